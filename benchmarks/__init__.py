@@ -1,0 +1,1 @@
+"""Speed and memory, measured on throwaway servers. Run it with `./dev bench`."""

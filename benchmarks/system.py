@@ -1,0 +1,72 @@
+"""A whole system on a throwaway data folder, and what its processes use."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from casino.local import ports
+from casino.local.servers import Postgres, Valkey
+
+ROLES = ("web", "worker", "beat")
+
+
+@dataclass(frozen=True)
+class System:
+    data: Path
+    port: int
+    up: psutil.Process
+
+    @property
+    def postgres(self) -> Postgres:
+        return Postgres(self.data)
+
+    def run(self, *arguments: str) -> str:
+        return subprocess.check_output(_command(*arguments), env=_environment(self.data), text=True)
+
+    def processes(self) -> dict[str, list[psutil.Process]]:
+        servers = {server.process(): server.name for server in (self.postgres, Valkey(self.data))}
+        found = defaultdict(list, up=[self.up])
+        for child in self.up.children():
+            name = servers.get(child) or next(role for role in ROLES if role in child.cmdline())
+            found[name] += [child, *child.children(recursive=True)]
+        return found
+
+    def cpu_seconds(self) -> dict[str, float]:
+        return {name: sum(sum(each.cpu_times()[:4]) for each in group) for name, group in self.processes().items()}
+
+    def resident_bytes(self) -> dict[str, int]:
+        """Memory shared between processes is counted in each, so the sum errs on the high side."""
+        return {name: sum(each.memory_info().rss for each in group) for name, group in self.processes().items()}
+
+
+@contextmanager
+def running() -> Iterator[System]:
+    # On a real disk: /tmp may be in memory, where commits are not durable.
+    with tempfile.TemporaryDirectory(prefix="evenhand-bench-", dir="/var/tmp") as folder:
+        data, port = Path(folder).resolve(), ports.any_free()
+        data.chmod(0o711)
+        command = _command("up", f"--port={port}")
+        with subprocess.Popen(command, env=_environment(data), stdout=subprocess.PIPE, text=True) as up:
+            try:
+                if not any(line.startswith("Ready") for line in up.stdout or ()):
+                    sys.exit("The system did not start.")
+                yield System(data, port, psutil.Process(up.pid))
+            finally:
+                up.terminate()
+
+
+def _command(*arguments: str) -> list[str]:
+    return [sys.executable, "-m", "casino", *arguments]
+
+
+def _environment(data: Path) -> dict[str, str]:
+    own_servers = {"DATABASE_URL": "", "DATABASE_OWNER_URL": "", "REDIS_URL": ""}
+    return {**os.environ, **own_servers, "CASINO_DATA": str(data), "CASINO_RATE_LIMITS": "off"}

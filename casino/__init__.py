@@ -1,0 +1,1 @@
+"""Evenhand: the Django project, its interfaces, and its players."""

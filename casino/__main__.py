@@ -1,0 +1,6 @@
+"""The `casino` command, as `python -m casino`."""
+
+from casino.local.cli import main
+
+if __name__ == "__main__":
+    main()

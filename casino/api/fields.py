@@ -1,0 +1,72 @@
+"""Fields that take a value as it was sent. DRF's own trim text and coerce numbers."""
+
+import re
+import unicodedata
+from datetime import date
+from typing import Any
+
+from rest_framework import serializers
+
+from casino.core.documents import MAX_INTEGER, quote
+
+
+class Whole(serializers.IntegerField):
+    def __init__(self, least: int, most: int = MAX_INTEGER, **options: Any) -> None:
+        super().__init__(min_value=least, max_value=most, **options)
+
+    def to_internal_value(self, data: Any) -> int:
+        if type(data) is not int:
+            raise serializers.ValidationError(f"Must be a whole number, not {quote(data)}.")
+        return data
+
+
+class WholeInQuery(Whole):
+    def to_internal_value(self, data: Any) -> int:
+        return super().to_internal_value(int(data) if re.fullmatch(r"-?[0-9]{1,30}", data) else data)
+
+
+class Text(serializers.CharField):
+    def __init__(self, least: int, most: int, **options: Any) -> None:
+        super().__init__(min_length=least, max_length=most, allow_blank=not least, trim_whitespace=False, **options)
+
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            raise serializers.ValidationError(f"Must be text, not {quote(data)}.")
+        return data
+
+
+class Line(Text):
+    """Text without control characters."""
+
+    def to_internal_value(self, data: Any) -> str:
+        text = super().to_internal_value(data)
+        if any(unicodedata.category(character) == "Cc" for character in text):
+            raise serializers.ValidationError("Must not hold control characters.")
+        return text
+
+
+class Matching(Text):
+    def __init__(self, pattern: str, least: int, most: int, described: str, **options: Any) -> None:
+        super().__init__(least, most, help_text=f"Must be {described}.", **options)
+        self._pattern = re.compile(pattern)
+
+    def to_internal_value(self, data: Any) -> str:
+        text = super().to_internal_value(data)
+        if not self._pattern.fullmatch(text):
+            raise serializers.ValidationError(str(self.help_text))
+        return text
+
+
+class Hex64(Matching):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("[0-9a-f]{64}", 64, 64, "64 lower-case hex characters", **options)
+
+
+class Day(serializers.DateField):
+    def to_internal_value(self, data: Any) -> date:
+        if not (isinstance(data, str) and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", data)):
+            raise serializers.ValidationError(f"Must be a date written as YYYY-MM-DD, not {quote(data)}.")
+        try:
+            return date.fromisoformat(data)
+        except ValueError:
+            raise serializers.ValidationError(f"There is no such day as {data}.") from None

@@ -1,0 +1,124 @@
+"""The OpenAPI schema: drf-spectacular, taught about our shapes, refusals and tokens."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import msgspec
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import ResolvedComponent
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+
+from casino.api import problems, shapes
+from casino.api.base import MAX_KEY_LENGTH, PublicView
+from casino.api.serializers import Form
+from casino.core import refusals
+from casino.core.refusals import Refusal
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+IDEMPOTENCY_KEY = OpenApiParameter(
+    "Idempotency-Key",
+    {"type": "string", "minLength": 1, "maxLength": MAX_KEY_LENGTH},
+    OpenApiParameter.HEADER,
+    required=True,
+    description="The same key and request again acts once, and answers with the same resource.",
+)
+PREFER = OpenApiParameter(
+    "Prefer",
+    {"type": "string", "pattern": "^wait=([0-9]|10)$"},
+    OpenApiParameter.HEADER,
+    description="`wait=N`: the seconds, 0 to 10, to wait for a worker. A POST waits 2 unless told; a GET none.",
+)
+
+_TOKENS = {
+    "playerToken": "From registering, signing in, or the operator's sessions route.",
+    "operatorKey": "From `casino operator-key NAME`.",
+}
+_PROBLEM = {
+    "type": "object",
+    "required": ["type", "title", "status", "code", "detail"],
+    "properties": {
+        **{name: {"type": "string"} for name in ("type", "title", "code", "detail")},
+        "status": {"type": "integer"},
+        "errors": {
+            "description": "With `invalid`: the messages for each field.",
+            "type": "object",
+            "additionalProperties": {"type": "array", "items": {"type": "string"}},
+        },
+        "round": {"description": "With `round_open`: the open round.", "type": "string"},
+    },
+}
+
+
+@dataclass(frozen=True)
+class _Contract:
+    answers: Mapping[int, Any]
+    refusals: Sequence[type[Refusal]]
+
+
+def route(
+    name: str,
+    answers: Mapping[int, Any],
+    *,
+    body: type[Form] | None = None,
+    parameters: Sequence[type[Form] | OpenApiParameter] = (),
+    refuses: Sequence[type[Refusal]] = (),
+) -> Callable[[F], F]:
+    """Describe a handler. The refusals that follow from its token, body and headers need not be listed."""
+    implied: list[type[Refusal]] = [refusals.Invalid, refusals.Busy, refusals.Unavailable]
+    implied += [refusals.TooLarge] if body else []
+    if IDEMPOTENCY_KEY in parameters:
+        implied += [refusals.IdempotencyKeyRequired, refusals.IdempotencyKeyReused]
+    contract: Any = _Contract(answers, [*implied, *refuses])
+    summary = name.replace("_", " ").capitalize()
+    return extend_schema(operation_id=name, summary=summary, request=body, parameters=parameters, responses=contract)
+
+
+class Schema(AutoSchema):
+    view: PublicView
+
+    def _is_list_view(self, serializer: Any = None) -> bool:
+        return False
+
+    def get_auth(self) -> list[dict[str, Any]]:
+        if not (scheme := self.view.security_scheme):
+            return []
+        definition = {"type": "http", "scheme": "bearer", "description": _TOKENS[scheme]}
+        self._register(scheme, definition, ResolvedComponent.SECURITY_SCHEMA)
+        return [{scheme: []}]
+
+    def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
+        contract: Any = self.get_response_serializers()
+        responses = {status: self._answer(status, shape) for status, shape in contract.answers.items()}
+        implied = [refusals.Unauthenticated] * bool(self.view.security_scheme)
+        codes = defaultdict(list)
+        for refusal in (*contract.refusals, *implied, *[refusals.NotFound] * ("{" in self.path)):
+            codes[refusal.status].append(refusal.code)
+        responses |= {status: self._problem(sorted(set(found))) for status, found in codes.items()}
+        return {str(status): responses[status] for status in sorted(responses)}
+
+    def _answer(self, status: int, shape: Any) -> dict[str, Any]:
+        description = {200: "OK", 201: "Created", 202: "Still pending: poll `Location`", 204: "Done"}[status]
+        if shape is None:
+            return {"description": description}
+        template = "#/components/schemas/{name}"
+        (schema, *_), components = msgspec.json.schema_components([shape, *shapes.OUTCOME_TYPES], ref_template=template)
+        for name, component in components.items():
+            self._register(name, component)
+        return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+    def _problem(self, codes: list[str]) -> dict[str, Any]:
+        self._register("Problem", _PROBLEM)
+        schema = {"allOf": [{"$ref": "#/components/schemas/Problem"}, {"properties": {"code": {"enum": codes}}}]}
+        description = ", ".join(f"`{code}`" for code in codes)
+        return {"description": description, "content": {problems.MEDIA_TYPE: {"schema": schema}}}
+
+    def _register(self, name: str, schema: dict[str, Any], kind: str = ResolvedComponent.SCHEMA) -> None:
+        self.registry.register_on_missing(ResolvedComponent(name=name, type=kind, object=name, schema=schema))
+
+
+def without_slashed_twins(endpoints: list[Any], **_options: Any) -> list[Any]:
+    """Every route also answers with a trailing slash. The schema lists it once."""
+    return [endpoint for endpoint in endpoints if not endpoint[0].endswith("/")]

@@ -1,0 +1,40 @@
+"""The one place where a refusal becomes a problem document (RFC 9457)."""
+
+from http import HTTPStatus
+
+import msgspec
+from django.core.exceptions import DisallowedHost
+from django.http import HttpRequest, HttpResponse
+
+from casino.core.refusals import Invalid, NotFound, Refusal
+
+MEDIA_TYPE = "application/problem+json"
+
+
+def respond(refusal: Refusal) -> HttpResponse:
+    response = _problem(refusal.status, refusal.code, refusal.detail, refusal.facts)
+    if refusal.status == HTTPStatus.UNAUTHORIZED:
+        response["WWW-Authenticate"] = "Bearer"
+    if refusal.status == HTTPStatus.SERVICE_UNAVAILABLE:
+        response["Retry-After"] = "1"
+    return response
+
+
+def no_such_route(request: HttpRequest) -> HttpResponse:
+    return respond(NotFound("There is no such route. /api/docs/ lists them all."))
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        return respond(Invalid({"Host": ["This server does not go by that name. See CASINO_ALLOWED_HOSTS."]}))
+    return respond(Invalid({"request": ["It is malformed or too large."]}))
+
+
+def fault() -> HttpResponse:
+    return _problem(500, "server_error", "The server has a fault, which it has logged.", {})
+
+
+def _problem(status: int, code: str, detail: str, facts: dict[str, object]) -> HttpResponse:
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
+    body |= {"code": code, "detail": detail, **facts}
+    return HttpResponse(msgspec.json.encode(body), status=status, content_type=MEDIA_TYPE)

@@ -1,0 +1,140 @@
+"""What requests may hold."""
+
+from functools import cache
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from casino.api.fields import Day, Hex64, Line, Matching, Text, Whole, WholeInQuery
+from casino.core.documents import MAX_INTEGER
+from games.engines.playing import DEFAULT_CHOICE
+from games.rules.figures import ROUNDS_PER_HOUR
+
+OPTIONAL = {"required": False, "allow_null": True}
+BET_FIELDS = ("stake", "bets", "selection")
+
+
+class Form(serializers.Serializer[Any]):
+    @property
+    def fields(self) -> Any:
+        """DRF copies every field for every request. Ours hold nothing of a request, so one set serves."""
+        return _fields_of(type(self))
+
+
+@cache
+def _fields_of(form: type[Form]) -> dict[str, Any]:
+    owner = form()
+    fields = owner.get_fields()
+    for name, field in fields.items():
+        field.bind(name, owner)
+    return fields
+
+
+class Exact(Form):
+    """Refuses unknown fields, since a misspelt optional one would change what the request means. Null is absent."""
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        given = {name: value for name, value in data.items() if value is not None}
+        if unknown := [name for name in given if name not in self.fields][:10]:
+            message = f"Unknown field. This route takes {', '.join(self.fields)}."
+            raise serializers.ValidationError({name[:100]: [message] for name in unknown})
+        return dict(super().to_internal_value(given))
+
+
+class EnrolPlayer(Form):
+    external_id = Line(1, 255, help_text="Your own id for this player.")
+    date_of_birth = Day()
+
+
+class GiveCredit(Form):
+    amount = Whole(1)
+    reason = Text(1, 500, help_text="Kept for good, so leave personal details out.")
+
+
+class Register(Form):
+    username = Matching(r"[\w.@+-]+", 1, 150, "letters, digits and . @ + - _")
+    password = Text(8, 256)
+    date_of_birth = Day()
+
+
+class SignIn(Form):
+    username = Text(1, 150)
+    password = Text(1, 256)
+
+
+class Rotate(Exact):
+    client_seed = Line(1, 64, help_text="For the next pair. Unchanged if left out.", **OPTIONAL)
+    server_seed_hash = Hex64(**OPTIONAL)
+
+
+class BetPart(serializers.Field[Any, Any, Any, Any]):
+    """Passed to the game's engine as it came."""
+
+    def __init__(self, help_text: str) -> None:
+        super().__init__(help_text=help_text, required=False)
+
+    def to_internal_value(self, data: Any) -> Any:
+        return data
+
+
+@extend_schema_field({"type": "integer", "minimum": 1, "maximum": MAX_INTEGER})
+class Coins(BetPart):
+    pass
+
+
+@extend_schema_field({"type": "object"})
+class Document(BetPart):
+    pass
+
+
+class Bet(Exact):
+    game = Text(1, 50, help_text="A game's slug, such as `bingo`.")
+    stake = Coins("In coins.")
+    bets = Document("In place of `stake`, for a game with several spots to bet on.")
+    selection = Document("For a game in which the player selects something.")
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        values = super().to_internal_value(data)
+        bet = {name: values.pop(name) for name in BET_FIELDS if name in values}
+        return {**values, "bet": bet}
+
+
+class PlaceBet(Bet):
+    rules_version = Whole(1, help_text="The bet is refused if this version is no longer current.", **OPTIONAL)
+
+
+class Practise(Bet):
+    choice = Whole(0, default=DEFAULT_CHOICE, help_text="Ignored where the player has no choice to make.")
+
+
+class Verify(Practise):
+    rules_version = Whole(1)
+    server_seed = Hex64()
+    server_seed_hash = Hex64(**OPTIONAL)
+    client_seed = Text(0, 255)
+    nonce = Whole(0)
+
+
+class Paging(Form):
+    cursor = Text(1, 64, required=False, help_text="From `next`.")
+    limit = WholeInQuery(1, 500, default=50)
+
+
+class EventPaging(Paging):
+    limit = WholeInQuery(1, 500, default=500)
+
+
+class RoundFilter(Paging):
+    game = Text(1, 50, required=False)
+    open = serializers.BooleanField(required=False, help_text="Only open rounds, or only settled ones.")
+    key = Text(1, 255, required=False, help_text="The Idempotency-Key that placed the round.")
+
+
+class Pace(Form):
+    stake = WholeInQuery(1, required=False, help_text="For the cost per hour. The lowest stake if left out.")
+    rounds_per_hour = WholeInQuery(1, 1_000_000, default=ROUNDS_PER_HOUR)
+
+
+class GameFilter(Paging, Pace):
+    pass

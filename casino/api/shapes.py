@@ -1,0 +1,225 @@
+"""What answers hold. The same classes write the JSON and describe it in the schema."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Generic, Literal, TypeVar
+from uuid import UUID
+
+from msgspec import Meta
+
+from games.engines.ruleset import ENGINES
+from games.rules.figures import BetFigures
+
+T = TypeVar("T")
+
+
+def _any_of(names: list[str], *others: object) -> Meta:
+    references = [{"$ref": f"#/components/schemas/{name}"} for name in names]
+    return Meta(extra_json_schema={"anyOf": [*references, *others]})
+
+
+OUTCOME_TYPES = [engine.outcome_type for engine in ENGINES.values()]
+_OUTCOMES = [outcome.__name__ for outcome in OUTCOME_TYPES]
+
+Outcome = Annotated[Any, _any_of(_OUTCOMES)]
+OutcomeSoFar = Annotated[Any, _any_of(_OUTCOMES, {"type": "null"})]
+
+
+def _one_of(*values: str | None) -> Meta:
+    return Meta(extra_json_schema={"enum": list(values)})
+
+
+PlayerStatus = Annotated[str, _one_of("active", "blocked", "self_excluded", "closed")]
+RoundStatus = Annotated[str, _one_of("pending", "awaiting_pick", "awaiting_spins", "awaiting_table", "settled")]
+
+
+@dataclass(frozen=True, slots=True)
+class Page(Generic[T]):
+    results: list[T]
+    next: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Fairness:
+    """What a round draws from. `server_seed` is null until it is revealed."""
+
+    server_seed_hash: str
+    client_seed: str
+    nonce: int
+    server_seed: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """`seq` is the last event's, `balance` the wallet's now, and `payout` null until the round settles."""
+
+    id: UUID
+    game: str
+    rules_version: int
+    rules_hash: str
+    seq: int
+    status: RoundStatus
+    stake: int
+    bets: dict[str, int] | None
+    selection: dict[str, Any] | None
+    table_spin: int | None
+    payout: int | None
+    balance: int
+    next: dict[str, Any] | None
+    fairness: Fairness
+    outcome: OutcomeSoFar
+    created_at: datetime
+    settled_at: datetime | None
+    finished_by: Annotated[str | None, _one_of("support", "expiry", None)]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """`hash` chains it to the event before."""
+
+    seq: int
+    type: str
+    version: int
+    data: dict[str, Any]
+    actor: Annotated[str, _one_of("player", "worker", "support", "expiry")]
+    at: datetime
+    hash: str
+
+
+@dataclass(frozen=True, slots=True)
+class Enrolled:
+    id: UUID
+    external_id: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class OperatorsPlayer(Enrolled):
+    balance: int
+    status: PlayerStatus
+
+
+@dataclass(frozen=True, slots=True)
+class Credit:
+    id: UUID
+    amount: int
+    balance: int
+
+
+@dataclass(frozen=True, slots=True)
+class Registered:
+    id: UUID
+    token: str
+    expires_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class DailyBonus:
+    """It can be claimed once `available_at` has passed."""
+
+    amount: int
+    available_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    """Since this token was issued."""
+
+    elapsed_seconds: int
+    staked: int
+    won: int
+
+
+@dataclass(frozen=True, slots=True)
+class Me:
+    id: UUID
+    username: str | None
+    status: PlayerStatus
+    excluded_until: datetime | None
+    balance: int
+    daily_bonus: DailyBonus
+    open_rounds: list[Round]
+    session: Session
+
+
+@dataclass(frozen=True, slots=True)
+class Wallet:
+    """`in_play` is the stakes of open rounds, which have already left `balance`."""
+
+    balance: int
+    in_play: int
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """`amount` is signed, and `balance` is the wallet's after it."""
+
+    id: UUID
+    kind: Annotated[str, _one_of("welcome", "credit", "daily_bonus", "stake", "payout", "adjustment")]
+    amount: int
+    balance: int
+    round: UUID | None
+    created_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Claimed:
+    amount: int
+    balance: int
+
+
+@dataclass(frozen=True, slots=True)
+class CurrentSeeds:
+    """`nonce` is the next bet's."""
+
+    server_seed_hash: str
+    next_server_seed_hash: str
+    client_seed: str
+    nonce: int
+
+
+@dataclass(frozen=True, slots=True)
+class RevealedSeeds:
+    server_seed: str
+    server_seed_hash: str
+    client_seed: str
+    rounds: int
+    revealed_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Rotation:
+    revealed: RevealedSeeds
+    current: CurrentSeeds
+
+
+@dataclass(frozen=True, slots=True)
+class Jackpot:
+    name: str
+    value: int
+
+
+@dataclass(frozen=True, slots=True)
+class Game:
+    slug: str
+    kind: str
+    name: str
+    version: int
+    rules_hash: str
+    rules: dict[str, Any]
+    enabled: bool
+    jackpots: list[Jackpot]
+    returns: list[BetFigures] | None
+
+
+@dataclass(frozen=True, slots=True)
+class PracticeRound:
+    practice: Literal[True]
+    rules_version: int
+    fairness: Fairness
+    outcome: Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Verified:
+    server_seed_hash: str
+    outcome: Outcome

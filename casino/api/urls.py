@@ -1,0 +1,39 @@
+"""The routes under /api/v1/."""
+
+from django.urls import path, re_path
+from django.views.decorators.csrf import csrf_exempt
+
+from casino.api import problems
+from casino.api.base import PublicView
+from casino.api.views import account, games, operator, rounds, seeds, wallet
+
+ROUTES: dict[str, type[PublicView]] = {
+    "rounds": rounds.Rounds,
+    "rounds/<uuid:round_id>": rounds.OneRound,
+    "rounds/<uuid:round_id>/events": rounds.Events,
+    "games": games.Games,
+    "games/<str:slug>": games.OneGame,
+    "games/<str:slug>/versions/<int:number>": games.Version,
+    "practice": games.Practice,
+    "verify": games.Verify,
+    "players": account.Players,
+    "sessions": account.Sessions,
+    "sessions/current": account.CurrentSession,
+    "me": account.Me,
+    "wallet": wallet.Wallet,
+    "wallet/entries": wallet.Entries,
+    "wallet/daily-bonus": wallet.DailyBonus,
+    "seeds": seeds.Seeds,
+    "seeds/rotate": seeds.Rotate,
+    "seeds/history": seeds.History,
+    "operator/players": operator.Players,
+    "operator/players/<uuid:player_id>": operator.OnePlayer,
+    "operator/players/<uuid:player_id>/rounds": operator.Rounds,
+    "operator/players/<uuid:player_id>/sessions": operator.Sessions,
+    "operator/players/<uuid:player_id>/credits": operator.Credits,
+}
+
+urlpatterns = [
+    *(path(route + slash, view.as_view()) for slash in ("", "/") for route, view in ROUTES.items()),
+    re_path("", csrf_exempt(problems.no_such_route)),
+]

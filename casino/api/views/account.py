@@ -1,0 +1,71 @@
+"""Registering, signing in and out, and a player's own summary."""
+
+from django.http import HttpResponse
+from django.utils import timezone
+from rest_framework.request import Request
+
+from casino.api import serializers, shapes
+from casino.api.base import PlayerView, PublicView, answer
+from casino.api.openapi import route
+from casino.api.views.rounds import shaped
+from casino.core.refusals import RegistrationClosed, Unauthenticated, Underage, UsernameTaken
+from casino.players import credentials
+from casino.players.queries import daily_bonus_available_at, house_settings
+from games import onboarding
+from games.rounds.queries import open_rounds
+
+
+class Players(PublicView):
+    @route(
+        "register",
+        {201: shapes.Registered},
+        body=serializers.Register,
+        refuses=[Underage, RegistrationClosed, UsernameTaken],
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """Makes a player, who must be 18 or over, gives them the welcome coins, and signs them in."""
+        player = onboarding.register(**self.body(serializers.Register), now=timezone.now())
+        token = credentials.start_session(player_id=player.id, now=timezone.now())
+        return answer(shapes.Registered(player.id, token.token, token.expires_at), 201)
+
+
+class Sessions(PublicView):
+    @route("sign_in", {201: credentials.Token}, body=serializers.SignIn, refuses=[Unauthenticated])
+    def post(self, request: Request) -> HttpResponse:
+        """A new token. Other sessions go on."""
+        return answer(credentials.sign_in(**self.body(serializers.SignIn), now=timezone.now()), 201)
+
+
+class CurrentSession(PlayerView):
+    @route("sign_out", {204: None})
+    def delete(self, request: Request) -> HttpResponse:
+        """Ends this token's session."""
+        credentials.end_session(self.bearer_token())
+        return HttpResponse(status=204)
+
+
+class Me(PlayerView):
+    @route("get_me", {200: shapes.Me})
+    def get(self, request: Request) -> HttpResponse:
+        """All that a client needs when it starts."""
+        now = timezone.now()
+        still_open = shaped(
+            self.player_id, list(open_rounds(self.player_id).order_by("-id").values_list("id", flat=True))
+        )
+        session = credentials.session_of(self.bearer_token())
+        player, wallet = session.player, session.player.wallet
+        me = shapes.Me(
+            id=player.id,
+            username=player.username,
+            status=player.status,
+            excluded_until=None,
+            balance=wallet.balance,
+            daily_bonus=shapes.DailyBonus(house_settings().daily_coins, daily_bonus_available_at(player.id, now)),
+            open_rounds=[round_ for round_ in still_open if round_.settled_at is None],
+            session=shapes.Session(
+                elapsed_seconds=max(int((now - session.created_at).total_seconds()), 0),
+                staked=wallet.staked - session.staked_before,
+                won=wallet.won - session.won_before,
+            ),
+        )
+        return answer(me)

@@ -1,0 +1,88 @@
+"""The public routes: published rules, practice, and verifying a round."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from casino.api import serializers, shapes
+from casino.api.base import PublicView, answer
+from casino.api.openapi import route
+from casino.api.paging import page
+from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound
+from games import practice
+from games.engines.stream import Seeds, commitment
+from games.rules.figures import Pace, bet_figures
+from games.rules.models import Game
+from games.rules.queries import Published, published, taking_bets
+
+
+class Games(PublicView):
+    @route("list_games", {200: shapes.Page[shapes.Game]}, parameters=[serializers.GameFilter])
+    def get(self, request: Request) -> HttpResponse:
+        """Every game with its current rules, in order of slug."""
+        query = self.query(serializers.GameFilter)
+
+        def show(games: list[Game]) -> list[shapes.Game]:
+            return [_game(published(game.slug), query) for game in games]
+
+        return answer(page(request, Game.objects.all(), "slug", query, show))
+
+
+class OneGame(PublicView):
+    @route("get_game", {200: shapes.Game}, parameters=[serializers.Pace])
+    def get(self, request: Request, slug: str) -> HttpResponse:
+        """A game's current rules and exact returns."""
+        return answer(_game(published(slug), self.query(serializers.Pace)))
+
+
+class Version(PublicView):
+    @route("get_rules_version", {200: shapes.Game}, parameters=[serializers.Pace])
+    def get(self, request: Request, slug: str, number: int) -> HttpResponse:
+        """Any version that was ever published. It never changes."""
+        return answer(_game(published(slug, number), self.query(serializers.Pace)))
+
+
+class Practice(PublicView):
+    @route(
+        "practise",
+        {200: shapes.PracticeRound},
+        body=serializers.Practise,
+        refuses=[InvalidStake, NotFound, GameDisabled],
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """A whole round on throwaway seeds, all revealed. Nothing is stored."""
+        asked = self.body(serializers.Practise)
+        version, seeds = taking_bets(asked["game"]), practice.throwaway_seeds()
+        outcome = practice.outcome_of(ruleset=version.ruleset, bet=asked["bet"], seeds=seeds, choice=asked["choice"])
+        fairness = shapes.Fairness(commitment(seeds.server_seed), seeds.client_seed, seeds.nonce, seeds.server_seed)
+        return answer(shapes.PracticeRound(True, version.number, fairness, outcome))
+
+
+class Verify(PublicView):
+    @route("verify", {200: shapes.Verified}, body=serializers.Verify, refuses=[InvalidStake, NotFound])
+    def post(self, request: Request) -> HttpResponse:
+        """The outcome that these seeds give under these rules. A round's `fairness` can be sent as it is."""
+        asked = self.body(serializers.Verify)
+        committed = commitment(asked["server_seed"])
+        if asked.get("server_seed_hash", committed) != committed:
+            raise Invalid({"server_seed_hash": [f"The hash of this server seed is {committed}."]})
+        ruleset = published(asked["game"], asked["rules_version"]).ruleset
+        seeds = Seeds(asked["server_seed"], asked["client_seed"], asked["nonce"])
+        outcome = practice.outcome_of(ruleset=ruleset, bet=asked["bet"], seeds=seeds, choice=asked["choice"])
+        return answer(shapes.Verified(committed, outcome))
+
+
+def _game(version: Published, pace: dict[str, Any]) -> shapes.Game:
+    ruleset = version.ruleset
+    return shapes.Game(
+        slug=ruleset.slug,
+        kind=ruleset.engine.kind,
+        name=ruleset.name,
+        version=version.number,
+        rules_hash=ruleset.hash,
+        rules=dict(ruleset.document),
+        enabled=version.enabled,
+        jackpots=[],
+        returns=bet_figures(ruleset, Pace.of(ruleset, pace.get("stake"), pace["rounds_per_hour"])),
+    )

@@ -1,0 +1,114 @@
+"""Placing bets and reading rounds."""
+
+import json
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.utils import timezone
+from rest_framework.request import Request
+
+from casino.api import serializers, shapes
+from casino.api.base import PlayerView, answer
+from casino.api.openapi import IDEMPOTENCY_KEY, PREFER, route
+from casino.api.paging import page
+from casino.api.waiting import POST_WAIT_SECONDS, Patience
+from casino.core import idempotency, refusals
+from games.rounds import operations, queries
+from games.rounds.models import OPEN, RoundEvent, Status
+from games.rounds.queries import Shown
+
+_NO_SUCH_ROUND = "You have no round with that id."
+
+
+class Rounds(PlayerView):
+    @route("list_rounds", {200: shapes.Page[shapes.Round]}, parameters=[serializers.RoundFilter])
+    def get(self, request: Request) -> HttpResponse:
+        """Your rounds, newest first."""
+        return answer(page_of_rounds(request, self.player_id, self.query(serializers.RoundFilter)))
+
+    @route(
+        "place_bet",
+        {201: shapes.Round, 202: shapes.Round},
+        body=serializers.PlaceBet,
+        parameters=[IDEMPOTENCY_KEY, PREFER],
+        refuses=[
+            *(refusals.InvalidStake, refusals.PlayerBlocked, refusals.NotFound, refusals.InsufficientFunds),
+            *(refusals.RoundOpen, refusals.GameDisabled, refusals.RulesChanged),
+        ],
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """Takes the stake and waits for a worker to play the round. Once accepted, a bet is always played."""
+        key, patience = self.idempotency_key(), Patience(request, POST_WAIT_SECONDS)
+        bet = self.body(serializers.PlaceBet)
+        shown = patience.wait_for(operations.place_bet(player_id=self.player_id, key=key, now=timezone.now(), **bet))
+        summary = shown.round.summary
+        response = answer(shape(shown), 202 if summary.status == Status.PENDING else 201)
+        response["Location"] = f"/api/v1/rounds/{summary.id}"
+        return response
+
+
+class OneRound(PlayerView):
+    @route("get_round", {200: shapes.Round}, parameters=[PREFER])
+    def get(self, request: Request, round_id: UUID) -> HttpResponse:
+        """One of your rounds, as far as it has got."""
+        patience = Patience(request, default=0)
+        if not (found := queries.show(self.player_id, [round_id])):
+            raise refusals.NotFound(_NO_SUCH_ROUND)
+        [shown] = found
+        is_pending = shown.round.summary.status == Status.PENDING
+        return answer(shape(patience.wait_for(shown.round) if is_pending else shown))
+
+
+class Events(PlayerView):
+    @route("list_events", {200: shapes.Page[shapes.Event]}, parameters=[serializers.EventPaging])
+    def get(self, request: Request, round_id: UUID) -> HttpResponse:
+        """All that has happened in a round, oldest first."""
+        if not queries.rounds_of(self.player_id).filter(id=round_id).exists():
+            raise refusals.NotFound(_NO_SUCH_ROUND)
+        events = RoundEvent.objects.filter(round=round_id)
+        query = self.query(serializers.EventPaging)
+        return answer(page(request, events, "seq", query, lambda rows: list(map(_event, rows))))
+
+
+def page_of_rounds(request: Request, player_id: UUID, query: dict[str, Any]) -> shapes.Page[shapes.Round]:
+    rows = queries.rounds_of(player_id).only("id")
+    if "game" in query:
+        rows = rows.filter(game=query["game"])
+    if "open" in query:
+        rows = rows.filter(OPEN if query["open"] else ~OPEN)
+    if "key" in query:
+        rows = rows.filter(id__in=idempotency.made_with(scope=player_id, key=query["key"]))
+    return page(request, rows, "-id", query, lambda found: shaped(player_id, [row.id for row in found]))
+
+
+def shaped(player_id: UUID, round_ids: list[UUID]) -> list[shapes.Round]:
+    return list(map(shape, queries.show(player_id, round_ids)))
+
+
+def shape(shown: Shown) -> shapes.Round:
+    summary, opened = shown.round.summary, shown.round.opened
+    return shapes.Round(
+        id=summary.id,
+        game=opened.game,
+        rules_version=opened.rules_version,
+        rules_hash=opened.rules_hash,
+        seq=summary.seq,
+        status=summary.status,
+        stake=opened.stake,
+        bets=opened.bet.get("bets"),
+        selection=opened.bet.get("selection"),
+        table_spin=opened.table_spin,
+        payout=summary.payout,
+        balance=shown.balance,
+        next=None,
+        fairness=shapes.Fairness(opened.server_seed_hash, opened.client_seed, opened.nonce, shown.server_seed),
+        outcome=shown.round.outcome,
+        created_at=summary.created_at,
+        settled_at=summary.settled_at,
+        finished_by=summary.finished_by,
+    )
+
+
+def _event(row: RoundEvent) -> shapes.Event:
+    return shapes.Event(row.seq, row.type, row.version, json.loads(row.data), row.actor, row.at, row.hash)

@@ -1,0 +1,43 @@
+"""A player's coins."""
+
+from django.http import HttpResponse
+from django.utils import timezone
+from rest_framework.request import Request
+
+from casino.api import serializers, shapes
+from casino.api.base import PlayerView, answer
+from casino.api.openapi import route
+from casino.api.paging import page
+from casino.core.refusals import AlreadyClaimed, PlayerBlocked
+from casino.players.coins import claim_daily_bonus
+from games.rounds.queries import balance_and_coins_in_play
+from ledger.models import Transfer
+
+
+class Wallet(PlayerView):
+    @route("get_wallet", {200: shapes.Wallet})
+    def get(self, request: Request) -> HttpResponse:
+        """Your balance, and the coins staked on open rounds."""
+        return answer(shapes.Wallet(*balance_and_coins_in_play(self.player_id)))
+
+
+class Entries(PlayerView):
+    @route("list_entries", {200: shapes.Page[shapes.Entry]}, parameters=[serializers.Paging])
+    def get(self, request: Request) -> HttpResponse:
+        """Every change to your balance, newest first."""
+        transfers = Transfer.objects.filter(wallet_id=self.player_id)
+        query = self.query(serializers.Paging)
+        return answer(page(request, transfers, "-seq", query, lambda rows: list(map(_entry, rows))))
+
+
+class DailyBonus(PlayerView):
+    @route("claim_daily_bonus", {201: shapes.Claimed}, refuses=[AlreadyClaimed, PlayerBlocked])
+    def post(self, request: Request) -> HttpResponse:
+        """Free coins, once in each UTC day."""
+        return answer(shapes.Claimed(*claim_daily_bonus(player_id=self.player_id, now=timezone.now())), 201)
+
+
+def _entry(transfer: Transfer) -> shapes.Entry:
+    return shapes.Entry(
+        transfer.id, transfer.kind, transfer.change, transfer.balance, transfer.round, transfer.created_at
+    )

@@ -1,0 +1,1 @@
+"""The admin, for operators, support and auditors."""

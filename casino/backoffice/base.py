@@ -1,0 +1,127 @@
+"""What every section shares: read-only lists, a page for each row, and actions that are POSTs with a reason."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, ClassVar
+
+from django import forms
+from django.contrib import messages
+from django.contrib.admin.utils import unquote
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import path
+from django.utils import timezone
+from unfold.admin import ModelAdmin
+from unfold.paginator import InfinitePaginator
+
+from casino.backoffice import access
+from casino.backoffice.links import page_url
+from casino.core.staff import Role
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(max_length=500, error_messages={"required": "Give a reason for the staff log."})
+
+
+@dataclass(frozen=True, slots=True)
+class Act:
+    """One use of an action."""
+
+    request: HttpRequest
+    staff: str
+    values: dict[str, Any]
+    now: datetime
+
+    @property
+    def reason(self) -> str:
+        return str(self.values["reason"])
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """Unfold's own actions run on GET and skip permissions, so the admin has none of those."""
+
+    roles: frozenset[Role]
+    perform: Callable[[Any, Act], None]
+    form: type[forms.Form] = ReasonForm
+
+
+class Section(ModelAdmin):  # type: ignore[misc]
+    readers: ClassVar[frozenset[Role]] = access.OVERSEERS
+    page_template: ClassVar[str | None] = None
+    page_actions: ClassVar[dict[str, Action]] = {}
+    lookups: ClassVar[tuple[str, ...]] = ()
+    """Filters that links may use. Django would allow any column, which would let one guess at a password's hash."""
+    when_empty: ClassVar[str]
+
+    actions = None
+    list_per_page = 50
+    paginator = InfinitePaginator  # counting every row of history would be the slowest part of the page
+    show_full_result_count = False
+    sortable_by = ()
+
+    def has_view_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return access.role(request) in self.readers
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return False
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        return lookup in self.lookups
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        title = self.opts.verbose_name_plural.capitalize()
+        return super().changelist_view(request, {"title": title, "when_empty": self.when_empty})
+
+    def get_urls(self) -> list[Any]:
+        name, guard = f"{self.opts.app_label}_{self.opts.model_name}", self.admin_site.admin_view
+        return [
+            path("", guard(self.changelist_view), name=f"{name}_changelist"),
+            path("<str:object_id>/", guard(self.page), name=f"{name}_change"),
+            path("<str:object_id>/<slug:action>/", guard(self.act), name=f"{name}_act"),
+        ]
+
+    def page_context(self, request: HttpRequest, row: Any) -> dict[str, Any]:
+        return {}
+
+    def page(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        row = self._find(request, object_id, self.readers)
+        if not self.page_template:
+            raise Http404
+        request.current_app = self.admin_site.name
+        allowed = {name for name, action in self.page_actions.items() if access.role(request) in action.roles}
+        context = {"opts": self.opts, "original": row, "title": str(row), "allowed": allowed}
+        context |= self.admin_site.each_context(request) | self.page_context(request, row)
+        return TemplateResponse(request, self.page_template, context)
+
+    def act(self, request: HttpRequest, object_id: str, action: str) -> HttpResponse:
+        if not (chosen := self.page_actions.get(action)):
+            raise Http404
+        row = self._find(request, object_id, chosen.roles)
+        if request.method != "POST":
+            return HttpResponseNotAllowed(["POST"])
+        form = chosen.form(request.POST)
+        if form.is_valid():
+            chosen.perform(row, Act(request, request.user.get_username(), form.cleaned_data, timezone.now()))
+        for name, errors in form.errors.items():
+            messages.error(request, f"Nothing was changed. {form[name].label}: {' '.join(map(str, errors))}")
+        return redirect(page_url(row))
+
+    def _find(self, request: HttpRequest, object_id: str, roles: frozenset[Role]) -> Any:
+        if access.role(request) not in roles:
+            raise PermissionDenied
+        if (row := self.get_object(request, unquote(object_id))) is None:
+            raise Http404
+        return row

@@ -1,0 +1,25 @@
+"""Plain pages, in place of a server error, for what staff can run into."""
+
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
+
+from casino.core.database import refusal_for
+from casino.core.refusals import Invalid, Refusal
+
+
+class PlainFailures(MiddlewareMixin):
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if request.path.startswith("/admin/") and (
+            "\0" in request.path or "%00" in request.META.get("QUERY_STRING", "")
+        ):
+            return _page(Invalid({"address": ["It holds a NUL character."]}))
+        return self.get_response(request)  # type: ignore[return-value]
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        refusal = refusal_for(error)
+        return _page(refusal) if refusal else None
+
+
+def _page(refusal: Refusal) -> HttpResponse:
+    return HttpResponse(render_to_string("refused.html", {"detail": refusal.detail}), status=refusal.status)

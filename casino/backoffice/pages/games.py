@@ -1,0 +1,72 @@
+"""Games and their published rules."""
+
+import json
+from typing import Any
+
+from django.contrib import admin, messages
+from django.http import HttpRequest
+
+from casino.backoffice import access
+from casino.backoffice.base import Act, Action, Section
+from casino.core.models import StaffLogEntry
+from games.rules import figures
+from games.rules.models import Game, RulesVersion
+from games.rules.operations import set_enabled
+from games.rules.queries import RulesAltered, by_hash
+
+
+def disable(game: Game, act: Act) -> None:
+    set_enabled(slug=game.slug, enabled=False, staff=act.staff, reason=act.reason, now=act.now)
+    messages.success(act.request, f"{game} takes no more bets. Its open rounds still finish.")
+
+
+def enable(game: Game, act: Act) -> None:
+    set_enabled(slug=game.slug, enabled=True, staff=act.staff, reason=act.reason, now=act.now)
+    messages.success(act.request, f"{game} is taking bets.")
+
+
+@admin.register(Game)
+class Games(Section):
+    page_template = "backoffice/game.html"
+    page_actions = {"disable": Action(access.OPERATORS, disable), "enable": Action(access.OPERATORS, enable)}
+    when_empty = "`casino setup` publishes the shipped games, and `casino rules publish FILE` your own."
+
+    list_display = ("slug", "kind", "current_version", "enabled")
+    ordering = ("slug",)
+
+    def page_context(self, request: HttpRequest, game: Game) -> dict[str, Any]:
+        versions = list(game.versions.order_by("-number"))
+        log = StaffLogEntry.objects.filter(subject=game.slug).order_by("-id")[:15]
+        return {"game": game, "versions": versions, "log": log, **_sheet(versions[0])}
+
+    def current_version(self, game: Game) -> int:
+        return game.versions.latest("number").number
+
+
+@admin.register(RulesVersion)
+class Versions(Section):
+    page_template = "backoffice/version.html"
+    when_empty = Games.when_empty
+
+    list_display = ("rules", "published_at", "rules_hash")
+    ordering = ("-id",)
+
+    def page_context(self, request: HttpRequest, version: RulesVersion) -> dict[str, Any]:
+        return {"version": version, **_sheet(version)}
+
+    def rules(self, version: RulesVersion) -> str:
+        return str(version)
+
+
+def _sheet(version: RulesVersion) -> dict[str, Any]:
+    try:
+        ruleset = by_hash(version.rules_hash)
+    except RulesAltered:
+        return {}
+    fields = (f"  {_json(name)}: {_json(value)}" for name, value in ruleset.document.items())
+    document = "{\n" + ",\n".join(fields) + "\n}"
+    return {"ruleset": ruleset, "tables": figures.tables(ruleset, figures.Pace.of(ruleset)), "document": document}
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,66 @@
+"""The house's settings, and the staff log."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest
+
+from casino.backoffice import access
+from casino.backoffice.base import Act, Action, ReasonForm, Section
+from casino.core.models import StaffLogEntry
+from casino.players.accounts import change_house_settings
+from casino.players.models import HouseSettings
+from casino.players.queries import house_settings
+
+MOST_FREE_COINS = 1_000_000_000
+
+
+class SettingsForm(ReasonForm):
+    welcome_coins = forms.IntegerField(min_value=0, max_value=MOST_FREE_COINS)
+    daily_coins = forms.IntegerField(min_value=1, max_value=MOST_FREE_COINS)
+    registration_open = forms.BooleanField(required=False)
+
+
+def save(house: HouseSettings, act: Act) -> None:
+    changes = {name: value for name, value in act.values.items() if name != "reason"}
+    change_house_settings(changes=changes, staff=act.staff, reason=act.reason, now=act.now)
+    messages.success(act.request, "The settings are saved.")
+
+
+@admin.register(HouseSettings)
+class Settings(Section):
+    page_template = "backoffice/settings.html"
+    page_actions = {"save": Action(access.OPERATORS, save, SettingsForm)}
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return self.page(request, "1")
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> HouseSettings:
+        return house_settings()
+
+    def page_context(self, request: HttpRequest, house: HouseSettings) -> dict[str, Any]:
+        return {"house": house, "most": MOST_FREE_COINS}
+
+
+@admin.register(StaffLogEntry)
+class StaffLog(Section):
+    when_empty = "Every sign-in, and everything that staff do, is listed here."
+
+    list_display = ("at", "staff", "action", "subject", "change", "reason")
+    list_display_links = None
+    ordering = ("-id",)
+    search_fields = ("staff", "subject", "action")
+    search_help_text = "Who, action, or subject"
+
+    def change(self, entry: StaffLogEntry) -> str:
+        before = entry.before or {}
+        return "; ".join(
+            f"{name.replace('_', ' ')}: " + f"{_brief(before.get(name))} → " * (name in before) + _brief(value)
+            for name, value in (entry.after or {}).items()
+        )
+
+
+def _brief(value: object) -> str:
+    text = ("yes" if value else "no") if isinstance(value, bool) else str(value)
+    return text if len(text) < 40 else f"{text[:12]}…"

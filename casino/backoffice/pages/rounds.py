@@ -1,0 +1,105 @@
+"""Rounds: finding one, seeing what happened in it, and replaying it."""
+
+from typing import Any
+
+import msgspec
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+
+from casino.backoffice import access, search
+from casino.backoffice.base import Act, Action, Section
+from casino.backoffice.links import link
+from casino.core import staff_log
+from casino.core.ids import parse_id
+from games.rounds import store
+from games.rounds.models import OPEN, RoundRow
+from games.rules.models import Game, RulesVersion
+from games.seeds.models import Reveal
+from ledger.models import Transfer
+from verification.audit import audit_round
+from verification.findings import Finding
+from verification.rounds import try_fold
+
+
+def replay(row: RoundRow, act: Act) -> None:
+    findings = audit_round(row.id)
+    after = {"findings": len(findings)}
+    staff_log.record(staff=act.staff, action="Replayed a round", subject=row.id, after=after, now=act.now)
+    for finding in findings:
+        messages.error(act.request, f"The replay does not match. {finding.detail}")
+    if not findings:
+        messages.success(act.request, "The replay matches: every event follows from the seeds, and the ledger agrees.")
+
+
+class StateFilter(admin.SimpleListFilter):
+    title = parameter_name = "state"
+    STATES = {"open": OPEN, "set-aside": OPEN & Q(failures__gt=0), "won": Q(payout__gt=0), "lost": Q(payout=0)}
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(state, state.replace("-", " ").capitalize()) for state in self.STATES]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(self.STATES.get(self.value() or "", Q()))
+
+
+class GameFilter(admin.SimpleListFilter):
+    title = parameter_name = "game"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return list(Game.objects.order_by("slug").values_list("slug", "slug"))
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(game=self.value()) if self.value() else queryset
+
+
+@admin.register(RoundRow)
+class Rounds(Section):
+    readers = access.EVERYONE
+    page_template = "backoffice/round.html"
+    page_actions = {"replay": Action(access.EVERYONE, replay, forms.Form)}
+    when_empty = "Every bet becomes a round, and appears here as soon as it is accepted."
+
+    list_display = ("id", "created_at", "who", "game", "staked", "paid", "state")
+    list_filter = (StateFilter, GameFilter)
+    lookups = ("player", "state", "game")
+    list_select_related = ("player",)
+    ordering = ("-id",)
+    search_fields = ("id",)
+    search_help_text = "Round id, player, or time (2026-01-31 14:05)"
+
+    def get_search_results(self, request: HttpRequest, rows: QuerySet[RoundRow], term: str) -> tuple[Any, bool]:
+        if term := term.strip():
+            rows = rows.filter(
+                Q(id=parse_id(term)) | Q(player__in=search.players_named(term)) | search.made_during(term)
+            )
+        return rows, False
+
+    def page_context(self, request: HttpRequest, row: RoundRow) -> dict[str, Any]:
+        records = store.histories([row.id])[row.id]
+        context = {
+            "row": row,
+            "records": records,
+            "transfers": Transfer.objects.filter(round=row.id).order_by("seq"),
+            "reveal": Reveal.objects.filter(commitment=row.server_seed_hash).first(),
+            "version": RulesVersion.objects.filter(game=row.game, number=row.rules_version).first(),
+            "sees_rules": access.role(request) in access.OVERSEERS,
+        }
+        round_ = try_fold(row.id, records)
+        if isinstance(round_, Finding):
+            return context | {"unreadable": round_.detail}
+        drawing = {"rules": round_.ruleset.document, "outcome": msgspec.to_builtins(round_.outcome)}
+        return context | {"opened": round_.opened, "drawing": drawing}
+
+    @admin.display(description="Player")
+    def who(self, row: RoundRow) -> str:
+        return link(row.player)
+
+    @admin.display(description="Stake")
+    def staked(self, row: RoundRow) -> str:
+        return f"{row.stake:,}"
+
+    @admin.display(description="Payout")
+    def paid(self, row: RoundRow) -> str:
+        return "" if row.payout is None else f"{row.payout:,}"

@@ -1,0 +1,1 @@
+"""Static files for browsers: the drawing of each kind of game."""

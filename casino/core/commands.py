@@ -1,0 +1,28 @@
+"""What all commands share: a database that is set up, and their exit statuses."""
+
+import sys
+from typing import Any, ClassVar, NoReturn
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from casino.core import schema
+
+
+class CasinoCommand(BaseCommand):
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color"),
+    }
+    needs_schema: ClassVar[bool] = True
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        return super().create_parser("casino", subcommand.replace("_", "-"), **kwargs)
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        if self.needs_schema:
+            schema.require_current()
+        return super().execute(*args, **options)
+
+    def found_something(self) -> NoReturn:
+        sys.exit(1)

@@ -1,0 +1,73 @@
+"""Plain SQL for the path of a bet, and what PostgreSQL's passing failures mean to a caller."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+import psycopg.errors
+import psycopg_pool
+from django.db import InterfaceError, OperationalError, connection, transaction
+
+from casino.core.refusals import Busy, Refusal, Unavailable
+
+_CONTENTION = (
+    psycopg.errors.LockNotAvailable,
+    psycopg.errors.DeadlockDetected,
+    psycopg.errors.SerializationFailure,
+    psycopg_pool.TooManyRequests,
+)
+_LIMIT_EXCEEDED = "54"  # the one class of operational errors that blames the statement, not the server
+
+
+def run(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
+    """Run one statement and return its rows, if it has any."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall() if cursor.rownumber is not None else []
+
+
+def recordset(rows: Sequence[object]) -> str:
+    """Dataclasses as one parameter for `json_populate_recordset`: any number of rows, one prepared statement."""
+    return msgspec.json.encode(rows).decode()
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Read the database as it stood at one moment, while play goes on."""
+    with transaction.atomic():
+        run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        yield
+
+
+def release_connection() -> None:
+    """Hand this thread's connection back to the pool before a wait."""
+    if not connection.in_atomic_block:
+        connection.close()
+
+
+def close_pool() -> None:
+    """Before forking or exiting. The next query opens a new one."""
+    connection.close()
+    connection.close_pool()  # type: ignore[attr-defined]
+
+
+def passing_failure(error: BaseException) -> Busy | Unavailable | None:
+    """The refusal for an error that trying again can cure, or None for any other."""
+    if not isinstance(error, OperationalError | InterfaceError):
+        return None
+    if isinstance(error.__cause__, _CONTENTION):
+        return Busy("Other requests are using the same wallet or round, or the server is full. Try again.")
+    if (getattr(error.__cause__, "sqlstate", None) or "").startswith(_LIMIT_EXCEEDED):
+        return None
+    return Unavailable("The database is not answering. Try again.")
+
+
+def refusal_for(error: Exception) -> Refusal | None:
+    """What to answer when a request or a task ends in this error, or None if it is a fault."""
+    refusal = error if isinstance(error, Refusal) else passing_failure(error)
+    if isinstance(refusal, Unavailable):
+        # One connection has died, so spare later requests from finding the others dead one by one.
+        release_connection()
+        connection.pool.drain()  # type: ignore[attr-defined]
+    return refusal

@@ -1,0 +1,52 @@
+"""casino staff"""
+
+import re
+import sys
+from typing import Any
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.core.management.base import CommandParser
+from django.utils import timezone
+
+from casino.core import staff
+from casino.core.commands import CasinoCommand
+from casino.core.documents import quote
+from casino.core.staff_log import COMMAND_LINE
+from casino.core.unusable import Unusable
+
+
+class Command(CasinoCommand):
+    help = "Create a member of staff, or reset their role and password."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+        action = parser.add_mutually_exclusive_group(required=True)
+        action.add_argument("--role", choices=[role.value for role in staff.Role])
+        action.add_argument("--disable", action="store_true", help="end their access")
+        parser.add_argument("--password-stdin", action="store_true", help="read it instead of generating it")
+
+    def handle(self, *, name: str, role: str, disable: bool, password_stdin: bool, **options: Any) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9_.@+-]{1,150}", name):
+            raise Unusable(f"A name must be 1 to 150 of A-Z, a-z, 0-9 and . @ + - _, not {quote(name)}.")
+        if disable:
+            if not staff.disable(name=name, by=COMMAND_LINE, now=timezone.now()):
+                raise Unusable(f"There is no member of staff called {name}.")
+            self.stdout.write(f"{name} can no longer sign in.")
+            return
+        chosen = _read_password() if password_stdin else None
+        password = staff.appoint(name=name, role=staff.Role(role), password=chosen, by=COMMAND_LINE, now=timezone.now())
+        self.stdout.write(f"{name} can sign in to the admin, in the role {role}.")
+        if not chosen:
+            self.stdout.write(f"Password: {password}")
+
+
+def _read_password() -> str:
+    try:
+        password = sys.stdin.buffer.readline(1024).decode("utf-8-sig").rstrip("\r\n")
+        validate_password(password)
+    except UnicodeDecodeError:
+        raise Unusable("The password must be UTF-8 text.") from None
+    except ValidationError as error:
+        raise Unusable(" ".join(error.messages)) from None
+    return password

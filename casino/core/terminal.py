@@ -1,0 +1,31 @@
+"""Arguments from the terminal, and progress drawn on it."""
+
+from argparse import ArgumentTypeError
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from casino.core.documents import MAX_INTEGER, quote
+
+
+def whole_number(low: int, high: int = MAX_INTEGER) -> Callable[[str], int]:
+    """An argparse type."""
+
+    def convert(text: str) -> int:
+        if not (text.isascii() and text.isdigit() and len(text) < 20 and low <= int(text) <= high):
+            raise ArgumentTypeError(f"{quote(text)} is not a whole number from {low:,} to {high:,}")
+        return int(text)
+
+    return convert
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function to call with (done, total). It draws only on a terminal."""
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task(label, total=None)
+        yield lambda done, total: progress.update(task, completed=done, total=total)

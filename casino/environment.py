@@ -1,0 +1,70 @@
+"""Reading settings from environment variables, with an error that names the one at fault."""
+
+import hashlib
+import os
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from psycopg import ProgrammingError
+from psycopg.conninfo import conninfo_to_dict
+
+from casino.core.unusable import Unusable
+
+
+def items(name: str) -> list[str]:
+    return [item.strip() for item in os.environ.get(name, "").split(",") if item.strip()]
+
+
+def flag(name: str) -> bool:
+    text = os.environ.get(name, "").strip().lower()
+    if text not in ("", "0", "off", "no", "false", "1", "on", "yes", "true"):
+        raise Unusable(f"{name} must be on or off, not {text!r}.")
+    return text in ("1", "on", "yes", "true")
+
+
+def number(name: str, default: int, *, least: int = 1, most: int) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    if not (re.fullmatch(r"[0-9]{1,18}", text) and least <= int(text) <= most):
+        raise Unusable(f"{name} must be a whole number from {least:,} to {most:,}, not {text!r}.")
+    return int(text)
+
+
+def origins(name: str) -> list[str]:
+    found = [origin.removesuffix("/") for origin in items(name)]
+    for origin in found:
+        if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/?#\s]+", origin):
+            raise Unusable(f"{name} must list origins such as https://play.example.com, not {origin!r}.")
+    return found
+
+
+def database(name: str, **defaults: Any) -> dict[str, Any]:
+    """Django's settings for a PostgreSQL URL, read by libpq itself so that all its parameters work."""
+    url = os.environ.get(name) or "postgresql:///casino"
+    try:
+        given = conninfo_to_dict(url) if url.startswith(("postgres://", "postgresql://")) else {}
+    except ProgrammingError:
+        given = {}
+    if not given.get("dbname"):
+        raise Unusable(f"{name} must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE.")
+    names = {"NAME": "dbname", "USER": "user", "PASSWORD": "password", "HOST": "host", "PORT": "port"}
+    address = {setting: given.pop(parameter, "") for setting, parameter in names.items()}
+    server_options = f"{defaults.pop('options', '')} {given.pop('options', '')}".strip()
+    options = {"connect_timeout": 5, **defaults, **given, "options": server_options}
+    return {"ENGINE": "django.db.backends.postgresql", **address, "OPTIONS": options}
+
+
+def redis_url(name: str) -> str:
+    url = os.environ.get(name) or "redis://localhost"
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("redis", "rediss") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not re.fullmatch(r"/?[0-9]*", parts.path):
+        raise Unusable(f"{name} must look like redis://:PASSWORD@HOST:6379/0, or rediss://… for TLS.")
+    return url
+
+
+def cookie_name(prefix: str, secret: str) -> str:
+    return f"{prefix}_{hashlib.sha256(f'cookie name {secret}'.encode()).hexdigest()[:8]}"

@@ -1,0 +1,1 @@
+"""The command line, the embedded servers, and the processes of `casino up`."""

@@ -1,0 +1,114 @@
+"""The `casino` command: provide what a command needs, run it, and turn its failures into plain messages."""
+
+import os
+import signal
+import sys
+from contextlib import nullcontext, redirect_stdout
+from difflib import get_close_matches
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import NoReturn
+
+import django
+import psycopg
+from django.core import management
+from django.db import Error as DatabaseError
+from django.db import connections
+
+from casino.core.database import close_pool
+from casino.core.unusable import Unusable
+from casino.local import children, embedded
+
+HELP = """\
+usage: casino COMMAND [--help]
+
+  up [--port 8000] [--demo]    set up and run everything, until Ctrl-C
+  setup                        migrate, grant rights, publish the shipped games
+  web, worker, beat            run one role, for production
+  staff NAME --role ROLE       create a member of staff, or reset their password
+  operator-key NAME            print a new key for the operator's routes
+  rules check FILE             validate a rules document and print its PAR sheet
+  rules publish FILE           publish it as its game's next version
+  audit                        replay every round and reconcile every wallet
+  rebuild [--check]            rebuild round state and balances from history
+  shell, dbshell, check, ...   Django's own
+
+DATABASE_URL and REDIS_URL name your own servers. Without them, the embedded
+ones of the folder CASINO_DATA are used.
+"""
+
+# Modules cannot have hyphens in their names.
+ALIASES = {"operator-key": "operator_key"}
+OWN_COMMANDS = ("up", "setup", "web", "worker", "beat", "staff", "operator-key", "rules", "audit", "rebuild")
+_DJANGO_APPS = ("core", "contrib.auth", "contrib.sessions", "contrib.staticfiles", "contrib.contenttypes")
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "casino.settings"
+    signal.signal(signal.SIGTERM, _leave)
+    signal.signal(signal.SIGHUP, _leave)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` would have it ignored
+    children.follow_lifeline()
+    try:
+        _run(sys.argv[1:])
+    except Unusable as error:
+        _fail(str(error))
+    except (DatabaseError, psycopg.Error) as error:
+        reason = str(error).strip().partition("\n")[0]
+        _fail(f"The database could not be used: {reason}\nCheck DATABASE_URL, and that `casino setup` has run.")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os._exit(141)  # the reader has gone, as `head` does
+
+
+def _run(arguments: list[str]) -> None:
+    match arguments:
+        case [] | ["help" | "-h" | "--help"]:
+            print(HELP, end="")
+            return
+        case ["version" | "--version"]:
+            print(version("evenhand"))
+            return
+        case ["help", name, *_]:
+            arguments = [name, "--help"]
+    name, *rest = arguments
+    _require_known(name)
+    offline = "--help" in rest or "-h" in rest or (name == "rules" and rest[:1] != ["publish"])
+    surroundings = embedded.surroundings()
+    with nullcontext() if offline else surroundings.provided():
+        django.setup()
+        try:
+            if not offline and surroundings.embeds_database and name not in ("up", "setup"):
+                _set_up_if_new()
+            management.execute_from_command_line(["casino", ALIASES.get(name, name), *rest])
+        finally:
+            close_pool()
+
+
+def _require_known(name: str) -> None:
+    of_django = name.isidentifier() and any(
+        find_spec(f"django.{app}.management.commands.{name}") for app in _DJANGO_APPS
+    )
+    if name not in OWN_COMMANDS and not of_django:
+        guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name, OWN_COMMANDS, n=1))
+        raise Unusable(f"There is no command {name!r}.{guess} `casino help` lists them.")
+
+
+def _set_up_if_new() -> None:
+    """A new data folder is ready for any command. Upgrading one that holds data is left to `setup`."""
+    with connections["owner"].temporary_connection():
+        is_new = not connections["owner"].introspection.table_names()
+    if is_new:
+        with redirect_stdout(sys.stderr):
+            management.call_command("setup")
+
+
+def _leave(number: int, _frame: object) -> NoReturn:
+    """As an exception, so that the embedded servers are stopped on the way out."""
+    sys.exit(128 + number)
+
+
+def _fail(message: str) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(2)

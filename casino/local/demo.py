@@ -1,0 +1,95 @@
+"""`up --demo`: staff of each role, a player, and some real rounds for the admin to show."""
+
+import random
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from casino.core.staff import Role, appoint, new_password
+from casino.core.staff_log import COMMAND_LINE
+from casino.core.terminal import progress_bar
+from casino.local import folders
+from casino.local.http import call
+
+PLAYERS = ("demo", "demo-2", "demo-3")
+ROUNDS_EACH = 100
+STAKES = (10, 10, 20, 50)  # even a hundred losses leave half of the welcome coins
+BORN = "1990-01-01"
+
+
+class _Refused(Exception):
+    pass
+
+
+class Demo:
+    """Its passwords are kept in the data folder, so that every start can print them."""
+
+    def __init__(self, url: str, data: Path, say: Callable[[str], None]) -> None:
+        self._url, self._say = url, say
+        self._file = data / "demo.json"
+        self._kept = folders.read_json(self._file)
+
+    def run(self, *, play: bool) -> None:
+        self._say("\nDemo sign-ins")
+        for role in Role:
+            self._show(role, f"demo-{role}", self._staff_password(f"demo-{role}", role))
+        try:
+            token = self._sign_in(PLAYERS[0])
+            self._show("player", PLAYERS[0], self._kept[PLAYERS[0]])
+            if play and not self._kept.get("played"):
+                self._play()
+        except _Refused as refused:
+            self._say(f"The demo stops here, because the API refused it: {refused}")
+            return
+        self._say(
+            f"\nPlace a bet (change the key for another):\n  curl {self._url}/api/v1/rounds"
+            f" -H 'Authorization: Bearer {token}' -H 'Idempotency-Key: {secrets.token_hex(4)}'"
+            """ -H 'Content-Type: application/json' -d '{"game": "bingo", "stake": 100}'"""
+        )
+
+    def _show(self, role: str, name: str, password: str) -> None:
+        self._say(f"  {role:<10} {name:<15} {password}")
+
+    def _keep(self, name: str, value: object) -> None:
+        self._kept[name] = value
+        folders.write_json(self._file, self._kept)
+
+    def _staff_password(self, name: str, role: Role) -> str:
+        user = User.objects.filter(username=name).first()
+        if user is None:
+            self._keep(name, appoint(name=name, role=role, by=COMMAND_LINE, now=timezone.now()))
+        elif not (user.is_active and user.check_password(self._kept.get(name, ""))):
+            return "(changed or disabled since)"
+        return str(self._kept[name])
+
+    def _sign_in(self, name: str) -> str:
+        if name not in self._kept:
+            self._keep(name, new_password())
+        account = {"username": name, "password": self._kept[name]}
+        try:
+            return str(self._post("sessions", account)["token"])
+        except _Refused:
+            return str(self._post("players", {**account, "date_of_birth": BORN})["token"])
+
+    def _play(self) -> None:
+        """The keys and stakes are the same every time, so an interrupted demo carries on where it was."""
+        total = len(PLAYERS) * ROUNDS_EACH
+        self._say(f"\nPlaying {total} rounds through the API")
+        sessions = [{"Authorization": f"Bearer {self._sign_in(name)}", "Prefer": "wait=10"} for name in PLAYERS]
+        with progress_bar("Playing") as progress:
+            for number, stake in enumerate(random.Random(0).choices(STAKES, k=total)):
+                headers = {**sessions[number % len(PLAYERS)], "Idempotency-Key": f"demo-{number}"}
+                self._post("rounds", {"game": "bingo", "stake": stake}, headers)
+                progress(number + 1, total)
+        self._post("seeds/rotate", {"client_seed": secrets.token_hex(8)}, sessions[0])  # so that some are revealed
+        self._keep("played", True)
+
+    def _post(self, path: str, body: object, headers: dict[str, str] | None = None) -> Any:
+        reply = call("POST", f"{self._url}/api/v1/{path}", body, headers)
+        if reply.status >= 400:
+            raise _Refused(reply.body["detail"])
+        return reply.body

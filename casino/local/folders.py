@@ -1,0 +1,105 @@
+"""Where data and downloaded servers are kept, and the secrets that are generated there."""
+
+import fcntl
+import json
+import os
+import pwd
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from casino.core.unusable import Unusable
+
+
+def database_user() -> pwd.struct_passwd | None:
+    """PostgreSQL refuses to run as root, so root runs it as nobody."""
+    return pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+
+
+def data_folder() -> Path:
+    return _folder("CASINO_DATA", "XDG_DATA_HOME", ".local/share", for_root="/var/lib")
+
+
+def cache_folder() -> Path:
+    return _folder("CASINO_CACHE", "XDG_CACHE_HOME", ".cache", for_root="/var/cache")
+
+
+def make(folder: Path, variable: str) -> None:
+    """Create what is missing. A folder that is already there keeps its permissions."""
+    try:
+        for missing in reversed([each for each in (folder, *folder.parents) if not each.is_dir()]):
+            missing.mkdir(exist_ok=True)
+            missing.chmod(0o711 if database_user() else 0o700)
+    except OSError as error:
+        reason = "a file is in the way" if isinstance(error, FileExistsError) else error.strerror
+        raise Unusable(f"Cannot make the folder {folder}: {reason}. Set {variable} to another.") from None
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise Unusable(f"Cannot write in the folder {folder}. Set {variable} to another.")
+
+
+def require_reachable(folder: Path, variable: str) -> None:
+    if not (user := database_user()):
+        return
+    for each in (folder, *folder.parents):
+        if not each.exists():
+            continue
+        status = each.stat()
+        owns, in_group = status.st_uid == user.pw_uid, status.st_gid == user.pw_gid
+        if not status.st_mode & (stat.S_IXUSR if owns else stat.S_IXGRP if in_group else stat.S_IXOTH):
+            raise Unusable(
+                f"PostgreSQL will not run as root, so it runs as the user nobody, who cannot enter {each}. "
+                f"Set {variable} to a folder outside it, or allow that with: chmod o+x {each}"
+            )
+
+
+@contextmanager
+def exclusively(lock_file: Path) -> Iterator[None]:
+    with lock_file.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def read_json(file: Path) -> dict[str, Any]:
+    """Empty if the file is missing."""
+    try:
+        content = json.loads(file.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise Unusable(f"Cannot read {file}: {error.strerror}. Run this as the folder's owner.") from None
+    except ValueError:
+        content = None
+    if not isinstance(content, dict):
+        raise Unusable(f"{file} is damaged. Restore it from a backup.")
+    return content
+
+
+def write_json(file: Path, content: dict[str, Any]) -> None:
+    """Private to its owner, and whole or not at all, even after a power cut."""
+    draft = file.with_suffix(".draft")
+    with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+        json.dump(content, stream, indent=2)
+        stream.flush()
+        os.fsync(stream.fileno())
+    draft.replace(file)
+
+
+def secret(data: Path, name: str) -> str:
+    """Generated the first time that it is asked for."""
+    file = data / "secrets.json"
+    if name not in read_json(file):
+        make(data, "CASINO_DATA")
+        with exclusively(data / "secrets.lock"):
+            write_json(file, {name: secrets.token_hex(32)} | read_json(file))
+    return str(read_json(file)[name])
+
+
+def _folder(variable: str, xdg_variable: str, in_home: str, *, for_root: str) -> Path:
+    if chosen := os.environ.get(variable):
+        return Path(chosen).expanduser().resolve()
+    # Root's home is usually closed to the user who runs PostgreSQL.
+    base = for_root if database_user() else os.environ.get(xdg_variable) or Path.home() / in_home
+    return Path(base, "evenhand").resolve()

@@ -1,0 +1,15 @@
+"""casino beat"""
+
+from typing import Any
+
+from casino.celery import app
+from casino.core.commands import CasinoCommand
+
+
+class Command(CasinoCommand):
+    help = "Send the sweep, every second, that finds rounds whose message was lost. A second beat does no harm."
+    needs_schema = False
+
+    def handle(self, **options: Any) -> None:
+        # This scheduler keeps no file, so there is none to be damaged by a kill.
+        app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])

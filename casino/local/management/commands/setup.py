@@ -1,0 +1,46 @@
+"""casino setup"""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connections
+from django.utils import timezone
+
+from casino.core import schema
+from casino.core.commands import CasinoCommand
+from games.rules.operations import publish_shipped
+from games.seeds.vault import require_right_keys
+
+_SETUP_LOCK = 0x5E7_0B
+
+
+class Command(CasinoCommand):
+    help = "Migrate as DATABASE_OWNER_URL, grant the application's role its rights, and publish the shipped games."
+    needs_schema = False
+
+    def handle(self, **options: Any) -> None:
+        owner = "owner" if "owner" in settings.DATABASES else "default"
+        schema.require_connection(owner)
+        with connections[owner].cursor() as cursor:
+            cursor.execute("SET lock_timeout = 0")
+            cursor.execute("SELECT pg_advisory_lock(%s)", [_SETUP_LOCK])  # two at once take turns
+            try:
+                self._set_up(owner)
+            finally:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [_SETUP_LOCK])
+                cursor.execute("RESET lock_timeout")
+        connections[owner].close()
+
+    def _set_up(self, owner: str) -> None:
+        if not schema.is_current(owner):
+            self.stdout.write("Migrating the database")
+            call_command("migrate", database=owner, verbosity=0, interactive=False, skip_checks=True)
+        application = settings.DATABASES["default"]
+        if application["USER"] != settings.DATABASES[owner]["USER"]:
+            schema.grant_rights(owner_alias=owner, role=application["USER"], password=application["PASSWORD"])
+        schema.require_connection()
+        require_right_keys()
+        for version in publish_shipped(now=timezone.now()):
+            self.stdout.write(f"Published {version}")
+        self.stdout.write("The database is up to date")

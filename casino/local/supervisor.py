@@ -1,0 +1,108 @@
+"""Keeping web, workers, beat and the embedded servers running."""
+
+import fcntl
+import logging
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn, Self
+
+import psutil
+
+from casino.core.unusable import Unusable
+from casino.local import embedded, folders
+from casino.local.children import GRACE_SECONDS, Child
+from casino.local.http import call
+
+log = logging.getLogger(__name__)
+
+START_SECONDS = 60
+RESTART_SECONDS = 2
+
+
+class Supervisor:
+    """Ctrl-C or SIGTERM inside its block is the normal way out."""
+
+    def __init__(self, surroundings: embedded.Surroundings) -> None:
+        self._surroundings = surroundings
+        self._children: list[Child] = []
+
+    def __enter__(self) -> Self:
+        data = self._surroundings.data
+        folders.make(data, "CASINO_DATA")
+        # The children inherit this lock, so after a kill the next start waits until they have gone.
+        self._lock = (data / "up.lock").open("a+")
+        deadline = time.monotonic() + 2 * GRACE_SECONDS
+        while not self._take_lock():
+            if self._holder_is_alive() or time.monotonic() > deadline:
+                raise Unusable(f"`up` is already running on {data}. Stop it, or set CASINO_DATA to another folder.")
+            time.sleep(0.1)
+        self._lock.truncate(0)
+        print(os.getpid(), file=self._lock, flush=True)
+        return self
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> bool:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.SIG_IGN)
+        for child in self._children:
+            child.ask_to_stop()
+        for child in self._children:
+            child.finish()
+        self._lock.close()
+        return isinstance(error, KeyboardInterrupt | SystemExit)
+
+    def start(self, *, host: str, port: int, workers: int, url: str) -> None:
+        """Workers come first, so that a server that says it is ready can also play."""
+        heartbeat = self._surroundings.data / "worker.heartbeat"
+        heartbeat.unlink(missing_ok=True)
+        for _ in range(workers):
+            self._spawn("worker", CASINO_HEARTBEAT_FILE=str(heartbeat))
+        if workers:
+            self._spawn("beat")
+            self._wait_until(heartbeat.exists, "the worker")
+        self._spawn("web", f"--host={host}", f"--port={port}")
+        self._wait_until(lambda: _is_ready(url), "the web server")
+
+    def watch(self) -> NoReturn:
+        while True:
+            time.sleep(0.5)
+            for server in embedded.revive(self._surroundings.data, self._surroundings.servers):
+                log.warning("%s had stopped, and was started again.", server.name)
+            for child in self._children:
+                if child.has_ended() and time.monotonic() > child.started_at + RESTART_SECONDS:
+                    log.warning("%s has stopped. Starting it again.", child.name)
+                    child.finish()
+                    child.start()
+
+    def _spawn(self, *arguments: str, **environment: str) -> None:
+        # Each child finds the embedded servers for itself. If `up` is killed, the last of them stops those too.
+        environment = self._surroundings.given | environment
+        self._children.append(Child(arguments, environment, inherit=[self._lock.fileno()]))
+
+    def _wait_until(self, is_up: Callable[[], bool], name: str) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while not is_up():
+            if time.monotonic() > deadline or any(child.has_ended() for child in self._children):
+                raise Unusable(f"Could not start {name}. Its reason, if it gave one, is above.")
+            time.sleep(0.05)
+
+    def _take_lock(self) -> bool:
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def _holder_is_alive(self) -> bool:
+        self._lock.seek(0)
+        with suppress(ValueError, psutil.Error):
+            return psutil.Process(int(self._lock.read())).status() != psutil.STATUS_ZOMBIE
+        return False
+
+
+def _is_ready(url: str) -> bool:
+    with suppress(OSError):
+        return call("GET", f"{url}/readyz").status == 200
+    return False

@@ -1,0 +1,90 @@
+"""Opening a player's account, and staff's control over accounts."""
+
+from datetime import UTC, date, datetime
+from uuid import UUID
+
+from django.db import IntegrityError, transaction
+from django.forms import model_to_dict
+
+from casino.core import staff_log
+from casino.core.ids import new_id
+from casino.core.refusals import Invalid, RegistrationClosed, Underage, UsernameTaken
+from casino.players.models import HouseSettings, Player, Status
+from casino.players.queries import fold, house_settings
+from ledger import operations as ledger
+from ledger.models import Kind
+
+ADULT_AGE = 18
+EARLIEST_BIRTH = date(1900, 1, 1)
+
+
+def register(*, username: str, password_hash: str, date_of_birth: date, now: datetime) -> Player:
+    """A player signs up, and gets the welcome coins."""
+    house = house_settings()
+    if not house.registration_open:
+        raise RegistrationClosed("Registration is closed.")
+    player = Player(username=username, folded_username=fold(username), password_hash=password_hash)
+    if not _open(player, date_of_birth, house.welcome_coins, now):
+        raise UsernameTaken("That username is taken. Names that differ only in case count as the same.")
+    return player
+
+
+def enrol(*, external_id: str, date_of_birth: date, now: datetime) -> tuple[Player, bool]:
+    """The operator's systems name one of their own users. Returns the player, and whether they are new."""
+    known = Player.objects.filter(external_id=external_id)
+    player = Player(external_id=external_id)
+    if not known.exists() and _open(player, date_of_birth, 0, now):
+        return player, True
+    return known.get(), False
+
+
+def set_status(*, player_id: UUID, status: Status, staff: str, reason: str, now: datetime) -> None:
+    with transaction.atomic():
+        ledger.lock([player_id])
+        player = Player.objects.get(id=player_id)
+        if player.status == status:
+            return
+        staff_log.record(
+            staff=staff,
+            action="Blocked a player" if status == Status.BLOCKED else "Unblocked a player",
+            subject=player_id,
+            reason=reason,
+            before={"status": player.status},
+            after={"status": status},
+            now=now,
+        )
+        Player.objects.filter(id=player_id).update(status=status)
+
+
+def change_house_settings(*, changes: dict[str, object], staff: str, reason: str, now: datetime) -> None:
+    with transaction.atomic():
+        house, _ = HouseSettings.objects.select_for_update().get_or_create()
+        before = {name: old for name, old in model_to_dict(house, changes).items() if old != changes[name]}
+        if before:
+            after = {name: changes[name] for name in before}
+            HouseSettings.objects.update(**after)
+            action = "Changed the house settings"
+            staff_log.record(staff=staff, action=action, reason=reason, before=before, after=after, now=now)
+
+
+def _open(player: Player, date_of_birth: date, coins: int, now: datetime) -> bool:
+    """False if another account has the same name."""
+    _require_adult(date_of_birth, now.astimezone(UTC).date())
+    player.id = player.wallet_id = new_id(now)
+    player.date_of_birth, player.created_at = date_of_birth, now
+    try:
+        with transaction.atomic():
+            wallets = ledger.open_wallet(player.id)
+            player.save(force_insert=True)
+            if coins:
+                ledger.post(wallets, [ledger.Move(player.id, Kind.WELCOME, coins)], now=now)
+    except IntegrityError:
+        return False
+    return True
+
+
+def _require_adult(born: date, today: date) -> None:
+    if not EARLIEST_BIRTH <= born <= today:
+        raise Invalid({"date_of_birth": [f"Must be from {EARLIEST_BIRTH} to today."]})
+    if (born.year + ADULT_AGE, born.month, born.day) > (today.year, today.month, today.day):
+        raise Underage(f"Players must be {ADULT_AGE} or over.")

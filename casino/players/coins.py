@@ -1,0 +1,40 @@
+"""Coins that the house gives: the daily coins, and the operator's credits."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+
+from casino.core import idempotency
+from casino.core.documents import MAX_INTEGER
+from casino.core.ids import new_id
+from casino.core.refusals import AlreadyClaimed, Invalid
+from casino.players.queries import daily_bonus_available_at, house_settings, require_active
+from ledger import operations as ledger
+from ledger.models import Kind, Transfer
+
+
+def claim_daily_bonus(*, player_id: UUID, now: datetime) -> tuple[int, int]:
+    """Returns the coins given and the new balance."""
+    with transaction.atomic():
+        wallets = ledger.lock([player_id])
+        require_active(player_id)
+        now = wallets[player_id].time_of_next(now)
+        if (available_at := daily_bonus_available_at(player_id, now)) > now:
+            raise AlreadyClaimed(f"Today's coins are claimed. More come at {available_at:%Y-%m-%dT%H:%M:%SZ}.")
+        amount = house_settings().daily_coins
+        ledger.post(wallets, [ledger.Move(player_id, Kind.DAILY_BONUS, amount)], now=now)
+    return amount, wallets[player_id].balance
+
+
+def credit(*, player_id: UUID, amount: int, reason: str, key: str, now: datetime) -> Transfer:
+    move = ledger.Move(player_id, Kind.CREDIT, amount, reason=reason, id=(transfer_id := new_id(now)))
+    with transaction.atomic():
+        wallets = ledger.lock([player_id])
+        request = ["credit", player_id, amount, reason]
+        earlier = idempotency.claim(scope=idempotency.OPERATOR_SCOPE, key=key, request=request, resource=transfer_id)
+        if not earlier:
+            if wallets[player_id].balance + amount > MAX_INTEGER:
+                raise Invalid({"amount": ["The balance must stay below 2^53."]})
+            ledger.post(wallets, [move], now=now)
+        return Transfer.objects.select_related("wallet").get(id=earlier or transfer_id)

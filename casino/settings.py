@@ -1,0 +1,201 @@
+"""Settings, read from the environment alone. Importing them creates and starts nothing.
+
+docs/settings.md describes each variable. The `casino` command fills in those left unset from the data folder.
+"""
+
+import os
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from corsheaders.defaults import default_headers
+
+from casino import environment as env
+
+PRODUCT = "Evenhand"
+
+# Secrets and hosts
+
+SECRET_KEY = os.environ.get("CASINO_SECRET_KEY", "")
+SEED_KEYS = env.items("CASINO_SEED_KEYS")
+DEBUG = env.flag("CASINO_DEBUG")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.items("CASINO_ALLOWED_HOSTS")]
+
+if env.flag("CASINO_HTTPS"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+
+CORS_URLS_REGEX = r"^/api/"
+CORS_ALLOWED_ORIGINS = env.origins("CASINO_CORS_ORIGINS")
+CORS_ALLOW_HEADERS = (*default_headers, "idempotency-key", "prefer")
+CORS_EXPOSE_HEADERS = ("allow", "location", "preference-applied", "retry-after", "www-authenticate")
+
+# Play
+
+SESSION_LIFETIME = timedelta(hours=env.number("CASINO_SESSION_HOURS", 24 * 7, most=24 * 365))
+BONUS_EXPIRY = timedelta(seconds=env.number("CASINO_BONUS_EXPIRY_SECONDS", 7 * 86400, most=365 * 86400))
+WEB_PROCESSES = env.number("CASINO_WEB_PROCESSES", min(os.cpu_count() or 1, 2), most=256)
+WEB_THREADS = env.number("CASINO_WEB_THREADS", 64, least=4, most=1024)
+HEARTBEAT_FILE = os.environ.get("CASINO_HEARTBEAT_FILE", "")
+
+# PostgreSQL
+
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": env.database(
+        "DATABASE_URL",
+        # A prepared statement keeps its plan. One made while a table was nearly empty would go on
+        # reading the whole table as it grows, so the planner is told to prefer indexes.
+        options="-c lock_timeout=1500 -c enable_seqscan=off -c jit=off",
+        server_side_binding=True,
+        prepare_threshold=2,
+        pool={
+            "min_size": 1,
+            "max_size": env.number("CASINO_DB_CONNECTIONS", 8, most=1024),
+            "timeout": 1.5,
+            "max_waiting": WEB_THREADS,
+            "reconnect_timeout": 2,
+        },
+    )
+}
+if os.environ.get("DATABASE_OWNER_URL"):
+    DATABASES["owner"] = env.database("DATABASE_OWNER_URL")
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Redis and Celery
+
+REDIS_URL = env.redis_url("REDIS_URL")
+
+# Django
+
+INSTALLED_APPS = [
+    "casino.backoffice",  # first, so that its templates win
+    "unfold.apps.BasicAppConfig",
+    "casino.backoffice.apps.SiteConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "corsheaders",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "casino.api",
+    "casino.client",
+    "casino.core",
+    "casino.local",
+    "casino.players",
+    "games.rounds",
+    "games.rules",
+    "games.seeds",
+    "ledger",
+    "verification",
+]
+
+MIDDLEWARE = [
+    "corsheaders.middleware.CorsMiddleware",
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "casino.backoffice.middleware.PlainFailures",
+]
+
+ROOT_URLCONF = "casino.urls"
+WSGI_APPLICATION = "casino.wsgi.application"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [Path(__file__).parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+# Static files are served from the installed packages, so there is no step to collect them.
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+# Browsers share cookies between ports, so servers side by side on one host need their own names.
+SESSION_COOKIE_NAME = env.cookie_name("staff", SECRET_KEY)
+SESSION_COOKIE_AGE = 12 * 3600
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+FORMAT_MODULE_PATH = "casino.backoffice.formats"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "filters": {"faults": {"()": "casino.core.logs.FaultsOnly"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"filters": ["faults"]},
+        "django.security": {"level": "CRITICAL"},  # the client is told; a traceback adds nothing
+        "psycopg.pool": {"level": "ERROR"},
+    },
+}
+
+# REST
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "casino.api.openapi.Schema",
+    "UNAUTHENTICATED_USER": None,
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": f"{PRODUCT} API",
+    "VERSION": "1",
+    "DESCRIPTION": (
+        "Provably fair games for virtual coins. Amounts are whole coins. Errors are problem documents "
+        "(RFC 9457) with a stable `code`, and a refused request changes nothing."
+    ),
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "PREPROCESSING_HOOKS": ["casino.api.openapi.without_slashed_twins"],
+    "POSTPROCESSING_HOOKS": [],
+    "SORT_OPERATIONS": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": f"{STATIC_URL}client/icon.svg",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+}
+
+# Admin
+
+UNFOLD = {
+    "SITE_TITLE": PRODUCT,
+    "SITE_HEADER": PRODUCT,
+    "SITE_SYMBOL": "balance",
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}client/icon.svg"}],
+    "SHOW_HISTORY": False,
+    "STYLES": [f"{STATIC_URL}backoffice/pages.css", f"{STATIC_URL}client/drawing.css"],
+    "SIDEBAR": {"navigation": "casino.backoffice.navigation.sidebar"},
+}

@@ -1,0 +1,30 @@
+"""Everything that the server answers."""
+
+from django.conf import settings
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.urls import include, path
+from django.views import defaults
+from django.views.generic import RedirectView, TemplateView
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+
+from casino.api import health, problems
+
+urlpatterns = [
+    path("api/v1/", include("casino.api.urls")),
+    path("", TemplateView.as_view(template_name="home.html")),
+    path("admin/", admin.site.urls),
+    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("api/docs/", SpectacularSwaggerView.as_view(url_name="schema", title=f"{settings.PRODUCT} API")),
+    path("healthz", health.alive),
+    path("readyz", health.ready),
+    path("favicon.ico", RedirectView.as_view(url=f"{settings.STATIC_URL}client/icon.svg")),
+]
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return problems.fault() if request.path.startswith("/api/") else defaults.server_error(request)
+
+
+handler400 = problems.bad_request
+handler500 = server_error

@@ -1,0 +1,1 @@
+"""The games: their engines, published rules, seeds and rounds."""

@@ -1,0 +1,20 @@
+"""75-ball bingo: one card, a fixed number of balls, and a payout for the number of complete lines."""
+
+from games.engines.bingo import maths, play, rules
+from games.engines.contract import Engine
+
+ENGINE = Engine(
+    kind="bingo",
+    fields=("balls", "pay100"),
+    event_types=(play.CardDealt, play.BallsCalled),
+    outcome_type=play.BingoOutcome,
+    read_rules=rules.read,
+    check_rules=rules.check,
+    priced_by=("balls", "pay100"),
+    sheet=maths.sheet,
+    most_paid=maths.most_paid,
+    start=play.start,
+    decide=play.decide,
+    evolve=play.evolve,
+    outcome=play.outcome,
+)

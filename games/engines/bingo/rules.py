@@ -1,0 +1,43 @@
+"""The bingo card, and what a bingo rules document says."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from games.engines.reading import Node
+from games.engines.stakes import Stakes
+
+SIDE = 5
+NUMBERS = 75
+FREE_CELL = 12
+
+LINES: tuple[tuple[int, ...], ...] = (
+    *(tuple(range(row * SIDE, (row + 1) * SIDE)) for row in range(SIDE)),
+    *(tuple(range(column, SIDE * SIDE, SIDE)) for column in range(SIDE)),
+    (0, 6, 12, 18, 24),
+    (4, 8, 12, 16, 20),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    stakes: Stakes
+    balls: int
+    pay100: tuple[int, ...]
+
+    def pay100_for(self, lines: int) -> int:
+        return self.pay100[min(lines, len(self.pay100) - 1)]
+
+
+def read(node: Node, stakes: Stakes) -> Rules:
+    balls = node["balls"].integer(1, NUMBERS)
+    return Rules(stakes, balls, tuple(entry.integer() for entry in node["pay100"].items(1)))
+
+
+def check(rules: Rules, node: Node) -> None:
+    if not node["stake"].sound:
+        return
+    for index, pay100 in enumerate(rules.pay100):
+        if stake := rules.stakes.fractional(Fraction(pay100, 100)):
+            node["pay100"][index].report(
+                f"Every payout must be a whole number, but a stake of {stake} would pay {stake * pay100 / 100}."
+            )

@@ -1,0 +1,104 @@
+"""What an engine must provide. Nothing outside the engines knows one kind of game from another."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from fractions import Fraction
+from typing import Any, ClassVar, Generic, NoReturn, Protocol, TypeVar
+
+from casino.core.refusals import WrongState
+from games.engines.reading import Node
+from games.engines.sheet import Sheet
+from games.engines.stakes import Stakes
+from games.engines.stream import Stream
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """Stored under its class's name and `version`. Neither they nor its fields change once released."""
+
+    version: ClassVar[int] = 1
+
+
+@dataclass(frozen=True, slots=True)
+class OptionPicked(Event):
+    choice: int
+
+
+@dataclass(frozen=True, slots=True)
+class SpinsRequested(Event):
+    through: int
+
+
+Request = OptionPicked | SpinsRequested
+
+
+class Turn(Enum):
+    DRAW = auto()
+    PICK = auto()
+    SPINS = auto()
+    OVER = auto()
+
+
+class State(Protocol):
+    @property
+    def turn(self) -> Turn: ...
+
+    @property
+    def cursor(self) -> int:
+        """Where the next step starts to draw."""
+
+    @property
+    def stake(self) -> int: ...
+
+    @property
+    def payout(self) -> int:
+        """Won so far."""
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    stake: int
+    payout: int
+
+
+R = TypeVar("R")
+S = TypeVar("S", bound=State)
+
+
+def no_requests(state: State, request: Request) -> NoReturn:
+    raise WrongState("This game has nothing to pick and no free spins.")
+
+
+def single_bet(state: State) -> Mapping[str, Share]:
+    return {"stake": Share(state.stake, state.payout)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engine(Generic[R, S]):
+    kind: str
+    fields: tuple[str, ...]
+    """What its rules documents hold besides `kind`, `slug`, `name` and `stake`."""
+    event_types: tuple[type[Event], ...]
+    outcome_type: type
+
+    read_rules: Callable[[Node, Stakes], R]
+    check_rules: Callable[[R, Node], None]
+    """Report what bars these rules from being published. Published rules are read, never checked again."""
+    priced_by: tuple[str, ...]
+    """The fields that `sheet` and `most_paid` depend on."""
+    sheet: Callable[[R], Sheet]
+    most_paid: Callable[[R], Fraction]
+    """The most that a round can pay, in multiples of the highest stake."""
+
+    start: Callable[[R, Node], S]
+    """Read a bet."""
+    decide: Callable[[R, S, Stream], Sequence[Event]]
+    """Draw one step. It is called only on `Turn.DRAW`, with the stream at the state's cursor."""
+    evolve: Callable[[S, Any], S]
+    outcome: Callable[[S], object]
+    """What may be shown so far, or None before the first draw."""
+    accept: Callable[[S, Request], Sequence[Event]] = no_requests
+    """The events for a player's request: none for a repeat. It refuses one that does not fit."""
+    split: Callable[[S], Mapping[str, Share]] = single_bet
+    """Stake and payout by the bets of the sheet."""

@@ -1,0 +1,43 @@
+"""A game's exact figures: its PAR sheet."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+
+@dataclass(frozen=True, slots=True)
+class BetReturn:
+    """One bet's figures, per coin staked. None where only simulation can tell."""
+
+    bet: str
+    rtp: Fraction
+    cap_cost: Fraction | None
+    hit_rate: Fraction | None
+    variance: Fraction | None
+
+    @property
+    def net_return(self) -> Fraction:
+        return self.rtp - (self.cap_cost or 0)
+
+    def cost(self, staked: int) -> Fraction:
+        """What staking this many coins loses, on average."""
+        return staked * (1 - self.net_return)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    label: str
+    probability: Fraction | None = None
+    pays: Fraction | None = None  # in stakes
+    rtp: Fraction | None = None  # its part of the return
+
+
+@dataclass(frozen=True, slots=True)
+class Breakdown:
+    title: str
+    rows: tuple[Row, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    bets: tuple[BetReturn, ...]
+    breakdowns: tuple[Breakdown, ...]

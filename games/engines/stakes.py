@@ -1,0 +1,46 @@
+"""The stakes that a game takes."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from casino.core.documents import MAX_INTEGER
+from casino.core.refusals import InvalidStake
+from games.engines.reading import Node
+
+
+@dataclass(frozen=True, slots=True)
+class Stakes:
+    min: int
+    max: int
+    step: int
+
+    @property
+    def allowed(self) -> range:
+        return range(self.min + -self.min % self.step, self.max + 1, self.step)
+
+    def check(self, stake: int) -> int:
+        if stake not in self.allowed:
+            raise InvalidStake(
+                f"A stake must be from {self.min} to {self.max} and a multiple of {self.step}, not {stake}."
+            )
+        return stake
+
+    def fractional(self, per_coin: Fraction) -> int | None:
+        """A stake for which this multiple is not a whole number of coins, if there is one."""
+        # Stakes rise in equal steps, so the first two speak for all.
+        return next((stake for stake in self.allowed[:2] if (stake * per_coin).denominator != 1), None)
+
+
+def read_stakes(node: Node) -> Stakes:
+    node.fields("min", "max", "step")
+    stakes = Stakes(node["min"].integer(1), node["max"].integer(1), node["step"].integer(1))
+    if node.sound and not stakes.allowed:
+        node.report(f"No multiple of {stakes.step} lies from {stakes.min} to {stakes.max}.")
+    return stakes
+
+
+def read_single_stake(stakes: Stakes, bet: Node) -> int:
+    """The stake of a bet that holds nothing else."""
+    bet.fields("stake")
+    stake = bet["stake"].integer(-MAX_INTEGER)
+    return stakes.check(stake) if bet.sound else stake

@@ -1,0 +1,1 @@
+"""Rounds: accepted by the web process, played by workers, stored as events."""

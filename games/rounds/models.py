@@ -1,0 +1,93 @@
+"""The events, which are the truth about a round, and one row a round by which to find and lock it."""
+
+from django.db import models
+from django.db.models import Q
+
+from casino.core.history import History
+from casino.players.models import Player
+
+
+class Status(models.TextChoices):
+    PENDING = "pending"
+    AWAITING_PICK = "awaiting_pick"
+    AWAITING_SPINS = "awaiting_spins"
+    AWAITING_TABLE = "awaiting_table"
+    SETTLED = "settled"
+
+
+class Actor(models.TextChoices):
+    PLAYER = "player"
+    WORKER = "worker"
+    SUPPORT = "support"
+    EXPIRY = "expiry"
+
+
+class RoundEvent(History):
+    pk = models.CompositePrimaryKey("round", "seq")
+    round = models.UUIDField()  # no foreign key: history does not depend on what is derived from it
+    seq = models.IntegerField()
+    version = models.SmallIntegerField()
+    at = models.DateTimeField()
+    type = models.TextField()
+    actor = models.TextField(choices=Actor)
+    data = models.TextField()  # canonical JSON: the very bytes that were hashed
+    hash = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.type} ({self.round}, {self.seq})"
+
+
+OPEN = Q(settled_at__isnull=True)
+
+
+class RoundRow(models.Model):
+    """A `Summary`, as stored. Game and seed have no foreign keys, which every bet would have to lock."""
+
+    id = models.UUIDField(primary_key=True)
+    player = models.ForeignKey(Player, models.PROTECT, related_name="rounds", db_index=False)
+    nonce = models.BigIntegerField()
+    table_spin = models.BigIntegerField(null=True)
+    stake = models.BigIntegerField()
+    payout = models.BigIntegerField(null=True)
+    created_at = models.DateTimeField("placed")
+    due_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    settled_at = models.DateTimeField(null=True)
+    rules_version = models.IntegerField()
+    seq = models.IntegerField()
+    failures = models.IntegerField()
+    game = models.TextField()
+    status = models.TextField(choices=Status)
+    finished_by = models.TextField(choices=Actor, null=True)
+    server_seed_hash = models.TextField()
+    head = models.TextField()
+
+    class Meta:
+        db_table = "rounds_round"
+        verbose_name = "round"
+        indexes = [
+            models.Index(name="rounds_of_player", fields=["player", "id"]),
+            models.Index(name="rounds_due", fields=["due_at"], condition=Q(due_at__isnull=False)),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                name="one_open_round_a_game", fields=["player", "game"], condition=OPEN & Q(table_spin=None)
+            ),
+            # Bets at a table share its seed and its nonce.
+            models.UniqueConstraint(
+                name="nonce_used_once", fields=["server_seed_hash", "nonce"], condition=Q(table_spin=None)
+            ),
+            models.CheckConstraint(
+                name="round_is_settled_or_due",
+                condition=Q(status=Status.SETTLED, settled_at__isnull=False, payout__isnull=False, due_at=None)
+                | ~Q(status=Status.SETTLED) & Q(settled_at=None, payout=None, due_at__isnull=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+    @property
+    def state(self) -> str:
+        """In words, for staff."""
+        return "Set aside" if self.failures else self.get_status_display().capitalize()

@@ -1,0 +1,77 @@
+"""What a player can do. The web process only records intent; workers draw and pay."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from casino.core import idempotency
+from casino.core.ids import new_id
+from casino.core.refusals import Invalid, RoundOpen
+from casino.players.queries import require_active
+from games.engines import playing
+from games.rounds import store
+from games.rounds.events import RoundOpened
+from games.rounds.queries import open_rounds
+from games.rounds.state import Round, fold, open_round
+from games.rounds.waking import wake_workers
+from games.rules.queries import taking_bets
+from games.seeds.models import SeedPair
+from games.seeds.operations import replace_pair, take_nonce
+from games.seeds.queries import current_pair, revealed_pairs
+from ledger import operations as ledger
+from ledger.models import Kind
+
+
+def place_bet(
+    *, player_id: UUID, game: str, bet: dict[str, Any], rules_version: int | None = None, key: str, now: datetime
+) -> Round:
+    """Take the stake and a nonce, and hand the round to the workers. A repeat returns the first one's round."""
+    round_id = new_id(now)
+    with transaction.atomic():
+        wallets = ledger.lock([player_id])
+        request = ["bet", game, bet, rules_version]
+        if earlier := idempotency.claim(scope=player_id, key=key, request=request, resource=round_id):
+            return fold(store.histories([earlier])[earlier])
+
+        require_active(player_id)
+        version = taking_bets(game, rules_version)
+        stake = playing.start(version.ruleset, bet).stake
+        if still_open := store.open_round_id(player_id, game):
+            raise RoundOpen(f"Your last round of {game} is not finished yet.", round=still_open)
+
+        ledger.post(wallets, [ledger.Move(player_id, Kind.STAKE, -stake, round_id)], now=now)
+        source = take_nonce(player_id)
+        opened = RoundOpened(
+            player=player_id,
+            game=game,
+            rules_version=version.number,
+            rules_hash=version.ruleset.hash,
+            bet=bet,
+            stake=stake,
+            server_seed_hash=source.server_seed_hash,
+            client_seed=source.client_seed,
+            nonce=source.nonce,
+        )
+        round_ = open_round(round_id, opened, now)
+        store.save([round_])
+        transaction.on_commit(wake_workers, robust=True)
+    return round_
+
+
+def rotate_seeds(
+    *, player_id: UUID, client_seed: str | None = None, server_seed_hash: str | None = None, now: datetime
+) -> SeedPair:
+    """Reveal the player's server seed and start the next pair. Returns the pair that was revealed."""
+    with transaction.atomic():
+        ledger.lock([player_id])
+        current = current_pair(player_id)
+        retiring = server_seed_hash or current.pair_id
+        if retiring == current.pair_id:
+            if still_open := open_rounds(player_id).values_list("id", flat=True).first():
+                raise RoundOpen("A round on this seed pair is not finished yet.", round=still_open)
+            replace_pair(current=current, client_seed=client_seed or current.pair.client_seed, now=now)
+        if revealed := revealed_pairs(player_id).filter(commitment_id=retiring).first():
+            return revealed
+        raise Invalid({"server_seed_hash": ["This is neither your current server seed nor an earlier one."]})

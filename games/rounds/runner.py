@@ -1,0 +1,121 @@
+"""The worker's side of a round: claim what is due, draw, append and pay, a batch to a transaction."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+
+from casino.core import logs
+from casino.core.database import passing_failure, run
+from casino.core.refusals import Unavailable
+from games.engines import playing
+from games.engines.contract import Turn
+from games.rounds import answers, store
+from games.rounds.events import FinishOrdered, PlayerAwaited, RoundSetAside, RoundSettled
+from games.rounds.models import Actor, Status
+from games.rounds.state import Round, Summary, fold
+from games.seeds.vault import Vault
+from ledger import operations as ledger
+from ledger.models import Kind
+
+log = logging.getLogger(__name__)
+
+BATCH_SIZE = 200
+POSTPONEMENT = timedelta(seconds=1)
+FIRST_RETRY = timedelta(seconds=5)
+SLOWEST_RETRY = timedelta(hours=1)
+
+
+def play_batch(*, now: datetime) -> int:
+    """Play the rounds that have been due longest. Returns how many were claimed."""
+    claimed: list[Summary] = []
+    try:
+        with transaction.atomic():
+            claimed = store.claim_due(now, BATCH_SIZE)
+            left_over = _play(claimed, now, skip_busy=True)
+    except Exception as error:
+        if not claimed or isinstance(passing_failure(error), Unavailable):
+            raise
+        left_over = [summary.id for summary in claimed]
+    for round_id in left_over:
+        _play_alone(round_id, now)
+    return len(claimed)
+
+
+def advance(round_: Round, vault: Vault, now: datetime) -> Round:
+    """Take a due round as far as it can go: to its end, or to a step that is the player's."""
+    seeds = round_.seeds(vault.server_seed(round_.opened.server_seed_hash))
+    if round_.summary.status != Status.PENDING:  # it was waiting, so it is due because it has expired
+        round_ = round_.append([FinishOrdered()], Actor.EXPIRY, now)
+    while round_.state.turn is not Turn.OVER:
+        if round_.state.turn is Turn.DRAW:
+            round_ = round_.append(playing.draw(round_.ruleset, round_.state, seeds), Actor.WORKER, now)
+        elif finisher := round_.summary.finished_by:
+            request = playing.request_to_finish(round_.state)
+            round_ = round_.append(round_.ruleset.engine.accept(round_.state, request), finisher, now)
+        elif round_.summary.expires_at:
+            return round_
+        else:
+            return round_.append([PlayerAwaited(now + settings.BONUS_EXPIRY)], Actor.WORKER, now)
+    return round_.append([RoundSettled(round_.state.payout)], Actor.WORKER, now)
+
+
+def _play(claimed: Sequence[Summary], now: datetime, *, skip_busy: bool) -> list[UUID]:
+    """Returns the rounds that were left untouched because someone else holds their wallet."""
+    if not claimed:
+        return []
+    histories = store.histories([summary.id for summary in claimed])
+    vault = Vault({summary.server_seed_hash for summary in claimed})
+    rounds = [advance(fold(records), vault, now) for records in histories.values()]
+
+    wins = [
+        ledger.Move(summary.player_id, Kind.PAYOUT, summary.payout, summary.id)
+        for summary in (round_.summary for round_ in rounds)
+        if summary.payout
+    ]
+    wallets = ledger.lock({win.wallet for win in wins}, skip_busy=skip_busy)
+    unpaid = {win.round for win in wins if win.wallet not in wallets}
+    played = [round_ for round_ in rounds if round_.summary.id not in unpaid]
+
+    store.save(played)
+    ledger.post(wallets, [win for win in wins if win.round not in unpaid], now=now)
+    transaction.on_commit(lambda: answers.announce([round_.summary for round_ in played]), robust=True)
+    return [summary.id for summary in claimed if summary.id in unpaid]
+
+
+def _play_alone(round_id: UUID, now: datetime) -> None:
+    """Whatever goes wrong with this round, it stops being due, so that it holds up no other."""
+    with transaction.atomic():
+        run("SET LOCAL lock_timeout = '100ms'")
+        for summary in store.claim_if_due(round_id, now):
+            try:
+                with transaction.atomic():
+                    _play([summary], now, skip_busy=False)
+            except Exception as error:
+                passing = passing_failure(error)
+                if isinstance(passing, Unavailable):
+                    raise
+                if passing:
+                    store.write([replace(summary, due_at=now + POSTPONEMENT)])
+                else:
+                    _set_aside(summary, error, now)
+
+
+def _set_aside(summary: Summary, error: Exception, now: datetime) -> None:
+    """It needs nothing of the round but its row, since its events or its rules may be what is wrong."""
+    delay = min(FIRST_RETRY * 2 ** min(summary.failures, 20), SLOWEST_RETRY)
+    event = RoundSetAside(error=type(error).__name__, retry_at=now + delay)
+    record = summary.record(event, Actor.WORKER, now)
+    log.error("Round %s is set aside for %s.\n%s", summary.id, delay, logs.where(error))
+    try:
+        with transaction.atomic():
+            store.write([summary.after(record, event)], [record])
+    except Exception as second:
+        if passing_failure(second):
+            raise
+        # Even its events cannot be added to, as when its row disagrees with them. `audit` will say why.
+        store.write([replace(summary, due_at=event.retry_at, failures=summary.failures + 1)])

@@ -1,0 +1,47 @@
+"""Telling the workers that there is work. A lost, late or doubled message does no harm: the sweep follows."""
+
+import threading
+from contextlib import suppress
+from functools import cache
+
+from kombu import Connection
+from kombu.exceptions import KombuError
+from redis import RedisError
+
+from casino.celery import PLAY_TASK, app
+from casino.core import redis
+
+FLAG = "casino:wake"
+FLAG_SECONDS = 2
+
+_sending = threading.Lock()
+
+
+def wake_workers() -> None:
+    """Send a message, unless the flag shows that one is on its way."""
+    with suppress(RedisError):
+        if redis.client().set(FLAG, 1, nx=True, ex=FLAG_SECONDS):
+            _send()
+
+
+def clear_flag() -> None:
+    with suppress(RedisError):
+        redis.client().delete(FLAG)
+
+
+def _send() -> None:
+    if not _sending.acquire(timeout=redis.TIMEOUT_SECONDS):
+        return
+    try:
+        app.send_task(PLAY_TASK, connection=_impatient_connection(), retry=False, ignore_result=True)
+    except (KombuError, RedisError, OSError):
+        _impatient_connection.cache_clear()
+    finally:
+        _sending.release()
+
+
+@cache
+def _impatient_connection() -> Connection:
+    """Celery's own would hold a bet's answer for as long as Redis is paused."""
+    timeouts = {"socket_timeout": redis.TIMEOUT_SECONDS, "socket_connect_timeout": redis.TIMEOUT_SECONDS}
+    return app.connection_for_write(transport_options={**timeouts, "max_retries": 0})

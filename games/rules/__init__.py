@@ -1,0 +1,1 @@
+"""Games and their published rules, version by version."""

@@ -1,0 +1,131 @@
+"""A PAR sheet as it is published: in the API, by `rules check`, and in the admin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from itertools import zip_longest
+from math import sqrt
+
+from games.engines.ruleset import Ruleset
+from games.engines.sheet import BetReturn, Breakdown, Row
+
+ROUNDS_PER_HOUR = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """How the reader plays, for the cost per hour."""
+
+    stake: int
+    rounds_per_hour: int
+
+    @classmethod
+    def of(cls, ruleset: Ruleset, stake: int | None = None, rounds_per_hour: int = ROUNDS_PER_HOUR) -> "Pace":
+        return cls(stake or ruleset.stakes.allowed[0], rounds_per_hour)
+
+    @property
+    def staked(self) -> int:
+        return self.stake * self.rounds_per_hour
+
+
+@dataclass(frozen=True, slots=True)
+class BetFigures:
+    """One bet's figures. Fractions are exact, as "numerator/denominator"; null where only simulation can tell.
+
+    `rtp` is the return before any cap, and `cap_cost` what the cap takes. `cost_per_hour` is in coins, and
+    `standard_deviation` in stakes.
+    """
+
+    bet: str
+    rtp: str
+    rtp_percent: float
+    cap_cost: str | None
+    house_edge_percent: float
+    hit_rate: str | None
+    standard_deviation: float | None
+    cost_per_hour: float
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """For people to read."""
+
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    bars: tuple[float, ...] = ()  # for a chart: each row's part of the return, where the largest is 1
+
+    def rows_with_bars(self) -> list[tuple[tuple[str, ...], float | None]]:
+        return list(zip_longest(self.rows, self.bars))
+
+
+def bet_figures(ruleset: Ruleset, pace: Pace) -> list[BetFigures]:
+    return [
+        BetFigures(
+            bet=bet.bet,
+            rtp=exact(bet.rtp),
+            rtp_percent=float(100 * bet.rtp),
+            cap_cost=None if bet.cap_cost is None else exact(bet.cap_cost),
+            house_edge_percent=float(100 * (1 - bet.net_return)),
+            hit_rate=None if bet.hit_rate is None else exact(bet.hit_rate),
+            standard_deviation=None if bet.variance is None else sqrt(bet.variance),
+            cost_per_hour=float(bet.cost(pace.staked)),
+        )
+        for bet in ruleset.sheet.bets
+    ]
+
+
+def breakdown_figures(ruleset: Ruleset) -> dict[str, list[dict[str, str]]]:
+    return {part.title.lower(): list(map(_exact_row, part.rows)) for part in ruleset.sheet.breakdowns}
+
+
+def tables(ruleset: Ruleset, pace: Pace) -> list[Table]:
+    title = f"Returns, at {pace.rounds_per_hour:,} rounds an hour of {pace.stake:,} coins"
+    columns = ("Bet", "Return", "House edge", "Hit rate", "Standard deviation", "Cost per hour")
+    rows = [_bet_cells(bet, pace.staked) for bet in ruleset.sheet.bets]
+    return [_table(title, columns, rows), *map(_breakdown_table, ruleset.sheet.breakdowns)]
+
+
+def exact(value: Fraction) -> str:
+    # By way of Decimal, because Python refuses to print an int of over 4,300 digits.
+    return f"{Decimal(value.numerator)}/{Decimal(value.denominator)}"
+
+
+def percent(value: Fraction | None) -> str:
+    return "" if value is None else f"{float(value):.4%}"
+
+
+def one_in(chance: Fraction | None) -> str:
+    if not chance:
+        return "" if chance is None else "never"
+    odds = Decimal(chance.denominator) / chance.numerator
+    return "1 in " + format(odds, ".2f" if odds < 100 else ",.0f" if odds < 10**15 else ".2e")
+
+
+def _exact_row(row: Row) -> dict[str, str]:
+    values = {"probability": row.probability, "pays": row.pays, "rtp": row.rtp}
+    return {"label": row.label} | {name: exact(value) for name, value in values.items() if value is not None}
+
+
+def _bet_cells(bet: BetReturn, staked: int) -> tuple[str, ...]:
+    deviation = "" if bet.variance is None else f"{sqrt(bet.variance):,.2f} stakes"
+    cost = f"{float(bet.cost(staked)):,.2f} coins"
+    return bet.bet, percent(bet.rtp), percent(1 - bet.net_return), percent(bet.hit_rate), deviation, cost
+
+
+def _breakdown_table(breakdown: Breakdown) -> Table:
+    rows = [(row.label, one_in(row.probability), _multiple(row.pays), percent(row.rtp)) for row in breakdown.rows]
+    table = _table(breakdown.title, (breakdown.title, "Odds", "Pays", "Part of the return"), rows)
+    parts = [row.rtp or Fraction() for row in breakdown.rows]
+    return replace(table, bars=tuple(float(part / max(parts)) for part in parts)) if any(parts) else table
+
+
+def _multiple(pays: Fraction | None) -> str:
+    return "" if pays is None else f"×{float(pays):,.10g}"
+
+
+def _table(title: str, columns: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> Table:
+    """Leaves out the columns that are empty all the way down."""
+    heading, *body = zip(*(column for column in zip(columns, *rows, strict=True) if any(column[1:])), strict=True)
+    return Table(title, heading, tuple(body))

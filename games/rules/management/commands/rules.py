@@ -1,0 +1,96 @@
+"""casino rules"""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.utils import timezone
+
+from casino.core import documents, schema
+from casino.core.commands import CasinoCommand
+from casino.core.staff_log import COMMAND_LINE
+from casino.core.terminal import whole_number
+from casino.core.unusable import Unusable
+from games.engines import ruleset
+from games.engines.ruleset import InvalidRules, Ruleset
+from games.rules import figures
+from games.rules.operations import publish
+
+MAX_FILE_BYTES = 1024 * 1024
+
+
+class Command(CasinoCommand):
+    help = "Check a rules document, or publish it."
+    needs_schema = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        check = actions.add_parser("check", help="list its problems, or print its PAR sheet")
+        check.add_argument("file", metavar="FILE", type=Path)
+        check.add_argument("--json", action="store_true", help="print JSON")
+        check.add_argument("--stake", type=whole_number(1), help="for the cost per hour (the lowest stake)")
+        check.add_argument(
+            "--rounds-per-hour",
+            type=whole_number(1, 1_000_000),
+            default=figures.ROUNDS_PER_HOUR,
+            help="for the cost per hour (%(default)s)",
+        )
+        publishing = actions.add_parser("publish", help="make it its game's current version")
+        publishing.add_argument("file", metavar="FILE", type=Path)
+
+    def handle(self, *, action: str, file: Path, **options: Any) -> None:
+        document = _read(file)
+        try:
+            if action == "publish":
+                self._publish(document)
+            else:
+                self._print_sheet(ruleset.check(document), options)
+        except InvalidRules as invalid:
+            self._print_problems(file, invalid, as_json=options.get("json", False))
+            self.found_something()
+
+    def _publish(self, document: object) -> None:
+        schema.require_current()
+        version, is_new = publish(document=document, staff=COMMAND_LINE, now=timezone.now())
+        self.stdout.write(f"Published {version}." if is_new else f"Nothing changed: this is {version}.")
+        self.stdout.write(f"Rules hash: {version.rules_hash}")
+
+    def _print_sheet(self, rules: Ruleset, options: dict[str, Any]) -> None:
+        pace = figures.Pace.of(rules, options["stake"], options["rounds_per_hour"])
+        if options["json"]:
+            bets = [asdict(bet) for bet in figures.bet_figures(rules, pace)]
+            sheet = {"rules_hash": rules.hash, **asdict(pace), "bets": bets, **figures.breakdown_figures(rules)}
+            self.stdout.write(json.dumps(sheet, indent=2))
+            return
+        self.stdout.write(f"{documents.quote(rules.name)} ({rules.slug}) is valid.\nRules hash: {rules.hash}")
+        for table in figures.tables(rules, pace):
+            self.stdout.write(f"\n{table.title}")
+            lines = (table.columns, *table.rows)
+            first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+            for label, *cells in lines:
+                self.stdout.write("   ".join(["", label.ljust(first), *map(str.rjust, cells, widths)]))
+
+    def _print_problems(self, file: Path, invalid: InvalidRules, *, as_json: bool) -> None:
+        if as_json:
+            problems = [{"place": problem.place, "message": problem.message} for problem in invalid.problems]
+            self.stdout.write(json.dumps({"problems": problems}, indent=2))
+            return
+        count = len(invalid.problems)
+        self.stdout.write(f"{file} has {count} problem{'s' * (count > 1)}:")
+        for problem in invalid.problems:
+            self.stdout.write(f"  {problem}")
+
+
+def _read(file: Path) -> object:
+    try:
+        with file.open("rb") as stream:
+            raw = stream.read(MAX_FILE_BYTES + 1)
+        if len(raw) > MAX_FILE_BYTES:
+            raise Unusable(f"Cannot read {file}. A rules document may have at most 1 MiB.")
+        return documents.parse(raw)
+    except OSError as error:
+        raise Unusable(f"Cannot read {file}: {error.strerror}.") from None
+    except documents.Unreadable as error:
+        raise Unusable(f"Cannot read {file}. {error}") from None

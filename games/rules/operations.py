@@ -1,0 +1,71 @@
+"""Publishing rules, and switching a game on or off."""
+
+from datetime import datetime
+from importlib.resources import files
+
+from django.db import transaction
+
+from casino.core import documents, staff_log
+from games.engines import ruleset
+from games.engines.reading import Problem
+from games.engines.ruleset import InvalidRules
+from games.rules.models import Game, RulesVersion
+
+
+def publish(*, document: object, staff: str, now: datetime) -> tuple[RulesVersion, bool]:
+    """Make the document its game's current version. Returns that version, and whether it is new."""
+    rules = ruleset.check(document)
+    with transaction.atomic():
+        games = Game.objects.select_for_update(no_key=True)
+        game, _ = games.get_or_create(slug=rules.slug, defaults={"kind": rules.engine.kind})
+        if game.kind != rules.engine.kind:
+            message = f"{game.slug} is a {game.kind} game, and a game keeps its kind. Choose another slug."
+            raise InvalidRules([Problem(("kind",), message)])
+        current = game.versions.order_by("number").last()
+        if current and current.rules_hash == rules.hash:
+            return current, False
+        version = game.versions.create(
+            number=current.number + 1 if current else 1,
+            rules_hash=rules.hash,
+            document=documents.canonical(document).decode(),
+            published_at=now,
+        )
+        staff_log.record(
+            staff=staff,
+            action="Published rules",
+            subject=game.slug,
+            before=_described(current) if current else None,
+            after=_described(version),
+            now=now,
+        )
+    return version, True
+
+
+def publish_shipped(*, now: datetime) -> list[RulesVersion]:
+    """Publish the shipped games that have never been published. Those that have are the operator's."""
+    known = set(Game.objects.values_list("slug", flat=True))
+    shipped = sorted((files("games") / "shipped").iterdir(), key=lambda file: file.name)
+    return [
+        publish(document=documents.parse(file.read_bytes()), staff=staff_log.COMMAND_LINE, now=now)[0]
+        for file in shipped
+        if file.name.endswith(".json") and file.name.removesuffix(".json") not in known
+    ]
+
+
+def set_enabled(*, slug: str, enabled: bool, staff: str, reason: str, now: datetime) -> None:
+    """A disabled game takes no new bets. Its open rounds still finish."""
+    with transaction.atomic():
+        if Game.objects.filter(slug=slug, enabled=not enabled).update(enabled=enabled):
+            staff_log.record(
+                staff=staff,
+                action="Enabled a game" if enabled else "Disabled a game",
+                subject=slug,
+                reason=reason,
+                before={"enabled": not enabled},
+                after={"enabled": enabled},
+                now=now,
+            )
+
+
+def _described(version: RulesVersion) -> dict[str, object]:
+    return {"version": version.number, "rules_hash": version.rules_hash}

@@ -1,0 +1,65 @@
+"""Finding the rules that a round is played under."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+
+from casino.core.database import run
+from casino.core.documents import quote
+from casino.core.refusals import GameDisabled, NotFound, RulesChanged
+from games.engines import ruleset
+from games.engines.ruleset import SLUG, Ruleset
+from games.rules.models import RulesVersion
+
+_VERSION = """
+    SELECT version.number, version.rules_hash, game.enabled
+    FROM rules_game game JOIN rules_rulesversion version ON version.game_id = game.slug
+    WHERE game.slug = %s AND version.number <= %s
+    ORDER BY version.number DESC LIMIT 1
+"""
+_NEWEST = 2**62
+
+
+class RulesAltered(Exception):
+    """No stored document has the hash that was published."""
+
+
+@dataclass(frozen=True, slots=True)
+class Published:
+    number: int
+    ruleset: Ruleset
+    enabled: bool
+
+
+def published(slug: str, number: int | None = None) -> Published:
+    """One version of a game: the current one unless a number is given."""
+    rows = run(_VERSION, slug, min(number or _NEWEST, _NEWEST)) if SLUG.fullmatch(slug) else []
+    if not rows:
+        raise NotFound(f"There is no game {quote(slug)}.")
+    [(found, rules_hash, enabled)] = rows
+    if number is not None and number != found:
+        raise NotFound(f"The game {quote(slug)} has no version {number}.")
+    return Published(found, by_hash(rules_hash), enabled)
+
+
+def taking_bets(slug: str, expected_version: int | None = None) -> Published:
+    version = published(slug)
+    if not version.enabled:
+        raise GameDisabled(f"The game {slug} is not taking bets.")
+    if expected_version not in (None, version.number):
+        raise RulesChanged(f"The rules of {slug} are at version {version.number}, not {expected_version}.")
+    return version
+
+
+@lru_cache(maxsize=256)
+def by_hash(rules_hash: str) -> Ruleset:
+    """Keyed by content, so the cache can never be stale, and an edited document is never played."""
+    for document in RulesVersion.objects.filter(rules_hash=rules_hash).values_list("document", flat=True):
+        if has_hash(document, rules_hash):
+            return ruleset.read(json.loads(document))
+    raise RulesAltered(rules_hash)
+
+
+def has_hash(document: str, rules_hash: str) -> bool:
+    return hashlib.sha256(document.encode()).hexdigest() == rules_hash

@@ -1,0 +1,1 @@
+"""Server seeds: committed, kept encrypted, paired with a client seed, and revealed."""

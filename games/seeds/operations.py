@@ -1,0 +1,54 @@
+"""A player's seed pair. Each of these needs the player's wallet locked, or newly made."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from casino.core.database import run
+from games.seeds.models import CurrentPair, Reveal, SeedPair
+from games.seeds.vault import Vault, commit_new_seed, new_client_seed
+
+_TAKE_NONCE = """
+    UPDATE seeds_currentpair SET nonce = nonce + 1 WHERE player_id = %s
+    RETURNING pair_id, (SELECT client_seed FROM seeds_seedpair WHERE commitment_id = pair_id), nonce - 1
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class SeedSource:
+    """All that is public of what a round draws from."""
+
+    server_seed_hash: str
+    client_seed: str
+    nonce: int
+
+
+def start_first_pair(*, player_id: UUID, now: datetime) -> None:
+    pair = _start_pair(player_id, 1, commit_new_seed(now), new_client_seed(), now)
+    CurrentPair.objects.create(player_id=player_id, pair=pair, nonce=0)
+
+
+def take_nonce(player_id: UUID) -> SeedSource:
+    return SeedSource(*run(_TAKE_NONCE, player_id)[0])
+
+
+def replace_pair(*, current: CurrentPair, client_seed: str, now: datetime) -> None:
+    """Reveal the current server seed, and move on to the one that was committed before this client seed."""
+    old = current.pair
+    server_seed = Vault([old.commitment_id]).server_seed(old.commitment_id)
+    Reveal.objects.create(
+        commitment_id=old.commitment_id, server_seed=server_seed, rounds=current.nonce, revealed_at=now
+    )
+    pair = _start_pair(old.player_id, old.number + 1, old.next_commitment_id, client_seed, now)
+    CurrentPair.objects.filter(player_id=old.player_id).update(pair=pair, nonce=0)
+
+
+def _start_pair(player_id: UUID, number: int, commitment: str, client_seed: str, now: datetime) -> SeedPair:
+    return SeedPair.objects.create(
+        commitment_id=commitment,
+        player_id=player_id,
+        number=number,
+        client_seed=client_seed,
+        next_commitment_id=commit_new_seed(now),
+        created_at=now,
+    )

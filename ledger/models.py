@@ -1,0 +1,93 @@
+"""Two tables: the transfers, which are the truth, and the wallets, which are their sums."""
+
+from django.db import models
+from django.db.models import F, Q
+from django.db.models.functions import TruncDate
+
+from casino.core.history import History
+
+
+class Kind(models.TextChoices):
+    WELCOME = "welcome", "Welcome coins"
+    CREDIT = "credit"
+    DAILY_BONUS = "daily_bonus", "Daily coins"
+    STAKE = "stake"
+    PAYOUT = "payout"
+    ADJUSTMENT = "adjustment"
+
+
+class House(models.TextChoices):
+    """The house's accounts are names, not rows, so that no row is locked by every bet."""
+
+    GAMES = "games"
+    PROMOTIONS = "promotions"
+    ADJUSTMENTS = "adjustments"
+
+
+class Wallet(models.Model):
+    id = models.UUIDField(primary_key=True)
+    balance = models.BigIntegerField(default=0)
+    seq = models.BigIntegerField(default=0)
+    staked = models.BigIntegerField(default=0)
+    won = models.BigIntegerField(default=0)
+    minutes = models.BigIntegerField(default=0)
+    last_bet_at = models.DateTimeField(null=True)
+    last_moved_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.CheckConstraint(name="wallet_never_overdrawn", condition=Q(balance__gte=0))]
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+
+class Transfer(History):
+    """Moves `amount` between a wallet and a house account, so the books balance by construction.
+
+    It carries the wallet's totals after it, so what a player did in any window is two look-ups.
+    """
+
+    id = models.UUIDField(primary_key=True)
+    wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="transfers", db_index=False)
+    seq = models.BigIntegerField()
+    amount = models.BigIntegerField()
+    balance = models.BigIntegerField()
+    staked = models.BigIntegerField()
+    won = models.BigIntegerField()
+    minutes = models.BigIntegerField()
+    created_at = models.DateTimeField("time")
+    round = models.UUIDField(null=True)
+    into_wallet = models.BooleanField()
+    kind = models.TextField(choices=Kind)
+    house = models.TextField(choices=House)
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="transfer_seq_unique", fields=["wallet", "seq"]),
+            models.UniqueConstraint(name="one_stake_one_payout", fields=["round", "kind"]),
+            models.UniqueConstraint(
+                F("wallet"), TruncDate("created_at"), name="one_daily_bonus_a_day", condition=Q(kind=Kind.DAILY_BONUS)
+            ),
+            models.CheckConstraint(name="transfer_positive", condition=Q(amount__gt=0, balance__gte=0)),
+            models.CheckConstraint(
+                name="transfer_fits_its_kind",
+                condition=Q(kind=Kind.STAKE, house=House.GAMES, into_wallet=False, round__isnull=False)
+                | Q(kind=Kind.PAYOUT, house=House.GAMES, into_wallet=True, round__isnull=False)
+                | Q(kind=Kind.ADJUSTMENT, house=House.ADJUSTMENTS, round__isnull=True)
+                | Q(
+                    kind__in=[Kind.WELCOME, Kind.CREDIT, Kind.DAILY_BONUS],
+                    house=House.PROMOTIONS,
+                    into_wallet=True,
+                    round__isnull=True,
+                ),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} of {self.amount:,}"
+
+    @property
+    def change(self) -> int:
+        """Signed, as the wallet sees it."""
+        return self.amount if self.into_wallet else -self.amount

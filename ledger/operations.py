@@ -1,0 +1,107 @@
+"""The only code that moves coins: lock the wallets, then post. One bet and a whole batch take the same path."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from casino.core.database import recordset, run
+from casino.core.ids import new_id
+from casino.core.refusals import InsufficientFunds
+from ledger.models import House, Kind, Wallet
+from ledger.totals import Totals
+
+Locked = dict[UUID, Totals]
+"""Wallets that this transaction holds, as they now stand."""
+
+_HOUSE = {
+    Kind.WELCOME: House.PROMOTIONS,
+    Kind.CREDIT: House.PROMOTIONS,
+    Kind.DAILY_BONUS: House.PROMOTIONS,
+    Kind.STAKE: House.GAMES,
+    Kind.PAYOUT: House.GAMES,
+    Kind.ADJUSTMENT: House.ADJUSTMENTS,
+}
+
+_LOCK = """
+    SELECT id, balance, seq, staked, won, minutes, last_bet_at, last_moved_at
+    FROM ledger_wallet WHERE id = ANY(%s) ORDER BY id FOR NO KEY UPDATE
+"""
+
+# An upsert always goes by the primary key, whatever the planner guesses of the recordset's size.
+_WRITE = """
+    WITH transfers AS (
+        INSERT INTO ledger_transfer SELECT * FROM json_populate_recordset(NULL::ledger_transfer, %s)
+    )
+    INSERT INTO ledger_wallet SELECT * FROM json_populate_recordset(NULL::ledger_wallet, %s)
+    ON CONFLICT (id) DO UPDATE SET
+        balance = excluded.balance, seq = excluded.seq, staked = excluded.staked, won = excluded.won,
+        minutes = excluded.minutes, last_bet_at = excluded.last_bet_at, last_moved_at = excluded.last_moved_at
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    wallet: UUID
+    kind: Kind
+    change: int  # signed, as the wallet sees it
+    round: UUID | None = None
+    reason: str = ""
+    id: UUID | None = None
+
+
+def open_wallet(wallet_id: UUID) -> Locked:
+    Wallet.objects.create(id=wallet_id)
+    return {wallet_id: Totals(wallet_id)}
+
+
+def lock(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Locked:
+    """Hold wallets until the transaction ends, and with them their players' seeds and status.
+
+    Read what the lock guards in later statements: one that waited here still sees other tables as
+    they were before the wait. Whoever holds a wallet must not go on to lock an existing round.
+    """
+    rows = run(_LOCK + " SKIP LOCKED" * skip_busy, list(wallet_ids)) if wallet_ids else []
+    return {row[0]: Totals(*row) for row in rows}
+
+
+def post(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> None:
+    """Write one transfer for each move, and bring `wallets` up to date."""
+    transfers = []
+    for move in moves:
+        before = wallets[move.wallet]
+        after = before.after(move.kind, move.change, before.time_of_next(now))
+        if after.balance < 0:
+            raise InsufficientFunds(f"That takes {-move.change} coins, and the balance is {before.balance}.")
+        wallets[move.wallet] = after
+        transfers.append(_transfer(move, after, now))
+    if moves:
+        _write(transfers, (wallets[wallet] for wallet in {move.wallet for move in moves}))
+
+
+def correct(totals: Totals) -> None:
+    """Overwrite a locked wallet's row with what its transfers add up to. No coin moves."""
+    _write([], [totals])
+
+
+def _write(transfers: Sequence[object], wallets: Iterable[Totals]) -> None:
+    run(_WRITE, recordset(transfers), recordset(list(wallets)))
+
+
+def _transfer(move: Move, after: Totals, now: datetime) -> dict[str, object]:
+    return {
+        "id": move.id or new_id(now),
+        "wallet_id": move.wallet,
+        "kind": move.kind,
+        "house": _HOUSE[move.kind],
+        "into_wallet": move.change > 0,
+        "amount": abs(move.change),
+        "round": move.round,
+        "reason": move.reason,
+        "seq": after.seq,
+        "balance": after.balance,
+        "staked": after.staked,
+        "won": after.won,
+        "minutes": after.minutes,
+        "created_at": after.last_moved_at,
+    }

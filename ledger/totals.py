@@ -1,0 +1,43 @@
+"""How one transfer changes a wallet. Posting, auditing and rebuilding all add up this way."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from ledger.models import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Totals:
+    """A row of `Wallet`."""
+
+    id: UUID
+    balance: int = 0
+    seq: int = 0
+    staked: int = 0
+    won: int = 0
+    minutes: int = 0
+    last_bet_at: datetime | None = None
+    last_moved_at: datetime | None = None
+
+    def time_of_next(self, now: datetime) -> datetime:
+        """Hosts' clocks differ, but a wallet's time never falls."""
+        return max(now, self.last_moved_at or now)
+
+    def after(self, kind: str, change: int, at: datetime) -> "Totals":
+        is_bet = kind == Kind.STAKE
+        same_minute = self.last_bet_at is not None and _minute(self.last_bet_at) == _minute(at)
+        return Totals(
+            id=self.id,
+            balance=self.balance + change,
+            seq=self.seq + 1,
+            staked=self.staked - change if is_bet else self.staked,
+            won=self.won + change if kind == Kind.PAYOUT else self.won,
+            minutes=self.minutes + 1 if is_bet and not same_minute else self.minutes,
+            last_bet_at=at if is_bet else self.last_bet_at,
+            last_moved_at=at,
+        )
+
+
+def _minute(moment: datetime) -> datetime:
+    return moment.replace(second=0, microsecond=0)

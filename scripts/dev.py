@@ -1,0 +1,114 @@
+"""What `./dev` does: keep the checkout's virtual environment current, then run a command in it."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+BIN = VENV / "bin"
+
+HELP = """\
+In a checkout, ./dev runs every casino command below, and these:
+  test [--all] [PYTEST ARGS]   run the tests; --all adds the slow fault and browser tests
+  lint                         run ruff, mypy and import-linter
+  bench [--help]               measure speed and memory
+  lock                         pin requirements*.txt again from pyproject.toml
+"""
+
+
+def main(arguments: list[str]) -> None:
+    command, *rest = arguments or ["help"]
+    if command in TOOLS:
+        install("requirements-dev.txt")
+        os.chdir(ROOT)
+        TOOLS[command](rest)
+        return
+    install("requirements.txt")
+    if command in ("help", "-h", "--help") and not rest:
+        print(HELP, flush=True)
+    become("casino", command, *rest)
+
+
+def test(arguments: list[str]) -> None:
+    if "--all" not in arguments:
+        become("pytest", "-m", "not slow", *arguments)
+    if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
+        run(
+            [BIN / "python", "-m", "playwright", "install", "chromium"],
+            failure="The browser tests need Chromium. Install it so that `chromium` is on PATH.",
+        )
+    become("pytest", *(argument for argument in arguments if argument != "--all"))
+
+
+def lint(_arguments: list[str]) -> None:
+    checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-logo"]]
+    statuses = [subprocess.call([BIN / tool, *flags]) for tool, *flags in checks]
+    sys.exit(1 if any(statuses) else 0)
+
+
+def bench(arguments: list[str]) -> None:
+    become("benchmarks", *arguments)
+
+
+def lock(arguments: list[str]) -> None:
+    pin: list[str | Path] = [BIN / "uv", "pip", "compile", "pyproject.toml", "--quiet", "--universal"]
+    pin += ["--python-version=3.11", "--custom-compile-command=./dev lock", "--no-annotate", *arguments]
+    failure = "The requirements could not be pinned; the reason is above."
+    run([*pin, "--output-file=requirements.txt"], failure=failure)
+    run([*pin, "--output-file=requirements-dev.txt", "--extra=dev", "-c", "requirements.txt"], failure=failure)
+
+
+TOOLS = {"test": test, "lint": lint, "bench": bench, "lock": lock}
+
+
+def install(requirements: str) -> None:
+    """Bring the environment up to date, unless it was made from these very files in this very place."""
+    inputs = bytes(ROOT) + (ROOT / requirements).read_bytes() + (ROOT / "pyproject.toml").read_bytes()
+    stamp = VENV / f"installed-{hashlib.sha256(inputs).hexdigest()[:16]}"
+    if stamp.exists() and (BIN / "python").exists():
+        return
+    try:
+        guard = (ROOT / ".venv.lock").open("w")
+    except OSError as error:
+        stop(f"Cannot write in {ROOT}: {error.strerror}. Clone the project into a folder of your own.")
+    with guard:
+        fcntl.flock(guard, fcntl.LOCK_EX)
+        if not (BIN / "python").exists() or not (BIN / "pip").exists():
+            print(f"Making a virtual environment in {VENV}", file=sys.stderr)
+            run([sys.executable, "-m", "venv", "--clear", VENV], failure=f"Could not make {VENV}.")
+        if not stamp.exists():
+            print(f"Installing {requirements}; this takes about a minute, once", file=sys.stderr)
+            run(
+                [BIN / "python", "-m", "pip", "install", "--quiet", "-r", ROOT / requirements, "-e", ROOT],
+                failure="The Python packages could not be installed; pip's reason is above. "
+                "Check your network or proxy, then run the same command again.",
+            )
+            stamp.touch()
+
+
+def run(command: list[str | Path], *, failure: str) -> None:
+    # Standard output belongs to the command that the user asked for.
+    if subprocess.call(command, stdout=sys.stderr) != 0:
+        stop(failure)
+
+
+def become(module: str, *arguments: str) -> NoReturn:
+    os.execv(BIN / "python", [str(BIN / "python"), "-m", module, *arguments])
+
+
+def stop(message: str) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(2)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)

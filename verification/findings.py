@@ -1,0 +1,31 @@
+"""What a check reports."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from typing import Any
+from uuid import UUID
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    code: str
+    round: UUID | None
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.code}: " + f"round {self.round}: " * bool(self.round) + self.detail
+
+
+@dataclass
+class Report:
+    rounds: int = 0
+    wallets: int = 0
+    findings: list[Finding] = field(default_factory=list)
+
+
+def differences(expected: Any, recorded: Any) -> Iterator[str]:
+    """Field by field, for two dataclasses of one type."""
+    for name in (each.name for each in fields(expected)):
+        should_be, found = getattr(expected, name), getattr(recorded, name)
+        if should_be != found:
+            yield f"{name} should be {should_be} but is {found}"

@@ -1,0 +1,41 @@
+"""casino rebuild"""
+
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.utils import timezone
+
+from casino.core import staff_log
+from casino.core.commands import CasinoCommand
+from casino.core.terminal import progress_bar
+from verification import rebuild
+
+
+class Command(CasinoCommand):
+    help = "Rebuild round state and balances from events and transfers. It is safe while play goes on."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--check", action="store_true", help="only compare; exit with 1 on a difference")
+
+    def handle(self, *, check: bool, **options: Any) -> None:
+        with progress_bar("Comparing rounds") as progress:
+            found = rebuild.compare(progress)
+        report = found.report
+        for finding in report.findings:
+            self.stdout.write(str(finding))
+        self.stdout.write(
+            f"Rounds compared: {report.rounds:,}. Wallets compared: {report.wallets:,}. "
+            f"Differences: {len(report.findings) or 'none'}."
+        )
+        if report.findings and (check or not self._mend(found)):
+            self.found_something()
+
+    def _mend(self, found: rebuild.Differences) -> bool:
+        obstacles = rebuild.mend(found)
+        mended = len(found.report.findings) - len(obstacles)
+        after = {"mended": mended, "left": len(obstacles)}
+        staff_log.record(staff=staff_log.COMMAND_LINE, action="Rebuilt state", after=after, now=timezone.now())
+        self.stdout.write(f"Mended: {mended:,}.")
+        for obstacle in obstacles:
+            self.stdout.write(f"Left as it is, because its history is in doubt. {obstacle}")
+        return not obstacles

@@ -1,0 +1,90 @@
+"""Rebuilding round rows from events and wallets from transfers. It never moves a coin."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from casino.core.database import snapshot
+from games.rounds import store
+from games.rounds.state import Summary
+from ledger import operations as ledger
+from ledger.models import Wallet
+from verification import rounds, scanning, wallets
+from verification.findings import Finding, Report
+from verification.replay import check_chain
+
+
+@dataclass(frozen=True, slots=True)
+class Differences:
+    report: Report
+    rounds: list[UUID]
+    wallets: list[UUID]
+
+
+def compare(progress: scanning.Progress = scanning.no_progress) -> Differences:
+    """Reads one snapshot, and changes nothing."""
+    found = Differences(Report(), [], [])
+    with snapshot():
+        for batch in scanning.round_ids(progress):
+            found.report.rounds += len(batch)
+            for round_id, finding in _compare_rounds(batch):
+                found.report.findings.append(finding)
+                found.rounds.append(round_id)
+        for wallet in scanning.wallets():
+            found.report.wallets += 1
+            for finding in wallets.check_row(wallet, wallets.add_up(wallet)[0]):
+                found.report.findings.append(finding)
+                found.wallets.append(wallet.id)
+    return found
+
+
+def mend(found: Differences) -> list[Finding]:
+    """Each row is worked out again under its lock, so play can go on. Returns what cannot be mended."""
+    attempts = [*map(_mend_round, found.rounds), *map(_mend_wallet, found.wallets)]
+    return [obstacle for obstacle in attempts if obstacle]
+
+
+def _compare_rounds(round_ids: Sequence[UUID]) -> Iterator[tuple[UUID, Finding]]:
+    rows, now = store.summaries(round_ids), timezone.now()
+    for round_id, records in store.histories(round_ids).items():
+        folded = rounds.try_fold(round_id, records)
+        findings = (
+            [folded] if isinstance(folded, Finding) else rounds.check_row(folded.summary, rows.get(round_id), now)
+        )
+        yield from ((round_id, finding) for finding in findings)
+
+
+def _mend_round(round_id: UUID) -> Finding | None:
+    try:
+        with transaction.atomic():
+            store.lock(round_id)
+            expected = _trusted_summary(round_id)
+            if isinstance(expected, Finding):
+                return expected
+            store.write([expected])
+    except IntegrityError:
+        return Finding("round_row_mismatch", round_id, "The row that its events give clashes with another row.")
+    return None
+
+
+def _trusted_summary(round_id: UUID) -> Summary | Finding:
+    """Events that were altered, or that the ledger contradicts, are not copied into a row."""
+    records = store.histories([round_id])[round_id]
+    folded = rounds.try_fold(round_id, records)
+    if isinstance(folded, Finding):
+        return folded
+    moved = rounds.transfers_of([round_id])[round_id]
+    doubts = [*check_chain(records), *rounds.check_transfers(folded.summary, moved)]
+    return doubts[0] if doubts else folded.summary
+
+
+def _mend_wallet(wallet_id: UUID) -> Finding | None:
+    with transaction.atomic():
+        ledger.lock([wallet_id])
+        totals, bad_transfer = wallets.add_up(Wallet.objects.get(id=wallet_id))
+        if not bad_transfer:
+            ledger.correct(totals)
+        return bad_transfer

@@ -1,0 +1,67 @@
+"""Playing a round again from its seeds and rules, and comparing that with what was recorded."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+from casino.core.refusals import Refusal
+from games.engines import playing
+from games.engines.contract import Event, OptionPicked, Request, Turn
+from games.engines.stream import Seeds
+from games.rounds.events import NO_PREVIOUS, RUNNER_EVENTS, Record, RoundSettled
+from games.rounds.models import Actor
+from games.rounds.state import Round, fold
+from verification.findings import Finding, differences
+
+
+def check_chain(records: Sequence[Record]) -> Iterator[Finding]:
+    previous = NO_PREVIOUS
+    for seq, record in enumerate(records, 1):
+        if record.seq != seq:
+            yield Finding("event_missing", record.round, f"Event {seq} is missing.")
+            return
+        if not record.follows(previous):
+            yield Finding("hash_chain_broken", record.round, f"Event {seq}, {record.type}, does not match its hash.")
+        previous = record.hash
+
+
+def replay(records: Sequence[Record], server_seed: str) -> Iterator[Finding]:
+    """It draws a step only to compare it with a recorded one, so it never runs past the last event."""
+    round_ = fold(records[:1])
+    seeds = round_.seeds(server_seed)
+    if round_.opened.stake != round_.state.stake:
+        yield _finding("stake_mismatch", records[0], f"the bet adds up to {round_.state.stake}")
+    expected: deque[Event] = deque()
+    for record in records[1:]:
+        recorded = event = record.event()
+        if isinstance(recorded, RoundSettled):
+            yield from _check_settlement(round_, record, recorded, unfinished=bool(expected))
+        elif not isinstance(recorded, RUNNER_EVENTS):
+            expected = expected or deque(_next_step(round_, record, recorded, seeds))
+            if not expected or type(event := expected.popleft()) is not type(recorded):
+                yield _finding("outcome_mismatch", record, "the rules allow no such event here")
+                return
+            if event != recorded:
+                yield _finding("outcome_mismatch", record, "; ".join(differences(event, recorded)))
+        round_ = round_.after(record, event)
+
+
+def _next_step(round_: Round, record: Record, recorded: Event, seeds: Seeds) -> Sequence[Event]:
+    if not isinstance(recorded, Request):
+        return playing.draw(round_.ruleset, round_.state, seeds) if round_.state.turn is Turn.DRAW else []
+    if isinstance(recorded, OptionPicked) and record.actor != Actor.PLAYER:
+        recorded = OptionPicked(playing.DEFAULT_CHOICE)
+    try:
+        return round_.ruleset.engine.accept(round_.state, recorded)
+    except Refusal:
+        return []
+
+
+def _check_settlement(round_: Round, record: Record, settled: RoundSettled, *, unfinished: bool) -> Iterator[Finding]:
+    if unfinished or round_.state.turn is not Turn.OVER:
+        yield _finding("outcome_mismatch", record, "the round was not played to its end")
+    elif settled.payout != round_.state.payout:
+        yield _finding("payout_mismatch", record, f"payout should be {round_.state.payout} but is {settled.payout}")
+
+
+def _finding(code: str, record: Record, detail: str) -> Finding:
+    return Finding(code, record.round, f"Event {record.seq}, {record.type}: {detail}.")
