@@ -64,7 +64,7 @@ def throughput(system: System, tokens: list[str], runs: int, seconds: int) -> fl
     return ratio
 
 
-def memory(system: System) -> int:
+def memory(system: System) -> float:
     sizes = system.resident_bytes()
     parts = ", ".join(f"{name} {size / 1e6:.0f}" for name, size in sizes.items())
     say(f"Idle memory: {sum(sizes.values()) / 1e6:.0f} MB resident ({parts})")

@@ -5,8 +5,8 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,20 +31,22 @@ class System:
     def run(self, *arguments: str) -> str:
         return subprocess.check_output(_command(*arguments), env=_environment(self.data), text=True)
 
-    def processes(self) -> dict[str, list[psutil.Process]]:
+    def cpu_seconds(self) -> dict[str, float]:
+        return self._by_role(lambda process: sum(process.cpu_times()[:4]))
+
+    def resident_bytes(self) -> dict[str, float]:
+        """Memory shared between processes is counted in each, so the sum errs on the high side."""
+        return self._by_role(lambda process: process.memory_info().rss)
+
+    def _by_role(self, measure: Callable[[psutil.Process], float]) -> dict[str, float]:
         servers = {server.process(): server.name for server in (self.postgres, Valkey(self.data))}
-        found = defaultdict(list, up=[self.up])
+        totals = defaultdict(float, up=measure(self.up))
         for child in self.up.children():
             name = servers.get(child) or next(role for role in ROLES if role in child.cmdline())
-            found[name] += [child, *child.children(recursive=True)]
-        return found
-
-    def cpu_seconds(self) -> dict[str, float]:
-        return {name: sum(sum(each.cpu_times()[:4]) for each in group) for name, group in self.processes().items()}
-
-    def resident_bytes(self) -> dict[str, int]:
-        """Memory shared between processes is counted in each, so the sum errs on the high side."""
-        return {name: sum(each.memory_info().rss for each in group) for name, group in self.processes().items()}
+            for process in (child, *child.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    totals[name] += measure(process)
+        return totals
 
 
 @contextmanager

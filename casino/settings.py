@@ -43,14 +43,12 @@ HEARTBEAT_FILE = os.environ.get("CASINO_HEARTBEAT_FILE", "")
 DATABASES: dict[str, dict[str, Any]] = {
     "default": env.database(
         "DATABASE_URL",
-        # A prepared statement keeps its plan. One made while a table was nearly empty would go on
-        # reading the whole table as it grows, so the planner is told to prefer indexes.
-        options="-c lock_timeout=1500 -c enable_seqscan=off -c jit=off",
-        server_side_binding=True,
-        prepare_threshold=2,
+        # Planning costs more than running a bet's statements, so each keeps one plan. One made while a table
+        # was nearly empty would go on reading the whole table as it grows, hence the preference for indexes.
+        options="-c lock_timeout=1500 -c plan_cache_mode=force_generic_plan -c enable_seqscan=off -c jit=off",
         pool={
             "min_size": 1,
-            "max_size": env.number("CASINO_DB_CONNECTIONS", 8, most=1024),
+            "max_size": env.number("CASINO_DB_CONNECTIONS", 4, most=1024),
             "timeout": 1.5,
             "max_waiting": WEB_THREADS,
             "reconnect_timeout": 2,
@@ -96,6 +94,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "corsheaders.middleware.CorsMiddleware",
+    "casino.api.middleware.straight_to_api",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -1,13 +1,13 @@
 """The only code that moves coins: lock the wallets, then post. One bet and a whole batch take the same path."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from casino.core.database import recordset, run
 from casino.core.ids import new_id
 from casino.core.refusals import InsufficientFunds
+from casino.core.sql import Statement, nothing, recordset
 from ledger.models import House, Kind, Wallet
 from ledger.totals import Totals
 
@@ -25,15 +25,15 @@ _HOUSE = {
 
 _LOCK = """
     SELECT id, balance, seq, staked, won, minutes, last_bet_at, last_moved_at
-    FROM ledger_wallet WHERE id = ANY(%s) ORDER BY id FOR NO KEY UPDATE
+    FROM ledger_wallet WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE
 """
 
 # An upsert always goes by the primary key, whatever the planner guesses of the recordset's size.
 _WRITE = """
     WITH transfers AS (
-        INSERT INTO ledger_transfer SELECT * FROM json_populate_recordset(NULL::ledger_transfer, %s)
+        INSERT INTO ledger_transfer SELECT * FROM json_populate_recordset(NULL::ledger_transfer, $1)
     )
-    INSERT INTO ledger_wallet SELECT * FROM json_populate_recordset(NULL::ledger_wallet, %s)
+    INSERT INTO ledger_wallet SELECT * FROM json_populate_recordset(NULL::ledger_wallet, $2)
     ON CONFLICT (id) DO UPDATE SET
         balance = excluded.balance, seq = excluded.seq, staked = excluded.staked, won = excluded.won,
         minutes = excluded.minutes, last_bet_at = excluded.last_bet_at, last_moved_at = excluded.last_moved_at
@@ -56,17 +56,25 @@ def open_wallet(wallet_id: UUID) -> Locked:
 
 
 def lock(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Locked:
-    """Hold wallets until the transaction ends, and with them their players' seeds and status.
+    return locking(wallet_ids, skip_busy=skip_busy).result() if wallet_ids else {}
+
+
+def locking(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Statement[Locked]:
+    """Holds wallets until the transaction ends, and with them their players' seeds and status.
 
     Read what the lock guards in later statements: one that waited here still sees other tables as
     they were before the wait. Whoever holds a wallet must not go on to lock an existing round.
     """
-    rows = run(_LOCK + " SKIP LOCKED" * skip_busy, list(wallet_ids)) if wallet_ids else []
-    return {row[0]: Totals(*row) for row in rows}
+    sql = _LOCK + " SKIP LOCKED" * skip_busy
+    return Statement(sql, list(wallet_ids), then=lambda rows: {row[0]: Totals(*row) for row in rows})
 
 
 def post(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> None:
-    """Write one transfer for each move, and bring `wallets` up to date."""
+    posting(wallets, moves, now=now).result()
+
+
+def posting(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> Statement[None]:
+    """Writes one transfer for each move. `wallets` is brought up to date at once."""
     transfers = []
     for move in moves:
         before = wallets[move.wallet]
@@ -75,17 +83,16 @@ def post(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> None:
             raise InsufficientFunds(f"That takes {-move.change} coins, and the balance is {before.balance}.")
         wallets[move.wallet] = after
         transfers.append(_transfer(move, after, now))
-    if moves:
-        _write(transfers, (wallets[wallet] for wallet in {move.wallet for move in moves}))
+    return _writing(transfers, [wallets[wallet] for wallet in {move.wallet for move in moves}])
 
 
 def correct(totals: Totals) -> None:
     """Overwrite a locked wallet's row with what its transfers add up to. No coin moves."""
-    _write([], [totals])
+    _writing([], [totals]).result()
 
 
-def _write(transfers: Sequence[object], wallets: Iterable[Totals]) -> None:
-    run(_WRITE, recordset(transfers), recordset(list(wallets)))
+def _writing(transfers: Sequence[object], wallets: Sequence[Totals]) -> Statement[None]:
+    return Statement(_WRITE, recordset(transfers), recordset(wallets), then=nothing)
 
 
 def _transfer(move: Move, after: Totals, now: datetime) -> dict[str, object]:

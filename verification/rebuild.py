@@ -64,7 +64,7 @@ def _mend_round(round_id: UUID) -> Finding | None:
             expected = _trusted_summary(round_id)
             if isinstance(expected, Finding):
                 return expected
-            store.write([expected])
+            store.write(expected)
     except IntegrityError:
         return Finding("round_row_mismatch", round_id, "The row that its events give clashes with another row.")
     return None

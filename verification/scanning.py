@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from uuid import UUID
 
-from casino.core.database import run
+from casino.core.sql import run
 from games.rounds.models import RoundRow
 from ledger.models import Wallet
 
@@ -13,10 +13,10 @@ Progress = Callable[[int, int], None]
 
 # A round is known from any trace of it, so one whose row or events were deleted is still visited.
 _ROUND_IDS = """
-    (SELECT id FROM rounds_round WHERE id > %s ORDER BY id LIMIT %s)
-    UNION (SELECT DISTINCT round FROM rounds_roundevent WHERE round > %s ORDER BY round LIMIT %s)
-    UNION (SELECT DISTINCT round FROM ledger_transfer WHERE round > %s ORDER BY round LIMIT %s)
-    ORDER BY 1 LIMIT %s
+    (SELECT id FROM rounds_round WHERE id > $1 ORDER BY id LIMIT $2)
+    UNION (SELECT DISTINCT round FROM rounds_roundevent WHERE round > $1 ORDER BY round LIMIT $2)
+    UNION (SELECT DISTINCT round FROM ledger_transfer WHERE round > $1 ORDER BY round LIMIT $2)
+    ORDER BY 1 LIMIT $2
 """
 
 
@@ -26,7 +26,7 @@ def no_progress(done: int, total: int) -> None:
 
 def round_ids(progress: Progress) -> Iterator[list[UUID]]:
     last, done, total = UUID(int=0), 0, RoundRow.objects.count()
-    while batch := [row[0] for row in run(_ROUND_IDS, *(last, BATCH_SIZE) * 3, BATCH_SIZE)]:
+    while batch := [row[0] for row in run(_ROUND_IDS, last, BATCH_SIZE)]:
         yield batch
         last, done = batch[-1], done + len(batch)
         progress(done, max(done, total))

@@ -47,7 +47,9 @@ class PublicView(APIView):
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         response["Cache-Control"] = "no-store"
-        return super().finalize_response(request, response, *args, **kwargs)
+        if response.status_code == MethodNotAllowed.status or request.method == "OPTIONS":
+            response["Allow"] = self.headers["Allow"]
+        return response
 
     def body(self, form: type[Serializer[Any]]) -> dict[str, Any]:
         """The body is JSON whatever its Content-Type says. No cookie is ever trusted, so that is safe."""

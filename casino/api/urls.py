@@ -1,7 +1,6 @@
 """The routes under /api/v1/."""
 
 from django.urls import path, re_path
-from django.views.decorators.csrf import csrf_exempt
 
 from casino.api import problems
 from casino.api.base import PublicView
@@ -35,5 +34,5 @@ ROUTES: dict[str, type[PublicView]] = {
 
 urlpatterns = [
     *(path(route + slash, view.as_view()) for slash in ("", "/") for route, view in ROUTES.items()),
-    re_path("", csrf_exempt(problems.no_such_route)),
+    re_path("", problems.no_such_route),
 ]

@@ -6,7 +6,7 @@ from django.apps import AppConfig
 from django.core import checks
 from django.db import DatabaseError
 
-from casino.core.database import run
+from casino.core.sql import run
 
 
 class CoreConfig(AppConfig):

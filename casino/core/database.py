@@ -1,10 +1,8 @@
-"""Plain SQL for the path of a bet, and what PostgreSQL's passing failures mean to a caller."""
+"""Snapshots, the connection pool, and what PostgreSQL's passing failures mean to a caller."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
-import msgspec
 import psycopg.errors
 import psycopg_pool
 from django.db import InterfaceError, OperationalError, connection, transaction
@@ -20,23 +18,11 @@ _CONTENTION = (
 _LIMIT_EXCEEDED = "54"  # the one class of operational errors that blames the statement, not the server
 
 
-def run(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
-    """Run one statement and return its rows, if it has any."""
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return cursor.fetchall() if cursor.rownumber is not None else []
-
-
-def recordset(rows: Sequence[object]) -> str:
-    """Dataclasses as one parameter for `json_populate_recordset`: any number of rows, one prepared statement."""
-    return msgspec.json.encode(rows).decode()
-
-
 @contextmanager
 def snapshot() -> Iterator[None]:
     """Read the database as it stood at one moment, while play goes on."""
-    with transaction.atomic():
-        run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         yield
 
 

@@ -9,7 +9,7 @@ from casino.core import idempotency
 from casino.core.documents import MAX_INTEGER
 from casino.core.ids import new_id
 from casino.core.refusals import AlreadyClaimed, Invalid
-from casino.players.queries import daily_bonus_available_at, house_settings, require_active
+from casino.players.queries import checking_active, daily_bonus_available_at, house_settings
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
 
@@ -18,7 +18,7 @@ def claim_daily_bonus(*, player_id: UUID, now: datetime) -> tuple[int, int]:
     """Returns the coins given and the new balance."""
     with transaction.atomic():
         wallets = ledger.lock([player_id])
-        require_active(player_id)
+        checking_active(player_id).result()
         now = wallets[player_id].time_of_next(now)
         if (available_at := daily_bonus_available_at(player_id, now)) > now:
             raise AlreadyClaimed(f"Today's coins are claimed. More come at {available_at:%Y-%m-%dT%H:%M:%SZ}.")
@@ -32,8 +32,8 @@ def credit(*, player_id: UUID, amount: int, reason: str, key: str, now: datetime
     with transaction.atomic():
         wallets = ledger.lock([player_id])
         request = ["credit", player_id, amount, reason]
-        earlier = idempotency.claim(scope=idempotency.OPERATOR_SCOPE, key=key, request=request, resource=transfer_id)
-        if not earlier:
+        claim = idempotency.claiming(scope=idempotency.OPERATOR_SCOPE, key=key, request=request, resource=transfer_id)
+        if not (earlier := claim.result()):
             if wallets[player_id].balance + amount > MAX_INTEGER:
                 raise Invalid({"amount": ["The balance must stay below 2^53."]})
             ledger.post(wallets, [move], now=now)

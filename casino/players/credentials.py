@@ -11,13 +11,14 @@ from django.contrib.auth.hashers import check_password, make_password
 from django.db import transaction
 
 from casino.core import staff_log
-from casino.core.database import release_connection, run
+from casino.core.database import release_connection
 from casino.core.refusals import Unauthenticated
+from casino.core.sql import first_value, run
 from casino.players.models import OperatorKey, Player, Session
 from casino.players.queries import fold
 from ledger.models import Wallet
 
-_PLAYER_OF_TOKEN = "SELECT player_id FROM players_session WHERE token_hash = %s AND expires_at > %s"
+_PLAYER_OF_TOKEN = "SELECT player_id FROM players_session WHERE token_hash = $1 AND expires_at > $2"
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +53,8 @@ def start_session(*, player_id: UUID, now: datetime) -> Token:
 
 
 def player_of(token: str, now: datetime) -> UUID | None:
-    rows = run(_PLAYER_OF_TOKEN, _hash(token), now)
-    return rows[0][0] if rows else None
+    player_id: UUID | None = first_value(run(_PLAYER_OF_TOKEN, _hash(token), now))
+    return player_id
 
 
 def session_of(token: str) -> Session:

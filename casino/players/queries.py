@@ -4,8 +4,8 @@ import unicodedata
 from datetime import UTC, datetime, time, timedelta
 from uuid import UUID
 
-from casino.core.database import run
 from casino.core.refusals import PlayerBlocked
+from casino.core.sql import Rows, Statement, first_value
 from casino.players.models import HouseSettings, Status
 from ledger.queries import last_daily_bonus
 
@@ -19,11 +19,14 @@ def fold(username: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", username).casefold())
 
 
-def require_active(player_id: UUID) -> None:
-    """The answer holds for as long as the player's wallet is locked."""
-    [(status,)] = run("SELECT status FROM players_player WHERE id = %s", player_id)
-    if status == Status.BLOCKED:
-        raise PlayerBlocked("This account is blocked from betting and from free coins. Contact support.")
+def checking_active(player_id: UUID) -> Statement[None]:
+    """Its result refuses a player who may not play. The answer holds for as long as their wallet is locked."""
+
+    def refuse_unless_active(rows: Rows) -> None:
+        if first_value(rows) == Status.BLOCKED:
+            raise PlayerBlocked("This account is blocked from betting and from free coins. Contact support.")
+
+    return Statement("SELECT status FROM players_player WHERE id = $1", player_id, then=refuse_unless_active)
 
 
 def daily_bonus_available_at(player_id: UUID, now: datetime) -> datetime:

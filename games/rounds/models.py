@@ -73,10 +73,8 @@ class RoundRow(models.Model):
             models.UniqueConstraint(
                 name="one_open_round_a_game", fields=["player", "game"], condition=OPEN & Q(table_spin=None)
             ),
-            # Bets at a table share its seed and its nonce.
-            models.UniqueConstraint(
-                name="nonce_used_once", fields=["server_seed_hash", "nonce"], condition=Q(table_spin=None)
-            ),
+            # A player's own seed takes each nonce once. A table's is shared, and takes one bet from each player.
+            models.UniqueConstraint(name="nonce_used_once", fields=["server_seed_hash", "nonce", "player"]),
             models.CheckConstraint(
                 name="round_is_settled_or_due",
                 condition=Q(status=Status.SETTLED, settled_at__isnull=False, payout__isnull=False, due_at=None)

@@ -9,16 +9,17 @@ from django.db import transaction
 from casino.core import idempotency
 from casino.core.ids import new_id
 from casino.core.refusals import Invalid, RoundOpen
-from casino.players.queries import require_active
+from casino.core.sql import send
+from casino.players.queries import checking_active
 from games.engines import playing
 from games.rounds import store
 from games.rounds.events import RoundOpened
 from games.rounds.queries import open_rounds
 from games.rounds.state import Round, fold, open_round
 from games.rounds.waking import wake_workers
-from games.rules.queries import taking_bets
+from games.rules.queries import finding_version
 from games.seeds.models import SeedPair
-from games.seeds.operations import replace_pair, take_nonce
+from games.seeds.operations import replace_pair, taking_nonce
 from games.seeds.queries import current_pair, revealed_pairs
 from ledger import operations as ledger
 from ledger.models import Kind
@@ -28,21 +29,29 @@ def place_bet(
     *, player_id: UUID, game: str, bet: dict[str, Any], rules_version: int | None = None, key: str, now: datetime
 ) -> Round:
     """Take the stake and a nonce, and hand the round to the workers. A repeat returns the first one's round."""
-    round_id = new_id(now)
+    round_id, request = new_id(now), ["bet", game, bet, rules_version]
     with transaction.atomic():
-        wallets = ledger.lock([player_id])
-        request = ["bet", game, bet, rules_version]
-        if earlier := idempotency.claim(scope=player_id, key=key, request=request, resource=round_id):
-            return fold(store.histories([earlier])[earlier])
+        send(
+            wallets := ledger.locking([player_id]),
+            claim := idempotency.claiming(scope=player_id, key=key, request=request, resource=round_id),
+            standing := checking_active(player_id),
+            current := finding_version(game),
+            unfinished := store.finding_open_round(player_id, game),
+            nonce := taking_nonce(player_id),  # a refusal rolls it back
+        )
+        if earlier := claim.result():
+            repeated = fold(store.histories([earlier])[earlier])
+            transaction.set_rollback(True)
+            return repeated
 
-        require_active(player_id)
-        version = taking_bets(game, rules_version)
+        standing.result()
+        version, source = current.result(), nonce.result()
+        version.require_taking_bets(rules_version)
         stake = playing.start(version.ruleset, bet).stake
-        if still_open := store.open_round_id(player_id, game):
+        if still_open := unfinished.result():
             raise RoundOpen(f"Your last round of {game} is not finished yet.", round=still_open)
+        debit = ledger.posting(wallets.result(), [ledger.Move(player_id, Kind.STAKE, -stake, round_id)], now=now)
 
-        ledger.post(wallets, [ledger.Move(player_id, Kind.STAKE, -stake, round_id)], now=now)
-        source = take_nonce(player_id)
         opened = RoundOpened(
             player=player_id,
             game=game,
@@ -55,8 +64,8 @@ def place_bet(
             nonce=source.nonce,
         )
         round_ = open_round(round_id, opened, now)
-        store.save([round_])
         transaction.on_commit(wake_workers, robust=True)
+        send(debit, store.saving([round_]), commit=True)
     return round_
 
 

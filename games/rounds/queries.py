@@ -6,15 +6,20 @@ from uuid import UUID
 
 from django.db.models import QuerySet, Subquery, Sum
 
-from casino.core.database import run
+from casino.core.sql import Statement, send
 from games.rounds import store
 from games.rounds.models import OPEN, RoundRow
 from games.rounds.state import Round, fold
 from ledger.models import Wallet
 
-_BALANCE_AND_REVEALS = """
-    SELECT balance, ARRAY(SELECT ARRAY[commitment_id, server_seed] FROM seeds_reveal WHERE commitment_id = ANY(%s))
-    FROM ledger_wallet WHERE id = %s
+# A subquery for each row, so that the plan is two look-ups a round whatever size the tables had when it was made.
+_OWNED = """
+    SELECT id,
+        (SELECT balance FROM ledger_wallet WHERE id = player_id),
+        (SELECT server_seed FROM seeds_reveal WHERE commitment_id = server_seed_hash)
+    FROM unnest($1::uuid[]) AS wanted (round_id),
+        LATERAL (SELECT id, player_id, server_seed_hash FROM rounds_round WHERE id = round_id LIMIT 1) AS found
+    WHERE player_id = $2
 """
 
 
@@ -27,15 +32,15 @@ class Shown:
 
 def show(player_id: UUID, round_ids: Sequence[UUID]) -> list[Shown]:
     """Those of the rounds that are this player's, in the order given."""
-    folded = [fold(records) for records in store.histories(round_ids).values() if records]
-    rounds = [round_ for round_ in folded if round_.summary.player_id == player_id]
-    if not rounds:
-        return []
-    # Read after the events, so that a settled round's payout is always in the balance.
-    commitments = [round_.opened.server_seed_hash for round_ in rounds]
-    [(balance, reveals)] = run(_BALANCE_AND_REVEALS, commitments, player_id)
-    revealed = dict(reveals)
-    return [Shown(round_, balance, revealed.get(round_.opened.server_seed_hash)) for round_ in rounds]
+    # The balance is read after the events, so that a settled round's payout is always in it.
+    send(
+        histories := store.reading_histories(round_ids),
+        owned := Statement(_OWNED, list(round_ids), player_id, then=lambda rows: {row[0]: row[1:] for row in rows}),
+    )
+    facts = owned.result()
+    return [
+        Shown(fold(records), *facts[round_id]) for round_id, records in histories.result().items() if round_id in facts
+    ]
 
 
 def rounds_of(player_id: UUID) -> QuerySet[RoundRow]:

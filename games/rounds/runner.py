@@ -10,8 +10,9 @@ from django.conf import settings
 from django.db import transaction
 
 from casino.core import logs
-from casino.core.database import passing_failure, run
+from casino.core.database import passing_failure
 from casino.core.refusals import Unavailable
+from casino.core.sql import run, send
 from games.engines import playing
 from games.engines.contract import Turn
 from games.rounds import answers, store
@@ -81,8 +82,7 @@ def _play(claimed: Sequence[Summary], now: datetime, *, skip_busy: bool) -> list
     unpaid = {win.round for win in wins if win.wallet not in wallets}
     played = [round_ for round_ in rounds if round_.summary.id not in unpaid]
 
-    store.save(played)
-    ledger.post(wallets, [win for win in wins if win.round not in unpaid], now=now)
+    send(store.saving(played), ledger.posting(wallets, [win for win in wins if win.round not in unpaid], now=now))
     transaction.on_commit(lambda: answers.announce([round_.summary for round_ in played]), robust=True)
     return [summary.id for summary in claimed if summary.id in unpaid]
 
@@ -100,7 +100,7 @@ def _play_alone(round_id: UUID, now: datetime) -> None:
                 if isinstance(passing, Unavailable):
                     raise
                 if passing:
-                    store.write([replace(summary, due_at=now + POSTPONEMENT)])
+                    store.write(replace(summary, due_at=now + POSTPONEMENT))
                 else:
                     _set_aside(summary, error, now)
 
@@ -113,9 +113,9 @@ def _set_aside(summary: Summary, error: Exception, now: datetime) -> None:
     log.error("Round %s is set aside for %s.\n%s", summary.id, delay, logs.where(error))
     try:
         with transaction.atomic():
-            store.write([summary.after(record, event)], [record])
+            store.write(summary.after(record, event), record)
     except Exception as second:
         if passing_failure(second):
             raise
         # Even its events cannot be added to, as when its row disagrees with them. `audit` will say why.
-        store.write([replace(summary, due_at=event.retry_at, failures=summary.failures + 1)])
+        store.write(replace(summary, due_at=event.retry_at, failures=summary.failures + 1))

@@ -12,12 +12,11 @@ from games.rounds import runner, store, waking
 log = logging.getLogger(__name__)
 
 SHIFT_SECONDS = 2  # then it hands over to a fresh task, so that the worker can be stopped
-PAUSE_SECONDS = 0.01
+GATHER_SECONDS = 0.02
 
 
 @app.task(name=PLAY_TASK)
 def play() -> None:
-    waking.clear_flag()
     try:
         _drain()
     except Exception as error:
@@ -27,10 +26,17 @@ def play() -> None:
 
 
 def _drain() -> None:
+    """The flag stays up while there is work, so a busy system sends almost no messages."""
     shift_ends = time.monotonic() + SHIFT_SECONDS
     while time.monotonic() < shift_ends:
-        if not runner.play_batch(now=timezone.now()):
+        claimed = runner.play_batch(now=timezone.now())
+        if claimed <= 1:
+            # Cleared before the last look: a bet is either seen by that, or finds no flag and sends a message.
+            waking.clear_flag()
             if not store.any_due(timezone.now()):
                 return
-            time.sleep(PAUSE_SECONDS)  # due, but locked by someone who may yet let go of it unplayed
+        if claimed < runner.BATCH_SIZE:
+            # Under load, a short pause fills the next batch, which costs little more than one round does.
+            time.sleep(GATHER_SECONDS)
+    waking.clear_flag()
     waking.wake_workers()

@@ -5,9 +5,9 @@ import json
 from dataclasses import dataclass
 from functools import lru_cache
 
-from casino.core.database import run
 from casino.core.documents import quote
 from casino.core.refusals import GameDisabled, NotFound, RulesChanged
+from casino.core.sql import Rows, Statement
 from games.engines import ruleset
 from games.engines.ruleset import SLUG, Ruleset
 from games.rules.models import RulesVersion
@@ -15,10 +15,10 @@ from games.rules.models import RulesVersion
 _VERSION = """
     SELECT version.number, version.rules_hash, game.enabled
     FROM rules_game game JOIN rules_rulesversion version ON version.game_id = game.slug
-    WHERE game.slug = %s AND version.number <= %s
+    WHERE game.slug = $1 AND version.number <= $2
     ORDER BY version.number DESC LIMIT 1
 """
-_NEWEST = 2**62
+_NEWEST = 2**31 - 1
 
 
 class RulesAltered(Exception):
@@ -31,25 +31,30 @@ class Published:
     ruleset: Ruleset
     enabled: bool
 
+    def require_taking_bets(self, expected_version: int | None = None) -> None:
+        slug = self.ruleset.slug
+        if not self.enabled:
+            raise GameDisabled(f"The game {slug} is not taking bets.")
+        if expected_version not in (None, self.number):
+            raise RulesChanged(f"The rules of {slug} are at version {self.number}, not {expected_version}.")
+
 
 def published(slug: str, number: int | None = None) -> Published:
+    return finding_version(slug, number).result()
+
+
+def finding_version(slug: str, number: int | None = None) -> Statement[Published]:
     """One version of a game: the current one unless a number is given."""
-    rows = run(_VERSION, slug, min(number or _NEWEST, _NEWEST)) if SLUG.fullmatch(slug) else []
-    if not rows:
-        raise NotFound(f"There is no game {quote(slug)}.")
-    [(found, rules_hash, enabled)] = rows
-    if number is not None and number != found:
-        raise NotFound(f"The game {quote(slug)} has no version {number}.")
-    return Published(found, by_hash(rules_hash), enabled)
 
+    def version(rows: Rows) -> Published:
+        if not rows:
+            raise NotFound(f"There is no game {quote(slug)}.")
+        [(found, rules_hash, enabled)] = rows
+        if number is not None and number != found:
+            raise NotFound(f"The game {quote(slug)} has no version {number}.")
+        return Published(found, by_hash(rules_hash), enabled)
 
-def taking_bets(slug: str, expected_version: int | None = None) -> Published:
-    version = published(slug)
-    if not version.enabled:
-        raise GameDisabled(f"The game {slug} is not taking bets.")
-    if expected_version not in (None, version.number):
-        raise RulesChanged(f"The rules of {slug} are at version {version.number}, not {expected_version}.")
-    return version
+    return Statement(_VERSION, slug if SLUG.fullmatch(slug) else "", min(number or _NEWEST, _NEWEST), then=version)
 
 
 @lru_cache(maxsize=256)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from casino.core.database import run
+from casino.core.sql import Statement
 from games.seeds.models import CurrentPair, Reveal, SeedPair
 from games.seeds.vault import Vault, commit_new_seed, new_client_seed
 
 _TAKE_NONCE = """
-    UPDATE seeds_currentpair SET nonce = nonce + 1 WHERE player_id = %s
+    UPDATE seeds_currentpair SET nonce = nonce + 1 WHERE player_id = $1
     RETURNING pair_id, (SELECT client_seed FROM seeds_seedpair WHERE commitment_id = pair_id), nonce - 1
 """
 
@@ -28,8 +28,8 @@ def start_first_pair(*, player_id: UUID, now: datetime) -> None:
     CurrentPair.objects.create(player_id=player_id, pair=pair, nonce=0)
 
 
-def take_nonce(player_id: UUID) -> SeedSource:
-    return SeedSource(*run(_TAKE_NONCE, player_id)[0])
+def taking_nonce(player_id: UUID) -> Statement[SeedSource]:
+    return Statement(_TAKE_NONCE, player_id, then=lambda rows: SeedSource(*rows[0]))
 
 
 def replace_pair(*, current: CurrentPair, client_seed: str, now: datetime) -> None:

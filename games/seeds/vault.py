@@ -10,14 +10,14 @@ from functools import cache
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 
-from casino.core.database import run
+from casino.core.sql import run
 from casino.core.unusable import Unusable
 from games.engines.stream import commitment
 from games.seeds.models import Commitment, EncryptedSeed
 
 SHORTEST_KEY = 32
 
-_CIPHERTEXTS = "SELECT commitment_id, ciphertext FROM seeds_encryptedseed WHERE commitment_id = ANY(%s)"
+_CIPHERTEXTS = "SELECT commitment_id, ciphertext FROM seeds_encryptedseed WHERE commitment_id = ANY($1)"
 
 
 class SeedUnreadable(Exception):

@@ -8,7 +8,9 @@ from casino.core.history import append_only
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [("core", "0001_initial")]
+    dependencies = [
+        ("core", "0001_initial"),
+    ]
 
     operations = [
         migrations.CreateModel(
@@ -26,7 +28,7 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [
                     models.CheckConstraint(condition=models.Q(("balance__gte", 0)), name="wallet_never_overdrawn")
-                ]
+                ],
             },
         ),
         migrations.CreateModel(
@@ -104,7 +106,7 @@ class Migration(migrations.Migration):
                         ),
                         name="transfer_fits_its_kind",
                     ),
-                ]
+                ],
             },
         ),
         append_only("ledger_transfer"),

@@ -14,7 +14,7 @@ from games import practice
 from games.engines.stream import Seeds, commitment
 from games.rules.figures import Pace, bet_figures
 from games.rules.models import Game
-from games.rules.queries import Published, published, taking_bets
+from games.rules.queries import Published, published
 
 
 class Games(PublicView):
@@ -53,7 +53,8 @@ class Practice(PublicView):
     def post(self, request: Request) -> HttpResponse:
         """A whole round on throwaway seeds, all revealed. Nothing is stored."""
         asked = self.body(serializers.Practise)
-        version, seeds = taking_bets(asked["game"]), practice.throwaway_seeds()
+        version, seeds = published(asked["game"]), practice.throwaway_seeds()
+        version.require_taking_bets()
         outcome = practice.outcome_of(ruleset=version.ruleset, bet=asked["bet"], seeds=seeds, choice=asked["choice"])
         fairness = shapes.Fairness(commitment(seeds.server_seed), seeds.client_seed, seeds.nonce, seeds.server_seed)
         return answer(shapes.PracticeRound(True, version.number, fairness, outcome))

@@ -40,7 +40,7 @@ class Settings(Section):
         return house_settings()
 
     def page_context(self, request: HttpRequest, house: HouseSettings) -> dict[str, Any]:
-        return {"house": house, "most": MOST_FREE_COINS}
+        return {"original": None, "house": house, "most": MOST_FREE_COINS}
 
 
 @admin.register(StaffLogEntry)

@@ -23,7 +23,9 @@ class Migration(migrations.Migration):
                 ("fingerprint", models.BinaryField()),
                 ("resource", models.UUIDField()),
             ],
-            options={"abstract": False},
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="StaffLogEntry",
@@ -37,7 +39,10 @@ class Migration(migrations.Migration):
                 ("before", models.JSONField(null=True)),
                 ("after", models.JSONField(null=True)),
             ],
-            options={"verbose_name": "staff log entry", "verbose_name_plural": "staff log"},
+            options={
+                "verbose_name": "staff log entry",
+                "verbose_name_plural": "staff log",
+            },
         ),
         migrations.RunSQL(
             """

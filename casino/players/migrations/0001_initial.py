@@ -5,7 +5,9 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [("ledger", "0001_initial")]
+    dependencies = [
+        ("ledger", "0001_initial"),
+    ]
 
     operations = [
         migrations.CreateModel(

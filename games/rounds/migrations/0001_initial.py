@@ -7,7 +7,10 @@ from casino.core.history import append_only
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [("core", "0001_initial"), ("players", "0001_initial")]
+    dependencies = [
+        ("core", "0001_initial"),
+        ("players", "0001_initial"),
+    ]
 
     operations = [
         migrations.CreateModel(
@@ -38,7 +41,9 @@ class Migration(migrations.Migration):
                 ("data", models.TextField()),
                 ("hash", models.TextField()),
             ],
-            options={"abstract": False},
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="RoundRow",
@@ -105,11 +110,7 @@ class Migration(migrations.Migration):
                         fields=("player", "game"),
                         name="one_open_round_a_game",
                     ),
-                    models.UniqueConstraint(
-                        condition=models.Q(("table_spin", None)),
-                        fields=("server_seed_hash", "nonce"),
-                        name="nonce_used_once",
-                    ),
+                    models.UniqueConstraint(fields=("server_seed_hash", "nonce", "player"), name="nonce_used_once"),
                     models.CheckConstraint(
                         condition=models.Q(
                             models.Q(

@@ -7,7 +7,9 @@ from casino.core.history import append_only
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [("core", "0001_initial")]
+    dependencies = [
+        ("core", "0001_initial"),
+    ]
 
     operations = [
         migrations.CreateModel(
@@ -36,7 +38,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={"constraints": [models.UniqueConstraint(fields=("game", "number"), name="version_number_unique")]},
+            options={
+                "constraints": [models.UniqueConstraint(fields=("game", "number"), name="version_number_unique")],
+            },
         ),
         append_only("rules_rulesversion"),
     ]

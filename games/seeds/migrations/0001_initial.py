@@ -7,7 +7,10 @@ from casino.core.history import append_only
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [("core", "0001_initial"), ("players", "0001_initial")]
+    dependencies = [
+        ("core", "0001_initial"),
+        ("players", "0001_initial"),
+    ]
 
     operations = [
         migrations.CreateModel(
@@ -16,7 +19,9 @@ class Migration(migrations.Migration):
                 ("hash", models.TextField(primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField()),
             ],
-            options={"abstract": False},
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="EncryptedSeed",
@@ -51,7 +56,9 @@ class Migration(migrations.Migration):
                 ("rounds", models.BigIntegerField()),
                 ("revealed_at", models.DateTimeField()),
             ],
-            options={"abstract": False},
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="SeedPair",

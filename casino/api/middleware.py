@@ -1,0 +1,24 @@
+"""The API's way past the middleware that only the admin needs."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import resolve
+
+PREFIX = "/api/v1"
+
+
+def straight_to_api(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """The API has no cookies, sessions, static files or redirects, and a bet should not pay for them."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        path = request.path_info
+        if path != PREFIX and not path.startswith(f"{PREFIX}/"):
+            return get_response(request)
+        request.get_host()  # refuses a name that is not ours
+        match = resolve(path.removeprefix(PREFIX) or "/", "casino.api.urls")
+        response: HttpResponse = match.func(request, **match.kwargs)
+        response["Content-Length"] = len(response.content)
+        return response
+
+    return middleware

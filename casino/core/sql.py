@@ -1,0 +1,142 @@
+"""Plain SQL for the path of a bet: prepared statements, several to a round trip.
+
+A trip to PostgreSQL costs more than any of a bet's statements does. libpq's pipeline sends them together,
+yet each still runs in turn with a snapshot of its own, so a read sent behind a lock sees what the lock's last
+holder wrote. psycopg's own pipeline flushes after every statement, so this uses its lower layer.
+"""
+
+import select
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
+
+import msgspec
+import psycopg
+from django.db import DEFAULT_DB_ALIAS, connections
+from psycopg.adapt import PyFormat, Transformer
+from psycopg.pq import ExecStatus, TransactionStatus
+from psycopg.pq.abc import PGconn, PGresult
+
+T = TypeVar("T")
+Rows = list[tuple[Any, ...]]
+
+
+class Statement(Generic[T]):
+    """SQL with $1, $2… for its parameters, and `then` to make sense of its rows. Making one runs nothing."""
+
+    def __init__(self, sql: str, *parameters: object, then: Callable[[Rows], T]) -> None:
+        self.sql, self.parameters, self._then = sql, parameters, then
+        self.rows: Rows | None = None
+
+    def result(self) -> T:
+        """Runs it, unless `send` already has."""
+        if self.rows is None:
+            send(self)
+        return self._then(self.rows or [])
+
+
+def nothing(rows: Rows) -> None:
+    """`then`, for a write."""
+
+
+def first_value(rows: Rows) -> Any:
+    """`then`, for a look-up: None if it found no row."""
+    return rows[0][0] if rows else None
+
+
+def run(sql: str, *parameters: object) -> Rows:
+    return Statement(sql, *parameters, then=list).result()
+
+
+def recordset(rows: Sequence[object]) -> str:
+    """Dataclasses as one parameter for `json_populate_recordset`: any number of rows, one prepared statement."""
+    return msgspec.json.encode(rows).decode()
+
+
+def send(*statements: Statement[Any], commit: bool = False) -> None:
+    """Run statements in order, in one trip. With `commit`, as the last thing in an `atomic`, its COMMIT goes too."""
+    database = connections[DEFAULT_DB_ALIAS]
+    if database.connection is None:
+        database.ensure_connection()
+    database.validate_no_broken_transaction()
+    connection: psycopg.Connection[Any] = database.connection
+    with database.wrap_database_errors:
+        if database.in_atomic_block and connection.pgconn.transaction_status == TransactionStatus.IDLE:
+            statements = (Statement("BEGIN", then=nothing), *statements)
+        if commit and len(database.atomic_blocks) == 1:
+            statements = (*statements, Statement("COMMIT", then=nothing))
+        if connection not in _sessions:
+            _sessions[connection] = _Session()
+        _sessions[connection].send(connection, statements)
+
+
+class _Session:
+    """What one connection has prepared."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, bytes] = {}
+
+    def send(self, connection: psycopg.Connection[Any], statements: Sequence[Statement[Any]]) -> None:
+        pgconn, adapter = connection.pgconn, Transformer(connection)
+        calls = [
+            (
+                self._name(pgconn, each.sql),
+                adapter.dump_sequence(each.parameters, [PyFormat.TEXT] * len(each.parameters)),
+            )
+            for each in statements
+        ]
+        try:
+            results = _exchange(pgconn, calls)
+        except BaseException:
+            pgconn.finish()  # it was left in the middle of a pipeline
+            raise
+        for statement, result in zip(statements, results, strict=True):
+            adapter.set_pgresult(_checked(pgconn, result))
+            statement.rows = adapter.load_rows(0, result.ntuples, tuple) if result.ntuples else []
+
+    def _name(self, pgconn: PGconn, sql: str) -> bytes:
+        if sql not in self._names:
+            name = b"casino_%d" % len(self._names)
+            _checked(pgconn, pgconn.prepare(name, sql.encode()))
+            self._names[sql] = name
+        return self._names[sql]
+
+
+_sessions: WeakKeyDictionary[psycopg.Connection[Any], _Session] = WeakKeyDictionary()
+
+
+def _exchange(pgconn: PGconn, calls: Sequence[tuple[bytes, Sequence[Any]]]) -> list[PGresult]:
+    pgconn.enter_pipeline_mode()
+    for name, parameters in calls:
+        pgconn.send_query_prepared(name, parameters)
+    pgconn.pipeline_sync()
+    while pgconn.flush():
+        _await_socket(pgconn, select.POLLIN | select.POLLOUT)
+    # Each statement's result is followed by a None, and the last of those by the pipeline's end.
+    *replies, end = (_next_result(pgconn) for _ in range(2 * len(calls) + 1))
+    if end is None or end.status != ExecStatus.PIPELINE_SYNC:
+        raise psycopg.OperationalError("The connection to PostgreSQL was lost.")
+    pgconn.exit_pipeline_mode()
+    return [reply for reply in replies if reply is not None]
+
+
+def _next_result(pgconn: PGconn) -> PGresult | None:
+    # `get_result` would wait too, but holding the GIL, and so stop the very thread that it waits for.
+    while pgconn.is_busy():
+        _await_socket(pgconn, select.POLLIN)
+    return pgconn.get_result()
+
+
+def _await_socket(pgconn: PGconn, events: int) -> None:
+    poller = select.poll()
+    poller.register(pgconn.socket, events)
+    poller.poll()
+    pgconn.consume_input()
+
+
+def _checked(pgconn: PGconn, result: PGresult) -> PGresult:
+    if result.status in (ExecStatus.COMMAND_OK, ExecStatus.TUPLES_OK):
+        return result
+    if pgconn.status == psycopg.pq.ConnStatus.BAD:
+        raise psycopg.OperationalError("The connection to PostgreSQL was lost.")
+    raise psycopg.errors.error_from_result(result)
