@@ -83,7 +83,7 @@ class Section(ModelAdmin):  # type: ignore[misc]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         title = self.opts.verbose_name_plural.capitalize()
-        return super().changelist_view(request, {"title": title, "when_empty": self.when_empty})
+        return super().changelist_view(request, {"title": title})
 
     def get_urls(self) -> list[Any]:
         name, guard = f"{self.opts.app_label}_{self.opts.model_name}", self.admin_site.admin_view

@@ -1,0 +1,93 @@
+# docker compose up --build --scale worker=2
+# docs/running.md explains it. Only the web port is published, and only on loopback.
+
+name: evenhand
+
+x-environment: &environment
+  DATABASE_URL: postgresql://casino:${CASINO_DB_PASSWORD:-casino}@postgres:5432/casino
+  REDIS_URL: redis://redis:6379/0
+  CASINO_DATA: /data
+  CASINO_HEARTBEAT_FILE: /tmp/heartbeat
+  CASINO_ALLOWED_HOSTS: ${CASINO_ALLOWED_HOSTS:-}
+  CASINO_CORS_ORIGINS: ${CASINO_CORS_ORIGINS:-}
+  CASINO_HTTPS: ${CASINO_HTTPS:-}
+
+x-role: &role
+  build: .
+  environment: *environment
+  volumes:
+    - secrets:/data
+  restart: unless-stopped
+  depends_on:
+    setup:
+      condition: service_completed_successfully
+    redis:
+      condition: service_healthy
+
+# Workers and beat touch this file with each message, and beat sends one every second.
+x-heartbeat: &heartbeat
+  test: ["CMD-SHELL", "find \"$$CASINO_HEARTBEAT_FILE\" -mmin -2 | grep -q ."]
+  interval: 15s
+  start_period: 30s
+
+services:
+  postgres:
+    image: postgres:18
+    environment:
+      POSTGRES_DB: casino
+      POSTGRES_USER: casino_owner
+      POSTGRES_PASSWORD: ${CASINO_DB_OWNER_PASSWORD:-casino_owner}
+    volumes:
+      - postgres:/var/lib/postgresql
+    restart: unless-stopped
+    healthcheck:
+      # Over TCP, because the image's first, temporary server answers on its socket.
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--port", "5432", "--username", "casino_owner"]
+      interval: 2s
+      retries: 60
+
+  redis:
+    image: redis:8
+    # It holds only hints, so it needs no volume.
+    command: ["redis-server", "--port", "6379", "--save", ""]
+    restart: unless-stopped
+    healthcheck:
+      test: ["CMD", "redis-cli", "-p", "6379", "ping"]
+      interval: 2s
+      retries: 30
+
+  setup:
+    <<: *role
+    command: ["casino", "setup"]
+    environment:
+      <<: *environment
+      DATABASE_OWNER_URL: postgresql://casino_owner:${CASINO_DB_OWNER_PASSWORD:-casino_owner}@postgres:5432/casino
+    restart: "no"
+    depends_on:
+      postgres:
+        condition: service_healthy
+
+  web:
+    <<: *role
+    command: ["casino", "web", "--host", "0.0.0.0", "--port", "8000"]
+    ports:
+      - 127.0.0.1:${CASINO_PORT:-8000}:8000
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8000/readyz', timeout=5)"]
+      interval: 10s
+      start_period: 30s
+
+  worker:
+    <<: *role
+    command: ["casino", "worker"]
+    healthcheck: *heartbeat
+
+  beat:
+    <<: *role
+    command: ["casino", "beat"]
+    healthcheck: *heartbeat
+
+volumes:
+  postgres:
+  # The generated secrets. Without them the seeds in the database cannot be read, so back both up together.
+  secrets:

@@ -1,0 +1,100 @@
+"""Throwaway PostgreSQL and Valkey for the whole run. Tests act as the application's role, as production does."""
+
+import io
+import os
+import secrets
+from contextlib import ExitStack
+
+import django
+import psycopg
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from casino.local.embedded import shared
+from casino.local.servers import Postgres, Valkey
+from tests.support.folders import reachable_folder
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+pytest_plugins = ["tests.support.fixtures"]
+
+_SERVERS = pytest.StashKey()
+
+
+def pytest_configure(config):
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    data = stack.enter_context(reachable_folder())
+    servers = config.stash[_SERVERS] = Postgres(data), Valkey(data)
+    stack.enter_context(shared(data, servers))
+    for name in [name for name in os.environ if name.startswith("CASINO_")]:
+        if name not in ("CASINO_CACHE", "CASINO_CONDA_CHANNEL"):
+            del os.environ[name]
+    for server in servers:
+        os.environ.update(server.environment())
+    os.environ.update(
+        DJANGO_SETTINGS_MODULE="casino.settings",
+        CASINO_DATA=str(data),
+        CASINO_SECRET_KEY=secrets.token_hex(32),
+        CASINO_SEED_KEYS=secrets.token_hex(32),
+        CASINO_CORS_ORIGINS="https://play.example",
+        CASINO_RATE_LIMITS="off",
+    )
+    django.setup()
+
+
+@pytest.fixture(scope="session")
+def postgres(pytestconfig):
+    return pytestconfig.stash[_SERVERS][0]
+
+
+@pytest.fixture(scope="session")
+def valkey(pytestconfig):
+    return pytestconfig.stash[_SERVERS][1]
+
+
+@pytest.fixture(scope="session")
+def _migrated(django_db_blocker):
+    from django.core.management import call_command
+
+    from casino.core.database import close_pool
+
+    with django_db_blocker.unblock():
+        call_command("setup", stdout=io.StringIO())
+        yield
+        close_pool()
+
+
+@pytest.fixture
+def superuser(postgres, _migrated):
+    """Runs SQL with every right, and with the triggers that guard history switched off."""
+
+    def execute(sql, *parameters):
+        options = "-c session_replication_role=replica"
+        with psycopg.connect(postgres.url(postgres.SUPERUSER), autocommit=True, options=options) as connection:
+            cursor = connection.execute(sql, parameters or None)
+            return cursor.fetchall() if cursor.description else cursor.rowcount
+
+    return execute
+
+
+@pytest.fixture
+def casino(superuser, settings):
+    """A casino that has just been set up: the shipped games, and nothing else."""
+    from django.apps import apps
+    from django.utils import timezone
+
+    from casino.core import redis
+    from games.rules.operations import publish_shipped
+    from games.rules.queries import by_hash
+
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *settings.PASSWORD_HASHERS]
+    models = apps.get_models(include_auto_created=True)
+    superuser("; ".join(f"DELETE FROM {model._meta.db_table}" for model in models))
+    redis.client().flushall()
+    by_hash.cache_clear()
+    publish_shipped(now=timezone.now())

@@ -1,0 +1,64 @@
+import psycopg
+import pytest
+from django.apps import apps
+from django.core.management import call_command
+
+from casino.core.apps import check_role_cannot_rewrite_history
+from casino.core.history import History
+from tests.support.play import play_rounds
+
+HISTORY = {
+    "core_idempotencykey": "key",
+    "core_stafflogentry": "reason",
+    "ledger_transfer": "amount",
+    "rounds_roundevent": "data",
+    "rules_rulesversion": "document",
+    "seeds_commitment": "hash",
+    "seeds_reveal": "server_seed",
+    "seeds_seedpair": "client_seed",
+}
+
+
+def changes_to(table):
+    column = HISTORY[table]
+    return [f"UPDATE {table} SET {column} = {column}", f"DELETE FROM {table}", f"TRUNCATE {table} CASCADE"]
+
+
+def test_every_history_table_is_listed_here():
+    assert {model._meta.db_table for model in apps.get_models() if issubclass(model, History)} == set(HISTORY)
+
+
+@pytest.mark.parametrize(("role", "refusal"), [("casino", "permission denied"), ("casino_owner", "is history")])
+def test_history_cannot_be_updated_deleted_or_truncated(player, postgres, role, refusal):
+    play_rounds(player, 1)
+    player.post("seeds/rotate")
+    with psycopg.connect(postgres.url(role), autocommit=True) as connection:
+        for table in HISTORY:
+            for change in changes_to(table):
+                with pytest.raises(psycopg.errors.InsufficientPrivilege, match=refusal):
+                    connection.execute(change)
+            assert connection.execute(f"SELECT count(*) FROM {table}").fetchone()[0] > 0
+
+
+@pytest.mark.parametrize(
+    "escape",
+    [
+        "ALTER TABLE ledger_transfer DISABLE TRIGGER append_only",
+        "DROP TRIGGER append_only ON ledger_transfer",
+        "DROP TABLE ledger_transfer",
+        "DROP FUNCTION refuse_change_to_history CASCADE",
+        "SET session_replication_role = replica",
+    ],
+)
+def test_the_application_cannot_switch_the_guards_off(casino, postgres, escape):
+    with psycopg.connect(postgres.url("casino")) as connection, pytest.raises(psycopg.errors.InsufficientPrivilege):
+        connection.execute(escape)
+
+
+def test_the_deploy_check_is_content_with_two_roles(casino):
+    assert check_role_cannot_rewrite_history() == []
+
+
+def test_the_migrations_match_the_models(casino, capsys):
+    call_command("makemigrations", "--check", "--dry-run")
+    assert "No changes" in capsys.readouterr().out

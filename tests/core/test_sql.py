@@ -1,0 +1,93 @@
+import json
+import time
+from uuid import uuid4
+
+import pytest
+from django.db import DataError, OperationalError, connection, transaction
+
+from casino.core.database import close_pool, refusal_for
+from casino.core.sql import Statement, first_value, nothing, run, send
+from casino.players.models import HouseSettings
+from games.rounds import store
+from tests.support.play import at_once, play_rounds
+
+pytestmark = pytest.mark.usefixtures("casino")
+
+
+def setting_daily_coins(coins):
+    sql = "INSERT INTO players_housesettings VALUES (1, 0, $1, true) ON CONFLICT (id) DO UPDATE SET daily_coins = $1"
+    return Statement(sql, coins, then=nothing)
+
+
+def test_values_go_there_and_back():
+    values = (uuid4(), "it's 🎲 %s $1", b"\0\xff", 2**53, None, ['a"b', "c,d"])
+    assert run("SELECT $1::uuid, $2::text, $3::bytea, $4::bigint, $5::int, $6::text[]", *values) == [values]
+
+
+def test_more_than_a_sockets_buffer_goes_there_and_back():
+    echoes = [Statement("SELECT $1::text", letter * 3_000_000, then=first_value) for letter in "abc"]
+    send(*echoes)
+    assert [echo.result() for echo in echoes] == [letter * 3_000_000 for letter in "abc"]
+
+
+def test_a_failure_undoes_the_whole_trip_and_leaves_the_connection_usable():
+    with pytest.raises(DataError), transaction.atomic():
+        send(setting_daily_coins(5), Statement("SELECT 1 / $1::int", 0, then=nothing), commit=True)
+    assert not HouseSettings.objects.exists()
+    assert run("SELECT 1") == [(1,)]
+
+
+def test_an_outer_transaction_is_not_committed_early():
+    with transaction.atomic():
+        with transaction.atomic():
+            send(setting_daily_coins(5), commit=True)
+        transaction.set_rollback(True)
+    assert not HouseSettings.objects.exists()
+
+
+def test_a_read_sent_behind_a_lock_sees_what_its_last_holder_wrote():
+    def holder():
+        with transaction.atomic():
+            send(Statement("SELECT pg_advisory_xact_lock(1)", then=nothing), setting_daily_coins(7))
+            while not run("SELECT FROM pg_locks WHERE NOT granted"):
+                time.sleep(0.01)
+
+    def waiter():
+        while not run("SELECT FROM pg_locks WHERE locktype = 'advisory'"):
+            time.sleep(0.01)
+        read = Statement("SELECT daily_coins FROM players_housesettings", then=first_value)
+        send(Statement("SELECT pg_advisory_xact_lock(1)", then=nothing), read)
+        return read.result()
+
+    assert at_once(holder, waiter) == [None, 7]
+
+
+def test_a_cut_connection_is_unavailable_once(superuser):
+    [(backend,)] = run("SELECT pg_backend_pid()")
+    superuser("SELECT pg_terminate_backend(%s, 5000)", backend)
+    with pytest.raises(OperationalError) as lost:
+        run("SELECT pg_backend_pid()")
+    assert refusal_for(lost.value).code == "unavailable"
+    assert run("SELECT pg_backend_pid()") != [(backend,)]
+
+
+def scans(plan):
+    if "Index Name" in plan or plan["Node Type"] == "Seq Scan":
+        yield plan
+    for child in plan.get("Plans", ()):
+        yield from scans(child)
+
+
+def test_no_statement_of_a_bet_reads_a_whole_table_or_index(player, monkeypatch):
+    """Plans are made once, perhaps on empty tables, and must stay quick as those fill."""
+    sent = set()
+    made = Statement.__init__
+    monkeypatch.setattr(Statement, "__init__", lambda self, sql, *a, **k: sent.add(sql) or made(self, sql, *a, **k))
+    play_rounds(player, 12)
+    assert store._SAVE in sent
+    close_pool()
+    with connection.cursor() as cursor:
+        for sql in sent - {"BEGIN", "COMMIT"}:
+            cursor.execute(f"EXPLAIN (GENERIC_PLAN, FORMAT JSON) {sql}")
+            plan = cursor.fetchone()[0][0]["Plan"]
+            assert all("Index Cond" in scan for scan in scans(plan)), sql + json.dumps(plan, indent=1)

@@ -1,0 +1,56 @@
+from fractions import Fraction
+from math import comb
+
+import msgspec
+import pytest
+
+from games import practice
+from games.engines import playing, ruleset
+from games.engines.bingo.maths import line_count_probabilities
+from games.engines.stream import Seeds
+from tests.support.vectors import bingo_rules, vector
+
+BINGO = vector("bingo")
+RULES = ruleset.check(BINGO["rules"])
+
+
+def seeds(nonce):
+    return Seeds(BINGO["server_seed"], BINGO["client_seed"], nonce)
+
+
+@pytest.mark.parametrize("case", BINGO["rounds"], ids=lambda case: f"nonce {case['nonce']}")
+def test_rounds_match_the_vectors(case):
+    bet = {"stake": BINGO["stake"]}
+    outcome = practice.outcome_of(ruleset=RULES, bet=bet, seeds=seeds(case["nonce"]), choice=BINGO["choice"])
+    assert msgspec.json.decode(msgspec.json.encode(outcome)) == case["outcome"]
+
+
+def test_hash_return_and_line_counts_match_the_vectors():
+    assert RULES.hash == BINGO["rules_hash"]
+    assert {bet.bet: bet.rtp for bet in RULES.sheet.bets} == {"stake": Fraction(BINGO["rtp"]["stake"])}
+    assert list(line_count_probabilities(38)) == list(map(Fraction, BINGO["line_count_probabilities"]))
+    assert round(float(RULES.sheet.bets[0].hit_rate), 5) == 0.37179
+
+
+def test_line_counts_at_the_edges():
+    assert line_count_probabilities(3)[0] == 1
+    assert line_count_probabilities(4)[1] == Fraction(4, comb(75, 4))  # the four lines through the star
+    assert line_count_probabilities(75)[12] == 1
+    assert all(sum(line_count_probabilities(balls)) == 1 for balls in range(1, 76))
+
+
+def test_each_step_records_the_cursor_after_it():
+    state, cursors = playing.start(RULES, {"stake": 100}), []
+    for _ in range(2):
+        assert RULES.engine.outcome(state) is None
+        [event] = playing.draw(RULES, state, seeds(2))
+        state = RULES.engine.evolve(state, event)
+        cursors.append(event.cursor)
+    assert cursors == [25, 63]
+    assert [(share.stake, share.payout) for share in RULES.engine.split(state).values()] == [(100, 150)]
+
+
+def test_the_last_entry_pays_for_that_many_lines_or_more():
+    short = ruleset.read(bingo_rules(pay100=[0, 150, 500]))
+    outcome = practice.outcome_of(ruleset=short, bet={"stake": 10}, seeds=seeds(259664), choice=0)
+    assert (outcome.lines, outcome.payout) == (7, 50)

@@ -1,0 +1,188 @@
+"""Each race has a twin that takes the guard away and sees the fault, which shows that the race is real."""
+
+import threading
+import time
+from contextlib import contextmanager
+from functools import partial
+from uuid import UUID
+
+import psycopg
+import pytest
+from django.db import IntegrityError
+from django.utils import timezone
+
+from casino.core import idempotency
+from casino.core.database import close_pool
+from casino.core.refusals import InsufficientFunds, RoundOpen
+from casino.core.sql import Statement
+from games.rounds import operations
+from games.rounds.models import RoundRow
+from ledger import operations as ledger
+from ledger.models import Kind, Transfer
+from tests.support.play import at_once, play_all, publish_bingo
+
+
+@pytest.fixture(autouse=True)
+def _room_for_races(casino, settings, monkeypatch):
+    close_pool()
+    monkeypatch.setitem(settings.DATABASES["default"]["OPTIONS"], "pool", {"min_size": 12, "timeout": 30})
+    yield
+    close_pool()
+
+
+def remove_wallet_lock(monkeypatch):
+    monkeypatch.setattr(ledger, "_LOCK", ledger._LOCK.replace("FOR NO KEY UPDATE", ""))
+
+
+@contextmanager
+def a_worker():
+    done = threading.Event()
+
+    def work():
+        while not done.wait(0.001):
+            play_all()
+
+    thread = threading.Thread(target=at_once, args=[work])
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def one_key_fifty_times(player):
+    with a_worker():
+        answers = at_once(*[partial(player.bet, key="once")] * 50)
+    return answers, RoundRow.objects.count(), Transfer.objects.filter(kind=Kind.STAKE).count()
+
+
+def test_one_key_sent_fifty_times_at_once_makes_one_round_and_one_debit(player):
+    answers, rounds, debits = one_key_fifty_times(player)
+    assert {answer.status for answer in answers} <= {201, 202}
+    assert len({answer["id"] for answer in answers}) == 1
+    assert (rounds, debits) == (1, 1)
+    assert player.get("seeds")["nonce"] == 1
+
+
+def test_without_the_key_they_make_more(player, monkeypatch):
+    monkeypatch.setattr(idempotency, "claiming", lambda **_: Statement("SELECT", then=lambda rows: None))
+    _, rounds, debits = one_key_fifty_times(player)
+    assert rounds == debits > 1
+
+
+def test_one_credit_sent_fifty_times_at_once_pays_once(player, operator):
+    credit = partial(operator.post, f"operator/players/{player.id}/credits", {"amount": 5, "reason": "gift"}, key="k")
+    assert len({answer["id"] for answer in at_once(*[credit] * 50)}) == 1
+    assert player.balance == 10_005
+
+
+def test_the_daily_coins_claimed_at_once_are_given_once(player):
+    statuses = sorted(answer.status for answer in at_once(*[partial(player.post, "wallet/daily-bonus")] * 10))
+    assert statuses == [201] + [409] * 9
+    assert player.balance == 12_500
+
+
+def bet(player, game="bingo", stake=4000):
+    return operations.place_bet(
+        player_id=UUID(player.id), game=game, bet={"stake": stake}, key=game, now=timezone.now()
+    )
+
+
+def bets_across_games(player, postgres):
+    """Eight bets of 4,000 on a balance of 10,000, all under way before any can finish."""
+    games = [publish_bingo(slug=f"bingo-{number}").game_id for number in range(8)]
+    with psycopg.connect(postgres.url(postgres.SUPERUSER)) as gate:
+        gate.execute("SELECT FROM seeds_currentpair FOR UPDATE")
+
+        def open_gate():
+            while gate.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0] < len(games):
+                time.sleep(0.005)
+            gate.rollback()
+
+        return at_once(*(partial(bet, player, game) for game in games), open_gate)[:-1]
+
+
+def staked():
+    return sum(Transfer.objects.filter(kind=Kind.STAKE).values_list("amount", flat=True))
+
+
+def test_bets_raced_across_games_never_overdraw(player, postgres):
+    results = bets_across_games(player, postgres)
+    assert sum(isinstance(result, InsufficientFunds) for result in results) == 6
+    assert (staked(), player.balance, player.get("seeds")["nonce"]) == (8000, 2000, 2)
+
+
+def test_without_the_lock_the_ledgers_sequence_still_stops_them(player, postgres, monkeypatch):
+    remove_wallet_lock(monkeypatch)
+    assert sum(isinstance(result, IntegrityError) for result in bets_across_games(player, postgres)) == 7
+
+
+def test_without_the_lock_and_the_sequence_they_overdraw(player, postgres, superuser, monkeypatch):
+    remove_wallet_lock(monkeypatch)
+    superuser("ALTER TABLE ledger_transfer DROP CONSTRAINT transfer_seq_unique")
+    try:
+        bets_across_games(player, postgres)
+        assert staked() == 32_000
+    finally:
+        superuser("DELETE FROM ledger_transfer")
+        superuser("ALTER TABLE ledger_transfer ADD CONSTRAINT transfer_seq_unique UNIQUE (wallet_id, seq)")
+
+
+def pause_before(monkeypatch, name, superuser):
+    """Holds an operation before a step until its rival has finished, or is waiting for a lock."""
+    reached, rival_done = threading.Event(), threading.Event()
+    step = getattr(operations, name)
+
+    def paused(*arguments, **options):
+        reached.set()
+        while not (rival_done.wait(0.01) or superuser("SELECT FROM pg_locks WHERE NOT granted")):
+            pass
+        return step(*arguments, **options)
+
+    def rival(call):
+        reached.wait()
+        try:
+            return call()
+        finally:
+            rival_done.set()
+
+    monkeypatch.setattr(operations, name, paused)
+    return lambda call: partial(rival, call)
+
+
+def rotate(player):
+    return operations.rotate_seeds(player_id=UUID(player.id), now=timezone.now())
+
+
+def race_rotation(player, first, monkeypatch, superuser):
+    if first == "bet":
+        rival = pause_before(monkeypatch, "open_round", superuser)
+        return at_once(partial(bet, player), rival(partial(rotate, player)))
+    rival = pause_before(monkeypatch, "replace_pair", superuser)
+    return at_once(rival(partial(bet, player)), partial(rotate, player))
+
+
+def seed_of_open_round(player):
+    [round_] = player.get("rounds?open=true")["results"]
+    return round_["fairness"]["server_seed"]
+
+
+def test_a_rotation_behind_a_bet_is_refused(player, monkeypatch, superuser):
+    _, rotation = race_rotation(player, "bet", monkeypatch, superuser)
+    assert isinstance(rotation, RoundOpen)
+    assert seed_of_open_round(player) is None
+
+
+def test_a_bet_behind_a_rotation_takes_the_new_pair(player, monkeypatch, superuser):
+    promised = player.get("seeds")["next_server_seed_hash"]
+    round_, _ = race_rotation(player, "rotation", monkeypatch, superuser)
+    assert (round_.opened.server_seed_hash, round_.opened.nonce) == (promised, 0)
+    assert seed_of_open_round(player) is None
+
+
+@pytest.mark.parametrize("first", ["bet", "rotation"])
+def test_without_the_lock_an_open_rounds_seed_is_revealed(player, monkeypatch, superuser, first):
+    remove_wallet_lock(monkeypatch)
+    race_rotation(player, first, monkeypatch, superuser)
+    assert seed_of_open_round(player) is not None

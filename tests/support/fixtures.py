@@ -1,0 +1,39 @@
+"""Fixtures. Django is not set up when this is imported, so they import what they need when they run."""
+
+import pytest
+
+from tests.support.folders import reachable_folder
+from tests.support.processes import Processes
+
+
+@pytest.fixture
+def anyone(casino):
+    from tests.support.api import Caller
+
+    return Caller()
+
+
+@pytest.fixture
+def player(casino):
+    from tests.support.api import new_player
+
+    return new_player()
+
+
+@pytest.fixture
+def operator(casino):
+    from tests.support.api import new_operator
+
+    return new_operator()
+
+
+@pytest.fixture
+def folder():
+    with reachable_folder() as made:
+        yield made
+
+
+@pytest.fixture
+def processes(tmp_path):
+    with Processes(tmp_path) as started:
+        yield started

@@ -1,0 +1,99 @@
+"""docker-compose.yml without a Docker engine: Compose itself reads it, and its services run as plain processes.
+
+Only what stands for a container's own network and disk is replaced: host names, ports and paths.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import psycopg
+import pytest
+from psycopg import sql
+
+from casino.local import downloads, ports
+from casino.local.embedded import shared
+from casino.local.servers import Postgres
+from tests.support.api import ADULT, Caller
+from tests.support.folders import ROOT
+from tests.support.processes import bare_environment, eventually, run
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def services():
+    compose = downloads.programs(["docker-compose"]) / "docker-compose"
+    done = run(
+        "--file", ROOT / "docker-compose.yml", "config", "--format=json", program=[compose], env=bare_environment()
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout.replace("$$", "$"))["services"]
+
+
+def test_the_file_is_valid_and_workers_can_be_scaled(services):
+    assert set(services) == {"postgres", "redis", "setup", "web", "worker", "beat"}
+    assert {name for name, service in services.items() if "healthcheck" not in service} == {"setup"}
+    assert {name for name, service in services.items() if "ports" in service} == {"web"}
+    assert "container_name" not in services["worker"]
+    assert {name for name in services if "DATABASE_OWNER_URL" in services[name].get("environment", {})} == {"setup"}
+
+
+def test_the_image_copies_what_exists_and_runs_the_web_role_as_a_user(services):
+    instructions = [line.split(maxsplit=1) for line in (ROOT / "Dockerfile").read_text().splitlines() if line]
+    copied = [source for word, rest in instructions if word == "COPY" for source in rest.split()[:-1]]
+    assert all((ROOT / source).exists() for source in copied)
+    assert {"casino", "games", "ledger", "verification"} <= set(copied)
+    assert dict(instructions)["USER"] == "casino"
+    assert json.loads(dict(instructions)["CMD"]) == services["web"]["command"]
+
+
+def test_its_commands_and_environment_play_a_round(services, folder, processes):
+    postgres, web_port, redis_port = Postgres(folder / "postgres"), ports.any_free(), ports.any_free()
+
+    def here(text, container):
+        places = {"postgres:5432": f"127.0.0.1:{postgres.port}", "redis:6379": f"127.0.0.1:{redis_port}"}
+        places |= {"5432": postgres.port, "6379": redis_port, "8000": web_port, "0.0.0.0": "127.0.0.1"}
+        places |= {"/data": folder / "secrets", "/tmp/": folder / f"{container}-"}
+        return re.sub("|".join(map(re.escape, places)), lambda match: str(places[match[0]]), text)
+
+    def inside(name, command, container=None):
+        variables = services[name].get("environment", {})
+        path = os.pathsep.join([str(Path(sys.executable).parent), str(downloads.programs()), os.defpath])
+        environment = {"PATH": path} | {key: here(value, container or name) for key, value in variables.items()}
+        return {"program": [here(word, name) for word in command], "env": environment}
+
+    def is_healthy(name, container=None):
+        kind, *words = services[name]["healthcheck"]["test"]
+        check = inside(name, ["sh", "-c", *words] if kind == "CMD-SHELL" else words, container)
+        return subprocess.run(check["program"], env=check["env"], capture_output=True).returncode == 0
+
+    with shared(postgres.data, [postgres]), processes:
+        # What the postgres image does with its environment: one superuser, who owns one database.
+        image = services["postgres"]["environment"]
+        owner, database = sql.Identifier(image["POSTGRES_USER"]), sql.Identifier(image["POSTGRES_DB"])
+        with psycopg.connect(postgres.url(postgres.SUPERUSER, "postgres"), autocommit=True) as connection:
+            connection.execute("DROP DATABASE casino")
+            connection.execute("DROP ROLE casino, casino_owner")
+            connection.execute(
+                sql.SQL("CREATE ROLE {} SUPERUSER LOGIN PASSWORD {}").format(owner, image["POSTGRES_PASSWORD"])
+            )
+            connection.execute(sql.SQL("CREATE DATABASE {} OWNER {}").format(database, owner))
+
+        assert not any(map(is_healthy, ("redis", "web", "worker", "beat")))
+        processes.start(**inside("redis", [*services["redis"]["command"], "--bind", "127.0.0.1"]))
+        eventually(lambda: is_healthy("postgres") and is_healthy("redis"))
+        assert run(**inside("setup", services["setup"]["command"])).returncode == 0
+        containers = {"web": "web", "worker-1": "worker", "worker-2": "worker", "beat": "beat"}
+        for container, name in containers.items():
+            processes.start(**inside(name, services[name]["command"], container))
+        eventually(lambda: all(is_healthy(name, container) for container, name in containers.items()))
+
+        url = f"http://127.0.0.1:{web_port}"
+        account = {"username": "ada", "password": "a long password", "date_of_birth": ADULT}
+        assert Caller(Caller(server=url).post("players", account)["token"], server=url).bet(wait=10).status == 201
+        assert "Rounds replayed: 1." in run(**inside("web", ["casino", "audit"])).stdout
+        assert "casino.W001" not in run(**inside("web", ["casino", "check", "--deploy"])).stderr

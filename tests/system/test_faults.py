@@ -1,0 +1,153 @@
+"""Real web, worker and beat processes, while things are killed, paused and flushed."""
+
+import time
+from contextlib import contextmanager
+from functools import partial
+
+import psycopg
+import pytest
+
+from casino.celery import PLAY_TASK, app
+from casino.core import redis
+from casino.core.database import close_pool
+from games.rounds.models import RoundEvent, RoundRow
+from tests.support.api import Caller, new_player
+from tests.support.play import at_once, command
+from tests.support.processes import eventually
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("casino")]
+
+
+def assert_each_settles_once(players, bets_each):
+    eventually(lambda: not RoundRow.objects.filter(settled_at=None).exists())
+    for player in players:
+        rounds = player.everything("rounds")
+        assert len(rounds) == bets_each
+        assert player.balance == 10_000 + sum(round_["payout"] - round_["stake"] for round_ in rounds)
+    assert RoundEvent.objects.filter(type="RoundSettled").count() == len(players) * bets_each
+    assert not RoundEvent.objects.filter(type="RoundSetAside").exists()
+    assert command("audit")[0] == command("rebuild", "--check")[0] == 0
+
+
+def test_a_worker_killed_in_the_middle_of_a_batch_loses_nothing(processes, postgres, superuser):
+    players = [new_player() for _ in range(40)]
+    for player in players:
+        player.bet()
+    with psycopg.connect(postgres.url(postgres.SUPERUSER)) as gate:
+        # The worker appends its events, and then waits here to write the payouts.
+        gate.execute("LOCK ledger_transfer IN SHARE MODE")
+        worker = processes.worker()
+        eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))
+        assert superuser(
+            "SELECT FROM pg_locks WHERE relation = 'rounds_roundevent'::regclass AND mode = 'RowExclusiveLock'"
+        )
+        worker.kill()
+        worker.wait()
+    assert RoundRow.objects.filter(status="pending").count() == RoundEvent.objects.count() == 40
+    processes.worker()
+    processes.start("beat")
+    assert_each_settles_once(players, 1)
+
+
+def test_doubled_messages_to_two_workers_pay_once(processes):
+    processes.worker(), processes.worker()
+    players = [new_player() for _ in range(20)]
+    for player in players:
+        player.bet()
+        for _ in range(5):
+            app.send_task(PLAY_TASK)
+    eventually(lambda: redis.client().llen("play") == 0)
+    assert_each_settles_once(players, 1)
+
+
+@contextmanager
+def stopped(valkey):
+    valkey.process().kill()
+    try:
+        yield
+    finally:
+        valkey.stop()
+        valkey.ensure_running()
+
+
+@contextmanager
+def paused(valkey):
+    valkey.process().suspend()
+    try:
+        yield
+        time.sleep(6)  # past every client's timeout
+    finally:
+        valkey.process().resume()
+
+
+@pytest.mark.parametrize("fault", [stopped, paused])
+def test_bets_stand_and_no_request_hangs_while_redis_is_away(processes, valkey, fault):
+    worker, beat, url = processes.worker(), processes.start("beat"), processes.web()
+    players = [new_player(server=url) for _ in range(8)]
+    assert {player.bet(wait=10).status for player in players} == {201}
+    with fault(valkey):
+        started = time.monotonic()
+        answers = at_once(*(partial(player.bet, wait=1) for player in players))
+        # A guard against hanging, not a measure of speed: a default Celery publish blocks for good here.
+        assert time.monotonic() - started < 3
+        assert {answer.status for answer in answers} <= {201, 202}
+        assert (Caller(server=url).get("/healthz").status, Caller(server=url).get("/readyz").status) == (200, 503)
+    assert_each_settles_once(players, 2)
+    assert {player.bet(wait=10).status for player in players} == {201}
+    assert (worker.poll(), beat.poll()) == (None, None)
+
+
+def test_a_message_flushed_from_redis_is_made_up_for_by_the_sweep(processes):
+    players = [new_player() for _ in range(5)]
+    for player in players:
+        player.bet()
+    redis.client().flushall()
+    processes.worker()
+    time.sleep(1)
+    assert RoundRow.objects.filter(status="pending").count() == 5
+    processes.start("beat")
+    assert_each_settles_once(players, 1)
+
+
+def test_play_goes_on_while_redis_is_flushed_again_and_again(processes):
+    processes.worker(), processes.start("beat")
+    players = [new_player(server=url) for url in [processes.web()] for _ in range(4)]
+
+    def flush():
+        for _ in range(100):
+            redis.client().flushall()
+            time.sleep(0.01)
+
+    *statuses, _ = at_once(*(lambda p=p: {p.bet(10, wait=10).status for _ in range(25)} for p in players), flush)
+    assert statuses == [{201}] * 4
+    assert_each_settles_once(players, 25)
+
+
+def test_web_and_worker_recover_from_a_database_restart(processes, postgres):
+    processes.worker(), processes.start("beat")
+    player = new_player(server=processes.web())
+    assert player.bet(wait=10).status == 201
+    close_pool()
+    postgres.stop()
+    try:
+        refused = player.bet(key="again")
+        assert (refused["code"] in ("busy", "unavailable"), refused.headers["Retry-After"]) == (True, "1")
+    finally:
+        postgres.ensure_running()
+    eventually(lambda: player.bet(key="again", wait=10).status == 201)
+    assert_each_settles_once([player], 2)
+
+
+def test_waiting_requests_never_take_every_thread(processes):
+    players = [new_player(server=url) for url in [processes.web(CASINO_WEB_THREADS="4")] for _ in range(8)]
+    answered = []
+
+    def bet(player):
+        answered.append(player.bet(wait=10).status)
+
+    def start_worker_once_the_rest_are_turned_away():
+        eventually(lambda: len(answered) == 5, seconds=8)
+        return processes.worker()
+
+    at_once(*(partial(bet, player) for player in players), start_worker_once_the_rest_are_turned_away)
+    assert answered == [202] * 5 + [201] * 3

@@ -1,0 +1,57 @@
+"""Schemathesis against a real server: no 500, and no answer outside the schema."""
+
+import sys
+
+import pytest
+
+from tests.support.api import new_player
+from tests.support.play import play_rounds
+from tests.support.processes import run
+
+pytestmark = pytest.mark.slow
+
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+
+# Real values, most of the time, so that it also reaches the answers behind the refusals.
+CONFIGURATION = """
+[dictionaries]
+games = {{ values = ["bingo"] }}
+stakes = {{ values = [10, 100] }}
+ones = {{ values = [1] }}
+waits = {{ values = ["wait=1"] }}
+rounds = {{ values = ["{round}"] }}
+players = {{ values = ["{player}"] }}
+
+[parameters]
+"path.slug" = {{ dictionary = "games", probability = 0.7 }}
+"path.number" = {{ dictionary = "ones", probability = 0.7 }}
+"path.round_id" = {{ dictionary = "rounds", probability = 0.7 }}
+"path.player_id" = {{ dictionary = "players", probability = 0.7 }}
+"body.game" = {{ dictionary = "games", probability = 0.8 }}
+"body.stake" = {{ dictionary = "stakes", probability = 0.8 }}
+"body.rules_version" = {{ dictionary = "ones", probability = 0.8 }}
+"""
+
+
+@pytest.mark.parametrize("side", ["player", "operator"])
+def test_every_answer_is_in_the_schema(processes, operator, tmp_path, side):
+    player = new_player()
+    [round_id] = play_rounds(player, 1)
+    player.post("seeds/rotate")
+    processes.worker()
+    url = processes.web()
+    (tmp_path / "schemathesis.toml").write_text(CONFIGURATION.format(round=round_id, player=player.id))
+    token, routes = (
+        (operator.token, ["--include-path-regex=/operator/|/sessions/current"])
+        if side == "operator"
+        else (player.token, ["--exclude-path-regex=/operator/|/sessions/current"])
+    )
+    done = run(
+        *("run", f"{url}/api/schema/", *routes, f"--header=Authorization: Bearer {token}", f"--checks={CHECKS}"),
+        *("--max-examples=30", "--seed=1", "--generation-database=none", "--suppress-health-check=all", "--no-color"),
+        program=[sys.executable, "-m", "schemathesis.cli"],
+        cwd=tmp_path,
+    )
+    print(done.stdout)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert " passed" in done.stdout
