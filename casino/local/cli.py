@@ -60,6 +60,8 @@ def main() -> None:
         sys.exit(130)
     except BrokenPipeError:
         os._exit(141)  # the reader has gone, as `head` does
+    except OSError as error:
+        _fail(f"{error.filename or 'casino'}: {error.strerror or error}. Check CASINO_DATA and its permissions.")
 
 
 def _run(arguments: list[str]) -> None:

@@ -34,6 +34,7 @@ def folder():
 
 
 @pytest.fixture
-def processes(tmp_path):
+def processes(tmp_path, folder):
+    """It asks for `folder` so as to end before that is removed."""
     with Processes(tmp_path) as started:
         yield started

@@ -2,6 +2,7 @@ import shutil
 from urllib.parse import urlsplit
 
 import pytest
+from django.conf import global_settings
 from django.utils import timezone
 from playwright.sync_api import expect, sync_playwright
 
@@ -13,9 +14,10 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def page(casino, monkeypatch):
+def page(casino, settings, monkeypatch):
     """A browser that fails its test on a script's error, a missing file, or a request to another host."""
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")  # Playwright keeps an event loop in this thread
+    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS  # the server's, not the tests' quick one
     installed = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     troubles = []
 

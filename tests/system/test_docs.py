@@ -1,0 +1,43 @@
+"""The docs' examples do what the docs say."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.folders import ROOT
+from tests.support.vectors import vector
+
+
+def examples(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def test_the_fairness_pages_program_gives_the_vector():
+    [program] = examples("fairness.md", "python")
+    outcome = vector("bingo")["rounds"][1]["outcome"]
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).splitlines() == [
+        f"server_seed_hash {vector('stream')['server_seed_hash']}",
+        f"card {outcome['card']}",
+        f"balls {outcome['balls']}",
+    ]
+
+
+@pytest.mark.slow
+def test_the_walk_through_plays_and_verifies_a_round(casino, processes):
+    processes.worker()
+    script = 'curl() { command curl --noproxy "*" --fail -w "\\n" "$@"; }\n' + "".join(examples("api.md", "sh"))
+    environment = os.environ | {"API": f"{processes.web()}/api/v1"}
+    printed = subprocess.check_output(["sh", "-ec", script], env=environment, cwd=ROOT, text=True)
+    played, verified, _practice = (answer["outcome"] for answer in map(json.loads, filter(None, printed.splitlines())) if "outcome" in answer)
+    assert played == verified is not None
+
+
+def test_every_setting_is_documented():
+    sources = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "casino").rglob("*.py"))
+    documented = set(re.findall(r"CASINO_[A-Z_]+", (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")))
+    assert set(re.findall(r"CASINO_[A-Z_]+", sources)) - {"CASINO_LIFELINE"} == documented
