@@ -26,6 +26,7 @@ def main() -> None:
     options = parser.parse_args()
 
     with running() as system:
+        idle_bytes = memory(system)
         version = pgbench.prepare(system.postgres)
         say(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, PostgreSQL {version}")
         say(f"Enrolling {PLAYERS:,} players")
@@ -36,8 +37,6 @@ def main() -> None:
         say(f"One round on an idle system: {1000 * median(alone.latencies):.1f} ms (median)")
         rounds = json.loads(system.run("audit", "--json"))["rounds"]  # it fails on any finding
         say(f"Audit: {rounds:,} rounds replayed, no findings")
-    with running() as system:
-        idle_bytes = memory(system)
 
     met = ratio >= LEAST_RATIO and idle_bytes < MOST_IDLE_BYTES
     say(f"Targets ({LEAST_RATIO} of pgbench, under 1 GB idle): {'met' if met else 'MISSED'}")

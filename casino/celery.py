@@ -41,7 +41,6 @@ def keep_djangos_logging(**_details: object) -> None:
 
 @signals.worker_ready.connect
 @signals.task_postrun.connect
-@signals.after_task_publish.connect
 def show_signs_of_life(**_details: object) -> None:
     if settings.HEARTBEAT_FILE:
         Path(settings.HEARTBEAT_FILE).touch()

@@ -40,12 +40,24 @@ HEARTBEAT_FILE = os.environ.get("CASINO_HEARTBEAT_FILE", "")
 
 # PostgreSQL
 
+_SESSION = {
+    "lock_timeout": "1500ms",
+    # A frozen or vanished process must not keep rounds and wallets locked.
+    "idle_in_transaction_session_timeout": "15s",
+    # Planning costs more than running a bet's statements, so each keeps one plan. One made while a table
+    # was nearly empty would go on reading the whole table as it grows, hence the preference for indexes.
+    "plan_cache_mode": "force_generic_plan",
+    "enable_seqscan": "off",
+    "jit": "off",
+}
+
 DATABASES: dict[str, dict[str, Any]] = {
     "default": env.database(
         "DATABASE_URL",
-        # Planning costs more than running a bet's statements, so each keeps one plan. One made while a table
-        # was nearly empty would go on reading the whole table as it grows, hence the preference for indexes.
-        options="-c lock_timeout=1500 -c plan_cache_mode=force_generic_plan -c enable_seqscan=off -c jit=off",
+        options=" ".join(f"-c {name}={value}" for name, value in _SESSION.items()),
+        keepalives_idle=10,
+        keepalives_interval=2,
+        tcp_user_timeout=15_000,
         pool={
             "min_size": 1,
             "max_size": env.number("CASINO_DB_CONNECTIONS", 4, most=1024),

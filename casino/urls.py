@@ -1,4 +1,4 @@
-"""Everything that the server answers."""
+"""Everything that the server answers, but for the health probes in `casino.api.middleware`."""
 
 from django.conf import settings
 from django.contrib import admin
@@ -8,7 +8,7 @@ from django.views import defaults
 from django.views.generic import RedirectView, TemplateView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
-from casino.api import health, problems
+from casino.api import problems
 
 urlpatterns = [
     path("api/v1/", include("casino.api.urls")),
@@ -16,8 +16,6 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs/", SpectacularSwaggerView.as_view(url_name="schema", title=f"{settings.PRODUCT} API")),
-    path("healthz", health.alive),
-    path("readyz", health.ready),
     path("favicon.ico", RedirectView.as_view(url=f"{settings.STATIC_URL}client/icon.svg")),
 ]
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
+from casino.core.documents import MAX_INTEGER
 from casino.core.ids import new_id
-from casino.core.refusals import InsufficientFunds
+from casino.core.refusals import InsufficientFunds, Invalid
 from casino.core.sql import Statement, nothing, recordset
 from ledger.models import House, Kind, Wallet
 from ledger.totals import Totals
@@ -81,6 +82,8 @@ def posting(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> Stateme
         after = before.after(move.kind, move.change, before.time_of_next(now))
         if after.balance < 0:
             raise InsufficientFunds(f"That takes {-move.change} coins, and the balance is {before.balance}.")
+        if after.balance > MAX_INTEGER and move.change > 0 and move.kind != Kind.PAYOUT:  # a win is never refused
+            raise Invalid({"amount": ["The balance must stay below 2^53."]})
         wallets[move.wallet] = after
         transfers.append(_transfer(move, after, now))
     return _writing(transfers, [wallets[wallet] for wallet in {move.wallet for move in moves}])

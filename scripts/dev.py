@@ -68,10 +68,17 @@ TOOLS = {"test": test, "lint": lint, "bench": bench, "lock": lock}
 
 
 def install(requirements: str) -> None:
-    """Bring the environment up to date, unless it was made from these very files in this very place."""
-    inputs = bytes(ROOT) + (ROOT / requirements).read_bytes() + (ROOT / "pyproject.toml").read_bytes()
-    stamp = VENV / f"installed-{hashlib.sha256(inputs).hexdigest()[:16]}"
-    if stamp.exists() and (BIN / "python").exists():
+    """Bring the environment up to date, unless it was last made from these very files in this very place."""
+    sources = ("pyproject.toml", "requirements.txt", "requirements-dev.txt")
+    state = hashlib.sha256(bytes(ROOT) + b"".join((ROOT / name).read_bytes() for name in sources)).hexdigest()
+    stamp = VENV / "installed"
+
+    def is_current() -> bool:
+        # The development set holds the other.
+        enough = (f"{state} {requirements}", f"{state} requirements-dev.txt")
+        return (BIN / "python").exists() and stamp.exists() and stamp.read_text() in enough
+
+    if is_current():
         return
     try:
         guard = (ROOT / ".venv.lock").open("w")
@@ -79,17 +86,19 @@ def install(requirements: str) -> None:
         stop(f"Cannot write in {ROOT}: {error.strerror}. Clone the project into a folder of your own.")
     with guard:
         fcntl.flock(guard, fcntl.LOCK_EX)
+        if is_current():
+            return
         if not (BIN / "python").exists() or not (BIN / "pip").exists():
             print(f"Making a virtual environment in {VENV}", file=sys.stderr)
             run([sys.executable, "-m", "venv", "--clear", VENV], failure=f"Could not make {VENV}.")
-        if not stamp.exists():
-            print(f"Installing {requirements}; this takes about a minute, once", file=sys.stderr)
-            run(
-                [BIN / "python", "-m", "pip", "install", "--quiet", "-r", ROOT / requirements, "-e", ROOT],
-                failure="The Python packages could not be installed; pip's reason is above. "
-                "Check your network or proxy, then run the same command again.",
-            )
-            stamp.touch()
+        print(f"Installing {requirements}; this takes about a minute, once", file=sys.stderr)
+        stamp.unlink(missing_ok=True)
+        run(
+            [BIN / "python", "-m", "pip", "install", "--quiet", "-r", ROOT / requirements, "-e", ROOT],
+            failure="The Python packages could not be installed; pip's reason is above. "
+            "Check your network or proxy, then run the same command again.",
+        )
+        stamp.write_text(f"{state} {requirements}")
 
 
 def run(command: list[str | Path], *, failure: str) -> None:

@@ -6,11 +6,9 @@ from uuid import UUID
 from django.utils import timezone
 
 from casino.core.database import snapshot
-from games.engines.stream import commitment
 from games.rules.models import RulesVersion
 from games.rules.queries import has_hash
-from games.seeds.models import Reveal
-from verification import scanning
+from verification import scanning, seeds
 from verification.findings import Finding, Report
 from verification.rounds import check_rounds
 from verification.wallets import check_wallet
@@ -20,7 +18,7 @@ def audit(progress: scanning.Progress = scanning.no_progress) -> Report:
     report = Report()
     with snapshot():
         now = timezone.now()
-        report.findings += (*_check_rules(), *_check_reveals())
+        report.findings += (*_check_rules(), *seeds.check_reveals(), *seeds.check_nonces())
         for batch in scanning.round_ids(progress):
             report.findings += check_rounds(batch, now)
             report.rounds += len(batch)
@@ -39,9 +37,3 @@ def _check_rules() -> Iterator[Finding]:
     for version in RulesVersion.objects.iterator():
         if not has_hash(version.document, version.rules_hash):
             yield Finding("rules_mismatch", None, f"The document of {version} does not match its hash.")
-
-
-def _check_reveals() -> Iterator[Finding]:
-    for committed, seed in Reveal.objects.values_list("commitment", "server_seed").iterator():
-        if commitment(seed) != committed:
-            yield Finding("seed_mismatch", None, f"The seed revealed for {committed} does not have that hash.")

@@ -10,9 +10,10 @@ from django.utils import timezone
 from casino.core.database import snapshot
 from games.rounds import store
 from games.rounds.state import Summary
+from games.seeds.models import CurrentPair
 from ledger import operations as ledger
 from ledger.models import Wallet
-from verification import rounds, scanning, wallets
+from verification import rounds, scanning, seeds, wallets
 from verification.findings import Finding, Report
 from verification.replay import check_chain
 
@@ -22,11 +23,12 @@ class Differences:
     report: Report
     rounds: list[UUID]
     wallets: list[UUID]
+    counters: list[UUID]
 
 
 def compare(progress: scanning.Progress = scanning.no_progress) -> Differences:
     """Reads one snapshot, and changes nothing."""
-    found = Differences(Report(), [], [])
+    found = Differences(Report(), [], [], [])
     with snapshot():
         for batch in scanning.round_ids(progress):
             found.report.rounds += len(batch)
@@ -38,12 +40,18 @@ def compare(progress: scanning.Progress = scanning.no_progress) -> Differences:
             for finding in wallets.check_row(wallet, wallets.add_up(wallet)[0]):
                 found.report.findings.append(finding)
                 found.wallets.append(wallet.id)
+        for player_id, nonce in seeds.counters_behind():
+            detail = f"The next nonce of player {player_id} is one already used. It should be {nonce}."
+            found.report.findings.append(Finding("nonce_mismatch", None, detail))
+            found.counters.append(player_id)
     return found
 
 
 def mend(found: Differences) -> list[Finding]:
     """Each row is worked out again under its lock, so play can go on. Returns what cannot be mended."""
     attempts = [*map(_mend_round, found.rounds), *map(_mend_wallet, found.wallets)]
+    for player_id in found.counters:
+        _mend_counter(player_id)
     return [obstacle for obstacle in attempts if obstacle]
 
 
@@ -88,3 +96,11 @@ def _mend_wallet(wallet_id: UUID) -> Finding | None:
         if not bad_transfer:
             ledger.correct(totals)
         return bad_transfer
+
+
+def _mend_counter(player_id: UUID) -> None:
+    """It is only ever raised: a nonce used again would repeat a round that the player has seen."""
+    with transaction.atomic():
+        ledger.lock([player_id])
+        for _, nonce in seeds.counters_behind().filter(player=player_id):
+            CurrentPair.objects.filter(player=player_id).update(nonce=nonce)

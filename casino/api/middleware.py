@@ -5,7 +5,11 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse
 from django.urls import resolve
 
+from casino.api import health
+
 PREFIX = "/api/v1"
+# Load balancers ask by address, so these answer under any host name.
+PROBES = {"/healthz": health.alive, "/readyz": health.ready}
 
 
 def straight_to_api(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
@@ -13,6 +17,8 @@ def straight_to_api(get_response: Callable[[HttpRequest], HttpResponse]) -> Call
 
     def middleware(request: HttpRequest) -> HttpResponse:
         path = request.path_info
+        if path in PROBES:
+            return PROBES[path](request)
         if path != PREFIX and not path.startswith(f"{PREFIX}/"):
             return get_response(request)
         request.get_host()  # refuses a name that is not ours

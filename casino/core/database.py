@@ -23,6 +23,7 @@ def snapshot() -> Iterator[None]:
     """Read the database as it stood at one moment, while play goes on."""
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")  # it locks no row
         yield
 
 
@@ -42,7 +43,7 @@ def passing_failure(error: BaseException) -> Busy | Unavailable | None:
     """The refusal for an error that trying again can cure, or None for any other."""
     if not isinstance(error, OperationalError | InterfaceError):
         return None
-    if isinstance(error.__cause__, _CONTENTION):
+    if isinstance(error.__cause__, _CONTENTION) or _pool_was_full(error):
         return Busy("Other requests are using the same wallet or round, or the server is full. Try again.")
     if (getattr(error.__cause__, "sqlstate", None) or "").startswith(_LIMIT_EXCEEDED):
         return None
@@ -52,8 +53,16 @@ def passing_failure(error: BaseException) -> Busy | Unavailable | None:
 def refusal_for(error: Exception) -> Refusal | None:
     """What to answer when a request or a task ends in this error, or None if it is a fault."""
     refusal = error if isinstance(error, Refusal) else passing_failure(error)
-    if isinstance(refusal, Unavailable):
+    if isinstance(refusal, Unavailable) and not isinstance(error.__cause__, psycopg_pool.PoolTimeout):
         # One connection has died, so spare later requests from finding the others dead one by one.
         release_connection()
         connection.pool.drain()  # type: ignore[attr-defined]
     return refusal
+
+
+def _pool_was_full(error: BaseException) -> bool:
+    """A pool that times out is either full, or unable to connect."""
+    if not isinstance(error.__cause__, psycopg_pool.PoolTimeout):
+        return False
+    stats = connection.pool.get_stats()  # type: ignore[attr-defined]
+    return bool(stats["pool_size"] >= stats["pool_max"])

@@ -17,6 +17,8 @@ from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq import ExecStatus, TransactionStatus
 from psycopg.pq.abc import PGconn, PGresult
 
+SILENCE_SECONDS = 10
+
 T = TypeVar("T")
 Rows = list[tuple[Any, ...]]
 
@@ -130,7 +132,8 @@ def _next_result(pgconn: PGconn) -> PGresult | None:
 def _await_socket(pgconn: PGconn, events: int) -> None:
     poller = select.poll()
     poller.register(pgconn.socket, events)
-    poller.poll()
+    if not poller.poll(1000 * SILENCE_SECONDS):
+        raise psycopg.OperationalError("PostgreSQL has stopped answering.")
     pgconn.consume_input()
 
 

@@ -99,7 +99,10 @@ def secret(data: Path, name: str) -> str:
 
 def _folder(variable: str, xdg_variable: str, in_home: str, *, for_root: str) -> Path:
     if chosen := os.environ.get(variable):
-        return Path(chosen).expanduser().resolve()
+        try:
+            return Path(chosen).expanduser().resolve()
+        except RuntimeError as error:
+            raise Unusable(f"{variable} is not a usable path: {error}") from None
     # Root's home is usually closed to the user who runs PostgreSQL.
     base = for_root if database_user() else os.environ.get(xdg_variable) or Path.home() / in_home
     return Path(base, "evenhand").resolve()

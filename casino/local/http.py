@@ -17,7 +17,7 @@ class Reply:
 
 def call(method: str, url: str, body: object = None, headers: Mapping[str, str] | None = None) -> Reply:
     parts = urlsplit(url)
-    all_headers = {"Host": "localhost", "Content-Type": "application/json", **(headers or {})}
+    all_headers = {"Content-Type": "application/json", **(headers or {})}
     with closing(HTTPConnection(parts.netloc, timeout=30)) as connection:
         connection.request(method, parts.path, None if body is None else json.dumps(body), all_headers)
         response = connection.getresponse()

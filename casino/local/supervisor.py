@@ -8,8 +8,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn, Self
+from urllib.parse import urlsplit
 
 import psutil
+from django.conf import settings
 
 from casino.core.unusable import Unusable
 from casino.local import embedded, folders
@@ -59,10 +61,11 @@ class Supervisor:
         heartbeat.unlink(missing_ok=True)
         for _ in range(workers):
             self._spawn("worker", CASINO_HEARTBEAT_FILE=str(heartbeat))
+        self._spawn("beat")
         if workers:
-            self._spawn("beat")
             self._wait_until(heartbeat.exists, "the worker")
-        self._spawn("web", f"--host={host}", f"--port={port}")
+        names = [*settings.ALLOWED_HOSTS, urlsplit(url).netloc.rpartition(":")[0]]
+        self._spawn("web", f"--host={host}", f"--port={port}", CASINO_ALLOWED_HOSTS=",".join(names))
         self._wait_until(lambda: _is_ready(url), "the web server")
 
     def watch(self) -> NoReturn:

@@ -6,9 +6,8 @@ from uuid import UUID
 from django.db import transaction
 
 from casino.core import idempotency
-from casino.core.documents import MAX_INTEGER
 from casino.core.ids import new_id
-from casino.core.refusals import AlreadyClaimed, Invalid
+from casino.core.refusals import AlreadyClaimed
 from casino.players.queries import checking_active, daily_bonus_available_at, house_settings
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
@@ -34,7 +33,5 @@ def credit(*, player_id: UUID, amount: int, reason: str, key: str, now: datetime
         request = ["credit", player_id, amount, reason]
         claim = idempotency.claiming(scope=idempotency.OPERATOR_SCOPE, key=key, request=request, resource=transfer_id)
         if not (earlier := claim.result()):
-            if wallets[player_id].balance + amount > MAX_INTEGER:
-                raise Invalid({"amount": ["The balance must stay below 2^53."]})
             ledger.post(wallets, [move], now=now)
         return Transfer.objects.select_related("wallet").get(id=earlier or transfer_id)

@@ -3,6 +3,7 @@
 import logging
 import time
 
+from celery import signals
 from django.utils import timezone
 
 from casino.celery import PLAY_TASK, app
@@ -25,6 +26,11 @@ def play() -> None:
         log.warning("Play waits for the next sweep. %s", failure.detail)
 
 
+@signals.worker_ready.connect
+def look_for_work_at_start(**_details: object) -> None:
+    waking.send_unless_queued()
+
+
 def _drain() -> None:
     """The flag stays up while there is work, so a busy system sends almost no messages."""
     shift_ends = time.monotonic() + SHIFT_SECONDS
@@ -38,5 +44,4 @@ def _drain() -> None:
         if claimed < runner.BATCH_SIZE:
             # Under load, a short pause fills the next batch, which costs little more than one round does.
             time.sleep(GATHER_SECONDS)
-    waking.clear_flag()
-    waking.wake_workers()
+    waking.send_unless_queued()

@@ -8,7 +8,7 @@ from kombu import Connection
 from kombu.exceptions import KombuError
 from redis import RedisError
 
-from casino.celery import PLAY_TASK, app
+from casino.celery import PLAY_QUEUE, PLAY_TASK, app
 from casino.core import redis
 
 FLAG = "casino:wake"
@@ -21,7 +21,7 @@ def wake_workers() -> None:
     """Send a message, unless the flag shows that one is on its way."""
     with suppress(RedisError):
         if redis.client().set(FLAG, 1, nx=True, ex=FLAG_SECONDS):
-            _send()
+            send_unless_queued()
 
 
 def clear_flag() -> None:
@@ -29,15 +29,19 @@ def clear_flag() -> None:
         redis.client().delete(FLAG)
 
 
-def _send() -> None:
+def send_unless_queued() -> bool:
+    """One waiting message is as good as many. Returns whether there now is one, or a worker has taken it."""
     if not _sending.acquire(timeout=redis.TIMEOUT_SECONDS):
-        return
+        return False
     try:
-        app.send_task(PLAY_TASK, connection=_impatient_connection(), retry=False, ignore_result=True)
+        if not redis.client().llen(PLAY_QUEUE):
+            app.send_task(PLAY_TASK, connection=_impatient_connection(), retry=False, ignore_result=True)
     except (KombuError, RedisError, OSError):
         _impatient_connection.cache_clear()
+        return False
     finally:
         _sending.release()
+    return True
 
 
 @cache

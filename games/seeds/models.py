@@ -1,4 +1,4 @@
-"""A server seed's life in four tables, and each player's place in it."""
+"""A server seed's life, from commitment to reveal, and each player's place in it."""
 
 from django.db import models
 
@@ -24,6 +24,15 @@ class EncryptedSeed(models.Model):
 
     def __str__(self) -> str:
         return self.commitment_id
+
+
+class SeedKey(models.Model):
+    """A key that seeds may have been encrypted with, and that every process must therefore hold."""
+
+    fingerprint = models.TextField(primary_key=True)
+
+    def __str__(self) -> str:
+        return self.fingerprint
 
 
 class SeedPair(History):

@@ -9,13 +9,15 @@ from functools import cache
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
+from django.db import transaction
 
 from casino.core.sql import run
 from casino.core.unusable import Unusable
 from games.engines.stream import commitment
-from games.seeds.models import Commitment, EncryptedSeed
+from games.seeds.models import Commitment, EncryptedSeed, SeedKey
 
 SHORTEST_KEY = 32
+_KEYS_LOCK = 0x5EED
 
 _CIPHERTEXTS = "SELECT commitment_id, ciphertext FROM seeds_encryptedseed WHERE commitment_id = ANY($1)"
 
@@ -60,20 +62,17 @@ class Vault:
 
 
 def require_right_keys() -> None:
-    """Stop a process with the wrong keys before it sets rounds aside, or stores seeds that others cannot read."""
-    cipher = _cipher()
-    samples = EncryptedSeed.objects.order_by("pk").values_list("ciphertext", flat=True)[:5]
-    for ciphertext in samples:
-        try:
-            cipher.decrypt(bytes(ciphertext))
-        except InvalidToken:
-            continue
-        return
-    if samples:
-        raise Unusable(
-            "The seeds in this database were encrypted with another key. "
-            "Set CASINO_SEED_KEYS to it, or CASINO_DATA to the folder that holds it."
-        )
+    """Stop a process that lacks a key in use, before it sets rounds aside or stores seeds that others cannot read."""
+    _cipher()
+    held = [hashlib.sha256(f"fingerprint of {key}".encode()).hexdigest() for key in settings.SEED_KEYS]
+    with transaction.atomic():
+        run("SELECT pg_advisory_xact_lock($1)", _KEYS_LOCK)
+        if SeedKey.objects.exclude(fingerprint__in=held).exists():
+            raise Unusable(
+                "The seeds in this database are encrypted with another key. "
+                "Add it to CASINO_SEED_KEYS, or set CASINO_DATA to the folder that holds it."
+            )
+        SeedKey.objects.get_or_create(fingerprint=held[0])
 
 
 def _cipher() -> MultiFernet:

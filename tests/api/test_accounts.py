@@ -122,3 +122,8 @@ def test_all_operator_keys_share_their_idempotency_keys(operator, player):
 def test_a_credit_must_be_whole_positive_and_fit(operator, player, amount):
     refused = operator.post(f"operator/players/{player.id}/credits", {"amount": amount, "reason": "gift"})
     assert (refused.refusal, list(refused["errors"]), player.balance) == ((400, "invalid"), ["amount"], 10_000)
+
+
+def test_free_coins_stop_at_the_largest_exact_balance(operator, player):
+    operator.post(f"operator/players/{player.id}/credits", {"amount": 2**53 - 10_001, "reason": "gift"})
+    assert (player.post("wallet/daily-bonus").refusal, player.balance) == ((400, "invalid"), 2**53 - 1)

@@ -2,6 +2,7 @@ import time
 
 import psycopg
 import pytest
+import requests
 from django.db import connection
 from django.test import Client
 from drf_spectacular.drainage import GENERATOR_STATS
@@ -56,6 +57,15 @@ def test_any_accept_header_gets_json(anyone):
 
 def test_a_foreign_host_is_told_the_setting(anyone):
     assert "CASINO_ALLOWED_HOSTS" in anyone.get("games", {"Host": "elsewhere.example"})["detail"]
+    assert anyone.get("/readyz", {"Host": "192.0.2.1"}).status == 200
+
+
+def test_a_real_server_reads_odd_but_lawful_requests(processes, casino):
+    url, body = f"{processes.web()}/api/v1/practice?a=1", b'{"game": "bingo", "stake": 10}'
+    for odd in ("application/json; charset=hex", "application/json; x*=bad'en'%41"):
+        assert requests.post(url, body, headers={"Content-Type": odd}, timeout=30).status_code == 200
+    assert requests.post(url, iter([body[:9], body[9:]]), timeout=30).status_code == 200  # in chunks
+    assert requests.post(url, iter([body, b" " * 70_000]), timeout=30).status_code == 413
 
 
 def test_a_listed_origin_can_send_and_read_every_header(anyone):

@@ -59,6 +59,13 @@ def test_a_bad_client_seed_rotates_nothing(player, client_seed):
     assert player.get("seeds/history")["results"] == []
 
 
+def test_a_second_key_is_refused_even_before_the_first_seed(casino, settings):
+    require_right_keys()
+    settings.SEED_KEYS = ["n" * 32]
+    with pytest.raises(Unusable, match="encrypted with another key"):
+        require_right_keys()
+
+
 def test_secrets_are_in_no_table_and_no_answer(operator, postgres):
     player = vector_player()
     [round_id] = play_rounds(player, 1)
@@ -73,10 +80,12 @@ def test_secrets_are_in_no_table_and_no_answer(operator, postgres):
 
 def test_old_seeds_open_with_any_listed_key_and_no_other(casino, settings):
     committed = vector_player().get("seeds")["server_seed_hash"]
+    require_right_keys()
     old_keys, settings.SEED_KEYS = settings.SEED_KEYS, ["n" * 32]
     with pytest.raises(Unusable, match="encrypted with another key"):
         require_right_keys()
     settings.SEED_KEYS = ["n" * 32, *old_keys]
+    require_right_keys()
     assert Vault([committed]).server_seed(committed) == BINGO["server_seed"]
 
 

@@ -71,6 +71,23 @@ def test_a_cut_connection_is_unavailable_once(superuser):
     assert run("SELECT pg_backend_pid()") != [(backend,)]
 
 
+def test_a_silent_server_is_given_up_on(monkeypatch):
+    monkeypatch.setattr("casino.core.sql.SILENCE_SECONDS", 0.1)
+    with pytest.raises(OperationalError, match="stopped answering") as silent:
+        run("SELECT pg_sleep(2)")
+    assert refusal_for(silent.value).code == "unavailable"
+
+
+def test_a_full_pool_is_busy(player):
+    connection.close()
+    taken = [connection.pool.getconn(timeout=30) for _ in range(connection.pool.max_size)]
+    try:
+        assert player.get("wallet").refusal == (503, "busy")
+    finally:
+        for each in taken:
+            connection.pool.putconn(each)
+
+
 def scans(plan):
     if "Index Name" in plan or plan["Node Type"] == "Seq Scan":
         yield plan

@@ -4,9 +4,11 @@ import psycopg
 import pytest
 from django.utils import timezone
 
+from casino.celery import app
 from casino.core import redis
 from games.rounds import runner, tasks, waking
 from games.rounds.models import RoundRow
+from games.rounds.sweeper import Sweeper
 from ledger.models import Kind, Transfer
 from tests.support.api import new_player
 from tests.support.play import at_once, command, play_all, play_rounds, publish_bingo, vector_player
@@ -135,5 +137,13 @@ def test_many_bets_send_one_message_that_holds_nothing_of_them(casino):
     assert not any(round_id.encode() in message for round_id in rounds)
     tasks.play()
     assert not redis.client().exists(waking.FLAG)
+    redis.client().delete("play")
     new_player().bet()
-    assert redis.client().llen("play") == 2
+    assert redis.client().llen("play") == 1
+
+
+def test_the_sweep_piles_up_no_messages(casino):
+    sweeper = Sweeper(app)
+    for _ in range(3):
+        sweeper.apply_entry(sweeper.schedule["sweep"])
+    assert redis.client().llen("play") == 1

@@ -63,6 +63,7 @@ def test_an_unfit_python(tmp_path, script, message):
         ("CASINO_WEB_THREADS", "many"),
         ("CASINO_CORS_ORIGINS", "play.example"),
         ("CASINO_SEED_KEYS", "short"),
+        ("CASINO_DATA", "~nobody-by-this-name/data"),
     ],
 )
 def test_a_bad_setting_is_named(casino, name, value):

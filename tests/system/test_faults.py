@@ -10,6 +10,7 @@ import pytest
 from casino.celery import PLAY_TASK, app
 from casino.core import redis
 from casino.core.database import close_pool
+from games.rounds import waking
 from games.rounds.models import RoundEvent, RoundRow
 from tests.support.api import Caller, new_player
 from tests.support.play import at_once, command
@@ -45,8 +46,22 @@ def test_a_worker_killed_in_the_middle_of_a_batch_loses_nothing(processes, postg
         worker.wait()
     assert RoundRow.objects.filter(status="pending").count() == RoundEvent.objects.count() == 40
     processes.worker()
-    processes.start("beat")
     assert_each_settles_once(players, 1)
+
+
+def test_a_worker_frozen_in_the_middle_of_a_batch_loses_its_locks(processes, postgres, superuser):
+    player = new_player()
+    player.bet()
+    with psycopg.connect(postgres.url(postgres.SUPERUSER)) as gate:
+        gate.execute("LOCK ledger_transfer IN SHARE MODE")
+        frozen = processes.worker()
+        eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))
+        frozen.suspend()
+    try:
+        processes.worker()
+        assert_each_settles_once([player], 1)
+    finally:
+        frozen.resume()
 
 
 def test_doubled_messages_to_two_workers_pay_once(processes):
@@ -98,11 +113,13 @@ def test_bets_stand_and_no_request_hangs_while_redis_is_away(processes, valkey, 
 
 
 def test_a_message_flushed_from_redis_is_made_up_for_by_the_sweep(processes):
+    processes.worker()
     players = [new_player() for _ in range(5)]
+    time.sleep(1)
+    redis.client().set(waking.FLAG, 1)  # as if a message were on its way
     for player in players:
         player.bet()
     redis.client().flushall()
-    processes.worker()
     time.sleep(1)
     assert RoundRow.objects.filter(status="pending").count() == 5
     processes.start("beat")

@@ -78,6 +78,9 @@ def test_tampering_with_a_round_is_found_and_names_only_it(history, superuser, t
         ("UPDATE ledger_wallet SET balance = balance + 1", "balance_mismatch"),
         ("UPDATE ledger_transfer SET amount = amount + 1 WHERE kind = 'welcome'", "ledger_mismatch"),
         ("UPDATE rules_rulesversion SET document = replace(document, '150', '160')", "rules_mismatch"),
+        ("UPDATE seeds_currentpair SET nonce = 0", "nonce_mismatch"),
+        ("UPDATE seeds_currentpair SET nonce = 2", "nonce_mismatch"),
+        ("UPDATE seeds_reveal SET rounds = 6", "nonce_mismatch"),
         ("UPDATE seeds_reveal SET server_seed = repeat('a', 64)", "seed_mismatch"),
     ],
 )
@@ -107,10 +110,8 @@ def test_an_audit_draws_nothing_for_a_round_not_yet_played(player, monkeypatch):
 
 
 def state(superuser):
-    return [
-        superuser(f"SELECT * FROM {table} ORDER BY id")
-        for table in ("rounds_round", "ledger_wallet", "ledger_transfer")
-    ]
+    tables = ("seeds_currentpair", "rounds_round", "ledger_wallet", "ledger_transfer")
+    return [superuser(f"SELECT * FROM {table} ORDER BY 1") for table in tables]
 
 
 @pytest.mark.parametrize(
@@ -120,6 +121,7 @@ def state(superuser):
         "UPDATE rounds_round SET payout = 0, seq = 1, game = 'other' WHERE payout = 150",
         "UPDATE rounds_round SET due_at = now() + interval '1 year' WHERE status = 'pending'",
         "DELETE FROM rounds_round",
+        "UPDATE seeds_currentpair SET nonce = 0",
     ],
 )
 def test_rebuild_restores_rows_and_moves_no_coin(history, superuser, damage):

@@ -24,8 +24,7 @@ class Players(PublicView):
     )
     def post(self, request: Request) -> HttpResponse:
         """Makes a player, who must be 18 or over, gives them the welcome coins, and signs them in."""
-        player = onboarding.register(**self.body(serializers.Register), now=timezone.now())
-        token = credentials.start_session(player_id=player.id, now=timezone.now())
+        player, token = onboarding.register(**self.body(serializers.Register), now=timezone.now())
         return answer(shapes.Registered(player.id, token.token, token.expires_at), 201)
 
 

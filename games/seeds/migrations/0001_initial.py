@@ -24,6 +24,12 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="SeedKey",
+            fields=[
+                ("fingerprint", models.TextField(primary_key=True, serialize=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name="EncryptedSeed",
             fields=[
                 (

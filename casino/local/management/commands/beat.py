@@ -11,5 +11,4 @@ class Command(CasinoCommand):
     needs_schema = False
 
     def handle(self, **options: Any) -> None:
-        # This scheduler keeps no file, so there is none to be damaged by a kill.
-        app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])
+        app.start(["--quiet", "beat", "--scheduler=games.rounds.sweeper:Sweeper"])

@@ -1,5 +1,8 @@
 """casino web"""
 
+import os
+import sys
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -24,6 +27,7 @@ class Command(CasinoCommand):
         ports.require_free(host, port)
         require_right_keys()
         close_pool()
+        _take_turns()
         Granian(
             "casino.wsgi:application",
             interface=Interfaces.WSGI,
@@ -38,3 +42,10 @@ class Command(CasinoCommand):
             workers_kill_timeout=3,
             log_level=LogLevels.error,
         ).serve()
+
+
+def _take_turns() -> None:
+    """Keep a waking thread from preempting the one that holds the GIL, only to wait for it."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

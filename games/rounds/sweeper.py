@@ -1,0 +1,18 @@
+"""What beat runs: every second, wake a worker, in case a bet's own message was lost or a deadline has come."""
+
+from typing import Any
+
+from celery.beat import ScheduleEntry, Scheduler
+
+from casino.celery import PLAY_TASK, show_signs_of_life
+from games.rounds import waking
+
+
+class Sweeper(Scheduler):
+    """It keeps no file that a kill could damage, and piles up no messages while the workers are away."""
+
+    def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
+        if entry.task != PLAY_TASK:
+            super().apply_entry(entry, producer)
+        elif waking.send_unless_queued():
+            show_signs_of_life()
