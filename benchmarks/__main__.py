@@ -1,4 +1,4 @@
-"""Settled bingo rounds a second beside pgbench, and the memory of the idle system."""
+"""Settled bingo rounds a second beside pgbench, the memory of the idle system, and the speed of the slots' maths."""
 
 import argparse
 import asyncio
@@ -9,7 +9,7 @@ import sys
 from collections import Counter
 from statistics import median
 
-from benchmarks import load, pgbench
+from benchmarks import engines, load, pgbench
 from benchmarks.system import System, running
 from casino.core.terminal import whole_number
 
@@ -17,6 +17,7 @@ CLIENTS = 32
 PLAYERS = 1000
 LEAST_RATIO = 0.12
 MOST_IDLE_BYTES = 10**9
+LEAST_SIMULATED = 5000
 
 
 def main() -> None:
@@ -38,8 +39,15 @@ def main() -> None:
         rounds = json.loads(system.run("audit", "--json"))["rounds"]  # it fails on any finding
         say(f"Audit: {rounds:,} rounds replayed, no findings")
 
-    met = ratio >= LEAST_RATIO and idle_bytes < MOST_IDLE_BYTES
-    say(f"Targets ({LEAST_RATIO} of pgbench, under 1 GB idle): {'met' if met else 'MISSED'}")
+    machines = list(engines.slot_machines())
+    for machine in machines:
+        exact, simulated = 1000 * machine.seconds_to_check, machine.rounds_a_second
+        say(f"{machine.slug}: exact return in {exact:.0f} ms, {simulated:,.0f} simulated rounds/s on one core")
+
+    slowest = min(machine.rounds_a_second for machine in machines)
+    met = ratio >= LEAST_RATIO and idle_bytes < MOST_IDLE_BYTES and slowest >= LEAST_SIMULATED
+    targets = f"{LEAST_RATIO} of pgbench, under 1 GB idle, {LEAST_SIMULATED:,} simulated rounds/s"
+    say(f"Targets ({targets}): {'met' if met else 'MISSED'}")
     sys.exit(0 if met else 1)
 
 

@@ -25,6 +25,13 @@ class WholeInQuery(Whole):
         return super().to_internal_value(int(data) if re.fullmatch(r"-?[0-9]{1,30}", data) else data)
 
 
+class Flag(serializers.BooleanField):
+    def to_internal_value(self, data: Any) -> bool:
+        if not isinstance(data, bool):
+            raise serializers.ValidationError(f"Must be true or false, not {quote(data)}.")
+        return data
+
+
 class Text(serializers.CharField):
     def __init__(self, least: int, most: int, **options: Any) -> None:
         super().__init__(min_length=least, max_length=most, allow_blank=not least, trim_whitespace=False, **options)

@@ -6,7 +6,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from casino.api.fields import Day, Hex64, Line, Matching, Text, Whole, WholeInQuery
+from casino.api.fields import Day, Flag, Hex64, Line, Matching, Text, Whole, WholeInQuery
 from casino.core.documents import MAX_INTEGER
 from games.engines.playing import DEFAULT_CHOICE
 from games.rules.figures import ROUNDS_PER_HOUR
@@ -104,11 +104,23 @@ class PlaceBet(Bet):
     rules_version = Whole(1, help_text="The bet is refused if this version is no longer current.", **OPTIONAL)
 
 
-class Practise(Bet):
+class Pick(Form):
+    choice = Whole(0, help_text="Which sealed option, from 0.")
+
+
+class PlaySpins(Form):
+    through = Whole(1, help_text="Play until this many free spins have been played in all. A large number plays all.")
+
+
+class WholeRound(Bet):
     choice = Whole(0, default=DEFAULT_CHOICE, help_text="Ignored where the player has no choice to make.")
 
 
-class Verify(Practise):
+class Practise(WholeRound):
+    show_bonus = Flag(default=False, help_text="Take the first nonce that opens a bonus.")
+
+
+class Verify(WholeRound):
     rules_version = Whole(1)
     server_seed = Hex64()
     server_seed_hash = Hex64(**OPTIONAL)
@@ -132,7 +144,9 @@ class RoundFilter(Paging):
 
 
 class Pace(Form):
-    stake = WholeInQuery(1, required=False, help_text="For the cost per hour. The lowest stake if left out.")
+    stake = WholeInQuery(
+        1, required=False, help_text="For jackpots and the cost per hour. The lowest stake if left out."
+    )
     rounds_per_hour = WholeInQuery(1, 1_000_000, default=ROUNDS_PER_HOUR)
 
 

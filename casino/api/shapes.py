@@ -50,6 +50,17 @@ class Fairness:
 
 
 @dataclass(frozen=True, slots=True)
+class Next:
+    """What the round waits for: a pick among `options`, whose `seal` commits to them, or `spins_left` free spins."""
+
+    options: int | None
+    seal: str | None
+    spins_left: int | None
+    won_so_far: int
+    expires_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
 class Round:
     """`seq` is the last event's, `balance` the wallet's now, and `payout` null until the round settles."""
 
@@ -65,7 +76,7 @@ class Round:
     table_spin: int | None
     payout: int | None
     balance: int
-    next: dict[str, Any] | None
+    next: Next | None
     fairness: Fairness
     outcome: OutcomeSoFar
     created_at: datetime

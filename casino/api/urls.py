@@ -10,6 +10,8 @@ ROUTES: dict[str, type[PublicView]] = {
     "rounds": rounds.Rounds,
     "rounds/<uuid:round_id>": rounds.OneRound,
     "rounds/<uuid:round_id>/events": rounds.Events,
+    "rounds/<uuid:round_id>/pick": rounds.Pick,
+    "rounds/<uuid:round_id>/spins": rounds.Spins,
     "games": games.Games,
     "games/<str:slug>": games.OneGame,
     "games/<str:slug>/versions/<int:number>": games.Version,

@@ -7,6 +7,7 @@ from casino.core.staff import Role, role_of
 
 EVERYONE = frozenset(Role)
 OVERSEERS = frozenset({Role.OPERATOR, Role.AUDITOR})
+DESK = frozenset({Role.OPERATOR, Role.SUPPORT})
 OPERATORS = frozenset({Role.OPERATOR})
 
 

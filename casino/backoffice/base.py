@@ -48,6 +48,19 @@ class Action:
     perform: Callable[[Any, Act], None]
     form: type[forms.Form] = ReasonForm
 
+    def run(self, request: HttpRequest, subject: object) -> HttpResponse | None:
+        """An answer only if the request was not a POST."""
+        if access.role(request) not in self.roles:
+            raise PermissionDenied
+        if request.method != "POST":
+            return HttpResponseNotAllowed(["POST"])
+        form = self.form(request.POST)
+        if form.is_valid():
+            self.perform(subject, Act(request, request.user.get_username(), form.cleaned_data, timezone.now()))
+        for name, errors in form.errors.items():
+            messages.error(request, f"Nothing was changed. {form[name].label}: {' '.join(map(str, errors))}")
+        return None
+
 
 class Section(ModelAdmin):  # type: ignore[misc]
     readers: ClassVar[frozenset[Role]] = access.OVERSEERS
@@ -97,30 +110,27 @@ class Section(ModelAdmin):  # type: ignore[misc]
         return {}
 
     def page(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        row = self._find(request, object_id, self.readers)
+        row = self._find(request, object_id)
         if not self.page_template:
             raise Http404
-        request.current_app = self.admin_site.name
         allowed = {name for name, action in self.page_actions.items() if access.role(request) in action.roles}
-        context = {"opts": self.opts, "original": row, "title": str(row), "allowed": allowed}
-        context |= self.admin_site.each_context(request) | self.page_context(request, row)
-        return TemplateResponse(request, self.page_template, context)
+        context = {"original": row, "title": str(row), "allowed": allowed}
+        return self.render(request, self.page_template, context | self.page_context(request, row))
 
     def act(self, request: HttpRequest, object_id: str, action: str) -> HttpResponse:
-        if not (chosen := self.page_actions.get(action)):
+        row = self._find(request, object_id)
+        if action not in self.page_actions:
             raise Http404
-        row = self._find(request, object_id, chosen.roles)
-        if request.method != "POST":
-            return HttpResponseNotAllowed(["POST"])
-        form = chosen.form(request.POST)
-        if form.is_valid():
-            chosen.perform(row, Act(request, request.user.get_username(), form.cleaned_data, timezone.now()))
-        for name, errors in form.errors.items():
-            messages.error(request, f"Nothing was changed. {form[name].label}: {' '.join(map(str, errors))}")
-        return redirect(page_url(row))
+        return self.page_actions[action].run(request, row) or redirect(page_url(row))
 
-    def _find(self, request: HttpRequest, object_id: str, roles: frozenset[Role]) -> Any:
-        if access.role(request) not in roles:
+    def render(self, request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+        request.current_app = self.admin_site.name
+        return TemplateResponse(
+            request, template, {"opts": self.opts, **self.admin_site.each_context(request), **context}
+        )
+
+    def _find(self, request: HttpRequest, object_id: str) -> Any:
+        if not self.has_view_permission(request):
             raise PermissionDenied
         if (row := self.get_object(request, unquote(object_id))) is None:
             raise Http404

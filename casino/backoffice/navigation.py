@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 _SECTIONS = (
+    ("rounds.openround", "support_agent"),
     ("players.player", "group"),
     ("rounds.roundrow", "casino"),
     ("ledger.transfer", "account_balance"),

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, Sum
 from django.http import HttpRequest
 
-from casino.backoffice import access
+from casino.backoffice import access, desk
 from casino.core.ids import first_id
 from games.rounds.models import OPEN, RoundRow
 
@@ -17,7 +17,7 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
         "latest": RoundRow.objects.select_related("player").order_by("-id")[:10],
         "open": unsettled.count(),
         "set_aside": unsettled.filter(failures__gt=0).count(),
-        "overdue": unsettled.filter(due_at__lt=now - timedelta(seconds=10)).count(),
+        "overdue": unsettled.filter(due_at__lt=now - desk.STALLED).count(),
     }
     if access.role(request) in access.OVERSEERS:
         recent = RoundRow.objects.filter(~OPEN, id__gte=first_id(now - timedelta(hours=1)))

@@ -66,6 +66,10 @@ class WrongState(Refusal):
     status, code = 409, "wrong_state"
 
 
+class AlreadyChosen(Refusal):
+    status, code = 409, "already_chosen"
+
+
 class AlreadyClaimed(Refusal):
     status, code = 409, "already_claimed"
 

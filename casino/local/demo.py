@@ -1,10 +1,11 @@
-"""`up --demo`: staff of each role, a player, and some real rounds for the admin to show."""
+"""`up --demo`: staff of each role, a player, real rounds for the admin to show, and interrupted bonuses."""
 
 import random
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.utils import timezone
@@ -14,10 +15,19 @@ from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar
 from casino.local import folders
 from casino.local.http import call
+from casino.players.coins import credit
 
 PLAYERS = ("demo", "demo-2", "demo-3")
 ROUNDS_EACH = 100
 STAKES = (10, 10, 20, 50)  # even a hundred losses leave half of the welcome coins
+# For each player, a machine and how far they get in its bonus before they vanish.
+INTERRUPTIONS: tuple[tuple[str, dict[str, object]], ...] = (
+    ("fruit-fiesta", {"pick": {"choice": 2}}),
+    ("golden-tiger", {}),
+    ("wild-west-riches", {"pick": {"choice": 1}, "spins": {"through": 3}}),
+)
+MOST_SPINS = 3000
+SLOT_STAKE = 50
 BORN = "1990-01-01"
 
 
@@ -87,6 +97,22 @@ class Demo:
                 progress(number + 1, total)
         self._post("seeds/rotate", {"client_seed": secrets.token_hex(8)}, sessions[0])  # so that some are revealed
         self._keep("played", True)
+        self._say("Spinning until each player has a bonus, and leaving it for the support desk")
+        for session, (game, steps) in zip(sessions, INTERRUPTIONS, strict=True):
+            self._abandon_a_bonus(session, game, steps)
+
+    def _abandon_a_bonus(self, session: dict[str, str], game: str, steps: Mapping[str, object]) -> None:
+        player_id = call("GET", f"{self._url}/api/v1/me", headers=session).body["id"]
+        for number in range(MOST_SPINS):
+            round_ = self._post(
+                "rounds", {"game": game, "stake": SLOT_STAKE}, {**session, "Idempotency-Key": f"spin-{number}"}
+            )
+            if round_["status"] != "settled":
+                for step, body in steps.items():
+                    self._post(f"rounds/{round_['id']}/{step}", body, session)
+                return
+            if round_["balance"] < 1000:
+                credit(player_id=UUID(player_id), amount=5000, reason="Demo", key=round_["id"], now=timezone.now())
 
     def _post(self, path: str, body: object, headers: dict[str, str] | None = None) -> Any:
         reply = call("POST", f"{self._url}/api/v1/{path}", body, headers)

@@ -9,7 +9,7 @@ from django.forms import model_to_dict
 from casino.core import staff_log
 from casino.core.ids import new_id
 from casino.core.refusals import Invalid, RegistrationClosed, Underage, UsernameTaken
-from casino.players.models import HouseSettings, Player, Status
+from casino.players.models import HouseSettings, Note, Player, Status
 from casino.players.queries import fold, house_settings
 from ledger import operations as ledger
 from ledger.models import Kind
@@ -54,6 +54,12 @@ def set_status(*, player_id: UUID, status: Status, staff: str, reason: str, now:
             now=now,
         )
         Player.objects.filter(id=player_id).update(status=status)
+
+
+def add_note(*, player_id: UUID, text: str, staff: str, now: datetime) -> None:
+    with transaction.atomic():
+        Note.objects.create(player_id=player_id, at=now, staff=staff, text=text)
+        staff_log.record(staff=staff, action="Added a note", subject=player_id, now=now)
 
 
 def change_house_settings(*, changes: dict[str, object], staff: str, reason: str, now: datetime) -> None:

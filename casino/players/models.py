@@ -12,7 +12,7 @@ class Status(models.TextChoices):
 
 
 class Player(models.Model):
-    """The one table with personal details. History knows a player only by id."""
+    """Personal details are kept here and in notes. History knows a player only by id."""
 
     id = models.UUIDField(primary_key=True)
     wallet = models.OneToOneField(Wallet, models.PROTECT, related_name="player")
@@ -43,6 +43,18 @@ class Session(models.Model):
 
     def __str__(self) -> str:
         return f"Session of {self.player_id}"
+
+
+class Note(models.Model):
+    """Staff's own words about a player. Not history, since they may hold personal details that must be erasable."""
+
+    player = models.ForeignKey(Player, models.CASCADE, related_name="notes")
+    at = models.DateTimeField()
+    staff = models.TextField()
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class OperatorKey(models.Model):

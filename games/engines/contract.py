@@ -62,6 +62,15 @@ class Share:
     payout: int
 
 
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """What a waiting round asks of its player: a pick among sealed options, or free spins."""
+
+    options: int | None = None
+    seal: str | None = None
+    spins_left: int | None = None
+
+
 R = TypeVar("R")
 S = TypeVar("S", bound=State)
 
@@ -102,3 +111,11 @@ class Engine(Generic[R, S]):
     """The events for a player's request: none for a repeat. It refuses one that does not fit."""
     split: Callable[[S], Mapping[str, Share]] = single_bet
     """Stake and payout by the bets of the sheet."""
+    prompt: Callable[[S], Prompt] = lambda state: Prompt()
+    has_bonus: Callable[[S], bool] | None = None
+    """None for a game that never has one."""
+    taken_by_cap: Callable[[S], int] = lambda state: 0
+    jackpots: Callable[[R, int], Mapping[str, int]] = lambda rules, stake: {}
+    """Their values at a stake, highest first."""
+    shows_returns: bool = True
+    """Whether a new game's percentages are on the players' routes, until an operator says otherwise."""

@@ -97,11 +97,31 @@ class Node:
             return str(self.value)
         return ""
 
+    def boolean(self) -> bool:
+        return self._expect(bool, "true or false") and bool(self.value)
+
+    def display(self) -> None:
+        """Read the optional `name` and `icon`, which only clients use."""
+        self["name"].text()
+        self["icon"].text()
+
+    def sound_items(self) -> list[Node]:
+        """The entries of a list that has been read, leaving out those with problems."""
+        count = min(len(self.value), MAX_ITEMS) if isinstance(self.value, list) else 0
+        return [item for index in range(count) if (item := self[index]).sound]
+
     def _expect(self, kind: type, name: str) -> bool:
         # A missing value was reported by its parent's `fields`. `type` rather than `isinstance`: True is an int.
         if self.present and type(self.value) is not kind:
             self.report(f"Must be {name}, not {quote(self.value)}.")
         return type(self.value) is kind
+
+
+def report_repeats(nodes: list[Node], rule: str) -> None:
+    first_places: dict[str, Path] = {}
+    for node in nodes:
+        if node.present and (first := first_places.setdefault(repr(node.value), node.path)) != node.path:
+            node.report(f"{rule}, but this is the same as {Problem(first, '').place}.")
 
 
 def _step(step: str | int) -> str:

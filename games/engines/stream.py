@@ -1,7 +1,6 @@
 """The provably fair stream: every draw of a round follows from its seeds and its nonce."""
 
 import hashlib
-import hmac
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +12,10 @@ from casino.core.documents import canonical
 T = TypeVar("T")
 
 _WORDS = 1 << 64
+_LOW_BITS = _WORDS - 1
+_BLOCK = 64
+_INNER_PAD = bytes(byte ^ 0x36 for byte in range(256))
+_OUTER_PAD = bytes(byte ^ 0x5C for byte in range(256))
 
 
 def commitment(server_seed: str) -> str:
@@ -31,8 +34,11 @@ class Stream:
 
     def __init__(self, seeds: Seeds, cursor: int = 0) -> None:
         self.cursor = cursor
-        prefix = f"{seeds.client_seed}-{seeds.nonce}-"
-        self._keyed = hmac.new(seeds.server_seed.encode(), prefix.encode(), "sha256")
+        # HMAC by its definition (RFC 2104). Copying these two keyed states takes half the time that `hmac` does.
+        key = seeds.server_seed.encode()
+        key = (key if len(key) <= _BLOCK else hashlib.sha256(key).digest()).ljust(_BLOCK, b"\0")
+        self._inner = hashlib.sha256(key.translate(_INNER_PAD) + f"{seeds.client_seed}-{seeds.nonce}-".encode())
+        self._outer = hashlib.sha256(key.translate(_OUTER_PAD))
 
     def word(self) -> int:
         signature = self._sign(b"%d" % self.cursor)
@@ -43,12 +49,14 @@ class Stream:
         """A whole number from 0 to n − 1, each exactly as likely: words that would favour some are dropped."""
         while True:
             product = self.word() * n
-            if product % _WORDS >= _WORDS % n:
+            low = product & _LOW_BITS
+            if low >= n or low >= _WORDS % n:  # the first test spares the division
                 return product >> 64
 
-    def weighted(self, weights: Iterable[int]) -> int:
+    def weighted(self, weights: Iterable[int], count: int) -> list[int]:
+        """That many indices, each as likely as its weight."""
         totals = list(accumulate(weights))
-        return bisect_right(totals, self.below(totals[-1]))
+        return [bisect_right(totals, self.below(totals[-1])) for _ in range(count)]
 
     def take(self, items: Iterable[T], count: int) -> list[T]:
         pool = list(items)
@@ -65,6 +73,7 @@ class Stream:
         return self._sign(canonical(options)).hex()
 
     def _sign(self, suffix: bytes) -> bytes:
-        signer = self._keyed.copy()
-        signer.update(suffix)
-        return signer.digest()
+        inner, outer = self._inner.copy(), self._outer.copy()
+        inner.update(suffix)
+        outer.update(inner.digest())
+        return outer.digest()

@@ -42,6 +42,13 @@ class FinishOrdered(Event):
 
 
 @dataclass(frozen=True, slots=True)
+class RoundResumed(Event):
+    """Support has handed it back to the workers or, if `expires_at` is set, given the player more time."""
+
+    expires_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
 class RoundSetAside(Event):
     error: str  # only its type: a message could quote what is still hidden
     retry_at: datetime
@@ -52,7 +59,7 @@ class RoundSettled(Event):
     payout: int
 
 
-RUNNER_EVENTS = (RoundOpened, PlayerAwaited, FinishOrdered, RoundSetAside, RoundSettled)
+RUNNER_EVENTS = (RoundOpened, PlayerAwaited, FinishOrdered, RoundResumed, RoundSetAside, RoundSettled)
 
 
 @dataclass(frozen=True, slots=True)

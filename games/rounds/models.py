@@ -89,3 +89,10 @@ class RoundRow(models.Model):
     def state(self) -> str:
         """In words, for staff."""
         return "Set aside" if self.failures else self.get_status_display().capitalize()
+
+
+class OpenRound(RoundRow):
+    """The same rows, under the name of support's queue."""
+
+    class Meta:
+        proxy = True

@@ -8,12 +8,14 @@ from django.db import transaction
 
 from casino.core import idempotency
 from casino.core.ids import new_id
-from casino.core.refusals import Invalid, RoundOpen
+from casino.core.refusals import Invalid, NotFound, RoundOpen
 from casino.core.sql import send
 from casino.players.queries import checking_active
 from games.engines import playing
+from games.engines.contract import Request
 from games.rounds import store
 from games.rounds.events import RoundOpened
+from games.rounds.models import Actor
 from games.rounds.queries import open_rounds
 from games.rounds.state import Round, fold, open_round
 from games.rounds.waking import wake_workers
@@ -66,6 +68,19 @@ def place_bet(
         round_ = open_round(round_id, opened, now)
         transaction.on_commit(wake_workers, robust=True)
         send(debit, store.saving([round_]), commit=True)
+    return round_
+
+
+def ask(*, player_id: UUID, round_id: UUID, request: Request, now: datetime) -> Round:
+    """Record a pick, or a request for free spins, and hand the round back to the workers."""
+    with transaction.atomic():
+        if store.lock(round_id, player_id=player_id) is None:
+            raise NotFound("You have no round with that id.")
+        round_ = fold(store.histories([round_id])[round_id])
+        if new_events := round_.ruleset.engine.accept(round_.state, request):  # none for a repeat
+            round_ = round_.append(new_events, Actor.PLAYER, now)
+            transaction.on_commit(wake_workers, robust=True)
+            send(store.saving([round_]), commit=True)
     return round_
 
 

@@ -1,14 +1,15 @@
 """Reading rounds as their player sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
-from django.db.models import QuerySet, Subquery, Sum
+from django.db.models import Exists, OuterRef, QuerySet, Subquery, Sum
 
 from casino.core.sql import Statement, send
 from games.rounds import store
-from games.rounds.models import OPEN, RoundRow
+from games.rounds.models import OPEN, Actor, RoundEvent, RoundRow
 from games.rounds.state import Round, fold
 from ledger.models import Wallet
 
@@ -49,6 +50,14 @@ def rounds_of(player_id: UUID) -> QuerySet[RoundRow]:
 
 def open_rounds(player_id: UUID) -> QuerySet[RoundRow]:
     return rounds_of(player_id).filter(OPEN, table_spin=None)
+
+
+def recently_active(player_ids: Collection[UUID], since: datetime) -> set[UUID]:
+    """Those who have bet since then, or acted in a round that is still open."""
+    bettors = Wallet.objects.filter(id__in=player_ids, last_bet_at__gte=since).values_list("id", flat=True)
+    still_open = RoundRow.objects.filter(OPEN, player_id__in=player_ids, table_spin=None)
+    acts = RoundEvent.objects.filter(round=OuterRef("id"), actor=Actor.PLAYER, at__gte=since)
+    return {*bettors, *still_open.filter(Exists(acts)).values_list("player_id", flat=True)}
 
 
 def balance_and_coins_in_play(player_id: UUID) -> tuple[int, int]:

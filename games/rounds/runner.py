@@ -17,7 +17,7 @@ from games.engines import playing
 from games.engines.contract import Turn
 from games.rounds import answers, store
 from games.rounds.events import FinishOrdered, PlayerAwaited, RoundSetAside, RoundSettled
-from games.rounds.models import Actor, Status
+from games.rounds.models import Actor
 from games.rounds.state import Round, Summary, fold
 from games.seeds.vault import Vault
 from ledger import operations as ledger
@@ -50,7 +50,7 @@ def play_batch(*, now: datetime) -> int:
 def advance(round_: Round, vault: Vault, now: datetime) -> Round:
     """Take a due round as far as it can go: to its end, or to a step that is the player's."""
     seeds = round_.seeds(vault.server_seed(round_.opened.server_seed_hash))
-    if round_.summary.status != Status.PENDING:  # it was waiting, so it is due because it has expired
+    if round_.summary.awaits_player:  # so it is due because it has expired
         round_ = round_.append([FinishOrdered()], Actor.EXPIRY, now)
     while round_.state.turn is not Turn.OVER:
         if round_.state.turn is Turn.DRAW:

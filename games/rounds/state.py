@@ -6,11 +6,19 @@ from datetime import datetime
 from uuid import UUID
 
 from games.engines import playing
-from games.engines.contract import Event, State, Turn
+from games.engines.contract import Event, Prompt, State, Turn
 from games.engines.ruleset import Ruleset
 from games.engines.stream import Seeds
 from games.rounds import events
-from games.rounds.events import FinishOrdered, PlayerAwaited, Record, RoundOpened, RoundSetAside, RoundSettled
+from games.rounds.events import (
+    FinishOrdered,
+    PlayerAwaited,
+    Record,
+    RoundOpened,
+    RoundResumed,
+    RoundSetAside,
+    RoundSettled,
+)
 from games.rounds.models import Actor, Status
 from games.rules.queries import by_hash
 
@@ -44,6 +52,10 @@ class Summary:
     payout: int | None = None
     settled_at: datetime | None = None
 
+    @property
+    def awaits_player(self) -> bool:
+        return self.status in _WAITS.values()
+
     def record(self, event: Event, actor: str, at: datetime) -> Record:
         """The event as it would be stored next."""
         return events.record(event, round_id=self.id, seq=self.seq + 1, previous=self.head, actor=actor, at=at)
@@ -59,8 +71,11 @@ class Summary:
                 changes = {"failures": self.failures + 1, "due_at": event.retry_at}
             case PlayerAwaited():
                 changes = {"expires_at": event.expires_at, "due_at": event.expires_at}
+            case RoundResumed():
+                changes = {"expires_at": event.expires_at or self.expires_at, "failures": 0}
+                changes |= {"due_at": event.expires_at or record.at}
             case FinishOrdered():
-                changes = {"finished_by": record.actor, "status": Status.PENDING, "due_at": record.at}
+                changes = {"finished_by": record.actor, "status": Status.PENDING, "due_at": record.at, "failures": 0}
             case _ if turn in _WAITS and not self.finished_by:
                 changes = {"status": _WAITS[turn], "due_at": self.expires_at, "failures": 0}
             case _:
@@ -79,6 +94,10 @@ class Round:
     @property
     def outcome(self) -> object:
         return self.ruleset.engine.outcome(self.state)
+
+    @property
+    def prompt(self) -> Prompt:
+        return self.ruleset.engine.prompt(self.state)
 
     def seeds(self, server_seed: str) -> Seeds:
         return Seeds(server_seed, self.opened.client_seed, self.opened.nonce)

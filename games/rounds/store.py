@@ -13,7 +13,7 @@ _COLUMNS = [field.name for field in fields(Summary)]
 _SUMMARIES = f"SELECT {', '.join(_COLUMNS)} FROM rounds_round"
 
 _READ = f"{_SUMMARIES} WHERE id = ANY($1)"
-_LOCK = f"{_SUMMARIES} WHERE id = $1 FOR NO KEY UPDATE"
+_LOCK = f"{_SUMMARIES} WHERE id = $1 AND player_id = coalesce($2, player_id) FOR NO KEY UPDATE"
 _CLAIM = f"{_SUMMARIES} WHERE due_at <= $1 ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED"
 _CLAIM_ONE = f"{_SUMMARIES} WHERE due_at <= $1 AND id = $2 FOR NO KEY UPDATE SKIP LOCKED"
 _ANY_DUE = "SELECT 1 FROM rounds_round WHERE due_at <= $1 ORDER BY due_at LIMIT 1"
@@ -51,8 +51,9 @@ def any_due(now: datetime) -> bool:
     return bool(run(_ANY_DUE, now))
 
 
-def lock(round_id: UUID) -> Summary | None:
-    return next((Summary(*row) for row in run(_LOCK, round_id)), None)
+def lock(round_id: UUID, *, player_id: UUID | None = None) -> Summary | None:
+    """With a player named, nobody else's round is found or locked."""
+    return next((Summary(*row) for row in run(_LOCK, round_id, player_id)), None)
 
 
 def summaries(round_ids: Collection[UUID]) -> dict[UUID, Summary]:

@@ -9,6 +9,7 @@ class Game(models.Model):
     slug = models.TextField(primary_key=True)
     kind = models.TextField()
     enabled = models.BooleanField(default=True)
+    shows_returns = models.BooleanField(default=True)  # on the players' routes
 
     def __str__(self) -> str:
         return self.slug

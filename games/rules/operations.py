@@ -1,4 +1,4 @@
-"""Publishing rules, and switching a game on or off."""
+"""Publishing rules, and an operator's switches on a game."""
 
 from datetime import datetime
 from importlib.resources import files
@@ -17,7 +17,8 @@ def publish(*, document: object, staff: str, now: datetime) -> tuple[RulesVersio
     rules = ruleset.check(document)
     with transaction.atomic():
         games = Game.objects.select_for_update(no_key=True)
-        game, _ = games.get_or_create(slug=rules.slug, defaults={"kind": rules.engine.kind})
+        new_game = {"kind": rules.engine.kind, "shows_returns": rules.engine.shows_returns}
+        game, _ = games.get_or_create(slug=rules.slug, defaults=new_game)
         if game.kind != rules.engine.kind:
             message = f"{game.slug} is a {game.kind} game, and a game keeps its kind. Choose another slug."
             raise InvalidRules([Problem(("kind",), message)])
@@ -54,16 +55,20 @@ def publish_shipped(*, now: datetime) -> list[RulesVersion]:
 
 def set_enabled(*, slug: str, enabled: bool, staff: str, reason: str, now: datetime) -> None:
     """A disabled game takes no new bets. Its open rounds still finish."""
+    _switch(slug, "enabled", enabled, "Enabled a game" if enabled else "Disabled a game", staff, reason, now)
+
+
+def set_shows_returns(*, slug: str, shown: bool, staff: str, reason: str, now: datetime) -> None:
+    action = "Showed a game's returns" if shown else "Hid a game's returns"
+    _switch(slug, "shows_returns", shown, action, staff, reason, now)
+
+
+def _switch(slug: str, field: str, on: bool, action: str, staff: str, reason: str, now: datetime) -> None:
+    before, after = {field: not on}, {field: on}
     with transaction.atomic():
-        if Game.objects.filter(slug=slug, enabled=not enabled).update(enabled=enabled):
+        if Game.objects.filter(slug=slug, **before).update(**after):
             staff_log.record(
-                staff=staff,
-                action="Enabled a game" if enabled else "Disabled a game",
-                subject=slug,
-                reason=reason,
-                before={"enabled": not enabled},
-                after={"enabled": enabled},
-                now=now,
+                staff=staff, action=action, subject=slug, reason=reason, before=before, after=after, now=now
             )
 
 

@@ -13,7 +13,7 @@ from games.engines.ruleset import SLUG, Ruleset
 from games.rules.models import RulesVersion
 
 _VERSION = """
-    SELECT version.number, version.rules_hash, game.enabled
+    SELECT version.number, version.rules_hash, game.enabled, game.shows_returns
     FROM rules_game game JOIN rules_rulesversion version ON version.game_id = game.slug
     WHERE game.slug = $1 AND version.number <= $2
     ORDER BY version.number DESC LIMIT 1
@@ -30,6 +30,7 @@ class Published:
     number: int
     ruleset: Ruleset
     enabled: bool
+    shows_returns: bool
 
     def require_taking_bets(self, expected_version: int | None = None) -> None:
         slug = self.ruleset.slug
@@ -49,10 +50,10 @@ def finding_version(slug: str, number: int | None = None) -> Statement[Published
     def version(rows: Rows) -> Published:
         if not rows:
             raise NotFound(f"There is no game {quote(slug)}.")
-        [(found, rules_hash, enabled)] = rows
+        [(found, rules_hash, *switches)] = rows
         if number is not None and number != found:
             raise NotFound(f"The game {quote(slug)} has no version {number}.")
-        return Published(found, by_hash(rules_hash), enabled)
+        return Published(found, by_hash(rules_hash), *switches)
 
     return Statement(_VERSION, slug if SLUG.fullmatch(slug) else "", min(number or _NEWEST, _NEWEST), then=version)
 

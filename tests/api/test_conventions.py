@@ -123,4 +123,5 @@ def test_the_schema_is_valid_and_lists_every_route(anyone, tmp_path):
     assert command("spectacular", "--validate", "--fail-on-warn", f"--file={tmp_path / 'schema'}")[0] == 0
     schema = anyone.get("/api/schema/?format=json").body
     assert len(schema["paths"]) == len(ROUTES)
+    assert "grid" in schema["components"]["schemas"]["Spin"]["required"]
     assert schema["components"]["schemas"]["BingoOutcome"]["properties"]["card"]["items"] == {"type": "integer"}

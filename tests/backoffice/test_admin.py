@@ -40,6 +40,7 @@ def pages(player, round_id):
     everyone, overseers = {"operator", "auditor", "support"}, {"operator", "auditor"}
     return {
         "/admin/": everyone,
+        "/admin/rounds/openround/": everyone,
         "/admin/players/player/": everyone,
         f"/admin/players/player/{player.id}/": everyone,
         f"/admin/ledger/transfer/?wallet={player.id}": everyone,

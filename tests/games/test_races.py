@@ -2,7 +2,6 @@
 
 import threading
 import time
-from contextlib import contextmanager
 from functools import partial
 from uuid import UUID
 
@@ -34,26 +33,14 @@ def remove_wallet_lock(monkeypatch):
     monkeypatch.setattr(ledger, "_LOCK", ledger._LOCK.replace("FOR NO KEY UPDATE", ""))
 
 
-@contextmanager
-def a_worker():
-    done = threading.Event()
-
-    def work():
-        while not done.wait(0.001):
-            play_all()
-
-    thread = threading.Thread(target=at_once, args=[work])
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
-
-
 def one_key_fifty_times(player):
-    with a_worker():
-        answers = at_once(*[partial(player.bet, key="once")] * 50)
+    def send():
+        # A bet that meets an open round is sent again once that is played, or that rule alone would hide the fault.
+        while (answer := player.bet(key="once")).status == 409 and RoundRow.objects.count() == 1:
+            play_all()
+        return answer
+
+    answers = at_once(*[send] * 50)
     return answers, RoundRow.objects.count(), Transfer.objects.filter(kind=Kind.STAKE).count()
 
 

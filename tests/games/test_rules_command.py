@@ -81,3 +81,14 @@ def test_setup_leaves_the_operators_version_current(casino):
     publish_bingo(name="Ours")
     assert command("setup") == (0, "The database is up to date\n")
     assert RulesVersion.objects.filter(game="bingo").count() == 2
+
+
+def test_simulating_adds_figures_with_intervals_and_repeats_them():
+    machine = SHIPPED.with_name("fruit-fiesta.json")
+    first, second = (json.loads(run("rules", "check", machine, "--json", "--simulate=6000").stdout) for _ in range(2))
+    simulation = first["simulation"]
+    assert (first, simulation["rounds"]) == (second, 6000)
+    assert simulation["hit_rate"]["low"] < simulation["hit_rate"]["value"] < simulation["hit_rate"]["high"]
+    assert sum(band["value"] for band in simulation["distribution"]) == pytest.approx(1)
+    assert [row["label"] for row in first["parts"]] == ["Base game", "Bonus"]
+    assert "The cap's cost" in run("rules", "check", machine, "--simulate=1").stdout

@@ -20,6 +20,7 @@ def port_of(url):
     return int(url.rpartition(":")[2])
 
 
+@pytest.mark.slow
 def test_one_command_runs_a_demo_and_ctrl_c_stops_it_keeping_everything(processes, folder):
     environment = bare_environment(CASINO_DATA=folder / "a folder, with spaces")
     up, url = processes.up("--demo", env=environment)
@@ -35,6 +36,7 @@ def test_one_command_runs_a_demo_and_ctrl_c_stops_it_keeping_everything(processe
     assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
     assert (folder / "a folder, with spaces" / "secrets.json").stat().st_mode & 0o777 == 0o600
     assert re.fullmatch(r"ok_\S+\n", run("operator-key", "crm", env=environment).stdout)
+    rounds = json.loads(run("audit", "--json", env=environment).stdout)["rounds"]
     assert "already running" in run("up", "--port=1", env=environment).stderr
 
     up.send_signal(signal.SIGINT)
@@ -45,7 +47,12 @@ def test_one_command_runs_a_demo_and_ctrl_c_stops_it_keeping_everything(processe
     again, _ = processes.up("--demo", env=environment, port=port_of(url))
     assert "with the password" not in again.output
     assert all(password in again.output for _, _, password in sign_ins)
-    assert json.loads(run("audit", "--json", env=environment).stdout)["rounds"] == 301
+    assert json.loads(run("audit", "--json", env=environment).stdout)["rounds"] == rounds > 301
+    statuses = "print(*sorted(OpenRound.objects.exclude(status='settled').values_list('status', flat=True)))"
+    assert run("shell", "-v0", "-c", statuses, env=environment).stdout.split() == [
+        "awaiting_pick",
+        *["awaiting_spins"] * 2,
+    ]
 
 
 @pytest.mark.slow

@@ -71,7 +71,7 @@ class Processes:
         return self
 
     def __exit__(self, *_):
-        family = [member for process in self._started for member in process.family()]
+        family = self.all()
         for process in alive(self._started):
             process.terminate()
         psutil.wait_procs(self._started, timeout=20)
@@ -79,6 +79,9 @@ class Processes:
             process.kill()
         for process in self._started:
             print(process.output)
+
+    def all(self):
+        return alive(member for process in self._started for member in process.family())
 
     def start(self, *arguments, env=None, program=CASINO):
         log = self._logs / f"{len(self._started)}.log"

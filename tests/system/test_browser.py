@@ -7,7 +7,9 @@ from django.utils import timezone
 from playwright.sync_api import expect, sync_playwright
 
 from casino.core.staff import Role, appoint
-from tests.support.play import play_rounds, vector_player
+from tests.support.play import play_all, play_rounds, vector_player
+from tests.support.processes import eventually
+from tests.support.slots import Bonus
 from tests.support.vectors import vector
 
 pytestmark = pytest.mark.slow
@@ -51,7 +53,7 @@ def test_an_auditor_finds_a_round_sees_its_card_and_replays_it(processes, page):
     round_id = play_rounds(vector_player(), 5)[4]
     outcome = vector("bingo")["rounds"][2]["outcome"]
     sign_in(page, processes.web(), Role.AUDITOR)
-    page.locator("#nav-sidebar").get_by_role("link", name="Rounds").first.click()
+    page.locator("#nav-sidebar").locator("[href$='/roundrow/']").first.click()
     page.fill("#searchbar", round_id)
     page.keyboard.press("Enter")
     expect(page.locator("#result_list tbody tr")).to_have_count(1)
@@ -82,3 +84,40 @@ def test_the_api_reference_works_offline(processes, page):
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("Bingo 75")
+
+
+def test_support_finds_an_interrupted_bonus_and_finishes_it(processes, page):
+    bonus = Bonus()
+    bonus.pick(1), bonus.spins(2), play_all()
+    processes.worker()
+    url, expected = processes.web(), bonus.outcome(1)
+    round_page = f"{url}/admin/rounds/roundrow/{bonus.id}/"
+
+    sign_in(page, url, Role.AUDITOR)
+    page.goto(round_page)
+    expect(page.get_by_role("button", name="Finish for the player")).to_have_count(0)
+    token = next(cookie["value"] for cookie in page.context.cookies() if cookie["name"] == "csrftoken")
+    form = {"reason": "Not my role", "even_if_active": "on", "csrfmiddlewaretoken": token}
+    refused = page.request.post(f"{round_page}finish/", form=form)
+    assert (refused.status, "Your role does not allow this" in refused.text()) == (403, True)
+    page.context.clear_cookies()
+
+    sign_in(page, url, Role.SUPPORT)
+    assert page.request.get(f"{round_page}finish/", params=form).status == 405
+    assert bonus.round["status"] == "awaiting_spins"
+    page.locator("#nav-sidebar").get_by_role("link", name="Open rounds").first.click()
+    page.get_by_role("link", name=bonus.id[-12:]).click()
+    expect(page.locator(".slots .spin")).to_have_count(3)
+    finish = page.locator("form", has_text="Finish for the player")
+    expect(finish).to_contain_text("active in the last five minutes")
+    finish.get_by_label("Reason").fill("Lost their phone")
+    finish.get_by_label("Finish anyway").check()
+    finish.get_by_role("button").click()
+    eventually(lambda: bonus.round["status"] == "settled")
+    bonus.assert_paid_once(1)
+
+    page.goto(round_page)
+    spins = [expected["spin"], *expected["bonus"]["spins"]]
+    expect(page.locator(".slots .spin")).to_have_count(len(spins))
+    expect(page.locator(".slots .line")).to_have_count(sum(len(spin["line_wins"]) for spin in spins))
+    expect(page.get_by_text("Lost their phone")).to_be_visible()

@@ -6,8 +6,6 @@ import re
 import subprocess
 import sys
 
-import pytest
-
 from tests.support.folders import ROOT
 from tests.support.vectors import vector
 
@@ -27,7 +25,6 @@ def test_the_fairness_pages_program_gives_the_vector():
     ]
 
 
-@pytest.mark.slow
 def test_the_walk_through_plays_and_verifies_a_round(casino, processes):
     processes.worker()
     script = 'curl() { command curl --noproxy "*" --fail -w "\\n" "$@"; }\n' + "".join(examples("api.md", "sh"))

@@ -4,9 +4,8 @@ import sys
 
 import pytest
 
-from tests.support.api import new_player
-from tests.support.play import play_rounds
 from tests.support.processes import run
+from tests.support.slots import Bonus
 
 pytestmark = pytest.mark.slow
 
@@ -15,10 +14,9 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 # Real values, most of the time, so that it also reaches the answers behind the refusals.
 CONFIGURATION = """
 [dictionaries]
-games = {{ values = ["bingo"] }}
-stakes = {{ values = [10, 100] }}
+games = {{ values = ["bingo", "fruit-fiesta"] }}
+stakes = {{ values = [50, 100] }}
 ones = {{ values = [1] }}
-waits = {{ values = ["wait=1"] }}
 rounds = {{ values = ["{round}"] }}
 players = {{ values = ["{player}"] }}
 
@@ -27,6 +25,7 @@ players = {{ values = ["{player}"] }}
 "path.number" = {{ dictionary = "ones", probability = 0.7 }}
 "path.round_id" = {{ dictionary = "rounds", probability = 0.7 }}
 "path.player_id" = {{ dictionary = "players", probability = 0.7 }}
+"body.choice" = {{ dictionary = "ones", probability = 0.5 }}
 "body.game" = {{ dictionary = "games", probability = 0.8 }}
 "body.stake" = {{ dictionary = "stakes", probability = 0.8 }}
 "body.rules_version" = {{ dictionary = "ones", probability = 0.8 }}
@@ -35,9 +34,8 @@ players = {{ values = ["{player}"] }}
 
 @pytest.mark.parametrize("side", ["player", "operator"])
 def test_every_answer_is_in_the_schema(processes, operator, tmp_path, side):
-    player = new_player()
-    [round_id] = play_rounds(player, 1)
-    player.post("seeds/rotate")
+    bonus = Bonus()
+    player, round_id = bonus.player, bonus.id
     processes.worker()
     url = processes.web()
     (tmp_path / "schemathesis.toml").write_text(CONFIGURATION.format(round=round_id, player=player.id))

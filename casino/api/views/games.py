@@ -9,6 +9,7 @@ from casino.api import serializers, shapes
 from casino.api.base import PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
+from casino.core.database import release_connection
 from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound
 from games import practice
 from games.engines.stream import Seeds, commitment
@@ -32,7 +33,7 @@ class Games(PublicView):
 class OneGame(PublicView):
     @route("get_game", {200: shapes.Game}, parameters=[serializers.Pace])
     def get(self, request: Request, slug: str) -> HttpResponse:
-        """A game's current rules and exact returns."""
+        """A game's current rules, its jackpots' values and, where the operator shows them, its exact returns."""
         return answer(_game(published(slug), self.query(serializers.Pace)))
 
 
@@ -55,6 +56,9 @@ class Practice(PublicView):
         asked = self.body(serializers.Practise)
         version, seeds = published(asked["game"]), practice.throwaway_seeds()
         version.require_taking_bets()
+        if asked["show_bonus"]:
+            release_connection()  # the search can take a while
+            seeds = practice.with_a_bonus(ruleset=version.ruleset, bet=asked["bet"], seeds=seeds)
         outcome = practice.outcome_of(ruleset=version.ruleset, bet=asked["bet"], seeds=seeds, choice=asked["choice"])
         fairness = shapes.Fairness(commitment(seeds.server_seed), seeds.client_seed, seeds.nonce, seeds.server_seed)
         return answer(shapes.PracticeRound(True, version.number, fairness, outcome))
@@ -74,8 +78,9 @@ class Verify(PublicView):
         return answer(shapes.Verified(committed, outcome))
 
 
-def _game(version: Published, pace: dict[str, Any]) -> shapes.Game:
+def _game(version: Published, query: dict[str, Any]) -> shapes.Game:
     ruleset = version.ruleset
+    pace = Pace.of(ruleset, query.get("stake"), query["rounds_per_hour"])
     return shapes.Game(
         slug=ruleset.slug,
         kind=ruleset.engine.kind,
@@ -84,6 +89,6 @@ def _game(version: Published, pace: dict[str, Any]) -> shapes.Game:
         rules_hash=ruleset.hash,
         rules=dict(ruleset.document),
         enabled=version.enabled,
-        jackpots=[],
-        returns=bet_figures(ruleset, Pace.of(ruleset, pace.get("stake"), pace["rounds_per_hour"])),
+        jackpots=[shapes.Jackpot(*each) for each in ruleset.engine.jackpots(ruleset.rules, pace.stake).items()],
+        returns=bet_figures(ruleset, pace) if version.shows_returns else None,
     )

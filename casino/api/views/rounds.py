@@ -14,11 +14,14 @@ from casino.api.openapi import IDEMPOTENCY_KEY, PREFER, route
 from casino.api.paging import page
 from casino.api.waiting import POST_WAIT_SECONDS, Patience
 from casino.core import idempotency, refusals
+from games.engines.contract import OptionPicked, SpinsRequested
 from games.rounds import operations, queries
 from games.rounds.models import OPEN, RoundEvent, Status
 from games.rounds.queries import Shown
+from games.rounds.state import Round
 
 _NO_SUCH_ROUND = "You have no round with that id."
+_MOVED = {200: shapes.Round, 202: shapes.Round}
 
 
 class Rounds(PlayerView):
@@ -42,10 +45,7 @@ class Rounds(PlayerView):
         key, patience = self.idempotency_key(), Patience(request, POST_WAIT_SECONDS)
         bet = self.body(serializers.PlaceBet)
         shown = patience.wait_for(operations.place_bet(player_id=self.player_id, key=key, now=timezone.now(), **bet))
-        summary = shown.round.summary
-        response = answer(shape(shown), 202 if summary.status == Status.PENDING else 201)
-        response["Location"] = f"/api/v1/rounds/{summary.id}"
-        return response
+        return _after_work(shown, 201)
 
 
 class OneRound(PlayerView):
@@ -58,6 +58,33 @@ class OneRound(PlayerView):
         [shown] = found
         is_pending = shown.round.summary.status == Status.PENDING
         return answer(shape(patience.wait_for(shown.round) if is_pending else shown))
+
+
+class Step(PlayerView):
+    def ask(self, round_id: UUID, wish: OptionPicked | SpinsRequested) -> HttpResponse:
+        patience = Patience(self.request, POST_WAIT_SECONDS)
+        round_ = operations.ask(player_id=self.player_id, round_id=round_id, request=wish, now=timezone.now())
+        return _after_work(patience.wait_for(round_), 200)
+
+
+class Pick(Step):
+    @route(
+        "pick",
+        _MOVED,
+        body=serializers.Pick,
+        parameters=[PREFER],
+        refuses=[refusals.WrongState, refusals.AlreadyChosen],
+    )
+    def post(self, request: Request, round_id: UUID) -> HttpResponse:
+        """Opens one of the sealed options, and plays no free spin. The same choice again is harmless."""
+        return self.ask(round_id, OptionPicked(**self.body(serializers.Pick)))
+
+
+class Spins(Step):
+    @route("play_free_spins", _MOVED, body=serializers.PlaySpins, parameters=[PREFER], refuses=[refusals.WrongState])
+    def post(self, request: Request, round_id: UUID) -> HttpResponse:
+        """Plays free spins. After the last, the whole round is paid. Sending it again is harmless."""
+        return self.ask(round_id, SpinsRequested(**self.body(serializers.PlaySpins)))
 
 
 class Events(PlayerView):
@@ -101,13 +128,25 @@ def shape(shown: Shown) -> shapes.Round:
         table_spin=opened.table_spin,
         payout=summary.payout,
         balance=shown.balance,
-        next=None,
+        next=_next(shown.round) if summary.awaits_player else None,
         fairness=shapes.Fairness(opened.server_seed_hash, opened.client_seed, opened.nonce, shown.server_seed),
         outcome=shown.round.outcome,
         created_at=summary.created_at,
         settled_at=summary.settled_at,
         finished_by=summary.finished_by,
     )
+
+
+def _after_work(shown: Shown, status: int) -> HttpResponse:
+    summary = shown.round.summary
+    response = answer(shape(shown), 202 if summary.status == Status.PENDING else status)
+    response["Location"] = f"/api/v1/rounds/{summary.id}"
+    return response
+
+
+def _next(round_: Round) -> shapes.Next:
+    prompt = round_.prompt
+    return shapes.Next(prompt.options, prompt.seal, prompt.spins_left, round_.state.payout, round_.summary.expires_at)
 
 
 def _event(row: RoundEvent) -> shapes.Event:

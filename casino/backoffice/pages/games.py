@@ -1,6 +1,7 @@
 """Games and their published rules."""
 
 import json
+from functools import partial
 from typing import Any
 
 from django.contrib import admin, messages
@@ -11,7 +12,7 @@ from casino.backoffice.base import Act, Action, Section
 from casino.core.models import StaffLogEntry
 from games.rules import figures
 from games.rules.models import Game, RulesVersion
-from games.rules.operations import set_enabled
+from games.rules.operations import set_enabled, set_shows_returns
 from games.rules.queries import RulesAltered, by_hash
 
 
@@ -25,13 +26,23 @@ def enable(game: Game, act: Act) -> None:
     messages.success(act.request, f"{game} is taking bets.")
 
 
+def switch_returns(game: Game, act: Act, *, shown: bool) -> None:
+    set_shows_returns(slug=game.slug, shown=shown, staff=act.staff, reason=act.reason, now=act.now)
+    messages.success(act.request, f"The returns of {game} are now {'on' if shown else 'off'} the players' routes.")
+
+
 @admin.register(Game)
 class Games(Section):
     page_template = "backoffice/game.html"
-    page_actions = {"disable": Action(access.OPERATORS, disable), "enable": Action(access.OPERATORS, enable)}
+    page_actions = {
+        "disable": Action(access.OPERATORS, disable),
+        "enable": Action(access.OPERATORS, enable),
+        "show-returns": Action(access.OPERATORS, partial(switch_returns, shown=True)),
+        "hide-returns": Action(access.OPERATORS, partial(switch_returns, shown=False)),
+    }
     when_empty = "`casino setup` publishes the shipped games, and `casino rules publish FILE` your own."
 
-    list_display = ("slug", "kind", "current_version", "enabled")
+    list_display = ("slug", "kind", "current_version", "enabled", "shows_returns")
     ordering = ("slug",)
 
     def page_context(self, request: HttpRequest, game: Game) -> dict[str, Any]:

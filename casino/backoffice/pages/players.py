@@ -2,20 +2,25 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.utils import timezone
 
-from casino.backoffice import access, search
+from casino.backoffice import access, desk, search
 from casino.backoffice.base import Act, Action, Section
 from casino.backoffice.links import link
 from casino.backoffice.templatetags.backoffice import round_link, signed
 from casino.core.ids import parse_id
 from casino.core.models import StaffLogEntry
-from casino.players.accounts import set_status
+from casino.players.accounts import add_note, set_status
 from casino.players.models import Player, Status
 from casino.players.queries import fold
-from games.rounds.queries import balance_and_coins_in_play, rounds_of
+from games.rounds.models import RoundRow
+from games.rounds.queries import balance_and_coins_in_play, open_rounds, rounds_of
+from games.rules.models import Game
+from games.rules.queries import published
 from games.seeds.queries import current_pair
 from ledger.models import Transfer
 
@@ -32,11 +37,39 @@ def unblock(player: Player, act: Act) -> None:
     messages.success(act.request, f"{player} can play again.")
 
 
+class NoteForm(forms.Form):
+    note = forms.CharField(max_length=2000)
+
+
+def note(player: Player, act: Act) -> None:
+    add_note(player_id=player.id, text=act.values["note"], staff=act.staff, now=act.now)
+    messages.success(act.request, "The note is saved.")
+
+
+def obstacles(player: Player, balance: int, open_games: list[str]) -> list[str]:
+    """Why a bet of theirs would be refused right now."""
+    found = ["They are blocked, so every bet is refused. An operator can unblock them."] * (
+        player.status == Status.BLOCKED
+    )
+    found += [f"They have a round of {game} open, and must finish it before another there." for game in open_games]
+    games = {slug: published(slug) for slug in Game.objects.order_by("slug").values_list("slug", flat=True)}
+    if disabled := [slug for slug, version in games.items() if not version.enabled]:
+        found.append(f"These games are disabled for everyone: {', '.join(disabled)}.")
+    lowest = {slug: version.ruleset.stakes.allowed[0] for slug, version in games.items()}
+    if too_dear := [f"{slug} ({stake:,})" for slug, stake in lowest.items() if stake > balance]:
+        found.append(f"Their balance is below the lowest stake of {', '.join(too_dear)}.")
+    return found
+
+
 @admin.register(Player)
 class Players(Section):
     readers = access.EVERYONE
     page_template = "backoffice/player.html"
-    page_actions = {"block": Action(access.OPERATORS, block), "unblock": Action(access.OPERATORS, unblock)}
+    page_actions = {
+        "block": Action(access.OPERATORS, block),
+        "unblock": Action(access.OPERATORS, unblock),
+        "note": Action(access.DESK, note, NoteForm),
+    }
     when_empty = "Players appear here when they register, or when your own systems enrol them."
 
     list_display = ("name", "status", "balance", "staked", "won", "created_at")
@@ -45,17 +78,22 @@ class Players(Section):
     list_select_related = ("wallet",)
     ordering = ("-id",)
     search_fields = ("username",)
-    search_help_text = "Username, external id, or id"
+    search_help_text = "Username, external id, id, or round id"
 
     def get_search_results(self, request: HttpRequest, rows: QuerySet[Player], term: str) -> tuple[Any, bool]:
         if term := term.strip():
             begins = Q(folded_username__startswith=fold(term)) | Q(external_id__startswith=term)
-            rows = rows.filter(begins | Q(id=parse_id(term)))
+            of_round = list(RoundRow.objects.filter(id__in=[parse_id(term)]).values_list("player", flat=True))
+            rows = rows.filter(begins | Q(id=parse_id(term)) | Q(id__in=of_round))
         return rows, False
 
     def page_context(self, request: HttpRequest, player: Player) -> dict[str, Any]:
         balance, in_play = balance_and_coins_in_play(player.id)
+        still_open = list(open_rounds(player.id).order_by("id"))
         return {
+            "cases": desk.cases(still_open, timezone.now()),
+            "obstacles": obstacles(player, balance, [row.game for row in still_open]),
+            "notes": player.notes.order_by("-id"),
             "player": player,
             "balance": balance,
             "in_play": in_play,

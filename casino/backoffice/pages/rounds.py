@@ -1,4 +1,4 @@
-"""Rounds: finding one, seeing what happened in it, and replaying it."""
+"""Rounds: finding one, seeing what happened in it, replaying it, and helping it on."""
 
 from typing import Any
 
@@ -7,10 +7,12 @@ from django import forms
 from django.contrib import admin, messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.utils import timezone
 
-from casino.backoffice import access, search
+from casino.backoffice import access, desk, search
 from casino.backoffice.base import Act, Action, Section
 from casino.backoffice.links import link
+from casino.backoffice.timeline import timeline
 from casino.core import staff_log
 from casino.core.ids import parse_id
 from games.rounds import store
@@ -58,7 +60,11 @@ class GameFilter(admin.SimpleListFilter):
 class Rounds(Section):
     readers = access.EVERYONE
     page_template = "backoffice/round.html"
-    page_actions = {"replay": Action(access.EVERYONE, replay, forms.Form)}
+    page_actions = {
+        "replay": Action(access.OVERSEERS, replay, forms.Form),
+        "resume": Action(access.DESK, desk.resume),
+        "finish": Action(access.DESK, lambda row, act: desk.finish([row], act), desk.FinishForm),
+    }
     when_empty = "Every bet becomes a round, and appears here as soon as it is accepted."
 
     list_display = ("id", "created_at", "who", "game", "staked", "paid", "state")
@@ -80,7 +86,8 @@ class Rounds(Section):
         records = store.histories([row.id])[row.id]
         context = {
             "row": row,
-            "records": records,
+            "timeline": timeline(row.id, records),
+            "case": None if row.settled_at else desk.cases([row], timezone.now())[0],
             "transfers": Transfer.objects.filter(round=row.id).order_by("seq"),
             "reveal": Reveal.objects.filter(commitment=row.server_seed_hash).first(),
             "version": RulesVersion.objects.filter(game=row.game, number=row.rules_version).first(),

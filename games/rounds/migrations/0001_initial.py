@@ -100,37 +100,58 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "round",
                 "db_table": "rounds_round",
-                "indexes": [
-                    models.Index(fields=["player", "id"], name="rounds_of_player"),
-                    models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="rounds_due"),
-                ],
-                "constraints": [
-                    models.UniqueConstraint(
-                        condition=models.Q(("settled_at__isnull", True), ("table_spin", None)),
-                        fields=("player", "game"),
-                        name="one_open_round_a_game",
-                    ),
-                    models.UniqueConstraint(fields=("server_seed_hash", "nonce", "player"), name="nonce_used_once"),
-                    models.CheckConstraint(
-                        condition=models.Q(
-                            models.Q(
-                                ("due_at", None),
-                                ("payout__isnull", False),
-                                ("settled_at__isnull", False),
-                                ("status", "settled"),
-                            ),
-                            models.Q(
-                                models.Q(("status", "settled"), _negated=True),
-                                ("due_at__isnull", False),
-                                ("payout", None),
-                                ("settled_at", None),
-                            ),
-                            _connector="OR",
-                        ),
-                        name="round_is_settled_or_due",
-                    ),
-                ],
             },
+        ),
+        migrations.CreateModel(
+            name="OpenRound",
+            fields=[],
+            options={
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("rounds.roundrow",),
+        ),
+        migrations.AddIndex(
+            model_name="roundrow",
+            index=models.Index(fields=["player", "id"], name="rounds_of_player"),
+        ),
+        migrations.AddIndex(
+            model_name="roundrow",
+            index=models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="rounds_due"),
+        ),
+        migrations.AddConstraint(
+            model_name="roundrow",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("settled_at__isnull", True), ("table_spin", None)),
+                fields=("player", "game"),
+                name="one_open_round_a_game",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="roundrow",
+            constraint=models.UniqueConstraint(fields=("server_seed_hash", "nonce", "player"), name="nonce_used_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="roundrow",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(
+                        ("due_at", None),
+                        ("payout__isnull", False),
+                        ("settled_at__isnull", False),
+                        ("status", "settled"),
+                    ),
+                    models.Q(
+                        models.Q(("status", "settled"), _negated=True),
+                        ("due_at__isnull", False),
+                        ("payout", None),
+                        ("settled_at", None),
+                    ),
+                    _connector="OR",
+                ),
+                name="round_is_settled_or_due",
+            ),
         ),
         append_only("rounds_roundevent"),
     ]

@@ -18,6 +18,7 @@ class Migration(migrations.Migration):
                 ("slug", models.TextField(primary_key=True, serialize=False)),
                 ("kind", models.TextField()),
                 ("enabled", models.BooleanField(default=True)),
+                ("shows_returns", models.BooleanField(default=True)),
             ],
         ),
         migrations.CreateModel(

@@ -11,11 +11,11 @@ from django.utils import timezone
 from casino.core import documents, schema
 from casino.core.commands import CasinoCommand
 from casino.core.staff_log import COMMAND_LINE
-from casino.core.terminal import whole_number
+from casino.core.terminal import progress_bar, whole_number
 from casino.core.unusable import Unusable
 from games.engines import ruleset
 from games.engines.ruleset import InvalidRules, Ruleset
-from games.rules import figures
+from games.rules import figures, simulating
 from games.rules.operations import publish
 
 MAX_FILE_BYTES = 1024 * 1024
@@ -30,6 +30,9 @@ class Command(CasinoCommand):
         check = actions.add_parser("check", help="list its problems, or print its PAR sheet")
         check.add_argument("file", metavar="FILE", type=Path)
         check.add_argument("--json", action="store_true", help="print JSON")
+        check.add_argument(
+            "--simulate", metavar="ROUNDS", type=whole_number(1, 10**10), help="add the figures that need simulation"
+        )
         check.add_argument("--stake", type=whole_number(1), help="for the cost per hour (the lowest stake)")
         check.add_argument(
             "--rounds-per-hour",
@@ -59,13 +62,18 @@ class Command(CasinoCommand):
 
     def _print_sheet(self, rules: Ruleset, options: dict[str, Any]) -> None:
         pace = figures.Pace.of(rules, options["stake"], options["rounds_per_hour"])
+        tally = None
+        if options["simulate"]:
+            with progress_bar("Simulating") as progress:
+                tally = simulating.on_all_cores(rules, options["simulate"], progress)
         if options["json"]:
             bets = [asdict(bet) for bet in figures.bet_figures(rules, pace)]
             sheet = {"rules_hash": rules.hash, **asdict(pace), "bets": bets, **figures.breakdown_figures(rules)}
-            self.stdout.write(json.dumps(sheet, indent=2))
+            simulated = {"simulation": simulating.figures(tally)} if tally else {}
+            self.stdout.write(json.dumps(sheet | simulated, indent=2))
             return
         self.stdout.write(f"{documents.quote(rules.name)} ({rules.slug}) is valid.\nRules hash: {rules.hash}")
-        for table in figures.tables(rules, pace):
+        for table in figures.tables(rules, pace) + (simulating.tables(tally) if tally else []):
             self.stdout.write(f"\n{table.title}")
             lines = (table.columns, *table.rows)
             first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))

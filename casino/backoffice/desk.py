@@ -1,0 +1,111 @@
+"""The support desk: what staff are told of an open round, and what they can do about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest
+
+from casino.backoffice.base import Act, ReasonForm
+from games.rounds import store, support
+from games.rounds.events import RoundSetAside
+from games.rounds.models import RoundRow, Status
+from games.rounds.queries import recently_active
+from games.rounds.state import Round
+from verification.rounds import try_fold
+
+RECENTLY = timedelta(minutes=5)
+STALLED = timedelta(seconds=10)
+
+_PLAYERS_STEP = {Status.AWAITING_PICK.value: "choose a case", Status.AWAITING_SPINS.value: "play the free spins"}
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """An open round as support sees it. None stands for what its events cannot tell."""
+
+    row: RoundRow
+    spins_left: int | None
+    coins_waiting: int | None
+    why: str
+    player_is_active: bool
+
+    @property
+    def tell_the_player(self) -> str:
+        if not (step := _PLAYERS_STEP.get(self.row.status)):
+            return ""
+        return (
+            f"Your bonus in {self.row.game} is saved, with {self.coins_waiting or 0:,} coins won so far. "
+            f"Open the game again and {step}. If you have not by {self.row.expires_at:%Y-%m-%d %H:%M} UTC, "
+            "it will be played for you and paid in full."
+        )
+
+
+def cases(rows: Sequence[RoundRow], now: datetime) -> list[Case]:
+    histories = store.histories([row.id for row in rows])
+    active = recently_active({row.player_id for row in rows}, now - RECENTLY)
+    found = []
+    for row in rows:
+        round_ = try_fold(row.id, histories[row.id])
+        if isinstance(round_, Round):
+            events = (record.event() for record in reversed(histories[row.id]) if row.failures)
+            error = next((event.error for event in events if isinstance(event, RoundSetAside)), "an error")
+            facts = round_.prompt.spins_left, round_.state.payout, _why(row, error, now)
+            found.append(Case(row, *facts, row.player_id in active))
+        else:
+            found.append(Case(row, None, None, round_.detail, row.player_id in active))
+    return found
+
+
+class FinishForm(ReasonForm):
+    even_if_active = forms.BooleanField(required=False)
+
+
+def resume(row: RoundRow, act: Act) -> None:
+    summary = support.resume(round_id=row.id, staff=act.staff, reason=act.reason, now=act.now)
+    if summary is None:
+        messages.info(act.request, "This round has already settled.")
+    elif summary.awaits_player:
+        messages.success(
+            act.request, "The round waits for the player, and its expiry is renewed. See below for what to tell them."
+        )
+    else:
+        messages.success(act.request, "The round is back with the workers.")
+
+
+def finish(rows: Sequence[RoundRow], act: Act) -> None:
+    """A player who may be at the game right now is passed over, unless staff have seen the warning and go ahead."""
+    active = (
+        set() if act.values["even_if_active"] else recently_active({row.player_id for row in rows}, act.now - RECENTLY)
+    )
+    held = [row for row in rows if row.player_id in active and not (row.settled_at or row.finished_by)]
+    ordered = sum(
+        bool(support.finish(round_id=row.id, staff=act.staff, reason=act.reason, now=act.now))
+        for row in rows
+        if row not in held
+    )
+    _count(act.request, messages.SUCCESS, ordered, "handed to the workers, to be played out and paid")
+    _count(act.request, messages.INFO, len(rows) - len(held) - ordered, "already settled or being finished")
+    _count(
+        act.request,
+        messages.WARNING,
+        len(held),
+        "left alone, because the player was active in the last five minutes. Tick the box to finish anyway",
+    )
+
+
+def _count(request: HttpRequest, level: int, rounds: int, fate: str) -> None:
+    if rounds:
+        messages.add_message(request, level, f"{rounds} round{' was' if rounds == 1 else 's were'} {fate}.")
+
+
+def _why(row: RoundRow, error: str, now: datetime) -> str:
+    if row.failures:
+        return f"Playing it failed with {error}. A worker tries again at {row.due_at:%H:%M:%S} UTC."
+    if row.due_at and row.due_at < now - STALLED:
+        return "No worker has taken it. Workers, beat or Redis may be down."
+    if step := _PLAYERS_STEP.get(row.status):
+        return f"The player has yet to {step}. It finishes by itself on {row.expires_at:%Y-%m-%d at %H:%M} UTC."
+    return "A worker is about to play it."

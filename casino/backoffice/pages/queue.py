@@ -1,0 +1,55 @@
+"""Support's queue: every open round, oldest first."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+from django.utils import timezone
+
+from casino.backoffice import access, desk
+from casino.backoffice.base import Action, Section
+from games.rounds.models import OpenRound, RoundRow
+
+
+class SelectionForm(desk.FinishForm):
+    rounds = forms.ModelMultipleChoiceField(RoundRow.objects.all(), error_messages={"required": "Select at least one."})
+
+
+FINISH_SELECTION = Action(access.DESK, lambda _, act: desk.finish(list(act.values["rounds"]), act), SelectionForm)
+
+
+@admin.register(OpenRound)
+class Queue(Section):
+    readers = access.EVERYONE
+
+    def get_urls(self) -> list[Any]:
+        guard = self.admin_site.admin_view
+        return [
+            path("", guard(self.changelist_view), name="rounds_openround_changelist"),
+            path("finish/", guard(self.finish), name="rounds_openround_finish"),
+        ]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        # Exactly the open rounds are due at some time, and that is the index which holds only them.
+        rows = RoundRow.objects.filter(due_at__isnull=False).select_related("player").order_by("created_at", "id")
+        page = Paginator(rows, self.list_per_page).get_page(request.GET.get("page"))
+        cases = desk.cases(list(page), timezone.now())
+        context = {
+            "title": "Open rounds",
+            "page": page,
+            "cases": cases,
+            "selectable": access.role(request) in access.DESK,
+        }
+        return self.render(
+            request, "backoffice/queue.html", context | {"active": any(c.player_is_active for c in cases)}
+        )
+
+    def finish(self, request: HttpRequest) -> HttpResponse:
+        return FINISH_SELECTION.run(request, None) or redirect("admin:rounds_openround_changelist")

@@ -1,0 +1,74 @@
+// A slots outcome: each spin's grid with its winning lines, and the bonus's cases.
+
+import { coins, element, shape } from "./elements.js";
+
+const CELL = 48;
+const LINES_LISTED = 4;
+
+const centre = (reel, row) => [(reel + 0.5) * CELL, (row + 0.5) * CELL];
+const colour = (index) => `hsl(${(35 + index * 137) % 360} 85% 50%)`;
+
+export function draw(rules, outcome) {
+  const { bonus } = outcome;
+  const freeSpins = (bonus?.spins ?? []).map((spin, index) => drawSpin(rules, spin, `Free spin ${index + 1}`));
+  return element("div", { class: "slots" },
+    element("div", { class: "spins" },
+      drawSpin(rules, outcome.spin, "Base spin"), ...(bonus ? [cases(bonus)] : []), ...freeSpins),
+    element("p", { class: "summary" }, `Won in all: ${coins(outcome.payout)}`));
+}
+
+function cases(bonus) {
+  const boxes = [0, 1, 2].map((index) =>
+    element("li", { class: index === bonus.choice ? "chosen" : "" }, bonus.cases?.[index] ?? "?"));
+  const caption = bonus.cases ? `The case chosen held ${bonus.cases[bonus.choice]} free spins` : "Three sealed cases";
+  return element("figure", {}, element("figcaption", {}, caption), element("ol", { class: "cases" }, ...boxes));
+}
+
+function drawSpin(rules, spin, title) {
+  const lineTotal = spin.line_wins.reduce((total, line) => total + line.win, 0);
+  const caption = `${title}${spin.multiplier > 1 ? ` at ×${spin.multiplier}` : ""}: `
+    + `${spin.win ? coins(spin.win) : "no win"}${lineTotal > spin.win ? ", the most a spin pays" : ""}`;
+  return element("figure", { class: "spin" },
+    element("figcaption", {}, caption), grid(rules, spin, caption), winList(rules, spin.line_wins));
+}
+
+function symbolOf(rules, id) {
+  const symbol = id === "wild" ? rules.wild : rules.symbols.find((each) => each.id === id);
+  return { name: symbol.name ?? id, face: symbol.icon ?? (id === "wild" ? "W" : id.slice(0, 2)) };
+}
+
+function grid(rules, spin, label) {
+  const runs = spin.line_wins.map((win) => rules.lines[win.line].slice(0, win.length));
+  const lines = runs.map((rows, index) => shape("polyline", {
+    class: "line", stroke: colour(index), points: rows.map((row, reel) => centre(reel, row)).join(" "),
+  }));
+  const places = spin.grid.flatMap((cells, reel) => cells.map((id, row) => ({ id, reel, row })));
+  const tiles = places.map(({ id, reel, row }) => shape("rect", {
+    class: `tile${id === "wild" ? " wild" : ""}${runs.some((rows) => rows[reel] === row) ? " winning" : ""}`,
+    x: reel * CELL + 2, y: row * CELL + 2, width: CELL - 4, height: CELL - 4, rx: 6,
+  }));
+  const faces = places.map(({ id, reel, row }) => {
+    const [x, y] = centre(reel, row);
+    const { name, face } = symbolOf(rules, id);
+    return shape("text", { class: "face", x, y }, face, shape("title", {}, name));
+  });
+  const height = rules.rows * CELL;
+  const windows = spin.scatters.map((scatter, index) => shape("text",
+    { class: scatter ? "scatter" : "blank", x: (rules.reels + 0.4) * CELL, y: (index + 0.5) * height / 3 }, "★"));
+  return shape("svg", { viewBox: `0 0 ${(rules.reels + 0.8) * CELL} ${height}`, role: "img", "aria-label": label },
+    ...tiles, ...lines, ...faces, ...windows);
+}
+
+function winList(rules, wins) {
+  const items = wins.map((win, index) => {
+    const wilds = win.wilds ? `, ${win.wilds} wild` : "";
+    const item = element("li", {}, `Line ${win.line + 1}: ${win.length} × ${symbolOf(rules, win.symbol).name}${wilds}, `
+      + `${coins(win.win)}${win.jackpot ? `, ${win.jackpot} jackpot` : ""}`);
+    item.style.borderColor = colour(index);
+    return item;
+  });
+  const list = element("ul", { class: "wins" }, ...items);
+  return wins.length > LINES_LISTED
+    ? element("details", {}, element("summary", {}, `${wins.length} winning lines`), list)
+    : list;
+}

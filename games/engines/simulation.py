@@ -1,0 +1,89 @@
+"""Playing many rounds through the real engine, for the figures that cannot be had exactly."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import sqrt
+
+from games.engines import playing
+from games.engines.ruleset import Ruleset
+from games.engines.stream import Seeds
+
+Z_95 = 1.959964
+BANDS = (0, 1, 2, 5, 10, 50, 100, 500)  # upper ends, in stakes; one more band takes the rest
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """With its 95% confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass
+class Tally:
+    stake: int
+    payouts: Counter[int] = field(default_factory=Counter)
+    capped: Counter[int] = field(default_factory=Counter)  # by the coins that the cap took
+
+    def add(self, other: "Tally") -> None:
+        self.payouts.update(other.payouts)
+        self.capped.update(other.capped)
+
+    @property
+    def rounds(self) -> int:
+        return self.payouts.total()
+
+    @property
+    def returned(self) -> Estimate:
+        return self._mean(self.payouts, lambda stakes: stakes)
+
+    @property
+    def cap_cost(self) -> Estimate:
+        return self._mean(self.capped, lambda stakes: stakes)
+
+    @property
+    def standard_deviation(self) -> Estimate:
+        mean = self.returned.value
+        variance = self._mean(self.payouts, lambda stakes: (stakes - mean) ** 2)
+        return Estimate(sqrt(variance.value), sqrt(variance.low), sqrt(variance.high))
+
+    @property
+    def hit_rate(self) -> Estimate:
+        return self._share(self.rounds - self.payouts[0])
+
+    @property
+    def distribution(self) -> list[Estimate]:
+        """The share of rounds in each band."""
+        counts = [0] * (len(BANDS) + 1)
+        for payout, rounds in self.payouts.items():
+            counts[bisect_left(BANDS, payout / self.stake)] += rounds
+        return list(map(self._share, counts))
+
+    def _mean(self, coins: Counter[int], measure: Callable[[float], float]) -> Estimate:
+        """By the normal approximation, which is too narrow while the rare large wins have not come up."""
+        values = [(measure(amount / self.stake), rounds) for amount, rounds in sorted(coins.items())]
+        mean = sum(value * rounds for value, rounds in values) / self.rounds
+        margin = Z_95 * sqrt(sum((value - mean) ** 2 * rounds for value, rounds in values)) / self.rounds
+        return Estimate(mean, max(mean - margin, 0), mean + margin)
+
+    def _share(self, count: int) -> Estimate:
+        """Wilson's interval, which holds for shares near zero too."""
+        rounds = self.rounds
+        centre = (count + Z_95**2 / 2) / (rounds + Z_95**2)
+        margin = Z_95 * sqrt(count * (rounds - count) / rounds + Z_95**2 / 4) / (rounds + Z_95**2)
+        return Estimate(count / rounds, max(centre - margin, 0) if count else 0, min(centre + margin, 1))
+
+
+def simulate(ruleset: Ruleset, nonces: range) -> Tally:
+    """At the lowest stake, with the rules' hash as the server seed: the same rules always give the same figures."""
+    tally = Tally(ruleset.stakes.allowed[0])
+    opening = playing.start(ruleset, {"stake": tally.stake})
+    for nonce in nonces:
+        state = playing.play_out(ruleset, opening, Seeds(ruleset.hash, "simulation", nonce))
+        tally.payouts[state.payout] += 1
+        tally.capped[ruleset.engine.taken_by_cap(state)] += 1
+    return tally

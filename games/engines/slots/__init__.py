@@ -1,0 +1,26 @@
+"""Slots: weighted cells, lines with multiplying wilds, and a bonus of free spins from one of three sealed cases."""
+
+from games.engines.contract import Engine
+from games.engines.slots import lines, maths, play, rules, validity
+
+ENGINE = Engine(
+    kind="slots",
+    fields=rules.FIELDS,
+    event_types=(play.SpinPlayed, play.CasesSealed, play.CasesOpened, play.FreeSpinPlayed),
+    outcome_type=play.SlotsOutcome,
+    read_rules=rules.read,
+    check_rules=validity.check,
+    priced_by=rules.FIELDS,
+    sheet=maths.sheet,
+    most_paid=maths.most_paid,
+    start=play.start,
+    decide=play.decide,
+    evolve=play.evolve,
+    outcome=play.outcome,
+    accept=play.accept,
+    prompt=play.prompt,
+    has_bonus=play.has_bonus,
+    taken_by_cap=play.taken_by_cap,
+    jackpots=lines.jackpot_values,
+    shows_returns=False,
+)

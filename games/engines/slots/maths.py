@@ -1,0 +1,102 @@
+"""A slot machine's exact return.
+
+Cells are independent, so every line has the same expectation, and a spin's is that of one line. Scatters are
+independent of cells, so a bonus's is the sum over its spins of: the chance that the spin is played, times its
+multiplier, times a line's expectation with as many wilds as will have stuck by then.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from fractions import Fraction
+from math import comb
+
+from games.engines.sheet import BetReturn, Breakdown, Row, Sheet
+from games.engines.slots.lines import Run, jackpot_line_bets, winning_runs
+from games.engines.slots.rules import WINDOWS, Rules
+
+
+def sheet(rules: Rules) -> Sheet:
+    bonus_chance = Fraction(rules.scatter, rules.scatter + rules.blank) ** WINDOWS
+    base_returns, hits = _line_expectations(rules, chances_to_stick=1)
+    bonus_returns: dict[str, Fraction] = dict.fromkeys(base_returns, Fraction())
+    for chances_to_stick, (spins, multiplied) in _free_spins_by_stickiness(rules, bonus_chance).items():
+        returns, labels = _line_expectations(rules, chances_to_stick)
+        bonus_returns = {name: total + multiplied * returns[name] for name, total in bonus_returns.items()}
+        hits = {name: total + spins * labels[name] for name, total in hits.items()}
+
+    base, bonus, lines = (
+        sum(base_returns.values(), Fraction()),
+        sum(bonus_returns.values(), Fraction()),
+        len(rules.lines),
+    )
+    parts = (Row("Base game", rtp=base), Row("Bonus", bonus_chance, rtp=bonus))
+    symbols = tuple(Row(name, rtp=base_returns[name] + bonus_returns[name]) for name in base_returns)
+    jackpots = tuple(
+        Row(each.name, lines * hits[each.name], Fraction(jackpot_line_bets(rules, each), lines))
+        for each in rules.jackpots
+    )
+    breakdowns = (Breakdown("Parts", parts), Breakdown("Symbols", symbols), Breakdown("Jackpots", jackpots))
+    return Sheet(
+        bets=(BetReturn("stake", base + bonus, cap_cost=None, hit_rate=None, variance=None),),
+        breakdowns=tuple(breakdown for breakdown in breakdowns if breakdown.rows),
+    )
+
+
+def most_paid(rules: Rules) -> Fraction:
+    best = max(run.line_bets for run in winning_runs(rules))  # on every line at once
+    multipliers = [1, *map(rules.free_spins.multiplier, range(rules.free_spins.longest))]
+    return Fraction(sum(min(best * multiplier, rules.max_win) for multiplier in multipliers))
+
+
+def _line_expectations(rules: Rules, chances_to_stick: int) -> tuple[dict[str, Fraction], dict[str, Fraction]]:
+    """For one line: the line bets that each symbol returns, and the chance of each jackpot.
+
+    A cell is wild if any of its last `chances_to_stick` draws was. Counting in whole numbers over one
+    denominator keeps this quick when that has thousands of digits.
+    """
+    total, plain = sum(rules.weights), sum(rules.weights) - rules.wild.weight
+    ways = total**chances_to_stick
+    wild = ways - plain**chances_to_stick
+    of_symbol = {symbol.id: symbol.weight * plain ** (chances_to_stick - 1) for symbol in rules.symbols}
+
+    def ways_to_make(run: Run) -> int:
+        same, beyond = of_symbol[run.symbol], rules.reels - run.length
+        ending = (ways - wild - same) * ways ** (beyond - 1) if beyond else 1
+        return int(comb(run.length, run.wilds) * wild**run.wilds * same ** (run.length - run.wilds) * ending)
+
+    returns, hits = dict.fromkeys(of_symbol, 0), {jackpot.name: 0 for jackpot in rules.jackpots}
+    for run in winning_runs(rules):
+        count = ways_to_make(run)
+        returns[run.symbol] += count * run.line_bets
+        if run.jackpot:
+            hits[run.jackpot] += count
+    all_lines = ways**rules.reels
+    return (
+        {name: Fraction(count, all_lines) for name, count in returns.items()},
+        {name: Fraction(count, all_lines) for name, count in hits.items()},
+    )
+
+
+def _free_spins_by_stickiness(rules: Rules, bonus_chance: Fraction) -> dict[int, tuple[Fraction, Fraction]]:
+    """Free spins to expect in a round, plain and weighted by their multipliers, grouped by the odds of their cells."""
+    groups: dict[int, tuple[Fraction, Fraction]] = {}
+    for spin, chance in enumerate(_chances_of_being_played(rules)):
+        chances_to_stick = spin + 1 if rules.free_spins.sticky_wilds else 1
+        spins, multiplied = groups.get(chances_to_stick, (Fraction(), Fraction()))
+        played = bonus_chance * chance
+        groups[chances_to_stick] = spins + played, multiplied + played * rules.free_spins.multiplier(spin)
+    return groups
+
+
+def _chances_of_being_played(rules: Rules) -> Iterator[Fraction]:
+    """For free spin 0, 1, … of a bonus. Whichever case is chosen, it holds each number as often."""
+    free_spins, windows = rules.free_spins, (rules.scatter + rules.blank) ** WINDOWS
+    scatters = rules.scatter**WINDOWS
+    ways_by_awarded, all_ways = Counter(free_spins.cases), len(free_spins.cases)
+    for spin in range(free_spins.longest):
+        going_on = {awarded: ways for awarded, ways in ways_by_awarded.items() if awarded > spin}
+        yield Fraction(sum(going_on.values()), all_ways)
+        ways_by_awarded, all_ways = Counter(), all_ways * windows
+        for awarded, ways in going_on.items():
+            ways_by_awarded[awarded] += ways * (windows - scatters)
+            ways_by_awarded[free_spins.after_scatters(awarded)] += ways * scatters

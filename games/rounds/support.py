@@ -1,0 +1,47 @@
+"""What support can do for a round. Neither action draws, pays or chooses: that stays with the workers.
+
+They need nothing of the round but its row, since a round in trouble may not even fold.
+"""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+
+from casino.core import staff_log
+from games.engines.contract import Event
+from games.rounds import store
+from games.rounds.events import FinishOrdered, RoundResumed
+from games.rounds.models import Actor
+from games.rounds.state import Summary
+from games.rounds.waking import wake_workers
+
+
+def resume(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary | None:
+    """Hand a stalled round back to the workers, or renew a waiting one's expiry. None if it has settled."""
+    with transaction.atomic():
+        summary = store.lock(round_id)
+        if summary is None or summary.settled_at:
+            return None
+        event = RoundResumed(now + settings.BONUS_EXPIRY if summary.awaits_player else None)
+        return _intervene(summary, event, "Resumed a round", staff, reason, now)
+
+
+def finish(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary | None:
+    """Have the rest played, with the default choice, and paid. None if that is done or already under way."""
+    with transaction.atomic():
+        summary = store.lock(round_id)
+        if summary is None or summary.settled_at or summary.finished_by:
+            return None
+        return _intervene(summary, FinishOrdered(), "Finished a round for the player", staff, reason, now)
+
+
+def _intervene(summary: Summary, event: Event, action: str, staff: str, reason: str, now: datetime) -> Summary:
+    # Players read the events, so the name and the reason go only into the staff log.
+    record = summary.record(event, Actor.SUPPORT, now)
+    changed = summary.after(record, event)
+    store.write(changed, record)
+    staff_log.record(staff=staff, action=action, subject=summary.id, reason=reason, now=now)
+    transaction.on_commit(wake_workers, robust=True)
+    return changed

@@ -1,0 +1,62 @@
+"""A simulation on every core, and its figures as they are published."""
+
+import os
+import signal
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, astuple
+from functools import partial
+from itertools import pairwise
+from multiprocessing import Pool
+
+from games.engines import ruleset
+from games.engines.ruleset import Ruleset
+from games.engines.simulation import BANDS, Tally, simulate
+from games.rules.figures import Table
+
+ROUNDS_AT_A_TIME = 5_000
+
+_BAND_NAMES = [
+    "nothing",
+    *(f"over {low} to {high} stakes" for low, high in pairwise(BANDS)),
+    f"over {BANDS[-1]} stakes",
+]
+
+
+def on_all_cores(rules: Ruleset, rounds: int, progress: Callable[[int, int], None]) -> Tally:
+    tally, starts = Tally(rules.stakes.allowed[0]), range(0, rounds, ROUNDS_AT_A_TIME)
+    parts = (range(start, min(start + ROUNDS_AT_A_TIME, rounds)) for start in starts)
+    with Pool(min(os.cpu_count() or 1, len(starts)), _leave_signals_to_the_parent) as pool:
+        for part in pool.imap_unordered(partial(_simulate, rules.document), parts):
+            tally.add(part)
+            progress(tally.rounds, rounds)
+    return tally
+
+
+def figures(tally: Tally) -> dict[str, object]:
+    estimates = {
+        name: asdict(getattr(tally, name)) for name in ("returned", "cap_cost", "hit_rate", "standard_deviation")
+    }
+    bands = [{"pays": name, **asdict(share)} for name, share in zip(_BAND_NAMES, tally.distribution, strict=True)]
+    return {"rounds": tally.rounds, **estimates, "distribution": bands}
+
+
+def tables(tally: Tally) -> list[Table]:
+    interval = ("Estimate", "95% from", "to")
+    percents = {"Return, after the cap": tally.returned, "The cap's cost": tally.cap_cost, "Hit rate": tally.hit_rate}
+    rows = [(name, *(f"{end:.3%}" for end in astuple(estimate))) for name, estimate in percents.items()]
+    rows.append(("Standard deviation, in stakes", *(f"{end:.2f}" for end in astuple(tally.standard_deviation))))
+    bands = zip(_BAND_NAMES, tally.distribution, strict=True)
+    shares = tuple((name, *(f"{end:.4%}" for end in astuple(share))) for name, share in bands)
+    return [
+        Table(f"Simulated over {tally.rounds:,} rounds", ("Figure", *interval), tuple(rows)),
+        Table("Share of rounds, by what they pay", ("Pays", *interval), shares),
+    ]
+
+
+def _simulate(document: Mapping[str, object], nonces: range) -> Tally:
+    return simulate(ruleset.read(document), nonces)
+
+
+def _leave_signals_to_the_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
