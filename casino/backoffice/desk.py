@@ -9,6 +9,7 @@ from django.contrib import messages
 from django.http import HttpRequest
 
 from casino.backoffice.base import Act, ReasonForm
+from casino.core.refusals import WrongState
 from games.rounds import store, support
 from games.rounds.events import RoundSetAside
 from games.rounds.models import RoundRow, Status
@@ -30,17 +31,8 @@ class Case:
     spins_left: int | None
     coins_waiting: int | None
     why: str
+    tell_the_player: str
     player_is_active: bool
-
-    @property
-    def tell_the_player(self) -> str:
-        if not (step := _PLAYERS_STEP.get(self.row.status)):
-            return ""
-        return (
-            f"Your bonus in {self.row.game} is saved, with {self.coins_waiting or 0:,} coins won so far. "
-            f"Open the game again and {step}. If you have not by {self.row.expires_at:%Y-%m-%d %H:%M} UTC, "
-            "it will be played for you and paid in full."
-        )
 
 
 def cases(rows: Sequence[RoundRow], now: datetime) -> list[Case]:
@@ -52,10 +44,10 @@ def cases(rows: Sequence[RoundRow], now: datetime) -> list[Case]:
         if isinstance(round_, Round):
             events = (record.event() for record in reversed(histories[row.id]) if row.failures)
             error = next((event.error for event in events if isinstance(event, RoundSetAside)), "an error")
-            facts = round_.prompt.spins_left, round_.state.payout, _why(row, error, now)
+            facts = round_.prompt.spins_left, round_.state.payout, _why(row, error, now), _advice(round_, now)
             found.append(Case(row, *facts, row.player_id in active))
         else:
-            found.append(Case(row, None, None, round_.detail, row.player_id in active))
+            found.append(Case(row, None, None, round_.detail, "", row.player_id in active))
     return found
 
 
@@ -67,7 +59,7 @@ def resume(row: RoundRow, act: Act) -> None:
     summary = support.resume(round_id=row.id, staff=act.staff, reason=act.reason, now=act.now)
     if summary is None:
         messages.info(act.request, "This round has already settled.")
-    elif summary.awaits_player:
+    elif summary.due_at != act.now:
         messages.success(
             act.request, "The round waits for the player, and its expiry is renewed. See below for what to tell them."
         )
@@ -80,14 +72,16 @@ def finish(rows: Sequence[RoundRow], act: Act) -> None:
     active = (
         set() if act.values["even_if_active"] else recently_active({row.player_id for row in rows}, act.now - RECENTLY)
     )
-    held = [row for row in rows if row.player_id in active and not (row.settled_at or row.finished_by)]
-    ordered = sum(
-        bool(support.finish(round_id=row.id, staff=act.staff, reason=act.reason, now=act.now))
-        for row in rows
-        if row not in held
-    )
+    held = [row for row in rows if row.player_id in active and not (row.settled_at or row.finisher)]
+    results = []
+    for row in (row for row in rows if row not in held):
+        try:
+            results.append(support.finish(round_id=row.id, staff=act.staff, reason=act.reason, now=act.now))
+        except WrongState as refusal:
+            messages.error(act.request, refusal.detail)
+    ordered = sum(map(bool, results))
     _count(act.request, messages.SUCCESS, ordered, "handed to the workers, to be played out and paid")
-    _count(act.request, messages.INFO, len(rows) - len(held) - ordered, "already settled or being finished")
+    _count(act.request, messages.INFO, len(results) - ordered, "already settled or being finished")
     _count(
         act.request,
         messages.WARNING,
@@ -109,3 +103,14 @@ def _why(row: RoundRow, error: str, now: datetime) -> str:
     if step := _PLAYERS_STEP.get(row.status):
         return f"The player has yet to {step}. It finishes by itself on {row.expires_at:%Y-%m-%d at %H:%M} UTC."
     return "A worker is about to play it."
+
+
+def _advice(round_: Round, now: datetime) -> str:
+    step, expires_at = _PLAYERS_STEP.get(round_.summary.status), round_.summary.expires_at
+    if not (step and expires_at and expires_at > now):
+        return ""
+    return (
+        f"Your bonus in {round_.ruleset.name} is saved, with {round_.state.payout:,} coins won so far. "
+        f"Open the game again and {step}. If you have not by {expires_at:%Y-%m-%d %H:%M} UTC, "
+        "it will be played for you and paid in full."
+    )

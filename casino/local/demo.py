@@ -50,8 +50,10 @@ class Demo:
         try:
             token = self._sign_in(PLAYERS[0])
             self._show("player", PLAYERS[0], self._kept[PLAYERS[0]])
-            if play and not self._kept.get("played"):
-                self._play()
+            for part, run in {"played": self._play, "interrupted": self._abandon_bonuses}.items():
+                if play and not self._kept.get(part):
+                    run([{"Authorization": f"Bearer {self._sign_in(name)}", "Prefer": "wait=10"} for name in PLAYERS])
+                    self._keep(part, True)
         except _Refused as refused:
             self._say(f"The demo stops here, because the API refused it: {refused}")
             return
@@ -85,18 +87,18 @@ class Demo:
         except _Refused:
             return str(self._post("players", {**account, "date_of_birth": BORN})["token"])
 
-    def _play(self) -> None:
+    def _play(self, sessions: list[dict[str, str]]) -> None:
         """The keys and stakes are the same every time, so an interrupted demo carries on where it was."""
         total = len(PLAYERS) * ROUNDS_EACH
         self._say(f"\nPlaying {total} rounds through the API")
-        sessions = [{"Authorization": f"Bearer {self._sign_in(name)}", "Prefer": "wait=10"} for name in PLAYERS]
         with progress_bar("Playing") as progress:
             for number, stake in enumerate(random.Random(0).choices(STAKES, k=total)):
                 headers = {**sessions[number % len(PLAYERS)], "Idempotency-Key": f"demo-{number}"}
                 self._post("rounds", {"game": "bingo", "stake": stake}, headers)
                 progress(number + 1, total)
         self._post("seeds/rotate", {"client_seed": secrets.token_hex(8)}, sessions[0])  # so that some are revealed
-        self._keep("played", True)
+
+    def _abandon_bonuses(self, sessions: list[dict[str, str]]) -> None:
         self._say("Spinning until each player has a bonus, and leaving it for the support desk")
         for session, (game, steps) in zip(sessions, INTERRUPTIONS, strict=True):
             self._abandon_a_bonus(session, game, steps)

@@ -29,6 +29,7 @@ class Row:
     probability: Fraction | None = None
     pays: Fraction | None = None  # in stakes
     rtp: Fraction | None = None  # its part of the return
+    per_round: Fraction | None = None  # how many to expect, of something that can come more than once in a round
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,6 +42,10 @@ class Tally:
         return self._mean(self.payouts, lambda stakes: stakes)
 
     @property
+    def rounds_capped(self) -> int:
+        return self.rounds - self.capped[0]
+
+    @property
     def cap_cost(self) -> Estimate:
         return self._mean(self.capped, lambda stakes: stakes)
 

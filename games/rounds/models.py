@@ -58,6 +58,7 @@ class RoundRow(models.Model):
     failures = models.IntegerField()
     game = models.TextField()
     status = models.TextField(choices=Status)
+    finisher = models.TextField(choices=Actor, null=True)
     finished_by = models.TextField(choices=Actor, null=True)
     server_seed_hash = models.TextField()
     head = models.TextField()

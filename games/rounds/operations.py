@@ -12,7 +12,7 @@ from casino.core.refusals import Invalid, NotFound, RoundOpen
 from casino.core.sql import send
 from casino.players.queries import checking_active
 from games.engines import playing
-from games.engines.contract import Request
+from games.engines.contract import Request, Turn
 from games.rounds import store
 from games.rounds.events import RoundOpened
 from games.rounds.models import Actor
@@ -77,8 +77,10 @@ def ask(*, player_id: UUID, round_id: UUID, request: Request, now: datetime) -> 
         if store.lock(round_id, player_id=player_id) is None:
             raise NotFound("You have no round with that id.")
         round_ = fold(store.histories([round_id])[round_id])
-        if new_events := round_.ruleset.engine.accept(round_.state, request):  # none for a repeat
-            round_ = round_.append(new_events, Actor.PLAYER, now)
+        if round_.summary.finisher and round_.state.turn is Turn.PICK:  # the order to finish has made the choice
+            round_ = round_.step_for_the_player(round_.summary.finisher, now)
+        round_ = round_.append(round_.ruleset.engine.accept(round_.state, request), Actor.PLAYER, now)
+        if round_.unsaved:  # a repeat adds nothing
             transaction.on_commit(wake_workers, robust=True)
             send(store.saving([round_]), commit=True)
     return round_

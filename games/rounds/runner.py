@@ -55,9 +55,8 @@ def advance(round_: Round, vault: Vault, now: datetime) -> Round:
     while round_.state.turn is not Turn.OVER:
         if round_.state.turn is Turn.DRAW:
             round_ = round_.append(playing.draw(round_.ruleset, round_.state, seeds), Actor.WORKER, now)
-        elif finisher := round_.summary.finished_by:
-            request = playing.request_to_finish(round_.state)
-            round_ = round_.append(round_.ruleset.engine.accept(round_.state, request), finisher, now)
+        elif finisher := round_.summary.finisher:
+            round_ = round_.step_for_the_player(finisher, now)
         elif round_.summary.expires_at:
             return round_
         else:

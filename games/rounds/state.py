@@ -6,7 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from games.engines import playing
-from games.engines.contract import Event, Prompt, State, Turn
+from games.engines.contract import Event, OptionPicked, Prompt, SpinsRequested, State, Turn
 from games.engines.ruleset import Ruleset
 from games.engines.stream import Seeds
 from games.rounds import events
@@ -48,7 +48,8 @@ class Summary:
     due_at: datetime | None  # when a worker should next look at it
     failures: int = 0  # since the last step that worked
     expires_at: datetime | None = None
-    finished_by: str | None = None
+    finisher: str | None = None  # who has ordered it finished
+    finished_by: str | None = None  # set once a step of the player's has been taken for them
     payout: int | None = None
     settled_at: datetime | None = None
 
@@ -75,11 +76,13 @@ class Summary:
                 changes = {"expires_at": event.expires_at or self.expires_at, "failures": 0}
                 changes |= {"due_at": event.expires_at or record.at}
             case FinishOrdered():
-                changes = {"finished_by": record.actor, "status": Status.PENDING, "due_at": record.at, "failures": 0}
-            case _ if turn in _WAITS and not self.finished_by:
+                changes = {"finisher": record.actor, "status": Status.PENDING, "due_at": record.at, "failures": 0}
+            case OptionPicked() | SpinsRequested() if record.actor != Actor.PLAYER:
+                changes = {"finished_by": record.actor}
+            case _ if turn in _WAITS and not self.finisher:
                 changes = {"status": _WAITS[turn], "due_at": self.expires_at, "failures": 0}
             case _:
-                changes = {"status": Status.PENDING, "due_at": record.at}
+                changes = {"status": Status.PENDING, "due_at": self.due_at if self.failures else record.at}
         return replace(self, seq=record.seq, head=record.hash, **changes)  # type: ignore[arg-type]
 
 
@@ -108,6 +111,10 @@ class Round:
             record = round_.summary.record(event, actor, at)
             round_ = round_.after(record, event, unsaved=(*round_.unsaved, record))
         return round_
+
+    def step_for_the_player(self, finisher: str, at: datetime) -> "Round":
+        request = playing.request_to_finish(self.state)
+        return self.append(self.ruleset.engine.accept(self.state, request), finisher, at)
 
     def after(self, record: Record, event: Event, unsaved: tuple[Record, ...] = ()) -> "Round":
         if self.summary.status == Status.SETTLED or isinstance(event, RoundOpened):

@@ -7,9 +7,10 @@ from datetime import datetime
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from casino.core import staff_log
+from casino.core.refusals import WrongState
 from games.engines.contract import Event
 from games.rounds import store
 from games.rounds.events import FinishOrdered, RoundResumed
@@ -24,7 +25,9 @@ def resume(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary
         summary = store.lock(round_id)
         if summary is None or summary.settled_at:
             return None
-        event = RoundResumed(now + settings.BONUS_EXPIRY if summary.awaits_player else None)
+        # One that is open past its expiry is not waiting for its player: it has stalled.
+        waits = summary.awaits_player and summary.expires_at and summary.expires_at > now
+        event = RoundResumed(now + settings.BONUS_EXPIRY if waits else None)
         return _intervene(summary, event, "Resumed a round", staff, reason, now)
 
 
@@ -32,7 +35,7 @@ def finish(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary
     """Have the rest played, with the default choice, and paid. None if that is done or already under way."""
     with transaction.atomic():
         summary = store.lock(round_id)
-        if summary is None or summary.settled_at or summary.finished_by:
+        if summary is None or summary.settled_at or summary.finisher:
             return None
         return _intervene(summary, FinishOrdered(), "Finished a round for the player", staff, reason, now)
 
@@ -41,7 +44,10 @@ def _intervene(summary: Summary, event: Event, action: str, staff: str, reason: 
     # Players read the events, so the name and the reason go only into the staff log.
     record = summary.record(event, Actor.SUPPORT, now)
     changed = summary.after(record, event)
-    store.write(changed, record)
+    try:
+        store.write(changed, record)
+    except IntegrityError:
+        raise WrongState(f"The row of round {summary.id} disagrees with its events. Run `casino rebuild`.") from None
     staff_log.record(staff=staff, action=action, subject=summary.id, reason=reason, now=now)
     transaction.on_commit(wake_workers, robust=True)
     return changed

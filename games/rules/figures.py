@@ -104,7 +104,7 @@ def one_in(chance: Fraction | None) -> str:
 
 
 def _exact_row(row: Row) -> dict[str, str]:
-    values = {"probability": row.probability, "pays": row.pays, "rtp": row.rtp}
+    values = {"probability": row.probability, "pays": row.pays, "rtp": row.rtp, "per_round": row.per_round}
     return {"label": row.label} | {name: exact(value) for name, value in values.items() if value is not None}
 
 
@@ -115,10 +115,17 @@ def _bet_cells(bet: BetReturn, staked: int) -> tuple[str, ...]:
 
 
 def _breakdown_table(breakdown: Breakdown) -> Table:
-    rows = [(row.label, one_in(row.probability), _multiple(row.pays), percent(row.rtp)) for row in breakdown.rows]
-    table = _table(breakdown.title, (breakdown.title, "Odds", "Pays", "Part of the return"), rows)
+    rows = [
+        (row.label, one_in(row.probability), _frequency(row.per_round), _multiple(row.pays), percent(row.rtp))
+        for row in breakdown.rows
+    ]
+    table = _table(breakdown.title, (breakdown.title, "Odds", "On average", "Pays", "Part of the return"), rows)
     parts = [row.rtp or Fraction() for row in breakdown.rows]
     return replace(table, bars=tuple(float(part / max(parts)) for part in parts)) if any(parts) else table
+
+
+def _frequency(per_round: Fraction | None) -> str:
+    return f"{one_in(per_round).replace('1 in', 'one for every')} rounds" if per_round else ""
 
 
 def _multiple(pays: Fraction | None) -> str:

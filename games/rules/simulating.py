@@ -37,13 +37,15 @@ def figures(tally: Tally) -> dict[str, object]:
         name: asdict(getattr(tally, name)) for name in ("returned", "cap_cost", "hit_rate", "standard_deviation")
     }
     bands = [{"pays": name, **asdict(share)} for name, share in zip(_BAND_NAMES, tally.distribution, strict=True)]
-    return {"rounds": tally.rounds, **estimates, "distribution": bands}
+    return {"rounds": tally.rounds, "rounds_capped": tally.rounds_capped, **estimates, "distribution": bands}
 
 
 def tables(tally: Tally) -> list[Table]:
     interval = ("Estimate", "95% from", "to")
     percents = {"Return, after the cap": tally.returned, "The cap's cost": tally.cap_cost, "Hit rate": tally.hit_rate}
     rows = [(name, *(f"{end:.3%}" for end in astuple(estimate))) for name, estimate in percents.items()]
+    if not tally.rounds_capped:  # which gives no interval: how much a rarer round would lose is unknown
+        rows[1] = (rows[1][0], "no round reached it", "", "")
     rows.append(("Standard deviation, in stakes", *(f"{end:.2f}" for end in astuple(tally.standard_deviation))))
     bands = zip(_BAND_NAMES, tally.distribution, strict=True)
     shares = tuple((name, *(f"{end:.4%}" for end in astuple(share))) for name, share in bands)

@@ -189,8 +189,22 @@ def test_practice_says_when_no_bonus_can_be_shown(anyone, monkeypatch):
 def test_games_give_jackpots_by_stake_and_slots_returns_only_once_switched_on(anyone):
     machine = anyone.get(f"games/{GAME}?stake=500")
     assert [(each["name"], each["value"]) for each in machine["jackpots"]] == [
-        ("GRAND", 100_000), ("MAJOR", 50_000), ("MINOR", 25_000), ("MINI", 12_500),
+        ("GRAND", 100_000), ("MAJOR", 13_600), ("MINOR", 4_560), ("MINI", 2_280),
     ]  # fmt: skip
     assert machine["returns"] is anyone.get(f"games/{GAME}/versions/1")["returns"] is None
     set_shows_returns(slug=GAME, shown=True, staff="tests", reason="test", now=timezone.now())
     assert 95.5 < anyone.get(f"games/{GAME}")["returns"][0]["rtp_percent"] < 96.5
+
+
+def test_jackpots_are_priced_only_at_a_stake_that_can_be_bet(anyone):
+    assert anyone.get(f"games/{GAME}?stake=75").refusal == (400, "invalid_stake")
+    assert [game["jackpots"] for game in anyone.get("games?stake=10")["results"]] == [[]] * 5
+
+
+def test_asking_again_and_again_adds_no_events_and_cuts_no_backoff_short(bonus, settings):
+    bonus.pick(0)
+    settings.SEED_KEYS = ["x" * 32]
+    play_all()
+    due_at = RoundRow.objects.get().due_at
+    assert len({bonus.spins(through)["seq"] for through in range(1000, 1005)}) == 1
+    assert RoundRow.objects.get().due_at == due_at

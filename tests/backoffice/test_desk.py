@@ -1,4 +1,5 @@
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from django.test import Client
@@ -145,3 +146,40 @@ def test_an_operator_switches_a_machines_returns_on_and_off(anyone):
     for action, shown in (("show-returns", True), ("hide-returns", False)):
         assert "Jackpots" in operator.post(f"/admin/rules/game/{GAME}/{action}/", REASON, follow=True).text
         assert bool(anyone.get(f"games/{GAME}")["returns"]) is shown
+
+
+def test_resuming_a_bonus_that_stalled_past_its_expiry_has_it_paid(desk, settings):
+    settings.BONUS_EXPIRY = timedelta(hours=1)
+    bonus, later = Bonus(), timezone.now() + timedelta(hours=2)
+    with patch.object(timezone, "now", lambda: later):
+        page = act(desk, bonus, "resume").text
+        assert ("back with the workers" in page, "Tell the player" in page) == (True, False)
+        play_all()
+    bonus.assert_paid_once(0)
+
+
+def test_a_round_whose_row_is_wrong_is_named_and_stops_no_other(desk, superuser):
+    wrong, sound = Bonus(), Bonus()
+    superuser("UPDATE rounds_round SET seq = seq - 1 WHERE id = %s", wrong.id)
+    assert "casino rebuild" in desk.post(f"/admin/rounds/roundrow/{wrong.id}/resume/", REASON).text
+    assert "casino rebuild" in desk.post(f"{QUEUE}finish/", REASON | {"rounds": [wrong.id, sound.id]}, follow=True).text
+    play_all()
+    sound.assert_paid_once(0)
+
+
+def test_a_bonus_that_the_player_had_already_played_out_is_not_marked_as_supports(desk):
+    bonus = Bonus()
+    bonus.pick(2), bonus.spins(100)
+    act(desk, bonus, "finish")
+    play_all()
+    bonus.assert_paid_once(2)
+    assert bonus.round["finished_by"] is None
+
+
+def test_once_a_finish_is_ordered_the_choice_is_the_default(desk):
+    bonus = Bonus()
+    act(desk, bonus, "finish")
+    assert (bonus.pick(2).refusal, bonus.pick(0).status) == ((409, "already_chosen"), 202)
+    play_all()
+    bonus.assert_paid_once(0)
+    assert (bonus.round["finished_by"], command("audit")[0]) == ("support", 0)

@@ -30,7 +30,7 @@ def test_the_walk_through_plays_and_verifies_a_round(casino, processes):
     script = 'curl() { command curl --noproxy "*" --fail -w "\\n" "$@"; }\n' + "".join(examples("api.md", "sh"))
     environment = os.environ | {"API": f"{processes.web()}/api/v1"}
     printed = subprocess.check_output(["sh", "-ec", script], env=environment, cwd=ROOT, text=True)
-    played, verified, _practice = (
+    played, verified, *_practice = (
         answer["outcome"] for answer in map(json.loads, filter(None, printed.splitlines())) if "outcome" in answer
     )
     assert played == verified is not None

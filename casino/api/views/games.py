@@ -21,7 +21,7 @@ from games.rules.queries import Published, published
 class Games(PublicView):
     @route("list_games", {200: shapes.Page[shapes.Game]}, parameters=[serializers.GameFilter])
     def get(self, request: Request) -> HttpResponse:
-        """Every game with its current rules, in order of slug."""
+        """Every game with its current rules, in order of slug. One that does not take `stake` lists no jackpots."""
         query = self.query(serializers.GameFilter)
 
         def show(games: list[Game]) -> list[shapes.Game]:
@@ -31,17 +31,17 @@ class Games(PublicView):
 
 
 class OneGame(PublicView):
-    @route("get_game", {200: shapes.Game}, parameters=[serializers.Pace])
+    @route("get_game", {200: shapes.Game}, parameters=[serializers.Pace], refuses=[InvalidStake])
     def get(self, request: Request, slug: str) -> HttpResponse:
         """A game's current rules, its jackpots' values and, where the operator shows them, its exact returns."""
-        return answer(_game(published(slug), self.query(serializers.Pace)))
+        return answer(_one_game(published(slug), self.query(serializers.Pace)))
 
 
 class Version(PublicView):
-    @route("get_rules_version", {200: shapes.Game}, parameters=[serializers.Pace])
+    @route("get_rules_version", {200: shapes.Game}, parameters=[serializers.Pace], refuses=[InvalidStake])
     def get(self, request: Request, slug: str, number: int) -> HttpResponse:
         """Any version that was ever published. It never changes."""
-        return answer(_game(published(slug, number), self.query(serializers.Pace)))
+        return answer(_one_game(published(slug, number), self.query(serializers.Pace)))
 
 
 class Practice(PublicView):
@@ -78,9 +78,16 @@ class Verify(PublicView):
         return answer(shapes.Verified(committed, outcome))
 
 
+def _one_game(version: Published, query: dict[str, Any]) -> shapes.Game:
+    if "stake" in query:
+        version.ruleset.stakes.check(query["stake"])
+    return _game(version, query)
+
+
 def _game(version: Published, query: dict[str, Any]) -> shapes.Game:
     ruleset = version.ruleset
     pace = Pace.of(ruleset, query.get("stake"), query["rounds_per_hour"])
+    jackpots = ruleset.engine.jackpots(ruleset.rules, pace.stake) if pace.stake in ruleset.stakes.allowed else {}
     return shapes.Game(
         slug=ruleset.slug,
         kind=ruleset.engine.kind,
@@ -89,6 +96,6 @@ def _game(version: Published, query: dict[str, Any]) -> shapes.Game:
         rules_hash=ruleset.hash,
         rules=dict(ruleset.document),
         enabled=version.enabled,
-        jackpots=[shapes.Jackpot(*each) for each in ruleset.engine.jackpots(ruleset.rules, pace.stake).items()],
+        jackpots=[shapes.Jackpot(*each) for each in jackpots.items()],
         returns=bet_figures(ruleset, pace) if version.shows_returns else None,
     )

@@ -74,9 +74,16 @@ def _sheet(version: RulesVersion) -> dict[str, Any]:
         ruleset = by_hash(version.rules_hash)
     except RulesAltered:
         return {}
-    fields = (f"  {_json(name)}: {_json(value)}" for name, value in ruleset.document.items())
+    fields = (f"  {_json(name)}: {_field(value)}" for name, value in ruleset.document.items())
     document = "{\n" + ",\n".join(fields) + "\n}"
     return {"ruleset": ruleset, "tables": figures.tables(ruleset, figures.Pace.of(ruleset)), "document": document}
+
+
+def _field(value: object) -> str:
+    """A list of objects has one to a line."""
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[\n" + ",\n".join(f"    {_json(item)}" for item in value) + "\n  ]"
+    return _json(value)
 
 
 def _json(value: object) -> str:

@@ -32,7 +32,7 @@ def sheet(rules: Rules) -> Sheet:
     parts = (Row("Base game", rtp=base), Row("Bonus", bonus_chance, rtp=bonus))
     symbols = tuple(Row(name, rtp=base_returns[name] + bonus_returns[name]) for name in base_returns)
     jackpots = tuple(
-        Row(each.name, lines * hits[each.name], Fraction(jackpot_line_bets(rules, each), lines))
+        Row(each.name, pays=Fraction(jackpot_line_bets(rules, each), lines), per_round=lines * hits[each.name])
         for each in rules.jackpots
     )
     breakdowns = (Breakdown("Parts", parts), Breakdown("Symbols", symbols), Breakdown("Jackpots", jackpots))

@@ -6,7 +6,7 @@ from casino.core.refusals import AlreadyChosen, Invalid, WrongState
 from games.engines.contract import Event, OptionPicked, Prompt, Request, SpinsRequested, Turn
 from games.engines.reading import Node
 from games.engines.slots.lines import reader_for
-from games.engines.slots.rules import CASES, WILD, WINDOWS, Rules
+from games.engines.slots.rules import CASES, MOST_SPINS, WILD, WINDOWS, Rules
 from games.engines.stakes import read_single_stake
 from games.engines.stream import Stream
 
@@ -157,7 +157,8 @@ def accept(state: State, request: Request) -> list[Event]:
     if isinstance(request, SpinsRequested):
         if bonus.choice is None:
             raise WrongState("Pick a case before asking for free spins.")
-        return [request] if request.through > bonus.requested and bonus.turn is not Turn.OVER else []
+        asks_for_more = bonus.requested < min(request.through, MOST_SPINS)
+        return [request] if asks_for_more and bonus.turn is not Turn.OVER else []
     if not 0 <= request.choice < CASES:
         raise Invalid({"choice": [f"Must be from 0 to {CASES - 1}."]})
     if bonus.choice not in (None, request.choice):

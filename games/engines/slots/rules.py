@@ -12,6 +12,7 @@ SHORTEST_RUN = 3
 WINDOWS = 3
 CASES = 3
 MOST_REELS = 8
+MOST_SPINS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,8 +86,7 @@ def read(node: Node, stakes: Stakes) -> Rules:
     width = (reels, reels) if node["reels"].sound else (SHORTEST_RUN, MOST_REELS)
     lowest_row = rows - 1 if node["rows"].sound else MAX_ITEMS
     wild, bonus_reel = node["wild"], node["bonus_reel"]
-    wild.fields("weight", "multiplier", "cap", optional=("name", "icon"))
-    wild.display()
+    wild.fields("weight", "multiplier", "cap")
     bonus_reel.fields("scatter", "blank")
     return Rules(
         stakes=stakes,
@@ -130,5 +130,5 @@ def _free_spins(node: Node) -> FreeSpins:
         max=multiplier["max"].integer(1),
         sticky_wilds=sticky_wilds,
         extra_spins=node["extra_spins"].integer(0, MAX_ITEMS),
-        max_spins=node["max_spins"].integer(1, 40 if sticky_wilds else 100),
+        max_spins=node["max_spins"].integer(1, 40 if sticky_wilds else MOST_SPINS),
     )

@@ -74,6 +74,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "finisher",
+                    models.TextField(
+                        choices=[
+                            ("player", "Player"),
+                            ("worker", "Worker"),
+                            ("support", "Support"),
+                            ("expiry", "Expiry"),
+                        ],
+                        null=True,
+                    ),
+                ),
+                (
                     "finished_by",
                     models.TextField(
                         choices=[

@@ -122,7 +122,7 @@ def test_the_exact_return_equals_brute_force_on_a_tiny_machine(sticky_wilds, ext
     )
     parts, symbols, jackpots = tiny.sheet.breakdowns
     [bet] = tiny.sheet.bets
-    assert (bet.rtp, jackpots.rows[0].probability) == brute_force(tiny.rules)
+    assert (bet.rtp, jackpots.rows[0].per_round) == brute_force(tiny.rules)
     assert sum(row.rtp for row in parts.rows) == sum(row.rtp for row in symbols.rows) == bet.rtp
     assert parts.rows[1].probability == Fraction(8, 27)
 
@@ -163,6 +163,7 @@ def test_each_shipped_machine_is_as_designed(slug, grand, cap, feature):
     assert rules.lines[25:] == tuple(tuple(3 - row for row in line) for line in rules.lines[:25])
     assert [row.label for row in jackpots.rows] == ["GRAND", "MAJOR", "MINOR", "MINI"]
     assert jackpots.rows[0].pays >= grand
+    assert all(a.per_round < b.per_round for a, b in pairwise(jackpots.rows))
     assert feature(rules.free_spins)
 
 

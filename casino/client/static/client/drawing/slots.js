@@ -33,8 +33,8 @@ function drawSpin(rules, spin, title) {
 }
 
 function symbolOf(rules, id) {
-  const symbol = id === "wild" ? rules.wild : rules.symbols.find((each) => each.id === id);
-  return { name: symbol.name ?? id, face: symbol.icon ?? (id === "wild" ? "W" : id.slice(0, 2)) };
+  const symbol = rules.symbols.find((each) => each.id === id) ?? { name: "Wild", icon: "W" };
+  return { name: symbol.name ?? id, face: symbol.icon ?? id.slice(0, 2) };
 }
 
 function grid(rules, spin, label) {
