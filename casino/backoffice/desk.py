@@ -24,7 +24,7 @@ _PLAYERS_STEP = {Status.AWAITING_PICK.value: "choose a case", Status.AWAITING_SP
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class Standstill:
     """An open round as support sees it. None stands for what its events cannot tell."""
 
     row: RoundRow
@@ -35,7 +35,7 @@ class Case:
     player_is_active: bool
 
 
-def cases(rows: Sequence[RoundRow], now: datetime) -> list[Case]:
+def standstills(rows: Sequence[RoundRow], now: datetime) -> list[Standstill]:
     histories = store.histories([row.id for row in rows])
     active = recently_active({row.player_id for row in rows}, now - RECENTLY)
     found = []
@@ -45,9 +45,9 @@ def cases(rows: Sequence[RoundRow], now: datetime) -> list[Case]:
             events = (record.event() for record in reversed(histories[row.id]) if row.failures)
             error = next((event.error for event in events if isinstance(event, RoundSetAside)), "an error")
             facts = round_.prompt.spins_left, round_.state.payout, _why(row, error, now), _advice(round_, now)
-            found.append(Case(row, *facts, row.player_id in active))
+            found.append(Standstill(row, *facts, row.player_id in active))
         else:
-            found.append(Case(row, None, None, round_.detail, "", row.player_id in active))
+            found.append(Standstill(row, None, None, round_.detail, "", row.player_id in active))
     return found
 
 

@@ -1,5 +1,6 @@
 """The `casino` command: provide what a command needs, run it, and turn its failures into plain messages."""
 
+import io
 import os
 import signal
 import sys
@@ -48,6 +49,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _leave)
     signal.signal(signal.SIGHUP, _leave)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` would have it ignored
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that lacks a character still gets the rest
     children.follow_lifeline()
     try:
         _run(sys.argv[1:])

@@ -31,8 +31,8 @@ def test_the_queue_lists_open_rounds_oldest_first_and_says_why(desk, superuser):
     failing = Bonus(play=False)
     superuser("DELETE FROM seeds_encryptedseed WHERE commitment_id = %s", failing.round["fairness"]["server_seed_hash"])
     play_all()
-    first, second, third = desk.get(QUEUE).context["cases"]
-    assert [str(case.row.id) for case in (first, second, third)] == [unpicked.id, spinning.id, failing.id]
+    first, second, third = desk.get(QUEUE).context["standstills"]
+    assert [str(each.row.id) for each in (first, second, third)] == [unpicked.id, spinning.id, failing.id]
     assert (first.spins_left, "yet to choose a case" in first.why) == (None, True)
     assert (second.spins_left, second.coins_waiting) == tuple(
         map(spinning.round["next"].get, ("spins_left", "won_so_far"))
@@ -61,7 +61,7 @@ def test_finishing_a_selection_passes_over_active_players_until_told(desk, monke
     later = timezone.now() + timedelta(minutes=6)
     monkeypatch.setattr(timezone, "now", lambda: later)
     active.pick(1)
-    assert [case.player_is_active for case in desk.get(QUEUE).context["cases"]] == [False, True, False]
+    assert [each.player_is_active for each in desk.get(QUEUE).context["standstills"]] == [False, True, False]
     selection = {"rounds": [away.id, active.id], "reason": "Outage"}
     assert "1 round was left alone" in desk.post(f"{QUEUE}finish/", selection, follow=True).text
     play_all()

@@ -92,3 +92,8 @@ def test_simulating_adds_figures_with_intervals_and_repeats_them():
     assert sum(band["value"] for band in simulation["distribution"]) == pytest.approx(1)
     assert [row["label"] for row in first["parts"]] == ["Base game", "Bonus"]
     assert "The cap's cost" in run("rules", "check", machine, "--simulate=1").stdout
+
+
+def test_a_terminal_that_knows_only_ascii_still_gets_the_sheet(file):
+    done = run("rules", "check", file(bingo_rules(name="São João")), env=bare_environment(PYTHONIOENCODING="ascii"))
+    assert (done.returncode, "96.6623%" in done.stdout, r"S\xe3o" in done.stdout) == (0, True, True)

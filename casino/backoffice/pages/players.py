@@ -91,7 +91,7 @@ class Players(Section):
         balance, in_play = balance_and_coins_in_play(player.id)
         still_open = list(open_rounds(player.id).order_by("id"))
         return {
-            "cases": desk.cases(still_open, timezone.now()),
+            "standstills": desk.standstills(still_open, timezone.now()),
             "obstacles": obstacles(player, balance, [row.game for row in still_open]),
             "notes": player.notes.order_by("-id"),
             "player": player,

@@ -40,15 +40,15 @@ class Queue(Section):
         # Exactly the open rounds are due at some time, and that is the index which holds only them.
         rows = RoundRow.objects.filter(due_at__isnull=False).select_related("player").order_by("created_at", "id")
         page = Paginator(rows, self.list_per_page).get_page(request.GET.get("page"))
-        cases = desk.cases(list(page), timezone.now())
+        standstills = desk.standstills(list(page), timezone.now())
         context = {
             "title": "Open rounds",
             "page": page,
-            "cases": cases,
+            "standstills": standstills,
             "selectable": access.role(request) in access.DESK,
         }
         return self.render(
-            request, "backoffice/queue.html", context | {"active": any(c.player_is_active for c in cases)}
+            request, "backoffice/queue.html", context | {"active": any(each.player_is_active for each in standstills)}
         )
 
     def finish(self, request: HttpRequest) -> HttpResponse:

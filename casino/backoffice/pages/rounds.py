@@ -87,7 +87,7 @@ class Rounds(Section):
         context = {
             "row": row,
             "timeline": timeline(row.id, records),
-            "case": None if row.settled_at else desk.cases([row], timezone.now())[0],
+            "standstill": None if row.settled_at else desk.standstills([row], timezone.now())[0],
             "transfers": Transfer.objects.filter(round=row.id).order_by("seq"),
             "reveal": Reveal.objects.filter(commitment=row.server_seed_hash).first(),
             "version": RulesVersion.objects.filter(game=row.game, number=row.rules_version).first(),
