@@ -59,7 +59,7 @@ def resume(row: RoundRow, act: Act) -> None:
     summary = support.resume(round_id=row.id, staff=act.staff, reason=act.reason, now=act.now)
     if summary is None:
         messages.info(act.request, "This round has already settled.")
-    elif summary.due_at != act.now:
+    elif summary.player_has_time(act.now):
         messages.success(
             act.request, "The round waits for the player, and its expiry is renewed. See below for what to tell them."
         )
@@ -106,9 +106,9 @@ def _why(row: RoundRow, error: str, now: datetime) -> str:
 
 
 def _advice(round_: Round, now: datetime) -> str:
-    step, expires_at = _PLAYERS_STEP.get(round_.summary.status), round_.summary.expires_at
-    if not (step and expires_at and expires_at > now):
+    if not round_.summary.player_has_time(now):
         return ""
+    step, expires_at = _PLAYERS_STEP[round_.summary.status], round_.summary.expires_at
     return (
         f"Your bonus in {round_.ruleset.name} is saved, with {round_.state.payout:,} coins won so far. "
         f"Open the game again and {step}. If you have not by {expires_at:%Y-%m-%d %H:%M} UTC, "

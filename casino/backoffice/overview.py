@@ -9,10 +9,11 @@ from django.http import HttpRequest
 from casino.backoffice import access, desk
 from casino.core.ids import first_id
 from games.rounds.models import OPEN, RoundRow
+from games.rounds.queries import all_open_rounds
 
 
 def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
-    unsettled = RoundRow.objects.filter(due_at__isnull=False)
+    unsettled = all_open_rounds()
     figures: dict[str, Any] = {
         "latest": RoundRow.objects.select_related("player").order_by("-id")[:10],
         "open": unsettled.count(),

@@ -52,6 +52,11 @@ def open_rounds(player_id: UUID) -> QuerySet[RoundRow]:
     return rounds_of(player_id).filter(OPEN, table_spin=None)
 
 
+def all_open_rounds() -> QuerySet[RoundRow]:
+    # Exactly the open rounds are due at some time, and that is the index which holds only them.
+    return RoundRow.objects.filter(due_at__isnull=False)
+
+
 def recently_active(player_ids: Collection[UUID], since: datetime) -> set[UUID]:
     """Those who have bet since then, or acted in a round that is still open."""
     bettors = Wallet.objects.filter(id__in=player_ids, last_bet_at__gte=since).values_list("id", flat=True)

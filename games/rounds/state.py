@@ -57,6 +57,10 @@ class Summary:
     def awaits_player(self) -> bool:
         return self.status in _WAITS.values()
 
+    def player_has_time(self, now: datetime) -> bool:
+        """One that is open past its expiry is no longer waiting for its player: it has stalled."""
+        return self.awaits_player and self.expires_at is not None and self.expires_at > now
+
     def record(self, event: Event, actor: str, at: datetime) -> Record:
         """The event as it would be stored next."""
         return events.record(event, round_id=self.id, seq=self.seq + 1, previous=self.head, actor=actor, at=at)

@@ -25,9 +25,7 @@ def resume(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary
         summary = store.lock(round_id)
         if summary is None or summary.settled_at:
             return None
-        # One that is open past its expiry is not waiting for its player: it has stalled.
-        waits = summary.awaits_player and summary.expires_at and summary.expires_at > now
-        event = RoundResumed(now + settings.BONUS_EXPIRY if waits else None)
+        event = RoundResumed(now + settings.BONUS_EXPIRY if summary.player_has_time(now) else None)
         return _intervene(summary, event, "Resumed a round", staff, reason, now)
 
 

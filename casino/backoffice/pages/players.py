@@ -48,9 +48,9 @@ def note(player: Player, act: Act) -> None:
 
 def obstacles(player: Player, balance: int, open_games: list[str]) -> list[str]:
     """Why a bet of theirs would be refused right now."""
-    found = ["They are blocked, so every bet is refused. An operator can unblock them."] * (
-        player.status == Status.BLOCKED
-    )
+    found = []
+    if player.status == Status.BLOCKED:
+        found.append("They are blocked, so every bet is refused. An operator can unblock them.")
     found += [f"They have a round of {game} open, and must finish it before another there." for game in open_games]
     games = {slug: published(slug) for slug in Game.objects.order_by("slug").values_list("slug", flat=True)}
     if disabled := [slug for slug, version in games.items() if not version.enabled]:

@@ -14,6 +14,7 @@ from django.utils import timezone
 from casino.backoffice import access, desk
 from casino.backoffice.base import Action, Section
 from games.rounds.models import OpenRound, RoundRow
+from games.rounds.queries import all_open_rounds
 
 
 class SelectionForm(desk.FinishForm):
@@ -37,8 +38,7 @@ class Queue(Section):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         if not self.has_view_permission(request):
             raise PermissionDenied
-        # Exactly the open rounds are due at some time, and that is the index which holds only them.
-        rows = RoundRow.objects.filter(due_at__isnull=False).select_related("player").order_by("created_at", "id")
+        rows = all_open_rounds().select_related("player").order_by("created_at", "id")
         page = Paginator(rows, self.list_per_page).get_page(request.GET.get("page"))
         standstills = desk.standstills(list(page), timezone.now())
         context = {
