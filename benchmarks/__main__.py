@@ -1,4 +1,4 @@
-"""Settled bingo rounds a second beside pgbench, the memory of the idle system, and the speed of the slots' maths."""
+"""Speed and memory, measured on a throwaway system. It exits with 1 if a target is missed."""
 
 import argparse
 import asyncio
@@ -6,80 +6,45 @@ import json
 import os
 import platform
 import sys
-from collections import Counter
-from statistics import median
+from importlib import import_module
 
-from benchmarks import engines, load, pgbench
+from benchmarks import load, report
+from benchmarks.report import say, target
 from benchmarks.system import System, running
+from casino.core.database import close_pool
 from casino.core.terminal import whole_number
 
-CLIENTS = 32
+PARTS = ("throughput", "engines", "live_spin")
 PLAYERS = 1000
-LEAST_RATIO = 0.12
 MOST_IDLE_BYTES = 10**9
-LEAST_SIMULATED = 5000
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--only", action="append", choices=PARTS, help="run this part, not all; may be repeated")
     parser.add_argument("--runs", type=whole_number(1, 20), default=3, help="pairs of runs (%(default)s)")
     parser.add_argument("--seconds", type=whole_number(1, 600), default=15, help="of each (%(default)s)")
     options = parser.parse_args()
 
     with running() as system:
-        idle_bytes = memory(system)
-        version = pgbench.prepare(system.postgres)
-        say(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, PostgreSQL {version}")
-        say(f"Enrolling {PLAYERS:,} players")
+        say(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+        idle_memory(system)
         key = system.run("operator-key", "benchmark").strip()
         tokens = asyncio.run(load.enrol(system.port, key, PLAYERS))
-        ratio = throughput(system, tokens, options.runs, options.seconds)
-        alone = asyncio.run(load.play(system.port, tokens, clients=1, seconds=3))
-        say(f"One round on an idle system: {1000 * median(alone.latencies):.1f} ms (median)")
+        system.join()
+        for part in options.only or PARTS:
+            import_module(f"benchmarks.{part}").measure(system, tokens, options)
+        close_pool()
         rounds = json.loads(system.run("audit", "--json"))["rounds"]  # it fails on any finding
         say(f"Audit: {rounds:,} rounds replayed, no findings")
-
-    machines = list(engines.slot_machines())
-    for machine in machines:
-        exact, simulated = 1000 * machine.seconds_to_check, machine.rounds_a_second
-        say(f"{machine.slug}: exact return in {exact:.0f} ms, {simulated:,.0f} simulated rounds/s on one core")
-
-    slowest = min(machine.rounds_a_second for machine in machines)
-    met = ratio >= LEAST_RATIO and idle_bytes < MOST_IDLE_BYTES and slowest >= LEAST_SIMULATED
-    targets = f"{LEAST_RATIO} of pgbench, under 1 GB idle, {LEAST_SIMULATED:,} simulated rounds/s"
-    say(f"Targets ({targets}): {'met' if met else 'MISSED'}")
-    sys.exit(0 if met else 1)
+    sys.exit(f"Missed: {'; '.join(report.missed)}" if report.missed else 0)
 
 
-def throughput(system: System, tokens: list[str], runs: int, seconds: int) -> float:
-    asyncio.run(load.play(system.port, tokens, clients=CLIENTS, seconds=3))  # warms up
-    rates, yardsticks, settled = [], [], 0
-    cpu: Counter[str] = Counter()
-    for run in range(1, runs + 1):
-        yardsticks.append(pgbench.rate(system.postgres, seconds))
-        cpu.subtract(system.cpu_seconds())
-        tally = asyncio.run(load.play(system.port, tokens, clients=CLIENTS, seconds=seconds))
-        cpu.update(system.cpu_seconds())
-        rates.append(tally.rate)
-        settled += len(tally.latencies)
-        others = dict(tally.others) or "none"
-        say(f"  run {run}: {tally.rate:,.0f} rounds/s, pgbench {yardsticks[-1]:,.0f}/s, other answers: {others}")
-    ratio = median(rate / yardstick for rate, yardstick in zip(rates, yardsticks, strict=True))
-    say(f"Settled rounds: {median(rates):,.0f}/s, pgbench {median(yardsticks):,.0f}/s, ratio {ratio:.3f} (medians)")
-    costs = (f"{name} {1000 * cpu[name] / settled:.2f} ms" for name in ("web", "worker", "postgresql", "valkey"))
-    say(f"CPU for each round: {', '.join(costs)}")
-    return ratio
-
-
-def memory(system: System) -> float:
+def idle_memory(system: System) -> None:
     sizes = system.resident_bytes()
     parts = ", ".join(f"{name} {size / 1e6:.0f}" for name, size in sizes.items())
     say(f"Idle memory: {sum(sizes.values()) / 1e6:.0f} MB resident ({parts})")
-    return sum(sizes.values())
-
-
-def say(text: str) -> None:
-    print(text, flush=True)
+    target("under 1 GB", met=sum(sizes.values()) < MOST_IDLE_BYTES)
 
 
 if __name__ == "__main__":

@@ -1,29 +1,26 @@
-"""How quickly each shipped machine is priced and simulated, on one core."""
+"""How quickly each shipped game is priced and simulated, on one core."""
 
 import json
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from argparse import Namespace
 from importlib.resources import files
 
+from benchmarks.report import say, target
+from benchmarks.system import System
 from games.engines import ruleset
 from games.engines.simulation import simulate
 
 ROUNDS = 20_000
+LEAST_SIMULATED = 5000
 
 
-@dataclass(frozen=True, slots=True)
-class Timing:
-    slug: str
-    seconds_to_check: float
-    rounds_a_second: float
-
-
-def slot_machines() -> Iterator[Timing]:
+def measure(system: System, tokens: list[str], options: Namespace) -> None:
+    rates = []
     for file in sorted((files("games") / "shipped").iterdir(), key=str):
-        if (document := json.loads(file.read_bytes()))["kind"] == "slots":
-            started = time.perf_counter()
-            rules = ruleset.check(document)
-            checked = time.perf_counter()
-            simulate(rules, range(ROUNDS))
-            yield Timing(rules.slug, checked - started, ROUNDS / (time.perf_counter() - checked))
+        started = time.perf_counter()
+        rules = ruleset.check(json.loads(file.read_bytes()))
+        checked = time.perf_counter()
+        simulate(rules, range(ROUNDS))
+        rates.append(ROUNDS / (time.perf_counter() - checked))
+        say(f"{rules.slug}: exact return in {1000 * (checked - started):.0f} ms, {rates[-1]:,.0f} simulated rounds/s")
+    target(f"{LEAST_SIMULATED:,} simulated rounds/s on one core", met=min(rates) >= LEAST_SIMULATED)

@@ -9,10 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import django
 import psutil
+import psycopg
 
-from casino.local import ports
+from casino.local import folders, ports
+from casino.local.embedded import SECRETS
 from casino.local.servers import Postgres, Valkey
 
 ROLES = ("web", "worker", "beat")
@@ -30,6 +34,16 @@ class System:
 
     def run(self, *arguments: str) -> str:
         return subprocess.check_output(_command(*arguments), env=_environment(self.data), text=True)
+
+    def join(self) -> None:
+        """Set Django up in this process, on the system's database. Only then can models be imported."""
+        os.environ.update(_environment(self.data), DJANGO_SETTINGS_MODULE="casino.settings")
+        os.environ.update(self.postgres.environment() | Valkey(self.data).environment())
+        os.environ.update({name: folders.secret(self.data, name) for name in SECRETS})
+        django.setup()
+
+    def sql(self) -> psycopg.Connection[Any]:
+        return psycopg.connect(self.postgres.url(self.postgres.SUPERUSER), autocommit=True)
 
     def cpu_seconds(self) -> dict[str, float]:
         return self._by_role(lambda process: sum(process.cpu_times()[:4]))

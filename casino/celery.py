@@ -11,12 +11,13 @@ from django.conf import settings
 
 PLAY_QUEUE = "play"
 PLAY_TASK = "rounds.play"
+SWEEP_SECONDS = 0.25  # also how late a live table's phase can begin
 
 app = Celery("casino", broker=settings.REDIS_URL)
 app.conf.update(
     task_ignore_result=True,
     task_routes={PLAY_TASK: {"queue": PLAY_QUEUE}},
-    beat_schedule={"sweep": {"task": PLAY_TASK, "schedule": 1.0}},
+    beat_schedule={"sweep": {"task": PLAY_TASK, "schedule": SWEEP_SECONDS}},
     # Keep trying for as long as Redis is away, and notice within seconds that it has stopped answering.
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,

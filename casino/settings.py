@@ -100,6 +100,7 @@ INSTALLED_APPS = [
     "games.rounds",
     "games.rules",
     "games.seeds",
+    "games.tables",
     "ledger",
     "verification",
 ]

@@ -91,10 +91,12 @@ def casino(superuser, settings):
     from casino.core import redis
     from games.rules.operations import publish_shipped
     from games.rules.queries import by_hash
+    from games.tables import watching
 
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *settings.PASSWORD_HASHERS]
     models = apps.get_models(include_auto_created=True)
     superuser("; ".join(f"DELETE FROM {model._meta.db_table}" for model in models))
     redis.client().flushall()
     by_hash.cache_clear()
+    watching._seen.clear()
     publish_shipped(now=timezone.now())

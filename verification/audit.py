@@ -1,4 +1,4 @@
-"""The full audit: every published version, revealed seed, round and wallet, as they stood at one moment."""
+"""The full audit: every published version, revealed seed, spin, round and wallet, as they stood at one moment."""
 
 from collections.abc import Iterator
 from uuid import UUID
@@ -11,6 +11,7 @@ from games.rules.queries import has_hash
 from verification import scanning, seeds
 from verification.findings import Finding, Report
 from verification.rounds import check_rounds
+from verification.spins import check_spins
 from verification.wallets import check_wallet
 
 
@@ -18,7 +19,7 @@ def audit(progress: scanning.Progress = scanning.no_progress) -> Report:
     report = Report()
     with snapshot():
         now = timezone.now()
-        report.findings += (*_check_rules(), *seeds.check_reveals(), *seeds.check_nonces())
+        report.findings += (*_check_rules(), *seeds.check_reveals(), *seeds.check_nonces(), *check_spins())
         for batch in scanning.round_ids(progress):
             report.findings += check_rounds(batch, now)
             report.rounds += len(batch)

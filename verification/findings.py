@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 from uuid import UUID
 
+from django.db import Error as DatabaseError
+
 
 @dataclass(frozen=True, slots=True)
 class Finding:
@@ -29,3 +31,10 @@ def differences(expected: Any, recorded: Any) -> Iterator[str]:
         should_be, found = getattr(expected, name), getattr(recorded, name)
         if should_be != found:
             yield f"{name} should be {should_be} but is {found}"
+
+
+def unreadable(error: Exception) -> str:
+    """Altered history can hold anything, so any error in reading it is a finding, unless the database itself failed."""
+    if isinstance(error, DatabaseError):
+        raise error
+    return type(error).__name__

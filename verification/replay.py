@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from casino.core.refusals import Refusal
 from games.engines import playing
 from games.engines.contract import Event, OptionPicked, Request, Turn
-from games.engines.stream import Seeds
 from games.rounds.events import NO_PREVIOUS, RUNNER_EVENTS, Record, RoundSettled
 from games.rounds.models import Actor
 from games.rounds.state import Round, fold
@@ -27,7 +26,6 @@ def check_chain(records: Sequence[Record]) -> Iterator[Finding]:
 def replay(records: Sequence[Record], server_seed: str) -> Iterator[Finding]:
     """It draws a step only to compare it with a recorded one, so it never runs past the last event."""
     round_ = fold(records[:1])
-    seeds = round_.seeds(server_seed)
     if round_.opened.stake != round_.state.stake:
         yield _finding("stake_mismatch", records[0], f"the bet adds up to {round_.state.stake}")
     expected: deque[Event] = deque()
@@ -36,7 +34,7 @@ def replay(records: Sequence[Record], server_seed: str) -> Iterator[Finding]:
         if isinstance(recorded, RoundSettled):
             yield from _check_settlement(round_, record, recorded, unfinished=bool(expected))
         elif not isinstance(recorded, RUNNER_EVENTS):
-            expected = expected or deque(_next_step(round_, record, recorded, seeds))
+            expected = expected or deque(_next_step(round_, record, recorded, server_seed))
             if not expected or type(event := expected.popleft()) is not type(recorded):
                 yield _finding("outcome_mismatch", record, "the rules allow no such event here")
                 return
@@ -45,9 +43,10 @@ def replay(records: Sequence[Record], server_seed: str) -> Iterator[Finding]:
         round_ = round_.after(record, event)
 
 
-def _next_step(round_: Round, record: Record, recorded: Event, seeds: Seeds) -> Sequence[Event]:
+def _next_step(round_: Round, record: Record, recorded: Event, server_seed: str) -> Sequence[Event]:
     if not isinstance(recorded, Request):
-        return playing.draw(round_.ruleset, round_.state, seeds) if round_.state.turn is Turn.DRAW else []
+        can_draw = round_.state.turn is Turn.DRAW and round_.client_seed is not None
+        return playing.draw(round_.ruleset, round_.state, round_.seeds(server_seed)) if can_draw else []
     if isinstance(recorded, OptionPicked) and record.actor != Actor.PLAYER:
         recorded = OptionPicked(playing.DEFAULT_CHOICE)
     try:

@@ -6,8 +6,6 @@ from dataclasses import replace
 from datetime import datetime
 from uuid import UUID
 
-from django.db import Error as DatabaseError
-
 from games.rounds import store
 from games.rounds.events import Record
 from games.rounds.runner import POSTPONEMENT
@@ -15,9 +13,11 @@ from games.rounds.state import Round, Summary, fold
 from games.rules.models import RulesVersion
 from games.seeds.models import SeedPair
 from games.seeds.vault import SeedUnreadable, Vault
+from games.tables.models import Spin
 from ledger.models import Kind, Transfer
-from verification.findings import Finding, differences
+from verification.findings import Finding, differences, unreadable
 from verification.replay import check_chain, replay
+from verification.spins import is_bet_on
 
 Moved = dict[str, tuple[UUID, int]]
 """A round's transfers: for each kind, the wallet and the amount."""
@@ -37,14 +37,17 @@ def check_rounds(round_ids: Sequence[UUID], now: datetime) -> Iterator[Finding]:
 
     commitments = {round_.opened.server_seed_hash for round_ in rounds}
     vault = Vault(commitments)
-    pairs = SeedPair.objects.in_bulk(commitments)
+    pairs, spins = SeedPair.objects.in_bulk(commitments), Spin.objects.in_bulk(commitments)
     published = set(RulesVersion.objects.values_list("game", "number", "rules_hash"))
     for round_ in rounds:
         summary, opened = round_.summary, round_.opened
         if (opened.game, opened.rules_version, opened.rules_hash) not in published:
             yield Finding("rules_mismatch", summary.id, "Its rules are not those published as its version.")
-        pair = pairs.get(opened.server_seed_hash)
-        if not pair or (pair.player_id, pair.client_seed) != (opened.player, opened.client_seed):
+        pair, spin = pairs.get(opened.server_seed_hash), spins.get(opened.server_seed_hash)
+        if opened.table_spin:
+            if not (spin and is_bet_on(round_, spin)):
+                yield Finding("seed_mismatch", summary.id, "Its seeds and rules are not those of its table's spin.")
+        elif not pair or (pair.player_id, pair.client_seed) != (opened.player, opened.client_seed):
             yield Finding("seed_mismatch", summary.id, "Its seeds are not a pair of its player's.")
         try:
             yield from replay(histories[summary.id], vault.server_seed(opened.server_seed_hash))
@@ -59,10 +62,8 @@ def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
         return Finding("event_missing", round_id, "The round has no events.")
     try:
         return fold(records)
-    except DatabaseError:
-        raise
-    except Exception as error:  # altered history can hold anything
-        return Finding("events_unreadable", round_id, f"Its events cannot be read: {type(error).__name__}.")
+    except Exception as error:
+        return Finding("events_unreadable", round_id, f"Its events cannot be read: {unreadable(error)}.")
 
 
 def transfers_of(round_ids: Sequence[UUID]) -> defaultdict[UUID, Moved]:

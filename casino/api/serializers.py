@@ -9,7 +9,7 @@ from rest_framework import serializers
 from casino.api.fields import Day, Flag, Hex64, Line, Matching, Text, Whole, WholeInQuery
 from casino.core.documents import MAX_INTEGER
 from games.engines.playing import DEFAULT_CHOICE
-from games.rules.figures import ROUNDS_PER_HOUR
+from games.rules.figures import MOST_ROUNDS_PER_HOUR, ROUNDS_PER_HOUR
 
 OPTIONAL = {"required": False, "allow_null": True}
 BET_FIELDS = ("stake", "bets", "selection")
@@ -102,6 +102,7 @@ class Bet(Exact):
 
 class PlaceBet(Bet):
     rules_version = Whole(1, help_text="The bet is refused if this version is no longer current.", **OPTIONAL)
+    table_spin = Whole(1, help_text="To bet at the live table: the number of the spin that is taking bets.", **OPTIONAL)
 
 
 class Pick(Form):
@@ -147,7 +148,7 @@ class Pace(Form):
     stake = WholeInQuery(
         1, required=False, help_text="For jackpots and the cost per hour. The lowest stake if left out."
     )
-    rounds_per_hour = WholeInQuery(1, 1_000_000, default=ROUNDS_PER_HOUR)
+    rounds_per_hour = WholeInQuery(1, MOST_ROUNDS_PER_HOUR, default=ROUNDS_PER_HOUR)
 
 
 class GameFilter(Paging, Pace):

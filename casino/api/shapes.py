@@ -13,16 +13,18 @@ from games.rules.figures import BetFigures
 T = TypeVar("T")
 
 
-def _any_of(names: list[str], *others: object) -> Meta:
-    references = [{"$ref": f"#/components/schemas/{name}"} for name in names]
+def _any_of(kinds: list[type], *others: object) -> Meta:
+    references = [{"$ref": f"#/components/schemas/{kind.__name__}"} for kind in kinds]
     return Meta(extra_json_schema={"anyOf": [*references, *others]})
 
 
-OUTCOME_TYPES = [engine.outcome_type for engine in ENGINES.values()]
-_OUTCOMES = [outcome.__name__ for outcome in OUTCOME_TYPES]
+_OF_ROUNDS = [engine.outcome_type for engine in ENGINES.values()]
+_OF_TABLES = [engine.table.outcome_type for engine in ENGINES.values() if engine.table]
+OUTCOME_TYPES = _OF_ROUNDS + _OF_TABLES
 
-Outcome = Annotated[Any, _any_of(_OUTCOMES)]
-OutcomeSoFar = Annotated[Any, _any_of(_OUTCOMES, {"type": "null"})]
+Outcome = Annotated[Any, _any_of(_OF_ROUNDS)]
+OutcomeSoFar = Annotated[Any, _any_of(_OF_ROUNDS, {"type": "null"})]
+TableOutcome = Annotated[Any, _any_of(_OF_TABLES, {"type": "null"})]
 
 
 def _one_of(*values: str | None) -> Meta:
@@ -41,10 +43,10 @@ class Page(Generic[T]):
 
 @dataclass(frozen=True, slots=True)
 class Fairness:
-    """What a round draws from. `server_seed` is null until it is revealed."""
+    """What a round draws from. `server_seed` is null until revealed, and a table's `client_seed` until its draw."""
 
     server_seed_hash: str
-    client_seed: str
+    client_seed: str | None
     nonce: int
     server_seed: str | None
 
@@ -82,6 +84,22 @@ class Round:
     created_at: datetime
     settled_at: datetime | None
     finished_by: Annotated[str | None, _one_of("support", "expiry", None)]
+
+
+@dataclass(frozen=True, slots=True)
+class TableSpin:
+    """Count down to `phase_ends_at` from `server_time`. Another spin follows only if `table_open`."""
+
+    game: str
+    spin: int
+    phase: Annotated[str, _one_of("betting", "spinning", "picking", "settled")]
+    phase_ends_at: datetime
+    server_time: datetime
+    table_open: bool
+    rules_version: int
+    rules_hash: str
+    fairness: Fairness
+    outcome: TableOutcome
 
 
 @dataclass(frozen=True, slots=True)

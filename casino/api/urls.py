@@ -4,7 +4,7 @@ from django.urls import path, re_path
 
 from casino.api import problems
 from casino.api.base import PublicView
-from casino.api.views import account, games, operator, rounds, seeds, wallet
+from casino.api.views import account, games, operator, rounds, seeds, tables, wallet
 
 ROUTES: dict[str, type[PublicView]] = {
     "rounds": rounds.Rounds,
@@ -15,6 +15,9 @@ ROUTES: dict[str, type[PublicView]] = {
     "games": games.Games,
     "games/<str:slug>": games.OneGame,
     "games/<str:slug>/versions/<int:number>": games.Version,
+    "tables/<str:slug>": tables.Current,
+    "tables/<str:slug>/spins": tables.Spins,
+    "tables/<str:slug>/spins/<int:number>": tables.OneSpin,
     "practice": games.Practice,
     "verify": games.Verify,
     "players": account.Players,

@@ -11,5 +11,5 @@ class SiteConfig(apps.SimpleAdminConfig):
 
     def ready(self) -> None:
         super().ready()
-        for section in ("players", "rounds", "queue", "games", "house"):
+        for section in ("players", "rounds", "queue", "games", "tables", "house"):
             import_module(f"casino.backoffice.pages.{section}")

@@ -39,6 +39,10 @@ class Act:
     def reason(self) -> str:
         return str(self.values["reason"])
 
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: value for name, value in self.values.items() if name != "reason"}
+
 
 @dataclass(frozen=True, slots=True)
 class Action:

@@ -20,7 +20,7 @@ from verification.rounds import try_fold
 RECENTLY = timedelta(minutes=5)
 STALLED = timedelta(seconds=10)
 
-_PLAYERS_STEP = {Status.AWAITING_PICK.value: "choose a case", Status.AWAITING_SPINS.value: "play the free spins"}
+_PLAYERS_STEP = {Status.AWAITING_PICK.value: "make a choice", Status.AWAITING_SPINS.value: "play the free spins"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ def resume(row: RoundRow, act: Act) -> None:
     summary = support.resume(round_id=row.id, staff=act.staff, reason=act.reason, now=act.now)
     if summary is None:
         messages.info(act.request, "This round has already settled.")
-    elif summary.player_has_time(act.now):
+    elif summary.player_has_time(act.now) and not summary.table_spin:
         messages.success(
             act.request, "The round waits for the player, and its expiry is renewed. See below for what to tell them."
         )
@@ -98,6 +98,8 @@ def _count(request: HttpRequest, level: int, rounds: int, fate: str) -> None:
 def _why(row: RoundRow, error: str, now: datetime) -> str:
     if row.failures:
         return f"Playing it failed with {error}. A worker tries again at {row.due_at:%H:%M:%S} UTC."
+    if row.table_spin:
+        return f"It is a live bet, and is paid when spin {row.table_spin} of its table ends."
     if row.due_at and row.due_at < now - STALLED:
         return "No worker has taken it. Workers, beat or Redis may be down."
     if step := _PLAYERS_STEP.get(row.status):
@@ -106,7 +108,7 @@ def _why(row: RoundRow, error: str, now: datetime) -> str:
 
 
 def _advice(round_: Round, now: datetime) -> str:
-    if not round_.summary.player_has_time(now):
+    if round_.summary.table_spin or not round_.summary.player_has_time(now):
         return ""
     step, expires_at = _PLAYERS_STEP[round_.summary.status], round_.summary.expires_at
     return (

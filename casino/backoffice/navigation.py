@@ -13,6 +13,7 @@ _SECTIONS = (
     ("rounds.roundrow", "casino"),
     ("ledger.transfer", "account_balance"),
     ("rules.game", "playing_cards"),
+    ("tables.table", "attractions"),
     ("rules.rulesversion", "gavel"),
     ("core.stafflogentry", "history"),
     ("players.housesettings", "settings"),

@@ -10,6 +10,7 @@ from casino.backoffice import access, desk
 from casino.core.ids import first_id
 from games.rounds.models import OPEN, RoundRow
 from games.rounds.queries import all_open_rounds
+from games.tables.queries import stalled
 
 
 def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
@@ -19,6 +20,7 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
         "open": unsettled.count(),
         "set_aside": unsettled.filter(failures__gt=0).count(),
         "overdue": unsettled.filter(due_at__lt=now - desk.STALLED).count(),
+        "stalled_tables": stalled(now - desk.STALLED),
     }
     if access.role(request) in access.OVERSEERS:
         recent = RoundRow.objects.filter(~OPEN, id__gte=first_id(now - timedelta(hours=1)))

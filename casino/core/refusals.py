@@ -82,6 +82,10 @@ class RulesChanged(Refusal):
     status, code = 409, "rules_changed"
 
 
+class BettingClosed(Refusal):
+    status, code = 409, "betting_closed"
+
+
 class UsernameTaken(Refusal):
     status, code = 409, "username_taken"
 

@@ -38,6 +38,7 @@ def grant_rights(*, owner_alias: str, role: str, password: str) -> None:
         if not role_exists:
             cursor.execute(sql.SQL("CREATE ROLE {} LOGIN PASSWORD {}").format(name, password or None))
         cursor.execute(sql.SQL("GRANT USAGE ON SCHEMA {} TO {}").format(sql.Identifier(schema), name))
+        cursor.execute(sql.SQL("GRANT USAGE ON ALL SEQUENCES IN SCHEMA {} TO {}").format(sql.Identifier(schema), name))
         for table, rights in _rights().items():
             target = sql.Identifier(table)
             cursor.execute(sql.SQL("REVOKE ALL ON {} FROM {}").format(target, name))

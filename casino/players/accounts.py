@@ -4,7 +4,6 @@ from datetime import UTC, date, datetime
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
-from django.forms import model_to_dict
 
 from casino.core import staff_log
 from casino.core.ids import new_id
@@ -63,14 +62,9 @@ def add_note(*, player_id: UUID, text: str, staff: str, now: datetime) -> None:
 
 
 def change_house_settings(*, changes: dict[str, object], staff: str, reason: str, now: datetime) -> None:
-    with transaction.atomic():
-        house, _ = HouseSettings.objects.select_for_update().get_or_create()
-        before = {name: old for name, old in model_to_dict(house, changes).items() if old != changes[name]}
-        if before:
-            after = {name: changes[name] for name in before}
-            HouseSettings.objects.update(**after)
-            action = "Changed the house settings"
-            staff_log.record(staff=staff, action=action, reason=reason, before=before, after=after, now=now)
+    HouseSettings.objects.get_or_create()
+    action = "Changed the house settings"
+    staff_log.change(HouseSettings.objects.all(), changes, staff=staff, action=action, reason=reason, now=now)
 
 
 def _open(player: Player, date_of_birth: date, coins: int, now: datetime) -> bool:

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from fractions import Fraction
 from typing import Any, ClassVar, Generic, NoReturn, Protocol, TypeVar
 
-from casino.core.refusals import WrongState
+from casino.core.refusals import AlreadyChosen, Invalid, WrongState
 from games.engines.reading import Node
 from games.engines.sheet import Sheet
 from games.engines.stakes import Stakes
@@ -60,6 +60,7 @@ class State(Protocol):
 class Share:
     stake: int
     payout: int
+    taken_by_cap: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +80,31 @@ def no_requests(state: State, request: Request) -> NoReturn:
     raise WrongState("This game has nothing to pick and no free spins.")
 
 
+def accept_pick(pick: OptionPicked, *, options: int, chosen: int | None) -> list[Event]:
+    if not 0 <= pick.choice < options:
+        raise Invalid({"choice": [f"Must be from 0 to {options - 1}."]})
+    if chosen not in (None, pick.choice):
+        raise AlreadyChosen(f"Option {chosen} has already been chosen.")
+    return [pick] if chosen is None else []
+
+
 def single_bet(state: State) -> Mapping[str, Share]:
     return {"stake": Share(state.stake, state.payout)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableGame(Generic[R, S]):
+    """What a game adds to be played at a live table.
+
+    What it draws depends on the cursor alone, never on a bet or a choice. It takes one step, or two if players may
+    choose: the first then seals the options, and the second shows them.
+    """
+
+    onlooker: Callable[[R], S]
+    """The state of someone with no bet."""
+    outcome: Callable[[S], object]
+    """What the whole table sees."""
+    outcome_type: type
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +120,8 @@ class Engine(Generic[R, S]):
     """Report what bars these rules from being published. Published rules are read, never checked again."""
     priced_by: tuple[str, ...]
     """The fields that `sheet` and `most_paid` depend on."""
+    has_price: Callable[[R], bool] = lambda rules: True
+    """Whether they can be worked out, given that those fields were read. If not, `check_rules` has said why."""
     sheet: Callable[[R], Sheet]
     most_paid: Callable[[R], Fraction]
     """The most that a round can pay, in multiples of the highest stake."""
@@ -111,11 +137,13 @@ class Engine(Generic[R, S]):
     """The events for a player's request: none for a repeat. It refuses one that does not fit."""
     split: Callable[[S], Mapping[str, Share]] = single_bet
     """Stake and payout by the bets of the sheet."""
+    every_bet: Callable[[R, int], Sequence[Mapping[str, Any]]] = lambda rules, stake: [{"stake": stake}]
+    """Bets that, between them, put this stake on each bet of the sheet."""
     prompt: Callable[[S], Prompt] = lambda state: Prompt()
     has_bonus: Callable[[S], bool] | None = None
     """None for a game that never has one."""
-    taken_by_cap: Callable[[S], int] = lambda state: 0
     jackpots: Callable[[R, int], Mapping[str, int]] = lambda rules, stake: {}
     """Their values at a stake, highest first."""
     shows_returns: bool = True
     """Whether a new game's percentages are on the players' routes, until an operator says otherwise."""
+    table: TableGame[R, S] | None = None

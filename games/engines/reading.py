@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -10,6 +11,7 @@ from casino.core.documents import MAX_INTEGER, is_text, quote
 
 MAX_ITEMS = 200
 MAX_TEXT = 200
+MAX_WEIGHT = 10**9
 
 _MISSING: Any = object()
 
@@ -77,6 +79,15 @@ class Node:
             self.report(f"Must have {allowed} entries, not {len(self.value)}.")
         return [self[index] for index in range(min(len(self.value), MAX_ITEMS))]
 
+    def entries(self) -> list[tuple[str, Node]]:
+        """Of an object whose keys are data."""
+        if not self._expect(dict, "an object"):
+            return []
+        if not 1 <= len(self.value) <= MAX_ITEMS:
+            self.report(f"Must have 1 to {MAX_ITEMS} entries, not {len(self.value)}.")
+            return []
+        return [(key, self[key]) for key in self.value]
+
     def integer(self, least: int = 0, most: int = MAX_INTEGER) -> int:
         if not self._expect(int, "a whole number"):
             return least
@@ -96,6 +107,11 @@ class Node:
         else:
             return str(self.value)
         return ""
+
+    def one_of(self, *choices: str) -> str:
+        if (text := self.text()) and text not in choices:
+            self.report(f"Must be one of {', '.join(choices)}, not {quote(text)}.")
+        return text
 
     def boolean(self) -> bool:
         return self._expect(bool, "true or false") and bool(self.value)
@@ -122,6 +138,11 @@ def report_repeats(nodes: list[Node], rule: str) -> None:
     for node in nodes:
         if node.present and (first := first_places.setdefault(repr(node.value), node.path)) != node.path:
             node.report(f"{rule}, but this is the same as {Problem(first, '').place}.")
+
+
+def check_weights(node: Node, weights: Iterable[int]) -> None:
+    if (total := sum(weights)) > MAX_WEIGHT:
+        node.report(f"Weights must sum to at most {MAX_WEIGHT:,}, not {total:,}.")
 
 
 def _step(step: str | int) -> str:

@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import Any
 
 from casino.core.documents import MAX_INTEGER, digest, quote
-from games.engines import bingo, slots
+from games.engines import bingo, slots, wheel
 from games.engines.contract import Engine
 from games.engines.reading import Node, Problem
 from games.engines.sheet import Sheet
 from games.engines.stakes import Stakes, read_stakes
 
-ENGINES: dict[str, Engine[Any, Any]] = {engine.kind: engine for engine in (bingo.ENGINE, slots.ENGINE)}
+ENGINES: dict[str, Engine[Any, Any]] = {engine.kind: engine for engine in (bingo.ENGINE, slots.ENGINE, wheel.ENGINE)}
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,49}")
 LOWEST_RETURN = Fraction(75, 100)
@@ -58,7 +58,7 @@ def check(document: object) -> Ruleset:
     node = Node(document)
     ruleset = _read(node)
     engine = ruleset.engine
-    can_be_priced = all(node[name].sound for name in engine.priced_by)
+    can_be_priced = all(node[name].sound for name in engine.priced_by) and engine.has_price(ruleset.rules)
     has_stakes = node["stake"].sound
     engine.check_rules(ruleset.rules, node)
     if can_be_priced:
@@ -73,7 +73,7 @@ def check(document: object) -> Ruleset:
 
 
 def _read(node: Node) -> Ruleset:
-    kind, slug, name = node["kind"].text(), node["slug"].text(), node["name"].text()
+    kind, slug, name = node["kind"].one_of(*ENGINES), node["slug"].text(), node["name"].text()
     if slug and not SLUG.fullmatch(slug):
         node["slug"].report(
             f"Must be up to 50 of a-z, 0-9 and hyphens, not starting with a hyphen; {quote(slug)} is not."
@@ -83,8 +83,6 @@ def _read(node: Node) -> Ruleset:
     if kind not in ENGINES:
         # With no engine, nothing can be said of the other fields.
         node.fields(*common, optional=tuple(node.value) if isinstance(node.value, dict) else ())
-        if kind:
-            node["kind"].report(f"Must be one of {', '.join(ENGINES)}, not {quote(kind)}.")
         raise InvalidRules(node.problems)
     engine = ENGINES[kind]
     node.fields(*common, *engine.fields)

@@ -5,14 +5,21 @@ from fractions import Fraction
 
 
 @dataclass(frozen=True, slots=True)
+class TopAward:
+    pays: Fraction  # in stakes, the stake included
+    chance: Fraction
+
+
+@dataclass(frozen=True, slots=True)
 class BetReturn:
-    """One bet's figures, per coin staked. None where only simulation can tell."""
+    """One bet's figures, per coin staked. All but `rtp` are after any cap. None where only simulation can tell."""
 
     bet: str
     rtp: Fraction
     cap_cost: Fraction | None
     hit_rate: Fraction | None
     variance: Fraction | None
+    top_award: TopAward | None = None
 
     @property
     def net_return(self) -> Fraction:
@@ -30,6 +37,7 @@ class Row:
     pays: Fraction | None = None  # in stakes
     rtp: Fraction | None = None  # its part of the return
     per_round: Fraction | None = None  # how many to expect, of something that can come more than once in a round
+    mean_prize: Fraction | None = None
 
 
 @dataclass(frozen=True, slots=True)

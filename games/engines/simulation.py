@@ -1,7 +1,7 @@
 """Playing many rounds through the real engine, for the figures that cannot be had exactly."""
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import sqrt
@@ -82,12 +82,15 @@ class Tally:
         return Estimate(count / rounds, max(centre - margin, 0) if count else 0, min(centre + margin, 1))
 
 
-def simulate(ruleset: Ruleset, nonces: range) -> Tally:
-    """At the lowest stake, with the rules' hash as the server seed: the same rules always give the same figures."""
-    tally = Tally(ruleset.stakes.allowed[0])
-    opening = playing.start(ruleset, {"stake": tally.stake})
-    for nonce in nonces:
-        state = playing.play_out(ruleset, opening, Seeds(ruleset.hash, "simulation", nonce))
-        tally.payouts[state.payout] += 1
-        tally.capped[ruleset.engine.taken_by_cap(state)] += 1
-    return tally
+def simulate(ruleset: Ruleset, nonces: range) -> dict[str, Tally]:
+    """Each bet, at the lowest stake. The rules' hash is the server seed, so the same rules give the same figures."""
+    engine, stake = ruleset.engine, ruleset.stakes.allowed[0]
+    tallies: defaultdict[str, Tally] = defaultdict(lambda: Tally(stake))
+    for bet in engine.every_bet(ruleset.rules, stake):
+        opening = playing.start(ruleset, bet)
+        for nonce in nonces:
+            state = playing.play_out(ruleset, opening, Seeds(ruleset.hash, "simulation", nonce))
+            for name, share in engine.split(state).items():
+                tallies[name].payouts[share.payout] += 1
+                tallies[name].capped[share.taken_by_cap] += 1
+    return dict(tallies)

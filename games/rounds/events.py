@@ -24,9 +24,24 @@ class RoundOpened(Event):
     bet: dict[str, Any]  # the engine's own document
     stake: int
     server_seed_hash: str
-    client_seed: str
+    client_seed: str  # the player's own, also at a table, where it may go into the spin's
     nonce: int
     table_spin: int | None = None  # set where the seed is a table's, shared with other rounds
+    table_seq: int | None = None  # the order in which live bets were accepted
+
+
+@dataclass(frozen=True, slots=True)
+class SpinJoined(Event):
+    """Betting at the table has closed, so the client seed that the whole spin draws from is known."""
+
+    client_seed: str
+
+
+@dataclass(frozen=True, slots=True)
+class TableAwaited(Event):
+    """The round has no choice to make, and waits while others at its table make theirs."""
+
+    expires_at: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +74,16 @@ class RoundSettled(Event):
     payout: int
 
 
-RUNNER_EVENTS = (RoundOpened, PlayerAwaited, FinishOrdered, RoundResumed, RoundSetAside, RoundSettled)
+RUNNER_EVENTS = (
+    RoundOpened,
+    SpinJoined,
+    TableAwaited,
+    PlayerAwaited,
+    FinishOrdered,
+    RoundResumed,
+    RoundSetAside,
+    RoundSettled,
+)
 
 
 @dataclass(frozen=True, slots=True)

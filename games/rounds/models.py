@@ -38,6 +38,8 @@ class RoundEvent(History):
 
 
 OPEN = Q(settled_at__isnull=True)
+DUE = Q(due_at__isnull=False)
+SOLO = Q(table_spin__isnull=True)
 
 
 class RoundRow(models.Model):
@@ -47,6 +49,7 @@ class RoundRow(models.Model):
     player = models.ForeignKey(Player, models.PROTECT, related_name="rounds", db_index=False)
     nonce = models.BigIntegerField()
     table_spin = models.BigIntegerField(null=True)
+    table_seq = models.BigIntegerField(null=True)
     stake = models.BigIntegerField()
     payout = models.BigIntegerField(null=True)
     created_at = models.DateTimeField("placed")
@@ -68,11 +71,15 @@ class RoundRow(models.Model):
         verbose_name = "round"
         indexes = [
             models.Index(name="rounds_of_player", fields=["player", "id"]),
-            models.Index(name="rounds_due", fields=["due_at"], condition=Q(due_at__isnull=False)),
+            models.Index(name="rounds_due", fields=["due_at"], condition=DUE & SOLO),
+            models.Index(name="bets_due", fields=["server_seed_hash", "due_at"], condition=DUE & ~SOLO),
         ]
         constraints = [
             models.UniqueConstraint(
-                name="one_open_round_a_game", fields=["player", "game"], condition=OPEN & Q(table_spin=None)
+                name="one_open_round_a_game",
+                fields=["player", "game", "table_spin"],
+                condition=OPEN,
+                nulls_distinct=False,
             ),
             # A player's own seed takes each nonce once. A table's is shared, and takes one bet from each player.
             models.UniqueConstraint(name="nonce_used_once", fields=["server_seed_hash", "nonce", "player"]),

@@ -11,35 +11,43 @@ from casino.core.ids import new_id
 from casino.core.refusals import Invalid, NotFound, RoundOpen
 from casino.core.sql import send
 from casino.players.queries import checking_active
-from games.engines import playing
 from games.engines.contract import Request, Turn
 from games.rounds import store
-from games.rounds.events import RoundOpened
-from games.rounds.models import Actor
+from games.rounds.advancing import choose_for_latecomer
+from games.rounds.models import SOLO, Actor
 from games.rounds.queries import open_rounds
+from games.rounds.sources import AtTable, Solo
 from games.rounds.state import Round, fold, open_round
 from games.rounds.waking import wake_workers
-from games.rules.queries import finding_version
 from games.seeds.models import SeedPair
-from games.seeds.operations import replace_pair, taking_nonce
+from games.seeds.operations import replace_pair
 from games.seeds.queries import current_pair, revealed_pairs
+from games.tables import gates
 from ledger import operations as ledger
 from ledger.models import Kind
 
 
 def place_bet(
-    *, player_id: UUID, game: str, bet: dict[str, Any], rules_version: int | None = None, key: str, now: datetime
+    *,
+    player_id: UUID,
+    game: str,
+    bet: dict[str, Any],
+    rules_version: int | None = None,
+    table_spin: int | None = None,
+    key: str,
+    now: datetime,
 ) -> Round:
-    """Take the stake and a nonce, and hand the round to the workers. A repeat returns the first one's round."""
-    round_id, request = new_id(now), ["bet", game, bet, rules_version]
+    """Take the stake, and a nonce or a seat, and leave the round to the workers. A repeat returns the first one's."""
+    round_id, request = new_id(now), ["bet", game, bet, rules_version, table_spin]
+    source = AtTable(player_id, game, table_spin) if table_spin else Solo(player_id, game)
     with transaction.atomic():
         send(
+            *source.locks,
             wallets := ledger.locking([player_id]),
             claim := idempotency.claiming(scope=player_id, key=key, request=request, resource=round_id),
             standing := checking_active(player_id),
-            current := finding_version(game),
-            unfinished := store.finding_open_round(player_id, game),
-            nonce := taking_nonce(player_id),  # a refusal rolls it back
+            unfinished := store.finding_open_round(player_id, game, table_spin),
+            *source.reads,
         )
         if earlier := claim.result():
             repeated = fold(store.histories([earlier])[earlier])
@@ -47,26 +55,13 @@ def place_bet(
             return repeated
 
         standing.result()
-        version, source = current.result(), nonce.result()
-        version.require_taking_bets(rules_version)
-        stake = playing.start(version.ruleset, bet).stake
+        opened = source.opening(bet, rules_version)
         if still_open := unfinished.result():
-            raise RoundOpen(f"Your last round of {game} is not finished yet.", round=still_open)
-        debit = ledger.posting(wallets.result(), [ledger.Move(player_id, Kind.STAKE, -stake, round_id)], now=now)
-
-        opened = RoundOpened(
-            player=player_id,
-            game=game,
-            rules_version=version.number,
-            rules_hash=version.ruleset.hash,
-            bet=bet,
-            stake=stake,
-            server_seed_hash=source.server_seed_hash,
-            client_seed=source.client_seed,
-            nonce=source.nonce,
-        )
+            raise RoundOpen(source.one_at_a_time, round=still_open)
+        debit = ledger.posting(wallets.result(), [ledger.Move(player_id, Kind.STAKE, -opened.stake, round_id)], now=now)
         round_ = open_round(round_id, opened, now)
-        transaction.on_commit(wake_workers, robust=True)
+        if not table_spin:
+            transaction.on_commit(wake_workers, robust=True)
         send(debit, store.saving([round_]), commit=True)
     return round_
 
@@ -77,8 +72,12 @@ def ask(*, player_id: UUID, round_id: UUID, request: Request, now: datetime) -> 
         if store.lock(round_id, player_id=player_id) is None:
             raise NotFound("You have no round with that id.")
         round_ = fold(store.histories([round_id])[round_id])
-        if round_.summary.finisher and round_.state.turn is Turn.PICK:  # the order to finish has made the choice
-            round_ = round_.step_for_the_player(round_.summary.finisher, now)
+        summary = round_.summary
+        if round_.state.turn is Turn.PICK:
+            if summary.finisher:  # the order to finish has made the choice
+                round_ = round_.step_for_the_player(summary.finisher, now)
+            elif summary.table_spin and not gates.is_choosing(summary.server_seed_hash):
+                round_ = choose_for_latecomer(round_, now)
         round_ = round_.append(round_.ruleset.engine.accept(round_.state, request), Actor.PLAYER, now)
         if round_.unsaved:  # a repeat adds nothing
             transaction.on_commit(wake_workers, robust=True)
@@ -95,7 +94,7 @@ def rotate_seeds(
         current = current_pair(player_id)
         retiring = server_seed_hash or current.pair_id
         if retiring == current.pair_id:
-            if still_open := open_rounds(player_id).values_list("id", flat=True).first():
+            if still_open := open_rounds(player_id).filter(SOLO).values_list("id", flat=True).first():
                 raise RoundOpen("A round on this seed pair is not finished yet.", round=still_open)
             replace_pair(current=current, client_seed=client_seed or current.pair.client_seed, now=now)
         if revealed := revealed_pairs(player_id).filter(commitment_id=retiring).first():

@@ -6,17 +6,15 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.conf import settings
 from django.db import transaction
 
 from casino.core import logs
 from casino.core.database import passing_failure
 from casino.core.refusals import Unavailable
 from casino.core.sql import run, send
-from games.engines import playing
-from games.engines.contract import Turn
 from games.rounds import answers, store
-from games.rounds.events import FinishOrdered, PlayerAwaited, RoundSetAside, RoundSettled
+from games.rounds.advancing import ClosedSpin, advance, advance_with_table
+from games.rounds.events import RoundSetAside
 from games.rounds.models import Actor
 from games.rounds.state import Round, Summary, fold
 from games.seeds.vault import Vault
@@ -31,46 +29,40 @@ FIRST_RETRY = timedelta(seconds=5)
 SLOWEST_RETRY = timedelta(hours=1)
 
 
-def play_batch(*, now: datetime) -> int:
-    """Play the rounds that have been due longest. Returns how many were claimed."""
+def play_batch(*, now: datetime, spin: ClosedSpin | None = None) -> int:
+    """Play the solo rounds, or a spin's bets, that have been due longest. Returns how many were claimed."""
     claimed: list[Summary] = []
     try:
         with transaction.atomic():
-            claimed = store.claim_due(now, BATCH_SIZE)
-            left_over = _play(claimed, now, skip_busy=True)
+            claimed = _claim(spin, now)
+            left_over = _play(claimed, spin, now, skip_busy=True)
     except Exception as error:
         if not claimed or isinstance(passing_failure(error), Unavailable):
             raise
         left_over = [summary.id for summary in claimed]
     for round_id in left_over:
-        _play_alone(round_id, now)
+        _play_alone(round_id, spin, now)
     return len(claimed)
 
 
-def advance(round_: Round, vault: Vault, now: datetime) -> Round:
-    """Take a due round as far as it can go: to its end, or to a step that is the player's."""
-    seeds = round_.seeds(vault.server_seed(round_.opened.server_seed_hash))
-    if round_.summary.awaits_player:  # so it is due because it has expired
-        round_ = round_.append([FinishOrdered()], Actor.EXPIRY, now)
-    while round_.state.turn is not Turn.OVER:
-        if round_.state.turn is Turn.DRAW:
-            round_ = round_.append(playing.draw(round_.ruleset, round_.state, seeds), Actor.WORKER, now)
-        elif finisher := round_.summary.finisher:
-            round_ = round_.step_for_the_player(finisher, now)
-        elif round_.summary.expires_at:
-            return round_
-        else:
-            return round_.append([PlayerAwaited(now + settings.BONUS_EXPIRY)], Actor.WORKER, now)
-    return round_.append([RoundSettled(round_.state.payout)], Actor.WORKER, now)
+def _claim(spin: ClosedSpin | None, now: datetime) -> list[Summary]:
+    if spin:
+        return store.claim_bets(spin.server_seed_hash, now, BATCH_SIZE, choosing=bool(spin.choose_by))
+    return store.claim_due(now, BATCH_SIZE)
 
 
-def _play(claimed: Sequence[Summary], now: datetime, *, skip_busy: bool) -> list[UUID]:
+def _advance(round_: Round, vault: Vault, spin: ClosedSpin | None, now: datetime) -> Round:
+    server_seed = vault.server_seed(round_.opened.server_seed_hash)
+    return advance_with_table(round_, server_seed, spin, now) if spin else advance(round_, server_seed, now)
+
+
+def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *, skip_busy: bool) -> list[UUID]:
     """Returns the rounds that were left untouched because someone else holds their wallet."""
     if not claimed:
         return []
     histories = store.histories([summary.id for summary in claimed])
     vault = Vault({summary.server_seed_hash for summary in claimed})
-    rounds = [advance(fold(records), vault, now) for records in histories.values()]
+    rounds = [_advance(fold(records), vault, spin, now) for records in histories.values()]
 
     wins = [
         ledger.Move(summary.player_id, Kind.PAYOUT, summary.payout, summary.id)
@@ -86,14 +78,14 @@ def _play(claimed: Sequence[Summary], now: datetime, *, skip_busy: bool) -> list
     return [summary.id for summary in claimed if summary.id in unpaid]
 
 
-def _play_alone(round_id: UUID, now: datetime) -> None:
+def _play_alone(round_id: UUID, spin: ClosedSpin | None, now: datetime) -> None:
     """Whatever goes wrong with this round, it stops being due, so that it holds up no other."""
     with transaction.atomic():
         run("SET LOCAL lock_timeout = '100ms'")
         for summary in store.claim_if_due(round_id, now):
             try:
                 with transaction.atomic():
-                    _play([summary], now, skip_busy=False)
+                    _play([summary], spin, now, skip_busy=False)
             except Exception as error:
                 passing = passing_failure(error)
                 if isinstance(passing, Unavailable):

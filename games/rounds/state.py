@@ -18,6 +18,8 @@ from games.rounds.events import (
     RoundResumed,
     RoundSetAside,
     RoundSettled,
+    SpinJoined,
+    TableAwaited,
 )
 from games.rounds.models import Actor, Status
 from games.rules.queries import by_hash
@@ -40,6 +42,7 @@ class Summary:
     server_seed_hash: str
     nonce: int
     table_spin: int | None
+    table_seq: int | None
     stake: int
     created_at: datetime
     seq: int
@@ -68,25 +71,26 @@ class Summary:
     def after(self, record: Record, event: Event, turn: Turn | None = None) -> "Summary":
         """`turn` is whose it is after an engine's event."""
         changes: dict[str, object]
+        moving = _moving(self.table_spin)
         match event:
             case RoundSettled():
                 changes = {"status": Status.SETTLED, "payout": event.payout, "settled_at": record.at}
                 changes |= {"due_at": None, "expires_at": None, "failures": 0}
             case RoundSetAside():
                 changes = {"failures": self.failures + 1, "due_at": event.retry_at}
-            case PlayerAwaited():
-                changes = {"expires_at": event.expires_at, "due_at": event.expires_at}
+            case PlayerAwaited() | TableAwaited():
+                changes = {"expires_at": event.expires_at, "due_at": event.expires_at, "failures": 0}
             case RoundResumed():
                 changes = {"expires_at": event.expires_at or self.expires_at, "failures": 0}
                 changes |= {"due_at": event.expires_at or record.at}
             case FinishOrdered():
-                changes = {"finisher": record.actor, "status": Status.PENDING, "due_at": record.at, "failures": 0}
+                changes = {"finisher": record.actor, "status": moving, "due_at": record.at, "failures": 0}
             case OptionPicked() | SpinsRequested() if record.actor != Actor.PLAYER:
                 changes = {"finished_by": record.actor}
             case _ if turn in _WAITS and not self.finisher:
                 changes = {"status": _WAITS[turn], "due_at": self.expires_at, "failures": 0}
             case _:
-                changes = {"status": Status.PENDING, "due_at": self.due_at if self.failures else record.at}
+                changes = {"status": moving, "due_at": self.due_at if self.failures else record.at}
         return replace(self, seq=record.seq, head=record.hash, **changes)  # type: ignore[arg-type]
 
 
@@ -96,6 +100,7 @@ class Round:
     opened: RoundOpened
     ruleset: Ruleset
     state: State
+    client_seed: str | None  # what it draws from; at a table, not known until betting has closed
     unsaved: tuple[Record, ...] = ()
 
     @property
@@ -107,7 +112,9 @@ class Round:
         return self.ruleset.engine.prompt(self.state)
 
     def seeds(self, server_seed: str) -> Seeds:
-        return Seeds(server_seed, self.opened.client_seed, self.opened.nonce)
+        if self.client_seed is None:
+            raise BrokenHistory("Nothing can be drawn before betting has closed.")
+        return Seeds(server_seed, self.client_seed, self.opened.nonce)
 
     def append(self, new_events: Sequence[Event], actor: str, at: datetime) -> "Round":
         round_ = self
@@ -121,12 +128,16 @@ class Round:
         return self.append(self.ruleset.engine.accept(self.state, request), finisher, at)
 
     def after(self, record: Record, event: Event, unsaved: tuple[Record, ...] = ()) -> "Round":
-        if self.summary.status == Status.SETTLED or isinstance(event, RoundOpened):
+        begins_again = isinstance(event, RoundOpened) or (
+            isinstance(event, SpinJoined) and self.client_seed is not None
+        )
+        if begins_again or self.summary.status == Status.SETTLED:
             raise BrokenHistory(f"Event {record.seq}, {record.type}, cannot come where it does.")
-        state = self.state
+        state, client_seed = self.state, event.client_seed if isinstance(event, SpinJoined) else self.client_seed
         if not isinstance(event, events.RUNNER_EVENTS):
             state = self.ruleset.engine.evolve(state, event)
-        return Round(self.summary.after(record, event, state.turn), self.opened, self.ruleset, state, unsaved)
+        summary = self.summary.after(record, event, state.turn)
+        return Round(summary, self.opened, self.ruleset, state, client_seed, unsaved)
 
 
 def open_round(round_id: UUID, opened: RoundOpened, at: datetime) -> Round:
@@ -154,11 +165,18 @@ def _opened(record: Record, opened: RoundOpened, unsaved: tuple[Record, ...] = (
         server_seed_hash=opened.server_seed_hash,
         nonce=opened.nonce,
         table_spin=opened.table_spin,
+        table_seq=opened.table_seq,
         stake=opened.stake,
         created_at=record.at,
         seq=record.seq,
         head=record.hash,
-        status=Status.PENDING,
+        status=_moving(opened.table_spin),
         due_at=record.at,
     )
-    return Round(summary, opened, ruleset, playing.start(ruleset, opened.bet), unsaved)
+    client_seed = None if opened.table_spin else opened.client_seed
+    return Round(summary, opened, ruleset, playing.start(ruleset, opened.bet), client_seed, unsaved)
+
+
+def _moving(table_spin: int | None) -> Status:
+    """The status of an open round while the next step is not its player's."""
+    return Status.AWAITING_TABLE if table_spin else Status.PENDING

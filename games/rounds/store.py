@@ -14,12 +14,18 @@ _SUMMARIES = f"SELECT {', '.join(_COLUMNS)} FROM rounds_round"
 
 _READ = f"{_SUMMARIES} WHERE id = ANY($1)"
 _LOCK = f"{_SUMMARIES} WHERE id = $1 AND player_id = coalesce($2, player_id) FOR NO KEY UPDATE"
-_CLAIM = f"{_SUMMARIES} WHERE due_at <= $1 ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED"
+_SOLO = "due_at <= $1 AND table_spin IS NULL"
+# While a table is choosing, only those that have yet to be shown the spin have anything to do.
+_LIVE = "due_at <= $1 AND table_spin IS NOT NULL AND server_seed_hash = $2 AND (expires_at IS NULL OR NOT $3)"
+_CLAIM = f"{_SUMMARIES} WHERE {_SOLO} ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED"
+_CLAIM_LIVE = f"{_SUMMARIES} WHERE {_LIVE} ORDER BY due_at LIMIT $4 FOR NO KEY UPDATE SKIP LOCKED"
 _CLAIM_ONE = f"{_SUMMARIES} WHERE due_at <= $1 AND id = $2 FOR NO KEY UPDATE SKIP LOCKED"
-_ANY_DUE = "SELECT 1 FROM rounds_round WHERE due_at <= $1 ORDER BY due_at LIMIT 1"
+_ANY_DUE = f"SELECT 1 FROM rounds_round WHERE {_SOLO} ORDER BY due_at LIMIT 1"
+_ANY_LIVE_DUE = f"SELECT 1 FROM rounds_round WHERE {_LIVE} ORDER BY due_at LIMIT 1"
 
 _OPEN_ROUND = """
-    SELECT id FROM rounds_round WHERE player_id = $1 AND game = $2 AND settled_at IS NULL AND table_spin IS NULL
+    SELECT id FROM rounds_round
+    WHERE player_id = $1 AND game = $2 AND settled_at IS NULL AND table_spin IS NOT DISTINCT FROM $3
 """
 
 _HISTORIES = """
@@ -38,8 +44,13 @@ _SAVE = f"""
 
 
 def claim_due(now: datetime, limit: int) -> list[Summary]:
-    """Lock the rounds that have been due longest, passing over those that others hold."""
+    """Lock the solo rounds that have been due longest, passing over those that others hold."""
     return [Summary(*row) for row in run(_CLAIM, now, limit)]
+
+
+def claim_bets(server_seed_hash: str, now: datetime, limit: int, *, choosing: bool) -> list[Summary]:
+    """The same for one spin's bets, which are due only as far as their spin has got."""
+    return [Summary(*row) for row in run(_CLAIM_LIVE, now, server_seed_hash, choosing, limit)]
 
 
 def claim_if_due(round_id: UUID, now: datetime) -> list[Summary]:
@@ -51,6 +62,10 @@ def any_due(now: datetime) -> bool:
     return bool(run(_ANY_DUE, now))
 
 
+def any_bet_due(server_seed_hash: str, now: datetime, *, choosing: bool) -> bool:
+    return bool(run(_ANY_LIVE_DUE, now, server_seed_hash, choosing))
+
+
 def lock(round_id: UUID, *, player_id: UUID | None = None) -> Summary | None:
     """With a player named, nobody else's round is found or locked."""
     return next((Summary(*row) for row in run(_LOCK, round_id, player_id)), None)
@@ -60,8 +75,8 @@ def summaries(round_ids: Collection[UUID]) -> dict[UUID, Summary]:
     return {row[0]: Summary(*row) for row in run(_READ, list(round_ids))}
 
 
-def finding_open_round(player_id: UUID, game: str) -> Statement[UUID | None]:
-    return Statement(_OPEN_ROUND, player_id, game, then=first_value)
+def finding_open_round(player_id: UUID, game: str, table_spin: int | None) -> Statement[UUID | None]:
+    return Statement(_OPEN_ROUND, player_id, game, table_spin, then=first_value)
 
 
 def histories(round_ids: Collection[UUID]) -> dict[UUID, list[Record]]:

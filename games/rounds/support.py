@@ -25,7 +25,8 @@ def resume(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary
         summary = store.lock(round_id)
         if summary is None or summary.settled_at:
             return None
-        event = RoundResumed(now + settings.BONUS_EXPIRY if summary.player_has_time(now) else None)
+        renews = summary.player_has_time(now) and not summary.table_spin  # a table's deadline is everyone's
+        event = RoundResumed(now + settings.BONUS_EXPIRY if renews else None)
         return _intervene(summary, event, "Resumed a round", staff, reason, now)
 
 
@@ -35,6 +36,8 @@ def finish(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary
         summary = store.lock(round_id)
         if summary is None or summary.settled_at or summary.finisher:
             return None
+        if summary.table_spin:
+            raise WrongState(f"Round {summary.id} is a live bet. It is finished by its table.")
         return _intervene(summary, FinishOrdered(), "Finished a round for the player", staff, reason, now)
 
 

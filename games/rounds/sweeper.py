@@ -1,4 +1,4 @@
-"""What beat runs: every second, wake a worker, in case a bet's own message was lost or a deadline has come."""
+"""What beat runs: keep waking a worker, in case a bet's own message was lost or a deadline has come."""
 
 from typing import Any
 

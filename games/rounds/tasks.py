@@ -1,4 +1,4 @@
-"""The one task that plays rounds. A bet sends it at once, and beat sends it every second as a sweep."""
+"""The one task that plays rounds and turns tables. A bet sends it at once, and beat sends it as a sweep."""
 
 import logging
 import time
@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from casino.celery import PLAY_TASK, app
 from casino.core.database import refusal_for
-from games.rounds import runner, store, waking
+from games.rounds import dealer, runner, store, waking
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +36,8 @@ def _drain() -> None:
     shift_ends = time.monotonic() + SHIFT_SECONDS
     while time.monotonic() < shift_ends:
         claimed = runner.play_batch(now=timezone.now())
+        if dealer.turn_tables(now=timezone.now()):  # so a solo round waits for one batch of a spin's bets at most
+            continue
         if claimed <= 1:
             # Cleared before the last look: a bet is either seen by that, or finds no flag and sends a message.
             waking.clear_flag()

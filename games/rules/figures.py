@@ -1,7 +1,7 @@
 """A PAR sheet as it is published: in the API, by `rules check`, and in the admin."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import zip_longest
@@ -11,6 +11,7 @@ from games.engines.ruleset import Ruleset
 from games.engines.sheet import BetReturn, Breakdown, Row
 
 ROUNDS_PER_HOUR = 100
+MOST_ROUNDS_PER_HOUR = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +34,8 @@ class Pace:
 class BetFigures:
     """One bet's figures. Fractions are exact, as "numerator/denominator"; null where only simulation can tell.
 
-    `rtp` is the return before any cap, and `cap_cost` what the cap takes. `cost_per_hour` is in coins, and
-    `standard_deviation` in stakes.
+    `rtp` is the return before any cap, and `cap_cost` what the cap takes. The figures after that allow for it.
+    `cost_per_hour` is in coins. `standard_deviation` and `top_award` are in stakes, and the award includes the stake.
     """
 
     bet: str
@@ -44,6 +45,8 @@ class BetFigures:
     house_edge_percent: float
     hit_rate: str | None
     standard_deviation: float | None
+    top_award: float | None
+    top_award_chance: str | None
     cost_per_hour: float
 
 
@@ -70,6 +73,8 @@ def bet_figures(ruleset: Ruleset, pace: Pace) -> list[BetFigures]:
             house_edge_percent=float(100 * (1 - bet.net_return)),
             hit_rate=None if bet.hit_rate is None else exact(bet.hit_rate),
             standard_deviation=None if bet.variance is None else sqrt(bet.variance),
+            top_award=None if bet.top_award is None else float(bet.top_award.pays),
+            top_award_chance=None if bet.top_award is None else exact(bet.top_award.chance),
             cost_per_hour=float(bet.cost(pace.staked)),
         )
         for bet in ruleset.sheet.bets
@@ -77,12 +82,13 @@ def bet_figures(ruleset: Ruleset, pace: Pace) -> list[BetFigures]:
 
 
 def breakdown_figures(ruleset: Ruleset) -> dict[str, list[dict[str, str]]]:
-    return {part.title.lower(): list(map(_exact_row, part.rows)) for part in ruleset.sheet.breakdowns}
+    return {part.title.lower().replace(" ", "_"): list(map(_exact_row, part.rows)) for part in ruleset.sheet.breakdowns}
 
 
 def tables(ruleset: Ruleset, pace: Pace) -> list[Table]:
     title = f"Returns, at {pace.rounds_per_hour:,} rounds an hour of {pace.stake:,} coins"
-    columns = ("Bet", "Return", "House edge", "Hit rate", "Standard deviation", "Cost per hour")
+    risk = ("Hit rate", "Standard deviation", "Top award", "Its odds")
+    columns = ("Bet", "Return", "Cap's cost", "House edge", *risk, "Cost per hour")
     rows = [_bet_cells(bet, pace.staked) for bet in ruleset.sheet.bets]
     return [_table(title, columns, rows), *map(_breakdown_table, ruleset.sheet.breakdowns)]
 
@@ -104,24 +110,29 @@ def one_in(chance: Fraction | None) -> str:
 
 
 def _exact_row(row: Row) -> dict[str, str]:
-    values = {"probability": row.probability, "pays": row.pays, "rtp": row.rtp, "per_round": row.per_round}
-    return {"label": row.label} | {name: exact(value) for name, value in values.items() if value is not None}
+    values = {name: exact(value) for name, value in asdict(row).items() if isinstance(value, Fraction)}
+    return {"label": row.label} | values
 
 
 def _bet_cells(bet: BetReturn, staked: int) -> tuple[str, ...]:
     deviation = "" if bet.variance is None else f"{sqrt(bet.variance):,.2f} stakes"
     cost = f"{float(bet.cost(staked)):,.2f} coins"
-    return bet.bet, percent(bet.rtp), percent(1 - bet.net_return), percent(bet.hit_rate), deviation, cost
+    cap_cost = percent(bet.cap_cost).replace("0.0000%", "under 0.0001%") if bet.cap_cost else ""
+    top_award = (_multiple(bet.top_award.pays), one_in(bet.top_award.chance)) if bet.top_award else ("", "")
+    edge = percent(1 - bet.net_return)
+    return bet.bet, percent(bet.rtp), cap_cost, edge, percent(bet.hit_rate), deviation, *top_award, cost
 
 
 def _breakdown_table(breakdown: Breakdown) -> Table:
-    rows = [
-        (row.label, one_in(row.probability), _frequency(row.per_round), _multiple(row.pays), percent(row.rtp))
-        for row in breakdown.rows
-    ]
-    table = _table(breakdown.title, (breakdown.title, "Odds", "On average", "Pays", "Part of the return"), rows)
+    columns = (breakdown.title, "Odds", "On average", "Pays", "Mean prize", "Part of the return")
+    table = _table(breakdown.title, columns, list(map(_row_cells, breakdown.rows)))
     parts = [row.rtp or Fraction() for row in breakdown.rows]
     return replace(table, bars=tuple(float(part / max(parts)) for part in parts)) if any(parts) else table
+
+
+def _row_cells(row: Row) -> tuple[str, ...]:
+    prize = "" if row.mean_prize is None else f"{float(row.mean_prize):,.2f}"
+    return row.label, one_in(row.probability), _frequency(row.per_round), _multiple(row.pays), prize, percent(row.rtp)
 
 
 def _frequency(per_round: Fraction | None) -> str:

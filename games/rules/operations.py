@@ -10,6 +10,7 @@ from games.engines import ruleset
 from games.engines.reading import Problem
 from games.engines.ruleset import InvalidRules
 from games.rules.models import Game, RulesVersion
+from games.tables.models import Table
 
 
 def publish(*, document: object, staff: str, now: datetime) -> tuple[RulesVersion, bool]:
@@ -22,6 +23,8 @@ def publish(*, document: object, staff: str, now: datetime) -> tuple[RulesVersio
         if game.kind != rules.engine.kind:
             message = f"{game.slug} is a {game.kind} game, and a game keeps its kind. Choose another slug."
             raise InvalidRules([Problem(("kind",), message)])
+        if rules.engine.table:
+            Table.objects.get_or_create(game=game, defaults={"due_at": now})
         current = game.versions.order_by("number").last()
         if current and current.rules_hash == rules.hash:
             return current, False
@@ -64,12 +67,8 @@ def set_shows_returns(*, slug: str, shown: bool, staff: str, reason: str, now: d
 
 
 def _switch(slug: str, field: str, on: bool, action: str, staff: str, reason: str, now: datetime) -> None:
-    before, after = {field: not on}, {field: on}
-    with transaction.atomic():
-        if Game.objects.filter(slug=slug, **before).update(**after):
-            staff_log.record(
-                staff=staff, action=action, subject=slug, reason=reason, before=before, after=after, now=now
-            )
+    game = Game.objects.filter(slug=slug)
+    staff_log.change(game, {field: on}, staff=staff, action=action, subject=slug, reason=reason, now=now)
 
 
 def _described(version: RulesVersion) -> dict[str, object]:

@@ -22,25 +22,40 @@ _BAND_NAMES = [
 ]
 
 
-def on_all_cores(rules: Ruleset, rounds: int, progress: Callable[[int, int], None]) -> Tally:
-    tally, starts = Tally(rules.stakes.allowed[0]), range(0, rounds, ROUNDS_AT_A_TIME)
+def on_all_cores(rules: Ruleset, rounds: int, progress: Callable[[int, int], None]) -> dict[str, Tally]:
+    tallies = {bet.bet: Tally(rules.stakes.allowed[0]) for bet in rules.sheet.bets}
+    starts = range(0, rounds, ROUNDS_AT_A_TIME)
     parts = (range(start, min(start + ROUNDS_AT_A_TIME, rounds)) for start in starts)
     with Pool(min(os.cpu_count() or 1, len(starts)), _leave_signals_to_the_parent) as pool:
         for part in pool.imap_unordered(partial(_simulate, rules.document), parts):
-            tally.add(part)
-            progress(tally.rounds, rounds)
-    return tally
+            for bet, tally in part.items():
+                tallies[bet].add(tally)
+            progress(_rounds(tallies), rounds)
+    return tallies
 
 
-def figures(tally: Tally) -> dict[str, object]:
+def figures(tallies: Mapping[str, Tally]) -> dict[str, object]:
+    return {"rounds": _rounds(tallies), "bets": [{"bet": bet, **_figures(tally)} for bet, tally in tallies.items()]}
+
+
+def tables(tallies: Mapping[str, Tally]) -> list[Table]:
+    named = len(tallies) > 1
+    return [table for bet, tally in tallies.items() for table in _tables(tally, f", on {bet}" * named)]
+
+
+def _rounds(tallies: Mapping[str, Tally]) -> int:
+    return min(tally.rounds for tally in tallies.values())
+
+
+def _figures(tally: Tally) -> dict[str, object]:
     estimates = {
         name: asdict(getattr(tally, name)) for name in ("returned", "cap_cost", "hit_rate", "standard_deviation")
     }
     bands = [{"pays": name, **asdict(share)} for name, share in zip(_BAND_NAMES, tally.distribution, strict=True)]
-    return {"rounds": tally.rounds, "rounds_capped": tally.rounds_capped, **estimates, "distribution": bands}
+    return {"rounds_capped": tally.rounds_capped, **estimates, "distribution": bands}
 
 
-def tables(tally: Tally) -> list[Table]:
+def _tables(tally: Tally, which: str) -> list[Table]:
     interval = ("Estimate", "95% from", "to")
     percents = {"Return, after the cap": tally.returned, "The cap's cost": tally.cap_cost, "Hit rate": tally.hit_rate}
     rows = [(name, *(f"{end:.3%}" for end in astuple(estimate))) for name, estimate in percents.items()]
@@ -50,12 +65,12 @@ def tables(tally: Tally) -> list[Table]:
     bands = zip(_BAND_NAMES, tally.distribution, strict=True)
     shares = tuple((name, *(f"{end:.4%}" for end in astuple(share))) for name, share in bands)
     return [
-        Table(f"Simulated over {tally.rounds:,} rounds", ("Figure", *interval), tuple(rows)),
-        Table("Share of rounds, by what they pay", ("Pays", *interval), shares),
+        Table(f"Simulated over {tally.rounds:,} rounds{which}", ("Figure", *interval), tuple(rows)),
+        Table(f"Share of rounds{which}, by what they pay", ("Pays", *interval), shares),
     ]
 
 
-def _simulate(document: Mapping[str, object], nonces: range) -> Tally:
+def _simulate(document: Mapping[str, object], nonces: range) -> dict[str, Tally]:
     return simulate(ruleset.read(document), nonces)
 
 

@@ -33,7 +33,7 @@ def test_the_queue_lists_open_rounds_oldest_first_and_says_why(desk, superuser):
     play_all()
     first, second, third = desk.get(QUEUE).context["standstills"]
     assert [str(each.row.id) for each in (first, second, third)] == [unpicked.id, spinning.id, failing.id]
-    assert (first.spins_left, "yet to choose a case" in first.why) == (None, True)
+    assert (first.spins_left, "yet to make a choice" in first.why) == (None, True)
     assert (second.spins_left, second.coins_waiting) == tuple(
         map(spinning.round["next"].get, ("spins_left", "won_so_far"))
     )
@@ -79,7 +79,7 @@ def test_resuming_a_waiting_round_renews_its_expiry_and_says_what_to_tell_the_pl
     bonus = Bonus()
     settings.BONUS_EXPIRY = timedelta(days=30)
     act(desk, bonus, "resume")
-    assert "Open the game again and choose a case" in act(desk, bonus, "resume").text
+    assert "Open the game again and make a choice" in act(desk, bonus, "resume").text
     play_all(timezone.now() + timedelta(days=29))
     assert (bonus.round["status"], bonus.events[-1]["type"]) == ("awaiting_pick", "RoundResumed")
     assert last_logged() == ("support", "Resumed a round", bonus.id, "Ticket 77")

@@ -10,6 +10,7 @@ from casino.core.sql import Statement, first_value, nothing, run, send
 from casino.players.models import HouseSettings
 from games.rounds import store
 from tests.support.play import at_once, play_rounds
+from tests.support.tables import LiveTable
 
 pytestmark = pytest.mark.usefixtures("casino")
 
@@ -101,7 +102,9 @@ def test_no_statement_of_a_bet_reads_a_whole_table_or_index(player, monkeypatch)
     made = Statement.__init__
     monkeypatch.setattr(Statement, "__init__", lambda self, sql, *a, **k: sent.add(sql) or made(self, sql, *a, **k))
     play_rounds(player, 12)
-    assert store._SAVE in sent
+    table = LiveTable("hunt", [player])
+    table.bet(player), table.run_to("settled")
+    assert {store._SAVE, store._CLAIM_LIVE} <= sent
     close_pool()
     with connection.cursor() as cursor:
         for sql in sent - {"BEGIN", "COMMIT"}:

@@ -11,7 +11,6 @@ from django.db import IntegrityError
 from django.utils import timezone
 
 from casino.core import idempotency
-from casino.core.database import close_pool
 from casino.core.refusals import InsufficientFunds, RoundOpen
 from casino.core.sql import Statement
 from games.rounds import operations
@@ -20,13 +19,7 @@ from ledger import operations as ledger
 from ledger.models import Kind, Transfer
 from tests.support.play import at_once, play_all, publish_bingo
 
-
-@pytest.fixture(autouse=True)
-def _room_for_races(casino, settings, monkeypatch):
-    close_pool()
-    monkeypatch.setitem(settings.DATABASES["default"]["OPTIONS"], "pool", {"min_size": 12, "timeout": 30})
-    yield
-    close_pool()
+pytestmark = pytest.mark.usefixtures("room_for_races")
 
 
 def remove_wallet_lock(monkeypatch):

@@ -86,8 +86,8 @@ def test_setup_leaves_the_operators_version_current(casino):
 def test_simulating_adds_figures_with_intervals_and_repeats_them():
     machine = SHIPPED.with_name("fruit-fiesta.json")
     first, second = (json.loads(run("rules", "check", machine, "--json", "--simulate=6000").stdout) for _ in range(2))
-    simulation = first["simulation"]
-    assert (first, simulation["rounds"]) == (second, 6000)
+    [simulation] = first["simulation"]["bets"]
+    assert (first, first["simulation"]["rounds"]) == (second, 6000)
     assert simulation["hit_rate"]["low"] < simulation["hit_rate"]["value"] < simulation["hit_rate"]["high"]
     assert sum(band["value"] for band in simulation["distribution"]) == pytest.approx(1)
     assert [row["label"] for row in first["parts"]] == ["Base game", "Bonus"]

@@ -12,6 +12,8 @@ from casino.players.credentials import issue_operator_key
 
 ADULT = "1990-01-01"
 
+_HANDLER = Client().handler  # a new one would list all static files again, for each request
+
 
 @dataclass
 class Answer:
@@ -44,7 +46,9 @@ class Caller:
                 session.trust_env = False
                 response = session.request(method, self.server + path, data=data, headers=headers, timeout=30)
         else:
-            response = Client().generic(method, path, data, "application/json", headers=headers)
+            client = Client()
+            client.handler = _HANDLER
+            response = client.generic(method, path, data, "application/json", headers=headers)
         return Answer(response.status_code, response.headers, json.loads(response.content or "null"))
 
     def get(self, path, headers=None):

@@ -38,3 +38,13 @@ def processes(tmp_path, folder):
     """It asks for `folder` so as to end before that is removed."""
     with Processes(tmp_path) as started:
         yield started
+
+
+@pytest.fixture
+def room_for_races(casino, settings, monkeypatch):
+    from casino.core.database import close_pool
+
+    close_pool()
+    monkeypatch.setitem(settings.DATABASES["default"]["OPTIONS"], "pool", {"min_size": 12, "timeout": 30})
+    yield
+    close_pool()

@@ -37,11 +37,11 @@ class Rounds(PlayerView):
         parameters=[IDEMPOTENCY_KEY, PREFER],
         refuses=[
             *(refusals.InvalidStake, refusals.PlayerBlocked, refusals.NotFound, refusals.InsufficientFunds),
-            *(refusals.RoundOpen, refusals.GameDisabled, refusals.RulesChanged),
+            *(refusals.RoundOpen, refusals.GameDisabled, refusals.RulesChanged, refusals.BettingClosed),
         ],
     )
     def post(self, request: Request) -> HttpResponse:
-        """Takes the stake and waits for a worker to play the round. Once accepted, a bet is always played."""
+        """Takes the stake and waits for a worker to play the round. A live bet is answered at once."""
         key, patience = self.idempotency_key(), Patience(request, POST_WAIT_SECONDS)
         bet = self.body(serializers.PlaceBet)
         shown = patience.wait_for(operations.place_bet(player_id=self.player_id, key=key, now=timezone.now(), **bet))
@@ -76,7 +76,7 @@ class Pick(Step):
         refuses=[refusals.WrongState, refusals.AlreadyChosen],
     )
     def post(self, request: Request, round_id: UUID) -> HttpResponse:
-        """Opens one of the sealed options, and plays no free spin. The same choice again is harmless."""
+        """Opens one of the sealed options, and plays no free spin. At a table it only records the choice."""
         return self.ask(round_id, OptionPicked(**self.body(serializers.Pick)))
 
 
@@ -129,7 +129,7 @@ def shape(shown: Shown) -> shapes.Round:
         payout=summary.payout,
         balance=shown.balance,
         next=_next(shown.round) if summary.awaits_player else None,
-        fairness=shapes.Fairness(opened.server_seed_hash, opened.client_seed, opened.nonce, shown.server_seed),
+        fairness=shapes.Fairness(opened.server_seed_hash, shown.round.client_seed, opened.nonce, shown.server_seed),
         outcome=shown.round.outcome,
         created_at=summary.created_at,
         settled_at=summary.settled_at,

@@ -4,16 +4,23 @@ import json
 from functools import partial
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest
 
 from casino.backoffice import access
 from casino.backoffice.base import Act, Action, Section
+from casino.core.documents import MAX_INTEGER
 from casino.core.models import StaffLogEntry
 from games.rules import figures
 from games.rules.models import Game, RulesVersion
 from games.rules.operations import set_enabled, set_shows_returns
 from games.rules.queries import RulesAltered, by_hash
+
+
+class PaceForm(forms.Form):
+    stake = forms.IntegerField(min_value=1, max_value=MAX_INTEGER, required=False)
+    rounds_per_hour = forms.IntegerField(min_value=1, max_value=figures.MOST_ROUNDS_PER_HOUR, required=False)
 
 
 def disable(game: Game, act: Act) -> None:
@@ -48,7 +55,7 @@ class Games(Section):
     def page_context(self, request: HttpRequest, game: Game) -> dict[str, Any]:
         versions = list(game.versions.order_by("-number"))
         log = StaffLogEntry.objects.filter(subject=game.slug).order_by("-id")[:15]
-        return {"game": game, "versions": versions, "log": log, **_sheet(versions[0])}
+        return {"game": game, "versions": versions, "log": log, **_sheet(request, versions[0])}
 
     def current_version(self, game: Game) -> int:
         return game.versions.latest("number").number
@@ -63,20 +70,24 @@ class Versions(Section):
     ordering = ("-id",)
 
     def page_context(self, request: HttpRequest, version: RulesVersion) -> dict[str, Any]:
-        return {"version": version, **_sheet(version)}
+        return {"version": version, **_sheet(request, version)}
 
     def rules(self, version: RulesVersion) -> str:
         return str(version)
 
 
-def _sheet(version: RulesVersion) -> dict[str, Any]:
+def _sheet(request: HttpRequest, version: RulesVersion) -> dict[str, Any]:
     try:
         ruleset = by_hash(version.rules_hash)
     except RulesAltered:
         return {}
     fields = (f"  {_json(name)}: {_field(value)}" for name, value in ruleset.document.items())
     document = "{\n" + ",\n".join(fields) + "\n}"
-    return {"ruleset": ruleset, "tables": figures.tables(ruleset, figures.Pace.of(ruleset)), "document": document}
+    form = PaceForm(request.GET)
+    form.is_valid()
+    pace = figures.Pace.of(ruleset, **{name: value for name, value in form.cleaned_data.items() if value})
+    tables = figures.tables(ruleset, pace)
+    return {"ruleset": ruleset, "tables": tables, "document": document, "pace": pace, "pace_form": form}
 
 
 def _field(value: object) -> str:

@@ -23,8 +23,7 @@ class SettingsForm(ReasonForm):
 
 
 def save(house: HouseSettings, act: Act) -> None:
-    changes = {name: value for name, value in act.values.items() if name != "reason"}
-    change_house_settings(changes=changes, staff=act.staff, reason=act.reason, now=act.now)
+    change_house_settings(changes=act.changes, staff=act.staff, reason=act.reason, now=act.now)
     messages.success(act.request, "The settings are saved.")
 
 

@@ -92,7 +92,7 @@ class Players(Section):
         still_open = list(open_rounds(player.id).order_by("id"))
         return {
             "standstills": desk.standstills(still_open, timezone.now()),
-            "obstacles": obstacles(player, balance, [row.game for row in still_open]),
+            "obstacles": obstacles(player, balance, [row.game for row in still_open if not row.table_spin]),
             "notes": player.notes.order_by("-id"),
             "player": player,
             "balance": balance,

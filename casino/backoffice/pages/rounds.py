@@ -19,6 +19,7 @@ from games.rounds import store
 from games.rounds.models import OPEN, RoundRow
 from games.rules.models import Game, RulesVersion
 from games.seeds.models import Reveal
+from games.tables.models import Spin
 from ledger.models import Transfer
 from verification.audit import audit_round
 from verification.findings import Finding
@@ -69,7 +70,7 @@ class Rounds(Section):
 
     list_display = ("id", "created_at", "who", "game", "staked", "paid", "state")
     list_filter = (StateFilter, GameFilter)
-    lookups = ("player", "state", "game")
+    lookups = ("player", "state", "game", "server_seed_hash")
     list_select_related = ("player",)
     ordering = ("-id",)
     search_fields = ("id",)
@@ -84,12 +85,15 @@ class Rounds(Section):
 
     def page_context(self, request: HttpRequest, row: RoundRow) -> dict[str, Any]:
         records = store.histories([row.id])[row.id]
+        spin = Spin.objects.filter(pk=row.server_seed_hash).first()
+        reveal = spin or Reveal.objects.filter(pk=row.server_seed_hash).first()
         context = {
+            "spin": spin,
             "row": row,
             "timeline": timeline(row.id, records),
             "standstill": None if row.settled_at else desk.standstills([row], timezone.now())[0],
             "transfers": Transfer.objects.filter(round=row.id).order_by("seq"),
-            "reveal": Reveal.objects.filter(commitment=row.server_seed_hash).first(),
+            "server_seed": reveal and reveal.server_seed,
             "version": RulesVersion.objects.filter(game=row.game, number=row.rules_version).first(),
             "sees_rules": access.role(request) in access.OVERSEERS,
         }
@@ -97,7 +101,8 @@ class Rounds(Section):
         if isinstance(round_, Finding):
             return context | {"unreadable": round_.detail}
         drawing = {"rules": round_.ruleset.document, "outcome": msgspec.to_builtins(round_.outcome)}
-        return context | {"opened": round_.opened, "drawing": drawing}
+        shares = {bet: share for bet, share in round_.ruleset.engine.split(round_.state).items() if bet != "stake"}
+        return context | {"client_seed": round_.client_seed, "drawing": drawing, "shares": shares}
 
     @admin.display(description="Player")
     def who(self, row: RoundRow) -> str:

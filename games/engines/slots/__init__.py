@@ -20,7 +20,7 @@ ENGINE = Engine(
     accept=play.accept,
     prompt=play.prompt,
     has_bonus=play.has_bonus,
-    taken_by_cap=play.taken_by_cap,
+    split=play.split,
     jackpots=lines.jackpot_values,
     shows_returns=False,
 )

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from casino.core.refusals import AlreadyChosen, Invalid, WrongState
-from games.engines.contract import Event, OptionPicked, Prompt, Request, SpinsRequested, Turn
+from casino.core.refusals import WrongState
+from games.engines.contract import Event, OptionPicked, Prompt, Request, Share, SpinsRequested, Turn, accept_pick
 from games.engines.reading import Node
 from games.engines.slots.lines import reader_for
 from games.engines.slots.rules import CASES, MOST_SPINS, WILD, WINDOWS, Rules
@@ -159,11 +159,7 @@ def accept(state: State, request: Request) -> list[Event]:
             raise WrongState("Pick a case before asking for free spins.")
         asks_for_more = bonus.requested < min(request.through, MOST_SPINS)
         return [request] if asks_for_more and bonus.turn is not Turn.OVER else []
-    if not 0 <= request.choice < CASES:
-        raise Invalid({"choice": [f"Must be from 0 to {CASES - 1}."]})
-    if bonus.choice not in (None, request.choice):
-        raise AlreadyChosen(f"Case {bonus.choice} has already been chosen.")
-    return [request] if bonus.choice is None else []
+    return accept_pick(request, options=CASES, chosen=bonus.choice)
 
 
 def outcome(state: State) -> SlotsOutcome | None:
@@ -184,9 +180,10 @@ def has_bonus(state: State) -> bool:
     return state.bonus is not None
 
 
-def taken_by_cap(state: State) -> int:
+def split(state: State) -> dict[str, Share]:
     spins = (state.spin, *(state.bonus.spins if state.bonus else ()))
-    return sum(line.win for spin in spins if spin for line in spin.line_wins) - state.payout
+    before_cap = sum(line.win for spin in spins if spin for line in spin.line_wins)
+    return {"stake": Share(state.stake, state.payout, before_cap - state.payout)}
 
 
 def _spin(rules: Rules, stake: int, stream: Stream, multiplier: int = 1, holding: Spin | None = None) -> Spin:

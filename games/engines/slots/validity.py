@@ -4,11 +4,9 @@ from fractions import Fraction
 from itertools import pairwise
 
 from casino.core.documents import quote
-from games.engines.reading import Node, report_repeats
+from games.engines.reading import Node, check_weights, report_repeats
 from games.engines.slots.lines import jackpot_line_bets, winning_runs
 from games.engines.slots.rules import FIELDS, SHORTEST_RUN, WILD, Rules
-
-MOST_WEIGHT = 10**9
 
 
 def check(rules: Rules, node: Node) -> None:
@@ -16,9 +14,8 @@ def check(rules: Rules, node: Node) -> None:
     _check_names(node)
     report_repeats(node["lines"].sound_items(), "Lines must be distinct")
     _check_cases(rules, node["free_spins"])
-    for name, weights in (("symbols", rules.weights), ("bonus_reel", (rules.scatter, rules.blank))):
-        if sum(weights) > MOST_WEIGHT:
-            node[name].report(f"Weights must sum to at most {MOST_WEIGHT:,}, not {sum(weights):,}.")
+    check_weights(node["symbols"], rules.weights)
+    check_weights(node["bonus_reel"], (rules.scatter, rules.blank))
     if sound >= {"reels", "symbols"}:
         _check_paytable(rules, node["symbols"])
     if sound >= {"reels", "symbols", "wild", "lines", "jackpots", "max_win"}:

@@ -169,7 +169,7 @@ def test_each_shipped_machine_is_as_designed(slug, grand, cap, feature):
 
 @pytest.mark.slow
 def test_seeded_simulations_agree_with_the_exact_returns_and_rise_in_risk():
-    tallies = [on_all_cores(shipped(slug), 150_000, lambda *_: None) for slug in SHIPPED]
+    tallies = [on_all_cores(shipped(slug), 150_000, lambda *_: None)["stake"] for slug in SHIPPED]
     for slug, tally in zip(SHIPPED, tallies, strict=True):
         returned = tally.returned
         standard_error = (returned.high - returned.value) / 1.96
@@ -179,7 +179,7 @@ def test_seeded_simulations_agree_with_the_exact_returns_and_rise_in_risk():
 
 def test_a_simulation_counts_what_the_cap_takes():
     symbols = [{"id": "a", "weight": 1, "pays": {"3": 150}}]  # every spin wins 150 stakes, and is paid 100
-    tally = simulate(ruleset.read(GENEROUS | {"symbols": symbols}), range(200))
+    tally = simulate(ruleset.read(GENEROUS | {"symbols": symbols}), range(200))["stake"]
     assert tally.cap_cost.value == pytest.approx(tally.returned.value / 2)
     assert tally.hit_rate.value == 1
 

@@ -7,7 +7,7 @@ from casino.core.commands import CasinoCommand
 
 
 class Command(CasinoCommand):
-    help = "Send the sweep, every second, that finds rounds whose message was lost. A second beat does no harm."
+    help = "Send the sweep that turns live tables and finds rounds whose message was lost. A second beat does no harm."
     needs_schema = False
 
     def handle(self, **options: Any) -> None:

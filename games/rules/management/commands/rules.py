@@ -36,7 +36,7 @@ class Command(CasinoCommand):
         check.add_argument("--stake", type=whole_number(1), help="for the cost per hour (the lowest stake)")
         check.add_argument(
             "--rounds-per-hour",
-            type=whole_number(1, 1_000_000),
+            type=whole_number(1, figures.MOST_ROUNDS_PER_HOUR),
             default=figures.ROUNDS_PER_HOUR,
             help="for the cost per hour (%(default)s)",
         )
@@ -62,18 +62,18 @@ class Command(CasinoCommand):
 
     def _print_sheet(self, rules: Ruleset, options: dict[str, Any]) -> None:
         pace = figures.Pace.of(rules, options["stake"], options["rounds_per_hour"])
-        tally = None
+        tallies = None
         if options["simulate"]:
             with progress_bar("Simulating") as progress:
-                tally = simulating.on_all_cores(rules, options["simulate"], progress)
+                tallies = simulating.on_all_cores(rules, options["simulate"], progress)
         if options["json"]:
             bets = [asdict(bet) for bet in figures.bet_figures(rules, pace)]
             sheet = {"rules_hash": rules.hash, **asdict(pace), "bets": bets, **figures.breakdown_figures(rules)}
-            simulated = {"simulation": simulating.figures(tally)} if tally else {}
+            simulated = {"simulation": simulating.figures(tallies)} if tallies else {}
             self.stdout.write(json.dumps(sheet | simulated, indent=2))
             return
         self.stdout.write(f"{documents.quote(rules.name)} ({rules.slug}) is valid.\nRules hash: {rules.hash}")
-        for table in figures.tables(rules, pace) + (simulating.tables(tally) if tally else []):
+        for table in figures.tables(rules, pace) + (simulating.tables(tallies) if tallies else []):
             self.stdout.write(f"\n{table.title}")
             lines = (table.columns, *table.rows)
             first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))

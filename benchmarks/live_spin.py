@@ -1,0 +1,122 @@
+"""One spin with 20,000 winners, beside plain set-based SQL that writes the same rows."""
+
+import asyncio
+import time
+from argparse import Namespace
+from datetime import timedelta
+from statistics import median
+from typing import Any
+from uuid import UUID
+
+import psycopg
+from django.db import transaction
+from django.utils import timezone
+
+from benchmarks import crowd, load
+from benchmarks.report import say, target
+from benchmarks.system import System
+from games.rounds.operations import place_bet
+from games.rounds.queries import bets_on
+from games.rules.operations import publish
+from games.rules.queries import published
+from games.tables.models import Spin, Table
+
+PLAYERS = 20_000
+MOST_TIMES_SQL = 8
+MOST_WORKER_BYTES = 500 * 10**6
+PATIENCE_SECONDS = 300
+
+# The two ends of what a spin can cost: a number, and a Cash Hunt in which nobody chooses in time.
+CASH_HUNT = {"type": "tiles", "theme": "cash-hunt", "count": 108, "picker": "player"}
+SPOTS: dict[str, dict[str, Any]] = {
+    "a number": {"odds": 4, "bonus": None},
+    "a Cash Hunt": {"odds": 0, "bonus": CASH_HUNT | {"prizes": [{"value": n, "weight": 1} for n in range(1, 8)]}},
+}
+
+COPIED = ("rounds_round", "rounds_roundevent", "ledger_wallet", "ledger_transfer")
+STAGE = """
+    CREATE TEMP TABLE rounds AS SELECT * FROM rounds_round WHERE server_seed_hash = %(spin)s;
+    CREATE TEMP TABLE events AS SELECT * FROM rounds_roundevent WHERE round IN (SELECT id FROM rounds) AND seq > 1;
+    CREATE TEMP TABLE payouts AS SELECT * FROM ledger_transfer WHERE round IN (SELECT id FROM rounds) AND into_wallet;
+    CREATE TEMP TABLE wallets AS SELECT * FROM ledger_wallet WHERE id IN (SELECT player_id FROM rounds);
+    ANALYZE
+"""
+PLAIN_SQL = """
+    INSERT INTO copy.rounds_roundevent SELECT * FROM events;
+    INSERT INTO copy.ledger_transfer SELECT * FROM payouts;
+    UPDATE copy.ledger_wallet old
+        SET (balance, seq, won, last_moved_at) = (new.balance, new.seq, new.won, new.last_moved_at)
+        FROM wallets new WHERE new.id = old.id;
+    UPDATE copy.rounds_round old
+        SET (status, seq, head, payout, settled_at, due_at)
+            = (new.status, new.seq, new.head, new.payout, new.settled_at, NULL)
+        FROM rounds new WHERE new.id = old.id
+"""
+
+
+def measure(system: System, tokens: list[str], options: Namespace) -> None:
+    say(f"Enrolling {PLAYERS:,} players for the live table")
+    players = crowd.gather(PLAYERS)
+    for number, (name, spot) in enumerate(SPOTS.items()):
+        spin = _take_bets(f"bench-{number}", spot, players)
+        with system.sql() as database:
+            _copy_tables(database)
+            seconds, solo, most_bytes = _settle(system, spin, tokens)
+            yardstick = _write_the_same_rows(database, spin)
+        if (winners := bets_on(spin.pk).filter(payout__gt=0).count()) != PLAYERS:
+            raise SystemExit(f"Only {winners:,} bets were paid.")
+        say(
+            f"A spin on {name}: {winners:,} winners paid in {seconds:.2f} s, plain SQL {yardstick:.2f} s, "
+            f"ratio {seconds / yardstick:.1f}; worker {most_bytes / 1e6:.0f} MB; {len(solo)} solo rounds meanwhile, "
+            f"median {1000 * median(solo):.0f} ms, slowest {1000 * max(solo):.0f} ms"
+        )
+        target(f"{name} within {MOST_TIMES_SQL} times plain SQL", met=seconds <= MOST_TIMES_SQL * yardstick)
+        target("under 500 MB a worker", met=most_bytes < MOST_WORKER_BYTES)
+
+
+def _take_bets(slug: str, spot: dict[str, Any], players: list[UUID]) -> Spin:
+    """On six spots alike, and everyone on all six, so that everyone wins."""
+    ids = list("abcdef")
+    wheel = {"slug": slug, "segments": ids, "spots": [{"id": each, **spot} for each in ids]}
+    with transaction.atomic():
+        publish(document={**published("money-wheel").ruleset.document, **wheel}, staff="benchmark", now=timezone.now())
+        Table.objects.filter(pk=slug).update(betting_seconds=3600, spinning_seconds=0, picking_seconds=0)
+    while not (spin := Spin.objects.filter(table=slug).first()):
+        time.sleep(0.1)
+    Table.objects.filter(pk=slug).update(is_open=False)
+    for player in players:
+        bet = {"bets": dict.fromkeys(ids, 10)}
+        place_bet(player_id=player, game=slug, bet=bet, table_spin=spin.number, key=slug, now=timezone.now())
+    return spin
+
+
+def _settle(system: System, spin: Spin, tokens: list[str]) -> tuple[float, list[float], float]:
+    """From the end of betting to the reveal, while one client plays bingo as fast as it is answered."""
+    row, started = Spin.objects.filter(pk=spin.pk), timezone.now()
+    row.update(ends_at=started, due_at=started)
+    solo, most_bytes = [], 0.0
+    while not (spin := row.get()).server_seed and (timezone.now() - started).total_seconds() < PATIENCE_SECONDS:
+        solo += asyncio.run(load.play(system.port, tokens, clients=1, seconds=0.25)).latencies
+        most_bytes = max(most_bytes, system.resident_bytes()["worker"])
+    settled_at = spin.ends_at - timedelta(seconds=spin.table.settled_seconds)
+    return (settled_at - started).total_seconds(), solo, most_bytes
+
+
+def _copy_tables(database: psycopg.Connection[Any]) -> None:
+    """As they are before the spin, with their indexes and constraints."""
+    database.execute("DROP SCHEMA IF EXISTS copy CASCADE; CREATE SCHEMA copy")
+    for table in COPIED:
+        database.execute(
+            f"CREATE TABLE copy.{table} (LIKE {table} INCLUDING ALL); INSERT INTO copy.{table} TABLE {table}"
+        )
+    database.execute("ALTER TABLE copy.ledger_transfer ADD FOREIGN KEY (wallet_id) REFERENCES copy.ledger_wallet")
+    database.execute("CHECKPOINT")
+
+
+def _write_the_same_rows(database: psycopg.Connection[Any], spin: Spin) -> float:
+    psycopg.ClientCursor(database).execute(STAGE, {"spin": spin.pk})
+    started = time.perf_counter()
+    database.execute(PLAIN_SQL)
+    seconds = time.perf_counter() - started
+    database.execute("DROP SCHEMA copy CASCADE")
+    return seconds

@@ -1,0 +1,114 @@
+"""Live tables and their spins."""
+
+import json
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import Count, Sum
+from django.http import HttpRequest
+from django.utils import timezone
+
+from casino.backoffice import access, desk
+from casino.backoffice.base import Act, Action, ReasonForm, Section
+from games.rounds.models import RoundRow
+from games.rounds.queries import stakes_by_bet
+from games.rules.queries import by_hash
+from games.tables.models import LONGEST_PHASE_SECONDS, Spin, Table
+from games.tables.operations import set_open, set_timings
+from games.tables.queries import spins_of, stalled
+
+RECENT = 15
+
+
+class TimingsForm(ReasonForm):
+    betting_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
+    spinning_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
+    picking_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
+    settled_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
+
+
+def switch(table: Table, act: Act, *, is_open: bool) -> None:
+    set_open(slug=table.pk, is_open=is_open, staff=act.staff, reason=act.reason, now=act.now)
+    messages.success(act.request, "The table is open." if is_open else "The table closes after its current spin.")
+
+
+def save_timings(table: Table, act: Act) -> None:
+    set_timings(slug=table.pk, seconds=act.changes, staff=act.staff, reason=act.reason, now=act.now)
+    messages.success(act.request, "The timings are saved. They apply from the next phase.")
+
+
+@admin.register(Table)
+class Tables(Section):
+    page_template = "backoffice/table.html"
+    page_actions = {
+        "open": Action(access.OPERATORS, partial(switch, is_open=True)),
+        "close": Action(access.OPERATORS, partial(switch, is_open=False)),
+        "timings": Action(access.OPERATORS, save_timings, TimingsForm),
+    }
+    when_empty = "Each wheel gets a live table when it is published."
+
+    list_display = ("game", "is_open", "current_spin")
+    ordering = ("game",)
+
+    def page_context(self, request: HttpRequest, table: Table) -> dict[str, Any]:
+        spins = list(spins_of(table.pk).order_by("-number")[:RECENT])
+        return {
+            "table": table,
+            "is_stalled": table.pk in stalled(timezone.now() - desk.STALLED),
+            "timings": [(name, name.removesuffix("_seconds"), getattr(table, name)) for name in _TIMINGS],
+            "longest": LONGEST_PHASE_SECONDS,
+            "spins": _with_totals(spins),
+            **(_spin_context(spins[0]) if spins else {}),
+        }
+
+    def current_spin(self, table: Table) -> str:
+        spin = table.spins.order_by("number").last()
+        return f"{spin.number:,}: {spin.phase}" if spin else "None yet"
+
+
+@admin.register(Spin)
+class Spins(Section):
+    page_template = "backoffice/spin.html"
+    when_empty = "An open table makes a spin as soon as a worker runs."
+
+    list_display = ("__str__", "opened_at", "phase", "landed_on")
+    lookups = ("table",)
+
+    def get_ordering(self, request: HttpRequest) -> tuple[str, ...]:
+        return ("table_id", "-number") if "table" in request.GET else ("-opened_at",)
+
+    def page_context(self, request: HttpRequest, spin: Spin) -> dict[str, Any]:
+        return _spin_context(spin)
+
+    def landed_on(self, spin: Spin) -> str:
+        return _landed_on(spin)
+
+
+_TIMINGS = [name for name in TimingsForm.base_fields if name != "reason"]
+
+
+def _spin_context(spin: Spin) -> dict[str, Any]:
+    ruleset = by_hash(spin.rules_hash)
+    stakes = stakes_by_bet(spin.pk, ruleset)
+    return {
+        "spin": spin,
+        "stakes": stakes,
+        "most_staked": max(staked.coins for staked in stakes.values()),
+        "drawing": {"rules": ruleset.document, "outcome": json.loads(spin.outcome or "null")},
+    }
+
+
+def _with_totals(spins: list[Spin]) -> list[dict[str, Any]]:
+    bets = RoundRow.objects.filter(server_seed_hash__in=[spin.pk for spin in spins]).values("server_seed_hash")
+    sums = bets.annotate(bets=Count("*"), staked=Sum("stake"), paid=Sum("payout", default=0))
+    totals = {row["server_seed_hash"]: row for row in sums}
+    return [{"spin": spin, "landed_on": _landed_on(spin), "totals": totals.get(spin.pk)} for spin in spins]
+
+
+def _landed_on(spin: Spin) -> str:
+    if not spin.outcome:
+        return ""
+    outcome = json.loads(spin.outcome)
+    return f"{outcome['spot']}, at ×{outcome['boost']}".removesuffix(", at ×1")

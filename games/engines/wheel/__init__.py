@@ -1,0 +1,27 @@
+"""Money wheels: bets on several spots, respins, a top slot, and bonus games of tiles or boards."""
+
+from games.engines.contract import Engine, TableGame
+from games.engines.wheel import maths, play, rules, validity
+
+ENGINE = Engine(
+    kind="wheel",
+    fields=rules.FIELDS,
+    event_types=(play.WheelSpun, play.PrizesSealed, play.PrizesShown),
+    outcome_type=play.WheelOutcome,
+    read_rules=rules.read,
+    check_rules=validity.check,
+    priced_by=rules.FIELDS,
+    has_price=validity.has_price,
+    sheet=maths.sheet,
+    most_paid=maths.most_paid,
+    start=play.start,
+    decide=play.decide,
+    evolve=play.evolve,
+    outcome=play.outcome,
+    accept=play.accept,
+    split=play.split,
+    every_bet=play.every_bet,
+    prompt=play.prompt,
+    has_bonus=play.has_bonus,
+    table=TableGame(onlooker=play.onlooker, outcome=play.shared_outcome, outcome_type=play.SpinOutcome),
+)

@@ -1,0 +1,62 @@
+"""Taking a due round as far as it can go: to its end, or to a step that is a player's. Nothing here writes a row."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+
+from games.engines import playing
+from games.engines.contract import Turn
+from games.engines.sharing import shared_draw
+from games.rounds.events import FinishOrdered, PlayerAwaited, RoundSettled, SpinJoined, TableAwaited
+from games.rounds.models import Actor
+from games.rounds.state import Round
+
+
+@dataclass(frozen=True, slots=True)
+class ClosedSpin:
+    """As much of a table's spin as its bets need, once no more can be placed."""
+
+    server_seed_hash: str
+    client_seed: str
+    choose_by: datetime | None  # None if nobody can choose any more
+
+
+def advance(round_: Round, server_seed: str, now: datetime) -> Round:
+    seeds = round_.seeds(server_seed)
+    if round_.summary.awaits_player:  # so it is due because it has expired
+        round_ = round_.append([FinishOrdered()], Actor.EXPIRY, now)
+    while round_.state.turn is not Turn.OVER:
+        if round_.state.turn is Turn.DRAW:
+            round_ = round_.append(playing.draw(round_.ruleset, round_.state, seeds), Actor.WORKER, now)
+        elif finisher := round_.summary.finisher:
+            round_ = round_.step_for_the_player(finisher, now)
+        elif round_.summary.expires_at:
+            return round_
+        else:
+            return round_.append([PlayerAwaited(now + settings.BONUS_EXPIRY)], Actor.WORKER, now)
+    return _settled(round_, now)
+
+
+def advance_with_table(round_: Round, server_seed: str, spin: ClosedSpin, now: datetime) -> Round:
+    if round_.client_seed is None:
+        round_ = round_.append([SpinJoined(spin.client_seed)], Actor.WORKER, now)
+    steps = shared_draw(round_.ruleset, round_.seeds(server_seed)).steps
+    if round_.state.cursor == 0:
+        round_ = round_.append(steps[0], Actor.WORKER, now)
+    if spin.choose_by:
+        awaited = PlayerAwaited if round_.state.turn is Turn.PICK else TableAwaited
+        return round_ if round_.summary.expires_at else round_.append([awaited(spin.choose_by)], Actor.WORKER, now)
+    if round_.state.turn is Turn.PICK:
+        round_ = choose_for_latecomer(round_, now)
+    if round_.state.turn is Turn.DRAW:
+        round_ = round_.append(steps[round_.state.cursor], Actor.WORKER, now)
+    return _settled(round_, now)
+
+
+def choose_for_latecomer(round_: Round, now: datetime) -> Round:
+    return round_.append([FinishOrdered()], Actor.EXPIRY, now).step_for_the_player(Actor.EXPIRY, now)
+
+
+def _settled(round_: Round, now: datetime) -> Round:
+    return round_.append([RoundSettled(round_.state.payout)], Actor.WORKER, now)

@@ -1,0 +1,158 @@
+"""Turning the live tables. Each step is one transaction under the spin's lock, so any worker may take it, or two."""
+
+import hashlib
+import logging
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from typing import TypeVar
+
+from django.db import transaction
+from django.db.models import Max, Model, QuerySet
+
+from casino.core import logs
+from casino.core.database import passing_failure
+from casino.core.documents import canonical
+from casino.core.refusals import Unavailable
+from games.engines.sharing import SharedDraw, shared_draw
+from games.engines.stream import Seeds
+from games.rounds import runner, store
+from games.rounds.advancing import ClosedSpin
+from games.rounds.queries import first_bettors_seeds, open_bets_on
+from games.rules.queries import by_hash, published
+from games.seeds.vault import Vault, commit_new_seed
+from games.tables import gates, queries
+from games.tables.models import Phase, Spin, Table
+from games.tables.watching import announce_change
+
+M = TypeVar("M", bound=Model)
+
+log = logging.getLogger(__name__)
+
+RETRY = timedelta(seconds=5)
+LOOK_AGAIN = timedelta(seconds=1)
+
+
+def turn_tables(*, now: datetime) -> bool:
+    """One step for each table and spin that is due, with at most one batch of its bets. True if any moved."""
+    spins, tables = queries.due(now)
+    moved = [_attempt(_step, Spin.objects.filter(pk=each), now) for each in spins]
+    moved += [_attempt(_open_spin, Table.objects.filter(pk=each), now) for each in tables]
+    return any(moved)
+
+
+def client_seed_of(bettors_seeds: Iterable[str]) -> str:
+    return ",".join(hashlib.sha256(seed.encode()).hexdigest() for seed in bettors_seeds)
+
+
+def _attempt(step: Callable[[QuerySet[M], datetime], bool], row: QuerySet[M], now: datetime) -> bool:
+    """A table that cannot turn holds up nothing else."""
+    due = row.filter(due_at__lte=now)
+    try:
+        return step(due, now)
+    except Exception as error:
+        if isinstance(passing := passing_failure(error), Unavailable):
+            raise
+        if not passing:
+            log.error("The table %s cannot turn, and is tried again.\n%s", row.get(), logs.where(error))
+            due.update(due_at=now + RETRY)
+        return False
+
+
+def _open_spin(due: QuerySet[Table], now: datetime) -> bool:
+    with transaction.atomic():
+        if not (table := due.filter(is_open=True).select_for_update(no_key=True, skip_locked=True).first()):
+            return False
+        version, ends_at = published(table.pk), now + timedelta(seconds=table.betting_seconds)
+        table.spins.create(
+            commitment_id=commit_new_seed(now),
+            number=table.spins.aggregate(last=Max("number", default=0))["last"] + 1,
+            rules_version=version.number,
+            rules_hash=version.ruleset.hash,
+            opened_at=now,
+            ends_at=ends_at,
+            due_at=ends_at,
+        )
+        due.update(due_at=None)
+        announce_change(table.pk)
+    return True
+
+
+def _step(due: QuerySet[Spin], now: datetime) -> bool:
+    # Bets are played outside the spin's lock, so that all workers can share them. A spin only moves forward, so
+    # what this read allows stays allowed.
+    spin = due.select_related("table").first()
+    if spin and (closed := _with_bets_to_play(spin, now)) and runner.play_batch(now=now, spin=closed):
+        return True
+    with transaction.atomic():
+        spin = due.select_related("table").select_for_update(no_key=True, skip_locked=True, of=["self"]).first()
+        if spin is None or not _move_on(spin, now):
+            return False
+        spin.save()
+    return True
+
+
+def _with_bets_to_play(spin: Spin, now: datetime) -> ClosedSpin | None:
+    if spin.client_seed is None or (spin.choosing and spin.phase == Phase.PICKING):
+        return None
+    choose_by = max(spin.ends_at, now) + timedelta(seconds=spin.table.picking_seconds) if spin.choosing else None
+    return ClosedSpin(spin.pk, spin.client_seed, choose_by)
+
+
+def _move_on(spin: Spin, now: datetime) -> bool:
+    if spin.phase == Phase.BETTING:
+        if not gates.shut(spin.pk):
+            return False
+        _close_betting(spin, now)
+    elif spin.choosing and spin.phase == Phase.PICKING:
+        spin.choosing = False
+    elif store.any_bet_due(spin.pk, now, choosing=spin.choosing):  # in another worker's hands
+        return False
+    elif spin.choosing:
+        _start_picking(spin, now)
+    else:
+        _settle(spin, now)
+    return True
+
+
+def _close_betting(spin: Spin, now: datetime) -> None:
+    spin.client_seed = client_seed_of(first_bettors_seeds(spin.pk))
+    draw = _draw(spin)
+    spin.choosing, spin.outcome = draw.offers_choice, canonical(draw.first_outcome).decode()
+    _begin(spin, Phase.SPINNING, now + timedelta(seconds=spin.table.spinning_seconds))
+    if spin.choosing:  # the bets are told while the wheel turns, so that all are ready when picking begins
+        spin.due_at = now
+
+
+def _start_picking(spin: Spin, now: datetime) -> None:
+    if now < spin.ends_at:
+        spin.due_at = spin.ends_at
+        return
+    # The full time, even after an outage, and never less than a bet was promised.
+    promised = open_bets_on(spin.pk).aggregate(last=Max("expires_at", default=now))["last"]
+    _begin(spin, Phase.PICKING, max(now + timedelta(seconds=spin.table.picking_seconds), promised))
+
+
+def _settle(spin: Spin, now: datetime) -> None:
+    """A bet that was set aside or postponed does not hold up the table. Only the reveal waits for it."""
+    if spin.phase != Phase.SETTLED:
+        spin.outcome = canonical(_draw(spin).outcome).decode()
+        _begin(spin, Phase.SETTLED, now + timedelta(seconds=spin.table.settled_seconds))
+        Table.objects.filter(pk=spin.table_id).update(due_at=spin.ends_at)
+    if open_bets_on(spin.pk).exists():
+        spin.due_at = now + LOOK_AGAIN
+    else:
+        spin.server_seed, spin.due_at = _server_seed(spin), None
+        announce_change(spin.table_id)
+
+
+def _begin(spin: Spin, phase: Phase, ends_at: datetime) -> None:
+    spin.phase, spin.ends_at, spin.due_at = phase, ends_at, ends_at
+    announce_change(spin.table_id)
+
+
+def _draw(spin: Spin) -> SharedDraw:
+    return shared_draw(by_hash(spin.rules_hash), Seeds(_server_seed(spin), spin.client_seed or "", spin.number))
+
+
+def _server_seed(spin: Spin) -> str:
+    return Vault([spin.pk]).server_seed(spin.pk)

@@ -1,0 +1,1 @@
+"""Live tables and their spins. `games.rounds.dealer` turns them."""

@@ -1,0 +1,64 @@
+"""Where the database decides whether a bet, or a choice, is still in time.
+
+A bet holds its spin's advisory lock, shared, until it commits. Closing needs that lock alone, so every bet is either
+committed before the draw or refused. No bet takes the lock after the deadline, so a stream of them cannot starve it.
+"""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from casino.core.refusals import BettingClosed
+from casino.core.sql import Rows, Statement, first_value, run
+
+_TAKING_BETS = "FROM tables_spin WHERE table_id = $1 AND number = $2 AND phase = 'betting'"
+_HOLD = f"""
+    SELECT pg_advisory_xact_lock_shared(hashtextextended(commitment_id, 0))
+    {_TAKING_BETS} AND ends_at > clock_timestamp()
+"""
+_SEAT = f"""
+    SELECT commitment_id, rules_version, rules_hash, nextval('tables_bet_number'), (
+        SELECT client_seed FROM seeds_seedpair
+        WHERE commitment_id = (SELECT pair_id FROM seeds_currentpair WHERE player_id = $3)
+    ) {_TAKING_BETS}
+"""
+_SHUT = "SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))"
+_CHOOSING = """
+    SELECT choosing AND (phase = 'spinning' OR ends_at > clock_timestamp()) FROM tables_spin WHERE commitment_id = $1
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Seat:
+    """A bet's place in a spin."""
+
+    server_seed_hash: str
+    rules_version: int
+    rules_hash: str
+    number: int
+    client_seed: str  # the bettor's own
+
+
+def holding_open(game: str, spin: int) -> Statement[bool]:
+    """The first lock that a live bet takes."""
+    return Statement(_HOLD, game, spin, then=bool)
+
+
+def taking_seat(game: str, spin: int, player_id: UUID, held: Statement[bool]) -> Statement[Seat]:
+    """It reads the spin again, since betting may have closed while `held` waited."""
+
+    def seat(rows: Rows) -> Seat:
+        if not (held.result() and rows):
+            raise BettingClosed(f"Spin {spin} of {game} is not taking bets. `GET tables/{game}` shows the current one.")
+        return Seat(*rows[0])
+
+    return Statement(_SEAT, game, spin, player_id, then=seat)
+
+
+def shut(server_seed_hash: str) -> bool:
+    """Keep bets out until this transaction ends. False while some are still on their way in."""
+    return bool(first_value(run(_SHUT, server_seed_hash)))
+
+
+def is_choosing(server_seed_hash: str) -> bool:
+    """Ask it holding the round's lock. If so, no prize had been shown when the choice was sent."""
+    return bool(first_value(run(_CHOOSING, server_seed_hash)))

@@ -1,0 +1,73 @@
+"""A game's live table, and each of its spins."""
+
+from django.db import models
+from django.db.models import Q
+
+from games.seeds.models import Commitment
+
+LONGEST_PHASE_SECONDS = 3600
+
+
+class Phase(models.TextChoices):
+    BETTING = "betting"
+    SPINNING = "spinning"
+    PICKING = "picking"
+    SETTLED = "settled"
+
+
+class Table(models.Model):
+    game = models.OneToOneField("rules.Game", models.PROTECT, primary_key=True, related_name="table")
+    is_open = models.BooleanField("open", default=True)
+    betting_seconds = models.PositiveIntegerField(default=15)
+    spinning_seconds = models.PositiveIntegerField(default=15)
+    picking_seconds = models.PositiveIntegerField(default=10)
+    settled_seconds = models.PositiveIntegerField(default=5)
+    due_at = models.DateTimeField(null=True, db_index=True)  # when the next spin opens; null while one is under way
+
+    class Meta:
+        verbose_name = "live table"
+
+    def __str__(self) -> str:
+        return self.game_id
+
+    @property
+    def is_turning(self) -> bool:
+        return self.is_open and self.game.enabled
+
+
+class Spin(models.Model):
+    """One row for its whole life, to keep an idle table cheap.
+
+    So it is not append-only. Instead a trigger lets it only move forward: it cannot be deleted, what was committed
+    cannot change, and its seeds and its settled outcome are written once.
+    """
+
+    commitment = models.OneToOneField(Commitment, models.PROTECT, primary_key=True, related_name="spin")
+    table = models.ForeignKey(Table, models.PROTECT, related_name="spins", db_index=False)
+    number = models.BigIntegerField("spin")
+    opened_at = models.DateTimeField("opened", db_index=True)
+    ends_at = models.DateTimeField()  # of this phase. The next begins when its work is done, which can be later
+    due_at = models.DateTimeField(null=True)  # when a worker should next look at it; null once it is revealed
+    rules_version = models.IntegerField()
+    choosing = models.BooleanField(default=False)  # its options are sealed, and nothing may be paid
+    phase = models.TextField(choices=Phase, default=Phase.BETTING)
+    rules_hash = models.TextField()
+    client_seed = models.TextField(null=True)
+    server_seed = models.TextField(null=True)
+    outcome = models.TextField(null=True)  # canonical JSON of as much as may be shown
+
+    class Meta:
+        indexes = [models.Index(name="spins_due", fields=["due_at"], condition=Q(due_at__isnull=False))]
+        constraints = [
+            models.UniqueConstraint(name="spin_number_unique", fields=["table", "number"]),
+            models.UniqueConstraint(name="one_spin_at_a_time", fields=["table"], condition=~Q(phase=Phase.SETTLED)),
+            models.CheckConstraint(
+                name="spin_shows_nothing_early",
+                condition=Q(phase=Phase.BETTING, client_seed=None, outcome=None, server_seed=None)
+                | Q(phase__in=[Phase.SPINNING, Phase.PICKING], client_seed__isnull=False, server_seed=None)
+                | Q(phase=Phase.SETTLED, client_seed__isnull=False, choosing=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.table_id}, spin {self.number}"

@@ -1,0 +1,26 @@
+"""An operator's control of a table. A change applies from the next phase, so a spin under way always finishes."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from django.db import transaction
+
+from casino.core import staff_log
+from games.tables import watching
+from games.tables.models import Table
+
+
+def set_open(*, slug: str, is_open: bool, staff: str, reason: str, now: datetime) -> None:
+    _change(slug, {"is_open": is_open}, "Opened a table" if is_open else "Closed a table", staff, reason, now)
+
+
+def set_timings(*, slug: str, seconds: Mapping[str, int], staff: str, reason: str, now: datetime) -> None:
+    _change(slug, seconds, "Changed a table's timings", staff, reason, now)
+
+
+def _change(slug: str, changes: Mapping[str, object], action: str, staff: str, reason: str, now: datetime) -> None:
+    with transaction.atomic():
+        staff_log.change(
+            Table.objects.filter(game=slug), changes, staff=staff, action=action, subject=slug, reason=reason, now=now
+        )
+        watching.announce_change(slug)

@@ -1,0 +1,55 @@
+"""Checking live tables' spins: their client seeds against their bettors, and what was shown against what is drawn."""
+
+from collections.abc import Iterator
+
+from django.db.models import Count, Max
+
+from casino.core.documents import canonical
+from games.engines.sharing import shared_draw
+from games.engines.stream import Seeds
+from games.rounds.dealer import client_seed_of
+from games.rounds.queries import first_bettors_seeds, open_bets_on
+from games.rounds.state import Round
+from games.rules.queries import by_hash
+from games.seeds.vault import Vault
+from games.tables.models import Phase, Spin
+from verification.findings import Finding, unreadable
+
+
+def check_spins() -> Iterator[Finding]:
+    for spin in Spin.objects.exclude(phase=Phase.BETTING).iterator():
+        yield from check_spin(spin)
+    for table, count, last in Spin.objects.values_list("table").annotate(Count("pk"), Max("number")):
+        if count != last:
+            yield Finding("spin_mismatch", None, f"The table of {table} has {count} spins, but its last is {last}.")
+
+
+def check_spin(spin: Spin) -> Iterator[Finding]:
+    """One that has been drawn."""
+    try:
+        faults = list(_faults(spin))
+    except Exception as error:
+        faults = [f"it cannot be drawn again: {unreadable(error)}"]
+    return (Finding("spin_mismatch", None, f"Spin {spin.number} of {spin.table_id}: {fault}.") for fault in faults)
+
+
+def is_bet_on(round_: Round, spin: Spin) -> bool:
+    opened = round_.opened
+    return (
+        (opened.game, opened.rules_version, opened.rules_hash) == (spin.table_id, spin.rules_version, spin.rules_hash)
+        and opened.table_spin == opened.nonce == spin.number
+        and round_.client_seed in (None, spin.client_seed)
+    )
+
+
+def _faults(spin: Spin) -> Iterator[str]:
+    server_seed, client_seed = Vault([spin.pk]).server_seed(spin.pk), client_seed_of(first_bettors_seeds(spin.pk))
+    if spin.client_seed != client_seed:
+        yield "its client seed is not that of its first bettors"
+    if spin.server_seed not in (None, server_seed):
+        yield "the seed revealed is not the one committed"
+    if spin.server_seed and open_bets_on(spin.pk).exists():
+        yield "its seed was revealed while a bet is open"
+    draw = shared_draw(by_hash(spin.rules_hash), Seeds(server_seed, spin.client_seed or "", spin.number))
+    if spin.outcome != canonical(draw.outcome if spin.phase == Phase.SETTLED else draw.first_outcome).decode():
+        yield "the outcome shown does not follow from its seeds"
