@@ -24,7 +24,7 @@ x-role: &role
     redis:
       condition: service_healthy
 
-# Beat touches this file every second that it reaches Redis, and a worker with each message that it handles.
+# Beat touches this file whenever it reaches Redis, and a worker with each message that it handles.
 x-heartbeat: &heartbeat
   test: ["CMD-SHELL", "find \"$$CASINO_HEARTBEAT_FILE\" -mmin -2 | grep -q ."]
   interval: 15s

@@ -1,7 +1,7 @@
 """What a check reports."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
@@ -26,8 +26,8 @@ class Report:
 
 
 def differences(expected: Any, recorded: Any) -> Iterator[str]:
-    """Field by field, for two dataclasses of one type."""
-    for name in (each.name for each in fields(expected)):
+    """Field by field, for two dataclasses or structs of one type."""
+    for name in expected.__match_args__:
         should_be, found = getattr(expected, name), getattr(recorded, name)
         if should_be != found:
             yield f"{name} should be {should_be} but is {found}"

@@ -51,7 +51,7 @@ def run(sql: str, *parameters: object) -> Rows:
 
 
 def recordset(rows: Sequence[object]) -> str:
-    """Dataclasses as one parameter for `json_populate_recordset`: any number of rows, one prepared statement."""
+    """Objects as one parameter for `json_populate_recordset`: any number of rows, one prepared statement."""
     return msgspec.json.encode(rows).decode()
 
 

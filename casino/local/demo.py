@@ -20,6 +20,11 @@ from casino.players.coins import credit
 PLAYERS = ("demo", "demo-2", "demo-3")
 ROUNDS_EACH = 100
 STAKES = (10, 10, 20, 50)  # even a hundred losses leave half of the welcome coins
+WHEEL_BETS = (
+    {"game": "money-wheel", "bets": {"1": 20, "5": 10, "cash-hunt": 10, "crazy-time": 10}},
+    {"game": "top-slot-wheel", "bets": {"2": 10, "coin-flip": 10, "cash-hunt": 10, "pachinko": 10, "crazy-time": 10}},
+    {"game": "respin-wheel", "bets": {"1": 20, "10": 10}},
+)
 # For each player, a machine and how far they get in its bonus before they vanish.
 INTERRUPTIONS: tuple[tuple[str, dict[str, object]], ...] = (
     ("fruit-fiesta", {"pick": {"choice": 2}}),
@@ -94,7 +99,9 @@ class Demo:
         with progress_bar("Playing") as progress:
             for number, stake in enumerate(random.Random(0).choices(STAKES, k=total)):
                 headers = {**sessions[number % len(PLAYERS)], "Idempotency-Key": f"demo-{number}"}
-                self._post("rounds", {"game": "bingo", "stake": stake}, headers)
+                bet = {"game": "bingo", "stake": stake} if number % 4 else WHEEL_BETS[number // 4 % len(WHEEL_BETS)]
+                if (round_ := self._post("rounds", bet, headers))["status"] == "awaiting_pick":
+                    self._post(f"rounds/{round_['id']}/pick", {"choice": 1}, headers)
                 progress(number + 1, total)
         self._post("seeds/rotate", {"client_seed": secrets.token_hex(8)}, sessions[0])  # so that some are revealed
 

@@ -86,8 +86,7 @@ RUNNER_EVENTS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(msgspec.Struct, frozen=True):
     """A row of `RoundEvent`."""
 
     round: UUID

@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
+from msgspec.structs import replace
 
 from casino.core import logs
 from casino.core.database import passing_failure

@@ -1,9 +1,11 @@
 """A round as the fold of its events. Nothing here reads a clock or writes a row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from games.engines import playing
 from games.engines.contract import Event, OptionPicked, Prompt, SpinsRequested, State, Turn
@@ -31,8 +33,8 @@ class BrokenHistory(Exception):
     """These events are not the story of a round."""
 
 
-@dataclass(frozen=True, slots=True)
-class Summary:
+# Structs, because each event copies them, and a frozen dataclass is far slower to copy.
+class Summary(Struct, frozen=True):
     """What can be said of a round without its engine: a row of `RoundRow`."""
 
     id: UUID
@@ -91,11 +93,10 @@ class Summary:
                 changes = {"status": _WAITS[turn], "due_at": self.expires_at, "failures": 0}
             case _:
                 changes = {"status": moving, "due_at": self.due_at if self.failures else record.at}
-        return replace(self, seq=record.seq, head=record.hash, **changes)  # type: ignore[arg-type]
+        return replace(self, seq=record.seq, head=record.hash, **changes)
 
 
-@dataclass(frozen=True, slots=True)
-class Round:
+class Round(Struct, frozen=True):
     summary: Summary
     opened: RoundOpened
     ruleset: Ruleset

@@ -1,7 +1,6 @@
 """The event store: all the SQL that locks, loads and saves rounds, any number at a time."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import fields
 from datetime import datetime
 from uuid import UUID
 
@@ -9,7 +8,7 @@ from casino.core.sql import Rows, Statement, first_value, nothing, recordset, ru
 from games.rounds.events import Record
 from games.rounds.state import Round, Summary
 
-_COLUMNS = [field.name for field in fields(Summary)]
+_COLUMNS = Summary.__struct_fields__
 _SUMMARIES = f"SELECT {', '.join(_COLUMNS)} FROM rounds_round"
 
 _READ = f"{_SUMMARIES} WHERE id = ANY($1)"

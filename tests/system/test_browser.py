@@ -10,6 +10,7 @@ from casino.core.staff import Role, appoint
 from tests.support.play import play_all, play_rounds, vector_player
 from tests.support.processes import eventually
 from tests.support.slots import Bonus
+from tests.support.tables import EVERY_SPOT, LiveTable, outcome_of
 from tests.support.vectors import vector
 
 pytestmark = pytest.mark.slow
@@ -121,3 +122,20 @@ def test_support_finds_an_interrupted_bonus_and_finishes_it(processes, page):
     expect(page.locator(".slots .spin")).to_have_count(len(spins))
     expect(page.locator(".slots .line")).to_have_count(sum(len(spin["line_wins"]) for spin in spins))
     expect(page.get_by_text("Lost their phone")).to_be_visible()
+
+
+@pytest.mark.parametrize("spot", ["flip", "hunt", "drop", "big"])
+def test_a_wheel_rounds_page_draws_the_stop_that_was_paid_and_its_bonus_game(processes, page, player, spot):
+    table = LiveTable(spot, [player])
+    round_id, outcome = table.bet(player)["id"], outcome_of(table.seeds, EVERY_SPOT)
+    table.run_to("settled")
+    url = processes.web()
+    sign_in(page, url, Role.AUDITOR)
+    page.goto(f"{url}/admin/rounds/roundrow/{round_id}/")
+    wheel = page.locator(".wheel figure").first
+    expect(wheel.locator(".place")).to_have_count(26)
+    pointer, wedge = wheel.locator(".pointer").bounding_box(), wheel.locator(".read path").bounding_box()
+    assert wedge["x"] + wedge["width"] / 2 == pytest.approx(pointer["x"] + pointer["width"] / 2, abs=1)
+    expect(wheel.locator(".place").nth(outcome["stops"][-1])).to_have_class("place read")
+    expect(page.locator(".options li")).to_have_text(list(map(str, outcome["bonus"]["prizes"])))
+    expect(page.locator(".options .chosen")).to_have_text(str(outcome["bonus"]["prize"]))

@@ -14,7 +14,7 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 # Real values, most of the time, so that it also reaches the answers behind the refusals.
 CONFIGURATION = """
 [dictionaries]
-games = {{ values = ["bingo", "fruit-fiesta"] }}
+games = {{ values = ["bingo", "fruit-fiesta", "money-wheel"] }}
 stakes = {{ values = [50, 100] }}
 ones = {{ values = [1] }}
 rounds = {{ values = ["{round}"] }}

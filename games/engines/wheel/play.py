@@ -1,7 +1,10 @@
 """Playing a wheel. What is drawn never depends on the bets or on a choice, so a whole table can share it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from casino.core.documents import MAX_INTEGER, quote
 from casino.core.refusals import WrongState
@@ -72,8 +75,7 @@ class PrizesShown(Event):
     cursor: int
 
 
-@dataclass(frozen=True, slots=True)
-class State:
+class State(Struct, frozen=True):
     rules: Rules
     bets: dict[str, int]
     spun: WheelSpun | None = None

@@ -1,0 +1,55 @@
+import pytest
+
+from casino.core.models import StaffLogEntry
+from games.tables.models import Table
+from tests.backoffice.test_admin import signed_in
+from tests.support.api import new_player
+from tests.support.tables import GAME, LiveTable
+
+PAGE = f"/admin/tables/table/{GAME}/"
+
+
+def test_a_tables_page_shows_its_phase_stakes_and_past_spins_but_nothing_hidden(casino):
+    players, auditor = [new_player() for _ in range(3)], signed_in("auditor")
+    table = LiveTable("hunt", players)
+    round_id = table.bet(players[0], {"1": 10, "hunt": 20})["id"]
+    table.bet(players[1], {"hunt": 300}), table.bet(players[2], {"hunt": 300})
+    table.run_to("picking")
+    page = auditor.get(PAGE)
+    staked = {spot: (each.bets, each.coins) for spot, each in page.context["stakes"].items() if each.bets}
+    assert ("Spin 1: picking" in page.text, staked) == (True, {"1": (1, 10), "hunt": (3, 620)})
+    spin = table.row.pk
+    for url in (PAGE, f"/admin/tables/spin/{spin}/", f"/admin/rounds/roundrow/{round_id}/"):
+        text = auditor.get(url).text
+        assert ('"prizes": null' in text, table.seeds.server_seed in text) == (True, False), url
+
+    table.run_to("settled"), table.end_phase()
+    totals = auditor.get(PAGE).context["spins"][1]["totals"]
+    assert (totals["bets"], totals["staked"]) == (3, 630)
+    assert table.seeds.server_seed in auditor.get(f"/admin/tables/spin/{spin}/").text
+    assert auditor.get(f"/admin/rounds/roundrow/?server_seed_hash={spin}").text.count("Settled") >= 3
+
+
+def test_only_an_operator_closes_a_table_or_changes_its_timings(casino):
+    LiveTable()
+    timings = {f"{phase}_seconds": 1 for phase in ("betting", "spinning", "picking", "settled")} | {"reason": "Test"}
+    operator = signed_in("operator")
+    assert signed_in("auditor").post(f"{PAGE}close/", timings).status_code == 403
+    assert "Nothing was changed" in operator.post(f"{PAGE}timings/", timings | {"betting_seconds": 0}, follow=True).text
+    operator.post(f"{PAGE}timings/", timings), operator.post(f"{PAGE}close/", timings)
+    assert Table.objects.values_list("is_open", "betting_seconds").get(pk=GAME) == (False, 1)
+    assert StaffLogEntry.objects.get(action="Closed a table").before == {"is_open": True}
+
+
+def test_a_waiting_live_bet_stays_out_of_supports_queue(player):
+    round_id, support = LiveTable().bet(player)["id"], signed_in("support")
+    assert "No round is open" in support.get("/admin/rounds/openround/").text
+    assert "is paid when spin 1" in support.get(f"/admin/players/player/{player.id}/").text
+    assert "Finish for the player" not in support.get(f"/admin/rounds/roundrow/{round_id}/").text
+
+
+@pytest.mark.parametrize(
+    ("query", "shown"), [("stake=100&rounds_per_hour=50", "740.74 coins"), ("stake=ten", "Enter a whole number")]
+)
+def test_the_reader_chooses_the_stake_and_pace_of_the_cost_per_hour(casino, query, shown):
+    assert shown in signed_in("auditor").get(f"/admin/rules/game/money-wheel/?{query}").text
