@@ -1,5 +1,6 @@
 """Reading rounds as their player sees them."""
 
+import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -31,7 +32,7 @@ _OWNED = """
     WHERE player_id = $2
 """
 _ALIKE_BETS = """
-    SELECT (SELECT data::jsonb -> 'bet' FROM rounds_roundevent WHERE round = id AND seq = 1) AS bet, count(*)
+    SELECT (SELECT data::jsonb ->> 'bet' FROM rounds_roundevent WHERE round = id AND seq = 1) AS bet, count(*)
     FROM rounds_round WHERE server_seed_hash = $1 GROUP BY bet
 """
 
@@ -108,7 +109,7 @@ def stakes_by_bet(server_seed_hash: str, ruleset: Ruleset) -> dict[str, Staked]:
     """On one spin, for each bet of the sheet."""
     totals = {bet.bet: Staked() for bet in ruleset.sheet.bets}
     for bet, players in run(_ALIKE_BETS, server_seed_hash):
-        for name, share in ruleset.engine.split(playing.start(ruleset, bet)).items():
+        for name, share in ruleset.engine.split(playing.start(ruleset, json.loads(bet))).items():
             totals[name].bets += players
             totals[name].coins += players * share.stake
     return totals
