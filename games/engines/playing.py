@@ -20,7 +20,7 @@ def start(ruleset: Ruleset, bet: Mapping[str, object]) -> State:
         errors = defaultdict(list)
         for problem in node.problems:
             field = Problem(problem.path[:1], "").place
-            errors[field].append(problem.message if problem.place == field else str(problem))
+            errors[field].append(problem.message if problem.place == field else f"At {problem}")
         raise Invalid(errors)
     return state
 

@@ -20,6 +20,7 @@ class BetReturn:
     hit_rate: Fraction | None
     variance: Fraction | None
     top_award: TopAward | None = None
+    mean_bonus: Fraction = Fraction()  # what it pays, on average, in a round that stops for its player
 
     @property
     def net_return(self) -> Fraction:

@@ -18,10 +18,10 @@ class Stakes:
     def allowed(self) -> range:
         return range(self.min + -self.min % self.step, self.max + 1, self.step)
 
-    def check(self, stake: int) -> int:
+    def check(self, stake: int, name: str = "A stake") -> int:
         if stake not in self.allowed:
             raise InvalidStake(
-                f"A stake must be from {self.min} to {self.max} and a multiple of {self.step}, not {stake}."
+                f"{name} must be from {self.min} to {self.max} and a multiple of {self.step}, not {stake}."
             )
         return stake
 

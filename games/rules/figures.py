@@ -87,7 +87,7 @@ def breakdown_figures(ruleset: Ruleset) -> dict[str, list[dict[str, str]]]:
 
 def tables(ruleset: Ruleset, pace: Pace) -> list[Table]:
     title = f"Returns, at {pace.rounds_per_hour:,} rounds an hour of {pace.stake:,} coins"
-    risk = ("Hit rate", "Standard deviation", "Top award", "Its odds")
+    risk = ("Hit rate", "Standard deviation", "Top award", "Its chance")
     columns = ("Bet", "Return", "Cap's cost", "House edge", *risk, "Cost per hour")
     rows = [_bet_cells(bet, pace.staked) for bet in ruleset.sheet.bets]
     return [_table(title, columns, rows), *map(_breakdown_table, ruleset.sheet.breakdowns)]
@@ -117,7 +117,7 @@ def _exact_row(row: Row) -> dict[str, str]:
 def _bet_cells(bet: BetReturn, staked: int) -> tuple[str, ...]:
     deviation = "" if bet.variance is None else f"{sqrt(bet.variance):,.2f} stakes"
     cost = f"{float(bet.cost(staked)):,.2f} coins"
-    cap_cost = percent(bet.cap_cost).replace("0.0000%", "under 0.0001%") if bet.cap_cost else ""
+    cap_cost = "" if not bet.cap_cost else "under 0.0001%" if bet.cap_cost < 1e-6 else percent(bet.cap_cost)
     top_award = (_multiple(bet.top_award.pays), one_in(bet.top_award.chance)) if bet.top_award else ("", "")
     edge = percent(1 - bet.net_return)
     return bet.bet, percent(bet.rtp), cap_cost, edge, percent(bet.hit_rate), deviation, *top_award, cost

@@ -11,6 +11,7 @@ from games.engines.reading import Problem
 from games.engines.ruleset import InvalidRules
 from games.rules.models import Game, RulesVersion
 from games.tables.models import Table
+from games.tables.watching import announce_change
 
 
 def publish(*, document: object, staff: str, now: datetime) -> tuple[RulesVersion, bool]:
@@ -69,6 +70,7 @@ def set_shows_returns(*, slug: str, shown: bool, staff: str, reason: str, now: d
 def _switch(slug: str, field: str, on: bool, action: str, staff: str, reason: str, now: datetime) -> None:
     game = Game.objects.filter(slug=slug)
     staff_log.change(game, {field: on}, staff=staff, action=action, subject=slug, reason=reason, now=now)
+    announce_change(slug)
 
 
 def _described(version: RulesVersion) -> dict[str, object]:

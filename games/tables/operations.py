@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from django.db import transaction
-
 from casino.core import staff_log
 from games.tables import watching
 from games.tables.models import Table
@@ -19,8 +17,6 @@ def set_timings(*, slug: str, seconds: Mapping[str, int], staff: str, reason: st
 
 
 def _change(slug: str, changes: Mapping[str, object], action: str, staff: str, reason: str, now: datetime) -> None:
-    with transaction.atomic():
-        staff_log.change(
-            Table.objects.filter(game=slug), changes, staff=staff, action=action, subject=slug, reason=reason, now=now
-        )
-        watching.announce_change(slug)
+    table = Table.objects.filter(game=slug)
+    staff_log.change(table, changes, staff=staff, action=action, subject=slug, reason=reason, now=now)
+    watching.announce_change(slug)

@@ -54,7 +54,7 @@ def current_spin(slug: str, now: datetime) -> Spin:
 
 
 def announce_change(slug: str) -> None:
-    """Call it in the transaction that makes the change."""
+    """It takes effect when any transaction under way commits."""
 
     def replace_token() -> None:
         with suppress(RedisError):

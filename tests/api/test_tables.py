@@ -156,7 +156,9 @@ def test_a_spin_keeps_the_rules_that_it_was_committed_with(player):
 def test_a_stopped_table_finishes_its_spin_and_opens_no_other(player, switch):
     (operation, flag), table = switch, LiveTable()
     round_id = table.bet(player)["id"]
+    assert table.shown["table_open"]
     operation(slug=GAME, **{flag: False}, **STAFF)
+    assert not table.shown["table_open"]
     table.run_to("settled"), table.turn(3600)
     assert (table.shown["spin"], table.shown["table_open"]) == (1, False)
     assert player.get(f"rounds/{round_id}")["status"] == "settled"

@@ -36,8 +36,9 @@ def sheet(rules: Rules) -> Sheet:
         for each in rules.jackpots
     )
     breakdowns = (Breakdown("Parts", parts), Breakdown("Symbols", symbols), Breakdown("Jackpots", jackpots))
+    mean_bonus = base + bonus / bonus_chance
     return Sheet(
-        bets=(BetReturn("stake", base + bonus, cap_cost=None, hit_rate=None, variance=None),),
+        bets=(BetReturn("stake", base + bonus, cap_cost=None, hit_rate=None, variance=None, mean_bonus=mean_bonus),),
         breakdowns=tuple(breakdown for breakdown in breakdowns if breakdown.rows),
     )
 

@@ -2,56 +2,59 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from heapq import heappop, heappush
 from itertools import accumulate
 
+Moments = tuple[int, int, int]
+"""The sums of weight, of weight × value, and of weight × value²."""
+
 
 @dataclass(frozen=True)
 class Chances:
-    """A value comes up `weights[value]` times in `total`. One with no end lists only its values below some limit."""
+    """Each value comes up its weight times in `total`. One with no end lists only its values below some limit."""
 
-    weights: Mapping[int, int]
+    rising: list[tuple[int, int]]  # value and weight
     total: int
     mean: Fraction
 
     @classmethod
     def of(cls, weights: Counter[int]) -> "Chances":
-        total = weights.total()
-        return cls(weights, total, Fraction(sum(value * weight for value, weight in weights.items()), total))
+        rising, total = sorted(weights.items()), weights.total()
+        return cls(rising, total, Fraction(sum(value * weight for value, weight in rising), total))
 
     @classmethod
-    def repeating(cls, ends: Counter[int], factors: Counter[int], limit: int) -> "Chances":
-        """Draw among all these places until one of `ends` comes up, and multiply it by each factor on the way."""
+    def of_repeats(cls, factors: Counter[int], places: int, limit: int) -> "Chances":
+        """The product of the factors that come up, drawing among these places, before anything else does."""
         if not factors:
-            return cls.of(ends)
-        places = ends.total() + factors.total()
+            return ALWAYS_ONE
         # Each factor at least doubles, so no value below the limit takes more draws than this, and weights stay whole.
-        total = places ** limit.bit_length()
-        weights = Counter({value: count * total // places for value, count in ends.items() if value < limit})
-        waiting, rising = sorted(weights), sorted(factors.items())
+        total, ends = places ** limit.bit_length(), places - factors.total()
+        weights, waiting, rising = {1: ends * total // places}, [1], sorted(factors.items())
         while waiting:
             value = heappop(waiting)  # every way to reach it has been counted, since they all come from below
+            share = weights[value] // places
             for factor, count in rising:
                 if (product := value * factor) >= limit:
                     break
                 if product not in weights:
                     heappush(waiting, product)
-                weights[product] += weights[value] * count // places
-        return cls(weights, total, Fraction(sum(ends.elements()), places - sum(factors.elements())))
+                weights[product] = weights.get(product, 0) + share * count
+        return cls(sorted(weights.items()), total, Fraction(ends, places - sum(factors.elements())))
 
-    def moments_below(self, limit: int) -> tuple[int, int, int]:
-        """Over the values below the limit, the sums of weight, weight × value and weight × value²."""
-        return self._running_moments[bisect_left(self._rising, limit)]
-
-    @cached_property
-    def _rising(self) -> list[int]:
-        return sorted(self.weights)
+    def moments_below(self, limit: int) -> Moments:
+        return self._running_moments[bisect_left(self._values, limit)]
 
     @cached_property
-    def _running_moments(self) -> list[tuple[int, int, int]]:
-        sums = (accumulate([self.weights[v] * v**power for v in self._rising], initial=0) for power in range(3))
-        return list(zip(*sums, strict=True))
+    def _values(self) -> list[int]:
+        return [value for value, _ in self.rising]
+
+    @cached_property
+    def _running_moments(self) -> list[Moments]:
+        terms = ([weight * value**power for value, weight in self.rising] for power in range(3))
+        return list(zip(*(accumulate(each, initial=0) for each in terms), strict=True))
+
+
+ALWAYS_ONE = Chances.of(Counter([1]))

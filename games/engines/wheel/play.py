@@ -134,8 +134,9 @@ def start(rules: Rules, bet: Node) -> State:
             stake.report(f"There is no such spot. This wheel has {', '.join(map(quote, rules.spots))}.")
         bets[spot] = stake.integer(-MAX_INTEGER)
     if not bet.problems:
-        for amount in bets.values():
-            rules.stakes.check(amount)
+        for spot, amount in bets.items():
+            if amount not in rules.stakes.allowed:
+                rules.stakes.check(amount, f"The stake on {quote(spot)}")
     return State(rules, bets)
 
 

@@ -8,7 +8,7 @@ import pytest
 from casino.core.refusals import Invalid, InvalidStake
 from games.engines import playing, ruleset
 from games.engines.stream import Seeds, Stream
-from games.rules.figures import Pace, bet_figures
+from games.rules.figures import Pace, bet_figures, tables
 from games.rules.simulating import on_all_cores
 from tests.support.slots import shipped, shipped_document
 from tests.support.tables import FEATURES, RULES, outcome_of
@@ -149,3 +149,14 @@ def test_each_spots_stake_keeps_to_the_bounds(stake):
     assert playing.start(RULES, {"bets": {"1": 10_000, "flip": 10_000}}).stake == 20_000
     with pytest.raises(InvalidStake):
         playing.start(RULES, {"bets": {"1": 10, "flip": stake}})
+
+
+def test_a_caps_cost_is_printed_whatever_its_size():
+    rules = ruleset.check(
+        FEATURES
+        | {"segments": ["a"] * 2 + ["b"] * 2 + ["c"] * 2 + ["d"] * 2 + ["e"] * 2, "respins": [], "max_odds": 3}
+        | {"spots": [{"id": each, "odds": 3, "bonus": None} for each in "abcde"]}
+        | {"top_slot": [{"spot": "a", "multiplier": 2, "weight": 1}, {"spot": "a", "multiplier": 1, "weight": 5}]}
+    )
+    assert tables(rules, Pace.of(rules))[0].rows[0][:3] == ("a", "90.0000%", "10.0000%")
+    assert tables(RULES, Pace.of(RULES))[0].rows[0][2] == "under 0.0001%"
