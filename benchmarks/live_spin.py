@@ -20,6 +20,7 @@ from games.rounds.queries import bets_on
 from games.rules.operations import publish
 from games.rules.queries import published
 from games.tables.models import Spin, Table
+from verification.models import FindingRow
 
 PLAYERS = 20_000
 MOST_TIMES_SQL = 8
@@ -33,7 +34,7 @@ SPOTS: dict[str, dict[str, Any]] = {
     "a Cash Hunt": {"odds": 0, "bonus": CASH_HUNT | {"prizes": [{"value": n, "weight": 1} for n in range(1, 8)]}},
 }
 
-COPIED = ("rounds_round", "rounds_roundevent", "ledger_wallet", "ledger_transfer")
+COPIED = ("verification_unaudited", "rounds_round", "rounds_roundevent", "ledger_wallet", "ledger_transfer")
 STAGE = """
     CREATE TEMP TABLE rounds AS SELECT * FROM rounds_round WHERE server_seed_hash = %(spin)s;
     CREATE TEMP TABLE events AS SELECT * FROM rounds_roundevent WHERE round IN (SELECT id FROM rounds) AND seq > 1;
@@ -44,6 +45,8 @@ STAGE = """
 PLAIN_SQL = """
     INSERT INTO copy.rounds_roundevent SELECT * FROM events;
     INSERT INTO copy.ledger_transfer SELECT * FROM payouts;
+    INSERT INTO copy.verification_unaudited (queued_at, kind, subject)
+        SELECT now(), 'round', id FROM rounds UNION ALL SELECT now(), 'transfer', id FROM payouts;
     UPDATE copy.ledger_wallet old
         SET (balance, seq, won, last_moved_at) = (new.balance, new.seq, new.won, new.last_moved_at)
         FROM wallets new WHERE new.id = old.id;
@@ -60,6 +63,7 @@ def measure(system: System, tokens: list[str], options: Namespace) -> None:
     for number, (name, spot) in enumerate(SPOTS.items()):
         spin = _take_bets(f"bench-{number}", spot, players)
         with system.sql() as database:
+            system.wait_until_quiet()
             _copy_tables(database)
             seconds, solo, most_bytes = _settle(system, spin, tokens)
             yardstick = _write_the_same_rows(database, spin)
@@ -72,6 +76,9 @@ def measure(system: System, tokens: list[str], options: Namespace) -> None:
         )
         target(f"{name} within {MOST_TIMES_SQL} times plain SQL", met=seconds <= MOST_TIMES_SQL * yardstick)
         target("under 500 MB a worker", met=most_bytes < MOST_WORKER_BYTES)
+    system.wait_until_quiet()
+    if finding := FindingRow.objects.first():
+        raise SystemExit(f"The audit found: {finding.detail}")
 
 
 def _take_bets(slug: str, spot: dict[str, Any], players: list[UUID]) -> Spin:
@@ -97,7 +104,7 @@ def _settle(system: System, spin: Spin, tokens: list[str]) -> tuple[float, list[
     solo, most_bytes = [], 0.0
     while not (spin := row.get()).server_seed and (timezone.now() - started).total_seconds() < PATIENCE_SECONDS:
         solo += asyncio.run(load.play(system.port, tokens, clients=1, seconds=0.25)).latencies
-        most_bytes = max(most_bytes, system.resident_bytes()["worker"])
+        most_bytes = max(most_bytes, system.resident_bytes()["play"])
     settled_at = spin.ends_at - timedelta(seconds=spin.table.settled_seconds)
     return (settled_at - started).total_seconds(), solo, most_bytes
 

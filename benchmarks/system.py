@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +20,7 @@ from casino.local import folders, ports
 from casino.local.embedded import SECRETS
 from casino.local.servers import Postgres, Valkey
 
-ROLES = ("web", "worker", "beat")
+ROLES = {"web": "web", "--only=play": "play", "--only=audit": "audit", "beat": "beat"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,15 @@ class System:
         os.environ.update(_environment(self.data), DJANGO_SETTINGS_MODULE="casino.settings")
         os.environ.update(self.postgres.environment() | Valkey(self.data).environment())
         os.environ.update({name: folders.secret(self.data, name) for name in SECRETS})
+        os.environ["CASINO_ANCHOR_FOLDER"] = str(self.data)
         django.setup()
+
+    def wait_until_quiet(self) -> None:
+        """Until the audit has caught up, and the shipped machines have been simulated."""
+        busy = "SELECT FROM rules_simulation WHERE done < rounds UNION ALL SELECT FROM verification_unaudited LIMIT 1"
+        with self.sql() as database:
+            while database.execute(busy).fetchall():
+                time.sleep(0.5)
 
     def sql(self) -> psycopg.Connection[Any]:
         return psycopg.connect(self.postgres.url(self.postgres.SUPERUSER), autocommit=True)
@@ -56,7 +65,7 @@ class System:
         servers = {server.process(): server.name for server in (self.postgres, Valkey(self.data))}
         totals = defaultdict(float, up=measure(self.up))
         for child in self.up.children():
-            name = servers.get(child) or next(role for role in ROLES if role in child.cmdline())
+            name = servers.get(child) or next(ROLES[word] for word in child.cmdline() if word in ROLES)
             for process in (child, *child.children(recursive=True)):
                 with suppress(psutil.NoSuchProcess):
                     totals[name] += measure(process)

@@ -1,7 +1,6 @@
 """The Celery application. Its messages only ever say "there is work": PostgreSQL is the queue of record."""
 
 import os
-from pathlib import Path
 
 from celery import Celery, signals
 
@@ -9,15 +8,21 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 
 from django.conf import settings
 
-PLAY_QUEUE = "play"
+from casino.core import pulse
+
 PLAY_TASK = "rounds.play"
+AUDIT_TASK = "verification.work"
+QUEUES = {PLAY_TASK: "play", AUDIT_TASK: "audit"}
 SWEEP_SECONDS = 0.25  # also how late a live table's phase can begin
 
 app = Celery("casino", broker=settings.REDIS_URL)
 app.conf.update(
     task_ignore_result=True,
-    task_routes={PLAY_TASK: {"queue": PLAY_QUEUE}},
-    beat_schedule={"sweep": {"task": PLAY_TASK, "schedule": SWEEP_SECONDS}},
+    task_routes={task: {"queue": queue} for task, queue in QUEUES.items()},
+    beat_schedule={
+        "sweep": {"task": PLAY_TASK, "schedule": SWEEP_SECONDS},
+        "audit": {"task": AUDIT_TASK, "schedule": 1.0},
+    },
     # Keep trying for as long as Redis is away, and notice within seconds that it has stopped answering.
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
@@ -32,7 +37,7 @@ app.conf.update(
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
 )
-app.autodiscover_tasks(["games.rounds"])
+app.autodiscover_tasks(["games.rounds", "verification"])
 
 
 @signals.setup_logging.connect
@@ -43,5 +48,4 @@ def keep_djangos_logging(**_details: object) -> None:
 @signals.worker_ready.connect
 @signals.task_postrun.connect
 def show_signs_of_life(**_details: object) -> None:
-    if settings.HEARTBEAT_FILE:
-        Path(settings.HEARTBEAT_FILE).touch()
+    pulse.beat()

@@ -3,8 +3,9 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict
@@ -16,11 +17,11 @@ def items(name: str) -> list[str]:
     return [item.strip() for item in os.environ.get(name, "").split(",") if item.strip()]
 
 
-def flag(name: str) -> bool:
+def flag(name: str, *, default: bool = False) -> bool:
     text = os.environ.get(name, "").strip().lower()
     if text not in ("", "0", "off", "no", "false", "1", "on", "yes", "true"):
         raise Unusable(f"{name} must be on or off, not {text!r}.")
-    return text in ("1", "on", "yes", "true")
+    return text in ("1", "on", "yes", "true") if text else default
 
 
 def number(name: str, default: int, *, least: int = 1, most: int) -> int:
@@ -31,11 +32,40 @@ def number(name: str, default: int, *, least: int = 1, most: int) -> int:
 
 
 def origins(name: str) -> list[str]:
-    found = [origin.removesuffix("/") for origin in items(name)]
-    for origin in found:
-        if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/?#\s]+", origin):
-            raise Unusable(f"{name} must list origins such as https://play.example.com, not {origin!r}.")
-    return found
+    found = _matching(name, r"[a-z][a-z0-9+.-]*://[^/?#\s]+/?", "origins such as https://play.example.com")
+    return [origin.removesuffix("/") for origin in found]
+
+
+def public_keys(name: str) -> list[str]:
+    return [key.lower() for key in _matching(name, "[0-9a-fA-F]{64}", "public keys of 64 hex characters")]
+
+
+def addresses(name: str) -> list[str]:
+    return _matching(name, r"[^@\s]+@[^@\s]+", "email addresses")
+
+
+def _matching(name: str, pattern: str, described: str) -> list[str]:
+    for item in items(name):
+        if not re.fullmatch(pattern, item):
+            raise Unusable(f"{name} must list {described}, not {item!r}.")
+    return items(name)
+
+
+def smtp(name: str) -> tuple[str, int, str, str, bool, bool]:
+    """Host, port, user, password, whether to use STARTTLS, and whether to connect with TLS."""
+    ports = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
+    with suppress(ValueError):
+        url = urlsplit(os.environ.get(name) or "smtp://localhost")
+        if url.scheme in ports and url.hostname:
+            sign_in = unquote(url.username or ""), unquote(url.password or "")
+            return (
+                url.hostname,
+                url.port or ports[url.scheme],
+                *sign_in,
+                url.scheme == "smtp+tls",
+                url.scheme == "smtps",
+            )
+    raise Unusable(f"{name} must look like smtp+tls://USER:PASSWORD@HOST:587, or begin with smtp:// or smtps://.")
 
 
 def database(name: str, **defaults: Any) -> dict[str, Any]:

@@ -18,6 +18,8 @@ PRODUCT = "Evenhand"
 
 SECRET_KEY = os.environ.get("CASINO_SECRET_KEY", "")
 SEED_KEYS = env.items("CASINO_SEED_KEYS")
+SIGNING_KEY = os.environ.get("CASINO_SIGNING_KEY", "")
+TRUSTED_KEYS = env.public_keys("CASINO_TRUSTED_KEYS")
 DEBUG = env.flag("CASINO_DEBUG")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.items("CASINO_ALLOWED_HOSTS")]
 
@@ -37,6 +39,19 @@ BONUS_EXPIRY = timedelta(seconds=env.number("CASINO_BONUS_EXPIRY_SECONDS", 7 * 8
 WEB_PROCESSES = env.number("CASINO_WEB_PROCESSES", min(os.cpu_count() or 1, 2), most=256)
 WEB_THREADS = env.number("CASINO_WEB_THREADS", 64, least=4, most=1024)
 HEARTBEAT_FILE = os.environ.get("CASINO_HEARTBEAT_FILE", "")
+
+# Audit
+
+ANCHOR_FOLDER = os.environ.get("CASINO_ANCHOR_FOLDER", "")
+CHECKPOINT_INTERVAL = timedelta(seconds=env.number("CASINO_CHECKPOINT_SECONDS", 60, most=86400))
+FULL_AUDIT_INTERVAL = timedelta(hours=env.number("CASINO_FULL_AUDIT_HOURS", 24, most=24 * 3650))
+SIMULATED_ROUNDS = env.number("CASINO_SIMULATED_ROUNDS", 200_000, least=1000, most=10**9)
+SECOND_APPROVAL = env.flag("CASINO_SECOND_APPROVAL", default=True)
+
+ALERT_EMAILS = env.addresses("CASINO_ALERT_EMAILS")
+[DEFAULT_FROM_EMAIL, *_] = env.addresses("CASINO_EMAIL_FROM") or ["evenhand@localhost"]
+EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = env.smtp("CASINO_SMTP_URL")
+EMAIL_TIMEOUT = 5
 
 # PostgreSQL
 

@@ -9,10 +9,14 @@ from django.views.generic import RedirectView, TemplateView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
 from casino.api import problems
+from casino.client import rules_pages
 
 urlpatterns = [
     path("api/v1/", include("casino.api.urls")),
     path("", TemplateView.as_view(template_name="home.html")),
+    path("rules/", rules_pages.games, name="all_rules"),
+    path("rules/<slug:slug>/", rules_pages.rules, name="current_rules"),
+    path("rules/<slug:slug>/<int:number>/", rules_pages.rules, name="rules"),
     path("admin/", admin.site.urls),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs/", SpectacularSwaggerView.as_view(url_name="schema", title=f"{settings.PRODUCT} API")),

@@ -63,6 +63,9 @@ class Transfer(History):
     reason = models.TextField(blank=True)
 
     class Meta:
+        indexes = [
+            models.Index(name="coins_issued", fields=["kind", "id"], condition=~Q(kind__in=[Kind.STAKE, Kind.PAYOUT]))
+        ]
         constraints = [
             models.UniqueConstraint(name="transfer_seq_unique", fields=["wallet", "seq"]),
             models.UniqueConstraint(name="one_stake_one_payout", fields=["round", "kind"]),

@@ -41,6 +41,8 @@ def pytest_configure(config):
         CASINO_DATA=str(data),
         CASINO_SECRET_KEY=secrets.token_hex(32),
         CASINO_SEED_KEYS=secrets.token_hex(32),
+        CASINO_SIGNING_KEY=secrets.token_hex(32),
+        CASINO_ANCHOR_FOLDER=str(data),
         CASINO_CORS_ORIGINS="https://play.example",
         CASINO_RATE_LIMITS="off",
     )
@@ -92,11 +94,13 @@ def casino(superuser, settings):
     from games.rules.operations import publish_shipped
     from games.rules.queries import by_hash
     from games.tables import watching
+    from verification.checkpoints import anchor
 
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *settings.PASSWORD_HASHERS]
     models = apps.get_models(include_auto_created=True)
     superuser("; ".join(f"DELETE FROM {model._meta.db_table}" for model in models))
     redis.client().flushall()
     by_hash.cache_clear()
+    anchor._file().unlink(missing_ok=True)
     watching._seen.clear()
     publish_shipped(now=timezone.now())

@@ -1,40 +1,138 @@
-"""The full audit: every published version, revealed seed, spin, round and wallet, as they stood at one moment."""
+"""The full audit: all of history, a slice at a time, each slice as it stood at one moment."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 from uuid import UUID
 
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.db.models import Model
 from django.utils import timezone
 
+from casino.core import staff_log
 from casino.core.database import snapshot
+from games.rounds.models import RoundRow
 from games.rules.models import RulesVersion
-from games.rules.queries import has_hash
-from verification import scanning, seeds
-from verification.findings import Finding, Report
-from verification.rounds import check_rounds
+from games.rules.queries import hash_of
+from games.seeds.models import SeedPair
+from games.tables.models import Spin
+from ledger.models import Transfer, Wallet
+from verification import recording, scanning, wallets
+from verification.checkpoints import checks
+from verification.findings import Finding
+from verification.models import AuditRun, Bundle, Checkpoint
+from verification.rounds import Rounds
+from verification.seeds import check_pairs
 from verification.spins import check_spins
-from verification.wallets import check_wallet
+
+SCHEDULE = "(schedule)"
 
 
-def audit(progress: scanning.Progress = scanning.no_progress) -> Report:
-    report = Report()
-    with snapshot():
-        now = timezone.now()
-        report.findings += (*_check_rules(), *seeds.check_reveals(), *seeds.check_nonces(), *check_spins())
-        for batch in scanning.round_ids(progress):
-            report.findings += check_rounds(batch, now)
-            report.rounds += len(batch)
-        for wallet in scanning.wallets():
-            report.findings += check_wallet(wallet)
-            report.wallets += 1
-    return report
+@dataclass(frozen=True, slots=True)
+class Stage:
+    name: str
+    model: type[Model]
+    check: Callable[[Sequence[Any]], Iterable[Finding]]
+    weight: int = 1  # what a row costs, beside a round
+
+    def keys_after(self, last: str | None) -> Sequence[Any]:
+        if self.model is RoundRow:
+            return scanning.rounds_after(last)
+        return scanning.keys_after(self.model, last, max(scanning.BATCH_SIZE // self.weight, 1))
+
+
+def _check_rules(ids: Sequence[int]) -> Iterator[Finding]:
+    for version in RulesVersion.objects.filter(id__in=ids):
+        if (found := hash_of(version.document)) != version.rules_hash:
+            detail = f"The document of {version} does not match its hash."
+            yield Finding("rules_mismatch", None, detail, version.rules_hash, found)
+
+
+STAGES = (
+    Stage("rules", RulesVersion, _check_rules),
+    Stage("rounds", RoundRow, lambda ids: Rounds(ids).check(timezone.now())),
+    Stage("transfers", Transfer, lambda ids: wallets.check_entries(wallets.entries(ids))),
+    Stage("wallets", Wallet, wallets.check_wallets),
+    Stage("seeds", SeedPair, check_pairs, weight=5),
+    Stage("live spins", Spin, check_spins, weight=5),
+    Stage("checkpoints' leaves", Bundle, checks.check_bundles, weight=25),
+    Stage("checkpoints", Checkpoint, checks.check_checkpoints, weight=5),
+)
+
+
+def audit(run: AuditRun, progress: scanning.Progress = scanning.no_progress) -> Iterator[Finding]:
+    """Carry out a new run in this process. It is saved when it has finished."""
+    while not run.finished_at:
+        found = _check_outside_snapshots(run)
+        with snapshot():
+            found += _check_slice(run)
+        recording.record(found, timezone.now())
+        run.findings += len(found)
+        progress(run.done, run.total)
+        yield from found
+    run.save()
 
 
 def audit_round(round_id: UUID) -> list[Finding]:
     with snapshot():
-        return list(check_rounds([round_id], timezone.now()))
+        found = list(Rounds([round_id]).check(timezone.now()))
+    recording.record(found, timezone.now())
+    return found
 
 
-def _check_rules() -> Iterator[Finding]:
-    for version in RulesVersion.objects.iterator():
-        if not has_hash(version.document, version.rules_hash):
-            yield Finding("rules_mismatch", None, f"The document of {version} does not match its hash.")
+def start(*, staff: str, now: datetime) -> bool:
+    """Leave a new run to the workers. False if one is under way."""
+    try:
+        with transaction.atomic():
+            AuditRun.objects.create(started_by=staff, started_at=now)
+            if staff != SCHEDULE:
+                staff_log.record(staff=staff, action="Started a full audit", now=now)
+    except IntegrityError:
+        return False
+    return True
+
+
+def start_if_due(now: datetime) -> None:
+    last = AuditRun.objects.order_by("id").last()
+    if last is None or (last.finished_at and last.finished_at + settings.FULL_AUDIT_INTERVAL <= now):
+        start(staff=SCHEDULE, now=now)
+
+
+def carry_on(now: datetime) -> bool:
+    """One slice of the run under way, by whichever worker gets to it. False if there was none to take."""
+    unfinished = AuditRun.objects.filter(finished_at=None)
+    if not (seen := unfinished.first()):
+        return False
+    found = _check_outside_snapshots(seen)
+    with snapshot(writes=True):
+        if not (run := unfinished.filter(stage=seen.stage).select_for_update(skip_locked=True).first()):
+            return False
+        found += _check_slice(run)
+        recording.record(found, now)
+        run.findings += len(found)
+        run.save()
+    return True
+
+
+def _check_outside_snapshots(run: AuditRun) -> list[Finding]:
+    """The anchor is a file, which a snapshot would not hold still."""
+    return list(checks.check_anchor()) if run.stage == len(STAGES) else []
+
+
+def _check_slice(run: AuditRun) -> list[Finding]:
+    """Moves the run on, unsaved."""
+    if run.stage == len(STAGES):
+        run.finished_at, run.total = timezone.now(), run.done
+        return list(checks.check_coverage())
+    run.total = run.total or sum(stage.model._default_manager.count() * stage.weight for stage in STAGES)
+    stage = STAGES[run.stage]
+    if not (keys := stage.keys_after(run.after)):
+        run.stage, run.after = run.stage + 1, None
+        return []
+    run.after, run.done = str(keys[-1]), run.done + len(keys) * stage.weight
+    run.total = max(run.total, run.done)
+    run.rounds += len(keys) * (stage.model is RoundRow)
+    run.wallets += len(keys) * (stage.model is Wallet)
+    return list(stage.check(keys))

@@ -1,6 +1,5 @@
 """What a check reports."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
@@ -10,12 +9,21 @@ from django.db import Error as DatabaseError
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """`detail` says what is wrong and where. The values are apart from it, since they can move while it stays wrong."""
+
     code: str
     round: UUID | None
     detail: str
+    expected: str = ""
+    recorded: str = ""
+
+    @property
+    def in_full(self) -> str:
+        values = f" Expected {self.expected}; recorded {self.recorded}."
+        return self.detail + values * bool(self.expected or self.recorded)
 
     def __str__(self) -> str:
-        return f"{self.code}: " + f"round {self.round}: " * bool(self.round) + self.detail
+        return f"{self.code}: " + f"round {self.round}: " * bool(self.round) + self.in_full
 
 
 @dataclass
@@ -25,12 +33,12 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
 
 
-def differences(expected: Any, recorded: Any) -> Iterator[str]:
-    """Field by field, for two dataclasses or structs of one type."""
-    for name in expected.__match_args__:
-        should_be, found = getattr(expected, name), getattr(recorded, name)
-        if should_be != found:
-            yield f"{name} should be {should_be} but is {found}"
+def differing(expected: Any, recorded: Any) -> tuple[str, str]:
+    """The fields in which two dataclasses, or structs, of one type differ: as each has them."""
+    fields = getattr(expected, "__struct_fields__", None) or expected.__dataclass_fields__
+    names = [name for name in fields if getattr(expected, name) != getattr(recorded, name)]
+    should_be, found = (", ".join(f"{name} {getattr(each, name)}" for name in names) for each in (expected, recorded))
+    return should_be, found
 
 
 def unreadable(error: Exception) -> str:

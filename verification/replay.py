@@ -8,8 +8,9 @@ from games.engines import playing
 from games.engines.contract import Event, OptionPicked, Request, Turn
 from games.rounds.events import NO_PREVIOUS, RUNNER_EVENTS, Record, RoundSettled
 from games.rounds.models import Actor
-from games.rounds.state import Round, fold
-from verification.findings import Finding, differences
+from games.rounds.state import FindRules, Round, fold
+from games.rules.queries import by_hash
+from verification.findings import Finding, differing
 
 
 def check_chain(records: Sequence[Record]) -> Iterator[Finding]:
@@ -23,11 +24,13 @@ def check_chain(records: Sequence[Record]) -> Iterator[Finding]:
         previous = record.hash
 
 
-def replay(records: Sequence[Record], server_seed: str) -> Iterator[Finding]:
+def replay(records: Sequence[Record], server_seed: str, rules: FindRules = by_hash) -> Iterator[Finding]:
     """It draws a step only to compare it with a recorded one, so it never runs past the last event."""
-    round_ = fold(records[:1])
+    round_ = fold(records[:1], rules)
     if round_.opened.stake != round_.state.stake:
-        yield _finding("stake_mismatch", records[0], f"the bet adds up to {round_.state.stake}")
+        yield _finding(
+            "stake_mismatch", records[0], "the stake is not the bet's", round_.state.stake, round_.opened.stake
+        )
     expected: deque[Event] = deque()
     for record in records[1:]:
         recorded = event = record.event()
@@ -39,7 +42,7 @@ def replay(records: Sequence[Record], server_seed: str) -> Iterator[Finding]:
                 yield _finding("outcome_mismatch", record, "the rules allow no such event here")
                 return
             if event != recorded:
-                yield _finding("outcome_mismatch", record, "; ".join(differences(event, recorded)))
+                yield _finding("outcome_mismatch", record, "it is not what the seeds give", *differing(event, recorded))
         round_ = round_.after(record, event)
 
 
@@ -59,8 +62,10 @@ def _check_settlement(round_: Round, record: Record, settled: RoundSettled, *, u
     if unfinished or round_.state.turn is not Turn.OVER:
         yield _finding("outcome_mismatch", record, "the round was not played to its end")
     elif settled.payout != round_.state.payout:
-        yield _finding("payout_mismatch", record, f"payout should be {round_.state.payout} but is {settled.payout}")
+        yield _finding(
+            "payout_mismatch", record, "it is not what the outcome pays", round_.state.payout, settled.payout
+        )
 
 
-def _finding(code: str, record: Record, detail: str) -> Finding:
-    return Finding(code, record.round, f"Event {record.seq}, {record.type}: {detail}.")
+def _finding(code: str, record: Record, detail: str, *values: object) -> Finding:
+    return Finding(code, record.round, f"Event {record.seq}, {record.type}: {detail}.", *map(str, values))

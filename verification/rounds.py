@@ -7,55 +7,71 @@ from uuid import UUID
 
 from msgspec.structs import replace
 
+from casino.core.sql import run
 from games.rounds import store
 from games.rounds.events import Record
 from games.rounds.runner import POSTPONEMENT
 from games.rounds.state import Round, Summary, fold
 from games.rules.models import RulesVersion
-from games.seeds.models import SeedPair
+from games.rules.queries import RulesAltered
 from games.seeds.vault import SeedUnreadable, Vault
 from games.tables.models import Spin
-from ledger.models import Kind, Transfer
-from verification.findings import Finding, differences, unreadable
+from ledger.models import Kind
+from verification.findings import Finding, differing, unreadable
 from verification.replay import check_chain, replay
+from verification.seeds import check_nonces
 from verification.spins import is_bet_on
+
+_PAIRS = "SELECT commitment_id, player_id, client_seed FROM seeds_seedpair WHERE commitment_id = ANY($1)"
+_MOVED = "SELECT round, kind, wallet_id, amount FROM ledger_transfer WHERE round = ANY($1)"
 
 Moved = dict[str, tuple[UUID, int]]
 """A round's transfers: for each kind, the wallet and the amount."""
 
 
-def check_rounds(round_ids: Sequence[UUID], now: datetime) -> Iterator[Finding]:
-    """Call it inside a snapshot, or a round that settles meanwhile will seem wrong."""
-    histories, rows, moved = store.histories(round_ids), store.summaries(round_ids), transfers_of(round_ids)
-    rounds = []
-    for round_id, records in histories.items():
-        yield from check_chain(records)
-        folded = try_fold(round_id, records)
-        if isinstance(folded, Finding):
-            yield folded
-        else:
-            rounds.append(folded)
+class Rounds:
+    """A batch, read once. Unless all have settled, make it inside a snapshot, or one that moves will seem wrong."""
 
-    commitments = {round_.opened.server_seed_hash for round_ in rounds}
-    vault = Vault(commitments)
-    pairs, spins = SeedPair.objects.in_bulk(commitments), Spin.objects.in_bulk(commitments)
+    def __init__(self, round_ids: Sequence[UUID]) -> None:
+        self.histories, self.rows = store.histories(round_ids), store.summaries(round_ids)
+        self._moved = transfers_of(round_ids)
+        self._folds = [try_fold(round_id, records) for round_id, records in self.histories.items()]
+        self.folded = [each for each in self._folds if isinstance(each, Round)]
+
+    def check(self, now: datetime) -> Iterator[Finding]:
+        for records in self.histories.values():
+            yield from check_chain(records)
+        yield from (each for each in self._folds if isinstance(each, Finding))
+        yield from _check_sources(self.folded)
+        yield from check_nonces([row for row in self.rows.values() if not row.table_spin])
+        vault = Vault({round_.opened.server_seed_hash for round_ in self.folded})
+        for round_ in self.folded:
+            summary = round_.summary
+            try:
+                yield from replay(self.histories[summary.id], vault.server_seed(summary.server_seed_hash))
+            except SeedUnreadable as error:
+                yield Finding("seed_mismatch", summary.id, str(error))
+            except Exception as error:
+                yield Finding("outcome_mismatch", summary.id, f"It cannot be replayed: {unreadable(error)}.")
+            yield from check_transfers(summary, self._moved[summary.id])
+            yield from check_row(summary, self.rows.get(summary.id), now)
+
+
+def _check_sources(rounds: Sequence[Round]) -> Iterator[Finding]:
+    """That each was played under published rules, on seeds that were its player's or its table's."""
+    commitments = list({round_.opened.server_seed_hash for round_ in rounds})
+    pairs = {row[0]: row[1:] for row in run(_PAIRS, commitments)}
+    spins = Spin.objects.in_bulk({round_.opened.server_seed_hash for round_ in rounds if round_.opened.table_spin})
     published = set(RulesVersion.objects.values_list("game", "number", "rules_hash"))
     for round_ in rounds:
-        summary, opened = round_.summary, round_.opened
+        round_id, opened = round_.summary.id, round_.opened
         if (opened.game, opened.rules_version, opened.rules_hash) not in published:
-            yield Finding("rules_mismatch", summary.id, "Its rules are not those published as its version.")
-        pair, spin = pairs.get(opened.server_seed_hash), spins.get(opened.server_seed_hash)
+            yield Finding("rules_mismatch", round_id, "Its rules are not those published as its version.")
         if opened.table_spin:
-            if not (spin and is_bet_on(round_, spin)):
-                yield Finding("seed_mismatch", summary.id, "Its seeds and rules are not those of its table's spin.")
-        elif not pair or (pair.player_id, pair.client_seed) != (opened.player, opened.client_seed):
-            yield Finding("seed_mismatch", summary.id, "Its seeds are not a pair of its player's.")
-        try:
-            yield from replay(histories[summary.id], vault.server_seed(opened.server_seed_hash))
-        except SeedUnreadable as error:
-            yield Finding("seed_mismatch", summary.id, str(error))
-        yield from check_transfers(summary, moved[summary.id])
-        yield from check_row(summary, rows.get(summary.id), now)
+            if not ((spin := spins.get(opened.server_seed_hash)) and is_bet_on(round_, spin)):
+                yield Finding("seed_mismatch", round_id, "Its seeds and rules are not those of its table's spin.")
+        elif pairs.get(opened.server_seed_hash) != (opened.player, opened.client_seed):
+            yield Finding("seed_mismatch", round_id, "Its seeds are not a pair of its player's.")
 
 
 def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
@@ -63,16 +79,16 @@ def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
         return Finding("event_missing", round_id, "The round has no events.")
     try:
         return fold(records)
+    except RulesAltered:
+        return Finding("rules_mismatch", round_id, "No published document has the hash of its rules.")
     except Exception as error:
         return Finding("events_unreadable", round_id, f"Its events cannot be read: {unreadable(error)}.")
 
 
 def transfers_of(round_ids: Sequence[UUID]) -> defaultdict[UUID, Moved]:
     moved: defaultdict[UUID, Moved] = defaultdict(dict)
-    rows = Transfer.objects.filter(round__in=round_ids).values_list("round", "kind", "wallet", "amount")
-    for round_id, kind, wallet, amount in rows:
-        if round_id:
-            moved[round_id][kind] = wallet, amount
+    for round_id, kind, wallet, amount in run(_MOVED, list(round_ids)):
+        moved[round_id][kind] = wallet, amount
     return moved
 
 
@@ -80,9 +96,17 @@ def check_transfers(summary: Summary, moved: Moved) -> Iterator[Finding]:
     for kind, expected in ((Kind.STAKE, summary.stake), (Kind.PAYOUT, summary.payout or 0)):
         wallet, amount = moved.get(kind, (summary.player_id, 0))
         if amount != expected:
-            yield Finding(f"{kind}_mismatch", summary.id, f"Its {kind} is {expected}, but the ledger moved {amount}.")
+            yield Finding(
+                f"{kind}_mismatch", summary.id, f"The ledger did not move its {kind}.", str(expected), str(amount)
+            )
         elif wallet != summary.player_id:
-            yield Finding(f"{kind}_mismatch", summary.id, f"Its {kind} is in another player's wallet, {wallet}.")
+            yield Finding(
+                f"{kind}_mismatch",
+                summary.id,
+                f"Its {kind} is in another player's wallet.",
+                str(summary.player_id),
+                str(wallet),
+            )
 
 
 def check_row(expected: Summary, row: Summary | None, now: datetime) -> Iterator[Finding]:
@@ -92,5 +116,4 @@ def check_row(expected: Summary, row: Summary | None, now: datetime) -> Iterator
     if expected.due_at and row.due_at and expected.due_at < row.due_at <= now + POSTPONEMENT:
         row = replace(row, due_at=expected.due_at)  # postponed for a moment, which leaves no event
     if row != expected:
-        detail = "; ".join(differences(expected, row))
-        yield Finding("round_row_mismatch", expected.id, f"Its row differs from its events: {detail}.")
+        yield Finding("round_row_mismatch", expected.id, "Its row differs from its events.", *differing(expected, row))

@@ -1,7 +1,10 @@
-"""Walking through every round or wallet in batches, in constant memory."""
+"""Walking through every row of a table in batches, in constant memory."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 from uuid import UUID
+
+from django.db.models import Model
 
 from casino.core.sql import run
 from games.rounds.models import RoundRow
@@ -24,9 +27,18 @@ def no_progress(done: int, total: int) -> None:
     """For callers that show none."""
 
 
+def rounds_after(last: object) -> list[UUID]:
+    return [row[0] for row in run(_ROUND_IDS, last or UUID(int=0), BATCH_SIZE)]
+
+
+def keys_after(model: type[Model], last: object, size: int) -> list[Any]:
+    rows = model._default_manager.order_by("pk").values_list("pk", flat=True)
+    return list((rows if last is None else rows.filter(pk__gt=last))[:size])
+
+
 def round_ids(progress: Progress) -> Iterator[list[UUID]]:
-    last, done, total = UUID(int=0), 0, RoundRow.objects.count()
-    while batch := [row[0] for row in run(_ROUND_IDS, last, BATCH_SIZE)]:
+    last, done, total = None, 0, RoundRow.objects.count()
+    while batch := rounds_after(last):
         yield batch
         last, done = batch[-1], done + len(batch)
         progress(done, max(done, total))

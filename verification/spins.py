@@ -1,8 +1,8 @@
 """Checking live tables' spins: their client seeds against their bettors, and what was shown against what is drawn."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from django.db.models import Count, Max
+from django.db.models import Exists, OuterRef
 
 from casino.core.documents import canonical
 from games.engines.sharing import shared_draw
@@ -16,21 +16,17 @@ from games.tables.models import Phase, Spin
 from verification.findings import Finding, unreadable
 
 
-def check_spins() -> Iterator[Finding]:
-    for spin in Spin.objects.exclude(phase=Phase.BETTING).iterator():
-        yield from check_spin(spin)
-    for table, count, last in Spin.objects.values_list("table").annotate(Count("pk"), Max("number")):
-        if count != last:
-            yield Finding("spin_mismatch", None, f"The table of {table} has {count} spins, but its last is {last}.")
-
-
-def check_spin(spin: Spin) -> Iterator[Finding]:
-    """One that has been drawn."""
-    try:
-        faults = list(_faults(spin))
-    except Exception as error:
-        faults = [f"it cannot be drawn again: {unreadable(error)}"]
-    return (Finding("spin_mismatch", None, f"Spin {spin.number} of {spin.table_id}: {fault}.") for fault in faults)
+def check_spins(commitments: Collection[str]) -> Iterator[Finding]:
+    before = Spin.objects.filter(table=OuterRef("table"), number=OuterRef("number") - 1)
+    for spin in Spin.objects.filter(pk__in=commitments).annotate(follows_one=Exists(before)):
+        faults = ["the spin before it is missing"] * (spin.number > 1 and not spin.follows_one)
+        try:
+            faults += _faults(spin) if spin.phase != Phase.BETTING else ()
+        except Exception as error:
+            faults.append(f"it cannot be drawn again: {unreadable(error)}")
+        yield from (
+            Finding("spin_mismatch", None, f"Spin {spin.number} of {spin.table_id}: {each}.") for each in faults
+        )
 
 
 def is_bet_on(round_: Round, spin: Spin) -> bool:

@@ -24,7 +24,8 @@ def straight_to_api(get_response: Callable[[HttpRequest], HttpResponse]) -> Call
         request.get_host()  # refuses a name that is not ours
         match = resolve(path.removeprefix(PREFIX) or "/", "casino.api.urls")
         response: HttpResponse = match.func(request, **match.kwargs)
-        response["Content-Length"] = len(response.content)
+        if not response.streaming:
+            response["Content-Length"] = len(response.content)
         return response
 
     return middleware

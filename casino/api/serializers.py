@@ -144,6 +144,11 @@ class RoundFilter(Paging):
     key = Text(1, 255, required=False, help_text="The Idempotency-Key that placed the round.")
 
 
+class Period(Form):
+    since = Day(required=False, help_text="The first UTC day to include.")
+    until = Day(required=False, help_text="The last.")
+
+
 class Pace(Form):
     stake = WholeInQuery(
         1, required=False, help_text="For jackpots and the cost per hour. The lowest stake if left out."

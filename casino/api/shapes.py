@@ -235,6 +235,7 @@ class Game:
     version: int
     rules_hash: str
     rules: dict[str, Any]
+    rules_page: str
     enabled: bool
     jackpots: list[Jackpot]
     returns: list[BetFigures] | None

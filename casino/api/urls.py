@@ -4,7 +4,7 @@ from django.urls import path, re_path
 
 from casino.api import problems
 from casino.api.base import PublicView
-from casino.api.views import account, games, operator, rounds, seeds, tables, wallet
+from casino.api.views import account, games, operator, proofs, rounds, seeds, tables, wallet
 
 ROUTES: dict[str, type[PublicView]] = {
     "rounds": rounds.Rounds,
@@ -12,6 +12,9 @@ ROUTES: dict[str, type[PublicView]] = {
     "rounds/<uuid:round_id>/events": rounds.Events,
     "rounds/<uuid:round_id>/pick": rounds.Pick,
     "rounds/<uuid:round_id>/spins": rounds.Spins,
+    "rounds/<uuid:round_id>/receipt": proofs.RoundReceipt,
+    "rounds/export": proofs.Export,
+    "checkpoints": proofs.Checkpoints,
     "games": games.Games,
     "games/<str:slug>": games.OneGame,
     "games/<str:slug>/versions/<int:number>": games.Version,

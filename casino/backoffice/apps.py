@@ -1,8 +1,11 @@
 """Puts our admin site in place of Django's, and our pages on it."""
 
 from importlib import import_module
+from pkgutil import iter_modules
 
 from django.contrib.admin import apps
+
+_PAGES = "casino.backoffice.pages"
 
 
 class SiteConfig(apps.SimpleAdminConfig):
@@ -11,5 +14,5 @@ class SiteConfig(apps.SimpleAdminConfig):
 
     def ready(self) -> None:
         super().ready()
-        for section in ("players", "rounds", "queue", "games", "tables", "house"):
-            import_module(f"casino.backoffice.pages.{section}")
+        for section in iter_modules(import_module(_PAGES).__path__):
+            import_module(f"{_PAGES}.{section.name}")

@@ -12,18 +12,28 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path
+from django.urls import URLPattern, path
 from django.utils import timezone
 from unfold.admin import ModelAdmin
 from unfold.paginator import InfinitePaginator
 
 from casino.backoffice import access
 from casino.backoffice.links import page_url
+from casino.core.refusals import RoundOpen, WrongState
 from casino.core.staff import Role
 
 
 class ReasonForm(forms.Form):
     reason = forms.CharField(max_length=500, error_messages={"required": "Give a reason for the staff log."})
+
+
+def errors_of(form: forms.Form) -> dict[str, list[str]]:
+    return {str(form[name].label): list(map(str, errors)) for name, errors in form.errors.items()}
+
+
+def report_errors(request: HttpRequest, form: forms.Form, outcome: str = "Nothing was changed") -> None:
+    for label, errors in errors_of(form).items():
+        messages.error(request, f"{outcome}. {label}: {' '.join(errors)}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,15 +70,17 @@ class Action:
             return HttpResponseNotAllowed(["POST"])
         form = self.form(request.POST)
         if form.is_valid():
-            self.perform(subject, Act(request, request.user.get_username(), form.cleaned_data, timezone.now()))
-        for name, errors in form.errors.items():
-            messages.error(request, f"Nothing was changed. {form[name].label}: {' '.join(map(str, errors))}")
+            try:
+                self.perform(subject, Act(request, request.user.get_username(), form.cleaned_data, timezone.now()))
+            except (RoundOpen, WrongState) as refusal:
+                messages.error(request, f"Nothing was changed. {refusal.detail}")
+        report_errors(request, form)
         return None
 
 
 class Section(ModelAdmin):  # type: ignore[misc]
     readers: ClassVar[frozenset[Role]] = access.OVERSEERS
-    page_template: ClassVar[str | None] = None
+    page_template: ClassVar[str] = ""
     page_actions: ClassVar[dict[str, Action]] = {}
     lookups: ClassVar[tuple[str, ...]] = ()
     """Filters that links may use. Django would allow any column, which would let one guess at a password's hash."""
@@ -103,26 +115,38 @@ class Section(ModelAdmin):  # type: ignore[misc]
         return super().changelist_view(request, {"title": title})
 
     def get_urls(self) -> list[Any]:
-        name, guard = f"{self.opts.app_label}_{self.opts.model_name}", self.admin_site.admin_view
-        return [
-            path("", guard(self.changelist_view), name=f"{name}_changelist"),
-            path("<str:object_id>/", guard(self.page), name=f"{name}_change"),
-            path("<str:object_id>/<slug:action>/", guard(self.act), name=f"{name}_act"),
-        ]
+        urls = [self.route("", self.changelist_view, "changelist"), *self.more_urls()]
+        if self.page_template:
+            urls.append(self.route("<str:object_id>/", self.page, "change"))
+        if self.page_actions:
+            urls.append(self.route("<str:object_id>/<slug:action>/", self.act, "act"))
+        return urls
+
+    def more_urls(self) -> list[URLPattern]:
+        return []
+
+    def route(self, pattern: str, view: Callable[..., Any], name: str) -> URLPattern:
+        """Every address of a section is closed to all but its readers."""
+
+        def for_readers(request: HttpRequest, **parts: str) -> Any:
+            if not self.has_view_permission(request):
+                raise PermissionDenied
+            return view(request, **parts)
+
+        guarded: Callable[..., HttpResponse] = self.admin_site.admin_view(for_readers)
+        return path(pattern, guarded, name=f"{self.opts.app_label}_{self.opts.model_name}_{name}")
 
     def page_context(self, request: HttpRequest, row: Any) -> dict[str, Any]:
         return {}
 
     def page(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        row = self._find(request, object_id)
-        if not self.page_template:
-            raise Http404
+        row = self.find(request, object_id)
         allowed = {name for name, action in self.page_actions.items() if access.role(request) in action.roles}
         context = {"original": row, "title": str(row), "allowed": allowed}
         return self.render(request, self.page_template, context | self.page_context(request, row))
 
     def act(self, request: HttpRequest, object_id: str, action: str) -> HttpResponse:
-        row = self._find(request, object_id)
+        row = self.find(request, object_id)
         if action not in self.page_actions:
             raise Http404
         return self.page_actions[action].run(request, row) or redirect(page_url(row))
@@ -133,9 +157,7 @@ class Section(ModelAdmin):  # type: ignore[misc]
             request, template, {"opts": self.opts, **self.admin_site.each_context(request), **context}
         )
 
-    def _find(self, request: HttpRequest, object_id: str) -> Any:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
+    def find(self, request: HttpRequest, object_id: str) -> Any:
         if (row := self.get_object(request, unquote(object_id))) is None:
             raise Http404
         return row

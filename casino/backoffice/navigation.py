@@ -7,25 +7,42 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import reverse
 
-_SECTIONS = (
-    ("rounds.openround", "support_agent"),
-    ("players.player", "group"),
-    ("rounds.roundrow", "casino"),
-    ("ledger.transfer", "account_balance"),
-    ("rules.game", "playing_cards"),
-    ("tables.table", "attractions"),
-    ("rules.rulesversion", "gavel"),
-    ("core.stafflogentry", "history"),
-    ("players.housesettings", "settings"),
-)
+_GROUPS = {
+    "": {
+        "rounds.openround": "support_agent",
+        "players.player": "group",
+        "rounds.roundrow": "casino",
+        "ledger.transfer": "account_balance",
+    },
+    "Oversight": {
+        "verification.findingrow": "flag",
+        "verification.auditrun": "fact_check",
+        "verification.watch": "monitoring",
+        "verification.playerday": "table_chart",
+        "core.stafflogentry": "history",
+    },
+    "House": {
+        "rules.game": "playing_cards",
+        "tables.table": "attractions",
+        "rules.rulesversion": "gavel",
+        "rules.draft": "edit_document",
+        "players.housesettings": "settings",
+    },
+}
 
 
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
     home = reverse("admin:index")
-    items = [{"title": "Overview", "icon": "dashboard", "link": home, "active": request.path == home}]
-    for label, icon in _SECTIONS:
+    groups = {title: _items(request, icons) for title, icons in _GROUPS.items()}
+    groups[""].insert(0, {"title": "Overview", "icon": "dashboard", "link": home, "active": request.path == home})
+    return [{"title": title, "items": items} for title, items in groups.items() if items]
+
+
+def _items(request: HttpRequest, icons: dict[str, str]) -> list[dict[str, Any]]:
+    items = []
+    for label, icon in icons.items():
         model = apps.get_model(label)
         if admin.site.get_model_admin(model).has_view_permission(request):
             link = reverse(f"admin:{label.replace('.', '_')}_changelist")
             items.append({"title": model._meta.verbose_name_plural.capitalize(), "icon": icon, "link": link})
-    return [{"items": items}]
+    return items

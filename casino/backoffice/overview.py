@@ -1,30 +1,52 @@
 """The figures on the admin's front page."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, Sum
+from django.db.models import Sum
 from django.http import HttpRequest
 
-from casino.backoffice import access, desk
-from casino.core.ids import first_id
-from games.rounds.models import OPEN, RoundRow
+from casino.backoffice import access, desk, standing
+from casino.backoffice.charts import Series, chart
+from casino.core import pulse
+from games.rounds.models import RoundRow
 from games.rounds.queries import all_open_rounds
 from games.tables.queries import stalled
+from verification.models import GameDay, PlayerDay
+
+DAYS = 30
 
 
 def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
-    unsettled = all_open_rounds()
+    unsettled, alive = all_open_rounds(), pulse.alive()
     figures: dict[str, Any] = {
         "latest": RoundRow.objects.select_related("player").order_by("-id")[:10],
         "open": unsettled.count(),
         "set_aside": unsettled.filter(failures__gt=0).count(),
         "overdue": unsettled.filter(due_at__lt=now - desk.STALLED).count(),
         "stalled_tables": stalled(now - desk.STALLED),
+        "alive": alive,
+        "all_alive": alive and all(alive.values()),
     }
     if access.role(request) in access.OVERSEERS:
-        recent = RoundRow.objects.filter(~OPEN, id__gte=first_id(now - timedelta(hours=1)))
-        figures["hour"] = recent.aggregate(
-            rounds=Count("*"), staked=Sum("stake", default=0), paid=Sum("payout", default=0)
-        )
+        figures |= {"standing": standing.of_the_audit(now), **_takings(now.date())}
     return figures
+
+
+def _takings(today: date) -> dict[str, Any]:
+    days = [today - timedelta(days=back) for back in reversed(range(DAYS))]
+    rows = GameDay.objects.filter(day__gte=days[0]).values("day")
+    sums = {row["day"]: row for row in rows.annotate(n=Sum("rounds"), stakes=Sum("staked"), payouts=Sum("paid"))}
+    rounds, staked, paid = (
+        [int(sums[day][name]) if day in sums else 0 for day in days] for name in ("n", "stakes", "payouts")
+    )
+    margin, labels = [a - b for a, b in zip(staked, paid, strict=True)], [f"{day.day} {day:%b}" for day in days]
+    players = PlayerDay.objects.filter(day=today).values_list("players", flat=True).first()
+    charts = [
+        chart("Coins, by day", labels, [Series("Staked", staked), Series("Paid", paid)]),
+        chart("Margin, by day", labels, [Series("Margin", margin)]),
+    ]
+    return {
+        "today": {"rounds": rounds[-1], "staked": staked[-1], "margin": margin[-1], "players": players or 0},
+        "charts": charts if sums else [],
+    }

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import psycopg.errors
 import psycopg_pool
 from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import Model, QuerySet
 
 from casino.core.refusals import Busy, Refusal, Unavailable
+
+M = TypeVar("M", bound=Model)
 
 _CONTENTION = (
     psycopg.errors.LockNotAvailable,
@@ -19,11 +23,12 @@ _LIMIT_EXCEEDED = "54"  # the one class of operational errors that blames the st
 
 
 @contextmanager
-def snapshot() -> Iterator[None]:
+def snapshot(*, writes: bool = False) -> Iterator[None]:
     """Read the database as it stood at one moment, while play goes on."""
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")  # it locks no row
+        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        if not writes:  # so it locks no row, and may take its time
+            cursor.execute("SET TRANSACTION READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0")
         yield
 
 
@@ -66,3 +71,12 @@ def _pool_was_full(error: BaseException) -> bool:
         return False
     stats = connection.pool.get_stats()  # type: ignore[attr-defined]
     return bool(stats["pool_size"] >= stats["pool_max"])
+
+
+def in_pages(rows: QuerySet[M], size: int, *, newest_first: bool = False) -> Iterator[list[M]]:
+    """In order of key, for an answer that is streamed: a slow reader holds no cursor open."""
+    rows, beyond = (rows.order_by("-pk"), "pk__lt") if newest_first else (rows.order_by("pk"), "pk__gt")
+    page = list(rows[:size])
+    while page:
+        yield page
+        page = list(rows.filter(**{beyond: page[-1].pk})[:size])

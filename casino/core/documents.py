@@ -52,8 +52,11 @@ def is_text(value: str) -> bool:
 def quote(value: object) -> str:
     """A user's value for an error message: short, and safe in a terminal."""
     text = json.dumps(value, ensure_ascii=False)
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:60])
-    return shown + "…" * (len(text) > 60)
+    return printable(text[:60]) + "…" * (len(text) > 60)
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -17,6 +17,10 @@ def first_id(moment: datetime) -> UUID:
     return UUID(int=milliseconds << 80 | 7 << 76 | microseconds * 4096 // 1000 << 64 | 2 << 62)
 
 
+def last_id(moment: datetime) -> UUID:
+    return UUID(int=first_id(moment).int | (1 << 62) - 1)
+
+
 def parse_id(text: str) -> UUID | None:
     try:
         return UUID(text)

@@ -1,5 +1,6 @@
-"""The processes of `casino up`, and how they end with it, even when it is killed."""
+"""A command's child processes, and how they end with it, even when it is killed."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -9,8 +10,11 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+log = logging.getLogger(__name__)
+
 LIFELINE = "CASINO_LIFELINE"
 GRACE_SECONDS = 8
+RESTART_SECONDS = 2
 
 
 class Child:
@@ -32,6 +36,12 @@ class Child:
     def has_ended(self) -> bool:
         return self._process.poll() is not None
 
+    def revive(self) -> None:
+        if self.has_ended() and time.monotonic() > self.started_at + RESTART_SECONDS:
+            log.warning("%s has stopped. Starting it again.", self.name)
+            self.finish()
+            self.start()
+
     def ask_to_stop(self) -> None:
         if self._process.stdin:
             self._process.stdin.close()
@@ -47,7 +57,7 @@ class Child:
 
 
 def follow_lifeline() -> None:
-    """In a child of `up`: stop when the pipe closes."""
+    """In a child: stop when the pipe closes."""
     if os.environ.pop(LIFELINE, None):
         threading.Thread(target=_stop_at_end_of_input, name="lifeline", daemon=True).start()
 

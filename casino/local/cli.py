@@ -31,6 +31,8 @@ usage: casino COMMAND [--help]
   rules check FILE             validate a rules document and print its PAR sheet
   rules publish FILE           publish it as its game's next version
   audit                        replay every round and reconcile every wallet
+  checkpoint                   sign a checkpoint now
+  verify FILE [--public-key K] check an exported history; needs no server
   rebuild [--check]            rebuild round state and balances from history
   shell, dbshell, check, ...   Django's own
 
@@ -40,7 +42,20 @@ ones of the folder CASINO_DATA are used.
 
 # Modules cannot have hyphens in their names.
 ALIASES = {"operator-key": "operator_key"}
-OWN_COMMANDS = ("up", "setup", "web", "worker", "beat", "staff", "operator-key", "rules", "audit", "rebuild")
+OWN_COMMANDS = (
+    "up",
+    "setup",
+    "web",
+    "worker",
+    "beat",
+    "staff",
+    "operator-key",
+    "rules",
+    "audit",
+    "rebuild",
+    "checkpoint",
+    "verify",
+)
 _DJANGO_APPS = ("core", "contrib.auth", "contrib.sessions", "contrib.staticfiles", "contrib.contenttypes")
 
 
@@ -79,7 +94,7 @@ def _run(arguments: list[str]) -> None:
             arguments = [name, "--help"]
     name, *rest = arguments
     _require_known(name)
-    offline = "--help" in rest or "-h" in rest or (name == "rules" and rest[:1] != ["publish"])
+    offline = "--help" in rest or "-h" in rest or name == "verify" or (name == "rules" and rest[:1] != ["publish"])
     surroundings = embedded.surroundings()
     with nullcontext() if offline else surroundings.provided():
         django.setup()

@@ -10,10 +10,10 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from casino.core import files
 from casino.core.staff import Role, appoint, new_password
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar
-from casino.local import folders
 from casino.local.http import call
 from casino.players.coins import credit
 
@@ -46,7 +46,7 @@ class Demo:
     def __init__(self, url: str, data: Path, say: Callable[[str], None]) -> None:
         self._url, self._say = url, say
         self._file = data / "demo.json"
-        self._kept = folders.read_json(self._file)
+        self._kept = files.read_json(self._file)
 
     def run(self, *, play: bool) -> None:
         self._say("\nDemo sign-ins")
@@ -73,7 +73,7 @@ class Demo:
 
     def _keep(self, name: str, value: object) -> None:
         self._kept[name] = value
-        folders.write_json(self._file, self._kept)
+        files.write_json(self._file, self._kept)
 
     def _staff_password(self, name: str, role: Role) -> str:
         user = User.objects.filter(username=name).first()

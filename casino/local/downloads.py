@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from casino.core import files
 from casino.core.unusable import Unusable
 from casino.local import folders
 
@@ -20,7 +21,7 @@ def programs(specs: Sequence[str] = SERVERS) -> Path:
     finished = prefix / "finished"
     if not finished.exists():
         folders.make(cache, "CASINO_CACHE")
-        with folders.exclusively(cache / "download.lock"):
+        with files.exclusively(cache / "download.lock"):
             if not finished.exists():
                 # An installed prefix cannot be moved, so it is built in place and marked at the end.
                 shutil.rmtree(prefix, ignore_errors=True)

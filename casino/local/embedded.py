@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from casino.core import files
 from casino.local import folders
 from casino.local.servers import Postgres, Server, Valkey
 
-SECRETS = ("CASINO_SECRET_KEY", "CASINO_SEED_KEYS")
+SECRETS = ("CASINO_SECRET_KEY", "CASINO_SEED_KEYS", "CASINO_SIGNING_KEY")
 
 
 class Surroundings:
@@ -34,6 +35,7 @@ class Surroundings:
             folders.require_reachable(self.data, "CASINO_DATA")
         for name in SECRETS:
             os.environ[name] = os.environ.get(name) or folders.secret(self.data, name)
+        os.environ["CASINO_ANCHOR_FOLDER"] = os.environ.get("CASINO_ANCHOR_FOLDER") or str(self.data)
         with shared(self.data, self.servers):
             for server in self.servers:
                 os.environ.update(server.environment())
@@ -55,13 +57,13 @@ def shared(data: Path, servers: Sequence[Server]) -> Iterator[None]:
     folders.make(data, "CASINO_DATA")
     with (data / "users.lock").open("a") as membership:
         try:
-            with folders.exclusively(data / "servers.lock"):
+            with files.exclusively(data / "servers.lock"):
                 fcntl.flock(membership, fcntl.LOCK_SH)
                 for server in servers:
                     server.ensure_running()
             yield
         finally:
-            with _uninterrupted(), folders.exclusively(data / "servers.lock"):
+            with _uninterrupted(), files.exclusively(data / "servers.lock"):
                 try:
                     fcntl.flock(membership, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 except BlockingIOError:
@@ -76,7 +78,7 @@ def revive(data: Path, servers: Sequence[Server]) -> Iterator[Server]:
     """Start again those that have died, and name them."""
     for server in servers:
         if not server.process():
-            with folders.exclusively(data / "servers.lock"):
+            with files.exclusively(data / "servers.lock"):
                 server.ensure_running()
             yield server
 

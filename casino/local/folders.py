@@ -1,16 +1,12 @@
 """Where data and downloaded servers are kept, and the secrets that are generated there."""
 
-import fcntl
-import json
 import os
 import pwd
 import secrets
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
+from casino.core.files import exclusively, read_json, write_json
 from casino.core.unusable import Unusable
 
 
@@ -53,38 +49,6 @@ def require_reachable(folder: Path, variable: str) -> None:
                 f"PostgreSQL will not run as root, so it runs as the user nobody, who cannot enter {each}. "
                 f"Set {variable} to a folder outside it, or allow that with: chmod o+x {each}"
             )
-
-
-@contextmanager
-def exclusively(lock_file: Path) -> Iterator[None]:
-    with lock_file.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
-
-
-def read_json(file: Path) -> dict[str, Any]:
-    """Empty if the file is missing."""
-    try:
-        content = json.loads(file.read_bytes())
-    except FileNotFoundError:
-        return {}
-    except OSError as error:
-        raise Unusable(f"Cannot read {file}: {error.strerror}. Run this as the folder's owner.") from None
-    except ValueError:
-        content = None
-    if not isinstance(content, dict):
-        raise Unusable(f"{file} is damaged. Restore it from a backup.")
-    return content
-
-
-def write_json(file: Path, content: dict[str, Any]) -> None:
-    """Private to its owner, and whole or not at all, even after a power cut."""
-    draft = file.with_suffix(".draft")
-    with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-        json.dump(content, stream, indent=2)
-        stream.flush()
-        os.fsync(stream.fileno())
-    draft.replace(file)
 
 
 def secret(data: Path, name: str) -> str:

@@ -15,6 +15,7 @@ import psutil
 import psycopg
 from psycopg import sql
 
+from casino.core import files
 from casino.core.unusable import Unusable
 from casino.local import downloads, folders, ports
 from casino.local.ports import LOOPBACK
@@ -37,12 +38,12 @@ class Server(ABC):
 
     @property
     def port(self) -> int:
-        return int(folders.read_json(self._record)["port"])
+        return int(files.read_json(self._record)["port"])
 
     def process(self) -> psutil.Process | None:
         if self._child:
             self._child.poll()  # lets go of it if it has died
-        record = folders.read_json(self._record)
+        record = files.read_json(self._record)
         with suppress(psutil.Error, KeyError):
             process = psutil.Process(record["pid"])
             # After a reboot, the id may be another program's.
@@ -78,7 +79,7 @@ class Server(ABC):
 
     def _start(self) -> None:
         self._prepare()
-        port = folders.read_json(self._record).get("port")
+        port = files.read_json(self._record).get("port")
         port = port if port and ports.is_free(port) else ports.any_free()
         with self.log.open("ab") as log:
             self._child = subprocess.Popen(
@@ -90,7 +91,7 @@ class Server(ABC):
                 start_new_session=True,
                 **self._identity(),
             )
-        folders.write_json(self._record, {"pid": self._child.pid, "port": port})
+        files.write_json(self._record, {"pid": self._child.pid, "port": port})
 
     def _identity(self) -> dict[str, Any]:
         return {}

@@ -21,7 +21,6 @@ from casino.local.http import call
 log = logging.getLogger(__name__)
 
 START_SECONDS = 60
-RESTART_SECONDS = 2
 
 
 class Supervisor:
@@ -60,13 +59,15 @@ class Supervisor:
         heartbeat = self._surroundings.data / "worker.heartbeat"
         heartbeat.unlink(missing_ok=True)
         for _ in range(workers):
-            self._spawn("worker", CASINO_HEARTBEAT_FILE=str(heartbeat))
+            self._spawn("worker", "--only=play", CASINO_HEARTBEAT_FILE=str(heartbeat))
         self._spawn("beat")
         if workers:
             self._wait_until(heartbeat.exists, "the worker")
         names = [*settings.ALLOWED_HOSTS, urlsplit(url).netloc.rpartition(":")[0]]
         self._spawn("web", f"--host={host}", f"--port={port}", CASINO_ALLOWED_HOSTS=",".join(names))
         self._wait_until(lambda: _is_ready(url), "the web server")
+        if workers:
+            self._spawn("worker", "--only=audit")
 
     def watch(self) -> NoReturn:
         while True:
@@ -74,10 +75,7 @@ class Supervisor:
             for server in embedded.revive(self._surroundings.data, self._surroundings.servers):
                 log.warning("%s had stopped, and was started again.", server.name)
             for child in self._children:
-                if child.has_ended() and time.monotonic() > child.started_at + RESTART_SECONDS:
-                    log.warning("%s has stopped. Starting it again.", child.name)
-                    child.finish()
-                    child.start()
+                child.revive()
 
     def _spawn(self, *arguments: str, **environment: str) -> None:
         # Each child finds the embedded servers for itself. If `up` is killed, the last of them stops those too.

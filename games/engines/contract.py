@@ -1,6 +1,6 @@
 """What an engine must provide. Nothing outside the engines knows one kind of game from another."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, NoReturn, Protocol, TypeVar
 
 from casino.core.refusals import AlreadyChosen, Invalid, WrongState
 from games.engines.reading import Node
-from games.engines.sheet import Sheet
+from games.engines.sheet import Sheet, Topic
 from games.engines.stakes import Stakes
 from games.engines.stream import Stream
 
@@ -92,6 +92,16 @@ def single_bet(state: State) -> Mapping[str, Share]:
     return {"stake": Share(state.stake, state.payout)}
 
 
+@dataclass(frozen=True)
+class Frequencies(Generic[R, S]):
+    """Something that is drawn independently, time after time, for the return monitor to count."""
+
+    title: str
+    chances: Callable[[R], Mapping[str, Fraction]]
+    seen: Callable[[S], Iterable[str]]
+    """In one settled round."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class TableGame(Generic[R, S]):
     """What a game adds to be played at a live table.
@@ -125,6 +135,9 @@ class Engine(Generic[R, S]):
     sheet: Callable[[R], Sheet]
     most_paid: Callable[[R], Fraction]
     """The most that a round can pay, in multiples of the highest stake."""
+    frequencies: Frequencies[R, S]
+    guide: Callable[[R], Sequence[Topic]]
+    """The rules in words, for players."""
 
     start: Callable[[R, Node], S]
     """Read a bet."""

@@ -116,10 +116,10 @@ class Node:
     def boolean(self) -> bool:
         return self._expect(bool, "true or false") and bool(self.value)
 
-    def display(self) -> None:
-        """Read the optional `name` and `icon`, which only clients use."""
-        self["name"].text()
-        self["icon"].text()
+    def label(self) -> str:
+        """For people: its optional `icon`, and its optional `name` or else its `id`."""
+        name, icon, key = self["name"].text(), self["icon"].text(), self["id"].value
+        return f"{icon} {name or key}".strip()
 
     def sound_items(self) -> list[Node]:
         """The entries of a list that has been read, leaving out those with problems."""

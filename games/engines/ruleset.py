@@ -17,6 +17,7 @@ from games.engines.stakes import Stakes, read_stakes
 ENGINES: dict[str, Engine[Any, Any]] = {engine.kind: engine for engine in (bingo.ENGINE, slots.ENGINE, wheel.ENGINE)}
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,49}")
+MOST_MEBIBYTES = 1
 LOWEST_RETURN = Fraction(75, 100)
 
 

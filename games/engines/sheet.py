@@ -1,4 +1,4 @@
-"""A game's exact figures: its PAR sheet."""
+"""What an engine says of a game: its PAR sheet of exact figures, and its rules in words."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -51,3 +51,12 @@ class Breakdown:
 class Sheet:
     bets: tuple[BetReturn, ...]
     breakdowns: tuple[Breakdown, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """A part of the rules, in words. The first row of `table` is its heading."""
+
+    title: str
+    paragraphs: tuple[str, ...]
+    table: tuple[tuple[str, ...], ...] = ()

@@ -28,10 +28,16 @@ class Tally:
     stake: int
     payouts: Counter[int] = field(default_factory=Counter)
     capped: Counter[int] = field(default_factory=Counter)  # by the coins that the cap took
+    squares_before_cap: int = 0
 
     def add(self, other: "Tally") -> None:
         self.payouts.update(other.payouts)
         self.capped.update(other.capped)
+        self.squares_before_cap += other.squares_before_cap
+
+    @property
+    def mean_square_before_cap(self) -> float:
+        return self.squares_before_cap / self.stake**2 / self.rounds
 
     @property
     def rounds(self) -> int:
@@ -93,4 +99,5 @@ def simulate(ruleset: Ruleset, nonces: range) -> dict[str, Tally]:
             for name, share in engine.split(state).items():
                 tallies[name].payouts[share.payout] += 1
                 tallies[name].capped[share.taken_by_cap] += 1
+                tallies[name].squares_before_cap += (share.payout + share.taken_by_cap) ** 2
     return dict(tallies)

@@ -1,7 +1,7 @@
 """The events, which are the truth about a round, and one row a round by which to find and lock it."""
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 
 from casino.core.history import History
 from casino.players.models import Player
@@ -40,6 +40,7 @@ class RoundEvent(History):
 OPEN = Q(settled_at__isnull=True)
 DUE = Q(due_at__isnull=False)
 SOLO = Q(table_spin__isnull=True)
+LARGE_WIN = Q(payout__gte=F("stake") * 50) | Q(payout__gte=100_000)
 
 
 class RoundRow(models.Model):
@@ -71,6 +72,8 @@ class RoundRow(models.Model):
         verbose_name = "round"
         indexes = [
             models.Index(name="rounds_of_player", fields=["player", "id"]),
+            models.Index(name="rounds_of_game", fields=["game", "id"]),
+            models.Index(name="large_wins", fields=["id"], condition=LARGE_WIN),
             models.Index(name="rounds_due", fields=["due_at"], condition=DUE & SOLO),
             models.Index(name="bets_due", fields=["server_seed_hash", "due_at"], condition=DUE & ~SOLO),
         ]

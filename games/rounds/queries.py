@@ -3,11 +3,12 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, date, datetime, time
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
 
+from casino.core.ids import first_id, last_id
 from casino.core.sql import Statement, run, send
 from games.engines import playing
 from games.engines.ruleset import Ruleset
@@ -15,6 +16,8 @@ from games.rounds import store
 from games.rounds.events import RoundOpened
 from games.rounds.models import DUE, OPEN, SOLO, Actor, RoundEvent, RoundRow
 from games.rounds.state import Round, fold
+from games.seeds.models import Reveal
+from games.tables.models import Spin
 from ledger.models import Wallet
 
 FIRST_BETTORS = 3
@@ -57,6 +60,18 @@ def show(player_id: UUID, round_ids: Sequence[UUID]) -> list[Shown]:
     ]
 
 
+def revealed_seeds(commitments: Collection[str]) -> dict[str, str]:
+    of_pairs = Reveal.objects.filter(pk__in=commitments).values_list("pk", "server_seed")
+    of_spins = Spin.objects.filter(pk__in=commitments).values_list("pk", "server_seed")
+    return {committed: seed for committed, seed in (*of_pairs, *of_spins) if seed}
+
+
+def placed_during(first: date | None, last: date | None) -> Q:
+    """Both days included, in UTC. Ids begin with the time, so this needs no other index."""
+    start, end = datetime.combine(first or date.min, time.min, UTC), datetime.combine(last or date.max, time.max, UTC)
+    return Q(id__gte=first_id(start), id__lte=last_id(end))
+
+
 def rounds_of(player_id: UUID) -> QuerySet[RoundRow]:
     return RoundRow.objects.filter(player_id=player_id)
 
@@ -78,9 +93,13 @@ def open_bets_on(server_seed_hash: str) -> QuerySet[RoundRow]:
     return bets_on(server_seed_hash).filter(DUE, ~SOLO)  # the condition of the index that holds only them
 
 
+def first_bets(server_seed_hash: str) -> list[UUID]:
+    return list(bets_on(server_seed_hash).order_by("table_seq").values_list("id", flat=True)[:FIRST_BETTORS])
+
+
 def first_bettors_seeds(server_seed_hash: str) -> list[str]:
-    first = bets_on(server_seed_hash).order_by("table_seq").values_list("id", flat=True)[:FIRST_BETTORS]
-    openings = (records[0].event() for records in store.histories(list(first)).values() if records)
+    first = first_bets(server_seed_hash)
+    openings = (records[0].event() for records in store.histories(first).values() if records)
     return [opened.client_seed for opened in openings if isinstance(opened, RoundOpened)]
 
 

@@ -1,6 +1,6 @@
 """A round as the fold of its events. Nothing here reads a clock or writes a row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -25,6 +25,9 @@ from games.rounds.events import (
 )
 from games.rounds.models import Actor, Status
 from games.rules.queries import by_hash
+
+FindRules = Callable[[str], Ruleset]
+"""By their hash."""
 
 _WAITS = {Turn.PICK: Status.AWAITING_PICK, Turn.SPINS: Status.AWAITING_SPINS}
 
@@ -143,21 +146,20 @@ class Round(Struct, frozen=True):
 
 def open_round(round_id: UUID, opened: RoundOpened, at: datetime) -> Round:
     first = events.record(opened, round_id=round_id, seq=1, previous=events.NO_PREVIOUS, actor=Actor.PLAYER, at=at)
-    return _opened(first, opened, unsaved=(first,))
+    return _opened(first, opened, by_hash(opened.rules_hash), unsaved=(first,))
 
 
-def fold(records: Sequence[Record]) -> Round:
+def fold(records: Sequence[Record], rules: FindRules = by_hash) -> Round:
     opened = records[0].event() if records else None
     if not isinstance(opened, RoundOpened):
         raise BrokenHistory("The round does not begin with RoundOpened.")
-    round_ = _opened(records[0], opened)
+    round_ = _opened(records[0], opened, rules(opened.rules_hash))
     for record in records[1:]:
         round_ = round_.after(record, record.event())
     return round_
 
 
-def _opened(record: Record, opened: RoundOpened, unsaved: tuple[Record, ...] = ()) -> Round:
-    ruleset = by_hash(opened.rules_hash)
+def _opened(record: Record, opened: RoundOpened, ruleset: Ruleset, unsaved: tuple[Record, ...] = ()) -> Round:
     summary = Summary(
         id=record.round,
         player_id=opened.player,

@@ -4,7 +4,7 @@ from typing import Any
 
 from celery.beat import ScheduleEntry, Scheduler
 
-from casino.celery import PLAY_TASK, show_signs_of_life
+from casino.core import pulse
 from games.rounds import waking
 
 
@@ -12,7 +12,5 @@ class Sweeper(Scheduler):
     """It keeps no file that a kill could damage, and piles up no messages while the workers are away."""
 
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
-        if entry.task != PLAY_TASK:
-            super().apply_entry(entry, producer)
-        elif waking.send_unless_queued():
-            show_signs_of_life()
+        if entry.task and waking.send_unless_queued(entry.task):
+            pulse.beat()

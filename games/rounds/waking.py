@@ -8,7 +8,7 @@ from kombu import Connection
 from kombu.exceptions import KombuError
 from redis import RedisError
 
-from casino.celery import PLAY_QUEUE, PLAY_TASK, app
+from casino.celery import PLAY_TASK, QUEUES, app
 from casino.core import redis
 
 FLAG = "casino:wake"
@@ -29,13 +29,13 @@ def clear_flag() -> None:
         redis.client().delete(FLAG)
 
 
-def send_unless_queued() -> bool:
+def send_unless_queued(task: str = PLAY_TASK) -> bool:
     """One waiting message is as good as many. Returns whether there now is one, or a worker has taken it."""
     if not _sending.acquire(timeout=redis.TIMEOUT_SECONDS):
         return False
     try:
-        if not redis.client().llen(PLAY_QUEUE):
-            app.send_task(PLAY_TASK, connection=_impatient_connection(), retry=False, ignore_result=True)
+        if not redis.client().llen(QUEUES[task]):
+            app.send_task(task, connection=_impatient_connection(), retry=False, ignore_result=True)
     except (KombuError, RedisError, OSError):
         _impatient_connection.cache_clear()
         return False

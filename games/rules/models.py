@@ -29,3 +29,45 @@ class RulesVersion(History):
 
     def __str__(self) -> str:
         return f"{self.game_id}, version {self.number}"
+
+
+class Simulation(models.Model):
+    """Of a version or a draft, by the workers, a slice at a time."""
+
+    rules_hash = models.TextField(primary_key=True)
+    document = models.TextField()
+    asked_at = models.DateTimeField()
+    rounds = models.BigIntegerField()
+    done = models.BigIntegerField(default=0)
+    tallies = models.JSONField(default=dict)
+    judged = models.BooleanField(default=False)  # whether its published versions have been held to the lowest return
+
+    def __str__(self) -> str:
+        return self.rules_hash
+
+    @property
+    def is_finished(self) -> bool:
+        return self.done >= self.rounds
+
+
+class DraftStatus(models.TextChoices):
+    OPEN = "open"
+    PUBLISHED = "published"
+    DISCARDED = "discarded"
+
+
+class Draft(models.Model):
+    text = models.TextField()  # as it was typed, valid or not
+    revision = models.PositiveIntegerField(default=1)
+    slug = models.TextField("game", blank=True)
+    rules_hash = models.TextField(blank=True)  # once it is valid
+    authors = models.JSONField(default=list)  # everyone who has changed it
+    changed_at = models.DateTimeField("changed")
+    status = models.TextField(choices=DraftStatus, default=DraftStatus.OPEN)
+
+    class Meta:
+        verbose_name = "draft"
+        verbose_name_plural = "rules workshop"
+
+    def __str__(self) -> str:
+        return f"Draft {self.pk}" + f" of {self.slug}" * bool(self.slug)

@@ -8,22 +8,21 @@ from django.db import transaction
 from casino.core import documents, staff_log
 from games.engines import ruleset
 from games.engines.reading import Problem
-from games.engines.ruleset import InvalidRules
+from games.engines.ruleset import InvalidRules, Ruleset
+from games.rules import simulations
 from games.rules.models import Game, RulesVersion
 from games.tables.models import Table
 from games.tables.watching import announce_change
 
 
-def publish(*, document: object, staff: str, now: datetime) -> tuple[RulesVersion, bool]:
+def publish(*, document: object, staff: str, reason: str = "", now: datetime) -> tuple[RulesVersion, bool]:
     """Make the document its game's current version. Returns that version, and whether it is new."""
     rules = ruleset.check(document)
     with transaction.atomic():
         games = Game.objects.select_for_update(no_key=True)
         new_game = {"kind": rules.engine.kind, "shows_returns": rules.engine.shows_returns}
         game, _ = games.get_or_create(slug=rules.slug, defaults=new_game)
-        if game.kind != rules.engine.kind:
-            message = f"{game.slug} is a {game.kind} game, and a game keeps its kind. Choose another slug."
-            raise InvalidRules([Problem(("kind",), message)])
+        require_same_kind(rules)
         if rules.engine.table:
             Table.objects.get_or_create(game=game, defaults={"due_at": now})
         current = game.versions.order_by("number").last()
@@ -35,15 +34,23 @@ def publish(*, document: object, staff: str, now: datetime) -> tuple[RulesVersio
             document=documents.canonical(document).decode(),
             published_at=now,
         )
+        simulations.ask_for(rules, now)
         staff_log.record(
             staff=staff,
             action="Published rules",
             subject=game.slug,
+            reason=reason,
             before=_described(current) if current else None,
             after=_described(version),
             now=now,
         )
     return version, True
+
+
+def require_same_kind(rules: Ruleset) -> None:
+    if game := Game.objects.filter(slug=rules.slug).exclude(kind=rules.engine.kind).first():
+        message = f"{game.slug} is a {game.kind} game, and a game keeps its kind. Choose another slug."
+        raise InvalidRules([Problem(("kind",), message)])
 
 
 def publish_shipped(*, now: datetime) -> list[RulesVersion]:

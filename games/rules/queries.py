@@ -62,10 +62,10 @@ def finding_version(slug: str, number: int | None = None) -> Statement[Published
 def by_hash(rules_hash: str) -> Ruleset:
     """Keyed by content, so the cache can never be stale, and an edited document is never played."""
     for document in RulesVersion.objects.filter(rules_hash=rules_hash).values_list("document", flat=True):
-        if has_hash(document, rules_hash):
+        if hash_of(document) == rules_hash:
             return ruleset.read(json.loads(document))
     raise RulesAltered(rules_hash)
 
 
-def has_hash(document: str, rules_hash: str) -> bool:
-    return hashlib.sha256(document.encode()).hexdigest() == rules_hash
+def hash_of(document: str) -> str:
+    return hashlib.sha256(document.encode()).hexdigest()

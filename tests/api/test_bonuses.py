@@ -166,7 +166,7 @@ def test_the_order_of_the_cases_is_nowhere_before_the_pick_and_matches_its_seal_
 def test_audit_finds_a_case_chosen_by_staff(bonus, superuser):
     bonus.pick(2), bonus.spins(100), play_all()
     superuser("UPDATE rounds_roundevent SET actor = 'support' WHERE type = 'OptionPicked'")
-    assert "choice should be 0 but is 2" in command("audit")[1]
+    assert "Expected choice 0; recorded choice 2" in command("audit")[1]
 
 
 def test_practice_can_show_a_whole_bonus_and_touches_no_balance(player):

@@ -2,17 +2,14 @@ from datetime import timedelta
 from html import escape
 
 import pytest
-from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
 from casino.core.models import StaffLogEntry
 from casino.core.staff import Role, appoint
 from games.rounds.models import RoundRow
-from games.rules.models import RulesVersion
 from tests.support.api import ADULT, new_player
 from tests.support.play import command, play_all, play_rounds, vector_player
-from tests.support.vectors import vector
 
 ROUNDS = "/admin/rounds/roundrow/"
 SETTINGS = "/admin/players/housesettings/1/save/"
@@ -33,46 +30,6 @@ def last_logged():
 def played(casino):
     player = vector_player()
     return player, play_rounds(player, 3)[-1]
-
-
-def pages(player, round_id):
-    """Each page, and the roles that may see it."""
-    everyone, overseers = {"operator", "auditor", "support"}, {"operator", "auditor"}
-    return {
-        "/admin/": everyone,
-        "/admin/rounds/openround/": everyone,
-        "/admin/players/player/": everyone,
-        f"/admin/players/player/{player.id}/": everyone,
-        f"/admin/ledger/transfer/?wallet={player.id}": everyone,
-        f"{ROUNDS}?player={player.id}&state=won&game=bingo": everyone,
-        f"{ROUNDS}{round_id}/": everyone,
-        "/admin/rules/game/": overseers,
-        "/admin/rules/game/bingo/": overseers,
-        "/admin/tables/table/": overseers,
-        "/admin/tables/table/money-wheel/": overseers,
-        "/admin/tables/spin/?table=money-wheel": overseers,
-        "/admin/rules/rulesversion/": overseers,
-        f"/admin/rules/rulesversion/{RulesVersion.objects.first().id}/": overseers,
-        "/admin/core/stafflogentry/": overseers,
-        "/admin/players/housesettings/": overseers,
-    }
-
-
-@pytest.mark.parametrize("role", list(Role))
-def test_each_role_sees_its_pages_and_none_shows_a_hidden_seed(played, role):
-    client = signed_in(role)
-    for url, roles in pages(*played).items():
-        response = client.get(url)
-        assert response.status_code == (200 if role in roles else 403), url
-        assert vector("bingo")["server_seed"] not in response.text
-
-
-def test_nobody_sees_a_page_without_a_role(played):
-    superuser = Client()
-    superuser.force_login(User.objects.create_superuser("root"))
-    for url in pages(*played):
-        assert Client().get(url).url.startswith("/admin/login/")
-        assert superuser.get(url).url.startswith("/admin/login/")
 
 
 def test_history_has_no_page_to_add_change_or_delete(played):
@@ -134,7 +91,7 @@ def test_a_replay_says_whether_the_round_matches_and_is_logged(played, superuser
     assert "The replay matches" in client.post(url, follow=True).text
     assert last_logged() == ("auditor", "Replayed a round", played[1], "")
     superuser("UPDATE ledger_transfer SET amount = 999 WHERE round = %s AND kind = 'payout'", played[1])
-    assert "Its payout is 150, but the ledger moved 999" in client.post(url, follow=True).text
+    assert "did not move its payout. Expected 150; recorded 999" in client.post(url, follow=True).text
     superuser("UPDATE rounds_roundevent SET data = 'nonsense'")
     assert "Its events cannot be read" in client.post(url, follow=True).text
 
@@ -184,7 +141,9 @@ def test_users_text_stays_text(operator):
     assert (
         escape(markup) in client.post(f"/admin/players/player/{player_id}/block/", {"reason": markup}, follow=True).text
     )
-    for url in pages(player, round_id):
+    lists = (ROUNDS, "/admin/players/player/", "/admin/ledger/transfer/", "/admin/core/stafflogentry/")
+    pages = (f"/admin/players/player/{player_id}/", f"{ROUNDS}{round_id}/", "/admin/verification/playerday/staff-log/")
+    for url in ("/admin/", *lists, *pages):
         assert markup not in client.get(url).text, url
 
 

@@ -5,7 +5,7 @@ from django.core.management import call_command
 
 from casino.core.apps import check_role_cannot_rewrite_history
 from casino.core.history import History
-from tests.support.play import play_rounds
+from tests.support.play import command, play_rounds
 
 HISTORY = {
     "core_idempotencykey": "key",
@@ -16,6 +16,7 @@ HISTORY = {
     "seeds_commitment": "hash",
     "seeds_reveal": "server_seed",
     "seeds_seedpair": "client_seed",
+    "verification_checkpoint": "root",
 }
 
 
@@ -32,6 +33,7 @@ def test_every_history_table_is_listed_here():
 def test_history_cannot_be_updated_deleted_or_truncated(player, postgres, role, refusal):
     play_rounds(player, 1)
     player.post("seeds/rotate")
+    command("checkpoint")
     with psycopg.connect(postgres.url(role), autocommit=True) as connection:
         for table in HISTORY:
             for change in changes_to(table):

@@ -184,7 +184,7 @@ def test_a_spin_only_moves_forward(postgres, change):
         ("UPDATE tables_spin SET outcome = '{}'", "does not follow from its seeds"),
         ("UPDATE tables_spin SET server_seed = 'other'", "not the one committed"),
         ("UPDATE tables_spin SET rules_version = 2", "not those of its table's spin"),
-        ("UPDATE tables_spin SET number = 2", "has 1 spins, but its last is 2"),
+        ("UPDATE tables_spin SET number = 2", "the spin before it is missing"),
         ("DELETE FROM tables_spin", "not those of its table's spin"),
     ],
 )

@@ -49,7 +49,8 @@ class Caller:
             client = Client()
             client.handler = _HANDLER
             response = client.generic(method, path, data, "application/json", headers=headers)
-        return Answer(response.status_code, response.headers, json.loads(response.content or "null"))
+        content = response.getvalue() if getattr(response, "streaming", False) else response.content
+        return Answer(response.status_code, response.headers, json.loads(content or "null"))
 
     def get(self, path, headers=None):
         return self.send("GET", path, headers=headers)

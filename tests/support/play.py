@@ -10,6 +10,7 @@ from django.db import connection
 from django.utils import timezone
 
 from games.rounds import runner
+from games.rounds.models import RoundRow
 from games.rules.operations import publish
 from tests.support.api import new_player
 from tests.support.vectors import bingo_rules, vector
@@ -38,7 +39,8 @@ def play_rounds(player, count, stake=100):
     ids = []
     for _ in range(count):
         ids.append(player.bet(stake)["id"])
-        play_all()
+        while RoundRow.objects.filter(id=ids[-1], status="pending").exists():  # another thread may have claimed it
+            play_all()
     return ids
 
 

@@ -92,9 +92,9 @@ class Processes:
         self._started.append(process)
         return process
 
-    def worker(self):
+    def worker(self, flags=("--only=play",)):
         heartbeat = self._logs / f"{len(self._started)}.heartbeat"
-        worker = self.start("worker", env=os.environ | {"CASINO_HEARTBEAT_FILE": str(heartbeat)})
+        worker = self.start("worker", *flags, env=os.environ | {"CASINO_HEARTBEAT_FILE": str(heartbeat)})
         eventually(heartbeat.exists)
         return worker
 

@@ -7,11 +7,13 @@ from django.utils import timezone
 from playwright.sync_api import expect, sync_playwright
 
 from casino.core.staff import Role, appoint
-from tests.support.play import play_all, play_rounds, vector_player
+from games.rules.models import Simulation
+from tests.support.play import command, play_all, play_rounds, vector_player
 from tests.support.processes import eventually
 from tests.support.slots import Bonus
 from tests.support.tables import EVERY_SPOT, LiveTable, outcome_of
 from tests.support.vectors import vector
+from verification.models import AuditRun
 
 pytestmark = pytest.mark.slow
 
@@ -40,11 +42,11 @@ def page(casino, settings, monkeypatch):
     assert troubles == []
 
 
-def sign_in(page, url, role):
-    password = appoint(name=role, role=role, by="tests", now=timezone.now())
+def sign_in(page, url, role, name=None):
+    password = appoint(name=name or role, role=role, by="tests", now=timezone.now())
     page.goto(url)
     page.get_by_role("link", name="Admin").click()
-    page.fill("[name=username]", role)
+    page.fill("[name=username]", name or role)
     page.fill("[name=password]", password)
     page.keyboard.press("Enter")
     expect(page.get_by_text("Latest rounds")).to_be_visible()
@@ -139,3 +141,60 @@ def test_a_wheel_rounds_page_draws_the_stop_that_was_paid_and_its_bonus_game(pro
     expect(wheel.locator(".place").nth(outcome["stops"][-1])).to_have_class("place read")
     expect(page.locator(".options li")).to_have_text(list(map(str, outcome["bonus"]["prizes"])))
     expect(page.locator(".options .chosen")).to_have_text(str(outcome["bonus"]["prize"]))
+
+
+def test_one_operator_drafts_a_slot_and_another_approves_it_once_it_is_simulated(processes, page, monkeypatch):
+    monkeypatch.setenv("CASINO_SIMULATED_ROUNDS", "20000")
+    url = processes.web()
+    sign_in(page, url, Role.OPERATOR)
+    page.locator("#nav-sidebar").get_by_role("link", name="Rules workshop").first.click()
+    page.get_by_role("link", name="golden-tiger").click()
+    document = page.get_by_label("Rules document")
+    live = document.input_value()
+    document.fill(live.replace('"6": 195', '"6": 1'))
+    page.get_by_role("button", name="Save and check").click()
+    expect(page.get_by_text("symbols[8].pays.6: The lowest symbol's run of 6 must pay more")).to_be_visible()
+    document.fill(live.replace('"6": 195', '"6": 190'))
+    page.get_by_role("button", name="Save and check").click()
+    expect(page.get_by_role("row", name="symbols[8].pays.6 195 190")).to_be_visible()
+    expect(page.get_by_text("another operator must approve it")).to_be_visible()
+    draft = page.url
+
+    page.context.clear_cookies()
+    sign_in(page, url, Role.OPERATOR, "second")
+    page.goto(draft)
+    expect(page.get_by_text("Its simulation has not finished.")).to_be_visible()
+    processes.worker(["--only=audit"]), processes.start("beat")
+    approval = page.locator("form", has_text="Approve and publish")
+    expect(approval).to_be_visible(timeout=60_000)
+    expect(page.locator(".chart rect")).to_have_count(9)
+    approval.get_by_label("Reason").fill("Checked the sheet")
+    approval.get_by_role("button").click()
+    expect(page.get_by_text("Published golden-tiger, version 2")).to_be_visible()
+    page.goto(f"{url}/rules/golden-tiger/")
+    expect(page.get_by_role("row", name="Bamboo")).to_contain_text("190")
+    expect(page.locator(".line-diagrams svg")).to_have_count(50)
+
+
+def test_a_finding_is_found_acknowledged_and_resolved(processes, page, superuser):
+    round_id = play_rounds(vector_player(), 3)[2]
+    command("checkpoint")
+    Simulation.objects.all().delete()
+    AuditRun.objects.create(started_at=timezone.now(), finished_at=timezone.now())
+    superuser("UPDATE ledger_transfer SET amount = 999 WHERE round = %s AND kind = 'payout'", round_id)
+    sign_in(page, processes.web(), Role.AUDITOR)
+    page.get_by_role("link", name="Last full audit").click()
+    page.get_by_role("button", name="Run a full audit").click()
+    expect(page.get_by_text("Waiting for an audit worker")).to_be_visible()
+    processes.worker([]), processes.start("beat")
+    expect(page.get_by_role("button", name="Run a full audit")).to_be_visible(timeout=60_000)
+    page.get_by_role("link", name="The books balance?").click()
+    page.get_by_role("link", name="payout_mismatch").click()
+    expect(page.locator("section", has_text="Expected").locator("code")).to_have_text("150")
+    expect(page.locator("section", has_text="Recorded").locator("code")).to_have_text("999")
+    for action, note, status in (("Acknowledge", "Looking", "Acknowledged"), ("Resolve", "A drill", "Resolved")):
+        form = page.locator("form", has=page.get_by_role("button", name=action))
+        form.get_by_label("Note").fill(note)
+        form.get_by_role("button").click()
+        expect(page.get_by_role("heading", name=f"{status}: payout_mismatch")).to_be_visible()
+        expect(page.get_by_role("cell", name=note)).to_be_visible()

@@ -1,15 +1,18 @@
 import json
 from dataclasses import replace
-from uuid import UUID
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
-from games.rounds import events, store
-from games.rules.queries import by_hash
+from games.rounds.models import RoundRow
+from games.seeds import vault
 from tests.support.api import new_player
+from tests.support.audit import audit_what_is_new, findings, rewrite_events
 from tests.support.play import at_once, command, play_rounds, vector_player
 from verification import scanning
-from verification.audit import audit
+from verification.audit import audit, carry_on, start, start_if_due
+from verification.models import AuditRun, FindingRow
 
 
 @pytest.fixture
@@ -24,14 +27,6 @@ def history(casino, monkeypatch):
     return player, round_ids[2]
 
 
-def findings():
-    by_hash.cache_clear()
-    status, printed = command("audit", "--json")
-    found = json.loads(printed)["findings"]
-    assert status == (1 if found else 0)
-    return {(finding["code"], finding["round"]) for finding in found}
-
-
 def test_honest_data_has_no_findings(history):
     assert json.loads(command("audit", "--json")[1]) == {"rounds": 6, "wallets": 1, "findings": []}
     assert command("rebuild", "--check") == (0, "Rounds compared: 6. Wallets compared: 1. Differences: none.\n")
@@ -41,7 +36,7 @@ def test_honest_play_during_an_audit_has_no_findings(casino):
     players = [new_player() for _ in range(2)]
     *_, reports = at_once(
         *(lambda player=player: play_rounds(player, 40, stake=10) for player in players),
-        lambda: [audit().findings for _ in range(8)],
+        lambda: [list(audit(AuditRun(started_at=timezone.now()))) for _ in range(8)],
     )
     assert reports == [[]] * 8
 
@@ -90,17 +85,53 @@ def test_tampering_beyond_rounds_is_found(history, superuser, tampering, code):
 
 
 def test_a_changed_outcome_is_found_even_with_its_hashes_mended(history, superuser):
-    round_id, previous = UUID(history[1]), ""
-    for record in store.histories([round_id])[round_id]:
-        event = record.event()
-        event = replace(event, balls=event.balls[::-1]) if record.type == "BallsCalled" else event
-        forged = events.record(
-            event, round_id=round_id, seq=record.seq, previous=previous, actor=record.actor, at=record.at
-        )
-        update = "UPDATE rounds_roundevent SET data = %s, hash = %s WHERE round = %s AND seq = %s"
-        superuser(update, forged.data, previous := forged.hash, round_id, record.seq)
-    superuser("UPDATE rounds_round SET head = %s WHERE id = %s", previous, round_id)
-    assert findings() == {("outcome_mismatch", str(round_id))}
+    rewrite_events(superuser, history[1], lambda e: replace(e, balls=e.balls[::-1]) if hasattr(e, "balls") else e)
+    assert findings() == {("outcome_mismatch", history[1])}
+    finding = FindingRow.objects.get()
+    assert (finding.expected[:13], finding.recorded[-7:]) == ("balls (39, 73", "73, 39)")
+
+
+def test_a_round_deleted_without_a_trace_leaves_a_gap_in_the_nonces(history, superuser):
+    following = str(RoundRow.objects.get(nonce=3).id)
+    for table, column in (("rounds_roundevent", "round"), ("rounds_round", "id"), ("ledger_transfer", "round")):
+        superuser(f"DELETE FROM {table} WHERE {column} = %s", history[1])
+    assert f"No round has the nonce before that of round {following}" in command("audit")[1]
+
+
+def test_a_skipped_nonce_is_named(player, superuser):
+    play_rounds(player, 1)
+    superuser("UPDATE seeds_currentpair SET nonce = 2")
+    [round_id] = play_rounds(player, 1)
+    assert audit_what_is_new() == {("nonce_mismatch", None)}
+    assert round_id in FindingRow.objects.get().detail
+    assert FindingRow.objects.values_list("expected", "recorded").get() == ("1", "2")
+
+
+def test_a_seed_swapped_in_the_vault_is_named(history, superuser):
+    superuser("UPDATE seeds_encryptedseed SET ciphertext = %s", vault._cipher().encrypt(bytes(32)))
+    assert ("seed_mismatch", history[1]) in findings()
+
+
+def test_a_pair_on_another_seed_than_was_announced_is_named(history, superuser):
+    superuser("UPDATE seeds_seedpair SET next_commitment_id = commitment_id WHERE number = 1")
+    assert findings() == {("seed_mismatch", None)}
+
+
+def test_workers_share_a_full_run_that_goes_on_where_it_was(history, superuser):
+    superuser("UPDATE ledger_wallet SET balance = 1")
+    now = timezone.now()
+    assert [start(staff="tests", now=now) for _ in range(2)] == [True, False]
+    progress = []
+    while carry_on(now):
+        progress.append(AuditRun.objects.get().done)
+    run = AuditRun.objects.get()
+    assert (run.rounds, run.wallets, run.findings, run.done) == (6, 1, 1, run.total)
+    assert progress == sorted(progress) != [run.total] * len(progress)
+
+    start_if_due(now + timedelta(hours=23))
+    assert not carry_on(now)
+    start_if_due(now + timedelta(hours=25))
+    assert carry_on(now)
 
 
 def test_an_audit_draws_nothing_for_a_round_not_yet_played(player, monkeypatch):

@@ -95,6 +95,7 @@ def _game(version: Published, query: dict[str, Any]) -> shapes.Game:
         version=version.number,
         rules_hash=ruleset.hash,
         rules=dict(ruleset.document),
+        rules_page=f"/rules/{ruleset.slug}/{version.number}/",
         enabled=version.enabled,
         jackpots=[shapes.Jackpot(*each) for each in jackpots.items()],
         returns=bet_figures(ruleset, pace) if version.shows_returns else None,

@@ -1,26 +1,17 @@
 """Games and their published rules."""
 
-import json
 from functools import partial
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest
 
-from casino.backoffice import access
+from casino.backoffice import access, rules_display
 from casino.backoffice.base import Act, Action, Section
-from casino.core.documents import MAX_INTEGER
 from casino.core.models import StaffLogEntry
-from games.rules import figures
 from games.rules.models import Game, RulesVersion
 from games.rules.operations import set_enabled, set_shows_returns
 from games.rules.queries import RulesAltered, by_hash
-
-
-class PaceForm(forms.Form):
-    stake = forms.IntegerField(min_value=1, max_value=MAX_INTEGER, required=False)
-    rounds_per_hour = forms.IntegerField(min_value=1, max_value=figures.MOST_ROUNDS_PER_HOUR, required=False)
 
 
 def disable(game: Game, act: Act) -> None:
@@ -81,21 +72,4 @@ def _sheet(request: HttpRequest, version: RulesVersion) -> dict[str, Any]:
         ruleset = by_hash(version.rules_hash)
     except RulesAltered:
         return {}
-    fields = (f"  {_json(name)}: {_field(value)}" for name, value in ruleset.document.items())
-    document = "{\n" + ",\n".join(fields) + "\n}"
-    form = PaceForm(request.GET)
-    form.is_valid()
-    pace = figures.Pace.of(ruleset, **{name: value for name, value in form.cleaned_data.items() if value})
-    tables = figures.tables(ruleset, pace)
-    return {"ruleset": ruleset, "tables": tables, "document": document, "pace": pace, "pace_form": form}
-
-
-def _field(value: object) -> str:
-    """A list of objects has one to a line."""
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        return "[\n" + ",\n".join(f"    {_json(item)}" for item in value) + "\n  ]"
-    return _json(value)
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return {"document": rules_display.as_text(ruleset), **rules_display.sheet(request, ruleset)}

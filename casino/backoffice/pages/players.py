@@ -19,6 +19,7 @@ from casino.players.models import Player, Status
 from casino.players.queries import fold
 from games.rounds.models import RoundRow
 from games.rounds.queries import balance_and_coins_in_play, open_rounds, rounds_of
+from games.rounds.stale_seeds import rotate_for
 from games.rules.models import Game
 from games.rules.queries import published
 from games.seeds.queries import current_pair
@@ -35,6 +36,11 @@ def block(player: Player, act: Act) -> None:
 def unblock(player: Player, act: Act) -> None:
     set_status(player_id=player.id, status=Status.ACTIVE, staff=act.staff, reason=act.reason, now=act.now)
     messages.success(act.request, f"{player} can play again.")
+
+
+def rotate(player: Player, act: Act) -> None:
+    rotate_for(player_id=player.id, staff=act.staff, reason=act.reason, now=act.now)
+    messages.success(act.request, "The server seed is revealed, so their rounds on it can be checked by anyone.")
 
 
 class NoteForm(forms.Form):
@@ -68,6 +74,7 @@ class Players(Section):
     page_actions = {
         "block": Action(access.OPERATORS, block),
         "unblock": Action(access.OPERATORS, unblock),
+        "rotate": Action(access.OPERATORS, rotate),
         "note": Action(access.DESK, note, NoteForm),
     }
     when_empty = "Players appear here when they register, or when your own systems enrol them."
@@ -95,6 +102,7 @@ class Players(Section):
             "obstacles": obstacles(player, balance, [row.game for row in still_open if not row.table_spin]),
             "notes": player.notes.order_by("-id"),
             "player": player,
+            "may_export": access.role(request) in access.OVERSEERS,
             "balance": balance,
             "in_play": in_play,
             "seeds": current_pair(player.id),

@@ -4,11 +4,10 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path
+from django.urls import URLPattern
 from django.utils import timezone
 
 from casino.backoffice import access, desk
@@ -28,16 +27,10 @@ FINISH_SELECTION = Action(access.DESK, lambda _, act: desk.finish(list(act.value
 class Queue(Section):
     readers = access.EVERYONE
 
-    def get_urls(self) -> list[Any]:
-        guard = self.admin_site.admin_view
-        return [
-            path("", guard(self.changelist_view), name="rounds_openround_changelist"),
-            path("finish/", guard(self.finish), name="rounds_openround_finish"),
-        ]
+    def more_urls(self) -> list[URLPattern]:
+        return [self.route("finish/", self.finish, "finish")]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
         rows = all_open_rounds().select_related("player").order_by("created_at", "id")
         page = Paginator(rows, self.list_per_page).get_page(request.GET.get("page"))
         standstills = desk.standstills(list(page), timezone.now())

@@ -31,7 +31,7 @@ def replay(row: RoundRow, act: Act) -> None:
     after = {"findings": len(findings)}
     staff_log.record(staff=act.staff, action="Replayed a round", subject=row.id, after=after, now=act.now)
     for finding in findings:
-        messages.error(act.request, f"The replay does not match. {finding.detail}")
+        messages.error(act.request, f"The replay does not match. {finding.in_full}")
     if not findings:
         messages.success(act.request, "The replay matches: every event follows from the seeds, and the ledger agrees.")
 

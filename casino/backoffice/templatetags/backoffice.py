@@ -21,3 +21,8 @@ def round_link(round_id: UUID | None) -> SafeString | str:
 @register.filter
 def signed(coins: int) -> str:
     return f"{coins:+,}".replace("-", "−")
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.2%}"

@@ -1,7 +1,7 @@
 """75-ball bingo: one card, a fixed number of balls, and a payout for the number of complete lines."""
 
-from games.engines.bingo import maths, play, rules
-from games.engines.contract import Engine
+from games.engines.bingo import guide, maths, play, rules
+from games.engines.contract import Engine, Frequencies
 
 ENGINE = Engine(
     kind="bingo",
@@ -13,6 +13,8 @@ ENGINE = Engine(
     priced_by=("balls", "pay100"),
     sheet=maths.sheet,
     most_paid=maths.most_paid,
+    frequencies=Frequencies("Line counts", maths.line_chances, play.lines_seen),
+    guide=guide.topics,
     start=play.start,
     decide=play.decide,
     evolve=play.evolve,

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import combinations
 from math import comb
 
-from games.engines.bingo.rules import FREE_CELL, LINES, NUMBERS, Rules
+from games.engines.bingo.rules import FREE_CELL, LINES, NUMBERS, Rules, lines_label
 from games.engines.sheet import BetReturn, Breakdown, Row, Sheet, TopAward
 
 
@@ -17,6 +17,10 @@ def line_count_probabilities(balls: int) -> tuple[Fraction, ...]:
     draws = [_draws_completing_sets(size, balls) for size in counts]
     exactly = (sum((-1) ** (size - n) * comb(size, n) * draws[size] for size in counts[n:]) for n in counts)
     return tuple(Fraction(ways, comb(NUMBERS, balls)) for ways in exactly)
+
+
+def line_chances(rules: Rules) -> dict[str, Fraction]:
+    return {lines_label(lines): chance for lines, chance in enumerate(line_count_probabilities(rules.balls))}
 
 
 def sheet(rules: Rules) -> Sheet:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from games.engines.bingo.rules import FREE_CELL, LINES, NUMBERS, SIDE, Rules
+from games.engines.bingo.rules import FREE_CELL, LINES, NUMBERS, SIDE, Rules, lines_label
 from games.engines.contract import Event, Turn
 from games.engines.reading import Node
 from games.engines.stakes import read_single_stake
@@ -75,6 +75,10 @@ def outcome(state: State) -> BingoOutcome | None:
         return None
     lines = called.line_cells
     return BingoOutcome(state.card, called.balls, len(lines), lines, called.pay100, called.payout)
+
+
+def lines_seen(state: State) -> list[str]:
+    return [lines_label(len(state.called.line_cells))] if state.called else []
 
 
 def _deal_card(stream: Stream) -> CardDealt:

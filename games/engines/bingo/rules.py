@@ -28,6 +28,10 @@ class Rules:
         return self.pay100[min(lines, len(self.pay100) - 1)]
 
 
+def lines_label(lines: int) -> str:
+    return f"{lines} line" + "s" * (lines != 1)
+
+
 def read(node: Node, stakes: Stakes) -> Rules:
     balls = node["balls"].integer(1, NUMBERS)
     return Rules(stakes, balls, tuple(entry.integer() for entry in node["pay100"].items(1)))

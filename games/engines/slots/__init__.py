@@ -1,7 +1,7 @@
 """Slots: weighted cells, lines with multiplying wilds, and a bonus of free spins from one of three sealed cases."""
 
-from games.engines.contract import Engine
-from games.engines.slots import lines, maths, play, rules, validity
+from games.engines.contract import Engine, Frequencies
+from games.engines.slots import guide, lines, maths, play, rules, validity
 
 ENGINE = Engine(
     kind="slots",
@@ -13,6 +13,8 @@ ENGINE = Engine(
     priced_by=rules.FIELDS,
     sheet=maths.sheet,
     most_paid=maths.most_paid,
+    frequencies=Frequencies("Symbols in base spins", maths.symbol_chances, play.symbols_seen),
+    guide=guide.topics,
     start=play.start,
     decide=play.decide,
     evolve=play.evolve,

@@ -12,7 +12,7 @@ from math import comb
 
 from games.engines.sheet import BetReturn, Breakdown, Row, Sheet
 from games.engines.slots.lines import Run, jackpot_line_bets, winning_runs
-from games.engines.slots.rules import WINDOWS, Rules
+from games.engines.slots.rules import WILD, WINDOWS, Rules
 
 
 def sheet(rules: Rules) -> Sheet:
@@ -41,6 +41,11 @@ def sheet(rules: Rules) -> Sheet:
         bets=(BetReturn("stake", base + bonus, cap_cost=None, hit_rate=None, variance=None, mean_bonus=mean_bonus),),
         breakdowns=tuple(breakdown for breakdown in breakdowns if breakdown.rows),
     )
+
+
+def symbol_chances(rules: Rules) -> dict[str, Fraction]:
+    names = [*(symbol.id for symbol in rules.symbols), WILD]
+    return {name: Fraction(weight, sum(rules.weights)) for name, weight in zip(names, rules.weights, strict=True)}
 
 
 def most_paid(rules: Rules) -> Fraction:

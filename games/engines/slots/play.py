@@ -180,6 +180,11 @@ def has_bonus(state: State) -> bool:
     return state.bonus is not None
 
 
+def symbols_seen(state: State) -> list[str]:
+    """Free spins are left out, since wilds can stick there."""
+    return [cell for reel in state.spin.grid for cell in reel] if state.spin else []
+
+
 def split(state: State) -> dict[str, Share]:
     spins = (state.spin, *(state.bonus.spins if state.bonus else ()))
     before_cap = sum(line.win for spin in spins if spin for line in spin.line_wins)

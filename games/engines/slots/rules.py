@@ -20,6 +20,7 @@ class Symbol:
     id: str
     weight: int
     pays: dict[int, int]  # line bets, by the length of the run
+    label: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,12 +106,11 @@ def read(node: Node, stakes: Stakes) -> Rules:
 
 def _symbol(node: Node, fewest_reels: int, most_reels: int) -> Symbol:
     node.fields("id", "weight", "pays", optional=("name", "icon"))
-    node.display()
     lengths = [str(length) for length in range(SHORTEST_RUN, most_reels + 1)]
     required = fewest_reels - SHORTEST_RUN + 1
     node["pays"].fields(*lengths[:required], optional=tuple(lengths[required:]))
     pays = {int(length): node["pays"][length].integer(1) for length in lengths}
-    return Symbol(node["id"].text(), node["weight"].integer(1), pays)
+    return Symbol(node["id"].text(), node["weight"].integer(1), pays, node.label())
 
 
 def _jackpot(node: Node, reels: int) -> Jackpot:

@@ -1,7 +1,7 @@
 """Money wheels: bets on several spots, respins, a top slot, and bonus games of tiles or boards."""
 
-from games.engines.contract import Engine, TableGame
-from games.engines.wheel import maths, play, rules, validity
+from games.engines.contract import Engine, Frequencies, TableGame
+from games.engines.wheel import guide, maths, play, rules, validity
 
 ENGINE = Engine(
     kind="wheel",
@@ -14,6 +14,8 @@ ENGINE = Engine(
     has_price=validity.has_price,
     sheet=maths.sheet,
     most_paid=maths.most_paid,
+    frequencies=Frequencies("Segments", maths.segment_chances, play.segments_seen),
+    guide=guide.topics,
     start=play.start,
     decide=play.decide,
     evolve=play.evolve,

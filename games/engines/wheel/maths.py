@@ -47,6 +47,10 @@ def sheet(rules: Rules) -> Sheet:
     return Sheet(tuple(bets), (Breakdown("Bonus games", tuple(prizes)),) if prizes else ())
 
 
+def segment_chances(rules: Rules) -> dict[str, Fraction]:
+    return {rules.segment_label(stop): Fraction(1, len(rules.segments)) for stop in range(len(rules.segments))}
+
+
 def most_paid(rules: Rules) -> Fraction:
     return max(bet.top_award.pays for bet in sheet(rules).bets if bet.top_award)
 

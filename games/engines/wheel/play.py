@@ -195,6 +195,10 @@ def split(state: State) -> dict[str, Share]:
     return shares
 
 
+def segments_seen(state: State) -> list[str]:
+    return list(map(state.rules.segment_label, state.spun.stops)) if state.spun else []
+
+
 def prompt(state: State) -> Prompt:
     return Prompt(state.game.options, state.seal) if state.game else Prompt()
 

@@ -66,6 +66,7 @@ class Spot:
     id: str
     odds: int
     bonus: Tiles | Board | None
+    label: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +84,9 @@ class Rules:
     respins: dict[str, int]  # multipliers, by id
     top_slot: tuple[TopSlotEntry, ...]
     max_odds: int
+
+    def segment_label(self, stop: int) -> str:
+        return f"segment {stop} ({self.segments[stop]})"
 
     @cached_property
     def respin_segments(self) -> Counter[int]:
@@ -103,8 +107,7 @@ def read(node: Node, stakes: Stakes) -> Rules:
 
 def _spot(node: Node) -> Spot:
     node.fields("id", "odds", "bonus", optional=("name", "icon"))
-    node.display()
-    return Spot(node["id"].text(), node["odds"].integer(), _bonus(node["bonus"]))
+    return Spot(node["id"].text(), node["odds"].integer(), _bonus(node["bonus"]), node.label())
 
 
 def _respin(node: Node) -> tuple[str, int]:

@@ -4,31 +4,40 @@ from typing import Any
 
 import msgspec
 from django.core.management.base import CommandParser
+from django.utils import timezone
 
 from casino.core.commands import CasinoCommand
+from casino.core.documents import printable
+from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar
 from games.seeds.vault import require_right_keys
 from verification.audit import audit
+from verification.models import AuditRun
 
 
 class Command(CasinoCommand):
-    help = "Replay every round and reconcile every wallet. Exits with 1 if anything is wrong."
+    help = "Replay every round, reconcile every wallet and check every checkpoint. Exits with 1 if anything is wrong."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *, json: bool, **options: Any) -> None:
         require_right_keys()
-        with progress_bar("Replaying rounds") as progress:
-            report = audit(progress)
+        run = AuditRun(started_by=COMMAND_LINE, started_at=timezone.now())
+        # Findings are printed as they come, so that no number of them fills memory.
+        self.stdout.write('{"findings": [' * json, ending="")
+        with progress_bar("Auditing") as progress:
+            for number, finding in enumerate(audit(run, progress)):
+                if json:
+                    self.stdout.write("," * bool(number) + "\n  " + msgspec.json.encode(finding).decode(), ending="")
+                else:
+                    self.stdout.write(printable(str(finding)))
         if json:
-            self.stdout.write(msgspec.json.format(msgspec.json.encode(report)).decode())
+            self.stdout.write(f'], "rounds": {run.rounds}, "wallets": {run.wallets}}}')
         else:
-            for finding in report.findings:
-                self.stdout.write(str(finding))
             self.stdout.write(
-                f"Rounds replayed: {report.rounds:,}. Wallets reconciled: {report.wallets:,}. "
-                f"Findings: {len(report.findings) or 'none'}."
+                f"Rounds replayed: {run.rounds:,}. Wallets reconciled: {run.wallets:,}. "
+                f"Findings: {run.findings or 'none'}."
             )
-        if report.findings:
+        if run.findings:
             self.found_something()

@@ -3,12 +3,14 @@
 from typing import Any
 
 from casino.celery import app
+from casino.core import pulse
 from casino.core.commands import CasinoCommand
 
 
 class Command(CasinoCommand):
-    help = "Send the sweep that turns live tables and finds rounds whose message was lost. A second beat does no harm."
+    help = "Send the sweeps that turn tables, run the audit and make up for lost messages. A second beat does no harm."
     needs_schema = False
 
     def handle(self, **options: Any) -> None:
+        pulse.become("beat")
         app.start(["--quiet", "beat", "--scheduler=games.rounds.sweeper:Sweeper"])

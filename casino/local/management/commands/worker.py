@@ -1,23 +1,48 @@
 """casino worker"""
 
 import os
+import threading
+import time
 import warnings
-from typing import Any
+from typing import Any, NoReturn
 
 from celery.exceptions import SecurityWarning
+from django.core.management.base import CommandParser
 
-from casino.celery import PLAY_QUEUE, app
+from casino.celery import QUEUES, app
+from casino.core import pulse
 from casino.core.commands import CasinoCommand
+from casino.local import embedded
+from casino.local.children import Child
 from games.seeds.vault import require_right_keys
+
+AUDIT_NICENESS = 5
 
 
 class Command(CasinoCommand):
-    help = "Play rounds. It uses one core; start more, on any hosts, to play more."
+    help = "Play rounds in one process, and audit them in another. Start more, on any hosts, to do more."
 
-    def handle(self, **options: Any) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--only", choices=list(QUEUES.values()), help="run just this one of the two")
+
+    def handle(self, *, only: str | None, **options: Any) -> None:
         require_right_keys()
+        if only is None:
+            # The health check's file is left to play, so that a working audit cannot hide that play is stuck.
+            environment = embedded.surroundings().given | {"CASINO_HEARTBEAT_FILE": ""}
+            auditor = Child(["worker", "--only=audit"], environment, inherit=[])
+            threading.Thread(target=_keep_running, args=[auditor], daemon=True).start()
+        elif only == "audit":
+            os.nice(AUDIT_NICENESS)
+        pulse.become(queue := only or "play")
         # Celery's six lines about root would bury the sign-ins that `up` prints. It accepts only JSON here.
         warnings.simplefilter("ignore", SecurityWarning)
-        # The solo pool plays in this process: no fork, and no hand-over between a message and its task.
-        flags = [f"--queues={PLAY_QUEUE}", "--pool=solo", f"--hostname=play-{os.getpid()}@%h"]
+        # The solo pool works in this process: no fork, and no hand-over between a message and its task.
+        flags = [f"--queues={queue}", "--pool=solo", f"--hostname={queue}-{os.getpid()}@%h"]
         app.worker_main(["--quiet", "worker", *flags, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+
+
+def _keep_running(child: Child) -> NoReturn:
+    while True:
+        time.sleep(0.5)
+        child.revive()

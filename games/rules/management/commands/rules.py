@@ -10,15 +10,13 @@ from django.utils import timezone
 
 from casino.core import documents, schema
 from casino.core.commands import CasinoCommand
+from casino.core.files import reading_document
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar, whole_number
-from casino.core.unusable import Unusable
 from games.engines import ruleset
 from games.engines.ruleset import InvalidRules, Ruleset
 from games.rules import figures, simulating
 from games.rules.operations import publish
-
-MAX_FILE_BYTES = 1024 * 1024
 
 
 class Command(CasinoCommand):
@@ -44,7 +42,10 @@ class Command(CasinoCommand):
         publishing.add_argument("file", metavar="FILE", type=Path)
 
     def handle(self, *, action: str, file: Path, **options: Any) -> None:
-        document = _read(file)
+        with reading_document(file, ruleset.MOST_MEBIBYTES) as document:
+            self._act(action, file, document, options)
+
+    def _act(self, action: str, file: Path, document: object, options: dict[str, Any]) -> None:
         try:
             if action == "publish":
                 self._publish(document)
@@ -89,16 +90,3 @@ class Command(CasinoCommand):
         self.stdout.write(f"{file} has {count} problem{'s' * (count > 1)}:")
         for problem in invalid.problems:
             self.stdout.write(f"  {problem}")
-
-
-def _read(file: Path) -> object:
-    try:
-        with file.open("rb") as stream:
-            raw = stream.read(MAX_FILE_BYTES + 1)
-        if len(raw) > MAX_FILE_BYTES:
-            raise Unusable(f"Cannot read {file}. A rules document may have at most 1 MiB.")
-        return documents.parse(raw)
-    except OSError as error:
-        raise Unusable(f"Cannot read {file}: {error.strerror}.") from None
-    except documents.Unreadable as error:
-        raise Unusable(f"Cannot read {file}. {error}") from None

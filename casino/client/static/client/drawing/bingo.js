@@ -1,6 +1,6 @@
 // A bingo outcome: the card with its marked cells and complete lines, and the balls in the order called.
 
-import { coins, element, shape } from "./elements.js";
+import { coins, element, lineDiagrams, shape } from "./elements.js";
 
 const SIDE = 5;
 const CELL = 60;
@@ -19,6 +19,15 @@ export function draw(rules, outcome) {
       element("p", { class: "summary" }, summary),
       element("p", {}, `${balls.length} balls, in the order called`),
       element("ol", { class: "balls" }, ...balls)));
+}
+
+export function drawLayout() {
+  const steps = [...Array(SIDE).keys()];
+  const line = (place) => steps.map(place);
+  return lineDiagrams(SIDE, SIDE, [
+    ...steps.map((row) => line((step) => [step, row])), ...steps.map((column) => line((step) => [column, step])),
+    line((step) => [step, step]), line((step) => [SIDE - 1 - step, step]),
+  ]);
 }
 
 function card(outcome, summary) {

@@ -1,6 +1,6 @@
 // A slots outcome: each spin's grid with its winning lines, and the bonus's cases.
 
-import { coins, element, shape } from "./elements.js";
+import { coins, element, lineDiagrams, shape } from "./elements.js";
 
 const CELL = 48;
 const LINES_LISTED = 4;
@@ -16,6 +16,9 @@ export function draw(rules, outcome) {
       drawSpin(rules, outcome.spin, "Base spin"), ...(bonus ? [cases(bonus)] : []), ...freeSpins),
     element("p", { class: "summary" }, `Won in all: ${coins(outcome.payout)}`));
 }
+
+export const drawLayout = (rules) =>
+  lineDiagrams(rules.reels, rules.rows, rules.lines.map((rows) => rows.map((row, reel) => [reel, row])));
 
 function cases(bonus) {
   const boxes = [0, 1, 2].map((index) =>

@@ -16,14 +16,16 @@ export function draw(rules, outcome) {
     ...(outcome.bonus ? [drawBonus(spot, outcome.bonus)] : []), ...paid);
 }
 
-export const spotName = (rules, id) => rules.spots.find((spot) => spot.id === id)?.name ?? id;
+export const drawLayout = (rules) => element("div", { class: "wheel" }, element("figure", {}, drawWheel(rules, 0)));
 
-export function spotColour(rules, id) {
+const spotName = (rules, id) => rules.spots.find((spot) => spot.id === id)?.name ?? id;
+
+function spotColour(rules, id) {
   const index = rules.spots.findIndex((spot) => spot.id === id);
   return index < 0 ? "#1c1917" : SPOT_COLOURS[index % SPOT_COLOURS.length];
 }
 
-export function drawWheel(rules, stop) {
+function drawWheel(rules, stop) {
   const places = rules.segments.map((id) => ({
     face: rules.spots.find((spot) => spot.id === id)?.icon ?? id.slice(0, 3), colour: spotColour(rules, id),
   }));
@@ -59,7 +61,7 @@ function disc(places, stop, pointers, label) {
     shape("circle", { class: "hub", r: RADIUS * 0.55 }), ...tips);
 }
 
-export function drawBonus(spot, bonus) {
+function drawBonus(spot, bonus) {
   const name = spot.name ?? spot.id;
   const result = !bonus.prizes ? "sealed until a choice is made" : bonus.prize === null ? "no choice was made here" : `a prize of ${bonus.prize}`;
   const parts = spot.bonus.type === "tiles" ? [options(spot.bonus.count, bonus)] : board(spot.bonus, bonus);

@@ -1,0 +1,133 @@
+"""Histories of a game, sampled from its distribution many rounds at a time, as the return monitor would see them."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.engines import playing
+from games.engines.ruleset import Ruleset
+from games.engines.stream import Seeds
+from verification.monitor.verdicts import Sample, Sums, next_look
+
+STAKE_MIX = (0.90, 0.09, 0.01)  # of the lowest stake, ten times that, and the highest
+ABANDONED = 0.2  # of bonuses, which then stay open
+OPEN_FOR_ROUNDS = 200_000
+
+Pool = Counter[tuple[str, float, bool]]
+"""Real rounds' wins, counted by bet, stakes won, and whether they waited."""
+
+
+def play(ruleset: Ruleset, nonces: range) -> Pool:
+    """On other seeds than the product's own simulation, which the monitor leans on."""
+    engine, pool = ruleset.engine, Pool()
+    [bet] = engine.every_bet(ruleset.rules, ruleset.stakes.allowed[0])
+    opening, is_slot = playing.start(ruleset, bet), engine.kind == "slots"
+    waits = {each.bet: bool(each.mean_bonus) for each in ruleset.sheet.bets}
+    for nonce in nonces:
+        state = playing.play_out(ruleset, opening, Seeds(ruleset.hash, "study", nonce))
+        for name, share in engine.split(state).items():
+            if share.payout or is_slot:
+                won = (share.payout + share.taken_by_cap * is_slot) / share.stake
+                pool[name, won, waits[name] and bool(engine.has_bonus and engine.has_bonus(state))] += 1
+    return pool
+
+
+@dataclass(frozen=True)
+class Wins:
+    """What one bet can pay, given what came up, in stakes."""
+
+    bet: str
+    stakes_won: NDArray[np.float64]
+    chances: NDArray[np.float64]
+    waits: NDArray[np.bool_]
+
+
+class Game:
+    """Each round has one result, from exact chances: a segment, or a count of lines. A slot has just the one.
+
+    The wins for a result are those of the pool, scaled so that their mean is exact.
+    """
+
+    def __init__(self, ruleset: Ruleset, pool: Pool) -> None:
+        self.ruleset, rules, self._kind = ruleset, ruleset.rules, ruleset.engine.kind
+        chances = ruleset.engine.frequencies.chances(rules)
+        self.labels, self.chances = list(chances), np.array([float(chance) for chance in chances.values()])
+        wins = {
+            bet.bet: _wins(bet.bet, pool, float(bet.net_return / (bet.hit_rate or 1))) for bet in ruleset.sheet.bets
+        }
+        self._wins: list[Wins | None]
+        if self._kind == "wheel":
+            self._wins = [wins.get(segment) for segment in rules.segments]  # a respin is no round
+        elif self._kind == "bingo":
+            pays = (rules.pay100_for(lines) / 100 for lines in range(len(chances)))
+            self._wins = [Wins("stake", np.array([each]), np.ones(1), np.array([False])) for each in pays]
+        else:
+            self._wins = [wins["stake"]]
+        allowed = ruleset.stakes.allowed
+        self._stakes = np.array([allowed[0], 10 * allowed[0], allowed[-1]])
+
+    def looks(
+        self, random: np.random.Generator, rounds: int, *, chances: NDArray[np.float64] | None = None, paying: float = 1
+    ) -> Iterator[tuple[Sample, int]]:
+        """The sample, and the count of open bonuses, at each look. `chances` and `paying` make a game faulty."""
+        chances = self.chances if chances is None else chances
+        settled, placed = np.zeros(self._width), 0
+        still_open: deque[tuple[int, NDArray[np.float64]]] = deque()
+        while placed < rounds:
+            more = min(next_look(placed), rounds) - placed
+            placed += more
+            now, later = self._play(random, more, chances, paying)
+            still_open.append((placed + OPEN_FOR_ROUNDS, later))
+            settled += now
+            while still_open[0][0] <= placed:
+                settled += still_open.popleft()[1]
+            yield self._sample(settled), int(sum(part[0] for _, part in still_open))
+
+    @property
+    def _width(self) -> int:
+        """Totals are one row: rounds, then each label's count, then each bet's total and squares."""
+        return 1 + len(self.labels) + 2 * len(self.ruleset.sheet.bets)
+
+    def _play(
+        self, random: np.random.Generator, draws: int, chances: NDArray[np.float64], paying: float
+    ) -> NDArray[np.float64]:
+        """The totals of the rounds that settle now, and of those left open."""
+        totals, is_slot = np.zeros((2, self._width)), self._kind == "slots"
+        bets = [bet.bet for bet in self.ruleset.sheet.bets]
+        results = [draws] if is_slot else random.multinomial(draws, chances)
+        for place, (wins, count) in enumerate(zip(self._wins, results, strict=True)):
+            if wins is None:
+                totals[0, 1 + place] = count
+                continue
+            played = random.multinomial(count, np.outer(STAKE_MIX, wins.chances).ravel()).reshape(3, -1)
+            left = random.binomial(played * wins.waits, ABANDONED) if wins.waits.any() else 0 * played
+            coins = np.outer(self._stakes, paying * wins.stakes_won)
+            won, column = coins / self._stakes[:, None], 1 + len(self.labels) + 2 * bets.index(wins.bet)
+            for row, part in zip(totals, (played - left, left), strict=True):
+                row[0] += (rounds := part.sum())
+                row[column : column + 2] += (part * won).sum(), (part * won * won).sum()
+                if is_slot:
+                    cells = rounds * self.ruleset.rules.reels * self.ruleset.rules.rows
+                    row[1 : 1 + len(self.labels)] = random.multinomial(cells, chances)
+                else:
+                    row[1 + place] = rounds
+        return totals
+
+    def _sample(self, totals: NDArray[np.float64]) -> Sample:
+        rounds, counts, sums = (
+            int(totals[0]),
+            totals[1 : 1 + len(self.labels)],
+            totals[1 + len(self.labels) :].reshape(-1, 2),
+        )
+        bets = {bet.bet: Sums(rounds, *row) for bet, row in zip(self.ruleset.sheet.bets, sums.tolist(), strict=True)}
+        return Sample(rounds, bets, dict(zip(self.labels, map(int, counts), strict=True)))
+
+
+def _wins(bet: str, pool: Pool, mean: float) -> Wins:
+    found = sorted((won, waits, count) for (name, won, waits), count in pool.items() if name == bet)
+    stakes_won, waits, counts = map(np.array, zip(*found, strict=True))
+    chances = counts / counts.sum()
+    return Wins(bet, stakes_won * mean / (stakes_won @ chances), chances, waits)

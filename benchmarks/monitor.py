@@ -1,0 +1,70 @@
+"""How often the return monitor cries wolf, and how soon it catches a fault. It needs no server."""
+
+import json
+import os
+from collections.abc import Iterator
+from importlib.resources import files
+from multiprocessing import Pool
+from statistics import quantiles
+
+import numpy as np
+
+from benchmarks import histories
+from benchmarks.report import say, target
+from games.engines import ruleset
+from games.engines.simulation import simulate
+from verification.monitor.verdicts import Judge, Sample, Verdict
+
+HISTORIES = 500
+ROUNDS = 1_000_000
+POOL_ROUNDS = 1_000_000
+SIMULATED_ROUNDS = 200_000  # the product's default
+FAULTY_HISTORIES = 100
+MOST_ROUNDS = 10**9
+SHORTFALL = 0.05
+
+
+def study() -> None:
+    say(f"{HISTORIES} histories, each of {ROUNDS:,} rounds of every shipped game")
+    alarmed: set[int] = set()
+    with Pool(os.cpu_count()) as workers:
+        for lines, seeds in workers.imap(_study, sorted(file.name for file in (files("games") / "shipped").iterdir())):
+            say(lines)
+            alarmed |= seeds
+    say(f"Histories in which any game ever raised an alarm: {len(alarmed)} of {HISTORIES}")
+    target("under 1%", met=len(alarmed) < HISTORIES / 100)
+
+
+def _study(file: str) -> tuple[str, set[int]]:
+    rules = ruleset.check(json.loads((files("games") / "shipped" / file).read_bytes()))
+    is_slot = rules.engine.kind == "slots"
+    judge = Judge(rules, simulate(rules, range(SIMULATED_ROUNDS)) if is_slot else None)
+    game = histories.Game(rules, histories.play(rules, range(POOL_ROUNDS)))
+
+    def random(seed: int) -> np.random.Generator:
+        return np.random.default_rng([seed, int(rules.hash[:8], 16)])
+
+    alarmed = {seed for seed in range(HISTORIES) if _first_alarm(judge, game.looks(random(seed), ROUNDS))}
+    line = f"{rules.slug}: {len(alarmed)} false alarms"
+    if rules.engine.kind == "bingo":
+        return line, alarmed
+    caught = []
+    for seed in range(FAULTY_HISTORIES):
+        if is_slot:
+            looks = game.looks(random(seed), MOST_ROUNDS, paying=1 - SHORTFALL / float(rules.sheet.bets[0].rtp))
+        else:
+            doubled, share = seed % len(game.chances), game.chances[0]
+            chances = game.chances * (1 - 2 * share) / (1 - share)
+            chances[doubled] = 2 * share
+            looks = game.looks(random(seed), MOST_ROUNDS, chances=chances)
+        caught.append(_first_alarm(judge, looks) or MOST_ROUNDS)
+    fault = "paying 5 points too little" if is_slot else "one segment's share doubled"
+    return f"{line}; {fault} is caught, nine times in ten, within {quantiles(caught, n=10)[-1]:,.0f} rounds", alarmed
+
+
+def _first_alarm(judge: Judge, looks: Iterator[tuple[Sample, int]]) -> int | None:
+    for sample, open_bonuses in looks:
+        verdicts = [each.verdict for each in judge.returns(sample, open_bonuses)]
+        if Verdict.ALARM in verdicts + [each.verdict for each in judge.frequencies(sample, open_bonuses)]:
+            return sample.rounds
+    return None

@@ -1,0 +1,47 @@
+"""What lets anyone check us: signed checkpoints, receipts, and a player's export."""
+
+from uuid import UUID
+
+from django.http import HttpResponse, StreamingHttpResponse
+from django.utils import timezone
+from rest_framework.request import Request
+
+from casino.api import serializers, shapes
+from casino.api.base import PlayerView, PublicView, answer
+from casino.api.openapi import route
+from casino.api.paging import page
+from casino.core.downloads import download
+from casino.core.refusals import NotFound, WrongState
+from games.rounds.queries import placed_during, rounds_of
+from verification.checkpoints.receipts import Receipt, receipts
+from verification.checkpoints.signatures import SignedCheckpoint
+from verification.exports import layout, writing
+from verification.models import Checkpoint
+
+
+class Checkpoints(PublicView):
+    @route("list_checkpoints", {200: shapes.Page[SignedCheckpoint]}, parameters=[serializers.Paging])
+    def get(self, request: Request) -> HttpResponse:
+        """Signed Merkle roots over all rounds and transfers, newest first."""
+        query, rows = self.query(serializers.Paging), Checkpoint.objects.all()
+        return answer(page(request, rows, "-number", query, lambda found: list(map(SignedCheckpoint.of, found))))
+
+
+class RoundReceipt(PlayerView):
+    @route("get_receipt", {200: Receipt}, refuses=[WrongState])
+    def get(self, request: Request, round_id: UUID) -> HttpResponse:
+        """A proof that one of your rounds is under a signed checkpoint."""
+        if not rounds_of(self.player_id).filter(id=round_id).exists():
+            raise NotFound("You have no round with that id.")
+        if receipt := receipts([round_id]).get(round_id):
+            return answer(receipt)
+        raise WrongState("This round is not under a checkpoint yet. It will be under the first after it has settled.")
+
+
+class Export(PlayerView):
+    @route("export_rounds", {200: layout.Export}, parameters=[serializers.Period])
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """Your rounds, with their rules, revealed seeds and receipts: the file for `casino verify`."""
+        query = self.query(serializers.Period)
+        rounds = rounds_of(self.player_id).filter(placed_during(query.get("since"), query.get("until")))
+        return download(writing.export(rounds, timezone.now()), name="rounds.json", content_type="application/json")

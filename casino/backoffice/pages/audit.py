@@ -1,0 +1,83 @@
+"""The audit's own page: where it stands, full runs, checkpoints, and exports."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
+from django.utils import timezone
+
+from casino.backoffice import access, search, standing
+from casino.backoffice.base import Act, Action, Section, report_errors
+from casino.backoffice.periods import PeriodForm
+from casino.core import staff_log
+from casino.core.downloads import download
+from games.rounds.models import RoundRow
+from games.rounds.queries import placed_during
+from verification import audit
+from verification.checkpoints.signatures import public_key
+from verification.exports import writing
+from verification.models import AuditRun, Checkpoint
+
+_PAGE = "admin:verification_auditrun_changelist"
+
+
+def start(_subject: None, act: Act) -> None:
+    is_new = audit.start(staff=act.staff, now=act.now)
+    messages.success(act.request, "The workers are starting a full audit." if is_new else "One is under way already.")
+
+
+class ExportForm(PeriodForm):
+    player = forms.CharField(required=False, max_length=255)
+
+    def clean_player(self) -> object:
+        if not (term := self.cleaned_data["player"]):
+            return None
+        found = search.players_named(term)
+        if len(found) != 1:
+            raise forms.ValidationError("Several go by that. Give the id." if found else "There is no such player.")
+        return found[0]
+
+
+@admin.register(AuditRun)
+class Audit(Section):
+    def more_urls(self) -> list[URLPattern]:
+        return [self.route("start/", self.start, "start"), self.route("export/", self.export, "export")]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        running = AuditRun.objects.filter(finished_at=None).first()
+        context = {
+            "title": "Audit",
+            "standing": standing.of_the_audit(timezone.now()),
+            "running": running,
+            "stage": running and audit.STAGES[min(running.stage, len(audit.STAGES) - 1)].name,
+            "runs": AuditRun.objects.exclude(finished_at=None).order_by("-id")[:10],
+            "public_key": public_key(),
+        }
+        return self.render(request, "backoffice/audit.html", context)
+
+    def start(self, request: HttpRequest) -> HttpResponse:
+        return Action(access.OVERSEERS, start, forms.Form).run(request, None) or redirect(_PAGE)
+
+    def export(self, request: HttpRequest) -> HttpResponse | StreamingHttpResponse:
+        form, now = ExportForm(request.GET), timezone.now()
+        if not form.is_valid():
+            report_errors(request, form, "Nothing was exported")
+            return redirect(_PAGE)
+        player_id, since, until = (form.cleaned_data[name] for name in ("player", "since", "until"))
+        rounds = RoundRow.objects.filter(placed_during(since, until), **({"player": player_id} if player_id else {}))
+        period = {"since": since and str(since), "until": until and str(until)}
+        staff = request.user.get_username()
+        staff_log.record(staff=staff, action="Exported rounds", subject=player_id or "", after=period, now=now)
+        return download(writing.export(rounds, now), name="rounds.json", content_type="application/json")
+
+
+@admin.register(Checkpoint)
+class Checkpoints(Section):
+    when_empty = "An audit worker signs one within a minute of the first round or transfer."
+
+    list_display = ("number", "signed_at", "rounds", "transfers", "hash")
+    list_display_links = None
+    ordering = ("-number",)

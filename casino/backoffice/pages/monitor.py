@@ -1,0 +1,77 @@
+"""The return monitor's pages."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+
+from casino.backoffice import charts
+from casino.backoffice.base import Section
+from casino.backoffice.charts import Series
+from games.rules.queries import RulesAltered, by_hash
+from verification.models import Watch
+from verification.monitor.verdicts import Return, Verdict
+from verification.monitor.watching import assess
+
+
+@admin.register(Watch)
+class Monitor(Section):
+    page_template = "backoffice/monitor.html"
+    when_empty = "Each version of each game appears here once one of its rounds has been audited."
+
+    list_display = ("rules", "rounds", "verdict")
+    ordering = ("game", "-rules_version")
+
+    def page_context(self, request: HttpRequest, watch: Watch) -> dict[str, Any]:
+        try:
+            found, title = assess(watch), by_hash(watch.rules_hash).engine.frequencies.title
+        except RulesAltered:
+            return {}
+        counts = found.frequencies
+        series = [
+            Series("Observed", [each.observed for each in counts]),
+            Series("Expected", [each.expected for each in counts]),
+        ]
+        labels = [each.label.removeprefix("segment ") for each in counts]
+        return {
+            "found": found,
+            "counted": title,
+            "alarm": Verdict.ALARM,
+            "odd_counts": [each for each in counts if each.verdict is Verdict.ALARM],
+            "enough_counted": any(each.verdict is not Verdict.TOO_FEW for each in counts),
+            "counts_chart": charts.chart("Times seen", labels, series),
+            "charts": list(_bands(watch, found.returns)),
+        }
+
+    def rules(self, watch: Watch) -> str:
+        return str(watch)
+
+    def rounds(self, watch: Watch) -> str:
+        return f"{watch.sample['rounds']:,}"
+
+    def verdict(self, watch: Watch) -> str:
+        try:
+            return str(assess(watch).verdict)
+        except RulesAltered:
+            return "Its rules have been altered"
+
+
+def _bands(watch: Watch, returns: list[Return]) -> Iterator[dict[str, Any]]:
+    """Looks come at every 5% more rounds, so spacing them evenly is close to a logarithmic scale."""
+    looks = list(watch.looks.order_by("id").values_list("bets", flat=True))
+    for bet in returns:
+        points = [*(look[bet.bet] for look in looks), (bet.rounds, bet.observed, bet.low, bet.high)]
+        if len(points := list({point[0]: point for point in points if point[2] is not None}.values())) < 2:
+            continue
+        rounds, observed, lows, highs = zip(*points, strict=True)
+        reach = min(4 * (bet.exact - lows[-1]), bet.exact)
+        span = min(bet.exact - reach, observed[-1]), max(bet.exact + reach, observed[-1])
+        series = [
+            Series("Observed", observed, "line"),
+            Series("Exact, with its band", [bet.exact] * len(rounds), "dashed"),
+        ]
+        title = "Return, by rounds" + f", on {bet.bet}" * (len(returns) > 1)
+        yield charts.chart(
+            title, list(map(charts.compact, rounds)), series, show=charts.percent, band=(lows, highs), span=span
+        )

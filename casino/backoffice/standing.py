@@ -1,0 +1,50 @@
+"""Where the audit stands, for the front page and its own."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Count
+
+from verification import continuous
+from verification.models import AuditRun, Checkpoint, FindingRow, FindingStatus
+
+LATE = timedelta(seconds=30)
+
+_QUESTIONS = {
+    "Rounds follow their rules": (),
+    "The books balance": ("balance_mismatch", "ledger_mismatch", "stake_mismatch", "payout_mismatch"),
+    "Games return what they should": ("return_alarm", "frequency_alarm", "return_too_low"),
+    "History is as it was signed": ("checkpoint_mismatch", "checkpoint_missing", "checkpoint_forged", "not_covered"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    unresolved: dict[str, int]  # findings, by the question that they bear on
+    open_findings: int
+    backlog: continuous.Backlog
+    seconds_behind: int
+    checkpoint: Checkpoint | None
+    last_run: AuditRun | None
+
+    @property
+    def is_late(self) -> bool:
+        return self.seconds_behind > LATE.total_seconds()
+
+
+def of_the_audit(now: datetime) -> Standing:
+    unresolved = dict.fromkeys(_QUESTIONS, 0)
+    findings = FindingRow.objects.filter(status__in=[FindingStatus.OPEN, FindingStatus.ACKNOWLEDGED])
+    for code, count in findings.values_list("code").annotate(Count("id")):
+        unresolved[
+            next((question for question, codes in _QUESTIONS.items() if code in codes), next(iter(_QUESTIONS)))
+        ] += count
+    backlog = continuous.backlog()
+    return Standing(
+        unresolved=unresolved,
+        open_findings=findings.filter(status=FindingStatus.OPEN).count(),
+        backlog=backlog,
+        seconds_behind=max(int((now - (backlog.oldest or now)).total_seconds()), 0),
+        checkpoint=Checkpoint.objects.order_by("number").last(),
+        last_run=AuditRun.objects.exclude(finished_at=None).order_by("id").last(),
+    )

@@ -1,0 +1,13 @@
+// While some work on the page is under way, keeps the parts marked `data-live` up to date.
+
+while (document.querySelector("[data-working]")) {
+  await new Promise((resume) => setTimeout(resume, 1500));
+  const answer = await fetch(location.href).catch(() => null);
+  if (!answer?.ok) continue;
+  if (answer.redirected) break;
+  const fresh = new DOMParser().parseFromString(await answer.text(), "text/html");
+  for (const part of document.querySelectorAll("[data-live]")) {
+    const next = fresh.getElementById(part.id);
+    if (next && !part.querySelector("[name=reason]")) part.replaceWith(next); // never a form that is being filled in
+  }
+}

@@ -1,0 +1,61 @@
+"""Files: small ones of our own, which several processes share, and users' documents."""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from casino.core import documents
+from casino.core.unusable import Unusable
+
+
+@contextmanager
+def exclusively(lock_file: Path) -> Iterator[None]:
+    with lock_file.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def read_json(file: Path) -> dict[str, Any]:
+    """Empty if the file is missing."""
+    try:
+        content = json.loads(file.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise Unusable(f"Cannot read {file}: {error.strerror}. Run this as the folder's owner.") from None
+    except ValueError:
+        content = None
+    if not isinstance(content, dict):
+        raise Unusable(f"{file} is damaged. Restore it from a backup.")
+    return content
+
+
+def write_json(file: Path, content: dict[str, Any]) -> None:
+    """Private to its owner, and whole or not at all, even after a power cut."""
+    draft = file.with_suffix(".draft")
+    with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+        json.dump(content, stream, indent=2)
+        stream.flush()
+        os.fsync(stream.fileno())
+    draft.replace(file)
+
+
+@contextmanager
+def reading_document(file: Path, most_mebibytes: int) -> Iterator[Any]:
+    """A user's JSON file, however an editor saved it. The block too may find it `Unreadable`."""
+    try:
+        with file.open("rb") as stream:
+            too_large = os.fstat(stream.fileno()).st_size > most_mebibytes << 20
+            raw = b"" if too_large else stream.read((most_mebibytes << 20) + 1)
+    except OSError as error:
+        raise Unusable(f"Cannot read {file}: {error.strerror}.") from None
+    try:
+        if too_large or len(raw) > most_mebibytes << 20:
+            raise documents.Unreadable(f"It may have at most {most_mebibytes} MiB.")
+        yield documents.parse(raw)
+    except documents.Unreadable as error:
+        raise Unusable(f"Cannot read {file}. {documents.printable(str(error))}") from None

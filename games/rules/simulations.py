@@ -1,0 +1,75 @@
+"""The simulation kept with each set of rules whose cap's cost cannot be known exactly."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+
+from casino.core.documents import canonical
+from games.engines import ruleset
+from games.engines.ruleset import LOWEST_RETURN, Ruleset
+from games.engines.simulation import Tally, simulate
+from games.rules.models import Simulation
+
+ROUNDS_A_SLICE = 2000
+
+
+def is_needed(rules: Ruleset) -> bool:
+    return any(bet.cap_cost is None for bet in rules.sheet.bets)
+
+
+def ask_for(rules: Ruleset, now: datetime) -> None:
+    """The same rules are simulated once. Whichever were asked for last go first."""
+    if is_needed(rules):
+        again = {"asked_at": now, "judged": False}
+        new = {"document": canonical(rules.document).decode(), "rounds": settings.SIMULATED_ROUNDS, **again}
+        Simulation.objects.update_or_create(rules_hash=rules.hash, defaults=again, create_defaults=new)
+
+
+def carry_on() -> bool:
+    """One slice. False if there was none to take."""
+    unfinished = Simulation.objects.filter(done__lt=F("rounds")).order_by("-asked_at")
+    with transaction.atomic():
+        if not (row := unfinished.select_for_update(skip_locked=True).first()):
+            return False
+        nonces = range(row.done, min(row.done + ROUNDS_A_SLICE, row.rounds))
+        tallies = simulate(ruleset.read(json.loads(row.document)), nonces)
+        for bet, earlier in _read(row.tallies).items():
+            tallies[bet].add(earlier)
+        row.done, row.tallies = nonces.stop, {bet: vars(tally) for bet, tally in tallies.items()}
+        row.save(update_fields=["done", "tallies"])
+    return True
+
+
+def result(rules_hash: str) -> dict[str, Tally] | None:
+    finished = Simulation.objects.filter(rules_hash=rules_hash, done__gte=F("rounds"))
+    return _read(finished.values_list("tallies", flat=True).first() or {}) or None
+
+
+def too_low(rules: Ruleset, tallies: Mapping[str, Tally]) -> dict[str, float]:
+    """The bets that return too little after the cap, and what they return.
+
+    That is the exact return less the cap's simulated cost. A cap on wins too rare to have come up costs nothing by
+    that measure, so a bet also fails if the simulation's own return is clearly too low.
+    """
+    found = {}
+    for bet in rules.sheet.bets:
+        tally = tallies[bet.bet]
+        if min(after_cap := float(bet.rtp) - tally.cap_cost.value, tally.returned.high) < LOWEST_RETURN:
+            found[bet.bet] = max(min(after_cap, tally.returned.value), 0)
+    return found
+
+
+def _read(stored: Mapping[str, Any]) -> dict[str, Tally]:
+    def counter(counts: Mapping[str, int]) -> Counter[int]:
+        return Counter({int(coins): rounds for coins, rounds in counts.items()})
+
+    return {
+        bet: Tally(each["stake"], counter(each["payouts"]), counter(each["capped"]), each["squares_before_cap"])
+        for bet, each in stored.items()
+    }

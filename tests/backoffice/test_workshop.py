@@ -1,0 +1,139 @@
+import json
+from html import escape
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from casino.backoffice import rules_display
+from casino.core.models import StaffLogEntry
+from casino.core.staff import Role, appoint
+from games.engines.simulation import simulate
+from games.rules import simulations
+from games.rules.models import Draft, Game, Simulation
+from games.rules.queries import published
+from tests.support.play import publish_bingo
+from tests.support.slots import GENEROUS, publish_rules
+from tests.support.vectors import bingo_rules
+from verification import caps
+from verification.models import FindingRow
+
+NEW = "/admin/rules/draft/new/"
+# One spin in 343 wins 250 stakes, and is paid 100.
+CAPPED = GENEROUS | {
+    "slug": "capped",
+    "symbols": [{"id": "a", "weight": 1, "pays": {"3": 250}}]
+    + [{"id": name, "weight": 2, "pays": {"3": 1}} for name in "bcdefg"],
+    "bonus_reel": {"scatter": 1, "blank": 9},
+}
+
+
+def operator(name):
+    client, password = Client(), appoint(name=name, role=Role.OPERATOR, by="tests", now=timezone.now())
+    client.post("/admin/login/", {"username": name, "password": password})
+    return client
+
+
+@pytest.fixture
+def staff(casino, settings):
+    Simulation.objects.all().delete()
+    settings.SIMULATED_ROUNDS = 5000
+    return operator("first"), operator("second")
+
+
+def save(client, document, url=NEW, revision=0):
+    text = document if isinstance(document, str) else json.dumps(document)
+    return client.post(url, {"text": text, "revision": revision}, follow=True)
+
+
+def approve(client, revision=1, live_version=1):
+    form = {"reason": "Agreed", "revision": revision, "live_version": live_version}
+    return client.post(f"/admin/rules/draft/{Draft.objects.latest('id').id}/approve/", form, follow=True).text
+
+
+def run_simulations():
+    while simulations.carry_on():
+        pass
+    caps.judge(timezone.now())
+
+
+def test_every_game_is_offered_as_text_that_reads_back_the_same(casino):
+    for rules in (published(slug).ruleset for slug in Game.objects.values_list("slug", flat=True)):
+        assert json.loads(rules_display.as_text(rules)) == rules.document
+
+
+def test_a_draft_shows_its_changes_and_needs_a_second_operator(staff):
+    first, second = staff
+    page = save(first, "\ufeff" + json.dumps(bingo_rules(pay100=[0, 140, 400, 1200, 3000, 10000, 20000])))
+    assert page.context["changes"] == [("pay100[1]", "150", "140"), ("pay100[7]", "50000", "(nothing)")]
+    [(_, live, draft, points)] = page.context["compared"]
+    assert (live, float(draft[:-1]), float(points.replace("−", "-"))) == (
+        "96.6623%",
+        pytest.approx(96.6623 - 2.86 - 0.19, abs=0.01),
+        pytest.approx(-3.05, abs=0.01),
+    )
+    assert "another operator must approve" in approve(first)
+    assert "Published bingo, version 2" in approve(second)
+    assert "already been published" in approve(second, live_version=2)
+    assert StaffLogEntry.objects.filter(action="Published rules", staff="second", reason="Agreed").count() == 1
+
+
+def test_a_one_person_shop_can_skip_the_second(staff, settings):
+    settings.SECOND_APPROVAL = False
+    save(staff[0], bingo_rules(slug="mine"))
+    assert "Published mine, version 1" in approve(staff[0], live_version=0)
+
+
+def test_nobody_approves_what_they_edited_or_did_not_see(staff):
+    first, second = staff
+    edit = f"{save(first, bingo_rules(name='A')).request['PATH_INFO']}edit/"
+    save(first, bingo_rules(name="B"), edit, revision=1)
+    assert "changed since you looked" in approve(second, revision=1)
+    publish_bingo(name="Meanwhile")
+    assert "Another version has been published" in approve(second, revision=2)
+    assert "my lost work" in save(second, "my lost work", edit, revision=1).text
+    save(second, bingo_rules(name="C"), edit, revision=2)
+    assert "another operator must approve" in approve(second, revision=3, live_version=2)
+    assert published("bingo").number == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("</textarea><b>{", "It is not JSON"),
+        (bingo_rules(balls=60), "It must return under 100%"),
+        (bingo_rules(slug="golden-tiger"), "a game keeps its kind"),
+    ],
+)
+def test_a_draft_with_problems_is_kept_and_cannot_be_approved(staff, text, problem):
+    page = save(staff[0], text).text
+    assert (problem in page, escape(Draft.objects.get().text) in page) == (True, True)
+    assert "It has problems" in approve(staff[1])
+
+
+def test_a_slot_waits_for_a_simulation_that_is_seeded_by_its_hash_and_kept(staff):
+    assert "Waiting for an audit worker" in save(staff[0], GENEROUS).text
+    assert "has not finished" in approve(staff[1], live_version=0)
+    run_simulations()
+    assert "Published generous, version 1" in approve(staff[1], live_version=0)
+    rules = published("generous").ruleset
+    assert simulations.result(rules.hash) == simulate(rules, range(5000))
+    run_simulations()
+    assert not FindingRow.objects.exists()
+
+
+def test_a_slot_that_its_cap_brings_under_75_percent_cannot_be_approved(staff):
+    save(staff[0], CAPPED), run_simulations()
+    assert "It must return at least 75%" in approve(staff[1], live_version=0)
+    assert not FindingRow.objects.exists()
+
+
+def test_published_from_the_command_line_it_raises_a_finding(staff):
+    publish_rules(CAPPED), run_simulations()
+    assert FindingRow.objects.values_list("code", "expected").get() == ("return_too_low", "at least 75%")
+
+
+def test_a_discarded_draft_is_no_longer_simulated(staff):
+    url = save(staff[0], GENEROUS).request["PATH_INFO"]
+    staff[0].post(f"{url}discard/", {"reason": "No", "revision": 1})
+    assert (Draft.objects.get().status, simulations.carry_on()) == ("discarded", False)

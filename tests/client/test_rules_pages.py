@@ -1,0 +1,48 @@
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from games.rules.operations import set_shows_returns
+from tests.support.play import publish_bingo
+
+
+@pytest.mark.parametrize(
+    ("slug", "words"),
+    [
+        ("bingo", ["38 of the 75 balls", "<td>7 lines or more</td><td>×500</td>", "96.6623%"]),
+        (
+            "golden-tiger",
+            ["up to ×8 in all", "rises by", "<td>1,250</td>", "GRAND", "After 1\xa0week it is played out"],
+        ),
+        ("wild-west-riches", ["stays for the rest"]),
+        ("fruit-fiesta", ["in a free spin add"]),
+        (
+            "money-wheel",
+            ["10,000 to one", "Each of 108 tiles", "one of 3 pointers", "148.15 coins", "At the live table"],
+        ),
+        ("top-slot-wheel", ["×2, ×3, ×4, ×5, ×7, ×10, ×15, ×20, ×25, ×50"]),
+        ("respin-wheel", ["On ×2 or ×7, the wheel spins again"]),
+    ],
+)
+def test_a_rules_page_says_what_the_document_does(anyone, slug, words):
+    page = Client().get(anyone.get(f"games/{slug}")["rules_page"]).text
+    assert [each for each in words if each not in page] == []
+    assert ("If you leave in a bonus" in page) == (slug not in ("bingo", "respin-wheel"))
+
+
+def test_returns_show_only_where_they_are_switched_on(casino):
+    assert "Cost per hour" not in Client().get("/rules/golden-tiger/").text
+    set_shows_returns(slug="golden-tiger", shown=True, staff="tests", reason="", now=timezone.now())
+    assert "at 60 rounds an hour of 500 coins" in Client().get("/rules/golden-tiger/?stake=500&rounds_per_hour=60").text
+
+
+def test_every_version_keeps_its_page_and_a_name_stays_text(casino):
+    publish_bingo(name="</script><b>", balls=37)
+    client = Client()
+    assert "38 of the 75" in client.get("/rules/bingo/1/").text
+    assert "has been replaced" in client.get("/rules/bingo/1/").text
+    assert "37 of the 75" in client.get("/rules/bingo/").text
+    assert "</script><b>" not in client.get("/rules/bingo/").text + client.get("/rules/").text
+    assert {
+        client.get(f"/rules/{path}/").status_code for path in ("none", "bingo/3", "bingo/0", f"bingo/{10**30}")
+    } == {404}

@@ -1,0 +1,77 @@
+"""Running the audit, and tampering as someone with every right on the database could."""
+
+import json
+from dataclasses import replace
+from uuid import UUID
+
+from django.utils import timezone
+
+from games.rounds import events, store
+from games.rules.queries import by_hash
+from ledger import operations as ledger
+from ledger.models import Wallet
+from tests.support.play import command
+from verification import continuous, wallets
+from verification.checkpoints import merkle
+from verification.models import Bundle, FindingRow
+
+
+def findings():
+    """Those of `casino audit`."""
+    by_hash.cache_clear()
+    status, printed = command("audit", "--json")
+    found = json.loads(printed)["findings"]
+    assert status == (1 if found else 0)
+    return {(finding["code"], finding["round"]) for finding in found}
+
+
+def audit_what_is_new():
+    """All the findings that are then kept."""
+    by_hash.cache_clear()
+    while continuous.audit_batch(timezone.now()):
+        pass
+    return {(code, round_id and str(round_id)) for code, round_id in FindingRow.objects.values_list("code", "round")}
+
+
+def rewrite_events(superuser, round_id, change):
+    """With every hash mended."""
+    round_id, previous = UUID(round_id), ""
+    for record in store.histories([round_id])[round_id]:
+        position = {"round_id": round_id, "seq": record.seq, "previous": previous}
+        forged = events.record(change(record.event()), **position, actor=record.actor, at=record.at)
+        update = "UPDATE rounds_roundevent SET data = %s, hash = %s WHERE round = %s AND seq = %s"
+        superuser(update, forged.data, previous := forged.hash, round_id, record.seq)
+    superuser("UPDATE rounds_round SET head = %s WHERE id = %s", previous, round_id)
+
+
+def halve_a_bingo_win(superuser, round_id, wallet_id):
+    """As if 50 had been staked, not 100: the outcome still follows from the seeds, and the books still balance."""
+
+    def halved(event):
+        if isinstance(event, events.RoundOpened):
+            return replace(event, stake=50, bet={"stake": 50})
+        return replace(event, payout=event.payout // 2) if hasattr(event, "payout") else event
+
+    rewrite_events(superuser, round_id, halved)
+    superuser("UPDATE rounds_round SET stake = 50, payout = payout / 2 WHERE id = %s", round_id)
+    superuser("UPDATE ledger_transfer SET amount = amount / 2 WHERE round = %s", round_id)
+    superuser("""
+        UPDATE ledger_transfer SET (balance, staked, won) = (sums.balance, sums.staked, sums.won) FROM (
+            SELECT id, sum(CASE WHEN into_wallet THEN amount ELSE -amount END) OVER so_far AS balance,
+                coalesce(sum(amount) FILTER (WHERE kind = 'stake') OVER so_far, 0) AS staked,
+                coalesce(sum(amount) FILTER (WHERE kind = 'payout') OVER so_far, 0) AS won
+            FROM ledger_transfer WINDOW so_far AS (PARTITION BY wallet_id ORDER BY seq)
+        ) AS sums WHERE sums.id = ledger_transfer.id
+    """)
+    ledger.correct(wallets.add_up(Wallet.objects.get(id=wallet_id))[0])
+
+
+def mend_bundles():
+    """Returns the root that a checkpoint over them all would have."""
+    for bundle in (bundles := list(Bundle.objects.order_by("id"))):
+        rows, entries = store.summaries(bundle.rounds), {each.id: each for each in wallets.entries(bundle.transfers)}
+        leaves = [merkle.round_leaf(each, rows[each].head) for each in bundle.rounds]
+        leaves += [merkle.leaf(entries[each]) for each in bundle.transfers]
+        bundle.leaves, bundle.root = b"".join(leaves), merkle.Tree(leaves).root
+        bundle.save()
+    return merkle.Tree([bundle.root for bundle in bundles]).root.hex()

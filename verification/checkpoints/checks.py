@@ -1,0 +1,83 @@
+"""Checking history against its leaves, those against the signed roots, and the chain against the anchor."""
+
+from collections.abc import Collection, Iterator
+from itertools import zip_longest
+
+from casino.core.sql import run
+from verification import wallets
+from verification.checkpoints import anchor, bundles, merkle
+from verification.checkpoints.signatures import SignedCheckpoint, trusted_keys
+from verification.findings import Finding
+from verification.models import Bundle, Checkpoint
+
+# A row's head is compared with its events when the round is replayed.
+_HEADS = "SELECT id, head FROM rounds_round WHERE id = ANY($1)"
+_UNCOVERED = """
+    SELECT id FROM {table} WHERE {condition}
+    EXCEPT SELECT unnest({kind}s) FROM verification_bundle
+        WHERE checkpoint IS NULL OR checkpoint IN (SELECT number FROM verification_checkpoint)
+    EXCEPT SELECT subject::uuid FROM verification_unaudited WHERE kind = '{kind}'
+    LIMIT 100
+"""
+
+
+def check_bundles(ids: Collection[int]) -> Iterator[Finding]:
+    found = list(Bundle.objects.filter(id__in=ids))
+    heads = run(_HEADS, [each for bundle in found for each in bundle.rounds])
+    entries = wallets.entries([each for bundle in found for each in bundle.transfers])
+    now = {round_id: merkle.round_leaf(round_id, head) for round_id, head in heads}
+    now |= {entry.id: merkle.leaf(entry) for entry in entries}
+    for bundle in found:
+        since = f"since checkpoint {bundle.checkpoint}" if bundle.checkpoint else "since it was audited"
+        leaves = bundles.leaves_of(bundle)
+        for place, (subject, then) in enumerate(zip_longest([*bundle.rounds, *bundle.transfers], leaves)):
+            if subject is None or now.get(subject) != then:
+                fate = "changed" if subject in now else "deleted"
+                is_round = place < len(bundle.rounds)
+                detail = f"{'It' if is_round else f'Transfer {subject}'} has been {fate} {since}."
+                values = (each.hex() if each else "nothing" for each in (then, now.get(subject)))
+                yield Finding("checkpoint_mismatch", subject if is_round else None, detail, *values)
+        if merkle.Tree(leaves).root != bytes(bundle.root):
+            yield Finding("checkpoint_mismatch", None, f"The leaves of bundle {bundle.id} have been changed {since}.")
+
+
+def check_checkpoints(numbers: Collection[int]) -> Iterator[Finding]:
+    rows = Checkpoint.objects.in_bulk({*numbers, *(number - 1 for number in numbers)})
+    for row in (rows[number] for number in numbers):
+        yield from check_signature(row)
+        before = rows.get(row.number - 1)
+        if row.number > 1 and not before:
+            yield _missing(row.number - 1, row.previous, "nothing")
+        elif before and before.hash != row.previous:
+            yield _missing(before.number, row.previous, before.hash)
+        if (root := merkle.Tree(list(bundles.roots_in(row.number).values())).root.hex()) != row.root:
+            detail = f"The rounds and transfers under checkpoint {row.number} are not those that were signed."
+            yield Finding("checkpoint_mismatch", None, detail, row.root, root)
+
+
+def check_signature(row: Checkpoint) -> Iterator[Finding]:
+    if not SignedCheckpoint.of(row).is_intact:
+        yield Finding("checkpoint_forged", None, f"Checkpoint {row.number} does not match its signature.")
+    elif row.public_key not in trusted_keys():
+        detail = f"Checkpoint {row.number} is signed with a key that is not trusted."
+        yield Finding("checkpoint_forged", None, detail, " or ".join(sorted(trusted_keys())), row.public_key)
+
+
+def check_anchor() -> Iterator[Finding]:
+    """Not inside a snapshot: the file is written after its checkpoint commits, so it must be read first."""
+    kept = anchor.read()
+    stored = Checkpoint.objects.filter(number=kept.number).values_list("hash", flat=True).first()
+    if kept.number and stored != kept.hash:
+        yield _missing(kept.number, kept.hash, stored or "nothing")
+
+
+def check_coverage() -> Iterator[Finding]:
+    """Whatever is neither under a checkpoint nor on its way to one was written with the triggers off."""
+    for (round_id,) in run(_UNCOVERED.format(table="rounds_round", condition="settled_at IS NOT NULL", kind="round")):
+        yield Finding("not_covered", round_id, "It is under no checkpoint, and not waiting for one.")
+    for (transfer_id,) in run(_UNCOVERED.format(table="ledger_transfer", condition="true", kind="transfer")):
+        yield Finding("not_covered", None, f"Transfer {transfer_id} is under no checkpoint, and not waiting for one.")
+
+
+def _missing(number: int, expected: str, recorded: str) -> Finding:
+    return Finding("checkpoint_missing", None, f"Checkpoint {number} has been dropped or replaced.", expected, recorded)

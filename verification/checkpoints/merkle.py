@@ -1,0 +1,55 @@
+"""Merkle trees, shaped and hashed as in RFC 6962."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+from uuid import UUID
+
+from casino.core.documents import canonical
+
+HASH_BYTES = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """The hash to join on, and the side on which it goes."""
+
+    side: Literal["left", "right"]
+    hash: str
+
+
+def leaf(content: object) -> bytes:
+    return hashlib.sha256(b"\0" + canonical(content)).digest()
+
+
+def round_leaf(round_id: UUID, head: str) -> bytes:
+    """The hash of its last event stands for all of them."""
+    return leaf({"round": round_id, "head": head})
+
+
+class Tree:
+    def __init__(self, leaves: Sequence[bytes]) -> None:
+        self._levels = [list(leaves)]
+        while len(level := self._levels[-1]) > 1:
+            joined = [_join(level[index], level[index + 1]) for index in range(0, len(level) - 1, 2)]
+            self._levels.append(joined + level[2 * len(joined) :])  # an odd one out rises as it is
+
+    @property
+    def root(self) -> bytes:
+        return self._levels[-1][0] if self._levels[0] else hashlib.sha256().digest()
+
+    def path(self, index: int) -> list[Step]:
+        siblings = (((index >> height) ^ 1, level) for height, level in enumerate(self._levels))
+        return [Step("right" if at % 2 else "left", level[at].hex()) for at, level in siblings if at < len(level)]
+
+
+def climb(start: bytes, path: Iterable[Step]) -> bytes:
+    for step in path:
+        other = bytes.fromhex(step.hash)
+        start = _join(other, start) if step.side == "left" else _join(start, other)
+    return start
+
+
+def _join(left: bytes, right: bytes) -> bytes:
+    return hashlib.sha256(b"\1" + left + right).digest()

@@ -1,0 +1,42 @@
+"""Proofs that rounds are under a signed checkpoint."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+from uuid import UUID
+
+from verification.checkpoints import bundles, merkle
+from verification.checkpoints.signatures import SignedCheckpoint
+from verification.models import Bundle, Checkpoint
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """Joining `leaf` with each step of `path` in turn gives the checkpoint's root."""
+
+    round: UUID
+    leaf: str
+    path: list[merkle.Step]
+    checkpoint: SignedCheckpoint
+
+
+def receipts(round_ids: Collection[UUID]) -> dict[UUID, Receipt]:
+    """For those of the rounds that are under a checkpoint."""
+
+    @cache
+    def top_of(number: int) -> tuple[dict[int, int], merkle.Tree, Checkpoint | None]:
+        roots = bundles.roots_in(number)
+        places = {bundle_id: place for place, bundle_id in enumerate(roots)}
+        return places, merkle.Tree(list(roots.values())), Checkpoint.objects.filter(number=number).first()
+
+    found, wanted = {}, set(round_ids)
+    for bundle in Bundle.objects.filter(rounds__overlap=list(wanted)).defer("transfers"):
+        if bundle.checkpoint is None:
+            continue
+        places, top, checkpoint = top_of(bundle.checkpoint)
+        tree = merkle.Tree(leaves := bundles.leaves_of(bundle))
+        for place, (round_id, leaf) in enumerate(zip(bundle.rounds, leaves, strict=False)):
+            if checkpoint and round_id in wanted:
+                path = tree.path(place) + top.path(places[bundle.id])
+                found[round_id] = Receipt(round_id, leaf.hex(), path, SignedCheckpoint.of(checkpoint))
+    return found

@@ -1,0 +1,70 @@
+"""What a checkpoint states, and its Ed25519 signature."""
+
+import hashlib
+from dataclasses import asdict, dataclass, fields, replace
+from datetime import datetime
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from django.conf import settings
+
+from casino.core.documents import canonical, digest
+from casino.core.unusable import Unusable
+from games.seeds.vault import SHORTEST_KEY
+from verification.models import Checkpoint
+
+
+@dataclass(frozen=True, slots=True)
+class SignedCheckpoint:
+    """`root` covers the rounds and transfers since `previous`, the hash of the checkpoint before.
+
+    `hash` is the SHA-256, and `signature` the Ed25519 signature, of the canonical JSON of the other fields.
+    """
+
+    number: int
+    previous: str
+    root: str
+    rounds: int
+    transfers: int
+    signed_at: datetime
+    public_key: str
+    hash: str
+    signature: str
+
+    @classmethod
+    def of(cls, row: Checkpoint) -> "SignedCheckpoint":
+        return cls(*(getattr(row, field.name) for field in fields(cls)))
+
+    @property
+    def statement(self) -> dict[str, object]:
+        return {name: value for name, value in asdict(self).items() if name not in ("hash", "signature")}
+
+    @property
+    def is_intact(self) -> bool:
+        """Whether the key that it names signed it. Whether to trust that key is another question."""
+        try:
+            key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.public_key))
+            key.verify(bytes.fromhex(self.signature), canonical(self.statement))
+        except (InvalidSignature, ValueError):
+            return False
+        return self.hash == digest(self.statement)
+
+
+def sign(*, number: int, previous: str, root: str, rounds: int, transfers: int, now: datetime) -> SignedCheckpoint:
+    unsigned = SignedCheckpoint(number, previous, root, rounds, transfers, now, public_key(), "", "")
+    signature = _signing_key().sign(canonical(unsigned.statement))
+    return replace(unsigned, hash=digest(unsigned.statement), signature=signature.hex())
+
+
+def public_key() -> str:
+    return _signing_key().public_key().public_bytes_raw().hex()
+
+
+def trusted_keys() -> set[str]:
+    return {public_key(), *settings.TRUSTED_KEYS}
+
+
+def _signing_key() -> Ed25519PrivateKey:
+    if len(settings.SIGNING_KEY) < SHORTEST_KEY:
+        raise Unusable(f"CASINO_SIGNING_KEY must be a random key of at least {SHORTEST_KEY} characters.")
+    return Ed25519PrivateKey.from_private_bytes(hashlib.sha256(f"signing {settings.SIGNING_KEY}".encode()).digest())

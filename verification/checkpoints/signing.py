@@ -1,0 +1,54 @@
+"""Signing a checkpoint over all that has been audited since the last."""
+
+from dataclasses import asdict
+from datetime import datetime
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, Func, IntegerField, Sum
+
+from casino.core.sql import run
+from verification import recording
+from verification.checkpoints import anchor, bundles, checks, merkle, signatures
+from verification.checkpoints.anchor import Anchor
+from verification.checkpoints.signatures import SignedCheckpoint
+from verification.models import Bundle, Checkpoint
+
+_SIGNING_LOCK = 0x516_4ED
+
+
+def sign(now: datetime) -> SignedCheckpoint:
+    """It follows the anchor if the database has lost that, so the break stays in the chain for all to see."""
+    kept = anchor.read()
+    recording.record(doubts := list(checks.check_anchor()), now)
+    with transaction.atomic():
+        run("SELECT pg_advisory_xact_lock($1)", _SIGNING_LOCK)
+        latest = Checkpoint.objects.order_by("number").last()
+        last = Anchor(latest.number, latest.hash) if latest and latest.number > kept.number else kept
+        number = last.number + 1
+        Bundle.objects.filter(checkpoint=None).update(checkpoint=number)
+        sizes = Bundle.objects.filter(checkpoint=number).aggregate(r=_count("rounds"), t=_count("transfers"))
+        root = merkle.Tree(list(bundles.roots_in(number).values())).root.hex()
+        signed = signatures.sign(
+            number=number, previous=last.hash, root=root, rounds=sizes["r"], transfers=sizes["t"], now=now
+        )
+        Checkpoint.objects.create(**asdict(signed))
+    if last == kept or not doubts:
+        anchor.advance(Anchor(signed.number, signed.hash))
+    return signed
+
+
+def keep_up(now: datetime) -> None:
+    """Sign one if it is time and there is something to cover. Otherwise, follow those that other hosts have signed."""
+    latest = Checkpoint.objects.order_by("number").last()
+    is_recent = latest and now - settings.CHECKPOINT_INTERVAL < latest.signed_at <= now + settings.CHECKPOINT_INTERVAL
+    if not is_recent and Bundle.objects.filter(checkpoint=None).exists():
+        sign(now)
+    elif doubts := list(checks.check_anchor()):
+        recording.record(doubts, now)
+    elif latest and not any(checks.check_signature(latest)):
+        anchor.advance(Anchor(latest.number, latest.hash))
+
+
+def _count(ids: str) -> Sum:
+    return Sum(Func(F(ids), function="cardinality", output_field=IntegerField()), default=0)

@@ -1,0 +1,104 @@
+"""The continuous audit: each round, transfer and reveal once, soon after it commits.
+
+A batch is one transaction, which takes its rows off the queue, checks them, bundles them for the next checkpoint and
+adds them to the totals. So any number of workers can share the queue, and any can be killed.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+
+from casino.core.sql import run
+from games.rounds import store
+from games.rounds.models import RoundRow
+from ledger.models import Kind
+from verification import alerts, recording, totals, wallets
+from verification.checkpoints import bundles
+from verification.findings import Finding
+from verification.models import Subject, Unaudited
+from verification.monitor import watching
+from verification.rounds import Rounds
+from verification.scanning import Progress
+from verification.seeds import check_pairs
+from verification.spins import check_spins
+from verification.wallets import Entry
+
+BATCH_SIZE = 1000
+MOST_COUNTED = 10_000
+
+_TOTALS_LOCK = 0x707A15
+_TAKE = """
+    DELETE FROM verification_unaudited WHERE id = ANY(ARRAY(
+        SELECT id FROM verification_unaudited ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED
+    )) RETURNING kind, subject
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    rows: int  # counted up to MOST_COUNTED
+    oldest: datetime | None
+
+    @property
+    def is_more(self) -> bool:
+        return self.rows == MOST_COUNTED
+
+
+def backlog() -> Backlog:
+    waiting = Unaudited.objects.order_by("id")
+    return Backlog(waiting[:MOST_COUNTED].count(), waiting.values_list("queued_at", flat=True).first())
+
+
+def audit_batch(now: datetime) -> int:
+    """Returns how many rows it took."""
+    with transaction.atomic():
+        taken = defaultdict(list)
+        for kind, subject in (rows := run(_TAKE, BATCH_SIZE)):
+            taken[kind].append(subject)
+        if not rows:
+            return 0
+        rounds = Rounds(sorted(map(UUID, taken[Subject.ROUND])))
+        entries = wallets.entries(list(map(UUID, taken[Subject.TRANSFER])))
+        findings = [*_check(rounds, entries, now), *check_pairs(taken[Subject.REVEAL])]
+        bundles.make({each: records[-1].hash for each, records in rounds.histories.items() if records}, entries)
+        for row in RoundRow.objects.filter(id__in=taken[Subject.SET_ASIDE]):
+            alerts.add(f"Round {row.id} of {row.game} was set aside. It is tried again by itself.")
+
+        run("SELECT pg_advisory_xact_lock($1)", _TOTALS_LOCK)  # workers take turns only for this short end
+        totals.add(list(rounds.rows.values()), entries)
+        recording.record([*findings, *watching.observe(rounds.folded)], now)
+    return len(rows)
+
+
+def catch_up(now: datetime, progress: Progress) -> None:
+    """Wait until all that was queued before this call has been audited, here or by a worker."""
+    last = Unaudited.objects.order_by("id").values_list("id", flat=True).last()
+    earlier = Unaudited.objects.filter(id__lte=last or 0)
+    total, done = earlier.count(), 0
+    while earlier.exists():
+        if not (taken := audit_batch(now)):
+            time.sleep(0.05)
+        done = min(done + taken, total)
+        progress(done, total)
+
+
+def _check(rounds: Rounds, entries: Sequence[Entry], now: datetime) -> Iterator[Finding]:
+    yield from rounds.check(now)
+    yield from check_spins({row.server_seed_hash for row in rounds.rows.values() if row.table_spin})
+    yield from wallets.check_entries(entries)
+    yield from wallets.check_wallets({entry.wallet_id for entry in entries})
+
+    # A stake comes before its round settles, and a forged payout could come long after.
+    others = [entry for entry in entries if entry.round and entry.round not in rounds.histories]
+    known = store.summaries([entry.round for entry in others if entry.round])
+    for entry in others:
+        row = known.get(entry.round) if entry.round else None
+        expected = row and (row.stake if entry.kind == Kind.STAKE else row.payout)
+        if not row or (row.player_id, expected) != (entry.wallet_id, entry.amount):
+            detail = f"The ledger did not move its {entry.kind}."
+            yield Finding(f"{entry.kind}_mismatch", entry.round, detail, str(expected or 0), str(entry.amount))

@@ -1,0 +1,1 @@
+"""A history as a file, which anyone can check with no server."""

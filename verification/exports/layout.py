@@ -1,0 +1,77 @@
+"""What an export holds. Files are kept for years, so a change here needs a new `FORMAT`, read beside this one."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from casino.core.documents import canonical
+from games.rounds.events import Record
+from verification.checkpoints.merkle import Step
+from verification.checkpoints.signatures import SignedCheckpoint
+
+FORMAT = "evenhand-export/1"
+
+
+@dataclass(frozen=True, slots=True)
+class ExportedEvent:
+    seq: int
+    type: str
+    version: int
+    data: Any
+    actor: str
+    at: datetime
+    hash: str
+
+    @classmethod
+    def of(cls, record: Record) -> "ExportedEvent":
+        try:
+            data = json.loads(record.data)
+        except ValueError:  # damaged, and exported as it is for `verify` to say so
+            data = record.data
+        return cls(record.seq, record.type, record.version, data, record.actor, record.at, record.hash)
+
+    def record(self, round_id: UUID) -> Record:
+        data = canonical(self.data).decode()
+        return Record(round_id, self.seq, self.type, self.version, data, self.actor, self.at, self.hash)
+
+
+@dataclass(frozen=True, slots=True)
+class ExportedSeeds:
+    server_seed_hash: str
+    client_seed: str | None
+    nonce: int
+    server_seed: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class ExportedReceipt:
+    checkpoint: int
+    path: list[Step]
+
+
+@dataclass(frozen=True, slots=True)
+class ExportedRound:
+    """The events are the record. The fields before them repeat what they say, for people to read."""
+
+    id: UUID
+    game: str
+    rules_version: int
+    stake: int
+    payout: int | None
+    outcome: Any
+    fairness: ExportedSeeds
+    events: list[ExportedEvent]
+    receipt: ExportedReceipt | None
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    """Rounds are oldest first, and `rules` are by their hash."""
+
+    format: str
+    exported_at: datetime
+    rounds: list[ExportedRound]
+    rules: dict[str, dict[str, Any]]
+    checkpoints: list[SignedCheckpoint]

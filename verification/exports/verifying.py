@@ -1,0 +1,127 @@
+"""Checking an export with nothing but the file, and a public key if there is one."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from casino.core.documents import Unreadable, canonical, digest
+from games.engines import ruleset
+from games.engines.ruleset import Ruleset
+from games.engines.stream import commitment
+from games.rounds.state import Round, fold
+from verification.checkpoints import merkle
+from verification.exports.layout import FORMAT, Export, ExportedRound
+from verification.findings import unreadable
+from verification.replay import check_chain, replay
+
+
+class Status(StrEnum):
+    VERIFIED = "verified"
+    NOT_REVEALED = "not yet revealed"
+    WRONG = "wrong"
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    round: ExportedRound
+    status: Status
+    faults: list[str]
+
+
+class _RulesMissing(Exception):
+    pass
+
+
+def read(document: Any) -> Export:
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise Unreadable(f'It is not an export: those have "format": "{FORMAT}". `GET rounds/export` gives one.')
+    try:
+        return msgspec.convert(document, Export)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise Unreadable(f"It is not a whole export: {error}.") from None
+
+
+class Verifier:
+    def __init__(self, export: Export, trusted_keys: Collection[str]) -> None:
+        self._export, self._trusted_keys = export, trusted_keys
+        self._checkpoints = {checkpoint.number: checkpoint for checkpoint in export.checkpoints}
+        self._rules, self._checkpoint_fault = cache(self._read_rules), cache(self._check_checkpoint)
+
+    def results(self) -> Iterator[Result]:
+        used = set()
+        for round_ in self._export.rounds:
+            faults: list[str] = []
+            try:
+                faults.extend(self._faults(round_))
+            except _RulesMissing:
+                faults.append("The file has no rules with the hash that it names: they were changed or removed.")
+            except Exception as error:
+                faults.append(f"It cannot be read: {unreadable(error)}.")
+            seeds = round_.fairness
+            if (nonce := (seeds.server_seed_hash, seeds.nonce)) in used and not _is_live(round_):
+                faults.append("Another round has its seeds and its nonce.")
+            used.add(nonce)
+            status = Status.WRONG if faults else Status.VERIFIED if seeds.server_seed else Status.NOT_REVEALED
+            yield Result(round_, status, faults)
+
+    def _faults(self, exported: ExportedRound) -> Iterator[str]:
+        records = [event.record(exported.id) for event in exported.events]
+        yield from (finding.in_full for finding in check_chain(records))
+        round_ = fold(records, self._rules)
+        yield from _check_summary(exported, round_)
+        if (server_seed := exported.fairness.server_seed) is not None:
+            if commitment(server_seed) != round_.opened.server_seed_hash:
+                yield "Its server seed is not the one that was committed."
+            else:
+                yield from (finding.in_full for finding in replay(records, server_seed, self._rules))
+            if not round_.summary.settled_at:
+                yield "Its seed is revealed, but its events stop before it has settled."
+        if receipt := exported.receipt:
+            root = merkle.climb(merkle.round_leaf(exported.id, round_.summary.head), receipt.path)
+            if fault := self._checkpoint_fault(receipt.checkpoint):
+                yield f"Its checkpoint, {receipt.checkpoint}, {fault}."
+            elif root.hex() != self._checkpoints[receipt.checkpoint].root:
+                yield f"It is not what checkpoint {receipt.checkpoint} signed."
+
+    def _read_rules(self, rules_hash: str) -> Ruleset:
+        if digest(document := self._export.rules.get(rules_hash)) != rules_hash:
+            raise _RulesMissing
+        return ruleset.read(document)
+
+    def _check_checkpoint(self, number: int) -> str:
+        checkpoint, before = self._checkpoints.get(number), self._checkpoints.get(number - 1)
+        if checkpoint is None:
+            return "is not in the file"
+        if not checkpoint.is_intact:
+            return "does not match its signature"
+        if self._trusted_keys and checkpoint.public_key not in self._trusted_keys:
+            return "is signed with another key than the one given"
+        return "does not follow the one before it" if before and before.hash != checkpoint.previous else ""
+
+
+def _is_live(exported: ExportedRound) -> bool:
+    opened = exported.events[0].data if exported.events else None
+    return isinstance(opened, dict) and bool(opened.get("table_spin"))
+
+
+def _check_summary(exported: ExportedRound, round_: Round) -> Iterator[str]:
+    summary, seeds = round_.summary, exported.fairness
+    claims = {
+        "game": (exported.game, summary.game),
+        "rules_version": (exported.rules_version, summary.rules_version),
+        "stake": (exported.stake, summary.stake),
+        "payout": (exported.payout, summary.payout),
+        "outcome": (exported.outcome, round_.outcome),
+        "server_seed_hash": (seeds.server_seed_hash, summary.server_seed_hash),
+        "client_seed": (seeds.client_seed, round_.client_seed),
+        "nonce": (seeds.nonce, summary.nonce),
+    }
+    for name, (claimed, recorded) in claims.items():
+        if canonical(claimed) != canonical(recorded):
+            yield f"Its {name} is not the one in its events."
+    if summary.game != round_.ruleset.slug:
+        yield "Its rules are another game's."

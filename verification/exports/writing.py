@@ -1,0 +1,55 @@
+"""Writing an export, a page of rounds at a time."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from django.db.models import QuerySet
+
+from casino.core.database import in_pages
+from games.rounds import store
+from games.rounds.models import RoundRow
+from games.rounds.queries import revealed_seeds
+from games.rounds.state import Round
+from verification.checkpoints.receipts import receipts
+from verification.checkpoints.signatures import SignedCheckpoint
+from verification.exports.layout import FORMAT, ExportedEvent, ExportedReceipt, ExportedRound, ExportedSeeds
+from verification.rounds import try_fold
+
+PAGE = 200
+
+_json = msgspec.json.encode
+
+
+def export(rounds: QuerySet[RoundRow], now: datetime) -> Iterator[bytes]:
+    """One JSON document, with a round to a line."""
+    rules: dict[str, Mapping[str, Any]] = {}
+    checkpoints: dict[int, SignedCheckpoint] = {}
+    yield b'{"format":%s,"exported_at":%s,"rounds":[' % (_json(FORMAT), _json(now))
+    for number, rows in enumerate(in_pages(rounds.only("id"), PAGE)):
+        yield b"," * bool(number) + b",".join([b"\n" + _json(each) for each in _page(rows, rules, checkpoints)])
+    yield b'\n],\n"rules":%s,\n"checkpoints":%s}\n' % (_json(rules), _json(list(checkpoints.values())))
+
+
+def _page(
+    rows: list[RoundRow], rules: dict[str, Mapping[str, Any]], checkpoints: dict[int, SignedCheckpoint]
+) -> Iterator[ExportedRound]:
+    ids = [row.id for row in rows]
+    # Read in this order, a round that has a receipt or a seed has all its events.
+    proofs, summaries = receipts(ids), store.summaries(ids)
+    seeds = revealed_seeds({summary.server_seed_hash for summary in summaries.values()})
+    for round_id, records in store.histories(ids).items():
+        round_, receipt = try_fold(round_id, records), None
+        if proof := proofs.get(round_id):
+            checkpoints[proof.checkpoint.number] = proof.checkpoint
+            receipt = ExportedReceipt(proof.checkpoint.number, proof.path)
+        row, outcome, client_seed = summaries[round_id], None, None
+        if isinstance(round_, Round):
+            row, outcome, client_seed = round_.summary, round_.outcome, round_.client_seed
+            rules[round_.opened.rules_hash] = round_.ruleset.document
+        fairness = ExportedSeeds(row.server_seed_hash, client_seed, row.nonce, seeds.get(row.server_seed_hash))
+        events = list(map(ExportedEvent.of, records))
+        yield ExportedRound(
+            round_id, row.game, row.rules_version, row.stake, row.payout, outcome, fairness, events, receipt
+        )

@@ -1,0 +1,27 @@
+"""casino checkpoint"""
+
+from typing import Any
+
+from django.utils import timezone
+
+from casino.core import staff_log
+from casino.core.commands import CasinoCommand
+from casino.core.terminal import progress_bar
+from games.seeds.vault import require_right_keys
+from verification import continuous
+from verification.checkpoints import signing
+
+
+class Command(CasinoCommand):
+    help = "Sign a checkpoint over every round settled and transfer made since the last one."
+
+    def handle(self, **options: Any) -> None:
+        require_right_keys()
+        with progress_bar("Auditing what is new") as progress:
+            continuous.catch_up(timezone.now(), progress)
+        signed = signing.sign(now := timezone.now())
+        staff_log.record(staff=staff_log.COMMAND_LINE, action="Signed a checkpoint", subject=signed.number, now=now)
+        self.stdout.write(
+            f"Signed checkpoint {signed.number}. Rounds: {signed.rounds:,}. Transfers: {signed.transfers:,}."
+        )
+        self.stdout.write(f"Hash: {signed.hash}\nPublic key: {signed.public_key}")

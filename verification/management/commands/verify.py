@@ -1,0 +1,61 @@
+"""casino verify"""
+
+import re
+from argparse import ArgumentTypeError
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from casino.core import documents
+from casino.core.commands import CasinoCommand
+from casino.core.files import reading_document
+from verification.exports import verifying
+from verification.exports.verifying import Status
+
+MOST_MEBIBYTES = 512
+
+
+def public_key(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", key := text.strip().lower()):
+        raise ArgumentTypeError(f"{documents.quote(text)} is not a public key, which is 64 hex characters")
+    return key
+
+
+class Command(CasinoCommand):
+    help = "Check an exported history. It needs no server, folder or secret. Exits with 1 if a round is wrong."
+    needs_schema = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", metavar="FILE", type=Path)
+        parser.add_argument(
+            "--public-key",
+            metavar="KEY",
+            type=public_key,
+            action="append",
+            default=[],
+            help="the key that you trust to sign checkpoints; may be repeated",
+        )
+
+    def handle(self, *, file: Path, public_key: list[str], **options: Any) -> None:
+        with reading_document(file, MOST_MEBIBYTES) as document:
+            export = verifying.read(document)
+        counts: Counter[Status] = Counter()
+        for result in verifying.Verifier(export, public_key).results():
+            counts[result.status] += 1
+            line = f"{result.round.id}  {result.round.game:<17} {result.status}"
+            self.stdout.write(documents.printable(line + f": {' '.join(result.faults)}" * bool(result.faults)))
+        tally = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
+        self.stdout.write(f"\nRounds: {tally or 'none'}.")
+        if counts[Status.NOT_REVEALED]:
+            self.stdout.write("To reveal the rest, rotate your seeds (`POST seeds/rotate`) and export again.")
+        if unsigned := sum(round_.receipt is None for round_ in export.rounds):
+            self.stdout.write(f"Rounds with no receipt, which no signature protects: {unsigned:,}.")
+        if not public_key:
+            self.stdout.write(
+                "No public key was given to trust, so signatures were checked only against keys in the file itself, "
+                "and anyone could have made those. Give --public-key a key that you got some other way."
+            )
+        if counts[Status.WRONG]:
+            self.found_something()

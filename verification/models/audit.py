@@ -1,0 +1,87 @@
+"""The audit's work to do, its full runs, and what it has found."""
+
+from django.db import models
+from django.db.models import Q
+
+
+class Subject(models.TextChoices):
+    ROUND = "round"
+    TRANSFER = "transfer"
+    REVEAL = "reveal"
+    SET_ASIDE = "set_aside"
+
+
+class Unaudited(models.Model):
+    """Triggers add a row in the very transaction that settles a round, moves coins or reveals a seed.
+
+    So nothing is missed, however late it commits, and a dump carries the work still to do.
+    """
+
+    queued_at = models.DateTimeField()
+    kind = models.TextField(choices=Subject)
+    subject = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.subject}"
+
+
+class AuditRun(models.Model):
+    """A full audit. `stage` and `after` say where it goes on."""
+
+    started_by = models.TextField()
+    started_at = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True)
+    stage = models.IntegerField(default=0)
+    after = models.TextField(null=True)
+    done = models.BigIntegerField(default=0)
+    total = models.BigIntegerField(default=0)
+    rounds = models.BigIntegerField(default=0)
+    wallets = models.BigIntegerField(default=0)
+    findings = models.BigIntegerField(default=0)
+
+    class Meta:
+        verbose_name = verbose_name_plural = "audit"
+        constraints = [
+            models.UniqueConstraint(
+                name="one_run_at_a_time", fields=["finished_at"], condition=Q(finished_at=None), nulls_distinct=False
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Full audit {self.pk}"
+
+
+class FindingStatus(models.TextChoices):
+    OPEN = "open"
+    ACKNOWLEDGED = "acknowledged"
+    RESOLVED = "resolved"
+
+
+class FindingRow(models.Model):
+    """One for each discrepancy, however often it is seen. What staff said of it is in the staff log."""
+
+    fingerprint = models.TextField(unique=True)
+    code = models.TextField()
+    round = models.UUIDField(null=True)
+    detail = models.TextField()
+    expected = models.TextField(blank=True)
+    recorded = models.TextField(blank=True)
+    found_at = models.DateTimeField("found")
+    last_seen_at = models.DateTimeField()
+    status = models.TextField(choices=FindingStatus, default=FindingStatus.OPEN)
+
+    class Meta:
+        verbose_name = "finding"
+        indexes = [models.Index(name="findings_by_status", fields=["status", "id"])]
+
+    def __str__(self) -> str:
+        return f"Finding {self.pk}"
+
+
+class Alert(models.Model):
+    """A line for the next email."""
+
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text

@@ -1,0 +1,82 @@
+"""Running totals, to which the audit adds each round and transfer once. No page has to add up history."""
+
+from django.db import models
+
+
+def _coins() -> "models.DecimalField[int, int]":
+    return models.DecimalField(max_digits=40, decimal_places=0, default=0)  # sums can pass 2^63
+
+
+class GameDay(models.Model):
+    """Rounds, by the UTC day on which they settled."""
+
+    pk = models.CompositePrimaryKey("day", "game")
+    day = models.DateField()
+    game = models.TextField()
+    rounds = models.BigIntegerField(default=0)
+    staked = _coins()
+    paid = _coins()
+
+    def __str__(self) -> str:
+        return f"{self.game} on {self.day}"
+
+
+class CoinDay(models.Model):
+    """Transfers of one kind. `coins` is signed, as wallets see it."""
+
+    pk = models.CompositePrimaryKey("day", "kind")
+    day = models.DateField()
+    kind = models.TextField()
+    coins = _coins()
+
+    def __str__(self) -> str:
+        return f"{self.kind} on {self.day}"
+
+
+class Visit(models.Model):
+    """That a player bet on a day."""
+
+    pk = models.CompositePrimaryKey("day", "player")
+    day = models.DateField()
+    player = models.UUIDField()
+
+    def __str__(self) -> str:
+        return f"{self.player} on {self.day}"
+
+
+class PlayerDay(models.Model):
+    day = models.DateField(primary_key=True)
+    players = models.BigIntegerField(default=0)
+
+    class Meta:
+        verbose_name = "report"
+
+    def __str__(self) -> str:
+        return str(self.day)
+
+
+class Watch(models.Model):
+    """What the return monitor has seen of one rules version."""
+
+    game = models.TextField()
+    rules_version = models.IntegerField("version")
+    rules_hash = models.TextField()
+    sample = models.JSONField(default=dict)
+    looked_at_rounds = models.BigIntegerField(default=0)
+
+    class Meta:
+        verbose_name = verbose_name_plural = "return monitor"
+        constraints = [models.UniqueConstraint(name="one_watch_a_version", fields=["game", "rules_version"])]
+
+    def __str__(self) -> str:
+        return f"{self.game}, version {self.rules_version}"
+
+
+class Look(models.Model):
+    """For the chart: each bet's rounds, observed return and band, at one look."""
+
+    watch = models.ForeignKey(Watch, models.CASCADE, related_name="looks")
+    bets = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Look {self.pk}"

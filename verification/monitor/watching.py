@@ -1,0 +1,82 @@
+"""Adding audited rounds to their version's sample, and looking at it as it grows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import msgspec
+
+from games.rounds.models import OPEN, SOLO, RoundRow
+from games.rounds.queries import first_bets
+from games.rounds.state import Round
+from games.rules import simulations
+from games.rules.queries import by_hash
+from verification.findings import Finding
+from verification.models import Watch
+from verification.monitor.verdicts import Frequency, Judge, Return, Sample, Verdict, next_look
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    rounds: int
+    open_bonuses: int
+    returns: list[Return]
+    frequencies: list[Frequency]
+
+    @property
+    def verdict(self) -> Verdict:
+        if any(each.verdict is Verdict.ALARM for each in self.frequencies):
+            return Verdict.ALARM
+        verdicts = {each.verdict for each in self.returns}
+        return next(
+            each for each in (Verdict.ALARM, Verdict.WAITING, Verdict.FINE, Verdict.TOO_FEW) if each in verdicts
+        )
+
+
+def observe(rounds: Sequence[Round]) -> Iterator[Finding]:
+    """The caller holds the lock on the totals."""
+    by_version = defaultdict(list)
+    for round_ in _independent(rounds):
+        by_version[round_.opened.game, round_.opened.rules_version].append(round_)
+    for (game, version), played in by_version.items():
+        ruleset = played[0].ruleset
+        watch, _ = Watch.objects.get_or_create(game=game, rules_version=version, defaults={"rules_hash": ruleset.hash})
+        sample, engine = msgspec.convert(watch.sample, Sample), ruleset.engine
+        for round_ in played:
+            # A cap's cost that is not known exactly is left out, so that the mean to expect is exact.
+            with suppress(ArithmeticError, AttributeError, LookupError, TypeError):  # altered history; replay names it
+                shares, seen = engine.split(round_.state), list(engine.frequencies.seen(round_.state))
+                sample.add(shares, seen, before_cap=simulations.is_needed(ruleset))
+        watch.sample = msgspec.to_builtins(sample)
+        if sample.rounds >= next_look(watch.looked_at_rounds):
+            watch.looked_at_rounds = sample.rounds
+            yield from _look(watch)
+        watch.save()
+
+
+def assess(watch: Watch) -> Assessment:
+    ruleset, sample = by_hash(watch.rules_hash), msgspec.convert(watch.sample, Sample)
+    judge = Judge(ruleset, simulations.result(ruleset.hash))
+    unsettled = RoundRow.objects.filter(OPEN, SOLO, game=watch.game, rules_version=watch.rules_version)
+    waiting = unsettled.filter(expires_at__isnull=False).count()
+    return Assessment(sample.rounds, waiting, judge.returns(sample, waiting), judge.frequencies(sample, waiting))
+
+
+def _independent(rounds: Sequence[Round]) -> Iterator[Round]:
+    """Bets on one live spin all win or lose together, so only the first, placed before the draw, stands for it."""
+    spins = {round_.summary.server_seed_hash for round_ in rounds if round_.summary.table_spin}
+    firsts = {round_id for spin in spins for round_id in first_bets(spin)[:1]}
+    return (round_ for round_ in rounds if not round_.summary.table_spin or round_.summary.id in firsts)
+
+
+def _look(watch: Watch) -> Iterator[Finding]:
+    found = assess(watch)
+    watch.looks.create(bets={each.bet: [each.rounds, each.observed, each.low, each.high] for each in found.returns})
+    for bet in (each for each in found.returns if each.verdict is Verdict.ALARM):
+        detail = f"The return of the bet {bet.bet} in {watch} is outside its band."
+        band = f"{bet.exact:.2%}, within {bet.low:.2%} to {bet.high:.2%}"
+        yield Finding("return_alarm", None, detail, band, f"{bet.observed:.2%} over {bet.rounds:,} rounds")
+    for count in (each for each in found.frequencies if each.verdict is Verdict.ALARM):
+        detail = f"In {watch}, {count.label} comes up too {'often' if count.observed > count.expected else 'seldom'}."
+        yield Finding("frequency_alarm", None, detail, f"{count.expected:,.0f} times", f"{count.observed:,} times")

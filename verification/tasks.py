@@ -1,0 +1,73 @@
+"""The one task of the audit workers. All its work comes in slices, so nothing long keeps the rest waiting."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import Error as DatabaseError
+from django.utils import timezone
+
+from casino.celery import AUDIT_TASK, app
+from casino.core import logs
+from casino.core.database import refusal_for
+from casino.core.unusable import Unusable
+from games.rounds import stale_seeds
+from games.rules import simulations
+from verification import alerts, audit, caps, continuous
+from verification.checkpoints import signing
+
+log = logging.getLogger(__name__)
+
+SHIFT_SECONDS = 1.5
+BUSY_ROWS = 200  # a shift that finds this many new rows leaves the cores to play, after one slice of each chore
+
+
+@dataclass
+class Chore:
+    work: Callable[[datetime], object]  # true if there is more to do
+    pause_seconds: float = 0
+    next_at: float = 0
+
+    def attempt(self) -> bool:
+        """One that fails holds up no other."""
+        if time.monotonic() < self.next_at:
+            return False
+        try:
+            has_more = bool(self.work(timezone.now()))
+        except Exception as error:
+            if failure := refusal_for(error):
+                log.warning("The audit waits for the next sweep. %s", failure.detail)
+            else:
+                log.error(
+                    "A chore of the audit failed.\n%s", error if isinstance(error, Unusable) else logs.where(error)
+                )
+            self.next_at = time.monotonic() + (1 if failure else 30)
+            return False
+        self.next_at = 0 if has_more else time.monotonic() + self.pause_seconds
+        return has_more
+
+
+NEW_ROWS = Chore(lambda now: continuous.audit_batch(now) == continuous.BATCH_SIZE, 0.5)
+CHORES = (
+    NEW_ROWS,
+    Chore(signing.keep_up, 5),
+    Chore(audit.start_if_due, 60),
+    Chore(audit.carry_on, 0.5),
+    Chore(lambda now: simulations.carry_on(), 0.5),
+    Chore(caps.judge, 2),
+    Chore(stale_seeds.rotate_stale, 3600),
+    Chore(lambda now: alerts.send(), 5),
+)
+
+
+@app.task(name=AUDIT_TASK)
+def work() -> None:
+    shift_ends, is_busy = time.monotonic() + SHIFT_SECONDS, False
+    with suppress(DatabaseError):  # the chores will say so
+        is_busy = continuous.backlog().rows >= BUSY_ROWS
+    more = [chore for chore in CHORES if chore.attempt()]
+    while more and time.monotonic() < shift_ends:
+        more = [chore for chore in more if (chore is NEW_ROWS or not is_busy) and chore.attempt()]
