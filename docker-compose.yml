@@ -11,6 +11,11 @@ x-environment: &environment
   CASINO_ALLOWED_HOSTS: ${CASINO_ALLOWED_HOSTS:-}
   CASINO_CORS_ORIGINS: ${CASINO_CORS_ORIGINS:-}
   CASINO_HTTPS: ${CASINO_HTTPS:-}
+  CASINO_TRUSTED_KEYS: ${CASINO_TRUSTED_KEYS:-}
+  CASINO_SECOND_APPROVAL: ${CASINO_SECOND_APPROVAL:-}
+  CASINO_ALERT_EMAILS: ${CASINO_ALERT_EMAILS:-}
+  CASINO_SMTP_URL: ${CASINO_SMTP_URL:-}
+  CASINO_EMAIL_FROM: ${CASINO_EMAIL_FROM:-}
 
 x-role: &role
   build: .
@@ -89,5 +94,5 @@ services:
 
 volumes:
   postgres:
-  # The generated secrets. Without them the seeds in the database cannot be read, so back both up together.
+  # The generated secrets, and the latest checkpoint's hash. Without them the seeds in the database cannot be read, so back both up together.
   secrets:

@@ -167,7 +167,7 @@ def test_one_operator_drafts_a_slot_and_another_approves_it_once_it_is_simulated
     processes.worker(["--only=audit"]), processes.start("beat")
     approval = page.locator("form", has_text="Approve and publish")
     expect(approval).to_be_visible(timeout=60_000)
-    expect(page.locator(".chart rect")).to_have_count(9)
+    expect(page.locator(".plot rect")).to_have_count(9)
     approval.get_by_label("Reason").fill("Checked the sheet")
     approval.get_by_role("button").click()
     expect(page.get_by_text("Published golden-tiger, version 2")).to_be_visible()
