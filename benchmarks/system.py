@@ -73,12 +73,12 @@ class System:
 
 
 @contextmanager
-def running() -> Iterator[System]:
+def running(*flags: str) -> Iterator[System]:
     # On a real disk: /tmp may be in memory, where commits are not durable.
     with tempfile.TemporaryDirectory(prefix="evenhand-bench-", dir="/var/tmp") as folder:
         data, port = Path(folder).resolve(), ports.any_free()
         data.chmod(0o711)
-        command = _command("up", f"--port={port}")
+        command = _command("up", f"--port={port}", *flags)
         with subprocess.Popen(command, env=_environment(data), stdout=subprocess.PIPE, text=True) as up:
             try:
                 if not any(line.startswith("Ready") for line in up.stdout or ()):

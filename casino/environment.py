@@ -7,6 +7,8 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import limits
+from limits import RateLimitItem
 from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict
 
@@ -29,6 +31,33 @@ def number(name: str, default: int, *, least: int = 1, most: int) -> int:
     if not (re.fullmatch(r"[0-9]{1,18}", text) and least <= int(text) <= most):
         raise Unusable(f"{name} must be a whole number from {least:,} to {most:,}, not {text!r}.")
     return int(text)
+
+
+def one_of(name: str, default: str, *others: str) -> str:
+    if (text := os.environ.get(name, "").strip().lower() or default) not in (default, *others):
+        raise Unusable(f"{name} must be one of {', '.join((default, *others))}, not {text!r}.")
+    return text
+
+
+def rate(name: str, default: str) -> RateLimitItem:
+    text = os.environ.get(name, "").strip() or default
+    if not re.fullmatch(r"[1-9][0-9]{0,11}/(second|minute|hour|day)", text):
+        raise Unusable(f"{name} must be a count for each second, minute, hour or day, such as {default}, not {text!r}.")
+    return limits.parse(text)
+
+
+def require_for_production(secrets: dict[str, list[str]]) -> None:
+    """Nothing is generated or embedded in production, where a host's own folder could silently differ from the rest."""
+    needed = ("DATABASE_URL", "REDIS_URL", "CASINO_ALLOWED_HOSTS")
+    problems = [f"{name} must be set." for name in needed if not os.environ.get(name, "").strip()]
+    problems += [
+        f"{name} must be a real secret of 50 characters or more, such as `openssl rand -hex 32` prints."
+        for name, keys in secrets.items()
+        if not keys or any(len(key) < 50 or len(set(key)) < 8 or "insecure" in key for key in keys)
+    ]
+    problems += ["CASINO_DEBUG must be off."] * flag("CASINO_DEBUG")
+    if problems:
+        raise Unusable("\n  ".join(["With CASINO_PRODUCTION on:", *problems]))
 
 
 def origins(name: str) -> list[str]:

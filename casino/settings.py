@@ -23,18 +23,41 @@ TRUSTED_KEYS = env.public_keys("CASINO_TRUSTED_KEYS")
 DEBUG = env.flag("CASINO_DEBUG")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.items("CASINO_ALLOWED_HOSTS")]
 
-if env.flag("CASINO_HTTPS"):
+METRICS_TOKEN = os.environ.get("CASINO_METRICS_TOKEN", "")
+
+PRODUCTION = env.flag("CASINO_PRODUCTION")
+if PRODUCTION:
+    env.require_for_production(
+        {"CASINO_SECRET_KEY": [SECRET_KEY], "CASINO_SEED_KEYS": SEED_KEYS, "CASINO_SIGNING_KEY": [SIGNING_KEY]}
+    )
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_SECONDS = 365 * 86400
+
+_BEHIND_PROXY = PRODUCTION or env.flag("CASINO_HTTPS")
+if _BEHIND_PROXY:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+PROXIES = env.number("CASINO_PROXIES", int(_BEHIND_PROXY), least=0, most=16)
+
+RATE_LIMITS = env.flag("CASINO_RATE_LIMITS", default=True)
+RATES = {
+    "sign-ins": env.rate("CASINO_RATE_SIGN_INS", "30/minute"),
+    "failed sign-ins": env.rate("CASINO_RATE_FAILED_SIGN_INS", "10/minute"),
+    "registrations": env.rate("CASINO_RATE_REGISTRATIONS", "30/hour"),
+    "requests to public routes": env.rate("CASINO_RATE_PUBLIC", "1200/minute"),
+    "bets": env.rate("CASINO_RATE_BETS", "600/minute"),
+    "exports": env.rate("CASINO_RATE_EXPORTS", "10/minute"),
+}
 
 CORS_URLS_REGEX = r"^/api/"
 CORS_ALLOWED_ORIGINS = env.origins("CASINO_CORS_ORIGINS")
-CORS_ALLOW_HEADERS = (*default_headers, "idempotency-key", "prefer")
-CORS_EXPOSE_HEADERS = ("allow", "location", "preference-applied", "retry-after", "www-authenticate")
+CORS_ALLOW_HEADERS = (*default_headers, "idempotency-key", "prefer", "x-request-id")
+CORS_EXPOSE_HEADERS = ("allow", "location", "preference-applied", "retry-after", "www-authenticate", "x-request-id")
 
 # Play
 
 SESSION_LIFETIME = timedelta(hours=env.number("CASINO_SESSION_HOURS", 24 * 7, most=24 * 365))
+SESSION_IDLE = timedelta(seconds=env.number("CASINO_SESSION_IDLE_SECONDS", 12 * 3600, most=365 * 86400))
 BONUS_EXPIRY = timedelta(seconds=env.number("CASINO_BONUS_EXPIRY_SECONDS", 7 * 86400, most=365 * 86400))
 WEB_PROCESSES = env.number("CASINO_WEB_PROCESSES", min(os.cpu_count() or 1, 2), most=256)
 WEB_THREADS = env.number("CASINO_WEB_THREADS", 64, least=4, most=1024)
@@ -47,6 +70,7 @@ CHECKPOINT_INTERVAL = timedelta(seconds=env.number("CASINO_CHECKPOINT_SECONDS", 
 FULL_AUDIT_INTERVAL = timedelta(hours=env.number("CASINO_FULL_AUDIT_HOURS", 24, most=24 * 3650))
 SIMULATED_ROUNDS = env.number("CASINO_SIMULATED_ROUNDS", 200_000, least=1000, most=10**9)
 SECOND_APPROVAL = env.flag("CASINO_SECOND_APPROVAL", default=True)
+ADJUSTMENT_THRESHOLD = env.number("CASINO_ADJUSTMENT_THRESHOLD", 10_000, least=0, most=2**53)
 
 ALERT_EMAILS = env.addresses("CASINO_ALERT_EMAILS")
 [DEFAULT_FROM_EMAIL, *_] = env.addresses("CASINO_EMAIL_FROM") or ["evenhand@localhost"]
@@ -104,6 +128,8 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "corsheaders",
+    "django_otp",
+    "django_otp.plugins.otp_totp",
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -121,9 +147,11 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "casino.api.middleware.observed",
     "corsheaders.middleware.CorsMiddleware",
     "casino.api.middleware.straight_to_api",
     "django.middleware.security.SecurityMiddleware",
+    "casino.client.policy.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -164,6 +192,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+OTP_TOTP_ISSUER = PRODUCT
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 
@@ -171,14 +200,18 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 FORMAT_MODULE_PATH = "casino.backoffice.formats"
 
+_LOG_LEVEL = env.one_of("CASINO_LOG_LEVEL", "info", "warning", "error").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "formatters": {"plain": {"()": "casino.core.logs.Plain"}, "json": {"()": "casino.core.logs.Json"}},
     "filters": {"faults": {"()": "casino.core.logs.FaultsOnly"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": env.one_of("CASINO_LOG_FORMAT", "json", "plain")}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        **{name: {"level": _LOG_LEVEL} for name in ("casino", "games", "verification")},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"filters": ["faults"]},
         "django.security": {"level": "CRITICAL"},  # the client is told; a traceback adds nothing
@@ -224,5 +257,11 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}client/icon.svg"}],
     "SHOW_HISTORY": False,
     "STYLES": [f"{STATIC_URL}backoffice/pages.css", f"{STATIC_URL}client/drawing.css"],
+    "ACCOUNT": {
+        "navigation": [
+            {"title": "Change password", "link": "/admin/password_change/"},
+            {"title": "Second factor", "link": "/admin/second-factor/"},
+        ]
+    },
     "SIDEBAR": {"navigation": "casino.backoffice.navigation.sidebar"},
 }

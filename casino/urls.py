@@ -1,4 +1,4 @@
-"""Everything that the server answers, but for the health probes in `casino.api.middleware`."""
+"""Everything that the server answers, but for the health probes and metrics in `casino.api.middleware`."""
 
 from django.conf import settings
 from django.contrib import admin
@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 from django.views import defaults
 from django.views.generic import RedirectView, TemplateView
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from casino.api import problems
 from casino.client import rules_pages
@@ -14,12 +14,13 @@ from casino.client import rules_pages
 urlpatterns = [
     path("api/v1/", include("casino.api.urls")),
     path("", TemplateView.as_view(template_name="home.html")),
+    path("play/", TemplateView.as_view(template_name="client/play.html")),
     path("rules/", rules_pages.games, name="all_rules"),
     path("rules/<slug:slug>/", rules_pages.rules, name="current_rules"),
     path("rules/<slug:slug>/<int:number>/", rules_pages.rules, name="rules"),
     path("admin/", admin.site.urls),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
-    path("api/docs/", SpectacularSwaggerView.as_view(url_name="schema", title=f"{settings.PRODUCT} API")),
+    path("api/docs/", SpectacularSwaggerSplitView.as_view(url_name="schema", title=f"{settings.PRODUCT} API")),
     path("favicon.ico", RedirectView.as_view(url=f"{settings.STATIC_URL}client/icon.svg")),
 ]
 

@@ -64,7 +64,8 @@ class Transfer(History):
 
     class Meta:
         indexes = [
-            models.Index(name="coins_issued", fields=["kind", "id"], condition=~Q(kind__in=[Kind.STAKE, Kind.PAYOUT]))
+            models.Index(name="coins_issued", fields=["kind", "id"], condition=~Q(kind__in=[Kind.STAKE, Kind.PAYOUT])),
+            models.Index(name="wallet_at_a_time", fields=["wallet", "created_at", "seq"]),
         ]
         constraints = [
             models.UniqueConstraint(name="transfer_seq_unique", fields=["wallet", "seq"]),

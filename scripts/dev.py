@@ -18,6 +18,7 @@ In a checkout, ./dev runs every casino command below, and these:
   test [--all] [PYTEST ARGS]   run the tests; --all adds the slow fault and browser tests
   lint                         run ruff, mypy and import-linter
   bench [--help]               measure speed and memory
+  screenshots                  make the pictures in docs/screenshots again
   lock                         pin requirements*.txt again from pyproject.toml
 """
 
@@ -56,6 +57,10 @@ def bench(arguments: list[str]) -> None:
     become("benchmarks", *arguments)
 
 
+def screenshots(_arguments: list[str]) -> None:
+    become("scripts.screenshots")
+
+
 def lock(arguments: list[str]) -> None:
     pin: list[str | Path] = [BIN / "uv", "pip", "compile", "pyproject.toml", "--quiet", "--universal"]
     pin += ["--python-version=3.11", "--custom-compile-command=./dev lock", "--no-annotate", *arguments]
@@ -64,7 +69,7 @@ def lock(arguments: list[str]) -> None:
     run([*pin, "--output-file=requirements-dev.txt", "--extra=dev", "-c", "requirements.txt"], failure=failure)
 
 
-TOOLS = {"test": test, "lint": lint, "bench": bench, "lock": lock}
+TOOLS = {"test": test, "lint": lint, "bench": bench, "lock": lock, "screenshots": screenshots}
 
 
 def install(requirements: str) -> None:

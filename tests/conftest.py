@@ -44,6 +44,7 @@ def pytest_configure(config):
         CASINO_SIGNING_KEY=secrets.token_hex(32),
         CASINO_ANCHOR_FOLDER=str(data),
         CASINO_CORS_ORIGINS="https://play.example",
+        CASINO_LOG_LEVEL="warning",
         CASINO_RATE_LIMITS="off",
     )
     django.setup()

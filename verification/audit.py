@@ -21,7 +21,7 @@ from games.tables.models import Spin
 from ledger.models import Transfer, Wallet
 from verification import recording, scanning, wallets
 from verification.checkpoints import checks
-from verification.findings import Finding
+from verification.findings import Finding, isolating
 from verification.models import AuditRun, Bundle, Checkpoint
 from verification.rounds import Rounds
 from verification.seeds import check_pairs
@@ -77,7 +77,7 @@ def audit(run: AuditRun, progress: scanning.Progress = scanning.no_progress) -> 
 
 def audit_round(round_id: UUID) -> list[Finding]:
     with snapshot():
-        found = list(Rounds([round_id]).check(timezone.now()))
+        found = isolating(lambda ids: Rounds(ids).check(timezone.now()), [round_id], lambda key: ("round", key))
     recording.record(found, timezone.now())
     return found
 
@@ -135,4 +135,4 @@ def _check_slice(run: AuditRun) -> list[Finding]:
     run.total = max(run.total, run.done)
     run.rounds += len(keys) * (stage.model is RoundRow)
     run.wallets += len(keys) * (stage.model is Wallet)
-    return list(stage.check(keys))
+    return isolating(stage.check, keys, lambda key: (str(stage.model._meta.verbose_name), key))

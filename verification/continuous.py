@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from uuid import UUID
 
 from django.db import transaction
@@ -16,13 +17,12 @@ from django.db import transaction
 from casino.core.sql import run
 from games.rounds import store
 from games.rounds.models import RoundRow
-from ledger.models import Kind
 from verification import alerts, recording, totals, wallets
 from verification.checkpoints import bundles
-from verification.findings import Finding
+from verification.findings import Finding, isolating
 from verification.models import Subject, Unaudited
 from verification.monitor import watching
-from verification.rounds import Rounds
+from verification.rounds import Rounds, check_transfers, transfers_of
 from verification.scanning import Progress
 from verification.seeds import check_pairs
 from verification.spins import check_spins
@@ -57,22 +57,25 @@ def backlog() -> Backlog:
 def audit_batch(now: datetime) -> int:
     """Returns how many rows it took."""
     with transaction.atomic():
-        taken = defaultdict(list)
-        for kind, subject in (rows := run(_TAKE, BATCH_SIZE)):
-            taken[kind].append(subject)
-        if not rows:
-            return 0
-        rounds = Rounds(sorted(map(UUID, taken[Subject.ROUND])))
-        entries = wallets.entries(list(map(UUID, taken[Subject.TRANSFER])))
-        findings = [*_check(rounds, entries, now), *check_pairs(taken[Subject.REVEAL])]
-        bundles.make({each: records[-1].hash for each, records in rounds.histories.items() if records}, entries)
-        for row in RoundRow.objects.filter(id__in=taken[Subject.SET_ASIDE]):
-            alerts.add(f"Round {row.id} of {row.game} was set aside. It is tried again by itself.")
-
-        run("SELECT pg_advisory_xact_lock($1)", _TOTALS_LOCK)  # workers take turns only for this short end
-        totals.add(list(rounds.rows.values()), entries)
-        recording.record([*findings, *watching.observe(rounds.folded)], now)
+        if rows := run(_TAKE, BATCH_SIZE):
+            recording.record(isolating(partial(_audit, now=now), rows, lambda row: row), now)
     return len(rows)
+
+
+def _audit(rows: Sequence[tuple[str, str]], now: datetime) -> list[Finding]:
+    taken = defaultdict(list)
+    for kind, subject in rows:
+        taken[kind].append(subject)
+    rounds = Rounds(sorted(map(UUID, taken[Subject.ROUND])))
+    entries = wallets.entries(list(map(UUID, taken[Subject.TRANSFER])))
+    findings = [*_check(rounds, entries, now), *check_pairs(taken[Subject.REVEAL])]
+    bundles.make({each: records[-1].hash for each, records in rounds.histories.items() if records}, entries)
+    for row in RoundRow.objects.filter(id__in=taken[Subject.SET_ASIDE]):
+        alerts.add(f"Round {row.id} of {row.game} was set aside. It is tried again by itself.")
+
+    run("SELECT pg_advisory_xact_lock($1)", _TOTALS_LOCK)  # workers take turns only for this short end
+    totals.add(list(rounds.rows.values()), entries)
+    return [*findings, *watching.observe(rounds.folded)]
 
 
 def catch_up(now: datetime, progress: Progress) -> None:
@@ -94,11 +97,11 @@ def _check(rounds: Rounds, entries: Sequence[Entry], now: datetime) -> Iterator[
     yield from wallets.check_wallets({entry.wallet_id for entry in entries})
 
     # A stake comes before its round settles, and a forged payout could come long after.
-    others = [entry for entry in entries if entry.round and entry.round not in rounds.histories]
-    known = store.summaries([entry.round for entry in others if entry.round])
-    for entry in others:
-        row = known.get(entry.round) if entry.round else None
-        expected = row and (row.stake if entry.kind == Kind.STAKE else row.payout)
-        if not row or (row.player_id, expected) != (entry.wallet_id, entry.amount):
-            detail = f"The ledger did not move its {entry.kind}."
-            yield Finding(f"{entry.kind}_mismatch", entry.round, detail, str(expected or 0), str(entry.amount))
+    others = [(entry.round, entry.kind) for entry in entries if entry.round and entry.round not in rounds.histories]
+    ids = [round_id for round_id, _ in others]
+    moved, known = transfers_of(ids), store.summaries(ids)
+    for round_id, kind in others:
+        if round_id in known:
+            yield from check_transfers(known[round_id], moved[round_id], [kind])
+        else:
+            yield Finding(f"{kind}_mismatch", round_id, f"The ledger has its {kind}, but there is no such round.")

@@ -1,10 +1,14 @@
 """What a check reports."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
+from django.db import DataError, transaction
 from django.db import Error as DatabaseError
+
+K = TypeVar("K")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,3 +50,18 @@ def unreadable(error: Exception) -> str:
     if isinstance(error, DatabaseError):
         raise error
     return type(error).__name__
+
+
+def isolating(
+    check: Callable[[Sequence[K]], Iterable[Finding]], keys: Sequence[K], named: Callable[[K], tuple[str, object]]
+) -> list[Finding]:
+    """Halves the keys until a row that cannot even be loaded stands alone, so that it hides no other."""
+    try:
+        with transaction.atomic():
+            return list(check(keys))
+    except (DataError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        if half := len(keys) // 2:
+            return isolating(check, keys[:half], named) + isolating(check, keys[half:], named)
+        kind, key = named(keys[0])
+        detail = f"The {kind} {key}, or a row that it depends on, cannot be read: {type(error).__name__}."
+        return [Finding("row_unreadable", UUID(str(key)) if kind == "round" else None, detail)]

@@ -9,13 +9,14 @@ from casino.core import staff_log
 from casino.core.documents import digest
 from verification import alerts
 from verification.findings import Finding
-from verification.models import FindingRow, FindingStatus
+from verification.models import AuditRun, FindingRow, FindingStatus
 
 _LONGEST_VALUE = 4000
+_MENDABLE = ("balance_mismatch", "round_row_mismatch")
 
 
 def record(findings: Iterable[Finding], now: datetime) -> None:
-    """One that was resolved is opened again only if its values have changed, since history cannot be mended."""
+    """History cannot be mended, so one that was resolved stays so while it stays the same. Otherwise it opens again."""
     by_fingerprint = {digest([each.code, each.round, _storable(each.detail)]): each for each in findings}
     for fingerprint, finding in sorted(by_fingerprint.items()):
         values = {"expected": _storable(finding.expected), "recorded": _storable(finding.recorded)}
@@ -25,8 +26,12 @@ def record(findings: Iterable[Finding], now: datetime) -> None:
                 fingerprint=fingerprint, defaults={**what, **values, "found_at": now, "last_seen_at": now}
             )
             same = FindingRow.objects.filter(id=row.id)
-            is_back = same.filter(status=FindingStatus.RESOLVED).exclude(**values).update(status=FindingStatus.OPEN)
-            same.update(last_seen_at=now, **values)
+            is_back = row.status == FindingStatus.RESOLVED and (
+                finding.code in _MENDABLE
+                or not same.filter(**values).exists()
+                or AuditRun.objects.filter(started_at__gt=row.last_seen_at, finished_at__isnull=False).exists()
+            )
+            same.update(last_seen_at=now, **values, **({"status": FindingStatus.OPEN} if is_back else {}))
             if is_new or is_back:
                 alerts.add(f"{row}: {_storable(str(finding))}")
 

@@ -88,16 +88,24 @@ def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
 def transfers_of(round_ids: Sequence[UUID]) -> defaultdict[UUID, Moved]:
     moved: defaultdict[UUID, Moved] = defaultdict(dict)
     for round_id, kind, wallet, amount in run(_MOVED, list(round_ids)):
-        moved[round_id][kind] = wallet, amount
+        # Added up, since whoever can write a second one can also drop the constraint against it.
+        moved[round_id][kind] = wallet, amount + moved[round_id].get(kind, (wallet, 0))[1]
     return moved
 
 
-def check_transfers(summary: Summary, moved: Moved) -> Iterator[Finding]:
-    for kind, expected in ((Kind.STAKE, summary.stake), (Kind.PAYOUT, summary.payout or 0)):
+def check_transfers(
+    summary: Summary, moved: Moved, kinds: Sequence[str] = (Kind.STAKE, Kind.PAYOUT)
+) -> Iterator[Finding]:
+    for kind in kinds:
+        expected = summary.stake if kind == Kind.STAKE else summary.payout or 0
         wallet, amount = moved.get(kind, (summary.player_id, 0))
         if amount != expected:
             yield Finding(
-                f"{kind}_mismatch", summary.id, f"The ledger did not move its {kind}.", str(expected), str(amount)
+                f"{kind}_mismatch",
+                summary.id,
+                f"The ledger moved another amount than its {kind}.",
+                str(expected),
+                str(amount),
             )
         elif wallet != summary.player_id:
             yield Finding(

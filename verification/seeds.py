@@ -39,14 +39,16 @@ def check_pairs(commitments: Collection[str]) -> Iterator[Finding]:
     pairs = SeedPair.objects.filter(pk__in=commitments).annotate(
         revealed=F("commitment__reveal__server_seed"),
         announced=Subquery(before.values("next_commitment")),
-        counted=Coalesce("commitment__reveal__rounds", Subquery(counter), -1, output_field=BigIntegerField()),
+        counted=Coalesce(
+            "commitment__reveal__rounds", "retired__rounds", Subquery(counter), -1, output_field=BigIntegerField()
+        ),
         rounds=_over_rounds("pk", Count("*")),
         following=_over_rounds("pk", Max("nonce") + 1),
     )
     for pair in pairs:
         if pair.revealed is not None and (hashed := commitment(pair.revealed)) != pair.pk:
             yield Finding("seed_mismatch", None, f"The seed revealed for {pair.pk} has another hash.", pair.pk, hashed)
-        if pair.number > 1 and pair.announced != pair.pk:
+        if pair.number > 1 and not pair.after_retirement and pair.announced != pair.pk:
             detail = f"Pair {pair.number} of player {pair.player_id} has not the seed that was announced for it."
             yield Finding("seed_mismatch", None, detail, str(pair.announced), pair.pk)
         if not pair.counted == pair.rounds == pair.following:

@@ -14,7 +14,7 @@ from casino.celery import AUDIT_TASK, app
 from casino.core import logs
 from casino.core.database import refusal_for
 from casino.core.unusable import Unusable
-from games.rounds import stale_seeds
+from games.rounds import retiring, stale_seeds
 from games.rules import simulations
 from verification import alerts, audit, caps, continuous
 from verification.checkpoints import signing
@@ -42,7 +42,9 @@ class Chore:
                 log.warning("The audit waits for the next sweep. %s", failure.detail)
             else:
                 log.error(
-                    "A chore of the audit failed.\n%s", error if isinstance(error, Unusable) else logs.where(error)
+                    "A chore of the audit failed. %s",
+                    error if isinstance(error, Unusable) else "",
+                    extra=logs.fault(error),
                 )
             self.next_at = time.monotonic() + (1 if failure else 30)
             return False
@@ -58,6 +60,7 @@ CHORES = (
     Chore(audit.carry_on, 0.5),
     Chore(lambda now: simulations.carry_on(), 0.5),
     Chore(caps.judge, 2),
+    Chore(retiring.reveal_finished, 1),
     Chore(stale_seeds.rotate_stale, 3600),
     Chore(lambda now: alerts.send(), 5),
 )

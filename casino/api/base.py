@@ -5,14 +5,14 @@ from typing import Any, ClassVar
 from uuid import UUID
 
 import msgspec
-from django.http import HttpResponse, UnreadablePostError
+from django.http import HttpRequest, HttpResponse, UnreadablePostError
 from django.utils import timezone
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from casino.api import problems
-from casino.core import documents
+from casino.core import documents, logs, rates
 from casino.core.database import refusal_for
 from casino.core.refusals import IdempotencyKeyRequired, Invalid, MethodNotAllowed, TooLarge, Unauthenticated
 from casino.players import credentials
@@ -25,6 +25,13 @@ def answer(body: object, status: int = 200) -> HttpResponse:
     return HttpResponse(msgspec.json.encode(body), status=status, content_type="application/json")
 
 
+def bearer_token(request: HttpRequest) -> str:
+    match = re.fullmatch(r"(?i:bearer) +([!-~]+) *", request.META.get("HTTP_AUTHORIZATION", ""))
+    if not match:
+        raise Unauthenticated("Send the header Authorization: Bearer <token>.")
+    return match[1]
+
+
 class PublicView(APIView):
     security_scheme: ClassVar[str | None] = None
 
@@ -32,10 +39,13 @@ class PublicView(APIView):
         """In place of DRF's negotiation: every answer is JSON, whatever was asked for."""
         if request.method not in self.allowed_methods:
             raise MethodNotAllowed(f"This route takes {', '.join(self.allowed_methods)}.")
+        if "round_id" in kwargs:
+            logs.note(round_id=kwargs["round_id"])
         self.authenticate()
 
     def authenticate(self) -> None:
         """Refuse a caller who may not use this route."""
+        rates.count_public(self.request)
 
     def options(self, request: Any, *args: Any, **kwargs: Any) -> Any:
         return HttpResponse(status=204)
@@ -78,10 +88,7 @@ class PublicView(APIView):
         return key
 
     def bearer_token(self) -> str:
-        match = re.fullmatch(r"(?i:bearer) +([!-~]+) *", self.request.META.get("HTTP_AUTHORIZATION", ""))
-        if not match:
-            raise Unauthenticated("Send the header Authorization: Bearer <token>.")
-        return match[1]
+        return bearer_token(self.request)
 
     def _raw_body(self) -> bytes:
         request = self.request._request
@@ -108,6 +115,7 @@ class PlayerView(PublicView):
         if player_id is None:
             raise Unauthenticated("This is not a player's token, or its session has ended. Sign in again.")
         self.player_id = player_id
+        logs.note(player_id=player_id)
 
 
 class OperatorView(PublicView):

@@ -48,6 +48,12 @@ _PROBLEM = {
             "additionalProperties": {"type": "array", "items": {"type": "string"}},
         },
         "round": {"description": "With `round_open`: the open round.", "type": "string"},
+        "limit": {"description": "With `limit_reached`: the limit, as `GET limits` shows it.", "type": "object"},
+        "resets_at": {
+            "description": "With `limit_reached`: when to try again.",
+            "type": "string",
+            "format": "date-time",
+        },
     },
 }
 
@@ -92,7 +98,7 @@ class Schema(AutoSchema):
     def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
         contract: Any = self.get_response_serializers()
         responses = {status: self._answer(status, shape) for status, shape in contract.answers.items()}
-        implied = [refusals.Unauthenticated] * bool(self.view.security_scheme)
+        implied = [refusals.Unauthenticated if self.view.security_scheme else refusals.RateLimited]
         codes = defaultdict(list)
         for refusal in (*contract.refusals, *implied, *[refusals.NotFound] * ("{" in self.path)):
             codes[refusal.status].append(refusal.code)

@@ -6,6 +6,7 @@ import msgspec
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 
+from casino.core import logs
 from casino.core.refusals import Invalid, NotFound, Refusal
 
 MEDIA_TYPE = "application/problem+json"
@@ -15,8 +16,8 @@ def respond(refusal: Refusal) -> HttpResponse:
     response = _problem(refusal.status, refusal.code, refusal.detail, refusal.facts)
     if refusal.status == HTTPStatus.UNAUTHORIZED:
         response["WWW-Authenticate"] = "Bearer"
-    if refusal.status == HTTPStatus.SERVICE_UNAVAILABLE:
-        response["Retry-After"] = "1"
+    if refusal.retry_after:
+        response["Retry-After"] = refusal.retry_after
     return response
 
 
@@ -35,6 +36,7 @@ def fault() -> HttpResponse:
 
 
 def _problem(status: int, code: str, detail: str, facts: dict[str, object]) -> HttpResponse:
+    logs.note(code=code)
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
     body |= {"code": code, "detail": detail, **facts}
     return HttpResponse(msgspec.json.encode(body), status=status, content_type=MEDIA_TYPE)

@@ -63,6 +63,19 @@ class SignIn(Form):
     password = Text(1, 256)
 
 
+class ChangePassword(Form):
+    password = Text(1, 256)
+    new_password = Text(8, 256)
+
+
+class SetLimit(Form):
+    amount = Whole(0, allow_null=True, help_text="In coins or minutes. Null lifts the limit.")
+
+
+class ExcludeSelf(Form):
+    days = Whole(1, 1825)
+
+
 class Rotate(Exact):
     client_seed = Line(1, 64, help_text="For the next pair. Unchanged if left out.", **OPTIONAL)
     server_seed_hash = Hex64(**OPTIONAL)

@@ -156,6 +156,7 @@ class Session:
     elapsed_seconds: int
     staked: int
     won: int
+    net: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,6 +169,11 @@ class Me:
     daily_bonus: DailyBonus
     open_rounds: list[Round]
     session: Session
+
+
+@dataclass(frozen=True, slots=True)
+class Exclusion:
+    until: datetime
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from django.urls import path, re_path
 
 from casino.api import problems
 from casino.api.base import PublicView
-from casino.api.views import account, games, operator, proofs, rounds, seeds, tables, wallet
+from casino.api.views import account, games, operator, proofs, protection, rounds, seeds, tables, wallet
 
 ROUTES: dict[str, type[PublicView]] = {
     "rounds": rounds.Rounds,
@@ -27,6 +27,10 @@ ROUTES: dict[str, type[PublicView]] = {
     "sessions": account.Sessions,
     "sessions/current": account.CurrentSession,
     "me": account.Me,
+    "me/password": account.Password,
+    "limits": protection.Limits,
+    "limits/<str:kind>/<str:period>": protection.OneLimit,
+    "self-exclusion": protection.SelfExclusion,
     "wallet": wallet.Wallet,
     "wallet/entries": wallet.Entries,
     "wallet/daily-bonus": wallet.DailyBonus,

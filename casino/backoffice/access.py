@@ -3,6 +3,7 @@
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 
+from casino.core import second_factor
 from casino.core.staff import Role, role_of
 
 EVERYONE = frozenset(Role)
@@ -11,9 +12,19 @@ DESK = frozenset({Role.OPERATOR, Role.SUPPORT})
 OPERATORS = frozenset({Role.OPERATOR})
 
 
+DEVICE = "second_factor"  # in the session: the device whose code it was opened with
+
+
 def role(request: HttpRequest) -> Role | None:
     if "casino.role" not in request.META:
         user = request.user
-        request.META["casino.role"] = role_of(user) if isinstance(user, User) and user.is_staff else None
+        request.META["casino.role"] = (
+            role_of(user) if isinstance(user, User) and _has_proved_who(request, user) else None
+        )
     found: Role | None = request.META["casino.role"]
     return found
+
+
+def _has_proved_who(request: HttpRequest, user: User) -> bool:
+    """Setting up a second factor, or losing it, ends the sessions that were opened otherwise."""
+    return user.is_staff and request.session.get(DEVICE) == second_factor.device_of(user)

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, ClassVar
 
 from django import forms
-from django.contrib import messages
+from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
@@ -19,7 +19,7 @@ from unfold.paginator import InfinitePaginator
 
 from casino.backoffice import access
 from casino.backoffice.links import page_url
-from casino.core.refusals import RoundOpen, WrongState
+from casino.core.refusals import IdempotencyKeyReused, InsufficientFunds, Invalid, RoundOpen, WrongState
 from casino.core.staff import Role
 
 
@@ -53,17 +53,22 @@ class Act:
     def changes(self) -> dict[str, Any]:
         return {name: value for name, value in self.values.items() if name != "reason"}
 
+    def show_once(self, title: str, secret: str, back_to: str) -> HttpResponse:
+        """On a page of its own, since a message would pass through a cookie."""
+        context = {**admin.site.each_context(self.request), "title": title, "secret": secret, "back_to": back_to}
+        return TemplateResponse(self.request, "backoffice/secret.html", context)
+
 
 @dataclass(frozen=True, slots=True)
 class Action:
     """Unfold's own actions run on GET and skip permissions, so the admin has none of those."""
 
     roles: frozenset[Role]
-    perform: Callable[[Any, Act], None]
+    perform: Callable[[Any, Act], HttpResponse | None]
     form: type[forms.Form] = ReasonForm
 
     def run(self, request: HttpRequest, subject: object) -> HttpResponse | None:
-        """An answer only if the request was not a POST."""
+        """An answer only if the request was not a POST, or the action has a page of its own to show."""
         if access.role(request) not in self.roles:
             raise PermissionDenied
         if request.method != "POST":
@@ -71,8 +76,10 @@ class Action:
         form = self.form(request.POST)
         if form.is_valid():
             try:
-                self.perform(subject, Act(request, request.user.get_username(), form.cleaned_data, timezone.now()))
-            except (RoundOpen, WrongState) as refusal:
+                return self.perform(
+                    subject, Act(request, request.user.get_username(), form.cleaned_data, timezone.now())
+                )
+            except (IdempotencyKeyReused, InsufficientFunds, Invalid, RoundOpen, WrongState) as refusal:
                 messages.error(request, f"Nothing was changed. {refusal.detail}")
         report_errors(request, form)
         return None

@@ -13,12 +13,11 @@ from casino.core.refusals import WrongState
 from games.rounds import store, support
 from games.rounds.events import RoundSetAside
 from games.rounds.models import RoundRow, Status
-from games.rounds.queries import recently_active
+from games.rounds.queries import STALLED, recently_active
 from games.rounds.state import Round
 from verification.rounds import try_fold
 
 RECENTLY = timedelta(minutes=5)
-STALLED = timedelta(seconds=10)
 
 _PLAYERS_STEP = {Status.AWAITING_PICK.value: "make a choice", Status.AWAITING_SPINS.value: "play the free spins"}
 

@@ -22,4 +22,5 @@ class PlainFailures(MiddlewareMixin):
 
 
 def _page(refusal: Refusal) -> HttpResponse:
-    return HttpResponse(render_to_string("refused.html", {"detail": refusal.detail}), status=refusal.status)
+    page, headers = render_to_string("refused.html", {"detail": refusal.detail}), {"Retry-After": refusal.retry_after}
+    return HttpResponse(page, status=refusal.status, headers=headers if refusal.retry_after else None)

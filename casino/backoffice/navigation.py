@@ -26,6 +26,8 @@ _GROUPS = {
         "tables.table": "attractions",
         "rules.rulesversion": "gavel",
         "rules.draft": "edit_document",
+        "players.adjustment": "tune",
+        "players.operatorkey": "key",
         "players.housesettings": "settings",
     },
 }

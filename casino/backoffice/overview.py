@@ -6,11 +6,13 @@ from typing import Any
 from django.db.models import Sum
 from django.http import HttpRequest
 
-from casino.backoffice import access, desk, standing
+from casino.backoffice import access, standing
 from casino.backoffice.charts import Series, chart
 from casino.core import pulse
+from casino.players.models import Adjustment, AdjustmentStatus
+from casino.players.queries import house_settings
 from games.rounds.models import RoundRow
-from games.rounds.queries import all_open_rounds
+from games.rounds.queries import STALLED, all_open_rounds
 from games.tables.queries import stalled
 from verification.models import GameDay, PlayerDay
 
@@ -23,13 +25,15 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
         "latest": RoundRow.objects.select_related("player").order_by("-id")[:10],
         "open": unsettled.count(),
         "set_aside": unsettled.filter(failures__gt=0).count(),
-        "overdue": unsettled.filter(due_at__lt=now - desk.STALLED).count(),
-        "stalled_tables": stalled(now - desk.STALLED),
+        "overdue": unsettled.filter(due_at__lt=now - STALLED).count(),
+        "stalled_tables": stalled(now - STALLED),
+        "play_stopped": house_settings().play_stopped,
         "alive": alive,
         "all_alive": alive and all(alive.values()),
     }
     if access.role(request) in access.OVERSEERS:
         figures |= {"standing": standing.of_the_audit(now), **_takings(now.date())}
+        figures["adjustments"] = Adjustment.objects.filter(status=AdjustmentStatus.WAITING).count()
     return figures
 
 

@@ -16,7 +16,7 @@ from games.rules import figures, simulating, simulations
 from games.rules.models import Simulation
 from games.rules.pace_form import PaceForm
 
-_LONGEST_LINE = 120
+_LONGEST_LINE = 140
 _ABSENT: Any = object()
 
 

@@ -1,47 +1,48 @@
 """The admin site: who gets in, the log of their comings and goings, and the front page."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
-from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import URLPattern, path
 from django.utils import timezone
-from unfold.forms import AuthenticationForm
 from unfold.sites import UnfoldAdminSite
 
-from casino.backoffice import access, overview
+from casino.backoffice import access, overview, sign_in
 from casino.core import staff_log
-from casino.core.staff import role_of
-
-
-class SignInForm(AuthenticationForm):  # type: ignore[misc]
-    def clean(self) -> Any:
-        name = self.cleaned_data.get("username", "")
-        try:
-            cleaned = super().clean()
-        except ValidationError:
-            # An unknown name is not logged: people type their passwords into that box.
-            known = User.objects.filter(username=name).exists()
-            _log(name if known else "(unknown name)", "Failed to sign in")
-            raise
-        if self.get_user():
-            _log(name, "Signed in")
-        return cleaned
-
-    def confirm_login_allowed(self, user: User) -> None:
-        super().confirm_login_allowed(user)
-        if not role_of(user):
-            raise ValidationError("This account has no role. `casino staff NAME --role ROLE` gives it one.")
 
 
 class Site(UnfoldAdminSite):  # type: ignore[misc]
-    login_form = SignInForm
+    login_form = sign_in.SignInForm
+    login_template = "backoffice/sign_in.html"
     index_template = "backoffice/overview.html"
     index_title = "Overview"
 
     def has_permission(self, request: HttpRequest) -> bool:
         return access.role(request) is not None
+
+    def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Any:
+        """Where a second factor is required, someone without one can only set it up, or leave."""
+
+        @wraps(view)
+        def unless_unprotected(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            name = request.resolver_match and request.resolver_match.url_name
+            if name not in ("second_factor", "logout", "jsi18n") and sign_in.must_set_up_second_factor(request):
+                return redirect("admin:second_factor")
+            return view(request, *args, **kwargs)
+
+        return super().admin_view(unless_unprotected, cacheable)
+
+    def extra_urls(self) -> list[URLPattern]:
+        return [path("second-factor/", self.admin_view(sign_in.second_factor_page), name="second_factor")]
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        response = super().login(request, extra_context)
+        if access.DEVICE in request.META:  # the form has accepted them, and their new session exists only now
+            request.session[access.DEVICE] = request.META[access.DEVICE]
+        return response
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return super().index(request, {"content_title": "Overview", **overview.context(request, timezone.now())})

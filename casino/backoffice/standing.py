@@ -5,9 +5,13 @@ from datetime import datetime, timedelta
 
 from django.db.models import Count
 
+from games.rules.queries import RulesAltered
 from verification import continuous
-from verification.models import AuditRun, Checkpoint, FindingRow, FindingStatus
+from verification.models import AuditRun, Checkpoint, FindingRow, FindingStatus, Watch
+from verification.monitor.verdicts import Verdict
+from verification.monitor.watching import assess
 
+BUSIEST = 3
 LATE = timedelta(seconds=30)
 
 _QUESTIONS = {
@@ -22,6 +26,7 @@ _QUESTIONS = {
 class Standing:
     unresolved: dict[str, int]  # findings, by the question that they bear on
     open_findings: int
+    can_judge_returns: bool
     backlog: continuous.Backlog
     seconds_behind: int
     checkpoint: Checkpoint | None
@@ -43,8 +48,16 @@ def of_the_audit(now: datetime) -> Standing:
     return Standing(
         unresolved=unresolved,
         open_findings=findings.filter(status=FindingStatus.OPEN).count(),
+        can_judge_returns=any(map(_can_judge, Watch.objects.order_by("-looked_at_rounds")[:BUSIEST])),
         backlog=backlog,
         seconds_behind=max(int((now - (backlog.oldest or now)).total_seconds()), 0),
         checkpoint=Checkpoint.objects.order_by("number").last(),
         last_run=AuditRun.objects.exclude(finished_at=None).order_by("id").last(),
     )
+
+
+def _can_judge(watch: Watch) -> bool:
+    try:
+        return assess(watch).verdict in (Verdict.FINE, Verdict.ALARM)
+    except RulesAltered:
+        return False

@@ -7,6 +7,7 @@ from django.utils import timezone
 from django.utils.timesince import timeuntil
 from django.views.decorators.http import require_safe
 
+from casino.core import rates
 from games.rules import figures
 from games.rules.models import Game, RulesVersion
 from games.rules.pace_form import PaceForm
@@ -15,12 +16,14 @@ from games.rules.queries import published
 
 @require_safe
 def games(request: HttpRequest) -> HttpResponse:
+    rates.count_public(request)
     slugs = Game.objects.order_by("kind", "slug").values_list("slug", flat=True)
     return render(request, "client/games.html", {"versions": list(map(published, slugs))})
 
 
 @require_safe
 def rules(request: HttpRequest, slug: str, number: int | None = None) -> HttpResponse:
+    rates.count_public(request)
     version, form, now = published(slug, number), PaceForm(request.GET), timezone.now()
     ruleset, expiry = version.ruleset, settings.BONUS_EXPIRY
     context = {

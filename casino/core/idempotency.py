@@ -9,6 +9,7 @@ from casino.core.refusals import IdempotencyKeyReused
 from casino.core.sql import Rows, Statement
 
 OPERATOR_SCOPE = UUID(int=0)  # a player's scope is their id
+STAFF_SCOPE = UUID(int=1)
 
 _CLAIM = """
     INSERT INTO core_idempotencykey (scope, key, fingerprint, resource) VALUES ($1, $2, $3, $4)

@@ -7,6 +7,7 @@ from typing import ClassVar
 class Refusal(Exception):
     status: ClassVar[int]
     code: ClassVar[str]
+    retry_after: int | None = None  # seconds
 
     def __init__(self, detail: str, **facts: object) -> None:
         super().__init__(detail)
@@ -44,6 +45,14 @@ class RegistrationClosed(Refusal):
 
 class PlayerBlocked(Refusal):
     status, code = 403, "player_blocked"
+
+
+class SelfExcluded(Refusal):
+    status, code = 403, "self_excluded"
+
+
+class LimitReached(Refusal):
+    status, code = 403, "limit_reached"
 
 
 class NotFound(Refusal):
@@ -98,9 +107,17 @@ class IdempotencyKeyReused(Refusal):
     status, code = 422, "idempotency_key_reused"
 
 
+class RateLimited(Refusal):
+    status, code = 429, "rate_limited"
+
+    def __init__(self, detail: str, seconds: int) -> None:
+        super().__init__(detail)
+        self.retry_after = seconds
+
+
 class Busy(Refusal):
-    status, code = 503, "busy"
+    status, code, retry_after = 503, "busy", 1
 
 
 class Unavailable(Refusal):
-    status, code = 503, "unavailable"
+    status, code, retry_after = 503, "unavailable", 1

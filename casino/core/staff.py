@@ -7,7 +7,7 @@ from enum import StrEnum
 from django.contrib.auth.models import Group, User
 from django.db import transaction
 
-from casino.core import staff_log
+from casino.core import second_factor, staff_log
 
 
 class Role(StrEnum):
@@ -26,7 +26,7 @@ def role_of(user: User) -> Role | None:
 
 
 def appoint(*, name: str, role: Role, password: str | None = None, by: str, now: datetime) -> str:
-    """Create a member of staff, or reset their role and password, which ends their sessions."""
+    """Create a member of staff, or reset their role, password and second factor, which ends their sessions."""
     password = password or new_password()
     with transaction.atomic():
         user, is_new = User.objects.get_or_create(username=name)
@@ -34,6 +34,7 @@ def appoint(*, name: str, role: Role, password: str | None = None, by: str, now:
         user.is_staff = user.is_active = True
         user.set_password(password)
         user.save()
+        second_factor.remove(user)
         user.groups.set([Group.objects.get_or_create(name=role)[0]])
         action = "Created a member of staff" if is_new else "Reset a member of staff"
         staff_log.record(staff=by, action=action, subject=name, before=before, after={"role": role}, now=now)

@@ -34,6 +34,9 @@ usage: casino COMMAND [--help]
   checkpoint                   sign a checkpoint now
   verify FILE [--public-key K] check an exported history; needs no server
   rebuild [--check]            rebuild round state and balances from history
+  backup [FILE], restore FILE  the embedded database and its keys; restore into a new folder
+  seeds retire                 replace every seed in use, as any restore requires
+  seeds reencrypt, rotate-keys change the keys that encrypt seeds and sign checkpoints
   shell, dbshell, check, ...   Django's own
 
 DATABASE_URL and REDIS_URL name your own servers. Without them, the embedded
@@ -41,7 +44,7 @@ ones of the folder CASINO_DATA are used.
 """
 
 # Modules cannot have hyphens in their names.
-ALIASES = {"operator-key": "operator_key"}
+ALIASES = {"operator-key": "operator_key", "rotate-keys": "rotate_keys"}
 OWN_COMMANDS = (
     "up",
     "setup",
@@ -55,6 +58,10 @@ OWN_COMMANDS = (
     "rebuild",
     "checkpoint",
     "verify",
+    "backup",
+    "restore",
+    "seeds",
+    "rotate-keys",
 )
 _DJANGO_APPS = ("core", "contrib.auth", "contrib.sessions", "contrib.staticfiles", "contrib.contenttypes")
 
@@ -96,10 +103,12 @@ def _run(arguments: list[str]) -> None:
     _require_known(name)
     offline = "--help" in rest or "-h" in rest or name == "verify" or (name == "rules" and rest[:1] != ["publish"])
     surroundings = embedded.surroundings()
+    if not offline and name != "restore" and surroundings.restore_marker.exists():
+        raise Unusable(f"A restore into {surroundings.data} has not finished. Wait for it, or run it again.")
     with nullcontext() if offline else surroundings.provided():
         django.setup()
         try:
-            if not offline and surroundings.embeds_database and name not in ("up", "setup"):
+            if not offline and surroundings.embeds_database and name not in ("up", "setup", "restore", "backup"):
                 _set_up_if_new()
             management.execute_from_command_line(["casino", ALIASES.get(name, name), *rest])
         finally:

@@ -2,6 +2,7 @@
 
 import random
 import secrets
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -125,6 +126,9 @@ class Demo:
 
     def _post(self, path: str, body: object, headers: dict[str, str] | None = None) -> Any:
         reply = call("POST", f"{self._url}/api/v1/{path}", body, headers)
+        if reply.status == 429 and path == "rounds":  # the demo bets faster than a person can
+            time.sleep(1)
+            return self._post(path, body, headers)
         if reply.status >= 400:
             raise _Refused(reply.body["detail"])
         return reply.body

@@ -7,8 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import IO
 
+from casino import environment
 from casino.core import files
+from casino.core.unusable import Unusable
 from casino.local import folders
 from casino.local.servers import Postgres, Server, Valkey
 
@@ -16,30 +19,75 @@ SECRETS = ("CASINO_SECRET_KEY", "CASINO_SEED_KEYS", "CASINO_SIGNING_KEY")
 
 
 class Surroundings:
-    """What a command needs and the environment does not already give."""
+    """What a command needs and the environment does not already give. In production, that is only a folder."""
 
     def __init__(self) -> None:
         self.given = dict(os.environ)
         self.data = folders.data_folder()
-        kinds = {"DATABASE_URL": Postgres, "REDIS_URL": Valkey}
+        self._generates = not environment.flag("CASINO_PRODUCTION")
+        kinds = {"DATABASE_URL": Postgres, "REDIS_URL": Valkey} if self._generates else {}
         self.servers = [kind(self.data) for variable, kind in kinds.items() if not os.environ.get(variable)]
+        self._presence: IO[str] | None = None
 
     @property
     def embeds_database(self) -> bool:
         return any(isinstance(server, Postgres) for server in self.servers)
+
+    @property
+    def restore_marker(self) -> Path:
+        """It is there until a restore has retired the old seeds. Nothing else may run meanwhile."""
+        return self.data / "restoring"
+
+    def postgres(self) -> Postgres:
+        if not self.embeds_database:
+            raise Unusable(
+                "This is for the embedded PostgreSQL. With your own, use its tools, and run `casino seeds retire` "
+                "after any restore. See docs/operations.md."
+            )
+        return Postgres(self.data)
 
     @contextmanager
     def provided(self) -> Iterator[None]:
         """Fill in the environment, and keep the servers up until the block ends."""
         if self.embeds_database:
             folders.require_reachable(self.data, "CASINO_DATA")
-        for name in SECRETS:
-            os.environ[name] = os.environ.get(name) or folders.secret(self.data, name)
+        if self._generates and not all(map(os.environ.get, SECRETS)):
+            self._read_secrets()
         os.environ["CASINO_ANCHOR_FOLDER"] = os.environ.get("CASINO_ANCHOR_FOLDER") or str(self.data)
         with shared(self.data, self.servers):
             for server in self.servers:
                 os.environ.update(server.environment())
             yield
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """For changing the folder's secrets: no other command has read them, and none starts meanwhile."""
+        presence = self._present()
+        try:
+            fcntl.flock(presence, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Unusable(f"Other commands are running on {self.data}. Stop them first.") from None
+        try:
+            yield
+        finally:
+            fcntl.flock(presence, fcntl.LOCK_SH)
+
+    def _present(self) -> IO[str]:
+        if self._presence is None:
+            folders.make(self.data, "CASINO_DATA")
+            self._presence = (self.data / "readers.lock").open("a")
+            fcntl.flock(self._presence, fcntl.LOCK_SH)
+        return self._presence
+
+    def _read_secrets(self) -> None:
+        self._present()
+        for name in SECRETS:
+            os.environ[name] = os.environ.get(name) or folders.secret(self.data, name)
+        trusted = (
+            os.environ.get("CASINO_TRUSTED_KEYS", ""),
+            folders.kept_secrets(self.data).get("CASINO_TRUSTED_KEYS", ""),
+        )
+        os.environ["CASINO_TRUSTED_KEYS"] = ",".join(trusted)
 
 
 @cache

@@ -5,9 +5,12 @@ import pwd
 import secrets
 import stat
 from pathlib import Path
+from typing import Any
 
 from casino.core.files import exclusively, read_json, write_json
 from casino.core.unusable import Unusable
+
+_SECRETS = "secrets.json"
 
 
 def database_user() -> pwd.struct_passwd | None:
@@ -53,12 +56,20 @@ def require_reachable(folder: Path, variable: str) -> None:
 
 def secret(data: Path, name: str) -> str:
     """Generated the first time that it is asked for."""
-    file = data / "secrets.json"
-    if name not in read_json(file):
+    if name not in kept_secrets(data):
         make(data, "CASINO_DATA")
         with exclusively(data / "secrets.lock"):
-            write_json(file, {name: secrets.token_hex(32)} | read_json(file))
-    return str(read_json(file)[name])
+            write_json(data / _SECRETS, {name: secrets.token_hex(32)} | kept_secrets(data))
+    return str(kept_secrets(data)[name])
+
+
+def kept_secrets(data: Path) -> dict[str, Any]:
+    return read_json(data / _SECRETS)
+
+
+def keep_secrets(data: Path, values: dict[str, str]) -> None:
+    with exclusively(data / "secrets.lock"):
+        write_json(data / _SECRETS, kept_secrets(data) | values)
 
 
 def _folder(variable: str, xdg_variable: str, in_home: str, *, for_root: str) -> Path:

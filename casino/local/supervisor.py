@@ -79,7 +79,8 @@ class Supervisor:
 
     def _spawn(self, *arguments: str, **environment: str) -> None:
         # Each child finds the embedded servers for itself. If `up` is killed, the last of them stops those too.
-        environment = self._surroundings.given | environment
+        quiet = {"CASINO_LOG_LEVEL": "warning"}  # a line for each request would bury the sign-ins
+        environment = quiet | self._surroundings.given | environment
         self._children.append(Child(arguments, environment, inherit=[self._lock.fileno()]))
 
     def _wait_until(self, is_up: Callable[[], bool], name: str) -> None:

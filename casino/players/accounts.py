@@ -1,20 +1,26 @@
 """Opening a player's account, and staff's control over accounts."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
 
 from casino.core import staff_log
 from casino.core.ids import new_id
-from casino.core.refusals import Invalid, RegistrationClosed, Underage, UsernameTaken
+from casino.core.refusals import Invalid, RegistrationClosed, Underage, UsernameTaken, WrongState
 from casino.players.models import HouseSettings, Note, Player, Status
-from casino.players.queries import fold, house_settings
+from casino.players.queries import CLOSED, fold, house_settings
 from ledger import operations as ledger
 from ledger.models import Kind
 
 ADULT_AGE = 18
 EARLIEST_BIRTH = date(1900, 1, 1)
+
+_STATUS_ACTIONS = {
+    Status.ACTIVE: "Unblocked a player",
+    Status.BLOCKED: "Blocked a player",
+    Status.CLOSED: "Closed an account",
+}
 
 
 def register(*, username: str, password_hash: str, date_of_birth: date, now: datetime) -> Player:
@@ -38,14 +44,19 @@ def enrol(*, external_id: str, date_of_birth: date, now: datetime) -> tuple[Play
 
 
 def set_status(*, player_id: UUID, status: Status, staff: str, reason: str, now: datetime) -> None:
+    """Closing is for good, and ends their sessions."""
     with transaction.atomic():
         ledger.lock([player_id])
         player = Player.objects.get(id=player_id)
         if player.status == status:
             return
+        if player.status == Status.CLOSED:
+            raise WrongState(CLOSED)
+        if status == Status.CLOSED:
+            player.sessions.all().delete()
         staff_log.record(
             staff=staff,
-            action="Blocked a player" if status == Status.BLOCKED else "Unblocked a player",
+            action=_STATUS_ACTIONS[status],
             subject=player_id,
             reason=reason,
             before={"status": player.status},
@@ -55,15 +66,41 @@ def set_status(*, player_id: UUID, status: Status, staff: str, reason: str, now:
         Player.objects.filter(id=player_id).update(status=status)
 
 
+def exclude(*, player_id: UUID, days: int, now: datetime) -> datetime:
+    """Returns when it ends, which is never sooner than before."""
+    with transaction.atomic():
+        ledger.lock([player_id])
+        until = max(now + timedelta(days=days), Player.objects.get(id=player_id).excluded_until or now)
+        Player.objects.filter(id=player_id).update(excluded_until=until)
+    return until
+
+
+def erase(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
+    """Remove a closed account's personal details. History knows only its id, so its rounds still audit."""
+    with transaction.atomic():
+        ledger.lock([player_id])
+        player = Player.objects.get(id=player_id)
+        if until := player.exclusion(now):
+            raise WrongState(f"Their details must be kept until their self-exclusion ends, on {until:%Y-%m-%d}.")
+        if player.status != Status.CLOSED:
+            raise WrongState("Close the account first.")
+        details = dict.fromkeys(("username", "folded_username", "external_id", "date_of_birth", "excluded_until"))
+        Player.objects.filter(id=player_id).update(**details, password_hash="")
+        player.notes.all().delete()
+        player.limits.all().delete()
+        staff_log.record(staff=staff, action="Erased a player's details", subject=player_id, reason=reason, now=now)
+
+
 def add_note(*, player_id: UUID, text: str, staff: str, now: datetime) -> None:
     with transaction.atomic():
         Note.objects.create(player_id=player_id, at=now, staff=staff, text=text)
         staff_log.record(staff=staff, action="Added a note", subject=player_id, now=now)
 
 
-def change_house_settings(*, changes: dict[str, object], staff: str, reason: str, now: datetime) -> None:
+def change_house_settings(
+    *, changes: dict[str, object], staff: str, reason: str, now: datetime, action: str = "Changed the house settings"
+) -> None:
     HouseSettings.objects.get_or_create()
-    action = "Changed the house settings"
     staff_log.change(HouseSettings.objects.all(), changes, staff=staff, action=action, reason=reason, now=now)
 
 

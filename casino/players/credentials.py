@@ -9,16 +9,20 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib.auth.hashers import check_password, make_password
 from django.db import transaction
+from django.db.models import Q
 
 from casino.core import staff_log
 from casino.core.database import release_connection
-from casino.core.refusals import Unauthenticated
-from casino.core.sql import first_value, run
+from casino.core.refusals import Invalid, Unauthenticated, WrongState
+from casino.core.sql import run
+from casino.core.staff import new_password
 from casino.players.models import OperatorKey, Player, Session
-from casino.players.queries import fold
-from ledger.models import Wallet
+from casino.players.queries import fold, require_not_closed
+from ledger import operations as ledger
 
-_PLAYER_OF_TOKEN = "SELECT player_id FROM players_session WHERE token_hash = $1 AND expires_at > $2"
+_PLAYER_OF_TOKEN = """
+    SELECT player_id, last_used_at FROM players_session WHERE token_hash = $1 AND expires_at > $2 AND last_used_at > $3
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,28 +37,80 @@ def sign_in(*, username: str, password: str, now: datetime) -> Token:
     if player is None:
         make_password(password)  # takes as long as a wrong password does
     elif check_password(password, player.password_hash):
-        return start_session(player_id=player.id, now=now)
+        with transaction.atomic():
+            ledger.lock([player.id])
+            if Player.objects.filter(
+                id=player.id, password_hash=player.password_hash
+            ).exists():  # not changed meanwhile
+                return start_session(player_id=player.id, now=now)
     raise Unauthenticated("The username or the password is wrong.")
 
 
 def start_session(*, player_id: UUID, now: datetime) -> Token:
     token = Token(f"ps_{secrets.token_urlsafe(32)}", now + settings.SESSION_LIFETIME)
-    wallet = Wallet.objects.get(id=player_id)
-    Session.objects.filter(player_id=player_id, expires_at__lte=now).delete()
-    Session.objects.create(
-        token_hash=_hash(token.token),
-        player_id=player_id,
-        created_at=now,
-        expires_at=token.expires_at,
-        staked_before=wallet.staked,
-        won_before=wallet.won,
-    )
+    with transaction.atomic():
+        wallet = ledger.lock([player_id])[player_id]  # or it could slip past the closing of the account
+        require_not_closed(player_id)
+        Session.objects.filter(player_id=player_id).exclude(_is_live(now)).delete()
+        Session.objects.create(
+            token_hash=_hash(token.token),
+            player_id=player_id,
+            created_at=now,
+            last_used_at=now,
+            expires_at=token.expires_at,
+            staked_before=wallet.staked,
+            won_before=wallet.won,
+        )
     return token
 
 
 def player_of(token: str, now: datetime) -> UUID | None:
-    player_id: UUID | None = first_value(run(_PLAYER_OF_TOKEN, _hash(token), now))
+    """Using a token keeps it from going idle. That is noted only now and then, to spare each request a write."""
+    token_hash = _hash(token)
+    if not (found := run(_PLAYER_OF_TOKEN, token_hash, now, now - settings.SESSION_IDLE)):
+        return None
+    player_id: UUID = found[0][0]
+    if now - found[0][1] > settings.SESSION_IDLE / 20:
+        Session.objects.filter(token_hash=token_hash).update(last_used_at=now)
     return player_id
+
+
+def live_sessions(player_id: UUID, now: datetime) -> int:
+    return Session.objects.filter(_is_live(now), player=player_id).count()
+
+
+def change_password(*, player_id: UUID, token: str, password: str, new_password: str) -> None:
+    """Ends every session but this token's."""
+    player = Player.objects.get(id=player_id)
+    release_connection()
+    if not check_password(password, player.password_hash):
+        cause = "That is not your password." if player.username else "You have none: you sign in through the operator."
+        raise Invalid({"password": [cause]})
+    new_hash = make_password(new_password)
+    with transaction.atomic():
+        ledger.lock([player_id])
+        if not Player.objects.filter(id=player_id, password_hash=player.password_hash).update(password_hash=new_hash):
+            raise Invalid({"password": ["It has just been changed."]})
+        player.sessions.exclude(token_hash=_hash(token)).delete()
+
+
+def reset_password(*, player_id: UUID, staff: str, reason: str, now: datetime) -> str:
+    """Returns the new one, and ends every session."""
+    new_hash = make_password(password := new_password())
+    with transaction.atomic():
+        ledger.lock([player_id])
+        if not Player.objects.filter(id=player_id).exclude(username=None).update(password_hash=new_hash):
+            raise WrongState("This player has no username, so they have no password.")
+        Session.objects.filter(player=player_id).delete()
+        staff_log.record(staff=staff, action="Reset a player's password", subject=player_id, reason=reason, now=now)
+    return password
+
+
+def revoke_sessions(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
+    with transaction.atomic():
+        ledger.lock([player_id])
+        Session.objects.filter(player=player_id).delete()
+        staff_log.record(staff=staff, action="Revoked a player's sessions", subject=player_id, reason=reason, now=now)
 
 
 def session_of(token: str) -> Session:
@@ -68,16 +124,27 @@ def end_session(token: str) -> None:
     Session.objects.filter(token_hash=_hash(token)).delete()
 
 
-def issue_operator_key(*, name: str, staff: str, now: datetime) -> str:
+def issue_operator_key(*, name: str, staff: str, reason: str = "", now: datetime) -> str:
     key = f"ok_{secrets.token_urlsafe(32)}"
     with transaction.atomic():
         OperatorKey.objects.create(name=name, key_hash=_hash(key), created_at=now)
-        staff_log.record(staff=staff, action="Created an operator key", subject=name, now=now)
+        staff_log.record(staff=staff, action="Created an operator key", subject=name, reason=reason, now=now)
     return key
 
 
+def revoke_operator_key(*, key_id: int, staff: str, reason: str, now: datetime) -> None:
+    with transaction.atomic():
+        if OperatorKey.objects.filter(id=key_id, revoked_at=None).update(revoked_at=now):
+            name = OperatorKey.objects.get(id=key_id).name
+            staff_log.record(staff=staff, action="Revoked an operator key", subject=name, reason=reason, now=now)
+
+
 def is_operator_key(key: str) -> bool:
-    return OperatorKey.objects.filter(key_hash=_hash(key)).exists()
+    return OperatorKey.objects.filter(key_hash=_hash(key), revoked_at=None).exists()
+
+
+def _is_live(now: datetime) -> Q:
+    return Q(expires_at__gt=now, last_used_at__gt=now - settings.SESSION_IDLE)
 
 
 def _hash(secret: str) -> bytes:

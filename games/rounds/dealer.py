@@ -53,7 +53,7 @@ def _attempt(step: Callable[[QuerySet[M], datetime], bool], row: QuerySet[M], no
         if isinstance(passing := passing_failure(error), Unavailable):
             raise
         if not passing:
-            log.error("The table %s cannot turn, and is tried again.\n%s", row.get(), logs.where(error))
+            log.error("The table %s cannot turn, and is tried again", row.get(), extra=logs.fault(error))
             due.update(due_at=now + RETRY)
         return False
 

@@ -10,11 +10,12 @@ from casino.core import idempotency
 from casino.core.ids import new_id
 from casino.core.refusals import Invalid, NotFound, RoundOpen
 from casino.core.sql import send
+from casino.players import limits
 from casino.players.queries import checking_active
 from games.engines.contract import Request, Turn
 from games.rounds import store
 from games.rounds.advancing import choose_for_latecomer
-from games.rounds.models import SOLO, Actor
+from games.rounds.models import Actor
 from games.rounds.queries import open_rounds
 from games.rounds.sources import AtTable, Solo
 from games.rounds.state import Round, fold, open_round
@@ -45,7 +46,8 @@ def place_bet(
             *source.locks,
             wallets := ledger.locking([player_id]),
             claim := idempotency.claiming(scope=player_id, key=key, request=request, resource=round_id),
-            standing := checking_active(player_id),
+            standing := checking_active(player_id, now),
+            in_force := limits.reading(player_id, now),
             unfinished := store.finding_open_round(player_id, game, table_spin),
             *source.reads,
         )
@@ -58,6 +60,7 @@ def place_bet(
         opened = source.opening(bet, rules_version)
         if still_open := unfinished.result():
             raise RoundOpen(source.one_at_a_time, round=still_open)
+        limits.require_room(in_force.result(), wallets.result()[player_id], opened.stake, now)
         debit = ledger.posting(wallets.result(), [ledger.Move(player_id, Kind.STAKE, -opened.stake, round_id)], now=now)
         round_ = open_round(round_id, opened, now)
         if not table_spin:
@@ -94,7 +97,12 @@ def rotate_seeds(
         current = current_pair(player_id)
         retiring = server_seed_hash or current.pair_id
         if retiring == current.pair_id:
-            if still_open := open_rounds(player_id).filter(SOLO).values_list("id", flat=True).first():
+            if (
+                still_open := open_rounds(player_id)
+                .filter(server_seed_hash=retiring)
+                .values_list("id", flat=True)
+                .first()
+            ):
                 raise RoundOpen("A round on this seed pair is not finished yet.", round=still_open)
             replace_pair(current=current, client_seed=client_seed or current.pair.client_seed, now=now)
         if revealed := revealed_pairs(player_id).filter(commitment_id=retiring).first():

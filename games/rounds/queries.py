@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
@@ -21,6 +21,7 @@ from games.tables.models import Spin
 from ledger.models import Wallet
 
 FIRST_BETTORS = 3
+STALLED = timedelta(seconds=10)
 
 # A subquery for each row, so that the plan is two look-ups a round whatever size the tables had when it was made.
 _OWNED = """

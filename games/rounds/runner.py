@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 from msgspec.structs import replace
 
-from casino.core import logs
+from casino.core import logs, timings
 from casino.core.database import passing_failure
 from casino.core.refusals import Unavailable
 from casino.core.sql import run, send
@@ -74,8 +74,18 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
     played = [round_ for round_ in rounds if round_.summary.id not in unpaid]
 
     send(store.saving(played), ledger.posting(wallets, [win for win in wins if win.round not in unpaid], now=now))
-    transaction.on_commit(lambda: answers.announce([round_.summary for round_ in played]), robust=True)
+    transaction.on_commit(lambda: _report(played, now), robust=True)
     return [summary.id for summary in claimed if summary.id in unpaid]
+
+
+def _report(played: Sequence[Round], now: datetime) -> None:
+    answers.announce([round_.summary for round_ in played])
+    for round_ in played:
+        summary = round_.summary
+        if round_.unsaved and round_.unsaved[0].seq == 2 and not summary.table_spin:
+            timings.observe("round", summary.game, (now - summary.created_at).total_seconds())
+        if log.isEnabledFor(logging.INFO):
+            log.info("Played until %s", summary.status, extra={"facts": {"round_id": summary.id, "game": summary.game}})
 
 
 def _play_alone(round_id: UUID, spin: ClosedSpin | None, now: datetime) -> None:
@@ -101,7 +111,7 @@ def _set_aside(summary: Summary, error: Exception, now: datetime) -> None:
     delay = min(FIRST_RETRY * 2 ** min(summary.failures, 20), SLOWEST_RETRY)
     event = RoundSetAside(error=type(error).__name__, retry_at=now + delay)
     record = summary.record(event, Actor.WORKER, now)
-    log.error("Round %s is set aside for %s.\n%s", summary.id, delay, logs.where(error))
+    log.error("Round %s is set aside for %s", summary.id, delay, extra=logs.fault(error, round_id=summary.id))
     try:
         with transaction.atomic():
             store.write(summary.after(record, event), record)

@@ -6,6 +6,7 @@ from importlib.resources import files
 from django.db import transaction
 
 from casino.core import documents, staff_log
+from casino.players.accounts import change_house_settings
 from games.engines import ruleset
 from games.engines.reading import Problem
 from games.engines.ruleset import InvalidRules, Ruleset
@@ -67,6 +68,14 @@ def publish_shipped(*, now: datetime) -> list[RulesVersion]:
 def set_enabled(*, slug: str, enabled: bool, staff: str, reason: str, now: datetime) -> None:
     """A disabled game takes no new bets. Its open rounds still finish."""
     _switch(slug, "enabled", enabled, "Enabled a game" if enabled else "Disabled a game", staff, reason, now)
+
+
+def set_all_stopped(*, stopped: bool, staff: str, reason: str, now: datetime) -> None:
+    """As if every game were disabled, while each keeps its own switch."""
+    action = "Stopped all play" if stopped else "Resumed play"
+    change_house_settings(changes={"play_stopped": stopped}, staff=staff, reason=reason, now=now, action=action)
+    for slug in Table.objects.values_list("game", flat=True):
+        announce_change(slug)
 
 
 def set_shows_returns(*, slug: str, shown: bool, staff: str, reason: str, now: datetime) -> None:

@@ -13,7 +13,8 @@ from games.engines.ruleset import SLUG, Ruleset
 from games.rules.models import RulesVersion
 
 _VERSION = """
-    SELECT version.number, version.rules_hash, game.enabled, game.shows_returns
+    SELECT version.number, version.rules_hash, game.shows_returns,
+        game.enabled AND NOT EXISTS (SELECT FROM players_housesettings WHERE id = 1 AND play_stopped)
     FROM rules_game game JOIN rules_rulesversion version ON version.game_id = game.slug
     WHERE game.slug = $1 AND version.number <= $2
     ORDER BY version.number DESC LIMIT 1
@@ -29,8 +30,8 @@ class RulesAltered(Exception):
 class Published:
     number: int
     ruleset: Ruleset
-    enabled: bool
     shows_returns: bool
+    enabled: bool  # and all play has not been stopped
 
     def require_taking_bets(self, expected_version: int | None = None) -> None:
         slug = self.ruleset.slug

@@ -14,7 +14,8 @@ from casino.core.documents import canonical
 from games.engines import ruleset
 from games.engines.ruleset import LOWEST_RETURN, Ruleset
 from games.engines.simulation import Tally, simulate
-from games.rules.models import Simulation
+from games.rules.models import RulesVersion, Simulation
+from games.rules.queries import by_hash, hash_of
 
 ROUNDS_A_SLICE = 2000
 
@@ -29,6 +30,12 @@ def ask_for(rules: Ruleset, now: datetime) -> None:
         again = {"asked_at": now, "judged": False}
         new = {"document": canonical(rules.document).decode(), "rounds": settings.SIMULATED_ROUNDS, **again}
         Simulation.objects.update_or_create(rules_hash=rules.hash, defaults=again, create_defaults=new)
+
+
+def ask_for_missing(now: datetime) -> None:
+    for version in RulesVersion.objects.exclude(rules_hash__in=Simulation.objects.values("pk")):
+        if hash_of(version.document) == version.rules_hash:
+            ask_for(by_hash(version.rules_hash), now)
 
 
 def carry_on() -> bool:

@@ -43,6 +43,7 @@ class SeedPair(History):
     number = models.PositiveIntegerField()
     client_seed = models.TextField()
     next_commitment = models.ForeignKey(Commitment, models.PROTECT, related_name="+", db_index=False)
+    after_retirement = models.BooleanField(default=False)  # so its seed is not the one that was announced
     created_at = models.DateTimeField()
 
     class Meta:
@@ -60,6 +61,16 @@ class Reveal(History):
 
     def __str__(self) -> str:
         return self.commitment_id
+
+
+class RetiredPair(models.Model):
+    """One that takes no more bets, and is revealed as soon as its open rounds have finished."""
+
+    pair = models.OneToOneField(SeedPair, models.PROTECT, primary_key=True, related_name="retired")
+    rounds = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return str(self.pair_id)
 
 
 class CurrentPair(models.Model):

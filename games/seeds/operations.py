@@ -5,7 +5,7 @@ from datetime import datetime
 from uuid import UUID
 
 from casino.core.sql import Statement
-from games.seeds.models import CurrentPair, Reveal, SeedPair
+from games.seeds.models import CurrentPair, RetiredPair, Reveal, SeedPair
 from games.seeds.vault import Vault, commit_new_seed, new_client_seed
 
 _TAKE_NONCE = """
@@ -35,20 +35,33 @@ def taking_nonce(player_id: UUID) -> Statement[SeedSource]:
 def replace_pair(*, current: CurrentPair, client_seed: str, now: datetime) -> None:
     """Reveal the current server seed, and move on to the one that was committed before this client seed."""
     old = current.pair
-    server_seed = Vault([old.commitment_id]).server_seed(old.commitment_id)
-    Reveal.objects.create(
-        commitment_id=old.commitment_id, server_seed=server_seed, rounds=current.nonce, revealed_at=now
-    )
+    reveal(old.commitment_id, current.nonce, now)
     pair = _start_pair(old.player_id, old.number + 1, old.next_commitment_id, client_seed, now)
     CurrentPair.objects.filter(player_id=old.player_id).update(pair=pair, nonce=0)
 
 
-def _start_pair(player_id: UUID, number: int, commitment: str, client_seed: str, now: datetime) -> SeedPair:
+def retire_pair(*, current: CurrentPair, now: datetime) -> None:
+    """Move on to a seed that nobody can have seen, passing over the one that was announced."""
+    old = current.pair
+    RetiredPair.objects.create(pair=old, rounds=current.nonce)
+    pair = _start_pair(old.player_id, old.number + 1, commit_new_seed(now), old.client_seed, now, after_retirement=True)
+    CurrentPair.objects.filter(player_id=old.player_id).update(pair=pair, nonce=0)
+
+
+def reveal(commitment: str, rounds: int, now: datetime) -> None:
+    server_seed = Vault([commitment]).server_seed(commitment)
+    Reveal.objects.create(commitment_id=commitment, server_seed=server_seed, rounds=rounds, revealed_at=now)
+
+
+def _start_pair(
+    player_id: UUID, number: int, commitment: str, client_seed: str, now: datetime, *, after_retirement: bool = False
+) -> SeedPair:
     return SeedPair.objects.create(
         commitment_id=commitment,
         player_id=player_id,
         number=number,
         client_seed=client_seed,
         next_commitment_id=commit_new_seed(now),
+        after_retirement=after_retirement,
         created_at=now,
     )

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import secrets
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime
 from functools import cache
 
@@ -11,6 +11,7 @@ from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.db import transaction
 
+from casino.core.database import in_pages
 from casino.core.sql import run
 from casino.core.unusable import Unusable
 from games.engines.stream import commitment
@@ -64,7 +65,7 @@ class Vault:
 def require_right_keys() -> None:
     """Stop a process that lacks a key in use, before it sets rounds aside or stores seeds that others cannot read."""
     _cipher()
-    held = [hashlib.sha256(f"fingerprint of {key}".encode()).hexdigest() for key in settings.SEED_KEYS]
+    held = _fingerprints()
     with transaction.atomic():
         run("SELECT pg_advisory_xact_lock($1)", _KEYS_LOCK)
         if SeedKey.objects.exclude(fingerprint__in=held).exists():
@@ -73,6 +74,26 @@ def require_right_keys() -> None:
                 "Add it to CASINO_SEED_KEYS, or set CASINO_DATA to the folder that holds it."
             )
         SeedKey.objects.get_or_create(fingerprint=held[0])
+
+
+def reencrypt_all(progress: Callable[[int, int], None]) -> int:
+    """Under the first key, after which the others can be dropped. Returns how many seeds there are."""
+    require_right_keys()
+    done, total = 0, EncryptedSeed.objects.count()
+    for page in in_pages(EncryptedSeed.objects.all(), 500):
+        for row in page:
+            try:
+                row.ciphertext = _cipher().rotate(bytes(row.ciphertext))
+            except InvalidToken:
+                raise Unusable(f"The seed {row.pk} does not decrypt with any key, so keep them all.") from None
+        EncryptedSeed.objects.bulk_update(page, ["ciphertext"])
+        progress(done := done + len(page), max(total, done))
+    SeedKey.objects.exclude(fingerprint=_fingerprints()[0]).delete()
+    return done
+
+
+def _fingerprints() -> list[str]:
+    return [hashlib.sha256(f"fingerprint of {key}".encode()).hexdigest() for key in settings.SEED_KEYS]
 
 
 def _cipher() -> MultiFernet:

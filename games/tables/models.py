@@ -30,10 +30,6 @@ class Table(models.Model):
     def __str__(self) -> str:
         return self.game_id
 
-    @property
-    def is_turning(self) -> bool:
-        return self.is_open and self.game.enabled
-
 
 class Spin(models.Model):
     """One row for its whole life, to keep an idle table cheap.
@@ -71,3 +67,8 @@ class Spin(models.Model):
 
     def __str__(self) -> str:
         return f"{self.table_id}, spin {self.number}"
+
+    @property
+    def is_turning(self) -> bool:
+        """Whether its table will open another. Read it with `queries.spins_of`, which adds `play_stopped`."""
+        return self.table.is_open and self.table.game.enabled and not vars(self)["play_stopped"]

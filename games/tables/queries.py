@@ -2,11 +2,12 @@
 
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 
 from casino.core.documents import quote
 from casino.core.refusals import NotFound
 from casino.core.sql import Statement, send
+from casino.players.models import HouseSettings
 from games.engines.ruleset import SLUG
 from games.tables.models import Phase, Spin, Table
 
@@ -14,11 +15,13 @@ _SPINS_DUE = "SELECT commitment_id FROM tables_spin WHERE due_at <= $1 ORDER BY 
 _TABLES_DUE = """
     SELECT game_id FROM tables_table WHERE due_at <= $1 AND is_open
     AND (SELECT enabled FROM rules_game WHERE slug = game_id)
+    AND NOT EXISTS (SELECT FROM players_housesettings WHERE id = 1 AND play_stopped)
 """
 
 
 def spins_of(slug: str) -> QuerySet[Spin]:
-    return Spin.objects.filter(table=slug if SLUG.fullmatch(slug) else "").select_related("table__game")
+    spins = Spin.objects.filter(table=slug if SLUG.fullmatch(slug) else "").select_related("table__game")
+    return spins.annotate(play_stopped=Exists(HouseSettings.objects.filter(play_stopped=True)))
 
 
 def latest_spin(slug: str) -> Spin:

@@ -91,7 +91,7 @@ def test_a_replay_says_whether_the_round_matches_and_is_logged(played, superuser
     assert "The replay matches" in client.post(url, follow=True).text
     assert last_logged() == ("auditor", "Replayed a round", played[1], "")
     superuser("UPDATE ledger_transfer SET amount = 999 WHERE round = %s AND kind = 'payout'", played[1])
-    assert "did not move its payout. Expected 150; recorded 999" in client.post(url, follow=True).text
+    assert "moved another amount than its payout. Expected 150; recorded 999" in client.post(url, follow=True).text
     superuser("UPDATE rounds_roundevent SET data = 'nonsense'")
     assert "Its events cannot be read" in client.post(url, follow=True).text
 

@@ -7,6 +7,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from django.utils import timezone
 
+from casino.core.unusable import Unusable
 from tests.support.api import Caller, new_player
 from tests.support.audit import audit_what_is_new, findings, halve_a_bingo_win, mend_bundles
 from tests.support.play import command, play_rounds, vector_player
@@ -136,7 +137,14 @@ def test_coins_slipped_in_past_the_queue_are_named(signed, superuser):
 
 def test_an_earlier_signing_key_counts_only_while_it_is_trusted(signed, settings):
     earlier, settings.SIGNING_KEY = signatures.public_key(), "a newer key of at least 32 characters"
-    command("checkpoint")
+    with pytest.raises(Unusable, match="CASINO_TRUSTED_KEYS"):
+        command("checkpoint")
     assert findings() == {("checkpoint_forged", None)}
     settings.TRUSTED_KEYS = [earlier]
+    command("checkpoint")
     assert findings() == set()
+
+
+def test_an_audit_with_no_anchor_says_so(signed, settings, tmp_path, capsys):
+    settings.ANCHOR_FOLDER = str(tmp_path)
+    assert (findings(), "There is no anchor" in capsys.readouterr().err) == (set(), True)

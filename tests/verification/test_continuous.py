@@ -1,5 +1,6 @@
 import email
 import socketserver
+import sys
 import threading
 from datetime import timedelta
 from uuid import UUID
@@ -92,8 +93,8 @@ def test_a_batch_that_dies_is_audited_again_and_counted_once(player, monkeypatch
     play_rounds(player, 2)
     add = totals.add
     with monkeypatch.context() as patched:
-        patched.setattr(totals, "add", lambda *rows: add(*rows) or 1 / 0)
-        with pytest.raises(ZeroDivisionError):
+        patched.setattr(totals, "add", lambda *rows: add(*rows) or sys.exit())
+        with pytest.raises(SystemExit):
             audit_what_is_new()
     assert (audit_what_is_new(), GameDay.objects.get().rounds, len(bundled_rounds())) == (set(), 2, 2)
 
@@ -111,20 +112,23 @@ def test_workers_share_the_queue_while_play_goes_on(room_for_races, monkeypatch)
     assert GameDay.objects.get().rounds == RoundRow.objects.count()
 
 
-def test_a_resolved_finding_comes_back_only_if_its_values_change(player, superuser):
-    superuser("UPDATE ledger_wallet SET balance = 1")
-    findings()
-    resolved = {"status": FindingStatus.RESOLVED, "staff": "tests", "note": "Known", "now": timezone.now()}
-    recording.set_status(finding_id=FindingRow.objects.get().id, **resolved)
-    findings()
-    assert FindingRow.objects.get().status == "resolved"
-    superuser("UPDATE ledger_wallet SET balance = 2")
-    findings()
-    assert FindingRow.objects.values_list("status", "expected", "recorded").get() == (
+def test_a_resolved_finding_opens_again_if_it_changes_or_comes_back(player, superuser):
+    player.bet(), play_all(), player.post("seeds/rotate")
+
+    def status_after(*counts):
+        resolved = {"status": FindingStatus.RESOLVED, "staff": "tests", "note": "Known", "now": timezone.now()}
+        for finding in FindingRow.objects.all():
+            recording.set_status(finding_id=finding.id, **resolved)
+        for count in counts:
+            superuser("UPDATE seeds_reveal SET rounds = %s", count), findings()
+        return FindingRow.objects.get().status
+
+    assert [status_after(5), status_after(5, 5), status_after(6), status_after(1, 6)] == [
         "open",
-        "balance 10000",
-        "balance 2",
-    )
+        "resolved",
+        "open",
+        "open",
+    ]
 
 
 @pytest.fixture
@@ -176,3 +180,25 @@ def test_a_used_pair_with_no_open_round_is_rotated_after_30_days(casino):
         assert [len(each.get("seeds/history")["results"]) for each in (used, unused, busy)] == revealed
     assert used.get(f"rounds/{round_id}")["fairness"]["server_seed"]
     assert used.get("seeds")["client_seed"] == client_seed
+
+
+def test_a_round_paid_twice_is_found_even_with_the_constraint_gone(casino, superuser):
+    round_id = play_rounds(player := vector_player(), 3)[2]
+    assert audit_what_is_new() == set()
+    superuser("ALTER TABLE ledger_transfer DROP CONSTRAINT one_stake_one_payout")
+    try:
+        with transaction.atomic():
+            move = ledger.Move(UUID(player.id), Kind.PAYOUT, 150, UUID(round_id))
+            ledger.post(ledger.lock([move.wallet]), [move], now=timezone.now())
+        assert audit_what_is_new() == findings() == {("payout_mismatch", round_id)}
+    finally:
+        superuser("DELETE FROM ledger_transfer")
+        superuser("ALTER TABLE ledger_transfer ADD CONSTRAINT one_stake_one_payout UNIQUE (round, kind)")
+
+
+def test_a_row_that_cannot_be_loaded_is_named_and_hides_no_other(casino, superuser):
+    first, _, third = play_rounds(vector_player(), 3)
+    superuser("UPDATE rounds_roundevent SET at = 'infinity' WHERE round = %s", first)
+    superuser("UPDATE rounds_round SET stake = 1 WHERE id = %s", third)
+    expected = {("row_unreadable", first), ("round_row_mismatch", third)}
+    assert (expected <= audit_what_is_new(), expected <= findings(), Unaudited.objects.count()) == (True, True, 0)

@@ -124,3 +124,10 @@ def test_an_export_can_be_empty_or_for_some_days(player, verify):
 def test_another_file_is_refused_with_its_cause(verify, content, cause):
     with pytest.raises(Unusable, match=cause):
         verify(content)
+
+
+def test_a_round_left_out_and_a_receipt_stripped_both_show(export, verify):
+    del export["rounds"][1]
+    export["rounds"][0]["receipt"] = None
+    first, second, *_ = verify(export)[1].splitlines()
+    assert (first.endswith("verified, with no receipt"), second.endswith("with nonce 1, is missing.")) == (True, True)

@@ -8,6 +8,7 @@ from django.conf import settings
 
 from casino.core import files
 from casino.core.unusable import Unusable
+from verification.models import Checkpoint
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,12 @@ def read() -> Anchor:
         case content if content:
             raise Unusable(f"{_file()} is damaged. Restore it from a backup.")
     return Anchor()
+
+
+def warning() -> str:
+    if read().number or not Checkpoint.objects.exists():
+        return ""
+    return f"There is no anchor in {_file().parent}, so the loss of the latest checkpoints could not be seen from here."
 
 
 def advance(to: Anchor) -> None:

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F, Func, IntegerField, Sum
 
 from casino.core.sql import run
+from casino.core.unusable import Unusable
 from verification import recording
 from verification.checkpoints import anchor, bundles, checks, merkle, signatures
 from verification.checkpoints.anchor import Anchor
@@ -19,6 +20,11 @@ _SIGNING_LOCK = 0x516_4ED
 
 def sign(now: datetime) -> SignedCheckpoint:
     """It follows the anchor if the database has lost that, so the break stays in the chain for all to see."""
+    if Checkpoint.objects.exists() and not Checkpoint.objects.filter(public_key__in=signatures.trusted_keys()).exists():
+        raise Unusable(
+            "No checkpoint so far was signed with a key that this process trusts. Give it the same CASINO_SIGNING_KEY "
+            "as the other hosts or, after a change of key, add the earlier public key to CASINO_TRUSTED_KEYS."
+        )
     kept = anchor.read()
     recording.record(doubts := list(checks.check_anchor()), now)
     with transaction.atomic():

@@ -1,5 +1,6 @@
 """Checking an export with nothing but the file, and a public key if there is one."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -52,7 +53,10 @@ class Verifier:
         self._rules, self._checkpoint_fault = cache(self._read_rules), cache(self._check_checkpoint)
 
     def results(self) -> Iterator[Result]:
-        used = set()
+        used: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        for round_ in self._export.rounds:
+            used[round_.fairness.server_seed_hash][round_.fairness.nonce] += 1
+        lowest = {seed: min(nonces) for seed, nonces in used.items()}
         for round_ in self._export.rounds:
             faults: list[str] = []
             try:
@@ -62,9 +66,12 @@ class Verifier:
             except Exception as error:
                 faults.append(f"It cannot be read: {unreadable(error)}.")
             seeds = round_.fairness
-            if (nonce := (seeds.server_seed_hash, seeds.nonce)) in used and not _is_live(round_):
-                faults.append("Another round has its seeds and its nonce.")
-            used.add(nonce)
+            if not _is_live(round_):
+                nonces = used[seeds.server_seed_hash]
+                if nonces[seeds.nonce] > 1:
+                    faults.append("Another round has its seeds and its nonce.")
+                if seeds.nonce > lowest[seeds.server_seed_hash] and not nonces[seeds.nonce - 1]:
+                    faults.append(f"The round before it on these seeds, with nonce {seeds.nonce - 1}, is missing.")
             status = Status.WRONG if faults else Status.VERIFIED if seeds.server_seed else Status.NOT_REVEALED
             yield Result(round_, status, faults)
 
@@ -123,5 +130,7 @@ def _check_summary(exported: ExportedRound, round_: Round) -> Iterator[str]:
     for name, (claimed, recorded) in claims.items():
         if canonical(claimed) != canonical(recorded):
             yield f"Its {name} is not the one in its events."
+    if summary.payout not in (None, round_.state.payout):
+        yield f"It was paid {summary.payout}, but its outcome pays {round_.state.payout}."
     if summary.game != round_.ruleset.slug:
         yield "Its rules are another game's."

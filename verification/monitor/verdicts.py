@@ -90,12 +90,11 @@ class Judge:
         draws, found = sum(sample.seen.values()), []
         for label, chance in self._chances.items():
             observed, expected = sample.seen.get(label, 0), chance * draws
-            # What open rounds drew is not counted yet, and may be what is missing.
-            allowed = (
-                max(observed - open_bonuses, expected)
-                if observed > expected
-                else min(observed + open_bonuses, expected)
-            )
+            # What open rounds drew is not counted yet. It may be all that is missing, or else make the rest seem many.
+            if observed < expected:
+                allowed = min(observed + open_bonuses, expected)
+            else:
+                allowed = max(observed * sample.rounds / max(sample.rounds + open_bonuses, 1), expected)
             is_alarm = bounds.evidence_against(chance, allowed, draws) > self._evidence
             found.append(Frequency(label, expected, observed, _verdict(is_alarm, too_few=expected < FEWEST_EXPECTED)))
         return found

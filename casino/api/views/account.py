@@ -8,9 +8,17 @@ from casino.api import serializers, shapes
 from casino.api.base import PlayerView, PublicView, answer
 from casino.api.openapi import route
 from casino.api.views.rounds import shaped
-from casino.core.refusals import RegistrationClosed, Unauthenticated, Underage, UsernameTaken
+from casino.core import rates
+from casino.core.refusals import (
+    PlayerBlocked,
+    RateLimited,
+    RegistrationClosed,
+    Unauthenticated,
+    Underage,
+    UsernameTaken,
+)
 from casino.players import credentials
-from casino.players.queries import daily_bonus_available_at, house_settings
+from casino.players.queries import daily_bonus_available_at, fold, house_settings
 from games import onboarding
 from games.rounds.queries import open_rounds
 
@@ -24,15 +32,19 @@ class Players(PublicView):
     )
     def post(self, request: Request) -> HttpResponse:
         """Makes a player, who must be 18 or over, gives them the welcome coins, and signs them in."""
-        player, token = onboarding.register(**self.body(serializers.Register), now=timezone.now())
+        details = self.body(serializers.Register)
+        rates.count("registrations", rates.address_of(request))
+        player, token = onboarding.register(**details, now=timezone.now())
         return answer(shapes.Registered(player.id, token.token, token.expires_at), 201)
 
 
 class Sessions(PublicView):
-    @route("sign_in", {201: credentials.Token}, body=serializers.SignIn, refuses=[Unauthenticated])
+    @route("sign_in", {201: credentials.Token}, body=serializers.SignIn, refuses=[Unauthenticated, PlayerBlocked])
     def post(self, request: Request) -> HttpResponse:
         """A new token. Other sessions go on."""
-        return answer(credentials.sign_in(**self.body(serializers.SignIn), now=timezone.now()), 201)
+        given = self.body(serializers.SignIn)
+        with rates.signing_in(request, ("player", fold(given["username"]))):
+            return answer(credentials.sign_in(**given, now=timezone.now()), 201)
 
 
 class CurrentSession(PlayerView):
@@ -40,6 +52,16 @@ class CurrentSession(PlayerView):
     def delete(self, request: Request) -> HttpResponse:
         """Ends this token's session."""
         credentials.end_session(self.bearer_token())
+        return HttpResponse(status=204)
+
+
+class Password(PlayerView):
+    @route("change_password", {204: None}, body=serializers.ChangePassword, refuses=[RateLimited])
+    def put(self, request: Request) -> HttpResponse:
+        """Ends your other sessions."""
+        passwords = self.body(serializers.ChangePassword)
+        with rates.signing_in(request, self.player_id):
+            credentials.change_password(player_id=self.player_id, token=self.bearer_token(), **passwords)
         return HttpResponse(status=204)
 
 
@@ -53,18 +75,20 @@ class Me(PlayerView):
         )
         session = credentials.session_of(self.bearer_token())
         player, wallet = session.player, session.player.wallet
+        staked, won = wallet.staked - session.staked_before, wallet.won - session.won_before
         me = shapes.Me(
             id=player.id,
             username=player.username,
-            status=player.status,
-            excluded_until=None,
+            status=player.standing(now),
+            excluded_until=player.exclusion(now),
             balance=wallet.balance,
             daily_bonus=shapes.DailyBonus(house_settings().daily_coins, daily_bonus_available_at(player.id, now)),
             open_rounds=[round_ for round_ in still_open if round_.settled_at is None],
             session=shapes.Session(
                 elapsed_seconds=max(int((now - session.created_at).total_seconds()), 0),
-                staked=wallet.staked - session.staked_before,
-                won=wallet.won - session.won_before,
+                staked=staked,
+                won=won,
+                net=won - staked,
             ),
         )
         return answer(me)

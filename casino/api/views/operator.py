@@ -10,7 +10,7 @@ from casino.api import serializers, shapes
 from casino.api.base import OperatorView, answer
 from casino.api.openapi import IDEMPOTENCY_KEY, route
 from casino.api.views.rounds import page_of_rounds
-from casino.core.refusals import NotFound, Underage
+from casino.core.refusals import NotFound, PlayerBlocked, Underage
 from casino.players import coins, credentials
 from casino.players.models import Player
 from games import onboarding
@@ -31,7 +31,8 @@ class OnePlayer(OperatorView):
     def get(self, request: Request, player_id: UUID) -> HttpResponse:
         """A player's balance and status."""
         player = _player(player_id)
-        return answer(shapes.OperatorsPlayer(player.id, player.external_id, player.wallet.balance, player.status))
+        status = player.standing(timezone.now())
+        return answer(shapes.OperatorsPlayer(player.id, player.external_id, player.wallet.balance, status))
 
 
 class Rounds(OperatorView):
@@ -42,14 +43,20 @@ class Rounds(OperatorView):
 
 
 class Sessions(OperatorView):
-    @route("start_session_for_player", {201: credentials.Token})
+    @route("start_session_for_player", {201: credentials.Token}, refuses=[PlayerBlocked])
     def post(self, request: Request, player_id: UUID) -> HttpResponse:
         """A token to hand to this player's game client."""
         return answer(credentials.start_session(player_id=_player(player_id).id, now=timezone.now()), 201)
 
 
 class Credits(OperatorView):
-    @route("credit_player", {201: shapes.Credit}, body=serializers.GiveCredit, parameters=[IDEMPOTENCY_KEY])
+    @route(
+        "credit_player",
+        {201: shapes.Credit},
+        body=serializers.GiveCredit,
+        parameters=[IDEMPOTENCY_KEY],
+        refuses=[PlayerBlocked],
+    )
     def post(self, request: Request, player_id: UUID) -> HttpResponse:
         """Adds coins to a player's wallet. All operator keys share one set of idempotency keys."""
         key, gift = self.idempotency_key(), self.body(serializers.GiveCredit)

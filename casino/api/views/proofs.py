@@ -10,8 +10,9 @@ from casino.api import serializers, shapes
 from casino.api.base import PlayerView, PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
+from casino.core import rates
 from casino.core.downloads import download
-from casino.core.refusals import NotFound, WrongState
+from casino.core.refusals import NotFound, RateLimited, WrongState
 from games.rounds.queries import placed_during, rounds_of
 from verification.checkpoints.receipts import Receipt, receipts
 from verification.checkpoints.signatures import SignedCheckpoint
@@ -39,9 +40,10 @@ class RoundReceipt(PlayerView):
 
 
 class Export(PlayerView):
-    @route("export_rounds", {200: layout.Export}, parameters=[serializers.Period])
+    @route("export_rounds", {200: layout.Export}, parameters=[serializers.Period], refuses=[RateLimited])
     def get(self, request: Request) -> StreamingHttpResponse:
         """Your rounds, with their rules, revealed seeds and receipts: the file for `casino verify`."""
         query = self.query(serializers.Period)
+        rates.count("exports", self.player_id)
         rounds = rounds_of(self.player_id).filter(placed_during(query.get("since"), query.get("until")))
         return download(writing.export(rounds, timezone.now()), name="rounds.json", content_type="application/json")

@@ -13,7 +13,7 @@ from casino.api.base import PlayerView, answer
 from casino.api.openapi import IDEMPOTENCY_KEY, PREFER, route
 from casino.api.paging import page
 from casino.api.waiting import POST_WAIT_SECONDS, Patience
-from casino.core import idempotency, refusals
+from casino.core import idempotency, logs, rates, refusals
 from games.engines.contract import OptionPicked, SpinsRequested
 from games.rounds import operations, queries
 from games.rounds.models import OPEN, RoundEvent, Status
@@ -38,11 +38,17 @@ class Rounds(PlayerView):
         refuses=[
             *(refusals.InvalidStake, refusals.PlayerBlocked, refusals.NotFound, refusals.InsufficientFunds),
             *(refusals.RoundOpen, refusals.GameDisabled, refusals.RulesChanged, refusals.BettingClosed),
+            *(refusals.SelfExcluded, refusals.LimitReached, refusals.RateLimited),
         ],
     )
     def post(self, request: Request) -> HttpResponse:
         """Takes the stake and waits for a worker to play the round. A live bet is answered at once."""
         key, patience = self.idempotency_key(), Patience(request, POST_WAIT_SECONDS)
+        try:
+            rates.count("bets", self.player_id)
+        except refusals.RateLimited:
+            if not idempotency.made_with(scope=self.player_id, key=key):  # a repeat is always answered
+                raise
         bet = self.body(serializers.PlaceBet)
         shown = patience.wait_for(operations.place_bet(player_id=self.player_id, key=key, now=timezone.now(), **bet))
         return _after_work(shown, 201)
@@ -140,6 +146,7 @@ def shape(shown: Shown) -> shapes.Round:
 def _after_work(shown: Shown, status: int) -> HttpResponse:
     summary = shown.round.summary
     response = answer(shape(shown), 202 if summary.status == Status.PENDING else status)
+    logs.note(round_id=summary.id)
     response["Location"] = f"/api/v1/rounds/{summary.id}"
     return response
 

@@ -8,7 +8,7 @@ from casino.api import serializers, shapes
 from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
-from casino.core.refusals import AlreadyClaimed, PlayerBlocked
+from casino.core.refusals import AlreadyClaimed, PlayerBlocked, SelfExcluded
 from casino.players.coins import claim_daily_bonus
 from games.rounds.queries import balance_and_coins_in_play
 from ledger.models import Transfer
@@ -31,7 +31,7 @@ class Entries(PlayerView):
 
 
 class DailyBonus(PlayerView):
-    @route("claim_daily_bonus", {201: shapes.Claimed}, refuses=[AlreadyClaimed, PlayerBlocked])
+    @route("claim_daily_bonus", {201: shapes.Claimed}, refuses=[AlreadyClaimed, PlayerBlocked, SelfExcluded])
     def post(self, request: Request) -> HttpResponse:
         """Free coins, once in each UTC day."""
         return answer(shapes.Claimed(*claim_daily_bonus(player_id=self.player_id, now=timezone.now())), 201)

@@ -17,6 +17,7 @@ from casino.core.downloads import download
 from games.rounds.models import RoundRow
 from games.rounds.queries import placed_during
 from verification import audit
+from verification.checkpoints import anchor
 from verification.checkpoints.signatures import public_key
 from verification.exports import writing
 from verification.models import AuditRun, Checkpoint
@@ -54,6 +55,7 @@ class Audit(Section):
             "running": running,
             "stage": running and audit.STAGES[min(running.stage, len(audit.STAGES) - 1)].name,
             "runs": AuditRun.objects.exclude(finished_at=None).order_by("-id")[:10],
+            "anchor_warning": anchor.warning(),
             "public_key": public_key(),
         }
         return self.render(request, "backoffice/audit.html", context)

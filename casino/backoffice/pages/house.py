@@ -1,5 +1,6 @@
 """The house's settings, and the staff log."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -12,6 +13,7 @@ from casino.core.models import StaffLogEntry
 from casino.players.accounts import change_house_settings
 from casino.players.models import HouseSettings
 from casino.players.queries import house_settings
+from games.rules.operations import set_all_stopped
 
 MOST_FREE_COINS = 1_000_000_000
 
@@ -20,6 +22,7 @@ class SettingsForm(ReasonForm):
     welcome_coins = forms.IntegerField(min_value=0, max_value=MOST_FREE_COINS)
     daily_coins = forms.IntegerField(min_value=1, max_value=MOST_FREE_COINS)
     registration_open = forms.BooleanField(required=False)
+    second_factor_required = forms.BooleanField(required=False)
 
 
 def save(house: HouseSettings, act: Act) -> None:
@@ -27,10 +30,19 @@ def save(house: HouseSettings, act: Act) -> None:
     messages.success(act.request, "The settings are saved.")
 
 
+def switch_play(house: HouseSettings, act: Act, *, stopped: bool) -> None:
+    set_all_stopped(stopped=stopped, staff=act.staff, reason=act.reason, now=act.now)
+    messages.success(act.request, "No game takes bets. Open rounds still finish." if stopped else "Play has resumed.")
+
+
 @admin.register(HouseSettings)
 class Settings(Section):
     page_template = "backoffice/settings.html"
-    page_actions = {"save": Action(access.OPERATORS, save, SettingsForm)}
+    page_actions = {
+        "save": Action(access.OPERATORS, save, SettingsForm),
+        "stop": Action(access.OPERATORS, partial(switch_play, stopped=True)),
+        "resume": Action(access.OPERATORS, partial(switch_play, stopped=False)),
+    }
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return self.page(request, "1")

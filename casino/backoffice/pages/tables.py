@@ -10,10 +10,10 @@ from django.db.models import Count, Sum
 from django.http import HttpRequest
 from django.utils import timezone
 
-from casino.backoffice import access, desk
+from casino.backoffice import access
 from casino.backoffice.base import Act, Action, ReasonForm, Section
 from games.rounds.models import RoundRow
-from games.rounds.queries import stakes_by_bet
+from games.rounds.queries import STALLED, stakes_by_bet
 from games.rules.queries import by_hash
 from games.tables.models import LONGEST_PHASE_SECONDS, Spin, Table
 from games.tables.operations import set_open, set_timings
@@ -56,7 +56,7 @@ class Tables(Section):
         spins = list(spins_of(table.pk).order_by("-number")[:RECENT])
         return {
             "table": table,
-            "is_stalled": table.pk in stalled(timezone.now() - desk.STALLED),
+            "is_stalled": table.pk in stalled(timezone.now() - STALLED),
             "timings": [(name, name.removesuffix("_seconds"), getattr(table, name)) for name in _TIMINGS],
             "longest": LONGEST_PHASE_SECONDS,
             "spins": _with_totals(spins),

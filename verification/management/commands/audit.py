@@ -12,6 +12,7 @@ from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar
 from games.seeds.vault import require_right_keys
 from verification.audit import audit
+from verification.checkpoints import anchor
 from verification.models import AuditRun
 
 
@@ -23,6 +24,8 @@ class Command(CasinoCommand):
 
     def handle(self, *, json: bool, **options: Any) -> None:
         require_right_keys()
+        if warning := anchor.warning():
+            self.stderr.write(warning)
         run = AuditRun(started_by=COMMAND_LINE, started_at=timezone.now())
         # Findings are printed as they come, so that no number of them fills memory.
         self.stdout.write('{"findings": [' * json, ending="")

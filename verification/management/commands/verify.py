@@ -45,6 +45,7 @@ class Command(CasinoCommand):
         for result in verifying.Verifier(export, public_key).results():
             counts[result.status] += 1
             line = f"{result.round.id}  {result.round.game:<17} {result.status}"
+            line += ", with no receipt" * (result.status is Status.VERIFIED and not result.round.receipt)
             self.stdout.write(documents.printable(line + f": {' '.join(result.faults)}" * bool(result.faults)))
         tally = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
         self.stdout.write(f"\nRounds: {tally or 'none'}.")

@@ -17,7 +17,7 @@ from casino.core.unusable import Unusable
 
 
 class Command(CasinoCommand):
-    help = "Create a member of staff, or reset their role and password."
+    help = "Create a member of staff, or reset their role, password and second factor."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NAME")

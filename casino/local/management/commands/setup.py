@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from casino.core import schema
 from casino.core.commands import CasinoCommand
+from games.rules import simulations
 from games.rules.operations import publish_shipped
 from games.seeds.vault import require_right_keys
 
@@ -43,4 +44,5 @@ class Command(CasinoCommand):
         require_right_keys()
         for version in publish_shipped(now=timezone.now()):
             self.stdout.write(f"Published {version}")
+        simulations.ask_for_missing(timezone.now())
         self.stdout.write("The database is up to date")

@@ -1,4 +1,5 @@
 // A bingo outcome: the card with its marked cells and complete lines, and the balls in the order called.
+// While balls are still being called, it has no `payout`.
 
 import { coins, element, lineDiagrams, shape } from "./elements.js";
 
@@ -10,14 +11,15 @@ const centre = (cell) => ({ x: ((cell % SIDE) + 0.5) * CELL, y: (Math.floor(cell
 
 export function draw(rules, outcome) {
   const lines = `${outcome.lines || "No"} line${outcome.lines > 1 ? "s" : ""}`;
-  const summary = `${lines}: ${outcome.payout ? `pays ${coins(outcome.payout)}` : "pays nothing"}`;
+  const pays = outcome.payout ? `: pays ${coins(outcome.payout)}` : ": pays nothing";
+  const summary = lines + (outcome.payout === undefined ? " so far" : pays);
   const balls = outcome.balls.map((ball) =>
     element("li", { class: outcome.card.includes(ball) ? "on-card" : "" }, ball));
   return element("div", { class: "bingo" },
     card(outcome, summary),
     element("div", {},
       element("p", { class: "summary" }, summary),
-      element("p", {}, `${balls.length} balls, in the order called`),
+      element("p", {}, `${balls.length} of ${rules.balls} balls, in the order called`),
       element("ol", { class: "balls" }, ...balls)));
 }
 

@@ -13,29 +13,31 @@ export function draw(rules, outcome) {
   const freeSpins = (bonus?.spins ?? []).map((spin, index) => drawSpin(rules, spin, `Free spin ${index + 1}`));
   return element("div", { class: "slots" },
     element("div", { class: "spins" },
-      drawSpin(rules, outcome.spin, "Base spin"), ...(bonus ? [cases(bonus)] : []), ...freeSpins),
+      drawSpin(rules, outcome.spin, "Base spin"), ...(bonus ? [drawCases(bonus)] : []), ...freeSpins),
     element("p", { class: "summary" }, `Won in all: ${coins(outcome.payout)}`));
 }
 
 export const drawLayout = (rules) =>
   lineDiagrams(rules.reels, rules.rows, rules.lines.map((rows) => rows.map((row, reel) => [reel, row])));
 
-function cases(bonus) {
+export function drawCases(bonus) {
   const boxes = [0, 1, 2].map((index) =>
     element("li", { class: index === bonus.choice ? "chosen" : "" }, bonus.cases?.[index] ?? "?"));
   const caption = bonus.cases ? `The case chosen held ${bonus.cases[bonus.choice]} free spins` : "Three sealed cases";
   return element("figure", {}, element("figcaption", {}, caption), element("ol", { class: "cases" }, ...boxes));
 }
 
-function drawSpin(rules, spin, title) {
+// While reels are still turning, their cells and windows are null, and the spin has no `win`.
+export function drawSpin(rules, spin, title) {
   const lineTotal = spin.line_wins.reduce((total, line) => total + line.win, 0);
   const caption = `${title}${spin.multiplier > 1 ? ` at ×${spin.multiplier}` : ""}: `
-    + `${spin.win ? coins(spin.win) : "no win"}${lineTotal > spin.win ? ", the most a spin pays" : ""}`;
+    + `${spin.win ? coins(spin.win) : spin.win === 0 ? "no win" : "…"}${lineTotal > spin.win ? ", the most a spin pays" : ""}`;
   return element("figure", { class: "spin" },
     element("figcaption", {}, caption), grid(rules, spin, caption), winList(rules, spin.line_wins));
 }
 
-function symbolOf(rules, id) {
+export function symbolOf(rules, id) {
+  if (id === null) return { name: "Turning", face: "" };
   const symbol = rules.symbols.find((each) => each.id === id) ?? { name: "Wild", icon: "W" };
   return { name: symbol.name ?? id, face: symbol.icon ?? id.slice(0, 2) };
 }
@@ -47,7 +49,7 @@ function grid(rules, spin, label) {
   }));
   const places = spin.grid.flatMap((cells, reel) => cells.map((id, row) => ({ id, reel, row })));
   const tiles = places.map(({ id, reel, row }) => shape("rect", {
-    class: `tile${id === "wild" ? " wild" : ""}${runs.some((rows) => rows[reel] === row) ? " winning" : ""}`,
+    class: `tile${id === "wild" ? " wild" : id === null ? " turning" : ""}${runs.some((rows) => rows[reel] === row) ? " winning" : ""}`,
     x: reel * CELL + 2, y: row * CELL + 2, width: CELL - 4, height: CELL - 4, rx: 6,
   }));
   const faces = places.map(({ id, reel, row }) => {
@@ -57,7 +59,7 @@ function grid(rules, spin, label) {
   });
   const height = rules.rows * CELL;
   const windows = spin.scatters.map((scatter, index) => shape("text",
-    { class: scatter ? "scatter" : "blank", x: (rules.reels + 0.4) * CELL, y: (index + 0.5) * height / 3 }, "★"));
+    { class: scatter ? "scatter" : scatter === null ? "turning" : "blank", x: (rules.reels + 0.4) * CELL, y: (index + 0.5) * height / 3 }, "★"));
   return shape("svg", { viewBox: `0 0 ${(rules.reels + 0.8) * CELL} ${height}`, role: "img", "aria-label": label },
     ...tiles, ...lines, ...faces, ...windows);
 }

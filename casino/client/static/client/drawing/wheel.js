@@ -16,23 +16,23 @@ export function draw(rules, outcome) {
     ...(outcome.bonus ? [drawBonus(spot, outcome.bonus)] : []), ...paid);
 }
 
-export const drawLayout = (rules) => element("div", { class: "wheel" }, element("figure", {}, drawWheel(rules, 0)));
+export const drawLayout = (rules) => element("div", { class: "wheel" }, element("figure", {}, drawWheel(rules, null)));
 
-const spotName = (rules, id) => rules.spots.find((spot) => spot.id === id)?.name ?? id;
+export const spotName = (rules, id) => rules.spots.find((spot) => spot.id === id)?.name ?? id;
 
-function spotColour(rules, id) {
+export function spotColour(rules, id) {
   const index = rules.spots.findIndex((spot) => spot.id === id);
   return index < 0 ? "#1c1917" : SPOT_COLOURS[index % SPOT_COLOURS.length];
 }
 
-function drawWheel(rules, stop) {
+export function drawWheel(rules, stop) {
   const places = rules.segments.map((id) => ({
     face: rules.spots.find((spot) => spot.id === id)?.icon ?? id.slice(0, 3), colour: spotColour(rules, id),
   }));
-  return disc(places, stop, [{ offset: 0, colour: "#f59e0b" }], `The wheel, at ${spotName(rules, rules.segments[stop])}`);
+  return disc(places, stop, [{ offset: 0, colour: "#f59e0b" }], stop === null ? "The wheel" : `The wheel, at ${spotName(rules, rules.segments[stop])}`);
 }
 
-function notes(rules, { stops, spot, top_slot: top, boost }) {
+export function notes(rules, { stops, spot, top_slot: top, boost }) {
   const respins = stops.slice(0, -1).map((stop) => rules.respins.find((each) => each.id === rules.segments[stop]));
   const lines = respins.map((respin) => `First a respin at ×${respin.multiplier}`);
   if (top) {
@@ -43,12 +43,12 @@ function notes(rules, { stops, spot, top_slot: top, boost }) {
   return lines.map((line) => element("li", {}, line));
 }
 
-// Place 0 is at the top when `stop` is 0, and the places run clockwise.
+// Place 0 is at the top when `stop` is 0, and the places run clockwise. With a null `stop`, none is marked.
 function disc(places, stop, pointers, label) {
   const step = 360 / places.length;
   const half = Math.min(step / 2, 89.9) * Math.PI / 180;
   const [x, y] = [RADIUS * Math.sin(half), -RADIUS * Math.cos(half)];
-  const read = pointers.map(({ offset }) => (stop + offset) % places.length);
+  const read = stop === null ? [] : pointers.map(({ offset }) => (stop + offset) % places.length);
   const wedges = places.map(({ face, colour }, index) =>
     shape("g", { class: read.includes(index) ? "place read" : "place", transform: `rotate(${index * step})` },
       shape("path", { d: `M0 0L${-x} ${y}A${RADIUS} ${RADIUS} 0 0 1 ${x} ${y}Z`, fill: colour }),
@@ -61,9 +61,9 @@ function disc(places, stop, pointers, label) {
     shape("circle", { class: "hub", r: RADIUS * 0.55 }), ...tips);
 }
 
-function drawBonus(spot, bonus) {
+export function drawBonus(spot, bonus) {
   const name = spot.name ?? spot.id;
-  const result = !bonus.prizes ? "sealed until a choice is made" : bonus.prize === null ? "no choice was made here" : `a prize of ${bonus.prize}`;
+  const result = !bonus.prizes ? (bonus.stops ? "turning" : "sealed") : bonus.prize === null ? "the prizes" : `a prize of ${bonus.prize}`;
   const parts = spot.bonus.type === "tiles" ? [options(spot.bonus.count, bonus)] : board(spot.bonus, bonus);
   return element("figure", { class: `bonus ${spot.bonus.type}`, "data-theme": spot.bonus.theme },
     element("figcaption", {}, `${name}: ${result}`), ...parts);
@@ -88,7 +88,7 @@ function board({ cells, pointers }, bonus) {
     return all.slice(0, turn).every((each) => typeof cells[cellAt(each)] === "string") ? places[cellAt(stop)].face : "done";
   }).join(", "));
   return [
-    ...(bonus.stops ? [disc(places, bonus.stops.at(-1), tips, "The bonus board, at its last stop")] : []),
+    disc(places, bonus.stops?.at(-1) ?? null, tips, "The bonus board"),
     options(pointers.length, bonus, FLAPPERS),
     element("ul", { class: "notes" }, ...(turns.length > 1 ? turns : []).map((turn) => element("li", {}, turn))),
   ];

@@ -1,0 +1,100 @@
+"""/metrics, for Prometheus. The figures are the whole system's, so any one web process can be asked."""
+
+import secrets
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import accumulate
+
+from django.conf import settings
+from django.db.models import Count, Min, Sum
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from casino.api import problems
+from casino.api.base import bearer_token
+from casino.core import pulse, timings
+from casino.core.database import refusal_for
+from casino.core.refusals import Unauthenticated
+from casino.players.credentials import is_operator_key
+from games.rounds.models import SOLO, RoundRow
+from games.rounds.queries import STALLED, all_open_rounds
+from games.tables.queries import stalled
+from verification import continuous
+from verification.models import Checkpoint, FindingRow, FindingStatus, GameDay
+
+
+def scrape(request: HttpRequest) -> HttpResponse:
+    try:
+        token = bearer_token(request)
+        if not (secrets.compare_digest(token.encode(), settings.METRICS_TOKEN.encode()) or is_operator_key(token)):
+            raise Unauthenticated("This is neither CASINO_METRICS_TOKEN nor an operator key.")
+        return HttpResponse(generate_latest(_System()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    except Exception as error:
+        if refusal := refusal_for(error):
+            return problems.respond(refusal)
+        raise
+
+
+class _System(Collector):
+    def collect(self) -> Iterator[Metric]:
+        now = timezone.now()
+        timings.send()
+        yield from _play(now)
+        yield from _audit(now)
+        yield _histogram("request", "To answer a request.", ["method", "route", "status"])
+        yield _histogram("round", "From a solo bet to its first draw.", ["game"])
+        yield _by(
+            "processes", "Heard from in the last 15 seconds.", "role", pulse.alive() or dict.fromkeys(pulse.ROLES, 0)
+        )
+
+
+def _play(now: datetime) -> Iterator[Metric]:
+    totals = GameDay.objects.values_list("game").annotate(Sum("rounds"), Sum("staked"), Sum("paid"))
+    for column, name in enumerate(("rounds", "coins_staked", "coins_paid"), 1):
+        counter = CounterMetricFamily(f"casino_{name}", "Of settled rounds, once audited.", labels=["game"])
+        for row in totals:
+            counter.add_metric([row[0]], float(row[column]))
+        yield counter
+    due = RoundRow.objects.filter(SOLO, due_at__lte=now).aggregate(rounds=Count("*"), oldest=Min("due_at"))
+    yield _gauge("backlog_rounds", "Waiting for a worker.", due["rounds"])
+    yield _gauge("backlog_age_seconds", "How long the oldest has waited.", _age(due["oldest"], now))
+    yield _gauge("rounds_set_aside", "Waiting to be tried again.", all_open_rounds().filter(failures__gt=0).count())
+    yield _gauge("tables_stalled", "Over ten seconds late.", len(stalled(now - STALLED)))
+
+
+def _audit(now: datetime) -> Iterator[Metric]:
+    backlog, signed_at = continuous.backlog(), Checkpoint.objects.order_by("number").values_list("signed_at", flat=True)
+    yield _gauge("audit_backlog_rows", f"Not yet audited, counted up to {continuous.MOST_COUNTED}.", backlog.rows)
+    yield _gauge("audit_backlog_age_seconds", "How long the oldest has waited.", _age(backlog.oldest, now))
+    yield _gauge("checkpoint_age_seconds", "Since the last was signed.", _age(signed_at.last(), now))
+    counts = dict(FindingRow.objects.values_list("status").annotate(Count("id")))
+    yield _by("findings", "By status.", "status", {status: counts.get(status, 0) for status in FindingStatus.values})
+
+
+def _age(moment: datetime | None, now: datetime) -> float:
+    return max((now - (moment or now)).total_seconds(), 0)
+
+
+def _gauge(name: str, description: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"casino_{name}", description, value)
+
+
+def _by(name: str, description: str, label: str, values: dict[str, int]) -> Metric:
+    gauge = GaugeMetricFamily(f"casino_{name}", description, labels=[label])
+    for key, value in values.items():
+        gauge.add_metric([key], value)
+    return gauge
+
+
+def _histogram(name: str, description: str, labels: list[str]) -> Metric:
+    histogram, ends = (
+        HistogramMetricFamily(f"casino_{name}_seconds", description, labels=labels),
+        [*timings.BUCKETS, "+Inf"],
+    )
+    for values, parts in timings.read(name).items():
+        counts = accumulate(parts.get(str(index), 0) for index in range(len(ends)))
+        histogram.add_metric(values.split(), list(zip(map(str, ends), counts, strict=True)), parts.get("sum", 0))
+    return histogram

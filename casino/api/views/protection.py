@@ -1,0 +1,45 @@
+"""A player's own limits, and self-exclusion."""
+
+from django.http import HttpResponse
+from django.utils import timezone
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework.request import Request
+
+from casino.api import serializers, shapes
+from casino.api.base import PlayerView, answer
+from casino.api.openapi import route
+from casino.core.refusals import NotFound
+from casino.players import accounts, limits
+from casino.players.models import LimitKind, Period
+
+_WHICH = [
+    OpenApiParameter(name, str, OpenApiParameter.PATH, enum=choices)
+    for name, choices in (("kind", LimitKind.values), ("period", Period.values))
+]
+
+
+class Limits(PlayerView):
+    @route("list_limits", {200: shapes.Page[limits.Limit]})
+    def get(self, request: Request) -> HttpResponse:
+        """Those in force, with how much of each you have used."""
+        return answer(shapes.Page(limits.limits_of(self.player_id, timezone.now()), None))
+
+
+class OneLimit(PlayerView):
+    @route("set_limit", {200: limits.Limit}, body=serializers.SetLimit, parameters=_WHICH)
+    def put(self, request: Request, kind: str, period: str) -> HttpResponse:
+        """A tighter limit holds at once. A looser one, or none, is `pending` for 24 hours."""
+        if kind not in LimitKind.values or period not in Period.values:
+            raise NotFound(f"The kinds are {', '.join(LimitKind.values)}, and the periods {', '.join(Period.values)}.")
+        amount = self.body(serializers.SetLimit)["amount"]
+        return answer(
+            limits.set_limit(player_id=self.player_id, kind=kind, period=period, amount=amount, now=timezone.now())
+        )
+
+
+class SelfExclusion(PlayerView):
+    @route("exclude_self", {201: shapes.Exclusion}, body=serializers.ExcludeSelf)
+    def post(self, request: Request) -> HttpResponse:
+        """Stops your bets and daily coins. Nobody can shorten it. An open bonus can still be finished."""
+        days = self.body(serializers.ExcludeSelf)["days"]
+        return answer(shapes.Exclusion(accounts.exclude(player_id=self.player_id, days=days, now=timezone.now())), 201)

@@ -1,0 +1,36 @@
+"""Adjustments to balances, and their approval."""
+
+from functools import partial
+from typing import Any
+
+from django.contrib import admin, messages
+from django.http import HttpRequest
+
+from casino.backoffice import access
+from casino.backoffice.base import Act, Action, Section
+from casino.players import adjustments
+from casino.players.models import Adjustment
+
+
+def decide(adjustment: Adjustment, act: Act, *, approved: bool) -> None:
+    adjustments.decide(adjustment_id=adjustment.id, approved=approved, staff=act.staff, reason=act.reason, now=act.now)
+    messages.success(act.request, "The balance is adjusted." if approved else "The adjustment is rejected.")
+
+
+@admin.register(Adjustment)
+class Adjustments(Section):
+    page_template = "backoffice/adjustment.html"
+    page_actions = {
+        "approve": Action(access.OPERATORS, partial(decide, approved=True)),
+        "reject": Action(access.OPERATORS, partial(decide, approved=False)),
+    }
+    when_empty = "An operator adjusts a balance on the player's page. A large adjustment waits here for a second."
+
+    list_display = ("__str__", "player", "status", "asked_by", "asked_at", "reason")
+    list_filter = ("status",)
+    lookups = ("status__exact",)
+    list_select_related = ("player",)
+    ordering = ("-id",)
+
+    def page_context(self, request: HttpRequest, adjustment: Adjustment) -> dict[str, Any]:
+        return {"adjustment": adjustment}

@@ -1,0 +1,48 @@
+"""The keys with which the operator's own systems call the API."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, reverse
+
+from casino.backoffice import access
+from casino.backoffice.base import Act, Action, ReasonForm, Section
+from casino.players.credentials import issue_operator_key, revoke_operator_key
+from casino.players.models import OperatorKey
+
+_LIST = "admin:players_operatorkey_changelist"
+
+
+class KeyForm(ReasonForm):
+    name = forms.CharField(max_length=100)
+
+
+def create(_subject: None, act: Act) -> HttpResponse:
+    key = issue_operator_key(staff=act.staff, now=act.now, **act.values)
+    return act.show_once(f"The key for {act.values['name']}", key, reverse(_LIST))
+
+
+def revoke(key: OperatorKey, act: Act) -> None:
+    revoke_operator_key(key_id=key.id, staff=act.staff, reason=act.reason, now=act.now)
+    messages.success(act.request, f"The key for {key} no longer works.")
+
+
+@admin.register(OperatorKey)
+class Keys(Section):
+    page_template = "backoffice/key.html"
+    page_actions = {"revoke": Action(access.OPERATORS, revoke)}
+
+    def more_urls(self) -> list[URLPattern]:
+        return [self.route("new/", self.new, "new")]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        keys, may_create = OperatorKey.objects.order_by("-revoked_at", "-id"), access.role(request) in access.OPERATORS
+        return self.render(
+            request, "backoffice/keys.html", {"title": "Operator keys", "keys": keys, "may_create": may_create}
+        )
+
+    def new(self, request: HttpRequest) -> HttpResponse:
+        return Action(access.OPERATORS, create, KeyForm).run(request, None) or redirect(_LIST)

@@ -1,0 +1,80 @@
+"""Signing in to the admin, and setting up a second factor."""
+
+from base64 import b32encode
+from typing import Any
+
+import segno
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.utils import timezone
+from unfold.forms import AuthenticationForm
+from unfold.widgets import UnfoldAdminTextInputWidget
+
+from casino.backoffice import access
+from casino.core import rates, second_factor, staff_log
+from casino.core.staff import role_of
+from casino.players.queries import house_settings
+
+_WRONG_CODE = "Give the current code from your authenticator app. After a wrong one, wait a moment before the next."
+
+
+class SignInForm(AuthenticationForm):  # type: ignore[misc]
+    code = forms.CharField(
+        label="Code, if you have a second factor",
+        required=False,
+        max_length=16,
+        widget=UnfoldAdminTextInputWidget(attrs={"autocomplete": "one-time-code", "inputmode": "numeric"}),
+    )
+
+    def clean(self) -> Any:
+        name = self.cleaned_data.get("username", "")
+        if not (name and self.cleaned_data.get("password")):  # it must not pass for a success, and clear the count
+            return self.cleaned_data
+        try:
+            with rates.signing_in(self.request, ("staff", name)):
+                cleaned = super().clean()
+        except ValidationError:
+            # An unknown name is not logged: people type their passwords into that box.
+            known = User.objects.filter(username=name).exists()
+            staff_log.record(staff=name if known else "(unknown name)", action="Failed to sign in", now=timezone.now())
+            raise
+        staff_log.record(staff=name, action="Signed in", now=timezone.now())
+        return cleaned
+
+    def confirm_login_allowed(self, user: User) -> None:
+        super().confirm_login_allowed(user)
+        if not role_of(user):
+            raise ValidationError("This account has no role. `casino staff NAME --role ROLE` gives it one.")
+        device = second_factor.device_of(user)
+        if device and not second_factor.accepts(user, self.cleaned_data.get("code", "")):
+            raise ValidationError(_WRONG_CODE)
+        self.request.META[access.DEVICE] = device
+
+
+def must_set_up_second_factor(request: HttpRequest) -> bool:
+    return not request.session.get(access.DEVICE) and house_settings().second_factor_required
+
+
+def second_factor_page(request: HttpRequest) -> HttpResponse:
+    user = User.objects.get(username=request.user.get_username())
+    context = {
+        **admin.site.each_context(request),
+        "title": "Second factor",
+        "required": must_set_up_second_factor(request),
+    }
+    if not second_factor.device_of(user):
+        if request.method == "POST":
+            if second_factor.confirm(user=user, code=request.POST.get("code", "")[:16], now=timezone.now()):
+                request.session[access.DEVICE] = second_factor.device_of(user)
+                messages.success(request, "From now on, signing in takes a code too.")
+                return redirect("admin:index")
+            messages.error(request, _WRONG_CODE)
+        device = second_factor.begin(user)
+        picture = segno.make(device.config_url).svg_data_uri(scale=4, light="white")
+        context |= {"picture": picture, "secret": b32encode(device.bin_key).decode()}
+    return TemplateResponse(request, "backoffice/second_factor.html", context)

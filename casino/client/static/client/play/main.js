@@ -1,0 +1,58 @@
+// The entry point: which page goes with which address.
+
+import { element } from "../drawing/elements.js";
+import * as api from "./api.js";
+import { account, signIn } from "./pages/account.js";
+import { fairness } from "./pages/fairness.js";
+import { history } from "./pages/history.js";
+import { limits } from "./pages/limits.js";
+import { lobby } from "./pages/lobby.js";
+import { practiceRoom, room } from "./pages/room.js";
+import { liveTable } from "./pages/table.js";
+import * as player from "./player.js";
+import { complain, link } from "./ui.js";
+
+// A page is given its <main>, a signal for when the player leaves it, and the rest of the address.
+const FOR_ANYONE = { "": lobby, "sign-in": signIn, practice: practiceRoom, fairness };
+const FOR_PLAYERS = { game: room, table: liveTable, history, limits, account };
+const MENU = { "": "Games", history: "History", fairness: "Fairness", limits: "Limits", account: "Account" };
+
+let visit = new AbortController();
+
+async function show() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (token !== null) {
+    api.setToken(/^[!-~]+$/.test(token) && token);
+    return location.replace("#/"); // which also takes the token out of the browser's history
+  }
+  visit.abort();
+  const { signal } = (visit = new AbortController());
+  const [name, argument] = location.hash.replace(/^#\/?/, "").split("/");
+  const main = element("main", { tabindex: -1 });
+  try {
+    const me = await player.refresh();
+    signal.throwIfAborted();
+    showMenu(me ? MENU : { "": "Games", fairness: "Fairness", "sign-in": "Sign in" }, name);
+    document.querySelector("main").replaceWith(main);
+    main.focus();
+    const pages = { ...FOR_ANYONE, ...FOR_PLAYERS };
+    const page = !Object.hasOwn(pages, name) ? lobby : name in FOR_PLAYERS && !me ? signIn : pages[name];
+    await page(main, signal, argument && encodeURIComponent(argument));
+  } catch (error) {
+    complain(document.querySelector("main").appendChild(element("p", { role: "alert" })), error);
+  }
+}
+
+function showMenu(entries, current) {
+  document.getElementById("menu").replaceChildren(...Object.entries(entries).map(([path, text]) => {
+    const entry = link(path, text);
+    if (path === current) entry.setAttribute("aria-current", "page");
+    return entry;
+  }));
+}
+
+addEventListener("hashchange", show);
+addEventListener("changed", show);
+addEventListener("refused", () => api.hasToken() && show()); // the session has ended
+player.remindWhenDue();
+show();

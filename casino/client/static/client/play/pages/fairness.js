@@ -1,0 +1,84 @@
+// The player's seeds, and checking a round. The server supplies the facts; this browser does the recomputing.
+
+import { element } from "../../drawing/elements.js";
+import { check } from "../../fairness/check.js";
+import * as api from "../api.js";
+import { me } from "../player.js";
+import { rotate, startedHere } from "../seeds.js";
+import { field, form, link, number, panel } from "../ui.js";
+import { pagedRounds } from "./history.js";
+
+const facts = (entries) => element("dl", {}, ...Object.entries(entries).flatMap(([name, value]) =>
+  [element("dt", {}, name), element("dd", {}, element("code", {}, value ?? "Hidden"))]));
+
+export async function fairness(main, _signal, roundId) {
+  main.append(element("h1", {}, "Fairness"));
+  if (roundId && me) return main.append(await oneRound(roundId));
+  main.append(element("p", {}, "Each round follows from a server seed, committed to beforehand, and a client seed made in this browser. "
+    + "Once the server seed is revealed, this page recomputes the round by itself."));
+  if (me) main.append(await yourSeeds(), panel("Your rounds", ...await pagedRounds()));
+  main.append(anyRound());
+}
+
+async function yourSeeds() {
+  const seeds = await api.get("seeds");
+  const origin = startedHere(seeds) ? "This browser started this pair." : "This browser did not start this pair, so it rotates before your next bet.";
+  return panel("Your seeds", element("p", {}, origin),
+    facts({ "Server seed's hash": seeds.server_seed_hash, "Next seed's hash": seeds.next_server_seed_hash, "Client seed": seeds.client_seed, "Next nonce": seeds.nonce }),
+    rotation("Rotate, and reveal the server seed", [field("New client seed (empty for a random one)", { name: "seed", maxlength: 64 })]));
+}
+
+const rotation = (label, fields) => form(label, fields, async ({ seed }) => {
+  await rotate(await api.get("seeds"), seed || undefined);
+  dispatchEvent(new Event("changed"));
+});
+
+async function oneRound(roundId) {
+  const [round, events] = await Promise.all([api.get(`rounds/${roundId}`), api.everything(`rounds/${roundId}/events`)]);
+  return report(round, events.find((event) => event.data.seal)?.data.seal ?? null);
+}
+
+function anyRound() {
+  const result = element("div", {});
+  const text = element("label", { class: "wide" }, "A round's JSON, as the API gives it", element("textarea", { name: "text", rows: 4, required: true }));
+  return panel("Check anyone's round", form("Check", [text], async (values) => {
+    const round = parsed(values.text);
+    if (!round?.fairness?.server_seed || !round.outcome) throw new Error("That is not a round with a revealed server seed.");
+    result.replaceChildren(await report(round));
+  }), result);
+}
+
+function parsed(text) {
+  try {
+    return JSON.parse(text.trim());
+  } catch {
+    return null;
+  }
+}
+
+async function report(round, seal) {
+  const game = await api.get(`games/${encodeURIComponent(round.game)}/versions/${Number(round.rules_version)}`);
+  const { draw } = await import(`../../drawing/${encodeURIComponent(game.kind)}.js`);
+  const seeds = round.fairness;
+  const { outcome, verdict } = seeds.server_seed ? await recomputed(round, game.rules, seal) : { outcome: round.outcome, verdict: hidden(round) };
+  return element("div", {}, verdict, panel(`${game.name}, for ${number(round.stake)} coins`, outcome && draw(game.rules, outcome),
+    facts({ "Server seed's hash": seeds.server_seed_hash, "Server seed": seeds.server_seed, "Client seed": seeds.client_seed, Nonce: seeds.nonce })));
+}
+
+async function recomputed(round, rules, seal) {
+  if (!crypto.subtle) throw new Error("A browser offers WebCrypto only over HTTPS, or on localhost.");
+  const { outcome, checks } = await check(round, rules, seal);
+  const holds = checks.every(([, passed]) => passed);
+  const verdict = panel(holds ? "This round is right" : "This round is wrong",
+    element("ul", { class: "checks" }, ...checks.map(([claim, passed]) =>
+      element("li", { class: passed ? "passed" : "error" }, `${passed ? "✓" : "✗ Not so:"} ${claim}`))),
+    element("p", {}, "Below is the round as this browser computed it.",
+      me && startedHere(round.fairness) && " It saw the commitment before it chose the client seed."));
+  return { outcome, verdict };
+}
+
+function hidden(round) {
+  if (round.table_spin) return panel("Not yet revealed", element("p", {}, "A table reveals its seed once all the spin's bets are settled."));
+  if (round.status !== "settled") return panel("Still open", link(`game/${round.game}`, "Finish the round", "button"));
+  return panel("Not yet revealed", element("p", {}, "Its server seed is hidden until you stop using it."), rotation("Rotate my seeds, and check", []));
+}

@@ -1,0 +1,34 @@
+// Past rounds, and every change to the balance.
+
+import { element } from "../../drawing/elements.js";
+import * as api from "../api.js";
+import { form, link, number, panel, row, signed, table, when } from "../ui.js";
+
+const KINDS = { welcome: "Welcome coins", daily_bonus: "Daily coins", credit: "Credit", stake: "Stake", payout: "Payout", adjustment: "Adjustment" };
+
+export async function history(main) {
+  const [rounds, entries] = await Promise.all([
+    pagedRounds(),
+    paged("wallet/entries?limit=10", "No coins have moved yet.", ["Time", "Kind", "Coins", "Balance"],
+      (entry) => [when(entry.created_at), KINDS[entry.kind] ?? entry.kind, signed(entry.amount), number(entry.balance)]),
+  ]);
+  main.append(element("h1", {}, "History"), panel("Rounds", ...rounds), panel("Coins", ...entries));
+}
+
+export const pagedRounds = () => paged("rounds?limit=10", "You have not played yet.", ["Placed", "Game", "Stake", "Payout", ""], (round) => [
+  when(round.created_at), round.game, number(round.stake), round.payout === null ? "Open" : number(round.payout),
+  link(`fairness/${round.id}`, "See and check"),
+]);
+
+async function paged(path, whenEmpty, headings, cells) {
+  let page = await api.get(path);
+  if (!page.results.length) return [element("p", {}, whenEmpty)];
+  const list = table(headings, page.results.map(cells));
+  const more = form("Show more", [], async () => {
+    page = await api.get(api.nextPage(page));
+    list.querySelector("tbody").append(...page.results.map(cells).map(row));
+    more.hidden = !page.next;
+  }, "quiet");
+  more.hidden = !page.next;
+  return [list, more];
+}

@@ -1,0 +1,49 @@
+// The games, the daily coins, and any round that is waiting.
+
+import { coins, element } from "../../drawing/elements.js";
+import * as api from "../api.js";
+import { me, showBalance } from "../player.js";
+import { form, link, number, when } from "../ui.js";
+
+const ICONS = { bingo: "🎱", wheel: "🎡" };
+
+export async function lobby(main) {
+  const games = await api.everything("games");
+  games.sort((one, other) => one.kind.localeCompare(other.kind));
+  main.append(element("h1", {}, "Games"), ...(me ? notices(games) : [welcome()]),
+    element("ul", { class: "games" }, ...games.map(card)));
+}
+
+const welcome = () => element("p", { class: "notice" },
+  "Every round can be checked by anyone. Try any game in practice, or play for virtual coins.", link("sign-in", "Sign in or sign up", "button"));
+
+function notices(games) {
+  const waiting = me.open_rounds.map((round) => element("p", { class: "notice" },
+    `You have a round of ${games.find((game) => game.slug === round.game).name} open.`,
+    link(`${round.table_spin ? "table" : "game"}/${round.game}`, "Go back to it", "button")));
+  if (me.status === "active") return [...waiting, dailyCoins()];
+  const why = me.excluded_until ? `You have excluded yourself until ${when(me.excluded_until)}.` : "This account is blocked. Contact support.";
+  return [...waiting, element("p", { class: "notice" }, why)];
+}
+
+function dailyCoins() {
+  const { amount, available_at: availableAt } = me.daily_bonus;
+  if (new Date(availableAt) > new Date()) return element("p", {}, `Your next daily coins come ${when(availableAt)}.`);
+  const notice = element("div", { class: "notice" }, "Your daily coins are ready.", form(`Claim ${coins(amount)}`, [], async () => {
+    const claimed = await api.post("wallet/daily-bonus");
+    showBalance(claimed.balance);
+    notice.replaceChildren(`You got ${coins(claimed.amount)}. Come back tomorrow for more.`);
+  }));
+  return notice;
+}
+
+function card({ slug, name, kind, rules, enabled, rules_page: rulesPage }) {
+  const ways = enabled
+    ? [link(`game/${slug}`, "Play", "button"), kind === "wheel" && link(`table/${slug}`, "Live table", "button"), link(`practice/${slug}`, "Practice")]
+    : ["Not taking bets"];
+  return element("li", { class: `panel ${kind}-card` },
+    element("span", { class: "icon", "aria-hidden": "true" }, ICONS[kind] ?? rules.symbols?.[0].icon ?? "🎲"),
+    element("h2", {}, name),
+    element("p", {}, `Stakes of ${number(rules.stake.min)} to ${number(rules.stake.max)}`),
+    element("p", { class: "ways" }, ...ways, element("a", { href: rulesPage }, "Rules")));
+}

@@ -1,0 +1,115 @@
+// A game's room. It takes the bet and follows the round; the module in games/ for its kind shows it.
+//
+// Such a module's `open(game, signal)` gives: `stage` and `controls` to put on the page, `bet()`, `reset()`,
+// `show(outcome)`, which plays what is new in it, and, if it has them, `pick()`, `spinsShown()` and `aside`.
+
+import { element } from "../../drawing/elements.js";
+import * as api from "../api.js";
+import { practiceDealer, realDealer } from "../dealers.js";
+import { me, reminderAnswered, showBalance } from "../player.js";
+import { beat, complain, field, link, number, say, select, untilLeft } from "../ui.js";
+
+export const room = (main, signal, slug) => enter(main, signal, slug, false);
+export const practiceRoom = (main, signal, slug) => enter(main, signal, slug, true);
+
+async function enter(main, signal, slug, isPractice) {
+  // An open round goes on under the rules that it began with.
+  const open = !isPractice && me.open_rounds.find((round) => round.game === slug && !round.table_spin);
+  const current = await api.get(`games/${slug}`);
+  const game = open && open.rules_version !== current.version ? await api.get(`games/${slug}/versions/${open.rules_version}`) : current;
+  const kind = await import(`../games/${game.kind}.js`);
+  const [view, message] = [kind.open(game, signal), element("p", { role: "status" })];
+  const wantsBonus = () => Boolean(controls.elements.bonus?.checked);
+  const dealer = isPractice ? practiceDealer(game, kind.upTo, wantsBonus) : realDealer(game);
+  const stop = element("button", { type: "button", class: "quiet", hidden: true, onclick: () => (roundsLeft = 0) }, "Stop autoplay");
+  const go = element("button", {}, kind.VERB);
+  const fields = element("fieldset", {}, ...view.controls,
+    kind.HAS_AUTOPLAY && select("Autoplay", "rounds", [[1, "Off"], ...[10, 25, 50].map((count) => [count, `${count} spins`])]),
+    isPractice && kind.hasBonus?.(game.rules) && field("Show me a bonus", { name: "bonus", type: "checkbox" }), go);
+  const controls = element("form", { class: "controls", onsubmit }, fields, stop);
+  let roundsLeft = 0;
+
+  function onsubmit(event) {
+    event.preventDefault();
+    roundsLeft = Number(controls.elements.rounds?.value ?? 1);
+    holdingControls(playRounds);
+  }
+
+  async function playRounds() {
+    while (roundsLeft-- > 0) {
+      stop.hidden = roundsLeft === 0;
+      await reminderAnswered();
+      await beat(0, signal);
+      const bet = view.bet();
+      say(message, "");
+      const round = await dealer.bet(bet);
+      view.reset();
+      await follow(round);
+      if (roundsLeft > 0) await beat(700, signal);
+    }
+  }
+
+  async function follow(round) {
+    let playsAll = false;
+    for (;;) {
+      signal.throwIfAborted();
+      if (!isPractice) showBalance(round.balance - (round.payout ?? 0)); // a win shows only once it has been played
+      if (round.outcome) await view.show(round.outcome);
+      if (round.status === "settled") break;
+      if (round.status === "pending") {
+        round = await dealer.wait(round);
+        continue;
+      }
+      [roundsLeft, stop.hidden] = [0, true]; // a bonus ends autoplay
+      if (round.status === "awaiting_pick") {
+        say(message, "Bonus! Make your choice.");
+        round = await dealer.pick(round, await view.pick());
+        say(message, "");
+      } else {
+        playsAll ||= await askForSpins(round.next);
+        say(message, `${round.next.spins_left - 1} more to come.`);
+        await beat(playsAll ? 600 : 0, signal);
+        round = await dealer.spins(round, view.spinsShown() + 1);
+      }
+    }
+    const { payout } = round.outcome;
+    say(message, payout ? element("strong", {}, `You won ${number(payout)}${isPractice ? " practice" : ""} coins.`) : "No win.",
+      " ", isPractice ? "" : link(`fairness/${round.id}`, "Check this round"));
+    if (!isPractice) showBalance(round.balance);
+  }
+
+  const askForSpins = ({ spins_left: left, won_so_far: won }) => untilLeft(signal, (answer) => {
+    const one = element("button", { onclick: () => answer(false) }, "Next free spin");
+    say(message, `${left} free spin${left === 1 ? "" : "s"} left, and ${number(won)} won so far. `, one,
+      element("button", { class: "quiet", onclick: () => answer(true) }, "Play them all"));
+    one.focus();
+  });
+
+  async function holdingControls(play) {
+    fields.disabled = true;
+    try {
+      await play();
+      if (game !== current) return fields.replaceChildren(again("The rules have changed since this round began."));
+    } catch (error) {
+      complain(message, error);
+      if (["rules_changed", "round_open"].includes(error.problem?.code)) message.append(again(""));
+    } finally {
+      [fields.disabled, stop.hidden] = [false, true];
+    }
+    go.focus({ preventScroll: true });
+  }
+
+  main.append(heading(game, isPractice), element("div", { class: isPractice ? "room practice" : "room" },
+    element("section", { class: "panel" }, view.stage, message, controls), view.aside));
+  if (open) {
+    await view.show(open.outcome, { atOnce: true });
+    await holdingControls(() => follow(open));
+  }
+}
+
+const again = (why) => element("span", {}, `${why} `,
+  element("button", { type: "button", onclick: () => dispatchEvent(new Event("changed")) }, "Reopen the room"));
+
+export const heading = (game, isPractice) => element("div", {},
+  element("h1", {}, game.name, " ", element("a", { href: game.rules_page }, `Rules, version ${game.version}`)),
+  isPractice && element("p", { class: "notice practice" }, "Practice room: no coins are staked or won.", link(`game/${game.slug}`, "Play for coins")));

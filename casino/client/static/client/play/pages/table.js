@@ -1,0 +1,100 @@
+// A wheel's live table. The table's spin is shown first; the player's own round adds their choice and their win.
+
+import { element } from "../../drawing/elements.js";
+import { spotColour, spotName } from "../../drawing/wheel.js";
+import * as api from "../api.js";
+import { realDealer } from "../dealers.js";
+import * as wheel from "../games/wheel.js";
+import { me, showBalance } from "../player.js";
+import { complain, link, number, say, sleep } from "../ui.js";
+import { heading } from "./room.js";
+
+const PHASES = { betting: "Place your bets", spinning: "No more bets", picking: "Players are choosing", settled: "Next spin" };
+
+export async function liveTable(main, signal, slug) {
+  let spin = await api.get(`tables/${slug}`);
+  const game = await api.get(`games/${slug}/versions/${spin.rules_version}`);
+  const [view, dealer] = [wheel.open(game, signal), realDealer(game)];
+  const [clock, message, past] = [element("h2", {}), element("p", { role: "status" }), element("ol", { class: "past", "aria-label": "Latest spins" })];
+  const go = element("button", {}, "Place bet");
+  let round = me.open_rounds.find((each) => each.game === slug && each.table_spin === spin.spin);
+  let [placing, watching] = [null, false];
+
+  function onsubmit(event) {
+    event.preventDefault();
+    placing ??= place().catch((error) => complain(message, error)).finally(() => (placing = null));
+  }
+
+  async function place() {
+    round = await dealer.bet(view.bet(), { table_spin: spin.spin });
+    showBalance(round.balance);
+    say(message, `Your ${number(round.stake)} coins are on spin ${round.table_spin}.`);
+    showPhase();
+  }
+
+  function showPhase() {
+    const seconds = Math.max(Math.ceil((new Date(spin.phase_ends_at) - new Date(spin.server_time)) / 1000), 0);
+    const isClosed = spin.phase === "settled" && !spin.table_open;
+    clock.replaceChildren(isClosed ? "This table is closed" : `Spin ${spin.spin}. ${PHASES[spin.phase]}: ${seconds} s`);
+    go.disabled = spin.phase !== "betting" || round?.table_spin === spin.spin;
+  }
+
+  // From the draw to the payout, while the loop below keeps `spin` current.
+  async function watch({ spin: which, outcome }) {
+    await placing;
+    let mine = round?.table_spin === which ? round : null;
+    const isOver = () => spin.spin !== which || spin.phase === "settled";
+    view.reset();
+    await view.show(outcome);
+    while (mine ? mine.status !== "settled" : !isOver()) {
+      if (mine?.status === "awaiting_pick" && !isOver()) mine = await choose(mine, isOver);
+      await sleep(500, signal);
+      if (mine && (isOver() || !mine.outcome && outcome.bonus?.prizes === null)) mine = await api.get(`rounds/${mine.id}`);
+    }
+    await view.show(mine?.outcome ?? (await api.get(`tables/${slug}/spins/${which}`)).outcome);
+    if (mine) {
+      showBalance((await api.get("wallet")).balance);
+      const result = mine.payout ? element("strong", {}, `You won ${number(mine.payout)} coins on spin ${which}.`) : `No win on spin ${which}.`;
+      say(message, result, " ", link(`fairness/${mine.id}`, "Check this round"));
+    }
+    await showPast();
+  }
+
+  async function choose(mine, isOver) {
+    const timeUp = new AbortController();
+    const timer = setInterval(() => isOver() && timeUp.abort(), 200);
+    say(message, "Bonus! Choose before the time is up, or you get the first.");
+    try {
+      const choice = await view.pick(AbortSignal.any([signal, timeUp.signal]));
+      say(message, `You chose number ${choice + 1}. The prizes show when everyone has chosen.`);
+      return await dealer.pick(mine, choice);
+    } catch (error) {
+      if (error === timeUp.signal.reason) return mine;
+      throw error;
+    } finally {
+      clearInterval(timer);
+    }
+  }
+
+  async function showPast() {
+    const { results } = await api.get(`tables/${slug}/spins?limit=12`);
+    past.replaceChildren(...results.map(({ outcome }) => {
+      const chip = element("li", {}, spotName(game.rules, outcome.spot));
+      chip.style.background = spotColour(game.rules, outcome.spot);
+      return chip;
+    }));
+  }
+
+  main.append(heading(game, false), element("div", { class: "room" }, element("section", { class: "panel" },
+    clock, past, view.stage, message, element("form", { class: "controls", onsubmit }, element("fieldset", {}, ...view.controls, go)))));
+  await showPast();
+  for (let watched = 0; spin.rules_version === game.version || watching; spin = await api.get(`tables/${slug}`)) {
+    showPhase();
+    if (spin.outcome && spin.spin > watched && !watching) {
+      [watched, watching] = [spin.spin, true];
+      watch(spin).catch((error) => complain(message, error)).finally(() => (watching = false));
+    }
+    await sleep(500, signal);
+  }
+  dispatchEvent(new Event("changed")); // the table has new rules
+}

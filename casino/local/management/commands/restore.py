@@ -1,0 +1,46 @@
+"""casino restore"""
+
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.base import CommandParser
+from django.db import connections
+from django.utils import timezone
+
+from casino.core import staff_log
+from casino.core.commands import CasinoCommand
+from casino.core.terminal import progress_bar
+from casino.core.unusable import Unusable
+from casino.local import backups, embedded, folders
+from verification.checkpoints import anchor
+
+
+class Command(CasinoCommand):
+    help = "Restore a backup into a new data folder, and retire its seeds, which players may have been shown since."
+    needs_schema = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", metavar="FILE", type=Path)
+
+    def handle(self, *, file: Path, **options: Any) -> None:
+        surroundings = embedded.surroundings()
+        postgres, data = surroundings.postgres(), surroundings.data
+        with connections["owner"].temporary_connection():
+            if connections["owner"].introspection.table_names() and not surroundings.restore_marker.exists():
+                raise Unusable(f"{data} already holds a casino. Set CASINO_DATA to a new folder.")
+        with surroundings.alone(), backups.reading(file, data) as (manifest, dump):
+            surroundings.restore_marker.touch()
+            folders.keep_secrets(data, manifest.secrets)
+            if not surroundings.given.get("CASINO_SEED_KEYS"):
+                settings.SEED_KEYS = manifest.secrets["CASINO_SEED_KEYS"].split(",")
+            with progress_bar("Restoring"):
+                backups.load(dump, postgres)
+            anchor.advance(manifest.anchor)
+            call_command("setup", stdout=self.stdout)
+            call_command("seeds", "retire", stdout=self.stdout)
+            after = {"made_at": manifest.made_at.isoformat()}
+            staff_log.record(staff=staff_log.COMMAND_LINE, action="Restored a backup", after=after, now=timezone.now())
+            surroundings.restore_marker.unlink()
+        self.stdout.write(f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC into {data}.")

@@ -1,0 +1,78 @@
+"""Correcting a balance by a new transfer, with a second operator's approval for a large one."""
+
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+
+from casino.core import idempotency, staff_log
+from casino.core.ids import new_id
+from casino.core.refusals import WrongState
+from casino.players.models import Adjustment, AdjustmentStatus
+from ledger import operations as ledger
+from ledger.models import Kind
+
+COUNTED_FOR = timedelta(hours=24)
+
+
+def ask(*, player_id: UUID, amount: int, key: str, staff: str, reason: str, now: datetime) -> Adjustment:
+    """Those made alone for one player add up over a day, so a large one cannot be passed in pieces."""
+    with transaction.atomic():
+        wallets, adjustment_id = ledger.lock([player_id]), new_id(now)
+        request = ["adjust", player_id, amount]
+        claim = idempotency.claiming(scope=idempotency.STAFF_SCOPE, key=key, request=request, resource=adjustment_id)
+        if earlier := claim.result():
+            return Adjustment.objects.get(id=earlier)
+        alone = Adjustment.objects.filter(
+            player=player_id, status=AdjustmentStatus.APPLIED, decided_by="", asked_at__gt=now - COUNTED_FOR
+        )
+        total = abs(amount) + sum(map(abs, alone.values_list("amount", flat=True)))
+        adjustment = Adjustment(
+            id=adjustment_id, player_id=player_id, amount=amount, reason=reason, asked_by=staff, asked_at=now
+        )
+        if settings.SECOND_APPROVAL and total > settings.ADJUSTMENT_THRESHOLD:
+            _log(adjustment, "Asked for an adjustment", staff, reason, now, after={"amount": amount})
+        else:
+            _apply(adjustment, wallets, "Adjusted a balance", staff, reason, now)
+        adjustment.save(force_insert=True)
+    return adjustment
+
+
+def decide(*, adjustment_id: UUID, approved: bool, staff: str, reason: str, now: datetime) -> None:
+    """Whoever asked for it may withdraw it, but not approve it."""
+    with transaction.atomic():
+        adjustment = Adjustment.objects.select_for_update().get(id=adjustment_id)
+        if adjustment.status != AdjustmentStatus.WAITING:
+            raise WrongState(f"It has already been {adjustment.status}.")
+        if not approved:
+            adjustment.status = AdjustmentStatus.REJECTED
+            _log(adjustment, "Rejected an adjustment", staff, reason, now, before={"amount": adjustment.amount})
+        elif staff == adjustment.asked_by and settings.SECOND_APPROVAL:
+            raise WrongState("You asked for it, so another operator must approve it.")
+        else:
+            _apply(adjustment, ledger.lock([adjustment.player_id]), "Approved an adjustment", staff, reason, now)
+        adjustment.decided_by = staff
+        adjustment.save()
+
+
+def _apply(adjustment: Adjustment, wallets: ledger.Locked, action: str, staff: str, reason: str, now: datetime) -> None:
+    before = wallets[adjustment.player_id].balance
+    move = ledger.Move(
+        adjustment.player_id, Kind.ADJUSTMENT, adjustment.amount, reason=adjustment.reason, id=adjustment.id
+    )
+    ledger.post(wallets, [move], now=now)
+    adjustment.status = AdjustmentStatus.APPLIED
+    _log(adjustment, action, staff, reason, now, before={"balance": before}, after={"balance": before + move.change})
+
+
+def _log(adjustment: Adjustment, action: str, staff: str, reason: str, now: datetime, **values: dict[str, int]) -> None:
+    staff_log.record(
+        staff=staff,
+        action=action,
+        subject=adjustment.player_id,
+        reason=reason,
+        now=now,
+        before=values.get("before"),
+        after=values.get("after"),
+    )

@@ -1,0 +1,140 @@
+"""A player's limits on stakes, net loss and minutes played, over rolling windows.
+
+Each transfer carries its wallet's running totals, so what was used in a window is the wallet now less one look-up.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db import transaction
+
+from casino.core.refusals import LimitReached
+from casino.core.sql import Rows, Statement
+from casino.players.models import LimitKind, LimitRow, Period
+from ledger import operations as ledger
+from ledger.models import Kind, Transfer, Wallet
+from ledger.totals import Totals
+
+WINDOWS: dict[str, timedelta] = {
+    Period.DAY: timedelta(hours=24),
+    Period.WEEK: timedelta(days=7),
+    Period.MONTH: timedelta(days=30),
+}
+COOLING_OFF = timedelta(hours=24)
+MOST_LOOKED_THROUGH = 200
+
+_WITH_STARTING_TOTALS = """
+    SELECT asked.kind, asked.period, amount, pending_amount, pending_at, before.*
+    FROM players_limitrow AS asked LEFT JOIN LATERAL (
+        SELECT staked, won, minutes FROM ledger_transfer
+        WHERE wallet_id = $1 AND created_at <= ($3::timestamptz[])[array_position($2::text[], asked.period)]
+        ORDER BY created_at DESC, seq DESC LIMIT 1
+    ) AS before ON true
+    WHERE player_id = $1 ORDER BY asked.kind, asked.period
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class PendingLimit:
+    """A looser `amount`, or null for none."""
+
+    amount: int | None
+    effective_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """`used` is over the last 24 hours, 7 days or 30 days. A net loss is 0 while the player is ahead."""
+
+    kind: str
+    period: str
+    amount: int | None
+    used: int
+    pending: PendingLimit | None
+
+
+@dataclass(frozen=True, slots=True)
+class _InForce:
+    kind: str
+    period: str
+    amount: int
+    pending: PendingLimit | None
+    at_start: int  # the running total when its window began
+
+    def used(self, wallet: Totals | Wallet) -> int:
+        return _running_total(self.kind, wallet.staked, wallet.won, wallet.minutes) - self.at_start
+
+    def shown(self, wallet: Totals | Wallet) -> Limit:
+        return Limit(self.kind, self.period, self.amount, max(self.used(wallet), 0), self.pending)
+
+
+def reading(player_id: UUID, now: datetime) -> Statement[list[_InForce]]:
+    def in_force(rows: Rows) -> Iterator[_InForce]:
+        for kind, period, amount, pending_amount, pending_at, *totals in rows:
+            pending = PendingLimit(pending_amount, pending_at) if pending_at and pending_at > now else None
+            if (amount := pending_amount if pending_at and not pending else amount) is not None:
+                yield _InForce(kind, period, amount, pending, _running_total(kind, *(each or 0 for each in totals)))
+
+    starts = [now - window for window in WINDOWS.values()]
+    return Statement(
+        _WITH_STARTING_TOTALS, player_id, list(map(str, WINDOWS)), starts, then=lambda rows: list(in_force(rows))
+    )
+
+
+def require_room(limits: list[_InForce], wallet: Totals, stake: int, now: datetime) -> None:
+    """Refuse a bet that, if lost, would pass a limit. The wallet must have been locked before they were read."""
+    if not limits:
+        return
+    after = wallet.after(Kind.STAKE, -stake, wallet.time_of_next(now))
+    if passed := [(_room_again_at(each, after, now), each) for each in limits if each.used(after) > each.amount]:
+        resets_at, limit = max(passed, key=lambda pair: pair[0])
+        unit = (
+            "minutes of play"
+            if limit.kind == LimitKind.MINUTES
+            else f"coins {'staked' if limit.kind == LimitKind.STAKE else 'lost'}"
+        )
+        detail = f"This bet could pass your limit of {limit.amount:,} {unit} in a {limit.period}."
+        raise LimitReached(detail, limit=limit.shown(wallet), resets_at=resets_at)
+
+
+def limits_of(player_id: UUID, now: datetime) -> list[Limit]:
+    in_force, wallet = reading(player_id, now).result(), Wallet.objects.get(id=player_id)
+    return [each.shown(wallet) for each in in_force]
+
+
+def set_limit(*, player_id: UUID, kind: str, period: str, amount: int | None, now: datetime) -> Limit:
+    """Tightening is immediate, and cancels anything pending. Loosening or lifting waits."""
+
+    def find() -> Limit | None:
+        return next((each for each in limits_of(player_id, now) if (each.kind, each.period) == (kind, period)), None)
+
+    with transaction.atomic():
+        ledger.lock([player_id])
+        current = find()
+        values: dict[str, object] = {"amount": amount, "pending_amount": None, "pending_at": None}
+        if current and current.amount is not None and (amount is None or amount > current.amount):
+            asked_before = current.pending if current.pending and current.pending.amount == amount else None
+            effective_at = asked_before.effective_at if asked_before else now + COOLING_OFF
+            values = {"amount": current.amount, "pending_amount": amount, "pending_at": effective_at}
+        if values["amount"] is not None:
+            LimitRow.objects.update_or_create(player_id=player_id, kind=kind, period=period, defaults=values)
+        return find() or Limit(kind, period, None, 0, None)
+
+
+def _running_total(kind: str, staked: int, won: int, minutes: int) -> int:
+    return staked if kind == LimitKind.STAKE else staked - won if kind == LimitKind.LOSS else minutes
+
+
+def _room_again_at(limit: _InForce, after: Totals, now: datetime) -> datetime:
+    """When enough old play will have left the window for this bet to fit.
+
+    If that is far into the window, or the bet is larger than the limit, it is when all play will have left.
+    """
+    window, needed = WINDOWS[limit.period], limit.at_start + limit.used(after) - limit.amount
+    inside = Transfer.objects.filter(wallet=after.id, created_at__gt=now - window).order_by("created_at", "seq")
+    for at, *totals in inside.values_list("created_at", "staked", "won", "minutes")[:MOST_LOOKED_THROUGH]:
+        if _running_total(limit.kind, *totals) >= needed:
+            return at + window
+    return (inside.values_list("created_at", flat=True).last() or now) + window

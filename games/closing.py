@@ -1,0 +1,17 @@
+"""Closing an account. Nothing that it has staked is lost: its open rounds are played out and paid."""
+
+from datetime import datetime
+from uuid import UUID
+
+from casino.players.accounts import set_status
+from casino.players.models import Status
+from games.rounds import support
+from games.rounds.models import SOLO
+from games.rounds.queries import open_rounds
+
+
+def close_account(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
+    """In two steps, since whoever holds a wallet never locks a round. If the second is cut short, expiry does it."""
+    set_status(player_id=player_id, status=Status.CLOSED, staff=staff, reason=reason, now=now)
+    for round_id in open_rounds(player_id).filter(SOLO).values_list("id", flat=True):
+        support.finish(round_id=round_id, staff=staff, reason=reason, now=now)

@@ -1,0 +1,71 @@
+"""Makes the pictures in docs/screenshots from a throwaway demo. Run it with `./dev screenshots`."""
+
+import json
+import shutil
+from pathlib import Path
+
+from playwright.sync_api import Page, expect, sync_playwright
+
+from benchmarks.system import running
+
+FOLDER = Path(__file__).resolve().parent.parent / "docs" / "screenshots"
+
+
+def main() -> None:
+    FOLDER.mkdir(exist_ok=True)
+    with running("--demo") as system, sync_playwright() as playwright:
+        passwords = json.loads((system.data / "demo.json").read_text())
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        url = f"http://127.0.0.1:{system.port}"
+        page = browser.new_page(base_url=url, viewport={"width": 1200, "height": 800}, reduced_motion="reduce")
+        admin(page, passwords["demo-operator"])
+        client(page, passwords["demo-3"])
+
+
+def client(page: Page, password: str) -> None:
+    """This player has left a bonus after three free spins."""
+    page.goto("/play/#/sign-in")
+    sign_in(page, "demo-3", password)
+    expect(page.get_by_role("heading", name="Games")).to_be_visible()
+    save(page, "lobby")
+    page.get_by_role("link", name="Go back to it").click()
+    expect(page.get_by_text("GRAND")).to_be_visible()
+    save(page, "slots")
+    page.get_by_role("button", name="Play them all").click()
+    page.get_by_role("link", name="Check this round").click()
+    page.get_by_role("button", name="Rotate my seeds").click()
+    expect(page.get_by_text("This round is right")).to_be_visible()
+    save(page, "fairness")
+    page.goto("/play/#/table/top-slot-wheel")
+    for spot in ("1", "1", "5", "Cash Hunt", "Crazy Time"):
+        page.locator(".spots button", has_text=spot).first.click()
+    page.get_by_role("button", name="Place bet").click(timeout=60_000)
+    expect(page.get_by_text("coins are on spin")).to_be_visible()
+    save(page, "table")
+
+
+def admin(page: Page, password: str) -> None:
+    page.goto("/admin/")
+    sign_in(page, "demo-operator", password)
+    expect(page.get_by_text("Latest rounds")).to_be_visible()
+    save(page, "overview")
+    page.goto("/admin/rounds/openround/")
+    page.get_by_role("row", name="wild-west-riches").get_by_role("link").first.click()
+    page.locator(".slots").evaluate("drawing => drawing.scrollIntoView({block: 'end'})")
+    save(page, "bonus")
+
+
+def sign_in(page: Page, name: str, password: str) -> None:
+    page.locator("[name=username]").first.fill(name)
+    page.locator("[name=password]").first.fill(password)
+    page.keyboard.press("Enter")
+
+
+def save(page: Page, name: str) -> None:
+    page.wait_for_timeout(300)
+    page.screenshot(path=FOLDER / f"{name}.png")
+    print(f"Wrote {name}.png")
+
+
+if __name__ == "__main__":
+    main()
