@@ -17,7 +17,7 @@ def main() -> None:
         passwords = json.loads((system.data / "demo.json").read_text())
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         url = f"http://127.0.0.1:{system.port}"
-        page = browser.new_page(base_url=url, viewport={"width": 1200, "height": 800}, reduced_motion="reduce")
+        page = browser.new_page(base_url=url, viewport={"width": 1320, "height": 1000}, reduced_motion="reduce")
         admin(page, passwords["demo-operator"])
         client(page, passwords["demo-3"])
 

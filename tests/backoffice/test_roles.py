@@ -1,6 +1,7 @@
 """Every address of the admin, against every role."""
 
 import json
+from uuid import UUID
 
 import pytest
 from django.contrib import admin
@@ -10,9 +11,12 @@ from django.urls import URLResolver, resolve
 from django.utils import timezone
 
 from casino.core.staff import Role
+from casino.players import adjustments
+from casino.players.models import OperatorKey
 from games.rules import drafts
 from games.rules.models import RulesVersion
 from tests.backoffice.test_admin import signed_in
+from tests.support.api import new_operator
 from tests.support.audit import findings
 from tests.support.play import command, play_rounds, vector_player
 from tests.support.tables import GAME, LiveTable
@@ -35,8 +39,15 @@ def addresses(casino, superuser):
     of_player, of_round = f"players/player/{player.id}/", f"rounds/roundrow/{round_id}/"
     of_finding, of_draft = f"verification/findingrow/{FindingRow.objects.first().id}/", f"rules/draft/{draft.id}/"
     reports = [f"verification/playerday/{name}{end}" for name in REPORTS for end in ("/", ".csv")]
+    asked = {"key": "k", "staff": "tests", "reason": "", "now": timezone.now()}
+    of_adjustment = f"players/adjustment/{adjustments.ask(player_id=UUID(player.id), amount=10**6, **asked).id}/"
+    new_operator()
+    of_key = f"players/operatorkey/{OperatorKey.objects.get().id}/"
     pages = {
-        **dict.fromkeys(["", "password_change/", "password_change/done/", "jsi18n/", "search/?s=a"], EVERYONE),
+        **dict.fromkeys(["players/adjustment/", of_adjustment, "players/operatorkey/", of_key], OVERSEERS),
+        **dict.fromkeys(
+            ["", "password_change/", "password_change/done/", "jsi18n/", "second-factor/", "search/?s=a"], EVERYONE
+        ),
         **dict.fromkeys(["rounds/openround/", "players/player/", of_player, "ledger/transfer/"], EVERYONE),
         **dict.fromkeys(["rounds/roundrow/", of_round], EVERYONE),
         **dict.fromkeys(["rules/game/", "rules/game/golden-tiger/", "rules/rulesversion/"], OVERSEERS),
@@ -54,7 +65,12 @@ def addresses(casino, superuser):
         **dict.fromkeys(["rules/draft/new/", f"{of_draft}edit/"], OPERATORS),
     }
     actions = {
-        **{f"{of_player}{name}/": OPERATORS for name in ("block", "unblock", "rotate")},
+        **{f"{of_player}{name}/": OPERATORS for name in ("block", "unblock", "rotate", "adjust", "close", "erase")},
+        **{f"{of_player}{name}/": OPERATORS for name in ("revoke-sessions", "reset-password")},
+        **dict.fromkeys([f"{of_adjustment}approve/", f"{of_adjustment}reject/", f"{of_key}revoke/"], OPERATORS),
+        **dict.fromkeys(
+            ["players/operatorkey/new/", "players/housesettings/1/stop/", "players/housesettings/1/resume/"], OPERATORS
+        ),
         **dict.fromkeys(
             [f"{of_player}note/", f"{of_round}resume/", f"{of_round}finish/", "rounds/openround/finish/"], DESK
         ),

@@ -59,6 +59,9 @@ class Caller:
         headers = {"Idempotency-Key": key or str(uuid4())} | ({} if wait is None else {"Prefer": f"wait={wait}"})
         return self.send("POST", path, body, headers)
 
+    def put(self, path, body):
+        return self.send("PUT", path, body)
+
     def bet(self, stake=100, game="bingo", *, key=None, wait=0, **more):
         return self.post("rounds", {"game": game, "stake": stake, **more}, key=key, wait=wait)
 

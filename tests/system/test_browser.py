@@ -1,10 +1,6 @@
-import shutil
-from urllib.parse import urlsplit
-
 import pytest
-from django.conf import global_settings
 from django.utils import timezone
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from casino.core.staff import Role, appoint
 from games.rules.models import Simulation
@@ -16,30 +12,6 @@ from tests.support.vectors import vector
 from verification.models import AuditRun
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def page(casino, settings, monkeypatch):
-    """A browser that fails its test on a script's error, a missing file, or a request to another host."""
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")  # Playwright keeps an event loop in this thread
-    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS  # the server's, not the tests' quick one
-    installed = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    troubles = []
-
-    def only_loopback(route):
-        if urlsplit(route.request.url).hostname == "127.0.0.1":
-            route.continue_()
-        else:
-            troubles.append(route.request.url)
-            route.abort()
-
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=installed).new_page()
-        page.route("**/*", only_loopback)
-        page.on("pageerror", troubles.append)
-        page.on("response", lambda response: response.status >= 400 and troubles.append(response.url))
-        yield page
-    assert troubles == []
 
 
 def sign_in(page, url, role, name=None):

@@ -9,6 +9,8 @@ from tests.support.slots import Bonus
 
 pytestmark = pytest.mark.slow
 
+# As the player, the last two would end their session or their play, and so hide every other answer.
+APART = "/operator/|/sessions/current|/self-exclusion"
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 # Real values, most of the time, so that it also reaches the answers behind the refusals.
@@ -40,9 +42,9 @@ def test_every_answer_is_in_the_schema(processes, operator, tmp_path, side):
     url = processes.web()
     (tmp_path / "schemathesis.toml").write_text(CONFIGURATION.format(round=round_id, player=player.id))
     token, routes = (
-        (operator.token, ["--include-path-regex=/operator/|/sessions/current"])
+        (operator.token, [f"--include-path-regex={APART}"])
         if side == "operator"
-        else (player.token, ["--exclude-path-regex=/operator/|/sessions/current"])
+        else (player.token, [f"--exclude-path-regex={APART}"])
     )
     done = run(
         *("run", f"{url}/api/schema/", *routes, f"--header=Authorization: Bearer {token}", f"--checks={CHECKS}"),

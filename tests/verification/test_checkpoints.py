@@ -136,7 +136,10 @@ def test_coins_slipped_in_past_the_queue_are_named(signed, superuser):
 
 
 def test_an_earlier_signing_key_counts_only_while_it_is_trusted(signed, settings):
-    earlier, settings.SIGNING_KEY = signatures.public_key(), "a newer key of at least 32 characters"
+    earlier, settings.SIGNING_KEY = (
+        command("checkpoint", "--print-key")[1].strip(),
+        "a newer key of at least 32 characters",
+    )
     with pytest.raises(Unusable, match="CASINO_TRUSTED_KEYS"):
         command("checkpoint")
     assert findings() == {("checkpoint_forged", None)}

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from casino.core import staff_log
@@ -9,13 +10,19 @@ from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from games.seeds.vault import require_right_keys
 from verification import continuous
-from verification.checkpoints import signing
+from verification.checkpoints import signatures, signing
 
 
 class Command(CasinoCommand):
     help = "Sign a checkpoint over every round settled and transfer made since the last one."
 
-    def handle(self, **options: Any) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--print-key", action="store_true", help="only print the signing key's public half")
+
+    def handle(self, *, print_key: bool, **options: Any) -> None:
+        if print_key:
+            self.stdout.write(signatures.public_key())
+            return
         require_right_keys()
         with progress_bar("Auditing what is new") as progress:
             continuous.catch_up(timezone.now(), progress)

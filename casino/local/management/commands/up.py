@@ -40,7 +40,7 @@ class Command(CasinoCommand):
             _require_redis()
             call_command("setup")
             self.say(f"\n{settings.PRODUCT} is starting, with its data in {surroundings.data}")
-            self.say(f"  Home       {url}/\n  Admin      {url}/admin/\n  API docs   {url}/api/docs/")
+            self.say(f"  Play       {url}/play/\n  Admin      {url}/admin/\n  API docs   {url}/api/docs/")
             self._appoint_first_operator()
             supervisor.start(host=host, port=port, workers=0 if no_workers else workers, url=url)
             if demo:

@@ -1,0 +1,169 @@
+"""An operator's controls, and staff's second factor."""
+
+import json
+import re
+from base64 import b32decode
+
+import pytest
+from django.apps import apps
+from django.test import Client
+from django.utils import timezone
+from django_otp.oath import totp
+from django_otp.plugins.otp_totp.models import TOTPDevice
+
+from casino.core.models import StaffLogEntry
+from casino.core.staff import Role, appoint
+from casino.players.models import Adjustment, OperatorKey
+from tests.backoffice.test_admin import last_logged, signed_in
+from tests.backoffice.test_workshop import operator as another_operator
+from tests.support.api import Caller, new_player
+from tests.support.audit import findings
+from tests.support.play import command, play_all, play_rounds
+from tests.support.slots import Bonus
+from tests.support.tables import LiveTable
+
+REASON = {"reason": "Asked to", "sure": "on"}
+HOUSE = "/admin/players/housesettings/1/"
+
+
+@pytest.fixture
+def boss(casino):
+    return signed_in("operator")
+
+
+def act(client, player, action, **values):
+    return client.post(f"/admin/players/player/{player.id}/{action}/", REASON | values, follow=True).text
+
+
+def secret_in(page):
+    return re.search(r'id="secret">([^<]+)<', page)[1]
+
+
+def test_stopping_all_play_refuses_bets_and_lets_open_rounds_finish(boss, player):
+    bonus, table = Bonus(), LiveTable()
+    live = table.bet(player)["id"]
+    boss.post(f"{HOUSE}stop/", REASON)
+    assert last_logged() == ("operator", "Stopped all play", "", "Asked to")
+    assert player.bet().refusal == table.bet(bonus.player).refusal == (409, "game_disabled")
+    bonus.pick(0), bonus.spins(100), play_all(), table.run_to("settled"), table.turn(60)
+    bonus.assert_paid_once(0)
+    assert (player.get(f"rounds/{live}")["status"], table.shown["spin"], table.shown["table_open"]) == (
+        "settled",
+        1,
+        False,
+    )
+    boss.post(f"{HOUSE}resume/", REASON)
+    assert player.bet().status == 202
+
+
+def test_a_small_adjustment_is_one_new_transfer_however_often_it_is_sent(boss, player):
+    act(boss, player, "adjust", amount=-400, key="a"), act(boss, player, "adjust", amount=-400, key="a")
+    assert [(each["kind"], each["amount"]) for each in player.everything("wallet/entries")] == [
+        ("adjustment", -400),
+        ("welcome", 10_000),
+    ]
+    entry = StaffLogEntry.objects.get(action="Adjusted a balance")
+    assert (entry.before, entry.after, entry.reason) == ({"balance": 10_000}, {"balance": 9600}, "Asked to")
+    assert "above or below zero" in act(boss, player, "adjust", amount=0, key="b")
+    play_rounds(player, 1, stake=9600)
+    assert findings() == set()
+
+
+def test_an_adjustment_cannot_overdraw(boss, operator):
+    empty = Caller(id=operator.post("operator/players", {"external_id": "x", "date_of_birth": "1990-01-01"})["id"])
+    assert "the balance is 0" in act(boss, empty, "adjust", amount=-1, key="a")
+    assert not Adjustment.objects.exists()
+
+
+def test_a_large_adjustment_even_in_pieces_needs_a_second_operator(boss, player):
+    act(boss, player, "adjust", amount=6000, key="a")
+    assert "a second operator must approve" in act(boss, player, "adjust", amount=6000, key="b")
+    url, second = (
+        f"/admin/players/adjustment/{Adjustment.objects.get(status='waiting').id}/",
+        another_operator("second"),
+    )
+    assert "another operator must approve" in boss.post(f"{url}approve/", REASON, follow=True).text
+    assert player.balance == 16_000
+    second.post(f"{url}approve/", REASON)
+    assert "already been applied" in second.post(f"{url}approve/", REASON, follow=True).text
+    act(boss, player, "adjust", amount=-20_000, key="c")
+    second.post(f"/admin/players/adjustment/{Adjustment.objects.get(status='waiting').id}/reject/", REASON)
+    assert (player.balance, last_logged()[:2]) == (22_000, ("second", "Rejected an adjustment"))
+
+
+def test_an_operator_key_is_shown_once_and_can_be_revoked(boss, player):
+    key = secret_in(boss.post("/admin/players/operatorkey/new/", REASON | {"name": "crm"}).text)
+    assert Caller(key).get(f"operator/players/{player.id}").status == 200
+    assert key not in boss.get("/admin/players/operatorkey/").text + str(list(StaffLogEntry.objects.values()))
+    boss.post(f"/admin/players/operatorkey/{OperatorKey.objects.get().id}/revoke/", REASON)
+    assert (Caller(key).get(f"operator/players/{player.id}").status, last_logged()[1]) == (
+        401,
+        "Revoked an operator key",
+    )
+
+
+def test_revoking_sessions_and_resetting_a_password_sign_the_player_out(boss):
+    player = new_player("ada")
+    act(boss, player, "revoke-sessions")
+    assert (player.get("me").status, last_logged()[1]) == (401, "Revoked a player's sessions")
+    old = {"username": "ada", "password": "a long password"}
+    again = Caller(Caller().post("sessions", old)["token"])
+    password = secret_in(act(boss, player, "reset-password"))
+    assert (again.get("me").status, Caller().post("sessions", old).status) == (401, 401)
+    assert Caller().post("sessions", old | {"password": password}).status == 201
+
+
+def test_closing_ends_sessions_and_pays_open_rounds_and_erasing_leaves_rounds_that_audit(boss, operator):
+    bonus = Bonus()
+    player, of_player = bonus.player, f"operator/players/{bonus.player.id}"
+    account = {"username": player.get("me")["username"], "password": "a long password"}
+    act(boss, player, "note", note="Lives at 1 Main St")
+    assert "Close the account first" in act(boss, player, "erase")
+    act(boss, player, "close"), play_all(), command("checkpoint")
+    assert (player.get("me").status, Caller().post("sessions", account).refusal) == (401, (403, "player_blocked"))
+    assert operator.post(f"{of_player}/sessions").refusal == (403, "player_blocked")
+    assert "This account is closed" in act(boss, player, "unblock")
+    closed = operator.get(of_player)
+    assert (closed["status"], closed["balance"]) == ("closed", 9950 + bonus.outcome(0)["payout"])
+
+    assert "personal details erased" in act(boss, player, "erase")
+    everything = json.dumps([list(model.objects.values()) for model in apps.get_models()], default=str)
+    assert [each for each in (account["username"], "Main St", "1990-01-01") if each in everything] == []
+    assert findings() == set()
+
+
+def test_details_are_kept_during_a_self_exclusion_which_support_can_see(boss, player):
+    player.post("self-exclusion", {"days": 7}), player.put("limits/loss/week", {"amount": 0})
+    page = signed_in("support").get(f"/admin/players/player/{player.id}/").text
+    assert ("have excluded themselves until" in page, "their own loss limit for a week" in page) == (True, True)
+    act(boss, player, "block"), act(boss, player, "unblock")
+    assert player.bet().refusal == (403, "self_excluded")
+    act(boss, player, "close")
+    assert "until their self-exclusion ends" in act(boss, player, "erase")
+
+
+def test_a_second_factor_once_required_must_be_set_up_and_then_given(boss):
+    password = appoint(name="desk", role=Role.SUPPORT, by="tests", now=timezone.now())
+
+    def sign_in(code=""):
+        TOTPDevice.objects.update(throttling_failure_count=0)
+        (client := Client()).post("/admin/login/", {"username": "desk", "password": password, "code": code})
+        return client
+
+    def lands_on(client):
+        return client.get("/admin/players/player/", follow=True).request["PATH_INFO"]
+
+    desk, elsewhere = sign_in(), sign_in()
+    boss.post(f"{HOUSE}save/", REASON | {"welcome_coins": 1, "daily_coins": 1, "second_factor_required": "on"})
+    assert lands_on(desk) == lands_on(boss) == "/admin/second-factor/"
+    key = b32decode(secret_in(desk.get("/admin/second-factor/").text))
+    desk.post("/admin/second-factor/", {"code": "wrong"})
+    assert lands_on(desk) == "/admin/second-factor/"
+    TOTPDevice.objects.update(throttling_failure_count=0)
+    desk.post("/admin/second-factor/", {"code": (used := f"{totp(key):06}")})
+    assert (lands_on(desk), lands_on(elsewhere)) == ("/admin/players/player/", "/admin/login/")
+
+    assert lands_on(sign_in()) == lands_on(sign_in(used)) == "/admin/login/"
+    assert lands_on(sign_in(f"{totp(key, drift=1):06}")) == "/admin/players/player/"
+    password = command("staff", "desk", "--role=support")[1].split()[-1]
+    assert lands_on(sign_in()) == "/admin/second-factor/"

@@ -1,0 +1,57 @@
+import json
+import re
+from uuid import uuid4
+
+import pytest
+
+from tests.support.api import ADULT, Caller
+from tests.support.processes import bare_environment, eventually, run
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_backup_restores_into_a_new_folder_with_retired_seeds_and_keys_that_rotate(processes, folder):
+    settings = {"CASINO_RATE_LIMITS": "off", "CASINO_SIMULATED_ROUNDS": 1000}
+    old, new = (bare_environment(CASINO_DATA=folder / name, **settings) for name in ("old", "new"))
+    up, url = processes.up(env=old)
+    operator = Caller(run("operator-key", "crm", env=old).stdout.strip(), server=url)
+    of_player = (
+        f"operator/players/{operator.post('operator/players', {'external_id': 'a', 'date_of_birth': ADULT})['id']}"
+    )
+    operator.post(f"{of_player}/credits", {"amount": 10**7, "reason": str(uuid4())})
+    player = Caller(operator.post(f"{of_player}/sessions")["token"], server=url)
+    while (bonus := player.bet(50, "fruit-fiesta", wait=10))["status"] == "settled":
+        pass
+    first_key = re.search(r"Public key: (\w+)", run("checkpoint", env=old).stdout)[1]
+    assert run("backup", file := folder / "backup.tar", env=old).returncode == 0
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert "already there" in run("backup", file, env=old).stderr
+    assert "Stop them first" in run("rotate-keys", env=old).stderr
+
+    def finish():
+        player.post(f"rounds/{bonus['id']}/pick", {"choice": 1}, wait=10)
+        return player.post(f"rounds/{bonus['id']}/spins", {"through": 100}, wait=10)
+
+    finished = finish()
+    shown = {player.post("seeds/rotate")["revealed"]["server_seed_hash"] for _ in range(2)}
+    up.terminate(), up.wait()
+
+    assert "already holds a casino" in run("restore", file, env=old).stderr
+    (folder / "cut.tar").write_bytes(file.read_bytes()[:20_000])
+    assert "not a whole backup" in run("restore", folder / "cut.tar", env=new).stderr
+    restored = run("restore", file, env=new)
+    assert restored.returncode == 0, restored.stderr
+    second_key = re.search(r"public key: (\w+)", run("rotate-keys", env=new).stdout)[1]
+    assert (run("audit", env=new).returncode, first_key == second_key) == (0, False)
+
+    _, player.server = processes.up(env=new)
+    assert player.bet(wait=10)["fairness"]["server_seed_hash"] not in shown
+    assert player.get("seeds")["next_server_seed_hash"] not in shown
+    assert (finish()["outcome"], finish()["status"]) == (finished["outcome"], "settled")
+    eventually(lambda: player.get(f"rounds/{bonus['id']}")["fairness"]["server_seed"])
+    run("checkpoint", env=new)
+    assert run("audit", env=new).returncode == 0
+    (folder / "rounds.json").write_text(json.dumps(player.get("rounds/export").body))
+    assert (
+        run("verify", folder / "rounds.json", f"--public-key={first_key}", f"--public-key={second_key}").returncode == 0
+    )
