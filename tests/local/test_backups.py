@@ -23,7 +23,8 @@ def test_a_backup_restores_into_a_new_folder_with_retired_seeds_and_keys_that_ro
     while (bonus := player.bet(50, "fruit-fiesta", wait=10))["status"] == "settled":
         pass
     first_key = re.search(r"Public key: (\w+)", run("checkpoint", env=old).stdout)[1]
-    assert run("backup", file := folder / "backup.tar", env=old).returncode == 0
+    file = folder / "backup.tar"
+    assert run("backup", file, env=old).returncode == 0
     assert file.stat().st_mode & 0o777 == 0o600
     assert "already there" in run("backup", file, env=old).stderr
     assert "Stop them first" in run("rotate-keys", env=old).stderr

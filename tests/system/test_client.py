@@ -180,7 +180,7 @@ def test_all_four_bonus_games_are_played_and_practice_moves_no_coin(page, url, p
         for room in ("practice", "game"):
             rounds = RoundRow.objects.count()
             page.goto(f"{url}#/{room}/{spot}")
-            expect(page.get_by_text("Practice room")).to_have_count(room == "practice")
+            expect(page.get_by_text("Practice room")).to_have_count(int(room == "practice"))
             expect(page.locator(".wheel .options")).to_have_count(0)
             cover_every_spot(page)
             page.get_by_role("button", name="Spin", exact=True).click()
