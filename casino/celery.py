@@ -5,6 +5,7 @@ import os
 from celery import Celery, signals
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")  # Django's checks would load every view into every worker
 
 from django.conf import settings
 

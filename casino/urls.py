@@ -9,7 +9,10 @@ from django.views.generic import RedirectView, TemplateView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from casino.api import problems
+from casino.backoffice import pages
 from casino.client import rules_pages
+
+pages.register_all()
 
 urlpatterns = [
     path("api/v1/", include("casino.api.urls")),
