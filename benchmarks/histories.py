@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from games.engines.keno.maths import results
 from numpy.typing import NDArray
 
 from games.engines import playing
@@ -124,6 +125,31 @@ class Game:
         )
         bets = {bet.bet: Sums(rounds, *row) for bet, row in zip(self.ruleset.sheet.bets, sums.tolist(), strict=True)}
         return Sample(rounds, bets, dict(zip(self.labels, map(int, counts), strict=True)))
+
+
+class Keno:
+    """Its bets are played equally often, each from the exact chances of its hits."""
+
+    def __init__(self, ruleset: Ruleset) -> None:
+        rules, allowed = ruleset.rules, ruleset.stakes.allowed
+        self._numbers, self._stakes = rules.numbers, np.array([allowed[0], 10 * allowed[0], allowed[-1]])[:, None]
+        rows = {f"{risk}/{len(row) - 1}": row for risk, table in rules.risks.items() for row in table}
+        self._bets = {bet: np.array(results(rules, len(row) - 1, row), dtype=float).T for bet, row in rows.items()}
+
+    def looks(self, random: np.random.Generator, rounds: int) -> Iterator[tuple[Sample, int]]:
+        sample, balls = Sample(bets={bet: Sums() for bet in self._bets}), np.zeros(self._numbers, dtype=int)
+        while sample.rounds < rounds:
+            more = min(next_look(sample.rounds), rounds) - sample.rounds
+            shares = random.multinomial(more, [1 / len(self._bets)] * len(self._bets))
+            for (bet, (chances, pays)), count in zip(self._bets.items(), shares, strict=True):
+                played = random.multinomial(count, np.outer(STAKE_MIX, chances).ravel()).reshape(3, -1)
+                won, sums = self._stakes * pays / self._stakes, sample.bets[bet]
+                sums.rounds += int(count)
+                sums.total += float((played * won).sum())
+                sums.squares += float((played * won * won).sum())
+            balls += random.multinomial(more, [1 / self._numbers] * self._numbers)
+            sample.rounds, sample.seen = sample.rounds + more, {str(n): int(count) for n, count in enumerate(balls, 1)}
+            yield sample, 0
 
 
 def _wins(bet: str, pool: Pool, mean: float) -> Wins:

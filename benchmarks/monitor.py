@@ -39,14 +39,15 @@ def _study(file: str) -> tuple[str, set[int]]:
     rules = ruleset.check(json.loads((files("games") / "shipped" / file).read_bytes()))
     is_slot = rules.engine.kind == "slots"
     judge = Judge(rules, simulate(rules, range(SIMULATED_ROUNDS)) if is_slot else None)
-    game = histories.Game(rules, histories.play(rules, range(POOL_ROUNDS)))
+    is_keno = rules.engine.kind == "keno"
+    game = histories.Keno(rules) if is_keno else histories.Game(rules, histories.play(rules, range(POOL_ROUNDS)))
 
     def random(seed: int) -> np.random.Generator:
         return np.random.default_rng([seed, int(rules.hash[:8], 16)])
 
     alarmed = {seed for seed in range(HISTORIES) if _first_alarm(judge, game.looks(random(seed), ROUNDS))}
     line = f"{rules.slug}: {len(alarmed)} false alarms"
-    if rules.engine.kind == "bingo":
+    if isinstance(game, histories.Keno) or rules.engine.kind == "bingo":
         return line, alarmed
     caught = []
     for seed in range(FAULTY_HISTORIES):

@@ -16,7 +16,7 @@ from games.rounds.queries import placed_during
 from ledger.models import Kind
 from verification.models import CoinDay, GameDay, PlayerDay
 
-PAGE = 500
+PAGE = 100
 
 Rows = Iterator[tuple[object, ...]]
 

@@ -69,11 +69,15 @@ def second_factor_page(request: HttpRequest) -> HttpResponse:
     }
     if not second_factor.device_of(user):
         if request.method == "POST":
-            if second_factor.confirm(user=user, code=request.POST.get("code", "")[:16], now=timezone.now()):
+            rates.count("failed sign-ins", ("staff", user.username))
+            knows_password = user.check_password(request.POST.get("password", ""))
+            if knows_password and second_factor.confirm(
+                user=user, code=request.POST.get("code", "")[:16], now=timezone.now()
+            ):
                 request.session[access.DEVICE] = second_factor.device_of(user)
                 messages.success(request, "From now on, signing in takes a code too.")
                 return redirect("admin:index")
-            messages.error(request, _WRONG_CODE)
+            messages.error(request, "The password or the code was wrong. Scan this new key, and try again.")
         device = second_factor.begin(user)
         picture = segno.make(device.config_url).svg_data_uri(scale=4, light="white")
         context |= {"picture": picture, "secret": b32encode(device.bin_key).decode()}

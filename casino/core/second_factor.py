@@ -16,10 +16,9 @@ def device_of(user: User) -> int | None:
 
 
 def begin(user: User) -> TOTPDevice:
-    """The secret to show, which counts for nothing until a code confirms it."""
-    return TOTPDevice.objects.filter(user=user, confirmed=False).first() or TOTPDevice.objects.create(
-        user=user, name="app", confirmed=False
-    )
+    """A new secret to show, which counts for nothing until a code confirms it. It replaces any shown before."""
+    TOTPDevice.objects.filter(user=user, confirmed=False).delete()
+    return TOTPDevice.objects.create(user=user, name="app", confirmed=False)
 
 
 def confirm(*, user: User, code: str, now: datetime) -> bool:

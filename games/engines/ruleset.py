@@ -8,13 +8,15 @@ from functools import cached_property
 from typing import Any
 
 from casino.core.documents import MAX_INTEGER, digest, quote
-from games.engines import bingo, slots, wheel
+from games.engines import bingo, keno, slots, wheel
 from games.engines.contract import Engine
 from games.engines.reading import Node, Problem
 from games.engines.sheet import Sheet
 from games.engines.stakes import Stakes, read_stakes
 
-ENGINES: dict[str, Engine[Any, Any]] = {engine.kind: engine for engine in (bingo.ENGINE, slots.ENGINE, wheel.ENGINE)}
+ENGINES: dict[str, Engine[Any, Any]] = {
+    engine.kind: engine for engine in (bingo.ENGINE, slots.ENGINE, wheel.ENGINE, keno.ENGINE)
+}
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,49}")
 MOST_MEBIBYTES = 1

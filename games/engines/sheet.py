@@ -1,5 +1,6 @@
 """What an engine says of a game: its PAR sheet of exact figures, and its rules in words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -21,6 +22,22 @@ class BetReturn:
     variance: Fraction | None
     top_award: TopAward | None = None
     mean_bonus: Fraction = Fraction()  # what it pays, on average, in a round that stops for its player
+
+    @classmethod
+    def of(cls, bet: str, results: Sequence[tuple[Fraction, Fraction]]) -> "BetReturn":
+        """For a bet with no cap, from each result's chance and what it pays in stakes."""
+        rtp, highest = (
+            sum((chance * pays for chance, pays in results), Fraction()),
+            max(p for chance, p in results if chance),
+        )
+        return cls(
+            bet,
+            rtp,
+            cap_cost=Fraction(),
+            hit_rate=sum((chance for chance, pays in results if pays), Fraction()),
+            variance=sum((chance * (pays - rtp) ** 2 for chance, pays in results), Fraction()),
+            top_award=TopAward(highest, sum((chance for chance, pays in results if pays == highest), Fraction())),
+        )
 
     @property
     def net_return(self) -> Fraction:

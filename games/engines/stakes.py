@@ -30,6 +30,13 @@ class Stakes:
         # Stakes rise in equal steps, so the first two speak for all.
         return next((stake for stake in self.allowed[:2] if (stake * per_coin).denominator != 1), None)
 
+    def check_pay100(self, payouts: Node) -> None:
+        """Of a list that has been read, with a payout for each 100 staked."""
+        for pay100 in payouts.sound_items():
+            if stake := self.fractional(Fraction(pay100.value, 100)):
+                paid = stake * pay100.value / 100
+                pay100.report(f"Every payout must be a whole number, but a stake of {stake} would pay {paid}.")
+
 
 def read_stakes(node: Node) -> Stakes:
     node.fields("min", "max", "step")
@@ -39,8 +46,8 @@ def read_stakes(node: Node) -> Stakes:
     return stakes
 
 
-def read_single_stake(stakes: Stakes, bet: Node) -> int:
-    """The stake of a bet that holds nothing else."""
-    bet.fields("stake")
+def read_single_stake(stakes: Stakes, bet: Node, *others: str) -> int:
+    """The stake of a bet that holds only that and these other fields."""
+    bet.fields("stake", *others)
     stake = bet["stake"].integer(-MAX_INTEGER)
     return stakes.check(stake) if bet.sound else stake

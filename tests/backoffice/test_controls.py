@@ -157,10 +157,9 @@ def test_a_second_factor_once_required_must_be_set_up_and_then_given(boss):
     boss.post(f"{HOUSE}save/", REASON | {"welcome_coins": 1, "daily_coins": 1, "second_factor_required": "on"})
     assert lands_on(desk) == lands_on(boss) == "/admin/second-factor/"
     key = b32decode(secret_in(desk.get("/admin/second-factor/").text))
-    desk.post("/admin/second-factor/", {"code": "wrong"})
-    assert lands_on(desk) == "/admin/second-factor/"
-    TOTPDevice.objects.update(throttling_failure_count=0)
-    desk.post("/admin/second-factor/", {"code": (used := f"{totp(key):06}")})
+    again = desk.post("/admin/second-factor/", {"code": f"{totp(key):06}", "password": "wrong"})
+    key = b32decode(secret_in(again.text))
+    desk.post("/admin/second-factor/", {"code": (used := f"{totp(key):06}"), "password": password})
     assert (lands_on(desk), lands_on(elsewhere)) == ("/admin/players/player/", "/admin/login/")
 
     assert lands_on(sign_in()) == lands_on(sign_in(used)) == "/admin/login/"

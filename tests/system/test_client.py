@@ -96,9 +96,9 @@ def test_a_newcomer_signs_up_on_a_phone_and_plays_bingo_by_keyboard(page, url):
     page.get_by_role("link", name="Check this round").click()
     page.get_by_role("button", name="Rotate my seeds").click()
     expect(page.get_by_text("This round is right")).to_be_visible()
-    expect(page.get_by_text("It saw the commitment before")).to_be_visible()
+    expect(page.get_by_text("this browser noted before betting")).to_be_visible()
 
-    for path in ("game/golden-tiger", "game/money-wheel", "history", "limits", "fairness", "account", ""):
+    for path in ("game/golden-tiger", "game/money-wheel", "game/keno", "history", "limits", "fairness", "account", ""):
         page.goto(f"{url}#/{path}")
         page.wait_for_load_state("networkidle")
         expect(page.locator("main h1")).to_be_visible()
@@ -120,6 +120,20 @@ def test_it_rotates_before_betting_on_any_pair_that_it_did_not_start(page, url, 
             seeds = expect_result(page, player)["fairness"]
             assert (seeds["server_seed_hash"], seeds["nonce"]) == (foreign["next_server_seed_hash"], nonce)
             assert seeds["client_seed"] != foreign["client_seed"]
+
+
+def test_keno_is_played_and_recomputed(page, url, player):
+    enter(page, url, player, "game/keno")
+    page.get_by_label("Risk").select_option("high")
+    for number in ("40", "3", "17"):
+        page.get_by_role("button", name=number, exact=True).click()
+    page.get_by_role("button", name="Draw").click()
+    round_ = expect_result(page, player)
+    assert round_["selection"] == {"numbers": [40, 3, 17], "risk": "high"}
+    expect(page.locator(".keno .drawn")).to_have_text(list(map(str, sorted(round_["outcome"]["balls"]))))
+    page.get_by_role("link", name="Check this round").click()
+    page.get_by_role("button", name="Rotate my seeds").click()
+    expect(page.get_by_text("This round is right")).to_be_visible()
 
 
 def test_a_lost_answer_is_asked_for_again_with_the_same_key(page, url, player):
@@ -229,6 +243,21 @@ def test_a_tampered_round_fails_on_the_fairness_page_which_never_asks_the_server
     expect(page.get_by_text("This round is wrong")).to_be_visible()
     expect(page.locator(".checks .error")).to_have_text(["✗ Not so: The outcome follows from the seeds"])
     assert set(asked) == {"GET"}
+
+
+@pytest.mark.parametrize("swap", [{"nonce": 7}, {"client_seed": "the house's"}])
+def test_a_round_played_on_other_seeds_than_were_shown_is_wrong_though_it_recomputes(page, url, player, swap):
+    enter(page, url, player, "game/bingo")
+    page.get_by_role("button", name="Buy a card").click()
+    round_id = expect_result(page, player)["id"]
+    player.post("seeds/rotate")
+    round_ = player.get(f"rounds/{round_id}").body
+    seeds = round_["fairness"] | swap
+    outcome = player.post("verify", {"game": "bingo", "rules_version": 1, "stake": 10, **seeds})["outcome"]
+    forged = round_ | {"fairness": seeds, "outcome": outcome, "payout": outcome["payout"]}
+    page.route(f"**/rounds/{round_id}", lambda route: route.fulfill(json=forged))
+    page.get_by_role("link", name="Check this round").click()
+    expect(page.locator(".checks .error")).to_have_text([re.compile("noted before betting")])
 
 
 def test_the_reminder_comes_and_an_ended_session_asks_to_sign_in(page, url, player, superuser):

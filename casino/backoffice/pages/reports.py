@@ -20,7 +20,7 @@ from casino.core.refusals import Invalid
 from verification.models import PlayerDay
 from verification.reports import REPORTS, Report
 
-ROWS_SHOWN = 100
+ROWS_SHOWN = 50
 
 
 @admin.register(PlayerDay)

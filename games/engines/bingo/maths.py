@@ -7,7 +7,7 @@ from itertools import combinations
 from math import comb
 
 from games.engines.bingo.rules import FREE_CELL, LINES, NUMBERS, Rules, lines_label
-from games.engines.sheet import BetReturn, Breakdown, Row, Sheet, TopAward
+from games.engines.sheet import BetReturn, Breakdown, Row, Sheet
 
 
 @cache
@@ -25,16 +25,8 @@ def line_chances(rules: Rules) -> dict[str, Fraction]:
 
 def sheet(rules: Rules) -> Sheet:
     results = _results(rules)
-    rtp = sum((chance * pays for chance, pays in results), Fraction())
-    hit_rate = sum((chance for chance, pays in results if pays), Fraction())
-    variance = sum((chance * (pays - rtp) ** 2 for chance, pays in results), Fraction())
     rows = (Row(str(lines), chance, pays, chance * pays) for lines, (chance, pays) in enumerate(results))
-    highest = most_paid(rules)
-    top_award = TopAward(highest, sum((chance for chance, pays in results if pays == highest), Fraction()))
-    return Sheet(
-        bets=(BetReturn("stake", rtp, cap_cost=Fraction(), hit_rate=hit_rate, variance=variance, top_award=top_award),),
-        breakdowns=(Breakdown("Lines", tuple(rows)),),
-    )
+    return Sheet((BetReturn.of("stake", results),), (Breakdown("Lines", tuple(rows)),))
 
 
 def most_paid(rules: Rules) -> Fraction:

@@ -1,7 +1,6 @@
 """The bingo card, and what a bingo rules document says."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 
 from games.engines.reading import Node
 from games.engines.stakes import Stakes
@@ -38,10 +37,5 @@ def read(node: Node, stakes: Stakes) -> Rules:
 
 
 def check(rules: Rules, node: Node) -> None:
-    if not node["stake"].sound:
-        return
-    for index, pay100 in enumerate(rules.pay100):
-        if stake := rules.stakes.fractional(Fraction(pay100, 100)):
-            node["pay100"][index].report(
-                f"Every payout must be a whole number, but a stake of {stake} would pay {stake * pay100 / 100}."
-            )
+    if node["stake"].sound:
+        rules.stakes.check_pay100(node["pay100"])

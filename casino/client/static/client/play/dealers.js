@@ -1,12 +1,19 @@
 // Where a room gets its rounds. Both dealers answer with a round as far as it has got.
 
 import * as api from "./api.js";
-import { requireOwnPair } from "./seeds.js";
+import { refresh } from "./player.js";
+import { noteBet, ownPair } from "./seeds.js";
 
-export const realDealer = (game) => ({
-  async bet(bet, more = {}) {
-    await requireOwnPair();
-    return api.postOnce("rounds", { game: game.slug, rules_version: game.version, ...bet, ...more });
+export const realDealer = (game, signal) => ({
+  // `spin` is the table's, for a live bet.
+  async bet(bet, spin) {
+    const seeds = await ownPair();
+    signal.throwIfAborted();
+    const asked = { game: game.slug, rules_version: game.version, ...bet, table_spin: spin?.spin };
+    const round = await api.postOnce("rounds", asked);
+    noteBet(round, { ...asked, rules_hash: game.rules_hash }, spin?.fairness ?? seeds);
+    if (signal.aborted) await refresh(); // it was on its way when the player left
+    return round;
   },
   wait: (round) => api.get(`rounds/${round.id}`, { Prefer: "wait=5" }),
   pick: (round, choice) => step(round, "pick", { choice }),

@@ -15,6 +15,7 @@ import { complain, link } from "./ui.js";
 // A page is given its <main>, a signal for when the player leaves it, and the rest of the address.
 const FOR_ANYONE = { "": lobby, "sign-in": signIn, practice: practiceRoom, fairness };
 const FOR_PLAYERS = { game: room, table: liveTable, history, limits, account };
+const ROOMS = ["game", "table", "practice"];
 const MENU = { "": "Games", history: "History", fairness: "Fairness", limits: "Limits", account: "Account" };
 
 let visit = new AbortController();
@@ -36,7 +37,7 @@ async function show() {
     document.querySelector("main").replaceWith(main);
     main.focus();
     const pages = { ...FOR_ANYONE, ...FOR_PLAYERS };
-    const page = !Object.hasOwn(pages, name) ? lobby : name in FOR_PLAYERS && !me ? signIn : pages[name];
+    const page = !Object.hasOwn(pages, name) || (ROOMS.includes(name) && !argument) ? lobby : name in FOR_PLAYERS && !me ? signIn : pages[name];
     await page(main, signal, argument && encodeURIComponent(argument));
   } catch (error) {
     complain(document.querySelector("main").appendChild(element("p", { role: "alert" })), error);

@@ -1,18 +1,36 @@
 // This client bets only on a seed pair that it started itself, with a client seed that the server could not foresee.
 
+import { canonical } from "../fairness/stream.js";
 import * as api from "./api.js";
 import { me } from "./player.js";
 import { link } from "./ui.js";
 
-const key = () => `evenhand.pairs.${me.id}`;
-const ownPairs = () => JSON.parse(localStorage.getItem(key()) ?? "{}"); // client seeds, by commitment
+// This browser's own notes, which the server cannot change: client seeds by commitment, and its latest bets by round.
+const notes = (name) => JSON.parse(localStorage.getItem(`evenhand.${name}.${me.id}`) ?? "{}");
+function note(name, key, value) {
+  const latest = Object.fromEntries(Object.entries(notes(name)).slice(-1000));
+  localStorage.setItem(`evenhand.${name}.${me.id}`, JSON.stringify({ ...latest, [key]: value }));
+}
 
-export const startedHere = ({ server_seed_hash, client_seed }) => ownPairs()[server_seed_hash] === client_seed;
+export const startedHere = ({ server_seed_hash, client_seed }) => notes("pairs")[server_seed_hash] === client_seed;
 
-// The server could have rotated since the last bet, so ask before each.
-export async function requireOwnPair() {
+// The seeds of the next bet. The server could have rotated since the last, so ask before each.
+export async function ownPair() {
   const current = await api.get("seeds");
-  if (!startedHere(current)) await rotate(current);
+  return startedHere(current) ? current : (await rotate(current)).current;
+}
+
+const placed = (round, seeds) => canonical([round.rules_hash, round.bets ?? round.stake, round.selection ?? null,
+  seeds.server_seed_hash, seeds.nonce, round.table_spin ? null : seeds.client_seed]);
+
+// `asked` and `seeds` are as they were before the bet was sent, so that an answer on any others shows.
+export const noteBet = (round, asked, seeds) => note("bets", round.id, placed(asked, seeds));
+
+// Undefined where this browser has no note to compare with.
+export function isAsPlaced(round) {
+  const [bet, clientSeed] = [notes("bets")[round.id], notes("pairs")[round.fairness.server_seed_hash]];
+  if (bet) return bet === placed(round, round.fairness);
+  return clientSeed !== undefined && clientSeed !== round.fairness.client_seed ? false : undefined;
 }
 
 export async function rotate(current, clientSeed = api.randomHex(16)) {
@@ -23,8 +41,7 @@ export async function rotate(current, clientSeed = api.randomHex(16)) {
   if (committed !== current.next_server_seed_hash || taken !== clientSeed) {
     throw new Error("The new seeds are not the ones that were announced, so nothing was bet on them. Try again.");
   }
-  const latest = Object.entries(ownPairs()).slice(-200);
-  localStorage.setItem(key(), JSON.stringify({ ...Object.fromEntries(latest), [committed]: clientSeed }));
+  note("pairs", committed, clientSeed);
   return rotation;
 }
 

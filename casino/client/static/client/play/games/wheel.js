@@ -8,6 +8,7 @@ const SEALED = { prizes: null, stops: null, choice: null, prize: null };
 const OPTION_NAMES = { tiles: "Tile", board: "Pointer" };
 
 export const VERB = "Spin";
+export const BONUS_HINT = "Show me a bonus (any one: put chips on them all)";
 export const hasBonus = (rules) => rules.spots.some((spot) => spot.bonus);
 
 export function open({ rules }, signal) {
@@ -36,7 +37,9 @@ export function open({ rules }, signal) {
       wheel.replaceChildren(drawWheel(rules, outcome.stops.at(-1)), element("figcaption", {}, `Stopped on ${spotName(rules, spot.id)}`),
         element("ul", { class: "notes" }, ...notes(rules, outcome)));
       if (outcome.bonus) bonusPlace.replaceChildren(drawBonus(spot, SEALED));
+      if (outcome.bonus) bonusPlace.scrollIntoView({ block: "nearest" });
     }
+    if (!outcome.bonus) explain(outcome);
     if (!outcome.bonus?.prizes) return;
     if (!hasShownPrizes && !atOnce) {
       const { stops } = outcome.bonus;
@@ -45,6 +48,15 @@ export function open({ rules }, signal) {
     }
     hasShownPrizes = true;
     bonusPlace.replaceChildren(drawBonus(spot, outcome.bonus));
+    explain(outcome);
+  }
+
+  function explain({ bonus, boost, payout }) {
+    if (!payout) return;
+    const parts = [spot.odds && `odds of ${spot.odds}`, bonus && `the prize of ${bonus.prize}`].filter(Boolean).join(" and ");
+    const odds = (spot.odds + (bonus?.prize ?? 0)) * boost;
+    const paid = `${number(Math.min(odds, rules.max_odds))} to one${odds > rules.max_odds ? ", the most a spot pays" : ""}`;
+    wheel.querySelector(".notes").append(element("li", {}, `With ${parts}${boost > 1 ? `, times ${boost}` : ""}, it pays ${paid}.`));
   }
 
   return {

@@ -4,7 +4,7 @@ import { element } from "../../drawing/elements.js";
 import { check } from "../../fairness/check.js";
 import * as api from "../api.js";
 import { me } from "../player.js";
-import { rotate, startedHere } from "../seeds.js";
+import { isAsPlaced, rotate, startedHere } from "../seeds.js";
 import { field, form, link, number, panel } from "../ui.js";
 import { pagedRounds } from "./history.js";
 
@@ -13,7 +13,7 @@ const facts = (entries) => element("dl", {}, ...Object.entries(entries).flatMap(
 
 export async function fairness(main, _signal, roundId) {
   main.append(element("h1", {}, "Fairness"));
-  if (roundId && me) return main.append(await oneRound(roundId));
+  if (/^[0-9a-f-]{36}$/.test(roundId) && me) return main.append(await oneRound(roundId));
   main.append(element("p", {}, "Each round follows from a server seed, committed to beforehand, and a client seed made in this browser. "
     + "Once the server seed is revealed, this page recomputes the round by itself."));
   if (me) main.append(await yourSeeds(), panel("Your rounds", ...await pagedRounds()));
@@ -42,18 +42,16 @@ function anyRound() {
   const result = element("div", {});
   const text = element("label", { class: "wide" }, "A round's JSON, as the API gives it", element("textarea", { name: "text", rows: 4, required: true }));
   return panel("Check anyone's round", form("Check", [text], async (values) => {
-    const round = parsed(values.text);
-    if (!round?.fairness?.server_seed || !round.outcome) throw new Error("That is not a round with a revealed server seed.");
-    result.replaceChildren(await report(round));
+    result.replaceChildren();
+    try {
+      const round = JSON.parse(values.text.trim());
+      if (!round.fairness.server_seed) throw new TypeError();
+      result.replaceChildren(await report(round));
+    } catch (error) {
+      const isMalformed = [SyntaxError, TypeError, RangeError].some((kind) => error instanceof kind);
+      throw isMalformed ? new Error("That is not a whole round with a revealed server seed.") : error;
+    }
   }), result);
-}
-
-function parsed(text) {
-  try {
-    return JSON.parse(text.trim());
-  } catch {
-    return null;
-  }
 }
 
 async function report(round, seal) {
@@ -68,12 +66,14 @@ async function report(round, seal) {
 async function recomputed(round, rules, seal) {
   if (!crypto.subtle) throw new Error("A browser offers WebCrypto only over HTTPS, or on localhost.");
   const { outcome, checks } = await check(round, rules, seal);
+  const asPlaced = me ? isAsPlaced(round) : undefined;
+  if (asPlaced !== undefined) checks.push(["The bet, rules, seeds and nonce are those that this browser noted before betting", asPlaced]);
   const holds = checks.every(([, passed]) => passed);
   const verdict = panel(holds ? "This round is right" : "This round is wrong",
     element("ul", { class: "checks" }, ...checks.map(([claim, passed]) =>
       element("li", { class: passed ? "passed" : "error" }, `${passed ? "✓" : "✗ Not so:"} ${claim}`))),
     element("p", {}, "Below is the round as this browser computed it.",
-      me && startedHere(round.fairness) && " It saw the commitment before it chose the client seed."));
+      asPlaced === undefined && " It did not place this bet, so it takes the server's word for which seeds were committed."));
   return { outcome, verdict };
 }
 

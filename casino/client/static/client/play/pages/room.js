@@ -20,12 +20,12 @@ async function enter(main, signal, slug, isPractice) {
   const kind = await import(`../games/${game.kind}.js`);
   const [view, message] = [kind.open(game, signal), element("p", { role: "status" })];
   const wantsBonus = () => Boolean(controls.elements.bonus?.checked);
-  const dealer = isPractice ? practiceDealer(game, kind.upTo, wantsBonus) : realDealer(game);
+  const dealer = isPractice ? practiceDealer(game, kind.upTo, wantsBonus) : realDealer(game, signal);
   const stop = element("button", { type: "button", class: "quiet", hidden: true, onclick: () => (roundsLeft = 0) }, "Stop autoplay");
   const go = element("button", {}, kind.VERB);
   const fields = element("fieldset", {}, ...view.controls,
     kind.HAS_AUTOPLAY && select("Autoplay", "rounds", [[1, "Off"], ...[10, 25, 50].map((count) => [count, `${count} spins`])]),
-    isPractice && kind.hasBonus?.(game.rules) && field("Show me a bonus", { name: "bonus", type: "checkbox" }), go);
+    isPractice && kind.hasBonus?.(game.rules) && field(kind.BONUS_HINT ?? "Show me a bonus", { name: "bonus", type: "checkbox" }), go);
   const controls = element("form", { class: "controls", onsubmit }, fields, stop);
   let roundsLeft = 0;
 
@@ -44,6 +44,7 @@ async function enter(main, signal, slug, isPractice) {
       say(message, "");
       const round = await dealer.bet(bet);
       view.reset();
+      view.stage.scrollIntoView({ block: "nearest" });
       await follow(round);
       if (roundsLeft > 0) await beat(700, signal);
     }

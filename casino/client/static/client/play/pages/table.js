@@ -14,7 +14,7 @@ const PHASES = { betting: "Place your bets", spinning: "No more bets", picking: 
 export async function liveTable(main, signal, slug) {
   let spin = await api.get(`tables/${slug}`);
   const game = await api.get(`games/${slug}/versions/${spin.rules_version}`);
-  const [view, dealer] = [wheel.open(game, signal), realDealer(game)];
+  const [view, dealer] = [wheel.open(game, signal), realDealer(game, signal)];
   const [clock, message, past] = [element("h2", {}), element("p", { role: "status" }), element("ol", { class: "past", "aria-label": "Latest spins" })];
   const go = element("button", {}, "Place bet");
   let round = me.open_rounds.find((each) => each.game === slug && each.table_spin === spin.spin);
@@ -26,7 +26,7 @@ export async function liveTable(main, signal, slug) {
   }
 
   async function place() {
-    round = await dealer.bet(view.bet(), { table_spin: spin.spin });
+    round = await dealer.bet(view.bet(), spin);
     showBalance(round.balance);
     say(message, `Your ${number(round.stake)} coins are on spin ${round.table_spin}.`);
     showPhase();
@@ -37,6 +37,7 @@ export async function liveTable(main, signal, slug) {
     const isClosed = spin.phase === "settled" && !spin.table_open;
     clock.replaceChildren(isClosed ? "This table is closed" : `Spin ${spin.spin}. ${PHASES[spin.phase]}: ${seconds} s`);
     go.disabled = spin.phase !== "betting" || round?.table_spin === spin.spin;
+    go.replaceChildren(go.disabled ? "Place bet" : `Place bet (${seconds} s)`);
   }
 
   // From the draw to the payout, while the loop below keeps `spin` current.
@@ -45,6 +46,7 @@ export async function liveTable(main, signal, slug) {
     let mine = round?.table_spin === which ? round : null;
     const isOver = () => spin.spin !== which || spin.phase === "settled";
     view.reset();
+    if (mine) view.stage.scrollIntoView({ block: "nearest" });
     await view.show(outcome);
     while (mine ? mine.status !== "settled" : !isOver()) {
       if (mine?.status === "awaiting_pick" && !isOver()) mine = await choose(mine, isOver);

@@ -1,0 +1,24 @@
+"""Keno: the player picks numbers and a risk, and is paid for how many of them are drawn."""
+
+from games.engines.contract import Engine, Frequencies
+from games.engines.keno import guide, maths, play, rules
+
+ENGINE = Engine(
+    kind="keno",
+    fields=rules.FIELDS,
+    event_types=(play.NumbersDrawn,),
+    outcome_type=play.KenoOutcome,
+    read_rules=rules.read,
+    check_rules=rules.check,
+    priced_by=rules.FIELDS,
+    sheet=maths.sheet,
+    most_paid=maths.most_paid,
+    frequencies=Frequencies("First balls", maths.ball_chances, play.first_ball),
+    guide=guide.topics,
+    start=play.start,
+    decide=play.decide,
+    evolve=play.evolve,
+    outcome=play.outcome,
+    split=play.split,
+    every_bet=play.every_bet,
+)
