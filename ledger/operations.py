@@ -8,7 +8,7 @@ from uuid import UUID
 from casino.core.documents import MAX_INTEGER
 from casino.core.ids import new_id
 from casino.core.refusals import InsufficientFunds, Invalid
-from casino.core.sql import Statement, nothing, recordset
+from casino.core.sql import Statement, array, nothing, recordset
 from ledger.models import House, Kind, Wallet
 from ledger.totals import Totals
 
@@ -67,7 +67,7 @@ def locking(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Stateme
     they were before the wait. Whoever holds a wallet must not go on to lock an existing round.
     """
     sql = _LOCK + " SKIP LOCKED" * skip_busy
-    return Statement(sql, list(wallet_ids), then=lambda rows: {row[0]: Totals(*row) for row in rows})
+    return Statement(sql, array(wallet_ids), then=lambda rows: {row[0]: Totals(*row) for row in rows})
 
 
 def post(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> None:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from msgspec.structs import replace
 
-from casino.core.sql import run
+from casino.core.sql import array, run
 from games.rounds import store
 from games.rounds.events import Record
 from games.rounds.runner import POSTPONEMENT
@@ -87,7 +87,7 @@ def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
 
 def transfers_of(round_ids: Sequence[UUID]) -> defaultdict[UUID, Moved]:
     moved: defaultdict[UUID, Moved] = defaultdict(dict)
-    for round_id, kind, wallet, amount in run(_MOVED, list(round_ids)):
+    for round_id, kind, wallet, amount in run(_MOVED, array(round_ids)):
         # Added up, since whoever can write a second one can also drop the constraint against it.
         moved[round_id][kind] = wallet, amount + moved[round_id].get(kind, (wallet, 0))[1]
     return moved

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
-from casino.core.sql import run
+from casino.core.sql import array, run
 from ledger.models import Transfer, Wallet
 from ledger.totals import Totals
 from verification.findings import Finding, differing
@@ -70,11 +70,11 @@ _WALLETS = f"""
 
 
 def entries(transfer_ids: Collection[UUID]) -> list[Entry]:
-    return [Entry(*row) for row in run(_ENTRIES, list(transfer_ids))]
+    return [Entry(*row) for row in run(_ENTRIES, array(transfer_ids))]
 
 
 def check_entries(found: Collection[Entry]) -> Iterator[Finding]:
-    rows = run(_BEFORE, [entry.wallet_id for entry in found], [entry.seq for entry in found])
+    rows = run(_BEFORE, array(entry.wallet_id for entry in found), [entry.seq for entry in found])
     for entry, before in zip(found, rows, strict=True):
         if finding := _step(_totals(entry.wallet_id, before), entry)[1]:
             yield finding
@@ -82,7 +82,7 @@ def check_entries(found: Collection[Entry]) -> Iterator[Finding]:
 
 def check_wallets(wallet_ids: Collection[UUID]) -> Iterator[Finding]:
     width = len(fields(Totals))
-    for row in run(_WALLETS, list(wallet_ids)):
+    for row in run(_WALLETS, array(wallet_ids)):
         yield from _compare(_totals(row[0], row[width:]), Totals(*row[:width]))
 
 

@@ -1,8 +1,8 @@
 """What happens around every request: its id, log line and timing, and the API's way past the admin's middleware."""
 
 import logging
+import random
 import re
-import secrets
 import time
 from collections.abc import Callable
 
@@ -26,7 +26,7 @@ _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 def observed(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         given, started = _REQUEST_ID.fullmatch(request.META.get("HTTP_X_REQUEST_ID", "")), time.monotonic()
-        request_id = given[0] if given else secrets.token_hex(8)
+        request_id = given[0] if given else f"{random.getrandbits(64):016x}"
         outside = logs.facts.set({"request_id": request_id})
         try:
             response = get_response(request)

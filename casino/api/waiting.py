@@ -36,8 +36,8 @@ class Patience:
                 while True:
                     release_connection()
                     summary = round_.summary
-                    listener.wait(summary.id, seq=summary.seq, read_at=self._read_at, until=self._until)
-                    shown = self._read(round_)
+                    news = listener.wait(summary.id, seq=summary.seq, read_at=self._read_at, until=self._until)
+                    shown = (news and news.told_to(round_)) or self._read(round_)
                     if not self._worth_waiting(round_ := shown.round):
                         return shown
             finally:

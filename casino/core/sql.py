@@ -6,8 +6,9 @@ holder wrote. psycopg's own pipeline flushes after every statement, so this uses
 """
 
 import select
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
+from uuid import UUID
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -53,6 +54,11 @@ def run(sql: str, *parameters: object) -> Rows:
 def recordset(rows: Sequence[object]) -> str:
     """Objects as one parameter for `json_populate_recordset`: any number of rows, one prepared statement."""
     return msgspec.json.encode(rows).decode()
+
+
+def array(ids: Iterable[UUID]) -> str:
+    """As one parameter. psycopg would take a list too, but writes it slowly."""
+    return f"{{{','.join([each.hex for each in ids])}}}"
 
 
 def send(*statements: Statement[Any], commit: bool = False) -> None:

@@ -25,11 +25,12 @@ WINDOWS: dict[str, timedelta] = {
 COOLING_OFF = timedelta(hours=24)
 MOST_LOOKED_THROUGH = 200
 
-_WITH_STARTING_TOTALS = """
+_WINDOWS_IN_SQL = " ".join(f"WHEN '{name}' THEN interval '{24 * span.days} hours'" for name, span in WINDOWS.items())
+_WITH_STARTING_TOTALS = f"""
     SELECT asked.kind, asked.period, amount, pending_amount, pending_at, before.*
     FROM players_limitrow AS asked LEFT JOIN LATERAL (
         SELECT staked, won, minutes FROM ledger_transfer
-        WHERE wallet_id = $1 AND created_at <= ($3::timestamptz[])[array_position($2::text[], asked.period)]
+        WHERE wallet_id = $1 AND created_at <= $2::timestamptz - CASE asked.period {_WINDOWS_IN_SQL} END
         ORDER BY created_at DESC, seq DESC LIMIT 1
     ) AS before ON true
     WHERE player_id = $1 ORDER BY asked.kind, asked.period
@@ -77,10 +78,7 @@ def reading(player_id: UUID, now: datetime) -> Statement[list[_InForce]]:
             if (amount := pending_amount if pending_at and not pending else amount) is not None:
                 yield _InForce(kind, period, amount, pending, _running_total(kind, *(each or 0 for each in totals)))
 
-    starts = [now - window for window in WINDOWS.values()]
-    return Statement(
-        _WITH_STARTING_TOTALS, player_id, list(map(str, WINDOWS)), starts, then=lambda rows: list(in_force(rows))
-    )
+    return Statement(_WITH_STARTING_TOTALS, player_id, now, then=lambda rows: list(in_force(rows)))
 
 
 def require_room(limits: list[_InForce], wallet: Totals, stake: int, now: datetime) -> None:

@@ -3,24 +3,52 @@
 import threading
 import time
 from collections import OrderedDict, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from uuid import UUID
 
+import msgspec
 from redis import RedisError
 
 from casino.core import redis
-from games.rounds.state import Summary
+from games.rounds.events import Record
+from games.rounds.queries import Shown
+from games.rounds.state import Round
 
 CHANNEL = "casino:rounds"
-REMEMBERED = 10_000
+REMEMBERED = 2000
 PING_SECONDS = 5
 
 
-def announce(summaries: Sequence[Summary]) -> None:
-    if summaries:
+class News(msgspec.Struct, frozen=True, array_like=True):
+    """What a worker has just committed. With it, most answers need no read of their own."""
+
+    round: UUID
+    seq: int
+    balance: int
+    records: msgspec.Raw  # every process hears it, and only the one that waits reads these
+
+    def told_to(self, round_: Round) -> Shown | None:
+        """None unless they are exactly the events that follow those that the waiter has."""
+        for record in _read_records(self.records):
+            if not record.follows(round_.summary.head):
+                return None
+            round_ = round_.after(record, record.event())
+        return Shown(round_, self.balance, server_seed=None) if round_.summary.seq == self.seq else None
+
+
+_write = msgspec.msgpack.Encoder().encode
+_read_records, _read_news = msgspec.msgpack.Decoder(list[Record]).decode, msgspec.msgpack.Decoder(list[News]).decode
+
+
+def announce(rounds: Sequence[Round], balances: Mapping[UUID, int]) -> None:
+    news = [
+        News(each.summary.id, each.summary.seq, balances[each.summary.player_id], msgspec.Raw(_write(each.unsaved)))
+        for each in rounds
+    ]
+    if news:
         with suppress(RedisError):
-            redis.client().publish(CHANNEL, " ".join(f"{each.id.hex}:{each.seq}" for each in summaries))
+            redis.client().publish(CHANNEL, _write(news))
 
 
 class Listener:
@@ -30,28 +58,33 @@ class Listener:
         self._guard = threading.Lock()
         self._thread: threading.Thread | None = None
         self._subscribed_at = 0.0
-        self._heard: OrderedDict[str, int] = OrderedDict()
-        self._waiters: defaultdict[str, list[threading.Event]] = defaultdict(list)
+        self._heard: OrderedDict[UUID, News] = OrderedDict()
+        self._waiters: defaultdict[UUID, list[threading.Event]] = defaultdict(list)
 
-    def wait(self, round_id: UUID, *, seq: int, read_at: float, until: float) -> None:
+    def wait(self, round_id: UUID, *, seq: int, read_at: float, until: float) -> News | None:
         """Return when the round may have passed `seq`, or at `until`. Both times are `time.monotonic()`."""
-        key, moved = round_id.hex, threading.Event()
+        moved = threading.Event()
         with self._guard:
             if self._thread is None:
                 self._thread = threading.Thread(target=self._listen, name="answers", daemon=True)
                 self._thread.start()
-            if self._heard.get(key, 0) > seq or self._subscribed_at > read_at:
-                return
-            self._waiters[key].append(moved)
+            if (news := self._news_after(round_id, seq)) or self._subscribed_at > read_at:
+                return news
+            self._waiters[round_id].append(moved)
         moved.wait(until - time.monotonic())
         with self._guard:
-            self._waiters[key].remove(moved)
-            if not self._waiters[key]:
-                del self._waiters[key]
+            self._waiters[round_id].remove(moved)
+            if not self._waiters[round_id]:
+                del self._waiters[round_id]
+            return self._news_after(round_id, seq)
+
+    def _news_after(self, round_id: UUID, seq: int) -> News | None:
+        news = self._heard.get(round_id)
+        return news if news and news.seq > seq else None
 
     def _listen(self) -> None:
         while True:
-            with suppress(RedisError, OSError), redis.client().pubsub() as subscription:
+            with suppress(RedisError, OSError, msgspec.DecodeError), redis.client().pubsub() as subscription:
                 subscription.subscribe(CHANNEL)
                 while True:
                     message = subscription.get_message(timeout=PING_SECONDS)
@@ -60,14 +93,14 @@ class Listener:
                     elif message["type"] == "subscribe":
                         self._wake_all()
                     elif message["type"] == "message":
-                        self._wake(message["data"].decode())
+                        self._wake(_read_news(message["data"]))
             time.sleep(redis.TIMEOUT_SECONDS)
 
-    def _wake(self, announcement: str) -> None:
+    def _wake(self, announcement: list[News]) -> None:
         with self._guard:
-            for key, _, seq in (item.partition(":") for item in announcement.split()):
-                self._heard[key] = int(seq)
-                for moved in self._waiters.get(key, ()):
+            for news in announcement:
+                self._heard[news.round] = news
+                for moved in self._waiters.get(news.round, ()):
                     moved.set()
             while len(self._heard) > REMEMBERED:
                 self._heard.popitem(last=False)

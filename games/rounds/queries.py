@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
 
 from casino.core.ids import first_id, last_id
-from casino.core.sql import Statement, run, send
+from casino.core.sql import Statement, array, run, send
 from games.engines import playing
 from games.engines.ruleset import Ruleset
 from games.rounds import store
@@ -53,7 +53,7 @@ def show(player_id: UUID, round_ids: Sequence[UUID]) -> list[Shown]:
     # The balance is read after the events, so that a settled round's payout is always in it.
     send(
         histories := store.reading_histories(round_ids),
-        owned := Statement(_OWNED, list(round_ids), player_id, then=lambda rows: {row[0]: row[1:] for row in rows}),
+        owned := Statement(_OWNED, array(round_ids), player_id, then=lambda rows: {row[0]: row[1:] for row in rows}),
     )
     facts = owned.result()
     return [

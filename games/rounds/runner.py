@@ -20,6 +20,7 @@ from games.rounds.state import Round, Summary, fold
 from games.seeds.vault import Vault
 from ledger import operations as ledger
 from ledger.models import Kind
+from ledger.queries import reading_balances
 
 log = logging.getLogger(__name__)
 
@@ -73,13 +74,18 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
     unpaid = {win.round for win in wins if win.wallet not in wallets}
     played = [round_ for round_ in rounds if round_.summary.id not in unpaid]
 
-    send(store.saving(played), ledger.posting(wallets, [win for win in wins if win.round not in unpaid], now=now))
+    awaited = [round_ for round_ in played if not round_.summary.table_spin]  # no request waits for a live bet
+    send(
+        store.saving(played),
+        ledger.posting(wallets, [win for win in wins if win.round not in unpaid], now=now),
+        balances := reading_balances({round_.summary.player_id for round_ in awaited}),
+    )
+    transaction.on_commit(lambda: answers.announce(awaited, balances.result()), robust=True)
     transaction.on_commit(lambda: _report(played, now), robust=True)
     return [summary.id for summary in claimed if summary.id in unpaid]
 
 
 def _report(played: Sequence[Round], now: datetime) -> None:
-    answers.announce([round_.summary for round_ in played])
     for round_ in played:
         summary = round_.summary
         if round_.unsaved and round_.unsaved[0].seq == 2 and not summary.table_spin:

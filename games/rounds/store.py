@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from uuid import UUID
 
-from casino.core.sql import Rows, Statement, first_value, nothing, recordset, run
+from casino.core.sql import Rows, Statement, array, first_value, nothing, recordset, run
 from games.rounds.events import Record
 from games.rounds.state import Round, Summary
 
@@ -71,7 +71,7 @@ def lock(round_id: UUID, *, player_id: UUID | None = None) -> Summary | None:
 
 
 def summaries(round_ids: Collection[UUID]) -> dict[UUID, Summary]:
-    return {row[0]: Summary(*row) for row in run(_READ, list(round_ids))}
+    return {row[0]: Summary(*row) for row in run(_READ, array(round_ids))}
 
 
 def finding_open_round(player_id: UUID, game: str, table_spin: int | None) -> Statement[UUID | None]:
@@ -89,7 +89,7 @@ def reading_histories(round_ids: Collection[UUID]) -> Statement[dict[UUID, list[
             found[row[0]].append(Record(*row))
         return found
 
-    return Statement(_HISTORIES, list(round_ids), then=by_round)
+    return Statement(_HISTORIES, array(round_ids), then=by_round)
 
 
 def saving(rounds: Sequence[Round]) -> Statement[None]:

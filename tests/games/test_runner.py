@@ -1,4 +1,5 @@
 from datetime import timedelta
+from uuid import UUID
 
 import psycopg
 import pytest
@@ -6,8 +7,9 @@ from django.utils import timezone
 
 from casino.celery import app
 from casino.core import redis
-from games.rounds import runner, tasks, waking
+from games.rounds import answers, queries, runner, store, tasks, waking
 from games.rounds.models import RoundRow
+from games.rounds.state import fold
 from games.rounds.sweeper import Sweeper
 from ledger.models import Kind, Transfer
 from tests.support.api import new_player
@@ -147,3 +149,13 @@ def test_the_sweep_piles_up_no_messages(casino):
     for _ in range(3):
         sweeper.apply_entry(sweeper.schedule["sweep"])
     assert redis.client().llen("play") == 1
+
+
+def test_a_waiting_request_is_told_only_the_events_that_follow_its_own(player, monkeypatch):
+    placed = fold(store.histories([round_id := UUID(player.bet()["id"])])[round_id])
+    published = []
+    monkeypatch.setattr(redis.client(), "publish", lambda _, message: published.append(message))
+    play_all()
+    [news], [stored] = answers._read_news(*published), queries.show(UUID(player.id), [round_id])
+    assert news.told_to(placed) == stored
+    assert news.told_to(fold(store.histories([round_id])[round_id][:2])) is None
