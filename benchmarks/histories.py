@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from games.engines.keno.maths import results
 from numpy.typing import NDArray
 
 from games.engines import playing
+from games.engines.keno.maths import results
 from games.engines.ruleset import Ruleset
 from games.engines.stream import Seeds
 from verification.monitor.verdicts import Sample, Sums, next_look
