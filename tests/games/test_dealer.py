@@ -19,6 +19,7 @@ from games.tables.models import Spin, Table
 from ledger.models import Kind, Transfer
 from tests.support.api import new_player
 from tests.support.play import at_once, command
+from tests.support.processes import eventually
 from tests.support.tables import GAME, LiveTable
 
 pytestmark = pytest.mark.usefixtures("room_for_races")
@@ -79,7 +80,7 @@ def test_bets_racing_the_close_are_each_in_the_spin_or_refused():
 
     def close():
         time.sleep(0.1)
-        table.run_to("spinning")
+        eventually(lambda: table.end_phase()["phase"] == "spinning")
         return RoundRow.objects.count()
 
     *answers, in_the_draw = at_once(*(partial(bet_after, n / 100, p) for n, p in enumerate(racing)), close)

@@ -47,7 +47,7 @@ def test_an_operator_blocks_a_player(processes, page, player):
     url = processes.web()
     sign_in(page, url, Role.OPERATOR)
     page.goto(f"{url}/admin/players/player/{player.id}/")
-    page.get_by_label("Reason").fill("Asked for a break")
+    page.locator("form", has_text="Block player").get_by_label("Reason").fill("Asked for a break")
     page.get_by_role("button", name="Block player").click()
     expect(page.get_by_role("cell", name="Asked for a break")).to_be_visible()
     assert player.bet()["code"] == "player_blocked"
