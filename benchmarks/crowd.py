@@ -1,4 +1,4 @@
-"""Many funded players, made by the product's own operations but without HTTP."""
+"""Many funded players with limits too high to reach, made by the product's own operations but without HTTP."""
 
 from datetime import date
 from uuid import UUID, uuid4
@@ -6,10 +6,16 @@ from uuid import UUID, uuid4
 from django.db import transaction
 from django.utils import timezone
 
+from benchmarks.system import Folder
+from casino.players.credentials import start_session
+from casino.players.models import LimitKind, LimitRow, Period
 from games.onboarding import enrol
 from ledger import operations as ledger
 from ledger.models import Kind
 
+PLAYERS = 2000
+COINS = 10**9
+LIMITS = ((LimitKind.STAKE, Period.DAY), (LimitKind.LOSS, Period.WEEK), (LimitKind.MINUTES, Period.MONTH))
 AT_A_TIME = 50  # few enough savepoints for PostgreSQL to keep in memory
 
 
@@ -21,6 +27,18 @@ def gather(players: int) -> list[UUID]:
             ids = [
                 enrol(external_id=uuid4().hex, date_of_birth=date(1990, 1, 1), now=now)[0].id for _ in range(AT_A_TIME)
             ]
-            ledger.post(ledger.lock(ids), [ledger.Move(each, Kind.CREDIT, 10**9) for each in ids], now=now)
+            ledger.post(ledger.lock(ids), [ledger.Move(each, Kind.CREDIT, COINS) for each in ids], now=now)
+            LimitRow.objects.bulk_create(
+                LimitRow(player_id=each, kind=kind, period=period, amount=COINS)
+                for each in ids
+                for kind, period in LIMITS
+            )
         crowd += ids
-    return crowd
+    return crowd[:players]
+
+
+def signed_in(system: Folder, players: int = PLAYERS) -> list[str]:
+    """Their tokens."""
+    tokens = [start_session(player_id=each, now=timezone.now()).token for each in gather(players)]
+    system.wait_until_quiet()
+    return tokens

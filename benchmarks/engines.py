@@ -14,7 +14,7 @@ ROUNDS = 20_000
 LEAST_SIMULATED = 5000
 
 
-def measure(system: System, tokens: list[str], options: Namespace) -> None:
+def measure(system: System, options: Namespace) -> None:
     rates = []
     for file in sorted((files("games") / "shipped").iterdir(), key=str):
         started = time.perf_counter()

@@ -1,6 +1,5 @@
 """One spin with 20,000 winners, beside plain set-based SQL that writes the same rows."""
 
-import asyncio
 import time
 from argparse import Namespace
 from datetime import timedelta
@@ -15,7 +14,9 @@ from django.utils import timezone
 from benchmarks import crowd, load
 from benchmarks.report import say, target
 from benchmarks.system import System
-from games.rounds.operations import place_bet
+from casino.core.batches import MOST_AT_ONCE
+from games.rounds.bets import Bet
+from games.rounds.operations import place_bets
 from games.rounds.queries import bets_on
 from games.rules.operations import publish
 from games.rules.queries import published
@@ -57,7 +58,8 @@ PLAIN_SQL = """
 """
 
 
-def measure(system: System, tokens: list[str], options: Namespace) -> None:
+def measure(system: System, options: Namespace) -> None:
+    tokens = crowd.signed_in(system)
     say(f"Enrolling {PLAYERS:,} players for the live table")
     players = crowd.gather(PLAYERS)
     for number, (name, spot) in enumerate(SPOTS.items()):
@@ -91,9 +93,10 @@ def _take_bets(slug: str, spot: dict[str, Any], players: list[UUID]) -> Spin:
     while not (spin := Spin.objects.filter(table=slug).first()):
         time.sleep(0.1)
     Table.objects.filter(pk=slug).update(is_open=False)
-    for player in players:
-        bet = {"bets": dict.fromkeys(ids, 10)}
-        place_bet(player_id=player, game=slug, bet=bet, table_spin=spin.number, key=slug, now=timezone.now())
+    bet = {"bets": dict.fromkeys(ids, 10)}
+    bets = [Bet(player_id=player, game=slug, bet=bet, table_spin=spin.number, key=slug) for player in players]
+    for start in range(0, len(bets), MOST_AT_ONCE):
+        place_bets(bets[start : start + MOST_AT_ONCE], timezone.now())
     return spin
 
 
@@ -103,7 +106,7 @@ def _settle(system: System, spin: Spin, tokens: list[str]) -> tuple[float, list[
     row.update(ends_at=started, due_at=started)
     solo, most_bytes = [], 0.0
     while not (spin := row.get()).server_seed and (timezone.now() - started).total_seconds() < PATIENCE_SECONDS:
-        solo += asyncio.run(load.play(system.port, tokens, clients=1, seconds=0.25)).latencies
+        solo += load.play(system.port, tokens, clients=1, seconds=0.25).latencies
         most_bytes = max(most_bytes, system.resident_bytes()["play"])
     settled_at = spin.ends_at - timedelta(seconds=spin.table.settled_seconds)
     return (settled_at - started).total_seconds(), solo, most_bytes

@@ -1,83 +1,140 @@
-"""Game clients over HTTP. They share the server's cores, so they are as light as they can be."""
+"""Game clients: some that bet again as soon as they are answered, and some that arrive at a rate, come what may."""
 
 import asyncio
-import json
-import re
 import time
 from collections import Counter, deque
+from collections.abc import Coroutine, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any, Self
-from uuid import uuid4
+from itertools import accumulate, cycle
+from random import Random
+from statistics import median, quantiles
+from typing import Any
 
-from casino.local.ports import LOOPBACK
+import uvloop
 
-BET = {"game": "bingo", "stake": 10}
+from benchmarks.http import Connection, Reply
 
-_LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
+Bets = Sequence[Mapping[str, object]]
 
-
-class Connection:
-    def __init__(self, port: int) -> None:
-        self._port = port
-
-    async def __aenter__(self) -> Self:
-        self._reader, self._writer = await asyncio.open_connection(LOOPBACK, self._port)
-        return self
-
-    async def __aexit__(self, *_error: object) -> None:
-        self._writer.close()
-
-    async def post(self, path: str, token: str, body: object = None) -> tuple[int, Any]:
-        content = json.dumps(body or {})
-        self._writer.write(
-            f"POST /api/v1/{path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n"
-            f"Idempotency-Key: {uuid4()}\r\nContent-Type: application/json\r\n"
-            f"Content-Length: {len(content)}\r\n\r\n{content}".encode()
-        )
-        head = await asyncio.wait_for(self._reader.readuntil(b"\r\n\r\n"), 30)
-        [length] = _LENGTH.findall(head)
-        return int(head[9:12]), json.loads(await self._reader.readexactly(int(length)))
+CLIENTS = 32
+PATIENCE_SECONDS = 30
+BINGO: Bets = [{"game": "bingo", "stake": stake} for stake in (10, 20, 50, 100, 500)]
+GAMES: dict[str, Bets] = {
+    "bingo": BINGO,
+    "slots": [
+        {"game": game, "stake": 50} for game in ("golden-tiger", "dragons-gold", "fruit-fiesta", "wild-west-riches")
+    ],
+    "wheels": [
+        {"game": "money-wheel", "bets": {"1": 20, "5": 10, "cash-hunt": 10}},
+        {"game": "top-slot-wheel", "bets": {"2": 10, "pachinko": 10, "crazy-time": 10}},
+        {"game": "respin-wheel", "bets": {"1": 20, "10": 10}},
+    ],
+    "keno": [{"game": "keno", "stake": 100, "selection": {"risk": "medium", "numbers": [3, 7, 12, 25, 38]}}],
+}
+STEPS = {"awaiting_pick": ("pick", {"choice": 0}), "awaiting_spins": ("spins", {"through": 10_000})}
 
 
 @dataclass
 class Tally:
     seconds: float = 0
-    latencies: list[float] = field(default_factory=list)  # of the bets answered as settled
+    latencies: list[float] = field(default_factory=list)  # of the rounds that were answered as settled
+    refusals: list[float] = field(default_factory=list)  # and of the bets that were answered 503
     others: Counter[str] = field(default_factory=Counter)
 
     @property
     def rate(self) -> float:
         return len(self.latencies) / self.seconds
 
+    @property
+    def p50(self) -> float:
+        return median(self.latencies)
 
-async def enrol(port: int, operator_key: str, players: int) -> list[str]:
-    """Funded players, made through the operator's routes. Returns their tokens."""
-    tokens = []
-    async with Connection(port) as server:
-        for number in range(players):
-            details = {"external_id": f"bench-{number}", "date_of_birth": "1990-01-01"}
-            _, player = await server.post("operator/players", operator_key, details)
-            path = f"operator/players/{player['id']}"
-            await server.post(f"{path}/credits", operator_key, {"amount": 10**9, "reason": "benchmark"})
-            tokens.append((await server.post(f"{path}/sessions", operator_key))[1]["token"])
-    return tokens
+    @property
+    def p99(self) -> float:
+        return quantiles(self.latencies, n=100)[-1]
+
+    def __str__(self) -> str:
+        others = self.others + Counter({"503": len(self.refusals)})
+        times = f", p50 {1000 * self.p50:.0f} ms, p99 {1000 * self.p99:.0f} ms" if len(self.latencies) > 1 else ""
+        return f"{self.rate:,.0f} rounds/s{times}" + "".join(f", {count:,} × {name}" for name, count in others.items())
+
+    def add(self, reply: Reply, sent_at: float) -> None:
+        if reply.status == 503:
+            self.refusals.append(time.monotonic() - sent_at)
+        elif reply.body["status"] == "settled":
+            self.latencies.append(time.monotonic() - sent_at)
+        else:
+            self.others[f"{reply.status} {reply.body.get('code', reply.body['status'])}"] += 1
 
 
-async def play(port: int, tokens: list[str], *, clients: int, seconds: float) -> Tally:
-    """Each client bets for the player who has waited longest, as soon as its last bet is answered."""
-    tally, waiting, started = Tally(), deque(tokens), time.monotonic()
+def play(port: int, tokens: Sequence[str], *, seconds: float, clients: int = CLIENTS, bets: Bets = BINGO) -> Tally:
+    return together(playing(port, tokens, clients=clients, seconds=seconds, bets=bets))[0]
+
+
+def together(*loads: Coroutine[Any, Any, Tally]) -> list[Tally]:
+    async def run() -> list[Tally]:
+        return await asyncio.gather(*loads)
+
+    return uvloop.run(run())
+
+
+async def playing(
+    port: int, tokens: Sequence[str], *, seconds: float, clients: int = CLIENTS, bets: Bets = BINGO
+) -> Tally:
+    """Each client bets for the player who has waited longest."""
+    tally, waiting, next_bets, started = Tally(), deque(tokens), cycle(bets), time.monotonic()
 
     async def client() -> None:
-        async with Connection(port) as server:
-            while (sent := time.monotonic()) < started + seconds:
-                token = waiting.popleft()
-                status, answer = await server.post("rounds", token, BET)
+        with closing(await Connection.to(port)) as server:
+            while (sent_at := time.monotonic()) < started + seconds:
+                tally.add(await _play_round(server, token := waiting.popleft(), next(next_bets)), sent_at)
                 waiting.append(token)
-                if answer["status"] == "settled":
-                    tally.latencies.append(time.monotonic() - sent)
-                else:
-                    tally.others[f"{status} {answer.get('code', answer['status'])}"] += 1
 
-    await asyncio.gather(*(client() for _ in range(clients)))
+    async with asyncio.timeout(seconds + PATIENCE_SECONDS):
+        await asyncio.gather(*(client() for _ in range(clients)))
     tally.seconds = time.monotonic() - started
     return tally
+
+
+def arrive(port: int, tokens: Sequence[str], *, rate: float, seconds: float, evenly: bool = False) -> Tally:
+    """Bets on bingo at random moments, or evenly spaced. None waits for another's answer."""
+    random, gaps = Random(0), range(int(rate * seconds))
+    return uvloop.run(
+        _arriving(port, tokens, list(accumulate((1 if evenly else random.expovariate(1)) / rate for _ in gaps)))
+    )
+
+
+async def _arriving(port: int, tokens: Sequence[str], moments: Sequence[float]) -> Tally:
+    tally, waiting, started = Tally(), deque(tokens), time.monotonic()
+    idle: deque[Connection] = deque()
+    under_way: set[asyncio.Task[None]] = set()
+
+    async def bet(token: str, sent_at: float) -> None:
+        server = idle.pop() if idle else await Connection.to(port)
+        tally.add(await server.send("POST", "rounds", token, BINGO[0]), sent_at)
+        idle.append(server)
+        waiting.append(token)
+
+    async with asyncio.timeout(moments[-1] + PATIENCE_SECONDS):
+        for moment in moments:
+            if (early := started + moment - time.monotonic()) > 0:
+                await asyncio.sleep(max(early, 0.001))
+            if waiting:
+                under_way.add(task := asyncio.create_task(bet(waiting.popleft(), time.monotonic())))
+                task.add_done_callback(under_way.discard)
+            else:
+                tally.others["not sent, as every player was waiting"] += 1
+        await asyncio.gather(*under_way)
+    tally.seconds = time.monotonic() - started
+    for server in idle:
+        server.close()
+    return tally
+
+
+async def _play_round(server: Connection, token: str, bet: object) -> Reply:
+    """To its end, with any pick and free spins."""
+    reply = await server.send("POST", "rounds", token, bet)
+    while reply.status < 400 and (step := STEPS.get(reply.body["status"])):
+        reply = await server.send("POST", f"rounds/{reply.body['id']}/{step[0]}", token, step[1])
+    return reply

@@ -16,43 +16,66 @@ import django
 import psutil
 import psycopg
 
-from casino.local import folders, ports
+from casino.local import downloads, folders, ports
 from casino.local.embedded import SECRETS
 from casino.local.servers import Postgres, Valkey
 
+CASINO = (sys.executable, "-m", "casino")
 ROLES = {"web": "web", "--only=play": "play", "--only=audit": "audit", "beat": "beat"}
+SETTINGS = {
+    # Counted as ever, but too high to refuse.
+    "CASINO_RATE_BETS": "1000000/minute",
+    "CASINO_RATE_PUBLIC": "1000000/minute",
+    "CASINO_SIMULATED_ROUNDS": "1000",  # so that a new system is soon quiet
+    "CASINO_LOG_LEVEL": "warning",  # as under `up`
+}
 
 
 @dataclass(frozen=True)
-class System:
+class Folder:
     data: Path
-    port: int
-    up: psutil.Process
 
     @property
     def postgres(self) -> Postgres:
         return Postgres(self.data)
 
+    @property
+    def valkey(self) -> Valkey:
+        return Valkey(self.data)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """None of the caller's own servers or settings."""
+        ours, kept = ("CASINO_", "DATABASE_", "REDIS_"), ("CASINO_CACHE", "CASINO_CONDA_CHANNEL")
+        inherited = {name: value for name, value in os.environ.items() if name in kept or not name.startswith(ours)}
+        return inherited | SETTINGS | {"CASINO_DATA": str(self.data)}
+
     def run(self, *arguments: str) -> str:
-        return subprocess.check_output(_command(*arguments), env=_environment(self.data), text=True)
+        return subprocess.check_output([*CASINO, *arguments], env=self.environment, text=True)
 
     def join(self) -> None:
-        """Set Django up in this process, on the system's database. Only then can models be imported."""
-        os.environ.update(_environment(self.data), DJANGO_SETTINGS_MODULE="casino.settings")
-        os.environ.update(self.postgres.environment() | Valkey(self.data).environment())
-        os.environ.update({name: folders.secret(self.data, name) for name in SECRETS})
-        os.environ["CASINO_ANCHOR_FOLDER"] = str(self.data)
+        """Set Django up in this process, on this database. Only then can models be imported."""
+        variables = self.environment | self.postgres.environment() | self.valkey.environment()
+        variables |= {name: folders.secret(self.data, name) for name in SECRETS}
+        os.environ.clear()
+        os.environ.update(variables, DJANGO_SETTINGS_MODULE="casino.settings", CASINO_ANCHOR_FOLDER=str(self.data))
         django.setup()
+
+    def sql(self, database: str = "casino") -> psycopg.Connection[Any]:
+        return psycopg.connect(self.postgres.url(self.postgres.SUPERUSER, database), autocommit=True)
 
     def wait_until_quiet(self) -> None:
         """Until the audit has caught up, and the shipped machines have been simulated."""
         busy = "SELECT FROM rules_simulation WHERE done < rounds UNION ALL SELECT FROM verification_unaudited LIMIT 1"
         with self.sql() as database:
             while database.execute(busy).fetchall():
-                time.sleep(0.5)
+                time.sleep(0.2)
 
-    def sql(self) -> psycopg.Connection[Any]:
-        return psycopg.connect(self.postgres.url(self.postgres.SUPERUSER), autocommit=True)
+
+@dataclass(frozen=True)
+class System(Folder):
+    port: int
+    up: psutil.Process
 
     def cpu_seconds(self) -> dict[str, float]:
         return self._by_role(lambda process: sum(process.cpu_times()[:4]))
@@ -61,37 +84,40 @@ class System:
         """Memory shared between processes is counted in each, so the sum errs on the high side."""
         return self._by_role(lambda process: process.memory_info().rss)
 
-    def _by_role(self, measure: Callable[[psutil.Process], float]) -> dict[str, float]:
-        servers = {server.process(): server.name for server in (self.postgres, Valkey(self.data))}
-        totals = defaultdict(float, up=measure(self.up))
+    def processes(self) -> Iterator[tuple[str, psutil.Process]]:
+        servers = {server.process(): server.name for server in (self.postgres, self.valkey)}
+        yield "up", self.up
         for child in self.up.children():
-            name = servers.get(child) or next(ROLES[word] for word in child.cmdline() if word in ROLES)
-            for process in (child, *child.children(recursive=True)):
-                with suppress(psutil.NoSuchProcess):
-                    totals[name] += measure(process)
+            role = servers.get(child) or next(ROLES[word] for word in child.cmdline() if word in ROLES)
+            yield from ((role, process) for process in (child, *child.children(recursive=True)))
+
+    def _by_role(self, measure: Callable[[psutil.Process], float]) -> dict[str, float]:
+        totals: defaultdict[str, float] = defaultdict(float)
+        for role, process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                totals[role] += measure(process)
         return totals
 
 
 @contextmanager
-def running(*flags: str) -> Iterator[System]:
+def new_folder() -> Iterator[Folder]:
+    downloads.programs()  # here, so that `up` is measured without the downloader in its memory
     # On a real disk: /tmp may be in memory, where commits are not durable.
-    with tempfile.TemporaryDirectory(prefix="evenhand-bench-", dir="/var/tmp") as folder:
-        data, port = Path(folder).resolve(), ports.any_free()
-        data.chmod(0o711)
-        command = _command("up", f"--port={port}", *flags)
-        with subprocess.Popen(command, env=_environment(data), stdout=subprocess.PIPE, text=True) as up:
+    with tempfile.TemporaryDirectory(prefix="evenhand-", dir="/var/tmp") as name:
+        (data := Path(name).resolve()).chmod(0o711)
+        yield Folder(data)
+
+
+@contextmanager
+def running(*flags: str, backup: Path | None = None) -> Iterator[System]:
+    with new_folder() as folder:
+        if backup:
+            folder.run("restore", str(backup))
+        command = [*CASINO, "up", f"--port={(port := ports.any_free())}", *flags]
+        with subprocess.Popen(command, env=folder.environment, stdout=subprocess.PIPE, text=True) as up:
             try:
                 if not any(line.startswith("Ready") for line in up.stdout or ()):
                     sys.exit("The system did not start.")
-                yield System(data, port, psutil.Process(up.pid))
+                yield System(folder.data, port, psutil.Process(up.pid))
             finally:
                 up.terminate()
-
-
-def _command(*arguments: str) -> list[str]:
-    return [sys.executable, "-m", "casino", *arguments]
-
-
-def _environment(data: Path) -> dict[str, str]:
-    own_servers = {"DATABASE_URL": "", "DATABASE_OWNER_URL": "", "REDIS_URL": ""}
-    return {**os.environ, **own_servers, "CASINO_DATA": str(data), "CASINO_RATE_LIMITS": "off"}

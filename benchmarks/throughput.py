@@ -1,52 +1,111 @@
-"""Settled bingo rounds a second beside pgbench, and the audit beside them."""
+"""Settled rounds a second beside pgbench and the usual Django way, and what one round costs."""
 
-import asyncio
 import time
 from argparse import Namespace
-from collections import Counter
+from collections import Counter, defaultdict
 from statistics import median
 
 from django.utils import timezone
 
-from benchmarks import load, pgbench
-from benchmarks.report import say, target
+from benchmarks import baseline, crowd, load, pgbench
+from benchmarks.report import ratio, say, target
 from benchmarks.system import System
 from verification import continuous
 from verification.audit import audit
-from verification.models import AuditRun, FindingRow
+from verification.models import AuditRun
 
-CLIENTS = 32
-LEAST_RATIO = 0.12
+MOST_IDLE_BYTES = 10**9
 LEAST_AUDIT_RATIO = 4
+IDLE_RATE = 10  # bets a second, so that each finds the last one over
+
+_STORED_BYTES = """
+    SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables WHERE relname != 'verification_unaudited'
+"""
 
 
-def measure(system: System, tokens: list[str], options: Namespace) -> None:
+class Costs:
+    """Of all the rounds of one kind of game, their audit included."""
+
+    def __init__(self) -> None:
+        self.rounds, self.stored_bytes = 0, 0
+        self.cpu_seconds: Counter[str] = Counter()
+
+    def play(self, system: System, tokens: list[str], kind: str, seconds: int) -> float:
+        self.cpu_seconds.subtract(system.cpu_seconds())
+        self.stored_bytes -= _stored_bytes(system)
+        tally, behind = load.play(system.port, tokens, bets=load.GAMES[kind], seconds=seconds), continuous.backlog()
+        system.wait_until_quiet()
+        self.cpu_seconds.update(system.cpu_seconds())
+        self.stored_bytes += _stored_bytes(system)
+        self.rounds += len(tally.latencies)
+        say(f"  {kind}: {tally}; the audit ended {behind.rows:,} rows behind")
+        return tally.rate
+
+    def __str__(self) -> str:
+        roles = ("web", "play", "audit", "postgresql", "valkey")
+        cpu = ", ".join(f"{role} {1000 * self.cpu_seconds[role] / self.rounds:.2f}" for role in roles)
+        return f"CPU in ms: {cpu}; {self.stored_bytes / self.rounds:,.0f} bytes stored"
+
+
+def measure(system: System, options: Namespace) -> None:
+    _idle_memory(system)
+    tokens = crowd.signed_in(system)
     say(f"PostgreSQL {pgbench.prepare(system.postgres)}")
-    asyncio.run(load.play(system.port, tokens, clients=CLIENTS, seconds=3))  # warms up
-    rates, yardsticks, settled = [], [], 0
-    cpu: Counter[str] = Counter()
-    for run in range(1, options.runs + 1):
-        yardsticks.append(pgbench.rate(system.postgres, options.seconds))
-        cpu.subtract(system.cpu_seconds())
-        tally = asyncio.run(load.play(system.port, tokens, clients=CLIENTS, seconds=options.seconds))
-        cpu.update(system.cpu_seconds())
-        rates.append(tally.rate)
-        settled += len(tally.latencies)
-        others = dict(tally.others) or "none"
-        say(f"  run {run}: {tally.rate:,.0f} rounds/s, pgbench {yardsticks[-1]:,.0f}/s, other answers: {others}")
-    ratio = median(rate / yardstick for rate, yardstick in zip(rates, yardsticks, strict=True))
-    say(f"Settled rounds: {median(rates):,.0f}/s, pgbench {median(yardsticks):,.0f}/s, ratio {ratio:.3f} (medians)")
-    target(f"{LEAST_RATIO} of pgbench", met=ratio >= LEAST_RATIO)
-    say(
-        f"The continuous audit is {continuous.backlog().rows:,} rows behind, with {FindingRow.objects.count()} findings"
-    )
-    costs = (f"{name} {1000 * cpu[name] / settled:.2f} ms" for name in ("web", "play", "audit", "postgresql", "valkey"))
-    say(f"CPU for each round: {', '.join(costs)}")
-    alone = asyncio.run(load.play(system.port, tokens, clients=1, seconds=3))
-    say(f"One round on an idle system: {1000 * median(alone.latencies):.1f} ms (median)")
+    with baseline.running(system, tokens) as usual_port:
+        for port in (system.port, usual_port):
+            load.play(port, tokens, seconds=3)  # warms up
+        rate = _rates(system, usual_port, tokens, options)
+        _latencies(system, usual_port, tokens, options, rate)
     replayed = _audited_a_second()
-    say(f"A full audit, in one process: {replayed:,.0f} rounds/s, {replayed / median(rates):.1f} times play")
-    target(f"audit at {LEAST_AUDIT_RATIO} times play", met=replayed >= LEAST_AUDIT_RATIO * median(rates))
+    say(f"A full audit, in one process: {replayed:,.0f} rounds/s, {replayed / rate:.1f} times bingo")
+    target(f"audit at {LEAST_AUDIT_RATIO} times play", met=replayed >= LEAST_AUDIT_RATIO * rate)
+
+
+def _idle_memory(system: System) -> None:
+    sizes = system.resident_bytes()
+    parts = ", ".join(f"{name} {size / 1e6:.0f}" for name, size in sizes.items())
+    say(f"Idle memory: {sum(sizes.values()) / 1e6:.0f} MB resident ({parts})")
+    target("under 1 GB", met=sum(sizes.values()) < MOST_IDLE_BYTES)
+
+
+def _rates(system: System, usual_port: int, tokens: list[str], options: Namespace) -> float:
+    """Returns bingo's."""
+    rates, costs = defaultdict(list), {kind: Costs() for kind in load.GAMES}
+    for run in range(1, options.runs + 1):
+        rates["pgbench"].append(pgbench.rate(system.postgres, options.seconds))
+        say(f"Run {run}\n  pgbench: {rates['pgbench'][-1]:,.0f}/s")
+        for kind, cost in costs.items():
+            rates[kind].append(cost.play(system, tokens, kind, options.seconds))
+        usual = load.play(usual_port, tokens, seconds=options.seconds)
+        say(f"  the usual way: {usual}")
+        rates["usual"].append(usual.rate)
+    say(f"Medians, a second: {', '.join(f'{name} {median(runs):,.0f}' for name, runs in rates.items())}")
+    ratio("bingo to pgbench", rates["bingo"], rates["pgbench"], least=0.2)
+    for kind in ("slots", "wheels"):
+        ratio(f"{kind} to bingo", rates[kind], rates["bingo"], least=0.8)
+    ratio("bingo to the usual way", rates["bingo"], rates["usual"], least=4)
+    for kind, cost in costs.items():
+        say(f"A round of {kind}: {cost}")
+    return median(rates["bingo"])
+
+
+def _latencies(system: System, usual_port: int, tokens: list[str], options: Namespace, full_rate: float) -> None:
+    ours, usual, at_half = [], [], []
+    for _ in range(options.runs):
+        ours.append(load.arrive(system.port, tokens, rate=IDLE_RATE, seconds=options.seconds, evenly=True).p50)
+        usual.append(load.arrive(usual_port, tokens, rate=IDLE_RATE, seconds=options.seconds, evenly=True).p50)
+        at_half.append(load.arrive(system.port, tokens, rate=full_rate / 2, seconds=options.seconds))
+        say(f"  at half of full load: {at_half[-1]}")
+        system.wait_until_quiet()
+    say(f"One round on an idle system: {1000 * median(ours):.1f} ms; the usual way, {1000 * median(usual):.1f} ms")
+    ratio("an idle round to the usual way's", ours, usual, most=0.6)
+    p50, p99 = median(each.p50 for each in at_half), median(each.p99 for each in at_half)
+    say(f"At half of full load, {full_rate / 2:,.0f} rounds/s: p50 {1000 * p50:.0f} ms, p99 {1000 * p99:.0f} ms")
+
+
+def _stored_bytes(system: System) -> int:
+    with system.sql() as database:
+        return int(database.execute(_STORED_BYTES).fetchall()[0][0])
 
 
 def _audited_a_second() -> float:

@@ -60,7 +60,8 @@ SESSION_LIFETIME = timedelta(hours=env.number("CASINO_SESSION_HOURS", 24 * 7, mo
 SESSION_IDLE = timedelta(seconds=env.number("CASINO_SESSION_IDLE_SECONDS", 12 * 3600, most=365 * 86400))
 BONUS_EXPIRY = timedelta(seconds=env.number("CASINO_BONUS_EXPIRY_SECONDS", 7 * 86400, most=365 * 86400))
 WEB_PROCESSES = env.number("CASINO_WEB_PROCESSES", min(os.cpu_count() or 1, 2), most=256)
-WEB_THREADS = env.number("CASINO_WEB_THREADS", 64, least=4, most=1024)
+WEB_THREADS = env.number("CASINO_WEB_THREADS", 128, least=4, most=1024)
+MOST_BACKLOG = env.number("CASINO_MAX_BACKLOG", 2000, most=10**6)
 HEARTBEAT_FILE = os.environ.get("CASINO_HEARTBEAT_FILE", "")
 
 # Audit
@@ -148,7 +149,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "casino.api.middleware.observed",
-    "corsheaders.middleware.CorsMiddleware",
+    "casino.api.middleware.cors_for_browsers",
     "casino.api.middleware.straight_to_api",
     "django.middleware.security.SecurityMiddleware",
     "casino.client.policy.content_security_policy",

@@ -70,6 +70,11 @@ def locking(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Stateme
     return Statement(sql, array(wallet_ids), then=lambda rows: {row[0]: Totals(*row) for row in rows})
 
 
+def require_funds(wallet: Totals, coins: int) -> None:
+    if coins > wallet.balance:
+        raise InsufficientFunds(f"That takes {coins} coins, and the balance is {wallet.balance}.")
+
+
 def post(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> None:
     posting(wallets, moves, now=now).result()
 
@@ -80,8 +85,7 @@ def posting(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> Stateme
     for move in moves:
         before = wallets[move.wallet]
         after = before.after(move.kind, move.change, before.time_of_next(now))
-        if after.balance < 0:
-            raise InsufficientFunds(f"That takes {-move.change} coins, and the balance is {before.balance}.")
+        require_funds(before, -move.change)
         if after.balance > MAX_INTEGER and move.change > 0 and move.kind != Kind.PAYOUT:  # a win is never refused
             raise Invalid({"amount": ["The balance must stay below 2^53."]})
         wallets[move.wallet] = after

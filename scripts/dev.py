@@ -37,6 +37,8 @@ def main(arguments: list[str]) -> None:
 
 
 def test(arguments: list[str]) -> None:
+    if not any(argument.startswith(("tests", "-n")) for argument in arguments):  # a few are quicker in one process
+        arguments = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *arguments]
     if "--all" not in arguments:
         become("pytest", "-m", "not slow", *arguments)
     if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):

@@ -26,6 +26,8 @@ _SERVERS = pytest.StashKey()
 
 
 def pytest_configure(config):
+    if config.getoption("numprocesses", None) and not hasattr(config, "workerinput"):
+        return  # this process only hands out tests, to others that each have servers of their own
     stack = ExitStack()
     config.add_cleanup(stack.close)
     data = stack.enter_context(reachable_folder())

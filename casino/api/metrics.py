@@ -16,7 +16,6 @@ from prometheus_client.registry import Collector
 from casino.api import problems
 from casino.api.base import bearer_token
 from casino.core import pulse, timings
-from casino.core.database import refusal_for
 from casino.core.refusals import Unauthenticated
 from casino.players.credentials import is_operator_key
 from games.rounds.models import SOLO, RoundRow
@@ -33,9 +32,7 @@ def scrape(request: HttpRequest) -> HttpResponse:
             raise Unauthenticated("This is neither CASINO_METRICS_TOKEN nor an operator key.")
         return HttpResponse(generate_latest(_System()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
     except Exception as error:
-        if refusal := refusal_for(error):
-            return problems.respond(refusal)
-        raise
+        return problems.respond_or_raise(error)
 
 
 class _System(Collector):

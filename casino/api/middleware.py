@@ -5,7 +5,9 @@ import random
 import re
 import time
 from collections.abc import Callable
+from typing import Any
 
+from corsheaders.middleware import CorsMiddleware
 from django.http import HttpRequest, HttpResponse
 from django.urls import resolve
 
@@ -23,14 +25,18 @@ PROBES = {"/healthz": health.alive, "/readyz": health.ready, "/metrics": metrics
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 
 
+def request_id(environ: dict[str, Any]) -> str:
+    given = _REQUEST_ID.fullmatch(environ.get("HTTP_X_REQUEST_ID", ""))
+    return given[0] if given else f"{random.getrandbits(64):016x}"
+
+
 def observed(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
-        given, started = _REQUEST_ID.fullmatch(request.META.get("HTTP_X_REQUEST_ID", "")), time.monotonic()
-        request_id = given[0] if given else f"{random.getrandbits(64):016x}"
-        outside = logs.facts.set({"request_id": request_id})
+        its_id, started = request_id(request.META), time.monotonic()
+        outside = logs.facts.set({"request_id": its_id})
         try:
             response = get_response(request)
-            response["X-Request-ID"] = request_id
+            response["X-Request-ID"] = its_id
             if request.path_info not in PROBES:
                 _record(request, response, time.monotonic() - started)
         finally:
@@ -38,6 +44,12 @@ def observed(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+def cors_for_browsers(get_response: Handler) -> Handler:
+    """No answer of the API is ever cached, so one to a request with no origin needs none of these headers."""
+    with_cors: Handler = CorsMiddleware(get_response)  # type: ignore[assignment]
+    return lambda request: (with_cors if "HTTP_ORIGIN" in request.META else get_response)(request)
 
 
 def straight_to_api(get_response: Handler) -> Handler:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import Model, QuerySet
-from rest_framework.request import Request
+from django.http import HttpRequest
 from rest_framework.utils.urls import replace_query_param
 
 from casino.api.shapes import Page
@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def page(
-    request: Request, rows: QuerySet[M], order: str, query: dict[str, Any], show: Callable[[list[M]], list[T]]
+    request: HttpRequest, rows: QuerySet[M], order: str, query: dict[str, Any], show: Callable[[list[M]], list[T]]
 ) -> Page[T]:
     """`order` is a field that is unique among `rows`, with a minus for newest first."""
     key = order.removeprefix("-")

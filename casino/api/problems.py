@@ -7,6 +7,7 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 
 from casino.core import logs
+from casino.core.database import refusal_for
 from casino.core.refusals import Invalid, NotFound, Refusal
 
 MEDIA_TYPE = "application/problem+json"
@@ -19,6 +20,12 @@ def respond(refusal: Refusal) -> HttpResponse:
     if refusal.retry_after:
         response["Retry-After"] = refusal.retry_after
     return response
+
+
+def respond_or_raise(error: Exception) -> HttpResponse:
+    if refusal := refusal_for(error):
+        return respond(refusal)
+    raise error
 
 
 def no_such_route(request: HttpRequest) -> HttpResponse:

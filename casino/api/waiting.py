@@ -5,8 +5,8 @@ import threading
 import time
 
 from django.conf import settings
-from rest_framework.request import Request
 
+from casino.api.base import PlayerView
 from casino.core.database import release_connection
 from casino.core.refusals import Invalid
 from games.rounds import queries
@@ -25,14 +25,16 @@ _places = threading.BoundedSemaphore(settings.WEB_THREADS * 3 // 4)
 class Patience:
     """Make it before reading or writing the round: the wait runs from then."""
 
-    def __init__(self, request: Request, default: int) -> None:
+    def __init__(self, view: PlayerView, default: int) -> None:
+        self._view = view
         self._read_at = time.monotonic()
-        self._until = self._read_at + _seconds_preferred(request.META.get("HTTP_PREFER", ""), default)
+        self._until = self._read_at + _seconds_preferred(view.request.META.get("HTTP_PREFER", ""), default)
 
     def wait_for(self, round_: Round) -> Shown:
         """The round once it is no longer a worker's turn, or as it stands when the time is up."""
         if self._worth_waiting(round_) and _places.acquire(blocking=False):
             try:
+                self._view.end_turn()
                 while True:
                     release_connection()
                     summary = round_.summary

@@ -1,39 +1,74 @@
 """Acting once on a request, however often it is sent."""
 
 import hashlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from uuid import UUID
 
 from casino.core.documents import canonical
 from casino.core.models import IdempotencyKey
 from casino.core.refusals import IdempotencyKeyReused
-from casino.core.sql import Rows, Statement
+from casino.core.sql import Rows, Statement, array, nothing, recordset, send
 
 OPERATOR_SCOPE = UUID(int=0)  # a player's scope is their id
 STAFF_SCOPE = UUID(int=1)
 
-_CLAIM = """
-    INSERT INTO core_idempotencykey (scope, key, fingerprint, resource) VALUES ($1, $2, $3, $4)
-    ON CONFLICT DO NOTHING RETURNING resource
+_LOCK = "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))"
+_USES = """
+    SELECT used.* FROM unnest($1::uuid[], $2::text[]) AS asked (scope, key), LATERAL (
+        SELECT scope, key, fingerprint, resource FROM core_idempotencykey
+        WHERE scope = asked.scope AND key = asked.key LIMIT 1
+    ) AS used
 """
+_RECORD = "INSERT INTO core_idempotencykey SELECT * FROM json_populate_recordset(NULL::core_idempotencykey, $1)"
 
 
-def claiming(*, scope: UUID, key: str, request: object, resource: UUID) -> Statement[UUID | None]:
-    """Ties the key to the resource about to be made, or gives the one that it made before.
+@dataclass(frozen=True, slots=True)
+class Keyed:
+    """A request and its key."""
 
-    Run it inside the transaction that does the work: a refusal then frees the key, and a twin
-    request waits here until the first has committed.
-    """
-    fingerprint = hashlib.sha256(canonical(request)).digest()
+    scope: UUID
+    key: str
+    request: object
 
-    def earlier_resource(claimed: Rows) -> UUID | None:
-        if claimed:
+    @property
+    def fingerprint(self) -> bytes:
+        return hashlib.sha256(canonical(self.request)).digest()
+
+
+class Uses:
+    def __init__(self, rows: Rows) -> None:
+        self._found: dict[tuple[UUID, str], tuple[bytes, UUID]] = {row[:2]: row[2:] for row in rows}
+
+    def made_by(self, keyed: Keyed) -> UUID | None:
+        """The resource that this request made before, if it is a repeat."""
+        if not (use := self._found.get((keyed.scope, keyed.key))):
             return None
-        earlier = IdempotencyKey.objects.get(scope=scope, key=key)
-        if earlier.fingerprint != fingerprint:
+        if use[0] != keyed.fingerprint:
             raise IdempotencyKeyReused("This Idempotency-Key was used for a different request. Choose a new one.")
-        return earlier.resource
+        return use[1]
 
-    return Statement(_CLAIM, scope, key, fingerprint, resource, then=earlier_resource)
+
+def finding_uses(requests: Collection[Keyed]) -> Statement[Uses]:
+    """Send it behind a lock that a twin request would wait for."""
+    return Statement(_USES, array(each.scope for each in requests), [each.key for each in requests], then=Uses)
+
+
+def recording(made: Mapping[UUID, Keyed]) -> Statement[None]:
+    """Ties keys to the resources that they make. Send it in the transaction that makes those."""
+    rows = [
+        {"scope": each.scope, "key": each.key, "fingerprint": rf"\x{each.fingerprint.hex()}", "resource": resource}
+        for resource, each in made.items()
+    ]
+    return Statement(_RECORD, recordset(rows), then=nothing)
+
+
+def claim(keyed: Keyed, resource: UUID) -> UUID | None:
+    """For a key that no wallet's lock guards: record it, or give the resource that it made before."""
+    send(Statement(_LOCK, f"{keyed.scope} {keyed.key}", then=nothing), uses := finding_uses([keyed]))
+    if not (earlier := uses.result().made_by(keyed)):
+        recording({resource: keyed}).result()
+    return earlier
 
 
 def made_with(*, scope: UUID, key: str) -> list[UUID]:

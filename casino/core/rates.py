@@ -3,41 +3,51 @@
 import hashlib
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from math import ceil
-from typing import TypeVar
 
 from django.conf import settings
 from django.http import HttpRequest
 from limits import RateLimitItem
-from limits.storage import MemoryStorage, RedisStorage
-from limits.strategies import FixedWindowRateLimiter, RateLimiter
+from limits.storage import MemoryStorage
 from redis import RedisError
 
 from casino.core import redis
 from casino.core.refusals import RateLimited
 
-T = TypeVar("T")
-
 AWAY_SECONDS = 2  # after a failure, so that a paused Redis does not cost every request its timeout
+
+# For each key: its count in this window, and the milliseconds until the window ends.
+_COUNT = """
+    local counts = {}
+    for place, key in ipairs(KEYS) do
+        local count = redis.call('incr', key)
+        if count == 1 then redis.call('expire', key, ARGV[1]) end
+        counts[place] = {count, redis.call('pttl', key)}
+    end
+    return counts
+"""
 
 
 class _Counters:
     def __init__(self) -> None:
-        pool = redis.client().connection_pool
-        self._shared = FixedWindowRateLimiter(RedisStorage(settings.REDIS_URL, pool, key_prefix="casino:rate"))
-        self._local = FixedWindowRateLimiter(MemoryStorage())
+        self._shared, self._local = redis.client().register_script(_COUNT), MemoryStorage()
         self._away_until = 0.0
 
-    def use(self, action: Callable[[RateLimiter], T]) -> T:
+    def add(self, keys: Sequence[str], seconds: int) -> list[tuple[int, float]]:
         if time.monotonic() >= self._away_until:
             with suppress(RedisError):
-                return action(self._shared)
+                return [(count, left / 1000) for count, left in self._shared(keys, [seconds])]
             self._away_until = time.monotonic() + AWAY_SECONDS
-        return action(self._local)
+        return [(self._local.incr(key, seconds), self._local.get_expiry(key) - time.time()) for key in keys]
+
+    def clear(self, key: str) -> None:
+        self._local.clear(key)
+        with suppress(RedisError):
+            redis.client().delete(key)
 
 
 _counters = cache(_Counters)
@@ -45,18 +55,20 @@ _counters = cache(_Counters)
 
 def count(what: str, who: object) -> None:
     """`what` is a key of `settings.RATES`. It refuses once `who` has had too many."""
-    if not settings.RATE_LIMITS:
-        return
+    if refusal := count_each(what, [who])[0]:
+        raise refusal
+
+
+def count_each(what: str, callers: Sequence[object]) -> list[RateLimited | None]:
+    if not (settings.RATE_LIMITS and callers):
+        return [None] * len(callers)
     rate: RateLimitItem = settings.RATES[what]
-    key = _key(what, who)
 
-    def seconds_to_wait(limiter: RateLimiter) -> int:
-        return (
-            0 if limiter.hit(rate, key) else max(ceil(limiter.get_window_stats(rate, key).reset_time - time.time()), 1)
-        )
+    def refusal(seconds: int) -> RateLimited:
+        return RateLimited(f"Too many {what}: the limit is {rate}. Try again in {seconds} seconds.", seconds)
 
-    if seconds := _counters().use(seconds_to_wait):
-        raise RateLimited(f"Too many {what}: the limit is {rate}. Try again in {seconds} seconds.", seconds)
+    counts = _counters().add([_key(what, who) for who in callers], rate.get_expiry())
+    return [refusal(max(ceil(left), 1)) if counted > rate.amount else None for counted, left in counts]
 
 
 def count_public(request: HttpRequest) -> None:
@@ -65,7 +77,7 @@ def count_public(request: HttpRequest) -> None:
 
 def forget(what: str, who: object) -> None:
     if settings.RATE_LIMITS:
-        _counters().use(lambda limiter: limiter.clear(settings.RATES[what], _key(what, who)))
+        _counters().clear(_key(what, who))
 
 
 @contextmanager
@@ -90,4 +102,4 @@ def address_of(request: HttpRequest) -> str:
 
 
 def _key(what: str, who: object) -> str:
-    return hashlib.sha256(f"{what} {who!r}".encode()).hexdigest()[:32]
+    return "casino:rate:" + hashlib.sha256(f"{what} {who!r}".encode()).hexdigest()[:32]

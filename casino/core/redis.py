@@ -11,10 +11,10 @@ TIMEOUT_SECONDS = 0.2
 
 
 @cache
-def client() -> Redis:
+def client(*, blocking_for: float = 0) -> Redis:
     return Redis.from_url(
         settings.REDIS_URL,
-        socket_timeout=TIMEOUT_SECONDS,
+        socket_timeout=TIMEOUT_SECONDS + 2 * blocking_for,
         socket_connect_timeout=TIMEOUT_SECONDS,
         retry=Retry(NoBackoff(), 0),
         max_connections=settings.WEB_THREADS + 8,

@@ -9,11 +9,11 @@ import select
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 from uuid import UUID
-from weakref import WeakKeyDictionary
 
 import msgspec
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
+from django.utils.functional import cached_property
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq import ExecStatus, TransactionStatus
 from psycopg.pq.abc import PGconn, PGresult
@@ -33,6 +33,10 @@ class Statement(Generic[T]):
 
     def result(self) -> T:
         """Runs it, unless `send` already has."""
+        return self._result
+
+    @cached_property
+    def _result(self) -> T:
         if self.rows is None:
             send(self)
         return self._then(self.rows or [])
@@ -74,18 +78,22 @@ def send(*statements: Statement[Any], commit: bool = False) -> None:
         if commit and len(database.atomic_blocks) == 1:
             statements = (*statements, Statement("COMMIT", then=nothing))
         if connection not in _sessions:
-            _sessions[connection] = _Session()
-        _sessions[connection].send(connection, statements)
+            _begin_session(connection)
+        _sessions[connection].send(statements)
 
 
 class _Session:
-    """What one connection has prepared."""
+    """What one connection has prepared, and how it reads and writes values."""
 
-    def __init__(self) -> None:
+    adapters = psycopg.adapters  # its own are compiled, and those that Django puts in their place are not
+
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        self.connection = connection
+        self._adapter = Transformer(self)
         self._names: dict[str, bytes] = {}
 
-    def send(self, connection: psycopg.Connection[Any], statements: Sequence[Statement[Any]]) -> None:
-        pgconn, adapter = connection.pgconn, Transformer(connection)
+    def send(self, statements: Sequence[Statement[Any]]) -> None:
+        pgconn, adapter = self.connection.pgconn, self._adapter
         calls = [
             (
                 self._name(pgconn, each.sql),
@@ -110,7 +118,13 @@ class _Session:
         return self._names[sql]
 
 
-_sessions: WeakKeyDictionary[psycopg.Connection[Any], _Session] = WeakKeyDictionary()
+_sessions: dict[psycopg.Connection[Any], _Session] = {}
+
+
+def _begin_session(connection: psycopg.Connection[Any]) -> None:
+    for closed in [each for each in list(_sessions) if each.closed]:
+        _sessions.pop(closed, None)
+    _sessions[connection] = _Session(connection)
 
 
 def _exchange(pgconn: PGconn, calls: Sequence[tuple[bytes, Sequence[Any]]]) -> list[PGresult]:

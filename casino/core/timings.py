@@ -31,10 +31,10 @@ def send() -> None:
     with _guard:
         amounts = dict(_unsent)
         _unsent.clear()
-    additions = redis.client().pipeline()
-    for field, amount in amounts.items():
-        additions.hincrbyfloat(_KEY, field, amount)
     with suppress(RedisError):
+        additions = redis.client().pipeline()
+        for field, amount in amounts.items():
+            additions.hincrbyfloat(_KEY, field, amount)
         additions.execute()
 
 

@@ -20,9 +20,8 @@ def ask(*, player_id: UUID, amount: int, key: str, staff: str, reason: str, now:
     """Those made alone for one player add up over a day, so a large one cannot be passed in pieces."""
     with transaction.atomic():
         wallets, adjustment_id = ledger.lock([player_id]), new_id(now)
-        request = ["adjust", player_id, amount]
-        claim = idempotency.claiming(scope=idempotency.STAFF_SCOPE, key=key, request=request, resource=adjustment_id)
-        if earlier := claim.result():
+        keyed = idempotency.Keyed(idempotency.STAFF_SCOPE, key, ["adjust", player_id, amount])
+        if earlier := idempotency.claim(keyed, adjustment_id):
             return Adjustment.objects.get(id=earlier)
         alone = Adjustment.objects.filter(
             player=player_id, status=AdjustmentStatus.APPLIED, decided_by="", asked_at__gt=now - COUNTED_FOR

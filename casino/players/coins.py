@@ -8,7 +8,7 @@ from django.db import transaction
 from casino.core import idempotency
 from casino.core.ids import new_id
 from casino.core.refusals import AlreadyClaimed
-from casino.players.queries import checking_active, daily_bonus_available_at, house_settings, require_not_closed
+from casino.players.queries import daily_bonus_available_at, house_settings, reading_standings, require_not_closed
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
 
@@ -17,7 +17,7 @@ def claim_daily_bonus(*, player_id: UUID, now: datetime) -> tuple[int, int]:
     """Returns the coins given and the new balance."""
     with transaction.atomic():
         wallets = ledger.lock([player_id])
-        checking_active(player_id, now).result()
+        reading_standings([player_id]).result()[player_id].require_active(now)
         now = wallets[player_id].time_of_next(now)
         if (available_at := daily_bonus_available_at(player_id, now)) > now:
             raise AlreadyClaimed(f"Today's coins are claimed. More come at {available_at:%Y-%m-%dT%H:%M:%SZ}.")
@@ -30,9 +30,8 @@ def credit(*, player_id: UUID, amount: int, reason: str, key: str, now: datetime
     move = ledger.Move(player_id, Kind.CREDIT, amount, reason=reason, id=(transfer_id := new_id(now)))
     with transaction.atomic():
         wallets = ledger.lock([player_id])
-        request = ["credit", player_id, amount, reason]
-        claim = idempotency.claiming(scope=idempotency.OPERATOR_SCOPE, key=key, request=request, resource=transfer_id)
-        if not (earlier := claim.result()):
+        keyed = idempotency.Keyed(idempotency.OPERATOR_SCOPE, key, ["credit", player_id, amount, reason])
+        if not (earlier := idempotency.claim(keyed, transfer_id)):
             require_not_closed(player_id)
             ledger.post(wallets, [move], now=now)
         return Transfer.objects.select_related("wallet").get(id=earlier or transfer_id)

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
@@ -20,8 +21,9 @@ from casino.players.models import OperatorKey, Player, Session
 from casino.players.queries import fold, require_not_closed
 from ledger import operations as ledger
 
-_PLAYER_OF_TOKEN = """
-    SELECT player_id, last_used_at FROM players_session WHERE token_hash = $1 AND expires_at > $2 AND last_used_at > $3
+_LIVE_SESSIONS = """
+    SELECT token_hash, player_id, last_used_at FROM players_session
+    WHERE token_hash = ANY($1) AND expires_at > $2 AND last_used_at > $3
 """
 
 
@@ -64,15 +66,17 @@ def start_session(*, player_id: UUID, now: datetime) -> Token:
     return token
 
 
-def player_of(token: str, now: datetime) -> UUID | None:
+def players_of(tokens: Sequence[str], now: datetime) -> list[UUID | None]:
     """Using a token keeps it from going idle. That is noted only now and then, to spare each request a write."""
-    token_hash = _hash(token)
-    if not (found := run(_PLAYER_OF_TOKEN, token_hash, now, now - settings.SESSION_IDLE)):
-        return None
-    player_id: UUID = found[0][0]
-    if now - found[0][1] > settings.SESSION_IDLE / 20:
-        Session.objects.filter(token_hash=token_hash).update(last_used_at=now)
-    return player_id
+    hashes = list(map(_hash, tokens))
+    found = run(_LIVE_SESSIONS, hashes, now, now - settings.SESSION_IDLE)
+    noted_lately = now - settings.SESSION_IDLE / 20
+    if stale := [token_hash for token_hash, _, last_used_at in found if last_used_at < noted_lately]:
+        with transaction.atomic():
+            unlocked = Session.objects.filter(token_hash__in=stale).select_for_update(skip_locked=True)
+            Session.objects.filter(pk__in=unlocked.values("pk")).update(last_used_at=now)
+    players = {token_hash: player_id for token_hash, player_id, _ in found}
+    return [players.get(token_hash) for token_hash in hashes]
 
 
 def live_sessions(player_id: UUID, now: datetime) -> int:

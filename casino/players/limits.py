@@ -3,7 +3,8 @@
 Each transfer carries its wallet's running totals, so what was used in a window is the wallet now less one look-up.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -11,7 +12,7 @@ from uuid import UUID
 from django.db import transaction
 
 from casino.core.refusals import LimitReached
-from casino.core.sql import Rows, Statement
+from casino.core.sql import Rows, Statement, array
 from casino.players.models import LimitKind, LimitRow, Period
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer, Wallet
@@ -27,13 +28,13 @@ MOST_LOOKED_THROUGH = 200
 
 _WINDOWS_IN_SQL = " ".join(f"WHEN '{name}' THEN interval '{24 * span.days} hours'" for name, span in WINDOWS.items())
 _WITH_STARTING_TOTALS = f"""
-    SELECT asked.kind, asked.period, amount, pending_amount, pending_at, before.*
+    SELECT player_id, asked.kind, asked.period, amount, pending_amount, pending_at, before.*
     FROM players_limitrow AS asked LEFT JOIN LATERAL (
         SELECT staked, won, minutes FROM ledger_transfer
-        WHERE wallet_id = $1 AND created_at <= $2::timestamptz - CASE asked.period {_WINDOWS_IN_SQL} END
+        WHERE wallet_id = player_id AND created_at <= $2::timestamptz - CASE asked.period {_WINDOWS_IN_SQL} END
         ORDER BY created_at DESC, seq DESC LIMIT 1
     ) AS before ON true
-    WHERE player_id = $1 ORDER BY asked.kind, asked.period
+    WHERE player_id = ANY($1)
 """
 
 
@@ -57,7 +58,7 @@ class Limit:
 
 
 @dataclass(frozen=True, slots=True)
-class _InForce:
+class InForce:
     kind: str
     period: str
     amount: int
@@ -71,17 +72,20 @@ class _InForce:
         return Limit(self.kind, self.period, self.amount, max(self.used(wallet), 0), self.pending)
 
 
-def reading(player_id: UUID, now: datetime) -> Statement[list[_InForce]]:
-    def in_force(rows: Rows) -> Iterator[_InForce]:
-        for kind, period, amount, pending_amount, pending_at, *totals in rows:
+def reading(player_ids: Collection[UUID], now: datetime) -> Statement[defaultdict[UUID, list[InForce]]]:
+    def by_player(rows: Rows) -> defaultdict[UUID, list[InForce]]:
+        found = defaultdict(list)
+        for player_id, kind, period, amount, pending_amount, pending_at, staked, won, minutes in rows:
             pending = PendingLimit(pending_amount, pending_at) if pending_at and pending_at > now else None
             if (amount := pending_amount if pending_at and not pending else amount) is not None:
-                yield _InForce(kind, period, amount, pending, _running_total(kind, *(each or 0 for each in totals)))
+                at_start = _running_total(kind, staked or 0, won or 0, minutes or 0)
+                found[player_id].append(InForce(kind, period, amount, pending, at_start))
+        return found
 
-    return Statement(_WITH_STARTING_TOTALS, player_id, now, then=lambda rows: list(in_force(rows)))
+    return Statement(_WITH_STARTING_TOTALS, array(player_ids), now, then=by_player)
 
 
-def require_room(limits: list[_InForce], wallet: Totals, stake: int, now: datetime) -> None:
+def require_room(limits: list[InForce], wallet: Totals, stake: int, now: datetime) -> None:
     """Refuse a bet that, if lost, would pass a limit. The wallet must have been locked before they were read."""
     if not limits:
         return
@@ -98,8 +102,8 @@ def require_room(limits: list[_InForce], wallet: Totals, stake: int, now: dateti
 
 
 def limits_of(player_id: UUID, now: datetime) -> list[Limit]:
-    in_force, wallet = reading(player_id, now).result(), Wallet.objects.get(id=player_id)
-    return [each.shown(wallet) for each in in_force]
+    in_force, wallet = reading([player_id], now).result()[player_id], Wallet.objects.get(id=player_id)
+    return [each.shown(wallet) for each in sorted(in_force, key=lambda each: (each.kind, each.period))]
 
 
 def set_limit(*, player_id: UUID, kind: str, period: str, amount: int | None, now: datetime) -> Limit:
@@ -125,7 +129,7 @@ def _running_total(kind: str, staked: int, won: int, minutes: int) -> int:
     return staked if kind == LimitKind.STAKE else staked - won if kind == LimitKind.LOSS else minutes
 
 
-def _room_again_at(limit: _InForce, after: Totals, now: datetime) -> datetime:
+def _room_again_at(limit: InForce, after: Totals, now: datetime) -> datetime:
     """When enough old play will have left the window for this bet to fit.
 
     If that is far into the window, or the bet is larger than the limit, it is when all play will have left.

@@ -1,17 +1,35 @@
 """Reading players and the house's settings."""
 
 import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from uuid import UUID
 
 from casino.core.refusals import PlayerBlocked, SelfExcluded
-from casino.core.sql import Rows, Statement
+from casino.core.sql import Statement, array
 from casino.players.models import HouseSettings, Player, Status
 from ledger.queries import last_daily_bonus
 
 CLOSED = "This account is closed."
 
-_STANDING = "SELECT status, excluded_until FROM players_player WHERE id = $1"
+_STANDINGS = "SELECT id, status, excluded_until FROM players_player WHERE id = ANY($1)"
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """It holds for as long as the player's wallet is locked."""
+
+    status: str
+    excluded_until: datetime | None
+
+    def require_active(self, now: datetime) -> None:
+        if self.status == Status.CLOSED:
+            raise PlayerBlocked(CLOSED)
+        if self.excluded_until and self.excluded_until > now:
+            raise SelfExcluded(f"You have excluded yourself from play until {self.excluded_until:%Y-%m-%d %H:%M} UTC.")
+        if self.status == Status.BLOCKED:
+            raise PlayerBlocked("This account is blocked from betting and from free coins. Contact support.")
 
 
 def house_settings() -> HouseSettings:
@@ -23,19 +41,8 @@ def fold(username: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", username).casefold())
 
 
-def checking_active(player_id: UUID, now: datetime) -> Statement[None]:
-    """Its result refuses a player who may not play. The answer holds for as long as their wallet is locked."""
-
-    def refuse_unless_active(rows: Rows) -> None:
-        [(status, excluded_until)] = rows
-        if status == Status.CLOSED:
-            raise PlayerBlocked(CLOSED)
-        if excluded_until and excluded_until > now:
-            raise SelfExcluded(f"You have excluded yourself from play until {excluded_until:%Y-%m-%d %H:%M} UTC.")
-        if status == Status.BLOCKED:
-            raise PlayerBlocked("This account is blocked from betting and from free coins. Contact support.")
-
-    return Statement(_STANDING, player_id, then=refuse_unless_active)
+def reading_standings(player_ids: Collection[UUID]) -> Statement[dict[UUID, Standing]]:
+    return Statement(_STANDINGS, array(player_ids), then=lambda rows: {row[0]: Standing(*row[1:]) for row in rows})
 
 
 def require_not_closed(player_id: UUID) -> None:

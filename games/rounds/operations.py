@@ -1,72 +1,71 @@
 """What a player can do. The web process only records intent; workers draw and pay."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 
 from casino.core import idempotency
 from casino.core.ids import new_id
-from casino.core.refusals import Invalid, NotFound, RoundOpen
+from casino.core.refusals import Invalid, NotFound, Refusal, RoundOpen
 from casino.core.sql import send
-from casino.players import limits
-from casino.players.queries import checking_active
 from games.engines.contract import Request, Turn
 from games.rounds import store
 from games.rounds.advancing import choose_for_latecomer
+from games.rounds.bets import Bet, Checks
 from games.rounds.models import Actor
 from games.rounds.queries import open_rounds
-from games.rounds.sources import AtTable, Solo
 from games.rounds.state import Round, fold, open_round
 from games.rounds.waking import wake_workers
 from games.seeds.models import SeedPair
-from games.seeds.operations import replace_pair
+from games.seeds.operations import replace_pair, using_nonces
 from games.seeds.queries import current_pair, revealed_pairs
 from games.tables import gates
 from ledger import operations as ledger
 from ledger.models import Kind
 
 
-def place_bet(
-    *,
-    player_id: UUID,
-    game: str,
-    bet: dict[str, Any],
-    rules_version: int | None = None,
-    table_spin: int | None = None,
-    key: str,
-    now: datetime,
-) -> Round:
-    """Take the stake, and a nonce or a seat, and leave the round to the workers. A repeat returns the first one's."""
-    round_id, request = new_id(now), ["bet", game, bet, rules_version, table_spin]
-    source = AtTable(player_id, game, table_spin) if table_spin else Solo(player_id, game)
-    with transaction.atomic():
-        send(
-            *source.locks,
-            wallets := ledger.locking([player_id]),
-            claim := idempotency.claiming(scope=player_id, key=key, request=request, resource=round_id),
-            standing := checking_active(player_id, now),
-            in_force := limits.reading(player_id, now),
-            unfinished := store.finding_open_round(player_id, game, table_spin),
-            *source.reads,
-        )
-        if earlier := claim.result():
-            repeated = fold(store.histories([earlier])[earlier])
-            transaction.set_rollback(True)
-            return repeated
+def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -> list[Round | Refusal | None]:
+    """Take the stakes, and a nonce or a seat for each, and leave the rounds to the workers.
 
-        standing.result()
-        opened = source.opening(bet, rules_version)
-        if still_open := unfinished.result():
-            raise RoundOpen(source.one_at_a_time, round=still_open)
-        limits.require_room(in_force.result(), wallets.result()[player_id], opened.stake, now)
-        debit = ledger.posting(wallets.result(), [ledger.Move(player_id, Kind.STAKE, -opened.stake, round_id)], now=now)
-        round_ = open_round(round_id, opened, now)
-        if not table_spin:
-            transaction.on_commit(wake_workers, robust=True)
-        send(debit, store.saving([round_]), commit=True)
-    return round_
+    A repeat is given the first one's round. None is for a bet that has to wait for its wallet, which someone else
+    holds, or an earlier bet among these.
+    """
+    firsts = {bet.player_id: bet for bet in reversed(bets)}
+    with transaction.atomic():
+        checks = Checks(firsts.values(), now, skip_busy=skip_busy)
+        answers = {player: _answer(bet, checks, now) for player, bet in firsts.items() if player in checks.wallets}
+        if new := [each for each in answers.values() if isinstance(each, Round) and each.unsaved]:
+            rows = [round_.summary for round_ in new]
+            stakes = [ledger.Move(row.player_id, Kind.STAKE, -row.stake, row.id) for row in rows]
+            if solo := [row.player_id for row in rows if not row.table_spin]:
+                transaction.on_commit(wake_workers, robust=True)
+            send(
+                idempotency.recording({row.id: firsts[row.player_id].keyed for row in rows}),
+                using_nonces(solo),
+                ledger.posting(checks.wallets, stakes, now=now),
+                store.saving(new),
+                commit=True,
+            )
+    return [answers.get(bet.player_id) if bet is firsts[bet.player_id] else None for bet in bets]
+
+
+def _answer(bet: Bet, checks: Checks, now: datetime) -> Round | Refusal:
+    try:
+        if earlier := checks.uses.made_by(bet.keyed):
+            return fold(store.histories([earlier])[earlier])
+        return open_round(new_id(now), checks.admit(bet), now)
+    except Refusal as refusal:
+        return refusal
+
+
+def place_bet(bet: Bet, now: datetime) -> Round:
+    """One alone, waiting for its wallet if need be."""
+    [answer] = place_bets([bet], now, skip_busy=False)
+    if isinstance(answer, Round):
+        return answer
+    raise answer or NotFound("There is no player with that id.")
 
 
 def ask(*, player_id: UUID, round_id: UUID, request: Request, now: datetime) -> Round:

@@ -61,10 +61,9 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
     """Returns the rounds that were left untouched because someone else holds their wallet."""
     if not claimed:
         return []
-    histories = store.histories([summary.id for summary in claimed])
     vault = Vault({summary.server_seed_hash for summary in claimed})
-    rounds = [_advance(fold(records), vault, spin, now) for records in histories.values()]
-
+    send(histories := store.reading_histories([summary.id for summary in claimed]), vault.fetching)
+    rounds = [_advance(fold(records), vault, spin, now) for records in histories.result().values()]
     wins = [
         ledger.Move(summary.player_id, Kind.PAYOUT, summary.payout, summary.id)
         for summary in (round_.summary for round_ in rounds)
@@ -79,6 +78,7 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
         store.saving(played),
         ledger.posting(wallets, [win for win in wins if win.round not in unpaid], now=now),
         balances := reading_balances({round_.summary.player_id for round_ in awaited}),
+        commit=True,
     )
     transaction.on_commit(lambda: answers.announce(awaited, balances.result()), robust=True)
     transaction.on_commit(lambda: _report(played, now), robust=True)

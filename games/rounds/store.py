@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from uuid import UUID
 
-from casino.core.sql import Rows, Statement, array, first_value, nothing, recordset, run
+from casino.core.sql import Rows, Statement, array, nothing, recordset, run
 from games.rounds.events import Record
 from games.rounds.state import Round, Summary
 
@@ -19,14 +19,12 @@ _LIVE = "due_at <= $1 AND table_spin IS NOT NULL AND server_seed_hash = $2 AND (
 _CLAIM = f"{_SUMMARIES} WHERE {_SOLO} ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED"
 _CLAIM_LIVE = f"{_SUMMARIES} WHERE {_LIVE} ORDER BY due_at LIMIT $4 FOR NO KEY UPDATE SKIP LOCKED"
 _CLAIM_ONE = f"{_SUMMARIES} WHERE due_at <= $1 AND id = $2 FOR NO KEY UPDATE SKIP LOCKED"
-_ANY_DUE = f"SELECT 1 FROM rounds_round WHERE {_SOLO} ORDER BY due_at LIMIT 1"
+_ANY_DUE = f"SELECT 1 FROM rounds_round WHERE {_SOLO} ORDER BY due_at OFFSET $2 LIMIT 1"
 _ANY_LIVE_DUE = f"SELECT 1 FROM rounds_round WHERE {_LIVE} ORDER BY due_at LIMIT 1"
 
-_OPEN_ROUND = """
-    SELECT id FROM rounds_round
-    WHERE player_id = $1 AND game = $2 AND settled_at IS NULL AND table_spin IS NOT DISTINCT FROM $3
-"""
-
+_OPEN_ROUNDS = (
+    "SELECT player_id, game, table_spin, id FROM rounds_round WHERE player_id = ANY($1) AND settled_at IS NULL"
+)
 _HISTORIES = """
     SELECT round, seq, type, version, data, actor, at, hash
     FROM rounds_roundevent WHERE round = ANY($1) ORDER BY round, seq
@@ -56,9 +54,9 @@ def claim_if_due(round_id: UUID, now: datetime) -> list[Summary]:
     return [Summary(*row) for row in run(_CLAIM_ONE, now, round_id)]
 
 
-def any_due(now: datetime) -> bool:
+def any_due(now: datetime, *, at_least: int = 1) -> bool:
     """Locked or not."""
-    return bool(run(_ANY_DUE, now))
+    return bool(run(_ANY_DUE, now, at_least - 1))
 
 
 def any_bet_due(server_seed_hash: str, now: datetime, *, choosing: bool) -> bool:
@@ -74,8 +72,9 @@ def summaries(round_ids: Collection[UUID]) -> dict[UUID, Summary]:
     return {row[0]: Summary(*row) for row in run(_READ, array(round_ids))}
 
 
-def finding_open_round(player_id: UUID, game: str, table_spin: int | None) -> Statement[UUID | None]:
-    return Statement(_OPEN_ROUND, player_id, game, table_spin, then=first_value)
+def finding_open_rounds(player_ids: Collection[UUID]) -> Statement[dict[tuple[UUID, str, int | None], UUID]]:
+    """By player, game and live spin."""
+    return Statement(_OPEN_ROUNDS, array(player_ids), then=lambda rows: {row[:3]: row[3] for row in rows})
 
 
 def histories(round_ids: Collection[UUID]) -> dict[UUID, list[Record]]:

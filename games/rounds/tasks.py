@@ -1,29 +1,32 @@
-"""The one task that plays rounds and turns tables. A bet sends it at once, and beat sends it as a sweep."""
+"""The one task that plays rounds and turns tables: a shift of a few seconds. Bets and beat both send it."""
 
 import logging
 import time
 
 from celery import signals
+from celery.worker import state
 from django.utils import timezone
 
-from casino.celery import PLAY_TASK, app
+from casino.celery import PLAY_TASK, SWEEP_SECONDS, app
 from casino.core.database import refusal_for
 from games.rounds import dealer, runner, store, waking
 
 log = logging.getLogger(__name__)
 
-SHIFT_SECONDS = 2  # then it hands over to a fresh task, so that the worker can be stopped
-GATHER_SECONDS = 0.02
+SHIFT_SECONDS = 2
+GATHER_SECONDS = 0.01
+DEAF_SECONDS = 0.05  # between looks, while Redis is away
 
 
 @app.task(name=PLAY_TASK)
 def play() -> None:
     try:
-        _drain()
+        _work_a_shift()
     except Exception as error:
         if not (failure := refusal_for(error)):
             raise
         log.warning("Play waits for the next sweep. %s", failure.detail)
+        time.sleep(SWEEP_SECONDS)
 
 
 @signals.worker_ready.connect
@@ -31,19 +34,20 @@ def look_for_work_at_start(**_details: object) -> None:
     waking.send_unless_queued()
 
 
-def _drain() -> None:
-    """The flag stays up while there is work, so a busy system sends almost no messages."""
-    shift_ends = time.monotonic() + SHIFT_SECONDS
-    while time.monotonic() < shift_ends:
+def _work_a_shift() -> None:
+    ends_at, tables_at = time.monotonic() + SHIFT_SECONDS, 0.0
+    while state.should_stop is None and time.monotonic() < ends_at:
         claimed = runner.play_batch(now=timezone.now())
-        if dealer.turn_tables(now=timezone.now()):  # so a solo round waits for one batch of a spin's bets at most
+        if time.monotonic() >= tables_at:
+            if dealer.turn_tables(now=timezone.now()):  # so a solo round waits for one batch of a spin's bets at most
+                continue
+            tables_at = time.monotonic() + SWEEP_SECONDS / 2
+        if claimed == runner.BATCH_SIZE:
             continue
-        if claimed <= 1:
-            # Cleared before the last look: a bet is either seen by that, or finds no flag and sends a message.
-            waking.clear_flag()
-            if not store.any_due(timezone.now()):
-                return
-        if claimed < runner.BATCH_SIZE:
-            # Under load, a short pause fills the next batch, which costs little more than one round does.
+        if claimed > 1:  # under load, a short pause fills the next batch, which costs little more than one round does
             time.sleep(GATHER_SECONDS)
-    waking.send_unless_queued()
+        if not waking.listen(SWEEP_SECONDS):  # so no message could start another shift
+            time.sleep(DEAF_SECONDS)
+            ends_at = time.monotonic() + SHIFT_SECONDS
+    if store.any_due(timezone.now()):
+        waking.send_unless_queued()

@@ -1,4 +1,8 @@
-"""Telling the workers that there is work. A lost, late or doubled message does no harm: the sweep follows."""
+"""Telling the workers that there is work. A lost, late or doubled message does no harm: the sweep follows.
+
+A Celery message puts a worker on a shift of a few seconds. While on it, the worker listens for a bell, which is a Redis
+list and takes a fraction of a message's time.
+"""
 
 import threading
 from contextlib import suppress
@@ -11,22 +15,29 @@ from redis import RedisError
 from casino.celery import PLAY_TASK, QUEUES, app
 from casino.core import redis
 
-FLAG = "casino:wake"
-FLAG_SECONDS = 2
+BELL = "casino:bell"
 
 _sending = threading.Lock()
 
 
 def wake_workers() -> None:
-    """Send a message, unless the flag shows that one is on its way."""
+    """Ring, and see that a message is waiting too, in case nobody is on shift."""
     with suppress(RedisError):
-        if redis.client().set(FLAG, 1, nx=True, ex=FLAG_SECONDS):
+        together = redis.client().pipeline(transaction=False)
+        together.lpush(BELL, 1)
+        together.ltrim(BELL, 0, 0)
+        together.llen(QUEUES[PLAY_TASK])
+        if not together.execute()[-1]:
             send_unless_queued()
 
 
-def clear_flag() -> None:
-    with suppress(RedisError):
-        redis.client().delete(FLAG)
+def listen(seconds: float) -> bool:
+    """Wait for the bell, or that long. False if Redis is away."""
+    try:
+        redis.client(blocking_for=seconds).blpop([BELL], seconds)
+    except RedisError:
+        return False
+    return True
 
 
 def send_unless_queued(task: str = PLAY_TASK) -> bool:

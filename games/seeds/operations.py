@@ -1,26 +1,14 @@
 """A player's seed pair. Each of these needs the player's wallet locked, or newly made."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
-from casino.core.sql import Statement
+from casino.core.sql import Statement, array, nothing
 from games.seeds.models import CurrentPair, RetiredPair, Reveal, SeedPair
 from games.seeds.vault import Vault, commit_new_seed, new_client_seed
 
-_TAKE_NONCE = """
-    UPDATE seeds_currentpair SET nonce = nonce + 1 WHERE player_id = $1
-    RETURNING pair_id, (SELECT client_seed FROM seeds_seedpair WHERE commitment_id = pair_id), nonce - 1
-"""
-
-
-@dataclass(frozen=True, slots=True)
-class SeedSource:
-    """All that is public of what a round draws from."""
-
-    server_seed_hash: str
-    client_seed: str
-    nonce: int
+_USE_NONCES = "UPDATE seeds_currentpair SET nonce = nonce + 1 WHERE player_id = ANY($1)"
 
 
 def start_first_pair(*, player_id: UUID, now: datetime) -> None:
@@ -28,8 +16,8 @@ def start_first_pair(*, player_id: UUID, now: datetime) -> None:
     CurrentPair.objects.create(player_id=player_id, pair=pair, nonce=0)
 
 
-def taking_nonce(player_id: UUID) -> Statement[SeedSource]:
-    return Statement(_TAKE_NONCE, player_id, then=lambda rows: SeedSource(*rows[0]))
+def using_nonces(player_ids: Collection[UUID]) -> Statement[None]:
+    return Statement(_USE_NONCES, array(player_ids), then=nothing)
 
 
 def replace_pair(*, current: CurrentPair, client_seed: str, now: datetime) -> None:

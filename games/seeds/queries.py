@@ -1,10 +1,31 @@
 """Reading a player's seed pairs."""
 
+from collections.abc import Collection
+from dataclasses import dataclass
 from uuid import UUID
 
 from django.db.models import QuerySet
 
+from casino.core.sql import Statement, array
 from games.seeds.models import CurrentPair, SeedPair
+
+_NEXT_SEEDS = """
+    SELECT player_id, pair_id, (SELECT client_seed FROM seeds_seedpair WHERE commitment_id = pair_id), nonce
+    FROM seeds_currentpair WHERE player_id = ANY($1)
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class SeedSource:
+    """All that is public of what a round draws from."""
+
+    server_seed_hash: str
+    client_seed: str
+    nonce: int
+
+
+def reading_next_seeds(player_ids: Collection[UUID]) -> Statement[dict[UUID, SeedSource]]:
+    return Statement(_NEXT_SEEDS, array(player_ids), then=lambda rows: {row[0]: SeedSource(*row[1:]) for row in rows})
 
 
 def current_pair(player_id: UUID) -> CurrentPair:

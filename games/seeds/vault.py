@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import transaction
 
 from casino.core.database import in_pages
-from casino.core.sql import run
+from casino.core.sql import Statement, run
 from casino.core.unusable import Unusable
 from games.engines.stream import commitment
 from games.seeds.models import Commitment, EncryptedSeed, SeedKey
@@ -47,13 +47,14 @@ class Vault:
     """The server seeds of a batch of rounds, fetched together and decrypted once each."""
 
     def __init__(self, commitments: Collection[str]) -> None:
-        self._ciphertexts: dict[str, bytes] = dict(run(_CIPHERTEXTS, list(commitments)))
+        # It runs on first use, unless it has been sent with others.
+        self.fetching: Statement[dict[str, bytes]] = Statement(_CIPHERTEXTS, list(commitments), then=dict)
         self._seeds: dict[str, str] = {}
 
     def server_seed(self, committed: str) -> str:
         if committed not in self._seeds:
             try:
-                seed = _cipher().decrypt(self._ciphertexts[committed]).hex()
+                seed = _cipher().decrypt(self.fetching.result()[committed]).hex()
             except (KeyError, InvalidToken):
                 raise SeedUnreadable(f"The seed {committed} is missing or does not decrypt.") from None
             if commitment(seed) != committed:

@@ -5,7 +5,6 @@ committed before the draw or refused. No bet takes the lock after the deadline, 
 """
 
 from dataclasses import dataclass
-from uuid import UUID
 
 from casino.core.refusals import BettingClosed
 from casino.core.sql import Rows, Statement, first_value, run
@@ -15,12 +14,7 @@ _HOLD = f"""
     SELECT pg_advisory_xact_lock_shared(hashtextextended(commitment_id, 0))
     {_TAKING_BETS} AND ends_at > clock_timestamp()
 """
-_SEAT = f"""
-    SELECT commitment_id, rules_version, rules_hash, nextval('tables_bet_number'), (
-        SELECT client_seed FROM seeds_seedpair
-        WHERE commitment_id = (SELECT pair_id FROM seeds_currentpair WHERE player_id = $3)
-    ) {_TAKING_BETS}
-"""
+_SEAT = f"SELECT commitment_id, rules_version, rules_hash, nextval('tables_bet_number') {_TAKING_BETS}"
 _SHUT = "SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))"
 _CHOOSING = """
     SELECT choosing AND (phase = 'spinning' OR ends_at > clock_timestamp()) FROM tables_spin WHERE commitment_id = $1
@@ -35,7 +29,6 @@ class Seat:
     rules_version: int
     rules_hash: str
     number: int
-    client_seed: str  # the bettor's own
 
 
 def holding_open(game: str, spin: int) -> Statement[bool]:
@@ -43,7 +36,7 @@ def holding_open(game: str, spin: int) -> Statement[bool]:
     return Statement(_HOLD, game, spin, then=bool)
 
 
-def taking_seat(game: str, spin: int, player_id: UUID, held: Statement[bool]) -> Statement[Seat]:
+def taking_seat(game: str, spin: int, held: Statement[bool]) -> Statement[Seat]:
     """It reads the spin again, since betting may have closed while `held` waited."""
 
     def seat(rows: Rows) -> Seat:
@@ -51,7 +44,7 @@ def taking_seat(game: str, spin: int, player_id: UUID, held: Statement[bool]) ->
             raise BettingClosed(f"Spin {spin} of {game} is not taking bets. `GET tables/{game}` shows the current one.")
         return Seat(*rows[0])
 
-    return Statement(_SEAT, game, spin, player_id, then=seat)
+    return Statement(_SEAT, game, spin, then=seat)
 
 
 def shut(server_seed_hash: str) -> bool:

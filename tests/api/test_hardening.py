@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from redis import ConnectionError as RedisDown
 
 from casino.core import logs, rates
-from casino.players.credentials import player_of
+from casino.players.credentials import players_of
 from tests.support.api import ADULT, Caller, new_player
 from tests.support.audit import audit_what_is_new
 from tests.support.play import play_all, play_rounds
@@ -70,7 +70,7 @@ def test_bets_are_limited_for_each_player_and_a_repeat_is_still_answered(limit):
 
 def test_without_redis_a_bet_is_taken_and_guessing_is_still_limited(limit, player):
     limit("failed sign-ins")
-    with patch("redis.Redis.execute_command", side_effect=RedisDown):
+    with patch("redis.ConnectionPool.get_connection", side_effect=RedisDown):
         assert player.bet().status == 202
         assert [Caller().post("sessions", account("ada")).status for _ in range(3)] == [401, 401, 429]
 
@@ -93,8 +93,8 @@ def test_an_address_is_taken_only_from_trusted_proxies(settings, proxies, forwar
 
 def test_a_token_ends_when_idle_and_use_keeps_it_alive(player):
     now = timezone.now()
-    assert all(player_of(player.token, now + timedelta(hours=hours)) for hours in (11, 22, 33))
-    assert player_of(player.token, now + timedelta(hours=46)) is None
+    assert all(players_of([player.token], now + timedelta(hours=hours))[0] for hours in (11, 22, 33))
+    assert players_of([player.token], now + timedelta(hours=46)) == [None]
 
 
 @pytest.mark.parametrize("path", ["/", "/play/", "/rules/bingo/", "/api/docs/", "/admin/login/", "/nothing"])

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from casino.core.refusals import LimitReached
 from casino.players import limits
+from games.rounds.bets import Bet
 from games.rounds.models import RoundRow
 from games.rounds.operations import place_bet
 from ledger import operations as ledger
@@ -17,7 +18,7 @@ from tests.support.slots import Bonus
 
 
 def bet_at(player, moment, stake=100):
-    place_bet(player_id=UUID(player.id), game="bingo", bet={"stake": stake}, key=str(uuid4()), now=moment)
+    place_bet(Bet(player_id=UUID(player.id), game="bingo", bet={"stake": stake}, key=str(uuid4())), moment)
     play_all(moment)
 
 

@@ -14,6 +14,7 @@ from casino.core import idempotency
 from casino.core.refusals import InsufficientFunds, RoundOpen
 from casino.core.sql import Statement
 from games.rounds import operations
+from games.rounds.bets import Bet
 from games.rounds.models import RoundRow
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
@@ -46,7 +47,7 @@ def test_one_key_sent_fifty_times_at_once_makes_one_round_and_one_debit(player):
 
 
 def test_without_the_key_they_make_more(player, monkeypatch):
-    monkeypatch.setattr(idempotency, "claiming", lambda **_: Statement("SELECT", then=lambda rows: None))
+    monkeypatch.setattr(idempotency, "recording", lambda made: Statement("SELECT", then=list))
     _, rounds, debits = one_key_fifty_times(player)
     assert rounds == debits > 1
 
@@ -65,7 +66,7 @@ def test_the_daily_coins_claimed_at_once_are_given_once(player):
 
 def bet(player, game="bingo", stake=4000):
     return operations.place_bet(
-        player_id=UUID(player.id), game=game, bet={"stake": stake}, key=game, now=timezone.now()
+        Bet(player_id=UUID(player.id), game=game, bet={"stake": stake}, key=game), timezone.now()
     )
 
 
@@ -93,19 +94,21 @@ def test_bets_raced_across_games_never_overdraw(player, postgres):
     assert (staked(), player.balance, player.get("seeds")["nonce"]) == (8000, 2000, 2)
 
 
-def test_without_the_lock_the_ledgers_sequence_still_stops_them(player, postgres, monkeypatch):
+def test_without_the_lock_the_constraints_still_stop_them(player, postgres, monkeypatch):
     remove_wallet_lock(monkeypatch)
     assert sum(isinstance(result, IntegrityError) for result in bets_across_games(player, postgres)) == 7
 
 
-def test_without_the_lock_and_the_sequence_they_overdraw(player, postgres, superuser, monkeypatch):
+def test_without_the_lock_and_the_constraints_they_overdraw(player, postgres, superuser, monkeypatch):
     remove_wallet_lock(monkeypatch)
     superuser("ALTER TABLE ledger_transfer DROP CONSTRAINT transfer_seq_unique")
+    superuser("ALTER TABLE rounds_round DROP CONSTRAINT nonce_used_once")
     try:
         bets_across_games(player, postgres)
         assert staked() == 32_000
     finally:
-        superuser("DELETE FROM ledger_transfer")
+        superuser("DELETE FROM ledger_transfer; DELETE FROM rounds_round")
+        superuser("ALTER TABLE rounds_round ADD CONSTRAINT nonce_used_once UNIQUE (server_seed_hash, nonce, player_id)")
         superuser("ALTER TABLE ledger_transfer ADD CONSTRAINT transfer_seq_unique UNIQUE (wallet_id, seq)")
 
 

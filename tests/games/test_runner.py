@@ -137,8 +137,9 @@ def test_many_bets_send_one_message_that_holds_nothing_of_them(casino):
     rounds = [new_player().bet()["id"] for _ in range(3)]
     [message] = redis.client().lrange("play", 0, -1)
     assert not any(round_id.encode() in message for round_id in rounds)
+    assert redis.client().llen(waking.BELL) == 1
     tasks.play()
-    assert not redis.client().exists(waking.FLAG)
+    assert not redis.client().exists(waking.BELL)
     redis.client().delete("play")
     new_player().bet()
     assert redis.client().llen("play") == 1

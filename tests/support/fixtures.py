@@ -1,6 +1,9 @@
 """Fixtures. Django is not set up when this is imported, so they import what they need when they run."""
 
+from contextlib import nullcontext
+
 import pytest
+from django.utils import timezone
 
 from tests.support.folders import reachable_folder
 from tests.support.processes import Processes
@@ -42,8 +45,13 @@ def processes(tmp_path, folder):
 
 @pytest.fixture
 def room_for_races(casino, settings, monkeypatch):
+    """As if each request had a process of its own, so that they meet only in the database."""
+    from casino.api import base, betting
     from casino.core.database import close_pool
 
+    for module in (base, betting):
+        monkeypatch.setattr(module, "turn_of", nullcontext)
+    monkeypatch.setattr(betting._batches, "ask", lambda slip: betting._take_bets([slip], timezone.now())[0])
     close_pool()
     monkeypatch.setitem(settings.DATABASES["default"]["OPTIONS"], "pool", {"min_size": 12, "timeout": 30})
     yield

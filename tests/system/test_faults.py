@@ -3,6 +3,7 @@
 import time
 from contextlib import contextmanager
 from functools import partial
+from unittest.mock import patch
 
 import psycopg
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from casino.celery import PLAY_TASK, app
 from casino.core import redis
 from casino.core.database import close_pool
-from games.rounds import waking
+from games.rounds import tasks
 from games.rounds.models import RoundEvent, RoundRow
 from tests.support.api import Caller, new_player
 from tests.support.play import at_once, command
@@ -30,20 +31,26 @@ def assert_each_settles_once(players, bets_each):
     assert command("audit")[0] == command("rebuild", "--check")[0] == 0
 
 
-def test_a_worker_killed_in_the_middle_of_a_batch_loses_nothing(processes, postgres, superuser):
+@contextmanager
+def worker_stopped_at(table, processes, postgres, superuser):
+    with psycopg.connect(postgres.url(postgres.SUPERUSER)) as gate:
+        gate.execute(f"LOCK {table} IN EXCLUSIVE MODE")
+        worker = processes.worker()
+        eventually(lambda: superuser(f"SELECT FROM pg_locks WHERE relation = '{table}'::regclass AND NOT granted"))
+        yield worker
+
+
+# At the first it has drawn and written nothing. At the second it has appended its events, but not yet paid.
+@pytest.mark.parametrize("table", ["ledger_wallet", "ledger_transfer"])
+def test_a_worker_killed_in_the_middle_of_a_batch_loses_nothing(processes, postgres, superuser, table):
     players = [new_player() for _ in range(40)]
     for player in players:
         player.bet()
-    with psycopg.connect(postgres.url(postgres.SUPERUSER)) as gate:
-        # The worker appends its events, and then waits here to write the payouts.
-        gate.execute("LOCK ledger_transfer IN SHARE MODE")
-        worker = processes.worker()
-        eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))
-        assert superuser(
-            "SELECT FROM pg_locks WHERE relation = 'rounds_roundevent'::regclass AND mode = 'RowExclusiveLock'"
-        )
+    with worker_stopped_at(table, processes, postgres, superuser) as worker:
         worker.kill()
         worker.wait()
+        # Its COMMIT is sent with its writes, and must not get through.
+        superuser("SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE NOT granted")
     assert RoundRow.objects.filter(status="pending").count() == RoundEvent.objects.count() == 40
     processes.worker()
     assert_each_settles_once(players, 1)
@@ -52,13 +59,11 @@ def test_a_worker_killed_in_the_middle_of_a_batch_loses_nothing(processes, postg
 def test_a_worker_frozen_in_the_middle_of_a_batch_loses_its_locks(processes, postgres, superuser):
     player = new_player()
     player.bet()
-    with psycopg.connect(postgres.url(postgres.SUPERUSER)) as gate:
-        gate.execute("LOCK ledger_transfer IN SHARE MODE")
-        frozen = processes.worker()
-        eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))
+    with worker_stopped_at("ledger_wallet", processes, postgres, superuser) as frozen:
         frozen.suspend()
     try:
-        processes.worker()
+        assert RoundRow.objects.get().status == "pending"
+        processes.worker(), processes.start("beat")
         assert_each_settles_once([player], 1)
     finally:
         frozen.resume()
@@ -115,11 +120,10 @@ def test_bets_stand_and_no_request_hangs_while_redis_is_away(processes, valkey, 
 def test_a_message_flushed_from_redis_is_made_up_for_by_the_sweep(processes):
     processes.worker()
     players = [new_player() for _ in range(5)]
-    time.sleep(1)
-    redis.client().set(waking.FLAG, 1)  # as if a message were on its way
-    for player in players:
-        player.bet()
-    redis.client().flushall()
+    time.sleep(tasks.SHIFT_SECONDS + 1)  # the shift that it started with is over
+    with patch("games.rounds.operations.wake_workers"):  # as if Redis had lost them all
+        for player in players:
+            player.bet()
     time.sleep(1)
     assert RoundRow.objects.filter(status="pending").count() == 5
     processes.start("beat")

@@ -1,8 +1,7 @@
 """Registering, signing in and out, and a player's own summary."""
 
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
-from rest_framework.request import Request
 
 from casino.api import serializers, shapes
 from casino.api.base import PlayerView, PublicView, answer
@@ -30,7 +29,7 @@ class Players(PublicView):
         body=serializers.Register,
         refuses=[Underage, RegistrationClosed, UsernameTaken],
     )
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: HttpRequest) -> HttpResponse:
         """Makes a player, who must be 18 or over, gives them the welcome coins, and signs them in."""
         details = self.body(serializers.Register)
         rates.count("registrations", rates.address_of(request))
@@ -40,7 +39,7 @@ class Players(PublicView):
 
 class Sessions(PublicView):
     @route("sign_in", {201: credentials.Token}, body=serializers.SignIn, refuses=[Unauthenticated, PlayerBlocked])
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: HttpRequest) -> HttpResponse:
         """A new token. Other sessions go on."""
         given = self.body(serializers.SignIn)
         with rates.signing_in(request, ("player", fold(given["username"]))):
@@ -49,7 +48,7 @@ class Sessions(PublicView):
 
 class CurrentSession(PlayerView):
     @route("sign_out", {204: None})
-    def delete(self, request: Request) -> HttpResponse:
+    def delete(self, request: HttpRequest) -> HttpResponse:
         """Ends this token's session."""
         credentials.end_session(self.bearer_token())
         return HttpResponse(status=204)
@@ -57,7 +56,7 @@ class CurrentSession(PlayerView):
 
 class Password(PlayerView):
     @route("change_password", {204: None}, body=serializers.ChangePassword, refuses=[RateLimited])
-    def put(self, request: Request) -> HttpResponse:
+    def put(self, request: HttpRequest) -> HttpResponse:
         """Ends your other sessions."""
         passwords = self.body(serializers.ChangePassword)
         with rates.signing_in(request, self.player_id):
@@ -67,7 +66,7 @@ class Password(PlayerView):
 
 class Me(PlayerView):
     @route("get_me", {200: shapes.Me})
-    def get(self, request: Request) -> HttpResponse:
+    def get(self, request: HttpRequest) -> HttpResponse:
         """All that a client needs when it starts."""
         now = timezone.now()
         still_open = shaped(

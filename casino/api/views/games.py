@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from django.http import HttpResponse
-from rest_framework.request import Request
+from django.http import HttpRequest, HttpResponse
 
 from casino.api import serializers, shapes
 from casino.api.base import PublicView, answer
@@ -20,7 +19,7 @@ from games.rules.queries import Published, published
 
 class Games(PublicView):
     @route("list_games", {200: shapes.Page[shapes.Game]}, parameters=[serializers.GameFilter])
-    def get(self, request: Request) -> HttpResponse:
+    def get(self, request: HttpRequest) -> HttpResponse:
         """Every game with its current rules, in order of slug. One that does not take `stake` lists no jackpots."""
         query = self.query(serializers.GameFilter)
 
@@ -32,14 +31,14 @@ class Games(PublicView):
 
 class OneGame(PublicView):
     @route("get_game", {200: shapes.Game}, parameters=[serializers.Pace], refuses=[InvalidStake])
-    def get(self, request: Request, slug: str) -> HttpResponse:
+    def get(self, request: HttpRequest, slug: str) -> HttpResponse:
         """A game's current rules, its jackpots' values and, where the operator shows them, its exact returns."""
         return answer(_one_game(published(slug), self.query(serializers.Pace)))
 
 
 class Version(PublicView):
     @route("get_rules_version", {200: shapes.Game}, parameters=[serializers.Pace], refuses=[InvalidStake])
-    def get(self, request: Request, slug: str, number: int) -> HttpResponse:
+    def get(self, request: HttpRequest, slug: str, number: int) -> HttpResponse:
         """Any version that was ever published. It never changes."""
         return answer(_one_game(published(slug, number), self.query(serializers.Pace)))
 
@@ -51,7 +50,7 @@ class Practice(PublicView):
         body=serializers.Practise,
         refuses=[InvalidStake, NotFound, GameDisabled],
     )
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: HttpRequest) -> HttpResponse:
         """A whole round on throwaway seeds, all revealed. Nothing is stored."""
         asked = self.body(serializers.Practise)
         version, seeds = published(asked["game"]), practice.throwaway_seeds()
@@ -66,7 +65,7 @@ class Practice(PublicView):
 
 class Verify(PublicView):
     @route("verify", {200: shapes.Verified}, body=serializers.Verify, refuses=[InvalidStake, NotFound])
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: HttpRequest) -> HttpResponse:
         """The outcome that these seeds give under these rules. A round's `fairness` can be sent as it is."""
         asked = self.body(serializers.Verify)
         committed = commitment(asked["server_seed"])

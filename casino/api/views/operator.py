@@ -2,9 +2,8 @@
 
 from uuid import UUID
 
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
-from rest_framework.request import Request
 
 from casino.api import serializers, shapes
 from casino.api.base import OperatorView, answer
@@ -20,7 +19,7 @@ class Players(OperatorView):
     @route(
         "enrol_player", {200: shapes.Enrolled, 201: shapes.Enrolled}, body=serializers.EnrolPlayer, refuses=[Underage]
     )
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: HttpRequest) -> HttpResponse:
         """Makes a player with an empty wallet, or answers 200 with the one who already has this id."""
         player, is_new = onboarding.enrol(**self.body(serializers.EnrolPlayer), now=timezone.now())
         return answer(shapes.Enrolled(player.id, player.external_id), 201 if is_new else 200)
@@ -28,7 +27,7 @@ class Players(OperatorView):
 
 class OnePlayer(OperatorView):
     @route("get_player", {200: shapes.OperatorsPlayer})
-    def get(self, request: Request, player_id: UUID) -> HttpResponse:
+    def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """A player's balance and status."""
         player = _player(player_id)
         status = player.standing(timezone.now())
@@ -37,14 +36,14 @@ class OnePlayer(OperatorView):
 
 class Rounds(OperatorView):
     @route("list_rounds_of_player", {200: shapes.Page[shapes.Round]}, parameters=[serializers.RoundFilter])
-    def get(self, request: Request, player_id: UUID) -> HttpResponse:
+    def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """A player's rounds, newest first."""
         return answer(page_of_rounds(request, _player(player_id).id, self.query(serializers.RoundFilter)))
 
 
 class Sessions(OperatorView):
     @route("start_session_for_player", {201: credentials.Token}, refuses=[PlayerBlocked])
-    def post(self, request: Request, player_id: UUID) -> HttpResponse:
+    def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """A token to hand to this player's game client."""
         return answer(credentials.start_session(player_id=_player(player_id).id, now=timezone.now()), 201)
 
@@ -57,7 +56,7 @@ class Credits(OperatorView):
         parameters=[IDEMPOTENCY_KEY],
         refuses=[PlayerBlocked],
     )
-    def post(self, request: Request, player_id: UUID) -> HttpResponse:
+    def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """Adds coins to a player's wallet. All operator keys share one set of idempotency keys."""
         key, gift = self.idempotency_key(), self.body(serializers.GiveCredit)
         transfer = coins.credit(player_id=_player(player_id).id, key=key, now=timezone.now(), **gift)

@@ -2,9 +2,8 @@
 
 from uuid import UUID
 
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.utils import timezone
-from rest_framework.request import Request
 
 from casino.api import serializers, shapes
 from casino.api.base import PlayerView, PublicView, answer
@@ -22,7 +21,7 @@ from verification.models import Checkpoint
 
 class Checkpoints(PublicView):
     @route("list_checkpoints", {200: shapes.Page[SignedCheckpoint]}, parameters=[serializers.Paging])
-    def get(self, request: Request) -> HttpResponse:
+    def get(self, request: HttpRequest) -> HttpResponse:
         """Signed Merkle roots over all rounds and transfers, newest first."""
         query, rows = self.query(serializers.Paging), Checkpoint.objects.all()
         return answer(page(request, rows, "-number", query, lambda found: list(map(SignedCheckpoint.of, found))))
@@ -30,7 +29,7 @@ class Checkpoints(PublicView):
 
 class RoundReceipt(PlayerView):
     @route("get_receipt", {200: Receipt}, refuses=[WrongState])
-    def get(self, request: Request, round_id: UUID) -> HttpResponse:
+    def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """A proof that one of your rounds is under a signed checkpoint."""
         if not rounds_of(self.player_id).filter(id=round_id).exists():
             raise NotFound("You have no round with that id.")
@@ -41,7 +40,7 @@ class RoundReceipt(PlayerView):
 
 class Export(PlayerView):
     @route("export_rounds", {200: layout.Export}, parameters=[serializers.Period], refuses=[RateLimited])
-    def get(self, request: Request) -> StreamingHttpResponse:
+    def get(self, request: HttpRequest) -> StreamingHttpResponse:
         """Your rounds, with their rules, revealed seeds and receipts: the file for `casino verify`."""
         query = self.query(serializers.Period)
         rates.count("exports", self.player_id)

@@ -1,9 +1,8 @@
 """A player's own limits, and self-exclusion."""
 
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from drf_spectacular.utils import OpenApiParameter
-from rest_framework.request import Request
 
 from casino.api import serializers, shapes
 from casino.api.base import PlayerView, answer
@@ -20,14 +19,14 @@ _WHICH = [
 
 class Limits(PlayerView):
     @route("list_limits", {200: shapes.Page[limits.Limit]})
-    def get(self, request: Request) -> HttpResponse:
+    def get(self, request: HttpRequest) -> HttpResponse:
         """Those in force, with how much of each you have used."""
         return answer(shapes.Page(limits.limits_of(self.player_id, timezone.now()), None))
 
 
 class OneLimit(PlayerView):
     @route("set_limit", {200: limits.Limit}, body=serializers.SetLimit, parameters=_WHICH)
-    def put(self, request: Request, kind: str, period: str) -> HttpResponse:
+    def put(self, request: HttpRequest, kind: str, period: str) -> HttpResponse:
         """A tighter limit holds at once. A looser one, or none, is `pending` for 24 hours."""
         if kind not in LimitKind.values or period not in Period.values:
             raise NotFound(f"The kinds are {', '.join(LimitKind.values)}, and the periods {', '.join(Period.values)}.")
@@ -39,7 +38,7 @@ class OneLimit(PlayerView):
 
 class SelfExclusion(PlayerView):
     @route("exclude_self", {201: shapes.Exclusion}, body=serializers.ExcludeSelf)
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: HttpRequest) -> HttpResponse:
         """Stops your bets and daily coins. Nobody can shorten it. An open bonus can still be finished."""
         days = self.body(serializers.ExcludeSelf)["days"]
         return answer(shapes.Exclusion(accounts.exclude(player_id=self.player_id, days=days, now=timezone.now())), 201)

@@ -4,16 +4,16 @@ import json
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
-from rest_framework.request import Request
 
 from casino.api import serializers, shapes
 from casino.api.base import PlayerView, answer
+from casino.api.betting import read_bet, take_bet
 from casino.api.openapi import IDEMPOTENCY_KEY, PREFER, route
 from casino.api.paging import page
 from casino.api.waiting import POST_WAIT_SECONDS, Patience
-from casino.core import idempotency, logs, rates, refusals
+from casino.core import idempotency, logs, refusals
 from games.engines.contract import OptionPicked, SpinsRequested
 from games.rounds import operations, queries
 from games.rounds.models import OPEN, RoundEvent, Status
@@ -25,8 +25,13 @@ _MOVED = {200: shapes.Round, 202: shapes.Round}
 
 
 class Rounds(PlayerView):
+    def authenticate(self) -> None:
+        self.take_turn()
+        if self.request.method != "POST":  # a bet's token is checked with those of its batch
+            self.identify()
+
     @route("list_rounds", {200: shapes.Page[shapes.Round]}, parameters=[serializers.RoundFilter])
-    def get(self, request: Request) -> HttpResponse:
+    def get(self, request: HttpRequest) -> HttpResponse:
         """Your rounds, newest first."""
         return answer(page_of_rounds(request, self.player_id, self.query(serializers.RoundFilter)))
 
@@ -41,24 +46,22 @@ class Rounds(PlayerView):
             *(refusals.SelfExcluded, refusals.LimitReached, refusals.RateLimited),
         ],
     )
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: HttpRequest) -> HttpResponse:
         """Takes the stake and waits for a worker to play the round. A live bet is answered at once."""
-        key, patience = self.idempotency_key(), Patience(request, POST_WAIT_SECONDS)
         try:
-            rates.count("bets", self.player_id)
-        except refusals.RateLimited:
-            if not idempotency.made_with(scope=self.player_id, key=key):  # a repeat is always answered
-                raise
-        bet = self.body(serializers.PlaceBet)
-        shown = patience.wait_for(operations.place_bet(player_id=self.player_id, key=key, now=timezone.now(), **bet))
-        return _after_work(shown, 201)
+            key, patience = self.idempotency_key(), Patience(self, POST_WAIT_SECONDS)
+            fields = read_bet(self.raw_body())
+        except refusals.Refusal:
+            self.identify()  # a bad token is refused before anything else
+            raise
+        return _after_work(patience.wait_for(take_bet(token=self.bearer_token(), key=key, fields=fields)), 201)
 
 
 class OneRound(PlayerView):
     @route("get_round", {200: shapes.Round}, parameters=[PREFER])
-    def get(self, request: Request, round_id: UUID) -> HttpResponse:
+    def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """One of your rounds, as far as it has got."""
-        patience = Patience(request, default=0)
+        patience = Patience(self, default=0)
         if not (found := queries.show(self.player_id, [round_id])):
             raise refusals.NotFound(_NO_SUCH_ROUND)
         [shown] = found
@@ -68,7 +71,7 @@ class OneRound(PlayerView):
 
 class Step(PlayerView):
     def ask(self, round_id: UUID, wish: OptionPicked | SpinsRequested) -> HttpResponse:
-        patience = Patience(self.request, POST_WAIT_SECONDS)
+        patience = Patience(self, POST_WAIT_SECONDS)
         round_ = operations.ask(player_id=self.player_id, round_id=round_id, request=wish, now=timezone.now())
         return _after_work(patience.wait_for(round_), 200)
 
@@ -81,21 +84,21 @@ class Pick(Step):
         parameters=[PREFER],
         refuses=[refusals.WrongState, refusals.AlreadyChosen],
     )
-    def post(self, request: Request, round_id: UUID) -> HttpResponse:
+    def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """Opens one of the sealed options, and plays no free spin. At a table it only records the choice."""
         return self.ask(round_id, OptionPicked(**self.body(serializers.Pick)))
 
 
 class Spins(Step):
     @route("play_free_spins", _MOVED, body=serializers.PlaySpins, parameters=[PREFER], refuses=[refusals.WrongState])
-    def post(self, request: Request, round_id: UUID) -> HttpResponse:
+    def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """Plays free spins. After the last, the whole round is paid. Sending it again is harmless."""
         return self.ask(round_id, SpinsRequested(**self.body(serializers.PlaySpins)))
 
 
 class Events(PlayerView):
     @route("list_events", {200: shapes.Page[shapes.Event]}, parameters=[serializers.EventPaging])
-    def get(self, request: Request, round_id: UUID) -> HttpResponse:
+    def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """All that has happened in a round, oldest first."""
         if not queries.rounds_of(self.player_id).filter(id=round_id).exists():
             raise refusals.NotFound(_NO_SUCH_ROUND)
@@ -104,7 +107,7 @@ class Events(PlayerView):
         return answer(page(request, events, "seq", query, lambda rows: list(map(_event, rows))))
 
 
-def page_of_rounds(request: Request, player_id: UUID, query: dict[str, Any]) -> shapes.Page[shapes.Round]:
+def page_of_rounds(request: HttpRequest, player_id: UUID, query: dict[str, Any]) -> shapes.Page[shapes.Round]:
     rows = queries.rounds_of(player_id).only("id")
     if "game" in query:
         rows = rows.filter(game=query["game"])

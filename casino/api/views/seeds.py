@@ -2,9 +2,8 @@
 
 from uuid import UUID
 
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
-from rest_framework.request import Request
 
 from casino.api import serializers, shapes
 from casino.api.base import PlayerView, answer
@@ -18,14 +17,14 @@ from games.seeds.queries import current_pair, revealed_pairs
 
 class Seeds(PlayerView):
     @route("get_seeds", {200: shapes.CurrentSeeds})
-    def get(self, request: Request) -> HttpResponse:
+    def get(self, request: HttpRequest) -> HttpResponse:
         """The pair that your next bet uses, and the commitment to the server seed after it."""
         return answer(_current(self.player_id))
 
 
 class Rotate(PlayerView):
     @route("rotate_seeds", {200: shapes.Rotation}, body=serializers.Rotate, refuses=[RoundOpen])
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: HttpRequest) -> HttpResponse:
         """Reveals your server seed and starts the next pair. Naming `server_seed_hash` makes a retry harmless."""
         revealed = rotate_seeds(player_id=self.player_id, now=timezone.now(), **self.body(serializers.Rotate))
         return answer(shapes.Rotation(_revealed(revealed), _current(self.player_id)))
@@ -33,7 +32,7 @@ class Rotate(PlayerView):
 
 class History(PlayerView):
     @route("list_revealed_seeds", {200: shapes.Page[shapes.RevealedSeeds]}, parameters=[serializers.Paging])
-    def get(self, request: Request) -> HttpResponse:
+    def get(self, request: HttpRequest) -> HttpResponse:
         """Your revealed pairs, newest first."""
         pairs, query = revealed_pairs(self.player_id), self.query(serializers.Paging)
         return answer(page(request, pairs, "-number", query, lambda rows: list(map(_revealed, rows))))

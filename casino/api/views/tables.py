@@ -1,9 +1,8 @@
 """Watching the live tables."""
 
 import msgspec
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
-from rest_framework.request import Request
 
 from casino.api import serializers, shapes
 from casino.api.base import PublicView, answer
@@ -17,14 +16,14 @@ from games.tables.watching import current_spin
 
 class Current(PublicView):
     @route("get_table", {200: shapes.TableSpin})
-    def get(self, request: Request, slug: str) -> HttpResponse:
+    def get(self, request: HttpRequest, slug: str) -> HttpResponse:
         """The current spin, or a closed table's last. It is cheap to poll."""
         return answer(_shape(current_spin(slug, timezone.now())))
 
 
 class Spins(PublicView):
     @route("list_spins", {200: shapes.Page[shapes.TableSpin]}, parameters=[serializers.Paging])
-    def get(self, request: Request, slug: str) -> HttpResponse:
+    def get(self, request: HttpRequest, slug: str) -> HttpResponse:
         """Settled spins, newest first."""
         query = self.query(serializers.Paging)
         require_table(slug)
@@ -34,7 +33,7 @@ class Spins(PublicView):
 
 class OneSpin(PublicView):
     @route("get_spin", {200: shapes.TableSpin})
-    def get(self, request: Request, slug: str, number: int) -> HttpResponse:
+    def get(self, request: HttpRequest, slug: str, number: int) -> HttpResponse:
         """Any spin, as far as it has got."""
         current = current_spin(slug, timezone.now())
         if spin := current if number == current.number else spins_of(slug).filter(number=number).first():

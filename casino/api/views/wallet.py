@@ -1,8 +1,7 @@
 """A player's coins."""
 
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
-from rest_framework.request import Request
 
 from casino.api import serializers, shapes
 from casino.api.base import PlayerView, answer
@@ -16,14 +15,14 @@ from ledger.models import Transfer
 
 class Wallet(PlayerView):
     @route("get_wallet", {200: shapes.Wallet})
-    def get(self, request: Request) -> HttpResponse:
+    def get(self, request: HttpRequest) -> HttpResponse:
         """Your balance, and the coins staked on open rounds."""
         return answer(shapes.Wallet(*balance_and_coins_in_play(self.player_id)))
 
 
 class Entries(PlayerView):
     @route("list_entries", {200: shapes.Page[shapes.Entry]}, parameters=[serializers.Paging])
-    def get(self, request: Request) -> HttpResponse:
+    def get(self, request: HttpRequest) -> HttpResponse:
         """Every change to your balance, newest first."""
         transfers = Transfer.objects.filter(wallet_id=self.player_id)
         query = self.query(serializers.Paging)
@@ -32,7 +31,7 @@ class Entries(PlayerView):
 
 class DailyBonus(PlayerView):
     @route("claim_daily_bonus", {201: shapes.Claimed}, refuses=[AlreadyClaimed, PlayerBlocked, SelfExcluded])
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: HttpRequest) -> HttpResponse:
         """Free coins, once in each UTC day."""
         return answer(shapes.Claimed(*claim_daily_bonus(player_id=self.player_id, now=timezone.now())), 201)
 

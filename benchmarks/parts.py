@@ -1,0 +1,21 @@
+"""The parts of the benchmark. Each is a module with a `measure`, and gets a new system."""
+
+from argparse import Namespace
+from importlib import import_module
+
+from benchmarks import report
+from benchmarks.system import running
+from casino.core.database import close_pool
+
+PARTS = ("throughput", "overload", "growth", "live_spin", "engines", "soak")
+
+
+def measure_on_a_new_system(part: str, options: Namespace) -> list[str]:
+    """Returns the targets that were missed."""
+    report.say(f"\n[{part}]")
+    with running() as system:
+        system.join()
+        system.wait_until_quiet()
+        import_module(f"benchmarks.{part}").measure(system, options)
+        close_pool()
+    return report.missed

@@ -1,0 +1,39 @@
+"""Each process's memory, minute by minute, under full load on every game."""
+
+from argparse import Namespace
+from collections import defaultdict
+from contextlib import suppress
+
+import psutil
+
+from benchmarks import crowd, load
+from benchmarks.report import say, target
+from benchmarks.system import System
+
+MOST_GROWTH = 1.05  # from the first minute's end
+EVERY_BET = [bet for bets in load.GAMES.values() for bet in bets]
+
+
+def measure(system: System, options: Namespace) -> None:
+    tokens = crowd.signed_in(system)
+    sizes, rounds = defaultdict(list), 0
+    for minute in range(1, options.soak_minutes + 1):
+        tally = load.play(system.port, tokens, bets=EVERY_BET, seconds=60)
+        rounds += len(tally.latencies)
+        say(f"  minute {minute}: {tally}")
+        for role, size in _largest_of_each_role(system).items():
+            sizes[role].append(size)
+    say(f"After each minute of {rounds:,} rounds, the largest process of each role, in MB:")
+    for role, by_minute in sizes.items():
+        say(f"  {role:<11}{' '.join(f'{size / 1e6:4.0f}' for size in by_minute)}")
+    # PostgreSQL comes and goes with its vacuums and caches, within limits of its own.
+    ours = (by_minute for role, by_minute in sizes.items() if role != system.postgres.name)
+    target("memory stays flat", met=all(max(each) <= MOST_GROWTH * each[0] for each in ours))
+
+
+def _largest_of_each_role(system: System) -> dict[str, int]:
+    largest: defaultdict[str, int] = defaultdict(int)
+    for role, process in system.processes():
+        with suppress(psutil.NoSuchProcess):
+            largest[role] = max(largest[role], process.memory_info().rss)
+    return largest

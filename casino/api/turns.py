@@ -1,0 +1,46 @@
+"""One caller's requests take turns in each process, so that sending many at once crowds out nobody else."""
+
+import threading
+import time
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from django.conf import settings
+
+from casino.core.refusals import Busy
+
+PATIENCE_SECONDS = 5
+SHORT_LINE = 4  # as an honest client can make
+PAUSE_SECONDS = 0.04  # before each turn in a longer one
+
+
+@dataclass(slots=True)
+class _Line:
+    length: int = 0
+    turn: threading.Lock = field(default_factory=threading.Lock)
+
+
+_lines: dict[Hashable, _Line] = {}
+_guard = threading.Lock()
+
+
+@contextmanager
+def turn_of(caller: Hashable) -> Iterator[None]:
+    with _guard:
+        line = _lines.setdefault(caller, _Line())
+        line.length += 1
+    try:
+        if line.length > max(settings.WEB_THREADS // 2, SHORT_LINE) or not line.turn.acquire(timeout=PATIENCE_SECONDS):
+            raise Busy("Too many of your requests are under way. Wait for their answers, and try again.")
+        try:
+            if line.length > SHORT_LINE:
+                time.sleep(PAUSE_SECONDS)
+            yield
+        finally:
+            line.turn.release()
+    finally:
+        with _guard:
+            line.length -= 1
+            if not line.length:
+                del _lines[caller]

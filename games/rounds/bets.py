@@ -1,0 +1,100 @@
+"""A bet as it was asked for, and the checks that stand between it and a round."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from casino.core import idempotency
+from casino.core.refusals import Invalid, Refusal, RoundOpen
+from casino.core.sql import send
+from casino.players import limits
+from casino.players.queries import reading_standings
+from games.engines import playing
+from games.rounds import store
+from games.rounds.events import RoundOpened
+from games.rules.queries import by_hash, finding_version
+from games.seeds.queries import SeedSource, reading_next_seeds
+from games.tables import gates
+from ledger import operations as ledger
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Bet:
+    player_id: UUID
+    key: str
+    game: str
+    bet: dict[str, Any]  # the engine's own document
+    rules_version: int | None = None
+    table_spin: int | None = None
+    turned_away: Refusal | None = None  # its answer, unless it is a repeat
+
+    @property
+    def keyed(self) -> idempotency.Keyed:
+        request = ["bet", self.game, self.bet, self.rules_version, self.table_spin]
+        return idempotency.Keyed(self.player_id, self.key, request)
+
+
+class Checks:
+    """Takes the locks for one bet from each of several players, and reads all that decides them, in one trip."""
+
+    def __init__(self, bets: Collection[Bet], now: datetime, *, skip_busy: bool) -> None:
+        players = [bet.player_id for bet in bets]
+        live = [(bet.player_id, bet.game, bet.table_spin) for bet in bets if bet.table_spin]
+        holds = {(game, spin): gates.holding_open(game, spin) for _, game, spin in live}
+        self._seats = {player: gates.taking_seat(game, spin, holds[game, spin]) for player, game, spin in live}
+        self._versions = {game: finding_version(game) for game in {bet.game for bet in bets}}
+        send(
+            *holds.values(),
+            wallets := ledger.locking(players, skip_busy=skip_busy),
+            uses := idempotency.finding_uses([bet.keyed for bet in bets]),
+            standings := reading_standings(players),
+            in_force := limits.reading(players, now),
+            still_open := store.finding_open_rounds(players),
+            seeds := reading_next_seeds(players),
+            *self._versions.values(),
+            *self._seats.values(),
+        )
+        self.wallets, self.uses = wallets.result(), uses.result()
+        self._standings, self._limits = standings.result(), in_force.result()
+        self._still_open, self._seeds, self._now = still_open.result(), seeds.result(), now
+
+    def admit(self, bet: Bet) -> RoundOpened:
+        """The first event of its round, or a refusal."""
+        if bet.turned_away:
+            raise bet.turned_away
+        self._standings[bet.player_id].require_active(self._now)
+        opened, wallet = self._opening(bet), self.wallets[bet.player_id]
+        if round_id := self._still_open.get((bet.player_id, bet.game, bet.table_spin)):
+            solo = f"Your last round of {bet.game} is not finished yet."
+            live = f"You have a bet on spin {bet.table_spin} of {bet.game}, and it cannot be changed."
+            raise RoundOpen(live if bet.table_spin else solo, round=round_id)
+        limits.require_room(self._limits[bet.player_id], wallet, opened.stake, self._now)
+        ledger.require_funds(wallet, opened.stake)
+        return opened
+
+    def _opening(self, bet: Bet) -> RoundOpened:
+        version, seeds, seat = self._versions[bet.game].result(), self._seeds[bet.player_id], None
+        if bet.table_spin:
+            if not version.ruleset.engine.table:
+                raise Invalid({"table_spin": [f"{bet.game} has no live table."]})
+            version.require_taking_bets()
+            # A spin keeps the rules that it was committed with, even if newer ones have been published since.
+            seat = self._seats[bet.player_id].result()
+            version = replace(version, number=seat.rules_version, ruleset=by_hash(seat.rules_hash))
+            seeds = SeedSource(seat.server_seed_hash, seeds.client_seed, bet.table_spin)
+        version.require_taking_bets(bet.rules_version)
+        return RoundOpened(
+            player=bet.player_id,
+            game=version.ruleset.slug,
+            rules_version=version.number,
+            rules_hash=version.ruleset.hash,
+            bet=bet.bet,
+            stake=playing.start(version.ruleset, bet.bet).stake,
+            server_seed_hash=seeds.server_seed_hash,
+            client_seed=seeds.client_seed,
+            nonce=seeds.nonce,
+            table_spin=bet.table_spin,
+            table_seq=seat.number if seat else None,
+        )
