@@ -24,9 +24,8 @@ def gather(players: int) -> list[UUID]:
     while len(crowd) < players:
         now = timezone.now()
         with transaction.atomic():
-            ids = [
-                enrol(external_id=uuid4().hex, date_of_birth=date(1990, 1, 1), now=now)[0].id for _ in range(AT_A_TIME)
-            ]
+            names = (uuid4().hex for _ in range(min(AT_A_TIME, players - len(crowd))))
+            ids = [enrol(external_id=name, date_of_birth=date(1990, 1, 1), now=now)[0].id for name in names]
             ledger.post(ledger.lock(ids), [ledger.Move(each, Kind.CREDIT, COINS) for each in ids], now=now)
             LimitRow.objects.bulk_create(
                 LimitRow(player_id=each, kind=kind, period=period, amount=COINS)
@@ -34,7 +33,7 @@ def gather(players: int) -> list[UUID]:
                 for kind, period in LIMITS
             )
         crowd += ids
-    return crowd[:players]
+    return crowd
 
 
 def signed_in(system: Folder, players: int = PLAYERS) -> list[str]:

@@ -32,6 +32,7 @@ GAMES: dict[str, Bets] = {
     ],
     "keno": [{"game": "keno", "stake": 100, "selection": {"risk": "medium", "numbers": [3, 7, 12, 25, 38]}}],
 }
+EVERY_BET = [bet for bets in GAMES.values() for bet in bets]
 STEPS = {"awaiting_pick": ("pick", {"choice": 0}), "awaiting_spins": ("spins", {"through": 10_000})}
 
 

@@ -11,14 +11,13 @@ from benchmarks.report import say, target
 from benchmarks.system import System
 
 MOST_GROWTH = 1.05  # from the first minute's end
-EVERY_BET = [bet for bets in load.GAMES.values() for bet in bets]
 
 
 def measure(system: System, options: Namespace) -> None:
     tokens = crowd.signed_in(system)
     sizes, rounds = defaultdict(list), 0
     for minute in range(1, options.soak_minutes + 1):
-        tally = load.play(system.port, tokens, bets=EVERY_BET, seconds=60)
+        tally = load.play(system.port, tokens, bets=load.EVERY_BET, seconds=60)
         rounds += len(tally.latencies)
         say(f"  minute {minute}: {tally}")
         for role, size in _largest_of_each_role(system).items():

@@ -31,6 +31,9 @@ app.conf.update(
         "socket_timeout": 5,
         "socket_connect_timeout": 2,
         "socket_keepalive": True,
+        # No timeout covers the wait for a message. This is what notices that its connection has silently died.
+        "health_check_interval": 2,
+        "ack_emulation": False,  # a message that is lost with its worker need not come back
         "interval_start": 0.5,
         "interval_step": 0,
     },

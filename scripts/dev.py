@@ -18,6 +18,7 @@ In a checkout, ./dev runs every casino command below, and these:
   test [--all] [PYTEST ARGS]   run the tests; --all adds the slow fault and browser tests
   lint                         run ruff, mypy and import-linter
   bench [--help]               measure speed and memory
+  chaos [--help]               play on while everything is killed, paused and cut off
   screenshots                  make the pictures in docs/screenshots again
   lock                         pin requirements*.txt again from pyproject.toml
 """
@@ -59,6 +60,10 @@ def bench(arguments: list[str]) -> None:
     become("benchmarks", *arguments)
 
 
+def chaos(arguments: list[str]) -> None:
+    become("chaos", *arguments)
+
+
 def screenshots(_arguments: list[str]) -> None:
     become("scripts.screenshots")
 
@@ -71,7 +76,7 @@ def lock(arguments: list[str]) -> None:
     run([*pin, "--output-file=requirements-dev.txt", "--extra=dev", "-c", "requirements.txt"], failure=failure)
 
 
-TOOLS = {"test": test, "lint": lint, "bench": bench, "lock": lock, "screenshots": screenshots}
+TOOLS = {"test": test, "lint": lint, "bench": bench, "chaos": chaos, "lock": lock, "screenshots": screenshots}
 
 
 def install(requirements: str) -> None:

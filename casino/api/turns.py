@@ -29,9 +29,9 @@ _guard = threading.Lock()
 def turn_of(caller: Hashable) -> Iterator[None]:
     with _guard:
         line = _lines.setdefault(caller, _Line())
-        line.length += 1
+        line.length = place = line.length + 1
     try:
-        if line.length > max(settings.WEB_THREADS // 2, SHORT_LINE) or not line.turn.acquire(timeout=PATIENCE_SECONDS):
+        if place > max(settings.WEB_THREADS // 2, SHORT_LINE) or not line.turn.acquire(timeout=PATIENCE_SECONDS):
             raise Busy("Too many of your requests are under way. Wait for their answers, and try again.")
         try:
             if line.length > SHORT_LINE:

@@ -16,7 +16,7 @@ from casino.core import redis
 ROLES = ("play", "audit", "beat")
 SILENT_AFTER_SECONDS = 15
 
-_KEY = "casino:pulse"
+KEY = "casino:pulse"
 
 
 @dataclass
@@ -40,15 +40,15 @@ def beat() -> None:
         Path(settings.HEARTBEAT_FILE).touch()
     with suppress(RedisError):
         notes = redis.client().pipeline(transaction=False)
-        notes.zadd(_KEY, {f"{_this.role} {socket.gethostname()} {os.getpid()}": now})
-        notes.zremrangebyscore(_KEY, 0, now - 3600)
+        notes.zadd(KEY, {f"{_this.role} {socket.gethostname()} {os.getpid()}": now})
+        notes.zremrangebyscore(KEY, 0, now - 3600)
         notes.execute()
 
 
 def alive() -> dict[str, int] | None:
     """How many of each role have been heard from lately. None if Redis does not answer."""
     try:
-        names: list[Any] = redis.client().zrangebyscore(_KEY, time.time() - SILENT_AFTER_SECONDS, "+inf")
+        names: list[Any] = redis.client().zrangebyscore(KEY, time.time() - SILENT_AFTER_SECONDS, "+inf")
     except RedisError:
         return None
     return {role: sum(name.startswith(f"{role} ".encode()) for name in names) for role in ROLES}

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import IO
 
 log = logging.getLogger(__name__)
 
@@ -20,18 +21,34 @@ RESTART_SECONDS = 2
 class Child:
     """A `casino` command in a process group of its own, holding a pipe that closes when its parent ends."""
 
-    def __init__(self, arguments: Sequence[str], environment: Mapping[str, str], inherit: Sequence[int]) -> None:
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        environment: Mapping[str, str],
+        inherit: Sequence[int] = (),
+        log_file: IO[bytes] | None = None,
+    ) -> None:
         self.name = arguments[0]
         self._command = [sys.executable, "-P", "-m", "casino", *arguments]
         self._environment = {**environment, LIFELINE: "on"}
-        self._inherit = inherit
+        self._inherit, self._log_file = inherit, log_file
         self.start()
 
     def start(self) -> None:
         self.started_at = time.monotonic()
         self._process = subprocess.Popen(
-            self._command, env=self._environment, stdin=subprocess.PIPE, pass_fds=self._inherit, start_new_session=True
+            self._command,
+            env=self._environment,
+            stdin=subprocess.PIPE,
+            stdout=self._log_file,
+            stderr=self._log_file,
+            pass_fds=self._inherit,
+            start_new_session=True,
         )
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
 
     def has_ended(self) -> bool:
         return self._process.poll() is not None

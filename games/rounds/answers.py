@@ -5,10 +5,12 @@ import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
 import msgspec
 from redis import RedisError
+from redis.client import PubSub
 
 from casino.core import redis
 from games.rounds.events import Record
@@ -17,7 +19,8 @@ from games.rounds.state import Round
 
 CHANNEL = "casino:rounds"
 REMEMBERED = 2000
-PING_SECONDS = 5
+PING_SECONDS = 1
+DEAF_SECONDS = 0.2  # between a request's own reads, while there is no subscription
 
 
 class News(msgspec.Struct, frozen=True, array_like=True):
@@ -57,7 +60,7 @@ class Listener:
     def __init__(self) -> None:
         self._guard = threading.Lock()
         self._thread: threading.Thread | None = None
-        self._subscribed_at = 0.0
+        self._subscribed_at: float | None = None
         self._heard: OrderedDict[UUID, News] = OrderedDict()
         self._waiters: defaultdict[UUID, list[threading.Event]] = defaultdict(list)
 
@@ -68,7 +71,9 @@ class Listener:
             if self._thread is None:
                 self._thread = threading.Thread(target=self._listen, name="answers", daemon=True)
                 self._thread.start()
-            if (news := self._news_after(round_id, seq)) or self._subscribed_at > read_at:
+            if self._subscribed_at is None:
+                until = min(until, read_at + DEAF_SECONDS)
+            if (news := self._news_after(round_id, seq)) or (self._subscribed_at or 0) > read_at:
                 return news
             self._waiters[round_id].append(moved)
         moved.wait(until - time.monotonic())
@@ -86,14 +91,12 @@ class Listener:
         while True:
             with suppress(RedisError, OSError, msgspec.DecodeError), redis.client().pubsub() as subscription:
                 subscription.subscribe(CHANNEL)
-                while True:
-                    message = subscription.get_message(timeout=PING_SECONDS)
-                    if message is None:
-                        subscription.ping()  # a dead connection shows only when written to
-                    elif message["type"] == "subscribe":
-                        self._wake_all()
+                while message := subscription.get_message(timeout=PING_SECONDS) or _pong(subscription):
+                    if message["type"] == "subscribe":
+                        self._wake_all(subscribed_at=time.monotonic())
                     elif message["type"] == "message":
                         self._wake(_read_news(message["data"]))
+            self._wake_all(subscribed_at=None)
             time.sleep(redis.TIMEOUT_SECONDS)
 
     def _wake(self, announcement: list[News]) -> None:
@@ -105,13 +108,20 @@ class Listener:
             while len(self._heard) > REMEMBERED:
                 self._heard.popitem(last=False)
 
-    def _wake_all(self) -> None:
+    def _wake_all(self, subscribed_at: float | None) -> None:
         """Anything may have been announced while there was no subscription."""
         with self._guard:
-            self._subscribed_at = time.monotonic()
+            self._subscribed_at = subscribed_at
             for waiters in self._waiters.values():
                 for moved in waiters:
                     moved.set()
+
+
+def _pong(subscription: PubSub) -> dict[str, Any] | None:
+    """None if the connection has died without a word."""
+    subscription.ping()
+    pong: dict[str, Any] | None = subscription.get_message(timeout=PING_SECONDS)
+    return pong
 
 
 listener = Listener()

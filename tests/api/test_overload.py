@@ -1,7 +1,7 @@
 """Refusing early, taking turns, and taking bets together."""
 
 import json
-import threading
+from contextlib import ExitStack
 from functools import partial
 from uuid import UUID
 
@@ -83,7 +83,7 @@ def test_one_locked_wallet_takes_one_connection_and_holds_up_nobody_else(player,
         def meanwhile():
             try:
                 eventually(lambda: waiting() and max(line.length for line in list(turns._lines.values())) == 8)
-                return len(waiting()), other.bet().status, player.balance
+                return waiting(), other.bet().status, player.balance
             finally:
                 holder.rollback()
 
@@ -94,13 +94,12 @@ def test_one_locked_wallet_takes_one_connection_and_holds_up_nobody_else(player,
 
 def test_one_token_cannot_fill_more_than_half_the_threads(player, settings):
     settings.WEB_THREADS, answers = 10, []
-    with turns.turn_of((player.token, True)):
-        threads = [threading.Thread(target=lambda: answers.append(player.get("wallet").status)) for _ in range(7)]
-        for thread in threads:
-            thread.start()
-        eventually(lambda: len(answers) == 3)
-    for thread in threads:
-        thread.join()
+    with ExitStack() as first:
+        first.enter_context(turns.turn_of((player.token, True)))
+        at_once(
+            *[lambda: answers.append(player.get("wallet").status)] * 7,
+            lambda: eventually(lambda: len(answers) == 3) and first.close(),
+        )
     assert answers == [503] * 3 + [200] * 4
 
 

@@ -12,7 +12,7 @@ from games.rounds import operations, store, support
 from tests.support.play import at_once, command, play_all
 from tests.support.slots import Bonus
 
-pytestmark = pytest.mark.usefixtures("casino")
+pytestmark = pytest.mark.usefixtures("room_for_races")
 
 
 def two_picks_at_once(monkeypatch):

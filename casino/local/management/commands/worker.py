@@ -30,7 +30,7 @@ class Command(CasinoCommand):
         if only is None:
             # The health check's file is left to play, so that a working audit cannot hide that play is stuck.
             environment = embedded.surroundings().given | {"CASINO_HEARTBEAT_FILE": ""}
-            auditor = Child(["worker", "--only=audit"], environment, inherit=[])
+            auditor = Child(["worker", "--only=audit"], environment)
             threading.Thread(target=_keep_running, args=[auditor], daemon=True).start()
         elif only == "audit":
             os.nice(AUDIT_NICENESS)

@@ -1,0 +1,1 @@
+"""A fault campaign on a throwaway system. Run it with `./dev chaos`."""

@@ -1,0 +1,35 @@
+"""Clients play while the system is killed, paused and cut off. It exits with 1 if anything is lost, or stays broken."""
+
+import argparse
+import sys
+from importlib import import_module
+
+from benchmarks.system import new_folder
+from casino.core.terminal import whole_number
+from casino.local.embedded import shared
+from chaos.faults import FAULTS
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev chaos", description=__doc__)
+    parser.add_argument("--seed", type=whole_number(0), default=1, help="of the faults and the bets (%(default)s)")
+    parser.add_argument("--rounds", type=whole_number(1), default=100_000, help="at least (%(default)s)")
+    parser.add_argument("--faults", type=whole_number(0, 10**6), default=200, help="(%(default)s)")
+    parser.add_argument("--short", action="store_true", help="each kind of fault once, and 2,000 rounds or more")
+    parser.add_argument("--only", action="append", choices=FAULTS, metavar="FAULT", help=f"of: {', '.join(FAULTS)}")
+    parser.add_argument("--plant-double-payment", action="store_true", help="pay one win twice, which must be caught")
+    options = parser.parse_args()
+    if options.short:
+        options.rounds, options.faults = 2000, len(options.only or FAULTS)
+    with new_folder() as folder, shared(folder.data, [folder.postgres, folder.valkey]):
+        folder.run("setup")
+        folder.join()
+        problems = import_module("chaos.campaign").run(folder, options)
+    sys.exit(1 if problems else 0)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,152 @@
+"""One campaign: the clients in an event loop, and a thread that deals the faults and times each recovery."""
+
+import asyncio
+import time
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from random import Random
+from statistics import median
+
+import uvloop
+from django.db import transaction
+from django.utils import timezone
+
+from benchmarks import crowd
+from benchmarks.report import say
+from benchmarks.system import Folder
+from casino.core.database import close_pool
+from casino.players.credentials import start_session
+from chaos import faults, verdict
+from chaos.clients import Books, Client, Scene
+from chaos.cluster import Cluster
+from games.tables.models import Table
+from ledger import operations as ledger
+from ledger.models import Kind, Transfer
+
+PLAYERS = 32
+AT_TABLES = 12  # of them, who also play there at the same time
+PATIENCE_SECONDS = 45
+PROBLEMS_SHOWN = 20
+
+
+class Stuck(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """In seconds from the fault's end."""
+
+    fault: str
+    play: float  # until a new bet is promptly settled through each web process
+    whole: float  # and every worker process and beat have been seen to work
+
+
+def run(folder: Folder, options: Namespace) -> list[str]:
+    """Returns the problems, having printed them."""
+    Table.objects.update(betting_seconds=2, spinning_seconds=1, picking_seconds=2, settled_seconds=1)
+    tokens = {player: start_session(player_id=player, now=timezone.now()).token for player in crowd.gather(PLAYERS)}
+    close_pool()
+    campaign = Campaign(Cluster(folder), [Books(*each, crowd.COINS) for each in tokens.items()], options)
+    uvloop.run(campaign.carry_out())
+    campaign.report()
+    problems = [*campaign.scene.problems, *verdict.check_rounds(folder, campaign.books), *verdict.check_history(folder)]
+    say(f"\nProblems: {len(problems) or 'none'}" + "".join(f"\n  {each}" for each in problems[:PROBLEMS_SHOWN]))
+    if problems:
+        say(f"\nThe end of the system's log:\n{campaign.cluster.log.read_text()[-4000:]}")
+    return problems
+
+
+class Campaign:
+    def __init__(self, cluster: Cluster, books: list[Books], options: Namespace) -> None:
+        self.cluster, self.books, self._options = cluster, books, options
+        self.scene = Scene(cluster.web_ports)
+        self._recoveries: list[Recovery] = []
+
+    async def carry_out(self) -> None:
+        await self.cluster.to_postgres.open()
+        await self.cluster.to_redis.open()
+        self.cluster.start()
+        seed = self._options.seed
+        alone = [Client(self.scene, books, f"{seed} {n}") for n, books in enumerate(self.books)]
+        live = [Client(self.scene, books, f"{seed} live {n}") for n, books in enumerate(self.books[:AT_TABLES])]
+        playing = asyncio.gather(*(each.play_alone() for each in alone), *(each.play_at_tables() for each in live))
+        try:
+            await asyncio.to_thread(self._deal)
+            self.scene.is_over = True
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                await playing
+                for client, books in zip(alone, self.books, strict=True):
+                    if (wallet := await client.wallet()) != {"balance": books.balance, "in_play": 0}:
+                        self.scene.problems.append(f"A client's books say {books.balance:,}, and its wallet {wallet}.")
+        except (Stuck, TimeoutError) as stuck:
+            self.scene.problems.append(str(stuck) or "The clients' last rounds never settled.")
+        finally:
+            self.scene.is_over = True
+            playing.cancel()
+            await asyncio.to_thread(self.cluster.stop)
+
+    def report(self) -> None:
+        say(f"\nRounds settled: {self.scene.settled.total():,} ({_listed(self.scene.settled)})")
+        say(f"On the way: {_listed(self.scene.events)}")
+        say(f"Faults: {len(self._recoveries)}")
+        for name, measure in (("of play", "play"), ("of every process", "whole")):
+            if times := sorted((getattr(each, measure), each.fault) for each in self._recoveries):
+                typical, (longest, fault) = median(seconds for seconds, _ in times), times[-1]
+                say(f"Recovery {name}: median {typical:.1f} s, longest {longest:.1f} s, after {fault}")
+
+    def _deal(self) -> None:
+        options = self._options
+        self._recover_from("the start")
+        for number, name in enumerate(faults.plan(options.seed, options.faults, options.only or [*faults.FAULTS]), 1):
+            with faults.FAULTS[name](self.cluster, Random(f"{options.seed} {number}")) as seconds:
+                began = time.monotonic()
+                time.sleep(seconds)
+                if name in faults.BETS_STAND and not self._since(began, self.scene.taken_at):
+                    self.scene.problems.append(f"A web process took no bet during fault {number}, {name}.")
+            self._recoveries.append(recovery := self._recover_from(name))
+            say(
+                f"{number:>4} {name:<33} for {seconds:4.1f} s; play back in {recovery.play:4.1f} s, "
+                f"all in {recovery.whole:4.1f} s; {self.scene.settled.total():>7,} rounds"
+            )
+        while (settled := self.scene.settled.total()) < options.rounds:
+            self._wait("Play has stopped", lambda: self.scene.settled.total() >= min(settled + 100, options.rounds))
+        if options.plant_double_payment:
+            _pay_a_win_twice(self.cluster.folder)
+
+    def _recover_from(self, fault: str) -> Recovery:
+        ended = time.monotonic()
+        self._wait(f"Play never came back after {fault}", lambda: self._since(ended, self.scene.promptly_settled_at))
+        play = time.monotonic() - ended
+        self._wait(f"A process never worked again after {fault}", lambda: self.cluster.all_worked_since(ended))
+        return Recovery(fault, play, time.monotonic() - ended)
+
+    def _since(self, moment: float, by_port: dict[int, float]) -> bool:
+        return all(by_port.get(port, 0) > moment for port in self.scene.ports)
+
+    def _wait(self, failure: str, condition: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition():
+            if ended := [node.name for node in self.cluster.nodes if node.has_ended()]:
+                raise Stuck(f"{failure}: {ended[0]} stopped by itself.")
+            if self.scene.is_over or time.monotonic() > deadline:
+                raise Stuck(f"{failure}.")
+            time.sleep(0.05)
+
+
+def _pay_a_win_twice(folder: Folder) -> None:
+    """Through the ledger itself, so that every total adds up, with the constraint against it dropped."""
+    with folder.sql() as database:
+        database.execute("ALTER TABLE ledger_transfer DROP CONSTRAINT one_stake_one_payout")
+    win = Transfer.objects.filter(kind=Kind.PAYOUT).earliest("id")
+    with transaction.atomic():
+        again = ledger.Move(win.wallet_id, Kind.PAYOUT, win.amount, win.round)
+        ledger.post(ledger.lock([win.wallet_id]), [again], now=timezone.now())
+    close_pool()
+    say(f"Planted: round {win.round} is paid its {win.amount:,} coins twice")
+
+
+def _listed(counts: Counter[str]) -> str:
+    return "; ".join(f"{name} {count:,}" for name, count in sorted(counts.items()))

@@ -1,0 +1,154 @@
+"""Game clients that retry with their keys, and keep their own books from the answers alone."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from random import Random
+from typing import Any
+from uuid import UUID
+
+from benchmarks.http import Connection, Reply
+from benchmarks.load import EVERY_BET, GAMES
+
+SILENCE_SECONDS = 5  # after which a request is sent again, though the first may yet arrive
+PROMPT_SECONDS = 1
+RETRY_SECONDS = 0.1
+
+
+@dataclass
+class Scene:
+    """What all the clients share. The times are when the latest such bet through each port was sent."""
+
+    ports: Sequence[int]
+    is_over: bool = False
+    settled: Counter[str] = field(default_factory=Counter)
+    events: Counter[str] = field(default_factory=Counter)
+    problems: list[str] = field(default_factory=list)
+    taken_at: dict[int, float] = field(default_factory=dict)
+    promptly_settled_at: dict[int, float] = field(default_factory=dict)
+
+
+@dataclass
+class Books:
+    player_id: UUID
+    token: str
+    opening_balance: int
+    stakes: dict[str, int] = field(default_factory=dict)  # by round, once acknowledged
+    payouts: dict[str, int] = field(default_factory=dict)  # once seen settled
+
+    @property
+    def balance(self) -> int:
+        return self.opening_balance - sum(self.stakes.values()) + sum(self.payouts.values())
+
+
+class Client:
+    def __init__(self, scene: Scene, books: Books, seed: str) -> None:
+        self._scene, self._books, self._seed = scene, books, seed
+        # Apart, so that the same seed gives the same bets however often a request has to be sent.
+        self._bets, self._luck = Random(seed), Random(f"{seed} luck")
+        self._connections: dict[int, Connection] = {}
+
+    async def play_alone(self) -> None:
+        for number in count():
+            if self._scene.is_over:
+                return
+            bet, key = self._bets.choice(EVERY_BET), f"{self._seed} {number}"
+            if round_ := await self._place(bet, key):
+                await self._finish(round_)
+                if self._luck.random() < 0.02:
+                    await self._send_again(bet, key, round_["id"])
+            if self._luck.random() < 0.005:
+                await self._rotate_seeds()
+
+    async def play_at_tables(self) -> None:
+        while not self._scene.is_over:
+            bet = self._bets.choice(GAMES["wheels"])
+            table = (await self._ask("GET", f"tables/{bet['game']}", allowed="not_found")).body
+            if table.get("phase") != "betting":
+                await asyncio.sleep(0.3)
+            elif round_ := await self._place({**bet, "table_spin": table["spin"]}, f"{bet['game']} {table['spin']}"):
+                await self._finish(round_)
+
+    async def wallet(self) -> Any:
+        return (await self._ask("GET", "wallet")).body
+
+    async def _place(self, bet: Mapping[str, Any], key: str) -> Any:
+        if self._luck.random() < 0.02:
+            await self._send_and_hang_up(bet, key)
+        reply = await self._ask("POST", "rounds", bet, key, allowed="betting_closed" * ("table_spin" in bet))
+        if reply.status >= 400:
+            return None
+        self._books.stakes[reply.body["id"]] = bet.get("stake") or sum(bet["bets"].values())
+        return reply.body
+
+    async def _finish(self, round_: Any) -> None:
+        path, is_live, through = f"rounds/{round_['id']}", bool(round_["table_spin"]), 0
+        while (status := round_["status"]) != "settled":
+            if status == "awaiting_pick":
+                choice = {"choice": Random(path).randrange(round_["next"]["options"])}
+                reply = await self._ask("POST", f"{path}/pick", choice, allowed="already_chosen" * is_live)
+                self._scene.events["picks"] += 1
+            elif status == "awaiting_spins":
+                reply = await self._ask("POST", f"{path}/spins", {"through": (through := through + 4)})
+            if status not in ("awaiting_pick", "awaiting_spins") or reply.status >= 400:
+                await asyncio.sleep(0.3)
+                reply = await self._ask("GET", path)
+            if reply.status >= 400:
+                return
+            round_ = reply.body
+        if round_["id"] not in self._books.payouts:
+            self._scene.settled[round_["game"] + ", live" * is_live] += 1
+        self._books.payouts.setdefault(round_["id"], round_["payout"])
+
+    async def _send_again(self, bet: Mapping[str, Any], key: str, round_id: str) -> None:
+        again = (await self._ask("POST", "rounds", bet, key)).body
+        self._scene.events["bets repeated once settled"] += 1
+        if (again.get("id"), again.get("payout")) != (round_id, self._books.payouts.get(round_id)):
+            self._scene.problems.append(f"The key of round {round_id} gave another round or payout: {again}")
+
+    async def _send_and_hang_up(self, bet: Mapping[str, Any], key: str) -> None:
+        """So that it races its own retry, perhaps through the other web process."""
+        with suppress(OSError, TimeoutError):
+            connection = await asyncio.wait_for(Connection.to(self._luck.choice(self._scene.ports)), SILENCE_SECONDS)
+            connection.send("POST", "rounds", self._books.token, bet, key).cancel()
+            asyncio.get_running_loop().call_later(self._luck.uniform(0, 0.05), connection.close)
+            self._scene.events["bets doubled and hung up on"] += 1
+
+    async def _rotate_seeds(self) -> None:
+        current = (await self._ask("GET", "seeds")).body["server_seed_hash"]
+        await self._ask("POST", "seeds/rotate", {"server_seed_hash": current})
+        self._scene.events["seeds rotated"] += 1
+
+    async def _ask(self, method: str, path: str, body: object = None, key: str = "", allowed: str = "") -> Reply:
+        """Until it has an answer that is not a 503. A refusal is a problem, unless it is the one `allowed`."""
+        is_first_try = True
+        while True:
+            port, sent_at = self._luck.choice(self._scene.ports), time.monotonic()
+            reply = await self._try(port, method, path, body, key)
+            if reply and reply.status != 503:
+                break
+            self._scene.events["requests sent again"] += 1
+            is_first_try = False
+            await asyncio.sleep(RETRY_SECONDS)
+        if reply.status >= 400 and reply.body["code"] != allowed:
+            self._scene.problems.append(f"{method} {path} was answered {reply.status}: {reply.body['detail']}")
+        elif path == "rounds" and reply.status < 400 and reply.body["id"] not in self._books.stakes:
+            self._scene.taken_at[port] = max(self._scene.taken_at.get(port, 0), sent_at)
+            if is_first_try and reply.body["status"] == "settled" and time.monotonic() < sent_at + PROMPT_SECONDS:
+                self._scene.promptly_settled_at[port] = sent_at
+        return reply
+
+    async def _try(self, port: int, method: str, path: str, body: object, key: str) -> Reply | None:
+        try:
+            async with asyncio.timeout(SILENCE_SECONDS):
+                if port not in self._connections:
+                    self._connections[port] = await Connection.to(port)
+                return await self._connections[port].send(method, path, self._books.token, body, key)
+        except (OSError, TimeoutError):
+            if connection := self._connections.pop(port, None):
+                connection.close()
+            return None

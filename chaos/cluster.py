@@ -1,0 +1,69 @@
+"""The system under attack: two web processes, two worker nodes, beat, and the servers behind their wires."""
+
+import os
+import time
+from contextlib import suppress
+from typing import Any
+
+import psutil
+from redis import Redis, RedisError
+
+from benchmarks.system import Folder
+from casino.core import pulse
+from casino.local import ports
+from casino.local.children import Child
+from chaos.wires import Wire
+
+
+class Cluster:
+    def __init__(self, folder: Folder) -> None:
+        self.folder, self.log = folder, folder.data / "cluster.log"
+        self.postgres, self.valkey = folder.postgres, folder.valkey
+        self.to_postgres, self.to_redis = Wire(self.postgres.port), Wire(self.valkey.port)
+        self.web_ports = [ports.any_free() for _ in range(2)]
+        self.redis = Redis.from_url(os.environ["REDIS_URL"], socket_timeout=5)
+        self.nodes: list[Child] = []
+
+    def start(self) -> None:
+        def by_wire(name: str, port: int, wire: Wire) -> str:
+            return os.environ[name].replace(f":{port}/", f":{wire.port}/")
+
+        environment = os.environ | {
+            "DATABASE_URL": by_wire("DATABASE_URL", self.postgres.port, self.to_postgres),
+            "DATABASE_OWNER_URL": "",
+            "REDIS_URL": by_wire("REDIS_URL", self.valkey.port, self.to_redis),
+            "CASINO_WEB_PROCESSES": "1",
+            "CASINO_CHECKPOINT_SECONDS": "5",
+        }
+        self._log_file = self.log.open("ab")
+        roles = [*(["web", f"--port={port}"] for port in self.web_ports), ["worker"], ["worker"], ["beat"]]
+        self.nodes = [Child(role, environment, log_file=self._log_file) for role in roles]
+
+    def stop(self) -> None:
+        for node in self.nodes:
+            node.ask_to_stop()
+        for node in self.nodes:
+            node.finish()
+
+    def of_role(self, role: str) -> list[Child]:
+        return [node for node in self.nodes if node.name == role]
+
+    def all_worked_since(self, moment: float) -> bool:
+        """Whether beat has sent a message since then, and every worker process has taken one and seen it through."""
+        since = time.time() - (time.monotonic() - moment)
+        with suppress(RedisError):
+            names: list[Any] = self.redis.zrangebyscore(pulse.KEY, since, "+inf")
+            heard = {(name.split()[0].decode(), int(name.split()[-1])) for name in names}
+            return all(
+                any((role, process.pid) in heard for process in family(node.pid))
+                for node in self.nodes
+                for role in {"web": (), "beat": ("beat",), "worker": ("play", "audit")}[node.name]
+            )
+        return False
+
+
+def family(pid: int) -> list[psutil.Process]:
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        return [parent, *parent.children(recursive=True)]
+    return []

@@ -1,0 +1,180 @@
+"""The faults. Each begins, yields for how many seconds it lasts, and ends.
+
+A process that was killed is started again, as by any supervisor. Nothing else is ever repaired.
+"""
+
+import signal
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
+from random import Random
+
+import psutil
+
+from casino.local.servers import Server
+from chaos.cluster import Cluster, family
+from chaos.wires import Wire
+
+Fault = Callable[[Cluster, Random], AbstractContextManager[float]]
+
+PAST_REDIS_TIMEOUTS = 7
+PAST_POSTGRES_TIMEOUTS = 17
+
+
+def _server_family(server: Server) -> list[psutil.Process]:
+    return family(process.pid) if (process := server.process()) else []
+
+
+def _send(number: signal.Signals, processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
+
+
+@contextmanager
+def _paused(processes: list[psutil.Process], seconds: float) -> Iterator[float]:
+    _send(signal.SIGSTOP, processes)
+    try:
+        yield seconds
+    finally:
+        _send(signal.SIGCONT, processes)
+
+
+@contextmanager
+def _kill_nodes(role: str, how_many: int, cluster: Cluster, random: Random) -> Iterator[float]:
+    nodes = random.sample(cluster.of_role(role), how_many)
+    _send(signal.SIGKILL, [process for node in nodes for process in family(node.pid)])
+    yield random.uniform(0.1, 1)
+    for node in nodes:
+        node.finish()
+        node.start()
+
+
+def _pause_node(role: str, longest: float, cluster: Cluster, random: Random) -> AbstractContextManager[float]:
+    return _paused(family(random.choice(cluster.of_role(role)).pid), random.uniform(0.5, longest))
+
+
+@contextmanager
+def _kill_server(server: Server, random: Random) -> Iterator[float]:
+    _send(signal.SIGKILL, _server_family(server))
+    yield random.uniform(0.1, 2)
+    server.ensure_running()
+
+
+@contextmanager
+def _crash_a_backend(cluster: Cluster, random: Random) -> Iterator[float]:
+    """PostgreSQL then ends every connection, and recovers by itself."""
+    with cluster.folder.sql() as database:
+        _send(signal.SIGKILL, [psutil.Process(database.info.backend_pid)])
+        database.close()
+    yield 0
+
+
+@contextmanager
+def _flush_redis(cluster: Cluster, random: Random) -> Iterator[float]:
+    for _ in range(random.randint(1, 20)):
+        cluster.redis.flushall()
+        cluster.redis.script_flush()
+        time.sleep(0.03)
+    yield 0
+
+
+@contextmanager
+def _cut(wire: Wire, random: Random) -> Iterator[float]:
+    """After a moment in which commits succeed unheard."""
+    wire.lose_replies()
+    yield random.uniform(0.05, 0.5)
+    wire.cut()
+
+
+@contextmanager
+def _strand_redis(cluster: Cluster, random: Random) -> Iterator[float]:
+    """What leaves a worker alive, and never consuming again."""
+    cluster.to_redis.strand()
+    yield 0
+
+
+@contextmanager
+def _redeliver(cluster: Cluster, random: Random) -> Iterator[float]:
+    """The very same messages, ids and all, again and again while their tasks run."""
+    copies, seen = random.randint(1, 3), {}
+    for _ in range(20):
+        for queue in ("play", "audit"):
+            if message := cluster.redis.lindex(queue, -1):
+                seen[message] = queue
+        time.sleep(0.05)
+    for message, queue in seen.items():
+        cluster.redis.rpush(queue, *[message] * copies)
+    yield 1
+
+
+@contextmanager
+def _freeze_a_worker_holding_locks(cluster: Cluster, random: Random) -> Iterator[float]:
+    """Until PostgreSQL takes its rounds away and the other worker plays them. Then it wakes, and carries on."""
+    holding = """
+        SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE relation = 'rounds_round'::regclass
+        AND backend_xid IS NOT NULL AND state = 'idle in transaction' AND state_change < now() - interval '0.08 s'
+    """
+    processes = family(random.choice(cluster.of_role("worker")).pid)
+    with cluster.folder.sql() as database:
+        for _ in range(100):
+            with _paused(processes, PAST_POSTGRES_TIMEOUTS) as seconds:
+                time.sleep(0.1)
+                if database.execute(holding).fetchall():
+                    yield seconds
+                    return
+            time.sleep(0.02)
+    yield 0
+
+
+@contextmanager
+def _kill_everything(cluster: Cluster, random: Random) -> Iterator[float]:
+    with (
+        _kill_nodes("web", 2, cluster, random),
+        _kill_nodes("worker", 2, cluster, random),
+        _kill_nodes("beat", 1, cluster, random),
+        _kill_server(cluster.valkey, random),
+        _kill_server(cluster.postgres, random) as seconds,
+    ):
+        yield seconds
+
+
+@contextmanager
+def _at_once(first: str, second: str, cluster: Cluster, random: Random) -> Iterator[float]:
+    with FAULTS[first](cluster, random) as one, FAULTS[second](cluster, random) as other:
+        yield max(one, other)
+
+
+FAULTS: dict[str, Fault] = {
+    "kill-a-worker": partial(_kill_nodes, "worker", 1),
+    "kill-both-workers": partial(_kill_nodes, "worker", 2),
+    "kill-a-web": partial(_kill_nodes, "web", 1),
+    "kill-beat": partial(_kill_nodes, "beat", 1),
+    "kill-redis": lambda cluster, random: _kill_server(cluster.valkey, random),
+    "kill-postgresql": lambda cluster, random: _kill_server(cluster.postgres, random),
+    "kill-a-backend": _crash_a_backend,
+    "kill-everything": _kill_everything,
+    "pause-a-worker": partial(_pause_node, "worker", 2),
+    "pause-a-web": partial(_pause_node, "web", 3),
+    "pause-beat": partial(_pause_node, "beat", 3),
+    "pause-redis": lambda cluster, random: _paused(_server_family(cluster.valkey), PAST_REDIS_TIMEOUTS),
+    "pause-postgresql": lambda cluster, random: _paused(_server_family(cluster.postgres), random.choice((1, 2, 3, 12))),
+    "freeze-a-worker-holding-locks": _freeze_a_worker_holding_locks,
+    "flush-redis": _flush_redis,
+    "cut-redis": lambda cluster, random: _cut(cluster.to_redis, random),
+    "cut-postgresql": lambda cluster, random: _cut(cluster.to_postgres, random),
+    "strand-redis": _strand_redis,
+    "redeliver-tasks": _redeliver,
+    "kill-a-worker-and-cut-postgresql": partial(_at_once, "kill-a-worker", "cut-postgresql"),
+    "pause-a-web-and-kill-redis": partial(_at_once, "pause-a-web", "kill-redis"),
+}
+
+# While only Redis is away, both web processes must go on taking bets.
+BETS_STAND = {"pause-redis"}
+
+
+def plan(seed: int, count: int, names: list[str]) -> list[str]:
+    """Dealt like cards, so that every kind comes up equally often."""
+    random = Random(seed)
+    return [name for _ in range(-(-count // len(names))) for name in random.sample(names, len(names))][:count]

@@ -1,0 +1,39 @@
+"""The fault campaign: a short one must find nothing, and one with a planted fault must find it."""
+
+import re
+import sys
+
+import pytest
+
+from chaos.faults import FAULTS, plan
+from tests.support.folders import ROOT
+from tests.support.processes import bare_environment, run
+
+
+def chaos(*arguments):
+    return run(*arguments, program=(sys.executable, "-m", "chaos"), env=bare_environment(), cwd=ROOT)
+
+
+def test_a_seed_deals_the_same_faults_and_every_kind_in_turn():
+    dealt = plan(7, 2 * len(FAULTS), [*FAULTS])
+    assert dealt == plan(7, 2 * len(FAULTS), [*FAULTS]) != plan(8, 2 * len(FAULTS), [*FAULTS])
+    assert sorted(dealt) == sorted([*FAULTS] * 2)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(600)
+def test_a_short_campaign_finds_nothing():
+    done = chaos("--short")
+    assert done.returncode == 0, done.stdout
+    assert f"Faults: {len(FAULTS)}\n" in done.stdout
+    assert all(game in done.stdout for game in ("bingo", "keno", "golden-tiger", "money-wheel, live"))
+
+
+@pytest.mark.slow
+def test_a_planted_double_payment_is_caught_by_the_books_the_count_and_the_audit():
+    done = chaos("--faults=0", "--rounds=100", "--plant-double-payment")
+    [round_id] = re.findall(r"Planted: round (\S+)", done.stdout)
+    problems = done.stdout.partition("Problems:")[2]
+    assert (done.returncode, problems.count("A client's books say")) == (1, 1)
+    assert f"Round {round_id} has the player" in problems
+    assert f"`casino audit` exited with 1: payout_mismatch: round {round_id}" in problems
