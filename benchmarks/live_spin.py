@@ -16,8 +16,8 @@ from benchmarks.report import say, target
 from benchmarks.system import System
 from casino.core.batches import MOST_AT_ONCE
 from games.rounds.bets import Bet
+from games.rounds.live_bets import bets_on
 from games.rounds.operations import place_bets
-from games.rounds.queries import bets_on
 from games.rules.operations import publish
 from games.rules.queries import published
 from games.tables.models import Spin, Table

@@ -48,6 +48,10 @@ class Tally:
         return len(self.latencies) / self.seconds
 
     @property
+    def answers(self) -> int:
+        return len(self.latencies) + len(self.refusals) + self.others.total()
+
+    @property
     def p50(self) -> float:
         return median(self.latencies)
 
@@ -121,11 +125,11 @@ async def _arriving(port: int, tokens: Sequence[str], moments: Sequence[float]) 
         for moment in moments:
             if (early := started + moment - time.monotonic()) > 0:
                 await asyncio.sleep(max(early, 0.001))
-            if waiting:
-                under_way.add(task := asyncio.create_task(bet(waiting.popleft(), time.monotonic())))
+            if waiting:  # or else every player has a bet under way
+                # If this loop is late by more than its timer's tick, the bet has waited that long too.
+                sent_at = min(time.monotonic(), started + moment + 0.002)
+                under_way.add(task := asyncio.create_task(bet(waiting.popleft(), sent_at)))
                 task.add_done_callback(under_way.discard)
-            else:
-                tally.others["not sent, as every player was waiting"] += 1
         await asyncio.gather(*under_way)
     tally.seconds = time.monotonic() - started
     for server in idle:

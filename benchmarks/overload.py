@@ -1,4 +1,4 @@
-"""Five times the load that the system can serve, and one player hammering a wallet."""
+"""What must not hold up play: five times the load, one player hammering a wallet, and long audits."""
 
 import resource
 from argparse import Namespace
@@ -10,9 +10,14 @@ from benchmarks import crowd, load
 from benchmarks.report import ratio, say, target
 from benchmarks.system import System
 from games.rounds.models import SOLO, RoundRow
+from games.rules.models import Simulation
+from verification import audit
 
 TIMES = 5
 HAMMERS = 64
+TOO_MANY_HAMMERS = 256  # more than there are threads to hold them
+
+_END_THE_AUDIT = "DELETE FROM verification_auditrun WHERE finished_at IS NULL AND done > 0"
 
 
 def measure(system: System, options: Namespace) -> None:
@@ -22,19 +27,21 @@ def measure(system: System, options: Namespace) -> None:
     load.play(system.port, tokens, seconds=3)  # warms up
     _flood(system, tokens, options)
     _hammer(system, tokens, options)
+    _long_work(system, tokens, options)
 
 
 def _flood(system: System, tokens: list[str], options: Namespace) -> None:
-    before, flooded, after, left = [], [], [], []
+    before, flooded, after, left, offered = [], [], [], [], []
     for run in range(1, options.runs + 1):
         system.wait_until_quiet()
         before.append(load.play(system.port, tokens, seconds=options.seconds))
         flooded.append(flood := load.arrive(system.port, tokens, rate=TIMES * before[-1].rate, seconds=options.seconds))
         left.append(RoundRow.objects.filter(SOLO, due_at__lte=timezone.now()).count())
         after.append(load.play(system.port, tokens, seconds=options.seconds))
-        offered = (len(flood.latencies) + len(flood.refusals)) / flood.seconds
-        say(f"Run {run}\n  before: {before[-1]}\n  offered {offered:,.0f}/s: {flood}\n  straight after: {after[-1]}")
+        offered.append(flood.answers / flood.seconds)
+        say(f"Run {run}\n  before: {before[-1]}\n  at {offered[-1]:,.0f}/s: {flood}\n  after: {after[-1]}")
     usual = [each.rate for each in before]
+    ratio("load really offered, as a multiple", offered, usual, least=0.9 * TIMES)
     ratio(f"throughput at {TIMES} times the load", [each.rate for each in flooded], usual, least=0.8)
     ratio("throughput straight after", [each.rate for each in after], usual, least=0.8)
     refusal = median(median(each.refusals or [float("inf")]) for each in flooded)
@@ -44,14 +51,44 @@ def _flood(system: System, tokens: list[str], options: Namespace) -> None:
 
 
 def _hammer(system: System, tokens: list[str], options: Namespace) -> None:
-    (hammerer, *rest), alone, beside = tokens, [], []
-    for run in range(1, options.runs + 1):
+    hammerer, *rest = tokens
+
+    def the_rest_beside(hammers: int) -> float:
         system.wait_until_quiet()
-        alone.append(load.play(system.port, rest, seconds=options.seconds).rate)
         theirs, hammered = load.together(
             load.playing(system.port, rest, seconds=options.seconds),
-            load.playing(system.port, [hammerer] * HAMMERS, clients=HAMMERS, seconds=options.seconds),
+            load.playing(system.port, [hammerer] * hammers, clients=hammers, seconds=options.seconds),
         )
-        beside.append(theirs.rate)
-        say(f"Run {run}\n  alone: {alone[-1]:,.0f} rounds/s\n  beside the hammer: {theirs}\n  the hammer: {hammered}")
+        say(f"  beside {hammers} connections: {theirs}" + f"; the hammer: {hammered}" * bool(hammers))
+        return theirs.rate
+
+    runs = [list(map(the_rest_beside, (0, HAMMERS, TOO_MANY_HAMMERS))) for _ in range(options.runs)]
+    alone, beside, beside_too_many = zip(*runs, strict=True)
     ratio(f"the rest beside one player on {HAMMERS} connections", beside, alone, least=0.8)
+    ratio(f"the rest beside one player on {TOO_MANY_HAMMERS} connections", beside_too_many, alone)
+
+
+def _long_work(system: System, tokens: list[str], options: Namespace) -> None:
+    """A full audit of all the rounds so far, and a simulation that does not end."""
+
+    def under_load(half_rate: float = 0) -> tuple[load.Tally, load.Tally]:
+        full = load.play(system.port, tokens, seconds=options.seconds)
+        return full, load.arrive(system.port, tokens, rate=half_rate or full.rate / 2, seconds=options.seconds)
+
+    runs = []
+    for run in range(1, options.runs + 1):
+        system.wait_until_quiet()
+        full, half = under_load()
+        system.wait_until_quiet()
+        audit.start(staff="benchmark", now=timezone.now())
+        Simulation.objects.update(rounds=10**9)
+        full_beside, half_beside = under_load(half.rate)
+        with system.sql() as database:  # which can wait for a slice to end
+            if not database.execute(_END_THE_AUDIT).rowcount:
+                raise SystemExit("The full audit was not under way throughout.")
+            database.execute("UPDATE rules_simulation SET rounds = done")
+        runs.append((full.rate, full_beside.rate, half.p50, half_beside.p50))
+        say(f"Run {run}\n  alone: {full}; at half, {half}\n  beside long work: {full_beside}; at half, {half_beside}")
+    alone, beside, p50_alone, p50_beside = zip(*runs, strict=True)
+    ratio("throughput beside a full audit and a simulation", beside, alone, least=0.8)
+    ratio("p50 at half load beside them", p50_beside, p50_alone, most=1.5)

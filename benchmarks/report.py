@@ -20,4 +20,5 @@ def ratio(name: str, runs: Sequence[float], beside: Sequence[float], *, least: f
     """The median of the runs' own ratios, since a machine's speed drifts from one run to the next."""
     ratios = [each / other for each, other in zip(runs, beside, strict=True)]
     say(f"{name}: {(found := median(ratios)):.3f} (runs: {', '.join(f'{each:.3f}' for each in ratios)})")
-    target(f"{name} {f'{most} or less' if most else f'{least} or more'}", met=least <= found <= (most or found))
+    if least or most:
+        target(f"{name} {f'{most} or less' if most else f'{least} or more'}", met=least <= found <= (most or found))

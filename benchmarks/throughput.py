@@ -101,6 +101,7 @@ def _latencies(system: System, usual_port: int, tokens: list[str], options: Name
     ratio("an idle round to the usual way's", ours, usual, most=0.6)
     p50, p99 = median(each.p50 for each in at_half), median(each.p99 for each in at_half)
     say(f"At half of full load, {full_rate / 2:,.0f} rounds/s: p50 {1000 * p50:.0f} ms, p99 {1000 * p99:.0f} ms")
+    target("every one of those settled in time", met=all(each.answers == len(each.latencies) for each in at_half))
 
 
 def _stored_bytes(system: System) -> int:

@@ -50,6 +50,6 @@ def keep_djangos_logging(**_details: object) -> None:
 
 
 @signals.worker_ready.connect
-@signals.task_postrun.connect
+@signals.task_prerun.connect
 def show_signs_of_life(**_details: object) -> None:
     pulse.beat()

@@ -20,7 +20,7 @@ from casino.core.database import close_pool
 from casino.players.credentials import start_session
 from chaos import faults, verdict
 from chaos.clients import Books, Client, Scene
-from chaos.cluster import Cluster
+from chaos.cluster import Cluster, Stuck
 from games.tables.models import Table
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
@@ -29,10 +29,6 @@ PLAYERS = 32
 AT_TABLES = 12  # of them, who also play there at the same time
 PATIENCE_SECONDS = 45
 PROBLEMS_SHOWN = 20
-
-
-class Stuck(Exception):
-    pass
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,10 @@ from casino.local.children import Child
 from chaos.wires import Wire
 
 
+class Stuck(Exception):
+    """The campaign cannot go on."""
+
+
 class Cluster:
     def __init__(self, folder: Folder) -> None:
         self.folder, self.log = folder, folder.data / "cluster.log"
@@ -49,7 +53,7 @@ class Cluster:
         return [node for node in self.nodes if node.name == role]
 
     def all_worked_since(self, moment: float) -> bool:
-        """Whether beat has sent a message since then, and every worker process has taken one and seen it through."""
+        """Whether beat has sent a message since then, and every worker process has taken one."""
         since = time.time() - (time.monotonic() - moment)
         with suppress(RedisError):
             names: list[Any] = self.redis.zrangebyscore(pulse.KEY, since, "+inf")

@@ -13,7 +13,7 @@ from random import Random
 import psutil
 
 from casino.local.servers import Server
-from chaos.cluster import Cluster, family
+from chaos.cluster import Cluster, Stuck, family
 from chaos.wires import Wire
 
 Fault = Callable[[Cluster, Random], AbstractContextManager[float]]
@@ -99,11 +99,13 @@ def _strand_redis(cluster: Cluster, random: Random) -> Iterator[float]:
 def _redeliver(cluster: Cluster, random: Random) -> Iterator[float]:
     """The very same messages, ids and all, again and again while their tasks run."""
     copies, seen = random.randint(1, 3), {}
-    for _ in range(20):
+    for _ in range(30):
         for queue in ("play", "audit"):
             if message := cluster.redis.lindex(queue, -1):
                 seen[message] = queue
         time.sleep(0.05)
+    if "play" not in seen.values():
+        raise Stuck("There was no message to deliver again.")
     for message, queue in seen.items():
         cluster.redis.rpush(queue, *[message] * copies)
     yield 1
@@ -116,16 +118,15 @@ def _freeze_a_worker_holding_locks(cluster: Cluster, random: Random) -> Iterator
         SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE relation = 'rounds_round'::regclass
         AND backend_xid IS NOT NULL AND state = 'idle in transaction' AND state_change < now() - interval '0.08 s'
     """
-    processes = family(random.choice(cluster.of_role("worker")).pid)
     with cluster.folder.sql() as database:
-        for _ in range(100):
-            with _paused(processes, PAST_POSTGRES_TIMEOUTS) as seconds:
+        for _ in range(400):
+            with _paused(family(random.choice(cluster.of_role("worker")).pid), PAST_POSTGRES_TIMEOUTS) as seconds:
                 time.sleep(0.1)
                 if database.execute(holding).fetchall():
                     yield seconds
                     return
-            time.sleep(0.02)
-    yield 0
+            time.sleep(random.uniform(0.02, 0.1))
+    raise Stuck("No worker could be caught holding a round.")
 
 
 @contextmanager

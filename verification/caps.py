@@ -5,7 +5,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import F
 
-from games.engines.ruleset import LOWEST_RETURN
+from games.engines.ruleset import AT_LEAST
 from games.rules import simulations
 from games.rules.models import RulesVersion, Simulation
 from games.rules.queries import by_hash
@@ -20,8 +20,7 @@ def judge(now: datetime) -> None:
             for version in RulesVersion.objects.filter(rules_hash=simulation.pk):
                 low = simulations.too_low(by_hash(simulation.pk), simulations.result(simulation.pk) or {})
                 detail = f"{version} returns too little after its cap. Disable the game, or publish another version."
-                least = f"at least {float(LOWEST_RETURN):.0%}"
                 recording.record(
-                    (Finding("return_too_low", None, detail, least, f"{each:.1%}") for each in low.values()), now
+                    (Finding("return_too_low", None, detail, AT_LEAST, f"{each:.1%}") for each in low.values()), now
                 )
             finished.filter(pk=simulation.pk).update(judged=True)

@@ -14,7 +14,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from casino.core.sql import run
+from casino.core.sql import locking, run, send
 from games.rounds import store
 from games.rounds.models import RoundRow
 from verification import alerts, recording, totals, wallets
@@ -31,7 +31,6 @@ from verification.wallets import Entry
 BATCH_SIZE = 1000
 MOST_COUNTED = 10_000
 
-_TOTALS_LOCK = 0x707A15
 _TAKE = """
     DELETE FROM verification_unaudited WHERE id = ANY(ARRAY(
         SELECT id FROM verification_unaudited ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED
@@ -73,7 +72,7 @@ def _audit(rows: Sequence[tuple[str, str]], now: datetime) -> list[Finding]:
     for row in RoundRow.objects.filter(id__in=taken[Subject.SET_ASIDE]):
         alerts.add(f"Round {row.id} of {row.game} was set aside. It is tried again by itself.")
 
-    run("SELECT pg_advisory_xact_lock($1)", _TOTALS_LOCK)  # workers take turns only for this short end
+    send(locking("totals"))  # workers take turns only for this short end
     totals.add(list(rounds.rows.values()), entries)
     return [*findings, *watching.observe(rounds.folded)]
 

@@ -1,7 +1,7 @@
 """What a check reports."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -28,13 +28,6 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{self.code}: " + f"round {self.round}: " * bool(self.round) + self.in_full
-
-
-@dataclass
-class Report:
-    rounds: int = 0
-    wallets: int = 0
-    findings: list[Finding] = field(default_factory=list)
 
 
 def differing(expected: Any, recorded: Any) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """Rebuilding round rows from events and wallets from transfers. It never moves a coin."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
@@ -14,35 +14,38 @@ from games.seeds.models import CurrentPair
 from ledger import operations as ledger
 from ledger.models import Wallet
 from verification import rounds, scanning, seeds, wallets
-from verification.findings import Finding, Report
+from verification.findings import Finding
 from verification.replay import check_chain
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Differences:
-    report: Report
-    rounds: list[UUID]
-    wallets: list[UUID]
-    counters: list[UUID]
+    rounds_compared: int = 0
+    wallets_compared: int = 0
+    findings: list[Finding] = field(default_factory=list)
+    # What to mend: rounds' rows, wallets' rows, and players' next nonces.
+    rounds: list[UUID] = field(default_factory=list)
+    wallets: list[UUID] = field(default_factory=list)
+    counters: list[UUID] = field(default_factory=list)
 
 
 def compare(progress: scanning.Progress = scanning.no_progress) -> Differences:
     """Reads one snapshot, and changes nothing."""
-    found = Differences(Report(), [], [], [])
+    found = Differences()
     with snapshot():
         for batch in scanning.round_ids(progress):
-            found.report.rounds += len(batch)
+            found.rounds_compared += len(batch)
             for round_id, finding in _compare_rounds(batch):
-                found.report.findings.append(finding)
+                found.findings.append(finding)
                 found.rounds.append(round_id)
         for wallet in scanning.wallets():
-            found.report.wallets += 1
+            found.wallets_compared += 1
             for finding in wallets.check_row(wallet, wallets.add_up(wallet)[0]):
-                found.report.findings.append(finding)
+                found.findings.append(finding)
                 found.wallets.append(wallet.id)
         for player_id, nonce in seeds.counters_behind():
             detail = f"The next nonce of player {player_id} is one already used. It should be {nonce}."
-            found.report.findings.append(Finding("nonce_mismatch", None, detail))
+            found.findings.append(Finding("nonce_mismatch", None, detail))
             found.counters.append(player_id)
     return found
 

@@ -100,21 +100,11 @@ def check_transfers(
         expected = summary.stake if kind == Kind.STAKE else summary.payout or 0
         wallet, amount = moved.get(kind, (summary.player_id, 0))
         if amount != expected:
-            yield Finding(
-                f"{kind}_mismatch",
-                summary.id,
-                f"The ledger moved another amount than its {kind}.",
-                str(expected),
-                str(amount),
-            )
+            detail = f"The ledger moved another amount than its {kind}."
+            yield Finding(f"{kind}_mismatch", summary.id, detail, str(expected), str(amount))
         elif wallet != summary.player_id:
-            yield Finding(
-                f"{kind}_mismatch",
-                summary.id,
-                f"Its {kind} is in another player's wallet.",
-                str(summary.player_id),
-                str(wallet),
-            )
+            detail = f"Its {kind} is in another player's wallet."
+            yield Finding(f"{kind}_mismatch", summary.id, detail, str(summary.player_id), str(wallet))
 
 
 def check_row(expected: Summary, row: Summary | None, now: datetime) -> Iterator[Finding]:

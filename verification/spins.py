@@ -8,7 +8,7 @@ from casino.core.documents import canonical
 from games.engines.sharing import shared_draw
 from games.engines.stream import Seeds
 from games.rounds.dealer import client_seed_of
-from games.rounds.queries import first_bettors_seeds, open_bets_on
+from games.rounds.live_bets import first_bettors_seeds, open_bets_on
 from games.rounds.state import Round
 from games.rules.queries import by_hash
 from games.seeds.vault import Vault

@@ -12,9 +12,9 @@ from django.utils import timezone
 
 from casino.celery import AUDIT_TASK, app
 from casino.core import logs
-from casino.core.database import refusal_for
+from casino.core.failures import refusal_for
 from casino.core.unusable import Unusable
-from games.rounds import retiring, stale_seeds
+from games.rounds import retiring, rotating
 from games.rules import simulations
 from verification import alerts, audit, caps, continuous
 from verification.checkpoints import signing
@@ -61,7 +61,7 @@ CHORES = (
     Chore(lambda now: simulations.carry_on(), 0.5),
     Chore(caps.judge, 2),
     Chore(retiring.reveal_finished, 1),
-    Chore(stale_seeds.rotate_stale, 3600),
+    Chore(rotating.rotate_stale, 3600),
     Chore(lambda now: alerts.send(), 5),
 )
 

@@ -1,7 +1,7 @@
 """Bingo the usual Django way, to measure against: the ORM, one Celery task a round, and `AsyncResult.get`.
 
-It is given every fair advantage. It has the same web server, PostgreSQL, Redis and engine, keeps its connections, and
-runs almost no middleware. It leaves out limits, rate limits, events, encryption and the audit.
+It has the same web server, tuned the same way, and the same PostgreSQL, Redis and engine. It keeps its connections,
+and its worker is Celery's default. It does less: no limits, rate limits, events, encryption or audit.
 """
 
 import os
@@ -14,8 +14,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from benchmarks import load
 from benchmarks.system import System
 from casino.local import ports
-
-THREADS = 16  # in each of two processes: one for each client
 
 _PLAYERS = """
     INSERT INTO baseline_wallet (token, balance, server_seed, client_seed, nonce)
@@ -41,10 +39,15 @@ def running(system: System, tokens: list[str]) -> Iterator[int]:
         database.execute("ANALYZE")
     port, cores = ports.any_free(), os.cpu_count() or 1
     worker = ["celery", "--quiet", "--app=benchmarks.baseline.tasks", "worker", f"--concurrency={cores}"]
-    web = ["granian", "--interface=wsgi", f"--port={port}", "--workers=2", f"--blocking-threads={THREADS}"]
-    web += ["--backpressure=4096", "--log-level=error", "--workers-kill-timeout=3", "--factory"]
+    web = ["granian", "--interface=wsgi", f"--port={port}", "--workers=2", f"--blocking-threads={load.CLIENTS}"]
+    web += [
+        "--backpressure=4096",
+        "--log-level=error",
+        "--workers-kill-timeout=3",
+        "benchmarks.baseline.wsgi:application",
+    ]
     with ExitStack() as started:
-        for command in (worker, [*web, "django.core.wsgi:get_wsgi_application"]):
+        for command in (worker, web):
             process = started.enter_context(
                 subprocess.Popen([sys.executable, "-m", *command], env=environment, stdout=subprocess.DEVNULL)
             )

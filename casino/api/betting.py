@@ -1,6 +1,5 @@
 """Taking together the bets that arrive together: their tokens, their rate limits, and one transaction."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +9,8 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from casino.api.base import not_a_player, read_body
+from casino.api.base import not_a_player
+from casino.api.reading import read_body
 from casino.api.serializers import PlaceBet
 from casino.api.turns import turn_of
 from casino.core import logs, rates
@@ -22,7 +22,6 @@ from games.rounds.bets import Bet
 from games.rounds.operations import place_bet, place_bets
 from games.rounds.state import Round
 
-BACKLOG_LOOKS_A_SECOND = 4
 LONGEST_REMEMBERED = 256
 
 _read_once = lru_cache(maxsize=1024)(read_body)
@@ -58,23 +57,26 @@ def _take_bets(slips: Sequence[_Slip], now: datetime) -> list[tuple[Bet, Round |
     players = players_of([slip.token for slip in slips], now)
     known = [(slip, player) for slip, player in zip(slips, players, strict=True) if player]
     too_fast = rates.count_each("bets", [player for _, player in known])
+    too_full = _backlog.refusal(len(known), now)
     bets = [
-        Bet(player_id=player, key=slip.key, **slip.fields, turned_away=limited or _backlog_refusal())
+        Bet(player_id=player, key=slip.key, **slip.fields, turned_away=limited or too_full)
         for (slip, player), limited in zip(known, too_fast, strict=True)
     ]
     taken = zip(bets, place_bets(bets, now), strict=True)
     return [next(taken) if player else None for player in players]
 
 
-def _backlog_refusal() -> Busy | None:
-    if _backlog_is_full(int(time.monotonic() * BACKLOG_LOOKS_A_SECOND)):
-        return Busy("Too many rounds are waiting for the workers. Try again.")
-    return None
+class _Backlog:
+    """It is looked at once for each twentieth of its limit that has been bet, or every time while it is full."""
+
+    def __init__(self) -> None:
+        self._is_full, self._bets_since = False, 0
+
+    def refusal(self, bets: int, now: datetime) -> Busy | None:
+        self._bets_since += bets
+        if self._is_full or 20 * self._bets_since >= settings.MOST_BACKLOG:
+            self._is_full, self._bets_since = store.any_due(now, at_least=settings.MOST_BACKLOG), 0
+        return Busy("Too many rounds are waiting for the workers. Try again.") if self._is_full else None
 
 
-@lru_cache(maxsize=1)
-def _backlog_is_full(_look: int) -> bool:
-    return store.any_due(timezone.now(), at_least=settings.MOST_BACKLOG)
-
-
-_batches = Batches(_take_bets)
+_backlog, _batches = _Backlog(), Batches(_take_bets)

@@ -7,7 +7,7 @@ from redis import RedisError
 from casino.api import problems
 from casino.api.base import answer
 from casino.core import redis
-from casino.core.database import refusal_for
+from casino.core.failures import refusal_for
 from casino.core.refusals import Unavailable
 from casino.core.sql import run
 

@@ -14,10 +14,10 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from casino.api import problems
-from casino.api.base import bearer_token
+from casino.api.reading import bearer_token
 from casino.core import pulse, timings
 from casino.core.refusals import Unauthenticated
-from casino.players.credentials import is_operator_key
+from casino.players.operator_keys import is_operator_key
 from games.rounds.models import SOLO, RoundRow
 from games.rounds.queries import STALLED, all_open_rounds
 from games.tables.queries import stalled
@@ -87,10 +87,8 @@ def _by(name: str, description: str, label: str, values: dict[str, int]) -> Metr
 
 
 def _histogram(name: str, description: str, labels: list[str]) -> Metric:
-    histogram, ends = (
-        HistogramMetricFamily(f"casino_{name}_seconds", description, labels=labels),
-        [*timings.BUCKETS, "+Inf"],
-    )
+    histogram = HistogramMetricFamily(f"casino_{name}_seconds", description, labels=labels)
+    ends = [*timings.BUCKETS, "+Inf"]
     for values, parts in timings.read(name).items():
         counts = accumulate(parts.get(str(index), 0) for index in range(len(ends)))
         histogram.add_metric(values.split(), list(zip(map(str, ends), counts, strict=True)), parts.get("sum", 0))

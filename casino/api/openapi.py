@@ -11,7 +11,7 @@ from drf_spectacular.plumbing import ResolvedComponent
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 
 from casino.api import problems, shapes
-from casino.api.base import MAX_KEY_LENGTH
+from casino.api.reading import MAX_KEY_LENGTH
 from casino.api.serializers import Form
 from casino.core import refusals
 from casino.core.refusals import Refusal

@@ -7,7 +7,7 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 
 from casino.core import logs
-from casino.core.database import refusal_for
+from casino.core.failures import refusal_for
 from casino.core.refusals import Invalid, NotFound, Refusal
 
 MEDIA_TYPE = "application/problem+json"

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from casino.core.database import refusal_for
+from casino.core.failures import refusal_for
 from casino.core.refusals import Invalid, Refusal
 
 

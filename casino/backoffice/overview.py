@@ -9,8 +9,8 @@ from django.http import HttpRequest
 from casino.backoffice import access, standing
 from casino.backoffice.charts import Series, chart
 from casino.core import pulse
+from casino.players.house import house_settings
 from casino.players.models import Adjustment, AdjustmentStatus
-from casino.players.queries import house_settings
 from games.rounds.models import RoundRow
 from games.rounds.queries import STALLED, all_open_rounds
 from games.tables.queries import stalled

@@ -12,7 +12,7 @@ from casino.players import accounts, adjustments, credentials
 from casino.players.accounts import add_note, set_status
 from casino.players.models import AdjustmentStatus, Player, Status
 from games.closing import close_account
-from games.rounds.stale_seeds import rotate_for
+from games.rounds.rotating import rotate_for
 
 
 def block(player: Player, act: Act) -> None:

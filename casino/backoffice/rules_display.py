@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from casino.backoffice import charts
 from casino.backoffice.charts import Series
-from games.engines.reading import Path, Problem
+from games.engines.reading import Path, place_of
 from games.engines.ruleset import Ruleset
 from games.engines.simulation import BANDS
 from games.rules import figures, simulating, simulations
@@ -35,7 +35,7 @@ def changes(live: Any, draft: Any, path: Path = ()) -> Iterator[tuple[str, str, 
             yield from changes(old, new, (*path, index))
     elif live != draft:
         old, new = ("(nothing)" if each is _ABSENT else _json(each) for each in (live, draft))
-        yield Problem(path, "").place, old, new
+        yield place_of(path), old, new
 
 
 def returns_compared(live: Ruleset, draft: Ruleset) -> Iterator[tuple[str, str, str, str]]:

@@ -18,7 +18,7 @@ from unfold.widgets import UnfoldAdminTextInputWidget
 from casino.backoffice import access
 from casino.core import rates, second_factor, staff_log
 from casino.core.staff import role_of
-from casino.players.queries import house_settings
+from casino.players.house import house_settings
 
 _WRONG_CODE = "Give the current code from your authenticator app. After a wrong one, wait a moment before the next."
 

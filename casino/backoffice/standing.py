@@ -14,8 +14,9 @@ from verification.monitor.watching import assess
 BUSIEST = 3
 LATE = timedelta(seconds=30)
 
+_FOR_ALL_OTHER_CODES = "Rounds follow their rules"
 _QUESTIONS = {
-    "Rounds follow their rules": (),
+    _FOR_ALL_OTHER_CODES: (),
     "The books balance": ("balance_mismatch", "ledger_mismatch", "stake_mismatch", "payout_mismatch"),
     "Games return what they should": ("return_alarm", "frequency_alarm", "return_too_low"),
     "History is as it was signed": ("checkpoint_mismatch", "checkpoint_missing", "checkpoint_forged", "not_covered"),
@@ -41,9 +42,8 @@ def of_the_audit(now: datetime) -> Standing:
     unresolved = dict.fromkeys(_QUESTIONS, 0)
     findings = FindingRow.objects.filter(status__in=[FindingStatus.OPEN, FindingStatus.ACKNOWLEDGED])
     for code, count in findings.values_list("code").annotate(Count("id")):
-        unresolved[
-            next((question for question, codes in _QUESTIONS.items() if code in codes), next(iter(_QUESTIONS)))
-        ] += count
+        question = next((question for question, codes in _QUESTIONS.items() if code in codes), _FOR_ALL_OTHER_CODES)
+        unresolved[question] += count
     backlog = continuous.backlog()
     return Standing(
         unresolved=unresolved,

@@ -1,1 +1,1 @@
-"""Static files for browsers: the drawing of each kind of game."""
+"""For browsers: the reference client, the public rules pages, and the policy that every page is served under."""

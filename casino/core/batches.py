@@ -13,8 +13,9 @@ from typing import Generic, TypeVar
 
 from django.utils import timezone
 
-from casino.core.database import refusal_for, release_connection
-from casino.core.refusals import Busy, Unavailable
+from casino.core.database import release_connection
+from casino.core.failures import refusal_for
+from casino.core.refusals import Busy
 
 Q = TypeVar("Q")
 A = TypeVar("A")
@@ -49,22 +50,26 @@ class Batches(Generic[Q, A]):
         while True:
             asked = [self._asked.get()]
             asked += [self._asked.get() for _ in range(min(self._asked.qsize(), MOST_AT_ONCE - 1))]
-            if wanted := [each for each in asked if each[1].set_running_or_notify_cancel()]:
+            wanted = [each for each in asked if each[1].set_running_or_notify_cancel()]
+            try:
                 self._answer(wanted)
+            except Exception as error:  # whatever it is, this thread must live, and nobody wait for ever
+                for future in (future for _, future in wanted if not future.done()):
+                    future.set_exception(error)
 
     def _answer(self, asked: Sequence[tuple[Q, Future[A]]]) -> None:
         try:
-            try:
-                answers = self._work([question for question, _ in asked], timezone.now())
-            finally:
-                release_connection()
+            answers = self._work([question for question, _ in asked], timezone.now()) if asked else ()
         except Exception as error:
-            refusal = refusal_for(error)
-            for each in asked:
-                if len(asked) == 1 or isinstance(refusal, Unavailable):
-                    each[1].set_exception(refusal or error)
-                else:  # one bad request must not fail the others
+            if refusal := refusal_for(error):
+                raise refusal from None
+            if len(asked) == 1:
+                asked[0][1].set_exception(error)
+            else:  # one bad request must not fail the others
+                for each in asked:
                     self._answer([each])
         else:
             for (_, future), answer in zip(asked, answers, strict=True):
                 future.set_result(answer)
+        finally:
+            release_connection()

@@ -8,12 +8,11 @@ from uuid import UUID
 from casino.core.documents import canonical
 from casino.core.models import IdempotencyKey
 from casino.core.refusals import IdempotencyKeyReused
-from casino.core.sql import Rows, Statement, array, nothing, recordset, send
+from casino.core.sql import Rows, Statement, array, locking, nothing, recordset, send
 
 OPERATOR_SCOPE = UUID(int=0)  # a player's scope is their id
 STAFF_SCOPE = UUID(int=1)
 
-_LOCK = "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))"
 _USES = """
     SELECT used.* FROM unnest($1::uuid[], $2::text[]) AS asked (scope, key), LATERAL (
         SELECT scope, key, fingerprint, resource FROM core_idempotencykey
@@ -65,7 +64,7 @@ def recording(made: Mapping[UUID, Keyed]) -> Statement[None]:
 
 def claim(keyed: Keyed, resource: UUID) -> UUID | None:
     """For a key that no wallet's lock guards: record it, or give the resource that it made before."""
-    send(Statement(_LOCK, f"{keyed.scope} {keyed.key}", then=nothing), uses := finding_uses([keyed]))
+    send(locking(f"key {keyed.scope} {keyed.key}"), uses := finding_uses([keyed]))
     if not (earlier := uses.result().made_by(keyed)):
         recording({resource: keyed}).result()
     return earlier

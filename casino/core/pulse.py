@@ -36,13 +36,17 @@ def beat() -> None:
     if (now := time.time()) - _this.noted_at < 1:
         return
     _this.noted_at = now
-    if settings.HEARTBEAT_FILE:
-        Path(settings.HEARTBEAT_FILE).touch()
+    touch_file()
     with suppress(RedisError):
         notes = redis.client().pipeline(transaction=False)
         notes.zadd(KEY, {f"{_this.role} {socket.gethostname()} {os.getpid()}": now})
         notes.zremrangebyscore(KEY, 0, now - 3600)
         notes.execute()
+
+
+def touch_file() -> None:
+    if settings.HEARTBEAT_FILE:
+        Path(settings.HEARTBEAT_FILE).touch()
 
 
 def alive() -> dict[str, int] | None:

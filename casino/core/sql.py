@@ -55,6 +55,11 @@ def run(sql: str, *parameters: object) -> Rows:
     return Statement(sql, *parameters, then=list).result()
 
 
+def locking(name: str) -> Statement[None]:
+    """Whoever else asks for this name waits until the transaction ends."""
+    return Statement("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", name, then=nothing)
+
+
 def recordset(rows: Sequence[object]) -> str:
     """Objects as one parameter for `json_populate_recordset`: any number of rows, one prepared statement."""
     return msgspec.json.encode(rows).decode()

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from typing import Any
@@ -22,3 +22,9 @@ def call(method: str, url: str, body: object = None, headers: Mapping[str, str] 
         connection.request(method, parts.path, None if body is None else json.dumps(body), all_headers)
         response = connection.getresponse()
         return Reply(response.status, json.loads(response.read() or "null"))
+
+
+def is_ready(url: str) -> bool:
+    with suppress(OSError):
+        return call("GET", f"{url}/readyz").status == 200
+    return False

@@ -16,7 +16,7 @@ from django.conf import settings
 from casino.core.unusable import Unusable
 from casino.local import embedded, folders
 from casino.local.children import GRACE_SECONDS, Child
-from casino.local.http import call
+from casino.local.http import is_ready
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ class Supervisor:
             self._wait_until(heartbeat.exists, "the worker")
         names = [*settings.ALLOWED_HOSTS, urlsplit(url).netloc.rpartition(":")[0]]
         self._spawn("web", f"--host={host}", f"--port={port}", CASINO_ALLOWED_HOSTS=",".join(names))
-        self._wait_until(lambda: _is_ready(url), "the web server")
+        self._wait_until(lambda: is_ready(url), "the web server")
         if workers:
             self._spawn("worker", "--only=audit")
 
@@ -102,9 +102,3 @@ class Supervisor:
         with suppress(ValueError, psutil.Error):
             return psutil.Process(int(self._lock.read())).status() != psutil.STATUS_ZOMBIE
         return False
-
-
-def _is_ready(url: str) -> bool:
-    with suppress(OSError):
-        return call("GET", f"{url}/readyz").status == 200
-    return False

@@ -8,8 +8,9 @@ from django.db import IntegrityError, transaction
 from casino.core import staff_log
 from casino.core.ids import new_id
 from casino.core.refusals import Invalid, RegistrationClosed, Underage, UsernameTaken, WrongState
-from casino.players.models import HouseSettings, Note, Player, Status
-from casino.players.queries import CLOSED, fold, house_settings
+from casino.players.house import house_settings
+from casino.players.models import Note, Player, Status
+from casino.players.queries import CLOSED, fold
 from ledger import operations as ledger
 from ledger.models import Kind
 
@@ -95,13 +96,6 @@ def add_note(*, player_id: UUID, text: str, staff: str, now: datetime) -> None:
     with transaction.atomic():
         Note.objects.create(player_id=player_id, at=now, staff=staff, text=text)
         staff_log.record(staff=staff, action="Added a note", subject=player_id, now=now)
-
-
-def change_house_settings(
-    *, changes: dict[str, object], staff: str, reason: str, now: datetime, action: str = "Changed the house settings"
-) -> None:
-    HouseSettings.objects.get_or_create()
-    staff_log.change(HouseSettings.objects.all(), changes, staff=staff, action=action, reason=reason, now=now)
 
 
 def _open(player: Player, date_of_birth: date, coins: int, now: datetime) -> bool:

@@ -8,7 +8,8 @@ from django.db import transaction
 from casino.core import idempotency
 from casino.core.ids import new_id
 from casino.core.refusals import AlreadyClaimed
-from casino.players.queries import daily_bonus_available_at, house_settings, reading_standings, require_not_closed
+from casino.players.house import house_settings
+from casino.players.queries import daily_bonus_available_at, reading_standings, require_not_closed
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
 

@@ -1,4 +1,4 @@
-"""Passwords, session tokens and operator keys. Only their hashes are stored."""
+"""Players' passwords and session tokens. Only their hashes are stored."""
 
 import hashlib
 import secrets
@@ -17,7 +17,7 @@ from casino.core.database import release_connection
 from casino.core.refusals import Invalid, Unauthenticated, WrongState
 from casino.core.sql import run
 from casino.core.staff import new_password
-from casino.players.models import OperatorKey, Player, Session
+from casino.players.models import Player, Session
 from casino.players.queries import fold, require_not_closed
 from ledger import operations as ledger
 
@@ -41,9 +41,8 @@ def sign_in(*, username: str, password: str, now: datetime) -> Token:
     elif check_password(password, player.password_hash):
         with transaction.atomic():
             ledger.lock([player.id])
-            if Player.objects.filter(
-                id=player.id, password_hash=player.password_hash
-            ).exists():  # not changed meanwhile
+            is_unchanged = Player.objects.filter(id=player.id, password_hash=player.password_hash).exists()
+            if is_unchanged:
                 return start_session(player_id=player.id, now=now)
     raise Unauthenticated("The username or the password is wrong.")
 
@@ -55,7 +54,7 @@ def start_session(*, player_id: UUID, now: datetime) -> Token:
         require_not_closed(player_id)
         Session.objects.filter(player_id=player_id).exclude(_is_live(now)).delete()
         Session.objects.create(
-            token_hash=_hash(token.token),
+            token_hash=hash_of(token.token),
             player_id=player_id,
             created_at=now,
             last_used_at=now,
@@ -68,7 +67,7 @@ def start_session(*, player_id: UUID, now: datetime) -> Token:
 
 def players_of(tokens: Sequence[str], now: datetime) -> list[UUID | None]:
     """Using a token keeps it from going idle. That is noted only now and then, to spare each request a write."""
-    hashes = list(map(_hash, tokens))
+    hashes = list(map(hash_of, tokens))
     found = run(_LIVE_SESSIONS, hashes, now, now - settings.SESSION_IDLE)
     noted_lately = now - settings.SESSION_IDLE / 20
     if stale := [token_hash for token_hash, _, last_used_at in found if last_used_at < noted_lately]:
@@ -95,7 +94,7 @@ def change_password(*, player_id: UUID, token: str, password: str, new_password:
         ledger.lock([player_id])
         if not Player.objects.filter(id=player_id, password_hash=player.password_hash).update(password_hash=new_hash):
             raise Invalid({"password": ["It has just been changed."]})
-        player.sessions.exclude(token_hash=_hash(token)).delete()
+        player.sessions.exclude(token_hash=hash_of(token)).delete()
 
 
 def reset_password(*, player_id: UUID, staff: str, reason: str, now: datetime) -> str:
@@ -118,39 +117,20 @@ def revoke_sessions(*, player_id: UUID, staff: str, reason: str, now: datetime) 
 
 
 def session_of(token: str) -> Session:
-    session = Session.objects.select_related("player__wallet").filter(token_hash=_hash(token)).first()
+    session = Session.objects.select_related("player__wallet").filter(token_hash=hash_of(token)).first()
     if session is None:
         raise Unauthenticated("This session has just ended. Sign in again.")
     return session
 
 
 def end_session(token: str) -> None:
-    Session.objects.filter(token_hash=_hash(token)).delete()
-
-
-def issue_operator_key(*, name: str, staff: str, reason: str = "", now: datetime) -> str:
-    key = f"ok_{secrets.token_urlsafe(32)}"
-    with transaction.atomic():
-        OperatorKey.objects.create(name=name, key_hash=_hash(key), created_at=now)
-        staff_log.record(staff=staff, action="Created an operator key", subject=name, reason=reason, now=now)
-    return key
-
-
-def revoke_operator_key(*, key_id: int, staff: str, reason: str, now: datetime) -> None:
-    with transaction.atomic():
-        if OperatorKey.objects.filter(id=key_id, revoked_at=None).update(revoked_at=now):
-            name = OperatorKey.objects.get(id=key_id).name
-            staff_log.record(staff=staff, action="Revoked an operator key", subject=name, reason=reason, now=now)
-
-
-def is_operator_key(key: str) -> bool:
-    return OperatorKey.objects.filter(key_hash=_hash(key), revoked_at=None).exists()
+    Session.objects.filter(token_hash=hash_of(token)).delete()
 
 
 def _is_live(now: datetime) -> Q:
     return Q(expires_at__gt=now, last_used_at__gt=now - settings.SESSION_IDLE)
 
 
-def _hash(secret: str) -> bytes:
+def hash_of(secret: str) -> bytes:
     # These secrets are 256 random bits, so a fast hash is enough.
     return hashlib.sha256(secret.encode()).digest()

@@ -1,4 +1,4 @@
-"""Reading players and the house's settings."""
+"""Reading players."""
 
 import unicodedata
 from collections.abc import Collection
@@ -8,7 +8,7 @@ from uuid import UUID
 
 from casino.core.refusals import PlayerBlocked, SelfExcluded
 from casino.core.sql import Statement, array
-from casino.players.models import HouseSettings, Player, Status
+from casino.players.models import Player, Status
 from ledger.queries import last_daily_bonus
 
 CLOSED = "This account is closed."
@@ -30,10 +30,6 @@ class Standing:
             raise SelfExcluded(f"You have excluded yourself from play until {self.excluded_until:%Y-%m-%d %H:%M} UTC.")
         if self.status == Status.BLOCKED:
             raise PlayerBlocked("This account is blocked from betting and from free coins. Contact support.")
-
-
-def house_settings() -> HouseSettings:
-    return HouseSettings.objects.first() or HouseSettings()
 
 
 def fold(username: str) -> str:

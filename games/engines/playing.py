@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from casino.core.documents import MAX_INTEGER
 from casino.core.refusals import Invalid
 from games.engines.contract import Event, OptionPicked, Request, SpinsRequested, State, Turn
-from games.engines.reading import Node, Problem
+from games.engines.reading import Node, place_of
 from games.engines.ruleset import Ruleset
 from games.engines.stream import Seeds, Stream
 
@@ -19,7 +19,7 @@ def start(ruleset: Ruleset, bet: Mapping[str, object]) -> State:
     if node.problems:
         errors = defaultdict(list)
         for problem in node.problems:
-            field = Problem(problem.path[:1], "").place
+            field = place_of(problem.path[:1])
             errors[field].append(problem.message if problem.place == field else f"At {problem}")
         raise Invalid(errors)
     return state

@@ -12,6 +12,7 @@ from casino.core.documents import MAX_INTEGER, is_text, quote
 MAX_ITEMS = 200
 MAX_TEXT = 200
 MAX_WEIGHT = 10**9
+MOST_UNKNOWN = 20  # fields reported in one object: a bet is read while others wait
 
 _MISSING: Any = object()
 
@@ -25,8 +26,7 @@ class Problem:
 
     @property
     def place(self) -> str:
-        """Such as `symbols[2].weight`."""
-        return "".join(map(_step, self.path)).removeprefix(".") or "(document)"
+        return place_of(self.path)
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}"
@@ -66,10 +66,9 @@ class Node:
         for name in required:
             if name not in self.value:
                 self[name].report("This field is required.")
-        for name in self.value:
-            if name not in required and name not in optional:
-                close = get_close_matches(name[:MAX_TEXT], (*required, *optional), n=1)
-                self[name].report("Unknown field." + "".join(f" Did you mean {quote(c)}?" for c in close))
+        for name in [name for name in self.value if name not in required and name not in optional][:MOST_UNKNOWN]:
+            close = get_close_matches(name[:MAX_TEXT], (*required, *optional), n=1)
+            self[name].report("Unknown field." + "".join(f" Did you mean {quote(c)}?" for c in close))
 
     def items(self, least: int = 0, most: int = MAX_ITEMS) -> list[Node]:
         if not self._expect(list, "a list"):
@@ -137,12 +136,17 @@ def report_repeats(nodes: list[Node], rule: str) -> None:
     first_places: dict[str, Path] = {}
     for node in nodes:
         if node.present and (first := first_places.setdefault(repr(node.value), node.path)) != node.path:
-            node.report(f"{rule}, but this is the same as {Problem(first, '').place}.")
+            node.report(f"{rule}, but this is the same as {place_of(first)}.")
 
 
 def check_weights(node: Node, weights: Iterable[int]) -> None:
     if (total := sum(weights)) > MAX_WEIGHT:
         node.report(f"Weights must sum to at most {MAX_WEIGHT:,}, not {total:,}.")
+
+
+def place_of(path: Path) -> str:
+    """Such as `symbols[2].weight`."""
+    return "".join(map(_step, path)).removeprefix(".") or "(document)"
 
 
 def _step(step: str | int) -> str:

@@ -21,6 +21,7 @@ ENGINES: dict[str, Engine[Any, Any]] = {
 SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,49}")
 MOST_MEBIBYTES = 1
 LOWEST_RETURN = Fraction(75, 100)
+AT_LEAST = f"at least {float(LOWEST_RETURN):.0%}"
 
 
 class InvalidRules(Exception):
@@ -98,4 +99,4 @@ def _check_returns(sheet: Sheet, node: Node) -> None:
             node.report(f"The bet {quote(bet.bet)} returns {float(bet.rtp):.4%}. It must return under 100%.")
         elif bet.net_return < LOWEST_RETURN:
             returned = float(bet.net_return)
-            node.report(f"The bet {quote(bet.bet)} returns {returned:.4%}. It must return at least 75%.")
+            node.report(f"The bet {quote(bet.bet)} returns {returned:.4%}. It must return {AT_LEAST}.")

@@ -26,10 +26,8 @@ class BetReturn:
     @classmethod
     def of(cls, bet: str, results: Sequence[tuple[Fraction, Fraction]]) -> "BetReturn":
         """For a bet with no cap, from each result's chance and what it pays in stakes."""
-        rtp, highest = (
-            sum((chance * pays for chance, pays in results), Fraction()),
-            max(p for chance, p in results if chance),
-        )
+        rtp = sum((chance * pays for chance, pays in results), Fraction())
+        highest = max(pays for chance, pays in results if chance)
         return cls(
             bet,
             rtp,

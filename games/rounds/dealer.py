@@ -10,14 +10,14 @@ from django.db import transaction
 from django.db.models import Max, Model, QuerySet
 
 from casino.core import logs
-from casino.core.database import passing_failure
 from casino.core.documents import canonical
+from casino.core.failures import passing_failure
 from casino.core.refusals import Unavailable
 from games.engines.sharing import SharedDraw, shared_draw
 from games.engines.stream import Seeds
 from games.rounds import runner, store
 from games.rounds.advancing import ClosedSpin
-from games.rounds.queries import first_bettors_seeds, open_bets_on
+from games.rounds.live_bets import first_bettors_seeds, open_bets_on
 from games.rules.queries import by_hash, published
 from games.seeds.vault import Vault, commit_new_seed
 from games.tables import gates, queries

@@ -1,4 +1,4 @@
-"""What a player can do. The web process only records intent; workers draw and pay."""
+"""What a player can do in a round. The web process only records intent; workers draw and pay."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -8,19 +8,16 @@ from django.db import transaction
 
 from casino.core import idempotency
 from casino.core.ids import new_id
-from casino.core.refusals import Invalid, NotFound, Refusal, RoundOpen
+from casino.core.refusals import NotFound, Refusal
 from casino.core.sql import send
 from games.engines.contract import Request, Turn
 from games.rounds import store
 from games.rounds.advancing import choose_for_latecomer
 from games.rounds.bets import Bet, Checks
 from games.rounds.models import Actor
-from games.rounds.queries import open_rounds
 from games.rounds.state import Round, fold, open_round
 from games.rounds.waking import wake_workers
-from games.seeds.models import SeedPair
-from games.seeds.operations import replace_pair, using_nonces
-from games.seeds.queries import current_pair, revealed_pairs
+from games.seeds.operations import using_nonces
 from games.tables import gates
 from ledger import operations as ledger
 from ledger.models import Kind
@@ -85,25 +82,3 @@ def ask(*, player_id: UUID, round_id: UUID, request: Request, now: datetime) -> 
             transaction.on_commit(wake_workers, robust=True)
             send(store.saving([round_]), commit=True)
     return round_
-
-
-def rotate_seeds(
-    *, player_id: UUID, client_seed: str | None = None, server_seed_hash: str | None = None, now: datetime
-) -> SeedPair:
-    """Reveal the player's server seed and start the next pair. Returns the pair that was revealed."""
-    with transaction.atomic():
-        ledger.lock([player_id])
-        current = current_pair(player_id)
-        retiring = server_seed_hash or current.pair_id
-        if retiring == current.pair_id:
-            if (
-                still_open := open_rounds(player_id)
-                .filter(server_seed_hash=retiring)
-                .values_list("id", flat=True)
-                .first()
-            ):
-                raise RoundOpen("A round on this seed pair is not finished yet.", round=still_open)
-            replace_pair(current=current, client_seed=client_seed or current.pair.client_seed, now=now)
-        if revealed := revealed_pairs(player_id).filter(commitment_id=retiring).first():
-            return revealed
-        raise Invalid({"server_seed_hash": ["This is neither your current server seed nor an earlier one."]})

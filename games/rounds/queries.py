@@ -1,6 +1,5 @@
-"""Reading rounds as their player sees them."""
+"""Reading rounds."""
 
-import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -9,18 +8,14 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
 
 from casino.core.ids import first_id, last_id
-from casino.core.sql import Statement, array, run, send
-from games.engines import playing
-from games.engines.ruleset import Ruleset
+from casino.core.sql import Statement, array, send
 from games.rounds import store
-from games.rounds.events import RoundOpened
-from games.rounds.models import DUE, OPEN, SOLO, Actor, RoundEvent, RoundRow
+from games.rounds.models import OPEN, SOLO, Actor, RoundEvent, RoundRow
 from games.rounds.state import Round, fold
 from games.seeds.models import Reveal
 from games.tables.models import Spin
 from ledger.models import Wallet
 
-FIRST_BETTORS = 3
 STALLED = timedelta(seconds=10)
 
 # A subquery for each row, so that the plan is two look-ups a round whatever size the tables had when it was made.
@@ -34,10 +29,6 @@ _OWNED = """
     FROM unnest($1::uuid[]) AS wanted (round_id),
         LATERAL (SELECT id, player_id, server_seed_hash FROM rounds_round WHERE id = round_id LIMIT 1) AS found
     WHERE player_id = $2
-"""
-_ALIKE_BETS = """
-    SELECT (SELECT data::jsonb ->> 'bet' FROM rounds_roundevent WHERE round = id AND seq = 1) AS bet, count(*)
-    FROM rounds_round WHERE server_seed_hash = $1 GROUP BY bet
 """
 
 
@@ -86,24 +77,6 @@ def all_open_rounds() -> QuerySet[RoundRow]:
     return RoundRow.objects.filter(OPEN, SOLO | Q(failures__gt=0))
 
 
-def bets_on(server_seed_hash: str) -> QuerySet[RoundRow]:
-    return RoundRow.objects.filter(server_seed_hash=server_seed_hash)
-
-
-def open_bets_on(server_seed_hash: str) -> QuerySet[RoundRow]:
-    return bets_on(server_seed_hash).filter(DUE, ~SOLO)  # the condition of the index that holds only them
-
-
-def first_bets(server_seed_hash: str) -> list[UUID]:
-    return list(bets_on(server_seed_hash).order_by("table_seq").values_list("id", flat=True)[:FIRST_BETTORS])
-
-
-def first_bettors_seeds(server_seed_hash: str) -> list[str]:
-    first = first_bets(server_seed_hash)
-    openings = (records[0].event() for records in store.histories(first).values() if records)
-    return [opened.client_seed for opened in openings if isinstance(opened, RoundOpened)]
-
-
 def recently_active(player_ids: Collection[UUID], since: datetime) -> set[UUID]:
     """Those who have bet since then, or acted in a round that is still open."""
     bettors = Wallet.objects.filter(id__in=player_ids, last_bet_at__gte=since).values_list("id", flat=True)
@@ -117,19 +90,3 @@ def balance_and_coins_in_play(player_id: UUID) -> tuple[int, int]:
     stakes = open_rounds(player_id).values("player").annotate(total=Sum("stake")).values("total")
     wallet = Wallet.objects.annotate(in_play=Subquery(stakes)).get(id=player_id)
     return wallet.balance, int(wallet.in_play or 0)
-
-
-@dataclass
-class Staked:
-    bets: int = 0
-    coins: int = 0
-
-
-def stakes_by_bet(server_seed_hash: str, ruleset: Ruleset) -> dict[str, Staked]:
-    """On one spin, for each bet of the sheet."""
-    totals = {bet.bet: Staked() for bet in ruleset.sheet.bets}
-    for bet, players in run(_ALIKE_BETS, server_seed_hash):
-        for name, share in ruleset.engine.split(playing.start(ruleset, json.loads(bet))).items():
-            totals[name].bets += players
-            totals[name].coins += players * share.stake
-    return totals

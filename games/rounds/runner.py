@@ -9,7 +9,7 @@ from django.db import transaction
 from msgspec.structs import replace
 
 from casino.core import logs, timings
-from casino.core.database import passing_failure
+from casino.core.failures import passing_failure
 from casino.core.refusals import Unavailable
 from casino.core.sql import run, send
 from games.rounds import answers, store

@@ -8,7 +8,8 @@ from celery.worker import state
 from django.utils import timezone
 
 from casino.celery import PLAY_TASK, SWEEP_SECONDS, app
-from casino.core.database import refusal_for
+from casino.core import pulse
+from casino.core.failures import refusal_for
 from games.rounds import dealer, runner, store, waking
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ def look_for_work_at_start(**_details: object) -> None:
 
 def _work_a_shift() -> None:
     ends_at, tables_at = time.monotonic() + SHIFT_SECONDS, 0.0
+    is_spare = waking.has_spare_messages()
     while state.should_stop is None and time.monotonic() < ends_at:
         claimed = runner.play_batch(now=timezone.now())
         if time.monotonic() >= tables_at:
@@ -44,9 +46,12 @@ def _work_a_shift() -> None:
             tables_at = time.monotonic() + SWEEP_SECONDS / 2
         if claimed == runner.BATCH_SIZE:
             continue
+        if is_spare:
+            return
         if claimed > 1:  # under load, a short pause fills the next batch, which costs little more than one round does
             time.sleep(GATHER_SECONDS)
         if not waking.listen(SWEEP_SECONDS):  # so no message could start another shift
+            pulse.touch_file()
             time.sleep(DEAF_SECONDS)
             ends_at = time.monotonic() + SHIFT_SECONDS
     if store.any_due(timezone.now()):

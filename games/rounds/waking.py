@@ -31,6 +31,13 @@ def wake_workers() -> None:
             send_unless_queued()
 
 
+def has_spare_messages() -> bool:
+    """As after messages were doubled. They are not worth a whole shift each."""
+    with suppress(RedisError):
+        return bool(redis.client().llen(QUEUES[PLAY_TASK]) > 1)
+    return False
+
+
 def listen(seconds: float) -> bool:
     """Wait for the bell, or that long. False if Redis is away."""
     try:

@@ -10,7 +10,7 @@ from django.db import transaction
 from casino.core import documents, staff_log
 from casino.core.refusals import NotFound, WrongState
 from games.engines import ruleset
-from games.engines.ruleset import InvalidRules, Ruleset
+from games.engines.ruleset import AT_LEAST, InvalidRules, Ruleset
 from games.rules import simulations
 from games.rules.models import Draft, DraftStatus, Game, RulesVersion, Simulation
 from games.rules.operations import publish, require_same_kind
@@ -70,7 +70,7 @@ def obstacles(draft: Draft, found: Review, staff: str) -> list[str]:
         if tallies := simulations.result(found.rules.hash):
             low = simulations.too_low(found.rules, tallies).values()
             reasons += [
-                f"After its cap it returns about {returned:.1%}. It must return at least 75%." for returned in low
+                f"After its cap it returns about {returned:.1%}. It must return {AT_LEAST}." for returned in low
             ]
         else:
             reasons.append("Its simulation has not finished.")

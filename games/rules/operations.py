@@ -6,7 +6,7 @@ from importlib.resources import files
 from django.db import transaction
 
 from casino.core import documents, staff_log
-from casino.players.accounts import change_house_settings
+from casino.players.house import change_house_settings
 from games.engines import ruleset
 from games.engines.reading import Problem
 from games.engines.ruleset import InvalidRules, Ruleset

@@ -12,13 +12,12 @@ from django.conf import settings
 from django.db import transaction
 
 from casino.core.database import in_pages
-from casino.core.sql import Statement, run
+from casino.core.sql import Statement, locking, send
 from casino.core.unusable import Unusable
 from games.engines.stream import commitment
 from games.seeds.models import Commitment, EncryptedSeed, SeedKey
 
 SHORTEST_KEY = 32
-_KEYS_LOCK = 0x5EED
 
 _CIPHERTEXTS = "SELECT commitment_id, ciphertext FROM seeds_encryptedseed WHERE commitment_id = ANY($1)"
 
@@ -68,7 +67,7 @@ def require_right_keys() -> None:
     _cipher()
     held = _fingerprints()
     with transaction.atomic():
-        run("SELECT pg_advisory_xact_lock($1)", _KEYS_LOCK)
+        send(locking("seed keys"))
         if SeedKey.objects.exclude(fingerprint__in=held).exists():
             raise Unusable(
                 "The seeds in this database are encrypted with another key. "

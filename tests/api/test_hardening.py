@@ -64,7 +64,7 @@ def test_bets_are_limited_for_each_player_and_a_repeat_is_still_answered(limit):
     limit("bets")
     first = player.bet(key="first")
     play_all(), play_rounds(player, 1)
-    assert player.bet().refusal == (429, "rate_limited")
+    assert player.bet().refusal == player.post("rounds", b"not json").refusal == (429, "rate_limited")
     assert (player.bet(key="first")["id"], other.bet().status) == (first["id"], 202)
 
 

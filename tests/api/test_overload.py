@@ -1,16 +1,19 @@
 """Refusing early, taking turns, and taking bets together."""
 
 import json
+import threading
 from contextlib import ExitStack
 from functools import partial
 from uuid import UUID
 
 import psycopg
 import pytest
+from django.test import RequestFactory
 from django.utils import timezone
 
-from casino.api import betting, turns
+from casino.api import turns
 from casino.api.shedding import Door, shedding
+from casino.api.views.rounds import Rounds
 from casino.core.refusals import InsufficientFunds, InvalidStake
 from games.rounds.bets import Bet
 from games.rounds.models import RoundRow
@@ -64,8 +67,7 @@ def test_probes_the_admin_and_preflights_are_never_refused(path, method):
     assert ask_a_flooded_server(path, method)[1] == "served"
 
 
-def test_a_full_backlog_refuses_new_bets_but_answers_repeats_and_then_clears(casino, settings, monkeypatch):
-    monkeypatch.setattr(betting, "BACKLOG_LOOKS_A_SECOND", 10**6)
+def test_a_full_backlog_refuses_new_bets_but_answers_repeats_and_then_clears(casino, settings):
     settings.MOST_BACKLOG = 2
     first, second, third = (new_player() for _ in range(3))
     placed, _, refused = first.bet(key="k"), second.bet(), third.bet(key="k")
@@ -103,6 +105,29 @@ def test_one_token_cannot_fill_more_than_half_the_threads(player, settings):
     assert answers == [503] * 3 + [200] * 4
 
 
+def test_a_body_that_never_arrives_does_not_hold_up_its_retry(player):
+    reading, given_up = threading.Event(), threading.Event()
+
+    class Stalled:
+        def read(self, _size):
+            reading.set(), given_up.wait()
+            return b""
+
+    def first_try():
+        headers = {"Authorization": f"Bearer {player.token}", "Idempotency-Key": "k"}
+        stalled = {"wsgi.input": Stalled(), "wsgi.input_terminated": True, "CONTENT_LENGTH": ""}
+        return Rounds.as_view()(RequestFactory().generic("POST", "/", headers=headers, **stalled)).status_code
+
+    def retry():
+        reading.wait()
+        try:
+            return player.bet(key="k").status
+        finally:
+            given_up.set()
+
+    assert at_once(first_try, retry) == [400, 202]
+
+
 def test_each_bet_of_a_batch_has_its_own_answer(casino):
     good, poor, odd = (UUID(new_player().id) for _ in range(3))
     asked = [(good, "bingo", 100), (poor, "bingo", 10_000), (odd, "bingo", 7), (good, "fruit-fiesta", 50)]
@@ -130,3 +155,8 @@ def test_bets_sent_together_go_to_their_own_players(casino):
 
 def test_a_bad_token_is_refused_before_a_bad_bet(casino):
     assert Caller("ps_nobody").send("POST", "rounds", b"not json").refusal == (401, "unauthenticated")
+
+
+def test_a_bet_with_thousands_of_unknown_fields_is_not_read_to_its_end(player):
+    selection = {"numbers": [1], "risk": "low"} | {f"f{number}": 0 for number in range(5000)}
+    assert len(player.bet(game="keno", selection=selection)["errors"]["selection"]) == 20

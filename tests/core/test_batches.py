@@ -1,5 +1,6 @@
 import threading
 from functools import partial
+from unittest.mock import Mock
 
 import pytest
 
@@ -41,6 +42,15 @@ def test_what_is_asked_meanwhile_is_done_together():
 def test_one_that_fails_does_not_fail_the_rest():
     half, failure, quarter = Reciprocals().ask_together(2, 0, 4)
     assert (half, type(failure), quarter) == (0.5, ZeroDivisionError, 0.25)
+
+
+def test_a_refusal_of_the_whole_batch_is_not_tried_again_for_each():
+    reciprocals = Reciprocals()
+    reciprocals.batches._work = work = Mock(side_effect=Busy("The pool is full."))
+    assert ({type(each) for each in reciprocals.ask_together(2, 4)}, work.call_count) == (
+        {Busy},
+        1,
+    )
 
 
 def test_one_that_is_refused_for_waiting_is_never_done(monkeypatch):

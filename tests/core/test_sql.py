@@ -5,7 +5,8 @@ from uuid import uuid4
 import pytest
 from django.db import DataError, OperationalError, connection, transaction
 
-from casino.core.database import close_pool, refusal_for
+from casino.core.database import close_pool
+from casino.core.failures import refusal_for
 from casino.core.sql import Statement, first_value, nothing, run, send
 from casino.players.models import HouseSettings
 from games.rounds import store

@@ -13,7 +13,7 @@ from django.utils import timezone
 from casino.core import idempotency
 from casino.core.refusals import InsufficientFunds, RoundOpen
 from casino.core.sql import Statement
-from games.rounds import operations
+from games.rounds import operations, rotating
 from games.rounds.bets import Bet
 from games.rounds.models import RoundRow
 from ledger import operations as ledger
@@ -112,10 +112,10 @@ def test_without_the_lock_and_the_constraints_they_overdraw(player, postgres, su
         superuser("ALTER TABLE ledger_transfer ADD CONSTRAINT transfer_seq_unique UNIQUE (wallet_id, seq)")
 
 
-def pause_before(monkeypatch, name, superuser):
+def pause_before(monkeypatch, module, name, superuser):
     """Holds an operation before a step until its rival has finished, or is waiting for a lock."""
     reached, rival_done = threading.Event(), threading.Event()
-    step = getattr(operations, name)
+    step = getattr(module, name)
 
     def paused(*arguments, **options):
         reached.set()
@@ -130,19 +130,19 @@ def pause_before(monkeypatch, name, superuser):
         finally:
             rival_done.set()
 
-    monkeypatch.setattr(operations, name, paused)
+    monkeypatch.setattr(module, name, paused)
     return lambda call: partial(rival, call)
 
 
 def rotate(player):
-    return operations.rotate_seeds(player_id=UUID(player.id), now=timezone.now())
+    return rotating.rotate_seeds(player_id=UUID(player.id), now=timezone.now())
 
 
 def race_rotation(player, first, monkeypatch, superuser):
     if first == "bet":
-        rival = pause_before(monkeypatch, "open_round", superuser)
+        rival = pause_before(monkeypatch, operations, "open_round", superuser)
         return at_once(partial(bet, player), rival(partial(rotate, player)))
-    rival = pause_before(monkeypatch, "replace_pair", superuser)
+    rival = pause_before(monkeypatch, rotating, "replace_pair", superuser)
     return at_once(rival(partial(bet, player)), partial(rotate, player))
 
 

@@ -8,7 +8,7 @@ import requests
 from django.test import Client
 from django.utils import timezone
 
-from casino.players.credentials import issue_operator_key
+from casino.players.operator_keys import issue_operator_key
 
 ADULT = "1990-01-01"
 

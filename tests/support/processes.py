@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 
 from casino.local import ports
-from casino.local.http import call
+from casino.local.http import is_ready
 
 CASINO = (sys.executable, "-m", "casino")
 
@@ -23,7 +23,8 @@ def eventually(condition, seconds=60):
 
 
 def bare_environment(**variables):
-    """As on a machine where nothing is configured."""
+    """As on a machine where nothing is configured, but for sparing a first start its minute of simulation."""
+    variables = {"CASINO_SIMULATED_ROUNDS": 1000} | variables
     ours = ("CASINO_", "DATABASE_", "REDIS_", "DJANGO_", "PYTHONPATH")
     kept = ("CASINO_CACHE", "CASINO_CONDA_CHANNEL")
     inherited = {name: value for name, value in os.environ.items() if name in kept or not name.startswith(ours)}
@@ -34,12 +35,6 @@ def run(*arguments, env=None, program=CASINO, **options):
     done = subprocess.run([*program, *map(str, arguments)], env=env, capture_output=True, text=True, **options)
     assert "Traceback" not in done.stderr, done.stderr
     return done
-
-
-def is_ready(url):
-    with suppress(OSError):
-        return call("GET", f"{url}/readyz").status == 200
-    return False
 
 
 def alive(processes):

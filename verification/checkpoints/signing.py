@@ -7,15 +7,13 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Func, IntegerField, Sum
 
-from casino.core.sql import run
+from casino.core.sql import locking, send
 from casino.core.unusable import Unusable
 from verification import recording
 from verification.checkpoints import anchor, bundles, checks, merkle, signatures
 from verification.checkpoints.anchor import Anchor
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.models import Bundle, Checkpoint
-
-_SIGNING_LOCK = 0x516_4ED
 
 
 def sign(now: datetime) -> SignedCheckpoint:
@@ -28,7 +26,7 @@ def sign(now: datetime) -> SignedCheckpoint:
     kept = anchor.read()
     recording.record(doubts := list(checks.check_anchor()), now)
     with transaction.atomic():
-        run("SELECT pg_advisory_xact_lock($1)", _SIGNING_LOCK)
+        send(locking("signing"))
         latest = Checkpoint.objects.order_by("number").last()
         last = Anchor(latest.number, latest.hash) if latest and latest.number > kept.number else kept
         number = last.number + 1

@@ -45,10 +45,8 @@ class Sample:
     def add(self, shares: Mapping[str, Share], seen: Iterable[str], *, before_cap: bool) -> None:
         self.rounds += 1
         for bet, share in shares.items():
-            sums, paid = (
-                self.bets.setdefault(bet, Sums()),
-                (share.payout + share.taken_by_cap * before_cap) / share.stake,
-            )
+            sums = self.bets.setdefault(bet, Sums())
+            paid = (share.payout + share.taken_by_cap * before_cap) / share.stake
             sums.rounds, sums.total, sums.squares = sums.rounds + 1, sums.total + paid, sums.squares + paid**2
         for label, times in Counter(seen).items():
             self.seen[label] = self.seen.get(label, 0) + times

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import msgspec
 
+from games.rounds.live_bets import first_bets
 from games.rounds.models import OPEN, SOLO, RoundRow
-from games.rounds.queries import first_bets
 from games.rounds.state import Round
 from games.rules import simulations
 from games.rules.queries import by_hash

@@ -17,7 +17,8 @@ from casino.core.refusals import (
     UsernameTaken,
 )
 from casino.players import credentials
-from casino.players.queries import daily_bonus_available_at, fold, house_settings
+from casino.players.house import house_settings
+from casino.players.queries import daily_bonus_available_at, fold
 from games import onboarding
 from games.rounds.queries import open_rounds
 

@@ -13,7 +13,7 @@ from casino.api.betting import read_bet, take_bet
 from casino.api.openapi import IDEMPOTENCY_KEY, PREFER, route
 from casino.api.paging import page
 from casino.api.waiting import POST_WAIT_SECONDS, Patience
-from casino.core import idempotency, logs, refusals
+from casino.core import idempotency, logs, rates, refusals
 from games.engines.contract import OptionPicked, SpinsRequested
 from games.rounds import operations, queries
 from games.rounds.models import OPEN, RoundEvent, Status
@@ -50,9 +50,10 @@ class Rounds(PlayerView):
         """Takes the stake and waits for a worker to play the round. A live bet is answered at once."""
         try:
             key, patience = self.idempotency_key(), Patience(self, POST_WAIT_SECONDS)
-            fields = read_bet(self.raw_body())
+            fields = read_bet(self.raw_body)
         except refusals.Refusal:
             self.identify()  # a bad token is refused before anything else
+            rates.count("bets", self.player_id)
             raise
         return _after_work(patience.wait_for(take_bet(token=self.bearer_token(), key=key, fields=fields)), 201)
 

@@ -10,7 +10,7 @@ from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
 from casino.core.refusals import RoundOpen
-from games.rounds.operations import rotate_seeds
+from games.rounds.rotating import rotate_seeds
 from games.seeds.models import SeedPair
 from games.seeds.queries import current_pair, revealed_pairs
 

@@ -1,4 +1,4 @@
-"""The house's settings, and the staff log."""
+"""The house's settings."""
 
 from functools import partial
 from typing import Any
@@ -9,10 +9,8 @@ from django.http import HttpRequest
 
 from casino.backoffice import access
 from casino.backoffice.base import Act, Action, ReasonForm, Section
-from casino.core.models import StaffLogEntry
-from casino.players.accounts import change_house_settings
+from casino.players.house import change_house_settings, house_settings
 from casino.players.models import HouseSettings
-from casino.players.queries import house_settings
 from games.rules.operations import set_all_stopped
 
 MOST_FREE_COINS = 1_000_000_000
@@ -52,26 +50,3 @@ class Settings(Section):
 
     def page_context(self, request: HttpRequest, house: HouseSettings) -> dict[str, Any]:
         return {"original": None, "house": house, "most": MOST_FREE_COINS}
-
-
-@admin.register(StaffLogEntry)
-class StaffLog(Section):
-    when_empty = "Every sign-in, and everything that staff do, is listed here."
-
-    list_display = ("at", "staff", "action", "subject", "change", "reason")
-    list_display_links = None
-    ordering = ("-id",)
-    search_fields = ("staff", "subject", "action")
-    search_help_text = "Who, action, or subject"
-
-    def change(self, entry: StaffLogEntry) -> str:
-        before = entry.before or {}
-        return "; ".join(
-            f"{name.replace('_', ' ')}: " + f"{_brief(before.get(name))} → " * (name in before) + _brief(value)
-            for name, value in (entry.after or {}).items()
-        )
-
-
-def _brief(value: object) -> str:
-    text = ("yes" if value else "no") if isinstance(value, bool) else str(value)
-    return text if len(text) < 40 else f"{text[:12]}…"

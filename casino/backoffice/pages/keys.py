@@ -10,8 +10,8 @@ from django.urls import URLPattern, reverse
 
 from casino.backoffice import access
 from casino.backoffice.base import Act, Action, ReasonForm, Section
-from casino.players.credentials import issue_operator_key, revoke_operator_key
 from casino.players.models import OperatorKey
+from casino.players.operator_keys import issue_operator_key, revoke_operator_key
 
 _LIST = "admin:players_operatorkey_changelist"
 

@@ -1,7 +1,6 @@
 """Players."""
 
 import secrets
-from datetime import datetime
 from typing import Any
 
 from django.conf import settings
@@ -12,46 +11,18 @@ from django.utils import timezone
 
 from casino.backoffice import access, desk, player_actions
 from casino.backoffice.base import Section
+from casino.backoffice.obstacles import obstacles
 from casino.core.ids import parse_id
 from casino.core.models import StaffLogEntry
 from casino.players.credentials import live_sessions
-from casino.players.limits import Limit, limits_of
-from casino.players.models import Player, Status
-from casino.players.queries import fold, house_settings
+from casino.players.limits import limits_of
+from casino.players.models import Player
+from casino.players.queries import fold
 from games.rounds.models import RoundRow
 from games.rounds.queries import balance_and_coins_in_play, open_rounds, rounds_of
-from games.rules.models import Game
-from games.rules.queries import published
 from games.seeds.queries import current_pair
 
 RECENT = 15
-
-
-def obstacles(player: Player, balance: int, open_games: list[str], limits: list[Limit], now: datetime) -> list[str]:
-    """Why a bet of theirs would be refused right now."""
-    if player.status == Status.CLOSED:
-        return ["The account is closed."]
-    found = []
-    if until := player.exclusion(now):
-        found.append(f"They have excluded themselves until {until:%Y-%m-%d %H:%M} UTC. Nobody can shorten that.")
-    if player.status == Status.BLOCKED:
-        found.append("They are blocked, so every bet is refused. An operator can unblock them.")
-    found += [f"They have a round of {game} open, and must finish it before another there." for game in open_games]
-    games = {slug: published(slug) for slug in Game.objects.order_by("slug").values_list("slug", flat=True)}
-    least = {"minutes": 1} | dict.fromkeys(
-        ("stake", "loss"), min((each.ruleset.stakes.allowed[0] for each in games.values()), default=1)
-    )
-    for limit in limits:
-        if limit.amount is not None and limit.used + least[limit.kind] > limit.amount:
-            found.append(f"They have reached their own {limit.kind} limit for a {limit.period}.")
-    if house_settings().play_stopped:
-        found.append("All play is stopped, for everyone.")
-    elif disabled := [slug for slug, version in games.items() if not version.enabled]:
-        found.append(f"These games are disabled for everyone: {', '.join(disabled)}.")
-    lowest = {slug: version.ruleset.stakes.allowed[0] for slug, version in games.items()}
-    if too_dear := [f"{slug} ({stake:,})" for slug, stake in lowest.items() if stake > balance]:
-        found.append(f"Their balance is below the lowest stake of {', '.join(too_dear)}.")
-    return found
 
 
 @admin.register(Player)

@@ -17,8 +17,8 @@ from casino.core import staff_log
 from casino.core.ids import parse_id
 from games.rounds import store
 from games.rounds.models import OPEN, RoundRow
+from games.rounds.queries import revealed_seeds
 from games.rules.models import Game, RulesVersion
-from games.seeds.models import Reveal
 from games.tables.models import Spin
 from ledger.models import Transfer
 from verification.audit import audit_round
@@ -85,15 +85,13 @@ class Rounds(Section):
 
     def page_context(self, request: HttpRequest, row: RoundRow) -> dict[str, Any]:
         records = store.histories([row.id])[row.id]
-        spin = Spin.objects.filter(pk=row.server_seed_hash).first()
-        reveal = spin or Reveal.objects.filter(pk=row.server_seed_hash).first()
         context = {
-            "spin": spin,
+            "spin": Spin.objects.filter(pk=row.server_seed_hash).first(),
             "row": row,
             "timeline": timeline(row.id, records),
             "standstill": None if row.settled_at else desk.standstills([row], timezone.now())[0],
             "transfers": Transfer.objects.filter(round=row.id).order_by("seq"),
-            "server_seed": reveal and reveal.server_seed,
+            "server_seed": revealed_seeds([row.server_seed_hash]).get(row.server_seed_hash),
             "version": RulesVersion.objects.filter(game=row.game, number=row.rules_version).first(),
             "sees_rules": access.role(request) in access.OVERSEERS,
         }

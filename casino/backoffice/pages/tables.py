@@ -12,8 +12,9 @@ from django.utils import timezone
 
 from casino.backoffice import access
 from casino.backoffice.base import Act, Action, ReasonForm, Section
+from games.rounds.live_bets import stakes_by_bet
 from games.rounds.models import RoundRow
-from games.rounds.queries import STALLED, stakes_by_bet
+from games.rounds.queries import STALLED
 from games.rules.queries import by_hash
 from games.tables.models import LONGEST_PHASE_SECONDS, Spin, Table
 from games.tables.operations import set_open, set_timings

@@ -1,6 +1,6 @@
 """Playing a round of bingo."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from games.engines.bingo.rules import FREE_CELL, LINES, NUMBERS, SIDE, Rules, lines_label
 from games.engines.contract import Event, Turn
@@ -65,9 +65,9 @@ def decide(rules: Rules, state: State, stream: Stream) -> list[Event]:
 def evolve(state: State, event: CardDealt | BallsCalled) -> State:
     match event:
         case CardDealt():
-            return replace(state, card=event.card, cursor=event.cursor)
+            return State(state.stake, event.card, None, event.cursor)
         case BallsCalled():
-            return replace(state, called=event, cursor=event.cursor)
+            return State(state.stake, state.card, event, event.cursor)
 
 
 def outcome(state: State) -> BingoOutcome | None:

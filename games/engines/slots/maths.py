@@ -24,11 +24,8 @@ def sheet(rules: Rules) -> Sheet:
         bonus_returns = {name: total + multiplied * returns[name] for name, total in bonus_returns.items()}
         hits = {name: total + spins * labels[name] for name, total in hits.items()}
 
-    base, bonus, lines = (
-        sum(base_returns.values(), Fraction()),
-        sum(bonus_returns.values(), Fraction()),
-        len(rules.lines),
-    )
+    base, bonus = sum(base_returns.values(), Fraction()), sum(bonus_returns.values(), Fraction())
+    lines = len(rules.lines)
     parts = (Row("Base game", rtp=base), Row("Bonus", bonus_chance, rtp=bonus))
     symbols = tuple(Row(name, rtp=base_returns[name] + bonus_returns[name]) for name in base_returns)
     jackpots = tuple(

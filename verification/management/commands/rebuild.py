@@ -20,19 +20,18 @@ class Command(CasinoCommand):
     def handle(self, *, check: bool, **options: Any) -> None:
         with progress_bar("Comparing rounds") as progress:
             found = rebuild.compare(progress)
-        report = found.report
-        for finding in report.findings:
+        for finding in found.findings:
             self.stdout.write(str(finding))
         self.stdout.write(
-            f"Rounds compared: {report.rounds:,}. Wallets compared: {report.wallets:,}. "
-            f"Differences: {len(report.findings) or 'none'}."
+            f"Rounds compared: {found.rounds_compared:,}. Wallets compared: {found.wallets_compared:,}. "
+            f"Differences: {len(found.findings) or 'none'}."
         )
-        if report.findings and (check or not self._mend(found)):
+        if found.findings and (check or not self._mend(found)):
             self.found_something()
 
     def _mend(self, found: rebuild.Differences) -> bool:
         obstacles = rebuild.mend(found)
-        mended = len(found.report.findings) - len(obstacles)
+        mended = len(found.findings) - len(obstacles)
         after = {"mended": mended, "left": len(obstacles)}
         staff_log.record(staff=staff_log.COMMAND_LINE, action="Rebuilt state", after=after, now=timezone.now())
         self.stdout.write(f"Mended: {mended:,}.")

@@ -1,8 +1,5 @@
 """casino web"""
 
-import os
-import sys
-from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -14,6 +11,7 @@ from granian.log import LogLevels
 from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool
 from casino.local import arguments, ports
+from casino.local.scheduling import let_threads_take_turns
 from games.seeds.vault import require_right_keys
 
 
@@ -27,7 +25,7 @@ class Command(CasinoCommand):
         ports.require_free(host, port)
         require_right_keys()
         close_pool()
-        _take_turns()
+        let_threads_take_turns()
         Granian(
             "casino.wsgi:application",
             interface=Interfaces.WSGI,
@@ -42,10 +40,3 @@ class Command(CasinoCommand):
             workers_kill_timeout=3,
             log_level=LogLevels.error,
         ).serve()
-
-
-def _take_turns() -> None:
-    """Keep a waking thread from preempting the one that holds the GIL, only to wait for it."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

@@ -8,7 +8,7 @@ from django.utils import timezone
 from casino.core.commands import CasinoCommand
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.unusable import Unusable
-from casino.players.credentials import issue_operator_key
+from casino.players.operator_keys import issue_operator_key
 
 
 class Command(CasinoCommand):

@@ -1,4 +1,4 @@
-"""Rotating seeds for players who never do, so that their rounds can be checked too."""
+"""Revealing a player's server seed and starting the next pair: at their word, at staff's, or once it is old."""
 
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -8,14 +8,34 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from casino.core import staff_log
-from casino.core.refusals import RoundOpen
+from casino.core.refusals import Invalid, RoundOpen
 from games.rounds.models import OPEN, SOLO, RoundRow
-from games.rounds.operations import rotate_seeds
-from games.seeds.models import CurrentPair
+from games.rounds.queries import open_rounds
+from games.seeds.models import CurrentPair, SeedPair
+from games.seeds.operations import replace_pair
+from games.seeds.queries import current_pair, revealed_pairs
 from games.seeds.vault import SeedUnreadable
+from ledger import operations as ledger
 
 LONGEST_HIDDEN = timedelta(days=30)
 AT_A_TIME = 100
+
+
+def rotate_seeds(
+    *, player_id: UUID, client_seed: str | None = None, server_seed_hash: str | None = None, now: datetime
+) -> SeedPair:
+    """Reveal the player's server seed and start the next pair. Returns the pair that was revealed."""
+    with transaction.atomic():
+        ledger.lock([player_id])
+        current = current_pair(player_id)
+        retiring = server_seed_hash or current.pair_id
+        if retiring == current.pair_id:
+            if still_open := open_rounds(player_id).filter(server_seed_hash=retiring).first():
+                raise RoundOpen("A round on this seed pair is not finished yet.", round=still_open.id)
+            replace_pair(current=current, client_seed=client_seed or current.pair.client_seed, now=now)
+        if revealed := revealed_pairs(player_id).filter(commitment_id=retiring).first():
+            return revealed
+        raise Invalid({"server_seed_hash": ["This is neither your current server seed nor an earlier one."]})
 
 
 def rotate_stale(now: datetime) -> bool:

@@ -1,0 +1,83 @@
+"""Reading a request: its token, key, query and body."""
+
+import re
+from typing import Any
+
+from django.http import HttpRequest, UnreadablePostError
+from rest_framework.serializers import Serializer
+
+from casino.core import documents
+from casino.core.refusals import IdempotencyKeyRequired, Invalid, TooLarge, Unauthenticated
+
+MAX_BODY_BYTES = 64 * 1024
+MAX_KEY_LENGTH = 255
+
+
+def bearer_token(request: HttpRequest) -> str:
+    match = re.fullmatch(r"(?i:bearer) +([!-~]+) *", request.META.get("HTTP_AUTHORIZATION", ""))
+    if not match:
+        raise Unauthenticated("Send the header Authorization: Bearer <token>.")
+    return match[1]
+
+
+def idempotency_key(request: HttpRequest) -> str:
+    key: str = request.META.get("HTTP_IDEMPOTENCY_KEY", "").strip(" \t")
+    if not key:
+        raise IdempotencyKeyRequired("Send an Idempotency-Key header: any text that you use only once.")
+    key = _header_text(key)
+    if len(key) > MAX_KEY_LENGTH or not documents.is_text(key):
+        raise Invalid({"Idempotency-Key": [f"Must be text of 1 to {MAX_KEY_LENGTH} characters."]})
+    return key
+
+
+def raw_body(request: HttpRequest) -> bytes:
+    """To one byte past the limit."""
+    # Django takes a body of unstated length for an empty one, but the server knows where it ends.
+    unstated = not request.META.get("CONTENT_LENGTH") and request.META.get("wsgi.input_terminated")
+    stream = request.META["wsgi.input"] if unstated else request
+    raw = b""
+    try:
+        while len(raw) <= MAX_BODY_BYTES and (part := stream.read(MAX_BODY_BYTES + 1 - len(raw))):
+            raw += part
+    except UnreadablePostError:
+        raise Invalid({"body": ["It ended early."]}) from None
+    return raw
+
+
+def read_body(form: type[Serializer[Any]], raw: bytes) -> dict[str, Any]:
+    """The body is JSON whatever its Content-Type says. No cookie is ever trusted, so that is safe."""
+    if len(raw) > MAX_BODY_BYTES:
+        raise TooLarge("A request's body may have at most 64 KiB.")
+    try:
+        document = documents.parse(raw) if raw.strip() else {}
+    except documents.Unreadable as error:
+        raise Invalid({"body": [str(error)]}) from None
+    if not isinstance(document, dict):
+        raise Invalid({"body": ["Must be a JSON object."]})
+    if unfit := [name for name, value in document.items() if not _all_text([name, value])]:
+        names = (name if documents.is_text(name) else "body" for name in unfit)
+        raise Invalid({name: ["Must be valid Unicode without NUL."] for name in names})
+    return validated(form, document)
+
+
+def validated(form: type[Serializer[Any]], data: dict[str, Any]) -> dict[str, Any]:
+    serializer = form(data=data)
+    if not serializer.is_valid():
+        raise Invalid({name: list(map(str, errors)) for name, errors in serializer.errors.items()})
+    return dict(serializer.validated_data)
+
+
+def _all_text(value: object) -> bool:
+    if isinstance(value, dict):
+        return _all_text([*value, *value.values()])
+    if isinstance(value, list):
+        return all(map(_all_text, value))
+    return not isinstance(value, str) or documents.is_text(value)
+
+
+def _header_text(value: str) -> str:
+    """WSGI reads headers as Latin-1. Read as UTF-8, a key is the same text in `?key=`."""
+    try:
+        return value.encode("latin-1").decode()
+    except UnicodeError:
+        return value

@@ -1,0 +1,54 @@
+"""Reading the bets on one spin of a live table."""
+
+import json
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from casino.core.sql import run
+from games.engines import playing
+from games.engines.ruleset import Ruleset
+from games.rounds import store
+from games.rounds.events import RoundOpened
+from games.rounds.models import DUE, SOLO, RoundRow
+
+FIRST_BETTORS = 3
+_ALIKE_BETS = """
+    SELECT (SELECT data::jsonb ->> 'bet' FROM rounds_roundevent WHERE round = id AND seq = 1) AS bet, count(*)
+    FROM rounds_round WHERE server_seed_hash = $1 GROUP BY bet
+"""
+
+
+def bets_on(server_seed_hash: str) -> QuerySet[RoundRow]:
+    return RoundRow.objects.filter(server_seed_hash=server_seed_hash)
+
+
+def open_bets_on(server_seed_hash: str) -> QuerySet[RoundRow]:
+    return bets_on(server_seed_hash).filter(DUE, ~SOLO)  # the condition of the index that holds only them
+
+
+def first_bets(server_seed_hash: str) -> list[UUID]:
+    return list(bets_on(server_seed_hash).order_by("table_seq").values_list("id", flat=True)[:FIRST_BETTORS])
+
+
+def first_bettors_seeds(server_seed_hash: str) -> list[str]:
+    first = first_bets(server_seed_hash)
+    openings = (records[0].event() for records in store.histories(first).values() if records)
+    return [opened.client_seed for opened in openings if isinstance(opened, RoundOpened)]
+
+
+@dataclass
+class Staked:
+    bets: int = 0
+    coins: int = 0
+
+
+def stakes_by_bet(server_seed_hash: str, ruleset: Ruleset) -> dict[str, Staked]:
+    """On one spin, for each bet of the sheet."""
+    totals = {bet.bet: Staked() for bet in ruleset.sheet.bets}
+    for bet, players in run(_ALIKE_BETS, server_seed_hash):
+        for name, share in ruleset.engine.split(playing.start(ruleset, json.loads(bet))).items():
+            totals[name].bets += players
+            totals[name].coins += players * share.stake
+    return totals
