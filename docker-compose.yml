@@ -30,7 +30,7 @@ x-role: &role
     redis:
       condition: service_healthy
 
-# Beat touches this file whenever it reaches Redis, and a worker with each message that it handles.
+# Beat touches this file whenever it reaches Redis, and a worker with each message that it takes, or while it plays on without Redis.
 x-heartbeat: &heartbeat
   test: ["CMD-SHELL", "find \"$$CASINO_HEARTBEAT_FILE\" -mmin -2 | grep -q ."]
   interval: 15s

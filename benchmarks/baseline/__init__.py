@@ -40,12 +40,8 @@ def running(system: System, tokens: list[str]) -> Iterator[int]:
     port, cores = ports.any_free(), os.cpu_count() or 1
     worker = ["celery", "--quiet", "--app=benchmarks.baseline.tasks", "worker", f"--concurrency={cores}"]
     web = ["granian", "--interface=wsgi", f"--port={port}", "--workers=2", f"--blocking-threads={load.CLIENTS}"]
-    web += [
-        "--backpressure=4096",
-        "--log-level=error",
-        "--workers-kill-timeout=3",
-        "benchmarks.baseline.wsgi:application",
-    ]
+    web += ["--backpressure=4096", "--log-level=error", "--workers-kill-timeout=3"]
+    web += ["benchmarks.baseline.wsgi:application"]
     with ExitStack() as started:
         for command in (worker, web):
             process = started.enter_context(

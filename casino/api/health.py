@@ -23,5 +23,5 @@ def ready(request: HttpRequest) -> HttpResponse:
     except DatabaseError as error:
         return problems.respond(refusal_for(error) or Unavailable("The database is not set up."))
     except RedisError:
-        return problems.respond(Unavailable("Redis is not answering. Bets are accepted, and wait for it."))
+        return problems.respond(Unavailable("Redis is not answering. Bets are still accepted."))
     return answer({"status": "ready"})

@@ -109,8 +109,10 @@ def test_a_body_that_never_arrives_does_not_hold_up_its_retry(player):
     reading, given_up = threading.Event(), threading.Event()
 
     class Stalled:
+        readline = None
+
         def read(self, _size):
-            reading.set(), given_up.wait()
+            reading.set(), given_up.wait(20)
             return b""
 
     def first_try():
@@ -119,7 +121,7 @@ def test_a_body_that_never_arrives_does_not_hold_up_its_retry(player):
         return Rounds.as_view()(RequestFactory().generic("POST", "/", headers=headers, **stalled)).status_code
 
     def retry():
-        reading.wait()
+        assert reading.wait(10)
         try:
             return player.bet(key="k").status
         finally:
