@@ -5,12 +5,14 @@ from collections import defaultdict
 from contextlib import suppress
 
 import psutil
+from django.utils import timezone
 
 from benchmarks import crowd, load
 from benchmarks.report import say, target
 from benchmarks.system import System
+from verification import continuous
 
-MOST_GROWTH = 1.05  # from the first minute's end
+MOST_GROWTH_BYTES = 5 * 10**6  # from the first minute's end
 
 
 def measure(system: System, options: Namespace) -> None:
@@ -19,7 +21,7 @@ def measure(system: System, options: Namespace) -> None:
     for minute in range(1, options.soak_minutes + 1):
         tally = load.play(system.port, tokens, bets=load.EVERY_BET, seconds=60)
         rounds += len(tally.latencies)
-        say(f"  minute {minute}: {tally}")
+        say(f"  minute {minute}: {tally}; the audit is {continuous.backlog().seconds(timezone.now()):.0f} s behind")
         for role, size in _largest_of_each_role(system).items():
             sizes[role].append(size)
     say(f"After each minute of {rounds:,} rounds, the largest process of each role, in MB:")
@@ -27,7 +29,7 @@ def measure(system: System, options: Namespace) -> None:
         say(f"  {role:<11}{' '.join(f'{size / 1e6:4.0f}' for size in by_minute)}")
     # PostgreSQL comes and goes with its vacuums and caches, within limits of its own.
     ours = (by_minute for role, by_minute in sizes.items() if role != system.postgres.name)
-    target("memory stays flat", met=all(max(each) <= MOST_GROWTH * each[0] for each in ours))
+    target("memory stays flat", met=all(max(each) <= each[0] + MOST_GROWTH_BYTES for each in ours))
 
 
 def _largest_of_each_role(system: System) -> dict[str, int]:

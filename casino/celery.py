@@ -22,7 +22,8 @@ app.conf.update(
     task_routes={task: {"queue": queue} for task, queue in QUEUES.items()},
     beat_schedule={
         "sweep": {"task": PLAY_TASK, "schedule": SWEEP_SECONDS},
-        "audit": {"task": AUDIT_TASK, "schedule": 1.0},
+        # Out of step with a worker's one-second wait for a message, or the same one could get them all.
+        "audit": {"task": AUDIT_TASK, "schedule": 0.8},
     },
     # Keep trying for as long as Redis is away, and notice within seconds that it has stopped answering.
     broker_connection_retry_on_startup=True,

@@ -116,7 +116,10 @@ class Campaign:
         ended = time.monotonic()
         self._wait(f"Play never came back after {fault}", lambda: self._since(ended, self.scene.promptly_settled_at))
         play = time.monotonic() - ended
-        self._wait(f"A process never worked again after {fault}", lambda: self.cluster.all_worked_since(ended))
+        try:
+            self._wait(f"A process never worked again after {fault}", lambda: not self.cluster.silent_since(ended))
+        except Stuck as stuck:
+            raise Stuck(f"{stuck} Silent: {', '.join(self.cluster.silent_since(ended))}.") from None
         return Recovery(fault, play, time.monotonic() - ended)
 
     def _since(self, moment: float, by_port: dict[int, float]) -> bool:

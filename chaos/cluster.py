@@ -52,18 +52,19 @@ class Cluster:
     def of_role(self, role: str) -> list[Child]:
         return [node for node in self.nodes if node.name == role]
 
-    def all_worked_since(self, moment: float) -> bool:
-        """Whether beat has sent a message since then, and every worker process has taken one."""
+    def silent_since(self, moment: float) -> list[str]:
+        """Beat, if it has sent no message since then, and the worker processes that have taken none."""
         since = time.time() - (time.monotonic() - moment)
         with suppress(RedisError):
             names: list[Any] = self.redis.zrangebyscore(pulse.KEY, since, "+inf")
             heard = {(name.split()[0].decode(), int(name.split()[-1])) for name in names}
-            return all(
-                any((role, process.pid) in heard for process in family(node.pid))
+            return [
+                role
                 for node in self.nodes
                 for role in {"web": (), "beat": ("beat",), "worker": ("play", "audit")}[node.name]
-            )
-        return False
+                if not any((role, process.pid) in heard for process in family(node.pid))
+            ]
+        return ["Redis"]
 
 
 def family(pid: int) -> list[psutil.Process]:

@@ -65,7 +65,7 @@ def _play(now: datetime) -> Iterator[Metric]:
 def _audit(now: datetime) -> Iterator[Metric]:
     backlog, signed_at = continuous.backlog(), Checkpoint.objects.order_by("number").values_list("signed_at", flat=True)
     yield _gauge("audit_backlog_rows", f"Not yet audited, counted up to {continuous.MOST_COUNTED}.", backlog.rows)
-    yield _gauge("audit_backlog_age_seconds", "How long the oldest has waited.", _age(backlog.oldest, now))
+    yield _gauge("audit_backlog_age_seconds", "How long the oldest has waited.", backlog.seconds(now))
     yield _gauge("checkpoint_age_seconds", "Since the last was signed.", _age(signed_at.last(), now))
     counts = dict(FindingRow.objects.values_list("status").annotate(Count("id")))
     yield _by("findings", "By status.", "status", {status: counts.get(status, 0) for status in FindingStatus.values})

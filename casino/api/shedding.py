@@ -25,7 +25,7 @@ CALM_SECONDS = 0.5
 
 class Door:
     def __init__(self, threads: int) -> None:
-        self._room = threads - max(threads // 8, 1)  # the other threads are for refusing, probes and the admin
+        self._room = threads - threads // 8  # the other threads are for refusing, probes and the admin
         self._guard = threading.Lock()
         self._inside = 0
         self._full_since = self._last_full = float("-inf")

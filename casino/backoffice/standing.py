@@ -50,7 +50,7 @@ def of_the_audit(now: datetime) -> Standing:
         open_findings=findings.filter(status=FindingStatus.OPEN).count(),
         can_judge_returns=any(map(_can_judge, Watch.objects.order_by("-looked_at_rounds")[:BUSIEST])),
         backlog=backlog,
-        seconds_behind=max(int((now - (backlog.oldest or now)).total_seconds()), 0),
+        seconds_behind=int(backlog.seconds(now)),
         checkpoint=Checkpoint.objects.order_by("number").last(),
         last_run=AuditRun.objects.exclude(finished_at=None).order_by("id").last(),
     )

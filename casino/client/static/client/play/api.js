@@ -23,18 +23,19 @@ export async function call(method, path, body, headers = {}) {
   const [token, warning] = [localStorage.getItem(TOKEN), document.getElementById("connection")];
   const request = { method, body: JSON.stringify(body), headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) } };
   for (let pause = 250; ; pause = Math.min(2 * pause, 4000)) {
-    const { status, content } = await attempt(`/api/v1/${path}`, request);
+    const { status, content, retryAfter = 0 } = await attempt(`/api/v1/${path}`, request);
     warning.hidden = status < 502;
     if (status < 400) return content;
     if (status < 502) throw new Refusal(content);
-    await new Promise((resume) => setTimeout(resume, pause));
+    await new Promise((resume) => setTimeout(resume, Math.max(pause, 1000 * retryAfter)));
   }
 }
 
 async function attempt(url, request) {
   try {
     const response = await fetch(url, { ...request, signal: AbortSignal.timeout(20_000) });
-    return { status: response.status, content: response.status === 204 ? null : await response.json() };
+    const content = response.status === 204 ? null : await response.json();
+    return { status: response.status, content, retryAfter: Number(response.headers.get("Retry-After")) || 0 };
   } catch {
     return { status: 599 };
   }
