@@ -67,6 +67,8 @@ class Tally:
     def add(self, reply: Reply, sent_at: float) -> None:
         if reply.status == 503:
             self.refusals.append(time.monotonic() - sent_at)
+        elif reply.status >= 500:
+            raise SystemExit(f"A bet was answered {reply.status}.")
         elif reply.body["status"] == "settled":
             self.latencies.append(time.monotonic() - sent_at)
         else:

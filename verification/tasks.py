@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+import psutil
 from django.db import Error as DatabaseError
 from django.utils import timezone
 
@@ -23,6 +24,8 @@ log = logging.getLogger(__name__)
 
 SHIFT_SECONDS = 1.5
 BUSY_ROWS = 200  # a shift that finds this many new rows leaves the cores to play, after one slice of each chore
+CROWDED_PERCENT = 75  # and if this host's cores are that busy too, the long chores rest after their slice
+REST_SECONDS = 5
 
 
 @dataclass
@@ -53,12 +56,12 @@ class Chore:
 
 
 NEW_ROWS = Chore(lambda now: continuous.audit_batch(now) == continuous.BATCH_SIZE, 0.5)
+LONG = (Chore(audit.carry_on, 0.5), Chore(lambda now: simulations.carry_on(), 0.5))
 CHORES = (
     NEW_ROWS,
     Chore(signing.keep_up, 5),
     Chore(audit.start_if_due, 60),
-    Chore(audit.carry_on, 0.5),
-    Chore(lambda now: simulations.carry_on(), 0.5),
+    *LONG,
     Chore(caps.judge, 2),
     Chore(retiring.reveal_finished, 1),
     Chore(rotating.rotate_stale, 3600),
@@ -72,5 +75,8 @@ def work() -> None:
     with suppress(DatabaseError):  # the chores will say so
         is_busy = continuous.backlog().rows >= BUSY_ROWS
     more = [chore for chore in CHORES if chore.attempt()]
+    if psutil.cpu_percent() >= CROWDED_PERCENT and is_busy:  # since the last shift
+        for chore in (chore for chore in more if chore in LONG):
+            chore.next_at = time.monotonic() + REST_SECONDS
     while more and time.monotonic() < shift_ends:
         more = [chore for chore in more if (chore is NEW_ROWS or not is_busy) and chore.attempt()]

@@ -15,6 +15,8 @@ from benchmarks import load
 from benchmarks.system import System
 from casino.local import ports
 
+THREADS = 16  # in each of two processes. Each keeps a connection, and with more it only gets slower
+
 _PLAYERS = """
     INSERT INTO baseline_wallet (token, balance, server_seed, client_seed, nonce)
     SELECT token, 1e9, md5(token) || md5(token), left(token, 16), 0 FROM unnest(%s::text[]) AS token
@@ -39,9 +41,9 @@ def running(system: System, tokens: list[str]) -> Iterator[int]:
         database.execute("ANALYZE")
     port, cores = ports.any_free(), os.cpu_count() or 1
     worker = ["celery", "--quiet", "--app=benchmarks.baseline.tasks", "worker", f"--concurrency={cores}"]
-    web = ["granian", "--interface=wsgi", f"--port={port}", "--workers=2", f"--blocking-threads={load.CLIENTS}"]
+    web = ["granian", "--interface=wsgi", f"--port={port}", "--workers=2", f"--blocking-threads={THREADS}"]
     web += ["--backpressure=4096", "--log-level=error", "--workers-kill-timeout=3"]
-    web += ["benchmarks.baseline.wsgi:application"]
+    web += ["--blocking-threads-idle-timeout=600", "benchmarks.baseline.wsgi:application"]
     with ExitStack() as started:
         for command in (worker, web):
             process = started.enter_context(

@@ -3,6 +3,7 @@ import socketserver
 import sys
 import threading
 from datetime import timedelta
+from unittest.mock import Mock
 from uuid import UUID
 
 import pytest
@@ -19,7 +20,7 @@ from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.play import at_once, play_all, play_rounds, vector_player
 from tests.support.slots import Bonus
-from verification import alerts, continuous, recording, totals
+from verification import alerts, continuous, recording, tasks, totals
 from verification.models import Bundle, CoinDay, FindingRow, FindingStatus, GameDay, PlayerDay, Unaudited
 
 
@@ -202,3 +203,13 @@ def test_a_row_that_cannot_be_loaded_is_named_and_hides_no_other(casino, superus
     superuser("UPDATE rounds_round SET stake = 1 WHERE id = %s", third)
     expected = {("row_unreadable", first), ("round_row_mismatch", third)}
     assert (expected <= audit_what_is_new(), expected <= findings(), Unaudited.objects.count()) == (True, True, 0)
+
+
+@pytest.mark.parametrize(("cores_used", "slices"), [(99, 1), (10, 2)])
+def test_long_work_rests_while_play_fills_the_host(casino, monkeypatch, cores_used, slices):
+    long_work = tasks.Chore(Mock(return_value=True))
+    for name, value in {"LONG": [long_work], "CHORES": [long_work], "BUSY_ROWS": 0}.items():
+        monkeypatch.setattr(tasks, name, value)
+    monkeypatch.setattr("psutil.cpu_percent", lambda: cores_used)
+    tasks.work(), tasks.work()
+    assert long_work.work.call_count == slices
