@@ -69,10 +69,7 @@ _STATUS = f"{Busy.status} {HTTPStatus(Busy.status).phrase}"
 
 @lru_cache(maxsize=64)
 def _refusal(origin: str | None) -> tuple[list[tuple[str, str]], bytes]:
-    request, response = (
-        HttpRequest(),
-        problems.respond(Busy("The server is overloaded. Try again.")),
-    )
+    request, response = HttpRequest(), problems.respond(Busy("The server is overloaded. Try again."))
     request.path_info, request.META = f"{PREFIX}/", {"HTTP_ORIGIN": origin} if origin else {}
     CorsMiddleware(lambda _: response)(request)
     return [*response.items(), ("Cache-Control", "no-store")], response.content
