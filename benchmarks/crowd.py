@@ -36,8 +36,8 @@ def gather(players: int) -> list[UUID]:
     return crowd
 
 
-def signed_in(system: Folder, players: int = PLAYERS) -> list[str]:
+def signed_in(system: Folder) -> list[str]:
     """Their tokens."""
-    tokens = [start_session(player_id=each, now=timezone.now()).token for each in gather(players)]
+    tokens = [start_session(player_id=each, now=timezone.now()).token for each in gather(PLAYERS)]
     system.wait_until_quiet()
     return tokens

@@ -10,6 +10,7 @@ from django.utils import timezone
 from benchmarks import crowd, load
 from benchmarks.report import say, target
 from benchmarks.system import System
+from casino.core import timings
 from verification import continuous
 
 MOST_GROWTH_BYTES = 5 * 10**6  # from the first minute's end
@@ -21,7 +22,8 @@ def measure(system: System, options: Namespace) -> None:
     for minute in range(1, options.soak_minutes + 1):
         tally = load.play(system.port, tokens, bets=load.EVERY_BET, seconds=60)
         rounds += len(tally.latencies)
-        say(f"  minute {minute}: {tally}; the audit is {continuous.backlog().seconds(timezone.now()):.0f} s behind")
+        behind = timings.age(continuous.backlog().oldest, timezone.now())
+        say(f"  minute {minute}: {tally}; the audit is {behind:.0f} s behind")
         for role, size in _largest_of_each_role(system).items():
             sizes[role].append(size)
     say(f"After each minute of {rounds:,} rounds, the largest process of each role, in MB:")

@@ -43,9 +43,6 @@ class Backlog:
     rows: int  # counted up to MOST_COUNTED
     oldest: datetime | None
 
-    def seconds(self, now: datetime) -> float:
-        return max((now - (self.oldest or now)).total_seconds(), 0)
-
     @property
     def is_more(self) -> bool:
         return self.rows == MOST_COUNTED

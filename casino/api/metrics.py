@@ -57,7 +57,7 @@ def _play(now: datetime) -> Iterator[Metric]:
         yield counter
     due = RoundRow.objects.filter(SOLO, due_at__lte=now).aggregate(rounds=Count("*"), oldest=Min("due_at"))
     yield _gauge("backlog_rounds", "Waiting for a worker.", due["rounds"])
-    yield _gauge("backlog_age_seconds", "How long the oldest has waited.", _age(due["oldest"], now))
+    yield _gauge("backlog_age_seconds", "How long the oldest has waited.", timings.age(due["oldest"], now))
     yield _gauge("rounds_set_aside", "Waiting to be tried again.", all_open_rounds().filter(failures__gt=0).count())
     yield _gauge("tables_stalled", "Over ten seconds late.", len(stalled(now - STALLED)))
 
@@ -65,14 +65,10 @@ def _play(now: datetime) -> Iterator[Metric]:
 def _audit(now: datetime) -> Iterator[Metric]:
     backlog, signed_at = continuous.backlog(), Checkpoint.objects.order_by("number").values_list("signed_at", flat=True)
     yield _gauge("audit_backlog_rows", f"Not yet audited, counted up to {continuous.MOST_COUNTED}.", backlog.rows)
-    yield _gauge("audit_backlog_age_seconds", "How long the oldest has waited.", backlog.seconds(now))
-    yield _gauge("checkpoint_age_seconds", "Since the last was signed.", _age(signed_at.last(), now))
+    yield _gauge("audit_backlog_age_seconds", "How long the oldest has waited.", timings.age(backlog.oldest, now))
+    yield _gauge("checkpoint_age_seconds", "Since the last was signed.", timings.age(signed_at.last(), now))
     counts = dict(FindingRow.objects.values_list("status").annotate(Count("id")))
     yield _by("findings", "By status.", "status", {status: counts.get(status, 0) for status in FindingStatus.values})
-
-
-def _age(moment: datetime | None, now: datetime) -> float:
-    return max((now - (moment or now)).total_seconds(), 0)
 
 
 def _gauge(name: str, description: str, value: float) -> Metric:

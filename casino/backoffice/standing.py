@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from django.db.models import Count
 
+from casino.core import timings
 from games.rules.queries import RulesAltered
 from verification import continuous
 from verification.models import AuditRun, Checkpoint, FindingRow, FindingStatus, Watch
@@ -50,7 +51,7 @@ def of_the_audit(now: datetime) -> Standing:
         open_findings=findings.filter(status=FindingStatus.OPEN).count(),
         can_judge_returns=any(map(_can_judge, Watch.objects.order_by("-looked_at_rounds")[:BUSIEST])),
         backlog=backlog,
-        seconds_behind=int(backlog.seconds(now)),
+        seconds_behind=int(timings.age(backlog.oldest, now)),
         checkpoint=Checkpoint.objects.order_by("number").last(),
         last_run=AuditRun.objects.exclude(finished_at=None).order_by("id").last(),
     )

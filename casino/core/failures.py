@@ -29,7 +29,9 @@ def passing_failure(error: BaseException) -> Busy | Unavailable | None:
 
 def refusal_for(error: Exception) -> Refusal | None:
     """What to answer when a request or a task ends in this error, or None if it is a fault."""
-    refusal = error if isinstance(error, Refusal) else passing_failure(error)
+    if isinstance(error, Refusal):  # such as a batch's, whose own thread has seen to the pool
+        return error
+    refusal = passing_failure(error)
     if isinstance(refusal, Unavailable) and not isinstance(error.__cause__, psycopg_pool.PoolTimeout):
         # One connection has died, so spare later requests from finding the others dead one by one.
         release_connection()

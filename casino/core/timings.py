@@ -4,6 +4,7 @@ import threading
 from bisect import bisect_left
 from collections import defaultdict
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from redis import RedisError
@@ -15,6 +16,11 @@ BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 _KEY = "casino:timings"
 _unsent: defaultdict[str, float] = defaultdict(float)
 _guard = threading.Lock()
+
+
+def age(moment: datetime | None, now: datetime) -> float:
+    """In seconds: 0 if there is no such moment, or another host's clock puts it ahead."""
+    return max((now - (moment or now)).total_seconds(), 0)
 
 
 def observe(name: str, labels: str, seconds: float) -> None:
