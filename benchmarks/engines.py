@@ -3,12 +3,12 @@
 import json
 import time
 from argparse import Namespace
-from importlib.resources import files
 
 from benchmarks.report import say, target
 from benchmarks.system import System
-from games.engines import ruleset
-from games.engines.simulation import simulate
+from games.sdk import ruleset
+from games.sdk.registry import installed
+from games.sdk.simulation import simulate
 
 ROUNDS = 20_000
 LEAST_SIMULATED = 5000
@@ -16,7 +16,7 @@ LEAST_SIMULATED = 5000
 
 def measure(system: System, options: Namespace) -> None:
     rates = []
-    for file in sorted((files("games") / "shipped").iterdir(), key=str):
+    for file in installed().shipped():
         started = time.perf_counter()
         rules = ruleset.check(json.loads(file.read_bytes()))
         checked = time.perf_counter()

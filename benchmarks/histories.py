@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from games.engines import playing
 from games.engines.keno.maths import results
-from games.engines.ruleset import Ruleset
-from games.engines.stream import Seeds
+from games.sdk import playing
+from games.sdk.ruleset import Ruleset
+from games.sdk.stream import Seeds
 from verification.monitor.verdicts import Sample, Sums, next_look
 
 STAKE_MIX = (0.90, 0.09, 0.01)  # of the lowest stake, ten times that, and the highest

@@ -1,9 +1,7 @@
 """How often the return monitor cries wolf, and how soon it catches a fault. It needs no server."""
 
-import json
 import os
 from collections.abc import Iterator
-from importlib.resources import files
 from multiprocessing import Pool
 from statistics import quantiles
 
@@ -11,10 +9,12 @@ import numpy as np
 
 from benchmarks import histories
 from benchmarks.report import say, target
-from games.engines import ruleset
-from games.engines.simulation import simulate
+from games.sdk.registry import installed
+from games.sdk.simulation import simulate
+from games.sdk.testing import shipped
 from verification.monitor.verdicts import Judge, Sample, Verdict
 
+KINDS = ("bingo", "keno", "slots", "wheel")  # those that `histories` can model
 HISTORIES = 500
 ROUNDS = 1_000_000
 POOL_ROUNDS = 1_000_000
@@ -28,15 +28,20 @@ def study() -> None:
     say(f"{HISTORIES} histories, each of {ROUNDS:,} rounds of every shipped game")
     alarmed: set[int] = set()
     with Pool(os.cpu_count()) as workers:
-        for lines, seeds in workers.imap(_study, sorted(file.name for file in (files("games") / "shipped").iterdir())):
+        for lines, seeds in workers.imap(_study, _slugs()):
             say(lines)
             alarmed |= seeds
     say(f"Histories in which any game ever raised an alarm: {len(alarmed)} of {HISTORIES}")
     target("under 1%", met=len(alarmed) < HISTORIES / 100)
 
 
-def _study(file: str) -> tuple[str, set[int]]:
-    rules = ruleset.check(json.loads((files("games") / "shipped" / file).read_bytes()))
+def _slugs() -> list[str]:
+    files = (file for kind in KINDS for file in installed().packages[kind].documents("shipped"))
+    return sorted(file.name.removesuffix(".json") for file in files)
+
+
+def _study(slug: str) -> tuple[str, set[int]]:
+    rules = shipped(slug)
     is_slot = rules.engine.kind == "slots"
     judge = Judge(rules, simulate(rules, range(SIMULATED_ROUNDS)) if is_slot else None)
     is_keno = rules.engine.kind == "keno"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from corsheaders.defaults import default_headers
+from django.conf import global_settings
 
 from casino import environment as env
 
@@ -183,6 +184,7 @@ TEMPLATES = [
 
 # Static files are served from the installed packages, so there is no step to collect them.
 STATIC_URL = "/static/"
+STATICFILES_FINDERS = [*global_settings.STATICFILES_FINDERS, "casino.client.game_files.GameFinder"]
 WHITENOISE_USE_FINDERS = True
 
 # Browsers share cookies between ports, so servers side by side on one host need their own names.
@@ -242,7 +244,7 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "PREPROCESSING_HOOKS": ["casino.api.openapi.without_slashed_twins"],
-    "POSTPROCESSING_HOOKS": [],
+    "POSTPROCESSING_HOOKS": ["casino.api.openapi.with_installed_games"],
     "SORT_OPERATIONS": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": f"{STATIC_URL}client/icon.svg",
@@ -257,7 +259,7 @@ UNFOLD = {
     "SITE_SYMBOL": "balance",
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}client/icon.svg"}],
     "SHOW_HISTORY": False,
-    "STYLES": [f"{STATIC_URL}backoffice/pages.css", f"{STATIC_URL}client/drawing.css"],
+    "STYLES": [f"{STATIC_URL}backoffice/pages.css"],
     "ACCOUNT": {
         "navigation": [
             {"title": "Change password", "link": "/admin/password_change/"},

@@ -10,7 +10,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 
 from casino.api import problems
 from casino.backoffice import pages
-from casino.client import rules_pages
+from casino.client import game_files, rules_pages
 
 pages.register_all()
 
@@ -18,6 +18,7 @@ urlpatterns = [
     path("api/v1/", include("casino.api.urls")),
     path("", TemplateView.as_view(template_name="home.html")),
     path("play/", TemplateView.as_view(template_name="client/play.html")),
+    path("play/strings/<slug:kind>.js", game_files.Strings.as_view()),
     path("rules/", rules_pages.games, name="all_rules"),
     path("rules/<slug:slug>/", rules_pages.rules, name="current_rules"),
     path("rules/<slug:slug>/<int:number>/", rules_pages.rules, name="rules"),

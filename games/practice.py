@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from casino.core.refusals import Invalid
-from games.engines import playing
-from games.engines.ruleset import Ruleset
-from games.engines.stream import Seeds
+from games.sdk import playing
+from games.sdk.ruleset import Ruleset
+from games.sdk.stream import Seeds
 from games.seeds.vault import new_client_seed, new_server_seed
 
 NONCES_TO_TRY = 10_000
@@ -25,7 +25,3 @@ def with_a_bonus(*, ruleset: Ruleset, bet: Mapping[str, object], seeds: Seeds) -
         if has_bonus(playing.play_out(ruleset, opening, candidate)):
             return candidate
     raise Invalid({"show_bonus": [f"No bonus came up in {NONCES_TO_TRY:,} rounds."]})
-
-
-def outcome_of(*, ruleset: Ruleset, bet: Mapping[str, object], seeds: Seeds, choice: int) -> object:
-    return ruleset.engine.outcome(playing.play_out(ruleset, playing.start(ruleset, bet), seeds, choice))

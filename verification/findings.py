@@ -30,6 +30,11 @@ class Finding:
         return f"{self.code}: " + f"round {self.round}: " * bool(self.round) + self.in_full
 
 
+def engine_missing(cause: str) -> Finding:
+    """One for the kind, however many rounds it has."""
+    return Finding("engine_missing", None, f"{cause} Its open rounds wait, and its settled ones cannot be replayed.")
+
+
 def differing(expected: Any, recorded: Any) -> tuple[str, str]:
     """The fields in which two dataclasses, or structs, of one type differ: as each has them."""
     fields = getattr(expected, "__struct_fields__", None) or expected.__dataclass_fields__

@@ -4,12 +4,13 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from casino.core.refusals import Refusal
-from games.engines import playing
-from games.engines.contract import Event, OptionPicked, Request, Turn
 from games.rounds.events import NO_PREVIOUS, RUNNER_EVENTS, Record, RoundSettled
 from games.rounds.models import Actor
-from games.rounds.state import FindRules, Round, fold
+from games.rounds.state import WAITS, FindRules, Round, fold
 from games.rules.queries import by_hash
+from games.sdk import playing
+from games.sdk.contract import Turn
+from games.sdk.events import Action, Event
 from verification.findings import Finding, differing
 
 
@@ -33,7 +34,7 @@ def replay(records: Sequence[Record], server_seed: str, rules: FindRules = by_ha
         )
     expected: deque[Event] = deque()
     for record in records[1:]:
-        recorded = event = record.event()
+        recorded = event = record.event(round_.ruleset.engine)
         if isinstance(recorded, RoundSettled):
             yield from _check_settlement(round_, record, recorded, unfinished=bool(expected))
         elif not isinstance(recorded, RUNNER_EVENTS):
@@ -47,13 +48,16 @@ def replay(records: Sequence[Record], server_seed: str, rules: FindRules = by_ha
 
 
 def _next_step(round_: Round, record: Record, recorded: Event, server_seed: str) -> Sequence[Event]:
-    if not isinstance(recorded, Request):
+    if not isinstance(recorded, Action):
         can_draw = round_.state.turn is Turn.DRAW and round_.client_seed is not None
         return playing.draw(round_.ruleset, round_.state, round_.seeds(server_seed)) if can_draw else []
-    if isinstance(recorded, OptionPicked) and record.actor != Actor.PLAYER:
-        recorded = OptionPicked(playing.DEFAULT_CHOICE)
+    engine = round_.ruleset.engine
+    if record.actor != Actor.PLAYER:  # nobody else has a choice to make
+        if round_.state.turn not in WAITS:
+            return []
+        recorded = engine.default_action(round_.state)
     try:
-        return round_.ruleset.engine.accept(round_.state, recorded)
+        return engine.accept(round_.state, recorded)
     except Refusal:
         return []
 

@@ -12,12 +12,15 @@ from games.rounds import store
 from games.rounds.events import Record
 from games.rounds.runner import POSTPONEMENT
 from games.rounds.state import Round, Summary, fold
+from games.rules.faults import EngineMissing
 from games.rules.models import RulesVersion
-from games.rules.queries import RulesAltered
+from games.rules.queries import RulesAltered, without_engines
+from games.sdk.registry import installed
 from games.seeds.vault import SeedUnreadable, Vault
 from games.tables.models import Spin
 from ledger.models import Kind
-from verification.findings import Finding, differing, unreadable
+from verification import recording
+from verification.findings import Finding, differing, engine_missing, unreadable
 from verification.replay import check_chain, replay
 from verification.seeds import check_nonces
 from verification.spins import is_bet_on
@@ -41,7 +44,9 @@ class Rounds:
     def check(self, now: datetime) -> Iterator[Finding]:
         for records in self.histories.values():
             yield from check_chain(records)
-        yield from (each for each in self._folds if isinstance(each, Finding))
+        yield from dict.fromkeys(each for each in self._folds if isinstance(each, Finding))
+        for round_id in self.rows.keys() - {round_.summary.id for round_ in self.folded}:
+            yield from check_transfers(self.rows[round_id], self._moved[round_id])
         yield from _check_sources(self.folded)
         yield from check_nonces([row for row in self.rows.values() if not row.table_spin])
         vault = Vault({round_.opened.server_seed_hash for round_ in self.folded})
@@ -74,11 +79,18 @@ def _check_sources(rounds: Sequence[Round]) -> Iterator[Finding]:
             yield Finding("seed_mismatch", round_id, "Its seeds are not a pair of its player's.")
 
 
+def report_missing_engines(now: datetime) -> None:
+    kinds = {game.kind for game in without_engines().filter(enabled=True)}
+    recording.record((engine_missing(installed().why_missing(kind)) for kind in kinds), now)
+
+
 def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
     if not records:
         return Finding("event_missing", round_id, "The round has no events.")
     try:
         return fold(records)
+    except EngineMissing as missing:
+        return engine_missing(missing.cause)
     except RulesAltered:
         return Finding("rules_mismatch", round_id, "No published document has the hash of its rules.")
     except Exception as error:

@@ -7,9 +7,9 @@ from django.db.models import BigIntegerField, Count, Expression, F, Max, OuterRe
 from django.db.models.functions import Coalesce
 
 from casino.core.sql import run
-from games.engines.stream import commitment
 from games.rounds.models import RoundRow
 from games.rounds.state import Summary
+from games.sdk.stream import commitment
 from games.seeds.models import CurrentPair, SeedPair
 from verification.findings import Finding
 

@@ -5,15 +5,16 @@ from collections.abc import Collection, Iterator
 from django.db.models import Exists, OuterRef
 
 from casino.core.documents import canonical
-from games.engines.sharing import shared_draw
-from games.engines.stream import Seeds
 from games.rounds.dealer import client_seed_of
 from games.rounds.live_bets import first_bettors_seeds, open_bets_on
 from games.rounds.state import Round
+from games.rules.faults import EngineMissing
 from games.rules.queries import by_hash
+from games.sdk.sharing import shared_draw
+from games.sdk.stream import Seeds
 from games.seeds.vault import Vault
 from games.tables.models import Phase, Spin
-from verification.findings import Finding, unreadable
+from verification.findings import Finding, engine_missing, unreadable
 
 
 def check_spins(commitments: Collection[str]) -> Iterator[Finding]:
@@ -22,6 +23,8 @@ def check_spins(commitments: Collection[str]) -> Iterator[Finding]:
         faults = ["the spin before it is missing"] * (spin.number > 1 and not spin.follows_one)
         try:
             faults += _faults(spin) if spin.phase != Phase.BETTING else ()
+        except EngineMissing as missing:
+            yield engine_missing(missing.cause)
         except Exception as error:
             faults.append(f"it cannot be drawn again: {unreadable(error)}")
         yield from (

@@ -17,7 +17,7 @@ from casino.core.failures import refusal_for
 from casino.core.unusable import Unusable
 from games.rounds import retiring, rotating
 from games.rules import simulations
-from verification import alerts, audit, caps, continuous
+from verification import alerts, audit, caps, continuous, rounds
 from verification.checkpoints import signing
 
 log = logging.getLogger(__name__)
@@ -63,6 +63,7 @@ CHORES = (
     Chore(audit.start_if_due, 60),
     *LONG,
     Chore(caps.judge, 2),
+    Chore(rounds.report_missing_engines, 60),
     Chore(retiring.reveal_finished, 1),
     Chore(rotating.rotate_stale, 3600),
     Chore(lambda now: alerts.send(), 5),

@@ -1,7 +1,5 @@
 """One task for each round."""
 
-import json
-from importlib.resources import files
 from typing import Any
 
 import django
@@ -10,14 +8,15 @@ from celery import Celery
 from django.db import transaction
 from django.db.models import F
 
-from games.engines import playing, ruleset
-from games.engines.stream import Seeds
+from games.sdk import playing
+from games.sdk.stream import Seeds
+from games.sdk.testing import shipped
 
 django.setup()
 
 from benchmarks.baseline.models import Round, Transfer, Wallet  # noqa: E402
 
-BINGO = ruleset.read(json.loads((files("games") / "shipped" / "bingo.json").read_bytes()))
+BINGO = shipped("bingo")
 
 app = Celery("baseline")
 app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -20,7 +20,7 @@ from casino.players.credentials import players_of
 from games.rounds import store
 from games.rounds.bets import Bet
 from games.rounds.operations import place_bet, place_bets
-from games.rounds.state import Round
+from games.rounds.state import BareRound
 
 LONGEST_REMEMBERED = 256
 
@@ -39,7 +39,7 @@ def read_bet(raw: bytes) -> dict[str, Any]:
     return (_read_once if len(raw) <= LONGEST_REMEMBERED else read_body)(PlaceBet, raw)
 
 
-def take_bet(*, token: str, key: str, fields: dict[str, Any]) -> Round:
+def take_bet(*, token: str, key: str, fields: dict[str, Any]) -> BareRound:
     if not (taken := _batches.ask(_Slip(token, key, fields))):
         raise not_a_player()
     bet, answer = taken
@@ -52,7 +52,7 @@ def take_bet(*, token: str, key: str, fields: dict[str, Any]) -> Round:
         return place_bet(bet, timezone.now())
 
 
-def _take_bets(slips: Sequence[_Slip], now: datetime) -> list[tuple[Bet, Round | Refusal | None] | None]:
+def _take_bets(slips: Sequence[_Slip], now: datetime) -> list[tuple[Bet, BareRound | Refusal | None] | None]:
     """None for a slip whose token is no player's."""
     players = players_of([slip.token for slip in slips], now)
     known = [(slip, player) for slip, player in zip(slips, players, strict=True) if player]

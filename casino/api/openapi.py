@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -10,11 +11,12 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import ResolvedComponent
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 
-from casino.api import problems, shapes
+from casino.api import game_schemas, problems
 from casino.api.reading import MAX_KEY_LENGTH
 from casino.api.serializers import Form
 from casino.core import refusals
 from casino.core.refusals import Refusal
+from games.sdk.registry import installed
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -109,8 +111,7 @@ class Schema(AutoSchema):
         description = {200: "OK", 201: "Created", 202: "Still pending: poll `Location`", 204: "Done"}[status]
         if shape is None:
             return {"description": description}
-        template = "#/components/schemas/{name}"
-        (schema, *_), components = msgspec.json.schema_components([shape, *shapes.OUTCOME_TYPES], ref_template=template)
+        [schema], components = msgspec.json.schema_components([shape], ref_template=game_schemas.REFERENCE)
         for name, component in components.items():
             self._register(name, component)
         return {"description": description, "content": {"application/json": {"schema": schema}}}
@@ -123,6 +124,10 @@ class Schema(AutoSchema):
 
     def _register(self, name: str, schema: dict[str, Any], kind: str = ResolvedComponent.SCHEMA) -> None:
         self.registry.register_on_missing(ResolvedComponent(name=name, type=kind, object=name, schema=schema))
+
+
+def with_installed_games(result: dict[str, Any], **_options: Any) -> dict[str, Any]:
+    return game_schemas.add_games(deepcopy(result), installed().engines.values())
 
 
 def without_slashed_twins(endpoints: list[Any], **_options: Any) -> list[Any]:

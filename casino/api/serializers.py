@@ -7,9 +7,10 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from casino.api.fields import Day, Flag, Hex64, Line, Matching, Text, Whole, WholeInQuery
-from casino.core.documents import MAX_INTEGER
-from games.engines.playing import DEFAULT_CHOICE
+from casino.api.game_schemas import of_each_game
+from casino.core.documents import MAX_INTEGER, quote
 from games.rules.figures import MOST_ROUNDS_PER_HOUR, ROUNDS_PER_HOUR
+from games.sdk.playing import MOST_ACTIONS
 
 OPTIONAL = {"required": False, "allow_null": True}
 BET_FIELDS = ("stake", "bets", "selection")
@@ -81,31 +82,52 @@ class Rotate(Exact):
     server_seed_hash = Hex64(**OPTIONAL)
 
 
-class BetPart(serializers.Field[Any, Any, Any, Any]):
+class ForEngine(serializers.Field[Any, Any, Any, Any]):
     """Passed to the game's engine as it came."""
 
-    def __init__(self, help_text: str) -> None:
-        super().__init__(help_text=help_text, required=False)
+    def __init__(self, help_text: str, required: bool = False) -> None:
+        super().__init__(help_text=help_text, required=required)
 
     def to_internal_value(self, data: Any) -> Any:
         return data
 
 
 @extend_schema_field({"type": "integer", "minimum": 1, "maximum": MAX_INTEGER})
-class Coins(BetPart):
+class Coins(ForEngine):
     pass
 
 
-@extend_schema_field({"type": "object"})
-class Document(BetPart):
+@extend_schema_field({"type": "object", "additionalProperties": {"type": "integer"}})
+class Bets(ForEngine):
     pass
+
+
+@extend_schema_field(of_each_game("selection"))
+class Selection(ForEngine):
+    pass
+
+
+@extend_schema_field(of_each_game("action"))
+class Action(ForEngine):
+    def to_internal_value(self, data: Any) -> Any:
+        if not (isinstance(data, dict) and isinstance(data.get("type"), str)):
+            raise serializers.ValidationError(f"Must be an object with a type, not {quote(data)}.")
+        return data
+
+
+@extend_schema_field({"type": "array", "items": of_each_game("action"), "maxItems": MOST_ACTIONS})
+class Actions(ForEngine):
+    def to_internal_value(self, data: Any) -> Any:
+        if not (isinstance(data, list) and len(data) <= MOST_ACTIONS):
+            raise serializers.ValidationError(f"Must be a list of up to {MOST_ACTIONS:,} actions, not {quote(data)}.")
+        return data
 
 
 class Bet(Exact):
-    game = Text(1, 50, help_text="A game's slug, such as `bingo`.")
+    game = Text(1, 50, help_text="A game's slug, from `GET games`.")
     stake = Coins("In coins.")
-    bets = Document("In place of `stake`, for a game with several spots to bet on.")
-    selection = Document("For a game in which the player selects something.")
+    bets = Bets("In place of `stake`, for a game with several spots to bet on.")
+    selection = Selection("For a game in which the player selects something.")
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
         values = super().to_internal_value(data)
@@ -126,8 +148,15 @@ class PlaySpins(Form):
     through = Whole(1, help_text="Play until this many free spins have been played in all. A large number plays all.")
 
 
+class TakeAction(Exact):
+    step = Whole(0, help_text="The round's `next.step`.")
+    action = Action("One of those that `next.actions` offers.", required=True)
+
+
 class WholeRound(Bet):
-    choice = Whole(0, default=DEFAULT_CHOICE, help_text="Ignored where the player has no choice to make.")
+    actions = Actions("Taken in order until the round ends. If they run out, it is finished as for an absent player.")
+    choice = Whole(0, required=False, help_text="For a pick that `actions` leave open. Ignored where there is none.")
+    finish = Flag(default=True, help_text="If false, a round whose `actions` run out is left waiting, with its `next`.")
 
 
 class Practise(WholeRound):

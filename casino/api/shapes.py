@@ -5,34 +5,46 @@ from datetime import datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 from uuid import UUID
 
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 
-from games.engines.ruleset import ENGINES
+from casino.api.game_schemas import of_each_game
+from games.rounds.models import Status
 from games.rules.figures import BetFigures
 
 T = TypeVar("T")
 
 
-def _any_of(kinds: list[type], *others: object) -> Meta:
-    references = [{"$ref": f"#/components/schemas/{kind.__name__}"} for kind in kinds]
-    return Meta(extra_json_schema={"anyOf": [*references, *others]})
+def _described(schema: dict[str, Any]) -> Meta:
+    return Meta(extra_json_schema=schema)
 
 
-_OF_ROUNDS = [engine.outcome_type for engine in ENGINES.values()]
-_OF_TABLES = [engine.table.outcome_type for engine in ENGINES.values() if engine.table]
-OUTCOME_TYPES = _OF_ROUNDS + _OF_TABLES
+_NULL = {"type": "null"}
+_RANGE = {
+    "type": "object",
+    "required": ["min", "max", "step"],
+    "properties": {name: {"type": "integer"} for name in ("min", "max", "step")},
+}
+_OFFER = {
+    "description": "An action's `type` and, for each of its fields, the values that it may take: a list, or a range.",
+    "type": "object",
+    "required": ["type"],
+    "properties": {"type": {"type": "string"}},
+    "additionalProperties": {"anyOf": [{"type": "array", "items": {}}, _RANGE, {"type": "string"}]},
+}
 
-Outcome = Annotated[Any, _any_of(_OF_ROUNDS)]
-OutcomeSoFar = Annotated[Any, _any_of(_OF_ROUNDS, {"type": "null"})]
-TableOutcome = Annotated[Any, _any_of(_OF_TABLES, {"type": "null"})]
+Outcome = Annotated[Any, _described(of_each_game("outcome", _NULL))]
+TableOutcome = Annotated[Any, _described(of_each_game("table outcome", _NULL))]
+Selection = Annotated[Any, _described(of_each_game("selection", _NULL))]
+Action = Annotated[Any, _described(of_each_game("action"))]
+Offers = Annotated[Any, _described({"type": "array", "items": _OFFER})]
 
 
 def _one_of(*values: str | None) -> Meta:
-    return Meta(extra_json_schema={"enum": list(values)})
+    return _described({"enum": list(values)})
 
 
 PlayerStatus = Annotated[str, _one_of("active", "blocked", "self_excluded", "closed")]
-RoundStatus = Annotated[str, _one_of("pending", "awaiting_pick", "awaiting_spins", "awaiting_table", "settled")]
+RoundStatus = Annotated[str, _one_of(*Status.values)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +65,13 @@ class Fairness:
 
 @dataclass(frozen=True, slots=True)
 class Next:
-    """What the round waits for: a pick among `options`, whose `seal` commits to them, or `spins_left` free spins."""
+    """What the round waits for. `step` is how many actions it has taken, and `actions` are those open now.
 
+    A pick is among `options`, and `seal` commits to what is hidden. `spins_left` counts free spins.
+    """
+
+    step: int
+    actions: Offers
     options: int | None
     seal: str | None
     spins_left: int | None
@@ -64,7 +81,10 @@ class Next:
 
 @dataclass(frozen=True, slots=True)
 class Round:
-    """`seq` is the last event's, `balance` the wallet's now, and `payout` null until the round settles."""
+    """`seq` is the last event's, `balance` the wallet's now, and `payout` null until the round settles.
+
+    `actions` are those taken so far, by the player or for them, as `verify` takes them.
+    """
 
     id: UUID
     game: str
@@ -74,13 +94,14 @@ class Round:
     status: RoundStatus
     stake: int
     bets: dict[str, int] | None
-    selection: dict[str, Any] | None
+    selection: Selection
     table_spin: int | None
     payout: int | None
     balance: int
+    actions: list[Action]
     next: Next | None
     fairness: Fairness
-    outcome: OutcomeSoFar
+    outcome: Outcome
     created_at: datetime
     settled_at: datetime | None
     finished_by: Annotated[str | None, _one_of("support", "expiry", None)]
@@ -88,7 +109,10 @@ class Round:
 
 @dataclass(frozen=True, slots=True)
 class TableSpin:
-    """Count down to `phase_ends_at` from `server_time`. Another spin follows only if `table_open`."""
+    """Count down to `phase_ends_at` from `server_time`. Another spin follows only if `table_open`.
+
+    While `choosing`, the options of the players who have one are sealed.
+    """
 
     game: str
     spin: int
@@ -96,6 +120,7 @@ class TableSpin:
     phase_ends_at: datetime
     server_time: datetime
     table_open: bool
+    choosing: bool
     rules_version: int
     rules_hash: str
     fairness: Fairness
@@ -235,6 +260,8 @@ class Jackpot:
 
 @dataclass(frozen=True, slots=True)
 class Game:
+    """One that is out of order is not `enabled`, and has no jackpots or returns."""
+
     slug: str
     kind: str
     name: str
@@ -242,6 +269,8 @@ class Game:
     rules_hash: str
     rules: dict[str, Any]
     rules_page: str
+    icon: str
+    live_table: bool
     enabled: bool
     jackpots: list[Jackpot]
     returns: list[BetFigures] | None
@@ -249,13 +278,21 @@ class Game:
 
 @dataclass(frozen=True, slots=True)
 class PracticeRound:
+    """`status` and `next` are there only if `finish` was false."""
+
     practice: Literal[True]
     rules_version: int
     fairness: Fairness
     outcome: Outcome
+    status: RoundStatus | UnsetType = UNSET
+    next: Next | UnsetType | None = UNSET
 
 
 @dataclass(frozen=True, slots=True)
 class Verified:
+    """`status` and `next` are there only if `finish` was false."""
+
     server_seed_hash: str
     outcome: Outcome
+    status: RoundStatus | UnsetType = UNSET
+    next: Next | UnsetType | None = UNSET

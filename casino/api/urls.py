@@ -10,6 +10,7 @@ ROUTES: dict[str, type[PublicView]] = {
     "rounds": rounds.Rounds,
     "rounds/<uuid:round_id>": rounds.OneRound,
     "rounds/<uuid:round_id>/events": rounds.Events,
+    "rounds/<uuid:round_id>/actions": rounds.Actions,
     "rounds/<uuid:round_id>/pick": rounds.Pick,
     "rounds/<uuid:round_id>/spins": rounds.Spins,
     "rounds/<uuid:round_id>/receipt": proofs.RoundReceipt,

@@ -13,7 +13,7 @@ from games.rounds import queries
 from games.rounds.answers import listener
 from games.rounds.models import Status
 from games.rounds.queries import Shown
-from games.rounds.state import Round
+from games.rounds.state import BareRound
 
 POST_WAIT_SECONDS = 2
 LONGEST_WAIT_SECONDS = 10
@@ -30,7 +30,7 @@ class Patience:
         self._read_at = time.monotonic()
         self._until = self._read_at + _seconds_preferred(view.request.META.get("HTTP_PREFER", ""), default)
 
-    def wait_for(self, round_: Round) -> Shown:
+    def wait_for(self, round_: BareRound) -> Shown:
         """The round once it is no longer a worker's turn, or as it stands when the time is up."""
         if self._worth_waiting(round_) and _places.acquire(blocking=False):
             try:
@@ -46,10 +46,10 @@ class Patience:
                 _places.release()
         return self._read(round_)
 
-    def _worth_waiting(self, round_: Round) -> bool:
+    def _worth_waiting(self, round_: BareRound) -> bool:
         return round_.summary.status == Status.PENDING and time.monotonic() < self._until
 
-    def _read(self, round_: Round) -> Shown:
+    def _read(self, round_: BareRound) -> Shown:
         self._read_at = time.monotonic()
         return queries.show(round_.summary.player_id, [round_.summary.id])[0]
 

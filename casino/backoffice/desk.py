@@ -1,7 +1,8 @@
 """The support desk: what staff are told of an open round, and what they can do about it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from django import forms
@@ -9,17 +10,23 @@ from django.contrib import messages
 from django.http import HttpRequest
 
 from casino.backoffice.base import Act, ReasonForm
-from casino.core.refusals import WrongState
+from casino.core.refusals import Refusal, WrongState
 from games.rounds import store, support
-from games.rounds.events import RoundSetAside
+from games.rounds.events import Record, RoundSetAside
 from games.rounds.models import RoundRow, Status
 from games.rounds.queries import STALLED, recently_active
-from games.rounds.state import Round
+from games.rounds.state import WAITS, Round
+from games.rules.faults import calling_engine
+from games.sdk.contract import Turn
 from verification.rounds import try_fold
 
 RECENTLY = timedelta(minutes=5)
 
-_PLAYERS_STEP = {Status.AWAITING_PICK.value: "make a choice", Status.AWAITING_SPINS.value: "play the free spins"}
+_PLAYERS_STEP = {
+    Status.AWAITING_PICK.value: "make a choice",
+    Status.AWAITING_SPINS.value: "play the free spins",
+    Status.AWAITING_ACTION.value: "make the next move",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +34,12 @@ class Standstill:
     """An open round as support sees it. None stands for what its events cannot tell."""
 
     row: RoundRow
-    spins_left: int | None
-    coins_waiting: int | None
-    why: str
-    tell_the_player: str
     player_is_active: bool
+    why: str
+    spins_left: int | None = None
+    coins_waiting: int | None = None
+    tell_the_player: str = ""
+    default_action: str = ""  # what finishing it would do first
 
 
 def standstills(rows: Sequence[RoundRow], now: datetime) -> list[Standstill]:
@@ -41,13 +49,29 @@ def standstills(rows: Sequence[RoundRow], now: datetime) -> list[Standstill]:
     for row in rows:
         round_ = try_fold(row.id, histories[row.id])
         if isinstance(round_, Round):
-            events = (record.event() for record in reversed(histories[row.id]) if row.failures)
-            error = next((event.error for event in events if isinstance(event, RoundSetAside)), "an error")
-            facts = round_.prompt.spins_left, round_.state.payout, _why(row, error, now), _advice(round_, now)
-            found.append(Standstill(row, *facts, row.player_id in active))
+            why = _why(row, _last_error(histories[row.id]), now)
+            found.append(_with_details(Standstill(row, row.player_id in active, why), round_, now))
         else:
-            found.append(Standstill(row, None, None, round_.detail, "", row.player_id in active))
+            found.append(Standstill(row, row.player_id in active, round_.detail))
     return found
+
+
+def _with_details(standstill: Standstill, round_: Round, now: datetime) -> Standstill:
+    engine, state = round_.ruleset.engine, round_.state
+    with suppress(Refusal), calling_engine(round_.summary.game):
+        return replace(
+            standstill,
+            spins_left=engine.prompt(state).spins_left,
+            coins_waiting=state.payout,
+            tell_the_player=_advice(round_, now),
+            default_action=engine.default_action(state).describe() if state.turn in WAITS else "",
+        )
+    return standstill
+
+
+def _last_error(records: Sequence[Record]) -> str:
+    events = (record.event() for record in reversed(records) if record.type == RoundSetAside.__name__)
+    return next((event.error for event in events if isinstance(event, RoundSetAside)), "an error")
 
 
 class FinishForm(ReasonForm):
@@ -110,8 +134,9 @@ def _advice(round_: Round, now: datetime) -> str:
     if round_.summary.table_spin or not round_.summary.player_has_time(now):
         return ""
     step, expires_at = _PLAYERS_STEP[round_.summary.status], round_.summary.expires_at
+    what = "round of" if round_.state.turn is Turn.ACTION else "bonus in"
     return (
-        f"Your bonus in {round_.ruleset.name} is saved, with {round_.state.payout:,} coins won so far. "
+        f"Your {what} {round_.ruleset.name} is saved, with {round_.state.payout:,} coins won so far. "
         f"Open the game again and {step}. If you have not by {expires_at:%Y-%m-%d %H:%M} UTC, "
         "it will be played for you and paid in full."
     )

@@ -13,6 +13,8 @@ from casino.players.house import house_settings
 from casino.players.models import Adjustment, AdjustmentStatus
 from games.rounds.models import RoundRow
 from games.rounds.queries import STALLED, all_open_rounds
+from games.rules.queries import without_engines
+from games.sdk.registry import installed
 from games.tables.queries import stalled
 from verification.models import GameDay, PlayerDay
 
@@ -27,6 +29,9 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
         "set_aside": unsettled.filter(failures__gt=0).count(),
         "overdue": unsettled.filter(due_at__lt=now - STALLED).count(),
         "stalled_tables": stalled(now - STALLED),
+        "without_engines": [
+            (game, installed().why_missing(game.kind)) for game in without_engines().filter(enabled=True)
+        ],
         "play_stopped": house_settings().play_stopped,
         "alive": alive,
         "all_alive": alive and all(alive.values()),

@@ -9,12 +9,12 @@ from django.http import HttpRequest
 
 from casino.backoffice import charts
 from casino.backoffice.charts import Series
-from games.engines.reading import Path, place_of
-from games.engines.ruleset import Ruleset
-from games.engines.simulation import BANDS
 from games.rules import figures, simulating, simulations
 from games.rules.models import Simulation
 from games.rules.pace_form import PaceForm
+from games.sdk.reading import Path, place_of
+from games.sdk.ruleset import Ruleset
+from games.sdk.simulation import BANDS
 
 _LONGEST_LINE = 140
 _ABSENT: Any = object()

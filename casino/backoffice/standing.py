@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models import Count
 
 from casino.core import timings
-from games.rules.queries import RulesAltered
+from games.rules.faults import OutOfOrder
 from verification import continuous
 from verification.models import AuditRun, Checkpoint, FindingRow, FindingStatus, Watch
 from verification.monitor.verdicts import Verdict
@@ -60,5 +60,5 @@ def of_the_audit(now: datetime) -> Standing:
 def _can_judge(watch: Watch) -> bool:
     try:
         return assess(watch).verdict in (Verdict.FINE, Verdict.ALARM)
-    except RulesAltered:
+    except OutOfOrder:
         return False

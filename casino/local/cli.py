@@ -30,6 +30,9 @@ usage: casino COMMAND [--help]
   operator-key NAME            print a new key for the operator's routes
   rules check FILE             validate a rules document and print its PAR sheet
   rules publish FILE           publish it as its game's next version
+  games list                   the installed kinds of game
+  games new FOLDER             write a small working game to start from
+  games check KIND             hold a game's engine to the contract
   audit                        replay every round and reconcile every wallet
   checkpoint                   sign a checkpoint now
   verify FILE [--public-key K] check an exported history; needs no server
@@ -54,6 +57,7 @@ OWN_COMMANDS = (
     "staff",
     "operator-key",
     "rules",
+    "games",
     "audit",
     "rebuild",
     "checkpoint",
@@ -101,7 +105,9 @@ def _run(arguments: list[str]) -> None:
             arguments = [name, "--help"]
     name, *rest = arguments
     _require_known(name)
-    offline = "--help" in rest or "-h" in rest or name == "verify" or (name == "rules" and rest[:1] != ["publish"])
+    offline = (
+        "--help" in rest or "-h" in rest or name in ("verify", "games") or (name == "rules" and rest[:1] != ["publish"])
+    )
     surroundings = embedded.surroundings()
     if not offline and name != "restore" and surroundings.restore_marker.exists():
         raise Unusable(f"A restore into {surroundings.data} has not finished. Wait for it, or run it again.")

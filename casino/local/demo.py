@@ -4,6 +4,7 @@ import random
 import secrets
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -17,15 +18,12 @@ from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar
 from casino.local.http import call
 from casino.players.coins import credit
+from games.rules.faults import OutOfOrder, calling_engine
+from games.rules.queries import all_published
+from games.sdk import playing
 
 PLAYERS = ("demo", "demo-2", "demo-3")
 ROUNDS_EACH = 100
-STAKES = (10, 10, 20, 50)  # even a hundred losses leave half of the welcome coins
-WHEEL_BETS = (
-    {"game": "money-wheel", "bets": {"1": 20, "5": 10, "cash-hunt": 10, "crazy-time": 10}},
-    {"game": "top-slot-wheel", "bets": {"2": 10, "coin-flip": 10, "cash-hunt": 10, "pachinko": 10, "crazy-time": 10}},
-    {"game": "respin-wheel", "bets": {"1": 20, "10": 10}},
-)
 # For each player, a machine and how far they get in its bonus before they vanish.
 INTERRUPTIONS: tuple[tuple[str, dict[str, object]], ...] = (
     ("fruit-fiesta", {"pick": {"choice": 2}}),
@@ -33,6 +31,7 @@ INTERRUPTIONS: tuple[tuple[str, dict[str, object]], ...] = (
     ("wild-west-riches", {"pick": {"choice": 1}, "spins": {"through": 3}}),
 )
 MOST_SPINS = 3000
+LOW_BALANCE = 1000
 SLOT_STAKE = 50
 BORN = "1990-01-01"
 
@@ -94,15 +93,18 @@ class Demo:
             return str(self._post("players", {**account, "date_of_birth": BORN})["token"])
 
     def _play(self, sessions: list[dict[str, str]]) -> None:
-        """The keys and stakes are the same every time, so an interrupted demo carries on where it was."""
-        total = len(PLAYERS) * ROUNDS_EACH
+        """Every game in turn. The keys and bets are the same every time, so an interrupted demo carries on."""
+        total, games = len(PLAYERS) * ROUNDS_EACH, _playable()
         self._say(f"\nPlaying {total} rounds through the API")
         with progress_bar("Playing") as progress:
-            for number, stake in enumerate(random.Random(0).choices(STAKES, k=total)):
-                headers = {**sessions[number % len(PLAYERS)], "Idempotency-Key": f"demo-{number}"}
-                bet = {"game": "bingo", "stake": stake} if number % 4 else WHEEL_BETS[number // 4 % len(WHEEL_BETS)]
-                if (round_ := self._post("rounds", bet, headers))["status"] == "awaiting_pick":
-                    self._post(f"rounds/{round_['id']}/pick", {"choice": 1}, headers)
+            for number in range(total if games else 0):
+                slug, bets = games[number // len(PLAYERS) % len(games)]
+                headers = {**sessions[number % len(PLAYERS)], "Idempotency-Key": f"demo-{slug}-{number}"}
+                chance = random.Random(number)
+                round_ = self._bet({"game": slug, **chance.choice(bets)}, headers)
+                while waiting := round_["next"]:
+                    move = {"step": waiting["step"], "action": _any_of(chance, waiting["actions"])}
+                    round_ = self._post(f"rounds/{round_['id']}/actions", move, headers)
                 progress(number + 1, total)
         self._post("seeds/rotate", {"client_seed": secrets.token_hex(8)}, sessions[0])  # so that some are revealed
 
@@ -112,17 +114,19 @@ class Demo:
             self._abandon_a_bonus(session, game, steps)
 
     def _abandon_a_bonus(self, session: dict[str, str], game: str, steps: Mapping[str, object]) -> None:
-        player_id = call("GET", f"{self._url}/api/v1/me", headers=session).body["id"]
         for number in range(MOST_SPINS):
-            round_ = self._post(
-                "rounds", {"game": game, "stake": SLOT_STAKE}, {**session, "Idempotency-Key": f"spin-{number}"}
-            )
+            round_ = self._bet({"game": game, "stake": SLOT_STAKE}, {**session, "Idempotency-Key": f"spin-{number}"})
             if round_["status"] != "settled":
                 for step, body in steps.items():
                     self._post(f"rounds/{round_['id']}/{step}", body, session)
                 return
-            if round_["balance"] < 1000:
-                credit(player_id=UUID(player_id), amount=5000, reason="Demo", key=round_["id"], now=timezone.now())
+
+    def _bet(self, bet: Mapping[str, object], headers: dict[str, str]) -> Any:
+        round_ = self._post("rounds", bet, headers)
+        if round_["balance"] < LOW_BALANCE:
+            player_id = UUID(call("GET", f"{self._url}/api/v1/me", headers=headers).body["id"])
+            credit(player_id=player_id, amount=5000, reason="Demo", key=round_["id"], now=timezone.now())
+        return round_
 
     def _post(self, path: str, body: object, headers: dict[str, str] | None = None) -> Any:
         reply = call("POST", f"{self._url}/api/v1/{path}", body, headers)
@@ -132,3 +136,24 @@ class Demo:
         if reply.status >= 400:
             raise _Refused(reply.body["detail"])
         return reply.body
+
+
+def _playable() -> list[tuple[str, list[Mapping[str, Any]]]]:
+    """Each game, with those of its bets at the lowest stake that a demo player can always afford."""
+    found = []
+    for version in (each for each in all_published() if each.enabled):
+        with suppress(OutOfOrder), calling_engine(version.slug):
+            rules = version.ruleset
+            bets = rules.engine.every_bet(rules.rules, rules.stakes.allowed[0])
+            if affordable := [bet for bet in bets if playing.start(rules, bet).stake <= LOW_BALANCE]:
+                found.append((version.slug, affordable))
+    return found
+
+
+def _any_of(chance: random.Random, offers: list[dict[str, Any]]) -> dict[str, object]:
+    def value(allowed: Any) -> object:
+        return chance.choice(
+            range(allowed["min"], allowed["max"] + 1, allowed["step"]) if isinstance(allowed, dict) else allowed
+        )
+
+    return {name: allowed if name == "type" else value(allowed) for name, allowed in chance.choice(offers).items()}

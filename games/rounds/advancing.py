@@ -5,12 +5,12 @@ from datetime import datetime
 
 from django.conf import settings
 
-from games.engines import playing
-from games.engines.contract import Turn
-from games.engines.sharing import shared_draw
 from games.rounds.events import FinishOrdered, PlayerAwaited, RoundSettled, SpinJoined, TableAwaited
 from games.rounds.models import Actor
-from games.rounds.state import Round
+from games.rounds.state import WAITS, Round
+from games.sdk import playing
+from games.sdk.contract import EngineError, Turn
+from games.sdk.sharing import shared_draw
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +26,13 @@ def advance(round_: Round, server_seed: str, now: datetime) -> Round:
     seeds = round_.seeds(server_seed)
     if round_.summary.awaits_player:  # so it is due because it has expired
         round_ = round_.append([FinishOrdered()], Actor.EXPIRY, now)
-    while round_.state.turn is not Turn.OVER:
-        if round_.state.turn is Turn.DRAW:
+    for _ in playing.bounded():
+        if (turn := round_.state.turn) is Turn.OVER:
+            break
+        if turn is Turn.DRAW:
             round_ = round_.append(playing.draw(round_.ruleset, round_.state, seeds), Actor.WORKER, now)
         elif finisher := round_.summary.finisher:
-            round_ = round_.step_for_the_player(finisher, now)
+            round_ = round_.act_for_the_player(finisher, now)
         elif round_.summary.expires_at:
             return round_
         else:
@@ -45,9 +47,9 @@ def advance_with_table(round_: Round, server_seed: str, spin: ClosedSpin, now: d
     if round_.state.cursor == 0:
         round_ = round_.append(steps[0], Actor.WORKER, now)
     if spin.choose_by:
-        awaited = PlayerAwaited if round_.state.turn is Turn.PICK else TableAwaited
+        awaited = PlayerAwaited if round_.state.turn in WAITS else TableAwaited
         return round_ if round_.summary.expires_at else round_.append([awaited(spin.choose_by)], Actor.WORKER, now)
-    if round_.state.turn is Turn.PICK:
+    if round_.state.turn in WAITS:
         round_ = choose_for_latecomer(round_, now)
     if round_.state.turn is Turn.DRAW:
         round_ = round_.append(steps[round_.state.cursor], Actor.WORKER, now)
@@ -55,8 +57,10 @@ def advance_with_table(round_: Round, server_seed: str, spin: ClosedSpin, now: d
 
 
 def choose_for_latecomer(round_: Round, now: datetime) -> Round:
-    return round_.append([FinishOrdered()], Actor.EXPIRY, now).step_for_the_player(Actor.EXPIRY, now)
+    return round_.append([FinishOrdered()], Actor.EXPIRY, now).act_for_the_player(Actor.EXPIRY, now)
 
 
 def _settled(round_: Round, now: datetime) -> Round:
-    return round_.append([RoundSettled(round_.state.payout)], Actor.WORKER, now)
+    if round_.state.turn is not Turn.OVER:
+        raise EngineError("A bet at a table takes one draw, or two with one action between them.")
+    return round_.append([RoundSettled(playing.require_coins(round_.state.payout))], Actor.WORKER, now)

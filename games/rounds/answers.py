@@ -15,7 +15,8 @@ from redis.client import PubSub
 from casino.core import redis
 from games.rounds.events import Record
 from games.rounds.queries import Shown
-from games.rounds.state import Round
+from games.rounds.state import BareRound, Round
+from games.rules.faults import OutOfOrder, calling_engine
 
 CHANNEL = "casino:rounds"
 REMEMBERED = 2000
@@ -31,12 +32,13 @@ class News(msgspec.Struct, frozen=True, array_like=True):
     balance: int
     records: msgspec.Raw  # every process hears it, and only the one that waits reads these
 
-    def told_to(self, round_: Round) -> Shown | None:
-        """None unless they are exactly the events that follow those that the waiter has."""
-        for record in _read_records(self.records):
-            if not record.follows(round_.summary.head):
-                return None
-            round_ = round_.after(record, record.event())
+    def told_to(self, round_: BareRound) -> Shown | None:
+        """None unless they are exactly the events that follow those that the waiter has, and it can read them."""
+        with suppress(OutOfOrder), calling_engine(round_.summary.game):
+            for record in _read_records(self.records):
+                if not (isinstance(round_, Round) and record.follows(round_.summary.head)):
+                    return None
+                round_ = round_.read(record)
         return Shown(round_, self.balance, server_seed=None) if round_.summary.seq == self.seq else None
 
 

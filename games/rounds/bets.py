@@ -11,10 +11,11 @@ from casino.core.refusals import Invalid, Refusal, RoundOpen
 from casino.core.sql import send
 from casino.players import limits
 from casino.players.queries import reading_standings
-from games.engines import playing
 from games.rounds import store
 from games.rounds.events import RoundOpened
-from games.rules.queries import by_hash, finding_version
+from games.rules.faults import calling_engine
+from games.rules.queries import finding_version
+from games.sdk import playing
 from games.seeds.queries import SeedSource, reading_next_seeds
 from games.tables import gates
 from ledger import operations as ledger
@@ -65,7 +66,8 @@ class Checks:
         if bet.turned_away:
             raise bet.turned_away
         self._standings[bet.player_id].require_active(self._now)
-        opened, wallet = self._opening(bet), self.wallets[bet.player_id]
+        with calling_engine(bet.game):
+            opened, wallet = self._opening(bet), self.wallets[bet.player_id]
         if round_id := self._still_open.get((bet.player_id, bet.game, bet.table_spin)):
             solo = f"Your last round of {bet.game} is not finished yet."
             live = f"You have a bet on spin {bet.table_spin} of {bet.game}, and it cannot be changed."
@@ -82,14 +84,14 @@ class Checks:
             version.require_taking_bets()
             # A spin keeps the rules that it was committed with, even if newer ones have been published since.
             seat = self._seats[bet.player_id].result()
-            version = replace(version, number=seat.rules_version, ruleset=by_hash(seat.rules_hash))
+            version = replace(version, number=seat.rules_version, rules_hash=seat.rules_hash)
             seeds = SeedSource(seat.server_seed_hash, seeds.client_seed, bet.table_spin)
         version.require_taking_bets(bet.rules_version)
         return RoundOpened(
             player=bet.player_id,
-            game=version.ruleset.slug,
+            game=version.slug,
             rules_version=version.number,
-            rules_hash=version.ruleset.hash,
+            rules_hash=version.rules_hash,
             bet=bet.bet,
             stake=playing.start(version.ruleset, bet.bet).stake,
             server_seed_hash=seeds.server_seed_hash,

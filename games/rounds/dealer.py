@@ -13,12 +13,12 @@ from casino.core import logs
 from casino.core.documents import canonical
 from casino.core.failures import passing_failure
 from casino.core.refusals import Unavailable
-from games.engines.sharing import SharedDraw, shared_draw
-from games.engines.stream import Seeds
 from games.rounds import runner, store
 from games.rounds.advancing import ClosedSpin
 from games.rounds.live_bets import first_bettors_seeds, open_bets_on
 from games.rules.queries import by_hash, published
+from games.sdk.sharing import SharedDraw, shared_draw
+from games.sdk.stream import Seeds
 from games.seeds.vault import Vault, commit_new_seed
 from games.tables import gates, queries
 from games.tables.models import Phase, Spin, Table
@@ -67,7 +67,7 @@ def _open_spin(due: QuerySet[Table], now: datetime) -> bool:
             commitment_id=commit_new_seed(now),
             number=table.spins.aggregate(last=Max("number", default=0))["last"] + 1,
             rules_version=version.number,
-            rules_hash=version.ruleset.hash,
+            rules_hash=version.rules_hash,
             opened_at=now,
             ends_at=ends_at,
             due_at=ends_at,

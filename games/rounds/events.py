@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from typing import Any
 from uuid import UUID
 
 import msgspec
 
 from casino.core.documents import canonical, digest
-from games.engines.contract import Event, OptionPicked, SpinsRequested
-from games.engines.ruleset import ENGINES
+from games.sdk.contract import Engine, decoders_of
+from games.sdk.events import Event
 
 NO_PREVIOUS = ""
 
@@ -29,12 +28,18 @@ class RoundOpened(Event):
     table_spin: int | None = None  # set where the seed is a table's, shared with other rounds
     table_seq: int | None = None  # the order in which live bets were accepted
 
+    def describe(self) -> str:
+        return f"Bet {self.stake:,} coins"
+
 
 @dataclass(frozen=True, slots=True)
 class SpinJoined(Event):
     """Betting at the table has closed, so the client seed that the whole spin draws from is known."""
 
     client_seed: str
+
+    def describe(self) -> str:
+        return "Betting closed at the table"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,9 @@ class TableAwaited(Event):
 
     expires_at: datetime
 
+    def describe(self) -> str:
+        return "Began to wait while others at the table chose"
+
 
 @dataclass(frozen=True, slots=True)
 class PlayerAwaited(Event):
@@ -50,17 +58,26 @@ class PlayerAwaited(Event):
 
     expires_at: datetime
 
+    def describe(self) -> str:
+        return f"Began to wait for the player, until {self.expires_at:%Y-%m-%d}"
+
 
 @dataclass(frozen=True, slots=True)
 class FinishOrdered(Event):
     """The rest is played without the player. The actor says on whose word."""
 
+    def describe(self) -> str:
+        return "Ordered the rest to be played without the player"
+
 
 @dataclass(frozen=True, slots=True)
 class RoundResumed(Event):
-    """Support has handed it back to the workers or, if `expires_at` is set, given the player more time."""
+    """It is back with the workers or, if `expires_at` is set, the player has more time."""
 
     expires_at: datetime | None
+
+    def describe(self) -> str:
+        return "Resumed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,10 +85,16 @@ class RoundSetAside(Event):
     error: str  # only its type: a message could quote what is still hidden
     retry_at: datetime
 
+    def describe(self) -> str:
+        return f"Set aside after {self.error}"
+
 
 @dataclass(frozen=True, slots=True)
 class RoundSettled(Event):
     payout: int
+
+    def describe(self) -> str:
+        return f"Settled, and paid {self.payout:,} coins"
 
 
 RUNNER_EVENTS = (
@@ -84,6 +107,7 @@ RUNNER_EVENTS = (
     RoundSetAside,
     RoundSettled,
 )
+_DECODERS = decoders_of(RUNNER_EVENTS)
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -98,8 +122,10 @@ class Record(msgspec.Struct, frozen=True):
     at: datetime
     hash: str
 
-    def event(self) -> Event:
-        return _decoders()[self.type, self.version].decode(self.data)
+    def event(self, engine: Engine[Any, Any] | None = None) -> Event:
+        """Any but the runner's own is read through its round's engine, so two games may use one name."""
+        key = self.type, self.version
+        return (engine.decoders if engine and key not in _DECODERS else _DECODERS)[key].decode(self.data)
 
     def follows(self, previous: str) -> bool:
         content = (self.round, self.seq, self.type, self.version, self.data, self.actor, self.at)
@@ -109,16 +135,6 @@ class Record(msgspec.Struct, frozen=True):
 def record(event: Event, *, round_id: UUID, seq: int, previous: str, actor: str, at: datetime) -> Record:
     content = (round_id, seq, type(event).__name__, event.version, canonical(event).decode(), str(actor), at)
     return Record(*content, _hash(previous, *content))
-
-
-def event_types() -> list[type[Event]]:
-    of_engines = [kind for engine in ENGINES.values() for kind in engine.event_types]
-    return [*RUNNER_EVENTS, OptionPicked, SpinsRequested, *of_engines]
-
-
-@cache
-def _decoders() -> dict[tuple[str, int], msgspec.json.Decoder[Event]]:
-    return {(kind.__name__, kind.version): msgspec.json.Decoder(kind) for kind in event_types()}
 
 
 def _hash(previous: str, round_id: UUID, seq: int, kind: str, version: int, data: str, actor: str, at: datetime) -> str:

@@ -7,11 +7,11 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from casino.core.sql import run
-from games.engines import playing
-from games.engines.ruleset import Ruleset
 from games.rounds import store
-from games.rounds.events import RoundOpened
 from games.rounds.models import DUE, SOLO, RoundRow
+from games.rounds.state import opening_of
+from games.sdk import playing
+from games.sdk.ruleset import Ruleset
 
 FIRST_BETTORS = 3
 _ALIKE_BETS = """
@@ -34,8 +34,7 @@ def first_bets(server_seed_hash: str) -> list[UUID]:
 
 def first_bettors_seeds(server_seed_hash: str) -> list[str]:
     first = first_bets(server_seed_hash)
-    openings = (records[0].event() for records in store.histories(first).values() if records)
-    return [opened.client_seed for opened in openings if isinstance(opened, RoundOpened)]
+    return [opening_of(records).client_seed for records in store.histories(first).values() if records]
 
 
 @dataclass

@@ -11,6 +11,7 @@ class Status(models.TextChoices):
     PENDING = "pending"
     AWAITING_PICK = "awaiting_pick"
     AWAITING_SPINS = "awaiting_spins"
+    AWAITING_ACTION = "awaiting_action"
     AWAITING_TABLE = "awaiting_table"
     SETTLED = "settled"
 

@@ -1,29 +1,33 @@
 """What a player can do in a round. The web process only records intent; workers draw and pay."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
 
 from casino.core import idempotency
+from casino.core.documents import quote
 from casino.core.ids import new_id
-from casino.core.refusals import NotFound, Refusal
+from casino.core.refusals import AlreadyChosen, NotFound, Refusal, WrongState
 from casino.core.sql import send
-from games.engines.contract import Request, Turn
-from games.rounds import store
+from games.rounds import queries, store
 from games.rounds.advancing import choose_for_latecomer
 from games.rounds.bets import Bet, Checks
 from games.rounds.models import Actor
-from games.rounds.state import Round, fold, open_round
+from games.rounds.state import BareRound, Round, fold, open_round
 from games.rounds.waking import wake_workers
+from games.rules.faults import calling_engine
+from games.sdk import playing
+from games.sdk.contract import Turn
+from games.sdk.events import Action
 from games.seeds.operations import using_nonces
 from games.tables import gates
 from ledger import operations as ledger
 from ledger.models import Kind
 
 
-def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -> list[Round | Refusal | None]:
+def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -> list[BareRound | Refusal | None]:
     """Take the stakes, and a nonce or a seat for each, and leave the rounds to the workers.
 
     A repeat is given the first one's round. None is for a bet that has to wait for its wallet, which someone else
@@ -48,37 +52,69 @@ def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) ->
     return [answers.get(bet.player_id) if bet is firsts[bet.player_id] else None for bet in bets]
 
 
-def _answer(bet: Bet, checks: Checks, now: datetime) -> Round | Refusal:
+def _answer(bet: Bet, checks: Checks, now: datetime) -> BareRound | Refusal:
     try:
         if earlier := checks.uses.made_by(bet.keyed):
-            return fold(store.histories([earlier])[earlier])
+            return queries.read(store.histories([earlier])[earlier])
         return open_round(new_id(now), checks.admit(bet), now)
     except Refusal as refusal:
         return refusal
 
 
-def place_bet(bet: Bet, now: datetime) -> Round:
+def place_bet(bet: Bet, now: datetime) -> BareRound:
     """One alone, waiting for its wallet if need be."""
     [answer] = place_bets([bet], now, skip_busy=False)
-    if isinstance(answer, Round):
+    if isinstance(answer, BareRound):
         return answer
     raise answer or NotFound("There is no player with that id.")
 
 
-def ask(*, player_id: UUID, round_id: UUID, request: Request, now: datetime) -> Round:
-    """Record a pick, or a request for free spins, and hand the round back to the workers."""
+def ask(
+    *, player_id: UUID, round_id: UUID, request: Action | Mapping[str, object], step: int | None = None, now: datetime
+) -> Round:
+    """Record a player's action, given as itself or as its document, and hand the round back to the workers.
+
+    `step` is how many actions the player has seen taken, which is what tells a repeat from a new move. A pick and
+    free spins can do without it, since their engines know a repeat by its values.
+    """
     with transaction.atomic():
-        if store.lock(round_id, player_id=player_id) is None:
+        if (summary := store.lock(round_id, player_id=player_id)) is None:
             raise NotFound("You have no round with that id.")
-        round_ = fold(store.histories([round_id])[round_id])
-        summary = round_.summary
-        if round_.state.turn is Turn.PICK:
-            if summary.finisher:  # the order to finish has made the choice
-                round_ = round_.step_for_the_player(summary.finisher, now)
-            elif summary.table_spin and not gates.is_choosing(summary.server_seed_hash):
-                round_ = choose_for_latecomer(round_, now)
-        round_ = round_.append(round_.ruleset.engine.accept(round_.state, request), Actor.PLAYER, now)
+        with calling_engine(summary.game):
+            round_ = _acted(fold(store.histories([round_id])[round_id]), request, step, now)
         if round_.unsaved:  # a repeat adds nothing
             transaction.on_commit(wake_workers, robust=True)
             send(store.saving([round_]), commit=True)
+    return round_
+
+
+def _acted(round_: Round, request: Action | Mapping[str, object], step: int | None, now: datetime) -> Round:
+    engine = round_.ruleset.engine
+    if not (engine.action_types or isinstance(request, Action)):
+        raise WrongState("This game has no actions.")
+    action = request if isinstance(request, Action) else playing.read_action(engine, request)
+    round_ = _after_any_deadline(round_, now)
+    taken = len(round_.actions)
+    if step is not None and step < taken:
+        if action != (earlier := round_.actions[step]):
+            raise AlreadyChosen(f"Step {step} has already been taken, with {quote(earlier.document())}.")
+        return round_
+    if step not in (None, taken):
+        raise WrongState(f"This round is at step {taken}, not {step}.")
+    events = engine.accept(round_.state, action) if step is None else playing.take(engine, round_.state, action)
+    if events and not round_.summary.expires_at:
+        raise WrongState("This round has not been played as far as its first action yet.")
+    if events and taken >= playing.MOST_ACTIONS:
+        raise WrongState(f"A round takes at most {playing.MOST_ACTIONS:,} actions. The rest is played for you.")
+    return round_.append(events, Actor.PLAYER, now)
+
+
+def _after_any_deadline(round_: Round, now: datetime) -> Round:
+    """An order to finish, or the end of a table's picking, has made the next choice. Free spins are no choice."""
+    summary = round_.summary
+    if round_.state.turn in (Turn.PICK, Turn.ACTION):
+        if summary.finisher:
+            return round_.act_for_the_player(summary.finisher, now)
+        if summary.table_spin and not gates.is_choosing(summary.server_seed_hash):
+            return choose_for_latecomer(round_, now)
     return round_

@@ -1,6 +1,7 @@
 """Reading rounds."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from uuid import UUID
@@ -8,10 +9,13 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
 
 from casino.core.ids import first_id, last_id
+from casino.core.refusals import Refusal
 from casino.core.sql import Statement, array, send
 from games.rounds import store
+from games.rounds.events import Record
 from games.rounds.models import OPEN, SOLO, Actor, RoundEvent, RoundRow
-from games.rounds.state import Round, fold
+from games.rounds.state import BareRound, bare, fold
+from games.rules.faults import calling_engine
 from games.seeds.models import Reveal
 from games.tables.models import Spin
 from ledger.models import Wallet
@@ -34,7 +38,7 @@ _OWNED = """
 
 @dataclass(frozen=True, slots=True)
 class Shown:
-    round: Round
+    round: BareRound
     balance: int
     server_seed: str | None  # once revealed
 
@@ -47,9 +51,15 @@ def show(player_id: UUID, round_ids: Sequence[UUID]) -> list[Shown]:
         owned := Statement(_OWNED, array(round_ids), player_id, then=lambda rows: {row[0]: row[1:] for row in rows}),
     )
     facts = owned.result()
-    return [
-        Shown(fold(records), *facts[round_id]) for round_id, records in histories.result().items() if round_id in facts
-    ]
+    return [Shown(read(records), *facts[each]) for each, records in histories.result().items() if each in facts]
+
+
+def read(records: Sequence[Record]) -> BareRound:
+    """The whole round, unless its game is out of order."""
+    round_id = records[0].round
+    with suppress(Refusal), calling_engine(f"of round {round_id}"):
+        return fold(records)
+    return bare(store.summaries([round_id])[round_id], records)
 
 
 def revealed_seeds(commitments: Collection[str]) -> dict[str, str]:

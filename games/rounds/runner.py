@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db import transaction
+from django.db import Error as DatabaseError
+from django.db import IntegrityError, transaction
 from msgspec.structs import replace
 
 from casino.core import logs, timings
@@ -14,8 +16,8 @@ from casino.core.refusals import Unavailable
 from casino.core.sql import run, send
 from games.rounds import answers, store
 from games.rounds.advancing import ClosedSpin, advance, advance_with_table
-from games.rounds.events import RoundSetAside
-from games.rounds.models import Actor
+from games.rounds.events import RoundResumed, RoundSetAside
+from games.rounds.models import OPEN, Actor, RoundRow
 from games.rounds.state import Round, Summary, fold
 from games.seeds.vault import Vault
 from ledger import operations as ledger
@@ -46,6 +48,15 @@ def play_batch(*, now: datetime, spin: ClosedSpin | None = None) -> int:
     return len(claimed)
 
 
+def retry_set_aside(now: datetime) -> None:
+    """For a worker that has just started, perhaps with the mended engine or the key that they were waiting for."""
+    for round_id in RoundRow.objects.filter(OPEN, failures__gt=0, due_at__gt=now).values_list("id", flat=True):
+        with suppress(IntegrityError), transaction.atomic():  # a row that disagrees with its events stays aside
+            if (summary := store.lock(round_id)) and summary.failures:
+                record = summary.record(event := RoundResumed(None), Actor.WORKER, now)
+                store.write(summary.after(record, event), record)
+
+
 def _claim(spin: ClosedSpin | None, now: datetime) -> list[Summary]:
     if spin:
         return store.claim_bets(spin.server_seed_hash, now, BATCH_SIZE, choosing=bool(spin.choose_by))
@@ -63,7 +74,14 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
         return []
     vault = Vault({summary.server_seed_hash for summary in claimed})
     send(histories := store.reading_histories([summary.id for summary in claimed]), vault.fetching)
-    rounds = [_advance(fold(records), vault, spin, now) for records in histories.result().values()]
+    rounds, failed = [], []
+    for summary in claimed:
+        try:
+            rounds.append(_advance(fold(histories.result()[summary.id]), vault, spin, now))
+        except DatabaseError:
+            raise
+        except Exception as error:  # its engine's, its seed's or its history's, so the batch goes on without it
+            failed.append((summary, error))
     wins = [
         ledger.Move(summary.player_id, Kind.PAYOUT, summary.payout, summary.id)
         for summary in (round_.summary for round_ in rounds)
@@ -72,6 +90,8 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
     wallets = ledger.lock({win.wallet for win in wins}, skip_busy=skip_busy)
     unpaid = {win.round for win in wins if win.wallet not in wallets}
     played = [round_ for round_ in rounds if round_.summary.id not in unpaid]
+    for summary, fault in failed:
+        _set_aside(summary, fault, now)
 
     awaited = [round_ for round_ in played if not round_.summary.table_spin]  # no request waits for a live bet
     send(

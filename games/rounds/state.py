@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import reduce
 from uuid import UUID
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from games.engines import playing
-from games.engines.contract import Event, OptionPicked, Prompt, SpinsRequested, State, Turn
-from games.engines.ruleset import Ruleset
-from games.engines.stream import Seeds
 from games.rounds import events
 from games.rounds.events import (
     FinishOrdered,
@@ -25,11 +22,17 @@ from games.rounds.events import (
 )
 from games.rounds.models import Actor, Status
 from games.rules.queries import by_hash
+from games.sdk import playing
+from games.sdk.contract import EngineError, State, Turn
+from games.sdk.events import Action, Event
+from games.sdk.ruleset import Ruleset
+from games.sdk.stream import Seeds
 
 FindRules = Callable[[str], Ruleset]
 """By their hash."""
 
-_WAITS = {Turn.PICK: Status.AWAITING_PICK, Turn.SPINS: Status.AWAITING_SPINS}
+WAITS = {Turn.PICK: Status.AWAITING_PICK, Turn.SPINS: Status.AWAITING_SPINS, Turn.ACTION: Status.AWAITING_ACTION}
+"""The player's turns, and a round's status in each."""
 
 
 class BrokenHistory(Exception):
@@ -63,7 +66,7 @@ class Summary(Struct, frozen=True):
 
     @property
     def awaits_player(self) -> bool:
-        return self.status in _WAITS.values()
+        return self.status in WAITS.values()
 
     def player_has_time(self, now: datetime) -> bool:
         """One that is open past its expiry is no longer waiting for its player: it has stalled."""
@@ -85,35 +88,40 @@ class Summary(Struct, frozen=True):
                 changes = {"failures": self.failures + 1, "due_at": event.retry_at}
             case PlayerAwaited() | TableAwaited():
                 changes = {"expires_at": event.expires_at, "due_at": event.expires_at, "failures": 0}
+                changes["status"] = (
+                    WAITS[turn] if turn and turn in WAITS else self.status
+                )  # it may begin with an action
             case RoundResumed():
                 changes = {"expires_at": event.expires_at or self.expires_at, "failures": 0}
                 changes |= {"due_at": event.expires_at or record.at}
             case FinishOrdered():
                 changes = {"finisher": record.actor, "status": moving, "due_at": record.at, "failures": 0}
-            case OptionPicked() | SpinsRequested() if record.actor != Actor.PLAYER:
+            case Action() if record.actor != Actor.PLAYER:
                 changes = {"finished_by": record.actor}
-            case _ if turn in _WAITS and not self.finisher:
-                changes = {"status": _WAITS[turn], "due_at": self.expires_at, "failures": 0}
+            case _ if turn in WAITS and not self.finisher:
+                changes = {"status": WAITS[turn], "due_at": self.expires_at, "failures": 0}
             case _:
                 changes = {"status": moving, "due_at": self.due_at if self.failures else record.at}
         return replace(self, seq=record.seq, head=record.hash, **changes)
 
 
-class Round(Struct, frozen=True):
+class BareRound(Struct, frozen=True):
+    """As much of a round as can be read while its game is out of order."""
+
     summary: Summary
     opened: RoundOpened
+    client_seed: str | None  # what it draws from; at a table, not known until betting has closed
+
+
+class Round(BareRound, frozen=True):
     ruleset: Ruleset
     state: State
-    client_seed: str | None  # what it draws from; at a table, not known until betting has closed
+    actions: tuple[Action, ...] = ()  # taken so far, by the player or for them
     unsaved: tuple[Record, ...] = ()
 
     @property
     def outcome(self) -> object:
         return self.ruleset.engine.outcome(self.state)
-
-    @property
-    def prompt(self) -> Prompt:
-        return self.ruleset.engine.prompt(self.state)
 
     def seeds(self, server_seed: str) -> Seeds:
         if self.client_seed is None:
@@ -121,15 +129,20 @@ class Round(Struct, frozen=True):
         return Seeds(server_seed, self.client_seed, self.opened.nonce)
 
     def append(self, new_events: Sequence[Event], actor: str, at: datetime) -> "Round":
-        round_ = self
+        round_, readable = self, self.ruleset.engine.decoders
         for event in new_events:
             record = round_.summary.record(event, actor, at)
+            if (record.type, record.version) not in readable and not isinstance(event, events.RUNNER_EVENTS):
+                raise EngineError(f"{record.type} is not among the engine's event types, so it could not be read back.")
             round_ = round_.after(record, event, unsaved=(*round_.unsaved, record))
         return round_
 
-    def step_for_the_player(self, finisher: str, at: datetime) -> "Round":
-        request = playing.request_to_finish(self.state)
-        return self.append(self.ruleset.engine.accept(self.state, request), finisher, at)
+    def act_for_the_player(self, finisher: str, at: datetime) -> "Round":
+        engine = self.ruleset.engine
+        return self.append(playing.take(engine, self.state, engine.default_action(self.state)), finisher, at)
+
+    def read(self, record: Record) -> "Round":
+        return self.after(record, record.event(self.ruleset.engine))
 
     def after(self, record: Record, event: Event, unsaved: tuple[Record, ...] = ()) -> "Round":
         begins_again = isinstance(event, RoundOpened) or (
@@ -141,7 +154,8 @@ class Round(Struct, frozen=True):
         if not isinstance(event, events.RUNNER_EVENTS):
             state = self.ruleset.engine.evolve(state, event)
         summary = self.summary.after(record, event, state.turn)
-        return Round(summary, self.opened, self.ruleset, state, client_seed, unsaved)
+        actions = (*self.actions, event) if isinstance(event, Action) else self.actions
+        return Round(summary, self.opened, client_seed, self.ruleset, state, actions, unsaved)
 
 
 def open_round(round_id: UUID, opened: RoundOpened, at: datetime) -> Round:
@@ -150,13 +164,23 @@ def open_round(round_id: UUID, opened: RoundOpened, at: datetime) -> Round:
 
 
 def fold(records: Sequence[Record], rules: FindRules = by_hash) -> Round:
-    opened = records[0].event() if records else None
+    opened = opening_of(records)
+    return reduce(Round.read, records[1:], _opened(records[0], opened, rules(opened.rules_hash)))
+
+
+def bare(summary: Summary, records: Sequence[Record]) -> BareRound:
+    """From its row, and the runner's own events."""
+    opened = opening_of(records)
+    joined = (record.event() for record in records if record.type == SpinJoined.__name__)
+    shared = next((event.client_seed for event in joined if isinstance(event, SpinJoined)), None)
+    return BareRound(summary, opened, shared if opened.table_spin else opened.client_seed)
+
+
+def opening_of(records: Sequence[Record]) -> RoundOpened:
+    opened = records[0].event() if records and records[0].type == RoundOpened.__name__ else None
     if not isinstance(opened, RoundOpened):
         raise BrokenHistory("The round does not begin with RoundOpened.")
-    round_ = _opened(records[0], opened, rules(opened.rules_hash))
-    for record in records[1:]:
-        round_ = round_.after(record, record.event())
-    return round_
+    return opened
 
 
 def _opened(record: Record, opened: RoundOpened, ruleset: Ruleset, unsaved: tuple[Record, ...] = ()) -> Round:
@@ -177,7 +201,7 @@ def _opened(record: Record, opened: RoundOpened, ruleset: Ruleset, unsaved: tupl
         due_at=record.at,
     )
     client_seed = None if opened.table_spin else opened.client_seed
-    return Round(summary, opened, ruleset, playing.start(ruleset, opened.bet), client_seed, unsaved)
+    return Round(summary, opened, client_seed, ruleset, playing.start(ruleset, opened.bet), (), unsaved)
 
 
 def _moving(table_spin: int | None) -> Status:

@@ -11,12 +11,12 @@ from django.db import IntegrityError, transaction
 
 from casino.core import staff_log
 from casino.core.refusals import WrongState
-from games.engines.contract import Event
 from games.rounds import store
 from games.rounds.events import FinishOrdered, RoundResumed
 from games.rounds.models import Actor
 from games.rounds.state import Summary
 from games.rounds.waking import wake_workers
+from games.sdk.events import Event
 
 
 def resume(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary | None:
@@ -31,7 +31,7 @@ def resume(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary
 
 
 def finish(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary | None:
-    """Have the rest played, with the default choice, and paid. None if that is done or already under way."""
+    """Have the rest played, with the engine's default actions, and paid. None if that is done or already under way."""
     with transaction.atomic():
         summary = store.lock(round_id)
         if summary is None or summary.settled_at or summary.finisher:

@@ -2,13 +2,16 @@
 
 import logging
 import time
+from contextlib import suppress
 
 from celery import signals
 from celery.worker import state
+from django.db import Error as DatabaseError
 from django.utils import timezone
 
 from casino.celery import PLAY_TASK, SWEEP_SECONDS, app
 from casino.core import pulse
+from casino.core.database import release_connection
 from casino.core.failures import refusal_for
 from games.rounds import dealer, runner, store, waking
 
@@ -32,6 +35,9 @@ def play() -> None:
 
 @signals.worker_ready.connect
 def look_for_work_at_start(**_details: object) -> None:
+    with suppress(DatabaseError):  # then they are tried at the times that they were given
+        runner.retry_set_aside(timezone.now())
+    release_connection()
     waking.send_unless_queued()
 
 

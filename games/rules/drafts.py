@@ -9,12 +9,13 @@ from django.db import transaction
 
 from casino.core import documents, staff_log
 from casino.core.refusals import NotFound, WrongState
-from games.engines import ruleset
-from games.engines.ruleset import AT_LEAST, InvalidRules, Ruleset
 from games.rules import simulations
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Draft, DraftStatus, Game, RulesVersion, Simulation
 from games.rules.operations import publish, require_same_kind
 from games.rules.queries import Published, published
+from games.sdk import ruleset
+from games.sdk.ruleset import AT_LEAST, InvalidRules, Ruleset
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +29,12 @@ class Review:
 
 def review(text: str) -> Review:
     try:
-        rules = ruleset.check(documents.parse(text.encode()))
+        document = documents.parse(text.encode())
+        with calling_engine("of a draft", InvalidRules):
+            rules = ruleset.check(document)
         require_same_kind(rules)
+    except OutOfOrder as fault:
+        return Review([f"Its engine is out of order. {fault.cause}"])
     except documents.Unreadable as error:
         return Review([str(error)])
     except InvalidRules as invalid:
@@ -64,7 +69,7 @@ def obstacles(draft: Draft, found: Review, staff: str) -> list[str]:
     if not found.rules:
         return ["It has problems."]
     reasons = []
-    if found.live and found.live.ruleset.hash == found.rules.hash:
+    if found.live and found.live.rules_hash == found.rules.hash:
         reasons.append("It is the same as the live version.")
     if simulations.is_needed(found.rules):
         if tallies := simulations.result(found.rules.hash):

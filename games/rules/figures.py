@@ -7,8 +7,8 @@ from fractions import Fraction
 from itertools import zip_longest
 from math import sqrt
 
-from games.engines.ruleset import Ruleset
-from games.engines.sheet import BetReturn, Breakdown, Row
+from games.sdk.ruleset import Ruleset
+from games.sdk.sheet import BetReturn, Breakdown, Row
 
 ROUNDS_PER_HOUR = 100
 MOST_ROUNDS_PER_HOUR = 1_000_000

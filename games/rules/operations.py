@@ -1,17 +1,18 @@
 """Publishing rules, and an operator's switches on a game."""
 
 from datetime import datetime
-from importlib.resources import files
 
+from django.db import Error as DatabaseError
 from django.db import transaction
 
 from casino.core import documents, staff_log
 from casino.players.house import change_house_settings
-from games.engines import ruleset
-from games.engines.reading import Problem
-from games.engines.ruleset import InvalidRules, Ruleset
 from games.rules import simulations
 from games.rules.models import Game, RulesVersion
+from games.sdk import ruleset
+from games.sdk.reading import Problem
+from games.sdk.registry import installed
+from games.sdk.ruleset import InvalidRules, Ruleset
 from games.tables.models import Table
 from games.tables.watching import announce_change
 
@@ -54,15 +55,23 @@ def require_same_kind(rules: Ruleset) -> None:
         raise InvalidRules([Problem(("kind",), message)])
 
 
-def publish_shipped(*, now: datetime) -> list[RulesVersion]:
-    """Publish the shipped games that have never been published. Those that have are the operator's."""
-    known = set(Game.objects.values_list("slug", flat=True))
-    shipped = sorted((files("games") / "shipped").iterdir(), key=lambda file: file.name)
-    return [
-        publish(document=documents.parse(file.read_bytes()), staff=staff_log.COMMAND_LINE, now=now)[0]
-        for file in shipped
-        if file.name.endswith(".json") and file.name.removesuffix(".json") not in known
-    ]
+def publish_shipped(*, now: datetime) -> tuple[list[RulesVersion], list[str]]:
+    """Publish the installed games' own rules, unless they ever were: those are the operator's now.
+
+    Also returns what is wrong with any that could not be, since one package's fault must not stop the others.
+    """
+    versions, problems = [], []
+    for kind, package in installed().packages.items():
+        for file in package.documents("shipped"):
+            if not Game.objects.filter(slug=file.name.removesuffix(".json"), kind=kind).exists():
+                try:
+                    document = ruleset.shipped(file).document
+                    versions.append(publish(document=document, staff=staff_log.COMMAND_LINE, now=now)[0])
+                except DatabaseError:
+                    raise
+                except Exception as error:
+                    problems.append(f"{file} was not published. {type(error).__name__}: {error}")
+    return versions, problems
 
 
 def set_enabled(*, slug: str, enabled: bool, staff: str, reason: str, now: datetime) -> None:

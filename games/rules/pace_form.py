@@ -3,8 +3,8 @@
 from django import forms
 
 from casino.core.documents import MAX_INTEGER
-from games.engines.ruleset import Ruleset
 from games.rules.figures import MOST_ROUNDS_PER_HOUR, Pace
+from games.sdk.ruleset import Ruleset
 
 
 class PaceForm(forms.Form):

@@ -4,13 +4,18 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
+
+from django.db.models import QuerySet
 
 from casino.core.documents import quote
 from casino.core.refusals import GameDisabled, NotFound, RulesChanged
 from casino.core.sql import Rows, Statement
-from games.engines import ruleset
-from games.engines.ruleset import SLUG, Ruleset
-from games.rules.models import RulesVersion
+from games.rules.faults import EngineMissing, OutOfOrder
+from games.rules.models import Game, RulesVersion
+from games.sdk import ruleset
+from games.sdk.registry import installed
+from games.sdk.ruleset import SLUG, Ruleset
 
 _VERSION = """
     SELECT version.number, version.rules_hash, game.shows_returns,
@@ -22,23 +27,37 @@ _VERSION = """
 _NEWEST = 2**31 - 1
 
 
-class RulesAltered(Exception):
-    """No stored document has the hash that was published."""
+class RulesAltered(OutOfOrder):
+    def __init__(self) -> None:
+        super().__init__("The stored document does not match its published hash. Run `casino audit`.")
 
 
 @dataclass(frozen=True, slots=True)
 class Published:
+    slug: str
     number: int
-    ruleset: Ruleset
+    rules_hash: str
     shows_returns: bool
     enabled: bool  # and all play has not been stopped
 
+    @property
+    def ruleset(self) -> Ruleset:
+        return by_hash(self.rules_hash)
+
     def require_taking_bets(self, expected_version: int | None = None) -> None:
-        slug = self.ruleset.slug
         if not self.enabled:
-            raise GameDisabled(f"The game {slug} is not taking bets.")
+            raise GameDisabled(f"The game {self.slug} is not taking bets.")
         if expected_version not in (None, self.number):
-            raise RulesChanged(f"The rules of {slug} are at version {self.number}, not {expected_version}.")
+            raise RulesChanged(f"The rules of {self.slug} are at version {self.number}, not {expected_version}.")
+
+
+def all_published() -> list[Published]:
+    """Each game's current version, by kind and then by slug."""
+    return list(map(published, Game.objects.order_by("kind", "slug").values_list("slug", flat=True)))
+
+
+def without_engines() -> QuerySet[Game]:
+    return Game.objects.exclude(kind__in=list(installed().engines)).order_by("slug")
 
 
 def published(slug: str, number: int | None = None) -> Published:
@@ -54,7 +73,7 @@ def finding_version(slug: str, number: int | None = None) -> Statement[Published
         [(found, rules_hash, *switches)] = rows
         if number is not None and number != found:
             raise NotFound(f"The game {quote(slug)} has no version {number}.")
-        return Published(found, by_hash(rules_hash), *switches)
+        return Published(slug, found, rules_hash, *switches)
 
     return Statement(_VERSION, slug if SLUG.fullmatch(slug) else "", min(number or _NEWEST, _NEWEST), then=version)
 
@@ -62,10 +81,21 @@ def finding_version(slug: str, number: int | None = None) -> Statement[Published
 @lru_cache(maxsize=256)
 def by_hash(rules_hash: str) -> Ruleset:
     """Keyed by content, so the cache can never be stale, and an edited document is never played."""
+    return playable(document_of(rules_hash))
+
+
+def playable(document: Any) -> Ruleset:
+    if document["kind"] not in installed().engines:
+        raise EngineMissing(installed().why_missing(document["kind"]))
+    return ruleset.read(document)
+
+
+def document_of(rules_hash: str) -> dict[str, Any]:
+    """It needs no engine."""
     for document in RulesVersion.objects.filter(rules_hash=rules_hash).values_list("document", flat=True):
         if hash_of(document) == rules_hash:
-            return ruleset.read(json.loads(document))
-    raise RulesAltered(rules_hash)
+            return dict(json.loads(document))
+    raise RulesAltered
 
 
 def hash_of(document: str) -> str:

@@ -8,10 +8,10 @@ from functools import partial
 from itertools import pairwise
 from multiprocessing import Pool
 
-from games.engines import ruleset
-from games.engines.ruleset import Ruleset
-from games.engines.simulation import BANDS, Tally, simulate
 from games.rules.figures import Table
+from games.sdk import ruleset
+from games.sdk.ruleset import Ruleset
+from games.sdk.simulation import BANDS, Tally, simulate
 
 ROUNDS_AT_A_TIME = 5_000
 

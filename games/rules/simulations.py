@@ -1,8 +1,9 @@
-"""The simulation kept with each set of rules whose cap's cost cannot be known exactly."""
+"""The simulation kept with each set of rules whose cap's cost or variance cannot be known exactly."""
 
 import json
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -11,17 +12,22 @@ from django.db import transaction
 from django.db.models import F
 
 from casino.core.documents import canonical
-from games.engines import ruleset
-from games.engines.ruleset import LOWEST_RETURN, Ruleset
-from games.engines.simulation import Tally, simulate
+from casino.core.refusals import Refusal
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import RulesVersion, Simulation
-from games.rules.queries import by_hash, hash_of
+from games.rules.queries import by_hash
+from games.sdk import ruleset
+from games.sdk.ruleset import LOWEST_RETURN, Ruleset
+from games.sdk.simulation import Tally, simulate
 
 ROUNDS_A_SLICE = 2000
 
 
+_out_of_order: set[str] = set()  # rules that this process cannot play. Mending an engine takes a restart
+
+
 def is_needed(rules: Ruleset) -> bool:
-    return any(bet.cap_cost is None for bet in rules.sheet.bets)
+    return any(bet.cap_cost is None or bet.variance is None for bet in rules.sheet.bets)
 
 
 def ask_for(rules: Ruleset, now: datetime) -> None:
@@ -34,18 +40,24 @@ def ask_for(rules: Ruleset, now: datetime) -> None:
 
 def ask_for_missing(now: datetime) -> None:
     for version in RulesVersion.objects.exclude(rules_hash__in=Simulation.objects.values("pk")):
-        if hash_of(version.document) == version.rules_hash:
+        with suppress(OutOfOrder), calling_engine(version.game_id):
             ask_for(by_hash(version.rules_hash), now)
 
 
 def carry_on() -> bool:
     """One slice. False if there was none to take."""
-    unfinished = Simulation.objects.filter(done__lt=F("rounds")).order_by("-asked_at")
+    unfinished = Simulation.objects.filter(done__lt=F("rounds")).exclude(pk__in=_out_of_order).order_by("-asked_at")
     with transaction.atomic():
         if not (row := unfinished.select_for_update(skip_locked=True).first()):
             return False
         nonces = range(row.done, min(row.done + ROUNDS_A_SLICE, row.rounds))
-        tallies = simulate(ruleset.read(json.loads(row.document)), nonces)
+        document = json.loads(row.document)
+        try:
+            with calling_engine(document["slug"]):
+                tallies = simulate(ruleset.read(document), nonces)
+        except Refusal:
+            _out_of_order.add(row.pk)
+            return True
         for bet, earlier in _read(row.tallies).items():
             tallies[bet].add(earlier)
         row.done, row.tallies = nonces.stop, {bet: vars(tally) for bet, tally in tallies.items()}

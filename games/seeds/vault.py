@@ -14,7 +14,7 @@ from django.db import transaction
 from casino.core.database import in_pages
 from casino.core.sql import Statement, locking, send
 from casino.core.unusable import Unusable
-from games.engines.stream import commitment
+from games.sdk.stream import commitment
 from games.seeds.models import Commitment, EncryptedSeed, SeedKey
 
 SHORTEST_KEY = 32

@@ -8,7 +8,7 @@ from casino.core.documents import quote
 from casino.core.refusals import NotFound
 from casino.core.sql import Statement, send
 from casino.players.models import HouseSettings
-from games.engines.ruleset import SLUG
+from games.sdk.ruleset import SLUG
 from games.tables.models import Phase, Spin, Table
 
 _SPINS_DUE = "SELECT commitment_id FROM tables_spin WHERE due_at <= $1 ORDER BY due_at"

@@ -49,6 +49,8 @@ def test_a_bonus_played_step_by_step_is_the_vectors(casino):
         assert (waiting["status"], waiting["balance"]) == ("awaiting_spins", balance)
         assert waiting["outcome"]["bonus"]["spins"] == expected["bonus"]["spins"][:played]
         assert waiting["next"] == opened["next"] | {
+            "step": 1 + played,
+            "actions": [{"type": "spins", "through": {"min": played + 1, "max": 2**53 - 1, "step": 1}}],
             "options": None,
             "seal": None,
             "spins_left": 4 - played,

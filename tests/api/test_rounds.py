@@ -19,6 +19,7 @@ def test_a_bet_is_pending_until_a_worker_plays_it(player):
     assert placed.body == {
         **dict.fromkeys(["bets", "selection", "table_spin", "payout", "next", "outcome", "settled_at", "finished_by"]),
         "id": placed["id"],
+        "actions": [],
         "game": "bingo",
         "rules_version": 1,
         "rules_hash": BINGO["rules_hash"],

@@ -11,8 +11,8 @@ from redis import RedisError
 
 from casino.core import redis
 from casino.core.sql import Statement
-from games.engines.stream import Stream
 from games.rules.operations import set_enabled
+from games.sdk.stream import Stream
 from games.tables import watching
 from games.tables.models import Spin
 from games.tables.operations import set_open

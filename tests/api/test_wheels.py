@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 from django.utils import timezone
 
-from games.engines.stream import Stream
+from games.sdk.stream import Stream
 from tests.support.api import new_player
 from tests.support.play import command, play_all
 from tests.support.slots import publish_rules

@@ -8,10 +8,10 @@ from django.utils import timezone
 from casino.backoffice import rules_display
 from casino.core.models import StaffLogEntry
 from casino.core.staff import Role, appoint
-from games.engines.simulation import simulate
 from games.rules import simulations
 from games.rules.models import Draft, Game, Simulation
 from games.rules.queries import published
+from games.sdk.simulation import simulate
 from tests.support.play import publish_bingo
 from tests.support.slots import GENEROUS, publish_rules
 from tests.support.vectors import bingo_rules

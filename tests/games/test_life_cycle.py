@@ -8,10 +8,10 @@ from uuid import UUID
 import pytest
 from django.utils import timezone
 
-from games.engines import ruleset
-from games.engines.stream import Seeds
 from games.rounds import runner, support
 from games.rounds.models import RoundRow
+from games.sdk import ruleset
+from games.sdk.stream import Seeds
 from games.seeds.vault import Vault
 from ledger.models import Wallet
 from tests.support.api import new_player

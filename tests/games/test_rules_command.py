@@ -10,7 +10,7 @@ from tests.support.play import command, publish_bingo
 from tests.support.processes import bare_environment, run
 from tests.support.vectors import bingo_rules, vector
 
-SHIPPED = ROOT / "games" / "shipped" / "bingo.json"
+SHIPPED = ROOT / "games/engines/bingo/shipped" / "bingo.json"
 
 
 @pytest.fixture
@@ -84,7 +84,7 @@ def test_setup_leaves_the_operators_version_current(casino):
 
 
 def test_simulating_adds_figures_with_intervals_and_repeats_them():
-    machine = SHIPPED.with_name("fruit-fiesta.json")
+    machine = ROOT / "games/engines/slots/shipped/fruit-fiesta.json"
     first, second = (json.loads(run("rules", "check", machine, "--json", "--simulate=6000").stdout) for _ in range(2))
     [simulation] = first["simulation"]["bets"]
     assert (first, first["simulation"]["rounds"]) == (second, 6000)

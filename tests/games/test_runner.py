@@ -111,7 +111,7 @@ def test_a_failure_stores_and_logs_nothing_of_its_message(casino, monkeypatch, c
 
     player = vector_player()
     round_id = player.bet()["id"]
-    monkeypatch.setattr("games.engines.playing.draw", leaky)
+    monkeypatch.setattr("games.sdk.playing.draw", leaky)
     play_all()
     events = player.get(f"rounds/{round_id}/events")["results"]
     assert events[-1]["data"]["error"] == "ValueError"

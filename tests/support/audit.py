@@ -7,6 +7,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from games.rounds import events, store
+from games.rounds.state import fold
 from games.rules.queries import by_hash
 from ledger import operations as ledger
 from ledger.models import Wallet
@@ -36,9 +37,11 @@ def audit_what_is_new():
 def rewrite_events(superuser, round_id, change):
     """With every hash mended."""
     round_id, previous = UUID(round_id), ""
-    for record in store.histories([round_id])[round_id]:
+    records = store.histories([round_id])[round_id]
+    engine = fold(records[:1]).ruleset.engine
+    for record in records:
         position = {"round_id": round_id, "seq": record.seq, "previous": previous}
-        forged = events.record(change(record.event()), **position, actor=record.actor, at=record.at)
+        forged = events.record(change(record.event(engine)), **position, actor=record.actor, at=record.at)
         update = "UPDATE rounds_roundevent SET data = %s, hash = %s WHERE round = %s AND seq = %s"
         superuser(update, forged.data, previous := forged.hash, round_id, record.seq)
     superuser("UPDATE rounds_round SET head = %s WHERE id = %s", previous, round_id)

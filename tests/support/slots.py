@@ -8,13 +8,13 @@ from unittest.mock import patch
 import msgspec
 from django.utils import timezone
 
-from games import practice
-from games.engines import playing, ruleset
-from games.engines.stream import Seeds
 from games.rules.operations import publish
+from games.sdk import playing, ruleset
+from games.sdk.registry import installed
+from games.sdk.stream import Seeds
 from tests.support.api import new_player
-from tests.support.folders import ROOT
 from tests.support.play import play_all
+from tests.support.vectors import played
 
 GAME = "golden-tiger"
 STAKE = 50
@@ -45,7 +45,8 @@ GENEROUS = {
 
 
 def shipped_document(slug):
-    return json.loads((ROOT / "games" / "shipped" / f"{slug}.json").read_text(encoding="utf-8"))
+    [file] = (each for each in installed().shipped() if each.name == f"{slug}.json")
+    return json.loads(file.read_bytes())
 
 
 @cache
@@ -58,7 +59,7 @@ def publish_rules(document):
 
 
 def played_straight_through(rules, seeds, choice, stake=STAKE):
-    outcome = practice.outcome_of(ruleset=rules, bet={"stake": stake}, seeds=seeds, choice=choice)
+    outcome = played(rules, {"stake": stake}, seeds, choice)
     return msgspec.json.decode(msgspec.json.encode(outcome))
 
 

@@ -8,14 +8,13 @@ from unittest.mock import patch
 import msgspec
 from django.utils import timezone
 
-from games import practice
-from games.engines import ruleset
-from games.engines.stream import Seeds
 from games.rounds import dealer
+from games.sdk import ruleset
+from games.sdk.stream import Seeds
 from games.tables.models import Spin, Table
 from tests.support.api import Caller
 from tests.support.slots import publish_rules
-from tests.support.vectors import vector
+from tests.support.vectors import played, vector
 
 FEATURES = vector("wheel-features")["rules"]
 GAME = FEATURES["slug"]
@@ -24,7 +23,7 @@ EVERY_SPOT = {spot["id"]: 10 for spot in FEATURES["spots"]}
 
 
 def outcome_of(seeds, bets, choice=0, rules=RULES):
-    outcome = practice.outcome_of(ruleset=rules, bet={"bets": bets}, seeds=seeds, choice=choice)
+    outcome = played(rules, {"bets": bets}, seeds, choice)
     return msgspec.json.decode(msgspec.json.encode(outcome))
 
 

@@ -9,8 +9,8 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from games.engines import ruleset
 from games.rounds.models import RoundRow
+from games.sdk import ruleset
 from games.tables.models import Table
 from tests.support.api import ADULT
 from tests.support.audit import rewrite_events

@@ -49,7 +49,7 @@ def test_a_wheel_or_a_git_url_gives_a_working_casino_up(repository, tmp_path, fo
         up, url = processes.up(env=environment, program=[tmp_path / "venv/bin/casino"])
         account = {"username": "ada", "password": "a long password", "date_of_birth": ADULT}
         assert Caller(Caller(server=url).post("players", account)["token"], server=url).bet(wait=10).status == 201
-        for path in ("/", "/admin/login/", "/api/docs/", "/static/client/drawing/bingo.js"):
+        for path in ("/", "/admin/login/", "/api/docs/", "/static/games/bingo/draw.js"):
             assert requests.get(url + path, timeout=30).status_code == 200
         up.terminate()
         assert up.wait(60) == 0

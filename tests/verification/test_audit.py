@@ -136,7 +136,7 @@ def test_workers_share_a_full_run_that_goes_on_where_it_was(history, superuser):
 
 def test_an_audit_draws_nothing_for_a_round_not_yet_played(player, monkeypatch):
     player.bet()
-    monkeypatch.setattr("games.engines.playing.draw", lambda *_: pytest.fail("Replay ran past the last event"))
+    monkeypatch.setattr("games.sdk.playing.draw", lambda *_: pytest.fail("Replay ran past the last event"))
     assert findings() == set()
 
 

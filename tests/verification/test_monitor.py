@@ -5,17 +5,17 @@ from math import comb, exp, fsum
 import pytest
 from django.utils import timezone
 
-from games.engines.contract import Share
-from games.engines.simulation import simulate
-from games.engines.stream import Stream
 from games.rules import simulations
+from games.sdk import bounds
+from games.sdk.contract import Share
+from games.sdk.simulation import simulate
+from games.sdk.stream import Stream
 from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new
 from tests.support.play import play_all
 from tests.support.slots import GAME, Bonus, shipped
 from tests.support.tables import LiveTable
 from verification.models import FindingRow, Watch
-from verification.monitor import bounds
 from verification.monitor.verdicts import Judge, Sample, Sums, Verdict
 from verification.monitor.watching import assess
 

@@ -10,10 +10,11 @@ from typing import Any
 import msgspec
 
 from casino.core.documents import Unreadable, canonical, digest
-from games.engines import ruleset
-from games.engines.ruleset import Ruleset
-from games.engines.stream import commitment
 from games.rounds.state import Round, fold
+from games.rules.faults import EngineMissing
+from games.rules.queries import playable
+from games.sdk.ruleset import Ruleset
+from games.sdk.stream import commitment
 from verification.checkpoints import merkle
 from verification.exports.layout import FORMAT, Export, ExportedRound
 from verification.findings import unreadable
@@ -23,6 +24,7 @@ from verification.replay import check_chain, replay
 class Status(StrEnum):
     VERIFIED = "verified"
     NOT_REVEALED = "not yet revealed"
+    NO_ENGINE = "not checked"
     WRONG = "wrong"
 
 
@@ -59,8 +61,11 @@ class Verifier:
         lowest = {seed: min(nonces) for seed, nonces in used.items()}
         for round_ in self._export.rounds:
             faults: list[str] = []
+            unchecked = []
             try:
                 faults.extend(self._faults(round_))
+            except EngineMissing as missing:
+                unchecked.append(missing.cause)
             except _RulesMissing:
                 faults.append("The file has no rules with the hash that it names: they were changed or removed.")
             except Exception as error:
@@ -72,8 +77,8 @@ class Verifier:
                     faults.append("Another round has its seeds and its nonce.")
                 if seeds.nonce > lowest[seeds.server_seed_hash] and not nonces[seeds.nonce - 1]:
                     faults.append(f"The round before it on these seeds, with nonce {seeds.nonce - 1}, is missing.")
-            status = Status.WRONG if faults else Status.VERIFIED if seeds.server_seed else Status.NOT_REVEALED
-            yield Result(round_, status, faults)
+            sound = Status.NO_ENGINE if unchecked else Status.VERIFIED if seeds.server_seed else Status.NOT_REVEALED
+            yield Result(round_, Status.WRONG if faults else sound, faults or unchecked)
 
     def _faults(self, exported: ExportedRound) -> Iterator[str]:
         records = [event.record(exported.id) for event in exported.events]
@@ -97,7 +102,7 @@ class Verifier:
     def _read_rules(self, rules_hash: str) -> Ruleset:
         if digest(document := self._export.rules.get(rules_hash)) != rules_hash:
             raise _RulesMissing
-        return ruleset.read(document)
+        return playable(document)
 
     def _check_checkpoint(self, number: int) -> str:
         checkpoint, before = self._checkpoints.get(number), self._checkpoints.get(number - 1)
@@ -116,13 +121,14 @@ def _is_live(exported: ExportedRound) -> bool:
 
 
 def _check_summary(exported: ExportedRound, round_: Round) -> Iterator[str]:
+    """An outcome of null claims nothing: it is what a server exports while the game is out of order."""
     summary, seeds = round_.summary, exported.fairness
     claims = {
         "game": (exported.game, summary.game),
         "rules_version": (exported.rules_version, summary.rules_version),
         "stake": (exported.stake, summary.stake),
         "payout": (exported.payout, summary.payout),
-        "outcome": (exported.outcome, round_.outcome),
+        "outcome": (exported.outcome, None if exported.outcome is None else round_.outcome),
         "server_seed_hash": (seeds.server_seed_hash, summary.server_seed_hash),
         "client_seed": (seeds.client_seed, round_.client_seed),
         "nonce": (seeds.nonce, summary.nonce),

@@ -1,6 +1,7 @@
 """Writing an export, a page of rounds at a time."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -8,14 +9,16 @@ import msgspec
 from django.db.models import QuerySet
 
 from casino.core.database import in_pages
+from casino.core.refusals import Refusal
 from games.rounds import store
 from games.rounds.models import RoundRow
-from games.rounds.queries import revealed_seeds
+from games.rounds.queries import read, revealed_seeds
 from games.rounds.state import Round
+from games.rules.faults import calling_engine
+from games.rules.queries import document_of
 from verification.checkpoints.receipts import receipts
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.exports.layout import FORMAT, ExportedEvent, ExportedReceipt, ExportedRound, ExportedSeeds
-from verification.rounds import try_fold
 
 PAGE = 200
 
@@ -40,14 +43,17 @@ def _page(
     proofs, summaries = receipts(ids), store.summaries(ids)
     seeds = revealed_seeds({summary.server_seed_hash for summary in summaries.values()})
     for round_id, records in store.histories(ids).items():
-        round_, receipt = try_fold(round_id, records), None
+        receipt = None
         if proof := proofs.get(round_id):
             checkpoints[proof.checkpoint.number] = proof.checkpoint
             receipt = ExportedReceipt(proof.checkpoint.number, proof.path)
         row, outcome, client_seed = summaries[round_id], None, None
-        if isinstance(round_, Round):
-            row, outcome, client_seed = round_.summary, round_.outcome, round_.client_seed
-            rules[round_.opened.rules_hash] = round_.ruleset.document
+        # What is damaged goes out as it is, for `verify` to say so. A game that is out of order has no outcome.
+        with suppress(Refusal), calling_engine(row.game):
+            round_ = read(records)
+            row, client_seed, rules_hash = round_.summary, round_.client_seed, round_.opened.rules_hash
+            rules[rules_hash] = rules.get(rules_hash) or document_of(rules_hash)
+            outcome = msgspec.Raw(_json(round_.outcome)) if isinstance(round_, Round) else None
         fairness = ExportedSeeds(row.server_seed_hash, client_seed, row.nonce, seeds.get(row.server_seed_hash))
         events = list(map(ExportedEvent.of, records))
         yield ExportedRound(

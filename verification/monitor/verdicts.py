@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from math import log
 
-from games.engines.contract import Share
-from games.engines.ruleset import Ruleset
-from games.engines.sheet import BetReturn
-from games.engines.simulation import Tally
-from verification.monitor import bounds
+from games.sdk import bounds
+from games.sdk.contract import Share
+from games.sdk.ruleset import Ruleset
+from games.sdk.sheet import BetReturn
+from games.sdk.simulation import Tally
 
 FALSE_ALARMS = 0.001  # the chance that an honest version ever raises one, shared among its tests
 SAFETY = 2  # on what is only estimated: a slot's mean square, and what open bonuses will pay
@@ -76,6 +76,7 @@ class Judge:
         self._bets = ruleset.sheet.bets
         self._means = {bet.bet: float(bet.net_return) for bet in self._bets}
         self._mean_squares = {bet.bet: _mean_square(bet, simulated) for bet in self._bets}
+        self._lowest_means = {bet.bet: _lowest_mean(bet, ruleset) for bet in self._bets}
         self._mean_bonuses = {bet.bet: float(bet.mean_bonus) for bet in self._bets}
         chances = ruleset.engine.frequencies.chances(ruleset.rules)
         self._chances = {label: float(chance) for label, chance in chances.items()}
@@ -108,7 +109,7 @@ class Judge:
         pending = SAFETY * open_bonuses / rounds
         shortfall = bounds.most_shortfall(rounds, mean_square, self._evidence) + pending * self._mean_bonuses[bet]
         excess = bounds.most_excess(rounds, sums.total, sums.squares, exact, self._evidence) + pending * exact
-        low, high = max(exact - shortfall, 0), exact + excess
+        low, high = max(self._lowest_means[bet] - shortfall, 0), exact + excess
         verdict = _verdict(not low <= observed <= high, too_few=shortfall > WIDEST_USEFUL_BAND)
         return Return(bet, rounds, exact, verdict, observed, low, high)
 
@@ -121,7 +122,16 @@ def _verdict(is_alarm: bool, *, too_few: bool) -> Verdict:
     return Verdict.ALARM if is_alarm else Verdict.TOO_FEW if too_few else Verdict.FINE
 
 
+def _lowest_mean(bet: BetReturn, ruleset: Ruleset) -> float:
+    """Where choices matter, players who choose badly must raise no alarm."""
+    if bet.worst_play:
+        return float(bet.worst_play.lowest_rtp)
+    return 0 if ruleset.engine.strategy else float(bet.net_return)
+
+
 def _mean_square(bet: BetReturn, simulated: Mapping[str, Tally] | None) -> float | None:
+    if bet.worst_play:
+        return float(bet.worst_play.highest_mean_square)
     if bet.variance is not None:
         return float(bet.variance + bet.net_return**2)
     return SAFETY * simulated[bet.bet].mean_square_before_cap if simulated else None

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 import msgspec
 
+from casino.core.refusals import Refusal
 from games.rounds.live_bets import first_bets
 from games.rounds.models import OPEN, SOLO, RoundRow
 from games.rounds.state import Round
 from games.rules import simulations
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import by_hash
 from verification.findings import Finding
 from verification.models import Watch
@@ -44,20 +46,22 @@ def observe(rounds: Sequence[Round]) -> Iterator[Finding]:
         watch, _ = Watch.objects.get_or_create(game=game, rules_version=version, defaults={"rules_hash": ruleset.hash})
         sample, engine = msgspec.convert(watch.sample, Sample), ruleset.engine
         for round_ in played:
-            # A cap's cost that is not known exactly is left out, so that the mean to expect is exact.
-            with suppress(ArithmeticError, AttributeError, LookupError, TypeError):  # altered history; replay names it
+            with suppress(Refusal), calling_engine(game):  # or its history was altered, which replay names
                 shares, seen = engine.split(round_.state), list(engine.frequencies.seen(round_.state))
-                sample.add(shares, seen, before_cap=simulations.is_needed(ruleset))
+                # A cap's cost that is not known exactly is left out, so that the mean to expect is exact.
+                sample.add(shares, seen, before_cap=any(bet.cap_cost is None for bet in ruleset.sheet.bets))
         watch.sample = msgspec.to_builtins(sample)
         if sample.rounds >= next_look(watch.looked_at_rounds):
             watch.looked_at_rounds = sample.rounds
-            yield from _look(watch)
+            with suppress(OutOfOrder):
+                yield from _look(watch)
         watch.save()
 
 
 def assess(watch: Watch) -> Assessment:
-    ruleset, sample = by_hash(watch.rules_hash), msgspec.convert(watch.sample, Sample)
-    judge = Judge(ruleset, simulations.result(ruleset.hash))
+    sample = msgspec.convert(watch.sample, Sample)
+    with calling_engine(watch.game):
+        judge = Judge(by_hash(watch.rules_hash), simulations.result(watch.rules_hash))
     unsettled = RoundRow.objects.filter(OPEN, SOLO, game=watch.game, rules_version=watch.rules_version)
     waiting = unsettled.filter(expires_at__isnull=False).count()
     return Assessment(sample.rounds, waiting, judge.returns(sample, waiting), judge.frequencies(sample, waiting))

@@ -1,5 +1,7 @@
 """The public routes: published rules, practice, and verifying a round."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -8,13 +10,21 @@ from casino.api import serializers, shapes
 from casino.api.base import PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
+from casino.api.rounds import next_of, outcome_of
 from casino.core.database import release_connection
-from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound
+from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound, WrongState
 from games import practice
-from games.engines.stream import Seeds, commitment
+from games.rounds.models import Status
+from games.rounds.state import WAITS
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.figures import Pace, bet_figures
 from games.rules.models import Game
-from games.rules.queries import Published, published
+from games.rules.queries import Published, RulesAltered, document_of, published
+from games.sdk import playing
+from games.sdk.stakes import Stakes
+from games.sdk.stream import Seeds, commitment
+
+_UNPLAYABLE = [InvalidStake, NotFound, GameDisabled, WrongState]
 
 
 class Games(PublicView):
@@ -24,7 +34,11 @@ class Games(PublicView):
         query = self.query(serializers.GameFilter)
 
         def show(games: list[Game]) -> list[shapes.Game]:
-            return [_game(published(game.slug), query) for game in games]
+            shown = []
+            for game in games:
+                with suppress(RulesAltered):  # nothing true can be said of it
+                    shown.append(_game(published(game.slug), query))
+            return shown
 
         return answer(page(request, Game.objects.all(), "slug", query, show))
 
@@ -44,58 +58,84 @@ class Version(PublicView):
 
 
 class Practice(PublicView):
-    @route(
-        "practise",
-        {200: shapes.PracticeRound},
-        body=serializers.Practise,
-        refuses=[InvalidStake, NotFound, GameDisabled],
-    )
+    @route("practise", {200: shapes.PracticeRound}, body=serializers.Practise, refuses=_UNPLAYABLE)
     def post(self, request: HttpRequest) -> HttpResponse:
-        """A whole round on throwaway seeds, all revealed. Nothing is stored."""
+        """A round on throwaway seeds, all revealed. Nothing is stored."""
         asked = self.body(serializers.Practise)
         version, seeds = published(asked["game"]), practice.throwaway_seeds()
         version.require_taking_bets()
         if asked["show_bonus"]:
-            release_connection()  # the search can take a while
-            seeds = practice.with_a_bonus(ruleset=version.ruleset, bet=asked["bet"], seeds=seeds)
-        outcome = practice.outcome_of(ruleset=version.ruleset, bet=asked["bet"], seeds=seeds, choice=asked["choice"])
+            with calling_engine(version.slug):
+                ruleset = version.ruleset
+                release_connection()  # the search can take a while
+                seeds = practice.with_a_bonus(ruleset=ruleset, bet=asked["bet"], seeds=seeds)
         fairness = shapes.Fairness(commitment(seeds.server_seed), seeds.client_seed, seeds.nonce, seeds.server_seed)
-        return answer(shapes.PracticeRound(True, version.number, fairness, outcome))
+        return answer(shapes.PracticeRound(True, version.number, fairness, **_played(version, seeds, asked)))
 
 
 class Verify(PublicView):
-    @route("verify", {200: shapes.Verified}, body=serializers.Verify, refuses=[InvalidStake, NotFound])
+    @route("verify", {200: shapes.Verified}, body=serializers.Verify, refuses=_UNPLAYABLE)
     def post(self, request: HttpRequest) -> HttpResponse:
-        """The outcome that these seeds give under these rules. A round's `fairness` can be sent as it is."""
+        """The outcome that these seeds give under these rules. A round's `fairness` and `actions` go as they are."""
         asked = self.body(serializers.Verify)
         committed = commitment(asked["server_seed"])
         if asked.get("server_seed_hash", committed) != committed:
             raise Invalid({"server_seed_hash": [f"The hash of this server seed is {committed}."]})
-        ruleset = published(asked["game"], asked["rules_version"]).ruleset
         seeds = Seeds(asked["server_seed"], asked["client_seed"], asked["nonce"])
-        outcome = practice.outcome_of(ruleset=ruleset, bet=asked["bet"], seeds=seeds, choice=asked["choice"])
-        return answer(shapes.Verified(committed, outcome))
+        return answer(
+            shapes.Verified(committed, **_played(published(asked["game"], asked["rules_version"]), seeds, asked))
+        )
+
+
+def _played(version: Published, seeds: Seeds, asked: dict[str, Any]) -> dict[str, Any]:
+    with calling_engine(version.slug):
+        engine, actions = version.ruleset.engine, asked.get("actions", [])
+        state = playing.play_bet(
+            version.ruleset, asked["bet"], seeds, actions, choice=asked.get("choice"), finish=asked["finish"]
+        )
+        fields: dict[str, Any] = {"outcome": outcome_of(engine, state)}
+        if not asked["finish"]:
+            fields["status"] = WAITS.get(state.turn, Status.SETTLED)
+            fields["next"] = next_of(engine, state, len(actions)) if state.turn in WAITS else None
+        return fields
 
 
 def _one_game(version: Published, query: dict[str, Any]) -> shapes.Game:
+    game = _game(version, query)
     if "stake" in query:
-        version.ruleset.stakes.check(query["stake"])
-    return _game(version, query)
+        Stakes(**game.rules["stake"]).check(query["stake"])
+    return game
 
 
 def _game(version: Published, query: dict[str, Any]) -> shapes.Game:
-    ruleset = version.ruleset
-    pace = Pace.of(ruleset, query.get("stake"), query["rounds_per_hour"])
-    jackpots = ruleset.engine.jackpots(ruleset.rules, pace.stake) if pace.stake in ruleset.stakes.allowed else {}
+    with suppress(OutOfOrder), calling_engine(version.slug):
+        ruleset, engine = version.ruleset, version.ruleset.engine
+        pace = Pace.of(ruleset, query.get("stake"), query["rounds_per_hour"])
+        jackpots = engine.jackpots(ruleset.rules, pace.stake) if pace.stake in ruleset.stakes.allowed else {}
+        return replace(
+            _as_published(version, dict(ruleset.document)),
+            icon=str(engine.icon(ruleset.rules)),
+            live_table=engine.table is not None,
+            enabled=version.enabled,
+            jackpots=[shapes.Jackpot(*each) for each in jackpots.items()],
+            returns=bet_figures(ruleset, pace) if version.shows_returns else None,
+        )
+    return _as_published(version, document_of(version.rules_hash))
+
+
+def _as_published(version: Published, document: dict[str, Any]) -> shapes.Game:
+    """Without anything that takes its engine."""
     return shapes.Game(
-        slug=ruleset.slug,
-        kind=ruleset.engine.kind,
-        name=ruleset.name,
+        slug=version.slug,
+        kind=document["kind"],
+        name=document["name"],
         version=version.number,
-        rules_hash=ruleset.hash,
-        rules=dict(ruleset.document),
-        rules_page=f"/rules/{ruleset.slug}/{version.number}/",
-        enabled=version.enabled,
-        jackpots=[shapes.Jackpot(*each) for each in jackpots.items()],
-        returns=bet_figures(ruleset, pace) if version.shows_returns else None,
+        rules_hash=version.rules_hash,
+        rules=document,
+        rules_page=f"/rules/{version.slug}/{version.number}/",
+        icon="",
+        live_table=False,
+        enabled=False,
+        jackpots=[],
+        returns=None,
     )

@@ -12,16 +12,17 @@ from casino.api.base import PlayerView, answer
 from casino.api.betting import read_bet, take_bet
 from casino.api.openapi import IDEMPOTENCY_KEY, PREFER, route
 from casino.api.paging import page
+from casino.api.rounds import shape
 from casino.api.waiting import POST_WAIT_SECONDS, Patience
 from casino.core import idempotency, logs, rates, refusals
-from games.engines.contract import OptionPicked, SpinsRequested
 from games.rounds import operations, queries
 from games.rounds.models import OPEN, RoundEvent, Status
 from games.rounds.queries import Shown
-from games.rounds.state import Round
+from games.sdk.events import Action, OptionPicked, SpinsRequested
 
 _NO_SUCH_ROUND = "You have no round with that id."
 _MOVED = {200: shapes.Round, 202: shapes.Round}
+_OUT_OF_TURN = [refusals.WrongState, refusals.AlreadyChosen, refusals.GameDisabled]
 
 
 class Rounds(PlayerView):
@@ -71,27 +72,30 @@ class OneRound(PlayerView):
 
 
 class Step(PlayerView):
-    def ask(self, round_id: UUID, wish: OptionPicked | SpinsRequested) -> HttpResponse:
+    def ask(self, round_id: UUID, action: Action | dict[str, Any], step: int | None = None) -> HttpResponse:
         patience = Patience(self, POST_WAIT_SECONDS)
-        round_ = operations.ask(player_id=self.player_id, round_id=round_id, request=wish, now=timezone.now())
+        round_ = operations.ask(
+            player_id=self.player_id, round_id=round_id, request=action, step=step, now=timezone.now()
+        )
         return _after_work(patience.wait_for(round_), 200)
 
 
+class Actions(Step):
+    @route("take_action", _MOVED, body=serializers.TakeAction, parameters=[PREFER], refuses=_OUT_OF_TURN)
+    def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
+        """Makes a move in a round that waits for you. The same action at the same step again is harmless."""
+        return self.ask(round_id, **self.body(serializers.TakeAction))
+
+
 class Pick(Step):
-    @route(
-        "pick",
-        _MOVED,
-        body=serializers.Pick,
-        parameters=[PREFER],
-        refuses=[refusals.WrongState, refusals.AlreadyChosen],
-    )
+    @route("pick", _MOVED, body=serializers.Pick, parameters=[PREFER], refuses=_OUT_OF_TURN)
     def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """Opens one of the sealed options, and plays no free spin. At a table it only records the choice."""
         return self.ask(round_id, OptionPicked(**self.body(serializers.Pick)))
 
 
 class Spins(Step):
-    @route("play_free_spins", _MOVED, body=serializers.PlaySpins, parameters=[PREFER], refuses=[refusals.WrongState])
+    @route("play_free_spins", _MOVED, body=serializers.PlaySpins, parameters=[PREFER], refuses=_OUT_OF_TURN)
     def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """Plays free spins. After the last, the whole round is paid. Sending it again is harmless."""
         return self.ask(round_id, SpinsRequested(**self.body(serializers.PlaySpins)))
@@ -123,41 +127,12 @@ def shaped(player_id: UUID, round_ids: list[UUID]) -> list[shapes.Round]:
     return list(map(shape, queries.show(player_id, round_ids)))
 
 
-def shape(shown: Shown) -> shapes.Round:
-    summary, opened = shown.round.summary, shown.round.opened
-    return shapes.Round(
-        id=summary.id,
-        game=opened.game,
-        rules_version=opened.rules_version,
-        rules_hash=opened.rules_hash,
-        seq=summary.seq,
-        status=summary.status,
-        stake=opened.stake,
-        bets=opened.bet.get("bets"),
-        selection=opened.bet.get("selection"),
-        table_spin=opened.table_spin,
-        payout=summary.payout,
-        balance=shown.balance,
-        next=_next(shown.round) if summary.awaits_player else None,
-        fairness=shapes.Fairness(opened.server_seed_hash, shown.round.client_seed, opened.nonce, shown.server_seed),
-        outcome=shown.round.outcome,
-        created_at=summary.created_at,
-        settled_at=summary.settled_at,
-        finished_by=summary.finished_by,
-    )
-
-
 def _after_work(shown: Shown, status: int) -> HttpResponse:
     summary = shown.round.summary
     response = answer(shape(shown), 202 if summary.status == Status.PENDING else status)
     logs.note(round_id=summary.id)
     response["Location"] = f"/api/v1/rounds/{summary.id}"
     return response
-
-
-def _next(round_: Round) -> shapes.Next:
-    prompt = round_.prompt
-    return shapes.Next(prompt.options, prompt.seal, prompt.spins_left, round_.state.payout, round_.summary.expires_at)
 
 
 def _event(row: RoundEvent) -> shapes.Event:

@@ -49,6 +49,7 @@ def _shape(spin: Spin) -> shapes.TableSpin:
         phase_ends_at=spin.ends_at,
         server_time=timezone.now(),
         table_open=spin.is_turning,
+        choosing=spin.choosing,
         rules_version=spin.rules_version,
         rules_hash=spin.rules_hash,
         fairness=shapes.Fairness(spin.pk, spin.client_seed, spin.number, spin.server_seed),

@@ -9,9 +9,10 @@ from django.http import HttpRequest
 from casino.backoffice import access, rules_display
 from casino.backoffice.base import Act, Action, Section
 from casino.core.models import StaffLogEntry
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Game, RulesVersion
 from games.rules.operations import set_enabled, set_shows_returns
-from games.rules.queries import RulesAltered, by_hash
+from games.rules.queries import by_hash
 
 
 def disable(game: Game, act: Act) -> None:
@@ -69,7 +70,8 @@ class Versions(Section):
 
 def _sheet(request: HttpRequest, version: RulesVersion) -> dict[str, Any]:
     try:
-        ruleset = by_hash(version.rules_hash)
-    except RulesAltered:
-        return {}
-    return {"document": rules_display.as_text(ruleset), **rules_display.sheet(request, ruleset)}
+        with calling_engine(version.game_id):
+            ruleset = by_hash(version.rules_hash)
+            return {"document": rules_display.as_text(ruleset), **rules_display.sheet(request, ruleset)}
+    except OutOfOrder as fault:
+        return {"out_of_order": fault.cause}

@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from casino.backoffice import charts
 from casino.backoffice.base import Section
 from casino.backoffice.charts import Series
+from games.rules.faults import OutOfOrder
 from games.rules.queries import RulesAltered, by_hash
 from verification.models import Watch
 from verification.monitor.verdicts import Return, Verdict
@@ -25,22 +26,22 @@ class Monitor(Section):
 
     def page_context(self, request: HttpRequest, watch: Watch) -> dict[str, Any]:
         try:
-            found, title = assess(watch), by_hash(watch.rules_hash).engine.frequencies.title
-        except RulesAltered:
-            return {}
+            found, frequencies = assess(watch), by_hash(watch.rules_hash).engine.frequencies
+        except OutOfOrder as fault:
+            return {"out_of_order": fault.cause}
         counts = found.frequencies
         series = [
             Series("Observed", [each.observed for each in counts]),
             Series("Expected", [each.expected for each in counts]),
         ]
-        labels = [each.label.removeprefix("segment ") for each in counts]
+        labels = [frequencies.short_label(each.label) for each in counts]
         return {
             "found": found,
-            "counted": title,
+            "counted": frequencies.title,
             "alarm": Verdict.ALARM,
             "odd_counts": [each for each in counts if each.verdict is Verdict.ALARM],
             "enough_counted": any(each.verdict is not Verdict.TOO_FEW for each in counts),
-            "counts_chart": charts.chart("Times seen", labels, series),
+            "counts_chart": charts.chart("Times seen", labels, series) if counts else None,
             "charts": list(_bands(watch, found.returns)),
         }
 
@@ -55,6 +56,8 @@ class Monitor(Section):
             return str(assess(watch).verdict)
         except RulesAltered:
             return "Its rules have been altered"
+        except OutOfOrder:
+            return "Its game is out of order"
 
 
 def _bands(watch: Watch, returns: list[Return]) -> Iterator[dict[str, Any]]:

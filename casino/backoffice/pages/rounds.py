@@ -18,6 +18,7 @@ from casino.core.ids import parse_id
 from games.rounds import store
 from games.rounds.models import OPEN, RoundRow
 from games.rounds.queries import revealed_seeds
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Game, RulesVersion
 from games.tables.models import Spin
 from ledger.models import Transfer
@@ -85,22 +86,32 @@ class Rounds(Section):
 
     def page_context(self, request: HttpRequest, row: RoundRow) -> dict[str, Any]:
         records = store.histories([row.id])[row.id]
+        round_ = try_fold(row.id, records)
         context = {
             "spin": Spin.objects.filter(pk=row.server_seed_hash).first(),
             "row": row,
-            "timeline": timeline(row.id, records),
+            "timeline": timeline(row.id, records, None if isinstance(round_, Finding) else round_.ruleset.engine),
             "standstill": None if row.settled_at else desk.standstills([row], timezone.now())[0],
             "transfers": Transfer.objects.filter(round=row.id).order_by("seq"),
             "server_seed": revealed_seeds([row.server_seed_hash]).get(row.server_seed_hash),
             "version": RulesVersion.objects.filter(game=row.game, number=row.rules_version).first(),
             "sees_rules": access.role(request) in access.OVERSEERS,
         }
-        round_ = try_fold(row.id, records)
         if isinstance(round_, Finding):
             return context | {"unreadable": round_.detail}
-        drawing = {"rules": round_.ruleset.document, "outcome": msgspec.to_builtins(round_.outcome)}
-        shares = {bet: share for bet, share in round_.ruleset.engine.split(round_.state).items() if bet != "stake"}
-        return context | {"client_seed": round_.client_seed, "drawing": drawing, "shares": shares}
+        try:
+            with calling_engine(row.game):
+                outcome, shares = msgspec.to_builtins(round_.outcome), round_.ruleset.engine.split(round_.state)
+        except OutOfOrder as fault:
+            return context | {
+                "client_seed": round_.client_seed,
+                "unreadable": f"Its game is out of order. {fault.cause}",
+            }
+        return context | {
+            "client_seed": round_.client_seed,
+            "drawing": {"rules": round_.ruleset.document, "outcome": outcome, "bet": round_.opened.bet},
+            "shares": {bet: share for bet, share in shares.items() if bet != "stake"},
+        }
 
     @admin.display(description="Player")
     def who(self, row: RoundRow) -> str:

@@ -1,9 +1,11 @@
 """Live tables and their spins."""
 
 import json
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import msgspec
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import Count, Sum
@@ -15,6 +17,7 @@ from casino.backoffice.base import Act, Action, ReasonForm, Section
 from games.rounds.live_bets import stakes_by_bet
 from games.rounds.models import RoundRow
 from games.rounds.queries import STALLED
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import by_hash
 from games.tables.models import LONGEST_PHASE_SECONDS, Spin, Table
 from games.tables.operations import set_open, set_timings
@@ -48,7 +51,7 @@ class Tables(Section):
         "close": Action(access.OPERATORS, partial(switch, is_open=False)),
         "timings": Action(access.OPERATORS, save_timings, TimingsForm),
     }
-    when_empty = "Each wheel gets a live table when it is published."
+    when_empty = "A game that can be played at a live table gets one when it is published."
 
     list_display = ("game", "is_open", "current_spin")
     ordering = ("game",)
@@ -91,8 +94,12 @@ _TIMINGS = [name for name in TimingsForm.base_fields if name != "reason"]
 
 
 def _spin_context(spin: Spin) -> dict[str, Any]:
-    ruleset = by_hash(spin.rules_hash)
-    stakes = stakes_by_bet(spin.pk, ruleset)
+    try:
+        with calling_engine(spin.table_id):
+            ruleset = by_hash(spin.rules_hash)
+            stakes = stakes_by_bet(spin.pk, ruleset)
+    except OutOfOrder as fault:
+        return {"spin": spin, "out_of_order": fault.cause}
     return {
         "spin": spin,
         "stakes": stakes,
@@ -109,7 +116,7 @@ def _with_totals(spins: list[Spin]) -> list[dict[str, Any]]:
 
 
 def _landed_on(spin: Spin) -> str:
-    if not spin.outcome:
-        return ""
-    outcome = json.loads(spin.outcome)
-    return f"{outcome['spot']}, at ×{outcome['boost']}".removesuffix(", at ×1")
+    with suppress(OutOfOrder), calling_engine(spin.table_id):
+        if spin.outcome and (table := by_hash(spin.rules_hash).engine.table):
+            return table.describe(msgspec.json.decode(spin.outcome, type=table.outcome_type))
+    return ""

@@ -17,10 +17,11 @@ from casino.backoffice.base import Act, Action, ReasonForm, Section, report_erro
 from casino.backoffice.links import page_url
 from casino.core.models import StaffLogEntry
 from casino.core.refusals import WrongState
-from games.engines.ruleset import MOST_MEBIBYTES
 from games.rules import drafts
+from games.rules.faults import calling_engine
 from games.rules.models import Draft, DraftStatus, Game
 from games.rules.queries import published
+from games.sdk.ruleset import MOST_MEBIBYTES
 
 MOST_CHANGES = 500
 
@@ -78,7 +79,8 @@ class Workshop(Section):
                 return redirect(page_url(saved))
             draft.text = request.POST.get("text", "")
         elif not draft.pk and (slug := request.GET.get("from")):
-            draft.text = rules_display.as_text(published(slug).ruleset)
+            with calling_engine(slug):
+                draft.text = rules_display.as_text(published(slug).ruleset)
         return self.render(request, "backoffice/draft_editor.html", {"title": "Edit a draft", "draft": draft})
 
     def page_context(self, request: HttpRequest, draft: Draft) -> dict[str, Any]:

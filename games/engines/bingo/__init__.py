@@ -1,7 +1,7 @@
 """75-ball bingo: one card, a fixed number of balls, and a payout for the number of complete lines."""
 
 from games.engines.bingo import guide, maths, play, rules
-from games.engines.contract import Engine, Frequencies
+from games.sdk import Engine, Frequencies
 
 ENGINE = Engine(
     kind="bingo",
@@ -15,6 +15,7 @@ ENGINE = Engine(
     most_paid=maths.most_paid,
     frequencies=Frequencies("Line counts", maths.line_chances, play.lines_seen),
     guide=guide.topics,
+    icon=lambda _: "🎱",
     start=play.start,
     decide=play.decide,
     evolve=play.evolve,

@@ -1,19 +1,28 @@
 """Bingo's rules in words."""
 
-from games.engines.bingo.rules import LINES, NUMBERS, Rules, lines_label
-from games.engines.sheet import Topic
+from games.engines.bingo.rules import LINES, NUMBERS, Rules
+from games.sdk import Topic, ngettext
+from games.sdk import gettext as _
 
 
 def topics(rules: Rules) -> list[Topic]:
     pays = rules.pay100[: len(LINES) + 1]
     rows = (
-        (lines_label(lines) + " or more" * (lines == len(pays) - 1), f"×{pay100 / 100:,.10g}" if pay100 else "nothing")
+        (_lines(lines, or_more=lines == len(pays) - 1), f"×{pay100 / 100:,.10g}" if pay100 else _("nothing"))
         for lines, pay100 in enumerate(pays)
     )
     play = (
-        f"You get one card of five rows and five columns, and {rules.balls} of the {NUMBERS} balls are called. "
-        "The star in the centre is always marked.",
-        "A line is a complete row, column or diagonal. The number of lines decides the payout.",
+        _(
+            "You get one card of five rows and five columns, and {balls} of the {numbers} balls are called. "
+            "The star in the centre is always marked."
+        ).format(balls=rules.balls, numbers=NUMBERS),
+        _("A line is a complete row, column or diagonal. The number of lines decides the payout."),
     )
-    paytable = Topic("Paytable", ("In stakes, your stake included.",), (("Lines", "Pays"), *rows))
-    return [Topic("How to play", play), paytable]
+    paytable = Topic(_("Paytable"), (_("In stakes, your stake included."),), ((_("Lines"), _("Pays")), *rows))
+    return [Topic(_("How to play"), play), paytable]
+
+
+def _lines(count: int, *, or_more: bool) -> str:
+    if or_more:
+        return ngettext("{count} line or more", "{count} lines or more", count).format(count=count)
+    return ngettext("{count} line", "{count} lines", count).format(count=count)

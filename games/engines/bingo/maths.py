@@ -7,7 +7,7 @@ from itertools import combinations
 from math import comb
 
 from games.engines.bingo.rules import FREE_CELL, LINES, NUMBERS, Rules, lines_label
-from games.engines.sheet import BetReturn, Breakdown, Row, Sheet
+from games.sdk import BetReturn, Breakdown, Row, Sheet
 
 
 @cache

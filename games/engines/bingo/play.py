@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 
 from games.engines.bingo.rules import FREE_CELL, LINES, NUMBERS, SIDE, Rules, lines_label
-from games.engines.contract import Event, Turn
-from games.engines.reading import Node
-from games.engines.stakes import read_single_stake
-from games.engines.stream import Stream
+from games.sdk import Event, Node, Stream, Turn, read_single_stake
 
 FREE_STAR = 0
 

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from games.engines.reading import Node
-from games.engines.stakes import Stakes
+from games.sdk import Node, Stakes
 
 SIDE = 5
 NUMBERS = 75

@@ -1,13 +1,14 @@
 """Keno: the player picks numbers and a risk, and is paid for how many of them are drawn."""
 
-from games.engines.contract import Engine, Frequencies
 from games.engines.keno import guide, maths, play, rules
+from games.sdk import Engine, Frequencies
 
 ENGINE = Engine(
     kind="keno",
     fields=rules.FIELDS,
     event_types=(play.NumbersDrawn,),
     outcome_type=play.KenoOutcome,
+    selection_type=play.KenoSelection,
     read_rules=rules.read,
     check_rules=rules.check,
     priced_by=rules.FIELDS,

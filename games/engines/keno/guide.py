@@ -1,17 +1,24 @@
 """Keno's rules in words."""
 
 from games.engines.keno.rules import Rules
-from games.engines.sheet import Topic
+from games.sdk import Topic, ngettext
+from games.sdk import gettext as _
 
 
 def topics(rules: Rules) -> list[Topic]:
-    play = f"Choose a risk, and pick numbers from 1 to {rules.numbers}. Then {rules.balls} of them are drawn."
-    found = [Topic("How to play", (play, "Each of your numbers that is drawn is a hit."))]
+    play = (
+        _("Choose a risk, and pick numbers from 1 to {numbers}. Then {balls} of them are drawn.").format(
+            numbers=rules.numbers, balls=rules.balls
+        ),
+        _("Each of your numbers that is drawn is a hit."),
+    )
+    found = [Topic(_("How to play"), play)]
     for risk, table in rules.risks.items():
-        heading = ("Picks", *(f"{hits} hit{'s' * (hits != 1)}" for hits in range(len(table) + 1)))
+        hits = (ngettext("{count} hit", "{count} hits", count).format(count=count) for count in range(len(table) + 1))
         rows = (
             (str(picks), *(f"{pays / 100:,.10g}" if pays else "–" for pays in row))
             for picks, row in enumerate(table, 1)
         )
-        found.append(Topic(f"Paytable: {risk} risk", ("In stakes, your stake included.",), (heading, *rows)))
+        title = _("Paytable: {risk} risk").format(risk=risk)
+        found.append(Topic(title, (_("In stakes, your stake included."),), ((_("Picks"), *hits), *rows)))
     return found

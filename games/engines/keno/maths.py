@@ -4,7 +4,7 @@ from fractions import Fraction
 from math import comb
 
 from games.engines.keno.rules import Rules, bet_name
-from games.engines.sheet import BetReturn, Sheet
+from games.sdk import BetReturn, Sheet
 
 
 def sheet(rules: Rules) -> Sheet:

@@ -3,11 +3,16 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from games.engines.contract import Event, Share, Turn
 from games.engines.keno.rules import Rules, bet_name
-from games.engines.reading import Node, report_repeats
-from games.engines.stakes import read_single_stake
-from games.engines.stream import Stream
+from games.sdk import Event, Node, Share, Stream, Turn, read_single_stake, report_repeats
+
+
+@dataclass(frozen=True, slots=True)
+class KenoSelection:
+    """Distinct `numbers`, from 1, and the id of one of the rules' risks."""
+
+    numbers: tuple[int, ...]
+    risk: str
 
 
 @dataclass(frozen=True, slots=True)

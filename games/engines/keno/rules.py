@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from games.engines.reading import MAX_ITEMS, Node, report_repeats
-from games.engines.stakes import Stakes
+from games.sdk import MAX_ITEMS, Node, Stakes, report_repeats
 
 FIELDS = ("numbers", "balls", "risks")
 

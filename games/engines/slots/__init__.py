@@ -1,12 +1,13 @@
 """Slots: weighted cells, lines with multiplying wilds, and a bonus of free spins from one of three sealed cases."""
 
-from games.engines.contract import Engine, Frequencies
 from games.engines.slots import guide, lines, maths, play, rules, validity
+from games.sdk import Engine, Frequencies, OptionPicked, SpinsRequested
 
 ENGINE = Engine(
     kind="slots",
     fields=rules.FIELDS,
     event_types=(play.SpinPlayed, play.CasesSealed, play.CasesOpened, play.FreeSpinPlayed),
+    action_types=(OptionPicked, SpinsRequested),
     outcome_type=play.SlotsOutcome,
     read_rules=rules.read,
     check_rules=validity.check,
@@ -15,11 +16,14 @@ ENGINE = Engine(
     most_paid=maths.most_paid,
     frequencies=Frequencies("Symbols in base spins", maths.symbol_chances, play.symbols_seen),
     guide=guide.topics,
+    icon=guide.icon,
     start=play.start,
     decide=play.decide,
     evolve=play.evolve,
     outcome=play.outcome,
+    offers=play.offers,
     accept=play.accept,
+    default_in_words=guide.default_in_words,
     prompt=play.prompt,
     has_bonus=play.has_bonus,
     split=play.split,

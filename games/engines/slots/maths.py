@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from math import comb
 
-from games.engines.sheet import BetReturn, Breakdown, Row, Sheet
 from games.engines.slots.lines import Run, jackpot_line_bets, winning_runs
 from games.engines.slots.rules import WILD, WINDOWS, Rules
+from games.sdk import BetReturn, Breakdown, Row, Sheet
 
 
 def sheet(rules: Rules) -> Sheet:

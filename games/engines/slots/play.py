@@ -2,13 +2,23 @@
 
 from dataclasses import dataclass, replace
 
-from casino.core.refusals import WrongState
-from games.engines.contract import Event, OptionPicked, Prompt, Request, Share, SpinsRequested, Turn, accept_pick
-from games.engines.reading import Node
 from games.engines.slots.lines import reader_for
 from games.engines.slots.rules import CASES, MOST_SPINS, WILD, WINDOWS, Rules
-from games.engines.stakes import read_single_stake
-from games.engines.stream import Stream
+from games.sdk import (
+    MAX_INTEGER,
+    Event,
+    Node,
+    Offer,
+    OptionPicked,
+    Prompt,
+    Share,
+    SpinsRequested,
+    Stream,
+    Turn,
+    WrongState,
+    accept_pick,
+    read_single_stake,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +67,9 @@ class SpinPlayed(Event):
     spin: Spin
     cursor: int
 
+    def describe(self) -> str:
+        return f"Spun, and won {self.spin.win:,}"
+
 
 @dataclass(frozen=True, slots=True)
 class CasesSealed(Event):
@@ -65,6 +78,9 @@ class CasesSealed(Event):
     seal: str
     cursor: int
 
+    def describe(self) -> str:
+        return "The bonus opened, with three sealed cases"
+
 
 @dataclass(frozen=True, slots=True)
 class CasesOpened(Event):
@@ -72,12 +88,18 @@ class CasesOpened(Event):
     spins_awarded: int
     cursor: int
 
+    def describe(self) -> str:
+        return f"The case held {self.spins_awarded} free spins"
+
 
 @dataclass(frozen=True, slots=True)
 class FreeSpinPlayed(Event):
     spin: Spin
     spins_awarded: int  # in all, with any that this spin added
     cursor: int
+
+    def describe(self) -> str:
+        return f"Played a free spin at ×{self.spin.multiplier}, and won {self.spin.win:,}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +152,9 @@ def decide(rules: Rules, state: State, stream: Stream) -> list[Event]:
     return [FreeSpinPlayed(spin, awarded, stream.cursor)]
 
 
-def evolve(state: State, event: SpinPlayed | CasesSealed | CasesOpened | FreeSpinPlayed | Request) -> State:
+def evolve(
+    state: State, event: SpinPlayed | CasesSealed | CasesOpened | FreeSpinPlayed | OptionPicked | SpinsRequested
+) -> State:
     if isinstance(event, SpinPlayed):
         return State(
             state.stake, event.spin, Bonus() if all(event.spin.scatters) else None, event.spin.win, event.cursor
@@ -151,7 +175,16 @@ def evolve(state: State, event: SpinPlayed | CasesSealed | CasesOpened | FreeSpi
             return replace(state, bonus=bonus, payout=state.payout + event.spin.win, cursor=event.cursor)
 
 
-def accept(state: State, request: Request) -> list[Event]:
+def offers(state: State) -> list[Offer]:
+    """More spins can be asked for while a worker is still playing the last."""
+    if not (bonus := state.bonus) or bonus.turn is Turn.OVER or bonus.requested >= MOST_SPINS:
+        return []
+    if bonus.choice is None:
+        return [Offer(OptionPicked, choice=range(CASES))]
+    return [Offer(SpinsRequested, through=range(bonus.requested + 1, MAX_INTEGER + 1))]
+
+
+def accept(state: State, request: OptionPicked | SpinsRequested) -> list[Event]:
     if not (bonus := state.bonus):
         raise WrongState("This round has no bonus." if state.spin else "This round's spin has not been played yet.")
     if isinstance(request, SpinsRequested):

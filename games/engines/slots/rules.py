@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from games.engines.reading import MAX_ITEMS, Node
-from games.engines.stakes import Stakes
+from games.sdk import MAX_ITEMS, Node, Stakes
 
 FIELDS = ("reels", "rows", "symbols", "wild", "lines", "jackpots", "bonus_reel", "free_spins", "max_win")
 
@@ -21,6 +20,7 @@ class Symbol:
     weight: int
     pays: dict[int, int]  # line bets, by the length of the run
     label: str
+    icon: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +110,13 @@ def _symbol(node: Node, fewest_reels: int, most_reels: int) -> Symbol:
     required = fewest_reels - SHORTEST_RUN + 1
     node["pays"].fields(*lengths[:required], optional=tuple(lengths[required:]))
     pays = {int(length): node["pays"][length].integer(1) for length in lengths}
-    return Symbol(node["id"].text(), node["weight"].integer(1), pays, node.label())
+    return Symbol(
+        node["id"].text(),
+        node["weight"].integer(1),
+        pays,
+        node.label(),
+        node["icon"].value if node["icon"].sound else "",
+    )
 
 
 def _jackpot(node: Node, reels: int) -> Jackpot:

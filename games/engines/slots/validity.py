@@ -3,10 +3,9 @@
 from fractions import Fraction
 from itertools import pairwise
 
-from casino.core.documents import quote
-from games.engines.reading import Node, check_weights, report_repeats
 from games.engines.slots.lines import jackpot_line_bets, winning_runs
 from games.engines.slots.rules import FIELDS, SHORTEST_RUN, WILD, Rules
+from games.sdk import Node, check_weights, quote, report_repeats
 
 
 def check(rules: Rules, node: Node) -> None:

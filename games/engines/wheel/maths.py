@@ -6,9 +6,9 @@ from fractions import Fraction
 from functools import lru_cache
 from math import prod
 
-from games.engines.sheet import BetReturn, Breakdown, Row, Sheet, TopAward
 from games.engines.wheel.chances import ALWAYS_ONE, Chances, Moments
 from games.engines.wheel.rules import Board, Rules, Spot, Tiles
+from games.sdk import BetReturn, Breakdown, Row, Sheet, TopAward
 
 
 @dataclass(frozen=True, slots=True)

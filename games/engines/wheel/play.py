@@ -6,12 +6,22 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casino.core.documents import MAX_INTEGER, quote
-from casino.core.refusals import WrongState
-from games.engines.contract import Event, OptionPicked, Prompt, Request, Share, Turn, accept_pick
-from games.engines.reading import Node
-from games.engines.stream import Stream
 from games.engines.wheel.rules import Board, Factor, Rules, Tiles
+from games.sdk import (
+    MAX_INTEGER,
+    Action,
+    Event,
+    Node,
+    Offer,
+    OptionPicked,
+    Prompt,
+    Share,
+    Stream,
+    Turn,
+    WrongState,
+    accept_pick,
+    quote,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +68,9 @@ class WheelSpun(Event):
     boost: int
     cursor: int
 
+    def describe(self) -> str:
+        return f"The wheel stopped on {self.spot}, at ×{self.boost}"
+
 
 @dataclass(frozen=True, slots=True)
 class PrizesSealed(Event):
@@ -66,6 +79,9 @@ class PrizesSealed(Event):
     seal: str
     cursor: int
 
+    def describe(self) -> str:
+        return "The bonus game opened, with its prizes sealed"
+
 
 @dataclass(frozen=True, slots=True)
 class PrizesShown(Event):
@@ -73,6 +89,9 @@ class PrizesShown(Event):
     stops: tuple[int, ...]
     choice: int | None  # None where it is the player's
     cursor: int
+
+    def describe(self) -> str:
+        return "The bonus game's prizes were shown"
 
 
 class State(Struct, frozen=True):
@@ -170,7 +189,11 @@ def evolve(state: State, event: WheelSpun | PrizesSealed | OptionPicked | Prizes
             return replace(state, shown=event)
 
 
-def accept(state: State, request: Request) -> list[Event]:
+def offers(state: State) -> list[Offer]:
+    return [Offer(OptionPicked, choice=range(state.game.options))] if state.game and state.turn is Turn.PICK else []
+
+
+def accept(state: State, request: Action) -> list[Event]:
     if not isinstance(request, OptionPicked):
         raise WrongState("A wheel has no free spins.")
     if not (state.game and state.is_asked):
@@ -186,6 +209,10 @@ def outcome(state: State) -> WheelOutcome | None:
 def shared_outcome(state: State) -> SpinOutcome | None:
     spun = state.spun
     return SpinOutcome(spun.stops, spun.spot, spun.top_slot, spun.boost, state.bonus) if spun else None
+
+
+def landed_on(spin: SpinOutcome) -> str:
+    return spin.spot + f", at ×{spin.boost}" * (spin.boost > 1)
 
 
 def split(state: State) -> dict[str, Share]:

@@ -5,9 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from casino.core.documents import quote
-from games.engines.reading import MAX_ITEMS, Node
-from games.engines.stakes import Stakes
+from games.sdk import MAX_ITEMS, Node, Stakes, quote
 
 FIELDS = ("segments", "spots", "respins", "top_slot", "max_odds")
 

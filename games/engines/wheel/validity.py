@@ -2,9 +2,8 @@
 
 from collections import Counter
 
-from casino.core.documents import quote
-from games.engines.reading import Node, check_weights, report_repeats
 from games.engines.wheel.rules import Board, Rules, Spot, Tiles
+from games.sdk import Node, check_weights, quote, report_repeats
 
 
 def check(rules: Rules, node: Node) -> None:

@@ -4,11 +4,10 @@ from math import comb
 import msgspec
 import pytest
 
-from games import practice
-from games.engines import playing, ruleset
 from games.engines.bingo.maths import line_count_probabilities
-from games.engines.stream import Seeds
-from tests.support.vectors import bingo_rules, vector
+from games.sdk import playing, ruleset
+from games.sdk.stream import Seeds
+from tests.support.vectors import bingo_rules, played, vector
 
 BINGO = vector("bingo")
 RULES = ruleset.check(BINGO["rules"])
@@ -21,7 +20,7 @@ def seeds(nonce):
 @pytest.mark.parametrize("case", BINGO["rounds"], ids=lambda case: f"nonce {case['nonce']}")
 def test_rounds_match_the_vectors(case):
     bet = {"stake": BINGO["stake"]}
-    outcome = practice.outcome_of(ruleset=RULES, bet=bet, seeds=seeds(case["nonce"]), choice=BINGO["choice"])
+    outcome = played(RULES, bet, seeds(case["nonce"]), BINGO["choice"])
     assert msgspec.json.decode(msgspec.json.encode(outcome)) == case["outcome"]
 
 
@@ -52,5 +51,5 @@ def test_each_step_records_the_cursor_after_it():
 
 def test_the_last_entry_pays_for_that_many_lines_or_more():
     short = ruleset.read(bingo_rules(pay100=[0, 150, 500]))
-    outcome = practice.outcome_of(ruleset=short, bet={"stake": 10}, seeds=seeds(259664), choice=0)
+    outcome = played(short, {"stake": 10}, seeds(259664), 0)
     assert (outcome.lines, outcome.payout) == (7, 50)

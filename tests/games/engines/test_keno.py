@@ -4,14 +4,13 @@ import msgspec
 import pytest
 
 from casino.core.refusals import Invalid
-from games import practice
-from games.engines import playing, ruleset
-from games.engines.ruleset import InvalidRules
-from games.engines.stream import Seeds
+from games.sdk import playing, ruleset
+from games.sdk.ruleset import InvalidRules
+from games.sdk.stream import Seeds
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.play import play_all
 from tests.support.slots import shipped
-from tests.support.vectors import vector
+from tests.support.vectors import played, vector
 
 CASE = vector("keno")
 RULES = ruleset.check(CASE["rules"])
@@ -25,7 +24,7 @@ def test_the_vector_matches():
             Seeds(CASE["server_seed"], CASE["client_seed"], round_["nonce"]),
             {key: CASE[key] for key in ("stake", "selection")},
         )
-        outcome = practice.outcome_of(ruleset=RULES, bet=bet, seeds=seeds, choice=0)
+        outcome = played(RULES, bet, seeds, 0)
         assert msgspec.json.decode(msgspec.json.encode(outcome)) == round_["outcome"]
 
 

@@ -5,14 +5,14 @@ from math import prod
 
 import pytest
 
-from games.engines import playing, ruleset
-from games.engines.contract import OptionPicked, SpinsRequested, Turn
-from games.engines.simulation import Tally, simulate
 from games.engines.slots import play
 from games.engines.slots.lines import reader_for
-from games.engines.stream import Seeds
 from games.rules.figures import exact
 from games.rules.simulating import on_all_cores
+from games.sdk import playing, ruleset
+from games.sdk.contract import OptionPicked, SpinsRequested, Turn
+from games.sdk.simulation import Tally, simulate
+from games.sdk.stream import Seeds
 from tests.support.slots import GENEROUS, SHIPPED, played_straight_through, shipped
 from tests.support.vectors import vector
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from games.engines import ruleset
-from games.engines.ruleset import InvalidRules
+from games.sdk import ruleset
+from games.sdk.ruleset import InvalidRules
 from tests.games.engines.test_validity import JSON, problems
 from tests.support.vectors import vector
 

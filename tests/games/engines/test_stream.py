@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from games.engines.stream import Seeds, Stream, commitment
+from games.sdk.stream import Seeds, Stream, commitment
 from tests.support.vectors import vector
 
 STREAM = vector("stream")

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from games.engines import ruleset
-from games.engines.ruleset import InvalidRules
+from games.sdk import ruleset
+from games.sdk.ruleset import InvalidRules
 from tests.support.vectors import bingo_rules
 
 
@@ -40,7 +40,7 @@ def stakes(low, high, step):
         ({"slug": "b" * 51}, "slug: Must be up to 50"),
         ({"name": "a\0b"}, "name: Must be valid Unicode without NUL."),
         ({"name": "\ud800"}, "name: Must be valid Unicode without NUL."),
-        ({"kind": "poker"}, "kind: Must be one of bingo, slots"),
+        ({"kind": "poker"}, "kind: Must be one of bingo, keno, slots, wheel"),
         ({"ball": 1}, 'ball: Unknown field. Did you mean "balls"?'),
     ],
 )

@@ -6,10 +6,10 @@ from math import sqrt
 import pytest
 
 from casino.core.refusals import Invalid, InvalidStake
-from games.engines import playing, ruleset
-from games.engines.stream import Seeds, Stream
 from games.rules.figures import Pace, bet_figures, tables
 from games.rules.simulating import on_all_cores
+from games.sdk import playing, ruleset
+from games.sdk.stream import Seeds, Stream
 from tests.support.slots import shipped, shipped_document
 from tests.support.tables import FEATURES, RULES, outcome_of
 from tests.support.vectors import vector

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from games.engines import ruleset
-from games.engines.ruleset import InvalidRules
-from games.engines.stream import Seeds
+from games.sdk import ruleset
+from games.sdk.ruleset import InvalidRules
+from games.sdk.stream import Seeds
 from tests.support.tables import FEATURES, outcome_of
 
 SEGMENTS = FEATURES["segments"]

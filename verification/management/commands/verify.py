@@ -11,6 +11,7 @@ from django.core.management.base import CommandParser
 from casino.core import documents
 from casino.core.commands import CasinoCommand
 from casino.core.files import reading_document
+from casino.core.unusable import Unusable
 from verification.exports import verifying
 from verification.exports.verifying import Status
 
@@ -60,3 +61,5 @@ class Command(CasinoCommand):
             )
         if counts[Status.WRONG]:
             self.found_something()
+        if counts[Status.NO_ENGINE]:
+            raise Unusable("Some rounds were not checked. Install their games' packages here, and run this again.")

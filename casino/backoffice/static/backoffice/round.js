@@ -1,5 +1,7 @@
-// Draws a round's outcome with the module for its kind of game.
+// Draws an outcome with its game's own script. A table's spin has no bet.
 
-const { rules, outcome } = JSON.parse(document.getElementById("drawing-data").textContent);
-const { draw } = await import(`../client/drawing/${rules.kind}.js`);
-document.getElementById("drawing").append(draw(rules, outcome));
+import { load } from "../client/games.js";
+
+const { rules, outcome, bet } = JSON.parse(document.getElementById("drawing-data").textContent);
+const { draw } = await load(rules.kind, "draw");
+document.getElementById("drawing").append(draw(rules, outcome, bet));

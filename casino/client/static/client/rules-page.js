@@ -1,5 +1,7 @@
-// Draws a game's lines or wheel on its rules page.
+// Draws a game's layout on its rules page, if it has one.
+
+import { load } from "./games.js";
 
 const rules = JSON.parse(document.getElementById("rules").textContent);
-const { drawLayout } = await import(`./drawing/${rules.kind}.js`);
-document.getElementById("layout").append(drawLayout(rules));
+const { drawLayout } = await load(rules.kind, "draw");
+if (drawLayout) document.getElementById("layout").append(drawLayout(rules));

@@ -11,6 +11,8 @@ from casino.core import schema
 from casino.core.commands import CasinoCommand
 from games.rules import simulations
 from games.rules.operations import publish_shipped
+from games.rules.queries import without_engines
+from games.sdk.registry import installed
 from games.seeds.vault import require_right_keys
 
 _SETUP_LOCK = 0x5E7_0B
@@ -42,7 +44,13 @@ class Command(CasinoCommand):
             schema.grant_rights(owner_alias=owner, role=application["USER"], password=application["PASSWORD"])
         schema.require_connection()
         require_right_keys()
-        for version in publish_shipped(now=timezone.now()):
+        versions, problems = publish_shipped(now=timezone.now())
+        for version in versions:
             self.stdout.write(f"Published {version}")
+        waiting = (
+            f"{game} takes no bets, and its rounds wait: the kind {game.kind} is missing." for game in without_engines()
+        )
+        for warning in (*installed().failures, *problems, *waiting):
+            self.stderr.write(f"Warning: {warning}")
         simulations.ask_for_missing(timezone.now())
         self.stdout.write("The database is up to date")

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import psycopg
 from django.core.management.base import CommandParser
 from django.utils import timezone
 
@@ -13,10 +14,12 @@ from casino.core.commands import CasinoCommand
 from casino.core.files import reading_document
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar, whole_number
-from games.engines import ruleset
-from games.engines.ruleset import InvalidRules, Ruleset
+from casino.core.unusable import Unusable
 from games.rules import figures, simulating
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.operations import publish
+from games.sdk import ruleset
+from games.sdk.ruleset import InvalidRules, Ruleset
 
 
 class Command(CasinoCommand):
@@ -43,7 +46,11 @@ class Command(CasinoCommand):
 
     def handle(self, *, action: str, file: Path, **options: Any) -> None:
         with reading_document(file, ruleset.MOST_MEBIBYTES) as document:
-            self._act(action, file, document, options)
+            try:
+                with calling_engine(f"of {file}", OSError, Unusable, psycopg.Error):
+                    self._act(action, file, document, options)
+            except OutOfOrder as fault:
+                raise Unusable(f"The engine of {file} is out of order. {fault.cause}") from None
 
     def _act(self, action: str, file: Path, document: object, options: dict[str, Any]) -> None:
         try:

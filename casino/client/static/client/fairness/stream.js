@@ -1,4 +1,4 @@
-// The provably fair stream, on WebCrypto. Nothing in this folder talks to the server.
+// The provably fair stream, on WebCrypto. Nothing in this folder calls the API.
 
 const WORDS = 1n << 64n;
 const bytes = (text) => new TextEncoder().encode(text);
@@ -18,7 +18,7 @@ export const sum = (numbers) => numbers.reduce((total, number) => total + number
 
 export class Stream {
   cursor = 0;
-  sealed = null; // the seal of the options that the player chose among, if any
+  sealed = null; // the first seal made, if any
 
   static async open({ server_seed, client_seed, nonce }) {
     const key = await crypto.subtle.importKey("raw", bytes(server_seed), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
@@ -57,7 +57,9 @@ export class Stream {
   }
 
   async seal(options) {
-    return (this.sealed = hex(await this.sign(JSON.stringify(options))));
+    const seal = hex(await this.sign(JSON.stringify(options)));
+    this.sealed ??= seal;
+    return seal;
   }
 }
 

@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { refresh } from "./player.js";
-import { noteBet, ownPair } from "./seeds.js";
+import { noteAction, noteBet, ownPair } from "./seeds.js";
 
 export const realDealer = (game, signal) => ({
   // `spin` is the table's, for a live bet.
@@ -16,28 +16,32 @@ export const realDealer = (game, signal) => ({
     return round;
   },
   wait: (round) => api.get(`rounds/${round.id}`, { Prefer: "wait=5" }),
-  pick: (round, choice) => step(round, "pick", { choice }),
-  spins: (round, through) => step(round, "spins", { through }),
+  async act({ id, next: { step } }, action) {
+    try {
+      const round = await api.post(`rounds/${id}/actions`, { step, action });
+      noteAction(round, step, action);
+      return round;
+    } catch (error) {
+      // Another device, support or the expiry may have moved the round on. Then it is shown as it now stands.
+      if (!["already_chosen", "wrong_state"].includes(error.problem?.code)) throw error;
+      return api.get(`rounds/${id}`);
+    }
+  },
 });
 
-// Another device, support or the expiry may have moved the round on. Then it is shown as it now stands.
-const step = (round, name, body) => api.post(`rounds/${round.id}/${name}`, body).catch((error) =>
-  (["already_chosen", "wrong_state"].includes(error.problem?.code) ? api.get(`rounds/${round.id}`) : Promise.reject(error)));
-
-// A practice round comes whole. The game's `upTo` holds back what the player has not got to.
-export function practiceDealer(game, upTo, wantsBonus) {
-  let bet, whole;
-  const asFarAs = (progress) => ({ status: "settled", outcome: whole.outcome, ...upTo?.(game.rules, bet, whole.outcome, progress) });
+// The server keeps nothing of a practice round, so each action has it played again from its seeds.
+export function practiceDealer(game, wantsBonus) {
+  let asked;
   return {
-    async bet(placed) {
-      bet = { game: game.slug, ...placed };
-      whole = await api.post("practice", { ...bet, show_bonus: wantsBonus() });
-      return asFarAs({ picked: false, spins: 0 });
+    async bet(bet) {
+      const round = await api.post("practice", { game: game.slug, ...bet, finish: false, show_bonus: wantsBonus() });
+      asked = { game: game.slug, ...bet, finish: false, ...round.fairness, rules_version: round.rules_version, actions: [] };
+      return round;
     },
-    async pick(_round, choice) {
-      whole.outcome = (await api.post("verify", { ...bet, ...whole.fairness, rules_version: whole.rules_version, choice })).outcome;
-      return asFarAs({ picked: true, spins: 0 });
+    async act(_round, action) {
+      const round = await api.post("verify", { ...asked, actions: [...asked.actions, action] });
+      asked.actions.push(action);
+      return round;
     },
-    spins: async (_round, through) => asFarAs({ picked: true, spins: through }),
   };
 }

@@ -1,6 +1,6 @@
 // The entry point: which page goes with which address.
 
-import { element } from "../drawing/elements.js";
+import { element } from "../elements.js";
 import * as api from "./api.js";
 import { account, signIn } from "./pages/account.js";
 import { fairness } from "./pages/fairness.js";

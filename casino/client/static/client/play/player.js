@@ -1,6 +1,6 @@
 // Who is playing: their summary, the balance on show, and the reminder of time and result.
 
-import { coins, element } from "../drawing/elements.js";
+import { coins, element } from "../elements.js";
 import * as api from "./api.js";
 import { signed } from "./ui.js";
 

@@ -5,7 +5,7 @@ import * as api from "./api.js";
 import { me } from "./player.js";
 import { link } from "./ui.js";
 
-// This browser's own notes, which the server cannot change: client seeds by commitment, and its latest bets by round.
+// This browser's own notes, which the server cannot change: client seeds by commitment, and its latest bets and actions by round.
 const notes = (name) => JSON.parse(localStorage.getItem(`evenhand.${name}.${me.id}`) ?? "{}");
 function note(name, key, value) {
   const latest = Object.fromEntries(Object.entries(notes(name)).slice(-1000));
@@ -25,6 +25,14 @@ const placed = (round, seeds) => canonical([round.rules_hash, round.bets ?? roun
 
 // `asked` and `seeds` are as they were before the bet was sent, so that an answer on any others shows.
 export const noteBet = (round, asked, seeds) => note("bets", round.id, placed(asked, seeds));
+
+export const noteAction = ({ id }, step, action) => note("actions", id, { ...notes("actions")[id], [step]: action });
+
+// Whether the round took each action that this browser was told it had taken. Undefined if it sent none.
+export function tookMyActions({ id, actions }) {
+  const sent = notes("actions")[id];
+  return sent && Object.entries(sent).every(([step, action]) => canonical(action) === canonical(actions?.[step] ?? null));
+}
 
 // Undefined where this browser has no note to compare with.
 export function isAsPlaced(round) {

@@ -1,6 +1,6 @@
 // What the pages share: forms, buttons, tables, and waiting.
 
-import { element } from "../drawing/elements.js";
+import { element } from "../elements.js";
 
 export const number = (value) => value.toLocaleString("en").replace("-", "−");
 export const signed = (value) => (value > 0 ? "+" : "") + number(value);

@@ -1,6 +1,6 @@
 // Signing up, in and out, and changing the password.
 
-import { element } from "../../drawing/elements.js";
+import { element } from "../../elements.js";
 import * as api from "../api.js";
 import { me } from "../player.js";
 import { field, form, panel, signed } from "../ui.js";

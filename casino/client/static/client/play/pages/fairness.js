@@ -1,10 +1,11 @@
 // The player's seeds, and checking a round. The server supplies the facts; this browser does the recomputing.
 
-import { element } from "../../drawing/elements.js";
+import { element } from "../../elements.js";
 import { check } from "../../fairness/check.js";
+import { load } from "../../games.js";
 import * as api from "../api.js";
 import { me } from "../player.js";
-import { isAsPlaced, rotate, startedHere } from "../seeds.js";
+import { isAsPlaced, rotate, startedHere, tookMyActions } from "../seeds.js";
 import { field, form, link, number, panel } from "../ui.js";
 import { pagedRounds } from "./history.js";
 
@@ -56,10 +57,10 @@ function anyRound() {
 
 async function report(round, seal) {
   const game = await api.get(`games/${encodeURIComponent(round.game)}/versions/${Number(round.rules_version)}`);
-  const { draw } = await import(`../../drawing/${encodeURIComponent(game.kind)}.js`);
+  const { draw } = await load(game.kind, "draw");
   const seeds = round.fairness;
   const { outcome, verdict } = seeds.server_seed ? await recomputed(round, game.rules, seal) : { outcome: round.outcome, verdict: hidden(round) };
-  return element("div", {}, verdict, panel(`${game.name}, for ${number(round.stake)} coins`, outcome && draw(game.rules, outcome),
+  return element("div", {}, verdict, panel(`${game.name}, for ${number(round.stake)} coins`, outcome && draw(game.rules, outcome, round),
     facts({ "Server seed's hash": seeds.server_seed_hash, "Server seed": seeds.server_seed, "Client seed": seeds.client_seed, Nonce: seeds.nonce })));
 }
 
@@ -68,6 +69,8 @@ async function recomputed(round, rules, seal) {
   const { outcome, checks } = await check(round, rules, seal);
   const asPlaced = me ? isAsPlaced(round) : undefined;
   if (asPlaced !== undefined) checks.push(["The bet, rules, seeds and nonce are those that this browser noted before betting", asPlaced]);
+  const asSent = me ? tookMyActions(round) : undefined;
+  if (asSent !== undefined) checks.push(["The moves are those that this browser sent", asSent]);
   const holds = checks.every(([, passed]) => passed);
   const verdict = panel(holds ? "This round is right" : "This round is wrong",
     element("ul", { class: "checks" }, ...checks.map(([claim, passed]) =>

@@ -1,6 +1,6 @@
 // Past rounds, and every change to the balance.
 
-import { element } from "../../drawing/elements.js";
+import { element } from "../../elements.js";
 import * as api from "../api.js";
 import { form, link, number, panel, row, signed, table, when } from "../ui.js";
 

@@ -1,6 +1,6 @@
 // The player's own limits, the reminder, and self-exclusion.
 
-import { element } from "../../drawing/elements.js";
+import { element } from "../../elements.js";
 import * as api from "../api.js";
 import { me, reminderMinutes, setReminderMinutes } from "../player.js";
 import { field, form, number, panel, select, table, when } from "../ui.js";

@@ -1,15 +1,15 @@
 // The games, the daily coins, and any round that is waiting.
 
-import { coins, element } from "../../drawing/elements.js";
+import { coins, element } from "../../elements.js";
+import { loadStyle } from "../../games.js";
 import * as api from "../api.js";
 import { me, showBalance } from "../player.js";
 import { form, link, number, when } from "../ui.js";
 
-const ICONS = { bingo: "🎱", wheel: "🎡" };
-
 export async function lobby(main) {
   const games = await api.everything("games");
   games.sort((one, other) => one.kind.localeCompare(other.kind));
+  await Promise.all(games.filter((game) => game.enabled).map((game) => loadStyle(game.kind)));
   main.append(element("h1", {}, "Games"), ...(me ? notices(games) : [welcome()]),
     element("ul", { class: "games" }, ...games.map(card)));
 }
@@ -19,7 +19,7 @@ const welcome = () => element("p", { class: "notice" },
 
 function notices(games) {
   const waiting = me.open_rounds.map((round) => element("p", { class: "notice" },
-    `You have a round of ${games.find((game) => game.slug === round.game).name} open.`,
+    `You have a round of ${games.find((game) => game.slug === round.game)?.name ?? round.game} open.`,
     link(`${round.table_spin ? "table" : "game"}/${round.game}`, "Go back to it", "button")));
   if (me.status === "active") return [...waiting, dailyCoins()];
   const why = me.excluded_until ? `You have excluded yourself until ${when(me.excluded_until)}.` : "This account is blocked. Contact support.";
@@ -37,12 +37,12 @@ function dailyCoins() {
   return notice;
 }
 
-function card({ slug, name, kind, rules, enabled, rules_page: rulesPage }) {
+function card({ slug, name, kind, icon, rules, enabled, live_table: hasTable, rules_page: rulesPage }) {
   const ways = enabled
-    ? [link(`game/${slug}`, "Play", "button"), kind === "wheel" && link(`table/${slug}`, "Live table", "button"), link(`practice/${slug}`, "Practice")]
+    ? [link(`game/${slug}`, "Play", "button"), hasTable && link(`table/${slug}`, "Live table", "button"), link(`practice/${slug}`, "Practice")]
     : ["Not taking bets"];
   return element("li", { class: `panel ${kind}-card` },
-    element("span", { class: "icon", "aria-hidden": "true" }, ICONS[kind] ?? rules.symbols?.[0].icon ?? "🎲"),
+    element("span", { class: "icon", "aria-hidden": "true" }, icon),
     element("h2", {}, name),
     element("p", {}, `Stakes of ${number(rules.stake.min)} to ${number(rules.stake.max)}`),
     element("p", { class: "ways" }, ...ways, element("a", { href: rulesPage }, "Rules")));

@@ -1,13 +1,13 @@
-// A game's room. It takes the bet and follows the round; the module in games/ for its kind shows it.
-//
-// Such a module's `open(game, signal)` gives: `stage` and `controls` to put on the page, `bet()`, `reset()`,
-// `show(outcome)`, which plays what is new in it, and, if it has them, `pick()`, `spinsShown()` and `aside`.
+// A game's room. It takes the bet and follows the round, and the game's own controls.js shows it.
 
-import { element } from "../../drawing/elements.js";
+import { element } from "../../elements.js";
+import { load } from "../../games.js";
 import * as api from "../api.js";
 import { practiceDealer, realDealer } from "../dealers.js";
 import { me, reminderAnswered, showBalance } from "../player.js";
-import { beat, complain, field, link, number, say, select, untilLeft } from "../ui.js";
+import { beat, complain, field, link, number, say, select } from "../ui.js";
+
+const OUT_OF_ORDER = "This game is out of order. Your round is kept, and goes on once it is mended.";
 
 export const room = (main, signal, slug) => enter(main, signal, slug, false);
 export const practiceRoom = (main, signal, slug) => enter(main, signal, slug, true);
@@ -17,14 +17,14 @@ async function enter(main, signal, slug, isPractice) {
   const open = !isPractice && me.open_rounds.find((round) => round.game === slug && !round.table_spin);
   const current = await api.get(`games/${slug}`);
   const game = open && open.rules_version !== current.version ? await api.get(`games/${slug}/versions/${open.rules_version}`) : current;
-  const kind = await import(`../games/${game.kind}.js`);
-  const [view, message] = [kind.open(game, signal), element("p", { role: "status" })];
+  const [kind, message] = [await load(game.kind, "controls"), element("p", { role: "status" })];
+  const view = kind.open(game, roomFor(game, signal, message, false));
   const wantsBonus = () => Boolean(controls.elements.bonus?.checked);
-  const dealer = isPractice ? practiceDealer(game, kind.upTo, wantsBonus) : realDealer(game, signal);
+  const dealer = isPractice ? practiceDealer(game, wantsBonus) : realDealer(game, signal);
   const stop = element("button", { type: "button", class: "quiet", hidden: true, onclick: () => (roundsLeft = 0) }, "Stop autoplay");
   const go = element("button", {}, kind.VERB);
   const fields = element("fieldset", {}, ...view.controls,
-    kind.HAS_AUTOPLAY && select("Autoplay", "rounds", [[1, "Off"], ...[10, 25, 50].map((count) => [count, `${count} spins`])]),
+    kind.HAS_AUTOPLAY && select("Autoplay", "rounds", [[1, "Off"], ...[10, 25, 50].map((count) => [count, `${count} rounds`])]),
     isPractice && kind.hasBonus?.(game.rules) && field(kind.BONUS_HINT ?? "Show me a bonus", { name: "bonus", type: "checkbox" }), go);
   const controls = element("form", { class: "controls", onsubmit }, fields, stop);
   let roundsLeft = 0;
@@ -43,7 +43,7 @@ async function enter(main, signal, slug, isPractice) {
       const bet = view.bet();
       say(message, "");
       const round = await dealer.bet(bet);
-      view.reset();
+      view.reset?.(bet);
       view.stage.scrollIntoView({ block: "nearest" });
       await follow(round);
       if (roundsLeft > 0) await beat(700, signal);
@@ -51,40 +51,24 @@ async function enter(main, signal, slug, isPractice) {
   }
 
   async function follow(round) {
-    let playsAll = false;
     for (;;) {
       signal.throwIfAborted();
       if (!isPractice) showBalance(round.balance - (round.payout ?? 0)); // a win shows only once it has been played
-      if (round.outcome) await view.show(round.outcome);
-      if (round.status === "settled") break;
       if (round.status === "pending") {
         round = await dealer.wait(round);
         continue;
       }
-      [roundsLeft, stop.hidden] = [0, true]; // a bonus ends autoplay
-      if (round.status === "awaiting_pick") {
-        say(message, "Bonus! Make your choice.");
-        round = await dealer.pick(round, await view.pick());
-        say(message, "");
-      } else {
-        playsAll ||= await askForSpins(round.next);
-        say(message, `${round.next.spins_left - 1} more to come.`);
-        await beat(playsAll ? 600 : 0, signal);
-        round = await dealer.spins(round, view.spinsShown() + 1);
-      }
+      if (!(round.status === "settled" ? round.outcome : round.next)) throw new Error(OUT_OF_ORDER);
+      if (round.outcome) await view.show(round.outcome);
+      if (round.status === "settled") break;
+      [roundsLeft, stop.hidden] = [0, true]; // a round that waits for its player ends autoplay
+      round = await dealer.act(round, await view.ask(round.next, signal));
     }
     const { payout } = round.outcome;
     say(message, payout ? element("strong", {}, `You won ${number(payout)}${isPractice ? " practice" : ""} coins.`) : "No win.",
       " ", isPractice ? "" : link(`fairness/${round.id}`, "Check this round"));
     if (!isPractice) showBalance(round.balance);
   }
-
-  const askForSpins = ({ spins_left: left, won_so_far: won }) => untilLeft(signal, (answer) => {
-    const one = element("button", { onclick: () => answer(false) }, "Next free spin");
-    say(message, `${left} free spin${left === 1 ? "" : "s"} left, and ${number(won)} won so far. `, one,
-      element("button", { class: "quiet", onclick: () => answer(true) }, "Play them all"));
-    one.focus();
-  });
 
   async function holdingControls(play) {
     fields.disabled = true;
@@ -103,10 +87,19 @@ async function enter(main, signal, slug, isPractice) {
   main.append(heading(game, isPractice), element("div", { class: isPractice ? "room practice" : "room" },
     element("section", { class: "panel" }, view.stage, message, controls), view.aside));
   if (open) {
-    await view.show(open.outcome, { atOnce: true });
+    view.reset?.(open);
+    if (open.outcome) await view.show(open.outcome, { atOnce: true });
     await holdingControls(() => follow(open));
   }
 }
+
+// What a game's controls are given.
+export const roomFor = (game, signal, message, live) => ({
+  signal,
+  live,
+  say: (...content) => say(message, ...content),
+  gameAt: (stake) => api.get(`games/${game.slug}/versions/${game.version}?stake=${stake}`),
+});
 
 const again = (why) => element("span", {}, `${why} `,
   element("button", { type: "button", onclick: () => dispatchEvent(new Event("changed")) }, "Reopen the room"));

@@ -1,21 +1,21 @@
-// A wheel's live table. The table's spin is shown first; the player's own round adds their choice and their win.
+// A game's live table. The table's spin is shown first; the player's own round adds their choice and their win.
 
-import { element } from "../../drawing/elements.js";
-import { spotColour, spotName } from "../../drawing/wheel.js";
+import { element } from "../../elements.js";
+import { load } from "../../games.js";
 import * as api from "../api.js";
 import { realDealer } from "../dealers.js";
-import * as wheel from "../games/wheel.js";
 import { me, showBalance } from "../player.js";
 import { complain, link, number, say, sleep } from "../ui.js";
-import { heading } from "./room.js";
+import { heading, roomFor } from "./room.js";
 
 const PHASES = { betting: "Place your bets", spinning: "No more bets", picking: "Players are choosing", settled: "Next spin" };
 
 export async function liveTable(main, signal, slug) {
   let spin = await api.get(`tables/${slug}`);
   const game = await api.get(`games/${slug}/versions/${spin.rules_version}`);
-  const [view, dealer] = [wheel.open(game, signal), realDealer(game, signal)];
+  const [{ open }, { drawPastSpin }] = await Promise.all([load(game.kind, "controls"), load(game.kind, "draw")]);
   const [clock, message, past] = [element("h2", {}), element("p", { role: "status" }), element("ol", { class: "past", "aria-label": "Latest spins" })];
+  const [view, dealer] = [open(game, roomFor(game, signal, message, true)), realDealer(game, signal)];
   const go = element("button", {}, "Place bet");
   let round = me.open_rounds.find((each) => each.game === slug && each.table_spin === spin.spin);
   let [placing, watching] = [null, false];
@@ -41,17 +41,17 @@ export async function liveTable(main, signal, slug) {
   }
 
   // From the draw to the payout, while the loop below keeps `spin` current.
-  async function watch({ spin: which, outcome }) {
+  async function watch({ spin: which, outcome, choosing }) {
     await placing;
     let mine = round?.table_spin === which ? round : null;
     const isOver = () => spin.spin !== which || spin.phase === "settled";
-    view.reset();
+    view.reset?.(mine);
     if (mine) view.stage.scrollIntoView({ block: "nearest" });
     await view.show(outcome);
     while (mine ? mine.status !== "settled" : !isOver()) {
-      if (mine?.status === "awaiting_pick" && !isOver()) mine = await choose(mine, isOver);
+      if (mine?.next && !isOver()) mine = await choose(mine, isOver);
       await sleep(500, signal);
-      if (mine && (isOver() || !mine.outcome && outcome.bonus?.prizes === null)) mine = await api.get(`rounds/${mine.id}`);
+      if (mine && (isOver() || !mine.outcome && choosing)) mine = await api.get(`rounds/${mine.id}`);
     }
     await view.show(mine?.outcome ?? (await api.get(`tables/${slug}/spins/${which}`)).outcome);
     if (mine) {
@@ -65,11 +65,8 @@ export async function liveTable(main, signal, slug) {
   async function choose(mine, isOver) {
     const timeUp = new AbortController();
     const timer = setInterval(() => isOver() && timeUp.abort(), 200);
-    say(message, "Bonus! Choose before the time is up, or you get the first.");
     try {
-      const choice = await view.pick(AbortSignal.any([signal, timeUp.signal]));
-      say(message, `You chose number ${choice + 1}. The prizes show when everyone has chosen.`);
-      return await dealer.pick(mine, choice);
+      return await dealer.act(mine, await view.ask(mine.next, AbortSignal.any([signal, timeUp.signal])));
     } catch (error) {
       if (error === timeUp.signal.reason) return mine;
       throw error;
@@ -80,11 +77,7 @@ export async function liveTable(main, signal, slug) {
 
   async function showPast() {
     const { results } = await api.get(`tables/${slug}/spins?limit=12`);
-    past.replaceChildren(...results.map(({ outcome }) => {
-      const chip = element("li", {}, spotName(game.rules, outcome.spot));
-      chip.style.background = spotColour(game.rules, outcome.spot);
-      return chip;
-    }));
+    past.replaceChildren(...results.map(({ outcome }) => drawPastSpin(game.rules, outcome)));
   }
 
   main.append(heading(game, false), element("div", { class: "room" }, element("section", { class: "panel" },

@@ -1,0 +1,60 @@
+"""A round as the API shows it."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from casino.api import shapes
+from games.rounds.queries import Shown
+from games.rounds.state import Round
+from games.rules.faults import OutOfOrder, calling_engine
+from games.sdk.contract import Engine, State
+
+
+def shape(shown: Shown) -> shapes.Round:
+    """While its game is out of order it has no outcome, actions or `next`, and the rest is as ever."""
+    round_, summary, opened = shown.round, shown.round.summary, shown.round.opened
+    outcome, actions, waiting = None, [], None
+    if isinstance(round_, Round):
+        with suppress(OutOfOrder), calling_engine(opened.game):
+            engine, state = round_.ruleset.engine, round_.state
+            outcome, actions = outcome_of(engine, state), [action.document() for action in round_.actions]
+            if summary.awaits_player:
+                waiting = next_of(engine, state, len(actions), summary.expires_at)
+    return shapes.Round(
+        id=summary.id,
+        game=opened.game,
+        rules_version=opened.rules_version,
+        rules_hash=opened.rules_hash,
+        seq=summary.seq,
+        status=summary.status,
+        stake=opened.stake,
+        bets=opened.bet.get("bets"),
+        selection=opened.bet.get("selection"),
+        table_spin=opened.table_spin,
+        payout=summary.payout,
+        balance=shown.balance,
+        actions=actions,
+        next=waiting,
+        fairness=shapes.Fairness(opened.server_seed_hash, round_.client_seed, opened.nonce, shown.server_seed),
+        outcome=outcome,
+        created_at=summary.created_at,
+        settled_at=summary.settled_at,
+        finished_by=summary.finished_by,
+    )
+
+
+def outcome_of(engine: Engine[Any, Any], state: State) -> msgspec.Raw:
+    return encoded(engine.outcome(state))
+
+
+def next_of(engine: Engine[Any, Any], state: State, step: int, expires_at: datetime | None = None) -> shapes.Next:
+    prompt, offers = engine.prompt(state), encoded([offer.document() for offer in engine.offers(state)])
+    return shapes.Next(step, offers, prompt.options, prompt.seal, prompt.spins_left, state.payout, expires_at)
+
+
+def encoded(value: object) -> msgspec.Raw:
+    """Now, so that what an engine gives that is not JSON counts as its fault, and spoils no other game's answer."""
+    return msgspec.Raw(msgspec.json.encode(value))

@@ -1,0 +1,36 @@
+"""Keeping an engine's faults to its own game. It is trusted code, but it may be broken, or not be installed."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import Error as DatabaseError
+
+from casino.core import logs
+from casino.core.refusals import GameDisabled, Refusal
+
+log = logging.getLogger(__name__)
+
+
+class OutOfOrder(GameDisabled):
+    """To a player it is a disabled game. `cause` is for staff."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("This game is out of order. Nothing is lost: its open rounds go on once it is mended.")
+        self.cause = cause
+
+
+class EngineMissing(OutOfOrder):
+    pass
+
+
+@contextmanager
+def calling_engine(game: str, *expected: type[Exception]) -> Iterator[None]:
+    """An error in the block is logged and becomes `OutOfOrder`, unless it is a refusal, expected or the database's."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, (Refusal, DatabaseError, *expected)):
+            raise
+        log.error("The game %s is out of order", game, extra=logs.fault(error, game=game))
+        raise OutOfOrder(f"It failed with {type(error).__name__}. The log has the stack.") from error

@@ -1,0 +1,57 @@
+"""All that a game may import. Its tests may also use `games.sdk.testing`. docs/game-sdk.md describes both."""
+
+from casino.core.documents import MAX_INTEGER, quote
+from casino.core.refusals import AlreadyChosen, Invalid, WrongState
+from games.sdk.contract import (
+    Engine,
+    Frequencies,
+    Prompt,
+    Share,
+    TableGame,
+    Turn,
+    accept_offered,
+    accept_pick,
+)
+from games.sdk.events import Action, Event, Offer, OptionPicked, SpinsRequested
+from games.sdk.reading import MAX_ITEMS, Node, check_weights, report_repeats
+from games.sdk.sheet import BetReturn, Breakdown, Row, Sheet, TopAward, Topic, WorstPlay
+from games.sdk.stakes import Stakes, read_single_stake
+from games.sdk.stream import Stream
+from games.sdk.strings import gettext, ngettext
+
+__all__ = [
+    "MAX_INTEGER",
+    "MAX_ITEMS",
+    "Action",
+    "AlreadyChosen",
+    "BetReturn",
+    "Breakdown",
+    "Engine",
+    "Event",
+    "Frequencies",
+    "Invalid",
+    "Node",
+    "Offer",
+    "OptionPicked",
+    "Prompt",
+    "Row",
+    "Share",
+    "Sheet",
+    "SpinsRequested",
+    "Stakes",
+    "Stream",
+    "TableGame",
+    "TopAward",
+    "Topic",
+    "Turn",
+    "WorstPlay",
+    "WrongState",
+    "accept_offered",
+    "accept_pick",
+    "check_weights",
+    "gettext",
+    "ngettext",
+    "quote",
+    "read_single_stake",
+    "report_repeats",
+]

@@ -1,0 +1,83 @@
+"""Holding an installed engine to the contract, with no server. Every draw is seeded, so a result never varies."""
+
+import traceback
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+
+from games.sdk import ruleset
+from games.sdk.conformance import figures, folder, rounds, samples
+from games.sdk.contract import EngineError
+from games.sdk.registry import installed
+from games.sdk.ruleset import InvalidRules
+
+ROUNDS = 40_000  # simulated for each rules document, shared among its bets
+
+FOLDER = "the folder has its scripts, style and rules"
+VECTORS = "the vectors match"
+PLAYS = "rounds can be played and shown"
+DETERMINISM = "the same seeds give the same events"
+STORAGE = "events survive storage"
+ACTIONS = "every open action is accepted, and no other"
+ABSENCE = "an absent player's round ends"
+MOST_PAID = "no payout passes most_paid"
+SIMULATION = "a simulation agrees with the sheet"
+
+
+@dataclass
+class Report:
+    problems: dict[str, list[str]]  # by check; none where it holds
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def failed(self) -> list[str]:
+        return [check for check, problems in self.problems.items() if problems]
+
+    def run(self, check: str, subject: str, find: Callable[[], Iterable[str]]) -> None:
+        """Keeps the first problem only, since the rest are mostly the same one again."""
+        try:
+            problem = next(iter(find()), None)
+        except (EngineError, InvalidRules) as error:
+            problem = str(error)
+        except Exception as error:
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            problem = f"{type(error).__name__}: {error} ({where.filename}, line {where.lineno})"
+        if problem:
+            self.problems[check].append(f"{subject}: {problem}")
+
+    def __str__(self) -> str:
+        lines = []
+        for check, problems in self.problems.items():
+            lines += [f"{'FAILED' if problems else 'ok':<7}{check}", *(f"         {each}" for each in problems)]
+        return "\n".join([*lines, *self.notes])
+
+
+def check(kind: str, simulated: int = ROUNDS, progress: Callable[[int, int], None] = lambda *_: None) -> Report:
+    if kind not in installed().packages:
+        raise EngineError(installed().why_missing(kind))
+    package, shipped = installed().packages[kind], []
+    names = (FOLDER, VECTORS, PLAYS, DETERMINISM, STORAGE, ACTIONS, ABSENCE, MOST_PAID, SIMULATION)
+    report = Report({name: [] for name in names})
+    report.run(FOLDER, kind, partial(folder.check_files, package))
+    for file in package.documents("vectors"):
+        report.run(VECTORS, file.name, partial(folder.check_vector, file))
+    for file in package.documents("shipped"):
+        before = len(report.problems[FOLDER])
+        report.run(FOLDER, file.name, partial(folder.check_rules, kind, file))
+        shipped += [ruleset.shipped(file)] if len(report.problems[FOLDER]) == before else []
+    if not shipped:
+        return Report({FOLDER: report.problems[FOLDER]}, ["Nothing else can be checked without valid shipped rules."])
+    for done, rules in enumerate(shipped):
+        progress(done, len(shipped))
+        sample, simulation = samples.Sample(rules), figures.Simulation(rules, simulated)
+        for name, find in {
+            PLAYS: partial(rounds.check_shown, sample),
+            DETERMINISM: partial(rounds.check_determinism, sample),
+            STORAGE: partial(rounds.check_storage, sample),
+            ACTIONS: partial(rounds.check_actions, sample),
+            ABSENCE: partial(rounds.check_absence, sample),
+            MOST_PAID: partial(figures.check_most_paid, sample, simulation),
+            SIMULATION: partial(simulation.check, report.notes.append),
+        }.items():
+            report.run(name, rules.slug, find)
+    return report

@@ -1,0 +1,168 @@
+"""Checking how an engine plays. Each check yields its problems."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
+from functools import reduce
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from casino.core.documents import canonical
+from casino.core.refusals import Refusal
+from games.sdk import playing
+from games.sdk.conformance.samples import Played, Sample, any_action
+from games.sdk.contract import EndlessRound, Engine, State, Turn
+from games.sdk.events import Action, Offer, OptionPicked, SpinsRequested
+from games.sdk.sharing import shared_draw
+from games.sdk.stream import Stream
+
+PROBED_ROUNDS = 200
+PROBES = 100
+
+
+def check_shown(sample: Sample) -> Iterator[str]:
+    """All that the API, the admin and the rules page ask of an engine."""
+    ruleset, engine = sample.ruleset, sample.ruleset.engine
+    canonical([engine.guide(ruleset.rules), engine.icon(ruleset.rules), engine.default_in_words(ruleset.rules)])
+    canonical(engine.jackpots(ruleset.rules, ruleset.stakes.allowed[0]))
+    for played in sample.rounds:
+        if played.error:
+            # Those two are for the checks of actions and of absence to explain.
+            if played.states and isinstance(played.error, EndlessRound | Refusal):
+                return
+            raise played.error
+        last, shares = played.states[-1], engine.split(played.states[-1])
+        if "selection" in played.bet and not engine.selection_type:
+            yield "Its bets have a selection, so it needs a selection_type."
+        msgspec.convert(played.bet.get("selection"), engine.selection_type or Any)
+        for state in played.states:
+            canonical([engine.outcome(state), engine.prompt(state), engine.split(state)])
+        if not all(event.describe() for events in played.steps for event in events):
+            yield "An event's describe() is empty."
+        outcome = engine.outcome(last)
+        if msgspec.json.decode(canonical(outcome), type=engine.outcome_type) != outcome:
+            yield f"For {played}, the outcome is not as {engine.outcome_type.__name__} declares it: {outcome}."
+        if getattr(outcome, "payout", None) != playing.require_coins(last.payout):
+            yield f"For {played}, the outcome needs a `payout` of {last.payout}, as the state has."
+        if (sum(each.stake for each in shares.values()), sum(each.payout for each in shares.values())) != (
+            last.stake,
+            last.payout,
+        ):
+            yield f"For {played}, split() does not add up to the stake and the payout."
+
+
+def check_determinism(sample: Sample) -> Iterator[str]:
+    for played in (each for each in sample.rounds if each.states):
+        if sample.play(played.bet, played.seeds).stored != played.stored:
+            yield f"Played twice, {played} gave other events. Draw from the stream alone, and keep nothing."
+        if sample.play(played.bet, played.seeds, played.states[0]).stored != played.stored:
+            yield f"For {played}, a state was changed in place. evolve() must return a new one."
+        if sample.ruleset.engine.table and not played.error:
+            shared = shared_draw(sample.ruleset, played.seeds).steps
+            for state, events in zip(played.states, played.steps, strict=False):
+                if state.turn is Turn.DRAW and list(shared.get(state.cursor, ())) != list(events):
+                    yield f"A live table would draw other events than {played} does."
+    if sample.digests_in_another_process() != sample.digests():
+        yield "Another process gave other events. Does it depend on the order of a set, or on hash()?"
+
+
+def check_storage(sample: Sample) -> Iterator[str]:
+    engine = sample.ruleset.engine
+    for played in (each for each in sample.rounds if each.states):
+        read = []
+        for event in (event for events in played.steps for event in events):
+            name, data = type(event).__name__, canonical(event)
+            if not (decoder := engine.decoders.get((name, event.version))):
+                yield f"{name} is not among the engine's event_types or action_types."
+                return
+            read.append(decoder.decode(data))
+            if read[-1] != event or canonical(json.loads(data)) != data:
+                yield f"{event} is read back as {read[-1]}. Give each field the very type that it declares."
+        folded = reduce(engine.evolve, read, playing.start(sample.ruleset, played.bet))
+        if not played.error and _seen(engine, folded) != _seen(engine, played.states[-1]):
+            yield f"For {played}, the stored events give another state. Only evolve() may change it."
+
+
+def check_actions(sample: Sample) -> Iterator[str]:
+    engine = sample.ruleset.engine
+    with_actions = [each for each in sample.rounds if each.error or _waiting(each)] or sample.rounds
+    probes = _probes(with_actions)
+    for played in [*with_actions[:PROBED_ROUNDS], with_actions[-1]]:
+        dice = Stream(played.seeds)
+        for state, events in zip(played.states, [*played.steps, ()], strict=False):
+            if state.turn is Turn.DRAW and any(isinstance(event, Action) for event in events):
+                yield "decide() returned an action. Only a player takes those."
+            offers = engine.offers(state)
+            if state.turn is Turn.OVER and offers:
+                yield f"For {played}, an action is offered after the round is over."
+            open_now = [any_action(offer, dice) for offer in offers for _ in range(3)]
+            if state.turn not in (Turn.DRAW, Turn.OVER):
+                if not offers:
+                    yield f"For {played}, the round waits for its player, and offers() has nothing."
+                if engine.strategy and not _is_offered(best := engine.strategy(state), offers):
+                    yield f"For {played}, strategy() gives {best}, which is not offered."
+            taken = [event for step in played.steps for event in step if isinstance(event, Action)]
+            for action in dict.fromkeys([*open_now, *probes, *taken]):
+                if problem := _disagreement(engine, state, action, offers):
+                    yield f"For {played}, {problem} The state was {state}."
+
+
+def check_absence(sample: Sample) -> Iterator[str]:
+    engine = sample.ruleset.engine
+    for played in sample.rounds:
+        for state in [*played.states[:1], *_waiting(played)]:
+            try:
+                playing.play_out(sample.ruleset, state, played.seeds)
+            except EndlessRound as error:
+                yield f"For {played}: {error} default_action() and decide() must each bring the end nearer."
+            except Refusal as refusal:
+                yield f"For {played}, default_action() was refused: {refusal.detail}"
+        for state in _waiting(played):
+            if engine.default_action(state) != engine.default_action(state):
+                yield f"For {played}, default_action() gives two actions for one state."
+
+
+def _seen(engine: Engine[Any, Any], state: State) -> object:
+    return state.turn, state.cursor, state.payout, engine.outcome(state)
+
+
+def _waiting(played: Played) -> list[State]:
+    return [state for state in played.states if state.turn not in (Turn.DRAW, Turn.OVER)]
+
+
+def _is_offered(action: Action, offers: Sequence[Offer]) -> bool:
+    return any(action in offer for offer in offers)
+
+
+def _probes(rounds: Sequence[Played]) -> list[Action]:
+    """Actions that are open at some time, those just beside them, and the two that any game can be sent."""
+    events = (event for played in rounds for step in played.steps for event in step)
+    seen = list(islice(dict.fromkeys(event for event in events if isinstance(event, Action)), PROBES))
+    beside = [
+        replace(action, **{field.name: other})
+        for action in seen
+        for field in fields(action)
+        for other in _neighbours(getattr(action, field.name))
+    ]
+    return list(dict.fromkeys([*seen, *beside, OptionPicked(0), SpinsRequested(1)]))
+
+
+def _neighbours(value: object) -> list[Any]:
+    if isinstance(value, bool):
+        return [not value]
+    if isinstance(value, int):
+        return [value - 1, value + 1, -1, 10**9]
+    return [f"{value}?"] if isinstance(value, str) else []
+
+
+def _disagreement(engine: Engine[Any, Any], state: State, action: Action, offers: Sequence[Offer]) -> str | None:
+    is_offered = _is_offered(action, offers)
+    try:
+        events = list(engine.accept(state, playing.read_action(engine, action.document())))
+    except Refusal as refusal:
+        return f"{action} is offered, but is refused: {refusal.detail}" if is_offered else None
+    if is_offered:
+        return None if events == [action] else f"accept() must return [{action}], not {events}."
+    return f"{action} is accepted, but is not offered." if events else None

@@ -1,0 +1,219 @@
+"""What an engine must provide. Nothing outside the engines knows one kind of game from another."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Generic, NoReturn, Protocol, TypeVar
+
+import msgspec
+
+from casino.core.documents import MAX_INTEGER, quote
+from casino.core.refusals import AlreadyChosen, Invalid, WrongState
+from games.sdk.events import Action, Event, Offer, OptionPicked, SpinsRequested
+from games.sdk.reading import Node
+from games.sdk.sheet import Sheet, Topic
+from games.sdk.stakes import Stakes
+from games.sdk.stream import Stream
+
+DEFAULT_CHOICE = 0
+
+Request = OptionPicked | SpinsRequested
+
+
+class EngineError(Exception):
+    """An engine has broken the contract."""
+
+
+class EndlessRound(EngineError):
+    pass
+
+
+class Turn(Enum):
+    """`PICK` and `SPINS` are `ACTION` with a status of their own, for the two actions that have routes of their own."""
+
+    DRAW = auto()
+    PICK = auto()
+    SPINS = auto()
+    OVER = auto()
+    ACTION = auto()
+
+
+class State(Protocol):
+    @property
+    def turn(self) -> Turn: ...
+
+    @property
+    def cursor(self) -> int:
+        """Where the next step starts to draw."""
+
+    @property
+    def stake(self) -> int: ...
+
+    @property
+    def payout(self) -> int:
+        """Won so far."""
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    stake: int
+    payout: int
+    taken_by_cap: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """What a waiting round says besides its offers: how many options, the seal on what is hidden, the spins left."""
+
+    options: int | None = None
+    seal: str | None = None
+    spins_left: int | None = None
+
+
+R = TypeVar("R")
+S = TypeVar("S", bound=State)
+
+
+def no_requests(state: State, request: Action) -> NoReturn:
+    raise WrongState("This game has nothing to pick, no free spins and no other actions.")
+
+
+def accept_offered(action: Action, offers: Sequence[Offer]) -> list[Event]:
+    if not any(action in offer for offer in offers):
+        raise WrongState(f"The action {quote(action.document())} is not open now.")
+    return [action]
+
+
+def request_to_finish(state: State, choice: int = DEFAULT_CHOICE) -> Request:
+    """The default action of a game that has only picks and free spins."""
+    return OptionPicked(choice) if state.turn is Turn.PICK else SpinsRequested(MAX_INTEGER)
+
+
+def accept_pick(pick: OptionPicked, *, options: int, chosen: int | None) -> list[Event]:
+    if not 0 <= pick.choice < options:
+        raise Invalid({"choice": [f"Must be from 0 to {options - 1}."]})
+    if chosen not in (None, pick.choice):
+        raise AlreadyChosen(f"Option {chosen} has already been chosen.")
+    return [pick] if chosen is None else []
+
+
+def single_bet(state: State) -> Mapping[str, Share]:
+    return {"stake": Share(state.stake, state.payout)}
+
+
+@dataclass(frozen=True)
+class Frequencies(Generic[R, S]):
+    """Something that is drawn independently, time after time, for the return monitor to count."""
+
+    title: str
+    chances: Callable[[R], Mapping[str, Fraction]]
+    seen: Callable[[S], Iterable[str]]
+    """In one settled round."""
+    short_label: Callable[[str], str] = lambda label: label
+    """For a chart's axis."""
+
+
+NO_FREQUENCIES: Frequencies[Any, Any] = Frequencies("", lambda rules: {}, lambda state: ())
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableGame(Generic[R, S]):
+    """What a game adds to be played at a live table.
+
+    What it draws depends on the cursor alone, never on a bet or a choice. It takes one step, or two if players may
+    choose: the first then seals the options, and the second shows them.
+    """
+
+    onlooker: Callable[[R], S]
+    """The state of someone with no bet."""
+    outcome: Callable[[S], object]
+    """What the whole table sees."""
+    outcome_type: type
+    describe: Callable[[Any], str] = lambda outcome: ""
+    """Such an outcome in a few words, for staff's lists."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engine(Generic[R, S]):
+    kind: str
+    fields: tuple[str, ...]
+    """What its rules documents hold besides `kind`, `slug`, `name` and `stake`."""
+    event_types: tuple[type[Event], ...]
+    action_types: tuple[type[Action], ...] = ()
+    outcome_type: type
+    selection_type: type | None = None
+    """Describes a bet's `selection` in the API's schema."""
+
+    read_rules: Callable[[Node, Stakes], R]
+    check_rules: Callable[[R, Node], None] = lambda rules, node: None
+    """Report what bars these rules from being published. Published rules are read, never checked again."""
+    priced_by: tuple[str, ...]
+    """The fields that `sheet` and `most_paid` depend on."""
+    has_price: Callable[[R], bool] = lambda rules: True
+    """Whether they can be worked out, given that those fields were read. If not, `check_rules` has said why."""
+    sheet: Callable[[R], Sheet]
+    most_paid: Callable[[R], Fraction]
+    """The most that a round can pay, in multiples of the highest stake."""
+    frequencies: Frequencies[R, S] = NO_FREQUENCIES
+    guide: Callable[[R], Sequence[Topic]]
+    """The rules in words, for players."""
+    icon: Callable[[R], str] = lambda rules: "🎲"
+
+    start: Callable[[R, Node], S]
+    """Read a bet."""
+    decide: Callable[[R, S, Stream], Sequence[Event]]
+    """Draw one step. It is called only on `Turn.DRAW`, with the stream at the state's cursor."""
+    evolve: Callable[[S, Any], S]
+    outcome: Callable[[S], object]
+    """What may be shown so far, or None before the first draw."""
+
+    offers: Callable[[S], Sequence[Offer]] = lambda state: ()
+    """The actions that are open now."""
+    accept: Callable[[S, Any], Sequence[Event]] = no_requests
+    """`[action]` if it is open. It refuses any other, though it may answer a repeat with no events."""
+    default_action: Callable[[S], Action] = request_to_finish
+    """The move made for an absent player. The audit holds those moves to it, so it never changes once released."""
+    default_in_words: Callable[[R], str] = lambda rules: ""
+    """For the rules page."""
+    strategy: Callable[[S], Action] | None = None
+    """The play that the sheet's figures are for. None if choices make no difference to them."""
+    prompt: Callable[[S], Prompt] = lambda state: Prompt()
+
+    split: Callable[[S], Mapping[str, Share]] = single_bet
+    """Stake and payout by the bets of the sheet."""
+    every_bet: Callable[[R, int], Sequence[Mapping[str, Any]]] = lambda rules, stake: [{"stake": stake}]
+    """Bets that, between them, put this stake on each bet of the sheet."""
+    has_bonus: Callable[[S], bool] | None = None
+    """None for a game that never has one."""
+    jackpots: Callable[[R, int], Mapping[str, int]] = lambda rules, stake: {}
+    """Their values at a stake, highest first."""
+    shows_returns: bool = True
+    """Whether a new game's percentages are on the players' routes, until an operator says otherwise."""
+    table: TableGame[R, S] | None = None
+
+    @cached_property
+    def actions(self) -> dict[str, type[Action]]:
+        """By type. A pick and free spins can be sent to any game, which refuses them unless it offers them."""
+        known: tuple[type[Action], ...] = (OptionPicked, SpinsRequested, *self.action_types)
+        return {each.type: each for each in known}
+
+    @property
+    def described_types(self) -> dict[str, list[type]]:
+        """What the API's schema says of this game."""
+        return {
+            "selection": [self.selection_type] if self.selection_type else [],
+            "action": list(self.actions.values()),
+            "outcome": [self.outcome_type],
+            "table outcome": [self.table.outcome_type] if self.table else [],
+        }
+
+    @cached_property
+    def decoders(self) -> dict[tuple[str, int], msgspec.json.Decoder[Event]]:
+        return decoders_of((*self.event_types, *self.actions.values()))
+
+
+def decoders_of(event_types: Iterable[type[Event]]) -> dict[tuple[str, int], msgspec.json.Decoder[Event]]:
+    """By stored name and version."""
+    return {(each.__name__, each.version): msgspec.json.Decoder(each) for each in event_types}

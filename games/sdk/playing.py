@@ -1,0 +1,133 @@
+"""Driving an engine: the steps that workers, replay, practice, verification and simulation have in common."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import fields
+from typing import Any, get_type_hints
+
+from casino.core.documents import quote
+from casino.core.refusals import AlreadyChosen, Invalid, WrongState
+from games.sdk.contract import DEFAULT_CHOICE as DEFAULT_CHOICE  # programs import these two from here
+from games.sdk.contract import EndlessRound, Engine, EngineError, State, Turn
+from games.sdk.contract import request_to_finish as request_to_finish
+from games.sdk.events import Action, Event, OptionPicked
+from games.sdk.reading import Node, Path, place_of
+from games.sdk.ruleset import Ruleset
+from games.sdk.stream import Seeds, Stream
+
+MOST_STEPS = 5000  # draws and actions in a row, with nobody to wait for
+MOST_ACTIONS = 2000  # that a player may send in one round
+
+Player = Callable[[Any], Action | None]
+"""Given a state that waits: the action to take, or None to leave it waiting."""
+
+
+def start(ruleset: Ruleset, bet: Mapping[str, object]) -> State:
+    node = Node(bet)
+    state: State = ruleset.engine.start(ruleset.rules, node)
+    if node.problems:
+        raise _invalid(node)
+    require_coins(state.stake, least=1)
+    return state
+
+
+def draw(ruleset: Ruleset, state: State, seeds: Seeds) -> Sequence[Event]:
+    return ruleset.engine.decide(ruleset.rules, state, Stream(seeds, state.cursor))
+
+
+def read_action(engine: Engine[Any, Any], document: object, path: Path = ("action",)) -> Action:
+    """From `{"type": …, **fields}`. Whether it is open is for `take` to say."""
+    node, values = Node(document, path), {}
+    if action_type := engine.actions.get(node["type"].one_of(*engine.actions)):
+        hints = get_type_hints(action_type, include_extras=True)
+        values = {field.name: node[field.name].typed(hints[field.name]) for field in fields(action_type)}
+        node.fields("type", *values)
+    else:
+        node.fields("type", optional=tuple(document) if isinstance(document, dict) else ())
+    if node.problems or not action_type:
+        raise _invalid(node)
+    return action_type(**values)
+
+
+def take(engine: Engine[Any, Any], state: State, action: Action) -> Sequence[Event]:
+    """The events for an action that is open now. Unlike `accept`, it takes no repeat for an answer."""
+    try:
+        events = engine.accept(state, action)
+    except AlreadyChosen as refusal:
+        raise WrongState(refusal.detail) from None
+    if not events:
+        raise WrongState(f"The action {quote(action.document())} is not open now.")
+    return events
+
+
+def bounded() -> Iterator[int]:
+    """Counts a round's steps, and stops one that would go on for ever."""
+    yield from range(MOST_STEPS)
+    raise EndlessRound(f"The round had not ended after {MOST_STEPS:,} steps.")
+
+
+def steps(ruleset: Ruleset, state: State, seeds: Seeds, player: Player) -> Iterator[tuple[Sequence[Event], State]]:
+    """Each step's events and the state after them, until the round is over or is left waiting. Nothing is stored."""
+    engine = ruleset.engine
+    for _ in bounded():
+        if (turn := state.turn) is Turn.DRAW:
+            events = draw(ruleset, state, seeds)
+        elif turn is not Turn.OVER and (action := player(state)):
+            events = take(engine, state, action)
+        else:
+            return
+        for event in events:
+            state = engine.evolve(state, event)
+        yield events, state
+
+
+def play(ruleset: Ruleset, state: State, seeds: Seeds, player: Player) -> State:
+    for _, reached in steps(ruleset, state, seeds, player):
+        state = reached
+    return state
+
+
+def play_out(ruleset: Ruleset, state: State, seeds: Seeds, choice: int | None = None) -> State:
+    """To the end, as for an absent player, though a pick takes `choice` if that is given."""
+
+    def absent(waiting: State) -> Action:
+        if waiting.turn is Turn.PICK and choice is not None:
+            return OptionPicked(choice)
+        return ruleset.engine.default_action(waiting)
+
+    return play(ruleset, state, seeds, absent)
+
+
+def play_bet(
+    ruleset: Ruleset,
+    bet: Mapping[str, object],
+    seeds: Seeds,
+    actions: Sequence[object] = (),
+    *,
+    choice: int | None = None,
+    finish: bool = True,
+) -> State:
+    """Take the actions in order until the round ends. If they run out first, it is played out, or else left waiting."""
+    opening = start(ruleset, bet)
+    left = deque(read_action(ruleset.engine, each, ("actions", step)) for step, each in enumerate(actions))
+    try:
+        state = play(ruleset, opening, seeds, lambda _: left.popleft() if left else None)
+    except (Invalid, WrongState) as refusal:
+        detail = f"At actions[{len(actions) - len(left) - 1}]: {refusal.detail}"
+        raise (Invalid({"actions": [detail]}) if isinstance(refusal, Invalid) else WrongState(detail)) from None
+    return play_out(ruleset, state, seeds, choice) if finish else state
+
+
+def require_coins(amount: int, least: int = 0) -> int:
+    """Of a stake or a payout that an engine has worked out, before the ledger sees it."""
+    if type(amount) is not int or amount < least:
+        raise EngineError(f"A stake or a payout must be a whole number of coins, at least {least}.")
+    return amount
+
+
+def _invalid(node: Node) -> Invalid:
+    errors = defaultdict(list)
+    for problem in node.problems:
+        field = place_of(problem.path[:1])
+        errors[field].append(problem.message if problem.place == field else f"At {problem}")
+    return Invalid(errors)

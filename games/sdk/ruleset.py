@@ -1,0 +1,117 @@
+"""A rules document joined to its engine: reading it, and deciding whether it may be published."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from importlib.resources.abc import Traversable
+from typing import Any
+
+from casino.core.documents import MAX_INTEGER, digest, parse, quote
+from games.sdk.contract import Engine
+from games.sdk.reading import Node, Problem
+from games.sdk.registry import installed
+from games.sdk.sheet import Sheet
+from games.sdk.stakes import Stakes, read_stakes
+
+SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,49}")
+MOST_MEBIBYTES = 1
+LOWEST_RETURN = Fraction(75, 100)
+AT_LEAST = f"at least {float(LOWEST_RETURN):.0%}"
+
+
+class InvalidRules(Exception):
+    def __init__(self, problems: list[Problem]) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.problems = problems
+
+
+@dataclass(frozen=True, eq=False)
+class Ruleset:
+    document: Mapping[str, Any]
+    slug: str
+    name: str
+    stakes: Stakes
+    engine: Engine[Any, Any]
+    rules: Any
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.document)
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        return self.engine.sheet(self.rules)
+
+
+def read(document: object) -> Ruleset:
+    """Rules that can be played, such as those of a published version."""
+    node = Node(document)
+    ruleset = _read(node)
+    if node.problems:
+        raise InvalidRules(node.problems)
+    return ruleset
+
+
+def check(document: object) -> Ruleset:
+    """Rules that may be published; otherwise every problem that they have."""
+    node = Node(document)
+    ruleset = _read(node)
+    engine = ruleset.engine
+    can_be_priced = all(node[name].sound for name in engine.priced_by) and engine.has_price(ruleset.rules)
+    has_stakes = node["stake"].sound
+    engine.check_rules(ruleset.rules, node)
+    if can_be_priced:
+        _check_returns(ruleset.sheet, node)
+    if can_be_priced and has_stakes:
+        most = int(engine.most_paid(ruleset.rules) * ruleset.stakes.allowed[-1])
+        if most > MAX_INTEGER:
+            node["stake"]["max"].report(f"A round could pay {most:,} coins. That must stay below 2^53.")
+    if node.problems:
+        raise InvalidRules(node.problems)
+    return ruleset
+
+
+def shipped(file: Traversable) -> Ruleset:
+    """Rules from a game's `shipped` folder. The file's name is what tells whether they were ever published."""
+    ruleset = check(parse(file.read_bytes()))
+    if file.name != f"{ruleset.slug}.json":
+        raise InvalidRules([Problem(("slug",), f"A shipped file is named for its slug: {ruleset.slug}.json.")])
+    return ruleset
+
+
+def __getattr__(name: str) -> dict[str, Engine[Any, Any]]:
+    """`ENGINES`, by kind. Games import this package, so they cannot be loaded while it is."""
+    if name != "ENGINES":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return installed().engines
+
+
+def _read(node: Node) -> Ruleset:
+    engines = installed().engines
+    kind, slug, name = node["kind"].one_of(*engines), node["slug"].text(), node["name"].text()
+    if slug and not SLUG.fullmatch(slug):
+        node["slug"].report(
+            f"Must be up to 50 of a-z, 0-9 and hyphens, not starting with a hyphen; {quote(slug)} is not."
+        )
+    stakes = read_stakes(node["stake"])
+    common = ("kind", "slug", "name", "stake")
+    if kind not in engines:
+        for failure in (each for each in installed().failures if each.kind == kind):
+            node["kind"].report(str(failure))
+        # With no engine, nothing can be said of the other fields.
+        node.fields(*common, optional=tuple(node.value) if isinstance(node.value, dict) else ())
+        raise InvalidRules(node.problems)
+    engine = engines[kind]
+    node.fields(*common, *engine.fields)
+    return Ruleset(node.value, slug, name, stakes, engine, engine.read_rules(node, stakes))
+
+
+def _check_returns(sheet: Sheet, node: Node) -> None:
+    for bet in sheet.bets:
+        if bet.rtp >= 1:
+            node.report(f"The bet {quote(bet.bet)} returns {float(bet.rtp):.4%}. It must return under 100%.")
+        elif bet.net_return < LOWEST_RETURN:
+            returned = float(bet.net_return)
+            node.report(f"The bet {quote(bet.bet)} returns {returned:.4%}. It must return {AT_LEAST}.")

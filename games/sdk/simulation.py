@@ -1,0 +1,112 @@
+"""Playing many rounds through the real engine, for the figures that cannot be had exactly."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from math import sqrt
+
+from games.sdk import playing
+from games.sdk.contract import Share, State
+from games.sdk.ruleset import Ruleset
+from games.sdk.stream import Seeds
+
+Z_95 = 1.959964
+BANDS = (0, 1, 2, 5, 10, 50, 100, 500)  # upper ends, in stakes; one more band takes the rest
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """With its 95% confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass
+class Tally:
+    stake: int
+    payouts: Counter[int] = field(default_factory=Counter)
+    capped: Counter[int] = field(default_factory=Counter)  # by the coins that the cap took
+    squares_before_cap: int = 0
+
+    def count(self, share: Share) -> None:
+        self.payouts[share.payout] += 1
+        self.capped[share.taken_by_cap] += 1
+        self.squares_before_cap += (share.payout + share.taken_by_cap) ** 2
+
+    def add(self, other: "Tally") -> None:
+        self.payouts.update(other.payouts)
+        self.capped.update(other.capped)
+        self.squares_before_cap += other.squares_before_cap
+
+    @property
+    def mean_square_before_cap(self) -> float:
+        return self.squares_before_cap / self.stake**2 / self.rounds
+
+    @property
+    def rounds(self) -> int:
+        return self.payouts.total()
+
+    @property
+    def returned(self) -> Estimate:
+        return self._mean(self.payouts, lambda stakes: stakes)
+
+    @property
+    def rounds_capped(self) -> int:
+        return self.rounds - self.capped[0]
+
+    @property
+    def cap_cost(self) -> Estimate:
+        return self._mean(self.capped, lambda stakes: stakes)
+
+    @property
+    def standard_deviation(self) -> Estimate:
+        mean = self.returned.value
+        variance = self._mean(self.payouts, lambda stakes: (stakes - mean) ** 2)
+        return Estimate(sqrt(variance.value), sqrt(variance.low), sqrt(variance.high))
+
+    @property
+    def hit_rate(self) -> Estimate:
+        return self._share(self.rounds - self.payouts[0])
+
+    @property
+    def distribution(self) -> list[Estimate]:
+        """The share of rounds in each band."""
+        counts = [0] * (len(BANDS) + 1)
+        for payout, rounds in self.payouts.items():
+            counts[bisect_left(BANDS, payout / self.stake)] += rounds
+        return list(map(self._share, counts))
+
+    def _mean(self, coins: Counter[int], measure: Callable[[float], float]) -> Estimate:
+        """By the normal approximation, which is too narrow while the rare large wins have not come up."""
+        values = [(measure(amount / self.stake), rounds) for amount, rounds in sorted(coins.items())]
+        mean = sum(value * rounds for value, rounds in values) / self.rounds
+        margin = Z_95 * sqrt(sum((value - mean) ** 2 * rounds for value, rounds in values)) / self.rounds
+        return Estimate(mean, max(mean - margin, 0), mean + margin)
+
+    def _share(self, count: int) -> Estimate:
+        """Wilson's interval, which holds for shares near zero too."""
+        rounds = self.rounds
+        centre = (count + Z_95**2 / 2) / (rounds + Z_95**2)
+        margin = Z_95 * sqrt(count * (rounds - count) / rounds + Z_95**2 / 4) / (rounds + Z_95**2)
+        return Estimate(count / rounds, max(centre - margin, 0) if count else 0, min(centre + margin, 1))
+
+
+def rounds_of(ruleset: Ruleset, bet: Mapping[str, object], nonces: range) -> Iterator[State]:
+    """Played by the engine's strategy. The rules' hash is the server seed, so the same rules give the same rounds."""
+    opening, player = playing.start(ruleset, bet), ruleset.engine.strategy or ruleset.engine.default_action
+    for nonce in nonces:
+        yield playing.play(ruleset, opening, Seeds(ruleset.hash, "simulation", nonce), player)
+
+
+def simulate(ruleset: Ruleset, nonces: range) -> dict[str, Tally]:
+    """Each bet, at the lowest stake."""
+    engine, stake = ruleset.engine, ruleset.stakes.allowed[0]
+    tallies: defaultdict[str, Tally] = defaultdict(lambda: Tally(stake))
+    for bet in engine.every_bet(ruleset.rules, stake):
+        for state in rounds_of(ruleset, bet, nonces):
+            for name, share in engine.split(state).items():
+                tallies[name].count(share)
+    return dict(tallies)
