@@ -8,10 +8,11 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from multiprocessing import get_context
 
-from benchmarks import report
+from benchmarks import commits, report
 from benchmarks.parts import PARTS, measure_on_a_new_system
 from benchmarks.report import say
 from casino.core.terminal import whole_number
+from casino.core.unusable import Unusable
 
 
 def main() -> None:
@@ -26,13 +27,20 @@ def main() -> None:
     parser.add_argument("--runs", type=whole_number(1, 20), default=3, help="for each median (%(default)s)")
     parser.add_argument("--seconds", type=whole_number(1, 600), default=10, help="of each run (%(default)s)")
     parser.add_argument("--soak-minutes", type=whole_number(2, 1440), default=10, help="(%(default)s)")
+    parser.add_argument("--beside", metavar="COMMIT", default="b75fdc3", help="for the part cpu (%(default)s)")
     parser.add_argument("--monitor", action="store_true", help="instead, study the return monitor's alarms")
     options = parser.parse_args()
     if options.monitor:
         import_module("benchmarks.monitor").study()
     else:
+        parts = [part for part in PARTS if part in (options.only or PARTS)]
+        if "cpu" in parts:
+            try:
+                commits.resolve(options.beside)  # now, and not after the parts before it
+            except Unusable as error:
+                parser.error(str(error))
         say(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-        for part in (part for part in PARTS if part in (options.only or PARTS)):
+        for part in parts:
             # A process of its own, because Django can be set up for only one system.
             with ProcessPoolExecutor(1, get_context("spawn")) as apart:
                 report.missed += apart.submit(measure_on_a_new_system, part, options).result()

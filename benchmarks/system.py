@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,13 @@ import django
 import psutil
 import psycopg
 
+from benchmarks import commits
+from benchmarks.commits import Tree
 from casino.local import downloads, folders, ports
 from casino.local.embedded import SECRETS
 from casino.local.servers import Postgres, Valkey
 
-CASINO = (sys.executable, "-m", "casino")
+CASINO = commits.CASINO
 ROLES = {"web": "web", "--only=play": "play", "--only=audit": "audit", "beat": "beat"}
 SETTINGS = {
     # Counted as ever, but too high to refuse.
@@ -34,6 +36,7 @@ SETTINGS = {
 @dataclass(frozen=True)
 class Folder:
     data: Path
+    tree: Tree | None = field(default=None, kw_only=True)  # the commit that runs on it, if not the checkout
 
     @property
     def postgres(self) -> Postgres:
@@ -48,7 +51,7 @@ class Folder:
         """None of the caller's own servers or settings."""
         ours, kept = ("CASINO_", "DATABASE_", "REDIS_"), ("CASINO_CACHE", "CASINO_CONDA_CHANNEL")
         inherited = {name: value for name, value in os.environ.items() if name in kept or not name.startswith(ours)}
-        return inherited | SETTINGS | {"CASINO_DATA": str(self.data)}
+        return inherited | SETTINGS | {"CASINO_DATA": str(self.data)} | (self.tree.environment if self.tree else {})
 
     def run(self, *arguments: str) -> str:
         return subprocess.check_output([*CASINO, *arguments], env=self.environment, text=True)
@@ -100,17 +103,17 @@ class System(Folder):
 
 
 @contextmanager
-def new_folder() -> Iterator[Folder]:
+def new_folder(tree: Tree | None = None) -> Iterator[Folder]:
     downloads.programs()  # here, so that `up` is measured without the downloader in its memory
     # On a real disk: /tmp may be in memory, where commits are not durable.
     with tempfile.TemporaryDirectory(prefix="evenhand-", dir="/var/tmp") as name:
         (data := Path(name).resolve()).chmod(0o711)
-        yield Folder(data)
+        yield Folder(data, tree=tree)
 
 
 @contextmanager
-def running(*flags: str, backup: Path | None = None) -> Iterator[System]:
-    with new_folder() as folder:
+def running(*flags: str, backup: Path | None = None, tree: Tree | None = None) -> Iterator[System]:
+    with new_folder(tree) as folder:
         if backup:
             folder.run("restore", str(backup))
         command = [*CASINO, "up", f"--port={(port := ports.any_free())}", *flags]
@@ -118,6 +121,6 @@ def running(*flags: str, backup: Path | None = None) -> Iterator[System]:
             try:
                 if not any(line.startswith("Ready") for line in up.stdout or ()):
                     sys.exit("The system did not start.")
-                yield System(folder.data, port, psutil.Process(up.pid))
+                yield System(folder.data, port, psutil.Process(up.pid), tree=tree)
             finally:
                 up.terminate()

@@ -2,12 +2,13 @@
 
 import time
 from argparse import Namespace
-from collections import Counter, defaultdict
+from collections import defaultdict
 from statistics import median
 
 from django.utils import timezone
 
 from benchmarks import baseline, crowd, load, pgbench
+from benchmarks.costs import CpuCost
 from benchmarks.report import ratio, say, target
 from benchmarks.system import System
 from verification import continuous
@@ -27,24 +28,21 @@ class Costs:
     """Of all the rounds of one kind of game, their audit included."""
 
     def __init__(self) -> None:
-        self.rounds, self.stored_bytes = 0, 0
-        self.cpu_seconds: Counter[str] = Counter()
+        self.cpu, self.stored_bytes = CpuCost(), 0
 
     def play(self, system: System, tokens: list[str], kind: str, seconds: int) -> float:
-        self.cpu_seconds.subtract(system.cpu_seconds())
-        self.stored_bytes -= _stored_bytes(system)
-        tally, behind = load.play(system.port, tokens, bets=load.GAMES[kind], seconds=seconds), continuous.backlog()
-        system.wait_until_quiet()
-        self.cpu_seconds.update(system.cpu_seconds())
+        with self.cpu.counting(system):
+            self.stored_bytes -= _stored_bytes(system)
+            tally = load.play(system.port, tokens, bets=load.GAMES[kind], seconds=seconds)
+            behind = continuous.backlog()
+            self.cpu.rounds += len(tally.latencies)
         self.stored_bytes += _stored_bytes(system)
-        self.rounds += len(tally.latencies)
         say(f"  {kind}: {tally}; the audit ended {behind.rows:,} rows behind")
         return tally.rate
 
     def __str__(self) -> str:
-        roles = ("web", "play", "audit", "postgresql", "valkey")
-        cpu = ", ".join(f"{role} {1000 * self.cpu_seconds[role] / self.rounds:.2f}" for role in roles)
-        return f"CPU in ms: {cpu}; {self.stored_bytes / self.rounds:,.0f} bytes stored"
+        cpu = self.cpu.by_role(("web", "play", "audit", "postgresql", "valkey"))
+        return f"CPU in ms: {cpu}; {self.stored_bytes / self.cpu.rounds:,.0f} bytes stored"
 
 
 def measure(system: System, options: Namespace) -> None:
