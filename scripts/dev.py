@@ -12,6 +12,7 @@ from typing import NoReturn
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BIN = VENV / "bin"
+ORIGINALS = ROOT / "examples" / "originals"
 
 HELP = """\
 In a checkout, ./dev runs every casino command below, and these:
@@ -32,13 +33,16 @@ def main(arguments: list[str]) -> None:
         TOOLS[command](rest)
         return
     install("requirements.txt")
+    if command == "up" and "--demo" in rest:
+        install_originals()
     if command in ("help", "-h", "--help") and not rest:
         print(HELP, flush=True)
     become("casino", command, *rest)
 
 
 def test(arguments: list[str]) -> None:
-    if not any(argument.startswith(("tests", "-n")) for argument in arguments):  # a few are quicker in one process
+    # A few are quicker in one process.
+    if not any(argument.startswith(("tests", "examples", "-n")) for argument in arguments):
         arguments = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *arguments]
     if "--all" not in arguments:
         become("pytest", "-m", "not slow", *arguments)
@@ -52,7 +56,8 @@ def test(arguments: list[str]) -> None:
 
 def lint(_arguments: list[str]) -> None:
     checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-logo"]]
-    statuses = [subprocess.call([BIN / tool, *flags]) for tool, *flags in checks]
+    environment = os.environ | {"PYTHONPATH": str(ORIGINALS)}
+    statuses = [subprocess.call([BIN / tool, *flags], env=environment) for tool, *flags in checks]
     sys.exit(1 if any(statuses) else 0)
 
 
@@ -105,12 +110,25 @@ def install(requirements: str) -> None:
             run([sys.executable, "-m", "venv", "--clear", VENV], failure=f"Could not make {VENV}.")
         print(f"Installing {requirements}; this takes about a minute, once", file=sys.stderr)
         stamp.unlink(missing_ok=True)
-        run(
-            [BIN / "python", "-m", "pip", "install", "--quiet", "-r", ROOT / requirements, "-e", ROOT],
-            failure="The Python packages could not be installed; pip's reason is above. "
-            "Check your network or proxy, then run the same command again.",
-        )
+        pip_install("-r", ROOT / requirements, "-e", ROOT)
         stamp.write_text(f"{state} {requirements}")
+
+
+def install_originals() -> None:
+    """As anyone's games are installed. They stay, since the demo's rounds need them."""
+    state, stamp = f"{ORIGINALS}\n{(ORIGINALS / 'pyproject.toml').read_text()}", VENV / "installed-originals"
+    if not (stamp.exists() and stamp.read_text() == state):
+        print("Installing Mines and Plinko from examples/originals", file=sys.stderr)
+        pip_install("-e", ORIGINALS)
+        stamp.write_text(state)
+
+
+def pip_install(*arguments: str | Path) -> None:
+    run(
+        [BIN / "python", "-m", "pip", "install", "--quiet", *arguments],
+        failure="The Python packages could not be installed; pip's reason is above. "
+        "Check your network or proxy, then run the same command again.",
+    )
 
 
 def run(command: list[str | Path], *, failure: str) -> None:

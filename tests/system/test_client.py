@@ -10,11 +10,10 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from games.rounds.models import RoundRow
-from games.sdk import ruleset
+from games.sdk.registry import installed
 from games.tables.models import Table
 from tests.support.api import ADULT
 from tests.support.audit import rewrite_events
-from tests.support.folders import ROOT
 from tests.support.play import play_rounds, vector_player
 from tests.support.processes import eventually
 from tests.support.slots import GAME, Bonus, publish_rules, shipped_document
@@ -64,19 +63,21 @@ def expect_result(page, player):
 
 def test_its_own_arithmetic_matches_every_vector(page, url):
     page.goto(url)
-    cases = [json.loads(file.read_text()) for file in sorted((ROOT / "tests" / "vectors").glob("*.json"))]
+    cases = [
+        json.loads(file.read_text()) for each in installed().packages.values() for file in each.documents("vectors")
+    ]
     script = """async (case_) => {
         const { recompute } = await import("/static/client/fairness/check.js");
         const { canonical, sha256 } = await import("/static/client/fairness/stream.js");
         const play = async (round) => {
             const all = { ...case_, ...round };
-            return (await recompute(case_.rules, all, all, all.choice ?? 0)).outcome;
+            const actions = all.actions ?? [{ type: "pick", choice: all.choice }];
+            return (await recompute(case_.rules, all, all, actions)).outcome;
         };
         return [await sha256(canonical(case_.rules)), await Promise.all(case_.rounds.map(play))];
     }"""
-    played = [case for case in cases if "rounds" in case]
-    assert {case["rules"]["kind"] for case in played} == set(ruleset.ENGINES)
-    for case in played:
+    assert {case["rules"]["kind"] for case in cases} == set(installed().engines)
+    for case in cases:
         assert page.evaluate(script, case) == [case["rules_hash"], [round_["outcome"] for round_ in case["rounds"]]]
 
 

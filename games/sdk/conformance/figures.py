@@ -83,7 +83,7 @@ def _payouts(bet: BetReturn, tally: Tally) -> tuple[dict[str, Fraction], Counter
 
 
 def _odd_counts(chances: Mapping[str, Fraction], counts: Counter[str], evidence: float) -> Iterator[str]:
-    for label in {**counts, **chances}:
+    for label in sorted({**counts, **chances}, key=lambda label: chances.get(label, 0)):  # the impossible first
         chance = float(chances.get(label, 0))
         if bounds.evidence_against(chance, counts[label], counts.total()) > evidence:
             yield f"{label} {counts[label]:,} times in {counts.total():,}, and its chance should be {chance:.4%}"
