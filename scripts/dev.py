@@ -41,8 +41,7 @@ def main(arguments: list[str]) -> None:
 
 
 def test(arguments: list[str]) -> None:
-    # A few are quicker in one process.
-    if not any(argument.startswith(("tests", "examples", "-n")) for argument in arguments):
+    if not any(argument.startswith(("tests", "-n")) for argument in arguments):  # a few are quicker in one process
         arguments = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *arguments]
     if "--all" not in arguments:
         become("pytest", "-m", "not slow", *arguments)

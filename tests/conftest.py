@@ -3,6 +3,7 @@
 import io
 import os
 import secrets
+import sys
 from contextlib import ExitStack
 
 import django
@@ -14,6 +15,7 @@ from hypothesis import settings as hypothesis_settings
 from casino.local.embedded import shared
 from casino.local.servers import Postgres, Valkey
 from tests.support.folders import reachable_folder
+from tests.support.plugins import ORIGINALS, import_paths
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -31,6 +33,9 @@ def pytest_configure(config):
     stack = ExitStack()
     config.add_cleanup(stack.close)
     data = stack.enter_context(reachable_folder())
+    paths = import_paths(ORIGINALS, data / "site")  # Mines and Plinko, here and in every process that a test starts
+    sys.path += paths
+    os.environ["PYTHONPATH"] = os.pathsep.join(paths)
     servers = config.stash[_SERVERS] = Postgres(data), Valkey(data)
     stack.enter_context(shared(data, servers))
     for name in [name for name in os.environ if name.startswith("CASINO_")]:

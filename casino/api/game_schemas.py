@@ -1,15 +1,16 @@
 """The installed games' selections, actions and outcomes, as components of the OpenAPI schema."""
 
-import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from itertools import chain, count
 from typing import Any
 
 import msgspec
 
 from games.sdk.contract import Engine
-from games.sdk.events import Action
+from games.sdk.events import SHARED_ACTIONS, Action
 
 Schema = dict[str, Any]
 
@@ -23,28 +24,32 @@ def of_each_game(part: str, *others: Schema) -> Schema:
 
 
 def add_games(result: Schema, engines: Iterable[Engine[Any, Any]]) -> Schema:
-    components = result["components"]["schemas"]
-    parts: dict[str, list[Schema]] = defaultdict(list)
+    components, parts = result["components"]["schemas"], defaultdict[str, list[Schema]](list)
+    parts["action"] += _register(SHARED_ACTIONS, "", components)
     for engine in engines:
-        types = [(part, each) for part, classes in engine.described_types.items() for each in classes]
-        references = _register([each for _, each in types], _title(engine.kind), components)
-        for (part, _), reference in zip(types, references, strict=True):
-            parts[part] += [reference] * (reference not in parts[part])
+        own = [(part, each) for part, found in engine.described_types.items() for each in found]
+        own = [(part, each) for part, each in own if each not in SHARED_ACTIONS]
+        prefix = _title(engine.kind) if engine.schema_prefix is None else engine.schema_prefix
+        for (part, _), reference in zip(own, _register([each for _, each in own], prefix, components), strict=True):
+            parts[part].append(reference)
     _fill(result, parts)
     return result
 
 
-def _register(classes: list[type], prefix: str, components: dict[str, Schema]) -> list[Schema]:
-    """A class keeps its name unless another has it. Then it, and all that may refer to it, get the kind's in front."""
-    for template in (REFERENCE, REFERENCE.replace("{name}", prefix + "{name}")):
-        references, found = msgspec.json.schema_components(classes, ref_template=template)
-        for each, reference in zip(classes, references, strict=True):
-            if issubclass(each, Action):
-                _tag(found[reference["$ref"].removeprefix(template.format(name=""))], each.type)
-        found = {template.format(name=name).rpartition("/")[2]: schema for name, schema in found.items()}
-        if all(components.get(name, schema) == schema for name, schema in found.items()):
-            break
-    components.update(found)
+def _register(classes: Sequence[type], prefix: str, components: dict[str, Schema]) -> list[Schema]:
+    """Each class, and each that it holds, under its name with the prefix. One that is taken gets a number too."""
+    references, found = msgspec.json.schema_components(classes, ref_template="{name}")
+    for each, reference in zip(classes, references, strict=True):
+        if issubclass(each, Action):
+            _tag(found[reference["$ref"]], each.type)
+    names = {}
+    for name, schema in found.items():
+        wanted = prefix + name.removeprefix(prefix)
+        free = next(each for each in chain([wanted], (f"{wanted}{n}" for n in count(2))) if each not in components)
+        names[name], components[free] = free, schema | {"title": free}
+    for node in _objects([*references, *(components[name] for name in names.values())]):
+        if isinstance(node.get("$ref"), str):
+            node["$ref"] = REFERENCE.format(name=names[node["$ref"]])
     return list(references)
 
 
@@ -57,9 +62,14 @@ def _title(kind: str) -> str:
     return "".join(word.capitalize() for word in re.split("[-_]", kind))
 
 
-def _fill(node: object, parts: dict[str, list[Schema]]) -> None:
-    if isinstance(node, dict) and PLACEHOLDER in node:
+def _fill(result: Schema, parts: dict[str, list[Schema]]) -> None:
+    for node in [each for each in _objects(result) if PLACEHOLDER in each]:
         # Copies, or YAML would write the second use as an alias of the first.
-        node["anyOf"] = json.loads(json.dumps(parts[node.pop(PLACEHOLDER)] + node["anyOf"])) or [{"type": "object"}]
+        node["anyOf"] = deepcopy(parts[node.pop(PLACEHOLDER)] + node["anyOf"]) or [{"type": "object"}]
+
+
+def _objects(node: object) -> Iterator[Schema]:
+    if isinstance(node, dict):
+        yield node
     for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-        _fill(child, parts)
+        yield from _objects(child)

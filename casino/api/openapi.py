@@ -1,8 +1,8 @@
 """The OpenAPI schema: drf-spectacular, taught about our shapes, refusals and tokens."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -127,7 +127,8 @@ class Schema(AutoSchema):
 
 
 def with_installed_games(result: dict[str, Any], **_options: Any) -> dict[str, Any]:
-    return game_schemas.add_games(deepcopy(result), installed().engines.values())
+    """On a copy in which no two places share one object, as our fields' schemas do."""
+    return game_schemas.add_games(json.loads(json.dumps(result)), installed().engines.values())
 
 
 def without_slashed_twins(endpoints: list[Any], **_options: Any) -> list[Any]:

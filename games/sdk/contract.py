@@ -11,7 +11,7 @@ import msgspec
 
 from casino.core.documents import MAX_INTEGER, quote
 from casino.core.refusals import AlreadyChosen, Invalid, WrongState
-from games.sdk.events import Action, Event, Offer, OptionPicked, SpinsRequested
+from games.sdk.events import SHARED_ACTIONS, Action, Event, Offer, OptionPicked, SpinsRequested
 from games.sdk.reading import Node
 from games.sdk.sheet import Sheet, Topic
 from games.sdk.stakes import Stakes
@@ -145,6 +145,8 @@ class Engine(Generic[R, S]):
     outcome_type: type
     selection_type: type | None = None
     """Describes a bet's `selection` in the API's schema."""
+    schema_prefix: str | None = None
+    """What the schema puts before its classes' names, if not its kind."""
 
     read_rules: Callable[[Node, Stakes], R]
     check_rules: Callable[[R, Node], None] = lambda rules, node: None
@@ -195,9 +197,8 @@ class Engine(Generic[R, S]):
 
     @cached_property
     def actions(self) -> dict[str, type[Action]]:
-        """By type. A pick and free spins can be sent to any game, which refuses them unless it offers them."""
-        known: tuple[type[Action], ...] = (OptionPicked, SpinsRequested, *self.action_types)
-        return {each.type: each for each in known}
+        """By type."""
+        return {each.type: each for each in (*SHARED_ACTIONS, *self.action_types)}
 
     @property
     def described_types(self) -> dict[str, list[type]]:

@@ -59,6 +59,10 @@ class SpinsRequested(Action):
         return "Asked for free spins"
 
 
+SHARED_ACTIONS: tuple[type[Action], ...] = (OptionPicked, SpinsRequested)
+"""They can be sent to any game, which refuses them unless it offers them."""
+
+
 class Offer:
     """An action that is open now, with the values that each of its fields may take: a list, or a `range`."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from importlib.resources.abc import Traversable
+from math import floor
 from typing import Any
 
 from casino.core.documents import MAX_INTEGER, digest, parse, quote
@@ -113,5 +114,5 @@ def _check_returns(sheet: Sheet, node: Node) -> None:
         if bet.rtp >= 1:
             node.report(f"The bet {quote(bet.bet)} returns {float(bet.rtp):.4%}. It must return under 100%.")
         elif bet.net_return < LOWEST_RETURN:
-            returned = float(bet.net_return)
+            returned = floor(bet.net_return * 10**6) / 10**6  # rounding up could make it look enough
             node.report(f"The bet {quote(bet.bet)} returns {returned:.4%}. It must return {AT_LEAST}.")

@@ -9,6 +9,7 @@ ENGINE = Engine(
     event_types=(play.SpinPlayed, play.CasesSealed, play.CasesOpened, play.FreeSpinPlayed),
     action_types=(OptionPicked, SpinsRequested),
     outcome_type=play.SlotsOutcome,
+    schema_prefix="",
     read_rules=rules.read,
     check_rules=validity.check,
     priced_by=rules.FIELDS,

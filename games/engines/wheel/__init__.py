@@ -9,6 +9,7 @@ ENGINE = Engine(
     event_types=(play.WheelSpun, play.PrizesSealed, play.PrizesShown),
     action_types=(OptionPicked,),
     outcome_type=play.WheelOutcome,
+    schema_prefix="",
     read_rules=rules.read,
     check_rules=validity.check,
     priced_by=rules.FIELDS,

@@ -1,11 +1,11 @@
 // A game's room. It takes the bet and follows the round, and the game's own controls.js shows it.
 
-import { element } from "../../elements.js";
+import { coins, element } from "../../elements.js";
 import { load } from "../../games.js";
 import * as api from "../api.js";
 import { practiceDealer, realDealer } from "../dealers.js";
 import { me, reminderAnswered, showBalance } from "../player.js";
-import { beat, complain, field, link, number, say, select } from "../ui.js";
+import { beat, complain, field, link, say, select } from "../ui.js";
 
 const OUT_OF_ORDER = "This game is out of order. Your round is kept, and goes on once it is mended.";
 
@@ -65,7 +65,7 @@ async function enter(main, signal, slug, isPractice) {
       round = await dealer.act(round, await view.ask(round.next, signal));
     }
     const { payout } = round.outcome;
-    say(message, payout ? element("strong", {}, `You won ${number(payout)}${isPractice ? " practice" : ""} coins.`) : "No win.",
+    say(message, payout ? element("strong", {}, `You won ${isPractice ? coins(payout).replace(" ", " practice ") : coins(payout)}.`) : "No win.",
       " ", isPractice ? "" : link(`fairness/${round.id}`, "Check this round"));
     if (!isPractice) showBalance(round.balance);
   }
@@ -81,7 +81,8 @@ async function enter(main, signal, slug, isPractice) {
     } finally {
       [fields.disabled, stop.hidden] = [false, true];
     }
-    go.focus({ preventScroll: true });
+    // From a board, one more press of the key that made the last move must not place a bet.
+    if (!view.stage.contains(document.activeElement)) go.focus({ preventScroll: true });
   }
 
   main.append(heading(game, isPractice), element("div", { class: isPractice ? "room practice" : "room" },
