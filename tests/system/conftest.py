@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.conf import global_settings
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 
 @pytest.fixture
@@ -31,3 +31,11 @@ def page(casino, settings, monkeypatch):
         )
         yield page
     assert troubles == []
+
+
+@pytest.fixture
+def url(processes, page):
+    page.emulate_media(reduced_motion="reduce")
+    expect.set_options(timeout=15_000)
+    processes.worker()
+    return f"{processes.web()}/play/"

@@ -14,6 +14,7 @@ from games.sdk.registry import installed
 from games.tables.models import Table
 from tests.support.api import ADULT
 from tests.support.audit import rewrite_events
+from tests.support.browser import enter, expect_it_to_be_right, expect_result
 from tests.support.play import play_rounds, vector_player
 from tests.support.processes import eventually
 from tests.support.slots import GAME, Bonus, publish_rules, shipped_document
@@ -21,21 +22,6 @@ from tests.support.slots import GAME, Bonus, publish_rules, shipped_document
 pytestmark = pytest.mark.slow
 
 RESULT = r"You won|No win"
-
-
-@pytest.fixture
-def url(processes, page):
-    page.emulate_media(reduced_motion="reduce")
-    expect.set_options(timeout=15_000)
-    processes.worker()
-    return f"{processes.web()}/play/"
-
-
-def enter(page, url, player, path=""):
-    page.goto(f"{url}#token={player.token}")
-    expect(page.get_by_role("heading", name="Games")).to_be_visible()
-    assert "token" not in page.url
-    page.goto(f"{url}#/{path}")
 
 
 def only(spot):
@@ -49,16 +35,6 @@ def only(spot):
 def cover_every_spot(page):
     expect(page.locator(".spots button").first).to_be_visible()
     page.locator(".spots button").evaluate_all("buttons => buttons.forEach((button) => button.click())")
-
-
-def expect_result(page, player):
-    expect(page.get_by_role("link", name="Check this round")).to_be_visible()
-    round_ = player.get("rounds")["results"][0]
-    expect(page.locator(".room [role=status]")).to_contain_text(
-        f"won {round_['payout']:,}" if round_["payout"] else "No win"
-    )
-    expect(page.locator("#balance")).to_have_text(f"{player.balance:,} coins")
-    return round_
 
 
 def test_its_own_arithmetic_matches_every_vector(page, url):
@@ -94,9 +70,7 @@ def test_a_newcomer_signs_up_on_a_phone_and_plays_bingo_by_keyboard(page, url):
             page.keyboard.press(key)
     assert sent.value.post_data_json == {"game": "bingo", "rules_version": 1, "stake": 20}
     expect(page.locator(".balls li")).to_have_count(38)
-    page.get_by_role("link", name="Check this round").click()
-    page.get_by_role("button", name="Rotate my seeds").click()
-    expect(page.get_by_text("This round is right")).to_be_visible()
+    expect_it_to_be_right(page)
     expect(page.get_by_text("this browser noted before betting")).to_be_visible()
 
     for path in ("game/golden-tiger", "game/money-wheel", "game/keno", "history", "limits", "fairness", "account", ""):
@@ -132,9 +106,7 @@ def test_keno_is_played_and_recomputed(page, url, player):
     round_ = expect_result(page, player)
     assert round_["selection"] == {"numbers": [40, 3, 17], "risk": "high"}
     expect(page.locator(".keno .drawn")).to_have_text(list(map(str, sorted(round_["outcome"]["balls"]))))
-    page.get_by_role("link", name="Check this round").click()
-    page.get_by_role("button", name="Rotate my seeds").click()
-    expect(page.get_by_text("This round is right")).to_be_visible()
+    expect_it_to_be_right(page)
 
 
 def test_a_lost_answer_is_asked_for_again_with_the_same_key(page, url, player):

@@ -45,12 +45,20 @@ def test_a_wheel_or_a_git_url_gives_a_working_casino_up(repository, tmp_path, fo
     [wheel] = tmp_path.glob("evenhand-*.whl")
     for number, source in enumerate((wheel, f"git+file://{repository}")):
         sh(*pip, "install", "--constraint", ROOT / "requirements.txt", source)
-        environment = bare_environment(CASINO_DATA=folder / str(number))
-        up, url = processes.up(env=environment, program=[tmp_path / "venv/bin/casino"])
+        environment, casino = bare_environment(CASINO_DATA=folder / str(number)), tmp_path / "venv/bin/casino"
+        if number:  # with more games: the example, and one from the template that the package brought
+            sh(casino, "games", "new", tmp_path / "dice")
+            sh(*pip, "install", repository / "examples/originals", tmp_path / "dice")
+        up, url = processes.up(env=environment, program=[casino])
         account = {"username": "ada", "password": "a long password", "date_of_birth": ADULT}
         assert Caller(Caller(server=url).post("players", account)["token"], server=url).bet(wait=10).status == 201
         for path in ("/", "/admin/login/", "/api/docs/", "/static/games/bingo/draw.js"):
             assert requests.get(url + path, timeout=30).status_code == 200
+        kinds = {game["kind"] for game in Caller(server=url).everything("games")}
+        assert kinds == {"bingo", "keno", "slots", "wheel", *("dice", "mines", "plinko") * number}
+        assert {requests.get(f"{url}/static/games/{kind}/controls.js", timeout=30).status_code for kind in kinds} == {
+            200
+        }
         up.terminate()
         assert up.wait(60) == 0
         sh(*pip, "uninstall", "--yes", "evenhand")

@@ -1,0 +1,26 @@
+"""Steps that the client's tests share."""
+
+from playwright.sync_api import expect
+
+
+def enter(page, url, player, path=""):
+    page.goto(f"{url}#token={player.token}")
+    expect(page.get_by_role("heading", name="Games")).to_be_visible()
+    assert "token" not in page.url
+    page.goto(f"{url}#/{path}")
+
+
+def expect_result(page, player):
+    expect(page.get_by_role("link", name="Check this round")).to_be_visible()
+    round_ = player.get("rounds")["results"][0]
+    expect(page.locator(".room [role=status]")).to_contain_text(
+        f"won {round_['payout']:,}" if round_["payout"] else "No win"
+    )
+    expect(page.locator("#balance")).to_have_text(f"{player.balance:,} coins")
+    return round_
+
+
+def expect_it_to_be_right(page):
+    page.get_by_role("link", name="Check this round").click()
+    page.get_by_role("button", name="Rotate my seeds").click()
+    expect(page.get_by_text("This round is right")).to_be_visible()

@@ -1,0 +1,78 @@
+"""Games from other packages, in a real browser, against real workers."""
+
+import os
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from games.rounds.models import RoundRow
+from tests.support.browser import enter, expect_it_to_be_right, expect_result
+from tests.support.mines import CASH_OUT, Mines, opening
+from tests.support.play import command
+from tests.support.plugins import follow_tutorial, installing
+
+pytestmark = pytest.mark.slow
+
+
+def tile(page, index):
+    return page.get_by_role("button", name=f"Tile {index + 1}", exact=True)
+
+
+def test_mines_and_plinko_are_in_the_lobby_played_reopened_and_recomputed(page, url):
+    mines = Mines()
+    enter(page, url, mines.player)
+    page.get_by_role("link", name="Go back to it").click()
+    tile(page, 2).click()
+    expect(page.get_by_role("button", name="Cash out 224 coins")).to_be_visible()
+    page.reload()
+    expect(page.locator(".mines-safe")).to_have_count(1)
+    tile(page, 4).press("Enter")
+    expect(page.locator(".mines-mine")).to_have_count(0)
+    page.get_by_role("button", name="Cash out 256 coins").click()
+    assert expect_result(page, mines.player)["actions"] == [opening(2), opening(4), CASH_OUT]
+    expect(page.locator(".mines-mine")).to_have_count(3)
+    expect_it_to_be_right(page)
+    for claim in ("sealed before any choice", "moves are those that this browser sent"):
+        expect(page.locator(".checks .passed", has_text=claim)).to_be_visible()
+
+    # As a house would answer that had opened another safe tile than the one asked for.
+    round_ = mines.round
+    swapped = {"actions": [opening(1), *round_["actions"][1:]], "outcome": round_["outcome"] | {"opened": [1, 4]}}
+    page.route(f"**/rounds/{mines.id}", lambda route: route.fulfill(json=round_ | swapped))
+    page.reload()
+    expect(page.locator(".checks .error")).to_have_text([re.compile("moves are those")])
+
+    page.goto(f"{url}#/")
+    page.locator(".plinko-card").get_by_role("link", name="Play").click()
+    page.get_by_label("Rows").select_option("12")
+    page.get_by_role("button", name="Drop").click()
+    assert len(expect_result(page, mines.player)["outcome"]["path"]) == 12
+    expect_it_to_be_right(page)
+
+    page.goto(f"{url}#/practice/mines")
+    page.locator("select[name=mines]").select_option("24")
+    page.get_by_role("button", name="Play", exact=True).click()
+    expect(tile(page, 0)).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator(".room [role=status]")).to_contain_text(re.compile("No win|2,475 practice coins"))
+    assert RoundRow.objects.count() == 2
+
+
+@pytest.fixture
+def tutorials_game(casino, tmp_path, monkeypatch):
+    with installing(follow_tutorial(tmp_path)) as paths:
+        monkeypatch.setenv("PYTHONPATH", os.pathsep.join([os.environ["PYTHONPATH"], *paths]))
+        command("setup")
+        yield
+
+
+def test_the_tutorials_game_is_played_and_recomputed(tutorials_game, page, url, player):
+    enter(page, url, player)
+    for button, rolls in (("Roll again", 2), ("Keep it", 1)):
+        page.goto(f"{url}#/game/reroll")
+        page.get_by_role("button", name="Roll", exact=True).click()
+        page.get_by_role("button", name=button).click()
+        assert len(expect_result(page, player)["outcome"]["rolls"]) == rolls
+        expect_it_to_be_right(page)
+    assert command("audit")[0] == 0
