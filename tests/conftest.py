@@ -98,6 +98,7 @@ def casino(superuser, settings):
     from django.apps import apps
     from django.utils import timezone
 
+    import casino.urls  # noqa: F401  # now, or a test's first request would import them with its patches in place
     from casino.core import redis
     from games.rules.operations import publish_shipped
     from games.rules.queries import by_hash

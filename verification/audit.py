@@ -64,10 +64,13 @@ STAGES = (
 
 def audit(run: AuditRun, progress: scanning.Progress = scanning.no_progress) -> Iterator[Finding]:
     """Carry out a new run in this process. It is saved when it has finished."""
+    of_engines: set[Finding] = set()  # every slice meets them again
     while not run.finished_at:
         found = _check_outside_snapshots(run)
         with snapshot():
             found += _check_slice(run)
+        found = [each for each in dict.fromkeys(found) if each not in of_engines]
+        of_engines.update(each for each in found if each.code.startswith("engine_"))
         recording.record(found, timezone.now())
         run.findings += len(found)
         progress(run.done, run.total)

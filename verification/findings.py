@@ -8,6 +8,8 @@ from uuid import UUID
 from django.db import DataError, transaction
 from django.db import Error as DatabaseError
 
+from games.rules.faults import EngineMissing, OutOfOrder
+
 K = TypeVar("K")
 
 
@@ -30,9 +32,10 @@ class Finding:
         return f"{self.code}: " + f"round {self.round}: " * bool(self.round) + self.in_full
 
 
-def engine_missing(cause: str) -> Finding:
-    """One for the kind, however many rounds it has."""
-    return Finding("engine_missing", None, f"{cause} Its open rounds wait, and its settled ones cannot be replayed.")
+def out_of_order(fault: OutOfOrder) -> Finding:
+    """One for the game, however many rounds it has."""
+    code = "engine_missing" if isinstance(fault, EngineMissing) else "engine_failed"
+    return Finding(code, None, f"{fault.cause} Its open rounds wait, and its settled ones cannot be replayed.")
 
 
 def differing(expected: Any, recorded: Any) -> tuple[str, str]:
@@ -56,7 +59,7 @@ def isolating(
     """Halves the keys until a row that cannot even be loaded stands alone, so that it hides no other."""
     try:
         with transaction.atomic():
-            return list(check(keys))
+            return list(dict.fromkeys(check(keys)))
     except (DataError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         if half := len(keys) // 2:
             return isolating(check, keys[:half], named) + isolating(check, keys[half:], named)

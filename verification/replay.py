@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from casino.core.refusals import Refusal
 from games.rounds.events import NO_PREVIOUS, RUNNER_EVENTS, Record, RoundSettled
 from games.rounds.models import Actor
-from games.rounds.state import WAITS, FindRules, Round, fold
+from games.rounds.state import WAITS, BrokenHistory, FindRules, Round, fold, opening_of
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import by_hash
 from games.sdk import playing
 from games.sdk.contract import Turn
 from games.sdk.events import Action, Event
-from verification.findings import Finding, differing
+from games.sdk.ruleset import InvalidRules
+from verification.findings import Finding, differing, unreadable
 
 
 def check_chain(records: Sequence[Record]) -> Iterator[Finding]:
@@ -26,15 +28,37 @@ def check_chain(records: Sequence[Record]) -> Iterator[Finding]:
 
 
 def replay(records: Sequence[Record], server_seed: str, rules: FindRules = by_hash) -> Iterator[Finding]:
-    """It draws a step only to compare it with a recorded one, so it never runs past the last event."""
-    round_ = fold(records[:1], rules)
+    """It draws a step only to compare it with a recorded one, so it never runs past the last event.
+
+    The engine is given only what it drew or accepted itself. So an error there is no forgery's, and is `OutOfOrder`.
+    """
+    game = opening_of(records).game
+    with calling_engine(game, InvalidRules):
+        round_ = fold(records[:1], rules)
+    events = [(record, record.event(round_.ruleset.engine)) for record in records[1:]]
+    with calling_engine(game, BrokenHistory):
+        yield from _compare(round_, records[0], events, server_seed)
+
+
+def engine_fault(records: Sequence[Record], server_seed: str, rules: FindRules = by_hash) -> OutOfOrder | None:
+    """For events that cannot be folded: whether that is the engine's fault rather than theirs."""
+    try:
+        next(replay(records, server_seed, rules), None)
+    except OutOfOrder as fault:
+        return fault
+    except Exception as error:
+        unreadable(error)
+    return None
+
+
+def _compare(
+    round_: Round, first: Record, events: Sequence[tuple[Record, Event]], server_seed: str
+) -> Iterator[Finding]:
     if round_.opened.stake != round_.state.stake:
-        yield _finding(
-            "stake_mismatch", records[0], "the stake is not the bet's", round_.state.stake, round_.opened.stake
-        )
+        yield _finding("stake_mismatch", first, "the stake is not the bet's", round_.state.stake, round_.opened.stake)
     expected: deque[Event] = deque()
-    for record in records[1:]:
-        recorded = event = record.event(round_.ruleset.engine)
+    for record, recorded in events:
+        event = recorded
         if isinstance(recorded, RoundSettled):
             yield from _check_settlement(round_, record, recorded, unfinished=bool(expected))
         elif not isinstance(recorded, RUNNER_EVENTS):

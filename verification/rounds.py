@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from uuid import UUID
 
@@ -12,7 +13,7 @@ from games.rounds import store
 from games.rounds.events import Record
 from games.rounds.runner import POSTPONEMENT
 from games.rounds.state import Round, Summary, fold
-from games.rules.faults import EngineMissing
+from games.rules.faults import EngineMissing, OutOfOrder
 from games.rules.models import RulesVersion
 from games.rules.queries import RulesAltered, without_engines
 from games.sdk.registry import installed
@@ -20,8 +21,8 @@ from games.seeds.vault import SeedUnreadable, Vault
 from games.tables.models import Spin
 from ledger.models import Kind
 from verification import recording
-from verification.findings import Finding, differing, engine_missing, unreadable
-from verification.replay import check_chain, replay
+from verification.findings import Finding, differing, out_of_order, unreadable
+from verification.replay import check_chain, engine_fault, replay
 from verification.seeds import check_nonces
 from verification.spins import is_bet_on
 
@@ -38,13 +39,13 @@ class Rounds:
     def __init__(self, round_ids: Sequence[UUID]) -> None:
         self.histories, self.rows = store.histories(round_ids), store.summaries(round_ids)
         self._moved = transfers_of(round_ids)
-        self._folds = [try_fold(round_id, records) for round_id, records in self.histories.items()]
-        self.folded = [each for each in self._folds if isinstance(each, Round)]
+        self._folds = {round_id: try_fold(round_id, records) for round_id, records in self.histories.items()}
+        self.folded = [each for each in self._folds.values() if isinstance(each, Round)]
 
     def check(self, now: datetime) -> Iterator[Finding]:
         for records in self.histories.values():
             yield from check_chain(records)
-        yield from dict.fromkeys(each for each in self._folds if isinstance(each, Finding))
+        yield from (self._explained(key, each) for key, each in self._folds.items() if isinstance(each, Finding))
         for round_id in self.rows.keys() - {round_.summary.id for round_ in self.folded}:
             yield from check_transfers(self.rows[round_id], self._moved[round_id])
         yield from _check_sources(self.folded)
@@ -56,10 +57,21 @@ class Rounds:
                 yield from replay(self.histories[summary.id], vault.server_seed(summary.server_seed_hash))
             except SeedUnreadable as error:
                 yield Finding("seed_mismatch", summary.id, str(error))
+            except OutOfOrder as fault:
+                yield out_of_order(fault)
             except Exception as error:
                 yield Finding("outcome_mismatch", summary.id, f"It cannot be replayed: {unreadable(error)}.")
             yield from check_transfers(summary, self._moved[summary.id])
             yield from check_row(summary, self.rows.get(summary.id), now)
+
+    def _explained(self, round_id: UUID, finding: Finding) -> Finding:
+        """An engine that raises must not make honest rounds look forged."""
+        if finding.code == "events_unreadable" and (row := self.rows.get(round_id)):
+            with suppress(SeedUnreadable):
+                server_seed = Vault([row.server_seed_hash]).server_seed(row.server_seed_hash)
+                if fault := engine_fault(self.histories[round_id], server_seed):
+                    return out_of_order(fault)
+        return finding
 
 
 def _check_sources(rounds: Sequence[Round]) -> Iterator[Finding]:
@@ -81,7 +93,7 @@ def _check_sources(rounds: Sequence[Round]) -> Iterator[Finding]:
 
 def report_missing_engines(now: datetime) -> None:
     kinds = {game.kind for game in without_engines().filter(enabled=True)}
-    recording.record((engine_missing(installed().why_missing(kind)) for kind in kinds), now)
+    recording.record((out_of_order(EngineMissing(installed().why_missing(kind))) for kind in kinds), now)
 
 
 def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
@@ -90,7 +102,7 @@ def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
     try:
         return fold(records)
     except EngineMissing as missing:
-        return engine_missing(missing.cause)
+        return out_of_order(missing)
     except RulesAltered:
         return Finding("rules_mismatch", round_id, "No published document has the hash of its rules.")
     except Exception as error:

@@ -14,7 +14,7 @@ from games.sdk.sharing import shared_draw
 from games.sdk.stream import Seeds
 from games.seeds.vault import Vault
 from games.tables.models import Phase, Spin
-from verification.findings import Finding, engine_missing, unreadable
+from verification.findings import Finding, out_of_order, unreadable
 
 
 def check_spins(commitments: Collection[str]) -> Iterator[Finding]:
@@ -24,7 +24,7 @@ def check_spins(commitments: Collection[str]) -> Iterator[Finding]:
         try:
             faults += _faults(spin) if spin.phase != Phase.BETTING else ()
         except EngineMissing as missing:
-            yield engine_missing(missing.cause)
+            yield out_of_order(missing)
         except Exception as error:
             faults.append(f"it cannot be drawn again: {unreadable(error)}")
         yield from (

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -11,6 +11,8 @@ from games.rounds.queries import Shown
 from games.rounds.state import Round
 from games.rules.faults import OutOfOrder, calling_engine
 from games.sdk.contract import Engine, State
+
+T = TypeVar("T")
 
 
 def shape(shown: Shown) -> shapes.Round:
@@ -52,9 +54,16 @@ def outcome_of(engine: Engine[Any, Any], state: State) -> msgspec.Raw:
 
 def next_of(engine: Engine[Any, Any], state: State, step: int, expires_at: datetime | None = None) -> shapes.Next:
     prompt, offers = engine.prompt(state), encoded([offer.document() for offer in engine.offers(state)])
-    return shapes.Next(step, offers, prompt.options, prompt.seal, prompt.spins_left, state.payout, expires_at)
+    return encodable(
+        shapes.Next(step, offers, prompt.options, prompt.seal, prompt.spins_left, state.payout, expires_at)
+    )
 
 
 def encoded(value: object) -> msgspec.Raw:
     """Now, so that what an engine gives that is not JSON counts as its fault, and spoils no other game's answer."""
     return msgspec.Raw(msgspec.json.encode(value))
+
+
+def encodable(value: T) -> T:
+    encoded(value)
+    return value

@@ -10,10 +10,9 @@ from casino.api.fields import Day, Flag, Hex64, Line, Matching, Text, Whole, Who
 from casino.api.game_schemas import of_each_game
 from casino.core.documents import MAX_INTEGER, quote
 from games.rules.figures import MOST_ROUNDS_PER_HOUR, ROUNDS_PER_HOUR
-from games.sdk.playing import MOST_ACTIONS
+from games.sdk.playing import BET_FIELDS, MOST_ACTIONS
 
 OPTIONAL = {"required": False, "allow_null": True}
-BET_FIELDS = ("stake", "bets", "selection")
 
 
 class Form(serializers.Serializer[Any]):

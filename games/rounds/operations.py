@@ -14,12 +14,13 @@ from casino.core.sql import send
 from games.rounds import queries, store
 from games.rounds.advancing import choose_for_latecomer
 from games.rounds.bets import Bet, Checks
+from games.rounds.events import FinishOrdered
 from games.rounds.models import Actor
 from games.rounds.state import BareRound, Round, fold, open_round
 from games.rounds.waking import wake_workers
 from games.rules.faults import calling_engine
 from games.sdk import playing
-from games.sdk.contract import Turn
+from games.sdk.contract import Turn, no_requests
 from games.sdk.events import Action
 from games.seeds.operations import using_nonces
 from games.tables import gates
@@ -90,7 +91,7 @@ def ask(
 
 def _acted(round_: Round, request: Action | Mapping[str, object], step: int | None, now: datetime) -> Round:
     engine = round_.ruleset.engine
-    if not (engine.action_types or isinstance(request, Action)):
+    if engine.accept is no_requests and not isinstance(request, Action):
         raise WrongState("This game has no actions.")
     action = request if isinstance(request, Action) else playing.read_action(engine, request)
     round_ = _after_any_deadline(round_, now)
@@ -104,9 +105,10 @@ def _acted(round_: Round, request: Action | Mapping[str, object], step: int | No
     events = engine.accept(round_.state, action) if step is None else playing.take(engine, round_.state, action)
     if events and not round_.summary.expires_at:
         raise WrongState("This round has not been played as far as its first action yet.")
-    if events and taken >= playing.MOST_ACTIONS:
-        raise WrongState(f"A round takes at most {playing.MOST_ACTIONS:,} actions. The rest is played for you.")
-    return round_.append(events, Actor.PLAYER, now)
+    round_ = round_.append(events, Actor.PLAYER, now)
+    if events and len(round_.actions) >= playing.MOST_ACTIONS and not round_.summary.finisher:
+        return round_.append([FinishOrdered()], Actor.EXPIRY, now)
+    return round_
 
 
 def _after_any_deadline(round_: Round, now: datetime) -> Round:

@@ -14,7 +14,7 @@ from casino.core.sql import Statement, array, send
 from games.rounds import store
 from games.rounds.events import Record
 from games.rounds.models import OPEN, SOLO, Actor, RoundEvent, RoundRow
-from games.rounds.state import BareRound, bare, fold
+from games.rounds.state import BareRound, bare, fold, opening_of
 from games.rules.faults import calling_engine
 from games.seeds.models import Reveal
 from games.tables.models import Spin
@@ -57,7 +57,7 @@ def show(player_id: UUID, round_ids: Sequence[UUID]) -> list[Shown]:
 def read(records: Sequence[Record]) -> BareRound:
     """The whole round, unless its game is out of order."""
     round_id = records[0].round
-    with suppress(Refusal), calling_engine(f"of round {round_id}"):
+    with suppress(Refusal), calling_engine(opening_of(records).game):
         return fold(records)
     return bare(store.summaries([round_id])[round_id], records)
 

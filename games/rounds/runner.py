@@ -1,6 +1,8 @@
 """The worker's side of a round: claim what is due, draw, append and pay, a batch to a transaction."""
 
 import logging
+import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -27,6 +29,7 @@ from ledger.queries import reading_balances
 log = logging.getLogger(__name__)
 
 BATCH_SIZE = 200
+SECONDS_PER_GAME = 0.5  # of CPU time in a batch. A slow engine's other rounds are postponed
 POSTPONEMENT = timedelta(seconds=1)
 FIRST_RETRY = timedelta(seconds=5)
 SLOWEST_RETRY = timedelta(hours=1)
@@ -74,14 +77,19 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
         return []
     vault = Vault({summary.server_seed_hash for summary in claimed})
     send(histories := store.reading_histories([summary.id for summary in claimed]), vault.fetching)
-    rounds, failed = [], []
+    rounds, spent = [], defaultdict[str, float](float)
     for summary in claimed:
+        if spent[summary.game] > SECONDS_PER_GAME:
+            _postpone(summary, now)
+            continue
+        started = time.thread_time()
         try:
             rounds.append(_advance(fold(histories.result()[summary.id]), vault, spin, now))
         except DatabaseError:
             raise
         except Exception as error:  # its engine's, its seed's or its history's, so the batch goes on without it
-            failed.append((summary, error))
+            _set_aside(summary, error, now)
+        spent[summary.game] += time.thread_time() - started
     wins = [
         ledger.Move(summary.player_id, Kind.PAYOUT, summary.payout, summary.id)
         for summary in (round_.summary for round_ in rounds)
@@ -90,8 +98,6 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
     wallets = ledger.lock({win.wallet for win in wins}, skip_busy=skip_busy)
     unpaid = {win.round for win in wins if win.wallet not in wallets}
     played = [round_ for round_ in rounds if round_.summary.id not in unpaid]
-    for summary, fault in failed:
-        _set_aside(summary, fault, now)
 
     awaited = [round_ for round_ in played if not round_.summary.table_spin]  # no request waits for a live bet
     send(
@@ -127,9 +133,13 @@ def _play_alone(round_id: UUID, spin: ClosedSpin | None, now: datetime) -> None:
                 if isinstance(passing, Unavailable):
                     raise
                 if passing:
-                    store.write(replace(summary, due_at=now + POSTPONEMENT))
+                    _postpone(summary, now)
                 else:
                     _set_aside(summary, error, now)
+
+
+def _postpone(summary: Summary, now: datetime) -> None:
+    store.write(replace(summary, due_at=now + POSTPONEMENT))
 
 
 def _set_aside(summary: Summary, error: Exception, now: datetime) -> None:

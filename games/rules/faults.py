@@ -1,6 +1,7 @@
 """Keeping an engine's faults to its own game. It is trusted code, but it may be broken, or not be installed."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +11,9 @@ from casino.core import logs
 from casino.core.refusals import GameDisabled, Refusal
 
 log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_LOGS = 60  # of one game's errors of one type, which every request may meet
+_next_log: dict[tuple[str, type], float] = {}
 
 
 class OutOfOrder(GameDisabled):
@@ -32,5 +36,7 @@ def calling_engine(game: str, *expected: type[Exception]) -> Iterator[None]:
     except Exception as error:
         if isinstance(error, (Refusal, DatabaseError, *expected)):
             raise
-        log.error("The game %s is out of order", game, extra=logs.fault(error, game=game))
-        raise OutOfOrder(f"It failed with {type(error).__name__}. The log has the stack.") from error
+        if time.monotonic() >= _next_log.get((game, type(error)), 0):
+            _next_log[game, type(error)] = time.monotonic() + SECONDS_BETWEEN_LOGS
+            log.error("The game %s is out of order", game, extra=logs.fault(error, game=game))
+        raise OutOfOrder(f"The game {game} failed with {type(error).__name__}. The log has the stack.") from error

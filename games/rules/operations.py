@@ -65,7 +65,7 @@ def publish_shipped(*, now: datetime) -> tuple[list[RulesVersion], list[str]]:
         for file in package.documents("shipped"):
             if not Game.objects.filter(slug=file.name.removesuffix(".json"), kind=kind).exists():
                 try:
-                    document = ruleset.shipped(file).document
+                    document = ruleset.shipped(file, kind).document
                     versions.append(publish(document=document, staff=staff_log.COMMAND_LINE, now=now)[0])
                 except DatabaseError:
                     raise

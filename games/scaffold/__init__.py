@@ -14,7 +14,7 @@ def write(folder: Path) -> str:
     """Returns its kind."""
     kind = folder.resolve().name
     if not KIND.fullmatch(kind):
-        raise Unusable(f"The folder's name becomes the game's kind, which has {KIND_IN_WORDS}. {quote(kind)} has not.")
+        raise Unusable(f"{quote(kind)} cannot be a game's kind, which the folder's name becomes. Use {KIND_IN_WORDS}.")
     slug = kind.replace("_", "-")
     if kind in installed().packages or any(file.name == f"{slug}.json" for file in installed().shipped()):
         raise Unusable(f"An installed game is already called {kind}. Choose another name.")

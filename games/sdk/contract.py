@@ -1,5 +1,6 @@
 """What an engine must provide. Nothing outside the engines knows one kind of game from another."""
 
+import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -28,6 +29,15 @@ class EngineError(Exception):
 
 class EndlessRound(EngineError):
     pass
+
+
+def explained(error: BaseException) -> str:
+    """For the game's author: with its message, which a server's log leaves out, and the line that raised it."""
+    if isinstance(error, EngineError):
+        return str(error)
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
+    place = "" if isinstance(error, SyntaxError) else f" ({frames[-1].filename}, line {frames[-1].lineno})"
+    return f"{type(error).__name__}: {error}{place}."
 
 
 class Turn(Enum):

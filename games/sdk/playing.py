@@ -15,6 +15,7 @@ from games.sdk.reading import Node, Path, place_of
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds, Stream
 
+BET_FIELDS = ("stake", "bets", "selection")
 MOST_STEPS = 5000  # draws and actions in a row, with nobody to wait for
 MOST_ACTIONS = 2000  # that a player may send in one round
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from games.sdk.contract import Engine, EngineError
+from games.sdk.contract import Engine, EngineError, explained
 from games.sdk.events import RESERVED_NAMES, Action, Event
 
 GROUP = "evenhand.games"
@@ -71,8 +71,7 @@ def installed() -> Registry:
             registry.packages[entry.name] = Package(package, files(entry.module))
             registry.engines[entry.name] = engine
         except (Exception, SystemExit) as error:
-            reason = str(error) if isinstance(error, EngineError) else f"{type(error).__name__}: {error}"
-            registry.failures.append(Failure(entry.name, package, reason))
+            registry.failures.append(Failure(entry.name, package, explained(error)))
     return registry
 
 

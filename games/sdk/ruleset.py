@@ -74,11 +74,13 @@ def check(document: object) -> Ruleset:
     return ruleset
 
 
-def shipped(file: Traversable) -> Ruleset:
-    """Rules from a game's `shipped` folder. The file's name is what tells whether they were ever published."""
+def shipped(file: Traversable, kind: str | None = None) -> Ruleset:
+    """Rules from a game's `shipped` folder. Its name and that kind tell whether they were ever published."""
     ruleset = check(parse(file.read_bytes()))
     if file.name != f"{ruleset.slug}.json":
         raise InvalidRules([Problem(("slug",), f"A shipped file is named for its slug: {ruleset.slug}.json.")])
+    if kind not in (None, ruleset.engine.kind):
+        raise InvalidRules([Problem(("kind",), f"A game ships only rules of its own kind, {kind}.")])
     return ruleset
 
 

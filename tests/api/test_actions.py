@@ -205,9 +205,8 @@ def test_a_round_may_begin_with_an_action(casino):
 
 def test_a_player_cannot_lengthen_a_round_without_end(mines, monkeypatch):
     monkeypatch.setattr(playing, "MOST_ACTIONS", 2)
-    mines.take(opening(1), opening(2))
-    assert "at most 2 actions" in mines.send(2, opening(3))["detail"]
-    play_all(timezone.now() + EXPIRED)
+    assert mines.take(opening(1), opening(2))["finished_by"] == "expiry"
+    assert mines.send(2, opening(3)).refusal == (409, "already_chosen")
     mines.assert_paid_once(256)
 
 

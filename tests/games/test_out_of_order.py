@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from fractions import Fraction
 
 import pytest
 from django.test import Client
@@ -9,9 +10,9 @@ from django.utils import timezone
 
 from games.rounds import runner, tasks
 from games.rounds.models import RoundRow
-from games.rules import simulations
+from games.rules import faults, simulations
 from games.rules.models import RulesVersion
-from games.sdk import Event, Offer, OptionPicked
+from games.sdk import Event, Offer, OptionPicked, Prompt
 from games.sdk.registry import installed
 from games.tables.models import Spin
 from tests.backoffice.test_admin import signed_in
@@ -54,6 +55,46 @@ def test_its_rounds_are_set_aside_beside_others_and_a_new_worker_plays_them_on(e
     mines.take(CASH_OUT)
     mines.assert_paid_once(224)
     assert findings() == set()
+
+
+def test_a_game_that_has_used_its_time_in_a_batch_waits_and_the_others_do_not(monkeypatch):
+    stuck, other = [Mines() for _ in range(3)], new_player()
+    for mines in stuck:
+        mines.send(0, opening(1))
+    bingo, now = other.bet()["id"], timezone.now()
+    monkeypatch.setattr(runner, "SECONDS_PER_GAME", 0)
+    with engine_changed("mines", **STOPPING_PLAY["EndlessRound"]):
+        assert [runner.play_batch(now=now) for _ in range(2)] == [4, 0]
+    assert other.get(f"rounds/{bingo}")["status"] == "settled"
+    assert [RoundRow.objects.get(id=mines.id).failures for mines in stuck] == [1, 0, 0]
+    assert findings() == set()
+    monkeypatch.setattr(runner, "SECONDS_PER_GAME", 60)
+    play_all(now + runner.POSTPONEMENT)
+    assert [mines.round["status"] for mines in stuck] == ["pending", "awaiting_action", "awaiting_action"]
+
+
+@pytest.mark.parametrize("broken", ["read_rules", "start", "decide", "evolve", "accept"])
+def test_honest_rounds_are_not_called_forged_while_it_raises(broken, tmp_path):
+    for mines in (Mines(), Mines()):
+        mines.take(opening(1), CASH_OUT)
+    mines.player.post("seeds/rotate")
+    (file := tmp_path / "rounds.json").write_text(json.dumps(mines.player.get("rounds/export").body))
+    with engine_changed("mines", **{broken: raising}):
+        status, printed = command("audit")
+        assert (status, printed.count("engine_failed: The game mines"), "Findings: 1." in printed) == (1, 1, True)
+        with pytest.raises(Exception, match="Some rounds were not checked"):
+            command("verify", file)
+    assert findings() == set()
+
+
+def test_a_value_that_is_not_json_spoils_no_shared_answer_and_is_logged_once(anyone, monkeypatch):
+    mines, logged = Mines(), []
+    monkeypatch.setattr(faults, "_next_log", {})
+    monkeypatch.setattr(faults.log, "error", lambda _, game, extra: logged.append(game))
+    with engine_changed("mines", jackpots=lambda *_: {"top": Fraction(5)}, prompt=lambda _: Prompt(Fraction(5))):
+        assert [game["slug"] for game in anyone.everything("games") if not game["enabled"]] == ["mines"]
+        assert mines.player.get("me")["open_rounds"][0]["next"] is None
+    assert logged == ["mines"]
 
 
 @pytest.mark.parametrize("payout", [-100, 1.5, True])

@@ -59,6 +59,19 @@ def test_mines_and_plinko_are_in_the_lobby_played_reopened_and_recomputed(page, 
     assert RoundRow.objects.count() == 2
 
 
+def test_a_round_that_is_held_up_does_not_keep_its_player_from_other_games(page, url):
+    mines = Mines()
+    # As the server shows it while its game is out of order.
+    page.route(f"**/rounds/{mines.id}", lambda route: route.fulfill(json=mines.round | {"next": None}))
+    enter(page, url, mines.player)
+    page.goto(f"{url}#/game/plinko")
+    page.get_by_role("button", name="Drop").click()
+    page.get_by_role("button", name="Play on these seeds").click()
+    assert RoundRow.objects.count() == 1
+    page.get_by_role("button", name="Drop").click()
+    assert expect_result(page, mines.player)["game"] == "plinko"
+
+
 @pytest.fixture
 def tutorials_game(casino, tmp_path, monkeypatch):
     with installing(follow_tutorial(tmp_path)) as paths:

@@ -11,14 +11,14 @@ import msgspec
 
 from casino.core.documents import Unreadable, canonical, digest
 from games.rounds.state import Round, fold
-from games.rules.faults import EngineMissing
-from games.rules.queries import playable
+from games.rules.faults import OutOfOrder, calling_engine
+from games.rules.queries import RulesAltered, playable
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import commitment
 from verification.checkpoints import merkle
 from verification.exports.layout import FORMAT, Export, ExportedRound
 from verification.findings import unreadable
-from verification.replay import check_chain, replay
+from verification.replay import check_chain, engine_fault, replay
 
 
 class Status(StrEnum):
@@ -33,10 +33,6 @@ class Result:
     round: ExportedRound
     status: Status
     faults: list[str]
-
-
-class _RulesMissing(Exception):
-    pass
 
 
 def read(document: Any) -> Export:
@@ -64,10 +60,10 @@ class Verifier:
             unchecked = []
             try:
                 faults.extend(self._faults(round_))
-            except EngineMissing as missing:
-                unchecked.append(missing.cause)
-            except _RulesMissing:
+            except RulesAltered:
                 faults.append("The file has no rules with the hash that it names: they were changed or removed.")
+            except OutOfOrder as fault:
+                unchecked.append(fault.cause)
             except Exception as error:
                 faults.append(f"It cannot be read: {unreadable(error)}.")
             seeds = round_.fairness
@@ -83,9 +79,15 @@ class Verifier:
     def _faults(self, exported: ExportedRound) -> Iterator[str]:
         records = [event.record(exported.id) for event in exported.events]
         yield from (finding.in_full for finding in check_chain(records))
-        round_ = fold(records, self._rules)
-        yield from _check_summary(exported, round_)
-        if (server_seed := exported.fairness.server_seed) is not None:
+        server_seed = exported.fairness.server_seed
+        try:
+            round_ = fold(records, self._rules)
+        except Exception as error:
+            raise (server_seed and engine_fault(records, server_seed, self._rules)) or error from None
+        with calling_engine(round_.opened.game):
+            outcome = None if exported.outcome is None else round_.outcome
+        yield from _check_summary(exported, round_, outcome)
+        if server_seed is not None:
             if commitment(server_seed) != round_.opened.server_seed_hash:
                 yield "Its server seed is not the one that was committed."
             else:
@@ -101,7 +103,7 @@ class Verifier:
 
     def _read_rules(self, rules_hash: str) -> Ruleset:
         if digest(document := self._export.rules.get(rules_hash)) != rules_hash:
-            raise _RulesMissing
+            raise RulesAltered
         return playable(document)
 
     def _check_checkpoint(self, number: int) -> str:
@@ -120,7 +122,7 @@ def _is_live(exported: ExportedRound) -> bool:
     return isinstance(opened, dict) and bool(opened.get("table_spin"))
 
 
-def _check_summary(exported: ExportedRound, round_: Round) -> Iterator[str]:
+def _check_summary(exported: ExportedRound, round_: Round, outcome: object) -> Iterator[str]:
     """An outcome of null claims nothing: it is what a server exports while the game is out of order."""
     summary, seeds = round_.summary, exported.fairness
     claims = {
@@ -128,7 +130,7 @@ def _check_summary(exported: ExportedRound, round_: Round) -> Iterator[str]:
         "rules_version": (exported.rules_version, summary.rules_version),
         "stake": (exported.stake, summary.stake),
         "payout": (exported.payout, summary.payout),
-        "outcome": (exported.outcome, None if exported.outcome is None else round_.outcome),
+        "outcome": (exported.outcome, outcome),
         "server_seed_hash": (seeds.server_seed_hash, summary.server_seed_hash),
         "client_seed": (seeds.client_seed, round_.client_seed),
         "nonce": (seeds.nonce, summary.nonce),

@@ -10,7 +10,7 @@ from casino.api import serializers, shapes
 from casino.api.base import PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
-from casino.api.rounds import next_of, outcome_of
+from casino.api.rounds import encodable, next_of, outcome_of
 from casino.core.database import release_connection
 from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound, WrongState
 from games import practice
@@ -117,8 +117,8 @@ def _game(version: Published, query: dict[str, Any]) -> shapes.Game:
             icon=str(engine.icon(ruleset.rules)),
             live_table=engine.table is not None,
             enabled=version.enabled,
-            jackpots=[shapes.Jackpot(*each) for each in jackpots.items()],
-            returns=bet_figures(ruleset, pace) if version.shows_returns else None,
+            jackpots=encodable([shapes.Jackpot(*each) for each in jackpots.items()]),
+            returns=encodable(bet_figures(ruleset, pace)) if version.shows_returns else None,
         )
     return _as_published(version, document_of(version.rules_hash))
 

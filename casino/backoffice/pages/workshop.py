@@ -1,5 +1,6 @@
 """The rules workshop: drafting a version or a game, and approving it."""
 
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -18,9 +19,9 @@ from casino.backoffice.links import page_url
 from casino.core.models import StaffLogEntry
 from casino.core.refusals import WrongState
 from games.rules import drafts
-from games.rules.faults import calling_engine
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Draft, DraftStatus, Game
-from games.rules.queries import published
+from games.rules.queries import document_of, published
 from games.sdk.ruleset import MOST_MEBIBYTES
 
 MOST_CHANGES = 500
@@ -93,10 +94,11 @@ class Workshop(Section):
             "log": StaffLogEntry.objects.filter(subject=drafts.subject_of(draft)).order_by("-id")[:50],
         }
         if review.rules and review.live and is_open:
-            live = review.live.ruleset
-            changes = list(islice(rules_display.changes(live.document, review.rules.document), MOST_CHANGES + 1))
+            live = document_of(review.live.rules_hash)
+            changes = list(islice(rules_display.changes(live, review.rules.document), MOST_CHANGES + 1))
             context |= {"changes": changes[:MOST_CHANGES], "has_more_changes": len(changes) > MOST_CHANGES}
-            context["compared"] = list(rules_display.returns_compared(live, review.rules))
+            with suppress(OutOfOrder), calling_engine(review.live.slug):  # the draft may be what mends it
+                context["compared"] = list(rules_display.returns_compared(review.live.ruleset, review.rules))
         return context | (rules_display.sheet(request, review.rules) if review.rules else {})
 
 

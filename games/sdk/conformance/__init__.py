@@ -1,13 +1,12 @@
 """Holding an installed engine to the contract, with no server. Every draw is seeded, so a result never varies."""
 
-import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
 from games.sdk import ruleset
-from games.sdk.conformance import figures, folder, rounds, samples
-from games.sdk.contract import EngineError
+from games.sdk.conformance import bets, figures, folder, rounds, samples
+from games.sdk.contract import EngineError, explained
 from games.sdk.registry import installed
 from games.sdk.ruleset import InvalidRules
 
@@ -16,6 +15,7 @@ ROUNDS = 40_000  # simulated for each rules document, shared among its bets
 FOLDER = "the folder has its scripts, style and rules"
 VECTORS = "the vectors match"
 PLAYS = "rounds can be played and shown"
+BAD_BETS = "a bad bet is refused"
 DETERMINISM = "the same seeds give the same events"
 STORAGE = "events survive storage"
 ACTIONS = "every open action is accepted, and no other"
@@ -37,11 +37,10 @@ class Report:
         """Keeps the first problem only, since the rest are mostly the same one again."""
         try:
             problem = next(iter(find()), None)
-        except (EngineError, InvalidRules) as error:
+        except InvalidRules as error:
             problem = str(error)
         except Exception as error:
-            where = traceback.extract_tb(error.__traceback__)[-1]
-            problem = f"{type(error).__name__}: {error} ({where.filename}, line {where.lineno})"
+            problem = explained(error)
         if problem:
             self.problems[check].append(f"{subject}: {problem}")
 
@@ -56,7 +55,7 @@ def check(kind: str, simulated: int = ROUNDS, progress: Callable[[int, int], Non
     if kind not in installed().packages:
         raise EngineError(installed().why_missing(kind))
     package, shipped = installed().packages[kind], []
-    names = (FOLDER, VECTORS, PLAYS, DETERMINISM, STORAGE, ACTIONS, ABSENCE, MOST_PAID, SIMULATION)
+    names = (FOLDER, VECTORS, PLAYS, BAD_BETS, DETERMINISM, STORAGE, ACTIONS, ABSENCE, MOST_PAID, SIMULATION)
     report = Report({name: [] for name in names})
     report.run(FOLDER, kind, partial(folder.check_files, package))
     for file in package.documents("vectors"):
@@ -72,6 +71,7 @@ def check(kind: str, simulated: int = ROUNDS, progress: Callable[[int, int], Non
         sample, simulation = samples.Sample(rules), figures.Simulation(rules, simulated)
         for name, find in {
             PLAYS: partial(rounds.check_shown, sample),
+            BAD_BETS: partial(bets.check_refusals, rules),
             DETERMINISM: partial(rounds.check_determinism, sample),
             STORAGE: partial(rounds.check_storage, sample),
             ACTIONS: partial(rounds.check_actions, sample),

@@ -67,6 +67,11 @@ def check_most_paid(sample: Sample, simulated: Simulation) -> Iterator[str]:
         highest = max(highest, *(max(tally.payouts) for tally in simulated.results[0].values()))
     if highest > most * stake:
         yield f"A round paid {highest:,} coins. That is more than {most} times the highest stake, {stake:,}."
+    tops = {bet.bet: bet.top_award.pays for bet in ruleset.sheet.bets if bet.top_award}
+    for played in (each for each in sample.rounds if not each.error):
+        for name, share in ruleset.engine.split(played.states[-1]).items():
+            if name in tops and share.payout > tops[name] * share.stake:
+                yield f"For {played}, {name} paid {share.payout:,}: more than its top award of {tops[name]} stakes."
 
 
 def _payouts(bet: BetReturn, tally: Tally) -> tuple[dict[str, Fraction], Counter[str]]:

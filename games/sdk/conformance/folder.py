@@ -7,10 +7,10 @@ from importlib.resources.abc import Traversable
 from casino.core.documents import canonical, parse
 from games.sdk import playing, ruleset
 from games.sdk.registry import Package
+from games.sdk.ruleset import InvalidRules
 from games.sdk.stream import Seeds
 
 STATIC_FILES = ("draw.js", "recompute.js", "controls.js", "style.css")
-BET_FIELDS = ("stake", "bets", "selection")
 
 
 def check_files(package: Package) -> Iterator[str]:
@@ -21,8 +21,10 @@ def check_files(package: Package) -> Iterator[str]:
 
 
 def check_rules(kind: str, file: Traversable) -> Iterator[str]:
-    if (found := ruleset.shipped(file).engine.kind) != kind:
-        yield f"Its kind is {found}."
+    try:
+        ruleset.shipped(file, kind)
+    except InvalidRules as error:
+        yield str(error)
 
 
 def check_vector(file: Traversable) -> Iterator[str]:
@@ -36,7 +38,7 @@ def check_vector(file: Traversable) -> Iterator[str]:
             yield f"The bet {bet} should return {figures['rtp']}, and the sheet says {rtp}."
     for case in (vector | each for each in vector["rounds"]):
         seeds = Seeds(case["server_seed"], case["client_seed"], case["nonce"])
-        placed = {name: case[name] for name in BET_FIELDS if name in case}
+        placed = {name: case[name] for name in playing.BET_FIELDS if name in case}
         state = playing.play_bet(rules, placed, seeds, case.get("actions", ()), choice=case.get("choice"))
         if (outcome := canonical(rules.engine.outcome(state))) != canonical(case["outcome"]):
             yield f"Nonce {seeds.nonce} should give {canonical(case['outcome']).decode()}, not {outcome.decode()}."

@@ -1,10 +1,9 @@
 """Checking how an engine plays. Each check yields its problems."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from functools import reduce
-from itertools import islice
 from typing import Any
 
 import msgspec
@@ -13,7 +12,7 @@ from casino.core.documents import canonical
 from casino.core.refusals import Refusal
 from games.sdk import playing
 from games.sdk.conformance.samples import Played, Sample, any_action
-from games.sdk.contract import EndlessRound, Engine, State, Turn
+from games.sdk.contract import EndlessRound, Engine, State, Turn, no_requests
 from games.sdk.events import Action, Offer, OptionPicked, SpinsRequested
 from games.sdk.sharing import shared_draw
 from games.sdk.stream import Stream
@@ -99,12 +98,14 @@ def check_actions(sample: Sample) -> Iterator[str]:
                 yield f"For {played}, an action is offered after the round is over."
             open_now = [any_action(offer, dice) for offer in offers for _ in range(3)]
             if state.turn not in (Turn.DRAW, Turn.OVER):
+                if engine.accept is no_requests:
+                    yield f"For {played}, the round waits for its player, and the Engine is given no `accept`."
                 if not offers:
                     yield f"For {played}, the round waits for its player, and offers() has nothing."
                 if engine.strategy and not _is_offered(best := engine.strategy(state), offers):
                     yield f"For {played}, strategy() gives {best}, which is not offered."
             taken = [event for step in played.steps for event in step if isinstance(event, Action)]
-            for action in dict.fromkeys([*open_now, *probes, *taken]):
+            for action in _distinct([*open_now, *probes, *taken]):
                 if problem := _disagreement(engine, state, action, offers):
                     yield f"For {played}, {problem} The state was {state}."
 
@@ -139,14 +140,19 @@ def _is_offered(action: Action, offers: Sequence[Offer]) -> bool:
 def _probes(rounds: Sequence[Played]) -> list[Action]:
     """Actions that are open at some time, those just beside them, and the two that any game can be sent."""
     events = (event for played in rounds for step in played.steps for event in step)
-    seen = list(islice(dict.fromkeys(event for event in events if isinstance(event, Action)), PROBES))
+    seen = _distinct(event for event in events if isinstance(event, Action))[:PROBES]
     beside = [
         replace(action, **{field.name: other})
         for action in seen
         for field in fields(action)
         for other in _neighbours(getattr(action, field.name))
     ]
-    return list(dict.fromkeys([*seen, *beside, OptionPicked(0), SpinsRequested(1)]))
+    return _distinct([*seen, *beside, OptionPicked(0), SpinsRequested(1)])
+
+
+def _distinct(actions: Iterable[Action]) -> list[Action]:
+    """One with a list among its fields has no hash."""
+    return list({canonical(action.document()): action for action in actions}.values())
 
 
 def _neighbours(value: object) -> list[Any]:

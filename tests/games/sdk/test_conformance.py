@@ -57,6 +57,15 @@ BREAKS = {
     "no default": (checks.ABSENCE, "__init__.py", "default_action=play.best_action,", "", "was refused"),
     "too low a most_paid": (checks.MOST_PAID, "maths.py", "max(rules.pay100), 100", "200, 100", "most_paid is 2"),
     "a payout above most_paid": (checks.MOST_PAID, "play.py", "// 100 if", "// 50 if", "A round paid 4,200 coins"),
+    "too low a top award": (checks.MOST_PAID, "maths.py", "each) for is_kept", "each * 99 / 100) for is_kept", "more than its top award"),
+    "no accept": (checks.ACTIONS, "__init__.py", "accept=play.accept,", "", "is given no `accept`"),
+    "a bad bet that raises": (
+        checks.BAD_BETS,
+        "play.py",
+        "read_single_stake(rules.stakes, bet)",
+        "read_single_stake(rules.stakes, bet) + 0 * bet.value['stake']",
+        "For {}, start() raised KeyError",
+    ),
     "a loaded die": (
         checks.SIMULATION,
         "play.py",
@@ -89,7 +98,16 @@ def test_the_tutorials_game_fails_as_it_says_until_it_is_priced_and_then_passes(
             assert_conforms("reroll")
     with installing(follow_tutorial(tmp_path / "whole")):
         status, printed = command("games", "check", "reroll")
-        assert (status, printed.count("ok   ")) == (0, 9)
+        assert (status, printed.count("ok   ")) == (0, 10)
+
+
+def test_an_action_may_hold_a_list(tmp_path):
+    play = (project := follow_tutorial(tmp_path)) / "evenhand_reroll" / "play.py"
+    dice = "dice: list[int] = __import__('dataclasses').field(default_factory=list)"
+    edit(play, 'type = "reroll"', f'type = "reroll"\n    {dice}')
+    edit(play, "Offer(RerollAsked)", "Offer(RerollAsked, dice=[[], [0]])")
+    with installing(project):
+        assert checks.check("reroll", 1000).problems[checks.ACTIONS] == []
 
 
 @pytest.mark.parametrize("fault", BREAKS)

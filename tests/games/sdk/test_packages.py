@@ -8,12 +8,14 @@ import sys
 
 import pytest
 from django.test import Client
+from django.utils import timezone
 from drf_spectacular.generators import SchemaGenerator
 from jsonschema import Draft202012Validator
 
 from casino.core.unusable import Unusable
 from games import scaffold
 from games.rounds.events import RUNNER_EVENTS
+from games.rules.operations import publish_shipped
 from games.sdk.events import RESERVED_NAMES
 from games.sdk.registry import installed
 from tests.support.audit import findings
@@ -21,6 +23,7 @@ from tests.support.mines import CASH_OUT, Mines, opening
 from tests.support.play import command, play_all, play_rounds
 from tests.support.plugins import edit, follow_tutorial, import_paths, installing
 from tests.support.processes import run
+from tests.support.vectors import bingo_rules
 
 
 def new_game(parent, kind, *edits):
@@ -76,6 +79,7 @@ def test_checking_a_kind_that_is_not_installed_says_so():
     ("change", "cause"),
     [
         (("GAME/play.py", "import dataclass,", "import nothing,"), "ImportError: cannot import name 'nothing'"),
+        (("GAME/play.py", "from dataclasses", "six\nfrom dataclasses"), "evenhand_dice/play.py, line 3)."),
         (("GAME/play.py", "from dataclasses", "raise SystemExit\nfrom dataclasses"), "SystemExit"),
         (("pyproject.toml", ":ENGINE", ":play"), "not an Engine"),
         (("pyproject.toml", "dice = ", "bingo = "), "evenhand 0.1.0 already has that kind"),
@@ -102,6 +106,15 @@ def test_shipped_rules_that_are_invalid_or_take_anothers_slug_stop_no_other(casi
     warnings = capsys.readouterr().err
     assert "It must return at least 75%" in warnings
     assert "keno is a keno game" in warnings
+
+
+def test_a_game_cannot_ship_rules_of_another_kind_which_setup_would_publish_again_and_again(casino, tmp_path):
+    shipped = follow_tutorial(tmp_path) / "evenhand_reroll" / "shipped"
+    (shipped / "lucky.json").write_text(json.dumps(bingo_rules(slug="lucky")))
+    with installing(tmp_path / "reroll"):
+        versions, [problem] = publish_shipped(now=timezone.now())
+    assert [version.game_id for version in versions] == ["reroll"]
+    assert "only rules of its own kind, reroll" in problem
 
 
 def test_no_game_may_take_the_name_of_one_of_the_runners_events(tmp_path):

@@ -3,5 +3,10 @@
 import { load } from "../client/games.js";
 
 const { rules, outcome, bet } = JSON.parse(document.getElementById("drawing-data").textContent);
-const { draw } = await load(rules.kind, "draw");
-document.getElementById("drawing").append(draw(rules, outcome, bet));
+const place = document.getElementById("drawing");
+try {
+  place.append((await load(rules.kind, "draw")).draw(rules, outcome, bet));
+} catch (error) {
+  place.append("The game's draw.js failed. The browser's console has the error.");
+  throw error;
+}

@@ -19,6 +19,7 @@ export async function check(round, rules, seal) {
     "The outcome follows from the seeds": canonical(outcome) === canonical(round.outcome),
     "The stake and the payout are right": round.payout === outcome.payout && (!round.bets || sum(Object.values(round.bets)) === round.stake),
   };
+  if (canonical(outcome) !== canonical(round.outcome)) console.warn("Recomputed:", outcome, "The server's:", round.outcome);
   if (seal !== undefined && (seal || sealed)) checks["What was hidden was sealed before any choice"] = seal === sealed;
   return { outcome, checks: Object.entries(checks) };
 }

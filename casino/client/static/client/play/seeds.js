@@ -1,5 +1,6 @@
-// This client bets only on a seed pair that it started itself, with a client seed that the server could not foresee.
+// This client bets on a seed pair that it started itself, with a client seed that the server could not foresee.
 
+import { element } from "../elements.js";
 import { canonical } from "../fairness/stream.js";
 import * as api from "./api.js";
 import { me } from "./player.js";
@@ -17,7 +18,19 @@ export const startedHere = ({ server_seed_hash, client_seed }) => notes("pairs")
 // The seeds of the next bet. The server could have rotated since the last, so ask before each.
 export async function ownPair() {
   const current = await api.get("seeds");
-  return startedHere(current) ? current : (await rotate(current)).current;
+  if (startedHere(current) || notes("accepted")[current.server_seed_hash]) return current;
+  return (await rotate(current).catch((error) => offerToKeep(current, error))).current;
+}
+
+// A round of a game that is out of order cannot be finished, and must not keep its player from the others.
+function offerToKeep({ server_seed_hash }, error) {
+  if (!error.isStuck) throw error;
+  const onclick = ({ target }) => {
+    note("accepted", server_seed_hash, true);
+    target.parentNode.replaceChildren("You can bet now.");
+  };
+  const message = "This browser did not choose your seeds, and cannot change them while a round on them is held up. ";
+  throw Object.assign(new Error(message), { links: [element("button", { type: "button", onclick }, "Play on these seeds")] });
 }
 
 const placed = (round, seeds) => canonical([round.rules_hash, round.bets ?? round.stake, round.selection ?? null,
@@ -55,7 +68,7 @@ export async function rotate(current, clientSeed = api.randomHex(16)) {
 
 async function explain(error) {
   if (error.problem?.code !== "round_open") throw error;
-  const { game } = await api.get(`rounds/${error.problem.round}`);
+  const { game, next, status } = await api.get(`rounds/${error.problem.round}`);
   const message = "Your seeds cannot be changed while a round on them is open. ";
-  throw Object.assign(new Error(message), { links: [link(`game/${game}`, "Finish it first")] });
+  throw Object.assign(new Error(message), { isStuck: !next && status !== "settled", links: [link(`game/${game}`, "Finish it first")] });
 }

@@ -56,6 +56,9 @@ function anyRound() {
 }
 
 async function report(round, seal) {
+  if (round.status === "settled" && round.outcome === null) {
+    return panel("Not checked", element("p", {}, "Its game is out of order. The round can be checked once that is mended."));
+  }
   const game = await api.get(`games/${encodeURIComponent(round.game)}/versions/${Number(round.rules_version)}`);
   const { draw } = await load(game.kind, "draw");
   const seeds = round.fairness;

@@ -8,6 +8,7 @@ import { me, reminderAnswered, showBalance } from "../player.js";
 import { beat, complain, field, link, say, select } from "../ui.js";
 
 const OUT_OF_ORDER = "This game is out of order. Your round is kept, and goes on once it is mended.";
+const SLOW = "This is taking longer than usual. Your round is kept, and goes on by itself.";
 
 export const room = (main, signal, slug) => enter(main, signal, slug, false);
 export const practiceRoom = (main, signal, slug) => enter(main, signal, slug, true);
@@ -55,7 +56,10 @@ async function enter(main, signal, slug, isPractice) {
       signal.throwIfAborted();
       if (!isPractice) showBalance(round.balance - (round.payout ?? 0)); // a win shows only once it has been played
       if (round.status === "pending") {
+        const { seq } = round;
         round = await dealer.wait(round);
+        if (round.status === "pending" && round.seq === seq) say(message, SLOW);
+        else if (message.textContent === SLOW) say(message, "");
         continue;
       }
       if (!(round.status === "settled" ? round.outcome : round.next)) throw new Error(OUT_OF_ORDER);

@@ -68,8 +68,9 @@ export async function liveTable(main, signal, slug) {
     try {
       return await dealer.act(mine, await view.ask(mine.next, AbortSignal.any([signal, timeUp.signal])));
     } catch (error) {
-      if (error === timeUp.signal.reason) return mine;
-      throw error;
+      if (error !== timeUp.signal.reason) throw error;
+      say(message, "Time is up, so the choice is made for you.");
+      return mine;
     } finally {
       clearInterval(timer);
     }

@@ -1,0 +1,36 @@
+"""Checking that whatever a player sends as a bet is taken or refused, and never breaks `start`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from casino.core.documents import canonical
+from casino.core.refusals import Refusal
+from games.sdk import playing
+from games.sdk.contract import explained
+from games.sdk.ruleset import Ruleset
+
+BETS = 20
+ODD_VALUES: tuple[object, ...] = (None, True, -1, 0, 10**9, "?", [], [[]], {}, {"?": 1})
+
+
+def check_refusals(ruleset: Ruleset) -> Iterator[str]:
+    for good in ruleset.engine.every_bet(ruleset.rules, ruleset.stakes.allowed[0])[:BETS]:
+        for bet in _spoiled(good):
+            try:
+                playing.start(ruleset, bet)
+            except Refusal:
+                pass
+            except Exception as error:
+                hint = "A Node gives a stand-in for a wrong value, and start() must survive that."
+                yield f"For {canonical(bet).decode()}, start() raised {explained(error)} {hint}"
+
+
+def _spoiled(value: object) -> Iterator[Any]:
+    """It, with one part at a time left out or made odd."""
+    if isinstance(value, Mapping):
+        for name, part in value.items():
+            yield {other: each for other, each in value.items() if other != name}
+            yield from ({**value, name: odd} for odd in (*ODD_VALUES, *_spoiled(part)))
+    elif isinstance(value, list | tuple) and value:
+        yield from ([odd, *value[1:]] for odd in (*ODD_VALUES, *_spoiled(value[0])))
+        yield from (value[1:], [*value, value[0]])
