@@ -57,7 +57,13 @@ BREAKS = {
     "no default": (checks.ABSENCE, "__init__.py", "default_action=play.best_action,", "", "was refused"),
     "too low a most_paid": (checks.MOST_PAID, "maths.py", "max(rules.pay100), 100", "200, 100", "most_paid is 2"),
     "a payout above most_paid": (checks.MOST_PAID, "play.py", "// 100 if", "// 50 if", "A round paid 4,200 coins"),
-    "too low a top award": (checks.MOST_PAID, "maths.py", "each) for is_kept", "each * 99 / 100) for is_kept", "more than its top award"),
+    "too low a top award": (
+        checks.MOST_PAID,
+        "maths.py",
+        "each) for is_kept",
+        "each * 99 / 100) for is_kept",
+        "more than its top award",
+    ),
     "no accept": (checks.ACTIONS, "__init__.py", "accept=play.accept,", "", "is given no `accept`"),
     "a bad bet that raises": (
         checks.BAD_BETS,
