@@ -53,8 +53,10 @@ class Line(Text):
 
 
 class Matching(Text):
-    def __init__(self, pattern: str, least: int, most: int, described: str, **options: Any) -> None:
-        super().__init__(least, most, help_text=f"Must be {described}.", **options)
+    def __init__(
+        self, pattern: str, least: int, most: int, described: str, help_text: str = "", **options: Any
+    ) -> None:
+        super().__init__(least, most, help_text=f"{help_text} Must be {described}.".lstrip(), **options)
         self._pattern = re.compile(pattern)
 
     def to_internal_value(self, data: Any) -> str:

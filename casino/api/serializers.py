@@ -136,6 +136,7 @@ class Bet(Exact):
 
 class PlaceBet(Bet):
     rules_version = Whole(1, help_text="The bet is refused if this version is no longer current.", **OPTIONAL)
+    server_seed_hash = Hex64(help_text="The bet is refused if your own seed pair has another.", **OPTIONAL)
     table_spin = Whole(1, help_text="To bet at the live table: the number of the spin that is taking bets.", **OPTIONAL)
 
 

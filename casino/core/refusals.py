@@ -91,6 +91,10 @@ class RulesChanged(Refusal):
     status, code = 409, "rules_changed"
 
 
+class SeedsChanged(Refusal):
+    status, code = 409, "seeds_changed"
+
+
 class BettingClosed(Refusal):
     status, code = 409, "betting_closed"
 

@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from casino.core import idempotency
-from casino.core.refusals import Invalid, Refusal, RoundOpen
+from casino.core.refusals import Invalid, Refusal, RoundOpen, SeedsChanged
 from casino.core.sql import send
 from casino.players import limits
 from casino.players.queries import reading_standings
@@ -29,6 +29,7 @@ class Bet:
     bet: dict[str, Any]  # the engine's own document
     rules_version: int | None = None
     table_spin: int | None = None
+    server_seed_hash: str | None = None  # of the player's pair. A repeat is known without it
     turned_away: Refusal | None = None  # its answer, unless it is a repeat
 
     @property
@@ -66,6 +67,8 @@ class Checks:
         if bet.turned_away:
             raise bet.turned_away
         self._standings[bet.player_id].require_active(self._now)
+        if bet.server_seed_hash not in (None, self._seeds[bet.player_id].server_seed_hash):
+            raise SeedsChanged("Your seeds have changed since you last saw them. Nothing was staked.")
         with calling_engine(bet.game):
             opened, wallet = self._opening(bet), self.wallets[bet.player_id]
         if round_id := self._still_open.get((bet.player_id, bet.game, bet.table_spin)):

@@ -83,6 +83,8 @@ def test_a_player_can_recompute_the_chain_of_events(player):
         ({"stake": 10, "selection": {"\ud800": 1}}, (400, "invalid")),
         ({"stake": 10, "game": "poker"}, (404, "not_found")),
         ({"stake": 10, "rules_version": 2}, (409, "rules_changed")),
+        ({"stake": 10, "server_seed_hash": "0" * 64}, (409, "seeds_changed")),
+        ({"stake": 10, "server_seed_hash": "0"}, (400, "invalid")),
     ],
     ids=ascii,
 )
@@ -90,6 +92,16 @@ def test_a_refused_bet_uses_no_coin_nonce_or_key(player, body, refusal):
     assert player.post("rounds", {"game": "bingo", **body}, key="mine").refusal == refusal
     placed = player.bet(10, key="mine")
     assert (placed["balance"], placed["fairness"]["nonce"]) == (9990, 0)
+
+
+def test_a_bet_that_names_its_seeds_is_taken_until_they_change_and_its_repeat_afterwards_too(player):
+    named = {"server_seed_hash": player.get("seeds")["server_seed_hash"]}
+    first = player.bet(key="first", **named)
+    assert first["fairness"]["server_seed_hash"] == named["server_seed_hash"]
+    play_all()
+    player.post("seeds/rotate")
+    assert player.bet(key="first", **named)["id"] == first["id"]
+    assert player.bet(key="second", **named).refusal == (409, "seeds_changed")
 
 
 def test_an_invalid_field_is_named(player):

@@ -147,6 +147,10 @@ def test_a_spin_keeps_the_rules_that_it_was_committed_with(player):
     table = LiveTable()
     publish_rules(FEATURES | {"name": "Newer"})
     assert table.bet(player, rules_version=2).refusal == (409, "rules_changed")
+    assert table.bet(player, server_seed_hash=table.shown["fairness"]["server_seed_hash"]).refusal == (
+        409,
+        "seeds_changed",
+    )
     assert table.bet(player, rules_version=1)["rules_version"] == 1
     table.run_to("settled")
     assert table.end_phase()["rules_version"] == 2

@@ -97,6 +97,25 @@ def test_it_rotates_before_betting_on_any_pair_that_it_did_not_start(page, url, 
             assert seeds["client_seed"] != foreign["client_seed"]
 
 
+@pytest.mark.parametrize("skipped_by", ["the player's other client", "the house"])
+def test_it_reads_its_seeds_once_and_still_notices_a_skipped_nonce(page, url, player, superuser, skipped_by):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url.rpartition("/api/v1/")[2]))
+    enter(page, url, player, "game/bingo")
+    for nonce in (0, 2):
+        with page.expect_response("**/api/v1/rounds"):
+            page.get_by_role("button", name="Buy a card").click()
+        assert expect_result(page, player)["fairness"]["nonce"] == nonce
+        if skipped_by == "the house":
+            superuser("UPDATE seeds_currentpair SET nonce = nonce + 1")
+        else:
+            play_rounds(player, 1)
+    assert asked.count("seeds") == 1
+    page.get_by_role("link", name="Check this round").click()
+    page.get_by_role("button", name="Rotate my seeds").click()
+    expect(page.get_by_text(f"This round is {'wrong' if skipped_by == 'the house' else 'right'}")).to_be_visible()
+
+
 def test_keno_is_played_and_recomputed(page, url, player):
     enter(page, url, player, "game/keno")
     page.get_by_label("Risk").select_option("high")

@@ -44,7 +44,7 @@ class Rounds(PlayerView):
         refuses=[
             *(refusals.InvalidStake, refusals.PlayerBlocked, refusals.NotFound, refusals.InsufficientFunds),
             *(refusals.RoundOpen, refusals.GameDisabled, refusals.RulesChanged, refusals.BettingClosed),
-            *(refusals.SelfExcluded, refusals.LimitReached, refusals.RateLimited),
+            *(refusals.SeedsChanged, refusals.SelfExcluded, refusals.LimitReached, refusals.RateLimited),
         ],
     )
     def post(self, request: HttpRequest) -> HttpResponse:

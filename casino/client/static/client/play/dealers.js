@@ -2,15 +2,16 @@
 
 import * as api from "./api.js";
 import { refresh } from "./player.js";
-import { noteAction, noteBet, ownPair } from "./seeds.js";
+import { noteAction, noteBet, onOwnPair } from "./seeds.js";
 
 export const realDealer = (game, signal) => ({
   // `spin` is the table's, for a live bet.
   async bet(bet, spin) {
-    const seeds = await ownPair();
-    signal.throwIfAborted();
     const asked = { game: game.slug, rules_version: game.version, ...bet, table_spin: spin?.spin };
-    const round = await api.postOnce("rounds", asked);
+    const [round, seeds] = await onOwnPair(({ server_seed_hash }) => {
+      signal.throwIfAborted();
+      return api.postOnce("rounds", { ...asked, server_seed_hash });
+    });
     noteBet(round, { ...asked, rules_hash: game.rules_hash }, spin?.fairness ?? seeds);
     if (signal.aborted) await refresh(); // it was on its way when the player left
     return round;

@@ -15,8 +15,38 @@ function note(name, key, value) {
 
 export const startedHere = ({ server_seed_hash, client_seed }) => notes("pairs")[server_seed_hash] === client_seed;
 
-// The seeds of the next bet. The server could have rotated since the last, so ask before each.
-export async function ownPair() {
+const upcoming = new Map(); // by player: the seeds and nonce of their next bet
+
+// `send` places a bet that names these seeds, so the server refuses it if they have been rotated since they were read.
+export async function onOwnPair(send, mayRetry = true) {
+  const seeds = upcoming.get(me.id) ?? await ownPair();
+  upcoming.delete(me.id);
+  try {
+    const round = await send(seeds);
+    const { nonce } = round.fairness;
+    upcoming.set(me.id, round.table_spin ? seeds : { ...seeds, nonce: nonce + 1 });
+    return [round, round.table_spin || !await wereUsed(seeds, nonce) ? seeds : { ...seeds, nonce }];
+  } catch (error) {
+    if (error.problem?.code === "seeds_changed" && mayRetry) return onOwnPair(send, false);
+    throw error;
+  }
+}
+
+// Whether the nonces from the expected one up to this went on the player's own bets, from another tab or program.
+async function wereUsed({ server_seed_hash, nonce: expected }, nonce) {
+  const used = new Set();
+  const missing = () => nonce - expected - used.size;
+  for (let path = "rounds"; path && missing() > 0;) {
+    const page = await api.get(path);
+    for (const { fairness } of page.results) {
+      if (fairness.server_seed_hash === server_seed_hash && fairness.nonce >= expected && fairness.nonce < nonce) used.add(fairness.nonce);
+    }
+    path = api.nextPage(page);
+  }
+  return missing() === 0;
+}
+
+async function ownPair() {
   const current = await api.get("seeds");
   if (startedHere(current) || notes("accepted")[current.server_seed_hash]) return current;
   return (await rotate(current).catch((error) => offerToKeep(current, error))).current;
@@ -63,6 +93,7 @@ export async function rotate(current, clientSeed = api.randomHex(16)) {
     throw new Error("The new seeds are not the ones that were announced, so nothing was bet on them. Try again.");
   }
   note("pairs", committed, clientSeed);
+  upcoming.delete(me.id);
   return rotation;
 }
 
