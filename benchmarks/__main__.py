@@ -12,7 +12,7 @@ from benchmarks import commits, report
 from benchmarks.parts import PARTS, measure_on_a_new_system
 from benchmarks.report import say
 from casino.core.terminal import whole_number
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 
 
 def main() -> None:
@@ -37,7 +37,7 @@ def main() -> None:
         if "cpu" in parts:
             try:
                 commits.resolve(options.beside)  # now, and not after the parts before it
-            except Unusable as error:
+            except UsageError as error:
                 parser.error(str(error))
         say(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
         for part in parts:

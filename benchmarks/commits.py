@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 
 ROOT = Path(__file__).resolve().parent.parent
 # Without -P, the working folder would come before the commit's tree, and that is usually the checkout.
@@ -32,10 +32,10 @@ def resolve(commit: str) -> str:
     try:
         found = subprocess.run(command, capture_output=True, text=True)
     except FileNotFoundError:
-        raise Unusable(f"Running the commit {commit} needs git, which is not installed.") from None
+        raise UsageError(f"Running the commit {commit} needs git, which is not installed.") from None
     if found.returncode:
         advice = found.stderr.strip() or "If the clone is shallow, run `git fetch --unshallow`."
-        raise Unusable(f"The commit {commit} is not in the history of {ROOT}. {advice}")
+        raise UsageError(f"The commit {commit} is not in the history of {ROOT}. {advice}")
     return found.stdout.strip()
 
 

@@ -26,7 +26,7 @@ from verification.models import FindingRow
 PLAYERS = 20_000
 MOST_TIMES_SQL = 8
 MOST_WORKER_BYTES = 500 * 10**6
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 
 # The two ends of what a spin can cost: a number, and a Cash Hunt in which nobody chooses in time.
 CASH_HUNT = {"type": "tiles", "theme": "cash-hunt", "count": 108, "picker": "player"}
@@ -105,7 +105,7 @@ def _settle(system: System, spin: Spin, tokens: list[str]) -> tuple[float, list[
     row, started = Spin.objects.filter(pk=spin.pk), timezone.now()
     row.update(ends_at=started, due_at=started)
     solo, most_bytes = [], 0.0
-    while not (spin := row.get()).server_seed and (timezone.now() - started).total_seconds() < PATIENCE_SECONDS:
+    while not (spin := row.get()).server_seed and (timezone.now() - started).total_seconds() < TIMEOUT_SECONDS:
         solo += load.play(system.port, tokens, clients=1, seconds=0.25).latencies
         most_bytes = max(most_bytes, system.resident_bytes()["play"])
     settled_at = spin.ends_at - timedelta(seconds=spin.table.settled_seconds)

@@ -18,7 +18,7 @@ from benchmarks.http import Connection, Reply
 Bets = Sequence[Mapping[str, object]]
 
 CLIENTS = 32
-PATIENCE_SECONDS = 30
+TIMEOUT_SECONDS = 30
 BINGO: Bets = [{"game": "bingo", "stake": stake} for stake in (10, 20, 50, 100, 500)]
 GAMES: dict[str, Bets] = {
     "bingo": BINGO,
@@ -98,7 +98,7 @@ async def playing(
                 tally.add(await _play_round(server, token := waiting.popleft(), next(next_bets)), sent_at)
                 waiting.append(token)
 
-    async with asyncio.timeout(seconds + PATIENCE_SECONDS):
+    async with asyncio.timeout(seconds + TIMEOUT_SECONDS):
         await asyncio.gather(*(client() for _ in range(clients)))
     tally.seconds = time.monotonic() - started
     return tally
@@ -123,7 +123,7 @@ async def _arriving(port: int, tokens: Sequence[str], moments: Sequence[float]) 
         idle.append(server)
         waiting.append(token)
 
-    async with asyncio.timeout(moments[-1] + PATIENCE_SECONDS):
+    async with asyncio.timeout(moments[-1] + TIMEOUT_SECONDS):
         for moment in moments:
             if (early := started + moment - time.monotonic()) > 0:
                 await asyncio.sleep(max(early, 0.001))

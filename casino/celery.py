@@ -9,7 +9,7 @@ os.environ.setdefault("CELERY_SKIP_CHECKS", "1")  # Django's checks would load e
 
 from django.conf import settings
 
-from casino.core import pulse
+from casino.core import heartbeat
 
 PLAY_TASK = "rounds.play"
 AUDIT_TASK = "verification.work"
@@ -53,4 +53,4 @@ def keep_djangos_logging(**_details: object) -> None:
 @signals.worker_ready.connect
 @signals.task_prerun.connect
 def show_signs_of_life(**_details: object) -> None:
-    pulse.beat()
+    heartbeat.beat()

@@ -12,7 +12,7 @@ from limits import RateLimitItem
 from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict
 
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 
 
 def items(name: str) -> list[str]:
@@ -22,27 +22,29 @@ def items(name: str) -> list[str]:
 def flag(name: str, *, default: bool = False) -> bool:
     text = os.environ.get(name, "").strip().lower()
     if text not in ("", "0", "off", "no", "false", "1", "on", "yes", "true"):
-        raise Unusable(f"{name} must be on or off, not {text!r}.")
+        raise UsageError(f"{name} must be on or off, not {text!r}.")
     return text in ("1", "on", "yes", "true") if text else default
 
 
 def number(name: str, default: int, *, least: int = 1, most: int) -> int:
     text = os.environ.get(name, "").strip() or str(default)
     if not (re.fullmatch(r"[0-9]{1,18}", text) and least <= int(text) <= most):
-        raise Unusable(f"{name} must be a whole number from {least:,} to {most:,}, not {text!r}.")
+        raise UsageError(f"{name} must be a whole number from {least:,} to {most:,}, not {text!r}.")
     return int(text)
 
 
 def one_of(name: str, default: str, *others: str) -> str:
     if (text := os.environ.get(name, "").strip().lower() or default) not in (default, *others):
-        raise Unusable(f"{name} must be one of {', '.join((default, *others))}, not {text!r}.")
+        raise UsageError(f"{name} must be one of {', '.join((default, *others))}, not {text!r}.")
     return text
 
 
 def rate(name: str, default: str) -> RateLimitItem:
     text = os.environ.get(name, "").strip() or default
     if not re.fullmatch(r"[1-9][0-9]{0,11}/(second|minute|hour|day)", text):
-        raise Unusable(f"{name} must be a count for each second, minute, hour or day, such as {default}, not {text!r}.")
+        raise UsageError(
+            f"{name} must be a count for each second, minute, hour or day, such as {default}, not {text!r}."
+        )
     return limits.parse(text)
 
 
@@ -57,7 +59,7 @@ def require_for_production(secrets: dict[str, list[str]]) -> None:
     ]
     problems += ["CASINO_DEBUG must be off."] * flag("CASINO_DEBUG")
     if problems:
-        raise Unusable("\n  ".join(["With CASINO_PRODUCTION on:", *problems]))
+        raise UsageError("\n  ".join(["With CASINO_PRODUCTION on:", *problems]))
 
 
 def origins(name: str) -> list[str]:
@@ -76,7 +78,7 @@ def addresses(name: str) -> list[str]:
 def _matching(name: str, pattern: str, described: str) -> list[str]:
     for item in items(name):
         if not re.fullmatch(pattern, item):
-            raise Unusable(f"{name} must list {described}, not {item!r}.")
+            raise UsageError(f"{name} must list {described}, not {item!r}.")
     return items(name)
 
 
@@ -94,7 +96,7 @@ def smtp(name: str) -> tuple[str, int, str, str, bool, bool]:
                 url.scheme == "smtp+tls",
                 url.scheme == "smtps",
             )
-    raise Unusable(f"{name} must look like smtp+tls://USER:PASSWORD@HOST:587, or begin with smtp:// or smtps://.")
+    raise UsageError(f"{name} must look like smtp+tls://USER:PASSWORD@HOST:587, or begin with smtp:// or smtps://.")
 
 
 def database(name: str, **defaults: Any) -> dict[str, Any]:
@@ -105,7 +107,7 @@ def database(name: str, **defaults: Any) -> dict[str, Any]:
     except ProgrammingError:
         given = {}
     if not given.get("dbname"):
-        raise Unusable(f"{name} must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE.")
+        raise UsageError(f"{name} must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE.")
     names = {"NAME": "dbname", "USER": "user", "PASSWORD": "password", "HOST": "host", "PORT": "port"}
     address = {setting: given.pop(parameter, "") for setting, parameter in names.items()}
     server_options = f"{defaults.pop('options', '')} {given.pop('options', '')}".strip()
@@ -121,7 +123,7 @@ def redis_url(name: str) -> str:
     except ValueError:
         usable = False
     if not usable or not re.fullmatch(r"/?[0-9]*", parts.path):
-        raise Unusable(f"{name} must look like redis://:PASSWORD@HOST:6379/0, or rediss://… for TLS.")
+        raise UsageError(f"{name} must look like redis://:PASSWORD@HOST:6379/0, or rediss://… for TLS.")
     return url
 
 

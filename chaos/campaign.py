@@ -27,7 +27,7 @@ from ledger.models import Kind, Transfer
 
 PLAYERS = 32
 AT_TABLES = 12  # of them, who also play there at the same time
-PATIENCE_SECONDS = 45
+TIMEOUT_SECONDS = 45
 PROBLEMS_SHOWN = 20
 
 
@@ -72,7 +72,7 @@ class Campaign:
         try:
             await asyncio.to_thread(self._deal)
             self.scene.is_over = True
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(TIMEOUT_SECONDS):
                 await playing
                 for client, books in zip(alone, self.books, strict=True):
                     if (wallet := await client.wallet()) != {"balance": books.balance, "in_play": 0}:
@@ -126,7 +126,7 @@ class Campaign:
         return all(by_port.get(port, 0) > moment for port in self.scene.ports)
 
     def _wait(self, failure: str, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not condition():
             if ended := [node.name for node in self.cluster.nodes if node.has_ended()]:
                 raise Stuck(f"{failure}: {ended[0]} stopped by itself.")

@@ -9,7 +9,7 @@ import psutil
 from redis import Redis, RedisError
 
 from benchmarks.system import Folder
-from casino.core import pulse
+from casino.core import heartbeat
 from casino.local import ports
 from casino.local.children import Child
 from chaos.wires import Wire
@@ -56,7 +56,7 @@ class Cluster:
         """Beat, if it has sent no message since then, and the worker processes that have taken none."""
         since = time.time() - (time.monotonic() - moment)
         with suppress(RedisError):
-            names: list[Any] = self.redis.zrangebyscore(pulse.KEY, since, "+inf")
+            names: list[Any] = self.redis.zrangebyscore(heartbeat.KEY, since, "+inf")
             heard = {(name.split()[0].decode(), int(name.split()[-1])) for name in names}
             return [
                 role

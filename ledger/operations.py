@@ -57,10 +57,10 @@ def open_wallet(wallet_id: UUID) -> Locked:
 
 
 def lock(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Locked:
-    return locking(wallet_ids, skip_busy=skip_busy).result() if wallet_ids else {}
+    return lock_sql(wallet_ids, skip_busy=skip_busy).result() if wallet_ids else {}
 
 
-def locking(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Statement[Locked]:
+def lock_sql(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Statement[Locked]:
     """Holds wallets until the transaction ends, and with them their players' seeds and status.
 
     Read what the lock guards in later statements: one that waited here still sees other tables as
@@ -76,10 +76,10 @@ def require_funds(wallet: Totals, coins: int) -> None:
 
 
 def post(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> None:
-    posting(wallets, moves, now=now).result()
+    post_sql(wallets, moves, now=now).result()
 
 
-def posting(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> Statement[None]:
+def post_sql(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> Statement[None]:
     """Writes one transfer for each move. `wallets` is brought up to date at once."""
     transfers = []
     for move in moves:
@@ -90,15 +90,15 @@ def posting(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> Stateme
             raise Invalid({"amount": ["The balance must stay below 2^53."]})
         wallets[move.wallet] = after
         transfers.append(_transfer(move, after, now))
-    return _writing(transfers, [wallets[wallet] for wallet in {move.wallet for move in moves}])
+    return _write_sql(transfers, [wallets[wallet] for wallet in {move.wallet for move in moves}])
 
 
 def correct(totals: Totals) -> None:
     """Overwrite a locked wallet's row with what its transfers add up to. No coin moves."""
-    _writing([], [totals]).result()
+    _write_sql([], [totals]).result()
 
 
-def _writing(transfers: Sequence[object], wallets: Sequence[Totals]) -> Statement[None]:
+def _write_sql(transfers: Sequence[object], wallets: Sequence[Totals]) -> Statement[None]:
     return Statement(_WRITE, recordset(transfers), recordset(wallets), then=nothing)
 
 

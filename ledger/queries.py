@@ -17,5 +17,5 @@ def last_daily_bonus(wallet_id: UUID) -> date | None:
     return day
 
 
-def reading_balances(wallet_ids: Collection[UUID]) -> Statement[dict[UUID, int]]:
+def balances_sql(wallet_ids: Collection[UUID]) -> Statement[dict[UUID, int]]:
     return Statement("SELECT id, balance FROM ledger_wallet WHERE id = ANY($1)", array(wallet_ids), then=dict)

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.core.mail import send_mail
 from django.db import transaction
 
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from verification.models import Alert
 
 LINES_LISTED = 50
@@ -32,5 +32,5 @@ def send() -> None:
                 settings.ALERT_EMAILS,
             )
         except OSError as error:  # smtplib's errors are among them
-            raise Unusable(f"Alerts could not be sent, and are kept. Check CASINO_SMTP_URL: {error}") from None
+            raise UsageError(f"Alerts could not be sent, and are kept. Check CASINO_SMTP_URL: {error}") from None
         Alert.objects.filter(id__in=[alert.id for alert in waiting]).delete()

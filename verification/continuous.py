@@ -14,7 +14,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from casino.core.sql import locking, run, send
+from casino.core.sql import advisory_lock_sql, run, send
 from games.rounds import store
 from games.rounds.models import RoundRow
 from verification import alerts, recording, totals, wallets
@@ -72,7 +72,7 @@ def _audit(rows: Sequence[tuple[str, str]], now: datetime) -> list[Finding]:
     for row in RoundRow.objects.filter(id__in=taken[Subject.SET_ASIDE]):
         alerts.add(f"Round {row.id} of {row.game} was set aside. It is tried again by itself.")
 
-    send(locking("totals"))  # workers take turns only for this short end
+    send(advisory_lock_sql("totals"))  # workers take turns only for this short end
     totals.add(list(rounds.rows.values()), entries)
     return [*findings, *watching.observe(rounds.folded)]
 

@@ -55,7 +55,7 @@ def mend(found: Differences) -> list[Finding]:
     attempts = [*map(_mend_round, found.rounds), *map(_mend_wallet, found.wallets)]
     for player_id in found.counters:
         _mend_counter(player_id)
-    return [obstacle for obstacle in attempts if obstacle]
+    return [blocker for blocker in attempts if blocker]
 
 
 def _compare_rounds(round_ids: Sequence[UUID]) -> Iterator[tuple[UUID, Finding]]:

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from django.db.models import Exists, OuterRef
 
 from casino.core.documents import canonical
-from games.rounds.dealer import client_seed_of
 from games.rounds.live_bets import first_bettors_seeds, open_bets_on
 from games.rounds.state import Round
+from games.rounds.table_scheduler import client_seed_of
 from games.rules.faults import EngineMissing
 from games.rules.queries import by_hash
 from games.sdk.sharing import shared_draw

@@ -14,7 +14,7 @@ from django.utils import timezone
 from casino.celery import AUDIT_TASK, app
 from casino.core import logs
 from casino.core.failures import refusal_for
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from games.rounds import retiring, rotating
 from games.rules import simulations
 from verification import alerts, audit, caps, continuous, rounds
@@ -23,13 +23,13 @@ from verification.checkpoints import signing
 log = logging.getLogger(__name__)
 
 SHIFT_SECONDS = 1.5
-BUSY_ROWS = 200  # a shift that finds this many new rows leaves the cores to play, after one slice of each chore
-CROWDED_PERCENT = 75  # and if this host's cores are that busy too, the long chores rest after their slice
+BUSY_ROWS = 200  # a shift that finds this many new rows leaves the cores to play, after one slice of each job
+CROWDED_PERCENT = 75  # and if this host's cores are that busy too, the long jobs rest after their slice
 REST_SECONDS = 5
 
 
 @dataclass
-class Chore:
+class PeriodicJob:
     work: Callable[[datetime], object]  # true if there is more to do
     pause_seconds: float = 0
     next_at: float = 0
@@ -45,8 +45,8 @@ class Chore:
                 log.warning("The audit waits for the next sweep. %s", failure.detail)
             else:
                 log.error(
-                    "A chore of the audit failed. %s",
-                    error if isinstance(error, Unusable) else "",
+                    "A job of the audit failed. %s",
+                    error if isinstance(error, UsageError) else "",
                     extra=logs.fault(error),
                 )
             self.next_at = time.monotonic() + (1 if failure else 30)
@@ -55,29 +55,29 @@ class Chore:
         return has_more
 
 
-NEW_ROWS = Chore(lambda now: continuous.audit_batch(now) == continuous.BATCH_SIZE, 0.5)
-LONG = (Chore(audit.carry_on, 0.5), Chore(lambda now: simulations.carry_on(), 0.5))
-CHORES = (
+NEW_ROWS = PeriodicJob(lambda now: continuous.audit_batch(now) == continuous.BATCH_SIZE, 0.5)
+LONG = (PeriodicJob(audit.carry_on, 0.5), PeriodicJob(lambda now: simulations.carry_on(), 0.5))
+JOBS = (
     NEW_ROWS,
-    Chore(signing.keep_up, 5),
-    Chore(audit.start_if_due, 60),
+    PeriodicJob(signing.keep_up, 5),
+    PeriodicJob(audit.start_if_due, 60),
     *LONG,
-    Chore(caps.judge, 2),
-    Chore(rounds.report_missing_engines, 60),
-    Chore(retiring.reveal_finished, 1),
-    Chore(rotating.rotate_stale, 3600),
-    Chore(lambda now: alerts.send(), 5),
+    PeriodicJob(caps.judge, 2),
+    PeriodicJob(rounds.report_missing_engines, 60),
+    PeriodicJob(retiring.reveal_finished, 1),
+    PeriodicJob(rotating.rotate_stale, 3600),
+    PeriodicJob(lambda now: alerts.send(), 5),
 )
 
 
 @app.task(name=AUDIT_TASK)
 def work() -> None:
     shift_ends, is_busy = time.monotonic() + SHIFT_SECONDS, False
-    with suppress(DatabaseError):  # the chores will say so
+    with suppress(DatabaseError):  # the jobs will say so
         is_busy = continuous.backlog().rows >= BUSY_ROWS
-    more = [chore for chore in CHORES if chore.attempt()]
+    more = [job for job in JOBS if job.attempt()]
     if psutil.cpu_percent() >= CROWDED_PERCENT and is_busy:  # since the last shift
-        for chore in (chore for chore in more if chore in LONG):
-            chore.next_at = time.monotonic() + REST_SECONDS
+        for job in (job for job in more if job in LONG):
+            job.next_at = time.monotonic() + REST_SECONDS
     while more and time.monotonic() < shift_ends:
-        more = [chore for chore in more if (chore is NEW_ROWS or not is_busy) and chore.attempt()]
+        more = [job for job in more if (job is NEW_ROWS or not is_busy) and job.attempt()]

@@ -55,7 +55,7 @@ def running(system: System, tokens: list[str]) -> Iterator[int]:
 
 
 def _wait_for(port: int, tokens: list[str]) -> None:
-    for _ in range(load.PATIENCE_SECONDS):
+    for _ in range(load.TIMEOUT_SECONDS):
         time.sleep(1)
         with suppress(ConnectionError):
             if load.play(port, tokens, clients=1, seconds=0.1).latencies:

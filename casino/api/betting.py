@@ -28,7 +28,7 @@ _read_once = lru_cache(maxsize=1024)(read_body)
 
 
 @dataclass(frozen=True, slots=True)
-class _Slip:
+class _BetRequest:
     token: str
     key: str
     fields: dict[str, Any]
@@ -40,7 +40,7 @@ def read_bet(raw: bytes) -> dict[str, Any]:
 
 
 def take_bet(*, token: str, key: str, fields: dict[str, Any]) -> BareRound:
-    if not (taken := _batches.ask(_Slip(token, key, fields))):
+    if not (taken := _batches.ask(_BetRequest(token, key, fields))):
         raise not_a_player()
     bet, answer = taken
     logs.note(player_id=bet.player_id)
@@ -52,15 +52,15 @@ def take_bet(*, token: str, key: str, fields: dict[str, Any]) -> BareRound:
         return place_bet(bet, timezone.now())
 
 
-def _take_bets(slips: Sequence[_Slip], now: datetime) -> list[tuple[Bet, BareRound | Refusal | None] | None]:
-    """None for a slip whose token is no player's."""
-    players = players_of([slip.token for slip in slips], now)
-    known = [(slip, player) for slip, player in zip(slips, players, strict=True) if player]
+def _take_bets(requests: Sequence[_BetRequest], now: datetime) -> list[tuple[Bet, BareRound | Refusal | None] | None]:
+    """None for a request whose token is no player's."""
+    players = players_of([request.token for request in requests], now)
+    known = [(request, player) for request, player in zip(requests, players, strict=True) if player]
     too_fast = rates.count_each("bets", [player for _, player in known])
     too_full = _backlog.refusal(len(known), now)
     bets = [
-        Bet(player_id=player, key=slip.key, **slip.fields, turned_away=limited or too_full)
-        for (slip, player), limited in zip(known, too_fast, strict=True)
+        Bet(player_id=player, key=request.key, **request.fields, turned_away=limited or too_full)
+        for (request, player), limited in zip(known, too_fast, strict=True)
     ]
     taken = zip(bets, place_bets(bets, now), strict=True)
     return [next(taken) if player else None for player in players]

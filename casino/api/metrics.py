@@ -15,7 +15,7 @@ from prometheus_client.registry import Collector
 
 from casino.api import problems
 from casino.api.reading import bearer_token
-from casino.core import pulse, timings
+from casino.core import heartbeat, timings
 from casino.core.refusals import Unauthenticated
 from casino.players.operator_keys import is_operator_key
 from games.rounds.models import SOLO, RoundRow
@@ -44,7 +44,10 @@ class _System(Collector):
         yield _histogram("request", "To answer a request.", ["method", "route", "status"])
         yield _histogram("round", "From a solo bet to its first draw.", ["game"])
         yield _by(
-            "processes", "Heard from in the last 15 seconds.", "role", pulse.alive() or dict.fromkeys(pulse.ROLES, 0)
+            "processes",
+            "Heard from in the last 15 seconds.",
+            "role",
+            heartbeat.alive() or dict.fromkeys(heartbeat.ROLES, 0),
         )
 
 

@@ -1,4 +1,4 @@
-"""The OpenAPI schema: drf-spectacular, taught about our shapes, refusals and tokens."""
+"""The OpenAPI schema: drf-spectacular, taught about our response schemas, refusals and tokens."""
 
 import json
 from collections import defaultdict
@@ -99,7 +99,7 @@ class Schema(AutoSchema):
 
     def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
         contract: Any = self.get_response_serializers()
-        responses = {status: self._answer(status, shape) for status, shape in contract.answers.items()}
+        responses = {status: self._answer(status, struct) for status, struct in contract.answers.items()}
         implied = [refusals.Unauthenticated if self.view.security_scheme else refusals.RateLimited]
         codes = defaultdict(list)
         for refusal in (*contract.refusals, *implied, *[refusals.NotFound] * ("{" in self.path)):
@@ -107,11 +107,11 @@ class Schema(AutoSchema):
         responses |= {status: self._problem(sorted(set(found))) for status, found in codes.items()}
         return {str(status): responses[status] for status in sorted(responses)}
 
-    def _answer(self, status: int, shape: Any) -> dict[str, Any]:
+    def _answer(self, status: int, struct: Any) -> dict[str, Any]:
         description = {200: "OK", 201: "Created", 202: "Still pending: poll `Location`", 204: "Done"}[status]
-        if shape is None:
+        if struct is None:
             return {"description": description}
-        [schema], components = msgspec.json.schema_components([shape], ref_template=game_schemas.REFERENCE)
+        [schema], components = msgspec.json.schema_components([struct], ref_template=game_schemas.REFERENCE)
         for name, component in components.items():
             self._register(name, component)
         return {"description": description, "content": {"application/json": {"schema": schema}}}

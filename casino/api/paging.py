@@ -8,7 +8,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from rest_framework.utils.urls import replace_query_param
 
-from casino.api.shapes import Page
+from casino.api.schemas import Page
 from casino.core.refusals import Invalid
 
 M = TypeVar("M", bound=Model)

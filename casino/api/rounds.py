@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from casino.api import shapes
+from casino.api import schemas
 from games.rounds.queries import Shown
 from games.rounds.state import Round
 from games.rules.faults import OutOfOrder, calling_engine
@@ -15,7 +15,7 @@ from games.sdk.contract import Engine, State
 T = TypeVar("T")
 
 
-def shape(shown: Shown) -> shapes.Round:
+def round_response(shown: Shown) -> schemas.Round:
     """While its game is out of order it has no outcome, actions or `next`, and the rest is as ever."""
     round_, summary, opened = shown.round, shown.round.summary, shown.round.opened
     outcome, actions, waiting = None, [], None
@@ -25,7 +25,7 @@ def shape(shown: Shown) -> shapes.Round:
             outcome, actions = outcome_of(engine, state), [action.document() for action in round_.actions]
             if summary.awaits_player:
                 waiting = next_of(engine, state, len(actions), summary.expires_at)
-    return shapes.Round(
+    return schemas.Round(
         id=summary.id,
         game=opened.game,
         rules_version=opened.rules_version,
@@ -40,7 +40,7 @@ def shape(shown: Shown) -> shapes.Round:
         balance=shown.balance,
         actions=actions,
         next=waiting,
-        fairness=shapes.Fairness(opened.server_seed_hash, round_.client_seed, opened.nonce, shown.server_seed),
+        fairness=schemas.Fairness(opened.server_seed_hash, round_.client_seed, opened.nonce, shown.server_seed),
         outcome=outcome,
         created_at=summary.created_at,
         settled_at=summary.settled_at,
@@ -52,10 +52,10 @@ def outcome_of(engine: Engine[Any, Any], state: State) -> msgspec.Raw:
     return encoded(engine.outcome(state))
 
 
-def next_of(engine: Engine[Any, Any], state: State, step: int, expires_at: datetime | None = None) -> shapes.Next:
+def next_of(engine: Engine[Any, Any], state: State, step: int, expires_at: datetime | None = None) -> schemas.Next:
     prompt, offers = engine.prompt(state), encoded([offer.document() for offer in engine.offers(state)])
     return encodable(
-        shapes.Next(step, offers, prompt.options, prompt.seal, prompt.spins_left, state.payout, expires_at)
+        schemas.Next(step, offers, prompt.options, prompt.seal, prompt.spins_left, state.payout, expires_at)
     )
 
 

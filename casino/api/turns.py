@@ -10,7 +10,7 @@ from django.conf import settings
 
 from casino.core.refusals import Busy
 
-PATIENCE_SECONDS = 5
+TIMEOUT_SECONDS = 5
 SHORT_LINE = 4  # as an honest client can make
 PAUSE_SECONDS = 0.04  # before each turn in a longer one
 
@@ -30,7 +30,7 @@ _guard = threading.Lock()
 @contextmanager
 def turn_of(caller: Hashable) -> Iterator[None]:
     with _place_in_line(caller) as line:
-        if not line.turn.acquire(timeout=PATIENCE_SECONDS):
+        if not line.turn.acquire(timeout=TIMEOUT_SECONDS):
             raise Busy(_TOO_MANY)
         try:
             if line.length > SHORT_LINE:

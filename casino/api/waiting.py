@@ -22,7 +22,7 @@ LONGEST_WAIT_SECONDS = 10
 _places = threading.BoundedSemaphore(settings.WEB_THREADS * 3 // 4)
 
 
-class Patience:
+class RoundWaiter:
     """Make it before reading or writing the round: the wait runs from then."""
 
     def __init__(self, view: PlayerView, default: int) -> None:

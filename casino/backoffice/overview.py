@@ -6,9 +6,9 @@ from typing import Any
 from django.db.models import Sum
 from django.http import HttpRequest
 
-from casino.backoffice import access, standing
+from casino.backoffice import access, audit_status
 from casino.backoffice.charts import Series, chart
-from casino.core import pulse
+from casino.core import heartbeat
 from casino.players.house import house_settings
 from casino.players.models import Adjustment, AdjustmentStatus
 from games.rounds.models import RoundRow
@@ -22,7 +22,7 @@ DAYS = 30
 
 
 def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
-    unsettled, alive = all_open_rounds(), pulse.alive()
+    unsettled, alive = all_open_rounds(), heartbeat.alive()
     figures: dict[str, Any] = {
         "latest": RoundRow.objects.select_related("player").order_by("-id")[:10],
         "open": unsettled.count(),
@@ -37,7 +37,7 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
         "all_alive": alive and all(alive.values()),
     }
     if access.role(request) in access.OVERSEERS:
-        figures |= {"standing": standing.of_the_audit(now), **_takings(now.date())}
+        figures |= {"audit_status": audit_status.current(now), **_takings(now.date())}
         figures["adjustments"] = Adjustment.objects.filter(status=AdjustmentStatus.WAITING).count()
     return figures
 

@@ -1,7 +1,7 @@
 """Doing together what many requests ask at once.
 
-A trip to PostgreSQL or Redis, and a commit, cost about the same for twenty requests as for one. So one thread makes
-them, each time for all that have been asked for since the last. A request on an idle system waits for nobody.
+A round trip to PostgreSQL or Redis, and a commit, cost about the same for twenty requests as for one. So one thread
+makes them, each time for all that have been asked for since the last. A request on an idle system waits for nobody.
 """
 
 import threading
@@ -21,7 +21,7 @@ Q = TypeVar("Q")
 A = TypeVar("A")
 
 MOST_AT_ONCE = 100
-PATIENCE_SECONDS = 1.5  # to get into a batch
+TIMEOUT_SECONDS = 1.5  # to get into a batch
 
 
 class Batches(Generic[Q, A]):
@@ -40,7 +40,7 @@ class Batches(Generic[Q, A]):
         answer: Future[A] = Future()
         self._asked.put((question, answer))
         try:
-            return answer.result(PATIENCE_SECONDS)
+            return answer.result(TIMEOUT_SECONDS)
         except TimeoutError:
             if answer.cancel():
                 raise Busy("The server is waiting for its database. Try again.") from None

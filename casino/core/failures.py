@@ -1,4 +1,4 @@
-"""What PostgreSQL's passing failures mean to a caller."""
+"""What PostgreSQL's transient errors mean to a caller."""
 
 import psycopg.errors
 import psycopg_pool
@@ -16,7 +16,7 @@ _CONTENTION = (
 _LIMIT_EXCEEDED = "54"  # the one class of operational errors that blames the statement, not the server
 
 
-def passing_failure(error: BaseException) -> Busy | Unavailable | None:
+def transient_error(error: BaseException) -> Busy | Unavailable | None:
     """The refusal for an error that trying again can cure, or None for any other."""
     if not isinstance(error, OperationalError | InterfaceError):
         return None
@@ -31,7 +31,7 @@ def refusal_for(error: Exception) -> Refusal | None:
     """What to answer when a request or a task ends in this error, or None if it is a fault."""
     if isinstance(error, Refusal):  # such as a batch's, whose own thread has seen to the pool
         return error
-    refusal = passing_failure(error)
+    refusal = transient_error(error)
     if isinstance(refusal, Unavailable) and not isinstance(error.__cause__, psycopg_pool.PoolTimeout):
         # One connection has died, so spare later requests from finding the others dead one by one.
         release_connection()

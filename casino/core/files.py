@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from casino.core import documents
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 
 
 @contextmanager
@@ -26,11 +26,11 @@ def read_json(file: Path) -> dict[str, Any]:
     except FileNotFoundError:
         return {}
     except OSError as error:
-        raise Unusable(f"Cannot read {file}: {error.strerror}. Run this as the folder's owner.") from None
+        raise UsageError(f"Cannot read {file}: {error.strerror}. Run this as the folder's owner.") from None
     except ValueError:
         content = None
     if not isinstance(content, dict):
-        raise Unusable(f"{file} is damaged. Restore it from a backup.")
+        raise UsageError(f"{file} is damaged. Restore it from a backup.")
     return content
 
 
@@ -52,10 +52,10 @@ def reading_document(file: Path, most_mebibytes: int) -> Iterator[Any]:
             too_large = os.fstat(stream.fileno()).st_size > most_mebibytes << 20
             raw = b"" if too_large else stream.read((most_mebibytes << 20) + 1)
     except OSError as error:
-        raise Unusable(f"Cannot read {file}: {error.strerror}.") from None
+        raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
     try:
         if too_large or len(raw) > most_mebibytes << 20:
             raise documents.Unreadable(f"It may have at most {most_mebibytes} MiB.")
         yield documents.parse(raw)
     except documents.Unreadable as error:
-        raise Unusable(f"Cannot read {file}. {documents.printable(str(error))}") from None
+        raise UsageError(f"Cannot read {file}. {documents.printable(str(error))}") from None

@@ -8,7 +8,7 @@ from uuid import UUID
 from casino.core.documents import canonical
 from casino.core.models import IdempotencyKey
 from casino.core.refusals import IdempotencyKeyReused
-from casino.core.sql import Rows, Statement, array, locking, nothing, recordset, send
+from casino.core.sql import Rows, Statement, advisory_lock_sql, array, nothing, recordset, send
 
 OPERATOR_SCOPE = UUID(int=0)  # a player's scope is their id
 STAFF_SCOPE = UUID(int=1)
@@ -48,12 +48,12 @@ class Uses:
         return use[1]
 
 
-def finding_uses(requests: Collection[Keyed]) -> Statement[Uses]:
+def uses_sql(requests: Collection[Keyed]) -> Statement[Uses]:
     """Send it behind a lock that a twin request would wait for."""
     return Statement(_USES, array(each.scope for each in requests), [each.key for each in requests], then=Uses)
 
 
-def recording(made: Mapping[UUID, Keyed]) -> Statement[None]:
+def record_sql(made: Mapping[UUID, Keyed]) -> Statement[None]:
     """Ties keys to the resources that they make. Send it in the transaction that makes those."""
     rows = [
         {"scope": each.scope, "key": each.key, "fingerprint": rf"\x{each.fingerprint.hex()}", "resource": resource}
@@ -64,9 +64,9 @@ def recording(made: Mapping[UUID, Keyed]) -> Statement[None]:
 
 def claim(keyed: Keyed, resource: UUID) -> UUID | None:
     """For a key that no wallet's lock guards: record it, or give the resource that it made before."""
-    send(locking(f"key {keyed.scope} {keyed.key}"), uses := finding_uses([keyed]))
+    send(advisory_lock_sql(f"key {keyed.scope} {keyed.key}"), uses := uses_sql([keyed]))
     if not (earlier := uses.result().made_by(keyed)):
-        recording({resource: keyed}).result()
+        record_sql({resource: keyed}).result()
     return earlier
 
 

@@ -9,7 +9,7 @@ from django.db.migrations.executor import MigrationExecutor
 from psycopg import sql
 
 from casino.core.history import History
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 
 
 def require_connection(alias: str = "default") -> None:
@@ -21,7 +21,7 @@ def require_connection(alias: str = "default") -> None:
 def require_current() -> None:
     require_connection()
     if not is_current("default"):
-        raise Unusable("The database is not set up for this version. Run `casino setup` first.")
+        raise UsageError("The database is not set up for this version. Run `casino setup` first.")
 
 
 def is_current(alias: str) -> bool:

@@ -1,6 +1,6 @@
 """Plain SQL for the path of a bet: prepared statements, several to a round trip.
 
-A trip to PostgreSQL costs more than any of a bet's statements does. libpq's pipeline sends them together,
+A round trip to PostgreSQL costs more than any of a bet's statements does. libpq's pipeline sends them together,
 yet each still runs in turn with a snapshot of its own, so a read sent behind a lock sees what the lock's last
 holder wrote. psycopg's own pipeline flushes after every statement, so this uses its lower layer.
 """
@@ -55,7 +55,7 @@ def run(sql: str, *parameters: object) -> Rows:
     return Statement(sql, *parameters, then=list).result()
 
 
-def locking(name: str) -> Statement[None]:
+def advisory_lock_sql(name: str) -> Statement[None]:
     """Whoever else asks for this name waits until the transaction ends."""
     return Statement("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", name, then=nothing)
 
@@ -71,7 +71,7 @@ def array(ids: Iterable[UUID]) -> str:
 
 
 def send(*statements: Statement[Any], commit: bool = False) -> None:
-    """Run statements in order, in one trip. With `commit`, as the last thing in an `atomic`, its COMMIT goes too."""
+    """Run statements in order, in one round trip. With `commit`, last in an `atomic`, its COMMIT goes too."""
     database = connections[DEFAULT_DB_ALIAS]
     if database.connection is None:
         database.ensure_connection()

@@ -16,7 +16,7 @@ import msgspec
 import psycopg
 from django.conf import settings
 
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.local import downloads
 from casino.local.servers import Postgres
 from verification.checkpoints import anchor
@@ -72,11 +72,11 @@ def reading(file: Path, folder: Path) -> Iterator[tuple[Manifest, Path]]:
                 manifest = msgspec.json.decode(listed.read(1 << 20), type=Manifest)
                 shutil.copyfileobj(dumped, dump)
         except (tarfile.TarError, EOFError, KeyError, msgspec.DecodeError):
-            raise Unusable(f"{file} is not a whole backup made by `casino backup`.") from None
+            raise UsageError(f"{file} is not a whole backup made by `casino backup`.") from None
         except OSError as error:
-            raise Unusable(f"Cannot read {file}: {error.strerror or error}.") from None
+            raise UsageError(f"Cannot read {file}: {error.strerror or error}.") from None
         if manifest.format != FORMAT:
-            raise Unusable(f"{file} was made by a newer version. Restore it with that one.")
+            raise UsageError(f"{file} was made by a newer version. Restore it with that one.")
         dump.flush()
         yield manifest, Path(dump.name)
 
@@ -96,4 +96,4 @@ def _run(program: str, postgres: Postgres, *options: str) -> None:
         [downloads.programs() / program, where, *options], env=environment, capture_output=True, text=True
     )
     if done.returncode:
-        raise Unusable(f"{program} failed: {done.stderr.strip()}")
+        raise UsageError(f"{program} failed: {done.stderr.strip()}")

@@ -17,7 +17,7 @@ from django.db import Error as DatabaseError
 from django.db import connections
 
 from casino.core.database import close_pool
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.local import children, embedded
 
 HELP = """\
@@ -80,7 +80,7 @@ def main() -> None:
     children.follow_lifeline()
     try:
         _run(sys.argv[1:])
-    except Unusable as error:
+    except UsageError as error:
         _fail(str(error))
     except (DatabaseError, psycopg.Error) as error:
         reason = str(error).strip().partition("\n")[0]
@@ -110,7 +110,7 @@ def _run(arguments: list[str]) -> None:
     )
     surroundings = embedded.surroundings()
     if not offline and name != "restore" and surroundings.restore_marker.exists():
-        raise Unusable(f"A restore into {surroundings.data} has not finished. Wait for it, or run it again.")
+        raise UsageError(f"A restore into {surroundings.data} has not finished. Wait for it, or run it again.")
     with nullcontext() if offline else surroundings.provided():
         django.setup()
         try:
@@ -127,7 +127,7 @@ def _require_known(name: str) -> None:
     )
     if name not in OWN_COMMANDS and not of_django:
         guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name, OWN_COMMANDS, n=1))
-        raise Unusable(f"There is no command {name!r}.{guess} `casino help` lists them.")
+        raise UsageError(f"There is no command {name!r}.{guess} `casino help` lists them.")
 
 
 def _set_up_if_new() -> None:

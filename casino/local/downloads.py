@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from casino.core import files
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.local import folders
 
 SERVERS = ("postgresql 18.*", "valkey-server 9.*")
@@ -39,7 +39,7 @@ def _download(specs: Sequence[str], prefix: Path) -> None:
         asyncio.run(_install(channel, specs, prefix))
     except Exception as error:  # rattler's errors share no base class
         reason = str(error).strip().partition("\n")[0]
-        raise Unusable(
+        raise UsageError(
             f"Could not download {names}: {reason}\n"
             "Check your network or proxy and try again, or set CASINO_CONDA_CHANNEL to a mirror of "
             "conda-forge, or set DATABASE_URL and REDIS_URL to servers of your own."

@@ -11,7 +11,7 @@ from typing import IO
 
 from casino import environment
 from casino.core import files
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.local import folders
 from casino.local.servers import Postgres, Server, Valkey
 
@@ -40,7 +40,7 @@ class Surroundings:
 
     def postgres(self) -> Postgres:
         if not self.embeds_database:
-            raise Unusable(
+            raise UsageError(
                 "This is for the embedded PostgreSQL. With your own, use its tools, and run `casino seeds retire` "
                 "after any restore. See docs/operations.md."
             )
@@ -66,7 +66,7 @@ class Surroundings:
         try:
             fcntl.flock(presence, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise Unusable(f"Other commands are running on {self.data}. Stop them first.") from None
+            raise UsageError(f"Other commands are running on {self.data}. Stop them first.") from None
         try:
             yield
         finally:

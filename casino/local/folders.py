@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from casino.core.files import exclusively, read_json, write_json
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 
 _SECRETS = "secrets.json"
 
@@ -34,9 +34,9 @@ def make(folder: Path, variable: str) -> None:
             missing.chmod(0o711 if database_user() else 0o700)
     except OSError as error:
         reason = "a file is in the way" if isinstance(error, FileExistsError) else error.strerror
-        raise Unusable(f"Cannot make the folder {folder}: {reason}. Set {variable} to another.") from None
+        raise UsageError(f"Cannot make the folder {folder}: {reason}. Set {variable} to another.") from None
     if not os.access(folder, os.W_OK | os.X_OK):
-        raise Unusable(f"Cannot write in the folder {folder}. Set {variable} to another.")
+        raise UsageError(f"Cannot write in the folder {folder}. Set {variable} to another.")
 
 
 def require_reachable(folder: Path, variable: str) -> None:
@@ -48,7 +48,7 @@ def require_reachable(folder: Path, variable: str) -> None:
         status = each.stat()
         owns, in_group = status.st_uid == user.pw_uid, status.st_gid == user.pw_gid
         if not status.st_mode & (stat.S_IXUSR if owns else stat.S_IXGRP if in_group else stat.S_IXOTH):
-            raise Unusable(
+            raise UsageError(
                 f"PostgreSQL will not run as root, so it runs as the user nobody, who cannot enter {each}. "
                 f"Set {variable} to a folder outside it, or allow that with: chmod o+x {each}"
             )
@@ -77,7 +77,7 @@ def _folder(variable: str, xdg_variable: str, in_home: str, *, for_root: str) ->
         try:
             return Path(chosen).expanduser().resolve()
         except RuntimeError as error:
-            raise Unusable(f"{variable} is not a usable path: {error}") from None
+            raise UsageError(f"{variable} is not a usable path: {error}") from None
     # Root's home is usually closed to the user who runs PostgreSQL.
     base = for_root if database_user() else os.environ.get(xdg_variable) or Path.home() / in_home
     return Path(base, "evenhand").resolve()

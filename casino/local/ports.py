@@ -4,7 +4,7 @@ import errno
 import random
 import socket
 
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 
 LOOPBACK = "127.0.0.1"
 
@@ -13,8 +13,8 @@ def require_free(host: str, port: int) -> None:
     """Granian would silently share a port with another Granian, so this asks first."""
     if error := _try_to_listen(host, port):
         if error.errno == errno.EADDRINUSE:
-            raise Unusable(f"Port {port} is already in use. Stop what is using it, or choose another with --port.")
-        raise Unusable(f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host and --port.")
+            raise UsageError(f"Port {port} is already in use. Stop what is using it, or choose another with --port.")
+        raise UsageError(f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host and --port.")
 
 
 def is_free(port: int) -> bool:

@@ -16,7 +16,7 @@ import psycopg
 from psycopg import sql
 
 from casino.core import files
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.local import downloads, folders, ports
 from casino.local.ports import LOOPBACK
 
@@ -61,7 +61,7 @@ class Server(ABC):
                 self._start()
             if attempts > 4 or time.monotonic() > deadline:
                 last_lines = "".join(self.log.read_text(errors="replace").splitlines(keepends=True)[-5:])
-                raise Unusable(f"The embedded {self.name} did not start. The end of {self.log}:\n{last_lines}")
+                raise UsageError(f"The embedded {self.name} did not start. The end of {self.log}:\n{last_lines}")
             time.sleep(0.03)
 
     def stop(self) -> None:
@@ -171,7 +171,7 @@ class Postgres(Server):
         options += ["--encoding=UTF8", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
         done = subprocess.run([initdb, *options, "new"], cwd=draft, capture_output=True, text=True, **self._identity())
         if done.returncode:
-            raise Unusable(f"Could not create a database in {self.data}:\n{done.stderr}")
+            raise UsageError(f"Could not create a database in {self.data}:\n{done.stderr}")
         (draft / "new").rename(cluster)
         shutil.rmtree(draft)
 

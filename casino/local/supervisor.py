@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import psutil
 from django.conf import settings
 
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.local import embedded, folders
 from casino.local.children import GRACE_SECONDS, Child
 from casino.local.http import is_ready
@@ -38,7 +38,7 @@ class Supervisor:
         deadline = time.monotonic() + 2 * GRACE_SECONDS
         while not self._take_lock():
             if self._holder_is_alive() or time.monotonic() > deadline:
-                raise Unusable(f"`up` is already running on {data}. Stop it, or set CASINO_DATA to another folder.")
+                raise UsageError(f"`up` is already running on {data}. Stop it, or set CASINO_DATA to another folder.")
             time.sleep(0.1)
         self._lock.truncate(0)
         print(os.getpid(), file=self._lock, flush=True)
@@ -87,7 +87,7 @@ class Supervisor:
         deadline = time.monotonic() + START_SECONDS
         while not is_up():
             if time.monotonic() > deadline or any(child.has_ended() for child in self._children):
-                raise Unusable(f"Could not start {name}. Its reason, if it gave one, is above.")
+                raise UsageError(f"Could not start {name}. Its reason, if it gave one, is above.")
             time.sleep(0.05)
 
     def _take_lock(self) -> bool:

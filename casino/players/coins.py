@@ -9,7 +9,7 @@ from casino.core import idempotency
 from casino.core.ids import new_id
 from casino.core.refusals import AlreadyClaimed
 from casino.players.house import house_settings
-from casino.players.queries import daily_bonus_available_at, reading_standings, require_not_closed
+from casino.players.queries import account_statuses_sql, daily_bonus_available_at, require_not_closed
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
 
@@ -18,7 +18,7 @@ def claim_daily_bonus(*, player_id: UUID, now: datetime) -> tuple[int, int]:
     """Returns the coins given and the new balance."""
     with transaction.atomic():
         wallets = ledger.lock([player_id])
-        reading_standings([player_id]).result()[player_id].require_active(now)
+        account_statuses_sql([player_id]).result()[player_id].require_active(now)
         now = wallets[player_id].time_of_next(now)
         if (available_at := daily_bonus_available_at(player_id, now)) > now:
             raise AlreadyClaimed(f"Today's coins are claimed. More come at {available_at:%Y-%m-%dT%H:%M:%SZ}.")

@@ -72,7 +72,7 @@ class InForce:
         return Limit(self.kind, self.period, self.amount, max(self.used(wallet), 0), self.pending)
 
 
-def reading(player_ids: Collection[UUID], now: datetime) -> Statement[defaultdict[UUID, list[InForce]]]:
+def in_force_sql(player_ids: Collection[UUID], now: datetime) -> Statement[defaultdict[UUID, list[InForce]]]:
     def by_player(rows: Rows) -> defaultdict[UUID, list[InForce]]:
         found = defaultdict(list)
         for player_id, kind, period, amount, pending_amount, pending_at, staked, won, minutes in rows:
@@ -102,7 +102,7 @@ def require_room(limits: list[InForce], wallet: Totals, stake: int, now: datetim
 
 
 def limits_of(player_id: UUID, now: datetime) -> list[Limit]:
-    in_force, wallet = reading([player_id], now).result()[player_id], Wallet.objects.get(id=player_id)
+    in_force, wallet = in_force_sql([player_id], now).result()[player_id], Wallet.objects.get(id=player_id)
     return [each.shown(wallet) for each in sorted(in_force, key=lambda each: (each.kind, each.period))]
 
 

@@ -42,7 +42,7 @@ class Player(models.Model):
         """When it ends, if one is running."""
         return self.excluded_until if self.excluded_until and self.excluded_until > now else None
 
-    def standing(self, now: datetime) -> str:
+    def account_status(self, now: datetime) -> str:
         return SELF_EXCLUDED if self.exclusion(now) and self.status != Status.CLOSED else self.status
 
 

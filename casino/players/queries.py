@@ -13,11 +13,11 @@ from ledger.queries import last_daily_bonus
 
 CLOSED = "This account is closed."
 
-_STANDINGS = "SELECT id, status, excluded_until FROM players_player WHERE id = ANY($1)"
+_STATUSES = "SELECT id, status, excluded_until FROM players_player WHERE id = ANY($1)"
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class AccountStatus:
     """It holds for as long as the player's wallet is locked."""
 
     status: str
@@ -37,8 +37,8 @@ def fold(username: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", username).casefold())
 
 
-def reading_standings(player_ids: Collection[UUID]) -> Statement[dict[UUID, Standing]]:
-    return Statement(_STANDINGS, array(player_ids), then=lambda rows: {row[0]: Standing(*row[1:]) for row in rows})
+def account_statuses_sql(player_ids: Collection[UUID]) -> Statement[dict[UUID, AccountStatus]]:
+    return Statement(_STATUSES, array(player_ids), then=lambda rows: {row[0]: AccountStatus(*row[1:]) for row in rows})
 
 
 def require_not_closed(player_id: UUID) -> None:

@@ -21,7 +21,7 @@ from games.rules.faults import OutOfOrder, calling_engine
 CHANNEL = "casino:rounds"
 REMEMBERED = 2000
 PING_SECONDS = 1
-DEAF_SECONDS = 0.2  # between a request's own reads, while there is no subscription
+DISCONNECTED_POLL_SECONDS = 0.2  # between a request's own reads, while there is no subscription
 
 
 class News(msgspec.Struct, frozen=True, array_like=True):
@@ -74,7 +74,7 @@ class Listener:
                 self._thread = threading.Thread(target=self._listen, name="answers", daemon=True)
                 self._thread.start()
             if self._subscribed_at is None:
-                until = min(until, read_at + DEAF_SECONDS)
+                until = min(until, read_at + DISCONNECTED_POLL_SECONDS)
             if (news := self._news_after(round_id, seq)) or (self._subscribed_at or 0) > read_at:
                 return news
             self._waiters[round_id].append(moved)

@@ -10,14 +10,14 @@ from casino.core import idempotency
 from casino.core.refusals import Invalid, Refusal, RoundOpen, SeedsChanged
 from casino.core.sql import send
 from casino.players import limits
-from casino.players.queries import reading_standings
+from casino.players.queries import account_statuses_sql
 from games.rounds import store
 from games.rounds.events import RoundOpened
 from games.rules.faults import calling_engine
-from games.rules.queries import finding_version
+from games.rules.queries import version_sql
 from games.sdk import playing
-from games.seeds.queries import SeedSource, reading_next_seeds
-from games.tables import gates
+from games.seeds.queries import SeedSource, next_seeds_sql
+from games.tables import cutoff
 from ledger import operations as ledger
 
 
@@ -39,34 +39,34 @@ class Bet:
 
 
 class Checks:
-    """Takes the locks for one bet from each of several players, and reads all that decides them, in one trip."""
+    """Takes the locks for one bet from each of several players, and reads all that decides them, in one round trip."""
 
     def __init__(self, bets: Collection[Bet], now: datetime, *, skip_busy: bool) -> None:
         players = [bet.player_id for bet in bets]
         live = [(bet.player_id, bet.game, bet.table_spin) for bet in bets if bet.table_spin]
-        holds = {(game, spin): gates.holding_open(game, spin) for _, game, spin in live}
-        self._seats = {player: gates.taking_seat(game, spin, holds[game, spin]) for player, game, spin in live}
-        self._versions = {game: finding_version(game) for game in {bet.game for bet in bets}}
+        holds = {(game, spin): cutoff.hold_open_sql(game, spin) for _, game, spin in live}
+        self._entries = {player: cutoff.enter_spin_sql(game, spin, holds[game, spin]) for player, game, spin in live}
+        self._versions = {game: version_sql(game) for game in {bet.game for bet in bets}}
         send(
             *holds.values(),
-            wallets := ledger.locking(players, skip_busy=skip_busy),
-            uses := idempotency.finding_uses([bet.keyed for bet in bets]),
-            standings := reading_standings(players),
-            in_force := limits.reading(players, now),
-            still_open := store.finding_open_rounds(players),
-            seeds := reading_next_seeds(players),
+            wallets := ledger.lock_sql(players, skip_busy=skip_busy),
+            uses := idempotency.uses_sql([bet.keyed for bet in bets]),
+            statuses := account_statuses_sql(players),
+            in_force := limits.in_force_sql(players, now),
+            still_open := store.open_rounds_sql(players),
+            seeds := next_seeds_sql(players),
             *self._versions.values(),
-            *self._seats.values(),
+            *self._entries.values(),
         )
         self.wallets, self.uses = wallets.result(), uses.result()
-        self._standings, self._limits = standings.result(), in_force.result()
+        self._statuses, self._limits = statuses.result(), in_force.result()
         self._still_open, self._seeds, self._now = still_open.result(), seeds.result(), now
 
     def admit(self, bet: Bet) -> RoundOpened:
         """The first event of its round, or a refusal."""
         if bet.turned_away:
             raise bet.turned_away
-        self._standings[bet.player_id].require_active(self._now)
+        self._statuses[bet.player_id].require_active(self._now)
         if bet.server_seed_hash not in (None, self._seeds[bet.player_id].server_seed_hash):
             raise SeedsChanged("Your seeds have changed since you last saw them. Nothing was staked.")
         with calling_engine(bet.game):
@@ -80,15 +80,15 @@ class Checks:
         return opened
 
     def _opening(self, bet: Bet) -> RoundOpened:
-        version, seeds, seat = self._versions[bet.game].result(), self._seeds[bet.player_id], None
+        version, seeds, entry = self._versions[bet.game].result(), self._seeds[bet.player_id], None
         if bet.table_spin:
             if not version.ruleset.engine.table:
                 raise Invalid({"table_spin": [f"{bet.game} has no live table."]})
             version.require_taking_bets()
             # A spin keeps the rules that it was committed with, even if newer ones have been published since.
-            seat = self._seats[bet.player_id].result()
-            version = replace(version, number=seat.rules_version, rules_hash=seat.rules_hash)
-            seeds = SeedSource(seat.server_seed_hash, seeds.client_seed, bet.table_spin)
+            entry = self._entries[bet.player_id].result()
+            version = replace(version, number=entry.rules_version, rules_hash=entry.rules_hash)
+            seeds = SeedSource(entry.server_seed_hash, seeds.client_seed, bet.table_spin)
         version.require_taking_bets(bet.rules_version)
         return RoundOpened(
             player=bet.player_id,
@@ -101,5 +101,5 @@ class Checks:
             client_seed=seeds.client_seed,
             nonce=seeds.nonce,
             table_spin=bet.table_spin,
-            table_seq=seat.number if seat else None,
+            table_seq=entry.number if entry else None,
         )

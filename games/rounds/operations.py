@@ -22,14 +22,14 @@ from games.rules.faults import calling_engine
 from games.sdk import playing
 from games.sdk.contract import Turn, no_requests
 from games.sdk.events import Action
-from games.seeds.operations import using_nonces
-from games.tables import gates
+from games.seeds.operations import use_nonces_sql
+from games.tables import cutoff
 from ledger import operations as ledger
 from ledger.models import Kind
 
 
 def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -> list[BareRound | Refusal | None]:
-    """Take the stakes, and a nonce or a seat for each, and leave the rounds to the workers.
+    """Take the stakes, and a nonce or a place in a spin for each, and leave the rounds to the workers.
 
     A repeat is given the first one's round. None is for a bet that has to wait for its wallet, which someone else
     holds, or an earlier bet among these.
@@ -44,10 +44,10 @@ def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) ->
             if solo := [row.player_id for row in rows if not row.table_spin]:
                 transaction.on_commit(wake_workers, robust=True)
             send(
-                idempotency.recording({row.id: firsts[row.player_id].keyed for row in rows}),
-                using_nonces(solo),
-                ledger.posting(checks.wallets, stakes, now=now),
-                store.saving(new),
+                idempotency.record_sql({row.id: firsts[row.player_id].keyed for row in rows}),
+                use_nonces_sql(solo),
+                ledger.post_sql(checks.wallets, stakes, now=now),
+                store.save_sql(new),
                 commit=True,
             )
     return [answers.get(bet.player_id) if bet is firsts[bet.player_id] else None for bet in bets]
@@ -85,7 +85,7 @@ def ask(
             round_ = _acted(fold(store.histories([round_id])[round_id]), request, step, now)
         if round_.unsaved:  # a repeat adds nothing
             transaction.on_commit(wake_workers, robust=True)
-            send(store.saving([round_]), commit=True)
+            send(store.save_sql([round_]), commit=True)
     return round_
 
 
@@ -117,6 +117,6 @@ def _after_any_deadline(round_: Round, now: datetime) -> Round:
     if round_.state.turn in (Turn.PICK, Turn.ACTION):
         if summary.finisher:
             return round_.act_for_the_player(summary.finisher, now)
-        if summary.table_spin and not gates.is_choosing(summary.server_seed_hash):
+        if summary.table_spin and not cutoff.is_choosing(summary.server_seed_hash):
             return choose_for_latecomer(round_, now)
     return round_

@@ -47,7 +47,7 @@ def show(player_id: UUID, round_ids: Sequence[UUID]) -> list[Shown]:
     """Those of the rounds that are this player's, in the order given."""
     # The balance is read after the events, so that a settled round's payout is always in it.
     send(
-        histories := store.reading_histories(round_ids),
+        histories := store.histories_sql(round_ids),
         owned := Statement(_OWNED, array(round_ids), player_id, then=lambda rows: {row[0]: row[1:] for row in rows}),
     )
     facts = owned.result()

@@ -13,7 +13,7 @@ from django.db import IntegrityError, transaction
 from msgspec.structs import replace
 
 from casino.core import logs, timings
-from casino.core.failures import passing_failure
+from casino.core.failures import transient_error
 from casino.core.refusals import Unavailable
 from casino.core.sql import run, send
 from games.rounds import answers, store
@@ -24,7 +24,7 @@ from games.rounds.state import Round, Summary, fold
 from games.seeds.vault import Vault
 from ledger import operations as ledger
 from ledger.models import Kind
-from ledger.queries import reading_balances
+from ledger.queries import balances_sql
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def play_batch(*, now: datetime, spin: ClosedSpin | None = None) -> int:
             claimed = _claim(spin, now)
             left_over = _play(claimed, spin, now, skip_busy=True)
     except Exception as error:
-        if not claimed or isinstance(passing_failure(error), Unavailable):
+        if not claimed or isinstance(transient_error(error), Unavailable):
             raise
         left_over = [summary.id for summary in claimed]
     for round_id in left_over:
@@ -76,7 +76,7 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
     if not claimed:
         return []
     vault = Vault({summary.server_seed_hash for summary in claimed})
-    send(histories := store.reading_histories([summary.id for summary in claimed]), vault.fetching)
+    send(histories := store.histories_sql([summary.id for summary in claimed]), vault.fetch_sql)
     rounds, spent = [], defaultdict[str, float](float)
     for summary in claimed:
         if spent[summary.game] > SECONDS_PER_GAME:
@@ -101,9 +101,9 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
 
     awaited = [round_ for round_ in played if not round_.summary.table_spin]  # no request waits for a live bet
     send(
-        store.saving(played),
-        ledger.posting(wallets, [win for win in wins if win.round not in unpaid], now=now),
-        balances := reading_balances({round_.summary.player_id for round_ in awaited}),
+        store.save_sql(played),
+        ledger.post_sql(wallets, [win for win in wins if win.round not in unpaid], now=now),
+        balances := balances_sql({round_.summary.player_id for round_ in awaited}),
         commit=True,
     )
     transaction.on_commit(lambda: answers.announce(awaited, balances.result()), robust=True)
@@ -129,10 +129,10 @@ def _play_alone(round_id: UUID, spin: ClosedSpin | None, now: datetime) -> None:
                 with transaction.atomic():
                     _play([summary], spin, now, skip_busy=False)
             except Exception as error:
-                passing = passing_failure(error)
-                if isinstance(passing, Unavailable):
+                transient = transient_error(error)
+                if isinstance(transient, Unavailable):
                     raise
-                if passing:
+                if transient:
                     _postpone(summary, now)
                 else:
                     _set_aside(summary, error, now)
@@ -152,7 +152,7 @@ def _set_aside(summary: Summary, error: Exception, now: datetime) -> None:
         with transaction.atomic():
             store.write(summary.after(record, event), record)
     except Exception as second:
-        if passing_failure(second):
+        if transient_error(second):
             raise
         # Even its events cannot be added to, as when its row disagrees with them. `audit` will say why.
         store.write(replace(summary, due_at=event.retry_at, failures=summary.failures + 1))

@@ -72,16 +72,16 @@ def summaries(round_ids: Collection[UUID]) -> dict[UUID, Summary]:
     return {row[0]: Summary(*row) for row in run(_READ, array(round_ids))}
 
 
-def finding_open_rounds(player_ids: Collection[UUID]) -> Statement[dict[tuple[UUID, str, int | None], UUID]]:
+def open_rounds_sql(player_ids: Collection[UUID]) -> Statement[dict[tuple[UUID, str, int | None], UUID]]:
     """By player, game and live spin."""
     return Statement(_OPEN_ROUNDS, array(player_ids), then=lambda rows: {row[:3]: row[3] for row in rows})
 
 
 def histories(round_ids: Collection[UUID]) -> dict[UUID, list[Record]]:
-    return reading_histories(round_ids).result()
+    return histories_sql(round_ids).result()
 
 
-def reading_histories(round_ids: Collection[UUID]) -> Statement[dict[UUID, list[Record]]]:
+def histories_sql(round_ids: Collection[UUID]) -> Statement[dict[UUID, list[Record]]]:
     def by_round(rows: Rows) -> dict[UUID, list[Record]]:
         found: dict[UUID, list[Record]] = {round_id: [] for round_id in round_ids}
         for row in rows:
@@ -91,14 +91,14 @@ def reading_histories(round_ids: Collection[UUID]) -> Statement[dict[UUID, list[
     return Statement(_HISTORIES, array(round_ids), then=by_round)
 
 
-def saving(rounds: Sequence[Round]) -> Statement[None]:
-    return _writing([round_.summary for round_ in rounds], [record for round_ in rounds for record in round_.unsaved])
+def save_sql(rounds: Sequence[Round]) -> Statement[None]:
+    return _write_sql([round_.summary for round_ in rounds], [record for round_ in rounds for record in round_.unsaved])
 
 
 def write(summary: Summary, *records: Record) -> None:
     """For a round that has not been folded, or cannot be."""
-    _writing([summary], records).result()
+    _write_sql([summary], records).result()
 
 
-def _writing(rows: Sequence[Summary], records: Sequence[Record]) -> Statement[None]:
+def _write_sql(rows: Sequence[Summary], records: Sequence[Record]) -> Statement[None]:
     return Statement(_SAVE, recordset(records), recordset(rows), then=nothing)

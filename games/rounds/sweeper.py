@@ -4,7 +4,7 @@ from typing import Any
 
 from celery.beat import ScheduleEntry, Scheduler
 
-from casino.core import pulse
+from casino.core import heartbeat
 from games.rounds import waking
 
 
@@ -13,4 +13,4 @@ class Sweeper(Scheduler):
 
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
         if entry.task and waking.send_unless_queued(entry.task):
-            pulse.beat()
+            heartbeat.beat()

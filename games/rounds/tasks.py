@@ -10,16 +10,16 @@ from django.db import Error as DatabaseError
 from django.utils import timezone
 
 from casino.celery import PLAY_TASK, SWEEP_SECONDS, app
-from casino.core import pulse
+from casino.core import heartbeat
 from casino.core.database import release_connection
 from casino.core.failures import refusal_for
-from games.rounds import dealer, runner, store, waking
+from games.rounds import runner, store, table_scheduler, waking
 
 log = logging.getLogger(__name__)
 
 SHIFT_SECONDS = 2
 GATHER_SECONDS = 0.01
-DEAF_SECONDS = 0.05  # between looks, while Redis is away
+DISCONNECTED_POLL_SECONDS = 0.05  # between looks, while Redis is away
 
 
 @app.task(name=PLAY_TASK)
@@ -47,7 +47,9 @@ def _work_a_shift() -> None:
     while state.should_stop is None and time.monotonic() < ends_at:
         claimed = runner.play_batch(now=timezone.now())
         if time.monotonic() >= tables_at:
-            if dealer.turn_tables(now=timezone.now()):  # so a solo round waits for one batch of a spin's bets at most
+            if table_scheduler.advance_tables(
+                now=timezone.now()
+            ):  # so a solo round waits for one batch of a spin's bets at most
                 continue
             tables_at = time.monotonic() + SWEEP_SECONDS / 2
         if claimed == runner.BATCH_SIZE:
@@ -57,8 +59,8 @@ def _work_a_shift() -> None:
         if claimed > 1:  # under load, a short pause fills the next batch, which costs little more than one round does
             time.sleep(GATHER_SECONDS)
         if not waking.listen(SWEEP_SECONDS):  # so no message could start another shift
-            pulse.touch_file()
-            time.sleep(DEAF_SECONDS)
+            heartbeat.touch_file()
+            time.sleep(DISCONNECTED_POLL_SECONDS)
             ends_at = time.monotonic() + SHIFT_SECONDS
     if store.any_due(timezone.now()):
         waking.send_unless_queued()

@@ -53,9 +53,9 @@ def send_unless_queued(task: str = PLAY_TASK) -> bool:
         return False
     try:
         if not redis.client().llen(QUEUES[task]):
-            app.send_task(task, connection=_impatient_connection(), retry=False, ignore_result=True)
+            app.send_task(task, connection=_fail_fast_connection(), retry=False, ignore_result=True)
     except (KombuError, RedisError, OSError):
-        _impatient_connection.cache_clear()
+        _fail_fast_connection.cache_clear()
         return False
     finally:
         _sending.release()
@@ -63,7 +63,7 @@ def send_unless_queued(task: str = PLAY_TASK) -> bool:
 
 
 @cache
-def _impatient_connection() -> Connection:
+def _fail_fast_connection() -> Connection:
     """Celery's own would hold a bet's answer for as long as Redis is paused."""
     timeouts = {"socket_timeout": redis.TIMEOUT_SECONDS, "socket_connect_timeout": redis.TIMEOUT_SECONDS}
     return app.connection_for_write(transport_options={**timeouts, "max_retries": 0})

@@ -64,7 +64,7 @@ def save(*, draft_id: int | None, revision: int = 0, text: str, staff: str, now:
     return draft
 
 
-def obstacles(draft: Draft, found: Review, staff: str) -> list[str]:
+def blockers(draft: Draft, found: Review, staff: str) -> list[str]:
     """Why this member of staff cannot approve it now."""
     if not found.rules:
         return ["It has problems."]
@@ -90,7 +90,7 @@ def approve(*, draft_id: int, revision: int, live_version: int, staff: str, reas
         draft = _lock(draft_id, revision)
         Game.objects.select_for_update(no_key=True).filter(slug=draft.slug).first()
         found = review(draft.text)
-        if reasons := obstacles(draft, found, staff):
+        if reasons := blockers(draft, found, staff):
             raise WrongState(" ".join(reasons))
         if live_version != (found.live.number if found.live else 0):
             raise WrongState("Another version has been published since you looked. Compare it again.")

@@ -61,10 +61,10 @@ def without_engines() -> QuerySet[Game]:
 
 
 def published(slug: str, number: int | None = None) -> Published:
-    return finding_version(slug, number).result()
+    return version_sql(slug, number).result()
 
 
-def finding_version(slug: str, number: int | None = None) -> Statement[Published]:
+def version_sql(slug: str, number: int | None = None) -> Statement[Published]:
     """One version of a game: the current one unless a number is given."""
 
     def version(rows: Rows) -> Published:

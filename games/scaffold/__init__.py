@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from casino.core.documents import quote
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from games.sdk.registry import KIND, KIND_IN_WORDS, installed
 
 TEMPLATE = Path(__file__).parent / "template"
@@ -14,10 +14,12 @@ def write(folder: Path) -> str:
     """Returns its kind."""
     kind = folder.resolve().name
     if not KIND.fullmatch(kind):
-        raise Unusable(f"{quote(kind)} cannot be a game's kind, which the folder's name becomes. Use {KIND_IN_WORDS}.")
+        raise UsageError(
+            f"{quote(kind)} cannot be a game's kind, which the folder's name becomes. Use {KIND_IN_WORDS}."
+        )
     slug = kind.replace("_", "-")
     if kind in installed().packages or any(file.name == f"{slug}.json" for file in installed().shipped()):
-        raise Unusable(f"An installed game is already called {kind}. Choose another name.")
+        raise UsageError(f"An installed game is already called {kind}. Choose another name.")
     names = {"KIND": kind, "SLUG": slug, "TITLE": slug.replace("-", " ").title()}
     names["MODULE"] = "evenhand_" + kind.replace("-", "_")  # so that a game called `random` hides no other module
 
@@ -26,11 +28,11 @@ def write(folder: Path) -> str:
 
     try:
         if folder.exists() and any(folder.iterdir()):
-            raise Unusable(f"{folder} is not empty, so nothing was written.")
+            raise UsageError(f"{folder} is not empty, so nothing was written.")
         for source in TEMPLATE.rglob("*.tmpl"):
             target = folder / filled(str(source.relative_to(TEMPLATE).with_suffix("")))
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_text(filled(source.read_text(encoding="utf-8")), encoding="utf-8")
     except OSError as error:
-        raise Unusable(f"Cannot write in {folder}: {error.strerror}.") from None
+        raise UsageError(f"Cannot write in {folder}: {error.strerror}.") from None
     return kind

@@ -16,7 +16,7 @@ def start_first_pair(*, player_id: UUID, now: datetime) -> None:
     CurrentPair.objects.create(player_id=player_id, pair=pair, nonce=0)
 
 
-def using_nonces(player_ids: Collection[UUID]) -> Statement[None]:
+def use_nonces_sql(player_ids: Collection[UUID]) -> Statement[None]:
     return Statement(_USE_NONCES, array(player_ids), then=nothing)
 
 

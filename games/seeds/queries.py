@@ -24,7 +24,7 @@ class SeedSource:
     nonce: int
 
 
-def reading_next_seeds(player_ids: Collection[UUID]) -> Statement[dict[UUID, SeedSource]]:
+def next_seeds_sql(player_ids: Collection[UUID]) -> Statement[dict[UUID, SeedSource]]:
     return Statement(_NEXT_SEEDS, array(player_ids), then=lambda rows: {row[0]: SeedSource(*row[1:]) for row in rows})
 
 

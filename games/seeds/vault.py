@@ -12,8 +12,8 @@ from django.conf import settings
 from django.db import transaction
 
 from casino.core.database import in_pages
-from casino.core.sql import Statement, locking, send
-from casino.core.unusable import Unusable
+from casino.core.sql import Statement, advisory_lock_sql, send
+from casino.core.usage import UsageError
 from games.sdk.stream import commitment
 from games.seeds.models import Commitment, EncryptedSeed, SeedKey
 
@@ -47,13 +47,13 @@ class Vault:
 
     def __init__(self, commitments: Collection[str]) -> None:
         # It runs on first use, unless it has been sent with others.
-        self.fetching: Statement[dict[str, bytes]] = Statement(_CIPHERTEXTS, list(commitments), then=dict)
+        self.fetch_sql: Statement[dict[str, bytes]] = Statement(_CIPHERTEXTS, list(commitments), then=dict)
         self._seeds: dict[str, str] = {}
 
     def server_seed(self, committed: str) -> str:
         if committed not in self._seeds:
             try:
-                seed = _cipher().decrypt(self.fetching.result()[committed]).hex()
+                seed = _cipher().decrypt(self.fetch_sql.result()[committed]).hex()
             except (KeyError, InvalidToken):
                 raise SeedUnreadable(f"The seed {committed} is missing or does not decrypt.") from None
             if commitment(seed) != committed:
@@ -67,9 +67,9 @@ def require_right_keys() -> None:
     _cipher()
     held = _fingerprints()
     with transaction.atomic():
-        send(locking("seed keys"))
+        send(advisory_lock_sql("seed keys"))
         if SeedKey.objects.exclude(fingerprint__in=held).exists():
-            raise Unusable(
+            raise UsageError(
                 "The seeds in this database are encrypted with another key. "
                 "Add it to CASINO_SEED_KEYS, or set CASINO_DATA to the folder that holds it."
             )
@@ -85,7 +85,7 @@ def reencrypt_all(progress: Callable[[int, int], None]) -> int:
             try:
                 row.ciphertext = _cipher().rotate(bytes(row.ciphertext))
             except InvalidToken:
-                raise Unusable(f"The seed {row.pk} does not decrypt with any key, so keep them all.") from None
+                raise UsageError(f"The seed {row.pk} does not decrypt with any key, so keep them all.") from None
         EncryptedSeed.objects.bulk_update(page, ["ciphertext"])
         progress(done := done + len(page), max(total, done))
     SeedKey.objects.exclude(fingerprint=_fingerprints()[0]).delete()
@@ -103,5 +103,5 @@ def _cipher() -> MultiFernet:
 @cache
 def _cipher_for(keys: tuple[str, ...]) -> MultiFernet:
     if not keys or min(map(len, keys)) < SHORTEST_KEY:
-        raise Unusable(f"CASINO_SEED_KEYS must list random keys of at least {SHORTEST_KEY} characters each.")
+        raise UsageError(f"CASINO_SEED_KEYS must list random keys of at least {SHORTEST_KEY} characters each.")
     return MultiFernet(Fernet(base64.urlsafe_b64encode(hashlib.sha256(key.encode()).digest())) for key in keys)

@@ -1,1 +1,1 @@
-"""Live tables and their spins. `games.rounds.dealer` turns them."""
+"""Live tables and their spins. `games.rounds.table_scheduler` advances them."""

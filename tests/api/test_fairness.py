@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.local import downloads
 from games.rounds.models import RoundRow
 from games.seeds.vault import Vault, require_right_keys
@@ -62,7 +62,7 @@ def test_a_bad_client_seed_rotates_nothing(player, client_seed):
 def test_a_second_key_is_refused_even_before_the_first_seed(casino, settings):
     require_right_keys()
     settings.SEED_KEYS = ["n" * 32]
-    with pytest.raises(Unusable, match="encrypted with another key"):
+    with pytest.raises(UsageError, match="encrypted with another key"):
         require_right_keys()
 
 
@@ -82,7 +82,7 @@ def test_old_seeds_open_with_any_listed_key_and_no_other(casino, settings):
     committed = vector_player().get("seeds")["server_seed_hash"]
     require_right_keys()
     old_keys, settings.SEED_KEYS = settings.SEED_KEYS, ["n" * 32]
-    with pytest.raises(Unusable, match="encrypted with another key"):
+    with pytest.raises(UsageError, match="encrypted with another key"):
         require_right_keys()
     settings.SEED_KEYS = ["n" * 32, *old_keys]
     require_right_keys()

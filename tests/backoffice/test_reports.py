@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 from django.utils import timezone
 
-from casino.core import pulse, staff_log
+from casino.core import heartbeat, staff_log
 from casino.core.models import StaffLogEntry
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import ADULT, Caller, new_player
@@ -96,8 +96,8 @@ def test_an_auditor_exports_by_player_or_period(casino):
 def test_the_front_page_says_what_is_wrong_how_far_behind_the_audit_is_and_who_is_alive(player, superuser, monkeypatch):
     auditor = signed_in("auditor")
     superuser("UPDATE verification_unaudited SET queued_at = now() - interval '90 seconds'")
-    monkeypatch.setattr(pulse, "_this", pulse._Process("play"))
-    pulse.beat()
+    monkeypatch.setattr(heartbeat, "_this", heartbeat._Process("play"))
+    heartbeat.beat()
     page = auditor.get("/admin/").text
     assert all(words in page for words in ("90 s behind", "Some are down", "1 play, 0 audit, 0 beat"))
     superuser("UPDATE ledger_wallet SET balance = 1")

@@ -55,7 +55,7 @@ def test_a_refusal_of_the_whole_batch_is_not_tried_again_for_each():
 
 def test_one_that_is_refused_for_waiting_is_never_done(monkeypatch):
     reciprocals = Reciprocals()
-    monkeypatch.setattr(batches, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(batches, "TIMEOUT_SECONDS", 0.05)
     with pytest.raises(Busy):
         reciprocals.batches.ask(2)
     monkeypatch.undo()

@@ -47,7 +47,7 @@ def test_one_key_sent_fifty_times_at_once_makes_one_round_and_one_debit(player):
 
 
 def test_without_the_key_they_make_more(player, monkeypatch):
-    monkeypatch.setattr(idempotency, "recording", lambda made: Statement("SELECT", then=list))
+    monkeypatch.setattr(idempotency, "record_sql", lambda made: Statement("SELECT", then=list))
     _, rounds, debits = one_key_fifty_times(player)
     assert rounds == debits > 1
 

@@ -3,7 +3,7 @@ import secrets
 import pytest
 from django.utils import timezone
 
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from games.rounds.retiring import reveal_finished
 from games.seeds.vault import require_right_keys
 from tests.support.audit import audit_what_is_new, findings
@@ -37,7 +37,7 @@ def test_once_seeds_are_encrypted_again_the_old_key_can_go(casino, settings):
     bonus, [old], new = Bonus(), settings.SEED_KEYS, secrets.token_hex(32)
     require_right_keys()
     settings.SEED_KEYS = [new]
-    with pytest.raises(Unusable, match="another key"):
+    with pytest.raises(UsageError, match="another key"):
         command("seeds", "reencrypt")
     settings.SEED_KEYS = [new, old]
     command("seeds", "reencrypt")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from casino.core.models import StaffLogEntry
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from games.rules.models import Game, RulesVersion
 from tests.support.folders import ROOT
 from tests.support.play import command, publish_bingo
@@ -49,7 +49,7 @@ def test_invalid_rules_exit_with_1_and_list_every_problem(file):
     ("content", "cause"), [(b"", "not JSON"), (b" " * 2**20 + b"{}", "1 MiB")], ids=["empty", "huge"]
 )
 def test_an_unreadable_file_names_the_cause(file, content, cause):
-    with pytest.raises(Unusable, match=cause):
+    with pytest.raises(UsageError, match=cause):
         command("rules", "check", file(content))
 
 

@@ -51,7 +51,7 @@ def room_for_races(casino, settings, monkeypatch):
 
     for module in (base, betting):
         monkeypatch.setattr(module, "turn_of", nullcontext)
-    monkeypatch.setattr(betting._batches, "ask", lambda slip: betting._take_bets([slip], timezone.now())[0])
+    monkeypatch.setattr(betting._batches, "ask", lambda request: betting._take_bets([request], timezone.now())[0])
     close_pool()
     monkeypatch.setitem(settings.DATABASES["default"]["OPTIONS"], "pool", {"min_size": 12, "timeout": 30})
     yield

@@ -8,7 +8,7 @@ from unittest.mock import patch
 import msgspec
 from django.utils import timezone
 
-from games.rounds import dealer
+from games.rounds import table_scheduler
 from games.sdk import ruleset
 from games.sdk.stream import Seeds
 from games.tables.models import Spin, Table
@@ -66,7 +66,7 @@ class LiveTable:
 
     def turn(self, seconds=0):
         self.now = max(self.now, timezone.now()) + timedelta(seconds=seconds)
-        while dealer.turn_tables(now=self.now):
+        while table_scheduler.advance_tables(now=self.now):
             pass
 
     def end_phase(self):

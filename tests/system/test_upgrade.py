@@ -11,7 +11,7 @@ from itertools import pairwise
 import pytest
 
 from benchmarks import commits
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.local import ports
 from tests.support.api import ADULT, Caller
 from tests.support.processes import eventually
@@ -282,5 +282,5 @@ def test_the_comparison_allows_only_new_fields_and_clocks(change, found):
 
 
 def test_a_commit_that_the_clone_lacks_is_named():
-    with pytest.raises(Unusable, match="The commit 0000000 is not in the history"), commits.unpacked("0000000"):
+    with pytest.raises(UsageError, match="The commit 0000000 is not in the history"), commits.unpacked("0000000"):
         pass

@@ -7,7 +7,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from django.utils import timezone
 
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from tests.support.api import Caller, new_player
 from tests.support.audit import audit_what_is_new, findings, halve_a_bingo_win, mend_bundles
 from tests.support.play import command, play_rounds, vector_player
@@ -140,7 +140,7 @@ def test_an_earlier_signing_key_counts_only_while_it_is_trusted(signed, settings
         command("checkpoint", "--print-key")[1].strip(),
         "a newer key of at least 32 characters",
     )
-    with pytest.raises(Unusable, match="CASINO_TRUSTED_KEYS"):
+    with pytest.raises(UsageError, match="CASINO_TRUSTED_KEYS"):
         command("checkpoint")
     assert findings() == {("checkpoint_forged", None)}
     settings.TRUSTED_KEYS = [earlier]

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Sum
 from django.utils import timezone
 
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from games.rounds import rotating, runner
 from games.rounds.models import RoundRow
 from ledger import operations as ledger
@@ -163,7 +163,7 @@ def test_a_finding_and_a_round_set_aside_are_mailed_once_a_server_takes_them(pla
     round_id = player.bet()["id"]
     superuser("DELETE FROM seeds_encryptedseed; UPDATE ledger_wallet SET balance = 1")
     play_all(), play_all(timezone.now() + timedelta(minutes=1)), audit_what_is_new()
-    with pytest.raises(Unusable, match="CASINO_SMTP_URL"):
+    with pytest.raises(UsageError, match="CASINO_SMTP_URL"):
         alerts.send()
     received = mail_server()
     alerts.send(), alerts.send()
@@ -207,8 +207,8 @@ def test_a_row_that_cannot_be_loaded_is_named_and_hides_no_other(casino, superus
 
 @pytest.mark.parametrize(("cores_used", "slices"), [(99, 1), (10, 2)])
 def test_long_work_rests_while_play_fills_the_host(casino, monkeypatch, cores_used, slices):
-    long_work = tasks.Chore(Mock(return_value=True))
-    for name, value in {"LONG": [long_work], "CHORES": [long_work], "BUSY_ROWS": 0}.items():
+    long_work = tasks.PeriodicJob(Mock(return_value=True))
+    for name, value in {"LONG": [long_work], "JOBS": [long_work], "BUSY_ROWS": 0}.items():
         monkeypatch.setattr(tasks, name, value)
     monkeypatch.setattr("psutil.cpu_percent", lambda: cores_used)
     tasks.work(), tasks.work()

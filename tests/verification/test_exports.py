@@ -3,7 +3,7 @@ from functools import reduce
 
 import pytest
 
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from tests.support.api import new_player
 from tests.support.audit import halve_a_bingo_win
 from tests.support.play import command, play_all, play_rounds, vector_player
@@ -122,7 +122,7 @@ def test_an_export_can_be_empty_or_for_some_days(player, verify):
     [(b"", "not JSON"), ([], "not an export"), ({"format": "evenhand-export/1"}, "missing required field")],
 )
 def test_another_file_is_refused_with_its_cause(verify, content, cause):
-    with pytest.raises(Unusable, match=cause):
+    with pytest.raises(UsageError, match=cause):
         verify(content)
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from django.conf import settings
 
 from casino.core import files
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from verification.models import Checkpoint
 
 
@@ -22,7 +22,7 @@ def read() -> Anchor:
         case {"number": int(number), "hash": str(hashed)}:
             return Anchor(number, hashed)
         case content if content:
-            raise Unusable(f"{_file()} is damaged. Restore it from a backup.")
+            raise UsageError(f"{_file()} is damaged. Restore it from a backup.")
     return Anchor()
 
 
@@ -41,5 +41,5 @@ def advance(to: Anchor) -> None:
 
 def _file() -> Path:
     if not settings.ANCHOR_FOLDER:
-        raise Unusable("CASINO_ANCHOR_FOLDER must name a folder in which to keep the latest checkpoint's hash.")
+        raise UsageError("CASINO_ANCHOR_FOLDER must name a folder in which to keep the latest checkpoint's hash.")
     return Path(settings.ANCHOR_FOLDER, f"anchor-{quote(settings.DATABASES['default']['NAME'], safe='')}.json")

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from django.conf import settings
 
 from casino.core.documents import canonical, digest
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from games.seeds.vault import SHORTEST_KEY
 from verification.models import Checkpoint
 
@@ -66,5 +66,5 @@ def trusted_keys() -> set[str]:
 
 def _signing_key() -> Ed25519PrivateKey:
     if len(settings.SIGNING_KEY) < SHORTEST_KEY:
-        raise Unusable(f"CASINO_SIGNING_KEY must be a random key of at least {SHORTEST_KEY} characters.")
+        raise UsageError(f"CASINO_SIGNING_KEY must be a random key of at least {SHORTEST_KEY} characters.")
     return Ed25519PrivateKey.from_private_bytes(hashlib.sha256(f"signing {settings.SIGNING_KEY}".encode()).digest())

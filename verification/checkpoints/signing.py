@@ -7,8 +7,8 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Func, IntegerField, Sum
 
-from casino.core.sql import locking, send
-from casino.core.unusable import Unusable
+from casino.core.sql import advisory_lock_sql, send
+from casino.core.usage import UsageError
 from verification import recording
 from verification.checkpoints import anchor, bundles, checks, merkle, signatures
 from verification.checkpoints.anchor import Anchor
@@ -19,14 +19,14 @@ from verification.models import Bundle, Checkpoint
 def sign(now: datetime) -> SignedCheckpoint:
     """It follows the anchor if the database has lost that, so the break stays in the chain for all to see."""
     if Checkpoint.objects.exists() and not Checkpoint.objects.filter(public_key__in=signatures.trusted_keys()).exists():
-        raise Unusable(
+        raise UsageError(
             "No checkpoint so far was signed with a key that this process trusts. Give it the same CASINO_SIGNING_KEY "
             "as the other hosts or, after a change of key, add the earlier public key to CASINO_TRUSTED_KEYS."
         )
     kept = anchor.read()
     recording.record(doubts := list(checks.check_anchor()), now)
     with transaction.atomic():
-        send(locking("signing"))
+        send(advisory_lock_sql("signing"))
         latest = Checkpoint.objects.order_by("number").last()
         last = Anchor(latest.number, latest.hash) if latest and latest.number > kept.number else kept
         number = last.number + 1

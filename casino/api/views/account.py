@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from casino.api import serializers, shapes
+from casino.api import schemas, serializers
 from casino.api.base import PlayerView, PublicView, answer
 from casino.api.openapi import route
 from casino.api.views.rounds import shaped
@@ -26,7 +26,7 @@ from games.rounds.queries import open_rounds
 class Players(PublicView):
     @route(
         "register",
-        {201: shapes.Registered},
+        {201: schemas.Registered},
         body=serializers.Register,
         refuses=[Underage, RegistrationClosed, UsernameTaken],
     )
@@ -35,7 +35,7 @@ class Players(PublicView):
         details = self.body(serializers.Register)
         rates.count("registrations", rates.address_of(request))
         player, token = onboarding.register(**details, now=timezone.now())
-        return answer(shapes.Registered(player.id, token.token, token.expires_at), 201)
+        return answer(schemas.Registered(player.id, token.token, token.expires_at), 201)
 
 
 class Sessions(PublicView):
@@ -66,7 +66,7 @@ class Password(PlayerView):
 
 
 class Me(PlayerView):
-    @route("get_me", {200: shapes.Me})
+    @route("get_me", {200: schemas.Me})
     def get(self, request: HttpRequest) -> HttpResponse:
         """All that a client needs when it starts."""
         now = timezone.now()
@@ -76,15 +76,15 @@ class Me(PlayerView):
         session = credentials.session_of(self.bearer_token())
         player, wallet = session.player, session.player.wallet
         staked, won = wallet.staked - session.staked_before, wallet.won - session.won_before
-        me = shapes.Me(
+        me = schemas.Me(
             id=player.id,
             username=player.username,
-            status=player.standing(now),
+            status=player.account_status(now),
             excluded_until=player.exclusion(now),
             balance=wallet.balance,
-            daily_bonus=shapes.DailyBonus(house_settings().daily_coins, daily_bonus_available_at(player.id, now)),
+            daily_bonus=schemas.DailyBonus(house_settings().daily_coins, daily_bonus_available_at(player.id, now)),
             open_rounds=[round_ for round_ in still_open if round_.settled_at is None],
-            session=shapes.Session(
+            session=schemas.Session(
                 elapsed_seconds=max(int((now - session.created_at).total_seconds()), 0),
                 staked=staked,
                 won=won,

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
-from casino.api import serializers, shapes
+from casino.api import schemas, serializers
 from casino.api.base import PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
@@ -28,12 +28,12 @@ _UNPLAYABLE = [InvalidStake, NotFound, GameDisabled, WrongState]
 
 
 class Games(PublicView):
-    @route("list_games", {200: shapes.Page[shapes.Game]}, parameters=[serializers.GameFilter])
+    @route("list_games", {200: schemas.Page[schemas.Game]}, parameters=[serializers.GameFilter])
     def get(self, request: HttpRequest) -> HttpResponse:
         """Every game with its current rules, in order of slug. One that does not take `stake` lists no jackpots."""
         query = self.query(serializers.GameFilter)
 
-        def show(games: list[Game]) -> list[shapes.Game]:
+        def show(games: list[Game]) -> list[schemas.Game]:
             shown = []
             for game in games:
                 with suppress(RulesAltered):  # nothing true can be said of it
@@ -44,21 +44,21 @@ class Games(PublicView):
 
 
 class OneGame(PublicView):
-    @route("get_game", {200: shapes.Game}, parameters=[serializers.Pace], refuses=[InvalidStake])
+    @route("get_game", {200: schemas.Game}, parameters=[serializers.Pace], refuses=[InvalidStake])
     def get(self, request: HttpRequest, slug: str) -> HttpResponse:
         """A game's current rules, its jackpots' values and, where the operator shows them, its exact returns."""
         return answer(_one_game(published(slug), self.query(serializers.Pace)))
 
 
 class Version(PublicView):
-    @route("get_rules_version", {200: shapes.Game}, parameters=[serializers.Pace], refuses=[InvalidStake])
+    @route("get_rules_version", {200: schemas.Game}, parameters=[serializers.Pace], refuses=[InvalidStake])
     def get(self, request: HttpRequest, slug: str, number: int) -> HttpResponse:
         """Any version that was ever published. It never changes."""
         return answer(_one_game(published(slug, number), self.query(serializers.Pace)))
 
 
 class Practice(PublicView):
-    @route("practise", {200: shapes.PracticeRound}, body=serializers.Practise, refuses=_UNPLAYABLE)
+    @route("practise", {200: schemas.PracticeRound}, body=serializers.Practise, refuses=_UNPLAYABLE)
     def post(self, request: HttpRequest) -> HttpResponse:
         """A round on throwaway seeds, all revealed. Nothing is stored."""
         asked = self.body(serializers.Practise)
@@ -69,12 +69,12 @@ class Practice(PublicView):
                 ruleset = version.ruleset
                 release_connection()  # the search can take a while
                 seeds = practice.with_a_bonus(ruleset=ruleset, bet=asked["bet"], seeds=seeds)
-        fairness = shapes.Fairness(commitment(seeds.server_seed), seeds.client_seed, seeds.nonce, seeds.server_seed)
-        return answer(shapes.PracticeRound(True, version.number, fairness, **_played(version, seeds, asked)))
+        fairness = schemas.Fairness(commitment(seeds.server_seed), seeds.client_seed, seeds.nonce, seeds.server_seed)
+        return answer(schemas.PracticeRound(True, version.number, fairness, **_played(version, seeds, asked)))
 
 
 class Verify(PublicView):
-    @route("verify", {200: shapes.Verified}, body=serializers.Verify, refuses=_UNPLAYABLE)
+    @route("verify", {200: schemas.Verified}, body=serializers.Verify, refuses=_UNPLAYABLE)
     def post(self, request: HttpRequest) -> HttpResponse:
         """The outcome that these seeds give under these rules. A round's `fairness` and `actions` go as they are."""
         asked = self.body(serializers.Verify)
@@ -83,7 +83,7 @@ class Verify(PublicView):
             raise Invalid({"server_seed_hash": [f"The hash of this server seed is {committed}."]})
         seeds = Seeds(asked["server_seed"], asked["client_seed"], asked["nonce"])
         return answer(
-            shapes.Verified(committed, **_played(published(asked["game"], asked["rules_version"]), seeds, asked))
+            schemas.Verified(committed, **_played(published(asked["game"], asked["rules_version"]), seeds, asked))
         )
 
 
@@ -100,14 +100,14 @@ def _played(version: Published, seeds: Seeds, asked: dict[str, Any]) -> dict[str
         return fields
 
 
-def _one_game(version: Published, query: dict[str, Any]) -> shapes.Game:
+def _one_game(version: Published, query: dict[str, Any]) -> schemas.Game:
     game = _game(version, query)
     if "stake" in query:
         Stakes(**game.rules["stake"]).check(query["stake"])
     return game
 
 
-def _game(version: Published, query: dict[str, Any]) -> shapes.Game:
+def _game(version: Published, query: dict[str, Any]) -> schemas.Game:
     with suppress(OutOfOrder), calling_engine(version.slug):
         ruleset, engine = version.ruleset, version.ruleset.engine
         pace = Pace.of(ruleset, query.get("stake"), query["rounds_per_hour"])
@@ -117,15 +117,15 @@ def _game(version: Published, query: dict[str, Any]) -> shapes.Game:
             icon=str(engine.icon(ruleset.rules)),
             live_table=engine.table is not None,
             enabled=version.enabled,
-            jackpots=encodable([shapes.Jackpot(*each) for each in jackpots.items()]),
+            jackpots=encodable([schemas.Jackpot(*each) for each in jackpots.items()]),
             returns=encodable(bet_figures(ruleset, pace)) if version.shows_returns else None,
         )
     return _as_published(version, document_of(version.rules_hash))
 
 
-def _as_published(version: Published, document: dict[str, Any]) -> shapes.Game:
+def _as_published(version: Published, document: dict[str, Any]) -> schemas.Game:
     """Without anything that takes its engine."""
-    return shapes.Game(
+    return schemas.Game(
         slug=version.slug,
         kind=document["kind"],
         name=document["name"],

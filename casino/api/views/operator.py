@@ -5,7 +5,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from casino.api import serializers, shapes
+from casino.api import schemas, serializers
 from casino.api.base import OperatorView, answer
 from casino.api.openapi import IDEMPOTENCY_KEY, route
 from casino.api.views.rounds import page_of_rounds
@@ -17,25 +17,25 @@ from games import onboarding
 
 class Players(OperatorView):
     @route(
-        "enrol_player", {200: shapes.Enrolled, 201: shapes.Enrolled}, body=serializers.EnrolPlayer, refuses=[Underage]
+        "enrol_player", {200: schemas.Enrolled, 201: schemas.Enrolled}, body=serializers.EnrolPlayer, refuses=[Underage]
     )
     def post(self, request: HttpRequest) -> HttpResponse:
         """Makes a player with an empty wallet, or answers 200 with the one who already has this id."""
         player, is_new = onboarding.enrol(**self.body(serializers.EnrolPlayer), now=timezone.now())
-        return answer(shapes.Enrolled(player.id, player.external_id), 201 if is_new else 200)
+        return answer(schemas.Enrolled(player.id, player.external_id), 201 if is_new else 200)
 
 
 class OnePlayer(OperatorView):
-    @route("get_player", {200: shapes.OperatorsPlayer})
+    @route("get_player", {200: schemas.OperatorsPlayer})
     def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """A player's balance and status."""
         player = _player(player_id)
-        status = player.standing(timezone.now())
-        return answer(shapes.OperatorsPlayer(player.id, player.external_id, player.wallet.balance, status))
+        status = player.account_status(timezone.now())
+        return answer(schemas.OperatorsPlayer(player.id, player.external_id, player.wallet.balance, status))
 
 
 class Rounds(OperatorView):
-    @route("list_rounds_of_player", {200: shapes.Page[shapes.Round]}, parameters=[serializers.RoundFilter])
+    @route("list_rounds_of_player", {200: schemas.Page[schemas.Round]}, parameters=[serializers.RoundFilter])
     def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """A player's rounds, newest first."""
         return answer(page_of_rounds(request, _player(player_id).id, self.query(serializers.RoundFilter)))
@@ -51,7 +51,7 @@ class Sessions(OperatorView):
 class Credits(OperatorView):
     @route(
         "credit_player",
-        {201: shapes.Credit},
+        {201: schemas.Credit},
         body=serializers.GiveCredit,
         parameters=[IDEMPOTENCY_KEY],
         refuses=[PlayerBlocked],
@@ -60,7 +60,7 @@ class Credits(OperatorView):
         """Adds coins to a player's wallet. All operator keys share one set of idempotency keys."""
         key, gift = self.idempotency_key(), self.body(serializers.GiveCredit)
         transfer = coins.credit(player_id=_player(player_id).id, key=key, now=timezone.now(), **gift)
-        return answer(shapes.Credit(transfer.id, transfer.amount, transfer.wallet.balance), 201)
+        return answer(schemas.Credit(transfer.id, transfer.amount, transfer.wallet.balance), 201)
 
 
 def _player(player_id: UUID) -> Player:

@@ -5,7 +5,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.utils import timezone
 
-from casino.api import serializers, shapes
+from casino.api import schemas, serializers
 from casino.api.base import PlayerView, PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
@@ -20,7 +20,7 @@ from verification.models import Checkpoint
 
 
 class Checkpoints(PublicView):
-    @route("list_checkpoints", {200: shapes.Page[SignedCheckpoint]}, parameters=[serializers.Paging])
+    @route("list_checkpoints", {200: schemas.Page[SignedCheckpoint]}, parameters=[serializers.Paging])
     def get(self, request: HttpRequest) -> HttpResponse:
         """Signed Merkle roots over all rounds and transfers, newest first."""
         query, rows = self.query(serializers.Paging), Checkpoint.objects.all()

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from drf_spectacular.utils import OpenApiParameter
 
-from casino.api import serializers, shapes
+from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
 from casino.core.refusals import NotFound
@@ -18,10 +18,10 @@ _WHICH = [
 
 
 class Limits(PlayerView):
-    @route("list_limits", {200: shapes.Page[limits.Limit]})
+    @route("list_limits", {200: schemas.Page[limits.Limit]})
     def get(self, request: HttpRequest) -> HttpResponse:
         """Those in force, with how much of each you have used."""
-        return answer(shapes.Page(limits.limits_of(self.player_id, timezone.now()), None))
+        return answer(schemas.Page(limits.limits_of(self.player_id, timezone.now()), None))
 
 
 class OneLimit(PlayerView):
@@ -37,8 +37,8 @@ class OneLimit(PlayerView):
 
 
 class SelfExclusion(PlayerView):
-    @route("exclude_self", {201: shapes.Exclusion}, body=serializers.ExcludeSelf)
+    @route("exclude_self", {201: schemas.Exclusion}, body=serializers.ExcludeSelf)
     def post(self, request: HttpRequest) -> HttpResponse:
         """Stops your bets and daily coins. Nobody can shorten it. An open bonus can still be finished."""
         days = self.body(serializers.ExcludeSelf)["days"]
-        return answer(shapes.Exclusion(accounts.exclude(player_id=self.player_id, days=days, now=timezone.now())), 201)
+        return answer(schemas.Exclusion(accounts.exclude(player_id=self.player_id, days=days, now=timezone.now())), 201)

@@ -5,7 +5,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from casino.api import serializers, shapes
+from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
@@ -16,36 +16,36 @@ from games.seeds.queries import current_pair, revealed_pairs
 
 
 class Seeds(PlayerView):
-    @route("get_seeds", {200: shapes.CurrentSeeds})
+    @route("get_seeds", {200: schemas.CurrentSeeds})
     def get(self, request: HttpRequest) -> HttpResponse:
         """The pair that your next bet uses, and the commitment to the server seed after it."""
         return answer(_current(self.player_id))
 
 
 class Rotate(PlayerView):
-    @route("rotate_seeds", {200: shapes.Rotation}, body=serializers.Rotate, refuses=[RoundOpen])
+    @route("rotate_seeds", {200: schemas.Rotation}, body=serializers.Rotate, refuses=[RoundOpen])
     def post(self, request: HttpRequest) -> HttpResponse:
         """Reveals your server seed and starts the next pair. Naming `server_seed_hash` makes a retry harmless."""
         revealed = rotate_seeds(player_id=self.player_id, now=timezone.now(), **self.body(serializers.Rotate))
-        return answer(shapes.Rotation(_revealed(revealed), _current(self.player_id)))
+        return answer(schemas.Rotation(_revealed(revealed), _current(self.player_id)))
 
 
 class History(PlayerView):
-    @route("list_revealed_seeds", {200: shapes.Page[shapes.RevealedSeeds]}, parameters=[serializers.Paging])
+    @route("list_revealed_seeds", {200: schemas.Page[schemas.RevealedSeeds]}, parameters=[serializers.Paging])
     def get(self, request: HttpRequest) -> HttpResponse:
         """Your revealed pairs, newest first."""
         pairs, query = revealed_pairs(self.player_id), self.query(serializers.Paging)
         return answer(page(request, pairs, "-number", query, lambda rows: list(map(_revealed, rows))))
 
 
-def _current(player_id: UUID) -> shapes.CurrentSeeds:
+def _current(player_id: UUID) -> schemas.CurrentSeeds:
     current = current_pair(player_id)
     pair = current.pair
-    return shapes.CurrentSeeds(pair.commitment_id, pair.next_commitment_id, pair.client_seed, current.nonce)
+    return schemas.CurrentSeeds(pair.commitment_id, pair.next_commitment_id, pair.client_seed, current.nonce)
 
 
-def _revealed(pair: SeedPair) -> shapes.RevealedSeeds:
+def _revealed(pair: SeedPair) -> schemas.RevealedSeeds:
     reveal = pair.commitment.reveal
-    return shapes.RevealedSeeds(
+    return schemas.RevealedSeeds(
         reveal.server_seed, pair.commitment_id, pair.client_seed, reveal.rounds, reveal.revealed_at
     )

@@ -4,7 +4,7 @@ import msgspec
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from casino.api import serializers, shapes
+from casino.api import schemas, serializers
 from casino.api.base import PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
@@ -15,14 +15,14 @@ from games.tables.watching import current_spin
 
 
 class Current(PublicView):
-    @route("get_table", {200: shapes.TableSpin})
+    @route("get_table", {200: schemas.TableSpin})
     def get(self, request: HttpRequest, slug: str) -> HttpResponse:
         """The current spin, or a closed table's last. It is cheap to poll."""
         return answer(_shape(current_spin(slug, timezone.now())))
 
 
 class Spins(PublicView):
-    @route("list_spins", {200: shapes.Page[shapes.TableSpin]}, parameters=[serializers.Paging])
+    @route("list_spins", {200: schemas.Page[schemas.TableSpin]}, parameters=[serializers.Paging])
     def get(self, request: HttpRequest, slug: str) -> HttpResponse:
         """Settled spins, newest first."""
         query = self.query(serializers.Paging)
@@ -32,7 +32,7 @@ class Spins(PublicView):
 
 
 class OneSpin(PublicView):
-    @route("get_spin", {200: shapes.TableSpin})
+    @route("get_spin", {200: schemas.TableSpin})
     def get(self, request: HttpRequest, slug: str, number: int) -> HttpResponse:
         """Any spin, as far as it has got."""
         current = current_spin(slug, timezone.now())
@@ -41,8 +41,8 @@ class OneSpin(PublicView):
         raise NotFound(f"The table of {slug} has no spin {number}.")
 
 
-def _shape(spin: Spin) -> shapes.TableSpin:
-    return shapes.TableSpin(
+def _shape(spin: Spin) -> schemas.TableSpin:
+    return schemas.TableSpin(
         game=spin.table_id,
         spin=spin.number,
         phase=spin.phase,
@@ -52,6 +52,6 @@ def _shape(spin: Spin) -> shapes.TableSpin:
         choosing=spin.choosing,
         rules_version=spin.rules_version,
         rules_hash=spin.rules_hash,
-        fairness=shapes.Fairness(spin.pk, spin.client_seed, spin.number, spin.server_seed),
+        fairness=schemas.Fairness(spin.pk, spin.client_seed, spin.number, spin.server_seed),
         outcome=msgspec.Raw(spin.outcome or "null"),
     )

@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from casino.api import serializers, shapes
+from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
@@ -14,14 +14,14 @@ from ledger.models import Transfer
 
 
 class Wallet(PlayerView):
-    @route("get_wallet", {200: shapes.Wallet})
+    @route("get_wallet", {200: schemas.Wallet})
     def get(self, request: HttpRequest) -> HttpResponse:
         """Your balance, and the coins staked on open rounds."""
-        return answer(shapes.Wallet(*balance_and_coins_in_play(self.player_id)))
+        return answer(schemas.Wallet(*balance_and_coins_in_play(self.player_id)))
 
 
 class Entries(PlayerView):
-    @route("list_entries", {200: shapes.Page[shapes.Entry]}, parameters=[serializers.Paging])
+    @route("list_entries", {200: schemas.Page[schemas.Entry]}, parameters=[serializers.Paging])
     def get(self, request: HttpRequest) -> HttpResponse:
         """Every change to your balance, newest first."""
         transfers = Transfer.objects.filter(wallet_id=self.player_id)
@@ -30,13 +30,13 @@ class Entries(PlayerView):
 
 
 class DailyBonus(PlayerView):
-    @route("claim_daily_bonus", {201: shapes.Claimed}, refuses=[AlreadyClaimed, PlayerBlocked, SelfExcluded])
+    @route("claim_daily_bonus", {201: schemas.Claimed}, refuses=[AlreadyClaimed, PlayerBlocked, SelfExcluded])
     def post(self, request: HttpRequest) -> HttpResponse:
         """Free coins, once in each UTC day."""
-        return answer(shapes.Claimed(*claim_daily_bonus(player_id=self.player_id, now=timezone.now())), 201)
+        return answer(schemas.Claimed(*claim_daily_bonus(player_id=self.player_id, now=timezone.now())), 201)
 
 
-def _entry(transfer: Transfer) -> shapes.Entry:
-    return shapes.Entry(
+def _entry(transfer: Transfer) -> schemas.Entry:
+    return schemas.Entry(
         transfer.id, transfer.kind, transfer.change, transfer.balance, transfer.round, transfer.created_at
     )

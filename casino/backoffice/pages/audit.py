@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.utils import timezone
 
-from casino.backoffice import access, search, standing
+from casino.backoffice import access, audit_status, search
 from casino.backoffice.base import Act, Action, Section, report_errors
 from casino.backoffice.periods import PeriodForm
 from casino.core import staff_log
@@ -51,7 +51,7 @@ class Audit(Section):
         running = AuditRun.objects.filter(finished_at=None).first()
         context = {
             "title": "Audit",
-            "standing": standing.of_the_audit(timezone.now()),
+            "audit_status": audit_status.current(timezone.now()),
             "running": running,
             "stage": running and audit.STAGES[min(running.stage, len(audit.STAGES) - 1)].name,
             "runs": AuditRun.objects.exclude(finished_at=None).order_by("-id")[:10],

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from casino.backoffice import access, desk, player_actions
 from casino.backoffice.base import Section
-from casino.backoffice.obstacles import obstacles
+from casino.backoffice.bet_blockers import bet_blockers
 from casino.core.ids import parse_id
 from casino.core.models import StaffLogEntry
 from casino.players.credentials import live_sessions
@@ -32,7 +32,7 @@ class Players(Section):
     page_actions = player_actions.ACTIONS
     when_empty = "Players appear here when they register, or when your own systems enrol them."
 
-    list_display = ("name", "standing", "balance", "staked", "won", "created_at")
+    list_display = ("name", "account_status", "balance", "staked", "won", "created_at")
     list_filter = ("status",)
     lookups = ("status__exact",)
     list_select_related = ("wallet",)
@@ -53,7 +53,7 @@ class Players(Section):
         limits = limits_of(player.id, now)
         return {
             "standstills": desk.standstills(still_open, now),
-            "obstacles": obstacles(
+            "bet_blockers": bet_blockers(
                 player, balance, [row.game for row in still_open if not row.table_spin], limits, now
             ),
             "limits": limits,
@@ -77,8 +77,8 @@ class Players(Section):
         return str(player)
 
     @admin.display(description="Status")
-    def standing(self, player: Player) -> str:
-        return player.standing(timezone.now()).replace("_", "-").capitalize()
+    def account_status(self, player: Player) -> str:
+        return player.account_status(timezone.now()).replace("_", "-").capitalize()
 
     def balance(self, player: Player) -> str:
         return f"{player.wallet.balance:,}"

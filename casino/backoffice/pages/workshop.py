@@ -90,7 +90,7 @@ class Workshop(Section):
             "draft": draft,
             "is_open": is_open,
             "review": review,
-            "obstacles": drafts.obstacles(draft, review, request.user.get_username()),
+            "blockers": drafts.blockers(draft, review, request.user.get_username()),
             "log": StaffLogEntry.objects.filter(subject=drafts.subject_of(draft)).order_by("-id")[:50],
         }
         if review.rules and review.live and is_open:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from drf_spectacular.generators import SchemaGenerator
 from jsonschema import Draft202012Validator
 
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from games import scaffold
 from games.rounds.events import RUNNER_EVENTS
 from games.rules.operations import publish_shipped
@@ -65,13 +65,13 @@ def test_a_new_game_passes_its_own_test_and_the_checks_with_no_server(tmp_path, 
 def test_a_folder_that_cannot_be_a_game_is_refused_and_left_alone(tmp_path, name, cause):
     (tmp_path / "used").mkdir()
     (tmp_path / "used" / "README.md").write_text("mine")
-    with pytest.raises(Unusable, match=cause):
+    with pytest.raises(UsageError, match=cause):
         command("games", "new", tmp_path / name)
     assert [file.name for file in tmp_path.rglob("*")] == ["used", "README.md"]
 
 
 def test_checking_a_kind_that_is_not_installed_says_so():
-    with pytest.raises(Unusable, match="no kind dice, only bingo, keno"):
+    with pytest.raises(UsageError, match="no kind dice, only bingo, keno"):
         command("games", "check", "dice")
 
 

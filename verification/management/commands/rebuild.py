@@ -30,11 +30,11 @@ class Command(CasinoCommand):
             self.found_something()
 
     def _mend(self, found: rebuild.Differences) -> bool:
-        obstacles = rebuild.mend(found)
-        mended = len(found.findings) - len(obstacles)
-        after = {"mended": mended, "left": len(obstacles)}
+        blockers = rebuild.mend(found)
+        mended = len(found.findings) - len(blockers)
+        after = {"mended": mended, "left": len(blockers)}
         staff_log.record(staff=staff_log.COMMAND_LINE, action="Rebuilt state", after=after, now=timezone.now())
         self.stdout.write(f"Mended: {mended:,}.")
-        for obstacle in obstacles:
-            self.stdout.write(f"Left as it is, because its history is in doubt. {obstacle}")
-        return not obstacles
+        for blocker in blockers:
+            self.stdout.write(f"Left as it is, because its history is in doubt. {blocker}")
+        return not blockers

@@ -11,7 +11,7 @@ from django.core.management.base import CommandParser
 from casino.core import documents
 from casino.core.commands import CasinoCommand
 from casino.core.files import reading_document
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from verification.exports import verifying
 from verification.exports.verifying import Status
 
@@ -62,4 +62,4 @@ class Command(CasinoCommand):
         if counts[Status.WRONG]:
             self.found_something()
         if counts[Status.NO_ENGINE]:
-            raise Unusable("Some rounds were not checked. Install their games' packages here, and run this again.")
+            raise UsageError("Some rounds were not checked. Install their games' packages here, and run this again.")

@@ -13,7 +13,7 @@ from casino.core import staff
 from casino.core.commands import CasinoCommand
 from casino.core.documents import quote
 from casino.core.staff_log import COMMAND_LINE
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 
 
 class Command(CasinoCommand):
@@ -28,10 +28,10 @@ class Command(CasinoCommand):
 
     def handle(self, *, name: str, role: str, disable: bool, password_stdin: bool, **options: Any) -> None:
         if not re.fullmatch(r"[A-Za-z0-9_.@+-]{1,150}", name):
-            raise Unusable(f"A name must be 1 to 150 of A-Z, a-z, 0-9 and . @ + - _, not {quote(name)}.")
+            raise UsageError(f"A name must be 1 to 150 of A-Z, a-z, 0-9 and . @ + - _, not {quote(name)}.")
         if disable:
             if not staff.disable(name=name, by=COMMAND_LINE, now=timezone.now()):
-                raise Unusable(f"There is no member of staff called {name}.")
+                raise UsageError(f"There is no member of staff called {name}.")
             self.stdout.write(f"{name} can no longer sign in.")
             return
         chosen = _read_password() if password_stdin else None
@@ -46,7 +46,7 @@ def _read_password() -> str:
         password = sys.stdin.buffer.readline(1024).decode("utf-8-sig").rstrip("\r\n")
         validate_password(password)
     except UnicodeDecodeError:
-        raise Unusable("The password must be UTF-8 text.") from None
+        raise UsageError("The password must be UTF-8 text.") from None
     except ValidationError as error:
-        raise Unusable(" ".join(error.messages)) from None
+        raise UsageError(" ".join(error.messages)) from None
     return password

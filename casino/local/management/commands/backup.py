@@ -9,7 +9,7 @@ from django.utils import timezone
 from casino.core import staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.local import backups, embedded
 from games.seeds.vault import require_right_keys
 
@@ -23,12 +23,12 @@ class Command(CasinoCommand):
     def handle(self, *, file: Path | None, **options: Any) -> None:
         postgres, now = embedded.surroundings().postgres(), timezone.now()
         if (file := file or Path(f"evenhand-{now:%Y%m%d-%H%M%S}.tar")).exists():
-            raise Unusable(f"{file} is already there. Name a new file.")
+            raise UsageError(f"{file} is already there. Name a new file.")
         require_right_keys()
         try:
             with progress_bar("Backing up"):
                 backups.write(file, postgres, now)
         except OSError as error:
-            raise Unusable(f"Cannot write {file}: {error.strerror}.") from None
+            raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
         staff_log.record(staff=staff_log.COMMAND_LINE, action="Made a backup", now=now)
         self.stdout.write(f"Wrote {file}. It holds the keys and the hidden seeds, so keep it as secret as the server.")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from casino.celery import app
-from casino.core import pulse
+from casino.core import heartbeat
 from casino.core.commands import CasinoCommand
 
 
@@ -12,5 +12,5 @@ class Command(CasinoCommand):
     needs_schema = False
 
     def handle(self, **options: Any) -> None:
-        pulse.become("beat")
+        heartbeat.become("beat")
         app.start(["--quiet", "beat", "--scheduler=games.rounds.sweeper:Sweeper"])

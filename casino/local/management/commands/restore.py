@@ -12,7 +12,7 @@ from django.utils import timezone
 from casino.core import staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.local import backups, embedded, folders
 from verification.checkpoints import anchor
 
@@ -29,7 +29,7 @@ class Command(CasinoCommand):
         postgres, data = surroundings.postgres(), surroundings.data
         with connections["owner"].temporary_connection():
             if connections["owner"].introspection.table_names() and not surroundings.restore_marker.exists():
-                raise Unusable(f"{data} already holds a casino. Set CASINO_DATA to a new folder.")
+                raise UsageError(f"{data} already holds a casino. Set CASINO_DATA to a new folder.")
         with surroundings.alone(), backups.reading(file, data) as (manifest, dump):
             surroundings.restore_marker.touch()
             folders.keep_secrets(data, manifest.secrets)

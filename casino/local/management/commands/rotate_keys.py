@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from casino.core import staff_log
 from casino.core.commands import CasinoCommand
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.local import embedded, folders
 from games.seeds.vault import require_right_keys
 from verification.checkpoints import signatures
@@ -21,7 +21,7 @@ class Command(CasinoCommand):
     def handle(self, **options: Any) -> None:
         surroundings = embedded.surroundings()
         if given := [name for name in ("CASINO_SEED_KEYS", "CASINO_SIGNING_KEY") if surroundings.given.get(name)]:
-            raise Unusable(f"{given[0]} is set in the environment, so it is yours to rotate. See docs/operations.md.")
+            raise UsageError(f"{given[0]} is set in the environment, so it is yours to rotate. See docs/operations.md.")
         require_right_keys()
         with surroundings.alone():
             # In this order, a crash at any point leaves every key that is still needed.

@@ -16,7 +16,7 @@ from casino.core.database import close_pool
 from casino.core.staff import Role, appoint
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import whole_number
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.local import arguments, embedded, ports
 from casino.local.demo import Demo
 from casino.local.supervisor import Supervisor
@@ -69,4 +69,4 @@ def _require_redis() -> None:
     try:
         redis.client().ping()
     except RedisError as error:
-        raise Unusable(f"Redis could not be used: {error}\nCheck REDIS_URL.") from None
+        raise UsageError(f"Redis could not be used: {error}\nCheck REDIS_URL.") from None

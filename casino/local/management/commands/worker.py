@@ -10,7 +10,7 @@ from celery.exceptions import SecurityWarning
 from django.core.management.base import CommandParser
 
 from casino.celery import QUEUES, app
-from casino.core import pulse
+from casino.core import heartbeat
 from casino.core.commands import CasinoCommand
 from casino.local import embedded
 from casino.local.children import Child
@@ -34,7 +34,7 @@ class Command(CasinoCommand):
             threading.Thread(target=_keep_running, args=[auditor], daemon=True).start()
         elif only == "audit":
             os.nice(AUDIT_NICENESS)
-        pulse.become(queue := only or "play")
+        heartbeat.become(queue := only or "play")
         # Celery's six lines about root would bury the sign-ins that `up` prints. It accepts only JSON here.
         warnings.simplefilter("ignore", SecurityWarning)
         # The solo pool works in this process: no fork, and no hand-over between a message and its task.

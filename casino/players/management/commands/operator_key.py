@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from casino.core.commands import CasinoCommand
 from casino.core.staff_log import COMMAND_LINE
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from casino.players.operator_keys import issue_operator_key
 
 
@@ -19,5 +19,5 @@ class Command(CasinoCommand):
 
     def handle(self, *, name: str, **options: Any) -> None:
         if not (name.strip() and name.isprintable() and len(name) <= 100):
-            raise Unusable("A key's name must be 1 to 100 printable characters.")
+            raise UsageError("A key's name must be 1 to 100 printable characters.")
         self.stdout.write(issue_operator_key(name=name, staff=COMMAND_LINE, now=timezone.now()))

@@ -10,7 +10,7 @@ from django.core.management.base import CommandParser
 from casino.core.commands import CasinoCommand
 from casino.core.documents import printable
 from casino.core.terminal import progress_bar, whole_number
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from games import scaffold
 from games.sdk import conformance
 from games.sdk.registry import installed
@@ -70,7 +70,9 @@ class Command(CasinoCommand):
         if kind not in installed().packages:
             if not any(failure.kind == kind for failure in installed().failures):
                 known = ", ".join(installed().packages)
-                raise Unusable(printable(f"There is no kind {kind}, only {known}. Install its package with pip first."))
+                raise UsageError(
+                    printable(f"There is no kind {kind}, only {known}. Install its package with pip first.")
+                )
             self.stdout.write(installed().why_missing(kind))
             self.found_something()
         with progress_bar("Checking") as progress:

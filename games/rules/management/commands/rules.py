@@ -14,7 +14,7 @@ from casino.core.commands import CasinoCommand
 from casino.core.files import reading_document
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar, whole_number
-from casino.core.unusable import Unusable
+from casino.core.usage import UsageError
 from games.rules import figures, simulating
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.operations import publish
@@ -47,10 +47,10 @@ class Command(CasinoCommand):
     def handle(self, *, action: str, file: Path, **options: Any) -> None:
         with reading_document(file, ruleset.MOST_MEBIBYTES) as document:
             try:
-                with calling_engine(f"of {file}", OSError, Unusable, psycopg.Error):
+                with calling_engine(f"of {file}", OSError, UsageError, psycopg.Error):
                     self._act(action, file, document, options)
             except OutOfOrder as fault:
-                raise Unusable(f"The engine of {file} is out of order. {fault.cause}") from None
+                raise UsageError(f"The engine of {file} is out of order. {fault.cause}") from None
 
     def _act(self, action: str, file: Path, document: object, options: dict[str, Any]) -> None:
         try:

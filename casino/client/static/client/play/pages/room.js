@@ -3,7 +3,7 @@
 import { coins, element } from "../../elements.js";
 import { load } from "../../games.js";
 import * as api from "../api.js";
-import { practiceDealer, realDealer } from "../dealers.js";
+import { practiceRounds, realRounds } from "../rounds.js";
 import { me, reminderAnswered, showBalance } from "../player.js";
 import { beat, complain, field, link, say, select } from "../ui.js";
 
@@ -21,7 +21,7 @@ async function enter(main, signal, slug, isPractice) {
   const [kind, message] = [await load(game.kind, "controls"), element("p", { role: "status" })];
   const view = kind.open(game, roomFor(game, signal, message, false));
   const wantsBonus = () => Boolean(controls.elements.bonus?.checked);
-  const dealer = isPractice ? practiceDealer(game, wantsBonus) : realDealer(game, signal);
+  const source = isPractice ? practiceRounds(game, wantsBonus) : realRounds(game, signal);
   const stop = element("button", { type: "button", class: "quiet", hidden: true, onclick: () => (roundsLeft = 0) }, "Stop autoplay");
   const go = element("button", {}, kind.VERB);
   const fields = element("fieldset", {}, ...view.controls,
@@ -43,7 +43,7 @@ async function enter(main, signal, slug, isPractice) {
       await beat(0, signal);
       const bet = view.bet();
       say(message, "");
-      const round = await dealer.bet(bet);
+      const round = await source.bet(bet);
       view.reset?.(bet);
       view.stage.scrollIntoView({ block: "nearest" });
       await follow(round);
@@ -57,7 +57,7 @@ async function enter(main, signal, slug, isPractice) {
       if (!isPractice) showBalance(round.balance - (round.payout ?? 0)); // a win shows only once it has been played
       if (round.status === "pending") {
         const { seq } = round;
-        round = await dealer.wait(round);
+        round = await source.wait(round);
         if (round.status === "pending" && round.seq === seq) say(message, SLOW);
         else if (message.textContent === SLOW) say(message, "");
         continue;
@@ -66,7 +66,7 @@ async function enter(main, signal, slug, isPractice) {
       if (round.outcome) await view.show(round.outcome);
       if (round.status === "settled") break;
       [roundsLeft, stop.hidden] = [0, true]; // a round that waits for its player ends autoplay
-      round = await dealer.act(round, await view.ask(round.next, signal));
+      round = await source.act(round, await view.ask(round.next, signal));
     }
     const { payout } = round.outcome;
     say(message, payout ? element("strong", {}, `You won ${isPractice ? coins(payout).replace(" ", " practice ") : coins(payout)}.`) : "No win.",

@@ -3,7 +3,7 @@
 import { element } from "../../elements.js";
 import { load } from "../../games.js";
 import * as api from "../api.js";
-import { realDealer } from "../dealers.js";
+import { realRounds } from "../rounds.js";
 import { me, showBalance } from "../player.js";
 import { complain, link, number, say, sleep } from "../ui.js";
 import { heading, roomFor } from "./room.js";
@@ -15,7 +15,7 @@ export async function liveTable(main, signal, slug) {
   const game = await api.get(`games/${slug}/versions/${spin.rules_version}`);
   const [{ open }, { drawPastSpin }] = await Promise.all([load(game.kind, "controls"), load(game.kind, "draw")]);
   const [clock, message, past] = [element("h2", {}), element("p", { role: "status" }), element("ol", { class: "past", "aria-label": "Latest spins" })];
-  const [view, dealer] = [open(game, roomFor(game, signal, message, true)), realDealer(game, signal)];
+  const [view, source] = [open(game, roomFor(game, signal, message, true)), realRounds(game, signal)];
   const go = element("button", {}, "Place bet");
   let round = me.open_rounds.find((each) => each.game === slug && each.table_spin === spin.spin);
   let [placing, watching] = [null, false];
@@ -26,7 +26,7 @@ export async function liveTable(main, signal, slug) {
   }
 
   async function place() {
-    round = await dealer.bet(view.bet(), spin);
+    round = await source.bet(view.bet(), spin);
     showBalance(round.balance);
     say(message, `Your ${number(round.stake)} coins are on spin ${round.table_spin}.`);
     showPhase();
@@ -66,7 +66,7 @@ export async function liveTable(main, signal, slug) {
     const timeUp = new AbortController();
     const timer = setInterval(() => isOver() && timeUp.abort(), 200);
     try {
-      return await dealer.act(mine, await view.ask(mine.next, AbortSignal.any([signal, timeUp.signal])));
+      return await source.act(mine, await view.ask(mine.next, AbortSignal.any([signal, timeUp.signal])));
     } catch (error) {
       if (error !== timeUp.signal.reason) throw error;
       say(message, "Time is up, so the choice is made for you.");

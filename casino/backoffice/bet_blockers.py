@@ -10,7 +10,7 @@ from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import all_published
 
 
-def obstacles(player: Player, balance: int, open_games: list[str], limits: list[Limit], now: datetime) -> list[str]:
+def bet_blockers(player: Player, balance: int, open_games: list[str], limits: list[Limit], now: datetime) -> list[str]:
     if player.status == Status.CLOSED:
         return ["The account is closed."]
     found = []

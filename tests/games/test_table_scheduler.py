@@ -11,10 +11,10 @@ from django.apps import apps
 from django.utils import timezone
 
 from casino.core.refusals import WrongState
-from games.rounds import dealer, runner, store, tasks
+from games.rounds import runner, store, table_scheduler, tasks
 from games.rounds.models import RoundEvent, RoundRow
 from games.rounds.support import finish, resume
-from games.tables import gates
+from games.tables import cutoff
 from games.tables.models import Spin, Table
 from ledger.models import Kind, Transfer
 from tests.support.api import new_player
@@ -28,8 +28,8 @@ pytestmark = pytest.mark.usefixtures("room_for_races")
 def bet_caught_by_the_close(player, monkeypatch):
     """The bet has found betting open, and has yet to commit, when a worker tries to close it."""
     table, admitted, tried = LiveTable(players=[player]), threading.Event(), threading.Event()
-    saving = store.saving
-    monkeypatch.setattr(store, "saving", lambda rounds: (admitted.set(), tried.wait(5), saving(rounds))[-1])
+    save_sql = store.save_sql
+    monkeypatch.setattr(store, "save_sql", lambda rounds: (admitted.set(), tried.wait(5), save_sql(rounds))[-1])
 
     def close():
         admitted.wait(5)
@@ -49,13 +49,13 @@ def test_the_close_waits_for_a_bet_that_is_on_its_way_in(player, monkeypatch):
 
 
 def test_without_the_gate_a_bet_gets_in_after_the_draw(player, monkeypatch):
-    monkeypatch.setattr(gates, "shut", lambda _: True)
+    monkeypatch.setattr(cutoff, "try_close", lambda _: True)
     assert bet_caught_by_the_close(player, monkeypatch)[1] == "spinning"
     assert "not that of its first bettors" in command("audit")[1]
 
 
 def test_a_bet_that_waited_for_the_close_is_refused(player, monkeypatch, superuser):
-    table, shut, close_betting = LiveTable(), threading.Event(), dealer._close_betting
+    table, shut, close_betting = LiveTable(), threading.Event(), table_scheduler._close_betting
 
     def close_slowly(spin, now):
         shut.set()
@@ -63,7 +63,7 @@ def test_a_bet_that_waited_for_the_close_is_refused(player, monkeypatch, superus
             time.sleep(0.01)
         close_betting(spin, now)
 
-    monkeypatch.setattr(dealer, "_close_betting", close_slowly)
+    monkeypatch.setattr(table_scheduler, "_close_betting", close_slowly)
     bet, _ = at_once(lambda: shut.wait(5) and table.bet(player), table.end_phase)
     assert (bet.refusal, player.balance) == ((409, "betting_closed"), 10_000)
 

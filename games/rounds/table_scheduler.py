@@ -1,4 +1,4 @@
-"""Turning the live tables. Each step is one transaction under the spin's lock, so any worker may take it, or two."""
+"""Advancing the live tables. Each step is one transaction under the spin's lock, so any worker may take it, or two."""
 
 import hashlib
 import logging
@@ -11,7 +11,7 @@ from django.db.models import Max, Model, QuerySet
 
 from casino.core import logs
 from casino.core.documents import canonical
-from casino.core.failures import passing_failure
+from casino.core.failures import transient_error
 from casino.core.refusals import Unavailable
 from games.rounds import runner, store
 from games.rounds.advancing import ClosedSpin
@@ -20,7 +20,7 @@ from games.rules.queries import by_hash, published
 from games.sdk.sharing import SharedDraw, shared_draw
 from games.sdk.stream import Seeds
 from games.seeds.vault import Vault, commit_new_seed
-from games.tables import gates, queries
+from games.tables import cutoff, queries
 from games.tables.models import Phase, Spin, Table
 from games.tables.watching import announce_change
 
@@ -32,7 +32,7 @@ RETRY = timedelta(seconds=5)
 LOOK_AGAIN = timedelta(seconds=1)
 
 
-def turn_tables(*, now: datetime) -> bool:
+def advance_tables(*, now: datetime) -> bool:
     """One step for each table and spin that is due, with at most one batch of its bets. True if any moved."""
     spins, tables = queries.due(now)
     moved = [_attempt(_step, Spin.objects.filter(pk=each), now) for each in spins]
@@ -50,9 +50,9 @@ def _attempt(step: Callable[[QuerySet[M], datetime], bool], row: QuerySet[M], no
     try:
         return step(due, now)
     except Exception as error:
-        if isinstance(passing := passing_failure(error), Unavailable):
+        if isinstance(transient := transient_error(error), Unavailable):
             raise
-        if not passing:
+        if not transient:
             log.error("The table %s cannot turn, and is tried again", row.get(), extra=logs.fault(error))
             due.update(due_at=now + RETRY)
         return False
@@ -100,7 +100,7 @@ def _with_bets_to_play(spin: Spin, now: datetime) -> ClosedSpin | None:
 
 def _move_on(spin: Spin, now: datetime) -> bool:
     if spin.phase == Phase.BETTING:
-        if not gates.shut(spin.pk):
+        if not cutoff.try_close(spin.pk):
             return False
         _close_betting(spin, now)
     elif spin.choosing and spin.phase == Phase.PICKING:

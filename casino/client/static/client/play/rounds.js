@@ -1,10 +1,10 @@
-// Where a room gets its rounds. Both dealers answer with a round as far as it has got.
+// Where a room gets its rounds. Both sources answer with a round as far as it has got.
 
 import * as api from "./api.js";
 import { refresh } from "./player.js";
 import { noteAction, noteBet, onOwnPair } from "./seeds.js";
 
-export const realDealer = (game, signal) => ({
+export const realRounds = (game, signal) => ({
   // `spin` is the table's, for a live bet.
   async bet(bet, spin) {
     const asked = { game: game.slug, rules_version: game.version, ...bet, table_spin: spin?.spin };
@@ -31,7 +31,7 @@ export const realDealer = (game, signal) => ({
 });
 
 // The server keeps nothing of a practice round, so each action has it played again from its seeds.
-export function practiceDealer(game, wantsBonus) {
+export function practiceRounds(game, wantsBonus) {
   let asked;
   return {
     async bet(bet) {

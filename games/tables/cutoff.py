@@ -14,15 +14,15 @@ _HOLD = f"""
     SELECT pg_advisory_xact_lock_shared(hashtextextended(commitment_id, 0))
     {_TAKING_BETS} AND ends_at > clock_timestamp()
 """
-_SEAT = f"SELECT commitment_id, rules_version, rules_hash, nextval('tables_bet_number') {_TAKING_BETS}"
-_SHUT = "SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))"
+_ENTER = f"SELECT commitment_id, rules_version, rules_hash, nextval('tables_bet_number') {_TAKING_BETS}"
+_TRY_CLOSE = "SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))"
 _CHOOSING = """
     SELECT choosing AND (phase = 'spinning' OR ends_at > clock_timestamp()) FROM tables_spin WHERE commitment_id = $1
 """
 
 
 @dataclass(frozen=True, slots=True)
-class Seat:
+class SpinEntry:
     """A bet's place in a spin."""
 
     server_seed_hash: str
@@ -31,25 +31,25 @@ class Seat:
     number: int
 
 
-def holding_open(game: str, spin: int) -> Statement[bool]:
+def hold_open_sql(game: str, spin: int) -> Statement[bool]:
     """The first lock that a live bet takes."""
     return Statement(_HOLD, game, spin, then=bool)
 
 
-def taking_seat(game: str, spin: int, held: Statement[bool]) -> Statement[Seat]:
+def enter_spin_sql(game: str, spin: int, held: Statement[bool]) -> Statement[SpinEntry]:
     """It reads the spin again, since betting may have closed while `held` waited."""
 
-    def seat(rows: Rows) -> Seat:
+    def entry(rows: Rows) -> SpinEntry:
         if not (held.result() and rows):
             raise BettingClosed(f"Spin {spin} of {game} is not taking bets. `GET tables/{game}` shows the current one.")
-        return Seat(*rows[0])
+        return SpinEntry(*rows[0])
 
-    return Statement(_SEAT, game, spin, then=seat)
+    return Statement(_ENTER, game, spin, then=entry)
 
 
-def shut(server_seed_hash: str) -> bool:
+def try_close(server_seed_hash: str) -> bool:
     """Keep bets out until this transaction ends. False while some are still on their way in."""
-    return bool(first_value(run(_SHUT, server_seed_hash)))
+    return bool(first_value(run(_TRY_CLOSE, server_seed_hash)))
 
 
 def is_choosing(server_seed_hash: str) -> bool:

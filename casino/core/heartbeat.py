@@ -16,7 +16,7 @@ from casino.core import redis
 ROLES = ("play", "audit", "beat")
 SILENT_AFTER_SECONDS = 15
 
-KEY = "casino:pulse"
+KEY = "casino:heartbeats"
 
 
 @dataclass

@@ -25,7 +25,7 @@ _QUESTIONS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class AuditStatus:
     unresolved: dict[str, int]  # findings, by the question that they bear on
     open_findings: int
     can_judge_returns: bool
@@ -39,14 +39,14 @@ class Standing:
         return self.seconds_behind > LATE.total_seconds()
 
 
-def of_the_audit(now: datetime) -> Standing:
+def current(now: datetime) -> AuditStatus:
     unresolved = dict.fromkeys(_QUESTIONS, 0)
     findings = FindingRow.objects.filter(status__in=[FindingStatus.OPEN, FindingStatus.ACKNOWLEDGED])
     for code, count in findings.values_list("code").annotate(Count("id")):
         question = next((question for question, codes in _QUESTIONS.items() if code in codes), _FOR_ALL_OTHER_CODES)
         unresolved[question] += count
     backlog = continuous.backlog()
-    return Standing(
+    return AuditStatus(
         unresolved=unresolved,
         open_findings=findings.filter(status=FindingStatus.OPEN).count(),
         can_judge_returns=any(map(_can_judge, Watch.objects.order_by("-looked_at_rounds")[:BUSIEST])),
