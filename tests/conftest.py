@@ -93,13 +93,14 @@ def superuser(postgres, _migrated):
 
 
 @pytest.fixture
-def casino(superuser, settings):
+def casino(superuser, settings, request):
     """A casino that has just been set up: the shipped games, and nothing else."""
     from django.apps import apps
     from django.utils import timezone
 
     import casino.urls  # noqa: F401  # now, or a test's first request would import them with its patches in place
     from casino.core import redis
+    from casino.core.database import close_pool
     from games.rules.operations import publish_shipped
     from games.rules.queries import by_hash
     from games.tables import watching
@@ -113,3 +114,6 @@ def casino(superuser, settings):
     anchor._file().unlink(missing_ok=True)
     watching._seen.clear()
     publish_shipped(now=timezone.now())
+    yield
+    if request.node.get_closest_marker("slow"):  # it may have restarted PostgreSQL, leaving dead connections pooled
+        close_pool()

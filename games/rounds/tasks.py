@@ -47,10 +47,8 @@ def _work_a_shift() -> None:
     while state.should_stop is None and time.monotonic() < ends_at:
         claimed = runner.play_batch(now=timezone.now())
         if time.monotonic() >= tables_at:
-            if table_scheduler.advance_tables(
-                now=timezone.now()
-            ):  # so a solo round waits for one batch of a spin's bets at most
-                continue
+            if table_scheduler.advance_tables(now=timezone.now()):
+                continue  # so a solo round waits for one batch of a spin's bets at most
             tables_at = time.monotonic() + SWEEP_SECONDS / 2
         if claimed == runner.BATCH_SIZE:
             continue

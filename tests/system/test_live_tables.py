@@ -40,7 +40,7 @@ def test_a_worker_killed_in_every_phase_never_spins_twice_or_skips_a_payment(pro
     assert kill_a_worker_as_it_writes("seeds_commitment") == (1, "settled")
 
     processes.worker(), processes.worker()
-    eventually(lambda: table.row.number == 2)
+    eventually(lambda: Spin.objects.filter(table=GAME, number=2).exists())  # it may be over before both have started
     for player, round_id in zip(players, rounds, strict=True):
         expected = outcome_of(table.seeds, EVERY_SPOT, int(player is chooser))
         assert player.get(f"rounds/{round_id}")["outcome"] == expected
