@@ -24,7 +24,7 @@ from games.tables.models import Spin, Table
 from verification.models import FindingRow
 
 PLAYERS = 20_000
-MOST_TIMES_SQL = 8
+MOST_TIMES_SQL = 3
 MOST_WORKER_BYTES = 500 * 10**6
 TIMEOUT_SECONDS = 300
 
@@ -46,8 +46,11 @@ STAGE = """
 PLAIN_SQL = """
     INSERT INTO copy.rounds_roundevent SELECT * FROM events;
     INSERT INTO copy.ledger_transfer SELECT * FROM payouts;
-    INSERT INTO copy.verification_unaudited (queued_at, kind, subject)
-        SELECT now(), 'round', id FROM rounds UNION ALL SELECT now(), 'transfer', id FROM payouts;
+    INSERT INTO copy.verification_unaudited (queued_at, kind, subjects)
+        SELECT now(), kind, array_agg(id::text) FROM (
+            SELECT *, row_number() OVER () / 50 AS part
+            FROM (SELECT 'round' AS kind, id FROM rounds UNION ALL SELECT 'transfer', id FROM payouts) AS subjects
+        ) AS parts GROUP BY kind, part;
     UPDATE copy.ledger_wallet old
         SET (balance, seq, won, last_moved_at) = (new.balance, new.seq, new.won, new.last_moved_at)
         FROM wallets new WHERE new.id = old.id;

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter, deque
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import accumulate, cycle
@@ -19,21 +19,59 @@ Bets = Sequence[Mapping[str, object]]
 
 CLIENTS = 32
 TIMEOUT_SECONDS = 30
-BINGO: Bets = [{"game": "bingo", "stake": stake} for stake in (10, 20, 50, 100, 500)]
-GAMES: dict[str, Bets] = {
-    "bingo": BINGO,
-    "slots": [
-        {"game": game, "stake": 50} for game in ("golden-tiger", "dragons-gold", "fruit-fiesta", "wild-west-riches")
-    ],
-    "wheels": [
-        {"game": "money-wheel", "bets": {"1": 20, "5": 10, "cash-hunt": 10}},
-        {"game": "top-slot-wheel", "bets": {"2": 10, "pachinko": 10, "crazy-time": 10}},
-        {"game": "respin-wheel", "bets": {"1": 20, "10": 10}},
-    ],
-    "keno": [{"game": "keno", "stake": 100, "selection": {"risk": "medium", "numbers": [3, 7, 12, 25, 38]}}],
-}
-EVERY_BET = [bet for bets in GAMES.values() for bet in bets]
+_random = Random(0)
+_SPOTS = ["1", "2", "5", "10", "coin-flip", "cash-hunt", "pachinko", "crazy-time"]
+
+
+def _stake(step: int) -> int:
+    return step * _random.randint(1, 50)
+
+
+def _slots() -> dict[str, object]:
+    game = _random.choice(["golden-tiger", "dragons-gold", "fruit-fiesta", "wild-west-riches"])
+    return {"game": game, "stake": _stake(50)}
+
+
+def _wheel() -> dict[str, object]:
+    game = _random.choice(["money-wheel", "top-slot-wheel", "respin-wheel"])
+    spots = _random.sample(_SPOTS[:4] if game == "respin-wheel" else _SPOTS, _random.randint(1, 3))
+    return {"game": game, "bets": {spot: _stake(10) for spot in spots}}
+
+
+def _keno() -> dict[str, object]:
+    numbers = sorted(_random.sample(range(1, 41), _random.randint(1, 10)))
+    selection = {"risk": _random.choice(["low", "medium", "high"]), "numbers": numbers}
+    return {"game": "keno", "stake": _stake(10), "selection": selection}
+
+
+_MAKERS = {"bingo": lambda: {"game": "bingo", "stake": _stake(10)}, "slots": _slots, "wheels": _wheel, "keno": _keno}
+GAMES: dict[str, Bets] = {kind: [make() for _ in range(2500)] for kind, make in _MAKERS.items()}
+EVERY_BET = [bet for one_of_each in zip(*GAMES.values(), strict=True) for bet in one_of_each]
 STEPS = {"awaiting_pick": ("pick", {"choice": 0}), "awaiting_spins": ("spins", {"through": 10_000})}
+
+Place = Callable[[Connection, str, Mapping[str, object]], Awaitable[Reply]]
+"""The requests with which a client places a bet, given its token."""
+
+_seed_hashes: dict[str, str] = {}
+
+
+def bet_alone(server: Connection, token: str, bet: Mapping[str, object]) -> Awaitable[Reply]:
+    return server.send("POST", "rounds", token, bet)
+
+
+async def reading_seeds_first(server: Connection, token: str, bet: Mapping[str, object]) -> Reply:
+    """As our own client did before a bet could name its seeds."""
+    seeds = await server.send("GET", "seeds", token)
+    return seeds if seeds.status != 200 else await bet_alone(server, token, {**bet, "rules_version": 1})
+
+
+async def naming_seeds(server: Connection, token: str, bet: Mapping[str, object]) -> Reply:
+    """As our own client does. It reads them once."""
+    if token not in _seed_hashes:
+        if (seeds := await server.send("GET", "seeds", token)).status != 200:
+            return seeds
+        _seed_hashes[token] = seeds.body["server_seed_hash"]
+    return await bet_alone(server, token, {**bet, "rules_version": 1, "server_seed_hash": _seed_hashes[token]})
 
 
 @dataclass
@@ -75,8 +113,8 @@ class Tally:
             self.others[f"{reply.status} {reply.body.get('code', reply.body['status'])}"] += 1
 
 
-def play(port: int, tokens: Sequence[str], *, seconds: float, clients: int = CLIENTS, bets: Bets = BINGO) -> Tally:
-    return together(playing(port, tokens, clients=clients, seconds=seconds, bets=bets))[0]
+def play(port: int, tokens: Sequence[str], *, seconds: float, **options: Any) -> Tally:
+    return together(playing(port, tokens, seconds=seconds, **options))[0]
 
 
 def together(*loads: Coroutine[Any, Any, Tally]) -> list[Tally]:
@@ -87,7 +125,13 @@ def together(*loads: Coroutine[Any, Any, Tally]) -> list[Tally]:
 
 
 async def playing(
-    port: int, tokens: Sequence[str], *, seconds: float, clients: int = CLIENTS, bets: Bets = BINGO
+    port: int,
+    tokens: Sequence[str],
+    *,
+    seconds: float,
+    clients: int = CLIENTS,
+    bets: Bets = EVERY_BET,
+    place: Place = naming_seeds,
 ) -> Tally:
     """Each client bets for the player who has waited longest."""
     tally, waiting, next_bets, started = Tally(), deque(tokens), cycle(bets), time.monotonic()
@@ -95,7 +139,7 @@ async def playing(
     async def client() -> None:
         with closing(await Connection.to(port)) as server:
             while (sent_at := time.monotonic()) < started + seconds:
-                tally.add(await _play_round(server, token := waiting.popleft(), next(next_bets)), sent_at)
+                tally.add(await _play_round(server, token := waiting.popleft(), next(next_bets), place), sent_at)
                 waiting.append(token)
 
     async with asyncio.timeout(seconds + TIMEOUT_SECONDS):
@@ -105,7 +149,7 @@ async def playing(
 
 
 def arrive(port: int, tokens: Sequence[str], *, rate: float, seconds: float, evenly: bool = False) -> Tally:
-    """Bets on bingo at random moments, or evenly spaced. None waits for another's answer."""
+    """Bets alone, on bingo, at random moments, or evenly spaced. None waits for another's answer."""
     random, gaps = Random(0), range(int(rate * seconds))
     return uvloop.run(
         _arriving(port, tokens, list(accumulate((1 if evenly else random.expovariate(1)) / rate for _ in gaps)))
@@ -114,12 +158,13 @@ def arrive(port: int, tokens: Sequence[str], *, rate: float, seconds: float, eve
 
 async def _arriving(port: int, tokens: Sequence[str], moments: Sequence[float]) -> Tally:
     tally, waiting, started = Tally(), deque(tokens), time.monotonic()
+    bets = cycle(GAMES["bingo"])
     idle: deque[Connection] = deque()
     under_way: set[asyncio.Task[None]] = set()
 
     async def bet(token: str, sent_at: float) -> None:
         server = idle.pop() if idle else await Connection.to(port)
-        tally.add(await server.send("POST", "rounds", token, BINGO[0]), sent_at)
+        tally.add(await bet_alone(server, token, next(bets)), sent_at)
         idle.append(server)
         waiting.append(token)
 
@@ -139,9 +184,9 @@ async def _arriving(port: int, tokens: Sequence[str], moments: Sequence[float]) 
     return tally
 
 
-async def _play_round(server: Connection, token: str, bet: object) -> Reply:
+async def _play_round(server: Connection, token: str, bet: Mapping[str, object], place: Place) -> Reply:
     """To its end, with any pick and free spins."""
-    reply = await server.send("POST", "rounds", token, bet)
+    reply = await place(server, token, bet)
     while reply.status < 400 and (step := STEPS.get(reply.body["status"])):
         reply = await server.send("POST", f"rounds/{reply.body['id']}/{step[0]}", token, step[1])
     return reply

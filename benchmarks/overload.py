@@ -1,7 +1,8 @@
-"""What must not hold up play: five times the load, one player hammering a wallet, and long audits."""
+"""What must not hold up play: five times the load, one player hammering a wallet, stalled bodies, and long audits."""
 
-import resource
+import socket
 from argparse import Namespace
+from contextlib import ExitStack
 from statistics import median
 
 from django.utils import timezone
@@ -9,22 +10,24 @@ from django.utils import timezone
 from benchmarks import crowd, load
 from benchmarks.report import ratio, say, target
 from benchmarks.system import System
+from casino.local.ports import LOOPBACK
+from casino.local.scheduling import allow_open_files
 from games.rounds.models import SOLO, RoundRow
 from games.rules.models import Simulation
 from verification import audit
 
 TIMES = 5
-HAMMERS = 64
-TOO_MANY_HAMMERS = 256  # more than there are threads to hold them
+HAMMERS = 256
+STALLED = 300
 
+_STALLED_REQUEST = b"POST /api/v1/practice HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n{"
 _END_THE_AUDIT = "DELETE FROM verification_auditrun WHERE finished_at IS NULL AND done > 0"
 
 
 def measure(system: System, options: Namespace) -> None:
     tokens = crowd.signed_in(system)
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 2 * len(tokens)), most_files))
-    load.play(system.port, tokens, seconds=3)  # warms up
+    allow_open_files(2 * len(tokens))
+    load.play(system.port, tokens, seconds=5)  # warms up
     _flood(system, tokens, options)
     _hammer(system, tokens, options)
     _long_work(system, tokens, options)
@@ -62,10 +65,21 @@ def _hammer(system: System, tokens: list[str], options: Namespace) -> None:
         say(f"  beside {hammers} connections: {theirs}" + f"; the hammer: {hammered}" * bool(hammers))
         return theirs.rate
 
-    runs = [list(map(the_rest_beside, (0, HAMMERS, TOO_MANY_HAMMERS))) for _ in range(options.runs)]
-    alone, beside, beside_too_many = zip(*runs, strict=True)
-    ratio(f"the rest beside one player on {HAMMERS} connections", beside, alone, least=0.8)
-    ratio(f"the rest beside one player on {TOO_MANY_HAMMERS} connections", beside_too_many, alone)
+    def the_rest_beside_stalled_bodies() -> float:
+        system.wait_until_quiet()
+        with ExitStack() as stalled:
+            for _ in range(STALLED):
+                stalled.enter_context(socket.create_connection((LOOPBACK, system.port))).sendall(_STALLED_REQUEST)
+            theirs = load.play(system.port, rest, seconds=options.seconds)
+        say(f"  beside {STALLED} stalled bodies: {theirs}")
+        return theirs.rate
+
+    runs = [
+        (the_rest_beside(HAMMERS), the_rest_beside(0), the_rest_beside_stalled_bodies()) for _ in range(options.runs)
+    ]
+    hammered, alone, beside_stalled = zip(*runs, strict=True)
+    ratio(f"the rest beside one player on {HAMMERS} connections", hammered, alone, least=0.8)
+    ratio(f"the rest beside {STALLED} stalled bodies", beside_stalled, alone, least=0.8)
 
 
 def _long_work(system: System, tokens: list[str], options: Namespace) -> None:

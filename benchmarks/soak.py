@@ -1,4 +1,4 @@
-"""Each process's memory, minute by minute, under full load on every game."""
+"""Speed and each process's memory, minute by minute, under full load on every game."""
 
 from argparse import Namespace
 from collections import defaultdict
@@ -7,25 +7,33 @@ from contextlib import suppress
 import psutil
 from django.utils import timezone
 
-from benchmarks import crowd, load
-from benchmarks.report import say, target
+from benchmarks import crowd, load, pgbench
+from benchmarks.report import ratio, say, target
 from benchmarks.system import System
 from casino.core import timings
 from verification import continuous
 
+YARDSTICK_SECONDS = 3  # before and after each minute, since the machine's own speed drifts
 MOST_GROWTH_BYTES = 5 * 10**6  # from the first minute's end
 
 
 def measure(system: System, options: Namespace) -> None:
     tokens = crowd.signed_in(system)
-    sizes, rounds = defaultdict(list), 0
+    pgbench.prepare(system.postgres)
+    load.play(system.port, tokens, seconds=5)  # warms up
+    sizes, rounds, to_yardstick = defaultdict(list), 0, []
     for minute in range(1, options.soak_minutes + 1):
-        tally = load.play(system.port, tokens, bets=load.EVERY_BET, seconds=60)
+        before = pgbench.rate(system.postgres, YARDSTICK_SECONDS)
+        tally = load.play(system.port, tokens, seconds=60)
         rounds += len(tally.latencies)
         behind = timings.age(continuous.backlog().oldest, timezone.now())
-        say(f"  minute {minute}: {tally}; the audit is {behind:.0f} s behind")
+        system.wait_until_quiet()
+        yardstick = (before + pgbench.rate(system.postgres, YARDSTICK_SECONDS)) / 2
+        to_yardstick.append(tally.rate / yardstick)
+        say(f"  minute {minute}: {tally}; pgbench {yardstick:,.0f}/s; the audit was {behind:.0f} s behind")
         for role, size in _largest_of_each_role(system).items():
             sizes[role].append(size)
+    ratio("the last minute to the first, each against pgbench", to_yardstick[-1:], to_yardstick[:1], least=0.9)
     say(f"After each minute of {rounds:,} rounds, the largest process of each role, in MB:")
     for role, by_minute in sizes.items():
         say(f"  {role:<11}{' '.join(f'{size / 1e6:4.0f}' for size in by_minute)}")

@@ -23,13 +23,14 @@ from casino.local.embedded import SECRETS
 from casino.local.servers import Postgres, Valkey
 
 CASINO = commits.CASINO
-ROLES = {"web": "web", "--only=play": "play", "--only=audit": "audit", "beat": "beat"}
+ROLES = {"web": "web", "--only=play": "play", "--only=audit": "audit"}
 SETTINGS = {
     # Counted as ever, but too high to refuse.
     "CASINO_RATE_BETS": "1000000/minute",
     "CASINO_RATE_PUBLIC": "1000000/minute",
+    "CASINO_STREAMS_PER_ADDRESS": "1000000",
     "CASINO_SIMULATED_ROUNDS": "1000",  # so that a new system is soon quiet
-    "CASINO_LOG_LEVEL": "warning",  # as under `up`
+    "CASINO_LOG_LEVEL": "info",  # as in production
 }
 
 
@@ -112,15 +113,19 @@ def new_folder(tree: Tree | None = None) -> Iterator[Folder]:
 
 
 @contextmanager
-def running(*flags: str, backup: Path | None = None, tree: Tree | None = None) -> Iterator[System]:
+def running(*flags: str, backup: Path | None = None, tree: Tree | None = None, **settings: str) -> Iterator[System]:
     with new_folder(tree) as folder:
         if backup:
             folder.run("restore", str(backup))
         command = [*CASINO, "up", f"--port={(port := ports.any_free())}", *flags]
-        with subprocess.Popen(command, env=folder.environment, stdout=subprocess.PIPE, text=True) as up:
+        environment, log = folder.environment | settings, folder.data / "up.log"
+        with (
+            log.open("w") as stderr,
+            subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True) as up,
+        ):
             try:
                 if not any(line.startswith("Ready") for line in up.stdout or ()):
-                    sys.exit("The system did not start.")
+                    sys.exit(f"The system did not start.\n{log.read_text()}")
                 yield System(folder.data, port, psutil.Process(up.pid), tree=tree)
             finally:
                 up.terminate()

@@ -15,7 +15,8 @@ from verification import continuous
 from verification.audit import audit
 from verification.models import AuditRun
 
-MOST_IDLE_BYTES = 10**9
+MOST_IDLE_BYTES = 700 * 10**6
+MOST_BINGO_BYTES = 2000
 LEAST_AUDIT_RATIO = 4
 IDLE_RATE = 10  # bets a second, so that each finds the last one over
 
@@ -50,8 +51,8 @@ def measure(system: System, options: Namespace) -> None:
     tokens = crowd.signed_in(system)
     say(f"PostgreSQL {pgbench.prepare(system.postgres)}")
     with baseline.running(system, tokens) as usual_port:
-        for port in (system.port, usual_port):
-            load.play(port, tokens, seconds=3)  # warms up
+        load.play(system.port, tokens, seconds=5)  # warms up
+        load.play(usual_port, tokens, seconds=3, **baseline.BINGO_ALONE)
         rate = _rates(system, usual_port, tokens, options)
         _latencies(system, usual_port, tokens, options, rate)
     replayed = _audited_a_second()
@@ -63,7 +64,7 @@ def _idle_memory(system: System) -> None:
     sizes = system.resident_bytes()
     parts = ", ".join(f"{name} {size / 1e6:.0f}" for name, size in sizes.items())
     say(f"Idle memory: {sum(sizes.values()) / 1e6:.0f} MB resident ({parts})")
-    target("under 1 GB", met=sum(sizes.values()) < MOST_IDLE_BYTES)
+    target("under 700 MB", met=sum(sizes.values()) < MOST_IDLE_BYTES)
 
 
 def _rates(system: System, usual_port: int, tokens: list[str], options: Namespace) -> float:
@@ -74,7 +75,7 @@ def _rates(system: System, usual_port: int, tokens: list[str], options: Namespac
         say(f"Run {run}\n  pgbench: {rates['pgbench'][-1]:,.0f}/s")
         for kind, cost in costs.items():
             rates[kind].append(cost.play(system, tokens, kind, options.seconds))
-        usual = load.play(usual_port, tokens, seconds=options.seconds)
+        usual = load.play(usual_port, tokens, seconds=options.seconds, **baseline.BINGO_ALONE)
         say(f"  the usual way: {usual}")
         rates["usual"].append(usual.rate)
     say(f"Medians, a second: {', '.join(f'{name} {median(runs):,.0f}' for name, runs in rates.items())}")
@@ -84,6 +85,8 @@ def _rates(system: System, usual_port: int, tokens: list[str], options: Namespac
     ratio("bingo to the usual way", rates["bingo"], rates["usual"], least=4)
     for kind, cost in costs.items():
         say(f"A round of {kind}: {cost}")
+    bingo = costs["bingo"]
+    target(f"bingo in {MOST_BINGO_BYTES:,} bytes", met=bingo.stored_bytes <= MOST_BINGO_BYTES * bingo.cpu.rounds)
     return median(rates["bingo"])
 
 

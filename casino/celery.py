@@ -1,27 +1,34 @@
 """The Celery application. Its messages only ever say "there is work": PostgreSQL is the queue of record."""
 
 import os
+import threading
+from functools import cache
+from typing import Any
 
-from celery import Celery, signals
+from celery import Celery, beat, signals
+from kombu import Connection
+from kombu.exceptions import KombuError
+from redis import RedisError
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")  # Django's checks would load every view into every worker
 
 from django.conf import settings
 
-from casino.core import heartbeat
+from casino.core import heartbeat, redis
 
 PLAY_TASK = "rounds.play"
 AUDIT_TASK = "verification.work"
 QUEUES = {PLAY_TASK: "play", AUDIT_TASK: "audit"}
-SWEEP_SECONDS = 0.25  # also how late a live table's phase can begin
+POLL_SECONDS = 0.25  # the longest that a lost notification delays a round, and how late a live table's phase can begin
 
 app = Celery("casino", broker=settings.REDIS_URL)
 app.conf.update(
     task_ignore_result=True,
     task_routes={task: {"queue": queue} for task, queue in QUEUES.items()},
+    beat_scheduler="casino.celery:Scheduler",
     beat_schedule={
-        "sweep": {"task": PLAY_TASK, "schedule": SWEEP_SECONDS},
+        "play": {"task": PLAY_TASK, "schedule": POLL_SECONDS},
         # Out of step with a worker's one-second wait for a message, or the same one could get them all.
         "audit": {"task": AUDIT_TASK, "schedule": 0.8},
     },
@@ -43,6 +50,37 @@ app.conf.update(
     worker_redirect_stdouts=False,
 )
 app.autodiscover_tasks(["games.rounds", "verification"])
+
+
+def send_unless_queued(task: str) -> bool:
+    """One waiting message is as good as many. False if Redis is away."""
+    try:
+        if not redis.client().llen(QUEUES[task]):
+            app.send_task(task, connection=_fail_fast_connection(), retry=False, ignore_result=True)
+    except (KombuError, RedisError, OSError):
+        _fail_fast_connection.cache_clear()
+        return False
+    return True
+
+
+@cache
+def _fail_fast_connection() -> Connection:
+    """Celery's own would hold up play for as long as Redis is paused."""
+    timeouts = {"socket_timeout": redis.TIMEOUT_SECONDS, "socket_connect_timeout": redis.TIMEOUT_SECONDS}
+    return app.connection_for_write(transport_options={**timeouts, "max_retries": 0})
+
+
+class Scheduler(beat.Scheduler):
+    """Beat's. It keeps no file that a kill could damage, and piles up no messages while the workers are away."""
+
+    def apply_entry(self, entry: beat.ScheduleEntry, producer: Any = None) -> None:
+        if entry.task and send_unless_queued(entry.task):
+            heartbeat.beat()
+
+
+def start_beat_thread() -> None:
+    heartbeat.become("beat")
+    threading.Thread(target=beat.Service(app).start, name="beat", daemon=True).start()
 
 
 @signals.setup_logging.connect

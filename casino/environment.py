@@ -110,8 +110,7 @@ def database(name: str, **defaults: Any) -> dict[str, Any]:
         raise UsageError(f"{name} must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE.")
     names = {"NAME": "dbname", "USER": "user", "PASSWORD": "password", "HOST": "host", "PORT": "port"}
     address = {setting: given.pop(parameter, "") for setting, parameter in names.items()}
-    server_options = f"{defaults.pop('options', '')} {given.pop('options', '')}".strip()
-    options = {"connect_timeout": 5, **defaults, **given, "options": server_options}
+    options = {"connect_timeout": 5, **defaults, **given}
     return {"ENGINE": "django.db.backends.postgresql", **address, "OPTIONS": options}
 
 

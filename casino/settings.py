@@ -60,9 +60,11 @@ CORS_EXPOSE_HEADERS = ("allow", "location", "preference-applied", "retry-after",
 SESSION_LIFETIME = timedelta(hours=env.number("CASINO_SESSION_HOURS", 24 * 7, most=24 * 365))
 SESSION_IDLE = timedelta(seconds=env.number("CASINO_SESSION_IDLE_SECONDS", 12 * 3600, most=365 * 86400))
 BONUS_EXPIRY = timedelta(seconds=env.number("CASINO_BONUS_EXPIRY_SECONDS", 7 * 86400, most=365 * 86400))
-WEB_PROCESSES = env.number("CASINO_WEB_PROCESSES", min(os.cpu_count() or 1, 2), most=256)
+WEB_PROCESSES = env.number("CASINO_WEB_PROCESSES", 2 if (os.cpu_count() or 1) >= 4 else 1, most=256)
 WEB_THREADS = env.number("CASINO_WEB_THREADS", 128, least=4, most=1024)
 MOST_BACKLOG = env.number("CASINO_MAX_BACKLOG", 2000, most=10**6)
+CLIENT_TIMEOUT = env.number("CASINO_CLIENT_TIMEOUT", 15, least=1, most=600)  # seconds, to send or to read
+STREAMS_PER_ADDRESS = env.number("CASINO_STREAMS_PER_ADDRESS", 500, most=10**6)
 HEARTBEAT_FILE = os.environ.get("CASINO_HEARTBEAT_FILE", "")
 
 # Audit
@@ -81,21 +83,9 @@ EMAIL_TIMEOUT = 5
 
 # PostgreSQL
 
-_SESSION = {
-    "lock_timeout": "1500ms",
-    # A frozen or vanished process must not keep rounds and wallets locked.
-    "idle_in_transaction_session_timeout": "15s",
-    # Planning costs more than running a bet's statements, so each keeps one plan. One made while a table
-    # was nearly empty would go on reading the whole table as it grows, hence the preference for indexes.
-    "plan_cache_mode": "force_generic_plan",
-    "enable_seqscan": "off",
-    "jit": "off",
-}
-
 DATABASES: dict[str, dict[str, Any]] = {
     "default": env.database(
         "DATABASE_URL",
-        options=" ".join(f"-c {name}={value}" for name, value in _SESSION.items()),
         keepalives_idle=10,
         keepalives_interval=2,
         tcp_user_timeout=15_000,
@@ -149,9 +139,8 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "casino.api.middleware.observed",
-    "casino.api.middleware.cors_for_browsers",
-    "casino.api.middleware.straight_to_api",
+    "casino.api.middleware.route",
+    "corsheaders.middleware.CorsMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "casino.client.policy.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",

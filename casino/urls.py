@@ -15,7 +15,7 @@ from casino.client import game_files, rules_pages
 pages.register_all()
 
 urlpatterns = [
-    path("api/v1/", include("casino.api.urls")),
+    path("api/v1/", include("casino.api.urls")),  # for the schema: `casino.api.handler` serves them
     path("", TemplateView.as_view(template_name="home.html")),
     path("play/", TemplateView.as_view(template_name="client/play.html")),
     path("play/strings/<slug:kind>.js", game_files.Strings.as_view()),

@@ -1,12 +1,14 @@
 """The only code that moves coins: lock the wallets, then post. One bet and a whole batch take the same path."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
+from msgspec import Struct
+
 from casino.core.documents import MAX_INTEGER
 from casino.core.ids import new_id
+from casino.core.notifications import notify, player_channel
 from casino.core.refusals import InsufficientFunds, Invalid
 from casino.core.sql import Statement, array, nothing, recordset
 from ledger.models import House, Kind, Wallet
@@ -41,8 +43,7 @@ _WRITE = """
 """
 
 
-@dataclass(frozen=True, slots=True)
-class Move:
+class Move(Struct, frozen=True):
     wallet: UUID
     kind: Kind
     change: int  # signed, as the wallet sees it
@@ -57,15 +58,11 @@ def open_wallet(wallet_id: UUID) -> Locked:
 
 
 def lock(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Locked:
-    return lock_sql(wallet_ids, skip_busy=skip_busy).result() if wallet_ids else {}
+    return lock_sql(wallet_ids, skip_busy=skip_busy).run() if wallet_ids else {}
 
 
 def lock_sql(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Statement[Locked]:
-    """Holds wallets until the transaction ends, and with them their players' seeds and status.
-
-    Read what the lock guards in later statements: one that waited here still sees other tables as
-    they were before the wait. Whoever holds a wallet must not go on to lock an existing round.
-    """
+    """Holds wallets until the transaction ends. Whoever does must not go on to lock a player or an existing round."""
     sql = _LOCK + " SKIP LOCKED" * skip_busy
     return Statement(sql, array(wallet_ids), then=lambda rows: {row[0]: Totals(*row) for row in rows})
 
@@ -76,11 +73,12 @@ def require_funds(wallet: Totals, coins: int) -> None:
 
 
 def post(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> None:
-    post_sql(wallets, moves, now=now).result()
+    post_sql(wallets, moves, now=now).run()
+    notify(*(player_channel(move.wallet) for move in moves))
 
 
 def post_sql(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> Statement[None]:
-    """Writes one transfer for each move. `wallets` is brought up to date at once."""
+    """Writes one transfer for each move. `wallets` is brought up to date at once. The caller notifies their players."""
     transfers = []
     for move in moves:
         before = wallets[move.wallet]
@@ -95,7 +93,7 @@ def post_sql(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> Statem
 
 def correct(totals: Totals) -> None:
     """Overwrite a locked wallet's row with what its transfers add up to. No coin moves."""
-    _write_sql([], [totals]).result()
+    _write_sql([], [totals]).run()
 
 
 def _write_sql(transfers: Sequence[object], wallets: Sequence[Totals]) -> Statement[None]:

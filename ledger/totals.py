@@ -1,14 +1,14 @@
 """How one transfer changes a wallet. Posting, auditing and rebuilding all add up this way."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
+
+from msgspec import Struct
 
 from ledger.models import Kind
 
 
-@dataclass(frozen=True, slots=True)
-class Totals:
+class Totals(Struct, frozen=True):
     """A row of `Wallet`."""
 
     id: UUID
@@ -26,7 +26,7 @@ class Totals:
 
     def after(self, kind: str, change: int, at: datetime) -> "Totals":
         is_bet = kind == Kind.STAKE
-        same_minute = self.last_bet_at is not None and _minute(self.last_bet_at) == _minute(at)
+        same_minute = self.last_bet_at is not None and self.last_bet_at.timestamp() // 60 == at.timestamp() // 60
         return Totals(
             id=self.id,
             balance=self.balance + change,
@@ -37,7 +37,3 @@ class Totals:
             last_bet_at=at if is_bet else self.last_bet_at,
             last_moved_at=at,
         )
-
-
-def _minute(moment: datetime) -> datetime:
-    return moment.replace(second=0, microsecond=0)

@@ -107,9 +107,9 @@ def install(requirements: str) -> None:
         if not (BIN / "python").exists() or not (BIN / "pip").exists():
             print(f"Making a virtual environment in {VENV}", file=sys.stderr)
             run([sys.executable, "-m", "venv", "--clear", VENV], failure=f"Could not make {VENV}.")
-        print(f"Installing {requirements}; this takes about a minute, once", file=sys.stderr)
+        print(f"Installing {requirements}, once", file=sys.stderr)
         stamp.unlink(missing_ok=True)
-        pip_install("-r", ROOT / requirements, "-e", ROOT)
+        install_packages("-r", ROOT / requirements, "-e", ROOT)
         stamp.write_text(f"{state} {requirements}")
 
 
@@ -118,13 +118,20 @@ def install_originals() -> None:
     state, stamp = f"{ORIGINALS}\n{(ORIGINALS / 'pyproject.toml').read_text()}", VENV / "installed-originals"
     if not (stamp.exists() and stamp.read_text() == state):
         print("Installing Mines and Plinko from examples/originals", file=sys.stderr)
-        pip_install("-e", ORIGINALS)
+        install_packages("-e", ORIGINALS)
         stamp.write_text(state)
 
 
-def pip_install(*arguments: str | Path) -> None:
+def install_packages(*arguments: str | Path) -> None:
+    """With uv, which is many times quicker. It does not read pip's settings, so behind a mirror only pip may work."""
+    uv, python = shutil.which("uv") or str(BIN / "uv"), str(BIN / "python")
+    pip = [python, "-m", "pip", "install", "--quiet"]
+    if Path(uv).exists() or subprocess.call([*pip, "uv", "-c", ROOT / "requirements-dev.txt"], stdout=sys.stderr) == 0:
+        with_uv = [uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", python]
+        if subprocess.call([*with_uv, *arguments], stdout=sys.stderr) == 0:
+            return
     run(
-        [BIN / "python", "-m", "pip", "install", "--quiet", *arguments],
+        [*pip, *arguments],
         failure="The Python packages could not be installed; pip's reason is above. "
         "Check your network or proxy, then run the same command again.",
     )

@@ -99,11 +99,11 @@ def casino(superuser, settings, request):
     from django.utils import timezone
 
     import casino.urls  # noqa: F401  # now, or a test's first request would import them with its patches in place
+    from casino.api import tables
     from casino.core import redis
     from casino.core.database import close_pool
     from games.rules.operations import publish_shipped
     from games.rules.queries import by_hash
-    from games.tables import watching
     from verification.checkpoints import anchor
 
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *settings.PASSWORD_HASHERS]
@@ -112,7 +112,8 @@ def casino(superuser, settings, request):
     redis.client().flushall()
     by_hash.cache_clear()
     anchor._file().unlink(missing_ok=True)
-    watching._seen.clear()
+    for table in tables._caches.values():
+        table._read = None
     publish_shipped(now=timezone.now())
     yield
     if request.node.get_closest_marker("slow"):  # it may have restarted PostgreSQL, leaving dead connections pooled

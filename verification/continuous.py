@@ -13,6 +13,7 @@ from functools import partial
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet, Sum
 
 from casino.core.sql import advisory_lock_sql, run, send
 from games.rounds import store
@@ -29,12 +30,13 @@ from verification.spins import check_spins
 from verification.wallets import Entry
 
 BATCH_SIZE = 1000
+TAKEN_AT_ONCE = 10  # of the queue's own rows, each of which names up to 50
 MOST_COUNTED = 10_000
 
 _TAKE = """
     DELETE FROM verification_unaudited WHERE id = ANY(ARRAY(
         SELECT id FROM verification_unaudited ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED
-    )) RETURNING kind, subject
+    )) RETURNING kind, subjects
 """
 
 
@@ -50,13 +52,22 @@ class Backlog:
 
 def backlog() -> Backlog:
     waiting = Unaudited.objects.order_by("id")
-    return Backlog(waiting[:MOST_COUNTED].count(), waiting.values_list("queued_at", flat=True).first())
+    return Backlog(
+        min(_count(waiting[:MOST_COUNTED]), MOST_COUNTED), waiting.values_list("queued_at", flat=True).first()
+    )
+
+
+def _count(queued: QuerySet[Unaudited]) -> int:
+    return int(queued.aggregate(rows=Sum("subjects__len", default=0))["rows"])
 
 
 def audit_batch(now: datetime) -> int:
-    """Returns how many rows it took."""
+    """Returns how many rounds, transfers and reveals it took."""
+    rows: list[tuple[str, str]] = []
     with transaction.atomic():
-        if rows := run(_TAKE, BATCH_SIZE):
+        while len(rows) < BATCH_SIZE and (taken := run(_TAKE, TAKEN_AT_ONCE)):
+            rows += [(kind, subject) for kind, subjects in taken for subject in subjects]
+        if rows:
             recording.record(isolating(partial(_audit, now=now), rows, lambda row: row), now)
     return len(rows)
 
@@ -81,7 +92,7 @@ def catch_up(now: datetime, progress: Progress) -> None:
     """Wait until all that was queued before this call has been audited, here or by a worker."""
     last = Unaudited.objects.order_by("id").values_list("id", flat=True).last()
     earlier = Unaudited.objects.filter(id__lte=last or 0)
-    total, done = earlier.count(), 0
+    total, done = _count(earlier), 0
     while earlier.exists():
         if not (taken := audit_batch(now)):
             time.sleep(0.05)

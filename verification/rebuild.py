@@ -8,6 +8,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from casino.core.database import snapshot
+from casino.players.locking import lock_player
 from games.rounds import store
 from games.rounds.state import Summary
 from games.seeds.models import CurrentPair
@@ -104,6 +105,6 @@ def _mend_wallet(wallet_id: UUID) -> Finding | None:
 def _mend_counter(player_id: UUID) -> None:
     """It is only ever raised: a nonce used again would repeat a round that the player has seen."""
     with transaction.atomic():
-        ledger.lock([player_id])
+        lock_player(player_id)
         for _, nonce in seeds.counters_behind().filter(player=player_id):
             CurrentPair.objects.filter(player=player_id).update(nonce=nonce)

@@ -1,7 +1,7 @@
 """Playing a round again from its seeds and rules, and comparing that with what was recorded."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 from casino.core.refusals import Refusal
 from games.rounds.events import NO_PREVIOUS, RUNNER_EVENTS, Record, RoundSettled
@@ -15,6 +15,8 @@ from games.sdk.events import Action, Event
 from games.sdk.ruleset import InvalidRules
 from verification.findings import Finding, differing, unreadable
 
+Replay = Generator[Finding, None, Round]
+
 
 def check_chain(records: Sequence[Record]) -> Iterator[Finding]:
     previous = NO_PREVIOUS
@@ -27,7 +29,7 @@ def check_chain(records: Sequence[Record]) -> Iterator[Finding]:
         previous = record.hash
 
 
-def replay(records: Sequence[Record], server_seed: str, rules: FindRules = by_hash) -> Iterator[Finding]:
+def replay(records: Sequence[Record], server_seed: str, rules: FindRules = by_hash) -> Replay:
     """It draws a step only to compare it with a recorded one, so it never runs past the last event.
 
     The engine is given only what it drew or accepted itself. So an error there is no forgery's, and is `OutOfOrder`.
@@ -37,7 +39,19 @@ def replay(records: Sequence[Record], server_seed: str, rules: FindRules = by_ha
         round_ = fold(records[:1], rules)
     events = [(record, record.event(round_.ruleset.engine)) for record in records[1:]]
     with calling_engine(game, BrokenHistory):
-        yield from _compare(round_, records[0], events, server_seed)
+        return (yield from _compare(round_, records[0], events, server_seed))
+
+
+def fold_if_faultless(records: Sequence[Record], server_seed: str) -> Round | None:
+    """Folds and replays in one pass. None if anything at all is amiss, which the two apart can then name."""
+    try:
+        next(replay(records, server_seed))
+    except StopIteration as end:
+        round_: Round = end.value
+        return round_
+    except Exception as error:
+        unreadable(error)
+    return None
 
 
 def engine_fault(records: Sequence[Record], server_seed: str, rules: FindRules = by_hash) -> OutOfOrder | None:
@@ -51,9 +65,7 @@ def engine_fault(records: Sequence[Record], server_seed: str, rules: FindRules =
     return None
 
 
-def _compare(
-    round_: Round, first: Record, events: Sequence[tuple[Record, Event]], server_seed: str
-) -> Iterator[Finding]:
+def _compare(round_: Round, first: Record, events: Sequence[tuple[Record, Event]], server_seed: str) -> Replay:
     if round_.opened.stake != round_.state.stake:
         yield _finding("stake_mismatch", first, "the stake is not the bet's", round_.state.stake, round_.opened.stake)
     expected: deque[Event] = deque()
@@ -65,10 +77,11 @@ def _compare(
             expected = expected or deque(_next_step(round_, record, recorded, server_seed))
             if not expected or type(event := expected.popleft()) is not type(recorded):
                 yield _finding("outcome_mismatch", record, "the rules allow no such event here")
-                return
+                break
             if event != recorded:
                 yield _finding("outcome_mismatch", record, "it is not what the seeds give", *differing(event, recorded))
         round_ = round_.after(record, event)
+    return round_
 
 
 def _next_step(round_: Round, record: Record, recorded: Event, server_seed: str) -> Sequence[Event]:

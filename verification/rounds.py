@@ -8,7 +8,7 @@ from uuid import UUID
 
 from msgspec.structs import replace
 
-from casino.core.sql import array, run
+from casino.core.sql import array, run, text_array
 from games.rounds import store
 from games.rounds.events import Record
 from games.rounds.runner import POSTPONEMENT
@@ -17,12 +17,12 @@ from games.rules.faults import EngineMissing, OutOfOrder
 from games.rules.models import RulesVersion
 from games.rules.queries import RulesAltered, without_engines
 from games.sdk.registry import installed
-from games.seeds.vault import SeedUnreadable, Vault
+from games.seeds.vault import SeedUnreadable, read_server_seed, vault_sql
 from games.tables.models import Spin
 from ledger.models import Kind
 from verification import recording
 from verification.findings import Finding, differing, out_of_order, unreadable
-from verification.replay import check_chain, engine_fault, replay
+from verification.replay import check_chain, engine_fault, fold_if_faultless, replay
 from verification.seeds import check_nonces
 from verification.spins import is_bet_on
 
@@ -39,7 +39,8 @@ class Rounds:
     def __init__(self, round_ids: Sequence[UUID]) -> None:
         self.histories, self.rows = store.histories(round_ids), store.summaries(round_ids)
         self._moved = transfers_of(round_ids)
-        self._folds = {round_id: try_fold(round_id, records) for round_id, records in self.histories.items()}
+        self._faultless = dict(self._fold_the_faultless())
+        self._folds = {key: self._faultless.get(key) or try_fold(key, each) for key, each in self.histories.items()}
         self.folded = [each for each in self._folds.values() if isinstance(each, Round)]
 
     def check(self, now: datetime) -> Iterator[Finding]:
@@ -50,25 +51,36 @@ class Rounds:
             yield from check_transfers(self.rows[round_id], self._moved[round_id])
         yield from _check_sources(self.folded)
         yield from check_nonces([row for row in self.rows.values() if not row.table_spin])
-        vault = Vault({round_.opened.server_seed_hash for round_ in self.folded})
         for round_ in self.folded:
             summary = round_.summary
-            try:
-                yield from replay(self.histories[summary.id], vault.server_seed(summary.server_seed_hash))
-            except SeedUnreadable as error:
-                yield Finding("seed_mismatch", summary.id, str(error))
-            except OutOfOrder as fault:
-                yield out_of_order(fault)
-            except Exception as error:
-                yield Finding("outcome_mismatch", summary.id, f"It cannot be replayed: {unreadable(error)}.")
+            if summary.id not in self._faultless:
+                yield from self._replay(summary)
             yield from check_transfers(summary, self._moved[summary.id])
             yield from check_row(summary, self.rows.get(summary.id), now)
+
+    def _fold_the_faultless(self) -> Iterator[tuple[UUID, Round]]:
+        vault = vault_sql({row.server_seed_hash for row in self.rows.values()}).run()
+        for round_id, row in self.rows.items():
+            with suppress(SeedUnreadable):
+                round_ = fold_if_faultless(self.histories[round_id], vault.server_seed(row.server_seed_hash))
+                if round_ and round_.opened.server_seed_hash == row.server_seed_hash:
+                    yield round_id, round_
+
+    def _replay(self, summary: Summary) -> Iterator[Finding]:
+        try:
+            yield from replay(self.histories[summary.id], read_server_seed(summary.server_seed_hash))
+        except SeedUnreadable as error:
+            yield Finding("seed_mismatch", summary.id, str(error))
+        except OutOfOrder as fault:
+            yield out_of_order(fault)
+        except Exception as error:
+            yield Finding("outcome_mismatch", summary.id, f"It cannot be replayed: {unreadable(error)}.")
 
     def _explained(self, round_id: UUID, finding: Finding) -> Finding:
         """An engine that raises must not make honest rounds look forged."""
         if finding.code == "events_unreadable" and (row := self.rows.get(round_id)):
             with suppress(SeedUnreadable):
-                server_seed = Vault([row.server_seed_hash]).server_seed(row.server_seed_hash)
+                server_seed = read_server_seed(row.server_seed_hash)
                 if fault := engine_fault(self.histories[round_id], server_seed):
                     return out_of_order(fault)
         return finding
@@ -76,7 +88,7 @@ class Rounds:
 
 def _check_sources(rounds: Sequence[Round]) -> Iterator[Finding]:
     """That each was played under published rules, on seeds that were its player's or its table's."""
-    commitments = list({round_.opened.server_seed_hash for round_ in rounds})
+    commitments = text_array({round_.opened.server_seed_hash for round_ in rounds})
     pairs = {row[0]: row[1:] for row in run(_PAIRS, commitments)}
     spins = Spin.objects.in_bulk({round_.opened.server_seed_hash for round_ in rounds if round_.opened.table_spin})
     published = set(RulesVersion.objects.values_list("game", "number", "rules_hash"))

@@ -12,7 +12,7 @@ from games.rules.faults import EngineMissing
 from games.rules.queries import by_hash
 from games.sdk.sharing import shared_draw
 from games.sdk.stream import Seeds
-from games.seeds.vault import Vault
+from games.seeds.vault import read_server_seed
 from games.tables.models import Phase, Spin
 from verification.findings import Finding, out_of_order, unreadable
 
@@ -42,7 +42,7 @@ def is_bet_on(round_: Round, spin: Spin) -> bool:
 
 
 def _faults(spin: Spin) -> Iterator[str]:
-    server_seed, client_seed = Vault([spin.pk]).server_seed(spin.pk), client_seed_of(first_bettors_seeds(spin.pk))
+    server_seed, client_seed = read_server_seed(spin.pk), client_seed_of(first_bettors_seeds(spin.pk))
     if spin.client_seed != client_seed:
         yield "its client seed is not that of its first bettors"
     if spin.server_seed not in (None, server_seed):

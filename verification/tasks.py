@@ -22,8 +22,8 @@ from verification.checkpoints import signing
 
 log = logging.getLogger(__name__)
 
-SHIFT_SECONDS = 1.5
-BUSY_ROWS = 200  # a shift that finds this many new rows leaves the cores to play, after one slice of each job
+TASK_SECONDS = 1.5
+BUSY_ROWS = 200  # a task that finds this many new rows leaves the cores to play, after one slice of each job
 CROWDED_PERCENT = 75  # and if this host's cores are that busy too, the long jobs rest after their slice
 REST_SECONDS = 5
 
@@ -42,7 +42,7 @@ class PeriodicJob:
             has_more = bool(self.work(timezone.now()))
         except Exception as error:
             if failure := refusal_for(error):
-                log.warning("The audit waits for the next sweep. %s", failure.detail)
+                log.warning("The audit is held up, and will be tried again. %s", failure.detail)
             else:
                 log.error(
                     "A job of the audit failed. %s",
@@ -55,7 +55,7 @@ class PeriodicJob:
         return has_more
 
 
-NEW_ROWS = PeriodicJob(lambda now: continuous.audit_batch(now) == continuous.BATCH_SIZE, 0.5)
+NEW_ROWS = PeriodicJob(lambda now: continuous.audit_batch(now) >= continuous.BATCH_SIZE, 0.5)
 LONG = (PeriodicJob(audit.carry_on, 0.5), PeriodicJob(lambda now: simulations.carry_on(), 0.5))
 JOBS = (
     NEW_ROWS,
@@ -72,12 +72,12 @@ JOBS = (
 
 @app.task(name=AUDIT_TASK)
 def work() -> None:
-    shift_ends, is_busy = time.monotonic() + SHIFT_SECONDS, False
+    ends_at, is_busy = time.monotonic() + TASK_SECONDS, False
     with suppress(DatabaseError):  # the jobs will say so
         is_busy = continuous.backlog().rows >= BUSY_ROWS
     more = [job for job in JOBS if job.attempt()]
-    if psutil.cpu_percent() >= CROWDED_PERCENT and is_busy:  # since the last shift
+    if psutil.cpu_percent() >= CROWDED_PERCENT and is_busy:  # since the last task
         for job in (job for job in more if job in LONG):
             job.next_at = time.monotonic() + REST_SECONDS
-    while more and time.monotonic() < shift_ends:
+    while more and time.monotonic() < ends_at:
         more = [job for job in more if (job is NEW_ROWS or not is_busy) and job.attempt()]

@@ -1,14 +1,13 @@
 """Reconciling the ledger: each transfer with the one before it, and each wallet with its last."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import fields
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 from msgspec import Struct
 
-from casino.core.sql import array, run
+from casino.core.sql import array, run, text_array
 from ledger.models import Transfer, Wallet
 from ledger.totals import Totals
 from verification.findings import Finding, differing
@@ -64,7 +63,7 @@ _BEFORE = f"""
 """
 # In one statement, so that a wallet and its last transfer are of one moment.
 _WALLETS = f"""
-    SELECT {", ".join(f"asked.{field.name}" for field in fields(Totals))}, totals.*
+    SELECT {", ".join(f"asked.{name}" for name in Totals.__struct_fields__)}, totals.*
     FROM (SELECT *, id AS wallet, {2**63 - 1} AS below FROM ledger_wallet WHERE id = ANY($1)) AS asked {_TOTALS_BELOW}
 """
 
@@ -74,14 +73,14 @@ def entries(transfer_ids: Collection[UUID]) -> list[Entry]:
 
 
 def check_entries(found: Collection[Entry]) -> Iterator[Finding]:
-    rows = run(_BEFORE, array(entry.wallet_id for entry in found), [entry.seq for entry in found])
+    rows = run(_BEFORE, array(entry.wallet_id for entry in found), text_array(str(entry.seq) for entry in found))
     for entry, before in zip(found, rows, strict=True):
         if finding := _step(_totals(entry.wallet_id, before), entry)[1]:
             yield finding
 
 
 def check_wallets(wallet_ids: Collection[UUID]) -> Iterator[Finding]:
-    width = len(fields(Totals))
+    width = len(Totals.__struct_fields__)
     for row in run(_WALLETS, array(wallet_ids)):
         yield from _compare(_totals(row[0], row[width:]), Totals(*row[:width]))
 
@@ -97,7 +96,7 @@ def add_up(wallet: Wallet) -> tuple[Totals, Finding | None]:
 
 
 def check_row(wallet: Wallet, expected: Totals) -> Iterator[Finding]:
-    return _compare(expected, Totals(**{field.name: getattr(wallet, field.name) for field in fields(Totals)}))
+    return _compare(expected, Totals(**{name: getattr(wallet, name) for name in Totals.__struct_fields__}))
 
 
 def _totals(wallet_id: UUID, row: tuple[Any, ...]) -> Totals:

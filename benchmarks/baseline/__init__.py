@@ -1,6 +1,6 @@
 """Bingo the usual Django way, to measure against: the ORM, one Celery task a round, and `AsyncResult.get`.
 
-It has the same web server, tuned the same way, and the same PostgreSQL, Redis and engine. It keeps its connections,
+It has the same web server, in its WSGI mode, and the same PostgreSQL, Redis and engine. It keeps its connections,
 and its worker is Celery's default. It does less: no limits, rate limits, events, encryption or audit.
 """
 
@@ -10,12 +10,15 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 from benchmarks import load
 from benchmarks.system import System
 from casino.local import ports
 
 THREADS = 16  # in each of two processes. Each keeps a connection, and with more it only gets slower
+
+BINGO_ALONE: dict[str, Any] = {"bets": load.GAMES["bingo"], "place": load.bet_alone}  # all that it can take
 
 _PLAYERS = """
     INSERT INTO baseline_wallet (token, balance, server_seed, client_seed, nonce)
@@ -58,6 +61,6 @@ def _wait_for(port: int, tokens: list[str]) -> None:
     for _ in range(load.TIMEOUT_SECONDS):
         time.sleep(1)
         with suppress(ConnectionError):
-            if load.play(port, tokens, clients=1, seconds=0.1).latencies:
+            if load.play(port, tokens, clients=1, seconds=0.1, **BINGO_ALONE).latencies:
                 return
     sys.exit("The baseline did not start.")

@@ -1,70 +1,73 @@
-"""What every route shares: who may call it, and how its answer or refusal is sent."""
+"""What every route shares: admission, then authentication, then its handler.
 
-from contextlib import ExitStack
+A handler that is a coroutine runs on the event loop, and must not block. Any other runs in a thread.
+"""
+
+from collections.abc import Hashable
+from inspect import iscoroutinefunction
 from typing import Any, ClassVar
 from uuid import UUID
 
 import msgspec
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.utils import timezone
-from django.utils.functional import cached_property
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from casino.api import problems, reading
-from casino.api.turns import turn_of
+from casino.api import admission, problems, reading
 from casino.core import logs, rates
+from casino.core.batches import Batches
 from casino.core.refusals import MethodNotAllowed, Unauthenticated
+from casino.core.threads import in_thread
 from casino.players import credentials
 from casino.players.operator_keys import is_operator_key
+
+_tokens = Batches(credentials.players_of)
 
 
 def answer(body: object, status: int = 200) -> HttpResponse:
     return HttpResponse(msgspec.json.encode(body), status=status, content_type="application/json")
 
 
-def not_a_player() -> Unauthenticated:
-    return Unauthenticated("This is not a player's token, or its session has ended. Sign in again.")
+async def player_of(token: str) -> UUID:
+    if (player_id := await _tokens.ask(token)) is None:
+        raise Unauthenticated("This is not a player's token, or its session has ended. Sign in again.")
+    logs.note(player_id=player_id)
+    return player_id
 
 
 class PublicView(APIView):
     security_scheme: ClassVar[str | None] = None
+    is_token_optional: ClassVar[bool] = False
+    share: ClassVar[int] = admission.SERVERS_SHARE
+    view_is_async = False  # or Django would refuse a view that has handlers of both kinds
 
-    def dispatch(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+    async def dispatch(self, request: HttpRequest, raw_body: bytes, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
         """In place of DRF's, which negotiates and wraps. Here every answer is JSON, whatever was asked for."""
-        try:
-            with ExitStack() as self._held:
-                response = self._handle(request, **kwargs)
-        except Exception as error:
-            response = problems.respond_or_raise(error)
-        response["Cache-Control"] = "no-store"
-        if response.status_code == MethodNotAllowed.status or request.method == "OPTIONS":
-            response["Allow"] = ", ".join(self.allowed_methods)
-        return response
-
-    def _handle(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        method = (request.method or "").lower()
-        if not (method in self.http_method_names and hasattr(self, method)):
-            raise MethodNotAllowed(f"This route takes {', '.join(self.allowed_methods)}.")
+        self.raw_body, method = raw_body, (request.method or "").lower()
+        if method == "options" or not (method in self.http_method_names and hasattr(self, method)):
+            return self._allowed_methods_answer()
         if "round_id" in kwargs:
             logs.note(round_id=kwargs["round_id"])
-        self.authenticate()
-        response: HttpResponseBase = getattr(self, method)(request, **kwargs)
+        handler, caller = getattr(self, method), self.caller()
+        async with admission.Slot(admission.API, caller, self.share) as self.slot:
+            await self.authenticate()
+            response: HttpResponseBase = await (
+                handler(request, **kwargs) if iscoroutinefunction(handler) else in_thread(handler, request, **kwargs)
+            )
+        if isinstance(response, StreamingHttpResponse) and not response.is_async:
+            response.streaming_content = admission.in_slots(iter(response), admission.API, caller, self.share)
         return response
 
-    def authenticate(self) -> None:
-        """Refuse a caller who may not use this route."""
-        rates.count_public(self.request)
+    def caller(self) -> Hashable:
+        """Whose share of the server the request counts against."""
+        return rates.address_of(self.request)
 
-    def options(self, request: Any, *args: Any, **kwargs: Any) -> Any:
-        return HttpResponse(status=204)
+    async def authenticate(self) -> None:
+        """Refuse a caller who may not use this route."""
+        await in_thread(rates.count_public, self.request)
 
     def body(self, form: type[Serializer[Any]]) -> dict[str, Any]:
         return reading.read_body(form, self.raw_body)
-
-    @cached_property
-    def raw_body(self) -> bytes:
-        return reading.raw_body(self.request)
 
     def query(self, form: type[Serializer[Any]]) -> dict[str, Any]:
         return reading.validated(form, self.request.GET.dict())
@@ -75,37 +78,34 @@ class PublicView(APIView):
     def bearer_token(self) -> str:
         return reading.bearer_token(self.request)
 
+    def _allowed_methods_answer(self) -> HttpResponse:
+        allowed = ", ".join(self.allowed_methods)
+        if self.request.method == "OPTIONS":
+            return HttpResponse(status=204, headers={"Allow": allowed})
+        response = problems.respond(MethodNotAllowed(f"This route takes {allowed}."))
+        response["Allow"] = allowed
+        return response
+
 
 class PlayerView(PublicView):
     security_scheme = "playerToken"
+    share = admission.TOKENS_SHARE
     player_id: UUID
 
-    def authenticate(self) -> None:
-        self.take_turn()
-        self.identify()
+    def caller(self) -> Hashable:
+        """Reads are counted apart, so that a locked wallet can still be looked at."""
+        return self.bearer_token(), self.request.method == "GET"
 
-    def take_turn(self) -> None:
-        """Reads have a line of their own, so that a locked wallet can still be looked at."""
-        token, is_read = self.bearer_token(), self.request.method == "GET"
-        if not is_read:
-            _ = self.raw_body  # first, or one that never arrives would hold up its own retry
-        self._held.enter_context(turn_of((token, is_read)))
-
-    def end_turn(self) -> None:
-        """Before a wait. Otherwise it ends with the request."""
-        self._held.close()
-
-    def identify(self) -> None:
-        [player_id] = credentials.players_of([self.bearer_token()], timezone.now())
-        if player_id is None:
-            raise not_a_player()
-        self.player_id = player_id
-        logs.note(player_id=player_id)
+    async def authenticate(self) -> None:
+        self.player_id = await player_of(self.bearer_token())
 
 
 class OperatorView(PublicView):
     security_scheme = "operatorKey"
 
-    def authenticate(self) -> None:
-        if not is_operator_key(self.bearer_token()):
+    def caller(self) -> Hashable:
+        return ("operator key", self.bearer_token())
+
+    async def authenticate(self) -> None:
+        if not await in_thread(is_operator_key, self.bearer_token()):
             raise Unauthenticated("This is not an operator key. `casino operator-key NAME` makes one.")

@@ -9,18 +9,13 @@ from typing import Any
 
 import msgspec
 
+from games.rounds.schemas import PLACEHOLDER
 from games.sdk.contract import Engine
 from games.sdk.events import SHARED_ACTIONS, Action
 
 Schema = dict[str, Any]
 
 REFERENCE = "#/components/schemas/{name}"
-PLACEHOLDER = "x-of-each-game"
-
-
-def of_each_game(part: str, *others: Schema) -> Schema:
-    """Stands for any game's "selection", "action", "outcome" or "table outcome", until `add_games` has run."""
-    return {PLACEHOLDER: part, "anyOf": list(others)}
 
 
 def add_games(result: Schema, engines: Iterable[Engine[Any, Any]]) -> Schema:

@@ -20,6 +20,8 @@ from games.sdk.registry import installed
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+EVENT_STREAM = "text/event-stream"
+
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key",
     {"type": "string", "minLength": 1, "maxLength": MAX_KEY_LENGTH},
@@ -76,7 +78,7 @@ def route(
 ) -> Callable[[F], F]:
     """Describe a handler. The refusals that follow from its token, body and headers need not be listed."""
     implied: list[type[Refusal]] = [refusals.Invalid, refusals.Busy, refusals.Unavailable]
-    implied += [refusals.TooLarge] if body else []
+    implied += [refusals.TooLarge, refusals.RequestTimeout] if body else []
     if IDEMPOTENCY_KEY in parameters:
         implied += [refusals.IdempotencyKeyRequired, refusals.IdempotencyKeyReused]
     contract: Any = _Contract(answers, [*implied, *refuses])
@@ -95,7 +97,7 @@ class Schema(AutoSchema):
             return []
         definition = {"type": "http", "scheme": "bearer", "description": _TOKENS[scheme]}
         self._register(scheme, definition, ResolvedComponent.SECURITY_SCHEMA)
-        return [{scheme: []}]
+        return [{scheme: []}, {}] if self.view.is_token_optional else [{scheme: []}]
 
     def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
         contract: Any = self.get_response_serializers()
@@ -111,6 +113,8 @@ class Schema(AutoSchema):
         description = {200: "OK", 201: "Created", 202: "Still pending: poll `Location`", 204: "Done"}[status]
         if struct is None:
             return {"description": description}
+        if struct is EVENT_STREAM:
+            return {"description": description, "content": {EVENT_STREAM: {"schema": {"type": "string"}}}}
         [schema], components = msgspec.json.schema_components([struct], ref_template=game_schemas.REFERENCE)
         for name, component in components.items():
             self._register(name, component)

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 
 from casino.core import logs
 from casino.core.failures import refusal_for
-from casino.core.refusals import Invalid, NotFound, Refusal
+from casino.core.refusals import Invalid, Refusal
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -26,10 +26,6 @@ def respond_or_raise(error: Exception) -> HttpResponse:
     if refusal := refusal_for(error):
         return respond(refusal)
     raise error
-
-
-def no_such_route(request: HttpRequest) -> HttpResponse:
-    return respond(NotFound("There is no such route. /api/docs/ lists them all."))
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

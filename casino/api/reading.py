@@ -1,16 +1,23 @@
 """Reading a request: its token, key, query and body."""
 
 import re
+from functools import cache
 from typing import Any
 
-from django.http import HttpRequest, UnreadablePostError
-from rest_framework.serializers import Serializer
+from django.http import HttpRequest
+from rest_framework.serializers import Serializer, ValidationError
 
 from casino.core import documents
 from casino.core.refusals import IdempotencyKeyRequired, Invalid, TooLarge, Unauthenticated
 
 MAX_BODY_BYTES = 64 * 1024
 MAX_KEY_LENGTH = 255
+
+
+def plain_media_type(content_type: str) -> str:
+    """All text here is UTF-8. Django would obey any `charset`, and crash on an odd one as it made the request."""
+    media_type, *parameters = content_type.split(";")
+    return ";".join([media_type, *(each for each in parameters if each.lstrip().startswith("boundary="))])
 
 
 def bearer_token(request: HttpRequest) -> str:
@@ -30,20 +37,6 @@ def idempotency_key(request: HttpRequest) -> str:
     return key
 
 
-def raw_body(request: HttpRequest) -> bytes:
-    """To one byte past the limit."""
-    # Django takes a body of unstated length for an empty one, but the server knows where it ends.
-    unstated = not request.META.get("CONTENT_LENGTH") and request.META.get("wsgi.input_terminated")
-    stream = request.META["wsgi.input"] if unstated else request
-    raw = b""
-    try:
-        while len(raw) <= MAX_BODY_BYTES and (part := stream.read(MAX_BODY_BYTES + 1 - len(raw))):
-            raw += part
-    except UnreadablePostError:
-        raise Invalid({"body": ["It ended early."]}) from None
-    return raw
-
-
 def read_body(form: type[Serializer[Any]], raw: bytes) -> dict[str, Any]:
     """The body is JSON whatever its Content-Type says. No cookie is ever trusted, so that is safe."""
     if len(raw) > MAX_BODY_BYTES:
@@ -54,17 +47,25 @@ def read_body(form: type[Serializer[Any]], raw: bytes) -> dict[str, Any]:
         raise Invalid({"body": [str(error)]}) from None
     if not isinstance(document, dict):
         raise Invalid({"body": ["Must be a JSON object."]})
-    if unfit := [name for name, value in document.items() if not _all_text([name, value])]:
+    is_plain = raw.isascii() and b"\\u" not in raw and b"\0" not in raw
+    if not is_plain and (unfit := [name for name, value in document.items() if not _all_text([name, value])]):
         names = (name if documents.is_text(name) else "body" for name in unfit)
         raise Invalid({name: ["Must be valid Unicode without NUL."] for name in names})
     return validated(form, document)
 
 
 def validated(form: type[Serializer[Any]], data: dict[str, Any]) -> dict[str, Any]:
-    serializer = form(data=data)
-    if not serializer.is_valid():
-        raise Invalid({name: list(map(str, errors)) for name, errors in serializer.errors.items()})
-    return dict(serializer.validated_data)
+    try:
+        return dict(_instance_of(form).to_internal_value(data))
+    except ValidationError as refused:
+        errors: Any = refused.detail
+        raise Invalid({name: list(map(str, messages)) for name, messages in errors.items()}) from None
+
+
+@cache
+def _instance_of(form: type[Serializer[Any]]) -> Serializer[Any]:
+    """DRF copies every field for every serializer. Ours hold nothing of a request, so one serves them all."""
+    return form()
 
 
 def _all_text(value: object) -> bool:
@@ -76,7 +77,7 @@ def _all_text(value: object) -> bool:
 
 
 def _header_text(value: str) -> str:
-    """WSGI reads headers as Latin-1. Read as UTF-8, a key is the same text in `?key=`."""
+    """Django reads headers as Latin-1. Read as UTF-8, a key is the same text in `?key=`."""
     try:
         return value.encode("latin-1").decode()
     except UnicodeError:

@@ -5,106 +5,31 @@ from datetime import datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 from uuid import UUID
 
-from msgspec import UNSET, Meta, UnsetType
+from msgspec import UNSET, UnsetType
 
-from casino.api.game_schemas import of_each_game
-from games.rounds.models import Status
+from games.rounds.schemas import (
+    Fairness,
+    Next,
+    Outcome,
+    Round,
+    RoundStatus,
+    described,
+    of_each_game,
+    one_of,
+)
 from games.rules.figures import BetFigures
 
 T = TypeVar("T")
 
 
-def _described(schema: dict[str, Any]) -> Meta:
-    return Meta(extra_json_schema=schema)
-
-
-_NULL = {"type": "null"}
-_RANGE = {
-    "type": "object",
-    "required": ["min", "max", "step"],
-    "properties": {name: {"type": "integer"} for name in ("min", "max", "step")},
-}
-_OFFER = {
-    "description": "An action's `type` and, for each of its fields, the values that it may take: a list, or a range.",
-    "type": "object",
-    "required": ["type"],
-    "properties": {"type": {"type": "string"}},
-    "additionalProperties": {"anyOf": [{"type": "array", "items": {}}, _RANGE, {"type": "string"}]},
-}
-
-Outcome = Annotated[Any, _described(of_each_game("outcome", _NULL))]
-TableOutcome = Annotated[Any, _described(of_each_game("table outcome", _NULL))]
-Selection = Annotated[Any, _described(of_each_game("selection", _NULL))]
-Action = Annotated[Any, _described(of_each_game("action"))]
-Offers = Annotated[Any, _described({"type": "array", "items": _OFFER})]
-
-
-def _one_of(*values: str | None) -> Meta:
-    return _described({"enum": list(values)})
-
-
-PlayerStatus = Annotated[str, _one_of("active", "blocked", "self_excluded", "closed")]
-RoundStatus = Annotated[str, _one_of(*Status.values)]
+TableOutcome = Annotated[Any, described(of_each_game("table outcome", {"type": "null"}))]
+PlayerStatus = Annotated[str, one_of("active", "blocked", "self_excluded", "closed")]
 
 
 @dataclass(frozen=True, slots=True)
 class Page(Generic[T]):
     results: list[T]
     next: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class Fairness:
-    """What a round draws from. `server_seed` is null until revealed, and a table's `client_seed` until its draw."""
-
-    server_seed_hash: str
-    client_seed: str | None
-    nonce: int
-    server_seed: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class Next:
-    """What the round waits for. `step` is how many actions it has taken, and `actions` are those open now.
-
-    A pick is among `options`, and `seal` commits to what is hidden. `spins_left` counts free spins.
-    """
-
-    step: int
-    actions: Offers
-    options: int | None
-    seal: str | None
-    spins_left: int | None
-    won_so_far: int
-    expires_at: datetime | None
-
-
-@dataclass(frozen=True, slots=True)
-class Round:
-    """`seq` is the last event's, `balance` the wallet's now, and `payout` null until the round settles.
-
-    `actions` are those taken so far, by the player or for them, as `verify` takes them.
-    """
-
-    id: UUID
-    game: str
-    rules_version: int
-    rules_hash: str
-    seq: int
-    status: RoundStatus
-    stake: int
-    bets: dict[str, int] | None
-    selection: Selection
-    table_spin: int | None
-    payout: int | None
-    balance: int
-    actions: list[Action]
-    next: Next | None
-    fairness: Fairness
-    outcome: Outcome
-    created_at: datetime
-    settled_at: datetime | None
-    finished_by: Annotated[str | None, _one_of("support", "expiry", None)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +41,7 @@ class TableSpin:
 
     game: str
     spin: int
-    phase: Annotated[str, _one_of("betting", "spinning", "picking", "settled")]
+    phase: Annotated[str, one_of("betting", "spinning", "picking", "settled")]
     phase_ends_at: datetime
     server_time: datetime
     table_open: bool
@@ -135,7 +60,7 @@ class Event:
     type: str
     version: int
     data: dict[str, Any]
-    actor: Annotated[str, _one_of("player", "worker", "support", "expiry")]
+    actor: Annotated[str, one_of("player", "worker", "support", "expiry")]
     at: datetime
     hash: str
 
@@ -214,7 +139,7 @@ class Entry:
     """`amount` is signed, and `balance` is the wallet's after it."""
 
     id: UUID
-    kind: Annotated[str, _one_of("welcome", "credit", "daily_bonus", "stake", "payout", "adjustment")]
+    kind: Annotated[str, one_of("welcome", "credit", "daily_bonus", "stake", "payout", "adjustment")]
     amount: int
     balance: int
     round: UUID | None

@@ -1,14 +1,14 @@
 """What requests may hold."""
 
-from functools import cache
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
+from rest_framework.fields import empty
 
 from casino.api.fields import Day, Flag, Hex64, Line, Matching, Text, Whole, WholeInQuery
-from casino.api.game_schemas import of_each_game
 from casino.core.documents import MAX_INTEGER, quote
+from games.rounds.schemas import of_each_game
 from games.rules.figures import MOST_ROUNDS_PER_HOUR, ROUNDS_PER_HOUR
 from games.sdk.playing import BET_FIELDS, MOST_ACTIONS
 
@@ -16,19 +16,18 @@ OPTIONAL = {"required": False, "allow_null": True}
 
 
 class Form(serializers.Serializer[Any]):
-    @property
-    def fields(self) -> Any:
-        """DRF copies every field for every request. Ours hold nothing of a request, so one set serves."""
-        return _fields_of(type(self))
-
-
-@cache
-def _fields_of(form: type[Form]) -> dict[str, Any]:
-    owner = form()
-    fields = owner.get_fields()
-    for name, field in fields.items():
-        field.bind(name, owner)
-    return fields
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        """As DRF's, but it passes over an absent optional field, where DRF raises and catches an exception."""
+        values, errors = {}, {}
+        for name, field in self.fields.items():
+            if name in data or field.required or field.default is not empty:
+                try:
+                    values[name] = field.run_validation(data.get(name, empty))
+                except serializers.ValidationError as error:
+                    errors[name] = error.detail
+        if errors:
+            raise serializers.ValidationError(errors)
+        return values
 
 
 class Exact(Form):
@@ -39,7 +38,7 @@ class Exact(Form):
         if unknown := [name for name in given if name not in self.fields][:10]:
             message = f"Unknown field. This route takes {', '.join(self.fields)}."
             raise serializers.ValidationError({name[:100]: [message] for name in unknown})
-        return dict(super().to_internal_value(given))
+        return super().to_internal_value(given)
 
 
 class EnrolPlayer(Form):
@@ -184,6 +183,10 @@ class RoundFilter(Paging):
     game = Text(1, 50, required=False)
     open = serializers.BooleanField(required=False, help_text="Only open rounds, or only settled ones.")
     key = Text(1, 255, required=False, help_text="The Idempotency-Key that placed the round.")
+
+
+class StreamQuery(Form):
+    table = Text(1, 50, required=False, help_text="The slug of a live table to follow. This needs no token.")
 
 
 class Period(Form):

@@ -1,10 +1,9 @@
 """The routes under /api/v1/."""
 
-from django.urls import path, re_path
+from django.urls import path
 
-from casino.api import problems
 from casino.api.base import PublicView
-from casino.api.views import account, games, operator, proofs, protection, rounds, seeds, tables, wallet
+from casino.api.views import account, games, operator, proofs, protection, rounds, seeds, stream, tables, wallet
 
 ROUTES: dict[str, type[PublicView]] = {
     "rounds": rounds.Rounds,
@@ -15,6 +14,7 @@ ROUTES: dict[str, type[PublicView]] = {
     "rounds/<uuid:round_id>/spins": rounds.Spins,
     "rounds/<uuid:round_id>/receipt": proofs.RoundReceipt,
     "rounds/export": proofs.Export,
+    "stream": stream.Stream,
     "checkpoints": proofs.Checkpoints,
     "games": games.Games,
     "games/<str:slug>": games.OneGame,
@@ -47,5 +47,4 @@ ROUTES: dict[str, type[PublicView]] = {
 
 urlpatterns = [
     *(path(route + slash, view.as_view()) for slash in ("", "/") for route, view in ROUTES.items()),
-    re_path("", problems.no_such_route),
 ]

@@ -1,64 +1,66 @@
 """Holding an answer until a worker has played the round, within the time that the client allows."""
 
 import re
-import threading
 import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import closing
+from datetime import datetime
+from uuid import UUID
 
-from django.conf import settings
+from django.http import HttpRequest
 
 from casino.api.base import PlayerView
-from casino.core.database import release_connection
-from casino.core.refusals import Invalid
-from games.rounds import queries
-from games.rounds.answers import listener
-from games.rounds.models import Status
-from games.rounds.queries import Shown
-from games.rounds.state import BareRound
+from casino.core.batches import Batches
+from casino.core.notifications import results_channel
+from casino.core.refusals import Invalid, NotFound
+from casino.core.subscriptions import Subscription
+from games.rounds import updates
+from games.rounds.updates import RoundUpdate
 
 POST_WAIT_SECONDS = 2
 LONGEST_WAIT_SECONDS = 10
+DISCONNECTED_POLL_SECONDS = 0.2
 
-# A waiting request holds a thread. Some are kept free, so that waiting never stops the server from answering.
-_places = threading.BoundedSemaphore(settings.WEB_THREADS * 3 // 4)
-
-
-class RoundWaiter:
-    """Make it before reading or writing the round: the wait runs from then."""
-
-    def __init__(self, view: PlayerView, default: int) -> None:
-        self._view = view
-        self._read_at = time.monotonic()
-        self._until = self._read_at + _seconds_preferred(view.request.META.get("HTTP_PREFER", ""), default)
-
-    def wait_for(self, round_: BareRound) -> Shown:
-        """The round once it is no longer a worker's turn, or as it stands when the time is up."""
-        if self._worth_waiting(round_) and _places.acquire(blocking=False):
-            try:
-                self._view.end_turn()
-                while True:
-                    release_connection()
-                    summary = round_.summary
-                    news = listener.wait(summary.id, seq=summary.seq, read_at=self._read_at, until=self._until)
-                    shown = (news and news.told_to(round_)) or self._read(round_)
-                    if not self._worth_waiting(round_ := shown.round):
-                        return shown
-            finally:
-                _places.release()
-        return self._read(round_)
-
-    def _worth_waiting(self, round_: BareRound) -> bool:
-        return round_.summary.status == Status.PENDING and time.monotonic() < self._until
-
-    def _read(self, round_: BareRound) -> Shown:
-        self._read_at = time.monotonic()
-        return queries.show(round_.summary.player_id, [round_.summary.id])[0]
+NO_SUCH_ROUND = "You have no round with that id."
 
 
-def _seconds_preferred(header: str, default: int) -> int:
-    for preference in header.split(","):
+def seconds_preferred(request: HttpRequest, default: int) -> int:
+    for preference in request.META.get("HTTP_PREFER", "").split(","):
         name, _, value = preference.partition(";")[0].partition("=")
         if name.strip().lower() == "wait":
             if not (digits := re.fullmatch(r'\s*"?([0-9]{1,9})"?\s*', value)):
                 raise Invalid({"Prefer": [f"`wait` must be whole seconds, from 0 to {LONGEST_WAIT_SECONDS}."]})
             return min(int(digits[1]), LONGEST_WAIT_SECONDS)
     return default
+
+
+async def wait_for_worker(view: PlayerView, begin: Callable[[], Awaitable[RoundUpdate]], seconds: int) -> RoundUpdate:
+    """The round that `begin` writes or reads, with its response, once it is not pending or the time is up."""
+    if seconds:
+        until = time.monotonic() + seconds
+        with closing(Subscription(results_channel(view.player_id))) as subscription:
+            await subscription.catch_up()
+            latest = await begin()
+            view.slot.release()
+            while latest.is_pending and (left := until - time.monotonic()) > 0:
+                for _, message in await subscription.receive(left, poll=DISCONNECTED_POLL_SECONDS):
+                    update = updates.decode(message) if message else await read_round(view.player_id, latest.id)
+                    if update.id == latest.id and update.seq > latest.seq:
+                        latest = update
+    else:
+        latest = await begin()
+    return latest if latest.response else await read_round(view.player_id, latest.id)
+
+
+async def read_round(player_id: UUID, round_id: UUID) -> RoundUpdate:
+    found = await _reads.ask(round_id)
+    if not (found and found.player_id == player_id):
+        raise NotFound(NO_SUCH_ROUND)
+    return found
+
+
+def _read_rounds(round_ids: Sequence[UUID], _now: datetime) -> list[RoundUpdate | None]:
+    return list(map(updates.read(set(round_ids)).get, round_ids))
+
+
+_reads = Batches(_read_rounds)

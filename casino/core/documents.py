@@ -30,7 +30,7 @@ def parse(raw: bytes) -> Any:
     """Read JSON in UTF-8, 16 or 32, with or without a byte order mark."""
     too_deep = Unreadable(f"It is nested more than {MAX_DEPTH} levels deep.")
     try:
-        value = json.loads(raw, object_pairs_hook=_without_repeats, parse_constant=_no_constant)
+        value = _decoder.decode(raw.decode(json.detect_encoding(raw), "surrogatepass"))
     except json.JSONDecodeError as error:
         raise Unreadable(f"It is not JSON: {error.msg} (line {error.lineno}, column {error.colno}).") from None
     except UnicodeDecodeError as error:
@@ -39,7 +39,7 @@ def parse(raw: bytes) -> Any:
         raise Unreadable("It holds a number with thousands of digits.") from None
     except RecursionError:
         raise too_deep from None
-    if _deeper_than(MAX_DEPTH, value):
+    if raw.count(b"[") + raw.count(b"{") > MAX_DEPTH and _deeper_than(MAX_DEPTH, value):
         raise too_deep
     return value
 
@@ -76,3 +76,6 @@ def _deeper_than(levels: int, value: object) -> bool:
         return False
     children = value.values() if isinstance(value, dict) else value
     return levels == 0 or any(_deeper_than(levels - 1, child) for child in children)
+
+
+_decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=_no_constant)

@@ -29,7 +29,7 @@ def transient_error(error: BaseException) -> Busy | Unavailable | None:
 
 def refusal_for(error: Exception) -> Refusal | None:
     """What to answer when a request or a task ends in this error, or None if it is a fault."""
-    if isinstance(error, Refusal):  # such as a batch's, whose own thread has seen to the pool
+    if isinstance(error, Refusal):
         return error
     refusal = transient_error(error)
     if isinstance(refusal, Unavailable) and not isinstance(error.__cause__, psycopg_pool.PoolTimeout):

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from uuid import UUID
+
+from msgspec import Struct
 
 from casino.core.documents import canonical
 from casino.core.models import IdempotencyKey
 from casino.core.refusals import IdempotencyKeyReused
-from casino.core.sql import Rows, Statement, advisory_lock_sql, array, nothing, recordset, send
+from casino.core.sql import Rows, Statement, advisory_lock_sql, array, nothing, recordset, send, text_array
 
 OPERATOR_SCOPE = UUID(int=0)  # a player's scope is their id
 STAFF_SCOPE = UUID(int=1)
@@ -22,8 +23,7 @@ _USES = """
 _RECORD = "INSERT INTO core_idempotencykey SELECT * FROM json_populate_recordset(NULL::core_idempotencykey, $1)"
 
 
-@dataclass(frozen=True, slots=True)
-class Keyed:
+class Keyed(Struct, frozen=True):
     """A request and its key."""
 
     scope: UUID
@@ -50,7 +50,9 @@ class Uses:
 
 def uses_sql(requests: Collection[Keyed]) -> Statement[Uses]:
     """Send it behind a lock that a twin request would wait for."""
-    return Statement(_USES, array(each.scope for each in requests), [each.key for each in requests], then=Uses)
+    return Statement(
+        _USES, array(each.scope for each in requests), text_array(each.key for each in requests), then=Uses
+    )
 
 
 def record_sql(made: Mapping[UUID, Keyed]) -> Statement[None]:
@@ -63,10 +65,10 @@ def record_sql(made: Mapping[UUID, Keyed]) -> Statement[None]:
 
 
 def claim(keyed: Keyed, resource: UUID) -> UUID | None:
-    """For a key that no wallet's lock guards: record it, or give the resource that it made before."""
+    """For a key that no player's lock guards: record it, or give the resource that it made before."""
     send(advisory_lock_sql(f"key {keyed.scope} {keyed.key}"), uses := uses_sql([keyed]))
-    if not (earlier := uses.result().made_by(keyed)):
-        record_sql({resource: keyed}).result()
+    if not (earlier := uses.result.made_by(keyed)):
+        record_sql({resource: keyed}).run()
     return earlier
 
 

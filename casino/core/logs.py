@@ -1,11 +1,16 @@
 """What goes into the logs, and what stays out."""
 
-import json
 import logging
 import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from types import TracebackType
+
+import msgspec
+
+# No line shows these, and finding them is a large part of what a record costs. See "Optimization" in the logging HOWTO.
+logging._srcfile = None
+logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
 
 facts: ContextVar[dict[str, object] | None] = ContextVar("facts", default=None)
 """Of the request under way. They go on every line logged during it."""
@@ -17,7 +22,7 @@ def note(**more: object) -> None:
 
 
 class FaultsOnly(logging.Filter):
-    """Django logs every refused request. Only a fault in the server is news."""
+    """Django logs every refused request. Only a fault in the server is worth a line."""
 
     def filter(self, record: logging.LogRecord) -> bool:
         return getattr(record, "status_code", 500) == 500
@@ -41,7 +46,7 @@ class Json(logging.Formatter):
         at = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         line = {"time": at, "level": record.levelname, "logger": record.name, "message": record.getMessage()}
         stack = {"stack": where(record.exc_info[1])} if record.exc_info and record.exc_info[1] else {}
-        return json.dumps({**line, **_facts_of(record), **stack}, default=str)
+        return msgspec.json.encode({**line, **_facts_of(record), **stack}, enc_hook=str).decode()
 
 
 def fault(error: BaseException, **more: object) -> dict[str, object]:

@@ -11,12 +11,12 @@ TIMEOUT_SECONDS = 0.2
 
 
 @cache
-def client(*, blocking_for: float = 0) -> Redis:
+def client() -> Redis:
     return Redis.from_url(
         settings.REDIS_URL,
-        socket_timeout=TIMEOUT_SECONDS + 2 * blocking_for,
+        socket_timeout=TIMEOUT_SECONDS,
         socket_connect_timeout=TIMEOUT_SECONDS,
         retry=Retry(NoBackoff(), 0),
-        max_connections=settings.WEB_THREADS + 8,
+        max_connections=settings.WEB_THREADS + 16,
         protocol=2,
     )

@@ -63,6 +63,10 @@ class MethodNotAllowed(Refusal):
     status, code = 405, "method_not_allowed"
 
 
+class RequestTimeout(Refusal):
+    status, code = 408, "request_timeout"
+
+
 class InsufficientFunds(Refusal):
     status, code = 409, "insufficient_funds"
 

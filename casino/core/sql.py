@@ -20,6 +20,13 @@ from psycopg.pq.abc import PGconn, PGresult
 
 SILENCE_SECONDS = 10
 
+# Planning costs more than running these statements, so each keeps one plan. One made while a table was nearly empty
+# would go on reading the whole table as it grows, hence the preference for indexes. They last for one transaction.
+PLANNER_SETTINGS = """
+    SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
+        set_config('jit', 'off', true)
+"""
+
 T = TypeVar("T")
 Rows = list[tuple[Any, ...]]
 
@@ -31,15 +38,16 @@ class Statement(Generic[T]):
         self.sql, self.parameters, self._then = sql, parameters, then
         self.rows: Rows | None = None
 
-    def result(self) -> T:
-        """Runs it, unless `send` already has."""
-        return self._result
+    def run(self) -> T:
+        """In a round trip of its own."""
+        send(self)
+        return self.result
 
     @cached_property
-    def _result(self) -> T:
+    def result(self) -> T:
         if self.rows is None:
-            send(self)
-        return self._then(self.rows or [])
+            raise RuntimeError("This statement has not been sent.")
+        return self._then(self.rows)
 
 
 def nothing(rows: Rows) -> None:
@@ -52,7 +60,7 @@ def first_value(rows: Rows) -> Any:
 
 
 def run(sql: str, *parameters: object) -> Rows:
-    return Statement(sql, *parameters, then=list).result()
+    return Statement(sql, *parameters, then=list).run()
 
 
 def advisory_lock_sql(name: str) -> Statement[None]:
@@ -70,18 +78,22 @@ def array(ids: Iterable[UUID]) -> str:
     return f"{{{','.join([each.hex for each in ids])}}}"
 
 
-def send(*statements: Statement[Any], commit: bool = False) -> None:
-    """Run statements in order, in one round trip. With `commit`, last in an `atomic`, its COMMIT goes too."""
+def text_array(texts: Iterable[str]) -> str:
+    escaped = [text.replace("\\", "\\\\").replace('"', '\\"') for text in texts]
+    return '{"' + '","'.join(escaped) + '"}' if escaped else "{}"
+
+
+def send(*statements: Statement[Any]) -> None:
+    """Run statements in order, in one round trip. Outside an `atomic` block they are one transaction."""
     database = connections[DEFAULT_DB_ALIAS]
     if database.connection is None:
         database.ensure_connection()
     database.validate_no_broken_transaction()
     connection: psycopg.Connection[Any] = database.connection
+    statements = (Statement(PLANNER_SETTINGS, then=nothing), *statements)
     with database.wrap_database_errors:
         if database.in_atomic_block and connection.pgconn.transaction_status == TransactionStatus.IDLE:
             statements = (Statement("BEGIN", then=nothing), *statements)
-        if commit and len(database.atomic_blocks) == 1:
-            statements = (*statements, Statement("COMMIT", then=nothing))
         if connection not in _sessions:
             _begin_session(connection)
         _sessions[connection].send(statements)

@@ -10,7 +10,7 @@ LOOPBACK = "127.0.0.1"
 
 
 def require_free(host: str, port: int) -> None:
-    """Granian would silently share a port with another Granian, so this asks first."""
+    """Asked first, so that the reason is given in plain words and before anything is started."""
     if error := _try_to_listen(host, port):
         if error.errno == errno.EADDRINUSE:
             raise UsageError(f"Port {port} is already in use. Stop what is using it, or choose another with --port.")

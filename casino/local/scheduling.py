@@ -1,12 +1,28 @@
-"""Hints to the kernel's scheduler."""
+"""Tuning a server's process."""
 
+import gc
 import os
-import sys
+import resource
 from contextlib import suppress
+from pathlib import Path
 
 
-def let_threads_take_turns() -> None:
-    """Keep a waking thread from preempting the one that holds the GIL, only to wait for it."""
-    if sys.platform == "linux":
+def allow_open_files(wanted: int) -> None:
+    """Or as many as the hard limit allows. The usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(wanted, hard) if hard > 0 else wanted), hard))
+
+
+def collect_garbage_less_often() -> None:
+    """What is loaded by now stays for good. And a batch makes thousands of objects, nearly all freed without help."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+def lower_priority(niceness: int) -> None:
+    """Linux may share the cores between sessions first, and then heeds only the niceness of the session."""
+    os.nice(niceness)
+    if os.getsid(0) == os.getpid():
         with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+            Path("/proc/self/autogroup").write_text(str(niceness))

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import psutil
 from django.conf import settings
 
+from casino.celery import start_beat_thread
 from casino.core.usage import UsageError
 from casino.local import embedded, folders
 from casino.local.children import GRACE_SECONDS, Child
@@ -60,7 +61,7 @@ class Supervisor:
         heartbeat.unlink(missing_ok=True)
         for _ in range(workers):
             self._spawn("worker", "--only=play", CASINO_HEARTBEAT_FILE=str(heartbeat))
-        self._spawn("beat")
+        start_beat_thread()  # a process of its own would take 100 MB
         if workers:
             self._wait_until(heartbeat.exists, "the worker")
         names = [*settings.ALLOWED_HOSTS, urlsplit(url).netloc.rpartition(":")[0]]

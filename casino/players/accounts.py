@@ -8,9 +8,11 @@ from django.db import IntegrityError, transaction
 from casino.core import staff_log
 from casino.core.ids import new_id
 from casino.core.refusals import Invalid, RegistrationClosed, Underage, UsernameTaken, WrongState
+from casino.players.credentials import end_sessions
 from casino.players.house import house_settings
+from casino.players.locking import CLOSED, lock_player
 from casino.players.models import Note, Player, Status
-from casino.players.queries import CLOSED, fold
+from casino.players.queries import fold
 from ledger import operations as ledger
 from ledger.models import Kind
 
@@ -47,14 +49,14 @@ def enrol(*, external_id: str, date_of_birth: date, now: datetime) -> tuple[Play
 def set_status(*, player_id: UUID, status: Status, staff: str, reason: str, now: datetime) -> None:
     """Closing is for good, and ends their sessions."""
     with transaction.atomic():
-        ledger.lock([player_id])
+        lock_player(player_id)
         player = Player.objects.get(id=player_id)
         if player.status == status:
             return
         if player.status == Status.CLOSED:
             raise WrongState(CLOSED)
         if status == Status.CLOSED:
-            player.sessions.all().delete()
+            end_sessions(player_id)
         staff_log.record(
             staff=staff,
             action=_STATUS_ACTIONS[status],
@@ -70,7 +72,7 @@ def set_status(*, player_id: UUID, status: Status, staff: str, reason: str, now:
 def exclude(*, player_id: UUID, days: int, now: datetime) -> datetime:
     """Returns when it ends, which is never sooner than before."""
     with transaction.atomic():
-        ledger.lock([player_id])
+        lock_player(player_id)
         until = max(now + timedelta(days=days), Player.objects.get(id=player_id).excluded_until or now)
         Player.objects.filter(id=player_id).update(excluded_until=until)
     return until
@@ -79,7 +81,7 @@ def exclude(*, player_id: UUID, days: int, now: datetime) -> datetime:
 def erase(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
     """Remove a closed account's personal details. History knows only its id, so its rounds still audit."""
     with transaction.atomic():
-        ledger.lock([player_id])
+        lock_player(player_id)
         player = Player.objects.get(id=player_id)
         if until := player.exclusion(now):
             raise WrongState(f"Their details must be kept until their self-exclusion ends, on {until:%Y-%m-%d}.")

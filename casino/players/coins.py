@@ -9,7 +9,8 @@ from casino.core import idempotency
 from casino.core.ids import new_id
 from casino.core.refusals import AlreadyClaimed
 from casino.players.house import house_settings
-from casino.players.queries import account_statuses_sql, daily_bonus_available_at, require_not_closed
+from casino.players.locking import lock_player
+from casino.players.queries import daily_bonus_available_at
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
 
@@ -17,8 +18,8 @@ from ledger.models import Kind, Transfer
 def claim_daily_bonus(*, player_id: UUID, now: datetime) -> tuple[int, int]:
     """Returns the coins given and the new balance."""
     with transaction.atomic():
+        lock_player(player_id).require_active(now)
         wallets = ledger.lock([player_id])
-        account_statuses_sql([player_id]).result()[player_id].require_active(now)
         now = wallets[player_id].time_of_next(now)
         if (available_at := daily_bonus_available_at(player_id, now)) > now:
             raise AlreadyClaimed(f"Today's coins are claimed. More come at {available_at:%Y-%m-%dT%H:%M:%SZ}.")
@@ -30,9 +31,9 @@ def claim_daily_bonus(*, player_id: UUID, now: datetime) -> tuple[int, int]:
 def credit(*, player_id: UUID, amount: int, reason: str, key: str, now: datetime) -> Transfer:
     move = ledger.Move(player_id, Kind.CREDIT, amount, reason=reason, id=(transfer_id := new_id(now)))
     with transaction.atomic():
-        wallets = ledger.lock([player_id])
+        status, wallets = lock_player(player_id), ledger.lock([player_id])
         keyed = idempotency.Keyed(idempotency.OPERATOR_SCOPE, key, ["credit", player_id, amount, reason])
         if not (earlier := idempotency.claim(keyed, transfer_id)):
-            require_not_closed(player_id)
+            status.require_not_closed()
             ledger.post(wallets, [move], now=now)
         return Transfer.objects.select_related("wallet").get(id=earlier or transfer_id)

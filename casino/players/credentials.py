@@ -14,12 +14,14 @@ from django.db.models import Q
 
 from casino.core import staff_log
 from casino.core.database import release_connection
+from casino.core.notifications import notify, player_channel
 from casino.core.refusals import Invalid, Unauthenticated, WrongState
-from casino.core.sql import run
+from casino.core.sql import run, text_array
 from casino.core.staff import new_password
+from casino.players.locking import lock_player
 from casino.players.models import Player, Session
-from casino.players.queries import fold, require_not_closed
-from ledger import operations as ledger
+from casino.players.queries import fold
+from ledger.models import Wallet
 
 _LIVE_SESSIONS = """
     SELECT token_hash, player_id, last_used_at FROM players_session
@@ -40,7 +42,7 @@ def sign_in(*, username: str, password: str, now: datetime) -> Token:
         make_password(password)  # takes as long as a wrong password does
     elif check_password(password, player.password_hash):
         with transaction.atomic():
-            ledger.lock([player.id])
+            lock_player(player.id)
             is_unchanged = Player.objects.filter(id=player.id, password_hash=player.password_hash).exists()
             if is_unchanged:
                 return start_session(player_id=player.id, now=now)
@@ -50,8 +52,8 @@ def sign_in(*, username: str, password: str, now: datetime) -> Token:
 def start_session(*, player_id: UUID, now: datetime) -> Token:
     token = Token(f"ps_{secrets.token_urlsafe(32)}", now + settings.SESSION_LIFETIME)
     with transaction.atomic():
-        wallet = ledger.lock([player_id])[player_id]  # or it could slip past the closing of the account
-        require_not_closed(player_id)
+        lock_player(player_id).require_not_closed()
+        wallet = Wallet.objects.get(id=player_id)
         Session.objects.filter(player_id=player_id).exclude(_is_live(now)).delete()
         Session.objects.create(
             token_hash=hash_of(token.token),
@@ -65,12 +67,12 @@ def start_session(*, player_id: UUID, now: datetime) -> Token:
     return token
 
 
-def players_of(tokens: Sequence[str], now: datetime) -> list[UUID | None]:
+def players_of(tokens: Sequence[str], now: datetime, *, is_use: bool = True) -> list[UUID | None]:
     """Using a token keeps it from going idle. That is noted only now and then, to spare each request a write."""
     hashes = list(map(hash_of, tokens))
-    found = run(_LIVE_SESSIONS, hashes, now, now - settings.SESSION_IDLE)
+    found = run(_LIVE_SESSIONS, text_array(rf"\x{each.hex()}" for each in hashes), now, now - settings.SESSION_IDLE)
     noted_lately = now - settings.SESSION_IDLE / 20
-    if stale := [token_hash for token_hash, _, last_used_at in found if last_used_at < noted_lately]:
+    if stale := [token_hash for token_hash, _, last_used_at in found if is_use and last_used_at < noted_lately]:
         with transaction.atomic():
             unlocked = Session.objects.filter(token_hash__in=stale).select_for_update(skip_locked=True)
             Session.objects.filter(pk__in=unlocked.values("pk")).update(last_used_at=now)
@@ -91,28 +93,28 @@ def change_password(*, player_id: UUID, token: str, password: str, new_password:
         raise Invalid({"password": [cause]})
     new_hash = make_password(new_password)
     with transaction.atomic():
-        ledger.lock([player_id])
+        lock_player(player_id)
         if not Player.objects.filter(id=player_id, password_hash=player.password_hash).update(password_hash=new_hash):
             raise Invalid({"password": ["It has just been changed."]})
-        player.sessions.exclude(token_hash=hash_of(token)).delete()
+        end_sessions(player_id, ~Q(token_hash=hash_of(token)))
 
 
 def reset_password(*, player_id: UUID, staff: str, reason: str, now: datetime) -> str:
     """Returns the new one, and ends every session."""
     new_hash = make_password(password := new_password())
     with transaction.atomic():
-        ledger.lock([player_id])
+        lock_player(player_id)
         if not Player.objects.filter(id=player_id).exclude(username=None).update(password_hash=new_hash):
             raise WrongState("This player has no username, so they have no password.")
-        Session.objects.filter(player=player_id).delete()
+        end_sessions(player_id)
         staff_log.record(staff=staff, action="Reset a player's password", subject=player_id, reason=reason, now=now)
     return password
 
 
 def revoke_sessions(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
     with transaction.atomic():
-        ledger.lock([player_id])
-        Session.objects.filter(player=player_id).delete()
+        lock_player(player_id)
+        end_sessions(player_id)
         staff_log.record(staff=staff, action="Revoked a player's sessions", subject=player_id, reason=reason, now=now)
 
 
@@ -123,8 +125,13 @@ def session_of(token: str) -> Session:
     return session
 
 
-def end_session(token: str) -> None:
-    Session.objects.filter(token_hash=hash_of(token)).delete()
+def sign_out(*, player_id: UUID, token: str) -> None:
+    end_sessions(player_id, Q(token_hash=hash_of(token)))
+
+
+def end_sessions(player_id: UUID, *conditions: Q) -> None:
+    Session.objects.filter(*conditions, player=player_id).delete()
+    notify(player_channel(player_id))
 
 
 def _is_live(now: datetime) -> Q:

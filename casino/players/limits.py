@@ -10,11 +10,12 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
+from msgspec import Struct
 
 from casino.core.refusals import LimitReached
 from casino.core.sql import Rows, Statement, array
+from casino.players.locking import lock_player
 from casino.players.models import LimitKind, LimitRow, Period
-from ledger import operations as ledger
 from ledger.models import Kind, Transfer, Wallet
 from ledger.totals import Totals
 
@@ -57,8 +58,7 @@ class Limit:
     pending: PendingLimit | None
 
 
-@dataclass(frozen=True, slots=True)
-class InForce:
+class InForce(Struct, frozen=True):
     kind: str
     period: str
     amount: int
@@ -102,7 +102,7 @@ def require_room(limits: list[InForce], wallet: Totals, stake: int, now: datetim
 
 
 def limits_of(player_id: UUID, now: datetime) -> list[Limit]:
-    in_force, wallet = in_force_sql([player_id], now).result()[player_id], Wallet.objects.get(id=player_id)
+    in_force, wallet = in_force_sql([player_id], now).run()[player_id], Wallet.objects.get(id=player_id)
     return [each.shown(wallet) for each in sorted(in_force, key=lambda each: (each.kind, each.period))]
 
 
@@ -113,7 +113,7 @@ def set_limit(*, player_id: UUID, kind: str, period: str, amount: int | None, no
         return next((each for each in limits_of(player_id, now) if (each.kind, each.period) == (kind, period)), None)
 
     with transaction.atomic():
-        ledger.lock([player_id])
+        lock_player(player_id)
         current = find()
         values: dict[str, object] = {"amount": amount, "pending_amount": None, "pending_at": None}
         if current and current.amount is not None and (amount is None or amount > current.amount):

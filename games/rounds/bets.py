@@ -10,11 +10,11 @@ from casino.core import idempotency
 from casino.core.refusals import Invalid, Refusal, RoundOpen, SeedsChanged
 from casino.core.sql import send
 from casino.players import limits
-from casino.players.queries import account_statuses_sql
+from casino.players.locking import lock_players_sql
 from games.rounds import store
 from games.rounds.events import RoundOpened
 from games.rules.faults import calling_engine
-from games.rules.queries import version_sql
+from games.rules.queries import versions_sql
 from games.sdk import playing
 from games.seeds.queries import SeedSource, next_seeds_sql
 from games.tables import cutoff
@@ -46,23 +46,26 @@ class Checks:
         live = [(bet.player_id, bet.game, bet.table_spin) for bet in bets if bet.table_spin]
         holds = {(game, spin): cutoff.hold_open_sql(game, spin) for _, game, spin in live}
         self._entries = {player: cutoff.enter_spin_sql(game, spin, holds[game, spin]) for player, game, spin in live}
-        self._versions = {game: version_sql(game) for game in {bet.game for bet in bets}}
+        self._versions = versions_sql({bet.game for bet in bets})
         send(
             *holds.values(),
+            statuses := lock_players_sql(players, skip_busy=skip_busy),
             wallets := ledger.lock_sql(players, skip_busy=skip_busy),
             uses := idempotency.uses_sql([bet.keyed for bet in bets]),
-            statuses := account_statuses_sql(players),
             in_force := limits.in_force_sql(players, now),
             still_open := store.open_rounds_sql(players),
             seeds := next_seeds_sql(players),
-            *self._versions.values(),
+            self._versions,
             *self._entries.values(),
         )
-        self.wallets, self.uses = wallets.result(), uses.result()
-        self._statuses, self._limits = statuses.result(), in_force.result()
-        self._still_open, self._seeds, self._now = still_open.result(), seeds.result(), now
+        self.wallets, self.uses = wallets.result, uses.result
+        self._statuses, self._limits = statuses.result, in_force.result
+        self._still_open, self._seeds, self._now = still_open.result, seeds.result, now
 
-    def admit(self, bet: Bet) -> RoundOpened:
+    def holds_locks_for(self, player_id: UUID) -> bool:
+        return player_id in self._statuses and player_id in self.wallets
+
+    def check(self, bet: Bet) -> RoundOpened:
         """The first event of its round, or a refusal."""
         if bet.turned_away:
             raise bet.turned_away
@@ -80,13 +83,13 @@ class Checks:
         return opened
 
     def _opening(self, bet: Bet) -> RoundOpened:
-        version, seeds, entry = self._versions[bet.game].result(), self._seeds[bet.player_id], None
+        version, seeds, entry = self._versions.result[bet.game], self._seeds[bet.player_id], None
         if bet.table_spin:
             if not version.ruleset.engine.table:
                 raise Invalid({"table_spin": [f"{bet.game} has no live table."]})
             version.require_taking_bets()
             # A spin keeps the rules that it was committed with, even if newer ones have been published since.
-            entry = self._entries[bet.player_id].result()
+            entry = self._entries[bet.player_id].result
             version = replace(version, number=entry.rules_version, rules_hash=entry.rules_hash)
             seeds = SeedSource(entry.server_seed_hash, seeds.client_seed, bet.table_spin)
         version.require_taking_bets(bet.rules_version)

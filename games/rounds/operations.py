@@ -11,13 +11,12 @@ from casino.core.documents import quote
 from casino.core.ids import new_id
 from casino.core.refusals import AlreadyChosen, NotFound, Refusal, WrongState
 from casino.core.sql import send
-from games.rounds import queries, store
+from games.rounds import queries, store, updates
 from games.rounds.advancing import choose_for_latecomer
 from games.rounds.bets import Bet, Checks
 from games.rounds.events import FinishOrdered
 from games.rounds.models import Actor
 from games.rounds.state import BareRound, Round, fold, open_round
-from games.rounds.waking import wake_workers
 from games.rules.faults import calling_engine
 from games.sdk import playing
 from games.sdk.contract import Turn, no_requests
@@ -31,25 +30,26 @@ from ledger.models import Kind
 def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -> list[BareRound | Refusal | None]:
     """Take the stakes, and a nonce or a place in a spin for each, and leave the rounds to the workers.
 
-    A repeat is given the first one's round. None is for a bet that has to wait for its wallet, which someone else
-    holds, or an earlier bet among these.
+    A repeat is given the first one's round. None is for a bet that has to wait, because someone else holds its player
+    or wallet, or because an earlier bet among these is the same player's.
     """
     firsts = {bet.player_id: bet for bet in reversed(bets)}
     with transaction.atomic():
         checks = Checks(firsts.values(), now, skip_busy=skip_busy)
-        answers = {player: _answer(bet, checks, now) for player, bet in firsts.items() if player in checks.wallets}
+        answers = {
+            player: _answer(bet, checks, now) for player, bet in firsts.items() if checks.holds_locks_for(player)
+        }
         if new := [each for each in answers.values() if isinstance(each, Round) and each.unsaved]:
             rows = [round_.summary for round_ in new]
             stakes = [ledger.Move(row.player_id, Kind.STAKE, -row.stake, row.id) for row in rows]
-            if solo := [row.player_id for row in rows if not row.table_spin]:
-                transaction.on_commit(wake_workers, robust=True)
+            solo = [row.player_id for row in rows if not row.table_spin]
             send(
                 idempotency.record_sql({row.id: firsts[row.player_id].keyed for row in rows}),
                 use_nonces_sql(solo),
                 ledger.post_sql(checks.wallets, stakes, now=now),
                 store.save_sql(new),
-                commit=True,
             )
+            updates.announce(rows, wake_workers=bool(solo))
     return [answers.get(bet.player_id) if bet is firsts[bet.player_id] else None for bet in bets]
 
 
@@ -57,7 +57,7 @@ def _answer(bet: Bet, checks: Checks, now: datetime) -> BareRound | Refusal:
     try:
         if earlier := checks.uses.made_by(bet.keyed):
             return queries.read(store.histories([earlier])[earlier])
-        return open_round(new_id(now), checks.admit(bet), now)
+        return open_round(new_id(now), checks.check(bet), now)
     except Refusal as refusal:
         return refusal
 
@@ -84,8 +84,8 @@ def ask(
         with calling_engine(summary.game):
             round_ = _acted(fold(store.histories([round_id])[round_id]), request, step, now)
         if round_.unsaved:  # a repeat adds nothing
-            transaction.on_commit(wake_workers, robust=True)
-            send(store.save_sql([round_]), commit=True)
+            store.save_sql([round_]).run()
+            updates.announce([round_.summary], wake_workers=True)
     return round_
 
 

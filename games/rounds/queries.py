@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from msgspec import Struct
 
 from casino.core.ids import first_id, last_id
 from casino.core.refusals import Refusal
@@ -23,7 +23,7 @@ from ledger.models import Wallet
 STALLED = timedelta(seconds=10)
 
 # A subquery for each row, so that the plan is two look-ups a round whatever size the tables had when it was made.
-_OWNED = """
+_BALANCES_AND_SEEDS = """
     SELECT id,
         (SELECT balance FROM ledger_wallet WHERE id = player_id),
         coalesce(
@@ -32,26 +32,24 @@ _OWNED = """
         )
     FROM unnest($1::uuid[]) AS wanted (round_id),
         LATERAL (SELECT id, player_id, server_seed_hash FROM rounds_round WHERE id = round_id LIMIT 1) AS found
-    WHERE player_id = $2
 """
 
 
-@dataclass(frozen=True, slots=True)
-class Shown:
+class Shown(Struct, frozen=True):
     round: BareRound
     balance: int
     server_seed: str | None  # once revealed
 
 
-def show(player_id: UUID, round_ids: Sequence[UUID]) -> list[Shown]:
-    """Those of the rounds that are this player's, in the order given."""
+def show(round_ids: Collection[UUID]) -> dict[UUID, Shown]:
+    """Those that exist, in the order given. Whose they are is for the caller to check."""
     # The balance is read after the events, so that a settled round's payout is always in it.
     send(
         histories := store.histories_sql(round_ids),
-        owned := Statement(_OWNED, array(round_ids), player_id, then=lambda rows: {row[0]: row[1:] for row in rows}),
+        facts := Statement(_BALANCES_AND_SEEDS, array(round_ids), then=lambda rows: {row[0]: row[1:] for row in rows}),
     )
-    facts = owned.result()
-    return [Shown(read(records), *facts[each]) for each, records in histories.result().items() if each in facts]
+    found = facts.result
+    return {each: Shown(read(records), *found[each]) for each, records in histories.result.items() if each in found}
 
 
 def read(records: Sequence[Record]) -> BareRound:

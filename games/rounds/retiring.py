@@ -8,14 +8,14 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from casino.core import staff_log
+from casino.core.notifications import notify, table_channel
+from casino.players.locking import lock_player
 from games.rounds.models import OPEN, RoundRow
 from games.seeds.models import CurrentPair, RetiredPair
 from games.seeds.operations import retire_pair, reveal
 from games.seeds.queries import current_pair
 from games.seeds.vault import SeedUnreadable
 from games.tables.models import Phase, Spin
-from games.tables.watching import announce_change
-from ledger import operations as ledger
 
 AT_A_TIME = 200
 
@@ -25,11 +25,11 @@ def retire_all(*, staff: str, now: datetime, progress: Callable[[int, int], None
     betting = Spin.objects.filter(phase=Phase.BETTING)
     betting.filter(ends_at__gt=now).update(ends_at=now, due_at=now)
     for slug in betting.values_list("table", flat=True):
-        announce_change(slug)
+        notify(table_channel(slug))
     players = list(CurrentPair.objects.values_list("player", flat=True))
     for done, player_id in enumerate(players, 1):
         with transaction.atomic():
-            ledger.lock([player_id])
+            lock_player(player_id)
             retire_pair(current=current_pair(player_id), now=now)
         progress(done, len(players))
     while reveal_finished(now):

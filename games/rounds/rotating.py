@@ -9,13 +9,13 @@ from django.db.models import Exists, OuterRef
 
 from casino.core import staff_log
 from casino.core.refusals import Invalid, RoundOpen
+from casino.players.locking import lock_player
 from games.rounds.models import OPEN, SOLO, RoundRow
 from games.rounds.queries import open_rounds
 from games.seeds.models import CurrentPair, SeedPair
 from games.seeds.operations import replace_pair
 from games.seeds.queries import current_pair, revealed_pairs
 from games.seeds.vault import SeedUnreadable
-from ledger import operations as ledger
 
 LONGEST_HIDDEN = timedelta(days=30)
 AT_A_TIME = 100
@@ -26,7 +26,7 @@ def rotate_seeds(
 ) -> SeedPair:
     """Reveal the player's server seed and start the next pair. Returns the pair that was revealed."""
     with transaction.atomic():
-        ledger.lock([player_id])
+        lock_player(player_id)
         current = current_pair(player_id)
         retiring = server_seed_hash or current.pair_id
         if retiring == current.pair_id:

@@ -16,12 +16,13 @@ from casino.core import logs, timings
 from casino.core.failures import transient_error
 from casino.core.refusals import Unavailable
 from casino.core.sql import run, send
-from games.rounds import answers, store
+from games.rounds import store, updates
 from games.rounds.advancing import ClosedSpin, advance, advance_with_table
 from games.rounds.events import RoundResumed, RoundSetAside
 from games.rounds.models import OPEN, Actor, RoundRow
+from games.rounds.queries import Shown
 from games.rounds.state import Round, Summary, fold
-from games.seeds.vault import Vault
+from games.seeds.vault import Vault, vault_sql
 from ledger import operations as ledger
 from ledger.models import Kind
 from ledger.queries import balances_sql
@@ -56,8 +57,7 @@ def retry_set_aside(now: datetime) -> None:
     for round_id in RoundRow.objects.filter(OPEN, failures__gt=0, due_at__gt=now).values_list("id", flat=True):
         with suppress(IntegrityError), transaction.atomic():  # a row that disagrees with its events stays aside
             if (summary := store.lock(round_id)) and summary.failures:
-                record = summary.record(event := RoundResumed(None), Actor.WORKER, now)
-                store.write(summary.after(record, event), record)
+                updates.announce([store.append(summary, RoundResumed(None), Actor.WORKER, now)])
 
 
 def _claim(spin: ClosedSpin | None, now: datetime) -> list[Summary]:
@@ -75,8 +75,10 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
     """Returns the rounds that were left untouched because someone else holds their wallet."""
     if not claimed:
         return []
-    vault = Vault({summary.server_seed_hash for summary in claimed})
-    send(histories := store.histories_sql([summary.id for summary in claimed]), vault.fetch_sql)
+    send(
+        histories := store.histories_sql([summary.id for summary in claimed]),
+        vault := vault_sql({summary.server_seed_hash for summary in claimed}),
+    )
     rounds, spent = [], defaultdict[str, float](float)
     for summary in claimed:
         if spent[summary.game] > SECONDS_PER_GAME:
@@ -84,7 +86,7 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
             continue
         started = time.thread_time()
         try:
-            rounds.append(_advance(fold(histories.result()[summary.id]), vault, spin, now))
+            rounds.append(_advance(fold(histories.result[summary.id]), vault.result, spin, now))
         except DatabaseError:
             raise
         except Exception as error:  # its engine's, its seed's or its history's, so the batch goes on without it
@@ -98,15 +100,16 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
     wallets = ledger.lock({win.wallet for win in wins}, skip_busy=skip_busy)
     unpaid = {win.round for win in wins if win.wallet not in wallets}
     played = [round_ for round_ in rounds if round_.summary.id not in unpaid]
-
-    awaited = [round_ for round_ in played if not round_.summary.table_spin]  # no request waits for a live bet
+    awaited = [] if spin else played  # no request waits for a live bet
     send(
         store.save_sql(played),
         ledger.post_sql(wallets, [win for win in wins if win.round not in unpaid], now=now),
         balances := balances_sql({round_.summary.player_id for round_ in awaited}),
-        commit=True,
     )
-    transaction.on_commit(lambda: answers.announce(awaited, balances.result()), robust=True)
+    if spin:
+        updates.announce(round_.summary for round_ in played)
+    else:
+        updates.announce_results(Shown(each, balances.result[each.summary.player_id], None) for each in played)
     transaction.on_commit(lambda: _report(played, now), robust=True)
     return [summary.id for summary in claimed if summary.id in unpaid]
 
@@ -146,11 +149,10 @@ def _set_aside(summary: Summary, error: Exception, now: datetime) -> None:
     """It needs nothing of the round but its row, since its events or its rules may be what is wrong."""
     delay = min(FIRST_RETRY * 2 ** min(summary.failures, 20), SLOWEST_RETRY)
     event = RoundSetAside(error=type(error).__name__, retry_at=now + delay)
-    record = summary.record(event, Actor.WORKER, now)
     log.error("Round %s is set aside for %s", summary.id, delay, extra=logs.fault(error, round_id=summary.id))
     try:
         with transaction.atomic():
-            store.write(summary.after(record, event), record)
+            updates.announce([store.append(summary, event, Actor.WORKER, now)])
     except Exception as second:
         if transient_error(second):
             raise

@@ -7,6 +7,7 @@ from uuid import UUID
 from casino.core.sql import Rows, Statement, array, nothing, recordset, run
 from games.rounds.events import Record
 from games.rounds.state import Round, Summary
+from games.sdk.events import Event
 
 _COLUMNS = Summary.__struct_fields__
 _SUMMARIES = f"SELECT {', '.join(_COLUMNS)} FROM rounds_round"
@@ -78,7 +79,7 @@ def open_rounds_sql(player_ids: Collection[UUID]) -> Statement[dict[tuple[UUID, 
 
 
 def histories(round_ids: Collection[UUID]) -> dict[UUID, list[Record]]:
-    return histories_sql(round_ids).result()
+    return histories_sql(round_ids).run()
 
 
 def histories_sql(round_ids: Collection[UUID]) -> Statement[dict[UUID, list[Record]]]:
@@ -95,9 +96,15 @@ def save_sql(rounds: Sequence[Round]) -> Statement[None]:
     return _write_sql([round_.summary for round_ in rounds], [record for round_ in rounds for record in round_.unsaved])
 
 
-def write(summary: Summary, *records: Record) -> None:
-    """For a round that has not been folded, or cannot be."""
-    _write_sql([summary], records).result()
+def append(summary: Summary, event: Event, actor: str, now: datetime) -> Summary:
+    """One of the runner's own events, for a round that has not been folded, or cannot be."""
+    record = summary.record(event, actor, now)
+    _write_sql([changed := summary.after(record, event)], [record]).run()
+    return changed
+
+
+def write(summary: Summary) -> None:
+    _write_sql([summary], []).run()
 
 
 def _write_sql(rows: Sequence[Summary], records: Sequence[Record]) -> Statement[None]:

@@ -11,11 +11,10 @@ from django.db import IntegrityError, transaction
 
 from casino.core import staff_log
 from casino.core.refusals import WrongState
-from games.rounds import store
+from games.rounds import store, updates
 from games.rounds.events import FinishOrdered, RoundResumed
 from games.rounds.models import Actor
 from games.rounds.state import Summary
-from games.rounds.waking import wake_workers
 from games.sdk.events import Event
 
 
@@ -43,12 +42,10 @@ def finish(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary
 
 def _intervene(summary: Summary, event: Event, action: str, staff: str, reason: str, now: datetime) -> Summary:
     # Players read the events, so the name and the reason go only into the staff log.
-    record = summary.record(event, Actor.SUPPORT, now)
-    changed = summary.after(record, event)
     try:
-        store.write(changed, record)
+        changed = store.append(summary, event, Actor.SUPPORT, now)
     except IntegrityError:
         raise WrongState(f"The row of round {summary.id} disagrees with its events. Run `casino rebuild`.") from None
     staff_log.record(staff=staff, action=action, subject=summary.id, reason=reason, now=now)
-    transaction.on_commit(wake_workers, robust=True)
+    updates.announce([changed], wake_workers=True)
     return changed

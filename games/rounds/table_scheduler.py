@@ -12,6 +12,7 @@ from django.db.models import Max, Model, QuerySet
 from casino.core import logs
 from casino.core.documents import canonical
 from casino.core.failures import transient_error
+from casino.core.notifications import notify, table_channel
 from casino.core.refusals import Unavailable
 from games.rounds import runner, store
 from games.rounds.advancing import ClosedSpin
@@ -19,10 +20,9 @@ from games.rounds.live_bets import first_bettors_seeds, open_bets_on
 from games.rules.queries import by_hash, published
 from games.sdk.sharing import SharedDraw, shared_draw
 from games.sdk.stream import Seeds
-from games.seeds.vault import Vault, commit_new_seed
+from games.seeds.vault import commit_new_seed, read_server_seed
 from games.tables import cutoff, queries
 from games.tables.models import Phase, Spin, Table
-from games.tables.watching import announce_change
 
 M = TypeVar("M", bound=Model)
 
@@ -73,7 +73,7 @@ def _open_spin(due: QuerySet[Table], now: datetime) -> bool:
             due_at=ends_at,
         )
         due.update(due_at=None)
-        announce_change(table.pk)
+        notify(table_channel(table.pk))
     return True
 
 
@@ -141,18 +141,14 @@ def _settle(spin: Spin, now: datetime) -> None:
     if open_bets_on(spin.pk).exists():
         spin.due_at = now + LOOK_AGAIN
     else:
-        spin.server_seed, spin.due_at = _server_seed(spin), None
-        announce_change(spin.table_id)
+        spin.server_seed, spin.due_at = read_server_seed(spin.pk), None
+        notify(table_channel(spin.table_id))
 
 
 def _begin(spin: Spin, phase: Phase, ends_at: datetime) -> None:
     spin.phase, spin.ends_at, spin.due_at = phase, ends_at, ends_at
-    announce_change(spin.table_id)
+    notify(table_channel(spin.table_id))
 
 
 def _draw(spin: Spin) -> SharedDraw:
-    return shared_draw(by_hash(spin.rules_hash), Seeds(_server_seed(spin), spin.client_seed or "", spin.number))
-
-
-def _server_seed(spin: Spin) -> str:
-    return Vault([spin.pk]).server_seed(spin.pk)
+    return shared_draw(by_hash(spin.rules_hash), Seeds(read_server_seed(spin.pk), spin.client_seed or "", spin.number))

@@ -6,6 +6,7 @@ from django.db import Error as DatabaseError
 from django.db import transaction
 
 from casino.core import documents, staff_log
+from casino.core.notifications import notify, table_channel
 from casino.players.house import change_house_settings
 from games.rules import simulations
 from games.rules.models import Game, RulesVersion
@@ -14,7 +15,6 @@ from games.sdk.reading import Problem
 from games.sdk.registry import installed
 from games.sdk.ruleset import InvalidRules, Ruleset
 from games.tables.models import Table
-from games.tables.watching import announce_change
 
 
 def publish(*, document: object, staff: str, reason: str = "", now: datetime) -> tuple[RulesVersion, bool]:
@@ -84,7 +84,7 @@ def set_all_stopped(*, stopped: bool, staff: str, reason: str, now: datetime) ->
     action = "Stopped all play" if stopped else "Resumed play"
     change_house_settings(changes={"play_stopped": stopped}, staff=staff, reason=reason, now=now, action=action)
     for slug in Table.objects.values_list("game", flat=True):
-        announce_change(slug)
+        notify(table_channel(slug))
 
 
 def set_shows_returns(*, slug: str, shown: bool, staff: str, reason: str, now: datetime) -> None:
@@ -95,7 +95,7 @@ def set_shows_returns(*, slug: str, shown: bool, staff: str, reason: str, now: d
 def _switch(slug: str, field: str, on: bool, action: str, staff: str, reason: str, now: datetime) -> None:
     game = Game.objects.filter(slug=slug)
     staff_log.change(game, {field: on}, staff=staff, action=action, subject=slug, reason=reason, now=now)
-    announce_change(slug)
+    notify(table_channel(slug))
 
 
 def _described(version: RulesVersion) -> dict[str, object]:

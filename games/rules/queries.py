@@ -2,27 +2,30 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NoReturn
 
 from django.db.models import QuerySet
 
 from casino.core.documents import quote
 from casino.core.refusals import GameDisabled, NotFound, RulesChanged
-from casino.core.sql import Rows, Statement
+from casino.core.sql import Rows, Statement, text_array
 from games.rules.faults import EngineMissing, OutOfOrder
 from games.rules.models import Game, RulesVersion
 from games.sdk import ruleset
 from games.sdk.registry import installed
 from games.sdk.ruleset import SLUG, Ruleset
 
-_VERSION = """
-    SELECT version.number, version.rules_hash, game.shows_returns,
+_VERSIONS = """
+    SELECT game.slug, version.number, version.rules_hash, game.shows_returns,
         game.enabled AND NOT EXISTS (SELECT FROM players_housesettings WHERE id = 1 AND play_stopped)
-    FROM rules_game game JOIN rules_rulesversion version ON version.game_id = game.slug
-    WHERE game.slug = $1 AND version.number <= $2
-    ORDER BY version.number DESC LIMIT 1
+    FROM rules_game game, LATERAL (
+        SELECT number, rules_hash FROM rules_rulesversion
+        WHERE game_id = game.slug AND number <= $2 ORDER BY number DESC LIMIT 1
+    ) AS version
+    WHERE game.slug = ANY($1)
 """
 _NEWEST = 2**31 - 1
 
@@ -61,21 +64,23 @@ def without_engines() -> QuerySet[Game]:
 
 
 def published(slug: str, number: int | None = None) -> Published:
-    return version_sql(slug, number).result()
-
-
-def version_sql(slug: str, number: int | None = None) -> Statement[Published]:
     """One version of a game: the current one unless a number is given."""
+    version = versions_sql([slug], up_to=number or _NEWEST).run()[slug]
+    if number not in (None, version.number):
+        raise NotFound(f"The game {quote(slug)} has no version {number}.")
+    return version
 
-    def version(rows: Rows) -> Published:
-        if not rows:
-            raise NotFound(f"There is no game {quote(slug)}.")
-        [(found, rules_hash, *switches)] = rows
-        if number is not None and number != found:
-            raise NotFound(f"The game {quote(slug)} has no version {number}.")
-        return Published(slug, found, rules_hash, *switches)
 
-    return Statement(_VERSION, slug if SLUG.fullmatch(slug) else "", min(number or _NEWEST, _NEWEST), then=version)
+class Versions(dict[str, Published]):
+    def __missing__(self, slug: str) -> NoReturn:
+        raise NotFound(f"There is no game {quote(slug)}.")
+
+
+def versions_sql(slugs: Iterable[str], up_to: int = _NEWEST) -> Statement[Versions]:
+    def by_slug(rows: Rows) -> Versions:
+        return Versions({row[0]: Published(*row) for row in rows})
+
+    return Statement(_VERSIONS, text_array(filter(SLUG.fullmatch, slugs)), min(up_to, _NEWEST), then=by_slug)
 
 
 @lru_cache(maxsize=256)

@@ -1,4 +1,4 @@
-"""A player's seed pair. Each of these needs the player's wallet locked, or newly made."""
+"""A player's seed pair. Each of these needs the player locked, or newly made."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -6,7 +6,7 @@ from uuid import UUID
 
 from casino.core.sql import Statement, array, nothing
 from games.seeds.models import CurrentPair, RetiredPair, Reveal, SeedPair
-from games.seeds.vault import Vault, commit_new_seed, new_client_seed
+from games.seeds.vault import commit_new_seed, new_client_seed, read_server_seed
 
 _USE_NONCES = "UPDATE seeds_currentpair SET nonce = nonce + 1 WHERE player_id = ANY($1)"
 
@@ -37,7 +37,7 @@ def retire_pair(*, current: CurrentPair, now: datetime) -> None:
 
 
 def reveal(commitment: str, rounds: int, now: datetime) -> None:
-    server_seed = Vault([commitment]).server_seed(commitment)
+    server_seed = read_server_seed(commitment)
     Reveal.objects.create(commitment_id=commitment, server_seed=server_seed, rounds=rounds, revealed_at=now)
 
 

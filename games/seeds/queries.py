@@ -1,10 +1,10 @@
 """Reading a player's seed pairs."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from uuid import UUID
 
 from django.db.models import QuerySet
+from msgspec import Struct
 
 from casino.core.sql import Statement, array
 from games.seeds.models import CurrentPair, SeedPair
@@ -15,8 +15,7 @@ _NEXT_SEEDS = """
 """
 
 
-@dataclass(frozen=True, slots=True)
-class SeedSource:
+class SeedSource(Struct, frozen=True):
     """All that is public of what a round draws from."""
 
     server_seed_hash: str

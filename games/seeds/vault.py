@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import transaction
 
 from casino.core.database import in_pages
-from casino.core.sql import Statement, advisory_lock_sql, send
+from casino.core.sql import Rows, Statement, advisory_lock_sql, send, text_array
 from casino.core.usage import UsageError
 from games.sdk.stream import commitment
 from games.seeds.models import Commitment, EncryptedSeed, SeedKey
@@ -43,23 +43,30 @@ def commit_new_seed(now: datetime) -> str:
 
 
 class Vault:
-    """The server seeds of a batch of rounds, fetched together and decrypted once each."""
+    """The server seeds of a batch of rounds, decrypted once each."""
 
-    def __init__(self, commitments: Collection[str]) -> None:
-        # It runs on first use, unless it has been sent with others.
-        self.fetch_sql: Statement[dict[str, bytes]] = Statement(_CIPHERTEXTS, list(commitments), then=dict)
+    def __init__(self, rows: Rows) -> None:
+        self._ciphertexts: dict[str, bytes] = dict(rows)
         self._seeds: dict[str, str] = {}
 
     def server_seed(self, committed: str) -> str:
         if committed not in self._seeds:
             try:
-                seed = _cipher().decrypt(self.fetch_sql.result()[committed]).hex()
+                seed = _cipher().decrypt(self._ciphertexts[committed]).hex()
             except (KeyError, InvalidToken):
                 raise SeedUnreadable(f"The seed {committed} is missing or does not decrypt.") from None
             if commitment(seed) != committed:
                 raise SeedUnreadable(f"The seed stored for {committed} is not the one that was committed.")
             self._seeds[committed] = seed
         return self._seeds[committed]
+
+
+def vault_sql(commitments: Collection[str]) -> Statement[Vault]:
+    return Statement(_CIPHERTEXTS, text_array(commitments), then=Vault)
+
+
+def read_server_seed(committed: str) -> str:
+    return vault_sql([committed]).run().server_seed(committed)
 
 
 def require_right_keys() -> None:

@@ -40,7 +40,7 @@ def enter_spin_sql(game: str, spin: int, held: Statement[bool]) -> Statement[Spi
     """It reads the spin again, since betting may have closed while `held` waited."""
 
     def entry(rows: Rows) -> SpinEntry:
-        if not (held.result() and rows):
+        if not (held.result and rows):
             raise BettingClosed(f"Spin {spin} of {game} is not taking bets. `GET tables/{game}` shows the current one.")
         return SpinEntry(*rows[0])
 

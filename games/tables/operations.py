@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from casino.core import staff_log
-from games.tables import watching
+from casino.core.notifications import notify, table_channel
 from games.tables.models import Table
 
 
@@ -19,4 +19,4 @@ def set_timings(*, slug: str, seconds: Mapping[str, int], staff: str, reason: st
 def _change(slug: str, changes: Mapping[str, object], action: str, staff: str, reason: str, now: datetime) -> None:
     table = Table.objects.filter(game=slug)
     staff_log.change(table, changes, staff=staff, action=action, subject=slug, reason=reason, now=now)
-    watching.announce_change(slug)
+    notify(table_channel(slug))

@@ -39,7 +39,7 @@ def require_table(slug: str) -> None:
 def due(now: datetime) -> tuple[list[str], list[str]]:
     """The spins that need a worker, by commitment, and the tables that need a spin."""
     send(spins := Statement(_SPINS_DUE, now, then=list), tables := Statement(_TABLES_DUE, now, then=list))
-    return [row[0] for row in spins.result()], [row[0] for row in tables.result()]
+    return [row[0] for row in spins.result], [row[0] for row in tables.result]
 
 
 def stalled(since: datetime) -> list[str]:

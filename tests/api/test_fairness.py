@@ -6,7 +6,7 @@ import pytest
 from casino.core.usage import UsageError
 from casino.local import downloads
 from games.rounds.models import RoundRow
-from games.seeds.vault import Vault, require_right_keys
+from games.seeds.vault import read_server_seed, require_right_keys
 from tests.support.api import new_player
 from tests.support.play import play_rounds, publish_bingo, vector_player
 from tests.support.vectors import vector
@@ -86,7 +86,7 @@ def test_old_seeds_open_with_any_listed_key_and_no_other(casino, settings):
         require_right_keys()
     settings.SEED_KEYS = ["n" * 32, *old_keys]
     require_right_keys()
-    assert Vault([committed]).server_seed(committed) == BINGO["server_seed"]
+    assert read_server_seed(committed) == BINGO["server_seed"]
 
 
 @pytest.mark.parametrize("case", BINGO["rounds"], ids=lambda case: f"nonce {case['nonce']}")

@@ -1,20 +1,17 @@
-"""Refusing early, taking turns, and taking bets together."""
+"""Admission control, the backlog, and taking bets together."""
 
-import json
-import threading
-from contextlib import ExitStack
+import asyncio
+from contextlib import AsyncExitStack
 from functools import partial
 from uuid import UUID
 
 import psycopg
 import pytest
-from django.test import RequestFactory
 from django.utils import timezone
 
-from casino.api import turns
-from casino.api.shedding import Door, shedding
-from casino.api.views.rounds import Rounds
-from casino.core.refusals import InsufficientFunds, InvalidStake
+from casino.api import admission
+from casino.api.admission import Admission, Overloaded, Slot
+from casino.core.refusals import Busy, InsufficientFunds, InvalidStake
 from games.rounds.bets import Bet
 from games.rounds.models import RoundRow
 from games.rounds.operations import place_bets
@@ -23,48 +20,80 @@ from tests.support.play import at_once, command, play_all
 from tests.support.processes import eventually
 
 
-def full_door():
-    door = Door(threads=8)
-    assert [door.enter(0) for _ in range(7)] == [True] * 7
-    return door
+async def visit(control, caller, served, share=1):
+    async with Slot(control, caller, share):
+        served.append(caller)
+        await asyncio.sleep(0)
 
 
-def knock(door, now):
-    if admitted := door.enter(now):
-        door.leave()
-    return admitted
+async def queue_up(control, callers, served):
+    visits = asyncio.gather(*(visit(control, caller, served) for caller in callers), return_exceptions=True)
+    await asyncio.sleep(0)
+    return visits
 
 
-def test_a_burst_is_let_in_and_a_flood_is_refused_until_it_has_passed():
-    door = full_door()
-    assert [knock(door, tenths / 10) for tenths in range(10)] == [True] * 6 + [False] * 4
-    door.leave()
-    assert (door.enter(1.0), knock(door, 1.1)) == (True, False)
-    assert knock(door, 2)
+def test_a_burst_is_queued_and_a_flood_is_refused_until_it_has_passed():
+    async def scenario():
+        control, served = Admission(2), []
+        async with Slot(control, "a", 1), Slot(control, "b", 1):
+            visits = await queue_up(control, range(12), served)
+        assert [type(each) for each in await visits] == [type(None)] * 9 + [Overloaded] * 3
+        await visit(control, "later", served)
+        assert (served, control.callers, control.process.requests) == ([*range(9), "later"], {}, 0)
+
+    asyncio.run(scenario())
 
 
-def ask_a_flooded_server(path, method="POST", **headers):
-    door, answer = full_door(), {}
-    door._full_since, door._last_full = 0, float("inf")
-    body = shedding(lambda *_: [b'"served"'], door)(
-        {"PATH_INFO": path, "REQUEST_METHOD": method, **headers},
-        lambda status, fields: answer.update({name.lower(): value for name, value in fields}, status=status),
-    )
-    return answer, json.loads(b"".join(body))
+def test_a_caller_with_many_requests_waits_behind_itself_and_not_before_others():
+    async def scenario():
+        control, served = Admission(1), []
+        await (await queue_up(control, ["greedy"] * 20 + ["other"], served))
+        assert (served.index("other"), len(served)) == (1, 21)
+
+    asyncio.run(scenario())
 
 
-def test_a_refusal_is_a_problem_document_that_a_browser_can_read():
-    headers, body = ask_a_flooded_server("/api/v1/rounds", HTTP_ORIGIN="https://play.example", HTTP_X_REQUEST_ID="r-1")
-    assert (headers["status"], headers["content-type"]) == ("503 Service Unavailable", "application/problem+json")
-    assert (body["code"], headers["retry-after"], headers["x-request-id"]) == ("busy", "1", "r-1")
-    assert headers["access-control-allow-origin"] == "https://play.example"
-    assert "retry-after" in headers["access-control-expose-headers"]
-    assert "access-control-allow-origin" not in ask_a_flooded_server("/api/v1/me", HTTP_ORIGIN="https://x.example")[0]
+def test_a_request_that_has_waited_too_long_is_refused_and_leaves_nothing_behind(monkeypatch):
+    monkeypatch.setattr(admission, "TIMEOUT_SECONDS", 0.01)
+
+    async def scenario():
+        control = Admission(2)
+        async with AsyncExitStack() as held:
+            for caller, cause in (("a", "Too many of your requests"), ("b", "overloaded")):
+                await held.enter_async_context(Slot(control, caller, 1))
+                with pytest.raises(Busy, match=cause):
+                    await visit(control, "a" if caller == "a" else "c", [])
+        assert (control.callers, control.process.requests, control.process.slots.locked()) == ({}, 0, False)
+
+    asyncio.run(scenario())
 
 
-@pytest.mark.parametrize(("path", "method"), [("/readyz", "GET"), ("/admin/", "GET"), ("/api/v1/rounds", "OPTIONS")])
-def test_probes_the_admin_and_preflights_are_never_refused(path, method):
-    assert ask_a_flooded_server(path, method)[1] == "served"
+def test_each_part_of_a_download_takes_a_slot_and_its_reader_holds_none():
+    async def scenario():
+        control = Admission(1)
+        parts = admission.in_slots((b"%d" % control.process.requests for _ in range(2)), control, "a", 1)
+        return [(part, control.process.requests) async for part in parts]
+
+    assert asyncio.run(scenario()) == [(b"1", 0)] * 2
+
+
+@pytest.fixture
+def flooded(casino, monkeypatch):
+    monkeypatch.setattr(admission.API.process, "requests", 10**6)
+
+
+def test_a_refusal_is_a_problem_document_that_a_browser_can_read(flooded):
+    refused = Caller("ps_nobody").get("me", {"Origin": "https://play.example", "X-Request-ID": "r-1"})
+    headers = refused.headers
+    assert (refused.refusal, headers["Retry-After"], headers["X-Request-ID"]) == ((503, "busy"), "1", "r-1")
+    assert headers["Access-Control-Allow-Origin"] == "https://play.example"
+    assert "retry-after" in headers["Access-Control-Expose-Headers"]
+    assert "Access-Control-Allow-Origin" not in Caller().get("games", {"Origin": "https://x.example"}).headers
+
+
+def test_probes_the_admin_and_preflights_are_never_refused(flooded, client):
+    assert (client.get("/readyz").status_code, client.get("/admin/login/").status_code) == (200, 200)
+    assert client.options("/api/v1/rounds").status_code == 204
 
 
 def test_a_full_backlog_refuses_new_bets_but_answers_repeats_and_then_clears(casino, settings):
@@ -77,57 +106,21 @@ def test_a_full_backlog_refuses_new_bets_but_answers_repeats_and_then_clears(cas
     assert third.bet(key="k").status == 202
 
 
-def test_one_locked_wallet_takes_one_connection_and_holds_up_nobody_else(player, postgres, superuser):
-    other, waiting = new_player(), partial(superuser, "SELECT FROM pg_locks WHERE NOT granted")
+def test_one_locked_wallet_takes_no_connection_and_holds_up_nobody_else(player, postgres, superuser):
+    other = new_player()
     with psycopg.connect(postgres.url(postgres.APPLICATION)) as holder:
         holder.execute("SELECT FROM ledger_wallet WHERE id = %s FOR NO KEY UPDATE", [player.id])
 
         def meanwhile():
             try:
-                eventually(lambda: waiting() and max(line.length for line in list(turns._lines.values())) == 8)
-                return waiting(), other.bet().status, player.balance
+                eventually(lambda: any(each.requests == 8 for each in list(admission.API.callers.values())))
+                return superuser("SELECT FROM pg_locks WHERE NOT granted"), other.bet().status, player.balance
             finally:
                 holder.rollback()
 
         *answers, seen = at_once(*[partial(player.bet, key="k")] * 8, meanwhile)
-    assert seen == (1, 202, 10_000)
-    assert ({answer.status for answer in answers}, player.balance, turns._lines) == ({202}, 9900, {})
-
-
-def test_one_token_cannot_fill_more_than_half_the_threads(player, settings):
-    settings.WEB_THREADS, answers = 10, []
-    with ExitStack() as first:
-        first.enter_context(turns.turn_of((player.token, True)))
-        at_once(
-            *[lambda: answers.append(player.get("wallet").status)] * 7,
-            lambda: eventually(lambda: len(answers) == 3) and first.close(),
-        )
-    assert answers == [503] * 3 + [200] * 4
-
-
-def test_a_body_that_never_arrives_does_not_hold_up_its_retry(player):
-    reading, given_up = threading.Event(), threading.Event()
-
-    class Stalled:
-        readline = None
-
-        def read(self, _size):
-            reading.set(), given_up.wait(20)
-            return b""
-
-    def first_try():
-        headers = {"Authorization": f"Bearer {player.token}", "Idempotency-Key": "k"}
-        stalled = {"wsgi.input": Stalled(), "wsgi.input_terminated": True, "CONTENT_LENGTH": ""}
-        return Rounds.as_view()(RequestFactory().generic("POST", "/", headers=headers, **stalled)).status_code
-
-    def retry():
-        assert reading.wait(10)
-        try:
-            return player.bet(key="k").status
-        finally:
-            given_up.set()
-
-    assert at_once(first_try, retry) == [400, 202]
+    assert seen == (0, 202, 10_000)
+    assert ({answer.status for answer in answers}, player.balance, admission.API.callers) == ({202}, 9900, {})
 
 
 def test_each_bet_of_a_batch_has_its_own_answer(casino):

@@ -6,14 +6,16 @@ from datetime import timedelta
 from unittest.mock import patch
 
 import pytest
+from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 from redis import RedisError
 
+from casino.api import tables
+from casino.api.from_wsgi import run_on_event_loop
 from casino.core import redis
 from casino.core.sql import Statement
 from games.rules.operations import set_enabled
 from games.sdk.stream import Stream
-from games.tables import watching
 from games.tables.models import Spin
 from games.tables.operations import set_open
 from tests.support.api import Caller, new_player
@@ -177,10 +179,15 @@ def test_what_is_not_there_is_not_found(anyone, path):
     assert anyone.get(f"tables/{path}").refusal == (404, "not_found")
 
 
-def test_a_thousand_polls_in_a_phase_make_one_query(anyone, django_assert_num_queries):
+def test_a_thousand_polls_in_a_phase_make_one_query(anyone):
     table = LiveTable(betting=600)
-    with django_assert_num_queries(1), patch.object(Statement, "__init__", side_effect=AssertionError):
+    run_on_event_loop(tables.cache_of(GAME))
+    with (
+        patch.object(CursorWrapper, "execute", autospec=True, side_effect=CursorWrapper.execute) as queries,
+        patch.object(Statement, "__init__", side_effect=AssertionError),
+    ):
         polls = [anyone.get(f"tables/{GAME}" + "/spins/1" * (number % 2)) for number in range(1000)]
+    assert queries.call_count == 1
     assert {poll["phase"] for poll in polls} == {"betting"}
     assert polls[0]["server_time"] < polls[-1]["server_time"]
     assert table.end_phase()["phase"] == "spinning"
@@ -189,6 +196,7 @@ def test_a_thousand_polls_in_a_phase_make_one_query(anyone, django_assert_num_qu
 def test_without_redis_a_poller_learns_of_the_next_phase_by_the_clock():
     table = LiveTable()
     with patch.object(redis, "client", side_effect=RedisError):
-        ends_at = watching.current_spin(GAME, table.now).ends_at
-        table.end_phase()
-        assert watching.current_spin(GAME, ends_at + timedelta(seconds=1)).phase == "spinning"
+        cache = run_on_event_loop(tables.cache_of(GAME))
+        ends_at = run_on_event_loop(cache.spin(table.now)).ends_at
+        assert table.end_phase()["phase"] == "betting"
+        assert run_on_event_loop(cache.spin(ends_at + timedelta(seconds=1))).phase == "spinning"

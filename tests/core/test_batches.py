@@ -1,5 +1,5 @@
+import asyncio
 import threading
-from functools import partial
 from unittest.mock import Mock
 
 import pytest
@@ -7,10 +7,6 @@ import pytest
 from casino.core import batches
 from casino.core.batches import Batches
 from casino.core.refusals import Busy
-from tests.support.play import at_once
-from tests.support.processes import eventually
-
-pytestmark = pytest.mark.usefixtures("casino")
 
 
 class Reciprocals:
@@ -18,46 +14,62 @@ class Reciprocals:
 
     def __init__(self):
         self.seen, self.go, self.batches = [], threading.Event(), Batches(self.work)
-        threading.Thread(target=self.batches.ask, args=[1]).start()
-        eventually(lambda: self.seen)
 
     def work(self, numbers, now):
         self.seen.append(sorted(numbers))
         self.go.wait()
         return [1 / number for number in numbers]
 
-    def ask_together(self, *numbers):
-        def release():
-            eventually(lambda: self.batches._asked.qsize() == len(numbers))
-            self.go.set()
+    async def hold(self):
+        self.first = asyncio.create_task(self.batches.ask(1))
+        while not self.seen:
+            await asyncio.sleep(0.001)
 
-        return at_once(*(partial(self.batches.ask, number) for number in numbers), release)[:-1]
+    async def ask_together(self, *numbers, work=None):
+        await self.hold()
+        self.batches._work = work or self.work
+        answers = asyncio.gather(*map(self.batches.ask, numbers), return_exceptions=True)
+        await asyncio.sleep(0)
+        self.go.set()
+        return await answers
 
 
 def test_what_is_asked_meanwhile_is_done_together():
     reciprocals = Reciprocals()
-    assert (reciprocals.ask_together(2, 4, 8), reciprocals.seen) == ([0.5, 0.25, 0.125], [[1], [2, 4, 8]])
+    assert asyncio.run(reciprocals.ask_together(2, 4, 8)) == [0.5, 0.25, 0.125]
+    assert reciprocals.seen == [[1], [2, 4, 8]]
 
 
 def test_one_that_fails_does_not_fail_the_rest():
-    half, failure, quarter = Reciprocals().ask_together(2, 0, 4)
+    half, failure, quarter = asyncio.run(Reciprocals().ask_together(2, 0, 4))
     assert (half, type(failure), quarter) == (0.5, ZeroDivisionError, 0.25)
 
 
 def test_a_refusal_of_the_whole_batch_is_not_tried_again_for_each():
-    reciprocals = Reciprocals()
-    reciprocals.batches._work = work = Mock(side_effect=Busy("The pool is full."))
-    assert ({type(each) for each in reciprocals.ask_together(2, 4)}, work.call_count) == (
-        {Busy},
-        1,
-    )
+    work = Mock(side_effect=Busy("The pool is full."))
+    answers = asyncio.run(Reciprocals().ask_together(2, 4, work=work))
+    assert ({type(each) for each in answers}, work.call_count) == ({Busy}, 1)
 
 
 def test_one_that_is_refused_for_waiting_is_never_done(monkeypatch):
-    reciprocals = Reciprocals()
     monkeypatch.setattr(batches, "TIMEOUT_SECONDS", 0.05)
-    with pytest.raises(Busy):
-        reciprocals.batches.ask(2)
-    monkeypatch.undo()
-    reciprocals.go.set()
-    assert (reciprocals.batches.ask(4), reciprocals.seen) == (0.25, [[1], [4]])
+
+    async def scenario():
+        await (reciprocals := Reciprocals()).hold()
+        with pytest.raises(Busy):
+            await reciprocals.batches.ask(2)
+        reciprocals.go.set()
+        await reciprocals.first
+        return await reciprocals.batches.ask(4), reciprocals.seen
+
+    assert asyncio.run(scenario()) == (0.25, [[1], [4]])
+
+
+def test_one_whose_client_has_gone_does_not_stop_the_rest():
+    async def scenario():
+        await (reciprocals := Reciprocals()).hold()
+        reciprocals.first.cancel()
+        reciprocals.go.set()
+        return await reciprocals.batches.ask(4)
+
+    assert asyncio.run(scenario()) == 0.25

@@ -7,7 +7,7 @@ from django.db import DataError, OperationalError, connection, transaction
 
 from casino.core.database import close_pool
 from casino.core.failures import refusal_for
-from casino.core.sql import Statement, first_value, nothing, run, send
+from casino.core.sql import PLANNER_SETTINGS, Statement, first_value, nothing, run, send, text_array
 from casino.players.models import HouseSettings
 from games.rounds import store
 from tests.support.play import at_once, play_rounds
@@ -29,12 +29,12 @@ def test_values_go_there_and_back():
 def test_more_than_a_sockets_buffer_goes_there_and_back():
     echoes = [Statement("SELECT $1::text", letter * 3_000_000, then=first_value) for letter in "abc"]
     send(*echoes)
-    assert [echo.result() for echo in echoes] == [letter * 3_000_000 for letter in "abc"]
+    assert [echo.result for echo in echoes] == [letter * 3_000_000 for letter in "abc"]
 
 
-def test_a_failure_undoes_the_whole_trip_and_leaves_the_connection_usable():
-    with pytest.raises(DataError), transaction.atomic():
-        send(setting_daily_coins(5), Statement("SELECT 1 / $1::int", 0, then=nothing), commit=True)
+def test_a_failure_undoes_the_whole_round_trip_and_leaves_the_connection_usable():
+    with pytest.raises(DataError):
+        send(setting_daily_coins(5), Statement("SELECT 1 / $1::int", 0, then=nothing))
     assert not HouseSettings.objects.exists()
     assert run("SELECT 1") == [(1,)]
 
@@ -42,9 +42,27 @@ def test_a_failure_undoes_the_whole_trip_and_leaves_the_connection_usable():
 def test_an_outer_transaction_is_not_committed_early():
     with transaction.atomic():
         with transaction.atomic():
-            send(setting_daily_coins(5), commit=True)
+            send(setting_daily_coins(5))
         transaction.set_rollback(True)
     assert not HouseSettings.objects.exists()
+
+
+def test_reading_a_result_sends_nothing():
+    with pytest.raises(RuntimeError, match="not been sent"):
+        _ = setting_daily_coins(5).result
+    assert not HouseSettings.objects.exists()
+
+
+def test_the_planners_settings_do_not_reach_the_connections_next_user():
+    assert run("SELECT current_setting('enable_seqscan')") == [("off",)]
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT current_setting('enable_seqscan'), current_setting('plan_cache_mode')")
+        assert cursor.fetchall() == [("on", "auto")]
+
+
+def test_any_text_survives_in_an_array():
+    texts = ['a"b', "c,d", "\\", "{}", "NULL", " ", ""]
+    assert run("SELECT $1::text[], $2::text[]", text_array(texts), text_array([])) == [(texts, [])]
 
 
 def test_a_read_sent_behind_a_lock_sees_what_its_last_holder_wrote():
@@ -59,7 +77,7 @@ def test_a_read_sent_behind_a_lock_sees_what_its_last_holder_wrote():
             time.sleep(0.01)
         read = Statement("SELECT daily_coins FROM players_housesettings", then=first_value)
         send(Statement("SELECT pg_advisory_xact_lock(1)", then=nothing), read)
-        return read.result()
+        return read.result
 
     assert at_once(holder, waiter) == [None, 7]
 
@@ -107,8 +125,9 @@ def test_no_statement_of_a_bet_reads_a_whole_table_or_index(player, monkeypatch)
     table.bet(player), table.run_to("settled")
     assert {store._SAVE, store._CLAIM_LIVE} <= sent
     close_pool()
-    with connection.cursor() as cursor:
-        for sql in sent - {"BEGIN", "COMMIT"}:
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(PLANNER_SETTINGS)
+        for sql in sent - {"BEGIN"}:
             cursor.execute(f"EXPLAIN (GENERIC_PLAN, FORMAT JSON) {sql}")
             plan = cursor.fetchone()[0][0]["Plan"]
             assert all("Index Cond" in scan for scan in scans(plan)), sql + json.dumps(plan, indent=1)

@@ -12,7 +12,7 @@ from games.rounds import runner, support
 from games.rounds.models import RoundRow
 from games.sdk import ruleset
 from games.sdk.stream import Seeds
-from games.seeds.vault import Vault
+from games.seeds.vault import read_server_seed
 from ledger.models import Wallet
 from tests.support.api import new_player
 from tests.support.play import command, play_all
@@ -63,7 +63,7 @@ class Walk:
         assert placed.body.get("code") == ("round_open" if blocked else None)
         if not blocked:
             committed = placed["fairness"]["server_seed_hash"]
-            seeds = Seeds(Vault([committed]).server_seed(committed), "model", self.nonces[player.id])
+            seeds = Seeds(read_server_seed(committed), "model", self.nonces[player.id])
             self.nonces[player.id] += 1
             self.bets.append(Bet(player, request, key, placed["id"], self.rules[request["game"]], seeds))
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 from casino.core import idempotency
 from casino.core.refusals import InsufficientFunds, RoundOpen
 from casino.core.sql import Statement
+from casino.players import locking
 from games.rounds import operations, rotating
 from games.rounds.bets import Bet
 from games.rounds.models import RoundRow
@@ -23,8 +24,9 @@ from tests.support.play import at_once, play_all, publish_bingo
 pytestmark = pytest.mark.usefixtures("room_for_races")
 
 
-def remove_wallet_lock(monkeypatch):
-    monkeypatch.setattr(ledger, "_LOCK", ledger._LOCK.replace("FOR NO KEY UPDATE", ""))
+def remove_locks(monkeypatch):
+    for module in (locking, ledger):
+        monkeypatch.setattr(module, "_LOCK", module._LOCK.replace("FOR NO KEY UPDATE", ""))
 
 
 def one_key_fifty_times(player):
@@ -95,12 +97,12 @@ def test_bets_raced_across_games_never_overdraw(player, postgres):
 
 
 def test_without_the_lock_the_constraints_still_stop_them(player, postgres, monkeypatch):
-    remove_wallet_lock(monkeypatch)
+    remove_locks(monkeypatch)
     assert sum(isinstance(result, IntegrityError) for result in bets_across_games(player, postgres)) == 7
 
 
 def test_without_the_lock_and_the_constraints_they_overdraw(player, postgres, superuser, monkeypatch):
-    remove_wallet_lock(monkeypatch)
+    remove_locks(monkeypatch)
     superuser("ALTER TABLE ledger_transfer DROP CONSTRAINT transfer_seq_unique")
     superuser("ALTER TABLE rounds_round DROP CONSTRAINT nonce_used_once")
     try:
@@ -166,6 +168,6 @@ def test_a_bet_behind_a_rotation_takes_the_new_pair(player, monkeypatch, superus
 
 @pytest.mark.parametrize("first", ["bet", "rotation"])
 def test_without_the_lock_an_open_rounds_seed_is_revealed(player, monkeypatch, superuser, first):
-    remove_wallet_lock(monkeypatch)
+    remove_locks(monkeypatch)
     race_rotation(player, first, monkeypatch, superuser)
     assert seed_of_open_round(player) is not None

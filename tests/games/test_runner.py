@@ -5,16 +5,19 @@ import psycopg
 import pytest
 from django.utils import timezone
 
-from casino.celery import app
-from casino.core import redis
-from games.rounds import answers, queries, runner, store, tasks, waking
+from casino.celery import Scheduler, app
+from casino.core import notifications, redis
+from games.rounds import runner, tasks, updates
 from games.rounds.models import RoundRow
-from games.rounds.state import fold
-from games.rounds.sweeper import Sweeper
 from ledger.models import Kind, Transfer
 from tests.support.api import new_player
 from tests.support.play import at_once, command, play_all, play_rounds, publish_bingo, vector_player
 from tests.support.vectors import vector
+
+
+@pytest.fixture(autouse=True)
+def _short_tasks(monkeypatch):
+    monkeypatch.setattr(tasks, "TASK_SECONDS", 0.5)
 
 
 def status(player, round_id):
@@ -133,30 +136,36 @@ def test_a_busy_wallet_postpones_its_round_and_no_other(casino, postgres):
     assert Transfer.objects.get(round=winning, kind=Kind.PAYOUT).amount == 150
 
 
-def test_many_bets_send_one_message_that_holds_nothing_of_them(casino):
-    rounds = [new_player().bet()["id"] for _ in range(3)]
+@pytest.fixture
+def published(casino, monkeypatch):
+    messages = []
+    monkeypatch.setattr(
+        notifications, "_publish", lambda flat: messages.extend(zip(flat[::2], flat[1::2], strict=True))
+    )
+    return messages
+
+
+def test_workers_are_told_only_that_there_is_work(player, published):
+    player.bet()
+    assert [message for channel, message in published if channel == notifications.WORK] == [b""]
+
+
+def test_a_task_queues_one_successor_that_holds_nothing_of_any_round(player):
+    round_id = player.bet()["id"]
+    tasks.play(), tasks.play()
     [message] = redis.client().lrange("play", 0, -1)
-    assert not any(round_id.encode() in message for round_id in rounds)
-    assert redis.client().llen(waking.BELL) == 1
-    tasks.play()
-    assert not redis.client().exists(waking.BELL)
-    redis.client().delete("play")
-    new_player().bet()
-    assert redis.client().llen("play") == 1
+    assert round_id.encode() not in message
 
 
-def test_the_sweep_piles_up_no_messages(casino):
-    sweeper = Sweeper(app)
+def test_beat_piles_up_no_messages(casino):
+    scheduler = Scheduler(app)
     for _ in range(3):
-        sweeper.apply_entry(sweeper.schedule["sweep"])
+        scheduler.apply_entry(scheduler.schedule["play"])
     assert redis.client().llen("play") == 1
 
 
-def test_a_waiting_request_is_told_only_the_events_that_follow_its_own(player, monkeypatch):
-    placed = fold(store.histories([round_id := UUID(player.bet()["id"])])[round_id])
-    published = []
-    monkeypatch.setattr(redis.client(), "publish", lambda _, message: published.append(message))
+def test_a_waiting_request_is_told_the_round_as_it_was_stored(player, published):
+    round_id = UUID(player.bet()["id"])
     play_all()
-    [news], [stored] = answers._read_news(*published), queries.show(UUID(player.id), [round_id])
-    assert news.told_to(placed) == stored
-    assert news.told_to(fold(store.histories([round_id])[round_id][:2])) is None
+    [told] = [message for channel, message in published if channel == notifications.results_channel(UUID(player.id))]
+    assert updates.decode(told) == updates.read([round_id])[round_id]

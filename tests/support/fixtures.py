@@ -1,7 +1,5 @@
 """Fixtures. Django is not set up when this is imported, so they import what they need when they run."""
 
-from contextlib import nullcontext
-
 import pytest
 from django.utils import timezone
 
@@ -43,15 +41,33 @@ def processes(tmp_path, folder):
         yield started
 
 
+@pytest.fixture(scope="module")
+def _module_server(_migrated, tmp_path_factory):
+    with Processes(tmp_path_factory.mktemp("server")) as started:
+        yield started.web()
+        assert "Traceback" not in started.last.output
+
+
+@pytest.fixture
+def server(casino, _module_server):
+    """The address of a real web process, which a module's tests share."""
+    return _module_server
+
+
 @pytest.fixture
 def room_for_races(casino, settings, monkeypatch):
     """As if each request had a process of its own, so that they meet only in the database."""
     from casino.api import base, betting
     from casino.core.database import close_pool
+    from casino.core.threads import in_thread
 
-    for module in (base, betting):
-        monkeypatch.setattr(module, "turn_of", nullcontext)
-    monkeypatch.setattr(betting._batches, "ask", lambda request: betting._take_bets([request], timezone.now())[0])
+    async def alone(bet):
+        return (await in_thread(betting._take_bets, [bet], timezone.now()))[0]
+
+    for view in (base.PlayerView, base.OperatorView):
+        monkeypatch.setattr(view, "share", 100)
+    monkeypatch.setattr(betting._batches, "ask", alone)
+    monkeypatch.setattr(betting, "LOCK_TIMEOUT_SECONDS", 30)
     close_pool()
     monkeypatch.setitem(settings.DATABASES["default"]["OPTIONS"], "pool", {"min_size": 12, "timeout": 30})
     yield

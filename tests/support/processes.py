@@ -75,6 +75,10 @@ class Processes:
         for process in self._started:
             print(process.output)
 
+    @property
+    def last(self):
+        return self._started[-1]
+
     def all(self):
         return alive(member for process in self._started for member in process.family())
 

@@ -3,6 +3,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.conf import global_settings
+from django.db import connection
 from playwright.sync_api import expect, sync_playwright
 
 
@@ -30,6 +31,7 @@ def page(casino, settings, monkeypatch):
             "response", lambda got: got.status >= (500 if "/api/v1/" in got.url else 400) and troubles.append(got.url)
         )
         yield page
+        connection.close()  # Django keeps another one while a loop runs, which would be dead after a restart
     assert troubles == []
 
 

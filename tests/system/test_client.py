@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from games.rounds.models import RoundRow
 from games.sdk.registry import installed
+from games.seeds.models import CurrentPair
 from games.tables.models import Table
 from tests.support.api import ADULT
 from tests.support.audit import rewrite_events
@@ -68,7 +69,8 @@ def test_a_newcomer_signs_up_on_a_phone_and_plays_bingo_by_keyboard(page, url):
     with page.expect_request("**/api/v1/rounds") as sent:
         for key in ("Tab", "Tab", "ArrowDown", "Tab", "Enter"):
             page.keyboard.press(key)
-    assert sent.value.post_data_json == {"game": "bingo", "rules_version": 1, "stake": 20}
+    pair = CurrentPair.objects.get().pair_id
+    assert sent.value.post_data_json == {"game": "bingo", "rules_version": 1, "stake": 20, "server_seed_hash": pair}
     expect(page.locator(".balls li")).to_have_count(38)
     expect_it_to_be_right(page)
     expect(page.get_by_text("this browser noted before betting")).to_be_visible()

@@ -1,5 +1,6 @@
 """Real web, worker and beat processes, while things are killed, paused and flushed."""
 
+import sys
 import time
 from contextlib import contextmanager
 from functools import partial
@@ -11,13 +12,22 @@ import pytest
 from casino.celery import PLAY_TASK, app
 from casino.core import redis
 from casino.core.database import close_pool
-from games.rounds import tasks
 from games.rounds.models import RoundEvent, RoundRow
 from tests.support.api import Caller, new_player
 from tests.support.play import at_once, command
 from tests.support.processes import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("casino")]
+
+# As if Redis had lost the task that a worker sends itself when it starts.
+NO_FIRST_TASK = """
+from casino.celery import app
+import django; django.setup()
+from celery import signals
+from games.rounds import tasks
+signals.worker_ready.disconnect(tasks.look_for_work_at_start)
+app.worker_main(["worker", "--queues=play", "--pool=solo", "--without-gossip", "--without-mingle"])
+"""
 
 
 def assert_each_settles_once(players, bets_each):
@@ -49,8 +59,6 @@ def test_a_worker_killed_in_the_middle_of_a_batch_loses_nothing(processes, postg
     with worker_stopped_at(table, processes, postgres, superuser) as worker:
         worker.kill()
         worker.wait()
-        # Its COMMIT is sent with its writes, and must not get through.
-        superuser("SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE NOT granted")
     assert RoundRow.objects.filter(status="pending").count() == RoundEvent.objects.count() == 40
     processes.worker()
     assert_each_settles_once(players, 1)
@@ -76,7 +84,6 @@ def test_doubled_messages_to_two_workers_pay_once(processes):
         player.bet()
         for _ in range(5):
             app.send_task(PLAY_TASK)
-    eventually(lambda: redis.client().llen("play") == 0)
     assert_each_settles_once(players, 1)
 
 
@@ -117,13 +124,21 @@ def test_bets_stand_and_no_request_hangs_while_redis_is_away(processes, valkey, 
     assert (worker.poll(), beat.poll()) == (None, None)
 
 
-def test_a_message_flushed_from_redis_is_made_up_for_by_the_sweep(processes):
+def test_a_lost_notification_is_made_up_for_by_the_poll(processes):
     processes.worker()
     players = [new_player() for _ in range(5)]
-    time.sleep(tasks.SHIFT_SECONDS + 1)  # the shift that it started with is over
-    with patch("games.rounds.operations.wake_workers"):  # as if Redis had lost them all
+    with patch("casino.core.notifications._publish"):
         for player in players:
             player.bet()
+    assert_each_settles_once(players, 1)
+
+
+def test_a_worker_that_has_no_task_is_sent_one_by_beat(processes):
+    processes.start(program=[sys.executable, "-c", NO_FIRST_TASK])
+    eventually(lambda: any(client["cmd"] == "brpop" for client in redis.client().client_list()))
+    players = [new_player() for _ in range(5)]
+    for player in players:
+        player.bet()
     time.sleep(1)
     assert RoundRow.objects.filter(status="pending").count() == 5
     processes.start("beat")
@@ -159,16 +174,13 @@ def test_web_and_worker_recover_from_a_database_restart(processes, postgres):
     assert_each_settles_once([player], 2)
 
 
-def test_waiting_requests_never_take_every_thread(processes):
-    players = [new_player(server=url) for url in [processes.web(CASINO_WEB_THREADS="4")] for _ in range(8)]
-    answered = []
+def test_waiting_requests_hold_no_thread(processes):
+    url = processes.web(CASINO_WEB_THREADS="4")
+    players = [new_player(server=url) for _ in range(12)]
 
-    def bet(player):
-        answered.append(player.bet(wait=10).status)
+    def start_worker_once_all_are_waiting():
+        eventually(lambda: RoundRow.objects.count() == 12)
+        return Caller(server=url).get("games").status, processes.worker()
 
-    def start_worker_once_the_rest_are_turned_away():
-        eventually(lambda: len(answered) == 5, seconds=8)
-        return processes.worker()
-
-    at_once(*(partial(bet, player) for player in players), start_worker_once_the_rest_are_turned_away)
-    assert answered == [202] * 5 + [201] * 3
+    *answers, (other, _) = at_once(*(partial(each.bet, wait=10) for each in players), start_worker_once_all_are_waiting)
+    assert ([answer.status for answer in answers], other) == ([201] * 12, 200)

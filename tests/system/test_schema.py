@@ -44,7 +44,7 @@ def test_every_answer_is_in_the_schema(processes, operator, tmp_path, side):
     token, routes = (
         (operator.token, [f"--include-path-regex={APART}"])
         if side == "operator"
-        else (player.token, [f"--exclude-path-regex={APART}"])
+        else (player.token, [f"--exclude-path-regex={APART}|/stream"])  # which never ends
     )
     done = run(
         *("run", f"{url}/api/schema/", *routes, f"--header=Authorization: Bearer {token}", f"--checks={CHECKS}"),

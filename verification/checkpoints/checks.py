@@ -16,7 +16,7 @@ _UNCOVERED = """
     SELECT id FROM {table} WHERE {condition}
     EXCEPT SELECT unnest({kind}s) FROM verification_bundle
         WHERE checkpoint IS NULL OR checkpoint IN (SELECT number FROM verification_checkpoint)
-    EXCEPT SELECT subject::uuid FROM verification_unaudited WHERE kind = '{kind}'
+    EXCEPT SELECT unnest(subjects)::uuid FROM verification_unaudited WHERE kind = '{kind}'
     LIMIT 100
 """
 

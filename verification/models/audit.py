@@ -1,5 +1,6 @@
 """The audit's work to do, its full runs, and what it has found."""
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 
@@ -19,10 +20,10 @@ class Unaudited(models.Model):
 
     queued_at = models.DateTimeField()
     kind = models.TextField(choices=Subject)
-    subject = models.TextField()
+    subjects = ArrayField(models.TextField())  # up to 50, from one statement
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.subject}"
+        return f"{self.kind} {', '.join(self.subjects)}"
 
 
 class AuditRun(models.Model):

@@ -51,7 +51,7 @@ class CurrentSession(PlayerView):
     @route("sign_out", {204: None})
     def delete(self, request: HttpRequest) -> HttpResponse:
         """Ends this token's session."""
-        credentials.end_session(self.bearer_token())
+        credentials.sign_out(player_id=self.player_id, token=self.bearer_token())
         return HttpResponse(status=204)
 
 
@@ -70,9 +70,7 @@ class Me(PlayerView):
     def get(self, request: HttpRequest) -> HttpResponse:
         """All that a client needs when it starts."""
         now = timezone.now()
-        still_open = shaped(
-            self.player_id, list(open_rounds(self.player_id).order_by("-id").values_list("id", flat=True))
-        )
+        still_open = shaped(list(open_rounds(self.player_id).order_by("-id").values_list("id", flat=True)))
         session = credentials.session_of(self.bearer_token())
         player, wallet = session.player, session.player.wallet
         staked, won = wallet.staked - session.staked_before, wallet.won - session.won_before

@@ -10,11 +10,12 @@ from casino.api import schemas, serializers
 from casino.api.base import PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
-from casino.api.rounds import encodable, next_of, outcome_of
 from casino.core.database import release_connection
 from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound, WrongState
 from games import practice
 from games.rounds.models import Status
+from games.rounds.responses import encodable, next_of, outcome_of
+from games.rounds.schemas import Fairness
 from games.rounds.state import WAITS
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.figures import Pace, bet_figures
@@ -69,7 +70,7 @@ class Practice(PublicView):
                 ruleset = version.ruleset
                 release_connection()  # the search can take a while
                 seeds = practice.with_a_bonus(ruleset=ruleset, bet=asked["bet"], seeds=seeds)
-        fairness = schemas.Fairness(commitment(seeds.server_seed), seeds.client_seed, seeds.nonce, seeds.server_seed)
+        fairness = Fairness(commitment(seeds.server_seed), seeds.client_seed, seeds.nonce, seeds.server_seed)
         return answer(schemas.PracticeRound(True, version.number, fairness, **_played(version, seeds, asked)))
 
 

@@ -13,6 +13,7 @@ from casino.core.refusals import NotFound, PlayerBlocked, Underage
 from casino.players import coins, credentials
 from casino.players.models import Player
 from games import onboarding
+from games.rounds.schemas import Round
 
 
 class Players(OperatorView):
@@ -35,7 +36,7 @@ class OnePlayer(OperatorView):
 
 
 class Rounds(OperatorView):
-    @route("list_rounds_of_player", {200: schemas.Page[schemas.Round]}, parameters=[serializers.RoundFilter])
+    @route("list_rounds_of_player", {200: schemas.Page[Round]}, parameters=[serializers.RoundFilter])
     def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """A player's rounds, newest first."""
         return answer(page_of_rounds(request, _player(player_id).id, self.query(serializers.RoundFilter)))

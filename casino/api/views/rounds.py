@@ -1,44 +1,43 @@
 """Placing bets and reading rounds."""
 
 import json
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from msgspec import Raw
 
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
-from casino.api.betting import read_bet, take_bet
+from casino.api.betting import take_bet
 from casino.api.openapi import IDEMPOTENCY_KEY, PREFER, route
 from casino.api.paging import page
-from casino.api.rounds import round_response
-from casino.api.waiting import POST_WAIT_SECONDS, RoundWaiter
+from casino.api.waiting import NO_SUCH_ROUND, POST_WAIT_SECONDS, read_round, seconds_preferred, wait_for_worker
 from casino.core import idempotency, logs, rates, refusals
+from casino.core.threads import in_thread
 from games.rounds import operations, queries
-from games.rounds.models import OPEN, RoundEvent, Status
-from games.rounds.queries import Shown
+from games.rounds.bets import Bet
+from games.rounds.models import OPEN, RoundEvent
+from games.rounds.responses import round_response
+from games.rounds.schemas import Round
+from games.rounds.updates import RoundUpdate
 from games.sdk.events import Action, OptionPicked, SpinsRequested
 
-_NO_SUCH_ROUND = "You have no round with that id."
-_MOVED = {200: schemas.Round, 202: schemas.Round}
+_MOVED = {200: Round, 202: Round}
 _OUT_OF_TURN = [refusals.WrongState, refusals.AlreadyChosen, refusals.GameDisabled]
 
 
 class Rounds(PlayerView):
-    def authenticate(self) -> None:
-        self.take_turn()
-        if self.request.method != "POST":  # a bet's token is checked with those of its batch
-            self.identify()
-
-    @route("list_rounds", {200: schemas.Page[schemas.Round]}, parameters=[serializers.RoundFilter])
+    @route("list_rounds", {200: schemas.Page[Round]}, parameters=[serializers.RoundFilter])
     def get(self, request: HttpRequest) -> HttpResponse:
         """Your rounds, newest first."""
         return answer(page_of_rounds(request, self.player_id, self.query(serializers.RoundFilter)))
 
     @route(
         "place_bet",
-        {201: schemas.Round, 202: schemas.Round},
+        {201: Round, 202: Round},
         body=serializers.PlaceBet,
         parameters=[IDEMPOTENCY_KEY, PREFER],
         refuses=[
@@ -47,58 +46,60 @@ class Rounds(PlayerView):
             *(refusals.SeedsChanged, refusals.SelfExcluded, refusals.LimitReached, refusals.RateLimited),
         ],
     )
-    def post(self, request: HttpRequest) -> HttpResponse:
+    async def post(self, request: HttpRequest) -> HttpResponse:
         """Takes the stake and waits for a worker to play the round. A live bet is answered at once."""
         try:
-            key, waiter = self.idempotency_key(), RoundWaiter(self, POST_WAIT_SECONDS)
-            fields = read_bet(self.raw_body)
+            key, seconds = self.idempotency_key(), seconds_preferred(request, POST_WAIT_SECONDS)
+            bet = Bet(player_id=self.player_id, key=key, **self.body(serializers.PlaceBet))
         except refusals.Refusal:
-            self.identify()  # a bad token is refused before anything else
-            rates.count("bets", self.player_id)
+            await in_thread(rates.count, "bets", self.player_id)
             raise
-        return _after_work(waiter.wait_for(take_bet(token=self.bearer_token(), key=key, fields=fields)), 201)
+
+        async def place() -> RoundUpdate:
+            return RoundUpdate.of((await take_bet(bet)).summary)
+
+        return _after_work(await wait_for_worker(self, place, 0 if bet.table_spin else seconds), 201)
 
 
 class OneRound(PlayerView):
-    @route("get_round", {200: schemas.Round}, parameters=[PREFER])
-    def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
+    @route("get_round", {200: Round}, parameters=[PREFER])
+    async def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """One of your rounds, as far as it has got."""
-        waiter = RoundWaiter(self, default=0)
-        if not (found := queries.show(self.player_id, [round_id])):
-            raise refusals.NotFound(_NO_SUCH_ROUND)
-        [shown] = found
-        is_pending = shown.round.summary.status == Status.PENDING
-        return answer(round_response(waiter.wait_for(shown.round) if is_pending else shown))
+        read = partial(read_round, self.player_id, round_id)
+        return answer(Raw((await wait_for_worker(self, read, seconds_preferred(request, 0))).response))
 
 
 class Step(PlayerView):
-    def ask(self, round_id: UUID, action: Action | dict[str, Any], step: int | None = None) -> HttpResponse:
-        waiter = RoundWaiter(self, POST_WAIT_SECONDS)
-        round_ = operations.ask(
-            player_id=self.player_id, round_id=round_id, request=action, step=step, now=timezone.now()
-        )
-        return _after_work(waiter.wait_for(round_), 200)
+    async def ask(self, round_id: UUID, action: Action | dict[str, Any], step: int | None = None) -> HttpResponse:
+        def record() -> RoundUpdate:
+            asked = operations.ask(
+                player_id=self.player_id, round_id=round_id, request=action, step=step, now=timezone.now()
+            )
+            return RoundUpdate.of(asked.summary)
+
+        seconds = seconds_preferred(self.request, POST_WAIT_SECONDS)
+        return _after_work(await wait_for_worker(self, partial(in_thread, record), seconds), 200)
 
 
 class Actions(Step):
     @route("take_action", _MOVED, body=serializers.TakeAction, parameters=[PREFER], refuses=_OUT_OF_TURN)
-    def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
+    async def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """Makes a move in a round that waits for you. The same action at the same step again is harmless."""
-        return self.ask(round_id, **self.body(serializers.TakeAction))
+        return await self.ask(round_id, **self.body(serializers.TakeAction))
 
 
 class Pick(Step):
     @route("pick", _MOVED, body=serializers.Pick, parameters=[PREFER], refuses=_OUT_OF_TURN)
-    def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
+    async def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """Opens one of the sealed options, and plays no free spin. At a table it only records the choice."""
-        return self.ask(round_id, OptionPicked(**self.body(serializers.Pick)))
+        return await self.ask(round_id, OptionPicked(**self.body(serializers.Pick)))
 
 
 class Spins(Step):
     @route("play_free_spins", _MOVED, body=serializers.PlaySpins, parameters=[PREFER], refuses=_OUT_OF_TURN)
-    def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
+    async def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """Plays free spins. After the last, the whole round is paid. Sending it again is harmless."""
-        return self.ask(round_id, SpinsRequested(**self.body(serializers.PlaySpins)))
+        return await self.ask(round_id, SpinsRequested(**self.body(serializers.PlaySpins)))
 
 
 class Events(PlayerView):
@@ -106,13 +107,13 @@ class Events(PlayerView):
     def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """All that has happened in a round, oldest first."""
         if not queries.rounds_of(self.player_id).filter(id=round_id).exists():
-            raise refusals.NotFound(_NO_SUCH_ROUND)
+            raise refusals.NotFound(NO_SUCH_ROUND)
         events = RoundEvent.objects.filter(round=round_id)
         query = self.query(serializers.EventPaging)
         return answer(page(request, events, "seq", query, lambda rows: list(map(_event, rows))))
 
 
-def page_of_rounds(request: HttpRequest, player_id: UUID, query: dict[str, Any]) -> schemas.Page[schemas.Round]:
+def page_of_rounds(request: HttpRequest, player_id: UUID, query: dict[str, Any]) -> schemas.Page[Round]:
     rows = queries.rounds_of(player_id).only("id")
     if "game" in query:
         rows = rows.filter(game=query["game"])
@@ -120,18 +121,17 @@ def page_of_rounds(request: HttpRequest, player_id: UUID, query: dict[str, Any])
         rows = rows.filter(OPEN if query["open"] else ~OPEN)
     if "key" in query:
         rows = rows.filter(id__in=idempotency.made_with(scope=player_id, key=query["key"]))
-    return page(request, rows, "-id", query, lambda found: shaped(player_id, [row.id for row in found]))
+    return page(request, rows, "-id", query, lambda found: shaped([row.id for row in found]))
 
 
-def shaped(player_id: UUID, round_ids: list[UUID]) -> list[schemas.Round]:
-    return list(map(round_response, queries.show(player_id, round_ids)))
+def shaped(round_ids: list[UUID]) -> list[Round]:
+    return list(map(round_response, queries.show(round_ids).values()))
 
 
-def _after_work(shown: Shown, status: int) -> HttpResponse:
-    summary = shown.round.summary
-    response = answer(round_response(shown), 202 if summary.status == Status.PENDING else status)
-    logs.note(round_id=summary.id)
-    response["Location"] = f"/api/v1/rounds/{summary.id}"
+def _after_work(update: RoundUpdate, status: int) -> HttpResponse:
+    response = answer(Raw(update.response), 202 if update.is_pending else status)
+    logs.note(round_id=update.id)
+    response["Location"] = f"/api/v1/rounds/{update.id}"
     return response
 
 

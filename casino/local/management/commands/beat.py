@@ -8,9 +8,9 @@ from casino.core.commands import CasinoCommand
 
 
 class Command(CasinoCommand):
-    help = "Send the sweeps that turn tables, run the audit and make up for lost messages. A second beat does no harm."
+    help = "Keep a task queued for the workers that play, and one for the audit. A second beat does no harm."
     needs_schema = False
 
     def handle(self, **options: Any) -> None:
         heartbeat.become("beat")
-        app.start(["--quiet", "beat", "--scheduler=games.rounds.sweeper:Sweeper"])
+        app.start(["--quiet", "beat"])

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from casino.core import schema
 from casino.core.commands import CasinoCommand
+from casino.core.database import close_pool
 from games.rules import simulations
 from games.rules.operations import publish_shipped
 from games.rules.queries import without_engines
@@ -34,6 +35,7 @@ class Command(CasinoCommand):
                 cursor.execute("SELECT pg_advisory_unlock(%s)", [_SETUP_LOCK])
                 cursor.execute("RESET lock_timeout")
         connections[owner].close()
+        close_pool()  # its connections may be older than the timeouts
 
     def _set_up(self, owner: str) -> None:
         if not schema.is_current(owner):
@@ -43,6 +45,7 @@ class Command(CasinoCommand):
         if application["USER"] != settings.DATABASES[owner]["USER"]:
             schema.grant_rights(owner_alias=owner, role=application["USER"], password=application["PASSWORD"])
         schema.require_connection()
+        schema.set_timeouts()
         require_right_keys()
         versions, problems = publish_shipped(now=timezone.now())
         for version in versions:

@@ -14,6 +14,7 @@ from casino.core import heartbeat
 from casino.core.commands import CasinoCommand
 from casino.local import embedded
 from casino.local.children import Child
+from casino.local.scheduling import collect_garbage_less_often, lower_priority
 from games.seeds.vault import require_right_keys
 
 AUDIT_NICENESS = 5
@@ -33,10 +34,11 @@ class Command(CasinoCommand):
             auditor = Child(["worker", "--only=audit"], environment)
             threading.Thread(target=_keep_running, args=[auditor], daemon=True).start()
         elif only == "audit":
-            os.nice(AUDIT_NICENESS)
+            lower_priority(AUDIT_NICENESS)
         heartbeat.become(queue := only or "play")
         # Celery's six lines about root would bury the sign-ins that `up` prints. It accepts only JSON here.
         warnings.simplefilter("ignore", SecurityWarning)
+        collect_garbage_less_often()
         # The solo pool works in this process: no fork, and no hand-over between a message and its task.
         flags = [f"--queues={queue}", "--pool=solo", f"--hostname={queue}-{os.getpid()}@%h"]
         app.worker_main(["--quiet", "worker", *flags, "--without-gossip", "--without-mingle", "--without-heartbeat"])

@@ -1,4 +1,4 @@
-"""A round as the API shows it."""
+"""Making the response that shows a round, in a web process or in the worker that has just played it."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from casino.api import schemas
+from games.rounds import schemas
 from games.rounds.queries import Shown
 from games.rounds.state import Round
 from games.rules.faults import OutOfOrder, calling_engine

@@ -1,0 +1,124 @@
+"""Admission control: a bound on the requests in flight in a process, and on each caller's share of them.
+
+A request holds a slot while it is being worked on, and none while it waits for its body, a worker or its reader.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Hashable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+
+from casino.core.refusals import Busy
+from casino.core.threads import in_thread
+from games.rounds import store
+
+TIMEOUT_SECONDS = 5
+QUEUED_PER_SLOT = 4  # for the process, past which it sheds load, and for a caller, past which it is slowed
+PAUSE_SECONDS = 0.04
+
+TOKENS_SHARE = 1
+SERVERS_SHARE = 8  # for an operator key or an address, which can each stand for many people
+
+
+class Overloaded(Busy):
+    pass
+
+
+@dataclass(slots=True)
+class _Limit:
+    size: int
+    slots: asyncio.Semaphore
+    requests: int = 0  # holding a slot or queued for one
+
+    @classmethod
+    def of(cls, size: int) -> "_Limit":
+        return cls(size, asyncio.Semaphore(size))
+
+    @property
+    def has_long_queue(self) -> bool:
+        return self.requests > self.size * (1 + QUEUED_PER_SLOT)
+
+
+class Admission:
+    def __init__(self, most_in_flight: int) -> None:
+        self.process = _Limit.of(max(most_in_flight, 1))
+        self.callers: dict[Hashable, _Limit] = {}
+
+
+class Slot:
+    """For `async with`. One that is not `refusable` waits for as long as it takes."""
+
+    def __init__(self, admission: Admission, caller: Hashable, share: int, *, refusable: bool = True) -> None:
+        self._admission, self._caller, self._share, self._refusable = admission, caller, share, refusable
+        self._joined: list[_Limit] = []
+        self._held: list[_Limit] = []
+
+    async def __aenter__(self) -> "Slot":
+        process, callers = self._admission.process, self._admission.callers
+        if process.has_long_queue and self._refusable:
+            raise Overloaded("The server is overloaded. Try again.")
+        own = callers[self._caller] = callers.get(self._caller) or _Limit.of(self._share)
+        try:
+            await self._acquire(own, "Too many of your requests are under way. Wait for their answers, and try again.")
+            if own.has_long_queue and len(callers) > 1:
+                await asyncio.sleep(PAUSE_SECONDS)
+            await self._acquire(process, "The server is overloaded. Try again.")
+        except BaseException:
+            self.release()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.release()
+
+    def release(self) -> None:
+        while self._held:
+            self._held.pop().slots.release()
+        if self._joined and self._joined[0].requests == 1:
+            del self._admission.callers[self._caller]
+        while self._joined:
+            self._joined.pop().requests -= 1
+
+    async def _acquire(self, limit: _Limit, if_late: str) -> None:
+        limit.requests += 1
+        self._joined.append(limit)
+        if limit.slots.locked() and self._refusable:
+            try:
+                async with asyncio.timeout(TIMEOUT_SECONDS):
+                    await limit.slots.acquire()
+            except TimeoutError:
+                raise Busy(if_late) from None
+        else:
+            await limit.slots.acquire()
+        self._held.append(limit)
+
+
+async def in_slots(parts: Iterable[bytes], admission: Admission, caller: Hashable, share: int) -> AsyncIterator[bytes]:
+    """A download's parts. Making each counts as a request."""
+    remaining = iter(parts)
+    while True:
+        async with Slot(admission, caller, share, refusable=False):
+            part = await in_thread(lambda: next(remaining, None))
+        if part is None:
+            return
+        yield part
+
+
+class Backlog:
+    """The rounds that wait for a worker. It is counted again after each twentieth of its limit, or always when full."""
+
+    def __init__(self) -> None:
+        self._is_full, self._bets_since = False, 0
+
+    def refusal(self, bets: int, now: datetime) -> Busy | None:
+        self._bets_since += bets
+        if self._is_full or 20 * self._bets_since >= settings.MOST_BACKLOG:
+            self._is_full, self._bets_since = store.any_due(now, at_least=settings.MOST_BACKLOG), 0
+        return Busy("Too many rounds are waiting for the workers. Try again.") if self._is_full else None
+
+
+# Apart, so that staff can still work while the API is overloaded.
+PAGES = Admission(settings.WEB_THREADS // 8)
+API = Admission(settings.WEB_THREADS - PAGES.process.size)

@@ -1,0 +1,55 @@
+"""Answering a request to the API, on the event loop. It has no cookies or sessions, and skips Django's middleware."""
+
+from collections.abc import Awaitable, Callable
+
+from corsheaders.middleware import CorsMiddleware
+from django.core.handlers.exception import response_for_exception
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.urls import Resolver404, resolve
+
+from casino.api import problems
+from casino.api.admission import Overloaded
+from casino.api.observing import Observation
+from casino.api.reading import MAX_BODY_BYTES
+from casino.core import timings
+from casino.core.refusals import NotFound, Refusal
+
+PREFIX = "/api/v1"
+
+ReadBody = Callable[[int], Awaitable[bytes]]
+"""It may stop once it has passed that many bytes."""
+
+_cors = CorsMiddleware(lambda _: HttpResponse())
+
+
+def is_for_api(request: HttpRequest) -> bool:
+    return request.path_info == PREFIX or request.path_info.startswith(f"{PREFIX}/")
+
+
+async def respond(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
+    observation, is_from_browser = Observation(request), "HTTP_ORIGIN" in request.META
+    try:
+        response = (is_from_browser and _cors.check_preflight(request)) or await _route(request, read_body)
+    except Overloaded as refusal:  # a log line would cost as much again
+        response = problems.respond(refusal)
+        timings.observe("request", f"other shed {refusal.status}", 0)
+    except Exception as error:
+        response = problems.respond(error) if isinstance(error, Refusal) else response_for_exception(request, error)
+        observation.record(response.status_code)
+    else:
+        observation.record(response.status_code)
+    response["Cache-Control"], response["X-Content-Type-Options"] = "no-store", "nosniff"
+    if is_from_browser:  # nothing is cached, so other answers need no `Vary`
+        _cors.add_response_headers(request, response)
+    return observation.end(response)
+
+
+async def _route(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
+    request.get_host()  # refuses a name that is not ours
+    try:
+        match = request.resolver_match = resolve(request.path_info.removeprefix(PREFIX) or "/", "casino.api.urls")
+    except Resolver404:
+        raise NotFound("There is no such route. /api/docs/ lists them all.") from None
+    body = b"" if request.method == "GET" else await read_body(MAX_BODY_BYTES)
+    response: HttpResponseBase = await match.func(request, body, **match.kwargs)
+    return response

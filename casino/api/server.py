@@ -1,0 +1,116 @@
+"""ASGI: reading a request and sending its response, with no thread held while the client is slow.
+
+The API is answered on the event loop. Django's own ASGI handler costs more than all the rest of a bet, so pages go
+through its synchronous one, in a thread.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
+from io import BytesIO
+from typing import Any
+
+from django.conf import settings
+from django.core.handlers.asgi import ASGIRequest
+from django.core.handlers.base import BaseHandler
+from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingHttpResponse
+
+from casino.api import admission, handler, problems
+from casino.api.middleware import PROBES
+from casino.api.reading import plain_media_type
+from casino.core import logs, rates
+from casino.core.refusals import Invalid, Refusal, RequestTimeout, TooLarge
+from casino.core.threads import in_thread
+
+log = logging.getLogger(__name__)
+
+Message = dict[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+FILE_PART_BYTES = 256 * 1024
+
+_django = BaseHandler()
+_django.load_middleware()
+
+
+async def application(scope: Message, receive: Receive, send: Send) -> None:
+    if scope["type"] != "http":
+        return
+    scope["query_string"] = scope["query_string"].decode(errors="replace")
+    scope["headers"] = [
+        (name, plain_media_type(value.decode("latin-1")).encode("latin-1") if name == b"content-type" else value)
+        for name, value in scope["headers"]
+    ]
+    request, read_body = ASGIRequest(scope, body := BytesIO()), partial(_read_body, receive)
+    response = await (
+        handler.respond(request, read_body) if handler.is_for_api(request) else _page(request, body, read_body)
+    )
+    if isinstance(response, HttpResponse) and response.status_code not in (204, 304):
+        response.headers.setdefault("Content-Length", len(response.content))
+    headers = [*response.items(), *(("Set-Cookie", each.OutputString()) for each in response.cookies.values())]
+    encoded = [(name.lower().encode(), value.encode("latin-1")) for name, value in headers]
+    try:
+        await send({"type": "http.response.start", "status": response.status_code, "headers": encoded})
+        if isinstance(response, StreamingHttpResponse) and request.method != "HEAD":
+            await _stream(response, receive, send)
+        else:
+            await send({"type": "http.response.body", "body": getattr(response, "content", b"")})
+    finally:
+        if response.streaming:
+            response.close()
+
+
+async def _read_body(receive: Receive, most: int) -> bytes:
+    body = bytearray()
+    try:
+        async with asyncio.timeout(settings.CLIENT_TIMEOUT):
+            while (message := await receive())["type"] == "http.request":
+                body += message.get("body", b"")
+                if len(body) > most or not message.get("more_body"):
+                    return bytes(body)
+    except TimeoutError:
+        raise RequestTimeout(f"The request's body did not arrive within {settings.CLIENT_TIMEOUT} seconds.") from None
+    raise Invalid({"body": ["It ended early."]})
+
+
+async def _page(request: ASGIRequest, body: BytesIO, read_body: handler.ReadBody) -> HttpResponseBase:
+    if request.path_info in PROBES:
+        return await in_thread(_django.get_response, request)
+    share = admission.PAGES, rates.address_of(request), admission.SERVERS_SHARE
+    try:
+        if body.write(await read_body(most := settings.DATA_UPLOAD_MAX_MEMORY_SIZE)) > most:
+            raise TooLarge(f"A form may have at most {most:,} bytes.")
+        body.seek(0)
+        async with admission.Slot(*share):
+            response = await in_thread(_django.get_response, request)
+    except Refusal as refusal:
+        return problems.respond(refusal)
+    if isinstance(response, FileResponse):
+        response.block_size = FILE_PART_BYTES
+    if isinstance(response, StreamingHttpResponse):
+        response.streaming_content = admission.in_slots(iter(response), *share)
+    return response
+
+
+async def _stream(response: StreamingHttpResponse, receive: Receive, send: Send) -> None:
+    """Until it ends, or the client has gone."""
+
+    async def send_parts() -> None:
+        async for part in response:
+            await send({"type": "http.response.body", "body": part, "more_body": True})
+        await send({"type": "http.response.body", "body": b""})
+
+    async def wait_for_disconnect() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+
+    tasks = sending, _ = asyncio.create_task(send_parts()), asyncio.create_task(wait_for_disconnect())
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+    if sending.done() and (error := sending.exception()):
+        log.error("A streamed answer was cut short", extra=logs.fault(error))

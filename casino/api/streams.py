@@ -1,0 +1,125 @@
+"""Server-sent events. A notification only makes a stream read its subject again, and send what has changed.
+
+So a stream queues nothing for a slow reader, and a notification that is lost costs it only time.
+"""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
+from datetime import datetime
+from uuid import UUID
+
+import msgspec
+from django.conf import settings
+from django.utils import timezone
+
+from casino.api.tables import TableCache, spin_response
+from casino.core.batches import Batches
+from casino.core.ids import first_id
+from casino.core.notifications import player_channel, results_channel, table_channel
+from casino.core.refusals import Busy, RateLimited, Unauthenticated, Unavailable
+from casino.core.subscriptions import Subscription
+from casino.players.credentials import players_of
+from games.rounds import updates
+from games.rounds.following import Changes, Cursor, changes_since
+
+HEARTBEAT_SECONDS = 15
+POLL_SECONDS = 2  # while Redis or the database is away
+MOST_PER_TOKEN = 10
+CURRENCY = "COIN"
+
+_open: Counter[str] = Counter()  # by token and by address
+
+
+class PlayerEvents:
+    def __init__(self, token: str, player_id: UUID) -> None:
+        self.token, self.channels = token, (player_channel(player_id), results_channel(player_id))
+        self._cursor = Cursor(player_id, newest=first_id(timezone.now()))
+
+    async def after(self, messages: Sequence[bytes]) -> bytes:
+        cursor = self._cursor
+        named = [updates.decode(message) for message in messages if message]
+        if not (unseen := {each.id for each in named if cursor.is_behind(each.id, each.seq)}) and all(messages):
+            return b""
+        cursor.watched |= unseen
+        if (changes := await _reads.ask((self.token, cursor))) is None:
+            raise Unauthenticated("The session has ended.")
+        events = [_event("round", each.response) for each in changes.rounds]
+        if changes.balance != cursor.balance:
+            balance = _event("balance", msgspec.json.encode({"balance": changes.balance, "currency": CURRENCY}))
+            events.insert(0 if cursor.balance is None else len(events), balance)
+        cursor.advance(changes)
+        return b"".join(events)
+
+
+class TableEvents:
+    def __init__(self, table: TableCache) -> None:
+        self.channels, self._table = (table_channel(table.slug),), table
+        self._sent = b""
+
+    async def after(self, _messages: Sequence[bytes]) -> bytes:
+        spin = await self._table.spin(now := timezone.now())
+        before, self._sent = self._sent, msgspec.json.encode(spin_response(spin, spin.opened_at))
+        return b"" if self._sent == before else _event("table", msgspec.json.encode(spin_response(spin, now)))
+
+
+class EventStream:
+    """It counts against its address and its token from when it is made until it is closed."""
+
+    def __init__(self, address: str, player: PlayerEvents | None, table: TableEvents | None) -> None:
+        if player and _open[player.token] >= MOST_PER_TOKEN:
+            raise RateLimited(f"A token may have {MOST_PER_TOKEN} streams open. Close one.", HEARTBEAT_SECONDS)
+        if settings.RATE_LIMITS and _open[address] >= (most := settings.STREAMS_PER_ADDRESS):
+            raise RateLimited(f"An address may have {most} streams open. Close one.", HEARTBEAT_SECONDS)
+        self._owners = [address, player.token] if player else [address]
+        _open.update(self._owners)
+        self._sources = [source for source in (table, player) if source]
+        self._subscription = Subscription(*(channel for source in self._sources for channel in source.channels))
+        self._loop = asyncio.get_running_loop()
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        await self._subscription.catch_up()
+        self._subscription.assume_missed()
+        heartbeat_at = time.monotonic() + HEARTBEAT_SECONDS
+        while True:
+            if time.monotonic() >= heartbeat_at:
+                yield b": heartbeat\n\n"
+                heartbeat_at = time.monotonic() + HEARTBEAT_SECONDS
+                self._subscription.assume_missed()
+            received = await self._subscription.receive(heartbeat_at - time.monotonic(), poll=POLL_SECONDS)
+            try:
+                for source in self._sources:
+                    messages = [message for channel, message in received if channel in source.channels]
+                    if messages and (events := await source.after(messages)):
+                        yield events
+            except (Busy, Unavailable):
+                await asyncio.sleep(POLL_SECONDS)
+                self._subscription.assume_missed()
+            except Unauthenticated:
+                return
+
+    def close(self) -> None:
+        """Django calls this as the response ends, in whichever thread served it."""
+        self._loop.call_soon_threadsafe(self._close)
+
+    def _close(self) -> None:
+        self._subscription.close()
+        for owner in self._owners:
+            _open[owner] -= 1
+            if not _open[owner]:
+                del _open[owner]
+
+
+def _event(name: str, data: bytes) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (name.encode(), data)
+
+
+def _read_changes(asked: Sequence[tuple[str, Cursor]], now: datetime) -> list[Changes | None]:
+    """None for a session that has ended. An open stream does not keep one from going idle."""
+    players = players_of([token for token, _ in asked], now, is_use=False)
+    changes = changes_since([cursor for _, cursor in asked])
+    return [each if player else None for player, each in zip(players, changes, strict=True)]
+
+
+_reads = Batches(_read_changes)

@@ -1,0 +1,72 @@
+"""A table's current spin, for any number of polls and streams: each process reads it once for each change."""
+
+import asyncio
+from datetime import datetime, timedelta
+
+import msgspec
+from django.utils import timezone
+
+from casino.api import schemas
+from casino.core.notifications import table_channel
+from casino.core.subscriptions import Subscription
+from casino.core.threads import in_thread
+from games.rounds.schemas import Fairness
+from games.tables.models import Spin
+from games.tables.queries import latest_spin, require_table
+
+QUICKEST_RECHECK = timedelta(seconds=1)
+SLOWEST_RECHECK = timedelta(seconds=10)
+
+
+class TableCache:
+    def __init__(self, slug: str) -> None:
+        self.slug, self.changes = slug, Subscription(table_channel(slug))
+        self._read: asyncio.Future[Spin] | None = None
+        self._read_at = timezone.now()
+
+    async def spin(self, now: datetime) -> Spin:
+        if self.changes.take() or self._read is None or self._has_expired(self._read, now):
+            self._read, self._read_at = in_thread(latest_spin, self.slug), now
+        return await asyncio.shield(self._read)
+
+    def _has_expired(self, read: asyncio.Future[Spin], now: datetime) -> bool:
+        """In case a notification was lost. The longer a phase has overrun, as on a closed table, the less often."""
+        if not read.done():
+            return False
+        if read.exception():
+            return True
+        ends_at = read.result().ends_at
+        pause = min(max(self._read_at - ends_at, QUICKEST_RECHECK), SLOWEST_RECHECK)
+        return now >= max(ends_at, self._read_at) + pause
+
+
+_caches: dict[str, TableCache] = {}
+
+
+async def cache_of(slug: str) -> TableCache:
+    """It knows of every change that was made before this call."""
+    if slug not in _caches:
+        await in_thread(require_table, slug)
+    cache = _caches[slug] = _caches.get(slug) or TableCache(slug)
+    await cache.changes.catch_up()
+    return cache
+
+
+async def current_spin(slug: str) -> Spin:
+    return await (await cache_of(slug)).spin(timezone.now())
+
+
+def spin_response(spin: Spin, now: datetime) -> schemas.TableSpin:
+    return schemas.TableSpin(
+        game=spin.table_id,
+        spin=spin.number,
+        phase=spin.phase,
+        phase_ends_at=spin.ends_at,
+        server_time=now,
+        table_open=spin.is_turning,
+        choosing=spin.choosing,
+        rules_version=spin.rules_version,
+        rules_hash=spin.rules_hash,
+        fairness=Fairness(spin.pk, spin.client_seed, spin.number, spin.server_seed),
+        outcome=msgspec.Raw(spin.outcome or "null"),
+    )

@@ -1,0 +1,86 @@
+"""The HTTP server: uvicorn, with limits on what one connection can make it wait for or keep."""
+
+import asyncio
+import socket
+import sys
+from typing import Any
+
+import uvicorn
+from django.conf import settings
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from casino.asgi import application
+from casino.local.scheduling import allow_open_files, collect_garbage_less_often
+
+MOST_CONNECTIONS = 50_000  # in each process
+MOST_HEADER_BYTES = 400_000
+KEEP_ALIVE_SECONDS = 75  # longer than a proxy's, or it could send a request as the connection closes
+SHUTDOWN_SECONDS = 3
+
+
+def serve(host: str, port: int) -> None:
+    allow_open_files(MOST_CONNECTIONS)
+    uvicorn.run(
+        "casino.local.serving:load",
+        factory=True,
+        host=host,
+        port=port,
+        workers=settings.WEB_PROCESSES,
+        loop="uvloop",
+        http=LimitedHttp,
+        ws="none",
+        lifespan="off",
+        backlog=4096,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS + 1,
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        proxy_headers=False,  # CASINO_PROXIES says which to trust
+        server_header=False,
+    )
+
+
+def load() -> Any:
+    collect_garbage_less_often()
+    return application
+
+
+class LimitedHttp(HttpToolsProtocol):
+    """Uvicorn's own waits without end for a request's headers, of any size, and for a client to read."""
+
+    _header_bytes = 0
+    _request_timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._request_timer = self._drop_after(settings.CLIENT_TIMEOUT)
+        if sys.platform == "linux":  # which then drops a client that has stopped reading, or has gone without a word
+            option = socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT
+            transport.get_extra_info("socket").setsockopt(*option, 1000 * settings.CLIENT_TIMEOUT)
+
+    def data_received(self, data: bytes) -> None:
+        self._header_bytes += len(data)
+        super().data_received(data)
+        if self._header_bytes > MOST_HEADER_BYTES:
+            self.send_400_response(f"A request's headers may have at most {MOST_HEADER_BYTES:,} bytes.")
+        elif self.cycle is None or self.cycle.response_complete:
+            self._request_timer = self._request_timer or self._drop_after(settings.CLIENT_TIMEOUT)
+
+    def on_headers_complete(self) -> None:
+        if self._request_timer:
+            self._request_timer.cancel()
+        self._request_timer, self._header_bytes = None, 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._header_bytes = 0
+        super().on_body(body)
+
+    def shutdown(self) -> None:
+        """A stream would never end. Its client reconnects."""
+        super().shutdown()
+        self._drop_after(0 if self.cycle and self.cycle.response_started else SHUTDOWN_SECONDS)
+
+    def _drop_after(self, seconds: float) -> asyncio.TimerHandle:
+        return self.loop.call_later(seconds, self.transport.abort)

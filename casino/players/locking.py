@@ -1,0 +1,46 @@
+"""The lock on a player's row, which guards their status, sessions, limits, seeds and idempotency keys."""
+
+from collections.abc import Collection
+from datetime import datetime
+from uuid import UUID
+
+from msgspec import Struct
+
+from casino.core.refusals import PlayerBlocked, SelfExcluded
+from casino.core.sql import Statement, array
+from casino.players.models import Status
+
+CLOSED = "This account is closed."
+
+_LOCK = "SELECT id, status, excluded_until FROM players_player WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE"
+
+
+class AccountStatus(Struct, frozen=True):
+    """It holds for as long as the player is locked."""
+
+    status: str
+    excluded_until: datetime | None
+
+    def require_not_closed(self) -> None:
+        if self.status == Status.CLOSED:
+            raise PlayerBlocked(CLOSED)
+
+    def require_active(self, now: datetime) -> None:
+        self.require_not_closed()
+        if self.excluded_until and self.excluded_until > now:
+            raise SelfExcluded(f"You have excluded yourself from play until {self.excluded_until:%Y-%m-%d %H:%M} UTC.")
+        if self.status == Status.BLOCKED:
+            raise PlayerBlocked("This account is blocked from betting and from free coins. Contact support.")
+
+
+def lock_player(player_id: UUID) -> AccountStatus:
+    return lock_players_sql([player_id]).run()[player_id]
+
+
+def lock_players_sql(player_ids: Collection[UUID], *, skip_busy: bool = False) -> Statement[dict[UUID, AccountStatus]]:
+    """Take it before their wallets, and read what it guards in later statements.
+
+    A statement that waited for a lock still sees other tables as they were before the wait.
+    """
+    sql = _LOCK + " SKIP LOCKED" * skip_busy
+    return Statement(sql, array(player_ids), then=lambda rows: {row[0]: AccountStatus(*row[1:]) for row in rows})

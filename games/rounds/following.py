@@ -1,0 +1,65 @@
+"""Finding what has changed in players' rounds and balances since each was last told, for many at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from casino.core.sql import array, run
+from games.rounds import store, updates
+from games.rounds.updates import RoundUpdate
+from ledger.queries import balances_sql
+
+MOST_REMEMBERED = 100
+
+_OPEN_OR_NEW = """
+    SELECT place, found.id FROM unnest($1::uuid[], $2::uuid[]) WITH ORDINALITY AS asked (player, newest, place),
+    LATERAL (
+        SELECT id FROM rounds_round WHERE player_id = player AND settled_at IS NULL
+        UNION ALL SELECT id FROM rounds_round WHERE player_id = player AND id > newest
+    ) AS found
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    rounds: list[RoundUpdate]
+    still_open: set[UUID]
+    balance: int
+
+
+@dataclass(slots=True)
+class Cursor:
+    """How far one stream has got."""
+
+    player_id: UUID
+    newest: UUID  # rounds with a later id are new
+    watched: set[UUID] = field(default_factory=set)  # they were open, or a notification has named them
+    seqs: dict[UUID, int] = field(default_factory=dict)  # of the rounds that it has sent lately
+    balance: int | None = None
+
+    def is_behind(self, round_id: UUID, seq: int) -> bool:
+        return seq > self.seqs.get(round_id, 0)
+
+    def advance(self, changes: Changes) -> None:
+        self.watched, self.balance = changes.still_open, changes.balance
+        self.seqs |= {each.id: each.seq for each in changes.rounds}
+        self.newest = max([self.newest, *self.seqs])
+        for round_id in sorted(self.seqs.keys() - self.watched)[:-MOST_REMEMBERED]:
+            del self.seqs[round_id]
+
+
+def changes_since(cursors: Sequence[Cursor]) -> list[Changes]:
+    players, candidates = [cursor.player_id for cursor in cursors], [set(cursor.watched) for cursor in cursors]
+    for place, round_id in run(_OPEN_OR_NEW, array(players), array(cursor.newest for cursor in cursors)):
+        candidates[place - 1].add(round_id)
+    rows = store.summaries(set().union(*candidates))
+    own = [[rows[each] for each in sorted(ids) if each in rows] for ids in candidates]
+    changed = [
+        [row.id for row in found if at.is_behind(row.id, row.seq)] for at, found in zip(cursors, own, strict=True)
+    ]
+    latest = updates.read(set().union(*changed))
+    balances = balances_sql(players).run()  # last, so that every payout above is in it
+    return [
+        Changes([latest[each] for each in ids], {row.id for row in found if not row.settled_at}, balances[player])
+        for player, found, ids in zip(players, own, changed, strict=True)
+    ]

@@ -1,0 +1,98 @@
+"""A round as its player is shown it. The same classes write the JSON and describe it in the OpenAPI schema."""
+
+from datetime import datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+from msgspec import Meta, Struct
+
+from games.rounds.models import Status
+
+PLACEHOLDER = "x-of-each-game"
+
+
+def of_each_game(part: str, *others: dict[str, Any]) -> dict[str, Any]:
+    """Stands for any game's "selection", "action", "outcome" or "table outcome", until the API's schema is made."""
+    return {PLACEHOLDER: part, "anyOf": list(others)}
+
+
+def described(schema: dict[str, Any]) -> Meta:
+    return Meta(extra_json_schema=schema)
+
+
+_NULL = {"type": "null"}
+_RANGE = {
+    "type": "object",
+    "required": ["min", "max", "step"],
+    "properties": {name: {"type": "integer"} for name in ("min", "max", "step")},
+}
+_OFFER = {
+    "description": "An action's `type` and, for each of its fields, the values that it may take: a list, or a range.",
+    "type": "object",
+    "required": ["type"],
+    "properties": {"type": {"type": "string"}},
+    "additionalProperties": {"anyOf": [{"type": "array", "items": {}}, _RANGE, {"type": "string"}]},
+}
+
+Outcome = Annotated[Any, described(of_each_game("outcome", _NULL))]
+Selection = Annotated[Any, described(of_each_game("selection", _NULL))]
+Action = Annotated[Any, described(of_each_game("action"))]
+Offers = Annotated[Any, described({"type": "array", "items": _OFFER})]
+
+
+def one_of(*values: str | None) -> Meta:
+    return described({"enum": list(values)})
+
+
+RoundStatus = Annotated[str, one_of(*Status.values)]
+
+
+class Fairness(Struct, frozen=True):
+    """What a round draws from. `server_seed` is null until revealed, and a table's `client_seed` until its draw."""
+
+    server_seed_hash: str
+    client_seed: str | None
+    nonce: int
+    server_seed: str | None
+
+
+class Next(Struct, frozen=True):
+    """What the round waits for. `step` is how many actions it has taken, and `actions` are those open now.
+
+    A pick is among `options`, and `seal` commits to what is hidden. `spins_left` counts free spins.
+    """
+
+    step: int
+    actions: Offers
+    options: int | None
+    seal: str | None
+    spins_left: int | None
+    won_so_far: int
+    expires_at: datetime | None
+
+
+class Round(Struct, frozen=True):
+    """`seq` is the last event's, `balance` the wallet's now, and `payout` null until the round settles.
+
+    `actions` are those taken so far, by the player or for them, as `verify` takes them.
+    """
+
+    id: UUID
+    game: str
+    rules_version: int
+    rules_hash: str
+    seq: int
+    status: RoundStatus
+    stake: int
+    bets: dict[str, int] | None
+    selection: Selection
+    table_spin: int | None
+    payout: int | None
+    balance: int
+    actions: list[Action]
+    next: Next | None
+    fairness: Fairness
+    outcome: Outcome
+    created_at: datetime
+    settled_at: datetime | None
+    finished_by: Annotated[str | None, one_of("support", "expiry", None)]

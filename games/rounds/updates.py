@@ -1,0 +1,46 @@
+"""What is published when a round changes."""
+
+from collections.abc import Collection, Iterable, Mapping
+from uuid import UUID
+
+import msgspec
+
+from casino.core.notifications import WORK, player_channel, publish, results_channel
+from games.rounds import queries
+from games.rounds.models import Status
+from games.rounds.queries import Shown
+from games.rounds.responses import round_response
+from games.rounds.state import Summary
+
+
+class RoundUpdate(msgspec.Struct, frozen=True, array_like=True):
+    id: UUID
+    player_id: UUID
+    seq: int
+    is_pending: bool
+    response: bytes = b""  # the round as JSON, where that spares a waiting request from reading it
+
+    @classmethod
+    def of(cls, summary: Summary, response: bytes = b"") -> "RoundUpdate":
+        return cls(summary.id, summary.player_id, summary.seq, summary.status == Status.PENDING, response)
+
+
+_encode, decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(RoundUpdate).decode
+
+
+def announce(changed: Iterable[Summary], *, wake_workers: bool = False) -> None:
+    messages = [(player_channel(each.player_id), _encode(RoundUpdate.of(each))) for each in changed]
+    publish([(WORK, b""), *messages] if wake_workers else messages)
+
+
+def announce_results(played: Iterable[Shown]) -> None:
+    publish((results_channel(each.player_id), _encode(each)) for each in map(_with_response, played))
+
+
+def read(round_ids: Collection[UUID]) -> Mapping[UUID, RoundUpdate]:
+    """Those that exist, as they now stand, with their responses."""
+    return {round_id: _with_response(shown) for round_id, shown in queries.show(round_ids).items()}
+
+
+def _with_response(shown: Shown) -> RoundUpdate:
+    return RoundUpdate.of(shown.round.summary, msgspec.json.encode(round_response(shown)))
