@@ -23,7 +23,7 @@ from casino.local.embedded import SECRETS
 from casino.local.servers import Postgres, Valkey
 
 CASINO = commits.CASINO
-ROLES = {"web": "web", "--only=play": "play", "--only=audit": "audit"}
+ROLES = {"web": "web", "--only=play": "play", "--only=audit": "audit", "beat": "beat"}
 SETTINGS = {
     # Counted as ever, but too high to refuse.
     "CASINO_RATE_BETS": "1000000/minute",
