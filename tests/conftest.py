@@ -24,6 +24,8 @@ hypothesis_settings.load_profile("seeded")
 
 pytest_plugins = ["tests.support.fixtures"]
 
+ENGINES_TESTS = ("tests/games/engines", "examples/originals/tests")  # which need no server
+
 _SERVERS = pytest.StashKey()
 
 
@@ -36,7 +38,8 @@ def pytest_configure(config):
     paths = import_paths(ORIGINALS, data / "site")  # Mines and Plinko, here and in every process that a test starts
     sys.path += paths
     os.environ["PYTHONPATH"] = os.pathsep.join(paths)
-    servers = config.stash[_SERVERS] = Postgres(data), Valkey(data)
+    only_engines = all(any(folder in argument for folder in ENGINES_TESTS) for argument in config.args)
+    servers = config.stash[_SERVERS] = () if only_engines else (Postgres(data), Valkey(data))
     stack.enter_context(shared(data, servers))
     for name in [name for name in os.environ if name.startswith("CASINO_")]:
         if name not in ("CASINO_CACHE", "CASINO_CONDA_CHANNEL"):
@@ -79,7 +82,7 @@ def _migrated(django_db_blocker):
         close_pool()
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def superuser(postgres, _migrated):
     """Runs SQL with every right, and with the triggers that guard history switched off."""
 
@@ -92,29 +95,33 @@ def superuser(postgres, _migrated):
     return execute
 
 
-@pytest.fixture
-def casino(superuser, settings, request):
-    """A casino that has just been set up: the shipped games, and nothing else."""
+@pytest.fixture(scope="session")
+def _reset_sql(superuser):
+    """Puts every table back as `setup` left it. Publishing the games again would take longer than most tests do."""
     from django.apps import apps
-    from django.utils import timezone
 
+    tables = [model._meta.db_table for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
+    superuser("; ".join(["CREATE SCHEMA set_up", *(f"CREATE TABLE set_up.{each} AS TABLE {each}" for each in tables)]))
+    return "; ".join(f"DELETE FROM {each}; INSERT INTO {each} TABLE set_up.{each}" for each in tables)
+
+
+@pytest.fixture
+def casino(superuser, _reset_sql, settings, request):
+    """A casino that has just been set up: the shipped games, and nothing else."""
     import casino.urls  # noqa: F401  # now, or a test's first request would import them with its patches in place
     from casino.api import tables
     from casino.core import redis
     from casino.core.database import close_pool
-    from games.rules.operations import publish_shipped
     from games.rules.queries import by_hash
     from verification.checkpoints import anchor
 
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *settings.PASSWORD_HASHERS]
-    models = apps.get_models(include_auto_created=True)
-    superuser("; ".join(f"DELETE FROM {model._meta.db_table}" for model in models))
+    superuser(_reset_sql)
     redis.client().flushall()
     by_hash.cache_clear()
     anchor._file().unlink(missing_ok=True)
     for table in tables._caches.values():
         table._read = None
-    publish_shipped(now=timezone.now())
     yield
     if request.node.get_closest_marker("slow"):  # it may have restarted PostgreSQL, leaving dead connections pooled
         close_pool()

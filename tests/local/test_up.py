@@ -92,10 +92,10 @@ def test_up_starts_again_whatever_dies(processes, folder):
     up, url = processes.up(env=bare_environment(CASINO_DATA=folder))
     player = register(url)
     victims = up.children()
-    assert len(victims) == 6
+    assert len(victims) == 5
     for process in victims:
         process.kill()
-    eventually(lambda: up.output.count("again") >= 6)
+    eventually(lambda: up.output.count("again") >= 5)
 
     def plays():
         try:

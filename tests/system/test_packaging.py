@@ -40,11 +40,15 @@ def repository(tmp_path_factory):
 
 def test_a_wheel_or_a_git_url_gives_a_working_casino_up(repository, tmp_path, folder, processes):
     pip = (tmp_path / "venv/bin/python", "-m", "pip", "--quiet")
-    sh(sys.executable, "-m", "venv", tmp_path / "venv")
-    sh(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, repository)
+    uv, pins = (sys.executable, "-m", "uv", "--quiet"), ("--constraint", ROOT / "requirements.txt")
+    sh(*uv, "venv", tmp_path / "venv")
+    sh(*uv, "build", "--wheel", "--out-dir", tmp_path, repository)
     [wheel] = tmp_path.glob("evenhand-*.whl")
     for number, source in enumerate((wheel, f"git+file://{repository}")):
-        sh(*pip, "install", "--constraint", ROOT / "requirements.txt", source)
+        if source == wheel:  # uv is far quicker with the dependencies
+            sh(*uv, "pip", "install", "--python", pip[0], *pins, wheel, "pip")
+        else:
+            sh(*pip, "install", *pins, source)
         environment, casino = bare_environment(CASINO_DATA=folder / str(number)), tmp_path / "venv/bin/casino"
         if number:  # with more games: the example, and one from the template that the package brought
             sh(casino, "games", "new", tmp_path / "dice")
