@@ -1,4 +1,4 @@
-"""The checkout beside another commit. The two systems take turns under the same loads."""
+"""The checkout beside another commit. The two systems run the same loads alternately."""
 
 from argparse import Namespace
 from collections import defaultdict

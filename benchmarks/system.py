@@ -113,12 +113,12 @@ def new_folder(tree: Tree | None = None) -> Iterator[Folder]:
 
 
 @contextmanager
-def running(*flags: str, backup: Path | None = None, tree: Tree | None = None, **settings: str) -> Iterator[System]:
+def running(*flags: str, backup: Path | None = None, tree: Tree | None = None) -> Iterator[System]:
     with new_folder(tree) as folder:
         if backup:
             folder.run("restore", str(backup))
         command = [*CASINO, "up", f"--port={(port := ports.any_free())}", *flags]
-        environment, log = folder.environment | settings, folder.data / "up.log"
+        environment, log = folder.environment, folder.data / "up.log"
         with (
             log.open("w") as stderr,
             subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True) as up,

@@ -207,6 +207,7 @@ LOGGING = {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"filters": ["faults"]},
         "django.security": {"level": "CRITICAL"},  # the client is told; a traceback adds nothing
+        "kombu.transport.virtual.base": {"level": "ERROR"},  # it warns of a message that arrives as a worker stops
         "psycopg.pool": {"level": "ERROR"},
     },
 }

@@ -1,4 +1,4 @@
-"""One campaign: the clients in an event loop, and a thread that deals the faults and times each recovery."""
+"""One campaign: the clients in an event loop, and a thread that injects the faults and times each recovery."""
 
 import asyncio
 import time
@@ -70,7 +70,7 @@ class Campaign:
         live = [Client(self.scene, books, f"{seed} live {n}") for n, books in enumerate(self.books[:AT_TABLES])]
         playing = asyncio.gather(*(each.play_alone() for each in alone), *(each.play_at_tables() for each in live))
         try:
-            await asyncio.to_thread(self._deal)
+            await asyncio.to_thread(self._inject)
             self.scene.is_over = True
             async with asyncio.timeout(TIMEOUT_SECONDS):
                 await playing
@@ -93,7 +93,7 @@ class Campaign:
                 typical, (longest, fault) = median(seconds for seconds, _ in times), times[-1]
                 say(f"Recovery {name}: median {typical:.1f} s, longest {longest:.1f} s, after {fault}")
 
-    def _deal(self) -> None:
+    def _inject(self) -> None:
         options = self._options
         self._recover_from("the start")
         for number, name in enumerate(faults.plan(options.seed, options.faults, options.only or [*faults.FAULTS]), 1):

@@ -1,4 +1,4 @@
-"""The system under attack: two web processes, two worker nodes, beat, and the servers behind their wires."""
+"""The system under attack: two web processes, two worker nodes, beat, and the servers behind their proxies."""
 
 import os
 import time
@@ -12,7 +12,7 @@ from benchmarks.system import Folder
 from casino.core import heartbeat
 from casino.local import ports
 from casino.local.children import Child
-from chaos.wires import Wire
+from chaos.proxies import Proxy
 
 
 class Stuck(Exception):
@@ -23,19 +23,19 @@ class Cluster:
     def __init__(self, folder: Folder) -> None:
         self.folder, self.log = folder, folder.data / "cluster.log"
         self.postgres, self.valkey = folder.postgres, folder.valkey
-        self.to_postgres, self.to_redis = Wire(self.postgres.port), Wire(self.valkey.port)
+        self.to_postgres, self.to_redis = Proxy(self.postgres.port), Proxy(self.valkey.port)
         self.web_ports = [ports.any_free() for _ in range(2)]
         self.redis = Redis.from_url(os.environ["REDIS_URL"], socket_timeout=5)
         self.nodes: list[Child] = []
 
     def start(self) -> None:
-        def by_wire(name: str, port: int, wire: Wire) -> str:
-            return os.environ[name].replace(f":{port}/", f":{wire.port}/")
+        def through(name: str, port: int, proxy: Proxy) -> str:
+            return os.environ[name].replace(f":{port}/", f":{proxy.port}/")
 
         environment = os.environ | {
-            "DATABASE_URL": by_wire("DATABASE_URL", self.postgres.port, self.to_postgres),
+            "DATABASE_URL": through("DATABASE_URL", self.postgres.port, self.to_postgres),
             "DATABASE_OWNER_URL": "",
-            "REDIS_URL": by_wire("REDIS_URL", self.valkey.port, self.to_redis),
+            "REDIS_URL": through("REDIS_URL", self.valkey.port, self.to_redis),
             "CASINO_WEB_PROCESSES": "1",
             "CASINO_CHECKPOINT_SECONDS": "5",
         }

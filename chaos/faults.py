@@ -14,7 +14,7 @@ import psutil
 
 from casino.local.servers import Server
 from chaos.cluster import Cluster, Stuck, family
-from chaos.wires import Wire
+from chaos.proxies import Proxy
 
 Fault = Callable[[Cluster, Random], AbstractContextManager[float]]
 
@@ -81,11 +81,11 @@ def _flush_redis(cluster: Cluster, random: Random) -> Iterator[float]:
 
 
 @contextmanager
-def _cut(wire: Wire, random: Random) -> Iterator[float]:
+def _cut(proxy: Proxy, random: Random) -> Iterator[float]:
     """After a moment in which commits succeed unheard."""
-    wire.lose_replies()
+    proxy.lose_replies()
     yield random.uniform(0.05, 0.5)
-    wire.cut()
+    proxy.cut()
 
 
 @contextmanager
@@ -176,6 +176,6 @@ BETS_STAND = {"pause-redis"}
 
 
 def plan(seed: int, count: int, names: list[str]) -> list[str]:
-    """Dealt like cards, so that every kind comes up equally often."""
+    """Shuffled in whole sets, so that every kind comes up equally often."""
     random = Random(seed)
     return [name for _ in range(-(-count // len(names))) for name in random.sample(names, len(names))][:count]

@@ -87,7 +87,7 @@ def superuser(postgres, _migrated):
     """Runs SQL with every right, and with the triggers that guard history switched off."""
 
     def execute(sql, *parameters):
-        options = "-c session_replication_role=replica"
+        options = "-c session_replication_role=replica -c deadlock_timeout=10s"  # so a worker is the one to give way
         with psycopg.connect(postgres.url(postgres.SUPERUSER), autocommit=True, options=options) as connection:
             cursor = connection.execute(sql, parameters or None)
             return cursor.fetchall() if cursor.description else cursor.rowcount

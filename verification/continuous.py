@@ -83,7 +83,7 @@ def _audit(rows: Sequence[tuple[str, str]], now: datetime) -> list[Finding]:
     for row in RoundRow.objects.filter(id__in=taken[Subject.SET_ASIDE]):
         alerts.add(f"Round {row.id} of {row.game} was set aside. It is tried again by itself.")
 
-    send(advisory_lock_sql("totals"))  # workers take turns only for this short end
+    send(advisory_lock_sql("totals"))  # only this last part runs one worker at a time
     totals.add(list(rounds.rows.values()), entries)
     return [*findings, *watching.observe(rounds.folded)]
 

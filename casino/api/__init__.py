@@ -1,1 +1,1 @@
-"""The REST API: it reads requests, calls one operation or query, and shapes the answer."""
+"""The REST API: it reads requests, calls one operation or query, and writes the response."""

@@ -19,6 +19,7 @@ from django.db import connections
 from casino.core.database import close_pool
 from casino.core.usage import UsageError
 from casino.local import children, embedded
+from casino.local.scheduling import collect_garbage_less_often
 
 HELP = """\
 usage: casino COMMAND [--help]
@@ -78,6 +79,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that lacks a character still gets the rest
     children.follow_lifeline()
+    collect_garbage_less_often()
     try:
         _run(sys.argv[1:])
     except UsageError as error:

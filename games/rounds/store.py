@@ -42,7 +42,7 @@ _SAVE = f"""
 
 
 def claim_due(now: datetime, limit: int) -> list[Summary]:
-    """Lock the solo rounds that have been due longest, passing over those that others hold."""
+    """Lock the solo rounds that have been due longest, skipping those that others hold."""
     return [Summary(*row) for row in run(_CLAIM, now, limit)]
 
 

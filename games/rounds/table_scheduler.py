@@ -45,7 +45,7 @@ def client_seed_of(bettors_seeds: Iterable[str]) -> str:
 
 
 def _attempt(step: Callable[[QuerySet[M], datetime], bool], row: QuerySet[M], now: datetime) -> bool:
-    """A table that cannot turn holds up nothing else."""
+    """A table that cannot advance holds up nothing else."""
     due = row.filter(due_at__lte=now)
     try:
         return step(due, now)
@@ -53,7 +53,7 @@ def _attempt(step: Callable[[QuerySet[M], datetime], bool], row: QuerySet[M], no
         if isinstance(transient := transient_error(error), Unavailable):
             raise
         if not transient:
-            log.error("The table %s cannot turn, and is tried again", row.get(), extra=logs.fault(error))
+            log.error("The table %s cannot advance, and is tried again", row.get(), extra=logs.fault(error))
             due.update(due_at=now + RETRY)
         return False
 

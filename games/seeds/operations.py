@@ -29,7 +29,7 @@ def replace_pair(*, current: CurrentPair, client_seed: str, now: datetime) -> No
 
 
 def retire_pair(*, current: CurrentPair, now: datetime) -> None:
-    """Move on to a seed that nobody can have seen, passing over the one that was announced."""
+    """Move on to a seed that nobody can have seen, skipping the one that was announced."""
     old = current.pair
     RetiredPair.objects.create(pair=old, rounds=current.nonce)
     pair = _start_pair(old.player_id, old.number + 1, commit_new_seed(now), old.client_seed, now, after_retirement=True)

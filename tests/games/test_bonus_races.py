@@ -43,7 +43,7 @@ def test_without_the_rounds_lock_both_are_accepted_and_only_the_events_key_stops
 
 
 @pytest.mark.parametrize("picked", [False, True])
-def test_player_support_and_sweeper_at_once_pay_a_bonus_once(picked):
+def test_player_support_and_expiry_at_once_pay_a_bonus_once(picked):
     expired = timezone.now() + timedelta(days=8)
     for _ in range(8):
         bonus = Bonus()

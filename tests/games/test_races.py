@@ -75,15 +75,15 @@ def bet(player, game="bingo", stake=4000):
 def bets_across_games(player, postgres):
     """Eight bets of 4,000 on a balance of 10,000, all under way before any can finish."""
     games = [publish_bingo(slug=f"bingo-{number}").game_id for number in range(8)]
-    with psycopg.connect(postgres.url(postgres.SUPERUSER)) as gate:
-        gate.execute("SELECT FROM seeds_currentpair FOR UPDATE")
+    with psycopg.connect(postgres.url(postgres.SUPERUSER)) as blocker:
+        blocker.execute("SELECT FROM seeds_currentpair FOR UPDATE")
 
-        def open_gate():
-            while gate.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0] < len(games):
+        def unblock():
+            while blocker.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0] < len(games):
                 time.sleep(0.005)
-            gate.rollback()
+            blocker.rollback()
 
-        return at_once(*(partial(bet, player, game) for game in games), open_gate)[:-1]
+        return at_once(*(partial(bet, player, game) for game in games), unblock)[:-1]
 
 
 def staked():

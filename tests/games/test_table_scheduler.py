@@ -1,4 +1,4 @@
-"""Turning a table while things race and fail."""
+"""Advancing a table while things race and fail."""
 
 import threading
 import time
@@ -48,7 +48,7 @@ def test_the_close_waits_for_a_bet_that_is_on_its_way_in(player, monkeypatch):
     assert table.end_phase()["fairness"]["client_seed"] == table.seeds.client_seed
 
 
-def test_without_the_gate_a_bet_gets_in_after_the_draw(player, monkeypatch):
+def test_without_the_cutoff_lock_a_bet_gets_in_after_the_draw(player, monkeypatch):
     monkeypatch.setattr(cutoff, "try_close", lambda _: True)
     assert bet_caught_by_the_close(player, monkeypatch)[1] == "spinning"
     assert "not that of its first bettors" in command("audit")[1]
@@ -131,7 +131,7 @@ def test_a_spin_that_cannot_be_drawn_holds_up_no_other_table(superuser, caplog):
     superuser("DELETE FROM seeds_encryptedseed")
     Table.objects.update(is_open=True)
     assert table.end_phase()["phase"] == "betting"
-    assert f"{GAME}, spin 1 cannot turn" in caplog.text
+    assert f"{GAME}, spin 1 cannot advance" in caplog.text
     table.turn(15)
     assert Spin.objects.filter(phase="spinning").count() == 3
 

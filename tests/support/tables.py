@@ -1,4 +1,4 @@
-"""Wheels that land where a test needs them to, and a table turned by hand."""
+"""Wheels that land where a test needs them to, and a table run by hand."""
 
 import hashlib
 import secrets

@@ -7,24 +7,26 @@ from django.db import connection
 from playwright.sync_api import expect, sync_playwright
 
 
-@pytest.fixture
-def page(casino, settings, monkeypatch):
-    """A browser that fails its test on a script's error, a missing file, a broken policy, or another host."""
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")  # Playwright keeps an event loop in this thread
-    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS  # the server's, not the tests' quick one
+@pytest.fixture(scope="module")
+def chromium(_migrated):
     installed = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")  # Playwright keeps an event loop in this thread
+        expect.set_options(timeout=15_000)
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(
+            executable_path=installed, args=[only_loopback, "--no-proxy-server", "--disable-gpu"]
+        )
+
+
+@pytest.fixture
+def page(chromium, casino, settings):
+    """A browser that fails its test on a script's error, a missing file, a broken policy, or another host."""
+    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS  # the server's, not the tests' quick one
     troubles = []
-
-    def only_loopback(route):
-        if urlsplit(route.request.url).hostname == "127.0.0.1":
-            route.continue_()
-        else:
-            troubles.append(route.request.url)
-            route.abort()
-
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=installed).new_page()
-        page.route("**/*", only_loopback)
+    with chromium.new_context(reduced_motion="reduce") as context:
+        page = context.new_page()
+        page.on("request", lambda sent: urlsplit(sent.url).hostname in ("127.0.0.1", None) or troubles.append(sent.url))
         page.on("pageerror", troubles.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and troubles.append(line.text))
         page.on(
@@ -37,7 +39,5 @@ def page(casino, settings, monkeypatch):
 
 @pytest.fixture
 def url(processes, page):
-    page.emulate_media(reduced_motion="reduce")
-    expect.set_options(timeout=15_000)
     processes.worker()
     return f"{processes.web()}/play/"

@@ -24,10 +24,10 @@ def sign_in(page, url, role, name=None):
     expect(page.get_by_text("Latest rounds")).to_be_visible()
 
 
-def test_an_auditor_finds_a_round_sees_its_card_and_replays_it(processes, page):
+def test_an_auditor_finds_a_round_sees_its_card_and_replays_it(server, page):
     round_id = play_rounds(vector_player(), 5)[4]
     outcome = vector("bingo")["rounds"][2]["outcome"]
-    sign_in(page, processes.web(), Role.AUDITOR)
+    sign_in(page, server, Role.AUDITOR)
     page.locator("#nav-sidebar").locator("[href$='/roundrow/']").first.click()
     page.fill("#searchbar", round_id)
     page.keyboard.press("Enter")
@@ -43,32 +43,31 @@ def test_an_auditor_finds_a_round_sees_its_card_and_replays_it(processes, page):
     expect(page.get_by_text("The replay matches")).to_be_visible()
 
 
-def test_an_operator_blocks_a_player(processes, page, player):
-    url = processes.web()
-    sign_in(page, url, Role.OPERATOR)
-    page.goto(f"{url}/admin/players/player/{player.id}/")
+def test_an_operator_blocks_a_player(server, page, player):
+    sign_in(page, server, Role.OPERATOR)
+    page.goto(f"{server}/admin/players/player/{player.id}/")
     page.locator("form", has_text="Block player").get_by_label("Reason").fill("Asked for a break")
     page.get_by_role("button", name="Block player").click()
     expect(page.get_by_role("cell", name="Asked for a break")).to_be_visible()
     assert player.bet()["code"] == "player_blocked"
 
 
-def test_the_api_reference_works_offline(processes, page):
-    page.goto(f"{processes.web()}/api/docs/")
+def test_the_api_reference_works_offline(server, page):
+    page.goto(f"{server}/api/docs/")
     page.get_by_text("List games").click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("Bingo 75")
 
 
-def test_support_finds_an_interrupted_bonus_and_finishes_it(processes, page):
+def test_support_finds_an_interrupted_bonus_and_finishes_it(server, processes, page):
     bonus = Bonus()
     bonus.pick(1), bonus.spins(2), play_all()
     processes.worker()
-    url, expected = processes.web(), bonus.outcome(1)
-    round_page = f"{url}/admin/rounds/roundrow/{bonus.id}/"
+    expected = bonus.outcome(1)
+    round_page = f"{server}/admin/rounds/roundrow/{bonus.id}/"
 
-    sign_in(page, url, Role.AUDITOR)
+    sign_in(page, server, Role.AUDITOR)
     page.goto(round_page)
     expect(page.get_by_role("button", name="Finish for the player")).to_have_count(0)
     token = next(cookie["value"] for cookie in page.context.cookies() if cookie["name"] == "csrftoken")
@@ -77,7 +76,7 @@ def test_support_finds_an_interrupted_bonus_and_finishes_it(processes, page):
     assert (refused.status, "Your role does not allow this" in refused.text()) == (403, True)
     page.context.clear_cookies()
 
-    sign_in(page, url, Role.SUPPORT)
+    sign_in(page, server, Role.SUPPORT)
     assert page.request.get(f"{round_page}finish/", params=form).status == 405
     assert bonus.round["status"] == "awaiting_spins"
     page.locator("#nav-sidebar").get_by_role("link", name="Open rounds").first.click()
@@ -99,13 +98,12 @@ def test_support_finds_an_interrupted_bonus_and_finishes_it(processes, page):
 
 
 @pytest.mark.parametrize("spot", ["flip", "hunt", "drop", "big"])
-def test_a_wheel_rounds_page_draws_the_stop_that_was_paid_and_its_bonus_game(processes, page, player, spot):
+def test_a_wheel_rounds_page_draws_the_stop_that_was_paid_and_its_bonus_game(server, page, player, spot):
     table = LiveTable(spot, [player])
     round_id, outcome = table.bet(player)["id"], outcome_of(table.seeds, EVERY_SPOT)
     table.run_to("settled")
-    url = processes.web()
-    sign_in(page, url, Role.AUDITOR)
-    page.goto(f"{url}/admin/rounds/roundrow/{round_id}/")
+    sign_in(page, server, Role.AUDITOR)
+    page.goto(f"{server}/admin/rounds/roundrow/{round_id}/")
     wheel = page.locator(".wheel figure").first
     expect(wheel.locator(".place")).to_have_count(26)
     pointer, wedge = wheel.locator(".pointer").bounding_box(), wheel.locator(".read path").bounding_box()
@@ -148,13 +146,13 @@ def test_one_operator_drafts_a_slot_and_another_approves_it_once_it_is_simulated
     expect(page.locator(".line-diagrams svg")).to_have_count(50)
 
 
-def test_a_finding_is_found_acknowledged_and_resolved(processes, page, superuser):
+def test_a_finding_is_found_acknowledged_and_resolved(server, processes, page, superuser):
     round_id = play_rounds(vector_player(), 3)[2]
     command("checkpoint")
     Simulation.objects.all().delete()
     AuditRun.objects.create(started_at=timezone.now(), finished_at=timezone.now())
     superuser("UPDATE ledger_transfer SET amount = 999 WHERE round = %s AND kind = 'payout'", round_id)
-    sign_in(page, processes.web(), Role.AUDITOR)
+    sign_in(page, server, Role.AUDITOR)
     page.get_by_role("link", name="Last full audit").click()
     page.get_by_role("button", name="Run a full audit").click()
     expect(page.get_by_text("Waiting for an audit worker")).to_be_visible()

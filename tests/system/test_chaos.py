@@ -14,10 +14,10 @@ def chaos(*arguments):
     return run(*arguments, program=(sys.executable, "-m", "chaos"), env=bare_environment(), cwd=ROOT)
 
 
-def test_a_seed_deals_the_same_faults_and_every_kind_in_turn():
-    dealt = plan(7, 2 * len(FAULTS), [*FAULTS])
-    assert dealt == plan(7, 2 * len(FAULTS), [*FAULTS]) != plan(8, 2 * len(FAULTS), [*FAULTS])
-    assert sorted(dealt) == sorted([*FAULTS] * 2)
+def test_a_seed_plans_the_same_faults_and_every_kind_in_turn():
+    planned = plan(7, 2 * len(FAULTS), [*FAULTS])
+    assert planned == plan(7, 2 * len(FAULTS), [*FAULTS]) != plan(8, 2 * len(FAULTS), [*FAULTS])
+    assert sorted(planned) == sorted([*FAULTS] * 2)
 
 
 @pytest.mark.slow

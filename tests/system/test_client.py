@@ -17,12 +17,23 @@ from tests.support.api import ADULT
 from tests.support.audit import rewrite_events
 from tests.support.browser import enter, expect_it_to_be_right, expect_result
 from tests.support.play import play_rounds, vector_player
-from tests.support.processes import eventually
+from tests.support.processes import Processes, eventually
 from tests.support.slots import GAME, Bonus, publish_rules, shipped_document
 
 pytestmark = pytest.mark.slow
 
 RESULT = r"You won|No win"
+
+
+@pytest.fixture(scope="module")
+def _shared_worker(_migrated, tmp_path_factory):
+    with Processes(tmp_path_factory.mktemp("worker")) as started:
+        yield started.worker()
+
+
+@pytest.fixture
+def url(page, server, _shared_worker):
+    return f"{server}/play/"
 
 
 def only(spot):
@@ -207,11 +218,10 @@ def test_all_four_bonus_games_are_played_and_practice_moves_no_coin(page, url, p
     expect(page.locator(".room [role=status]")).to_contain_text(re.compile(RESULT))
 
 
-def test_a_live_bet_survives_a_reload_and_is_chosen_paid_and_checked(page, url, player, processes):
+def test_a_live_bet_survives_a_reload_and_is_chosen_paid_and_checked(page, url, player):
     publish_rules(only("crazy-time"))
-    Table.objects.update(betting_seconds=6, spinning_seconds=1, picking_seconds=4, settled_seconds=60)
+    Table.objects.update(betting_seconds=8, spinning_seconds=1, picking_seconds=10, settled_seconds=60)
     enter(page, url, player)
-    processes.start("beat")
     eventually(lambda: player.get("tables/crazy-time").status == 200)
     page.goto(f"{url}#/table/crazy-time")
     cover_every_spot(page)

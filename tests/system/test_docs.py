@@ -31,8 +31,11 @@ def test_the_walk_through_plays_and_verifies_a_round(casino, processes):
     environment = os.environ | {"API": f"{processes.web()}/api/v1"}
     printed = subprocess.check_output(["sh", "-ec", script], env=environment, cwd=ROOT, text=True)
     played, verified, *_practice = (
-        answer["outcome"] for answer in map(json.loads, filter(None, printed.splitlines())) if "outcome" in answer
+        answer["outcome"]
+        for answer in map(json.loads, re.findall(r"^{.*", printed, re.MULTILINE))
+        if "outcome" in answer
     )
+    assert "event: table\ndata: {" in printed
     assert played == verified is not None
 
 

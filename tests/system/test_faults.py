@@ -43,8 +43,8 @@ def assert_each_settles_once(players, bets_each):
 
 @contextmanager
 def worker_stopped_at(table, processes, postgres, superuser):
-    with psycopg.connect(postgres.url(postgres.SUPERUSER)) as gate:
-        gate.execute(f"LOCK {table} IN EXCLUSIVE MODE")
+    with psycopg.connect(postgres.url(postgres.SUPERUSER)) as blocker:
+        blocker.execute(f"LOCK {table} IN EXCLUSIVE MODE")
         worker = processes.worker()
         eventually(lambda: superuser(f"SELECT FROM pg_locks WHERE relation = '{table}'::regclass AND NOT granted"))
         yield worker

@@ -54,8 +54,8 @@ def test_a_bonus_goes_on_from_any_step_to_the_same_end(processes, postgres, valk
     waiting, under_way = bonuses_at_every_step()
     rooms, events = [bonus.player.get("me")["open_rounds"] for bonus in waiting], RoundEvent.objects.count()
     processes.web(), processes.start("beat")
-    gate = psycopg.connect(postgres.url(postgres.SUPERUSER))
-    gate.execute("LOCK ledger_transfer IN SHARE MODE")  # the worker appends its events, then waits here to pay
+    blocker = psycopg.connect(postgres.url(postgres.SUPERUSER))
+    blocker.execute("LOCK ledger_transfer IN SHARE MODE")  # the worker appends its events, then waits here to pay
     worker = processes.worker()
     eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))
     worker.kill()
@@ -66,7 +66,7 @@ def test_a_bonus_goes_on_from_any_step_to_the_same_end(processes, postgres, valk
                 process.kill()
         eventually(lambda: not (postgres.process() or valkey.process()))
         postgres.ensure_running(), valkey.ensure_running()
-    gate.close()
+    blocker.close()
 
     assert RoundEvent.objects.count() == events
     processes.worker(), processes.start("beat")
@@ -75,7 +75,7 @@ def test_a_bonus_goes_on_from_any_step_to_the_same_end(processes, postgres, valk
     finish_and_check([*waiting, *under_way], url)
 
 
-def test_the_sweep_pays_a_bonus_that_has_expired(processes, settings):
+def test_a_workers_poll_pays_a_bonus_that_has_expired(processes, settings):
     settings.BONUS_EXPIRY = timedelta(seconds=5)
     bonus = Bonus()
     processes.worker(), processes.start("beat")

@@ -1,4 +1,4 @@
-"""A live table turned by real workers and two beats."""
+"""A live table run by real workers and two beats."""
 
 import psycopg
 import pytest
@@ -20,8 +20,8 @@ def test_a_worker_killed_in_every_phase_never_spins_twice_or_skips_a_payment(pro
     processes.start("beat"), processes.start("beat")
 
     def kill_a_worker_as_it_writes(to):
-        with psycopg.connect(postgres.url(postgres.SUPERUSER)) as gate:
-            gate.execute(f"LOCK {to} IN SHARE MODE")
+        with psycopg.connect(postgres.url(postgres.SUPERUSER)) as blocker:
+            blocker.execute(f"LOCK {to} IN SHARE MODE")
             worker = processes.worker()
             eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))
             worker.kill()

@@ -6,7 +6,7 @@ from django.utils import timezone
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView, PublicView, answer
 from casino.api.openapi import route
-from casino.api.views.rounds import shaped
+from casino.api.views.rounds import responses_of
 from casino.core import rates
 from casino.core.refusals import (
     PlayerBlocked,
@@ -70,7 +70,7 @@ class Me(PlayerView):
     def get(self, request: HttpRequest) -> HttpResponse:
         """All that a client needs when it starts."""
         now = timezone.now()
-        still_open = shaped(list(open_rounds(self.player_id).order_by("-id").values_list("id", flat=True)))
+        still_open = responses_of(list(open_rounds(self.player_id).order_by("-id").values_list("id", flat=True)))
         session = credentials.session_of(self.bearer_token())
         player, wallet = session.player, session.player.wallet
         staked, won = wallet.staked - session.staked_before, wallet.won - session.won_before

@@ -121,10 +121,10 @@ def page_of_rounds(request: HttpRequest, player_id: UUID, query: dict[str, Any])
         rows = rows.filter(OPEN if query["open"] else ~OPEN)
     if "key" in query:
         rows = rows.filter(id__in=idempotency.made_with(scope=player_id, key=query["key"]))
-    return page(request, rows, "-id", query, lambda found: shaped([row.id for row in found]))
+    return page(request, rows, "-id", query, lambda found: responses_of([row.id for row in found]))
 
 
-def shaped(round_ids: list[UUID]) -> list[Round]:
+def responses_of(round_ids: list[UUID]) -> list[Round]:
     return list(map(round_response, queries.show(round_ids).values()))
 
 

@@ -121,5 +121,5 @@ def test_it_catches(tmp_path, fault):
     check, file, old, new, words = BREAKS[fault]
     edit((project := follow_tutorial(tmp_path)) / "evenhand_reroll" / file, old, new)
     with installing(project):
-        report = checks.check("reroll", 20_000)
+        report = checks.check("reroll", 20_000 if check == checks.SIMULATION else 500)
     assert words in " ".join(report.problems[check]), report

@@ -28,7 +28,7 @@ class Command(CasinoCommand):
         schema.require_connection(owner)
         with connections[owner].cursor() as cursor:
             cursor.execute("SET lock_timeout = 0")
-            cursor.execute("SELECT pg_advisory_lock(%s)", [_SETUP_LOCK])  # two at once take turns
+            cursor.execute("SELECT pg_advisory_lock(%s)", [_SETUP_LOCK])  # a second one waits
             try:
                 self._set_up(owner)
             finally:

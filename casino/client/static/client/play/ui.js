@@ -19,7 +19,7 @@ export const table = (headings, rows) => element("div", { class: "scrolls", tabi
 
 export const row = (cells) => element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
 
-// `submit` gets the fields' values. What it returns is shown as news, and what it throws as an error.
+// `submit` gets the fields' values. What it returns is shown as a notice, and what it throws as an error.
 export function form(button, fields, submit, look = "") {
   const [message, go] = [element("p", { role: "status" }), element("button", { class: look }, button)];
   let busy = false;

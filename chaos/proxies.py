@@ -1,4 +1,4 @@
-"""A relay in front of a server, by which its connections can be cut in ways that killing a process never does."""
+"""A TCP proxy in front of a server, by which its connections can be cut in ways that killing a process never does."""
 
 import asyncio
 import socket
@@ -12,21 +12,21 @@ from casino.local.ports import LOOPBACK
 class _End(asyncio.Protocol):
     def __init__(self, other: "_End | None" = None) -> None:
         self.other = other
-        self.is_deaf = False
+        self.drops_data = False
 
     def connection_made(self, transport: Any) -> None:
         self.transport: asyncio.Transport = transport
 
     def data_received(self, data: bytes) -> None:
-        if self.other and not self.is_deaf and not self.other.transport.is_closing():
+        if self.other and not self.drops_data and not self.other.transport.is_closing():
             self.other.transport.write(data)
 
     def connection_lost(self, error: Exception | None) -> None:
-        if self.other and not self.other.is_deaf:
+        if self.other and not self.other.drops_data:
             self.other.transport.close()
 
 
-class Wire:
+class Proxy:
     """Any thread may damage it. New connections always work."""
 
     def __init__(self, server_port: int) -> None:
@@ -56,7 +56,7 @@ class Wire:
     def lose_replies(self) -> None:
         """The server goes on acting, and nobody hears that it has."""
         for _, server in list(self._pairs):
-            server.is_deaf = True
+            server.drops_data = True
 
     def cut(self) -> None:
         for pair in list(self._pairs):
@@ -66,5 +66,5 @@ class Wire:
     def strand(self) -> None:
         """As when a host vanishes and another takes its address: the clients are never told."""
         for client, server in list(self._pairs):
-            client.is_deaf = server.is_deaf = True
+            client.drops_data = server.drops_data = True
             self._loop.call_soon_threadsafe(server.transport.abort)
