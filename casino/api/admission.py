@@ -18,8 +18,8 @@ TIMEOUT_SECONDS = 5
 QUEUED_PER_SLOT = 4  # for the process, past which it sheds load, and for a caller, past which it is slowed
 PAUSE_SECONDS = 0.04
 
-TOKENS_SHARE = 1
-SERVERS_SHARE = 8  # for an operator key or an address, which can each stand for many people
+TOKEN_SHARE = 1
+ADDRESS_SHARE = 8  # and an operator key's. Each can stand for many people
 
 
 class Overloaded(Busy):
@@ -119,6 +119,7 @@ class Backlog:
         return Busy("Too many rounds are waiting for the workers. Try again.") if self._is_full else None
 
 
-# Apart, so that staff can still work while the API is overloaded.
+# Apart, so that probes are answered and staff can still work while the API is overloaded.
+PROBES = Admission(4)
 PAGES = Admission(settings.WEB_THREADS // 8)
 API = Admission(settings.WEB_THREADS - PAGES.process.size)

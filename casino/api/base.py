@@ -38,7 +38,7 @@ async def player_of(token: str) -> UUID:
 class PublicView(APIView):
     security_scheme: ClassVar[str | None] = None
     is_token_optional: ClassVar[bool] = False
-    share: ClassVar[int] = admission.SERVERS_SHARE
+    share: ClassVar[int] = admission.ADDRESS_SHARE
     view_is_async = False  # or Django would refuse a view that has handlers of both kinds
 
     async def dispatch(self, request: HttpRequest, raw_body: bytes, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
@@ -89,7 +89,7 @@ class PublicView(APIView):
 
 class PlayerView(PublicView):
     security_scheme = "playerToken"
-    share = admission.TOKENS_SHARE
+    share = admission.TOKEN_SHARE
     player_id: UUID
 
     def caller(self) -> Hashable:

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Coroutine, Iterator
 from functools import cache
 from typing import Any, TypeVar
 
-from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse, UnreadablePostError
+from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 
 from casino.api import handler
 from casino.api.reading import MAX_BODY_BYTES
@@ -55,7 +55,7 @@ def _read_body(request: HttpRequest) -> bytes | None:
     try:
         while len(body) <= MAX_BODY_BYTES and (part := stream.read(MAX_BODY_BYTES + 1 - len(body))):
             body += part
-    except UnreadablePostError:
+    except OSError:
         return None
     return body
 

@@ -30,9 +30,8 @@ async def respond(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase
     observation, is_from_browser = Observation(request), "HTTP_ORIGIN" in request.META
     try:
         response = (is_from_browser and _cors.check_preflight(request)) or await _route(request, read_body)
-    except Overloaded as refusal:  # a log line would cost as much again
-        response = problems.respond(refusal)
-        timings.observe("request", f"other shed {refusal.status}", 0)
+    except Overloaded as refusal:
+        response = shed(refusal)
     except Exception as error:
         response = problems.respond(error) if isinstance(error, Refusal) else response_for_exception(request, error)
         observation.record(response.status_code)
@@ -42,6 +41,12 @@ async def respond(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase
     if is_from_browser:  # nothing is cached, so other answers need no `Vary`
         _cors.add_response_headers(request, response)
     return observation.end(response)
+
+
+def shed(refusal: Refusal) -> HttpResponse:
+    """It is counted but not logged, since a log line would cost as much again."""
+    timings.observe("request", f"other shed {refusal.status}", 0)
+    return problems.respond(refusal)
 
 
 async def _route(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:

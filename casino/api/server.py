@@ -16,7 +16,7 @@ from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingHttpResponse
 
-from casino.api import admission, handler, problems
+from casino.api import admission, handler
 from casino.api.middleware import PROBES
 from casino.api.reading import plain_media_type
 from casino.core import logs, rates
@@ -49,6 +49,8 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
     )
     if isinstance(response, HttpResponse) and response.status_code not in (204, 304):
         response.headers.setdefault("Content-Length", len(response.content))
+    if response.status_code == RequestTimeout.status:
+        response["Connection"] = "close"
     headers = [*response.items(), *(("Set-Cookie", each.OutputString()) for each in response.cookies.values())]
     encoded = [(name.lower().encode(), value.encode("latin-1")) for name, value in headers]
     try:
@@ -76,9 +78,10 @@ async def _read_body(receive: Receive, most: int) -> bytes:
 
 
 async def _page(request: ASGIRequest, body: BytesIO, read_body: handler.ReadBody) -> HttpResponseBase:
-    if request.path_info in PROBES:
-        return await in_thread(_django.get_response, request)
-    share = admission.PAGES, rates.address_of(request), admission.SERVERS_SHARE
+    if request.path_info == "/healthz":  # it blocks on nothing, and must never queue behind what does
+        return _django.get_response(request)
+    address, is_probe = rates.address_of(request), request.path_info in PROBES
+    share = (admission.PROBES, address, 1) if is_probe else (admission.PAGES, address, admission.ADDRESS_SHARE)
     try:
         if body.write(await read_body(most := settings.DATA_UPLOAD_MAX_MEMORY_SIZE)) > most:
             raise TooLarge(f"A form may have at most {most:,} bytes.")
@@ -86,7 +89,7 @@ async def _page(request: ASGIRequest, body: BytesIO, read_body: handler.ReadBody
         async with admission.Slot(*share):
             response = await in_thread(_django.get_response, request)
     except Refusal as refusal:
-        return problems.respond(refusal)
+        return handler.shed(refusal)
     if isinstance(response, FileResponse):
         response.block_size = FILE_PART_BYTES
     if isinstance(response, StreamingHttpResponse):

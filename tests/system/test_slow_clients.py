@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from urllib.parse import urlsplit
 
 import psutil
+import psycopg
 import pytest
 import requests
 
@@ -52,6 +53,17 @@ def test_stalled_bodies_hold_up_nobody_not_even_their_own_retry(server, player):
             client.recv(1)
 
 
+def test_a_flood_of_probes_takes_one_connection_to_the_database(server, postgres, superuser):
+    with psycopg.connect(postgres.url(postgres.SUPERUSER)) as blocker:
+        blocker.execute("LOCK rules_game")
+        probes = [
+            sent(server, b"GET /readyz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n") for _ in range(200)
+        ]
+        assert requests.get(f"{server}/healthz", timeout=10).status_code == 200
+        assert len(eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))) == 1
+    assert {all_received(probe)[9:12] for probe in probes} <= {b"200", b"503"}
+
+
 def test_headers_without_end_are_refused(server):
     client = sent(server, b"GET / HTTP/1.1\r\nHost: localhost\r\nLong: " + b"x" * 400_000)
     assert b"at most 400,000 bytes" in all_received(client)
@@ -61,7 +73,7 @@ def test_headers_without_end_are_refused(server):
 def test_a_client_that_stalls_is_dropped(processes, player):
     url = processes.web(CASINO_CLIENT_TIMEOUT="2")
     silent, in_headers = sent(url, b""), sent(url, b"GET / HTTP/1.1\r\nHost: loc")
-    in_body = sent(url, HEAD % (b"/api/v1/players", b"Connection: close\r\n"))
+    in_body = sent(url, HEAD % (b"/api/v1/players", b""))
     assert all_received(silent) == all_received(in_headers) == b""
     assert json.loads(all_received(in_body).partition(b"\r\n\r\n")[2])["code"] == "request_timeout"
     if sys.platform != "linux":
