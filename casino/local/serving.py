@@ -7,9 +7,9 @@ from typing import Any
 
 import uvicorn
 from django.conf import settings
+from django.utils.module_loading import import_string
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from casino.asgi import application
 from casino.local.scheduling import allow_open_files, collect_garbage_less_often
 
 MOST_CONNECTIONS = 50_000  # in each process
@@ -43,7 +43,7 @@ def serve(host: str, port: int) -> None:
 
 def load() -> Any:
     collect_garbage_less_often()
-    return application
+    return import_string("casino.asgi.application")
 
 
 class LimitedHttp(HttpToolsProtocol):

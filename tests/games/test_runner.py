@@ -46,7 +46,7 @@ def test_workers_at_once_share_a_backlog_and_pay_each_round_once(casino, monkeyp
     for game in games:
         for player in players:
             player.bet(game=game)
-    assert at_once(tasks.play, tasks.play, tasks.play) == [None] * 3
+    assert at_once(*[tasks.play.run] * 3) == [None] * 3
     play_all(timezone.now() + runner.POSTPONEMENT)
     for player in players:
         assert player.balance == 10_000 + sum(round_["payout"] - 100 for round_ in player.everything("rounds"))

@@ -60,7 +60,7 @@ def test_a_flood_of_probes_takes_one_connection_to_the_database(server, postgres
             sent(server, b"GET /readyz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n") for _ in range(200)
         ]
         assert requests.get(f"{server}/healthz", timeout=10).status_code == 200
-        assert len(eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))) == 1
+        assert len(eventually(lambda: superuser("SELECT pid FROM pg_locks WHERE NOT granted"))) == 1
     assert {all_received(probe)[9:12] for probe in probes} <= {b"200", b"503"}
 
 
