@@ -86,7 +86,7 @@ class Period(models.TextChoices):
 
 
 class LimitRow(models.Model):
-    """From `pending_at` on, `pending_amount` is the limit. Null is none. The wallet's lock guards it."""
+    """From `pending_at` on, `pending_amount` is the limit. Null is none. The player's lock guards it."""
 
     player = models.ForeignKey(Player, models.CASCADE, related_name="limits", db_index=False)
     kind = models.TextField(choices=LimitKind)

@@ -74,7 +74,7 @@ class RetiredPair(models.Model):
 
 
 class CurrentPair(models.Model):
-    """The pair that a player's next bet uses, and that bet's nonce. The wallet's lock guards it."""
+    """The pair that a player's next bet uses, and that bet's nonce. The player's lock guards it."""
 
     player = models.OneToOneField(Player, models.PROTECT, primary_key=True, related_name="current_pair")
     pair = models.ForeignKey(SeedPair, models.PROTECT, related_name="+", db_index=False)
