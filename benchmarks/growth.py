@@ -36,7 +36,8 @@ def measure(system: System, options: Namespace) -> None:
                 database.execute("VACUUM ANALYZE")
                 database.execute("CHECKPOINT")
         pages.compare(few_port=twin.port, many_port=system.port)
-        _rate(twin, tokens, 3), _rate(system, tokens, 3)  # warms up
+        for each in (twin, system):
+            load.play(each.port, tokens, seconds=12)  # warms up, and every player reads their seeds
         runs = [[_rate(each, tokens, options.seconds) for each in (twin, system)] for _ in range(options.runs)]
     with_few, with_many = zip(*runs, strict=True)
     ratio("rounds a second with ten times the history", with_many, with_few, least=0.9)
@@ -44,5 +45,7 @@ def measure(system: System, options: Namespace) -> None:
 
 def _rate(system: System, tokens: list[str], seconds: int) -> float:
     say(f"  {(tally := load.play(system.port, tokens, seconds=seconds))}")
+    if tally.answers > 1.01 * len(tally.latencies):
+        raise SystemExit("Too many of those bets were refused for the rates to be compared.")
     system.wait_until_quiet()
     return tally.rate

@@ -53,6 +53,7 @@ class Connection(asyncio.Protocol):
 
     def connection_made(self, transport: Any) -> None:
         self._transport: asyncio.Transport = transport
+        self.port: int = transport.get_extra_info("peername")[1]
 
     def data_received(self, data: bytes) -> None:
         self._received += data

@@ -52,7 +52,7 @@ STEPS = {"awaiting_pick": ("pick", {"choice": 0}), "awaiting_spins": ("spins", {
 Place = Callable[[Connection, str, Mapping[str, object]], Awaitable[Reply]]
 """The requests with which a client places a bet, given its token."""
 
-_seed_hashes: dict[str, str] = {}
+_seed_hashes: dict[tuple[int, str], str] = {}  # by port too, since a restored copy knows the same tokens
 
 
 def bet_alone(server: Connection, token: str, bet: Mapping[str, object]) -> Awaitable[Reply]:
@@ -67,11 +67,11 @@ async def reading_seeds_first(server: Connection, token: str, bet: Mapping[str, 
 
 async def naming_seeds(server: Connection, token: str, bet: Mapping[str, object]) -> Reply:
     """As our own client does. It reads them once."""
-    if token not in _seed_hashes:
+    if (player := (server.port, token)) not in _seed_hashes:
         if (seeds := await server.send("GET", "seeds", token)).status != 200:
             return seeds
-        _seed_hashes[token] = seeds.body["server_seed_hash"]
-    return await bet_alone(server, token, {**bet, "rules_version": 1, "server_seed_hash": _seed_hashes[token]})
+        _seed_hashes[player] = seeds.body["server_seed_hash"]
+    return await bet_alone(server, token, {**bet, "rules_version": 1, "server_seed_hash": _seed_hashes[player]})
 
 
 @dataclass
