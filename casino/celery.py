@@ -80,7 +80,7 @@ class Scheduler(beat.Scheduler):
 
 def start_beat_thread() -> None:
     heartbeat.become("beat")
-    threading.Thread(target=beat.Service(app).start, name="beat", daemon=True).start()
+    threading.Thread(target=beat.Service(app, scheduler_cls=Scheduler).start, name="beat", daemon=True).start()
 
 
 @signals.setup_logging.connect

@@ -38,6 +38,9 @@ def test_one_command_runs_a_demo_and_ctrl_c_stops_it_keeping_everything(processe
     assert re.fullmatch(r"ok_\S+\n", run("operator-key", "crm", env=environment).stdout)
     rounds = json.loads(run("audit", "--json", env=environment).stdout)["rounds"]
     assert "already running" in run("up", "--port=1", env=environment).stderr
+    heard = "from casino.core.heartbeat import alive; print(alive())"
+    assert run("shell", "-v0", "-c", heard, env=environment).stdout == "{'play': 1, 'audit': 1, 'beat': 1}\n"
+    assert not list(up.log.parent.glob("celerybeat*")), "beat kept a file in the folder that it was started in"
 
     up.send_signal(signal.SIGINT)
     assert up.wait(60) == 0
