@@ -65,12 +65,18 @@ class Client:
                 await self._rotate_seeds()
 
     async def play_at_tables(self) -> None:
+        """After a lost notification a table can still show a spin that is over. Its key then carries the same bet."""
+        placed: dict[str, Mapping[str, Any]] = {}
         while not self._scene.is_over:
             bet = self._bets.choice(GAMES["wheels"])
             table = (await self._ask("GET", f"tables/{bet['game']}", allowed="not_found")).body
             if table.get("phase") != "betting":
                 await asyncio.sleep(0.3)
-            elif round_ := await self._place({**bet, "table_spin": table["spin"]}, f"{bet['game']} {table['spin']}"):
+                continue
+            key = f"{bet['game']} {table['spin']}"
+            if round_ := await self._place(placed.setdefault(key, {**bet, "table_spin": table["spin"]}), key):
+                if round_["id"] in self._books.payouts:
+                    self._scene.events["bets repeated on a spin shown late"] += 1
                 await self._finish(round_)
 
     async def wallet(self) -> Any:
@@ -135,7 +141,8 @@ class Client:
             is_first_try = False
             await asyncio.sleep(RETRY_SECONDS)
         if reply.status >= 400 and reply.body["code"] != allowed:
-            self._scene.problems.append(f"{method} {path} was answered {reply.status}: {reply.body['detail']}")
+            request = f"{method} {path}" + f" with the key {key!r}" * bool(key)
+            self._scene.problems.append(f"{request} was answered {reply.status}: {reply.body['detail']}")
         elif path == "rounds" and reply.status < 400 and reply.body["id"] not in self._books.stakes:
             self._scene.taken_at[port] = max(self._scene.taken_at.get(port, 0), sent_at)
             if is_first_try and reply.body["status"] == "settled" and time.monotonic() < sent_at + PROMPT_SECONDS:
