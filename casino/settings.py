@@ -250,6 +250,7 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}client/icon.svg"}],
     "SHOW_HISTORY": False,
     "STYLES": [f"{STATIC_URL}backoffice/pages.css"],
+    "SCRIPTS": [f"{STATIC_URL}backoffice/forms.js"],
     "ACCOUNT": {
         "navigation": [
             {"title": "Change password", "link": "/admin/password_change/"},

@@ -19,7 +19,8 @@ from casino.core.batches import Batches
 from casino.core.refusals import MethodNotAllowed, Unauthenticated
 from casino.core.threads import in_thread
 from casino.players import credentials
-from casino.players.operator_keys import is_operator_key
+from casino.players.models import OperatorKey
+from casino.players.operator_keys import find_operator_key
 
 _tokens = Batches(credentials.players_of)
 
@@ -102,10 +103,12 @@ class PlayerView(PublicView):
 
 class OperatorView(PublicView):
     security_scheme = "operatorKey"
+    operator_key: OperatorKey
 
     def caller(self) -> Hashable:
         return ("operator key", self.bearer_token())
 
     async def authenticate(self) -> None:
-        if not await in_thread(is_operator_key, self.bearer_token()):
+        if not (key := await in_thread(find_operator_key, self.bearer_token())):
             raise Unauthenticated("This is not an operator key. `casino operator-key NAME` makes one.")
+        self.operator_key = key

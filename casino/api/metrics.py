@@ -17,7 +17,7 @@ from casino.api import problems
 from casino.api.reading import bearer_token
 from casino.core import heartbeat, timings
 from casino.core.refusals import Unauthenticated
-from casino.players.operator_keys import is_operator_key
+from casino.players.operator_keys import find_operator_key
 from games.rounds.models import SOLO, RoundRow
 from games.rounds.queries import STALLED, all_open_rounds
 from games.tables.queries import stalled
@@ -28,7 +28,7 @@ from verification.models import Checkpoint, FindingRow, FindingStatus, GameDay
 def scrape(request: HttpRequest) -> HttpResponse:
     try:
         token = bearer_token(request)
-        if not (secrets.compare_digest(token.encode(), settings.METRICS_TOKEN.encode()) or is_operator_key(token)):
+        if not (secrets.compare_digest(token.encode(), settings.METRICS_TOKEN.encode()) or find_operator_key(token)):
             raise Unauthenticated("This is neither CASINO_METRICS_TOKEN nor an operator key.")
         return HttpResponse(generate_latest(_System()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
     except Exception as error:

@@ -54,9 +54,13 @@ _PROBLEM = {
         "round": {"description": "With `round_open`: the open round.", "type": "string"},
         "limit": {"description": "With `limit_reached`: the limit, as `GET limits` shows it.", "type": "object"},
         "resets_at": {
-            "description": "With `limit_reached`: when to try again.",
-            "type": "string",
+            "description": "With `limit_reached`: when this bet will fit. Null if waiting cannot help.",
+            "type": ["string", "null"],
             "format": "date-time",
+        },
+        "room": {
+            "description": "With `limit_reached`: the largest stake that the limits allow now.",
+            "type": "integer",
         },
     },
 }

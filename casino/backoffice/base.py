@@ -1,88 +1,23 @@
-"""What every section shares: read-only lists, a page for each row, and actions that are POSTs with a reason."""
+"""What every section shares: a read-only list, a page for each row, and its actions' routes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, ClassVar
 
-from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
-from django.shortcuts import redirect
+from django.db.models import Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
-from django.utils import timezone
 from unfold.admin import ModelAdmin
 from unfold.paginator import InfinitePaginator
 
 from casino.backoffice import access
+from casino.backoffice.actions import Action
 from casino.backoffice.links import page_url
-from casino.core.refusals import IdempotencyKeyReused, InsufficientFunds, Invalid, RoundOpen, WrongState
+from casino.backoffice.search import Search
 from casino.core.staff import Role
-
-
-class ReasonForm(forms.Form):
-    reason = forms.CharField(max_length=500, error_messages={"required": "Give a reason for the staff log."})
-
-
-def errors_of(form: forms.Form) -> dict[str, list[str]]:
-    return {str(form[name].label): list(map(str, errors)) for name, errors in form.errors.items()}
-
-
-def report_errors(request: HttpRequest, form: forms.Form, outcome: str = "Nothing was changed") -> None:
-    for label, errors in errors_of(form).items():
-        messages.error(request, f"{outcome}. {label}: {' '.join(errors)}")
-
-
-@dataclass(frozen=True, slots=True)
-class Act:
-    """One use of an action."""
-
-    request: HttpRequest
-    staff: str
-    values: dict[str, Any]
-    now: datetime
-
-    @property
-    def reason(self) -> str:
-        return str(self.values["reason"])
-
-    @property
-    def changes(self) -> dict[str, Any]:
-        return {name: value for name, value in self.values.items() if name != "reason"}
-
-    def show_once(self, title: str, secret: str, back_to: str) -> HttpResponse:
-        """On a page of its own, since a message would pass through a cookie."""
-        context = {**admin.site.each_context(self.request), "title": title, "secret": secret, "back_to": back_to}
-        return TemplateResponse(self.request, "backoffice/secret.html", context)
-
-
-@dataclass(frozen=True, slots=True)
-class Action:
-    """Unfold's own actions run on GET and skip permissions, so the admin has none of those."""
-
-    roles: frozenset[Role]
-    perform: Callable[[Any, Act], HttpResponse | None]
-    form: type[forms.Form] = ReasonForm
-
-    def run(self, request: HttpRequest, subject: object) -> HttpResponse | None:
-        """An answer only if the request was not a POST, or the action has a page of its own to show."""
-        if access.role(request) not in self.roles:
-            raise PermissionDenied
-        if request.method != "POST":
-            return HttpResponseNotAllowed(["POST"])
-        form = self.form(request.POST)
-        if form.is_valid():
-            try:
-                return self.perform(
-                    subject, Act(request, request.user.get_username(), form.cleaned_data, timezone.now())
-                )
-            except (IdempotencyKeyReused, InsufficientFunds, Invalid, RoundOpen, WrongState) as refusal:
-                messages.error(request, f"Nothing was changed. {refusal.detail}")
-        report_errors(request, form)
-        return None
 
 
 class Section(ModelAdmin):  # type: ignore[misc]
@@ -121,6 +56,17 @@ class Section(ModelAdmin):  # type: ignore[misc]
         title = self.opts.verbose_name_plural.capitalize()
         return super().changelist_view(request, {"title": title})
 
+    def get_search_results(self, request: HttpRequest, rows: QuerySet[Any], term: str) -> tuple[QuerySet[Any], bool]:
+        if not (search := Search(term)).text:
+            return rows, False
+        rows = rows.filter(self.matching(search))
+        if search.advice:
+            messages.info(request, search.advice)
+        return rows, False
+
+    def matching(self, search: Search) -> Q:
+        return Q()
+
     def get_urls(self) -> list[Any]:
         urls = [self.route("", self.changelist_view, "changelist"), *self.more_urls()]
         if self.page_template:
@@ -156,7 +102,7 @@ class Section(ModelAdmin):  # type: ignore[misc]
         row = self.find(request, object_id)
         if action not in self.page_actions:
             raise Http404
-        return self.page_actions[action].run(request, row) or redirect(page_url(row))
+        return self.page_actions[action].run(request, row, page_url(row))
 
     def render(self, request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
         request.current_app = self.admin_site.name

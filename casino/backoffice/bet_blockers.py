@@ -1,38 +1,109 @@
-"""Why a player's bet would be refused right now, in words for support."""
+"""Why a player's bets would be refused right now, in words for support. It asks the checks that real bets pass."""
 
+from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
+from django.db import Error as DatabaseError
+from django.db import transaction
+
+from casino.core import refusals
+from casino.core.failures import transient_error
+from casino.core.refusals import Refusal
 from casino.players.house import house_settings
-from casino.players.limits import Limit
-from casino.players.models import LimitKind, Player, Status
+from casino.players.models import Player, Status
+from games.rounds.bets import Bet, Checks
+from games.rounds.models import RoundRow
 from games.rules.faults import OutOfOrder, calling_engine
-from games.rules.queries import all_published
+from games.rules.queries import Published, all_published
+from games.sdk import playing
+
+BY_AN_OPERATOR = "When an operator lifts it"
 
 
-def bet_blockers(player: Player, balance: int, open_games: list[str], limits: list[Limit], now: datetime) -> list[str]:
-    if player.status == Status.CLOSED:
-        return ["The account is closed."]
-    found = []
-    if until := player.exclusion(now):
-        found.append(f"They have excluded themselves until {until:%Y-%m-%d %H:%M} UTC. Nobody can shorten that.")
-    if player.status == Status.BLOCKED:
-        found.append("They are blocked, so every bet is refused. An operator can unblock them.")
-    found += [f"They have a round of {game} open, and must finish it before another there." for game in open_games]
-    games, lowest = {version.slug: version for version in sorted(all_published(), key=lambda each: each.slug)}, {}
-    for slug, version in games.items():
-        with suppress(OutOfOrder), calling_engine(slug):
-            lowest[slug] = version.ruleset.stakes.allowed[0]
-    if out_of_order := [slug for slug in games if slug not in lowest]:
-        found.append(f"These games are out of order: {', '.join(out_of_order)}.")
-    for limit in limits:
-        least = 1 if limit.kind == LimitKind.MINUTES else min(lowest.values(), default=1)
-        if limit.amount is not None and limit.used + least > limit.amount:
-            found.append(f"They have reached their own {limit.kind} limit for a {limit.period}.")
-    if house_settings().play_stopped:
-        found.append("All play is stopped, for everyone.")
-    elif disabled := [slug for slug, version in games.items() if not version.enabled]:
-        found.append(f"These games are disabled for everyone: {', '.join(disabled)}.")
-    if too_dear := [f"{slug} ({stake:,})" for slug, stake in lowest.items() if stake > balance]:
-        found.append(f"Their balance is below the lowest stake of {', '.join(too_dear)}.")
-    return found
+@dataclass(frozen=True, slots=True)
+class Blocker:
+    why: str
+    ends: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """For the lowest bet of each game."""
+
+    playable: list[str]
+    blockers: list[tuple[Blocker, str]]  # and the games that each stops
+
+
+def can_they_bet(player: Player, now: datetime) -> Verdict:
+    lowest = {version.slug: _lowest_bet(version) for version in sorted(all_published(), key=lambda each: each.slug)}
+    bets = [Bet(player_id=player.id, key="", game=slug, bet=bet) for slug, (bet, _) in lowest.items()]
+    if not bets:
+        return Verdict([], [])
+    try:
+        with transaction.atomic():
+            answers = list(map(Checks(bets, now, skip_busy=False).check, bets))
+    except DatabaseError as error:
+        if not (failure := transient_error(error)):
+            raise
+        answers = [[failure]] * len(bets)
+    playable, stopped, all_stopped = [], defaultdict(list), house_settings().play_stopped
+    for (slug, (_, stake)), answer in zip(lowest.items(), answers, strict=True):
+        if not isinstance(answer, list):
+            playable.append(slug)
+            continue
+        for refusal in answer:
+            is_about_stake = isinstance(refusal, refusals.LimitReached | refusals.InsufficientFunds)
+            stopped[_in_words(refusal, player, slug, all_stopped)].append(slug + f" ({stake:,})" * is_about_stake)
+    return Verdict(playable, [(blocker, _listed(games, lowest)) for blocker, games in stopped.items()])
+
+
+def _lowest_bet(version: Published) -> tuple[dict[str, Any], int]:
+    """With its stake. Where a game has several spots, it is on one. The checks say why a broken game has none."""
+    with suppress(OutOfOrder), calling_engine(version.slug):
+        ruleset = version.ruleset
+        whole = dict(ruleset.engine.every_bet(ruleset.rules, ruleset.stakes.allowed[0])[0])
+        for bet in (*(whole | {"bets": dict([spot])} for spot in whole.get("bets", {}).items()), whole):
+            with suppress(Refusal):
+                return bet, playing.start(ruleset, bet).stake
+    return {}, 0
+
+
+def _in_words(refusal: Refusal, player: Player, game: str, all_stopped: bool) -> Blocker:
+    facts: dict[str, Any] = refusal.facts
+    match refusal:
+        case refusals.PlayerBlocked() if player.status == Status.CLOSED:
+            return Blocker("The account is closed.", "Never")
+        case refusals.PlayerBlocked():
+            return Blocker("They are blocked.", BY_AN_OPERATOR)
+        case refusals.SelfExcluded():
+            until = _time(player.excluded_until)
+            return Blocker(f"They have excluded themselves until {until}. Nobody can shorten that.", until)
+        case OutOfOrder():
+            return Blocker("The game is out of order.", "When its package is mended")
+        case refusals.GameDisabled():
+            why = "All play is stopped, for everyone." if all_stopped else "The game is disabled for everyone."
+            return Blocker(why, BY_AN_OPERATOR)
+        case refusals.RoundOpen():
+            expires_at = RoundRow.objects.get(id=facts["round"]).expires_at
+            ends = f"When they or support finish it, or {_time(expires_at)}" if expires_at else "When a worker plays it"
+            return Blocker(f"They have a round of {game} open.", ends)
+        case refusals.LimitReached():
+            limit, left = facts["limit"], f"{facts['room']:,} coins" if facts["room"] else "nothing"
+            why = (
+                f"The lowest stake could pass their own {limit.kind} limit for a {limit.period}. They have {left} left."
+            )
+            return Blocker(why, _time(facts["resets_at"]) or "A day after they raise it")
+        case refusals.InsufficientFunds():
+            return Blocker("Their balance is below the lowest stake.", "When they get more coins")
+    return Blocker(refusal.detail, "Not known")
+
+
+def _listed(stopped: list[str], games: dict[str, Any]) -> str:
+    return "Every game" if len(stopped) == len(games) > 1 else ", ".join(stopped)
+
+
+def _time(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC" if moment else ""

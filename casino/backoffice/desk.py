@@ -9,7 +9,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest
 
-from casino.backoffice.base import Act, ReasonForm
+from casino.backoffice.actions import Act, ReasonForm, Unfinished
 from casino.core.refusals import Refusal, WrongState
 from games.rounds import store, support
 from games.rounds.events import Record, RoundSetAside
@@ -83,11 +83,9 @@ def resume(row: RoundRow, act: Act) -> None:
     if summary is None:
         messages.info(act.request, "This round has already settled.")
     elif summary.player_has_time(act.now) and not summary.table_spin:
-        messages.success(
-            act.request, "The round waits for the player, and its expiry is renewed. See below for what to tell them."
-        )
+        act.say("The round waits for the player, and its expiry is renewed. See below for what to tell them.")
     else:
-        messages.success(act.request, "The round is back with the workers.")
+        act.say("The round is back with the workers.")
 
 
 def finish(rows: Sequence[RoundRow], act: Act) -> None:
@@ -96,21 +94,21 @@ def finish(rows: Sequence[RoundRow], act: Act) -> None:
         set() if act.values["even_if_active"] else recently_active({row.player_id for row in rows}, act.now - RECENTLY)
     )
     held = [row for row in rows if row.player_id in active and not (row.settled_at or row.finisher)]
-    results = []
+    results, refusals = [], []
     for row in (row for row in rows if row not in held):
         try:
             results.append(support.finish(round_id=row.id, staff=act.staff, reason=act.reason, now=act.now))
         except WrongState as refusal:
-            messages.error(act.request, refusal.detail)
+            refusals.append(refusal.detail)
     ordered = sum(map(bool, results))
     _count(act.request, messages.SUCCESS, ordered, "handed to the workers, to be played out and paid")
     _count(act.request, messages.INFO, len(results) - ordered, "already settled or being finished")
-    _count(
-        act.request,
-        messages.WARNING,
-        len(held),
-        "left alone, because the player was active in the last five minutes. Tick the box to finish anyway",
-    )
+    fate = "left alone, because the player was active in the last five minutes. Tick the box to finish anyway"
+    _count(act.request, messages.WARNING, len(held), fate)
+    for detail in refusals:
+        messages.error(act.request, detail)
+    if held or refusals:
+        raise Unfinished
 
 
 def _count(request: HttpRequest, level: int, rounds: int, fate: str) -> None:

@@ -1,10 +1,15 @@
 """Links between the admin's pages."""
 
+from uuid import UUID
+
 from django.contrib.admin.utils import quote
 from django.db.models import Model
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+
+from casino.backoffice.search import SHORT_ID
+from games.rounds.models import RoundRow
 
 
 def page_url(row: Model) -> str:
@@ -13,3 +18,8 @@ def page_url(row: Model) -> str:
 
 def link(row: Model, text: object = None) -> SafeString:
     return format_html('<a class="link" href="{}">{}</a>', page_url(row), text or row)
+
+
+def round_link(round_id: UUID | None) -> SafeString | str:
+    """Ids begin with the time, so it is their end that tells them apart."""
+    return link(RoundRow(id=round_id), f"…{round_id.hex[-SHORT_ID:]}") if round_id else ""

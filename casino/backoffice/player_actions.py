@@ -1,11 +1,10 @@
 """What staff can do on a player's page."""
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
 
 from casino.backoffice import access
-from casino.backoffice.base import Act, Action, ReasonForm
+from casino.backoffice.actions import Act, Action, Lines, ReasonForm
 from casino.backoffice.links import page_url
 from casino.core.documents import MAX_INTEGER
 from casino.players import accounts, adjustments, credentials
@@ -17,31 +16,31 @@ from games.rounds.rotating import rotate_for
 
 def block(player: Player, act: Act) -> None:
     set_status(player_id=player.id, status=Status.BLOCKED, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, f"{player} is blocked. Their open rounds still finish.")
+    act.say(f"{player} is blocked. Their open rounds still finish.")
 
 
 def unblock(player: Player, act: Act) -> None:
     set_status(player_id=player.id, status=Status.ACTIVE, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, f"{player} is no longer blocked.")
+    act.say(f"{player} is no longer blocked.")
 
 
 def rotate(player: Player, act: Act) -> None:
     rotate_for(player_id=player.id, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, "The server seed is revealed, so their rounds on it can be checked by anyone.")
+    act.say("The server seed is revealed, so their rounds on it can be checked by anyone.")
 
 
 class NoteForm(forms.Form):
-    note = forms.CharField(max_length=2000)
+    note = Lines(max_length=2000)
 
 
 def note(player: Player, act: Act) -> None:
     add_note(player_id=player.id, text=act.values["note"], staff=act.staff, now=act.now)
-    messages.success(act.request, "The note is saved.")
+    act.say("The note is saved.")
 
 
 class AdjustmentForm(ReasonForm):
     amount = forms.IntegerField(label="Coins", min_value=-MAX_INTEGER, max_value=MAX_INTEGER)
-    key = forms.CharField(max_length=64)  # made with the page, so that a double click adjusts once
+    even_if_closed = forms.BooleanField(required=False)
 
     def clean_amount(self) -> int:
         if not (amount := int(self.cleaned_data["amount"])):
@@ -52,14 +51,12 @@ class AdjustmentForm(ReasonForm):
 def adjust(player: Player, act: Act) -> None:
     adjustment = adjustments.ask(player_id=player.id, staff=act.staff, now=act.now, **act.values)
     waits = adjustment.status == AdjustmentStatus.WAITING
-    messages.success(
-        act.request, f"{adjustment}: {'a second operator must approve it' if waits else adjustment.status}."
-    )
+    act.say(f"{adjustment}: {'a second operator must approve it' if waits else adjustment.status}.")
 
 
 def revoke_sessions(player: Player, act: Act) -> None:
     credentials.revoke_sessions(player_id=player.id, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, f"{player} is signed out everywhere.")
+    act.say(f"{player} is signed out everywhere.")
 
 
 def reset_password(player: Player, act: Act) -> HttpResponse:
@@ -73,12 +70,12 @@ class ForGoodForm(ReasonForm):
 
 def close(player: Player, act: Act) -> None:
     close_account(player_id=player.id, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, "The account is closed. Any open rounds are being finished and paid.")
+    act.say("The account is closed. Any open rounds are being finished and paid.")
 
 
 def erase(player: Player, act: Act) -> None:
     accounts.erase(player_id=player.id, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, "The personal details are erased.")
+    act.say("The personal details are erased.")
 
 
 ACTIONS = {
@@ -89,6 +86,6 @@ ACTIONS = {
     "adjust": Action(access.OPERATORS, adjust, AdjustmentForm),
     "revoke-sessions": Action(access.OPERATORS, revoke_sessions),
     "reset-password": Action(access.OPERATORS, reset_password),
-    "close": Action(access.OPERATORS, close, ForGoodForm),
+    "close": Action(access.OPERATORS, close, ForGoodForm, is_idempotent=True),
     "erase": Action(access.OPERATORS, erase, ForGoodForm),
 }

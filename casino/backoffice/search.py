@@ -1,7 +1,8 @@
-"""What staff type into a search box: an id, a player's name, or a time."""
+"""What staff type into a search box: a player, a round's id, or a time."""
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from uuid import UUID
 
 from django.db.models import Q
@@ -9,30 +10,69 @@ from django.db.models import Q
 from casino.core.ids import first_id, parse_id
 from casino.players.models import Player
 from casino.players.queries import fold
+from games.rounds.models import RoundRow
 
-_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T]([0-9]{2})(:[0-9]{2})?(:[0-9]{2})?(?:\.[0-9]+)?)?Z?")
+SHORT_ID = 12  # characters
+SHORT_IDS_AMONG = 200_000  # of the latest rounds. An index of short ids would cost every round bytes and time
+
+_SHORT_ID = re.compile(rf"(?:…|\.\.\.)?([0-9a-f]{{{SHORT_ID}}})")
+_CLOCK = r"([0-9]{2})(:[0-9]{2})?(:[0-9]{2})?(?:\.[0-9]+)?(?:[+-][0-9]{2}(?::?[0-9]{2})?)?"
+_TIME = re.compile(rf"[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?:[ T]{_CLOCK})?")
 _SPANS = (timedelta(days=1), timedelta(hours=1), timedelta(minutes=1), timedelta(seconds=1))
 
 
-def players_named(term: str) -> list[UUID]:
-    named = Q(folded_username=fold(term)) | Q(external_id=term) | Q(id=parse_id(term))
-    return list(Player.objects.filter(named).values_list("id", flat=True))
+class Search:
+    """Spaces around the text are ignored, unless they are part of somebody's external id."""
 
+    def __init__(self, term: str) -> None:
+        is_exact = term != term.strip() and Player.objects.filter(external_id=term).exists()
+        self.text = term if is_exact else term.strip()
+        self.advice = ""
 
-def made_during(term: str) -> Q:
-    """Rows whose id was made in that day, hour, minute or second (UTC), or from one such time `to` another."""
-    spans = [_span(part.strip()) for part in term.split(" to ")]
-    first, last = spans[0], spans[-1]
-    if not (first and last and len(spans) <= 2):
-        return Q(pk__in=[])
-    return Q(id__gte=first_id(first[0]), id__lt=first_id(last[1]))
+    @cached_property
+    def players(self) -> list[UUID]:
+        named = Q(folded_username=fold(self.text)) | Q(external_id=self.text) | Q(id=parse_id(self.text))
+        return list(Player.objects.filter(named).values_list("id", flat=True))
+
+    @cached_property
+    def rounds(self) -> list[UUID]:
+        """By its whole id, or by the end of it that the pages show."""
+        if whole := parse_id(self.text):
+            return [whole]
+        if not (short := _SHORT_ID.fullmatch(self.text.lower())):
+            return []
+        ids = RoundRow.objects.order_by("-id").values_list("id", flat=True)
+        too_old = ids[SHORT_IDS_AMONG:].first()
+        found = list((ids.filter(id__gt=too_old) if too_old else ids).filter(id__endswith=short[1]))
+        if too_old and not found:
+            self.advice = f"A short id is looked for in the latest {SHORT_IDS_AMONG:,} rounds. Give the whole id."
+        return found
+
+    @cached_property
+    def period(self) -> tuple[datetime, datetime] | None:
+        """A day, hour, minute or second, or from one such time `to` another. In UTC, unless it has an offset."""
+        spans = [_span(part) for part in self.text.upper().split(" TO ")]
+        first, last = spans[0], spans[-1]
+        if first and last and len(spans) <= 2:
+            if first[0] >= last[1]:
+                self.advice = "That period ends before it begins."
+            return first[0], last[1]
+        if not (self.players or self.rounds or self.advice) and re.match(r"[0-9]{1,4}[-/.:][0-9]", self.text):
+            self.advice = "That was not understood as a time. Write it as 2026-01-31 14:05."
+        return None
+
+    @property
+    def made_then(self) -> Q:
+        """For rows whose ids begin with the time."""
+        return Q(id__gte=first_id(self.period[0]), id__lt=first_id(self.period[1])) if self.period else Q(pk__in=[])
 
 
 def _span(text: str) -> tuple[datetime, datetime] | None:
-    if not (match := _TIME.fullmatch(text)):
+    if not (match := _TIME.fullmatch(text.strip().removesuffix("UTC").removesuffix("Z").rstrip())):
         return None
     try:
-        start = datetime.fromisoformat(text).replace(tzinfo=UTC, microsecond=0)
+        start = datetime.fromisoformat(match[0]).replace(microsecond=0)
+        start = start.astimezone(UTC) if start.tzinfo else start.replace(tzinfo=UTC)
         return start, start + _SPANS[sum(map(bool, match.groups()))]
     except (ValueError, OverflowError):
         return None

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
+from urllib.parse import urlsplit
 
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
@@ -33,7 +35,17 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
                 return redirect("admin:second_factor")
             return view(request, *args, **kwargs)
 
-        return super().admin_view(unless_unprotected, cacheable)
+        guarded = super().admin_view(unless_unprotected, cacheable)
+
+        @wraps(guarded)
+        def back_to_the_form(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            """After signing in again, staff return to the page that they had typed on, not to the form's address."""
+            page = urlsplit(request.headers.get("Referer", ""))._replace(scheme="", netloc="").geturl()
+            if request.method == "POST" and page.startswith("/admin/") and not self.has_permission(request):
+                return redirect_to_login(page)
+            return guarded(request, *args, **kwargs)
+
+        return back_to_the_form
 
     def extra_urls(self) -> list[URLPattern]:
         return [path("second-factor/", self.admin_view(sign_in.second_factor_page), name="second_factor")]

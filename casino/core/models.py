@@ -18,8 +18,8 @@ class IdempotencyKey(History):
 
 class StaffLogEntry(History):
     at = models.DateTimeField("time", db_index=True)
-    staff = models.TextField("who")
-    action = models.TextField()
+    staff = models.TextField("who", db_index=True)
+    action = models.TextField(db_index=True)
     subject = models.TextField(blank=True, db_index=True)
     reason = models.TextField(blank=True)
     before = models.JSONField(null=True)

@@ -35,6 +35,10 @@ class Unauthenticated(Refusal):
     status, code = 401, "unauthenticated"
 
 
+class Forbidden(Refusal):
+    status, code = 403, "forbidden"
+
+
 class Underage(Refusal):
     status, code = 403, "underage"
 

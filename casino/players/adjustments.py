@@ -6,29 +6,29 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 
-from casino.core import idempotency, staff_log
+from casino.core import staff_log
 from casino.core.ids import new_id
 from casino.core.refusals import WrongState
-from casino.players.models import Adjustment, AdjustmentStatus
+from casino.players.locking import lock_player
+from casino.players.models import Adjustment, AdjustmentStatus, Status
 from ledger import operations as ledger
 from ledger.models import Kind
 
 COUNTED_FOR = timedelta(hours=24)
 
 
-def ask(*, player_id: UUID, amount: int, key: str, staff: str, reason: str, now: datetime) -> Adjustment:
+def ask(
+    *, player_id: UUID, amount: int, even_if_closed: bool = False, staff: str, reason: str, now: datetime
+) -> Adjustment:
     """Those made alone for one player add up over a day, so a large one cannot be passed in pieces."""
     with transaction.atomic():
-        wallets, adjustment_id = ledger.lock([player_id]), new_id(now)
-        keyed = idempotency.Keyed(idempotency.STAFF_SCOPE, key, ["adjust", player_id, amount])
-        if earlier := idempotency.claim(keyed, adjustment_id):
-            return Adjustment.objects.get(id=earlier)
+        wallets = _lock(player_id, even_if_closed)
         alone = Adjustment.objects.filter(
             player=player_id, status=AdjustmentStatus.APPLIED, decided_by="", asked_at__gt=now - COUNTED_FOR
         )
         total = abs(amount) + sum(map(abs, alone.values_list("amount", flat=True)))
         adjustment = Adjustment(
-            id=adjustment_id, player_id=player_id, amount=amount, reason=reason, asked_by=staff, asked_at=now
+            id=new_id(now), player_id=player_id, amount=amount, reason=reason, asked_by=staff, asked_at=now
         )
         if settings.SECOND_APPROVAL and total > settings.ADJUSTMENT_THRESHOLD:
             _log(adjustment, "Asked for an adjustment", staff, reason, now, after={"amount": amount})
@@ -38,7 +38,9 @@ def ask(*, player_id: UUID, amount: int, key: str, staff: str, reason: str, now:
     return adjustment
 
 
-def decide(*, adjustment_id: UUID, approved: bool, staff: str, reason: str, now: datetime) -> None:
+def decide(
+    *, adjustment_id: UUID, approved: bool, even_if_closed: bool = False, staff: str, reason: str, now: datetime
+) -> None:
     """Whoever asked for it may withdraw it, but not approve it."""
     with transaction.atomic():
         adjustment = Adjustment.objects.select_for_update().get(id=adjustment_id)
@@ -50,9 +52,17 @@ def decide(*, adjustment_id: UUID, approved: bool, staff: str, reason: str, now:
         elif staff == adjustment.asked_by and settings.SECOND_APPROVAL:
             raise WrongState("You asked for it, so another operator must approve it.")
         else:
-            _apply(adjustment, ledger.lock([adjustment.player_id]), "Approved an adjustment", staff, reason, now)
+            _apply(
+                adjustment, _lock(adjustment.player_id, even_if_closed), "Approved an adjustment", staff, reason, now
+            )
         adjustment.decided_by = staff
         adjustment.save()
+
+
+def _lock(player_id: UUID, even_if_closed: bool) -> ledger.Locked:
+    if lock_player(player_id).status == Status.CLOSED and not even_if_closed:
+        raise WrongState("This account is closed. Tick the box to adjust it anyway.")
+    return ledger.lock([player_id])
 
 
 def _apply(adjustment: Adjustment, wallets: ledger.Locked, action: str, staff: str, reason: str, now: datetime) -> None:

@@ -5,11 +5,12 @@ from uuid import UUID
 
 from django.db import transaction
 
-from casino.core import idempotency
+from casino.core import idempotency, staff_log
 from casino.core.ids import new_id
-from casino.core.refusals import AlreadyClaimed
+from casino.core.refusals import AlreadyClaimed, Forbidden
 from casino.players.house import house_settings
 from casino.players.locking import lock_player
+from casino.players.models import OperatorKey
 from casino.players.queries import daily_bonus_available_at
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
@@ -28,7 +29,9 @@ def claim_daily_bonus(*, player_id: UUID, now: datetime) -> tuple[int, int]:
     return amount, wallets[player_id].balance
 
 
-def credit(*, player_id: UUID, amount: int, reason: str, key: str, now: datetime) -> Transfer:
+def credit(*, player_id: UUID, amount: int, reason: str, key: str, by: OperatorKey, now: datetime) -> Transfer:
+    if not by.moves_coins:
+        raise Forbidden("This key cannot move coins until a second operator approves it, under Operator keys.")
     move = ledger.Move(player_id, Kind.CREDIT, amount, reason=reason, id=(transfer_id := new_id(now)))
     with transaction.atomic():
         status, wallets = lock_player(player_id), ledger.lock([player_id])
@@ -36,4 +39,12 @@ def credit(*, player_id: UUID, amount: int, reason: str, key: str, now: datetime
         if not (earlier := idempotency.claim(keyed, transfer_id)):
             status.require_not_closed()
             ledger.post(wallets, [move], now=now)
+            staff_log.record(
+                staff=str(by),
+                action="Credited a player",
+                subject=player_id,
+                reason=reason,
+                after={"amount": amount},
+                now=now,
+            )
         return Transfer.objects.select_related("wallet").get(id=earlier or transfer_id)

@@ -6,12 +6,13 @@ Each transfer carries its wallet's running totals, so what was used in a window 
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
 from msgspec import Struct
 
+from casino.core.documents import MAX_INTEGER
 from casino.core.refusals import LimitReached
 from casino.core.sql import Rows, Statement, array
 from casino.players.locking import lock_player
@@ -27,6 +28,12 @@ WINDOWS: dict[str, timedelta] = {
 COOLING_OFF = timedelta(hours=24)
 MOST_LOOKED_THROUGH = 200
 
+_NEVER = datetime.max.replace(tzinfo=UTC)
+_UNITS: dict[str, tuple[str, str]] = {
+    LimitKind.STAKE: ("coin staked", "coins staked"),
+    LimitKind.LOSS: ("coin lost", "coins lost"),
+    LimitKind.MINUTES: ("minute of play", "minutes of play"),
+}
 _WINDOWS_IN_SQL = " ".join(f"WHEN '{name}' THEN interval '{24 * span.days} hours'" for name, span in WINDOWS.items())
 _WITH_STARTING_TOTALS = f"""
     SELECT player_id, asked.kind, asked.period, amount, pending_amount, pending_at, before.*
@@ -90,15 +97,14 @@ def require_room(limits: list[InForce], wallet: Totals, stake: int, now: datetim
     if not limits:
         return
     after = wallet.after(Kind.STAKE, -stake, wallet.time_of_next(now))
-    if passed := [(_room_again_at(each, after, now), each) for each in limits if each.used(after) > each.amount]:
-        resets_at, limit = max(passed, key=lambda pair: pair[0])
-        unit = (
-            "minutes of play"
-            if limit.kind == LimitKind.MINUTES
-            else f"coins {'staked' if limit.kind == LimitKind.STAKE else 'lost'}"
-        )
+    if passed := [(_fits_at(each, wallet, stake, now), each) for each in limits if each.used(after) > each.amount]:
+        resets_at, limit = max(passed, key=lambda pair: pair[0] or _NEVER)
+        room = max(min(_room(each, wallet, after) for each in limits), 0)
+        unit = _UNITS[limit.kind][limit.amount != 1]
         detail = f"This bet could pass your limit of {limit.amount:,} {unit} in a {limit.period}."
-        raise LimitReached(detail, limit=limit.shown(wallet), resets_at=resets_at)
+        if room:
+            detail += f" You can still stake up to {room:,}."
+        raise LimitReached(detail, limit=limit.shown(wallet), resets_at=resets_at, room=room)
 
 
 def limits_of(player_id: UUID, now: datetime) -> list[Limit]:
@@ -129,14 +135,35 @@ def _running_total(kind: str, staked: int, won: int, minutes: int) -> int:
     return staked if kind == LimitKind.STAKE else staked - won if kind == LimitKind.LOSS else minutes
 
 
-def _room_again_at(limit: InForce, after: Totals, now: datetime) -> datetime:
-    """When enough old play will have left the window for this bet to fit.
+def _room(limit: InForce, wallet: Totals, after: Totals) -> int:
+    """The largest stake that it allows now."""
+    if limit.kind == LimitKind.MINUTES:
+        return 0 if limit.used(after) > limit.amount else MAX_INTEGER
+    return limit.amount - limit.used(wallet)
 
-    If that is far into the window, or the bet is larger than the limit, it is when all play will have left.
-    """
-    window, needed = WINDOWS[limit.period], limit.at_start + limit.used(after) - limit.amount
-    inside = Transfer.objects.filter(wallet=after.id, created_at__gt=now - window).order_by("created_at", "seq")
-    for at, *totals in inside.values_list("created_at", "staked", "won", "minutes")[:MOST_LOOKED_THROUGH]:
+
+def _fits_at(limit: InForce, wallet: Totals, stake: int, now: datetime) -> datetime | None:
+    """When this stake will fit, as old play leaves the window or a raise takes effect. None if it never will."""
+    fits_at, pending = _fits_under(limit.amount, limit, wallet, stake, now), limit.pending
+    if not pending or (fits_at and fits_at <= pending.effective_at):
+        return fits_at
+    if pending.amount is None:
+        return pending.effective_at
+    return _fits_under(pending.amount, limit, wallet, stake, pending.effective_at)
+
+
+def _fits_under(amount: int, limit: InForce, wallet: Totals, stake: int, earliest: datetime) -> datetime | None:
+    """If that is far into the window, it is when all play will have left."""
+    window, columns = WINDOWS[limit.period], ("staked", "won", "minutes")
+    # The running total at the window's start must have reached this.
+    needed = _running_total(limit.kind, wallet.staked + stake, wallet.won, wallet.minutes + 1) - amount
+    transfers = Transfer.objects.filter(wallet=wallet.id).order_by("created_at", "seq")
+    before = transfers.filter(created_at__lte=earliest - window).values_list(*columns).last()
+    if _running_total(limit.kind, *(before or (0, 0, 0))) >= needed:
+        return earliest
+    inside = transfers.filter(created_at__gt=earliest - window)
+    for at, *totals in inside.values_list("created_at", *columns)[:MOST_LOOKED_THROUGH]:
         if _running_total(limit.kind, *totals) >= needed:
             return at + window
-    return (inside.values_list("created_at", flat=True).last() or now) + window
+    fits_alone = _running_total(limit.kind, stake, 0, 1) <= amount
+    return wallet.last_moved_at + window if fits_alone and wallet.last_moved_at else None

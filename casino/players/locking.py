@@ -6,7 +6,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
-from casino.core.refusals import PlayerBlocked, SelfExcluded
+from casino.core.refusals import PlayerBlocked, Refusal, SelfExcluded
 from casino.core.sql import Statement, array
 from casino.players.models import Status
 
@@ -26,11 +26,19 @@ class AccountStatus(Struct, frozen=True):
             raise PlayerBlocked(CLOSED)
 
     def require_active(self, now: datetime) -> None:
-        self.require_not_closed()
-        if self.excluded_until and self.excluded_until > now:
-            raise SelfExcluded(f"You have excluded yourself from play until {self.excluded_until:%Y-%m-%d %H:%M} UTC.")
+        for refusal in self.refusals(now):
+            raise refusal
+
+    def refusals(self, now: datetime) -> list[Refusal]:
+        """Every reason why the account may not bet or take free coins."""
+        if self.status == Status.CLOSED:
+            return [PlayerBlocked(CLOSED)]
+        found: list[Refusal] = []
+        if (until := self.excluded_until) and until > now:
+            found.append(SelfExcluded(f"You have excluded yourself from play until {until:%Y-%m-%d %H:%M} UTC."))
         if self.status == Status.BLOCKED:
-            raise PlayerBlocked("This account is blocked from betting and from free coins. Contact support.")
+            found.append(PlayerBlocked("This account is blocked from betting and from free coins. Contact support."))
+        return found
 
 
 def lock_player(player_id: UUID) -> AccountStatus:

@@ -36,7 +36,8 @@ class Player(models.Model):
         constraints = [models.CheckConstraint(name="wallet_shares_players_id", condition=Q(wallet=F("id")))]
 
     def __str__(self) -> str:
-        return self.username or self.external_id or str(self.id)
+        name = self.username or self.external_id or str(self.id)
+        return name if name == name.strip() else f"“{name}”"  # or "x " would look like "x"
 
     def exclusion(self, now: datetime) -> datetime | None:
         """When it ends, if one is running."""
@@ -127,11 +128,14 @@ class Adjustment(models.Model):
 class OperatorKey(models.Model):
     name = models.TextField()
     key_hash = models.BinaryField(unique=True)
+    ending = models.TextField(blank=True, db_default="")  # its last characters, to tell it by
     created_at = models.DateTimeField("made")
+    created_by = models.TextField(blank=True, db_default="")
+    moves_coins = models.BooleanField(db_default=True)
     revoked_at = models.DateTimeField("revoked", null=True)
 
     def __str__(self) -> str:
-        return self.name
+        return f"{self.name} (key {self.pk})"  # no member of staff can have such a name
 
 
 class HouseSettings(models.Model):

@@ -39,7 +39,7 @@ class Bet:
 
 
 class Checks:
-    """Takes the locks for one bet from each of several players, and reads all that decides them, in one round trip."""
+    """Locks the players of some bets, and reads all that decides those, in one round trip."""
 
     def __init__(self, bets: Collection[Bet], now: datetime, *, skip_busy: bool) -> None:
         players = [bet.player_id for bet in bets]
@@ -65,22 +65,36 @@ class Checks:
     def holds_locks_for(self, player_id: UUID) -> bool:
         return player_id in self._statuses and player_id in self.wallets
 
-    def check(self, bet: Bet) -> RoundOpened:
-        """The first event of its round, or a refusal."""
+    def check(self, bet: Bet) -> RoundOpened | list[Refusal]:
+        """The first event of its round, or every reason to refuse it. A player is told the first."""
         if bet.turned_away:
-            raise bet.turned_away
-        self._statuses[bet.player_id].require_active(self._now)
+            return [bet.turned_away]
+        refusals = self._statuses[bet.player_id].refusals(self._now)
         if bet.server_seed_hash not in (None, self._seeds[bet.player_id].server_seed_hash):
-            raise SeedsChanged("Your seeds have changed since you last saw them. Nothing was staked.")
-        with calling_engine(bet.game):
-            opened, wallet = self._opening(bet), self.wallets[bet.player_id]
-        if round_id := self._still_open.get((bet.player_id, bet.game, bet.table_spin)):
-            solo = f"Your last round of {bet.game} is not finished yet."
-            live = f"You have a bet on spin {bet.table_spin} of {bet.game}, and it cannot be changed."
-            raise RoundOpen(live if bet.table_spin else solo, round=round_id)
-        limits.require_room(self._limits[bet.player_id], wallet, opened.stake, self._now)
-        ledger.require_funds(wallet, opened.stake)
-        return opened
+            refusals.append(SeedsChanged("Your seeds have changed since you last saw them. Nothing was staked."))
+        try:
+            with calling_engine(bet.game):
+                opened = self._opening(bet)
+        except Refusal as refusal:
+            return [*refusals, refusal]
+        for require in (self._require_none_open, self._require_room, self._require_funds):
+            try:
+                require(opened)
+            except Refusal as refusal:
+                refusals.append(refusal)
+        return refusals or opened
+
+    def _require_none_open(self, opened: RoundOpened) -> None:
+        if round_id := self._still_open.get((opened.player, opened.game, opened.table_spin)):
+            solo = f"Your last round of {opened.game} is not finished yet."
+            live = f"You have a bet on spin {opened.table_spin} of {opened.game}, and it cannot be changed."
+            raise RoundOpen(live if opened.table_spin else solo, round=round_id)
+
+    def _require_room(self, opened: RoundOpened) -> None:
+        limits.require_room(self._limits[opened.player], self.wallets[opened.player], opened.stake, self._now)
+
+    def _require_funds(self, opened: RoundOpened) -> None:
+        ledger.require_funds(self.wallets[opened.player], opened.stake)
 
     def _opening(self, bet: Bet) -> RoundOpened:
         version, seeds, entry = self._versions.result[bet.game], self._seeds[bet.player_id], None

@@ -57,7 +57,8 @@ def _answer(bet: Bet, checks: Checks, now: datetime) -> BareRound | Refusal:
     try:
         if earlier := checks.uses.made_by(bet.keyed):
             return queries.read(store.histories([earlier])[earlier])
-        return open_round(new_id(now), checks.check(bet), now)
+        checked = checks.check(bet)
+        return checked[0] if isinstance(checked, list) else open_round(new_id(now), checked, now)
     except Refusal as refusal:
         return refusal
 

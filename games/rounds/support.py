@@ -17,6 +17,8 @@ from games.rounds.models import Actor
 from games.rounds.state import Summary
 from games.sdk.events import Event
 
+ACTIONS = RESUMED, FINISHED = "Resumed a round", "Finished a round for the player"  # in the staff log
+
 
 def resume(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary | None:
     """Hand a stalled round back to the workers, or renew a waiting one's expiry. None if it has settled."""
@@ -26,7 +28,7 @@ def resume(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary
             return None
         renews = summary.player_has_time(now) and not summary.table_spin  # a table's deadline is everyone's
         event = RoundResumed(now + settings.BONUS_EXPIRY if renews else None)
-        return _intervene(summary, event, "Resumed a round", staff, reason, now)
+        return _intervene(summary, event, RESUMED, staff, reason, now)
 
 
 def finish(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary | None:
@@ -37,7 +39,7 @@ def finish(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary
             return None
         if summary.table_spin:
             raise WrongState(f"Round {summary.id} is a live bet. It is finished by its table.")
-        return _intervene(summary, FinishOrdered(), "Finished a round for the player", staff, reason, now)
+        return _intervene(summary, FinishOrdered(), FINISHED, staff, reason, now)
 
 
 def _intervene(summary: Summary, event: Event, action: str, staff: str, reason: str, now: datetime) -> Summary:

@@ -15,6 +15,7 @@ from games.sdk.reading import Problem
 from games.sdk.registry import installed
 from games.sdk.ruleset import InvalidRules, Ruleset
 from games.tables.models import Table
+from games.tables.operations import due_from
 
 
 def publish(*, document: object, staff: str, reason: str = "", now: datetime) -> tuple[RulesVersion, bool]:
@@ -77,12 +78,16 @@ def publish_shipped(*, now: datetime) -> tuple[list[RulesVersion], list[str]]:
 def set_enabled(*, slug: str, enabled: bool, staff: str, reason: str, now: datetime) -> None:
     """A disabled game takes no new bets. Its open rounds still finish."""
     _switch(slug, "enabled", enabled, "Enabled a game" if enabled else "Disabled a game", staff, reason, now)
+    if enabled:
+        due_from(now, game=slug)
 
 
 def set_all_stopped(*, stopped: bool, staff: str, reason: str, now: datetime) -> None:
     """As if every game were disabled, while each keeps its own switch."""
     action = "Stopped all play" if stopped else "Resumed play"
     change_house_settings(changes={"play_stopped": stopped}, staff=staff, reason=reason, now=now, action=action)
+    if not stopped:
+        due_from(now)
     for slug in Table.objects.values_list("game", flat=True):
         notify(table_channel(slug))
 

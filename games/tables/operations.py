@@ -10,6 +10,13 @@ from games.tables.models import Table
 
 def set_open(*, slug: str, is_open: bool, staff: str, reason: str, now: datetime) -> None:
     _change(slug, {"is_open": is_open}, "Opened a table" if is_open else "Closed a table", staff, reason, now)
+    if is_open:
+        due_from(now, game=slug)
+
+
+def due_from(now: datetime, **which: str) -> None:
+    """For tables that may turn again: the next spin is not late for the time that they stood still."""
+    Table.objects.filter(due_at__lt=now, **which).update(due_at=now)
 
 
 def set_timings(*, slug: str, seconds: Mapping[str, int], staff: str, reason: str, now: datetime) -> None:

@@ -1,6 +1,6 @@
 from datetime import datetime, timedelta
 from functools import partial
-from uuid import UUID, uuid4
+from uuid import UUID
 
 import psycopg
 import pytest
@@ -8,18 +8,11 @@ from django.utils import timezone
 
 from casino.core.refusals import LimitReached
 from casino.players import limits
-from games.rounds.bets import Bet
 from games.rounds.models import RoundRow
-from games.rounds.operations import place_bet
 from ledger import operations as ledger
 from tests.support.api import Caller
-from tests.support.play import at_once, play_all, play_rounds, publish_bingo, vector_player
+from tests.support.play import at_once, bet_at, play_all, play_rounds, publish_bingo, vector_player
 from tests.support.slots import Bonus
-
-
-def bet_at(player, moment, stake=100):
-    place_bet(Bet(player_id=UUID(player.id), game="bingo", bet={"stake": stake}, key=str(uuid4())), moment)
-    play_all(moment)
 
 
 def test_a_stake_limit_counts_earlier_play_and_stops_exactly_at_its_amount(player):
@@ -87,6 +80,40 @@ def test_loosening_waits_a_day_and_tightening_cancels_it(player, looser):
     assert player.put("limits/stake/month", {"amount": 40})["pending"] is None
     with pytest.raises(LimitReached):
         bet_at(player, effective_at)
+
+
+def refusal_at(player, moment, stake):
+    with pytest.raises(LimitReached) as refused:
+        bet_at(player, moment, stake)
+    return refused.value.facts
+
+
+@pytest.mark.parametrize("looser", [500, None])
+def test_a_refusal_counts_on_a_pending_raise_which_then_takes_effect(player, looser):
+    player.put("limits/stake/week", {"amount": 100}), play_rounds(player, 1)
+    raised_at = datetime.fromisoformat(player.put("limits/stake/week", {"amount": looser})["pending"]["effective_at"])
+    assert refusal_at(player, raised_at - timedelta(microseconds=1), 400)["resets_at"] == raised_at
+    bet_at(player, raised_at, 400)
+
+
+def test_a_raise_that_is_too_small_leaves_the_wait_for_the_window(player):
+    start = timezone.now()
+    (
+        player.put("limits/stake/week", {"amount": 100}),
+        bet_at(player, start),
+        player.put("limits/stake/week", {"amount": 150}),
+    )
+    assert refusal_at(player, start, 150)["resets_at"] == start + timedelta(days=7)
+    assert refusal_at(player, start, 160)["resets_at"] is None
+    bet_at(player, start + timedelta(days=7), 150)
+
+
+def test_a_stake_that_can_never_fit_is_told_the_room_left_and_no_time(player):
+    player.put("limits/stake/day", {"amount": 132}), player.put("limits/stake/week", {"amount": 140})
+    play_rounds(player, 1)
+    refused = player.bet(200)
+    assert (refused["resets_at"], refused["room"]) == (None, 32)
+    assert refused["detail"].endswith("You can still stake up to 32.")
 
 
 @pytest.mark.parametrize(

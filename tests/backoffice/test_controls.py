@@ -89,6 +89,37 @@ def test_a_large_adjustment_even_in_pieces_needs_a_second_operator(boss, player)
     act(boss, player, "adjust", amount=-20_000, key="c")
     second.post(f"/admin/players/adjustment/{Adjustment.objects.get(status='waiting').id}/reject/", REASON)
     assert (player.balance, last_logged()[:2]) == (22_000, ("second", "Rejected an adjustment"))
+    assert "amount: -20,000" in second.get("/admin/core/stafflogentry/", {"q": "rejected"}).text
+
+
+def test_a_waiting_adjustment_is_on_the_players_page_and_warns_of_a_closed_account(boss, operator, player):
+    act(boss, player, "adjust", amount=50_000)
+    assert "is waiting for a second operator" in signed_in("support").get(f"/admin/players/player/{player.id}/").text
+    act(boss, player, "close")
+    url, second = f"/admin/players/adjustment/{Adjustment.objects.get().id}/", another_operator("second")
+    assert "This account is closed, so" in second.get(url).text
+    assert "Tick the box" in second.post(f"{url}approve/", REASON, follow=True).text
+    assert operator.get(f"operator/players/{player.id}")["balance"] == 10_000
+    second.post(f"{url}approve/", REASON | {"even_if_closed": "on"})
+    assert operator.get(f"operator/players/{player.id}")["balance"] == 60_000
+
+
+def test_a_key_moves_no_coins_until_a_second_operator_approves_and_then_does_so_by_name(boss, player):
+    key = secret_in(boss.post("/admin/players/operatorkey/new/", REASON | {"name": "crm"}).text)
+    row = OperatorKey.objects.get()
+    url = f"/admin/players/operatorkey/{row.id}/"
+
+    def credit():
+        return Caller(key).post(f"operator/players/{player.id}/credits", {"amount": 50_000, "reason": "Prize"}, key="k")
+
+    assert f"<code>{key[-4:]}</code>" in boss.get("/admin/players/operatorkey/").text
+    assert "another operator must approve" in boss.post(f"{url}approve/", REASON, follow=True).text
+    assert (credit().refusal, player.balance) == ((403, "forbidden"), 10_000)
+    another_operator("second").post(f"{url}approve/", REASON)
+    assert (credit().status, credit().status, player.balance) == (201, 201, 60_000)
+    assert last_logged() == (f"crm (key {row.id})", "Credited a player", player.id, "Prize")
+    for page in (url, f"/admin/players/player/{player.id}/"):
+        assert boss.get(page).text.count("amount: 50,000") == 1
 
 
 def test_an_operator_key_is_shown_once_and_can_be_revoked(boss, player):

@@ -6,7 +6,6 @@ from django.test import Client
 from django.utils import timezone
 
 from casino.core.models import StaffLogEntry
-from games.rules.operations import set_enabled
 from tests.backoffice.test_admin import last_logged, signed_in
 from tests.support.play import command, play_all
 from tests.support.slots import GAME, Bonus
@@ -120,17 +119,6 @@ def test_support_can_do_nothing_else(desk):
         f"rules/game/{GAME}/show-returns",
     )
     assert {desk.post(f"/admin/{path}/", REASON).status_code for path in others} == {403}
-
-
-def test_a_players_page_is_found_by_a_rounds_id_and_says_why_they_cannot_bet(desk):
-    bonus = Bonus()
-    [found] = desk.get("/admin/players/player/", {"q": bonus.id}).context["cl"].result_list
-    bonus.player.bet(9940)
-    set_enabled(slug="dragons-gold", enabled=False, staff="tests", reason="test", now=timezone.now())
-    page = desk.get(f"/admin/players/player/{found.id}/").text
-    assert f"a round of {GAME} open" in page
-    assert "disabled for everyone: dragons-gold" in page
-    assert "below the lowest stake of dragons-gold (50)" in page
 
 
 def test_notes_are_kept_with_the_player_and_out_of_history(desk, player):

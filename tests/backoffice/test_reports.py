@@ -1,7 +1,7 @@
 import csv
 import io
 import json
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from django.utils import timezone
@@ -11,7 +11,7 @@ from casino.core.models import StaffLogEntry
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import ADULT, Caller, new_player
 from tests.support.audit import audit_what_is_new
-from tests.support.play import play_all, play_rounds, vector_player
+from tests.support.play import bet_at, play_all, play_rounds, vector_player
 from verification import reports
 from verification.models import CoinDay
 
@@ -58,13 +58,40 @@ def test_large_wins_name_the_player_as_text_and_the_staff_log_only_by_id(operato
         client.post(f"/admin/players/player/{player_id}/{action}/", {"reason": "Asked", "note": "Lives at 1 Main St"})
     assert [row[1:] for row in rows(client, "large-wins")[1:]] == [[large, "'=cmd;é", "bingo", 100, 5000, 50]]
     log = str(rows(client, "staff-log"))
-    assert (log.count(player_id), "cmd" in log, "Main St" in log) == (3, False, False)
+    assert (log.count(player_id), "cmd" in log, "Main St" in log) == (4, False, False)  # with the credit
 
 
 @pytest.mark.parametrize("query", ["since=soon", "since=2026-02-02&until=2026-02-01"])
 def test_a_bad_period_is_named(casino, query):
     response = signed_in("auditor").get(f"{REPORTS}games.csv?{query}")
     assert (response.status_code, "From:" in response.text or "To:" in response.text) == (400, True)
+    assert f'name="since" value="{query.removeprefix("since=")[:10]}"' in response.text
+
+
+def test_a_refused_export_keeps_its_form(casino):
+    query = {"player": "", "since": "2026-02-02", "until": "2026-02-01"}
+    page = signed_in("auditor").get("/admin/verification/auditrun/export/", query, follow=True).text
+    assert all(words in page for words in ("Nothing was exported", 'value="2026-02-02"', 'value="2026-02-01"'))
+
+
+def test_a_report_parts_days_at_midnight_and_totals_rows_past_its_page(player, monkeypatch):
+    midnight = (timezone.now() + timedelta(days=2)).replace(hour=0, minute=0, second=0, microsecond=0)
+    for moment, stake in (
+        (midnight - timedelta(microseconds=1), 10),
+        (midnight, 20),
+        (midnight + timedelta(days=1), 40),
+    ):
+        bet_at(player, moment, stake)
+    paid = player.balance - 10_000 + 70
+    monkeypatch.setattr(timezone, "now", lambda: midnight + timedelta(days=2))
+    audit_what_is_new()
+    auditor, days = signed_in("auditor"), [str(midnight.date() + timedelta(days=ahead)) for ahead in (1, 0, -1)]
+    assert [(row[0], row[3]) for row in rows(auditor, "games")[1:]] == list(zip(days, (40, 20, 10), strict=True))
+    monkeypatch.setattr("casino.backoffice.pages.reports.ROWS_SHOWN", 2)
+    page = auditor.get(f"{REPORTS}games/").context
+    total = [cell for cell, _ in page["total"][:5]]
+    assert (len(page["rows"]), page["has_more"]) == (2, True)
+    assert total == ["Total", "", "3", "70", f"{paid:,}"]
 
 
 def test_the_ends_of_time_are_no_error(casino):

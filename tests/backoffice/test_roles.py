@@ -39,7 +39,7 @@ def addresses(casino, superuser):
     of_player, of_round = f"players/player/{player.id}/", f"rounds/roundrow/{round_id}/"
     of_finding, of_draft = f"verification/findingrow/{FindingRow.objects.first().id}/", f"rules/draft/{draft.id}/"
     reports = [f"verification/playerday/{name}{end}" for name in REPORTS for end in ("/", ".csv")]
-    asked = {"key": "k", "staff": "tests", "reason": "", "now": timezone.now()}
+    asked = {"staff": "tests", "reason": "", "now": timezone.now()}
     of_adjustment = f"players/adjustment/{adjustments.ask(player_id=UUID(player.id), amount=10**6, **asked).id}/"
     new_operator()
     of_key = f"players/operatorkey/{OperatorKey.objects.get().id}/"
@@ -67,7 +67,8 @@ def addresses(casino, superuser):
     actions = {
         **{f"{of_player}{name}/": OPERATORS for name in ("block", "unblock", "rotate", "adjust", "close", "erase")},
         **{f"{of_player}{name}/": OPERATORS for name in ("revoke-sessions", "reset-password")},
-        **dict.fromkeys([f"{of_adjustment}approve/", f"{of_adjustment}reject/", f"{of_key}revoke/"], OPERATORS),
+        **dict.fromkeys([f"{of_adjustment}approve/", f"{of_adjustment}reject/"], OPERATORS),
+        **dict.fromkeys([f"{of_key}approve/", f"{of_key}revoke/"], OPERATORS),
         **dict.fromkeys(
             ["players/operatorkey/new/", "players/housesettings/1/stop/", "players/housesettings/1/resume/"], OPERATORS
         ),

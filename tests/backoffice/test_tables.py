@@ -1,4 +1,7 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from casino.core.models import StaffLogEntry
 from games.tables.models import Table
@@ -39,6 +42,23 @@ def test_only_an_operator_closes_a_table_or_changes_its_timings(casino):
     operator.post(f"{PAGE}timings/", timings), operator.post(f"{PAGE}close/", timings)
     assert Table.objects.values_list("is_open", "betting_seconds").get(pk=GAME) == (False, 1)
     assert StaffLogEntry.objects.get(action="Closed a table").before == {"is_open": True}
+
+
+@pytest.mark.parametrize(
+    ("stop", "start"),
+    [
+        (f"{PAGE}close/", f"{PAGE}open/"),
+        (f"/admin/rules/game/{GAME}/disable/", f"/admin/rules/game/{GAME}/enable/"),
+        ("/admin/players/housesettings/1/stop/", "/admin/players/housesettings/1/resume/"),
+    ],
+)
+def test_a_table_is_not_late_for_the_time_that_it_was_stopped(casino, stop, start):
+    operator = signed_in("operator")
+    LiveTable().run_to("settled")
+    Table.objects.update(due_at=timezone.now() - timedelta(hours=1))
+    assert operator.get(PAGE).context["is_stalled"]
+    operator.post(stop, {"reason": "Test"}), operator.post(start, {"reason": "Test"})
+    assert not operator.get(PAGE).context["is_stalled"]
 
 
 def test_a_waiting_live_bet_stays_out_of_supports_queue(player):

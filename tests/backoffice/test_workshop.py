@@ -91,10 +91,22 @@ def test_nobody_approves_what_they_edited_or_did_not_see(staff):
     assert "changed since you looked" in approve(second, revision=1)
     publish_bingo(name="Meanwhile")
     assert "Another version has been published" in approve(second, revision=2)
-    assert "my lost work" in save(second, "my lost work", edit, revision=1).text
     save(second, bingo_rules(name="C"), edit, revision=2)
     assert "another operator must approve" in approve(second, revision=3, live_version=2)
     assert published("bingo").number == 2
+
+
+def test_a_colleagues_edit_is_shown_and_replaced_only_on_purpose(staff):
+    first, second = staff
+    edit = f"{save(first, bingo_rules(name='A')).request['PATH_INFO']}edit/"
+    save(first, bingo_rules(name="Theirs"), edit, revision=1)
+    mine = json.dumps(bingo_rules(name="Mine"))
+    page = save(second, mine, edit, revision=1)
+    assert (page.context["text"], page.context["changes"]) == (mine, [("name", '"Theirs"', '"Mine"')])
+    save(second, mine, edit, revision=page.context["revision"])
+    assert "Theirs" in Draft.objects.get().text
+    second.post(edit, {"text": mine, "revision": 1, "replaces": 2})
+    assert Draft.objects.get().text == mine
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,9 @@
-"""Steps that the client's tests share."""
+"""Steps that the browser tests share."""
 
+from django.utils import timezone
 from playwright.sync_api import expect
+
+from casino.core.staff import appoint
 
 
 def enter(page, url, player, path=""):
@@ -24,3 +27,13 @@ def expect_it_to_be_right(page):
     page.get_by_role("link", name="Check this round").click()
     page.get_by_role("button", name="Rotate my seeds").click()
     expect(page.get_by_text("This round is right")).to_be_visible()
+
+
+def sign_in(page, url, role, name=None):
+    password = appoint(name=name or role, role=role, by="tests", now=timezone.now())
+    page.goto(url)
+    page.get_by_role("link", name="Admin").click()
+    page.fill("[name=username]", name or role)
+    page.fill("[name=password]", password)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Latest rounds")).to_be_visible()

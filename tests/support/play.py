@@ -4,6 +4,7 @@ import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
+from uuid import UUID, uuid4
 
 from django.core.management import call_command
 from django.db import connection
@@ -11,6 +12,7 @@ from django.utils import timezone
 
 from games.rounds import runner
 from games.rounds.models import RoundRow
+from games.rounds.operations import Bet, place_bet
 from games.rules.operations import publish
 from tests.support.api import new_player
 from tests.support.vectors import bingo_rules, vector
@@ -42,6 +44,11 @@ def play_rounds(player, count, stake=100):
         while RoundRow.objects.filter(id=ids[-1], status="pending").exists():  # another thread may have claimed it
             play_all()
     return ids
+
+
+def bet_at(player, moment, stake=100):
+    place_bet(Bet(player_id=UUID(player.id), game="bingo", bet={"stake": stake}, key=str(uuid4())), moment)
+    play_all(moment)
 
 
 def at_once(*calls):

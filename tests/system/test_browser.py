@@ -2,8 +2,9 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from casino.core.staff import Role, appoint
+from casino.core.staff import Role
 from games.rules.models import Simulation
+from tests.support.browser import sign_in
 from tests.support.play import command, play_all, play_rounds, vector_player
 from tests.support.processes import eventually
 from tests.support.slots import Bonus
@@ -12,16 +13,6 @@ from tests.support.vectors import vector
 from verification.models import AuditRun
 
 pytestmark = pytest.mark.slow
-
-
-def sign_in(page, url, role, name=None):
-    password = appoint(name=name or role, role=role, by="tests", now=timezone.now())
-    page.goto(url)
-    page.get_by_role("link", name="Admin").click()
-    page.fill("[name=username]", name or role)
-    page.fill("[name=password]", password)
-    page.keyboard.press("Enter")
-    expect(page.get_by_text("Latest rounds")).to_be_visible()
 
 
 def test_an_auditor_finds_a_round_sees_its_card_and_replays_it(server, page):

@@ -9,7 +9,7 @@ from casino.api import schemas, serializers
 from casino.api.base import OperatorView, answer
 from casino.api.openapi import IDEMPOTENCY_KEY, route
 from casino.api.views.rounds import page_of_rounds
-from casino.core.refusals import NotFound, PlayerBlocked, Underage
+from casino.core.refusals import Forbidden, NotFound, PlayerBlocked, Underage
 from casino.players import coins, credentials
 from casino.players.models import Player
 from games import onboarding
@@ -55,12 +55,14 @@ class Credits(OperatorView):
         {201: schemas.Credit},
         body=serializers.GiveCredit,
         parameters=[IDEMPOTENCY_KEY],
-        refuses=[PlayerBlocked],
+        refuses=[Forbidden, PlayerBlocked],
     )
     def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """Adds coins to a player's wallet. All operator keys share one set of idempotency keys."""
         key, gift = self.idempotency_key(), self.body(serializers.GiveCredit)
-        transfer = coins.credit(player_id=_player(player_id).id, key=key, now=timezone.now(), **gift)
+        transfer = coins.credit(
+            player_id=_player(player_id).id, key=key, by=self.operator_key, now=timezone.now(), **gift
+        )
         return answer(schemas.Credit(transfer.id, transfer.amount, transfer.wallet.balance), 201)
 
 

@@ -3,25 +3,31 @@
 from functools import partial
 from typing import Any
 
-from django.contrib import admin, messages
+from django import forms
+from django.contrib import admin
 from django.http import HttpRequest
 
 from casino.backoffice import access
-from casino.backoffice.base import Act, Action, Section
+from casino.backoffice.actions import Act, Action, ReasonForm
+from casino.backoffice.base import Section
 from casino.players import adjustments
 from casino.players.models import Adjustment
 
 
+class ApprovalForm(ReasonForm):
+    even_if_closed = forms.BooleanField(required=False)
+
+
 def decide(adjustment: Adjustment, act: Act, *, approved: bool) -> None:
-    adjustments.decide(adjustment_id=adjustment.id, approved=approved, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, "The balance is adjusted." if approved else "The adjustment is rejected.")
+    adjustments.decide(adjustment_id=adjustment.id, approved=approved, staff=act.staff, now=act.now, **act.values)
+    act.say("The balance is adjusted." if approved else "The adjustment is rejected.")
 
 
 @admin.register(Adjustment)
 class Adjustments(Section):
     page_template = "backoffice/adjustment.html"
     page_actions = {
-        "approve": Action(access.OPERATORS, partial(decide, approved=True)),
+        "approve": Action(access.OPERATORS, partial(decide, approved=True), ApprovalForm),
         "reject": Action(access.OPERATORS, partial(decide, approved=False)),
     }
     when_empty = "An operator adjusts a balance on the player's page. A large adjustment waits here for a second."

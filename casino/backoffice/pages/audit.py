@@ -3,15 +3,17 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
-from django.urls import URLPattern
+from django.urls import URLPattern, reverse
 from django.utils import timezone
 
-from casino.backoffice import access, audit_status, search
-from casino.backoffice.base import Act, Action, Section, report_errors
+from casino.backoffice import access, audit_status
+from casino.backoffice.actions import Act, Action, report_errors
+from casino.backoffice.base import Section
 from casino.backoffice.periods import PeriodForm
+from casino.backoffice.search import Search
 from casino.core import staff_log
 from casino.core.downloads import download
 from games.rounds.models import RoundRow
@@ -27,16 +29,16 @@ _PAGE = "admin:verification_auditrun_changelist"
 
 def start(_subject: None, act: Act) -> None:
     is_new = audit.start(staff=act.staff, now=act.now)
-    messages.success(act.request, "The workers are starting a full audit." if is_new else "One is under way already.")
+    act.say("The workers are starting a full audit." if is_new else "One is under way already.")
 
 
 class ExportForm(PeriodForm):
-    player = forms.CharField(required=False, max_length=255)
+    player = forms.CharField(required=False, max_length=255, strip=False)
 
     def clean_player(self) -> object:
-        if not (term := self.cleaned_data["player"]):
+        if not (search := Search(self.cleaned_data["player"])).text:
             return None
-        found = search.players_named(term)
+        found = search.players
         if len(found) != 1:
             raise forms.ValidationError("Several go by that. Give the id." if found else "There is no such player.")
         return found[0]
@@ -61,13 +63,13 @@ class Audit(Section):
         return self.render(request, "backoffice/audit.html", context)
 
     def start(self, request: HttpRequest) -> HttpResponse:
-        return Action(access.OVERSEERS, start, forms.Form).run(request, None) or redirect(_PAGE)
+        return Action(access.OVERSEERS, start, forms.Form).run(request, None, _PAGE)
 
     def export(self, request: HttpRequest) -> HttpResponse | StreamingHttpResponse:
         form, now = ExportForm(request.GET), timezone.now()
         if not form.is_valid():
             report_errors(request, form, "Nothing was exported")
-            return redirect(_PAGE)
+            return redirect(f"{reverse(_PAGE)}?{request.GET.urlencode()}")
         player_id, since, until = (form.cleaned_data[name] for name in ("player", "since", "until"))
         rounds = RoundRow.objects.filter(placed_during(since, until), **({"player": player_id} if player_id else {}))
         period = {"since": since and str(since), "until": until and str(until)}

@@ -4,14 +4,15 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
-from django.db.models import Q, QuerySet
+from django.contrib import admin
+from django.db.models import Q
 from django.http import HttpRequest
 
 from casino.backoffice import access
-from casino.backoffice.base import Act, Action, Section
-from casino.backoffice.templatetags.backoffice import round_link
-from casino.core.ids import parse_id
+from casino.backoffice.actions import Act, Action
+from casino.backoffice.base import Section
+from casino.backoffice.links import round_link
+from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
 from games.rounds.models import RoundRow
 from verification import recording
@@ -24,7 +25,7 @@ class NoteForm(forms.Form):
 
 def mark(finding: FindingRow, act: Act, *, status: FindingStatus) -> None:
     recording.set_status(finding_id=finding.id, status=status, staff=act.staff, note=act.reason, now=act.now)
-    messages.success(act.request, f"The finding is {status}.")
+    act.say(f"The finding is {status}.")
 
 
 @admin.register(FindingRow)
@@ -44,10 +45,8 @@ class Findings(Section):
     search_fields = ("code",)
     search_help_text = "Code or round id"
 
-    def get_search_results(self, request: HttpRequest, rows: QuerySet[FindingRow], term: str) -> tuple[Any, bool]:
-        if term := term.strip():
-            rows = rows.filter(Q(round=round_id) if (round_id := parse_id(term)) else Q(code__contains=term))
-        return rows, False
+    def matching(self, search: Search) -> Q:
+        return Q(round__in=search.rounds) | Q(code__icontains=search.text)
 
     def page_context(self, request: HttpRequest, finding: FindingRow) -> dict[str, Any]:
         return {

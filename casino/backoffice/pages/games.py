@@ -3,11 +3,12 @@
 from functools import partial
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.http import HttpRequest
 
 from casino.backoffice import access, rules_display
-from casino.backoffice.base import Act, Action, Section
+from casino.backoffice.actions import Act, Action
+from casino.backoffice.base import Section
 from casino.core.models import StaffLogEntry
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Game, RulesVersion
@@ -17,17 +18,17 @@ from games.rules.queries import by_hash
 
 def disable(game: Game, act: Act) -> None:
     set_enabled(slug=game.slug, enabled=False, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, f"{game} takes no more bets. Its open rounds still finish.")
+    act.say(f"{game} takes no more bets. Its open rounds still finish.")
 
 
 def enable(game: Game, act: Act) -> None:
     set_enabled(slug=game.slug, enabled=True, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, f"{game} is taking bets.")
+    act.say(f"{game} is taking bets.")
 
 
 def switch_returns(game: Game, act: Act, *, shown: bool) -> None:
     set_shows_returns(slug=game.slug, shown=shown, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, f"The returns of {game} are now {'on' if shown else 'off'} the players' routes.")
+    act.say(f"The returns of {game} are now {'on' if shown else 'off'} the players' routes.")
 
 
 @admin.register(Game)

@@ -4,11 +4,12 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.http import HttpRequest
 
 from casino.backoffice import access
-from casino.backoffice.base import Act, Action, ReasonForm, Section
+from casino.backoffice.actions import Act, Action, ReasonForm, fingerprint
+from casino.backoffice.base import Section
 from casino.players.house import change_house_settings, house_settings
 from casino.players.models import HouseSettings
 from games.rules.operations import set_all_stopped
@@ -24,13 +25,13 @@ class SettingsForm(ReasonForm):
 
 
 def save(house: HouseSettings, act: Act) -> None:
-    change_house_settings(changes=act.changes, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, "The settings are saved.")
+    change_house_settings(changes=act.changes_to(house), staff=act.staff, reason=act.reason, now=act.now)
+    act.say("The settings are saved.")
 
 
 def switch_play(house: HouseSettings, act: Act, *, stopped: bool) -> None:
     set_all_stopped(stopped=stopped, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, "No game takes bets. Open rounds still finish." if stopped else "Play has resumed.")
+    act.say("No game takes bets. Open rounds still finish." if stopped else "Play has resumed.")
 
 
 @admin.register(HouseSettings)
@@ -49,4 +50,5 @@ class Settings(Section):
         return house_settings()
 
     def page_context(self, request: HttpRequest, house: HouseSettings) -> dict[str, Any]:
-        return {"original": None, "house": house, "most": MOST_FREE_COINS}
+        seen = fingerprint(house, *SettingsForm.base_fields.keys() - {"reason"})
+        return {"original": None, "seen": seen, "house": house, "most": MOST_FREE_COINS}

@@ -3,15 +3,18 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.conf import settings
+from django.contrib import admin
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
 
 from casino.backoffice import access
-from casino.backoffice.base import Act, Action, ReasonForm, Section
+from casino.backoffice.actions import Act, Action, ReasonForm
+from casino.backoffice.base import Section
+from casino.core.models import StaffLogEntry
 from casino.players.models import OperatorKey
-from casino.players.operator_keys import issue_operator_key, revoke_operator_key
+from casino.players.operator_keys import issue_operator_key, let_move_coins, revoke_operator_key
 
 _LIST = "admin:players_operatorkey_changelist"
 
@@ -21,19 +24,24 @@ class KeyForm(ReasonForm):
 
 
 def create(_subject: None, act: Act) -> HttpResponse:
-    key = issue_operator_key(staff=act.staff, now=act.now, **act.values)
+    key = issue_operator_key(moves_coins=not settings.SECOND_APPROVAL, staff=act.staff, now=act.now, **act.values)
     return act.show_once(f"The key for {act.values['name']}", key, reverse(_LIST))
+
+
+def approve(key: OperatorKey, act: Act) -> None:
+    let_move_coins(key_id=key.id, staff=act.staff, reason=act.reason, now=act.now)
+    act.say(f"{key} can now credit players.")
 
 
 def revoke(key: OperatorKey, act: Act) -> None:
     revoke_operator_key(key_id=key.id, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, f"The key for {key} no longer works.")
+    act.say(f"{key} no longer works.")
 
 
 @admin.register(OperatorKey)
 class Keys(Section):
     page_template = "backoffice/key.html"
-    page_actions = {"revoke": Action(access.OPERATORS, revoke)}
+    page_actions = {"approve": Action(access.OPERATORS, approve), "revoke": Action(access.OPERATORS, revoke)}
 
     def more_urls(self) -> list[URLPattern]:
         return [self.route("new/", self.new, "new")]
@@ -44,5 +52,9 @@ class Keys(Section):
             request, "backoffice/keys.html", {"title": "Operator keys", "keys": keys, "may_create": may_create}
         )
 
+    def page_context(self, request: HttpRequest, key: OperatorKey) -> dict[str, Any]:
+        latest = StaffLogEntry.objects.filter(Q(staff=str(key)) | Q(subject=str(key))).order_by("-id")
+        return {"log": latest[:50]}
+
     def new(self, request: HttpRequest) -> HttpResponse:
-        return Action(access.OPERATORS, create, KeyForm).run(request, None) or redirect(_LIST)
+        return Action(access.OPERATORS, create, KeyForm).run(request, None, _LIST)

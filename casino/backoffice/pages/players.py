@@ -1,6 +1,5 @@
 """Players."""
 
-import secrets
 from typing import Any
 
 from django.conf import settings
@@ -9,20 +8,35 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
-from casino.backoffice import access, desk, player_actions
+from casino.backoffice import access, desk, log_entries, player_actions
 from casino.backoffice.base import Section
-from casino.backoffice.bet_blockers import bet_blockers
-from casino.core.ids import parse_id
+from casino.backoffice.bet_blockers import can_they_bet
+from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
 from casino.players.credentials import live_sessions
 from casino.players.limits import limits_of
-from casino.players.models import Player
+from casino.players.models import SELF_EXCLUDED, AdjustmentStatus, Player, Status
 from casino.players.queries import fold
 from games.rounds.models import RoundRow
 from games.rounds.queries import balance_and_coins_in_play, open_rounds, rounds_of
 from games.seeds.queries import current_pair
 
 RECENT = 15
+
+
+class StatusFilter(admin.SimpleListFilter):
+    """By the status that the list shows."""
+
+    title, parameter_name = "status", "status__exact"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [*Status.choices, (SELF_EXCLUDED, "Self-excluded")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Player]) -> QuerySet[Player]:
+        excluded = Q(excluded_until__gt=timezone.now()) & ~Q(status=Status.CLOSED)
+        if not (status := self.value()):
+            return queryset
+        return queryset.filter(excluded) if status == SELF_EXCLUDED else queryset.filter(~excluded, status=status)
 
 
 @admin.register(Player)
@@ -33,43 +47,38 @@ class Players(Section):
     when_empty = "Players appear here when they register, or when your own systems enrol them."
 
     list_display = ("name", "account_status", "balance", "staked", "won", "created_at")
-    list_filter = ("status",)
+    list_filter = (StatusFilter,)
     lookups = ("status__exact",)
     list_select_related = ("wallet",)
     ordering = ("-id",)
     search_fields = ("username",)
     search_help_text = "Username, external id, id, or round id"
 
-    def get_search_results(self, request: HttpRequest, rows: QuerySet[Player], term: str) -> tuple[Any, bool]:
-        if term := term.strip():
-            begins = Q(folded_username__startswith=fold(term)) | Q(external_id__startswith=term)
-            of_round = list(RoundRow.objects.filter(id__in=[parse_id(term)]).values_list("player", flat=True))
-            rows = rows.filter(begins | Q(id=parse_id(term)) | Q(id__in=of_round))
-        return rows, False
+    def matching(self, search: Search) -> Q:
+        of_round = list(RoundRow.objects.filter(id__in=search.rounds).values_list("player", flat=True))
+        begins = Q(folded_username__startswith=fold(search.text)) | Q(external_id__startswith=search.text)
+        return begins | Q(id__in=[*search.players, *of_round])
 
     def page_context(self, request: HttpRequest, player: Player) -> dict[str, Any]:
         balance, in_play = balance_and_coins_in_play(player.id)
         still_open, now = list(open_rounds(player.id).order_by("id")), timezone.now()
-        limits = limits_of(player.id, now)
         return {
             "standstills": desk.standstills(still_open, now),
-            "bet_blockers": bet_blockers(
-                player, balance, [row.game for row in still_open if not row.table_spin], limits, now
-            ),
-            "limits": limits,
+            "verdict": can_they_bet(player, now),
+            "waiting_adjustments": player.adjustments.filter(status=AdjustmentStatus.WAITING).order_by("id"),
+            "limits": limits_of(player.id, now),
             "excluded_until": player.exclusion(now),
             "sessions": live_sessions(player.id, now),
-            "adjustment_key": secrets.token_hex(16),
             "threshold": settings.ADJUSTMENT_THRESHOLD if settings.SECOND_APPROVAL else None,
             "notes": player.notes.order_by("-id"),
             "player": player,
-            "may_export": access.role(request) in access.OVERSEERS,
+            "is_overseer": access.role(request) in access.OVERSEERS,
             "balance": balance,
             "in_play": in_play,
             "seeds": current_pair(player.id),
             "transfers": player.wallet.transfers.order_by("-seq")[:RECENT],
             "rounds": rounds_of(player.id).order_by("-id")[:RECENT],
-            "log": StaffLogEntry.objects.filter(subject=str(player.id)).order_by("-id")[:RECENT],
+            "log": StaffLogEntry.objects.filter(log_entries.about([player.id])).order_by("-id")[:RECENT],
         }
 
     @admin.display(description="Player")

@@ -6,12 +6,12 @@ from django import forms
 from django.contrib import admin
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.utils import timezone
 
 from casino.backoffice import access, desk
-from casino.backoffice.base import Action, Section
+from casino.backoffice.actions import Action
+from casino.backoffice.base import Section
 from games.rounds.models import OpenRound, RoundRow
 from games.rounds.queries import all_open_rounds
 
@@ -20,7 +20,9 @@ class SelectionForm(desk.FinishForm):
     rounds = forms.ModelMultipleChoiceField(RoundRow.objects.all(), error_messages={"required": "Select at least one."})
 
 
-FINISH_SELECTION = Action(access.DESK, lambda _, act: desk.finish(list(act.values["rounds"]), act), SelectionForm)
+FINISH_SELECTION = Action(
+    access.DESK, lambda _, act: desk.finish(list(act.values["rounds"]), act), SelectionForm, is_idempotent=True
+)
 
 
 @admin.register(OpenRound)
@@ -45,4 +47,4 @@ class Queue(Section):
         )
 
     def finish(self, request: HttpRequest) -> HttpResponse:
-        return FINISH_SELECTION.run(request, None) or redirect("admin:rounds_openround_changelist")
+        return FINISH_SELECTION.run(request, None, "admin:rounds_openround_changelist")

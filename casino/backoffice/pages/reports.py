@@ -1,5 +1,6 @@
 """Reports, on a page or as CSV."""
 
+from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
 from itertools import islice
@@ -12,11 +13,11 @@ from django.urls import URLPattern
 from django.utils import timezone
 
 from casino.backoffice import spreadsheets
-from casino.backoffice.base import Section, errors_of
+from casino.backoffice.actions import report_errors
+from casino.backoffice.base import Section
+from casino.backoffice.links import round_link
 from casino.backoffice.periods import PeriodForm
-from casino.backoffice.templatetags.backoffice import round_link
 from casino.core.downloads import download
-from casino.core.refusals import Invalid
 from verification.models import PlayerDay
 from verification.reports import REPORTS, Report
 
@@ -32,34 +33,47 @@ class Reports(Section):
         return self.show(request, next(iter(REPORTS)))
 
     def show(self, request: HttpRequest, name: str) -> HttpResponse:
-        report, since, until = _asked(request, name)
-        rows = list(islice(report.rows(since, until), ROWS_SHOWN + 1))
-        numeric = [isinstance(cell, int | Decimal) for cell in (rows[0] if rows else report.columns)]
-        context = {
-            "title": "Reports",
-            "reports": REPORTS,
-            "name": name,
-            "report": report,
-            "since": since.isoformat(),
-            "until": until.isoformat(),
-            "columns": list(zip(report.columns, numeric, strict=True)),
-            "rows": [list(zip(map(_shown, row), numeric, strict=True)) for row in rows[:ROWS_SHOWN]],
-            "has_more": len(rows) > ROWS_SHOWN,
-        }
-        return self.render(request, "backoffice/report.html", context)
+        report, form = _report(name), PeriodForm(request.GET)
+        context = {"title": "Reports", "reports": REPORTS, "name": name, "report": report}
+        if form.is_valid():
+            context |= _table(report, *form.days(timezone.now().date()))
+        else:
+            report_errors(request, form, "There is no report")
+            context |= {"since": request.GET.get("since", ""), "until": request.GET.get("until", "")}
+        response = self.render(request, "backoffice/report.html", context)
+        response.status_code = 200 if form.is_valid() else 400
+        return response
 
-    def csv(self, request: HttpRequest, name: str) -> StreamingHttpResponse:
-        report, since, until = _asked(request, name)
+    def csv(self, request: HttpRequest, name: str) -> HttpResponse | StreamingHttpResponse:
+        report, form = _report(name), PeriodForm(request.GET)
+        if not form.is_valid():
+            return self.show(request, name)
+        since, until = form.days(timezone.now().date())
         lines = spreadsheets.as_csv(report.columns, report.rows(since, until))
         return download(lines, name=f"{name}-{since}-to-{until}.csv", content_type="text/csv; charset=utf-8")
 
 
-def _asked(request: HttpRequest, name: str) -> tuple[Report, date, date]:
+def _report(name: str) -> Report:
     if name not in REPORTS:
         raise Http404
-    if not (form := PeriodForm(request.GET)).is_valid():
-        raise Invalid(errors_of(form))
-    return REPORTS[name], *form.days(timezone.now().date())
+    return REPORTS[name]
+
+
+def _table(report: Report, since: date, until: date) -> dict[str, Any]:
+    rows = list(islice(report.rows(since, until), ROWS_SHOWN + 1))
+    numeric = [isinstance(cell, int | Decimal) for cell in (rows[0] if rows else report.columns)]
+
+    def cells(row: Iterable[object]) -> list[tuple[object, bool]]:
+        return list(zip(map(_shown, row), numeric, strict=True))
+
+    return {
+        "since": since.isoformat(),
+        "until": until.isoformat(),
+        "columns": cells(report.columns),
+        "rows": list(map(cells, rows[:ROWS_SHOWN])),
+        "total": rows and report.total and cells(report.total(since, until)),
+        "has_more": len(rows) > ROWS_SHOWN,
+    }
 
 
 def _shown(cell: object) -> object:

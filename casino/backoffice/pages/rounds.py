@@ -9,12 +9,13 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
-from casino.backoffice import access, desk, search
-from casino.backoffice.base import Act, Action, Section
+from casino.backoffice import access, desk
+from casino.backoffice.actions import Act, Action
+from casino.backoffice.base import Section
 from casino.backoffice.links import link
+from casino.backoffice.search import Search
 from casino.backoffice.timeline import timeline
 from casino.core import staff_log
-from casino.core.ids import parse_id
 from games.rounds import store
 from games.rounds.models import OPEN, RoundRow
 from games.rounds.queries import revealed_seeds
@@ -34,7 +35,7 @@ def replay(row: RoundRow, act: Act) -> None:
     for finding in findings:
         messages.error(act.request, f"The replay does not match. {finding.in_full}")
     if not findings:
-        messages.success(act.request, "The replay matches: every event follows from the seeds, and the ledger agrees.")
+        act.say("The replay matches: every event follows from the seeds, and the ledger agrees.")
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -63,9 +64,9 @@ class Rounds(Section):
     readers = access.EVERYONE
     page_template = "backoffice/round.html"
     page_actions = {
-        "replay": Action(access.OVERSEERS, replay, forms.Form),
+        "replay": Action(access.OVERSEERS, replay, forms.Form, is_idempotent=True),
         "resume": Action(access.DESK, desk.resume),
-        "finish": Action(access.DESK, lambda row, act: desk.finish([row], act), desk.FinishForm),
+        "finish": Action(access.DESK, lambda row, act: desk.finish([row], act), desk.FinishForm, is_idempotent=True),
     }
     when_empty = "Every bet becomes a round, and appears here as soon as it is accepted."
 
@@ -77,12 +78,8 @@ class Rounds(Section):
     search_fields = ("id",)
     search_help_text = "Round id, player, or time (2026-01-31 14:05)"
 
-    def get_search_results(self, request: HttpRequest, rows: QuerySet[RoundRow], term: str) -> tuple[Any, bool]:
-        if term := term.strip():
-            rows = rows.filter(
-                Q(id=parse_id(term)) | Q(player__in=search.players_named(term)) | search.made_during(term)
-            )
-        return rows, False
+    def matching(self, search: Search) -> Q:
+        return Q(id__in=search.rounds) | Q(player__in=search.players) | search.made_then
 
     def page_context(self, request: HttpRequest, row: RoundRow) -> dict[str, Any]:
         records = store.histories([row.id])[row.id]

@@ -1,29 +1,49 @@
 """The staff log."""
 
-from django.contrib import admin
+from typing import Any
 
+from django.contrib import admin
+from django.db.models import Q
+from django.http import HttpRequest
+
+from casino.backoffice import log_entries
 from casino.backoffice.base import Section
+from casino.backoffice.links import link, round_link
+from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
+from games.rounds.models import RoundRow
 
 
 @admin.register(StaffLogEntry)
 class StaffLog(Section):
-    when_empty = "Every sign-in, and everything that staff do, is listed here."
+    when_empty = "Every sign-in, and everything that staff and operator keys do, is listed here."
 
-    list_display = ("at", "staff", "action", "subject", "change", "reason")
+    list_display = ("at", "staff", "action", "about", "change", "reason")
     list_display_links = None
     ordering = ("-id",)
-    search_fields = ("staff", "subject", "action")
-    search_help_text = "Who, action, or subject"
+    search_fields = ("staff",)
+    search_help_text = "Who, action, player, round id, or time"
+
+    def matching(self, search: Search) -> Q:
+        words = [
+            Q(staff__icontains=word) | Q(action__icontains=word) | Q(subject__icontains=word)
+            for word in search.text.split()[:10] or [search.text]
+        ]
+        of_rounds = Q(subject__in=list(map(str, search.rounds)))
+        then = Q(at__gte=search.period[0], at__lt=search.period[1]) if search.period else Q()
+        return Q(*words) | log_entries.about(search.players) | of_rounds | then
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        page = super().get_changelist_instance(request)
+        subjects = log_entries.subjects_of(page.result_list)
+        for entry in page.result_list:
+            entry.subject_row = subjects.get(entry.subject)
+        return page
+
+    @admin.display(description="Subject")
+    def about(self, entry: StaffLogEntry) -> str:
+        row = vars(entry)["subject_row"]
+        return round_link(row.id) if isinstance(row, RoundRow) else link(row) if row else entry.subject
 
     def change(self, entry: StaffLogEntry) -> str:
-        before = entry.before or {}
-        return "; ".join(
-            f"{name.replace('_', ' ')}: " + f"{_brief(before.get(name))} → " * (name in before) + _brief(value)
-            for name, value in (entry.after or {}).items()
-        )
-
-
-def _brief(value: object) -> str:
-    text = ("yes" if value else "no") if isinstance(value, bool) else str(value)
-    return text if len(text) < 40 else f"{text[:12]}…"
+        return log_entries.change(entry)

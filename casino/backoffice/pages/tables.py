@@ -7,13 +7,14 @@ from typing import Any
 
 import msgspec
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import Count, Sum
 from django.http import HttpRequest
 from django.utils import timezone
 
 from casino.backoffice import access
-from casino.backoffice.base import Act, Action, ReasonForm, Section
+from casino.backoffice.actions import Act, Action, ReasonForm, fingerprint
+from casino.backoffice.base import Section
 from games.rounds.live_bets import stakes_by_bet
 from games.rounds.models import RoundRow
 from games.rounds.queries import STALLED
@@ -35,12 +36,12 @@ class TimingsForm(ReasonForm):
 
 def switch(table: Table, act: Act, *, is_open: bool) -> None:
     set_open(slug=table.pk, is_open=is_open, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, "The table is open." if is_open else "The table closes after its current spin.")
+    act.say("The table is open." if is_open else "The table closes after its current spin.")
 
 
 def save_timings(table: Table, act: Act) -> None:
-    set_timings(slug=table.pk, seconds=act.changes, staff=act.staff, reason=act.reason, now=act.now)
-    messages.success(act.request, "The timings are saved. They apply from the next phase.")
+    set_timings(slug=table.pk, seconds=act.changes_to(table), staff=act.staff, reason=act.reason, now=act.now)
+    act.say("The timings are saved. They apply from the next phase.")
 
 
 @admin.register(Table)
@@ -54,6 +55,7 @@ class Tables(Section):
     when_empty = "A game that can be played at a live table gets one when it is published."
 
     list_display = ("game", "is_open", "current_spin")
+    list_before_template = "backoffice/new_table.html"
     ordering = ("game",)
 
     def page_context(self, request: HttpRequest, table: Table) -> dict[str, Any]:
@@ -62,6 +64,7 @@ class Tables(Section):
             "table": table,
             "is_stalled": table.pk in stalled(timezone.now() - STALLED),
             "timings": [(name, name.removesuffix("_seconds"), getattr(table, name)) for name in _TIMINGS],
+            "seen": fingerprint(table, *_TIMINGS),
             "longest": LONGEST_PHASE_SECONDS,
             "spins": _with_totals(spins),
             **(_spin_context(spins[0]) if spins else {}),

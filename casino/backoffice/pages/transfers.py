@@ -1,16 +1,14 @@
 """The ledger."""
 
-from typing import Any
-
 from django.contrib import admin
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.http import HttpRequest
 
-from casino.backoffice import access, search
+from casino.backoffice import access
 from casino.backoffice.base import Section
-from casino.backoffice.links import link
-from casino.backoffice.templatetags.backoffice import round_link, signed
-from casino.core.ids import parse_id
+from casino.backoffice.links import link, round_link
+from casino.backoffice.search import Search
+from casino.backoffice.templatetags.backoffice import signed
 from ledger.models import Transfer
 
 
@@ -30,11 +28,8 @@ class Transfers(Section):
     def get_ordering(self, request: HttpRequest) -> tuple[str, ...]:
         return ("wallet_id", "-seq") if "wallet" in request.GET else ("-id",)
 
-    def get_search_results(self, request: HttpRequest, rows: QuerySet[Transfer], term: str) -> tuple[Any, bool]:
-        if term := term.strip():
-            of_round = Q(round=round_id) if (round_id := parse_id(term)) else Q()
-            rows = rows.filter(Q(wallet__in=search.players_named(term)) | of_round | search.made_during(term))
-        return rows, False
+    def matching(self, search: Search) -> Q:
+        return Q(wallet__in=search.players) | Q(round__in=search.rounds) | search.made_then
 
     def player(self, transfer: Transfer) -> str:
         return link(transfer.wallet.player)

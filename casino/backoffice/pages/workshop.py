@@ -5,19 +5,19 @@ from itertools import islice
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
-from django.utils import timezone
 
 from casino.backoffice import access, rules_display
-from casino.backoffice.base import Act, Action, ReasonForm, Section, report_errors
+from casino.backoffice.actions import Act, Action, Lines, ReasonForm
+from casino.backoffice.base import Section
 from casino.backoffice.links import page_url
+from casino.core import documents
 from casino.core.models import StaffLogEntry
-from casino.core.refusals import WrongState
 from games.rules import drafts
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Draft, DraftStatus, Game
@@ -28,8 +28,9 @@ MOST_CHANGES = 500
 
 
 class TextForm(forms.Form):
-    text = forms.CharField(label="Rules document", max_length=MOST_MEBIBYTES << 20, strip=False)
+    text = Lines(label="Rules document", max_length=MOST_MEBIBYTES << 20, strip=False)
     revision = forms.IntegerField(min_value=0)
+    replaces = forms.IntegerField(required=False)  # a colleague's revision, once it has been shown
 
 
 class DiscardForm(ReasonForm):
@@ -40,14 +41,21 @@ class ApprovalForm(DiscardForm):
     live_version = forms.IntegerField()
 
 
+def save(draft: Draft, act: Act) -> HttpResponse:
+    text, revision = act.values["text"], act.values["replaces"] or act.values["revision"]
+    return redirect(
+        page_url(drafts.save(draft_id=draft.pk, revision=revision, text=text, staff=act.staff, now=act.now))
+    )
+
+
 def approve(draft: Draft, act: Act) -> None:
     version = drafts.approve(draft_id=draft.id, staff=act.staff, now=act.now, **act.values)
-    messages.success(act.request, f"Published {version}. New bets are played under it from now on.")
+    act.say(f"Published {version}. New bets are played under it from now on.")
 
 
 def discard(draft: Draft, act: Act) -> None:
     drafts.discard(draft_id=draft.id, staff=act.staff, now=act.now, **act.values)
-    messages.success(act.request, "The draft is discarded.")
+    act.say("The draft is discarded.")
 
 
 @admin.register(Draft)
@@ -71,46 +79,50 @@ class Workshop(Section):
         return self.render(request, "backoffice/workshop.html", context)
 
     def edit(self, request: HttpRequest, object_id: str | None = None) -> HttpResponse:
-        """If it cannot be saved, what was typed comes back in the form."""
+        """If it cannot be saved, it comes back beside what a colleague saved meanwhile."""
         if access.role(request) not in access.OPERATORS:
             raise PermissionDenied
         draft = self.find(request, object_id) if object_id else Draft(revision=0)
+        context = {"title": "Edit a draft", "draft": draft, "text": draft.text, "revision": draft.revision}
         if request.method == "POST":
-            if saved := _save(request, draft):
-                return redirect(page_url(saved))
-            draft.text = request.POST.get("text", "")
+            back_to = page_url(draft) if draft.pk else "admin:rules_draft_changelist"
+            if response := Action(access.OPERATORS, save, TextForm).attempt(request, draft, back_to):
+                return response
+            context |= {"text": request.POST.get("text", ""), "revision": request.POST.get("revision", "")}
+            if draft.pk:
+                draft.refresh_from_db()
+                context |= _conflict(draft, context["text"], context["revision"])
         elif not draft.pk and (slug := request.GET.get("from")):
             with calling_engine(slug):
-                draft.text = rules_display.as_text(published(slug).ruleset)
-        return self.render(request, "backoffice/draft_editor.html", {"title": "Edit a draft", "draft": draft})
+                context["text"] = rules_display.as_text(published(slug).ruleset)
+        return self.render(request, "backoffice/draft_editor.html", context)
 
     def page_context(self, request: HttpRequest, draft: Draft) -> dict[str, Any]:
         review, is_open = drafts.review(draft.text), draft.status == DraftStatus.OPEN
         context = {
             "draft": draft,
+            "text": draft.text,
+            "revision": draft.revision,
             "is_open": is_open,
             "review": review,
             "blockers": drafts.blockers(draft, review, request.user.get_username()),
             "log": StaffLogEntry.objects.filter(subject=drafts.subject_of(draft)).order_by("-id")[:50],
         }
         if review.rules and review.live and is_open:
-            live = document_of(review.live.rules_hash)
-            changes = list(islice(rules_display.changes(live, review.rules.document), MOST_CHANGES + 1))
-            context |= {"changes": changes[:MOST_CHANGES], "has_more_changes": len(changes) > MOST_CHANGES}
+            context |= _changes(document_of(review.live.rules_hash), review.rules.document)
             with suppress(OutOfOrder), calling_engine(review.live.slug):  # the draft may be what mends it
                 context["compared"] = list(rules_display.returns_compared(review.live.ruleset, review.rules))
         return context | (rules_display.sheet(request, review.rules) if review.rules else {})
 
 
-def _save(request: HttpRequest, draft: Draft) -> Draft | None:
-    if not (form := TextForm(request.POST)).is_valid():
-        report_errors(request, form)
-        return None
-    text, revision = form.cleaned_data["text"].replace("\r\n", "\n"), form.cleaned_data["revision"]
-    try:
-        return drafts.save(
-            draft_id=draft.pk, revision=revision, text=text, staff=request.user.get_username(), now=timezone.now()
-        )
-    except WrongState as refusal:
-        messages.error(request, f"Nothing was changed. {refusal.detail} Your text is still below.")
-        return None
+def _conflict(draft: Draft, text: str, revision: str) -> dict[str, Any]:
+    if draft.status != DraftStatus.OPEN or revision == str(draft.revision):
+        return {}
+    with suppress(documents.Unreadable):
+        return {"conflict": True, **_changes(documents.parse(draft.text.encode()), documents.parse(text.encode()))}
+    return {"conflict": True}
+
+
+def _changes(old: object, new: object) -> dict[str, Any]:
+    changes = list(islice(rules_display.changes(old, new), MOST_CHANGES + 1))
+    return {"changes": changes[:MOST_CHANGES], "has_more_changes": len(changes) > MOST_CHANGES}

@@ -1,21 +1,22 @@
-"""Filters for the admin's templates."""
+"""Tags and filters for the admin's templates."""
 
-from uuid import UUID
+import secrets
 
 from django import template
-from django.utils.safestring import SafeString
 
-from casino.backoffice import links
-from games.rounds.models import RoundRow
+from casino.backoffice import links, log_entries
 
 register = template.Library()
 register.filter("link", links.link)
+register.filter("round_link", links.round_link)
+register.filter("change", log_entries.change)
+register.filter("round_helped", log_entries.round_helped)
 
 
-@register.filter
-def round_link(round_id: UUID | None) -> SafeString | str:
-    """Ids begin with the time, so it is their end that tells them apart."""
-    return links.link(RoundRow(id=round_id), f"…{round_id.hex[-12:]}") if round_id else ""
+@register.inclusion_tag("backoffice/form_key.html", takes_context=True)
+def form_key(context: template.RequestContext) -> dict[str, str]:
+    """For every form that changes something. With it, the form acts once, and keeps its text until it has."""
+    return {"key": secrets.token_hex(16), "staff": context["request"].user.get_username()}
 
 
 @register.filter

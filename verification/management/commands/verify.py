@@ -51,7 +51,10 @@ class Command(CasinoCommand):
         tally = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
         self.stdout.write(f"\nRounds: {tally or 'none'}.")
         if counts[Status.NOT_REVEALED]:
-            self.stdout.write("To reveal the rest, rotate your seeds (`POST seeds/rotate`) and export again.")
+            self.stdout.write(
+                "A round's seed is revealed when its player's seeds are rotated, by the player or by an operator, "
+                "or when its live spin ends. Export again after that."
+            )
         if unsigned := sum(round_.receipt is None for round_ in export.rounds):
             self.stdout.write(f"Rounds with no receipt, which no signature protects: {unsigned:,}.")
         if not public_key:

@@ -46,7 +46,7 @@ export function complain(place, error) {
   if (error.name === "AbortError") return; // the player has left the page
   if (!error.problem) console.error(error); // with its stack, for whoever wrote the script
   if (error.problem?.code === "unauthenticated") dispatchEvent(new Event("refused"));
-  const resets = error.problem?.limit?.used && error.problem.resets_at; // with none used, waiting cannot help
+  const resets = error.problem?.resets_at;
   say(place, error.message, resets ? ` Try again after ${when(resets)}.` : "", ...(error.links ?? []));
   place.className = "error";
 }

@@ -1,0 +1,128 @@
+"""What staff can do: POSTs that need a role and a reason, and act once however often a form is sent."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.utils import timezone
+
+from casino.backoffice import access
+from casino.core import idempotency
+from casino.core.documents import digest
+from casino.core.ids import new_id
+from casino.core.refusals import InsufficientFunds, Invalid, RoundOpen, WrongState
+from casino.core.staff import Role
+
+ACCEPTED_COOKIE = "accepted_form"  # tells forms.js that it need not keep what was typed
+
+
+class Unfinished(Exception):
+    """An action has done only a part, and has said why. Its form keeps what was typed."""
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(max_length=500, error_messages={"required": "Give a reason for the staff log."})
+
+
+class Lines(forms.CharField):
+    """A browser counts a line break as one character, and sends it as two."""
+
+    def to_python(self, value: Any) -> str | None:
+        return super().to_python(value and value.replace("\r\n", "\n"))
+
+
+@dataclass(frozen=True, slots=True)
+class Act:
+    """One use of an action."""
+
+    request: HttpRequest
+    staff: str
+    values: dict[str, Any]
+    now: datetime
+
+    @property
+    def reason(self) -> str:
+        return str(self.values["reason"])
+
+    def changes_to(self, row: object) -> dict[str, Any]:
+        """For a form that overwrites fields of a row. It is refused if a colleague has changed them meanwhile."""
+        changes = {name: value for name, value in self.values.items() if name != "reason"}
+        if self.request.POST.get("seen") not in (None, fingerprint(row, *changes)):
+            raise WrongState("A colleague has changed these since you looked. Check them, and save again.")
+        return changes
+
+    def say(self, message: str) -> None:
+        """Once the change has been committed."""
+        transaction.on_commit(partial(messages.success, self.request, message))
+
+    def show_once(self, title: str, secret: str, back_to: str) -> HttpResponse:
+        """On a page of its own, since a message would pass through a cookie."""
+        context = {**admin.site.each_context(self.request), "title": title, "secret": secret, "back_to": back_to}
+        return TemplateResponse(self.request, "backoffice/secret.html", context)
+
+
+def fingerprint(row: object, *fields: str) -> str:
+    """For a form's `seen`."""
+    return digest({name: getattr(row, name) for name in fields})
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """Unfold's own actions run on GET and skip permissions, so the admin has none of those."""
+
+    roles: frozenset[Role]
+    perform: Callable[[Any, Act], HttpResponse | None]
+    form: type[forms.Form] = ReasonForm
+    is_idempotent: bool = False  # then it needs no guard, and may use several transactions
+
+    def run(self, request: HttpRequest, subject: object, back_to: str) -> HttpResponse:
+        return self.attempt(request, subject, back_to) or redirect(back_to)
+
+    def attempt(self, request: HttpRequest, subject: object, back_to: str) -> HttpResponse | None:
+        """None if it was refused, and a message says why."""
+        if access.role(request) not in self.roles:
+            raise PermissionDenied
+        if request.method != "POST":
+            return HttpResponseNotAllowed(["POST"])
+        if not (form := self.form(request.POST)).is_valid():
+            report_errors(request, form)
+            return None
+        act = Act(request, request.user.get_username(), form.cleaned_data, timezone.now())
+        try:
+            with nullcontext() if self.is_idempotent else transaction.atomic():
+                if self.is_idempotent or _is_first_sending(act):
+                    response = self.perform(subject, act) or redirect(back_to)
+                else:
+                    messages.info(request, "This form had already been sent, so it was not acted on again.")
+                    response = redirect(back_to)
+        except (InsufficientFunds, Invalid, RoundOpen, WrongState) as refusal:
+            messages.error(request, f"Nothing was changed. {refusal.detail}")
+            return None
+        except Unfinished:
+            return None
+        response.set_cookie(ACCEPTED_COOKIE, quote(request.path), samesite="Strict", secure=request.is_secure())
+        return response
+
+
+def _is_first_sending(act: Act) -> bool:
+    """Each page gives its forms a new `key`. With other values, as after Back, a form is a new request."""
+    if not (key := act.request.POST.get("key")):
+        return True
+    keyed = idempotency.Keyed(idempotency.STAFF_SCOPE, digest([key, act.request.path, act.values]), request=None)
+    return idempotency.claim(keyed, new_id(act.now)) is None
+
+
+def report_errors(request: HttpRequest, form: forms.Form, outcome: str = "Nothing was changed") -> None:
+    for name, errors in form.errors.items():
+        messages.error(request, f"{outcome}. {form[name].label}: {' '.join(map(str, errors))}")

@@ -1,0 +1,71 @@
+// Keeps what staff type, in this tab, until the server has accepted it. So nothing is lost to a refusal, to another
+// form on the page, to a session that has ended or to a server that is away.
+
+{
+  const ACCEPTED = "accepted_form"; // a cookie, set by `casino.backoffice.actions`
+
+  const isOurs = (form) => Boolean(form?.querySelector("[data-staff]"));
+  const pathOf = (form) => new URL(form.getAttribute("action"), location).pathname;
+  const queryOf = (form) => (pathOf(form) === location.pathname ? location.search : ""); // a new draft's game
+  const placeOf = (form) => `${form.querySelector("[data-staff]").dataset.staff} ${pathOf(form)} ${queryOf(form)}`;
+  const ourForms = () => [...document.forms].filter(isOurs);
+
+  // A box that confirms a warning has to be ticked anew.
+  const fieldsOf = (form) => [...form.querySelectorAll("textarea, input:not([type=hidden], [type=checkbox][required])")];
+  const isBox = (field) => field.type === "checkbox";
+  const nameOf = (field) => (isBox(field) ? `${field.name}=${field.value}` : field.name);
+  const edited = (form) =>
+    fieldsOf(form).filter((field) => (isBox(field) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue));
+
+  function keep(form) {
+    const fields = edited(form);
+    // Text is kept with the revision that it was typed over, so that saving it cannot undo a colleague's edit.
+    const values = [...fields, ...form.querySelectorAll("[data-keep]")].map((field) => [nameOf(field), isBox(field) ? field.checked : field.value]);
+    if (fields.length) sessionStorage.setItem(placeOf(form), JSON.stringify(values));
+    else sessionStorage.removeItem(placeOf(form));
+  }
+
+  function restore(form) {
+    const values = new Map(JSON.parse(sessionStorage.getItem(placeOf(form))));
+    const put = (field) => values.has(nameOf(field)) && (field[isBox(field) ? "checked" : "value"] = values.get(nameOf(field)));
+    fieldsOf(form).forEach(put);
+    if (!edited(form).length) return;
+    form.querySelectorAll("[data-keep]").forEach(put);
+    form.closest("details")?.setAttribute("open", "");
+    const discard = Object.assign(document.createElement("a"), { className: "link", href: "", textContent: "Discard it" });
+    discard.onclick = () => sessionStorage.removeItem(placeOf(form));
+    const notice = Object.assign(document.createElement("small"), { className: "warning unsaved" });
+    notice.append("What you typed here has not been saved. ", discard);
+    form.querySelector("button").after(notice);
+  }
+
+  function forgetAccepted() {
+    const path = document.cookie.match(`(?:^|; )${ACCEPTED}="?([^;"]*)`)?.[1];
+    for (const place of Object.keys(sessionStorage)) if (place.split(" ")[1] === path) sessionStorage.removeItem(place);
+    document.cookie = `${ACCEPTED}=; path=/; max-age=0`;
+  }
+
+  addEventListener("DOMContentLoaded", () => {
+    forgetAccepted();
+    ourForms().forEach(restore);
+  });
+
+  addEventListener("input", ({ target }) => isOurs(target.form) && keep(target.form));
+
+  addEventListener("submit", (event) => {
+    const form = event.target;
+    if (form.getAttribute("action")?.endsWith("/logout/")) sessionStorage.clear();
+    if (!isOurs(form)) return;
+    const editor = document.querySelector("textarea.document");
+    if ("needsSaved" in form.dataset && editor && edited(editor.form).length) {
+      event.preventDefault();
+      editor.setCustomValidity("You have edited this text, and it is the saved one that would be published. Save or undo your edits first.");
+      editor.reportValidity();
+      editor.addEventListener("blur", () => editor.setCustomValidity(""), { once: true });
+    } else if (event.timeStamp < Number(form.dataset.sentAt) + 5000) {
+      event.preventDefault(); // the server would ignore it, but the browser would drop the first answer, secret and all
+    } else {
+      form.dataset.sentAt = event.timeStamp;
+    }
+  });
+}

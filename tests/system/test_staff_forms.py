@@ -1,0 +1,118 @@
+"""In a real browser, staff approve only what they saw, lose nothing that they typed, and act once."""
+
+import json
+
+import pytest
+from django.contrib.sessions.models import Session
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from casino.core.staff import Role, appoint
+from casino.players.models import Note, OperatorKey
+from games.rules import drafts, simulations
+from games.rules.models import Simulation
+from games.rules.queries import published
+from tests.support.api import new_player
+from tests.support.browser import sign_in
+from tests.support.play import play_rounds
+from tests.support.slots import GENEROUS, Bonus
+from tests.support.vectors import bingo_rules
+
+pytestmark = pytest.mark.slow
+
+
+def colleague_saves(document, draft=None):
+    over = {"draft_id": draft.id, "revision": draft.revision} if draft else {"draft_id": None}
+    return drafts.save(text=json.dumps(document), staff="colleague", now=timezone.now(), **over)
+
+
+def test_a_revision_saved_during_the_simulation_never_gets_the_old_pages_approve_button(server, page, settings):
+    Simulation.objects.all().delete()
+    settings.SIMULATED_ROUNDS = 5000
+    draft = colleague_saves(GENEROUS)
+    sign_in(page, server, Role.OPERATOR)
+    page.goto(f"{server}/admin/rules/draft/{draft.id}/")
+    expect(page.get_by_text("Its simulation has not finished.")).to_be_visible()
+    colleague_saves(GENEROUS | {"name": "Never seen"}, draft)
+    while simulations.carry_on():
+        pass
+    expect(page.get_by_text("has changed since you opened this page")).to_be_visible()
+    expect(page.get_by_role("button", name="Approve and publish")).to_have_count(0)
+    page.get_by_role("link", name="Look at it again").click()
+    assert "Never seen" in page.get_by_label("Rules document").input_value()
+    expect(page.get_by_role("button", name="Approve and publish")).to_be_visible()
+
+
+def test_unsaved_edits_outlast_other_forms_and_stop_an_approval(server, page):
+    draft = colleague_saves(bingo_rules(name="Saved"))
+    sign_in(page, server, Role.OPERATOR)
+    page.goto(f"{server}/admin/rules/draft/{draft.id}/")
+    document, mine = page.get_by_label("Rules document"), json.dumps(bingo_rules(name="Mine"))
+    document.fill(mine)
+    page.get_by_role("button", name="Work out the cost").click()
+    expect(page.get_by_text("What you typed here has not been saved")).to_be_visible()
+    approval = page.locator("form", has_text="Approve and publish")
+    approval.get_by_label("Reason").fill("Agreed"), approval.get_by_role("button").click()
+    expect(page.locator("textarea:invalid")).to_have_value(mine)
+    assert published("bingo").number == 1
+
+    colleague_saves(bingo_rules(name="Theirs"), draft)
+    page.reload()
+    page.get_by_role("button", name="Save and check").click()
+    expect(page.get_by_role("row", name='name "Theirs" "Mine"')).to_be_visible()
+    page.get_by_label("Replace revision 2 with my text").check()
+    page.get_by_role("button", name="Save and check").click()
+    expect(page.get_by_text("another operator must approve it")).to_be_visible()
+    expect(document).to_have_value(mine)
+    expect(page.get_by_text("What you typed here has not been saved")).to_have_count(0)
+
+
+def test_a_note_outlasts_the_end_of_the_session(server, page, player):
+    sign_in(page, server, Role.SUPPORT)
+    page.goto(f"{server}/admin/players/player/{player.id}/")
+    page.get_by_label("New note").fill(note := "a\n" * 999 + "a")
+    password = appoint(name="support", role=Role.SUPPORT, by="tests", now=timezone.now())
+    Session.objects.all().delete()
+    page.get_by_role("button", name="Add note").click()
+    page.fill("[name=username]", "support"), page.fill("[name=password]", password), page.keyboard.press("Enter")
+    expect(page.get_by_label("New note")).to_have_value(note)
+    page.get_by_role("button", name="Add note").click()
+    expect(page.get_by_text("The note is saved")).to_be_visible()
+    expect(page.get_by_label("New note")).to_have_value("")
+    assert Note.objects.get().text == note
+
+
+def test_the_queue_keeps_its_selection_and_reason_when_a_round_is_left_alone(server, page):
+    Bonus(), Bonus()
+    sign_in(page, server, Role.SUPPORT)
+    page.goto(f"{server}/admin/rounds/openround/")
+    page.locator("[name=rounds]").last.check(), page.get_by_label("Reason").fill("Outage")
+    page.get_by_label("Reason").press("Enter")
+    expect(page.get_by_text("1 round was left alone")).to_be_visible()
+    expect(page.get_by_label("Reason")).to_have_value("Outage")
+    assert [box.is_checked() for box in page.locator("[name=rounds]").all()] == [False, True]
+
+
+def test_a_double_click_and_a_reload_make_one_key_which_is_shown(server, page):
+    sign_in(page, server, Role.OPERATOR)
+    page.goto(f"{server}/admin/players/operatorkey/")
+    page.get_by_label("Name").fill("crm"), page.get_by_label("Reason").fill("New")
+    page.locator("form", has_text="Create a key").get_by_role("button").dblclick()
+    key = page.locator("#secret").inner_text()
+    page.reload()
+    expect(page.get_by_text("had already been sent")).to_be_visible()
+    assert OperatorKey.objects.get().ending == key[-4:]
+
+
+def test_no_list_runs_off_the_page(server, page, operator):
+    player = new_player("w" * 40)
+    play_rounds(player, 1), Bonus()
+    operator.post(f"operator/players/{player.id}/credits", {"amount": 10**12, "reason": "w" * 200})
+    sign_in(page, server, Role.OPERATOR)
+    lists = ["core/stafflogentry", "ledger/transfer", "rounds/roundrow", "rounds/openround", "players/player"]
+    for path in [*lists, f"players/player/{player.id}", "verification/playerday/staff-log", "rules/rulesversion"]:
+        page.goto(f"{server}/admin/{path}/")
+        edges = page.locator("#content table").evaluate_all(
+            "all => all.map(each => each.getBoundingClientRect().right)"
+        )
+        assert max(edges) <= page.viewport_size["width"], path
