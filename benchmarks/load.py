@@ -148,15 +148,14 @@ async def playing(
     return tally
 
 
-def arrive(port: int, tokens: Sequence[str], *, rate: float, seconds: float, evenly: bool = False) -> Tally:
+def arrive(port: int, tokens: Sequence[str], **options: Any) -> Tally:
+    return together(arriving(port, tokens, **options))[0]
+
+
+async def arriving(port: int, tokens: Sequence[str], *, rate: float, seconds: float, evenly: bool = False) -> Tally:
     """Bets alone, on bingo, at random moments, or evenly spaced. None waits for another's answer."""
     random, gaps = Random(0), range(int(rate * seconds))
-    return uvloop.run(
-        _arriving(port, tokens, list(accumulate((1 if evenly else random.expovariate(1)) / rate for _ in gaps)))
-    )
-
-
-async def _arriving(port: int, tokens: Sequence[str], moments: Sequence[float]) -> Tally:
+    moments = list(accumulate((1 if evenly else random.expovariate(1)) / rate for _ in gaps))
     tally, waiting, started = Tally(), deque(tokens), time.monotonic()
     bets = cycle(GAMES["bingo"])
     idle: deque[Connection] = deque()

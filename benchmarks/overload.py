@@ -2,7 +2,8 @@
 
 import socket
 from argparse import Namespace
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from statistics import median
 
 from django.utils import timezone
@@ -21,7 +22,10 @@ HAMMERS = 256
 STALLED = 300
 
 _STALLED_REQUEST = b"POST /api/v1/practice HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n{"
-_END_THE_AUDIT = "DELETE FROM verification_auditrun WHERE finished_at IS NULL AND done > 0"
+_END_THE_AUDIT = """
+    WITH slices AS (DELETE FROM verification_auditslice)
+    DELETE FROM verification_auditrun WHERE finished_at IS NULL AND done > 0
+"""
 
 
 def measure(system: System, options: Namespace) -> None:
@@ -31,6 +35,14 @@ def measure(system: System, options: Namespace) -> None:
     _flood(system, tokens, options)
     _hammer(system, tokens, options)
     _long_work(system, tokens, options)
+
+
+@contextmanager
+def stalled_bodies(port: int) -> Iterator[None]:
+    with ExitStack() as stalled:
+        for _ in range(STALLED):
+            stalled.enter_context(socket.create_connection((LOOPBACK, port))).sendall(_STALLED_REQUEST)
+        yield
 
 
 def _flood(system: System, tokens: list[str], options: Namespace) -> None:
@@ -67,9 +79,7 @@ def _hammer(system: System, tokens: list[str], options: Namespace) -> None:
 
     def the_rest_beside_stalled_bodies() -> float:
         system.wait_until_quiet()
-        with ExitStack() as stalled:
-            for _ in range(STALLED):
-                stalled.enter_context(socket.create_connection((LOOPBACK, system.port))).sendall(_STALLED_REQUEST)
+        with stalled_bodies(system.port):
             theirs = load.play(system.port, rest, seconds=options.seconds)
         say(f"  beside {STALLED} stalled bodies: {theirs}")
         return theirs.rate
@@ -97,7 +107,7 @@ def _long_work(system: System, tokens: list[str], options: Namespace) -> None:
         audit.start(staff="benchmark", now=timezone.now())
         Simulation.objects.update(rounds=10**9)
         full_beside, half_beside = under_load(half.rate)
-        with system.sql() as database:  # which can wait for a slice to end
+        with system.sql() as database:
             if not database.execute(_END_THE_AUDIT).rowcount:
                 raise SystemExit("The full audit was not under way throughout.")
             database.execute("UPDATE rules_simulation SET rounds = done")

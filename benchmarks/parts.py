@@ -7,7 +7,20 @@ from benchmarks import report
 from benchmarks.system import running
 from casino.core.database import close_pool
 
-PARTS = ("throughput", "beside", "overload", "streams", "first_start", "growth", "live_spin", "engines", "soak")
+PARTS = (
+    "throughput",
+    "beside",
+    "overload",
+    "callers",
+    "pooler",
+    "audit_workers",
+    "streams",
+    "first_start",
+    "growth",
+    "live_spin",
+    "engines",
+    "soak",
+)
 
 
 def measure_on_a_new_system(part: str, options: Namespace) -> list[str]:

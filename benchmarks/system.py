@@ -19,7 +19,9 @@ import psycopg
 from benchmarks import commits
 from benchmarks.commits import Tree
 from casino.local import downloads, folders, ports
+from casino.local.children import Child
 from casino.local.embedded import SECRETS
+from casino.local.http import is_ready
 from casino.local.servers import Postgres, Valkey
 
 CASINO = commits.CASINO
@@ -28,6 +30,7 @@ SETTINGS = {
     # Counted as ever, but too high to refuse.
     "CASINO_RATE_BETS": "1000000/minute",
     "CASINO_RATE_PUBLIC": "1000000/minute",
+    "CASINO_RATE_ROTATIONS": "1000000/minute",
     "CASINO_STREAMS_PER_ADDRESS": "1000000",
     "CASINO_SIMULATED_ROUNDS": "1000",  # so that a new system is soon quiet
     "CASINO_LOG_LEVEL": "info",  # as in production
@@ -64,6 +67,26 @@ class Folder:
         os.environ.clear()
         os.environ.update(variables, DJANGO_SETTINGS_MODULE="casino.settings", CASINO_ANCHOR_FOLDER=str(self.data))
         django.setup()
+
+    @contextmanager
+    def role(self, *arguments: str, environment: dict[str, str] | None = None) -> Iterator[Child]:
+        """One more process, which logs to a file."""
+        with (self.data / "roles.log").open("ab") as log:
+            child = Child(arguments, environment or self.environment, log_file=log)
+            try:
+                yield child
+            finally:
+                child.finish()
+
+    @contextmanager
+    def web(self, environment: dict[str, str]) -> Iterator[int]:
+        """One more web process, and its port."""
+        with self.role("web", f"--port={(port := ports.any_free())}", environment=environment) as web:
+            while not is_ready(f"http://{ports.LOOPBACK}:{port}"):
+                if web.has_ended():
+                    sys.exit("A web process did not start.")
+                time.sleep(0.1)
+            yield port
 
     def sql(self, database: str = "casino") -> psycopg.Connection[Any]:
         return psycopg.connect(self.postgres.url(self.postgres.SUPERUSER, database), autocommit=True)
@@ -105,7 +128,6 @@ class System(Folder):
 
 @contextmanager
 def new_folder(tree: Tree | None = None) -> Iterator[Folder]:
-    downloads.programs()  # here, so that `up` is measured without the downloader in its memory
     # On a real disk: /tmp may be in memory, where commits are not durable.
     with tempfile.TemporaryDirectory(prefix="evenhand-", dir="/var/tmp") as name:
         (data := Path(name).resolve()).chmod(0o711)

@@ -5,6 +5,9 @@ import os
 import django
 from django.urls import resolve
 
+from casino.core.connections import bound_waits
+
+bound_waits()
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 django.setup()
 

@@ -1,8 +1,10 @@
 """The Celery application. Its messages only ever say "there is work": PostgreSQL is the queue of record."""
 
+import logging
 import os
 import threading
-from functools import cache
+import time
+from functools import cache, lru_cache
 from typing import Any
 
 from celery import Celery, beat, signals
@@ -15,6 +17,7 @@ os.environ.setdefault("CELERY_SKIP_CHECKS", "1")  # Django's checks would load e
 
 from django.conf import settings
 
+from casino import environment
 from casino.core import heartbeat, redis
 
 PLAY_TASK = "rounds.play"
@@ -22,8 +25,13 @@ AUDIT_TASK = "verification.work"
 QUEUES = {PLAY_TASK: "play", AUDIT_TASK: "audit"}
 POLL_SECONDS = 0.25  # the longest that a lost notification delays a round, and how late a live table's phase can begin
 
-app = Celery("casino", broker=settings.REDIS_URL)
+_BROKER_URL, _BROKER_TLS = environment.celery_broker(settings.REDIS_URL)
+
+log = logging.getLogger(__name__)
+
+app = Celery("casino", broker=_BROKER_URL)
 app.conf.update(
+    broker_use_ssl=_BROKER_TLS,
     task_ignore_result=True,
     task_routes={task: {"queue": queue} for task, queue in QUEUES.items()},
     beat_scheduler="casino.celery:Scheduler",
@@ -42,6 +50,7 @@ app.conf.update(
         # No timeout covers the wait for a message. This is what notices that its connection has silently died.
         "health_check_interval": 2,
         "ack_emulation": False,  # a message that is lost with its worker need not come back
+        "priority_steps": [0],  # one list for each queue
         "interval_start": 0.5,
         "interval_step": 0,
     },
@@ -53,14 +62,21 @@ app.autodiscover_tasks(["games.rounds", "verification"])
 
 
 def send_unless_queued(task: str) -> bool:
-    """One waiting message is as good as many. False if Redis is away."""
+    """One waiting message is as good as many. False if Redis cannot take it."""
     try:
         if not redis.client().llen(QUEUES[task]):
             app.send_task(task, connection=_fail_fast_connection(), retry=False, ignore_result=True)
-    except (KombuError, RedisError, OSError):
+    except (KombuError, RedisError, OSError) as error:
         _fail_fast_connection.cache_clear()
+        _warn(redis.cause_of(error), minute=time.monotonic() // 60)
         return False
     return True
+
+
+@lru_cache(4)
+def _warn(cause: str, minute: float) -> None:
+    """Once a minute."""
+    log.warning("%s Workers go on by polling PostgreSQL.", cause)
 
 
 @cache

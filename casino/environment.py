@@ -5,12 +5,14 @@ import os
 import re
 from contextlib import suppress
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import limits
+import redis
 from limits import RateLimitItem
 from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict
+from redis.connection import parse_url
 
 from casino.core.usage import UsageError
 
@@ -123,7 +125,21 @@ def redis_url(name: str) -> str:
         usable = False
     if not usable or not re.fullmatch(r"/?[0-9]*", parts.path):
         raise UsageError(f"{name} must look like redis://:PASSWORD@HOST:6379/0, or rediss://… for TLS.")
+    try:
+        redis.ConnectionPool.from_url(url).make_connection()  # which does not connect
+    except (TypeError, ValueError, redis.RedisError) as error:
+        raise UsageError(f"{name} has an option that cannot be used: {error}") from None
     return url
+
+
+def celery_broker(url: str) -> tuple[str, dict[str, Any] | None]:
+    """Its URL and TLS options. Celery reads a URL in its own way, and would not check a certificate."""
+    given: dict[str, Any] = parse_url(url)  # type: ignore[no-untyped-call]
+    sign_in = ":".join(quote(given.get(part, ""), safe="") for part in ("username", "password"))
+    address = urlsplit(url).netloc.rpartition("@")[2]
+    tls = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
+    tls |= {option: value for option, value in given.items() if option.startswith("ssl_")}
+    return f"redis://{sign_in}@{address}/{given.get('db', 0)}", tls if url.startswith("rediss") else None
 
 
 def cookie_name(prefix: str, secret: str) -> str:

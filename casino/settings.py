@@ -12,6 +12,7 @@ from corsheaders.defaults import default_headers
 from django.conf import global_settings
 
 from casino import environment as env
+from casino.core.connections import Connection
 
 PRODUCT = "Evenhand"
 
@@ -31,8 +32,10 @@ if PRODUCTION:
     env.require_for_production(
         {"CASINO_SECRET_KEY": [SECRET_KEY], "CASINO_SEED_KEYS": SEED_KEYS, "CASINO_SIGNING_KEY": [SIGNING_KEY]}
     )
-    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
     SECURE_HSTS_SECONDS = 365 * 86400
+    SECURE_HSTS_PRELOAD = env.flag("CASINO_HSTS_PRELOAD")
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]  # preloading binds a whole domain for years, so it is its owner's choice
 
 _BEHIND_PROXY = PRODUCTION or env.flag("CASINO_HTTPS")
 if _BEHIND_PROXY:
@@ -44,9 +47,12 @@ RATE_LIMITS = env.flag("CASINO_RATE_LIMITS", default=True)
 RATES = {
     "sign-ins": env.rate("CASINO_RATE_SIGN_INS", "30/minute"),
     "failed sign-ins": env.rate("CASINO_RATE_FAILED_SIGN_INS", "10/minute"),
+    "failed sign-ins from anywhere": env.rate("CASINO_RATE_FAILED_SIGN_INS_IN_ALL", "100/minute"),
+    "wrong tokens": env.rate("CASINO_RATE_WRONG_TOKENS", "120/minute"),
     "registrations": env.rate("CASINO_RATE_REGISTRATIONS", "30/hour"),
     "requests to public routes": env.rate("CASINO_RATE_PUBLIC", "1200/minute"),
     "bets": env.rate("CASINO_RATE_BETS", "600/minute"),
+    "seed rotations": env.rate("CASINO_RATE_ROTATIONS", "60/minute"),
     "exports": env.rate("CASINO_RATE_EXPORTS", "10/minute"),
 }
 
@@ -90,6 +96,7 @@ DATABASES: dict[str, dict[str, Any]] = {
         keepalives_interval=2,
         tcp_user_timeout=15_000,
         pool={
+            "connection_class": Connection,
             "min_size": 1,
             "max_size": env.number("CASINO_DB_CONNECTIONS", 4, most=1024),
             "timeout": 1.5,
@@ -180,6 +187,7 @@ WHITENOISE_USE_FINDERS = True
 SESSION_COOKIE_NAME = env.cookie_name("staff", SECRET_KEY)
 SESSION_COOKIE_AGE = 12 * 3600
 
+PASSWORD_HASHERS = ["casino.core.passwords.Hasher"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},

@@ -2,26 +2,34 @@
 
 import argparse
 import sys
+from contextlib import ExitStack
 from importlib import import_module
 
+from benchmarks.report import say
 from benchmarks.system import new_folder
 from casino.core.terminal import whole_number
 from casino.local.embedded import shared
+from chaos import disk
 from chaos.faults import FAULTS
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev chaos", description=__doc__)
     parser.add_argument("--seed", type=whole_number(0), default=1, help="of the faults and the bets (%(default)s)")
-    parser.add_argument("--rounds", type=whole_number(1), default=100_000, help="at least (%(default)s)")
-    parser.add_argument("--faults", type=whole_number(0, 10**6), default=200, help="(%(default)s)")
+    parser.add_argument("--rounds", type=whole_number(1), default=500_000, help="at least (%(default)s)")
+    parser.add_argument("--faults", type=whole_number(0, 10**6), default=500, help="(%(default)s)")
     parser.add_argument("--short", action="store_true", help="each kind of fault once, and 2,000 rounds or more")
     parser.add_argument("--only", action="append", choices=FAULTS, metavar="FAULT", help=f"of: {', '.join(FAULTS)}")
     parser.add_argument("--plant-double-payment", action="store_true", help="pay one win twice, which must be caught")
     options = parser.parse_args()
-    if options.short:
-        options.rounds, options.faults = 2000, len(options.only or FAULTS)
-    with new_folder() as folder, shared(folder.data, [folder.postgres, folder.valkey]):
+    with ExitStack() as stack:
+        folder, options.only = stack.enter_context(new_folder()), options.only or [*FAULTS]
+        if "full-disk" in options.only and not stack.enter_context(disk.mounted(folder.data)):
+            options.only.remove("full-disk")
+            say("Left out: full-disk, because only root can mount a disk to fill.")
+        if options.short:
+            options.rounds, options.faults = 2000, len(options.only)
+        stack.enter_context(shared(folder.data, [folder.postgres, folder.valkey]))
         folder.run("setup")
         folder.join()
         problems = import_module("chaos.campaign").run(folder, options)

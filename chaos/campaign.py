@@ -5,12 +5,15 @@ import time
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 from statistics import median
+from tempfile import NamedTemporaryFile
 
 import uvloop
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from benchmarks import crowd
@@ -45,13 +48,15 @@ def run(folder: Folder, options: Namespace) -> list[str]:
     Table.objects.update(betting_seconds=2, spinning_seconds=1, picking_seconds=2, settled_seconds=1)
     tokens = {player: start_session(player_id=player, now=timezone.now()).token for player in crowd.gather(PLAYERS)}
     close_pool()
-    campaign = Campaign(Cluster(folder), [Books(*each, crowd.COINS) for each in tokens.items()], options)
-    uvloop.run(campaign.carry_out())
-    campaign.report()
-    problems = [*campaign.scene.problems, *verdict.check_rounds(folder, campaign.books), *verdict.check_history(folder)]
-    say(f"\nProblems: {len(problems) or 'none'}" + "".join(f"\n  {each}" for each in problems[:PROBLEMS_SHOWN]))
-    if problems:
-        say(f"\nThe end of the system's log:\n{campaign.cluster.log.read_text()[-4000:]}")
+    with NamedTemporaryFile() as log, closing(cluster := Cluster(folder, Path(log.name))):  # apart from the full disk
+        campaign = Campaign(cluster, [Books(*each, crowd.COINS) for each in tokens.items()], options)
+        uvloop.run(campaign.carry_out())
+        campaign.report()
+        problems = [*campaign.scene.problems, *verdict.check_rounds(cluster, campaign.books)]
+        problems += verdict.check_history(cluster)
+        say(f"\nProblems: {len(problems) or 'none'}" + "".join(f"\n  {each}" for each in problems[:PROBLEMS_SHOWN]))
+        if problems:
+            say(f"\nThe end of the system's log:\n{cluster.log.read_text()[-4000:]}")
     return problems
 
 
@@ -62,8 +67,8 @@ class Campaign:
         self._recoveries: list[Recovery] = []
 
     async def carry_out(self) -> None:
-        await self.cluster.to_postgres.open()
-        await self.cluster.to_redis.open()
+        for proxy in (self.cluster.to_postgres, self.cluster.to_pgbouncer, self.cluster.to_redis):
+            await proxy.open()
         self.cluster.start()
         seed = self._options.seed
         alone = [Client(self.scene, books, f"{seed} {n}") for n, books in enumerate(self.books)]
@@ -92,11 +97,20 @@ class Campaign:
             if times := sorted((getattr(each, measure), each.fault) for each in self._recoveries):
                 typical, (longest, fault) = median(seconds for seconds, _ in times), times[-1]
                 say(f"Recovery {name}: median {typical:.1f} s, longest {longest:.1f} s, after {fault}")
+        for fault in sorted({each.fault for each in self._recoveries}):
+            plays, target = (
+                [each.play for each in self._recoveries if each.fault == fault],
+                faults.TARGET_SECONDS[fault],
+            )
+            late = f"; {over} over the target of {target} s" if (over := sum(each > target for each in plays)) else ""
+            say(
+                f"  {fault:<33} {len(plays):>3} times; median {median(plays):4.1f} s, longest {max(plays):4.1f} s{late}"
+            )
 
     def _inject(self) -> None:
         options = self._options
         self._recover_from("the start")
-        for number, name in enumerate(faults.plan(options.seed, options.faults, options.only or [*faults.FAULTS]), 1):
+        for number, name in enumerate(faults.plan(options.seed, options.faults, options.only), 1):
             with faults.FAULTS[name](self.cluster, Random(f"{options.seed} {number}")) as seconds:
                 began = time.monotonic()
                 time.sleep(seconds)
@@ -110,7 +124,7 @@ class Campaign:
         while (settled := self.scene.settled.total()) < options.rounds:
             self._wait("Play has stopped", lambda: self.scene.settled.total() >= min(settled + 100, options.rounds))
         if options.plant_double_payment:
-            _pay_a_win_twice(self.cluster.folder)
+            _pay_a_win_twice(self.cluster)
 
     def _recover_from(self, fault: str) -> Recovery:
         ended = time.monotonic()
@@ -135,9 +149,10 @@ class Campaign:
             time.sleep(0.05)
 
 
-def _pay_a_win_twice(folder: Folder) -> None:
+def _pay_a_win_twice(cluster: Cluster) -> None:
     """Through the ledger itself, so that every total adds up, with the constraint against it dropped."""
-    with folder.sql() as database:
+    connection.settings_dict["PORT"] = cluster.postgres.port  # it may have failed over
+    with cluster.sql() as database:
         database.execute("ALTER TABLE ledger_transfer DROP CONSTRAINT one_stake_one_payout")
     win = Transfer.objects.filter(kind=Kind.PAYOUT).earliest("id")
     with transaction.atomic():

@@ -1,13 +1,20 @@
-"""The system under attack: two web processes, two worker nodes, beat, and the servers behind their proxies."""
+"""The system under attack: two web processes, two worker nodes, beat, and the servers behind their proxies.
+
+One web process and one worker node reach PostgreSQL through PgBouncer, and the others directly.
+"""
 
 import os
+import shutil
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
+import psycopg
 from redis import Redis, RedisError
 
+from benchmarks.deployment import PgBouncer, Standby
 from benchmarks.system import Folder
 from casino.core import heartbeat
 from casino.local import ports
@@ -20,28 +27,32 @@ class Stuck(Exception):
 
 
 class Cluster:
-    def __init__(self, folder: Folder) -> None:
-        self.folder, self.log = folder, folder.data / "cluster.log"
+    def __init__(self, folder: Folder, log: Path) -> None:
+        self.folder, self.log = folder, log
         self.postgres, self.valkey = folder.postgres, folder.valkey
-        self.to_postgres, self.to_redis = Proxy(self.postgres.port), Proxy(self.valkey.port)
+        self.pgbouncer = PgBouncer(self.postgres)
+        self.pgbouncer.ensure_running()
+        self.to_postgres, self.to_pgbouncer, self.to_redis = (
+            Proxy(server.port) for server in (self.postgres, self.pgbouncer, self.valkey)
+        )
+        self.standby: Standby | None = None
         self.web_ports = [ports.any_free() for _ in range(2)]
         self.redis = Redis.from_url(os.environ["REDIS_URL"], socket_timeout=5)
         self.nodes: list[Child] = []
 
     def start(self) -> None:
-        def through(name: str, port: int, proxy: Proxy) -> str:
-            return os.environ[name].replace(f":{port}/", f":{proxy.port}/")
+        def through(proxy: Proxy, name: str, port: int) -> dict[str, str]:
+            return {name: os.environ[name].replace(f":{port}/", f":{proxy.port}/")}
 
-        environment = os.environ | {
-            "DATABASE_URL": through("DATABASE_URL", self.postgres.port, self.to_postgres),
-            "DATABASE_OWNER_URL": "",
-            "REDIS_URL": through("REDIS_URL", self.valkey.port, self.to_redis),
-            "CASINO_WEB_PROCESSES": "1",
-            "CASINO_CHECKPOINT_SECONDS": "5",
-        }
+        environment = os.environ | through(self.to_redis, "REDIS_URL", self.valkey.port)
+        environment |= {"DATABASE_OWNER_URL": "", "CASINO_WEB_PROCESSES": "1", "CASINO_CHECKPOINT_SECONDS": "5"}
         self._log_file = self.log.open("ab")
-        roles = [*(["web", f"--port={port}"] for port in self.web_ports), ["worker"], ["worker"], ["beat"]]
-        self.nodes = [Child(role, environment, log_file=self._log_file) for role in roles]
+        for port, proxy in zip(self.web_ports, (self.to_pgbouncer, self.to_postgres), strict=True):
+            own = environment | through(proxy, "DATABASE_URL", self.postgres.port)
+            self.nodes += [
+                Child(role, own, log_file=self._log_file) for role in (["web", f"--port={port}"], ["worker"])
+            ]
+        self.nodes.append(Child(["beat"], own, log_file=self._log_file))
 
     def stop(self) -> None:
         for node in self.nodes:
@@ -49,11 +60,25 @@ class Cluster:
         for node in self.nodes:
             node.finish()
 
+    def close(self) -> None:
+        for server in filter(None, (self.pgbouncer, self.standby, self.postgres)):
+            server.stop()
+
+    def sql(self) -> psycopg.Connection[Any]:
+        return psycopg.connect(self.postgres.url(self.postgres.SUPERUSER), autocommit=True)
+
+    def promote(self, standby: Standby) -> None:
+        """Those who connect directly find it at the same address, as with a floating one."""
+        standby.promote()
+        self.pgbouncer.point_at(standby)
+        self.postgres, self.to_postgres.server_port = standby, standby.port
+        shutil.rmtree(standby.data / standby.primary.name)
+
     def of_role(self, role: str) -> list[Child]:
         return [node for node in self.nodes if node.name == role]
 
     def silent_since(self, moment: float) -> list[str]:
-        """Beat, if it has sent no message since then, and the worker processes that have taken none."""
+        """Beat, if it has sent no message since then, and the worker processes that have not worked."""
         since = time.time() - (time.monotonic() - moment)
         with suppress(RedisError):
             names: list[Any] = self.redis.zrangebyscore(heartbeat.KEY, since, "+inf")

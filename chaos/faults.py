@@ -12,7 +12,11 @@ from random import Random
 
 import psutil
 
+from benchmarks.deployment import Standby
+from casino.local.http import call
+from casino.local.ports import LOOPBACK
 from casino.local.servers import Server
+from chaos import disk
 from chaos.cluster import Cluster, Stuck, family
 from chaos.proxies import Proxy
 
@@ -65,7 +69,7 @@ def _kill_server(server: Server, random: Random) -> Iterator[float]:
 @contextmanager
 def _crash_a_backend(cluster: Cluster, random: Random) -> Iterator[float]:
     """PostgreSQL then ends every connection, and recovers by itself."""
-    with cluster.folder.sql() as database:
+    with cluster.sql() as database:
         _send(signal.SIGKILL, [psutil.Process(database.info.backend_pid)])
         database.close()
     yield 0
@@ -81,11 +85,61 @@ def _flush_redis(cluster: Cluster, random: Random) -> Iterator[float]:
 
 
 @contextmanager
-def _cut(proxy: Proxy, random: Random) -> Iterator[float]:
+def _cut(proxies: list[Proxy], random: Random) -> Iterator[float]:
     """After a moment in which commits succeed unheard."""
-    proxy.lose_replies()
+    for proxy in proxies:
+        proxy.lose_replies()
     yield random.uniform(0.05, 0.5)
-    proxy.cut()
+    for proxy in proxies:
+        proxy.cut()
+
+
+@contextmanager
+def _fail_over(cluster: Cluster, random: Random) -> Iterator[float]:
+    """It gets a standby while play goes on. The fault ends with the promotion."""
+    cluster.standby = standby = Standby(cluster.postgres)
+    standby.follow()
+    time.sleep(random.uniform(0.5, 2))
+    _send(signal.SIGKILL, _server_family(cluster.postgres))
+    yield random.uniform(0.1, 2)
+    cluster.promote(standby)
+
+
+@contextmanager
+def _turn_read_only(cluster: Cluster, random: Random) -> Iterator[float]:
+    with cluster.sql() as database:
+        database.execute("ALTER SYSTEM SET default_transaction_read_only = on")
+        database.execute("SELECT pg_reload_conf()")
+        _await_probe(cluster, "read-only")
+        yield random.uniform(0.5, 3)
+        database.execute("ALTER SYSTEM RESET default_transaction_read_only")
+        database.execute("SELECT pg_reload_conf()")
+
+
+@contextmanager
+def _fill_the_disk(cluster: Cluster, random: Random) -> Iterator[float]:
+    """If it is the write-ahead log that finds no room, PostgreSQL dies, and cannot start until there is."""
+    with disk.full(cluster.folder.data):
+        _await_probe(cluster, "disk is full", "database is not answering")
+        yield random.uniform(0.5, 4)
+    cluster.postgres.ensure_running()
+
+
+@contextmanager
+def _fill_redis(cluster: Cluster, random: Random) -> Iterator[float]:
+    cluster.redis.config_set("maxmemory", 1)
+    _await_probe(cluster, "Redis is full")
+    yield PAST_REDIS_TIMEOUTS
+    cluster.redis.config_set("maxmemory", 0)
+
+
+def _await_probe(cluster: Cluster, *causes: str) -> None:
+    deadline = time.monotonic() + PAST_POSTGRES_TIMEOUTS
+    for port in cluster.web_ports:
+        while not any(cause in str(call("GET", f"http://{LOOPBACK}:{port}/readyz").body) for cause in causes):
+            if time.monotonic() > deadline:
+                raise Stuck(f"/readyz never said: {causes[0]}.")
+            time.sleep(0.05)
 
 
 @contextmanager
@@ -118,7 +172,7 @@ def _freeze_a_worker_holding_locks(cluster: Cluster, random: Random) -> Iterator
         SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE relation = 'rounds_round'::regclass
         AND backend_xid IS NOT NULL AND state = 'idle in transaction' AND state_change < now() - interval '0.08 s'
     """
-    with cluster.folder.sql() as database:
+    with cluster.sql() as database:
         for _ in range(400):
             with _paused(family(random.choice(cluster.of_role("worker")).pid), PAST_POSTGRES_TIMEOUTS) as seconds:
                 time.sleep(0.1)
@@ -154,6 +208,7 @@ FAULTS: dict[str, Fault] = {
     "kill-beat": partial(_kill_nodes, "beat", 1),
     "kill-redis": lambda cluster, random: _kill_server(cluster.valkey, random),
     "kill-postgresql": lambda cluster, random: _kill_server(cluster.postgres, random),
+    "kill-pgbouncer": lambda cluster, random: _kill_server(cluster.pgbouncer, random),
     "kill-a-backend": _crash_a_backend,
     "kill-everything": _kill_everything,
     "pause-a-worker": partial(_pause_node, "worker", 2),
@@ -163,19 +218,25 @@ FAULTS: dict[str, Fault] = {
     "pause-postgresql": lambda cluster, random: _paused(_server_family(cluster.postgres), random.choice((1, 2, 3, 12))),
     "freeze-a-worker-holding-locks": _freeze_a_worker_holding_locks,
     "flush-redis": _flush_redis,
-    "cut-redis": lambda cluster, random: _cut(cluster.to_redis, random),
-    "cut-postgresql": lambda cluster, random: _cut(cluster.to_postgres, random),
+    "cut-redis": lambda cluster, random: _cut([cluster.to_redis], random),
+    "cut-postgresql": lambda cluster, random: _cut([cluster.to_postgres, cluster.to_pgbouncer], random),
     "strand-redis": _strand_redis,
     "redeliver-tasks": _redeliver,
+    "fail-over": _fail_over,
+    "read-only-database": _turn_read_only,
+    "full-disk": _fill_the_disk,
+    "full-redis": _fill_redis,
     "kill-a-worker-and-cut-postgresql": partial(_at_once, "kill-a-worker", "cut-postgresql"),
     "pause-a-web-and-kill-redis": partial(_at_once, "pause-a-web", "kill-redis"),
 }
 
 # While only Redis is away, both web processes must go on taking bets.
-BETS_STAND = {"pause-redis"}
+BETS_STAND = {"pause-redis", "full-redis"}
+
+TARGET_SECONDS = {name: 10 if name == "fail-over" else 5 for name in FAULTS}  # for play to be back
 
 
 def plan(seed: int, count: int, names: list[str]) -> list[str]:
     """Shuffled in whole sets, so that every kind comes up equally often."""
     random = Random(seed)
-    return [name for _ in range(-(-count // len(names))) for name in random.sample(names, len(names))][:count]
+    return [name for _ in range(-(-count // (len(names) or 1))) for name in random.sample(names, len(names))][:count]

@@ -30,7 +30,7 @@ class Proxy:
     """Any thread may damage it. New connections always work."""
 
     def __init__(self, server_port: int) -> None:
-        self.port, self._server_port = ports.any_free(), server_port
+        self.port, self.server_port = ports.any_free(), server_port
         self._pairs: list[tuple[_End, _End]] = []
 
     async def open(self) -> None:
@@ -43,7 +43,7 @@ class Proxy:
         while True:
             accepted, _ = await self._loop.sock_accept(self._listener)
             try:
-                _, server = await self._loop.create_connection(_End, LOOPBACK, self._server_port)
+                _, server = await self._loop.create_connection(_End, LOOPBACK, self.server_port)
             except OSError:
                 accepted.close()
                 continue

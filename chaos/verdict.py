@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from uuid import UUID
 
 from benchmarks.report import say
-from benchmarks.system import CASINO, Folder
+from benchmarks.system import CASINO
 from chaos.clients import Books
+from chaos.cluster import Cluster
 
 _ROUNDS = """
     SELECT id::text, player_id,
@@ -22,14 +23,14 @@ _NONE_OF = {
 }
 
 
-def check_rounds(folder: Folder, all_books: Sequence[Books]) -> Iterator[str]:
+def check_rounds(cluster: Cluster, all_books: Sequence[Books]) -> Iterator[str]:
     """Every bet that was acknowledged is there, settled once, and there is no other."""
     told: dict[str, tuple[UUID, int, list[int], list[int]]] = {
         round_id: (books.player_id, 1, [stake], [payout] if (payout := books.payouts.get(round_id)) else [])
         for books in all_books
         for round_id, stake in books.stakes.items()
     }
-    with folder.sql() as database:
+    with cluster.sql() as database:
         for round_id, *stored in database.execute(_ROUNDS):
             if tuple(stored) != (expected := told.pop(round_id, None)):
                 yield f"Round {round_id} has the player, settlements, stakes and payouts {stored}, not {expected}."
@@ -39,9 +40,10 @@ def check_rounds(folder: Folder, all_books: Sequence[Books]) -> Iterator[str]:
                 yield f"{name}: {len(rows):,}, such as {rows[0][0]}"
 
 
-def check_history(folder: Folder) -> Iterator[str]:
+def check_history(cluster: Cluster) -> Iterator[str]:
+    environment = cluster.folder.environment | cluster.postgres.environment()
     commands = {
-        name: subprocess.Popen([*CASINO, *name.split()], env=folder.environment, stdout=subprocess.PIPE, text=True)
+        name: subprocess.Popen([*CASINO, *name.split()], env=environment, stdout=subprocess.PIPE, text=True)
         for name in ("audit", "rebuild --check")
     }
     for name, command in commands.items():

@@ -19,7 +19,7 @@ def throwaway_seeds() -> Seeds:
 def with_a_bonus(*, ruleset: Ruleset, bet: Mapping[str, object], seeds: Seeds) -> Seeds:
     """These seeds, at the first nonce that opens a bonus."""
     opening = playing.start(ruleset, bet)
-    if not (has_bonus := ruleset.engine.has_bonus):
+    if not ((has_bonus := ruleset.engine.has_bonus) and ruleset.engine.offers_bonus(ruleset.rules)):
         raise Invalid({"show_bonus": ["This game has no bonus."]})
     for candidate in (replace(seeds, nonce=nonce) for nonce in range(NONCES_TO_TRY)):
         if has_bonus(playing.play_out(ruleset, opening, candidate)):

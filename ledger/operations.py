@@ -9,13 +9,15 @@ from msgspec import Struct
 from casino.core.documents import MAX_INTEGER
 from casino.core.ids import new_id
 from casino.core.notifications import notify, player_channel
-from casino.core.refusals import InsufficientFunds, Invalid
+from casino.core.refusals import InsufficientFunds, Invalid, InvalidStake
 from casino.core.sql import Statement, array, nothing, recordset
 from ledger.models import House, Kind, Wallet
 from ledger.totals import Totals
 
 Locked = dict[UUID, Totals]
 """Wallets that this transaction holds, as they now stand."""
+
+ROOM_FOR_WINS = 2**52  # a wallet that plays keeps this much free below 2^53, since a win is never refused
 
 _HOUSE = {
     Kind.WELCOME: House.PROMOTIONS,
@@ -72,6 +74,11 @@ def require_funds(wallet: Totals, coins: int) -> None:
         raise InsufficientFunds(f"That takes {coins} coins, and the balance is {wallet.balance}.")
 
 
+def require_room_to_win(wallet: Totals, stake: int, largest_payout: int) -> None:
+    if wallet.balance - stake + max(largest_payout, ROOM_FOR_WINS) > MAX_INTEGER:
+        raise InvalidStake("Your balance is so high that a win could take it past what can be counted exactly.")
+
+
 def post(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> None:
     post_sql(wallets, moves, now=now).run()
     notify(*(player_channel(move.wallet) for move in moves))
@@ -84,8 +91,9 @@ def post_sql(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> Statem
         before = wallets[move.wallet]
         after = before.after(move.kind, move.change, before.time_of_next(now))
         require_funds(before, -move.change)
-        if after.balance > MAX_INTEGER and move.change > 0 and move.kind != Kind.PAYOUT:  # a win is never refused
-            raise Invalid({"amount": ["The balance must stay below 2^53."]})
+        highest = MAX_INTEGER - ROOM_FOR_WINS * (before.staked > 0)
+        if after.balance > highest and move.change > 0 and move.kind != Kind.PAYOUT:
+            raise Invalid({"amount": ["The balance must stay below 2^53, and below 2^52 once the player has bet."]})
         wallets[move.wallet] = after
         transfers.append(_transfer(move, after, now))
     return _write_sql(transfers, [wallets[wallet] for wallet in {move.wallet for move in moves}])

@@ -1,8 +1,8 @@
-"""The full audit: all of history, a slice at a time, each slice as it stood at one moment."""
+"""The full audit: all of history, a slice at a time, each as it stood at one moment, on any number of workers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -22,12 +22,13 @@ from ledger.models import Transfer, Wallet
 from verification import recording, scanning, wallets
 from verification.checkpoints import checks
 from verification.findings import Finding, isolating
-from verification.models import AuditRun, Bundle, Checkpoint
+from verification.models import AuditRun, AuditSlice, Bundle, Checkpoint
 from verification.rounds import Rounds
 from verification.seeds import check_pairs
 from verification.spins import check_spins
 
 SCHEDULE = "(schedule)"
+LEASE = timedelta(seconds=20)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,9 +67,8 @@ def audit(run: AuditRun, progress: scanning.Progress = scanning.no_progress) -> 
     """Carry out a new run in this process. It is saved when it has finished."""
     of_engines: set[Finding] = set()  # every slice meets them again
     while not run.finished_at:
-        found = _check_outside_snapshots(run)
-        with snapshot():
-            found += _check_slice(run)
+        found = _check(slice_ := _next_slice(run))
+        _count(slice_, run)
         found = [each for each in dict.fromkeys(found) if each not in of_engines]
         of_engines.update(each for each in found if each.code.startswith("engine_"))
         recording.record(found, timezone.now())
@@ -104,38 +104,62 @@ def start_if_due(now: datetime) -> None:
 
 
 def carry_on(now: datetime) -> bool:
-    """One slice of the run under way, by whichever worker gets to it. False if there was none to take."""
-    unfinished = AuditRun.objects.filter(finished_at=None)
-    if not (seen := unfinished.first()):
+    """One slice of the run under way. False if there was none to take."""
+    if not (slice_ := _lease(now)):
         return False
-    found = _check_outside_snapshots(seen)
-    with snapshot(writes=True):
-        if not (run := unfinished.filter(stage=seen.stage).select_for_update(skip_locked=True).first()):
-            return False
-        found += _check_slice(run)
-        recording.record(found, now)
-        run.findings += len(found)
-        run.save()
+    found = _check(slice_)
+    with transaction.atomic():
+        run = AuditRun.objects.select_for_update().filter(id=slice_.run_id).first()
+        if run and slice_.delete()[0]:  # or its lease ran out, and another worker finished it first
+            recording.record(found, now)
+            run.findings += len(found)
+            _count(slice_, run)
+            run.save()
     return True
 
 
-def _check_outside_snapshots(run: AuditRun) -> list[Finding]:
-    """The anchor is a file, which a snapshot would not hold still."""
-    return list(checks.check_anchor()) if run.stage == len(STAGES) else []
+def _lease(now: datetime) -> AuditSlice | None:
+    with transaction.atomic():
+        if not (run := AuditRun.objects.filter(finished_at=None).select_for_update().first()):
+            return None
+        slice_ = run.slices.filter(leased_until__lt=now).first() or _next_slice(run)
+        run.save()
+        if slice_.stage == len(STAGES) and run.slices.exclude(id=slice_.id).exists():
+            return None  # the last slice ends the run, so it waits for all others
+        slice_.leased_until = now + LEASE
+        slice_.save()
+    return slice_
 
 
-def _check_slice(run: AuditRun) -> list[Finding]:
-    """Moves the run on, unsaved."""
-    if run.stage == len(STAGES):
-        run.finished_at, run.total = timezone.now(), run.done
-        return list(checks.check_coverage())
+def _next_slice(run: AuditRun) -> AuditSlice:
+    """Moves the run on. Neither is saved. The last slice has no keys: it checks the checkpoints as a whole."""
     run.total = run.total or sum(stage.model._default_manager.count() * stage.weight for stage in STAGES)
-    stage = STAGES[run.stage]
-    if not (keys := stage.keys_after(run.after)):
+    while run.stage < len(STAGES):
+        if keys := list(map(str, STAGES[run.stage].keys_after(run.after))):
+            run.after = keys[-1]
+            return AuditSlice(run=run, stage=run.stage, keys=keys)
         run.stage, run.after = run.stage + 1, None
-        return []
-    run.after, run.done = str(keys[-1]), run.done + len(keys) * stage.weight
+    return AuditSlice(run=run, stage=run.stage, keys=[])
+
+
+def _check(slice_: AuditSlice) -> list[Finding]:
+    if slice_.stage == len(STAGES):
+        of_anchor = list(checks.check_anchor())  # a file, which a snapshot would not hold still
+        with snapshot():
+            return [*of_anchor, *checks.check_coverage()]
+    stage = STAGES[slice_.stage]
+    keys, name = list(map(stage.model._meta.pk.to_python, slice_.keys)), str(stage.model._meta.verbose_name)
+    with snapshot():
+        return isolating(stage.check, keys, lambda key: (name, key))
+
+
+def _count(slice_: AuditSlice, run: AuditRun) -> None:
+    """As done. The run is not saved."""
+    if slice_.stage == len(STAGES):
+        run.finished_at, run.total = timezone.now(), run.done
+        return
+    stage, rows = STAGES[slice_.stage], len(slice_.keys)
+    run.done += rows * stage.weight
     run.total = max(run.total, run.done)
-    run.rounds += len(keys) * (stage.model is RoundRow)
-    run.wallets += len(keys) * (stage.model is Wallet)
-    return isolating(stage.check, keys, lambda key: (str(stage.model._meta.verbose_name), key))
+    run.rounds += rows * (stage.model is RoundRow)
+    run.wallets += rows * (stage.model is Wallet)

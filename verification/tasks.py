@@ -11,7 +11,7 @@ import psutil
 from django.db import Error as DatabaseError
 from django.utils import timezone
 
-from casino.celery import AUDIT_TASK, app
+from casino.celery import AUDIT_TASK, app, send_unless_queued
 from casino.core import logs
 from casino.core.failures import refusal_for
 from casino.core.usage import UsageError
@@ -80,4 +80,6 @@ def work() -> None:
         for job in (job for job in more if job in LONG):
             job.next_at = time.monotonic() + REST_SECONDS
     while more and time.monotonic() < ends_at:
+        if not is_busy:
+            send_unless_queued(AUDIT_TASK)  # for an idle worker to join in, or for this one to go straight on
         more = [job for job in more if (job is NEW_ROWS or not is_busy) and job.attempt()]

@@ -1,12 +1,15 @@
 """Admission control: a bound on the requests in flight in a process, and on each caller's share of them.
 
 A request holds a slot while it is being worked on, and none while it waits for its body, a worker or its reader.
+Costly work has slots of its own, which rest after use while the API is busy, and so leave the processor to play.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Hashable, Iterable
+import time
+from collections.abc import AsyncIterator, Callable, Hashable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TypeVar
 
 from django.conf import settings
 
@@ -14,9 +17,13 @@ from casino.core.refusals import Busy
 from casino.core.threads import in_thread
 from games.rounds import store
 
+T = TypeVar("T")
+
 TIMEOUT_SECONDS = 5
 QUEUED_PER_SLOT = 4  # for the process, past which it sheds load, and for a caller, past which it is slowed
 PAUSE_SECONDS = 0.04
+REST_PER_CPU_SECOND = 9  # so one caller's costly work takes a tenth of a core
+LONGEST_REST_SECONDS = 3
 
 TOKEN_SHARE = 1
 ADDRESS_SHARE = 8  # and an operator key's. Each can stand for many people
@@ -42,9 +49,14 @@ class _Limit:
 
 
 class Admission:
-    def __init__(self, most_in_flight: int) -> None:
+    def __init__(self, most_in_flight: int, *, yields_to: "Admission | None" = None) -> None:
         self.process = _Limit.of(max(most_in_flight, 1))
         self.callers: dict[Hashable, _Limit] = {}
+        self.used_at, self._yields_to = 0.0, yields_to
+
+    def rest_after(self, cpu_seconds: float) -> float:
+        must_yield = self._yields_to and time.monotonic() < self._yields_to.used_at + 1
+        return min(REST_PER_CPU_SECOND * cpu_seconds, LONGEST_REST_SECONDS) if must_yield else 0
 
 
 class Slot:
@@ -54,6 +66,7 @@ class Slot:
         self._admission, self._caller, self._share, self._refusable = admission, caller, share, refusable
         self._joined: list[_Limit] = []
         self._held: list[_Limit] = []
+        self._cpu_seconds = 0.0
 
     async def __aenter__(self) -> "Slot":
         process, callers = self._admission.process, self._admission.callers
@@ -68,10 +81,26 @@ class Slot:
         except BaseException:
             self.release()
             raise
+        self._admission.used_at = time.monotonic()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self.release()
+        if rest := self._admission.rest_after(self._cpu_seconds):
+            asyncio.get_running_loop().call_later(rest, self.release)
+        else:
+            self.release()
+
+    def run(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        """In a thread."""
+
+        def timed() -> T:
+            started = time.thread_time()
+            try:
+                return work()
+            finally:
+                self._cpu_seconds += time.thread_time() - started
+
+        return in_thread(timed)
 
     def release(self) -> None:
         while self._held:
@@ -99,8 +128,8 @@ async def in_slots(parts: Iterable[bytes], admission: Admission, caller: Hashabl
     """A download's parts. Making each counts as a request."""
     remaining = iter(parts)
     while True:
-        async with Slot(admission, caller, share, refusable=False):
-            part = await in_thread(lambda: next(remaining, None))
+        async with Slot(admission, caller, share, refusable=False) as slot:
+            part = await slot.run(lambda: next(remaining, None))
         if part is None:
             return
         yield part
@@ -123,3 +152,4 @@ class Backlog:
 PROBES = Admission(4)
 PAGES = Admission(settings.WEB_THREADS // 8)
 API = Admission(settings.WEB_THREADS - PAGES.process.size)
+COSTLY = Admission(4, yields_to=API)  # one slot for each address

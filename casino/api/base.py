@@ -4,6 +4,8 @@ A handler that is a coroutine runs on the event loop, and must not block. Any ot
 """
 
 from collections.abc import Hashable
+from contextlib import suppress
+from functools import partial
 from inspect import iscoroutinefunction
 from typing import Any, ClassVar
 from uuid import UUID
@@ -23,6 +25,7 @@ from casino.players.models import OperatorKey
 from casino.players.operator_keys import find_operator_key
 
 _tokens = Batches(credentials.players_of)
+_unasked_tokens = Batches(partial(credentials.players_of, is_use=False))  # which keep no session from going idle
 
 
 def answer(body: object, status: int = 200) -> HttpResponse:
@@ -39,6 +42,7 @@ async def player_of(token: str) -> UUID:
 class PublicView(APIView):
     security_scheme: ClassVar[str | None] = None
     is_token_optional: ClassVar[bool] = False
+    slots: ClassVar[admission.Admission] = admission.API
     share: ClassVar[int] = admission.ADDRESS_SHARE
     view_is_async = False  # or Django would refuse a view that has handlers of both kinds
 
@@ -49,14 +53,18 @@ class PublicView(APIView):
             return self._allowed_methods_answer()
         if "round_id" in kwargs:
             logs.note(round_id=kwargs["round_id"])
-        handler, caller = getattr(self, method), self.caller()
-        async with admission.Slot(admission.API, caller, self.share) as self.slot:
-            await self.authenticate()
-            response: HttpResponseBase = await (
-                handler(request, **kwargs) if iscoroutinefunction(handler) else in_thread(handler, request, **kwargs)
-            )
+        handler = partial(getattr(self, method), request, **kwargs)
+        async with admission.Slot(self.slots, self.caller(), self.share) as self.slot:
+            try:
+                await self.authenticate()
+            except Unauthenticated:
+                await in_thread(rates.count, "wrong tokens", rates.address_of(request))
+                raise
+            response: HttpResponseBase = await (handler() if iscoroutinefunction(handler) else self.slot.run(handler))
         if isinstance(response, StreamingHttpResponse) and not response.is_async:
-            response.streaming_content = admission.in_slots(iter(response), admission.API, caller, self.share)
+            response.streaming_content = admission.in_slots(
+                iter(response), admission.COSTLY, rates.address_of(request), 1
+            )
         return response
 
     def caller(self) -> Hashable:
@@ -64,11 +72,14 @@ class PublicView(APIView):
         return rates.address_of(self.request)
 
     async def authenticate(self) -> None:
-        """Refuse a caller who may not use this route."""
-        await in_thread(rates.count_public, self.request)
+        """Refuse a caller who may not use this route. One who sends a player's token is counted as that player."""
+        player_id = None
+        with suppress(Unauthenticated):
+            player_id = await _unasked_tokens.ask(self.bearer_token())
+        await in_thread(rates.count_public, self.request, player_id)
 
     def body(self, form: type[Serializer[Any]]) -> dict[str, Any]:
-        return reading.read_body(form, self.raw_body)
+        return reading.read_body(form, self.raw_body, self.request.META.get("HTTP_CONTENT_ENCODING", ""))
 
     def query(self, form: type[Serializer[Any]]) -> dict[str, Any]:
         return reading.validated(form, self.request.GET.dict())
@@ -86,6 +97,12 @@ class PublicView(APIView):
         response = problems.respond(MethodNotAllowed(f"This route takes {allowed}."))
         response["Allow"] = allowed
         return response
+
+
+class CostlyView(PublicView):
+    """For work that anyone may ask for, and that takes far longer than a bet."""
+
+    slots, share = admission.COSTLY, 1
 
 
 class PlayerView(PublicView):

@@ -8,6 +8,7 @@ from typing import Any
 from rest_framework import serializers
 
 from casino.core.documents import MAX_INTEGER, quote
+from casino.players import usernames
 
 
 class Whole(serializers.IntegerField):
@@ -52,23 +53,27 @@ class Line(Text):
         return text
 
 
-class Matching(Text):
-    def __init__(
-        self, pattern: str, least: int, most: int, described: str, help_text: str = "", **options: Any
-    ) -> None:
-        super().__init__(least, most, help_text=f"{help_text} Must be {described}.".lstrip(), **options)
-        self._pattern = re.compile(pattern)
+class Username(Text):
+    def __init__(self) -> None:
+        super().__init__(
+            1, 150, help_text="Must be letters of any script, digits and . @ + - _, none of them invisible."
+        )
 
     def to_internal_value(self, data: Any) -> str:
-        text = super().to_internal_value(data)
-        if not self._pattern.fullmatch(text):
+        if not usernames.is_allowed(text := super().to_internal_value(data)):
             raise serializers.ValidationError(str(self.help_text))
         return text
 
 
-class Hex64(Matching):
+class Hex64(Text):
     def __init__(self, **options: Any) -> None:
-        super().__init__("[0-9a-f]{64}", 64, 64, "64 lower-case hex characters", **options)
+        help_text = f"{options.pop('help_text', '')} Must be 64 lower-case hex characters.".lstrip()
+        super().__init__(64, 64, help_text=help_text, **options)
+
+    def to_internal_value(self, data: Any) -> str:
+        if not re.fullmatch("[0-9a-f]{64}", text := super().to_internal_value(data)):
+            raise serializers.ValidationError(str(self.help_text))
+        return text
 
 
 class Day(serializers.DateField):

@@ -2,13 +2,11 @@
 
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
-from redis import RedisError
 
 from casino.api import problems
 from casino.api.base import answer
-from casino.core import redis
-from casino.core.failures import refusal_for
-from casino.core.refusals import Unavailable
+from casino.core import failures, redis
+from casino.core.refusals import Refusal, Unavailable
 from casino.core.sql import run
 
 
@@ -17,11 +15,20 @@ def alive(request: HttpRequest) -> HttpResponse:
 
 
 def ready(request: HttpRequest) -> HttpResponse:
-    try:
-        run("SELECT FROM rules_game LIMIT 1")
-        redis.client().ping()
-    except DatabaseError as error:
-        return problems.respond(refusal_for(error) or Unavailable("The database is not set up."))
-    except RedisError:
-        return problems.respond(Unavailable("Redis is not answering. Bets are still accepted."))
+    """With `?exclude=redis` it follows whether bets are taken, which is what a load balancer wants to know."""
+    if refusal := _database_refusal():
+        return problems.respond(refusal)
+    if request.GET.get("exclude") != "redis" and (problem := redis.problem()):
+        return problems.respond(Unavailable(f"{problem} Bets are still accepted."))
     return answer({"status": "ready"})
+
+
+def _database_refusal() -> Refusal | None:
+    try:
+        [(is_read_only, _)] = run("SELECT current_setting('transaction_read_only')::bool, EXISTS (TABLE rules_game)")
+    except DatabaseError as error:
+        return failures.refusal_for(error) or Unavailable("The database is not set up.")
+    if is_read_only:
+        failures.reconnect()
+        return Unavailable(failures.READ_ONLY)
+    return Unavailable(failures.DISK_FULL) if failures.disk_was_full_lately() else None

@@ -37,13 +37,15 @@ def idempotency_key(request: HttpRequest) -> str:
     return key
 
 
-def read_body(form: type[Serializer[Any]], raw: bytes) -> dict[str, Any]:
+def read_body(form: type[Serializer[Any]], raw: bytes, content_encoding: str) -> dict[str, Any]:
     """The body is JSON whatever its Content-Type says. No cookie is ever trusted, so that is safe."""
     if len(raw) > MAX_BODY_BYTES:
         raise TooLarge("A request's body may have at most 64 KiB.")
     try:
         document = documents.parse(raw) if raw.strip() else {}
     except documents.Unreadable as error:
+        if content_encoding.lower() not in ("", "identity"):
+            raise Invalid({"Content-Encoding": ["A compressed body is not read. Send plain JSON."]}) from None
         raise Invalid({"body": [str(error)]}) from None
     if not isinstance(document, dict):
         raise Invalid({"body": ["Must be a JSON object."]})

@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.fields import empty
 
-from casino.api.fields import Day, Flag, Hex64, Line, Matching, Text, Whole, WholeInQuery
+from casino.api.fields import Day, Flag, Hex64, Line, Text, Username, Whole, WholeInQuery
 from casino.core.documents import MAX_INTEGER, quote
 from games.rounds.schemas import of_each_game
 from games.rules.figures import MOST_ROUNDS_PER_HOUR, ROUNDS_PER_HOUR
@@ -52,7 +52,7 @@ class GiveCredit(Form):
 
 
 class Register(Form):
-    username = Matching(r"[\w.@+-]+", 1, 150, "letters, digits and . @ + - _")
+    username = Username()
     password = Text(8, 256)
     date_of_birth = Day()
 
@@ -192,6 +192,12 @@ class StreamQuery(Form):
 class Period(Form):
     since = Day(required=False, help_text="The first UTC day to include.")
     until = Day(required=False, help_text="The last.")
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        days = super().to_internal_value(data)
+        if len(days) == 2 and days["since"] > days["until"]:
+            raise serializers.ValidationError({"until": ["Must not be before since."]})
+        return days
 
 
 class Pace(Form):

@@ -5,7 +5,6 @@ through its synchronous one, in a thread.
 """
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 from io import BytesIO
@@ -19,17 +18,16 @@ from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingH
 from casino.api import admission, handler
 from casino.api.middleware import PROBES
 from casino.api.reading import plain_media_type
-from casino.core import logs, rates
+from casino.core import rates
+from casino.core.downloads import log_cut_short
 from casino.core.refusals import Invalid, Refusal, RequestTimeout, TooLarge
-from casino.core.threads import in_thread
-
-log = logging.getLogger(__name__)
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
 FILE_PART_BYTES = 256 * 1024
+COSTLY_PAGES = ("/rules/", "/api/schema/")
 
 _django = BaseHandler()
 _django.load_middleware()
@@ -38,11 +36,13 @@ _django.load_middleware()
 async def application(scope: Message, receive: Receive, send: Send) -> None:
     if scope["type"] != "http":
         return
-    scope["query_string"] = scope["query_string"].decode(errors="replace")
-    scope["headers"] = [
-        (name, plain_media_type(value.decode("latin-1")).encode("latin-1") if name == b"content-type" else value)
-        for name, value in scope["headers"]
-    ]
+    scope = scope | {  # a copy, since the server may read its own again
+        "query_string": scope["query_string"].decode(errors="replace"),
+        "headers": [
+            (name, plain_media_type(value.decode("latin-1")).encode("latin-1") if name == b"content-type" else value)
+            for name, value in scope["headers"]
+        ],
+    }
     request, read_body = ASGIRequest(scope, body := BytesIO()), partial(_read_body, receive)
     response = await (
         handler.respond(request, read_body) if handler.is_for_api(request) else _page(request, body, read_body)
@@ -80,20 +80,25 @@ async def _read_body(receive: Receive, most: int) -> bytes:
 async def _page(request: ASGIRequest, body: BytesIO, read_body: handler.ReadBody) -> HttpResponseBase:
     if request.path_info == "/healthz":  # it blocks on nothing, and must never queue behind what does
         return _django.get_response(request)
-    address, is_probe = rates.address_of(request), request.path_info in PROBES
-    share = (admission.PROBES, address, 1) if is_probe else (admission.PAGES, address, admission.ADDRESS_SHARE)
+    address = rates.address_of(request)
+    share, costly = (admission.PAGES, address, admission.ADDRESS_SHARE), (admission.COSTLY, address, 1)
+    if request.path_info in PROBES:
+        share = admission.PROBES, address, 1
+    elif request.path_info.startswith(COSTLY_PAGES):
+        share = costly
     try:
         if body.write(await read_body(most := settings.DATA_UPLOAD_MAX_MEMORY_SIZE)) > most:
             raise TooLarge(f"A form may have at most {most:,} bytes.")
         body.seek(0)
-        async with admission.Slot(*share):
-            response = await in_thread(_django.get_response, request)
+        async with admission.Slot(*share) as slot:
+            response = await slot.run(partial(_django.get_response, request))
     except Refusal as refusal:
         return handler.shed(refusal)
     if isinstance(response, FileResponse):
         response.block_size = FILE_PART_BYTES
-    if isinstance(response, StreamingHttpResponse):
         response.streaming_content = admission.in_slots(iter(response), *share)
+    elif isinstance(response, StreamingHttpResponse):
+        response.streaming_content = admission.in_slots(iter(response), *costly)
     return response
 
 
@@ -116,4 +121,4 @@ async def _stream(response: StreamingHttpResponse, receive: Receive, send: Send)
         for task in tasks:
             task.cancel()
     if sending.done() and (error := sending.exception()):
-        log.error("A streamed answer was cut short", extra=logs.fault(error))
+        log_cut_short(error)

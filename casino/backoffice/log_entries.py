@@ -23,7 +23,7 @@ def about(player_ids: Collection[UUID]) -> Q:
 
 def subjects_of(entries: Iterable[StaffLogEntry]) -> dict[str, Model]:
     """Those that are players or rounds."""
-    ids = {parse_id(entry.subject) for entry in entries} - {None}
+    ids = {found for entry in entries if (found := parse_id(entry.subject))}
     return {str(row.pk): row for rows in (Player.objects, RoundRow.objects) for row in rows.filter(id__in=ids)}
 
 

@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from casino.core.ids import first_id, parse_id
 from casino.players.models import Player
-from casino.players.queries import fold
+from casino.players.usernames import fold
 from games.rounds.models import RoundRow
 
 SHORT_ID = 12  # characters

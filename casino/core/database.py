@@ -11,12 +11,11 @@ M = TypeVar("M", bound=Model)
 
 
 @contextmanager
-def snapshot(*, writes: bool = False) -> Iterator[None]:
-    """Read the database as it stood at one moment, while play goes on."""
+def snapshot() -> Iterator[None]:
+    """Read the database as it stood at one moment, while play goes on. It locks no row, so it may take its time."""
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-        if not writes:  # so it locks no row, and may take its time
-            cursor.execute("SET TRANSACTION READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0")
+        cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
         yield
 
 

@@ -3,6 +3,8 @@
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import msgspec
@@ -28,9 +30,17 @@ def digest(value: object) -> str:
 
 def parse(raw: bytes) -> Any:
     """Read JSON in UTF-8, 16 or 32, with or without a byte order mark."""
-    too_deep = Unreadable(f"It is nested more than {MAX_DEPTH} levels deep.")
+    with naming_the_cause():
+        value = decoder.decode(raw.decode(json.detect_encoding(raw), "surrogatepass"))
+        if raw.count(b"[") + raw.count(b"{") > MAX_DEPTH and deeper_than(MAX_DEPTH, value):
+            raise RecursionError
+    return value
+
+
+@contextmanager
+def naming_the_cause() -> Iterator[None]:
     try:
-        value = _decoder.decode(raw.decode(json.detect_encoding(raw), "surrogatepass"))
+        yield
     except json.JSONDecodeError as error:
         raise Unreadable(f"It is not JSON: {error.msg} (line {error.lineno}, column {error.colno}).") from None
     except UnicodeDecodeError as error:
@@ -38,10 +48,7 @@ def parse(raw: bytes) -> Any:
     except ValueError:
         raise Unreadable("It holds a number with thousands of digits.") from None
     except RecursionError:
-        raise too_deep from None
-    if raw.count(b"[") + raw.count(b"{") > MAX_DEPTH and _deeper_than(MAX_DEPTH, value):
-        raise too_deep
-    return value
+        raise Unreadable(f"It is nested more than {MAX_DEPTH} levels deep.") from None
 
 
 def is_text(value: str) -> bool:
@@ -59,7 +66,7 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
@@ -71,11 +78,11 @@ def _no_constant(name: str) -> NoReturn:
     raise Unreadable(f"It is not JSON: {name} is not a number.")
 
 
-def _deeper_than(levels: int, value: object) -> bool:
+def deeper_than(levels: int, value: object) -> bool:
     if not isinstance(value, dict | list):
         return False
     children = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_deeper_than(levels - 1, child) for child in children)
+    return levels == 0 or any(deeper_than(levels - 1, child) for child in children)
 
 
-_decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=_no_constant)
+decoder = json.JSONDecoder(object_pairs_hook=without_repeats, parse_constant=_no_constant)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from casino.core import documents
 from casino.core.usage import UsageError
@@ -45,17 +45,22 @@ def write_json(file: Path, content: dict[str, Any]) -> None:
 
 
 @contextmanager
-def reading_document(file: Path, most_mebibytes: int) -> Iterator[Any]:
-    """A user's JSON file, however an editor saved it. The block too may find it `Unreadable`."""
+def reading(file: Path) -> Iterator[IO[bytes]]:
+    """A user's file, which the block may find `Unreadable`."""
     try:
-        with file.open("rb") as stream:
-            too_large = os.fstat(stream.fileno()).st_size > most_mebibytes << 20
-            raw = b"" if too_large else stream.read((most_mebibytes << 20) + 1)
+        stream = file.open("rb")
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
     try:
-        if too_large or len(raw) > most_mebibytes << 20:
-            raise documents.Unreadable(f"It may have at most {most_mebibytes} MiB.")
-        yield documents.parse(raw)
+        with stream:
+            yield stream
     except documents.Unreadable as error:
         raise UsageError(f"Cannot read {file}. {documents.printable(str(error))}") from None
+
+
+def read_document(file: Path, most_mebibytes: int) -> Any:
+    """A user's JSON file, however an editor saved it."""
+    with reading(file) as stream:
+        if len(raw := stream.read((most_mebibytes << 20) + 1)) > most_mebibytes << 20:
+            raise documents.Unreadable(f"It may have at most {most_mebibytes} MiB.")
+        return documents.parse(raw)

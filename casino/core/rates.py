@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from math import ceil
+from uuid import UUID
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -71,8 +72,8 @@ def count_each(what: str, callers: Sequence[object]) -> list[RateLimited | None]
     return [refusal(max(ceil(left), 1)) if counted > rate.amount else None for counted, left in counts]
 
 
-def count_public(request: HttpRequest) -> None:
-    count("requests to public routes", address_of(request))
+def count_public(request: HttpRequest, player_id: UUID | None = None) -> None:
+    count("requests to public routes", player_id or address_of(request))
 
 
 def forget(what: str, who: object) -> None:
@@ -82,11 +83,17 @@ def forget(what: str, who: object) -> None:
 
 @contextmanager
 def signing_in(request: HttpRequest, account: object) -> Iterator[None]:
-    """Every try counts against the address. Only those that fail go on counting against the account."""
-    count("sign-ins", address_of(request))
-    count("failed sign-ins", account)
+    """Every try counts against the address. Only those that fail go on counting against the account.
+
+    It has a limit for each address, so that a guesser does not lock its owner out, and a far higher one for all.
+    """
+    count("sign-ins", address := address_of(request))
+    failures = {"failed sign-ins": (account, address), "failed sign-ins from anywhere": account}
+    for what, who in failures.items():
+        count(what, who)
     yield
-    forget("failed sign-ins", account)
+    for what, who in failures.items():
+        forget(what, who)
 
 
 def address_of(request: HttpRequest) -> str:

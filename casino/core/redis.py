@@ -3,7 +3,7 @@
 from functools import cache
 
 from django.conf import settings
-from redis import Redis
+from redis import Redis, RedisError, exceptions
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -17,6 +17,31 @@ def client() -> Redis:
         socket_timeout=TIMEOUT_SECONDS,
         socket_connect_timeout=TIMEOUT_SECONDS,
         retry=Retry(NoBackoff(), 0),
-        max_connections=settings.WEB_THREADS + 16,
+        max_connections=settings.WEB_THREADS + 20,
         protocol=2,
     )
+
+
+def problem() -> str | None:
+    """Why it cannot be used now. One that is full, a replica or a cluster still answers PING."""
+    try:
+        client().exists("casino:probe", "casino:other-probe")
+        client().set("casino:probe", 1, ex=10)
+    except RedisError as error:
+        return cause_of(error)
+    return None
+
+
+def cause_of(error: BaseException) -> str:
+    while not isinstance(error, RedisError) and (wrapped := error.__cause__):
+        error = wrapped
+    match error:
+        case exceptions.OutOfMemoryError():
+            return "Redis is full."
+        case exceptions.ReadOnlyError():
+            return "Redis is a read-only replica."
+        case exceptions.ClusterCrossSlotError() | exceptions.ClusterDownError() | exceptions.AskError():
+            return "Redis is in cluster mode, which is not supported."
+        case exceptions.AuthenticationError() | exceptions.NoPermissionError():
+            return "Redis refuses our password or our commands."
+    return "Redis is not answering."

@@ -1,5 +1,7 @@
 """The database's schema and the application role's rights and timeouts."""
 
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 import psycopg
@@ -7,6 +9,7 @@ from django.apps import apps
 from django.db import connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from psycopg import sql
+from psycopg.conninfo import make_conninfo
 
 from casino.core.history import History
 from casino.core.sql import run
@@ -16,6 +19,9 @@ from casino.core.usage import UsageError
 # connection pooler passes on neither startup options nor a session's settings.
 TIMEOUTS = {"lock_timeout": "1500ms", "idle_in_transaction_session_timeout": "15s"}
 
+OLDEST_POSTGRESQL = 15  # before it, Django silently leaves out two of our unique constraints
+
+_SETUP_LOCK = 0x5E7_0B
 _ROLES_DEFAULTS = """
     SELECT split_part(unnest(setconfig), '=', 1) FROM pg_db_role_setting
     JOIN pg_roles ON pg_roles.oid = setrole JOIN pg_database ON pg_database.oid = setdatabase
@@ -23,10 +29,44 @@ _ROLES_DEFAULTS = """
 """
 
 
-def require_connection(alias: str = "default") -> None:
-    """Connects outside the pool, which would turn the server's reason into a timeout."""
+def connect(alias: str = "default") -> psycopg.Connection[Any]:
+    """Outside the pool, which would turn the server's reason for refusing into a timeout."""
     database: Any = connections[alias]
-    psycopg.connect(**database.get_connection_params()).close()
+    return psycopg.connect(**database.get_connection_params())
+
+
+def require_connection(alias: str = "default") -> None:
+    with closing(connect(alias)) as server:
+        if (version := server.info.server_version // 10_000) < OLDEST_POSTGRESQL:
+            raise UsageError(f"This is PostgreSQL {version}, and {OLDEST_POSTGRESQL} or later is needed.")
+
+
+def role_of(alias: str) -> str:
+    """The one that libpq would sign in as, since a URL need not name it."""
+    given = connections[alias].settings_dict
+    if given["USER"]:
+        return str(given["USER"])
+    address = {"host": given["HOST"], "port": given["PORT"], "service": given["OPTIONS"].get("service")}
+    attempt = psycopg.pq.PGconn.connect_start(make_conninfo(**address).encode())
+    role = attempt.user.decode()
+    attempt.finish()
+    return role
+
+
+@contextmanager
+def changing(owner_alias: str) -> Iterator[None]:
+    """A second `setup` waits, as does a migration for its locks. It sets nothing that a pooler would hand on."""
+
+    def without_lock_timeout(execute: Callable[..., Any], *call: Any) -> Any:
+        if owner.in_atomic_block:
+            owner.connection.execute("SET LOCAL lock_timeout = 0")
+        return execute(*call)
+
+    owner = connections[owner_alias]
+    with connect(owner_alias) as guard, owner.execute_wrapper(without_lock_timeout):
+        guard.execute("SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0")
+        guard.execute(f"SELECT pg_advisory_xact_lock({_SETUP_LOCK})")
+        yield
 
 
 def require_current() -> None:

@@ -3,10 +3,13 @@
 A round trip to PostgreSQL costs more than any of a bet's statements does. libpq's pipeline sends them together,
 yet each still runs in turn with a snapshot of its own, so a read sent behind a lock sees what the lock's last
 holder wrote. psycopg's own pipeline flushes after every statement, so this uses its lower layer.
+
+Behind a pooler nothing is prepared, since the next transaction may run on another of the server's connections.
 """
 
 import select
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
@@ -26,6 +29,8 @@ PLANNER_SETTINGS = """
     SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
         set_config('jit', 'off', true)
 """
+
+_OWN_PID = b"SELECT pg_backend_pid()"
 
 T = TypeVar("T")
 Rows = list[tuple[Any, ...]]
@@ -108,31 +113,25 @@ class _Session:
         self.connection = connection
         self._adapter = Transformer(self)
         self._names: dict[str, bytes] = {}
+        # A pooler makes up the process id that it announces.
+        [own_pid] = _exchange(pgconn := connection.pgconn, [partial(pgconn.send_query_params, _OWN_PID, None)])
+        self._prepares = int(own_pid.get_value(0, 0) or 0) == pgconn.backend_pid
 
     def send(self, statements: Sequence[Statement[Any]]) -> None:
-        pgconn, adapter = self.connection.pgconn, self._adapter
-        calls = [
-            (
-                self._name(pgconn, each.sql),
-                adapter.dump_sequence(each.parameters, [PyFormat.TEXT] * len(each.parameters)),
-            )
-            for each in statements
-        ]
-        try:
-            results = _exchange(pgconn, calls)
-        except BaseException:
-            pgconn.finish()  # it was left in the middle of a pipeline
-            raise
+        results, adapter = _exchange(self.connection.pgconn, list(map(self._call, statements))), self._adapter
         for statement, result in zip(statements, results, strict=True):
-            adapter.set_pgresult(_checked(pgconn, result))
+            adapter.set_pgresult(result)
             statement.rows = adapter.load_rows(0, result.ntuples, tuple) if result.ntuples else []
 
-    def _name(self, pgconn: PGconn, sql: str) -> bytes:
+    def _call(self, statement: Statement[Any]) -> Callable[[], None]:
+        pgconn, sql = self.connection.pgconn, statement.sql
+        parameters = self._adapter.dump_sequence(statement.parameters, [PyFormat.TEXT] * len(statement.parameters))
+        if not self._prepares:
+            return partial(pgconn.send_query_params, sql.encode(), parameters)
         if sql not in self._names:
-            name = b"casino_%d" % len(self._names)
-            _checked(pgconn, pgconn.prepare(name, sql.encode()))
+            _exchange(pgconn, [partial(pgconn.send_prepare, name := b"casino_%d" % len(self._names), sql.encode())])
             self._names[sql] = name
-        return self._names[sql]
+        return partial(pgconn.send_query_prepared, self._names[sql], parameters)
 
 
 _sessions: dict[psycopg.Connection[Any], _Session] = {}
@@ -144,10 +143,19 @@ def _begin_session(connection: psycopg.Connection[Any]) -> None:
     _sessions[connection] = _Session(connection)
 
 
-def _exchange(pgconn: PGconn, calls: Sequence[tuple[bytes, Sequence[Any]]]) -> list[PGresult]:
+def _exchange(pgconn: PGconn, calls: Sequence[Callable[[], None]]) -> list[PGresult]:
+    try:
+        results = _pipelined(pgconn, calls)
+    except BaseException:
+        pgconn.finish()  # it was left in the middle of a pipeline
+        raise
+    return [_checked(pgconn, result) for result in results]
+
+
+def _pipelined(pgconn: PGconn, calls: Sequence[Callable[[], None]]) -> list[PGresult]:
     pgconn.enter_pipeline_mode()
-    for name, parameters in calls:
-        pgconn.send_query_prepared(name, parameters)
+    for call in calls:
+        call()
     pgconn.pipeline_sync()
     while pgconn.flush():
         _await_socket(pgconn, select.POLLIN | select.POLLOUT)

@@ -15,8 +15,8 @@ from casino.core.failures import refusal_for
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# Admission control lets in no more requests than WEB_THREADS. The rest are for batches and probes.
-_pool = ThreadPoolExecutor(settings.WEB_THREADS + 8)
+# Admission control lets in no more requests than WEB_THREADS. The rest are for batches, probes and costly work.
+_pool = ThreadPoolExecutor(settings.WEB_THREADS + 12)
 
 
 def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:

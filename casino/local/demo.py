@@ -125,7 +125,7 @@ class Demo:
         round_ = self._post("rounds", bet, headers)
         if round_["balance"] < LOW_BALANCE:
             player_id = UUID(call("GET", f"{self._url}/api/v1/me", headers=headers).body["id"])
-            credit(player_id=player_id, amount=5000, reason="Demo", key=round_["id"], now=timezone.now())
+            credit(player_id=player_id, amount=5000, reason="Demo", key=round_["id"], by=None, now=timezone.now())
         return round_
 
     def _post(self, path: str, body: object, headers: dict[str, str] | None = None) -> Any:

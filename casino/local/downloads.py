@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,22 +35,20 @@ def _download(specs: Sequence[str], prefix: Path) -> None:
     channel = os.environ.get("CASINO_CONDA_CHANNEL") or "conda-forge"
     names = " and ".join(spec.removesuffix(".*") for spec in specs)
     print(f"Fetching {names} into {prefix.parent}, once", file=sys.stderr, flush=True)
-    umask = os.umask(0o022)  # PostgreSQL may run as another user
-    try:
-        asyncio.run(_install(channel, specs, prefix))
-    except Exception as error:  # rattler's errors share no base class
-        reason = str(error).strip().partition("\n")[0]
+    # In a process of its own, because rattler is large, and its threads can crash an interpreter that is exiting.
+    command = [sys.executable, "-P", "-m", __name__, channel, str(prefix), *specs]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, umask=0o022)  # PostgreSQL may run as another user
+    if done.returncode:
+        reason = done.stdout.strip().partition("\n")[0]
         raise UsageError(
             f"Could not download {names}: {reason}\n"
             "Check your network or proxy and try again, or set CASINO_CONDA_CHANNEL to a mirror of "
             "conda-forge, or set DATABASE_URL and REDIS_URL to servers of your own."
-        ) from None
-    finally:
-        os.umask(umask)
+        )
 
 
 async def _install(channel: str, specs: Sequence[str], prefix: Path) -> None:
-    import rattler  # large, and needed only this once
+    import rattler
 
     cache = prefix.parent
     gateway = rattler.Gateway(cache_dir=cache / "index")
@@ -57,3 +56,12 @@ async def _install(channel: str, specs: Sequence[str], prefix: Path) -> None:
     megabytes = sum(package.size or 0 for package in packages) / 1e6
     print(f"Downloading {len(packages)} packages, {megabytes:.0f} MB", file=sys.stderr, flush=True)
     await rattler.install(packages, prefix, cache_dir=cache / "packages", show_progress=sys.stderr.isatty())
+
+
+if __name__ == "__main__":
+    try:
+        asyncio.run(_install(sys.argv[1], sys.argv[3:], Path(sys.argv[2])))
+    except (Exception, KeyboardInterrupt) as error:  # rattler's errors share no base class
+        print(error, flush=True)
+        os._exit(1)
+    os._exit(0)

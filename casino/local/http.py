@@ -19,12 +19,17 @@ def call(method: str, url: str, body: object = None, headers: Mapping[str, str] 
     parts = urlsplit(url)
     all_headers = {"Content-Type": "application/json", **(headers or {})}
     with closing(HTTPConnection(parts.netloc, timeout=30)) as connection:
-        connection.request(method, parts.path, None if body is None else json.dumps(body), all_headers)
+        connection.request(
+            method,
+            parts._replace(scheme="", netloc="").geturl(),
+            None if body is None else json.dumps(body),
+            all_headers,
+        )
         response = connection.getresponse()
         return Reply(response.status, json.loads(response.read() or "null"))
 
 
 def is_ready(url: str) -> bool:
     with suppress(OSError):
-        return call("GET", f"{url}/readyz").status == 200
+        return call("GET", f"{url}/readyz?exclude=redis").status == 200
     return False

@@ -91,7 +91,11 @@ class Server(ABC):
                 start_new_session=True,
                 **self._identity(),
             )
-        files.write_json(self._record, {"pid": self._child.pid, "port": port})
+        try:
+            files.write_json(self._record, {"pid": self._child.pid, "port": port})
+        except OSError:
+            self._child.kill()  # nobody could find it again
+            raise
 
     def _identity(self) -> dict[str, Any]:
         return {}
@@ -106,8 +110,10 @@ class Server(ABC):
     @abstractmethod
     def _command(self, port: int) -> list[str]: ...
 
-    @abstractmethod
-    def _answers(self) -> bool: ...
+    def _answers(self) -> bool:
+        with suppress(OSError), socket.create_connection((LOOPBACK, self.port), timeout=1):
+            return True
+        return False
 
 
 class Postgres(Server):
@@ -212,8 +218,3 @@ class Valkey(Server):
 
     def _command(self, port: int) -> list[str]:
         return [str(downloads.programs() / "valkey-server"), "valkey.conf", "--port", str(port)]
-
-    def _answers(self) -> bool:
-        with suppress(OSError), socket.create_connection((LOOPBACK, self.port), timeout=1):
-            return True
-        return False

@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import os
+import shutil
 import signal
 import time
 from collections.abc import Callable
@@ -16,12 +17,13 @@ from django.conf import settings
 from casino.celery import start_beat_thread
 from casino.core.usage import UsageError
 from casino.local import embedded, folders
-from casino.local.children import GRACE_SECONDS, Child
+from casino.local.children import GRACE_SECONDS, RESTART_SECONDS, Child
 from casino.local.http import is_ready
 
 log = logging.getLogger(__name__)
 
 START_SECONDS = 60
+FULL_BELOW_BYTES = 16 << 20  # one file of PostgreSQL's write-ahead log
 
 
 class Supervisor:
@@ -73,8 +75,16 @@ class Supervisor:
     def watch(self) -> NoReturn:
         while True:
             time.sleep(0.5)
-            for server in embedded.revive(self._surroundings.data, self._surroundings.servers):
-                log.warning("%s had stopped, and was started again.", server.name)
+            try:
+                for server in embedded.revive(self._surroundings.data, self._surroundings.servers):
+                    log.warning("%s had stopped, and was started again.", server.name)
+            except (UsageError, OSError) as error:  # such as a full disk, which somebody may yet clear
+                is_full = shutil.disk_usage(self._surroundings.data).free < FULL_BELOW_BYTES
+                log.error(
+                    "A server could not be started again, and will be tried until it is. %s",
+                    "The disk is full." if is_full else error,
+                )
+                time.sleep(RESTART_SECONDS)
             for child in self._children:
                 child.revive()
 

@@ -12,7 +12,7 @@ from casino.players.credentials import end_sessions
 from casino.players.house import house_settings
 from casino.players.locking import CLOSED, lock_player
 from casino.players.models import Note, Player, Status
-from casino.players.queries import fold
+from casino.players.usernames import fold, skeleton
 from ledger import operations as ledger
 from ledger.models import Kind
 
@@ -31,9 +31,11 @@ def register(*, username: str, password_hash: str, date_of_birth: date, now: dat
     house = house_settings()
     if not house.registration_open:
         raise RegistrationClosed("Registration is closed.")
-    player = Player(username=username, folded_username=fold(username), password_hash=password_hash)
+    player = Player(
+        username=username, folded_username=fold(username), skeleton=skeleton(username), password_hash=password_hash
+    )
     if not _open(player, date_of_birth, house.welcome_coins, now):
-        raise UsernameTaken("That username is taken. Names that differ only in case count as the same.")
+        raise UsernameTaken("That username is taken. Names that differ only in case, or look alike, count as the same.")
     return player
 
 
@@ -87,7 +89,8 @@ def erase(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
             raise WrongState(f"Their details must be kept until their self-exclusion ends, on {until:%Y-%m-%d}.")
         if player.status != Status.CLOSED:
             raise WrongState("Close the account first.")
-        details = dict.fromkeys(("username", "folded_username", "external_id", "date_of_birth", "excluded_until"))
+        names = ("username", "folded_username", "skeleton", "external_id")
+        details = dict.fromkeys((*names, "date_of_birth", "excluded_until"))
         Player.objects.filter(id=player_id).update(**details, password_hash="")
         player.notes.all().delete()
         player.limits.all().delete()

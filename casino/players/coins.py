@@ -29,8 +29,9 @@ def claim_daily_bonus(*, player_id: UUID, now: datetime) -> tuple[int, int]:
     return amount, wallets[player_id].balance
 
 
-def credit(*, player_id: UUID, amount: int, reason: str, key: str, by: OperatorKey, now: datetime) -> Transfer:
-    if not by.moves_coins:
+def credit(*, player_id: UUID, amount: int, reason: str, key: str, by: OperatorKey | None, now: datetime) -> Transfer:
+    """With no key, it is a command's doing."""
+    if by and not by.moves_coins:
         raise Forbidden("This key cannot move coins until a second operator approves it, under Operator keys.")
     move = ledger.Move(player_id, Kind.CREDIT, amount, reason=reason, id=(transfer_id := new_id(now)))
     with transaction.atomic():
@@ -40,7 +41,7 @@ def credit(*, player_id: UUID, amount: int, reason: str, key: str, by: OperatorK
             status.require_not_closed()
             ledger.post(wallets, [move], now=now)
             staff_log.record(
-                staff=str(by),
+                staff=str(by or staff_log.COMMAND_LINE),
                 action="Credited a player",
                 subject=player_id,
                 reason=reason,

@@ -20,7 +20,7 @@ from casino.core.sql import run, text_array
 from casino.core.staff import new_password
 from casino.players.locking import lock_player
 from casino.players.models import Player, Session
-from casino.players.queries import fold
+from casino.players.usernames import fold
 from ledger.models import Wallet
 
 _LIVE_SESSIONS = """

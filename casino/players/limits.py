@@ -161,6 +161,7 @@ def _fits_under(amount: int, limit: InForce, wallet: Totals, stake: int, earlies
     before = transfers.filter(created_at__lte=earliest - window).values_list(*columns).last()
     if _running_total(limit.kind, *(before or (0, 0, 0))) >= needed:
         return earliest
+    at: datetime
     inside = transfers.filter(created_at__gt=earliest - window)
     for at, *totals in inside.values_list("created_at", *columns)[:MOST_LOOKED_THROUGH]:
         if _running_total(limit.kind, *totals) >= needed:

@@ -25,6 +25,7 @@ class Player(models.Model):
     wallet = models.OneToOneField(Wallet, models.PROTECT, related_name="player")
     username = models.TextField(null=True)
     folded_username = models.TextField(null=True, unique=True)
+    skeleton = models.TextField(null=True, unique=True)  # null too for a look-alike that was once let in
     password_hash = models.TextField(blank=True)
     external_id = models.TextField(null=True, unique=True)
     date_of_birth = models.DateField(null=True)  # null once erased

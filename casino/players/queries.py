@@ -1,15 +1,9 @@
 """Reading players."""
 
-import unicodedata
 from datetime import UTC, datetime, time, timedelta
 from uuid import UUID
 
 from ledger.queries import last_daily_bonus
-
-
-def fold(username: str) -> str:
-    """Names that differ only in case, or in how a letter is encoded, are one name."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", username).casefold())
 
 
 def daily_bonus_available_at(player_id: UUID, now: datetime) -> datetime:

@@ -107,13 +107,15 @@ class Checks:
             version = replace(version, number=entry.rules_version, rules_hash=entry.rules_hash)
             seeds = SeedSource(entry.server_seed_hash, seeds.client_seed, bet.table_spin)
         version.require_taking_bets(bet.rules_version)
+        stake = playing.start(version.ruleset, bet.bet).stake
+        ledger.require_room_to_win(self.wallets[bet.player_id], stake, version.ruleset.largest_payout)
         return RoundOpened(
             player=bet.player_id,
             game=version.slug,
             rules_version=version.number,
             rules_hash=version.rules_hash,
             bet=bet.bet,
-            stake=playing.start(version.ruleset, bet.bet).stake,
+            stake=stake,
             server_seed_hash=seeds.server_seed_hash,
             client_seed=seeds.client_seed,
             nonce=seeds.nonce,

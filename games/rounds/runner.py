@@ -42,7 +42,9 @@ def play_batch(*, now: datetime, spin: ClosedSpin | None = None) -> int:
     try:
         with transaction.atomic():
             claimed = _claim(spin, now)
-            left_over = _play(claimed, spin, now, skip_busy=True)
+            # One that has failed before would most likely take the batch down with it.
+            left_over = [summary.id for summary in claimed if summary.failures]
+            left_over += _play([summary for summary in claimed if not summary.failures], spin, now, skip_busy=True)
     except Exception as error:
         if not claimed or isinstance(transient_error(error), Unavailable):
             raise

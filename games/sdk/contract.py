@@ -199,6 +199,8 @@ class Engine(Generic[R, S]):
     """Bets that, between them, put this stake on each bet of the sheet."""
     has_bonus: Callable[[S], bool] | None = None
     """None for a game that never has one."""
+    offers_bonus: Callable[[R], bool] = lambda rules: True
+    """False for rules under which `has_bonus` is never true."""
     jackpots: Callable[[R, int], Mapping[str, int]] = lambda rules, stake: {}
     """Their values at a stake, highest first."""
     shows_returns: bool = True

@@ -45,6 +45,10 @@ class Ruleset:
     def sheet(self) -> Sheet:
         return self.engine.sheet(self.rules)
 
+    @cached_property
+    def largest_payout(self) -> int:
+        return int(self.engine.most_paid(self.rules) * self.stakes.allowed[-1])
+
 
 def read(document: object) -> Ruleset:
     """Rules that can be played, such as those of a published version."""
@@ -65,10 +69,8 @@ def check(document: object) -> Ruleset:
     engine.check_rules(ruleset.rules, node)
     if can_be_priced:
         _check_returns(ruleset.sheet, node)
-    if can_be_priced and has_stakes:
-        most = int(engine.most_paid(ruleset.rules) * ruleset.stakes.allowed[-1])
-        if most > MAX_INTEGER:
-            node["stake"]["max"].report(f"A round could pay {most:,} coins. That must stay below 2^53.")
+    if can_be_priced and has_stakes and ruleset.largest_payout > MAX_INTEGER:
+        node["stake"]["max"].report(f"A round could pay {ruleset.largest_payout:,} coins. That must stay below 2^53.")
     if node.problems:
         raise InvalidRules(node.problems)
     return ruleset

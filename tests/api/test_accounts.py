@@ -127,3 +127,14 @@ def test_a_credit_must_be_whole_positive_and_fit(operator, player, amount):
 def test_free_coins_stop_at_the_largest_exact_balance(operator, player):
     operator.post(f"operator/players/{player.id}/credits", {"amount": 2**53 - 10_001, "reason": "gift"})
     assert (player.post("wallet/daily-bonus").refusal, player.balance) == ((400, "invalid"), 2**53 - 1)
+
+
+def test_a_wallet_that_plays_keeps_room_for_any_win_below_2_to_the_53(operator, player):
+    def credit(amount):
+        return operator.post(f"operator/players/{player.id}/credits", {"amount": amount, "reason": "gift"}).status
+
+    player.bet()
+    assert (credit(2**52 - player.balance), credit(2**52 - 1 - player.balance)) == (400, 201)
+    rich = new_player()
+    operator.post(f"operator/players/{rich.id}/credits", {"amount": 2**53 - 10_001, "reason": "gift"})
+    assert (rich.bet().refusal, rich.balance) == ((400, "invalid_stake"), 2**53 - 1)

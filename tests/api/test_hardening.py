@@ -32,20 +32,54 @@ def account(name, password="a long password"):
     return {"username": name, "password": password, "date_of_birth": ADULT}
 
 
+def sign_in_from(address, name, password="a long password"):
+    return Caller().send("POST", "sessions", account(name, password), {"X-Forwarded-For": address})
+
+
 @pytest.mark.parametrize(
     ("what", "request_"),
     [
         ("sign-ins", lambda number: Caller().post("sessions", account(f"name{number}"))),
         ("failed sign-ins", lambda number: Caller().post("sessions", account(["Ada", "ada", "ADA"][number]))),
+        ("failed sign-ins from anywhere", lambda number: sign_in_from(f"192.0.2.{number}", "ada")),
+        ("wrong tokens", lambda number: Caller(f"made-up-{number}").post("rounds", b"[" * 30_000 + b"]" * 30_000)),
         ("registrations", lambda number: Caller().post("players", account(f"name{number}"))),
         ("requests to public routes", lambda number: Caller().get("games")),
     ],
 )
-def test_the_third_of_two_a_minute_is_refused(limit, what, request_):
+def test_the_third_of_two_a_minute_is_refused(limit, settings, what, request_):
+    settings.PROXIES = 1
     limit(what)
     *allowed, refused = map(request_, range(3))
     assert ([answer.status == 429 for answer in allowed], refused.refusal) == ([False] * 2, (429, "rate_limited"))
     assert 1 <= int(refused.headers["Retry-After"]) <= 60
+
+
+def test_a_guesser_does_not_lock_the_owner_out(limit, settings):
+    new_player("ada"), limit("failed sign-ins")
+    settings.PROXIES = 1
+    assert [sign_in_from("192.0.2.1", "ada", "a guess").status for _ in range(3)] == [401, 401, 429]
+    assert (sign_in_from("192.0.2.2", "ada").status, sign_in_from("192.0.2.1", "ada").status) == (201, 429)
+
+
+def test_wrong_tokens_do_not_stop_a_right_one_at_their_address(limit, player):
+    limit("wrong tokens")
+    assert [each.get("me").status for each in (*[Caller("made-up")] * 3, player)] == [401, 401, 429, 200]
+
+
+def test_players_at_one_address_each_have_their_own_public_rate_which_keeps_no_session_alive(limit, superuser):
+    first, second = new_player(), new_player()
+    superuser("UPDATE players_session SET last_used_at = now() - interval '6 hours'")
+    limit("requests to public routes")
+    for caller in (first, second, Caller("made-up")):
+        assert [caller.get("tables/money-wheel/spins").status for _ in range(3)] == [200, 200, 429]
+    assert superuser("SELECT 1 FROM players_session WHERE last_used_at > now() - interval '1 hour'") == []
+
+
+def test_rotating_seeds_is_limited(limit, player):
+    limit("seed rotations")
+    assert [player.post("seeds/rotate").status for _ in range(3)] == [200, 200, 429]
+    assert len(player.everything("seeds/history")) == 2
 
 
 def test_signing_in_rightly_is_no_failure(limit):
@@ -115,7 +149,7 @@ def test_production_refuses_weak_secrets_and_passes_the_deploy_check(casino, pos
     checked = run("check", "--deploy", env=production)
     assert (checked.returncode, checked.stdout, checked.stderr) == (
         0,
-        "System check identified no issues (0 silenced).\n",
+        "System check identified no issues (1 silenced).\n",
         "",
     )
 

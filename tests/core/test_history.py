@@ -3,7 +3,7 @@ import pytest
 from django.apps import apps
 from django.core.management import call_command
 
-from casino.core.apps import check_role_cannot_rewrite_history
+from casino.core.deployment import check_postgresql
 from casino.core.history import History
 from tests.support.play import command, play_rounds
 
@@ -58,7 +58,7 @@ def test_the_application_cannot_switch_the_guards_off(casino, postgres, escape):
 
 
 def test_the_deploy_check_is_content_with_two_roles(casino):
-    assert check_role_cannot_rewrite_history() == []
+    assert check_postgresql() == []
 
 
 def test_the_migrations_match_the_models(casino, capsys):

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from casino.celery import Scheduler, app
 from casino.core import notifications, redis
+from casino.core.sql import Statement
 from games.rounds import runner, tasks, updates
 from games.rounds.models import RoundRow
 from ledger.models import Kind, Transfer
@@ -106,6 +107,23 @@ def test_a_round_with_damaged_history_holds_up_no_other(player, superuser, damag
     tasks.play()
     assert status(other, healthy) == "settled"
     assert RoundRow.objects.get(player_id=player.id).failures == 1
+
+
+def test_a_round_that_keeps_failing_in_the_database_breaks_up_only_its_first_batch(player, monkeypatch):
+    failing_id, alone, play_alone = player.bet()["id"], [], runner._play_alone
+    save_sql = runner.store.save_sql
+
+    def saving(rounds):
+        fails = any(str(each.summary.id) == failing_id for each in rounds)
+        return Statement("SELECT 1 / 0", then=list) if fails else save_sql(rounds)
+
+    monkeypatch.setattr(runner.store, "save_sql", saving)
+    monkeypatch.setattr(runner, "_play_alone", lambda *call: (alone.append(str(call[0])), play_alone(*call)))
+    play_all(), alone.clear()
+    others = {(other := new_player()).bet()["id"]: other for _ in range(3)}
+    play_all(timezone.now() + runner.FIRST_RETRY)
+    assert {status(other, round_id) for round_id, other in others.items()} == {"settled"}
+    assert (alone, RoundRow.objects.get(id=failing_id).failures) == ([failing_id], 2)
 
 
 def test_a_failure_stores_and_logs_nothing_of_its_message(casino, monkeypatch, caplog):

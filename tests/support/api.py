@@ -36,6 +36,7 @@ class Caller:
     token: str | None = None
     id: str | None = None
     server: str | None = None
+    certificate: str | bool = True
 
     def send(self, method, path, body=None, headers=None):
         data = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
@@ -43,7 +44,7 @@ class Caller:
         path = path if path.startswith(("/", "http")) else f"/api/v1/{path}"
         if self.server:
             with requests.Session() as session:
-                session.trust_env = False
+                session.trust_env, session.verify = False, self.certificate
                 response = session.request(method, self.server + path, data=data, headers=headers, timeout=30)
         else:
             client = Client()

@@ -3,17 +3,19 @@
 import json
 import queue
 import socket
+import ssl
 import threading
 from contextlib import suppress
-from http.client import HTTPConnection, HTTPException
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import urlsplit
 
 ENDED = ("ended", None)
 
 
 class Events:
-    def __init__(self, server, token=None, table=None):
-        self._connection = HTTPConnection(urlsplit(server).netloc, timeout=60)
+    def __init__(self, server, token=None, table=None, certificate=None):
+        tls = {"context": ssl.create_default_context(cafile=certificate)} if certificate else {}
+        self._connection = (HTTPSConnection if tls else HTTPConnection)(urlsplit(server).netloc, timeout=60, **tls)
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         self._connection.request("GET", "/api/v1/stream" + (f"?table={table}" if table else ""), headers=headers)
         self._socket, self.response = self._connection.sock, self._connection.getresponse()

@@ -2,7 +2,6 @@ import shutil
 from urllib.parse import urlsplit
 
 import pytest
-from django.conf import global_settings
 from django.db import connection
 from playwright.sync_api import expect, sync_playwright
 
@@ -22,7 +21,7 @@ def chromium(_migrated):
 @pytest.fixture
 def page(chromium, casino, settings):
     """A browser that fails its test on a script's error, a missing file, a broken policy, or another host."""
-    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS  # the server's, not the tests' quick one
+    settings.PASSWORD_HASHERS = settings.PASSWORD_HASHERS[1:]  # the server's, not the tests' quick one
     troubles = []
     with chromium.new_context(reduced_motion="reduce") as context:
         page = context.new_page()

@@ -24,14 +24,19 @@ from tests.support.processes import bare_environment, eventually, run
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def services():
-    compose = downloads.programs(["docker-compose"]) / "docker-compose"
+def configured_services(*flags):
+    compose, environment = downloads.programs(["docker-compose"]) / "docker-compose", bare_environment()
+    del environment["CASINO_SIMULATED_ROUNDS"]
     done = run(
-        "--file", ROOT / "docker-compose.yml", "config", "--format=json", program=[compose], env=bare_environment()
+        "--file", ROOT / "docker-compose.yml", *flags, "config", "--format=json", program=[compose], env=environment
     )
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout.replace("$$", "$"))["services"]
+
+
+@pytest.fixture(scope="module")
+def services():
+    return configured_services()
 
 
 def test_the_file_is_valid_and_workers_can_be_scaled(services):
@@ -40,6 +45,15 @@ def test_the_file_is_valid_and_workers_can_be_scaled(services):
     assert {name for name, service in services.items() if "ports" in service} == {"web"}
     assert "container_name" not in services["worker"]
     assert {name for name in services if "DATABASE_OWNER_URL" in services[name].get("environment", {})} == {"setup"}
+
+
+def test_every_setting_in_an_env_file_reaches_every_role(tmp_path):
+    settings = set(re.findall(r"CASINO_[A-Z_]+", (ROOT / "casino" / "settings.py").read_text()))
+    settings.remove("CASINO_HEARTBEAT_FILE")
+    (tmp_path / ".env").write_text("".join(f"{name}=given\n" for name in settings))
+    configured = configured_services("--env-file", tmp_path / ".env")
+    for role in ("setup", "web", "worker", "beat"):
+        assert {name for name, value in configured[role]["environment"].items() if value == "given"} == settings
 
 
 def test_the_image_copies_what_exists_and_runs_the_web_role_as_a_user(services):
@@ -63,7 +77,9 @@ def test_its_commands_and_environment_play_a_round(services, folder, processes):
     def inside(name, command, container=None):
         variables = services[name].get("environment", {})
         path = os.pathsep.join([str(Path(sys.executable).parent), str(downloads.programs()), os.defpath])
-        environment = {"PATH": path} | {key: here(value, container or name) for key, value in variables.items()}
+        environment = {"PATH": path} | {
+            key: here(value, container or name) for key, value in variables.items() if value
+        }
         return {"program": [here(word, name) for word in command], "env": environment}
 
     def is_healthy(name, container=None):

@@ -11,7 +11,7 @@ from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings, rewrite_events
 from tests.support.play import at_once, command, play_rounds, vector_player
 from verification import scanning
-from verification.audit import audit, carry_on, start, start_if_due
+from verification.audit import LEASE, STAGES, _lease, audit, carry_on, start, start_if_due
 from verification.models import AuditRun, FindingRow
 
 
@@ -132,6 +132,27 @@ def test_workers_share_a_full_run_that_goes_on_where_it_was(history, superuser):
     assert not carry_on(now)
     start_if_due(now + timedelta(hours=25))
     assert carry_on(now)
+
+
+def test_workers_check_slices_side_by_side_and_one_that_is_abandoned_is_taken_over(history, superuser, monkeypatch):
+    first, second = (each["id"] for each in reversed(history[0].everything("rounds")[-2:]))
+    superuser("UPDATE rounds_round SET payout = 999 WHERE id = %s", first)
+    start(staff="tests", now=(now := timezone.now()))
+    while STAGES[(abandoned := _lease(now)).stage].name != "rounds":
+        abandoned.delete()
+    while carry_on(now):
+        pass
+    run = AuditRun.objects.get()
+    assert (abandoned.keys, run.rounds, run.wallets, run.findings, run.finished_at) == ([first, second], 4, 1, 0, None)
+
+    assert carry_on(now + 2 * LEASE)
+    monkeypatch.setattr("verification.audit._lease", lambda _: abandoned)  # its first worker was only slow
+    assert carry_on(now)
+    monkeypatch.undo()
+    assert [carry_on(now), carry_on(now)] == [True, False]
+    run = AuditRun.objects.get()
+    assert (run.rounds, run.findings, bool(run.finished_at)) == (6, FindingRow.objects.count(), True)
+    assert str(FindingRow.objects.first().round) == first
 
 
 def test_an_audit_draws_nothing_for_a_round_not_yet_played(player, monkeypatch):

@@ -1,22 +1,19 @@
 """Checking an export with nothing but the file, and a public key if there is one."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
-from typing import Any
 
-import msgspec
-
-from casino.core.documents import Unreadable, canonical, digest
+from casino.core.documents import canonical, digest
 from games.rounds.state import Round, fold
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import RulesAltered, playable
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import commitment
 from verification.checkpoints import merkle
-from verification.exports.layout import FORMAT, Export, ExportedRound
+from verification.exports.layout import Export, ExportedRound
 from verification.findings import unreadable
 from verification.replay import check_chain, engine_fault, replay
 
@@ -35,13 +32,22 @@ class Result:
     faults: list[str]
 
 
-def read(document: Any) -> Export:
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise Unreadable(f'It is not an export: those have "format": "{FORMAT}". `GET rounds/export` gives one.')
-    try:
-        return msgspec.convert(document, Export)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise Unreadable(f"It is not a whole export: {error}.") from None
+class _Nonces:
+    """Those used with one server seed. They come in order, so nearly all are held as one range."""
+
+    def __init__(self, first: int) -> None:
+        self._run, self._others = range(first, first + 1), Counter[int]()
+        self.lowest = first
+
+    def add(self, nonce: int) -> None:
+        self.lowest = min(self.lowest, nonce)
+        if nonce == self._run.stop:
+            self._run = range(self._run.start, nonce + 1)
+        else:
+            self._others[nonce] += 1
+
+    def uses(self, nonce: int) -> int:
+        return (nonce in self._run) + self._others[nonce]
 
 
 class Verifier:
@@ -50,12 +56,15 @@ class Verifier:
         self._checkpoints = {checkpoint.number: checkpoint for checkpoint in export.checkpoints}
         self._rules, self._checkpoint_fault = cache(self._read_rules), cache(self._check_checkpoint)
 
-    def results(self) -> Iterator[Result]:
-        used: defaultdict[str, Counter[int]] = defaultdict(Counter)
-        for round_ in self._export.rounds:
-            used[round_.fairness.server_seed_hash][round_.fairness.nonce] += 1
-        lowest = {seed: min(nonces) for seed, nonces in used.items()}
-        for round_ in self._export.rounds:
+    def results(self, rounds: Callable[[], Iterable[ExportedRound]]) -> Iterator[Result]:
+        """It goes through the rounds twice."""
+        used: dict[str, _Nonces] = {}
+        for seeds in (round_.fairness for round_ in rounds()):
+            if seeds.server_seed_hash in used:
+                used[seeds.server_seed_hash].add(seeds.nonce)
+            else:
+                used[seeds.server_seed_hash] = _Nonces(seeds.nonce)
+        for round_ in rounds():
             faults: list[str] = []
             unchecked = []
             try:
@@ -69,9 +78,9 @@ class Verifier:
             seeds = round_.fairness
             if not _is_live(round_):
                 nonces = used[seeds.server_seed_hash]
-                if nonces[seeds.nonce] > 1:
+                if nonces.uses(seeds.nonce) > 1:
                     faults.append("Another round has its seeds and its nonce.")
-                if seeds.nonce > lowest[seeds.server_seed_hash] and not nonces[seeds.nonce - 1]:
+                if seeds.nonce > nonces.lowest and not nonces.uses(seeds.nonce - 1):
                     faults.append(f"The round before it on these seeds, with nonce {seeds.nonce - 1}, is missing.")
             sound = Status.NO_ENGINE if unchecked else Status.VERIFIED if seeds.server_seed else Status.NOT_REVEALED
             yield Result(round_, Status.WRONG if faults else sound, faults or unchecked)

@@ -1,12 +1,13 @@
 """What the audit keeps."""
 
-from verification.models.audit import Alert, AuditRun, FindingRow, FindingStatus, Subject, Unaudited
+from verification.models.audit import Alert, AuditRun, AuditSlice, FindingRow, FindingStatus, Subject, Unaudited
 from verification.models.checkpoints import Bundle, Checkpoint
 from verification.models.figures import CoinDay, GameDay, Look, PlayerDay, Visit, Watch
 
 __all__ = [
     "Alert",
     "AuditRun",
+    "AuditSlice",
     "Bundle",
     "Checkpoint",
     "CoinDay",

@@ -27,7 +27,7 @@ class Unaudited(models.Model):
 
 
 class AuditRun(models.Model):
-    """A full audit. `stage` and `after` say where it goes on."""
+    """A full audit. `stage` and `after` say where its next slice begins."""
 
     started_by = models.TextField()
     started_at = models.DateTimeField()
@@ -50,6 +50,18 @@ class AuditRun(models.Model):
 
     def __str__(self) -> str:
         return f"Full audit {self.pk}"
+
+
+class AuditSlice(models.Model):
+    """Rows of a full audit that a worker is checking. If it has not finished in time, another takes them over."""
+
+    run = models.ForeignKey(AuditRun, models.CASCADE, related_name="slices")
+    stage = models.IntegerField()
+    keys = ArrayField(models.TextField())
+    leased_until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"A slice of full audit {self.run_id}"
 
 
 class FindingStatus(models.TextChoices):

@@ -18,7 +18,8 @@ from casino.core.refusals import (
 )
 from casino.players import credentials
 from casino.players.house import house_settings
-from casino.players.queries import daily_bonus_available_at, fold
+from casino.players.queries import daily_bonus_available_at
+from casino.players.usernames import fold
 from games import onboarding
 from games.rounds.queries import open_rounds
 

@@ -9,7 +9,8 @@ from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
-from casino.core.refusals import RoundOpen
+from casino.core import rates
+from casino.core.refusals import RateLimited, RoundOpen
 from games.rounds.rotating import rotate_seeds
 from games.seeds.models import SeedPair
 from games.seeds.queries import current_pair, revealed_pairs
@@ -23,9 +24,10 @@ class Seeds(PlayerView):
 
 
 class Rotate(PlayerView):
-    @route("rotate_seeds", {200: schemas.Rotation}, body=serializers.Rotate, refuses=[RoundOpen])
+    @route("rotate_seeds", {200: schemas.Rotation}, body=serializers.Rotate, refuses=[RateLimited, RoundOpen])
     def post(self, request: HttpRequest) -> HttpResponse:
         """Reveals your server seed and starts the next pair. Naming `server_seed_hash` makes a retry harmless."""
+        rates.count("seed rotations", self.player_id)
         revealed = rotate_seeds(player_id=self.player_id, now=timezone.now(), **self.body(serializers.Rotate))
         return answer(schemas.Rotation(_revealed(revealed), _current(self.player_id)))
 

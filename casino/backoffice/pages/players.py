@@ -16,7 +16,7 @@ from casino.core.models import StaffLogEntry
 from casino.players.credentials import live_sessions
 from casino.players.limits import limits_of
 from casino.players.models import SELF_EXCLUDED, AdjustmentStatus, Player, Status
-from casino.players.queries import fold
+from casino.players.usernames import fold
 from games.rounds.models import RoundRow
 from games.rounds.queries import balance_and_coins_in_play, open_rounds, rounds_of
 from games.seeds.queries import current_pair

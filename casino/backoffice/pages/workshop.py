@@ -83,7 +83,12 @@ class Workshop(Section):
         if access.role(request) not in access.OPERATORS:
             raise PermissionDenied
         draft = self.find(request, object_id) if object_id else Draft(revision=0)
-        context = {"title": "Edit a draft", "draft": draft, "text": draft.text, "revision": draft.revision}
+        context: dict[str, Any] = {
+            "title": "Edit a draft",
+            "draft": draft,
+            "text": draft.text,
+            "revision": draft.revision,
+        }
         if request.method == "POST":
             back_to = page_url(draft) if draft.pk else "admin:rules_draft_changelist"
             if response := Action(access.OPERATORS, save, TextForm).attempt(request, draft, back_to):

@@ -32,6 +32,7 @@ ENGINE = Engine(
     every_bet=play.every_bet,
     prompt=play.prompt,
     has_bonus=play.has_bonus,
+    offers_bonus=lambda rules: any(spot.bonus for spot in rules.spots.values()),
     table=TableGame(
         onlooker=play.onlooker, outcome=play.shared_outcome, outcome_type=play.SpinOutcome, describe=play.landed_on
     ),

@@ -3,19 +3,18 @@
 import re
 from argparse import ArgumentTypeError
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from casino.core import documents
+from casino.core import documents, files
 from casino.core.commands import CasinoCommand
-from casino.core.files import reading_document
 from casino.core.usage import UsageError
-from verification.exports import verifying
-from verification.exports.verifying import Status
-
-MOST_MEBIBYTES = 512
+from verification.exports import reading, verifying
+from verification.exports.verifying import Result, Status
 
 
 def public_key(text: str) -> str:
@@ -40,11 +39,16 @@ class Command(CasinoCommand):
         )
 
     def handle(self, *, file: Path, public_key: list[str], **options: Any) -> None:
-        with reading_document(file, MOST_MEBIBYTES) as document:
-            export = verifying.read(document)
-        counts: Counter[Status] = Counter()
-        for result in verifying.Verifier(export, public_key).results():
+        with TemporaryFile() as spool:
+            with files.reading(file) as stream:
+                verifier = verifying.Verifier(reading.read(stream, spool), public_key)
+            self._report(verifier.results(lambda: reading.rounds_in(spool)), has_key=bool(public_key))
+
+    def _report(self, results: Iterable[Result], *, has_key: bool) -> None:
+        counts, unsigned = Counter[Status](), 0
+        for result in results:
             counts[result.status] += 1
+            unsigned += result.round.receipt is None
             line = f"{result.round.id}  {result.round.game:<17} {result.status}"
             line += ", with no receipt" * (result.status is Status.VERIFIED and not result.round.receipt)
             self.stdout.write(documents.printable(line + f": {' '.join(result.faults)}" * bool(result.faults)))
@@ -55,9 +59,9 @@ class Command(CasinoCommand):
                 "A round's seed is revealed when its player's seeds are rotated, by the player or by an operator, "
                 "or when its live spin ends. Export again after that."
             )
-        if unsigned := sum(round_.receipt is None for round_ in export.rounds):
+        if unsigned:
             self.stdout.write(f"Rounds with no receipt, which no signature protects: {unsigned:,}.")
-        if not public_key:
+        if not has_key:
             self.stdout.write(
                 "No public key was given to trust, so signatures were checked only against keys in the file itself, "
                 "and anyone could have made those. Give --public-key a key that you got some other way."

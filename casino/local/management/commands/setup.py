@@ -7,7 +7,7 @@ from django.core.management import call_command
 from django.db import connections
 from django.utils import timezone
 
-from casino.core import schema
+from casino.core import deployment, schema
 from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool
 from games.rules import simulations
@@ -15,8 +15,6 @@ from games.rules.operations import publish_shipped
 from games.rules.queries import without_engines
 from games.sdk.registry import installed
 from games.seeds.vault import require_right_keys
-
-_SETUP_LOCK = 0x5E7_0B
 
 
 class Command(CasinoCommand):
@@ -26,14 +24,8 @@ class Command(CasinoCommand):
     def handle(self, **options: Any) -> None:
         owner = "owner" if "owner" in settings.DATABASES else "default"
         schema.require_connection(owner)
-        with connections[owner].cursor() as cursor:
-            cursor.execute("SET lock_timeout = 0")
-            cursor.execute("SELECT pg_advisory_lock(%s)", [_SETUP_LOCK])  # a second one waits
-            try:
-                self._set_up(owner)
-            finally:
-                cursor.execute("SELECT pg_advisory_unlock(%s)", [_SETUP_LOCK])
-                cursor.execute("RESET lock_timeout")
+        with schema.changing(owner):
+            self._set_up(owner)
         connections[owner].close()
         close_pool()  # its connections may be older than the timeouts
 
@@ -41,9 +33,8 @@ class Command(CasinoCommand):
         if not schema.is_current(owner):
             self.stdout.write("Migrating the database")
             call_command("migrate", database=owner, verbosity=0, interactive=False, skip_checks=True)
-        application = settings.DATABASES["default"]
-        if application["USER"] != settings.DATABASES[owner]["USER"]:
-            schema.grant_rights(owner_alias=owner, role=application["USER"], password=application["PASSWORD"])
+        if (role := schema.role_of("default")) != schema.role_of(owner):
+            schema.grant_rights(owner_alias=owner, role=role, password=settings.DATABASES["default"]["PASSWORD"])
         schema.require_connection()
         schema.set_timeouts()
         require_right_keys()
@@ -53,7 +44,7 @@ class Command(CasinoCommand):
         waiting = (
             f"{game} takes no bets, and its rounds wait: the kind {game.kind} is missing." for game in without_engines()
         )
-        for warning in (*installed().failures, *problems, *waiting):
+        for warning in (*deployment.durability_problems(), *installed().failures, *problems, *waiting):
             self.stderr.write(f"Warning: {warning}")
         simulations.ask_for_missing(timezone.now())
         self.stdout.write("The database is up to date")

@@ -14,6 +14,7 @@ from casino.core import heartbeat
 from casino.core.commands import CasinoCommand
 from casino.local import embedded
 from casino.local.children import Child
+from casino.local.polling import Fallback
 from casino.local.scheduling import collect_garbage_less_often, lower_priority
 from games.seeds.vault import require_right_keys
 
@@ -39,6 +40,9 @@ class Command(CasinoCommand):
         # Celery's six lines about root would bury the sign-ins that `up` prints. It accepts only JSON here.
         warnings.simplefilter("ignore", SecurityWarning)
         collect_garbage_less_often()
+        app.conf.update(worker_consumer="casino.local.polling:WaitingConsumer", broker_channel_error_retry=True)
+        app.loader.import_default_modules()
+        Fallback(next(app.tasks[task].run for task in QUEUES if QUEUES[task] == queue))
         # The solo pool works in this process: no fork, and no hand-over between a message and its task.
         flags = [f"--queues={queue}", "--pool=solo", f"--hostname={queue}-{os.getpid()}@%h"]
         app.worker_main(["--quiet", "worker", *flags, "--without-gossip", "--without-mingle", "--without-heartbeat"])

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from casino.core import documents, schema
 from casino.core.commands import CasinoCommand
-from casino.core.files import reading_document
+from casino.core.files import read_document
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar, whole_number
 from casino.core.usage import UsageError
@@ -45,12 +45,12 @@ class Command(CasinoCommand):
         publishing.add_argument("file", metavar="FILE", type=Path)
 
     def handle(self, *, action: str, file: Path, **options: Any) -> None:
-        with reading_document(file, ruleset.MOST_MEBIBYTES) as document:
-            try:
-                with calling_engine(f"of {file}", OSError, UsageError, psycopg.Error):
-                    self._act(action, file, document, options)
-            except OutOfOrder as fault:
-                raise UsageError(f"The engine of {file} is out of order. {fault.cause}") from None
+        document = read_document(file, ruleset.MOST_MEBIBYTES)
+        try:
+            with calling_engine(f"of {file}", OSError, UsageError, psycopg.Error):
+                self._act(action, file, document, options)
+        except OutOfOrder as fault:
+            raise UsageError(f"The engine of {file} is out of order. {fault.cause}") from None
 
     def _act(self, action: str, file: Path, document: object, options: dict[str, Any]) -> None:
         try:

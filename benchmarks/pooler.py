@@ -1,0 +1,35 @@
+"""What PgBouncer in transaction mode costs in throughput, and what a synchronous standby costs on top."""
+
+from argparse import Namespace
+from contextlib import ExitStack
+
+from benchmarks import crowd, load
+from benchmarks.deployment import PgBouncer, Standby
+from benchmarks.report import ratio, say
+from benchmarks.system import System
+
+
+def measure(system: System, options: Namespace) -> None:
+    tokens = crowd.signed_in(system)
+    for role, process in system.processes():
+        if role in ("web", "play", "audit"):
+            process.suspend()  # these connect directly
+
+    def rate(name: str, environment: dict[str, str]) -> float:
+        with system.role("worker", environment=environment), system.web(environment) as port:
+            load.play(port, tokens, seconds=5)  # warms up
+            say(f"  {name}: {(tally := load.play(port, tokens, seconds=options.seconds))}")
+            system.wait_until_quiet()
+        return tally.rate
+
+    with ExitStack() as stack:
+        stack.callback(lambda: [process.resume() for _, process in system.processes()])
+        stack.callback((pgbouncer := PgBouncer(system.postgres)).stop)
+        pgbouncer.ensure_running()
+        through = system.environment | pgbouncer.environment()
+        runs = [(rate("direct", system.environment), rate("through PgBouncer", through)) for _ in range(options.runs)]
+        direct, pooled = zip(*runs, strict=True)
+        ratio("throughput through PgBouncer", pooled, direct)
+        stack.callback((standby := Standby(system.postgres)).stop)
+        standby.follow()
+        ratio("and with a standby on the same cores", [rate("with a standby", through) for _ in direct], direct)

@@ -1,0 +1,27 @@
+"""The pool's connections. In a web process, none waits for PostgreSQL without end."""
+
+from typing import Any, ClassVar
+
+import psycopg
+
+REQUEST_SECONDS = 30
+
+
+class Connection(psycopg.Connection[Any]):
+    """A server's own timeouts are of no use once it is paused, or waits for a standby that has gone."""
+
+    longest_wait: ClassVar[float | None] = None
+
+    def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
+        if timeout is not None or self.longest_wait is None:
+            return super().wait(gen, interval, timeout)
+        try:
+            return super().wait(gen, interval, self.longest_wait)
+        except psycopg.OperationalError:
+            if self.pgconn.transaction_status == psycopg.pq.TransactionStatus.ACTIVE:  # so it was the timeout
+                self.pgconn.finish()
+            raise
+
+
+def bound_waits() -> None:
+    Connection.longest_wait = REQUEST_SECONDS

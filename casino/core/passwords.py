@@ -1,0 +1,29 @@
+"""Hashing passwords, of players and of staff."""
+
+import unicodedata
+
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
+from django.utils.crypto import constant_time_compare
+
+
+class Hasher(PBKDF2PasswordHasher):
+    """Django's, but an accent is the same whether a keyboard sends it composed or apart (RFC 8265).
+
+    A hash is made of the composed form. One that was stored without normalising may be of any.
+    """
+
+    def encode(self, password: str, salt: str, iterations: int | None = None) -> str:
+        return self._of_each_form(password, salt, iterations)[0]
+
+    def verify(self, password: str, encoded: str) -> bool:
+        stored = self.decode(encoded)
+        candidates = self._of_each_form(password, str(stored["salt"]), int(stored["iterations"]))
+        return any(constant_time_compare(encoded, each) for each in candidates)
+
+    def _of_each_form(self, password: str, salt: str, iterations: int | None) -> list[str]:
+        """All are worked out for `encode` too, so that an unknown name takes as long as a wrong password."""
+        forms = dict.fromkeys(
+            [unicodedata.normalize("NFC", password), unicodedata.normalize("NFD", password), password]
+        )
+        encode = super().encode
+        return [encode(form, salt, iterations) for form in forms]
