@@ -18,7 +18,7 @@ import psycopg
 
 from benchmarks import commits
 from benchmarks.commits import Tree
-from casino.local import downloads, folders, ports
+from casino.local import folders, ports
 from casino.local.children import Child
 from casino.local.embedded import SECRETS
 from casino.local.http import is_ready

@@ -242,7 +242,7 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "PREPROCESSING_HOOKS": ["casino.api.openapi.without_slashed_twins"],
-    "POSTPROCESSING_HOOKS": ["casino.api.openapi.with_installed_games"],
+    "POSTPROCESSING_HOOKS": ["casino.api.openapi.with_installed_games", "casino.api.openapi.for_generators"],
     "SORT_OPERATIONS": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": f"{STATIC_URL}client/icon.svg",

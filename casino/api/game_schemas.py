@@ -42,7 +42,7 @@ def _register(classes: Sequence[type], prefix: str, components: dict[str, Schema
         wanted = prefix + name.removeprefix(prefix)
         free = next(each for each in chain([wanted], (f"{wanted}{n}" for n in count(2))) if each not in components)
         names[name], components[free] = free, schema | {"title": free}
-    for node in _objects([*references, *(components[name] for name in names.values())]):
+    for node in objects([*references, *(components[name] for name in names.values())]):
         if isinstance(node.get("$ref"), str):
             node["$ref"] = REFERENCE.format(name=names[node["$ref"]])
     return list(references)
@@ -58,13 +58,13 @@ def _title(kind: str) -> str:
 
 
 def _fill(result: Schema, parts: dict[str, list[Schema]]) -> None:
-    for node in [each for each in _objects(result) if PLACEHOLDER in each]:
+    for node in [each for each in objects(result) if PLACEHOLDER in each]:
         # Copies, or YAML would write the second use as an alias of the first.
         node["anyOf"] = deepcopy(parts[node.pop(PLACEHOLDER)] + node["anyOf"]) or [{"type": "object"}]
 
 
-def _objects(node: object) -> Iterator[Schema]:
+def objects(node: object) -> Iterator[Schema]:
     if isinstance(node, dict):
         yield node
     for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-        yield from _objects(child)
+        yield from objects(child)

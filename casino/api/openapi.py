@@ -106,7 +106,7 @@ class Schema(AutoSchema):
     def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
         contract: Any = self.get_response_serializers()
         responses = {status: self._answer(status, struct) for status, struct in contract.answers.items()}
-        implied = [refusals.Unauthenticated if self.view.security_scheme else refusals.RateLimited]
+        implied = [refusals.RateLimited, *[refusals.Unauthenticated] * bool(self.view.security_scheme)]
         codes = defaultdict(list)
         for refusal in (*contract.refusals, *implied, *[refusals.NotFound] * ("{" in self.path)):
             codes[refusal.status].append(refusal.code)
@@ -137,6 +137,18 @@ class Schema(AutoSchema):
 def with_installed_games(result: dict[str, Any], **_options: Any) -> dict[str, Any]:
     """On a copy in which no two places share one object, as our fields' schemas do."""
     return game_schemas.add_games(json.loads(json.dumps(result)), installed().engines.values())
+
+
+def for_generators(result: dict[str, Any], **_options: Any) -> dict[str, Any]:
+    """Says in other words what generators of clients misread."""
+    for node in list(game_schemas.objects(result["components"]["schemas"])):
+        if node.get("type") == "object" and "properties" not in node:  # they take it for an empty one
+            node.setdefault("additionalProperties", True)
+        if node.get("enum") == [True]:
+            node["type"], node["const"] = "boolean", node.pop("enum")[0]
+        if node.get("type") == "boolean" and "default" in node:  # they take it for required
+            node["description"] = f"{node.get('description', '')} {node.pop('default')} if left out.".lstrip()
+    return result
 
 
 def without_slashed_twins(endpoints: list[Any], **_options: Any) -> list[Any]:

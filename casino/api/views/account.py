@@ -10,7 +10,6 @@ from casino.api.views.rounds import responses_of
 from casino.core import rates
 from casino.core.refusals import (
     PlayerBlocked,
-    RateLimited,
     RegistrationClosed,
     Unauthenticated,
     Underage,
@@ -57,7 +56,7 @@ class CurrentSession(PlayerView):
 
 
 class Password(PlayerView):
-    @route("change_password", {204: None}, body=serializers.ChangePassword, refuses=[RateLimited])
+    @route("change_password", {204: None}, body=serializers.ChangePassword)
     def put(self, request: HttpRequest) -> HttpResponse:
         """Ends your other sessions."""
         passwords = self.body(serializers.ChangePassword)

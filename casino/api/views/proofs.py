@@ -11,7 +11,7 @@ from casino.api.openapi import route
 from casino.api.paging import page
 from casino.core import rates
 from casino.core.downloads import download
-from casino.core.refusals import NotFound, RateLimited, WrongState
+from casino.core.refusals import NotFound, WrongState
 from games.rounds.queries import placed_during, rounds_of
 from verification.checkpoints.receipts import Receipt, receipts
 from verification.checkpoints.signatures import SignedCheckpoint
@@ -39,7 +39,7 @@ class RoundReceipt(PlayerView):
 
 
 class Export(PlayerView):
-    @route("export_rounds", {200: layout.Export}, parameters=[serializers.Period], refuses=[RateLimited])
+    @route("export_rounds", {200: layout.Export}, parameters=[serializers.Period])
     def get(self, request: HttpRequest) -> StreamingHttpResponse:
         """Your rounds, with their rules, revealed seeds and receipts: the file for `casino verify`."""
         query = self.query(serializers.Period)

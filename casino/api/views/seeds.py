@@ -10,7 +10,7 @@ from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
 from casino.core import rates
-from casino.core.refusals import RateLimited, RoundOpen
+from casino.core.refusals import RoundOpen
 from games.rounds.rotating import rotate_seeds
 from games.seeds.models import SeedPair
 from games.seeds.queries import current_pair, revealed_pairs
@@ -24,7 +24,7 @@ class Seeds(PlayerView):
 
 
 class Rotate(PlayerView):
-    @route("rotate_seeds", {200: schemas.Rotation}, body=serializers.Rotate, refuses=[RateLimited, RoundOpen])
+    @route("rotate_seeds", {200: schemas.Rotation}, body=serializers.Rotate, refuses=[RoundOpen])
     def post(self, request: HttpRequest) -> HttpResponse:
         """Reveals your server seed and starts the next pair. Naming `server_seed_hash` makes a retry harmless."""
         rates.count("seed rotations", self.player_id)

@@ -11,7 +11,7 @@ from casino.api.openapi import EVENT_STREAM, route
 from casino.api.streams import EventStream, PlayerEvents, TableEvents
 from casino.api.tables import cache_of
 from casino.core import rates
-from casino.core.refusals import NotFound, RateLimited
+from casino.core.refusals import NotFound
 
 
 class Stream(PublicView):
@@ -28,7 +28,7 @@ class Stream(PublicView):
         else:
             self._player = PlayerEvents(token := self.bearer_token(), await player_of(token))
 
-    @route("stream", {200: EVENT_STREAM}, parameters=[serializers.StreamQuery], refuses=[NotFound, RateLimited])
+    @route("stream", {200: EVENT_STREAM}, parameters=[serializers.StreamQuery], refuses=[NotFound])
     async def get(self, request: HttpRequest) -> StreamingHttpResponse:
         """Server-sent events: `round` and `balance` with a token, and `table` with `table`.
 
