@@ -26,7 +26,8 @@ from casino.core import redis
 from casino.local.ports import LOOPBACK
 from casino.players.credentials import start_session
 from games.rounds import runner
-from games.rounds.operations import Bet, place_bet
+from games.rounds.bets import Bet
+from games.rounds.operations import place_bet
 from games.rounds.queries import rounds_of
 from games.rounds.rotating import rotate_seeds
 from verification.exports import writing

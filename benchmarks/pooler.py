@@ -11,9 +11,6 @@ from benchmarks.system import System
 
 def measure(system: System, options: Namespace) -> None:
     tokens = crowd.signed_in(system)
-    for role, process in system.processes():
-        if role in ("web", "play", "audit"):
-            process.suspend()  # these connect directly
 
     def rate(name: str, environment: dict[str, str]) -> float:
         with system.role("worker", environment=environment), system.web(environment) as port:
@@ -23,7 +20,10 @@ def measure(system: System, options: Namespace) -> None:
         return tally.rate
 
     with ExitStack() as stack:
-        stack.callback(lambda: [process.resume() for _, process in system.processes()])
+        for role, process in system.processes():
+            if role in ("web", "play", "audit"):  # which connect directly
+                process.suspend()
+                stack.callback(process.resume)
         stack.callback((pgbouncer := PgBouncer(system.postgres)).stop)
         pgbouncer.ensure_running()
         through = system.environment | pgbouncer.environment()

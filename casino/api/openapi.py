@@ -106,7 +106,8 @@ class Schema(AutoSchema):
     def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
         contract: Any = self.get_response_serializers()
         responses = {status: self._answer(status, struct) for status, struct in contract.answers.items()}
-        implied = [refusals.RateLimited, *[refusals.Unauthenticated] * bool(self.view.security_scheme)]
+        implied: list[type[Refusal]] = [refusals.RateLimited]
+        implied += [refusals.Unauthenticated] if self.view.security_scheme else []
         codes = defaultdict(list)
         for refusal in (*contract.refusals, *implied, *[refusals.NotFound] * ("{" in self.path)):
             codes[refusal.status].append(refusal.code)

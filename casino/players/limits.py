@@ -161,10 +161,10 @@ def _fits_under(amount: int, limit: InForce, wallet: Totals, stake: int, earlies
     before = transfers.filter(created_at__lte=earliest - window).values_list(*columns).last()
     if _running_total(limit.kind, *(before or (0, 0, 0))) >= needed:
         return earliest
-    at: datetime
     inside = transfers.filter(created_at__gt=earliest - window)
     for at, *totals in inside.values_list("created_at", *columns)[:MOST_LOOKED_THROUGH]:
         if _running_total(limit.kind, *totals) >= needed:
-            return at + window
+            fits_at: datetime = at + window
+            return fits_at
     fits_alone = _running_total(limit.kind, stake, 0, 1) <= amount
     return wallet.last_moved_at + window if fits_alone and wallet.last_moved_at else None
