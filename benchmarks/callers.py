@@ -1,6 +1,7 @@
 """What one caller can cost the rest, with the default rate limits, while 50 players offer 100 rounds a second."""
 
 import asyncio
+import logging
 import re
 import subprocess
 import sys
@@ -58,9 +59,11 @@ def measure(system: System, options: Namespace) -> None:
         ),
         "show_bonus on a slot": _looping("practice", {"game": "dragons-gold", "stake": 50, "show_bonus": True}),
         "60 KB of nested arrays with a made-up token": _looping("rounds", nested, "made-up"),
+        "the same with a real one": _looping("rounds", nested, rotator),
+        "the same with none": _looping("sessions", nested),
         f"{EXPORTS} exports of {EXPORTED:,} rounds": partial(_export, exporter),
         "rotating seeds": _looping("seeds/rotate", {}, rotator),
-        "wrong passwords": _looping("sessions", {"username": "someone", "password": "a guess"}),
+        "wrong passwords": _looping("sessions", {"username": "someone", "password": "cr\u00e8me bru\u0302l\u00e9e"}),
     }
     with system.web({name: value for name, value in system.environment.items() if "_RATE_" not in name}) as port:
         load.arrive(port, tokens, rate=RATE, seconds=3)  # warms up
@@ -120,6 +123,7 @@ async def _export(token: str, port: int, answers: Answers) -> None:
 
 
 def _play_a_history(player_id: UUID) -> None:
+    logging.disable(logging.INFO)
     for number in range(EXPORTED):
         bet = Bet(player_id=player_id, game="bingo", bet={"stake": 10}, key=str(number))
         place_bet(bet, timezone.now())

@@ -1,10 +1,10 @@
-"""What PgBouncer in transaction mode costs in throughput, and what a synchronous standby costs on top."""
+"""What PgBouncer in transaction mode costs in throughput."""
 
 from argparse import Namespace
 from contextlib import ExitStack
 
 from benchmarks import crowd, load
-from benchmarks.deployment import PgBouncer, Standby
+from benchmarks.deployment import PgBouncer
 from benchmarks.report import ratio, say
 from benchmarks.system import System
 
@@ -30,6 +30,3 @@ def measure(system: System, options: Namespace) -> None:
         runs = [(rate("direct", system.environment), rate("through PgBouncer", through)) for _ in range(options.runs)]
         direct, pooled = zip(*runs, strict=True)
         ratio("throughput through PgBouncer", pooled, direct)
-        stack.callback((standby := Standby(system.postgres)).stop)
-        standby.follow()
-        ratio("and with a standby on the same cores", [rate("with a standby", through) for _ in direct], direct)

@@ -6,7 +6,8 @@ Costly work has slots of its own, which rest after use while the API is busy, an
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Hashable, Iterable
+from collections.abc import AsyncIterator, Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
@@ -24,6 +25,8 @@ QUEUED_PER_SLOT = 4  # for the process, past which it sheds load, and for a call
 PAUSE_SECONDS = 0.04
 REST_PER_CPU_SECOND = 9  # so one caller's costly work takes a tenth of a core
 LONGEST_REST_SECONDS = 3
+
+COSTLY_BODY_BYTES = 4096  # a larger one can take longer to parse than a bet does to play
 
 TOKEN_SHARE = 1
 ADDRESS_SHARE = 8  # and an operator key's. Each can stand for many people
@@ -94,13 +97,18 @@ class Slot:
         """In a thread."""
 
         def timed() -> T:
-            started = time.thread_time()
-            try:
+            with self.counting_cpu():
                 return work()
-            finally:
-                self._cpu_seconds += time.thread_time() - started
 
         return in_thread(timed)
+
+    @contextmanager
+    def counting_cpu(self) -> Iterator[None]:
+        before, started = self._cpu_seconds, time.thread_time()
+        try:
+            yield
+        finally:
+            self._cpu_seconds = before + time.thread_time() - started
 
     def release(self) -> None:
         while self._held:
@@ -135,6 +143,11 @@ async def in_slots(parts: Iterable[bytes], admission: Admission, caller: Hashabl
         yield part
 
 
+def download_parts(parts: Iterable[bytes], address: str) -> AsyncIterator[bytes]:
+    """Counted apart from the address's other costly work, which would time out behind them."""
+    return in_slots(parts, COSTLY, ("downloads", address), 1)
+
+
 class Backlog:
     """The rounds that wait for a worker. It is counted again after each twentieth of its limit, or always when full."""
 
@@ -152,4 +165,4 @@ class Backlog:
 PROBES = Admission(4)
 PAGES = Admission(settings.WEB_THREADS // 8)
 API = Admission(settings.WEB_THREADS - PAGES.process.size)
-COSTLY = Admission(4, yields_to=API)  # one slot for each address
+COSTLY = Admission(4, yields_to=API)

@@ -42,7 +42,7 @@ async def player_of(token: str) -> UUID:
 class PublicView(APIView):
     security_scheme: ClassVar[str | None] = None
     is_token_optional: ClassVar[bool] = False
-    slots: ClassVar[admission.Admission] = admission.API
+    is_costly: ClassVar[bool] = False  # for work that anyone may ask for, and that takes far longer than a bet
     share: ClassVar[int] = admission.ADDRESS_SHARE
     view_is_async = False  # or Django would refuse a view that has handlers of both kinds
 
@@ -54,7 +54,7 @@ class PublicView(APIView):
         if "round_id" in kwargs:
             logs.note(round_id=kwargs["round_id"])
         handler = partial(getattr(self, method), request, **kwargs)
-        async with admission.Slot(self.slots, self.caller(), self.share) as self.slot:
+        async with self._slot() as self.slot:
             try:
                 await self.authenticate()
             except Unauthenticated:
@@ -62,10 +62,13 @@ class PublicView(APIView):
                 raise
             response: HttpResponseBase = await (handler() if iscoroutinefunction(handler) else self.slot.run(handler))
         if isinstance(response, StreamingHttpResponse) and not response.is_async:
-            response.streaming_content = admission.in_slots(
-                iter(response), admission.COSTLY, rates.address_of(request), 1
-            )
+            response.streaming_content = admission.download_parts(iter(response), rates.address_of(request))
         return response
+
+    def _slot(self) -> admission.Slot:
+        if self.is_costly or len(self.raw_body) > admission.COSTLY_BODY_BYTES:
+            return admission.Slot(admission.COSTLY, rates.address_of(self.request), 1)
+        return admission.Slot(admission.API, self.caller(), self.share)
 
     def caller(self) -> Hashable:
         """Whose share of the server the request counts against."""
@@ -79,7 +82,8 @@ class PublicView(APIView):
         await in_thread(rates.count_public, self.request, player_id)
 
     def body(self, form: type[Serializer[Any]]) -> dict[str, Any]:
-        return reading.read_body(form, self.raw_body, self.request.META.get("HTTP_CONTENT_ENCODING", ""))
+        with self.slot.counting_cpu():
+            return reading.read_body(form, self.raw_body, self.request.META.get("HTTP_CONTENT_ENCODING", ""))
 
     def query(self, form: type[Serializer[Any]]) -> dict[str, Any]:
         return reading.validated(form, self.request.GET.dict())
@@ -97,12 +101,6 @@ class PublicView(APIView):
         response = problems.respond(MethodNotAllowed(f"This route takes {allowed}."))
         response["Allow"] = allowed
         return response
-
-
-class CostlyView(PublicView):
-    """For work that anyone may ask for, and that takes far longer than a bet."""
-
-    slots, share = admission.COSTLY, 1
 
 
 class PlayerView(PublicView):

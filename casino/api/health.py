@@ -9,6 +9,13 @@ from casino.core import failures, redis
 from casino.core.refusals import Refusal, Unavailable
 from casino.core.sql import run
 
+_CAN_COMMIT = """
+    SELECT current_setting('transaction_read_only')::bool,
+        current_setting('synchronous_standby_names') <> '' AND NOT EXISTS (SELECT FROM pg_stat_replication)
+            AND current_setting('synchronous_commit') NOT IN ('local', 'off'),
+        EXISTS (SELECT FROM rules_game)
+"""
+
 
 def alive(request: HttpRequest) -> HttpResponse:
     return answer({"status": "ok"})
@@ -25,10 +32,12 @@ def ready(request: HttpRequest) -> HttpResponse:
 
 def _database_refusal() -> Refusal | None:
     try:
-        [(is_read_only, _)] = run("SELECT current_setting('transaction_read_only')::bool, EXISTS (TABLE rules_game)")
+        [(is_read_only, lacks_standby, _)] = run(_CAN_COMMIT)
     except DatabaseError as error:
         return failures.refusal_for(error) or Unavailable("The database is not set up.")
     if is_read_only:
         failures.reconnect()
         return Unavailable(failures.READ_ONLY)
+    if lacks_standby:
+        return Unavailable("The database's commits wait for a standby, and none is connected.")
     return Unavailable(failures.DISK_FULL) if failures.disk_was_full_lately() else None

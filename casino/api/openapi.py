@@ -54,8 +54,8 @@ _PROBLEM = {
         "round": {"description": "With `round_open`: the open round.", "type": "string"},
         "limit": {"description": "With `limit_reached`: the limit, as `GET limits` shows it.", "type": "object"},
         "resets_at": {
-            "description": "With `limit_reached`: when this bet will fit. Null if waiting cannot help.",
-            "type": ["string", "null"],
+            "description": "With `limit_reached`: when this bet will fit. Absent if waiting cannot help.",
+            "type": "string",
             "format": "date-time",
         },
         "room": {
@@ -145,7 +145,7 @@ def for_generators(result: dict[str, Any], **_options: Any) -> dict[str, Any]:
     for node in list(game_schemas.objects(result["components"]["schemas"])):
         if node.get("type") == "object" and "properties" not in node:  # they take it for an empty one
             node.setdefault("additionalProperties", True)
-        if node.get("enum") == [True]:
+        if node.get("enum") == [True] and node["enum"][0] is True:
             node["type"], node["const"] = "boolean", node.pop("enum")[0]
         if node.get("type") == "boolean" and "default" in node:  # they take it for required
             node["description"] = f"{node.get('description', '')} {node.pop('default')} if left out.".lstrip()

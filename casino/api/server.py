@@ -81,11 +81,11 @@ async def _page(request: ASGIRequest, body: BytesIO, read_body: handler.ReadBody
     if request.path_info == "/healthz":  # it blocks on nothing, and must never queue behind what does
         return _django.get_response(request)
     address = rates.address_of(request)
-    share, costly = (admission.PAGES, address, admission.ADDRESS_SHARE), (admission.COSTLY, address, 1)
+    share = admission.PAGES, address, admission.ADDRESS_SHARE
     if request.path_info in PROBES:
         share = admission.PROBES, address, 1
     elif request.path_info.startswith(COSTLY_PAGES):
-        share = costly
+        share = admission.COSTLY, address, 1
     try:
         if body.write(await read_body(most := settings.DATA_UPLOAD_MAX_MEMORY_SIZE)) > most:
             raise TooLarge(f"A form may have at most {most:,} bytes.")
@@ -98,7 +98,7 @@ async def _page(request: ASGIRequest, body: BytesIO, read_body: handler.ReadBody
         response.block_size = FILE_PART_BYTES
         response.streaming_content = admission.in_slots(iter(response), *share)
     elif isinstance(response, StreamingHttpResponse):
-        response.streaming_content = admission.in_slots(iter(response), *costly)
+        response.streaming_content = admission.download_parts(iter(response), address)
     return response
 
 

@@ -12,6 +12,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import Model
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -55,9 +56,10 @@ class Act:
     def reason(self) -> str:
         return str(self.values["reason"])
 
-    def changes_to(self, row: object) -> dict[str, Any]:
+    def changes_to(self, row: Model) -> dict[str, Any]:
         """For a form that overwrites fields of a row. It is refused if a colleague has changed them meanwhile."""
         changes = {name: value for name, value in self.values.items() if name != "reason"}
+        row = type(row)._default_manager.select_for_update(no_key=True).filter(pk=row.pk).first() or row
         if self.request.POST.get("seen") not in (None, fingerprint(row, *changes)):
             raise WrongState("A colleague has changed these since you looked. Check them, and save again.")
         return changes

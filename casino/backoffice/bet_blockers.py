@@ -19,6 +19,7 @@ from games.rounds.models import RoundRow
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import Published, all_published
 from games.sdk import playing
+from games.tables.models import Table
 
 BY_AN_OPERATOR = "When an operator lifts it"
 
@@ -35,13 +36,14 @@ class Verdict:
 
     playable: list[str]
     blockers: list[tuple[Blocker, str]]  # and the games that each stops
+    closed_tables: list[str]
 
 
 def can_they_bet(player: Player, now: datetime) -> Verdict:
     lowest = {version.slug: _lowest_bet(version) for version in sorted(all_published(), key=lambda each: each.slug)}
     bets = [Bet(player_id=player.id, key="", game=slug, bet=bet) for slug, (bet, _) in lowest.items()]
     if not bets:
-        return Verdict([], [])
+        return Verdict([], [], [])
     try:
         with transaction.atomic():
             answers = list(map(Checks(bets, now, skip_busy=False).check, bets))
@@ -57,7 +59,8 @@ def can_they_bet(player: Player, now: datetime) -> Verdict:
         for refusal in answer:
             is_about_stake = isinstance(refusal, refusals.LimitReached | refusals.InsufficientFunds)
             stopped[_in_words(refusal, player, slug, all_stopped)].append(slug + f" ({stake:,})" * is_about_stake)
-    return Verdict(playable, [(blocker, _listed(games, lowest)) for blocker, games in stopped.items()])
+    closed = Table.objects.filter(is_open=False, game__in=playable).order_by("game").values_list("game", flat=True)
+    return Verdict(playable, [(blocker, _listed(games, lowest)) for blocker, games in stopped.items()], list(closed))
 
 
 def _lowest_bet(version: Published) -> tuple[dict[str, Any], int]:
@@ -95,7 +98,7 @@ def _in_words(refusal: Refusal, player: Player, game: str, all_stopped: bool) ->
             why = (
                 f"The lowest stake could pass their own {limit.kind} limit for a {limit.period}. They have {left} left."
             )
-            return Blocker(why, _time(facts["resets_at"]) or "A day after they raise it")
+            return Blocker(why, _time(facts.get("resets_at")) or "A day after they raise it")
         case refusals.InsufficientFunds():
             return Blocker("Their balance is below the lowest stake.", "When they get more coins")
     return Blocker(refusal.detail, "Not known")

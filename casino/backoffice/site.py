@@ -1,9 +1,9 @@
 """The admin site: who gets in, the log of their comings and goings, and the front page."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
@@ -40,9 +40,9 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
         @wraps(guarded)
         def back_to_the_form(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
             """After signing in again, staff return to the page that they had typed on, not to the form's address."""
-            page = urlsplit(request.headers.get("Referer", ""))._replace(scheme="", netloc="").geturl()
-            if request.method == "POST" and page.startswith("/admin/") and not self.has_permission(request):
-                return redirect_to_login(page)
+            page = re.fullmatch(r"https?://[^/]+(/admin/.*)", request.headers.get("Referer", ""))
+            if request.method == "POST" and page and not self.has_permission(request):
+                return redirect_to_login(page[1])
             return guarded(request, *args, **kwargs)
 
         return back_to_the_form

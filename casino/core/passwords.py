@@ -1,6 +1,7 @@
 """Hashing passwords, of players and of staff."""
 
 import unicodedata
+from collections.abc import Iterator
 
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.utils.crypto import constant_time_compare
@@ -13,17 +14,16 @@ class Hasher(PBKDF2PasswordHasher):
     """
 
     def encode(self, password: str, salt: str, iterations: int | None = None) -> str:
-        return self._of_each_form(password, salt, iterations)[0]
+        """It works out every form, so that an unknown name takes as long as a wrong password."""
+        composed, *_ = self._of_each_form(password, salt, iterations)
+        return composed
 
     def verify(self, password: str, encoded: str) -> bool:
         stored = self.decode(encoded)
         candidates = self._of_each_form(password, str(stored["salt"]), int(stored["iterations"]))
         return any(constant_time_compare(encoded, each) for each in candidates)
 
-    def _of_each_form(self, password: str, salt: str, iterations: int | None) -> list[str]:
-        """All are worked out for `encode` too, so that an unknown name takes as long as a wrong password."""
-        forms = dict.fromkeys(
-            [unicodedata.normalize("NFC", password), unicodedata.normalize("NFD", password), password]
-        )
-        encode = super().encode
-        return [encode(form, salt, iterations) for form in forms]
+    def _of_each_form(self, password: str, salt: str, iterations: int | None) -> Iterator[str]:
+        forms = unicodedata.normalize("NFC", password), unicodedata.normalize("NFD", password), password
+        for form in dict.fromkeys(forms):
+            yield super().encode(form, salt, iterations)

@@ -10,6 +10,7 @@ from django.db import connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from psycopg import sql
 from psycopg.conninfo import make_conninfo
+from psycopg.pq import TransactionStatus
 
 from casino.core.history import History
 from casino.core.sql import run
@@ -58,7 +59,7 @@ def changing(owner_alias: str) -> Iterator[None]:
     """A second `setup` waits, as does a migration for its locks. It sets nothing that a pooler would hand on."""
 
     def without_lock_timeout(execute: Callable[..., Any], *call: Any) -> Any:
-        if owner.in_atomic_block:
+        if owner.in_atomic_block and owner.connection.info.transaction_status != TransactionStatus.INERROR:
             owner.connection.execute("SET LOCAL lock_timeout = 0")
         return execute(*call)
 

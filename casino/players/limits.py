@@ -104,7 +104,9 @@ def require_room(limits: list[InForce], wallet: Totals, stake: int, now: datetim
         detail = f"This bet could pass your limit of {limit.amount:,} {unit} in a {limit.period}."
         if room:
             detail += f" You can still stake up to {room:,}."
-        raise LimitReached(detail, limit=limit.shown(wallet), resets_at=resets_at, room=room)
+        raise LimitReached(
+            detail, limit=limit.shown(wallet), room=room, **({"resets_at": resets_at} if resets_at else {})
+        )
 
 
 def limits_of(player_id: UUID, now: datetime) -> list[Limit]:

@@ -27,6 +27,7 @@ def test_with_every_costly_slot_taken_practice_waits_and_play_does_not(anyone, p
         run_on_event_loop(slot.__aenter__())
     try:
         assert anyone.post("practice", PRACTICE).refusal == (503, "busy")
+        assert player.post("rounds", PRACTICE | {"selection": [[]] * 2000}).refusal == (503, "busy")
         assert play_rounds(player, 1)
     finally:
         for slot in taken:

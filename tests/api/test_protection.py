@@ -104,7 +104,7 @@ def test_a_raise_that_is_too_small_leaves_the_wait_for_the_window(player):
         player.put("limits/stake/week", {"amount": 150}),
     )
     assert refusal_at(player, start, 150)["resets_at"] == start + timedelta(days=7)
-    assert refusal_at(player, start, 160)["resets_at"] is None
+    assert "resets_at" not in refusal_at(player, start, 160)
     bet_at(player, start + timedelta(days=7), 150)
 
 
@@ -112,7 +112,7 @@ def test_a_stake_that_can_never_fit_is_told_the_room_left_and_no_time(player):
     player.put("limits/stake/day", {"amount": 132}), player.put("limits/stake/week", {"amount": 140})
     play_rounds(player, 1)
     refused = player.bet(200)
-    assert (refused["resets_at"], refused["room"]) == (None, 32)
+    assert ("resets_at" in refused.body, refused["room"]) == (False, 32)
     assert refused["detail"].endswith("You can still stake up to 32.")
 
 

@@ -6,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from games.rules.operations import set_all_stopped, set_enabled
+from games.tables.operations import set_open
 from tests.backoffice.test_admin import signed_in
 from tests.support.play import play_rounds
 from tests.support.slots import GAME, Bonus
@@ -73,3 +74,8 @@ def test_a_break_stops_every_game_until_it_ends(told, player, monkeypatch):
     later = datetime.fromisoformat(until) + timedelta(seconds=1)
     monkeypatch.setattr(timezone, "now", lambda: later)
     assert signed_in("auditor").get(f"/admin/players/player/{player.id}/").context["verdict"].blockers == []
+
+
+def test_a_closed_live_table_is_named(player):
+    set_open(slug="money-wheel", is_open=False, now=timezone.now(), **BY_TESTS)
+    assert "But not live on money-wheel," in signed_in("support").get(f"/admin/players/player/{player.id}/").text

@@ -122,6 +122,16 @@ def test_a_key_moves_no_coins_until_a_second_operator_approves_and_then_does_so_
         assert boss.get(page).text.count("amount: 50,000") == 1
 
 
+def test_more_free_coins_than_an_adjustment_need_a_second_operator_each_time(boss):
+    def save(client, daily):
+        client.post(f"{HOUSE}save/", REASON | {"welcome_coins": 10_000, "daily_coins": daily})
+        return client.get(HOUSE).context["house"].daily_coins
+
+    second = another_operator("second")
+    assert [save(boss, 50_000), save(boss, 50_000), save(second, 60_000)] == [2500] * 3
+    assert [save(boss, 60_000), save(boss, 20_000), save(boss, 60_000)] == [60_000, 20_000, 20_000]
+
+
 def test_an_operator_key_is_shown_once_and_can_be_revoked(boss, player):
     key = secret_in(boss.post("/admin/players/operatorkey/new/", REASON | {"name": "crm"}).text)
     assert Caller(key).get(f"operator/players/{player.id}").status == 200

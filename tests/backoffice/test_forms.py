@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from django.test import Client
 
 from casino import backoffice
 from casino.backoffice import actions
@@ -75,3 +76,8 @@ def test_settings_that_a_colleague_has_changed_are_not_overwritten_unseen(boss):
     assert "are saved" in boss.post(f"{page}save/", form, follow=True).text
     refused = boss.post(f"{page}save/", form | {"daily_coins": 2}, follow=True)
     assert ("A colleague has changed these" in refused.text, refused.context["house"].daily_coins) == (True, 1)
+
+
+def test_a_malformed_referer_is_no_error(boss):
+    sent = [send("/admin/", headers={"Referer": "http://[x"}) for send in (boss.get, Client().post)]
+    assert [each.status_code for each in sent] == [200, 302]

@@ -1,5 +1,7 @@
 """docs/failover.md, carried out: nginx with TLS, PgBouncer, and a primary that is killed under load."""
 
+import os
+import re
 import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +17,7 @@ from casino.local import ports
 from casino.local.embedded import SECRETS
 from casino.local.http import is_ready
 from casino.local.servers import Postgres, Valkey
+from casino.local.serving import KEEP_ALIVE_SECONDS
 from tests.support.api import ADULT, Caller
 from tests.support.folders import ROOT
 from tests.support.processes import bare_environment, eventually, run
@@ -24,6 +27,28 @@ from tests.support.streams import Events
 def test_the_docs_show_the_very_files():
     page = (ROOT / "docs" / "failover.md").read_text(encoding="utf-8")
     assert [file.name for file in DEPLOY.iterdir() if file.read_text() not in page] == []
+
+
+def test_the_web_role_keeps_an_idle_connection_for_longer_than_a_balancer_does():
+    [seconds] = re.findall(r"keepalive_timeout (\d+)s", (DEPLOY / "nginx.conf").read_text())
+    assert 60 <= int(seconds) < KEEP_ALIVE_SECONDS
+
+
+@pytest.mark.parametrize(("asked", "sent"), [("", False), ("on", True)])
+def test_hsts_preload_is_sent_only_if_asked_for(asked, sent):
+    production = dict.fromkeys(SECRETS, secrets.token_hex(32)) | {
+        "CASINO_PRODUCTION": "on",
+        "CASINO_ALLOWED_HOSTS": "a",
+    }
+    ask = "print(Client().get('/', secure=True, headers={'Host': 'a'})['Strict-Transport-Security'])"
+    done = run(
+        "shell",
+        "-v0",
+        "-c",
+        f"from django.test import Client; {ask}",
+        env=os.environ | production | {"CASINO_HSTS_PRELOAD": asked},
+    )
+    assert done.stdout.strip() == "max-age=31536000; includeSubDomains" + "; preload" * sent
 
 
 @pytest.fixture
@@ -83,6 +108,10 @@ def test_no_acknowledged_bet_is_lost_when_the_primary_is_killed(site):
     with ThreadPoolExecutor(len(players)) as pool:
         playing = pool.map(play, players, acknowledged)
         try:
+            await_more_rounds()
+            site.standby.stop()
+            eventually(lambda: "wait for a standby" in players[0].get("/readyz").body.get("detail", ""))
+            site.standby.follow()
             await_more_rounds()
             for process in (postmaster := site.primary.process(), *postmaster.children()):
                 process.kill()

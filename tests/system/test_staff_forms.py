@@ -3,11 +3,13 @@
 import json
 
 import pytest
+import requests
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 from playwright.sync_api import expect
 
 from casino.core.staff import Role, appoint
+from casino.players.house import change_house_settings
 from casino.players.models import Note, OperatorKey
 from games.rules import drafts, simulations
 from games.rules.models import Simulation
@@ -50,7 +52,7 @@ def test_unsaved_edits_outlast_other_forms_and_stop_an_approval(server, page):
     document, mine = page.get_by_label("Rules document"), json.dumps(bingo_rules(name="Mine"))
     document.fill(mine)
     page.get_by_role("button", name="Work out the cost").click()
-    expect(page.get_by_text("What you typed here has not been saved")).to_be_visible()
+    expect(page.get_by_text("it may not have been saved")).to_be_visible()
     approval = page.locator("form", has_text="Approve and publish")
     approval.get_by_label("Reason").fill("Agreed"), approval.get_by_role("button").click()
     expect(page.locator("textarea:invalid")).to_have_value(mine)
@@ -64,7 +66,7 @@ def test_unsaved_edits_outlast_other_forms_and_stop_an_approval(server, page):
     page.get_by_role("button", name="Save and check").click()
     expect(page.get_by_text("another operator must approve it")).to_be_visible()
     expect(document).to_have_value(mine)
-    expect(page.get_by_text("What you typed here has not been saved")).to_have_count(0)
+    expect(page.get_by_text("it may not have been saved")).to_have_count(0)
 
 
 def test_a_note_outlasts_the_end_of_the_session(server, page, player):
@@ -102,6 +104,36 @@ def test_a_double_click_and_a_reload_make_one_key_which_is_shown(server, page):
     page.reload()
     expect(page.get_by_text("had already been sent")).to_be_visible()
     assert OperatorKey.objects.get().ending == key[-4:]
+
+
+def test_an_adjustment_whose_answer_was_lost_is_not_made_again(server, page, player):
+    def lose_the_answer(route):
+        sent = route.request
+        requests.post(sent.url, sent.post_data, headers=sent.all_headers(), allow_redirects=False, timeout=10)
+        route.fulfill(body="The connection was cut")
+
+    sign_in(page, server, Role.OPERATOR)
+    page.goto(of_player := f"{server}/admin/players/player/{player.id}/")
+    form = page.locator("form", has_text="Adjust balance")
+    form.get_by_label("Coins").fill("500"), form.get_by_label("Reason").fill("Gift")
+    page.route("**/adjust/", lose_the_answer, times=1)
+    form.get_by_role("button").click()
+    expect(page.get_by_text("The connection was cut")).to_be_visible()
+    page.goto(of_player)
+    form.get_by_role("button").click()
+    expect(page.get_by_text("had already been sent")).to_be_visible()
+    assert player.balance == 10_500
+
+
+def test_a_refused_setting_shows_what_a_colleague_saved(server, page):
+    sign_in(page, server, Role.OPERATOR)
+    page.goto(f"{server}/admin/players/housesettings/1/")
+    form = page.locator("form", has_text="Welcome coins")
+    form.get_by_label("Welcome coins").fill("500"), form.get_by_label("Reason").fill("Thrift")
+    change_house_settings(changes={"welcome_coins": 2000}, staff="colleague", reason="Sale", now=timezone.now())
+    form.get_by_role("button").click()
+    expect(page.get_by_text("It is now 2000.")).to_be_visible()
+    expect(form.get_by_label("Welcome coins")).to_have_value("500")
 
 
 def test_no_list_runs_off_the_page(server, page, operator):

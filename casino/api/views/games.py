@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from casino.api import schemas, serializers
-from casino.api.base import CostlyView, PublicView, answer
+from casino.api.base import PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
 from casino.core.database import release_connection
@@ -58,7 +58,9 @@ class Version(PublicView):
         return answer(_one_game(published(slug, number), self.query(serializers.Pace)))
 
 
-class Practice(CostlyView):
+class Practice(PublicView):
+    is_costly = True
+
     @route("practise", {200: schemas.PracticeRound}, body=serializers.Practise, refuses=_UNPLAYABLE)
     def post(self, request: HttpRequest) -> HttpResponse:
         """A round on throwaway seeds, all revealed. Nothing is stored."""
@@ -74,7 +76,9 @@ class Practice(CostlyView):
         return answer(schemas.PracticeRound(True, version.number, fairness, **_played(version, seeds, asked)))
 
 
-class Verify(CostlyView):
+class Verify(PublicView):
+    is_costly = True
+
     @route("verify", {200: schemas.Verified}, body=serializers.Verify, refuses=_UNPLAYABLE)
     def post(self, request: HttpRequest) -> HttpResponse:
         """The outcome that these seeds give under these rules. A round's `fairness` and `actions` go as they are."""

@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from casino.backoffice import access
 from casino.backoffice.actions import Act, Action, ReasonForm, fingerprint
 from casino.backoffice.base import Section
-from casino.players.house import change_house_settings, house_settings
+from casino.players.house import ask_to_change, house_settings
 from casino.players.models import HouseSettings
 from games.rules.operations import set_all_stopped
 
@@ -25,8 +25,10 @@ class SettingsForm(ReasonForm):
 
 
 def save(house: HouseSettings, act: Act) -> None:
-    change_house_settings(changes=act.changes_to(house), staff=act.staff, reason=act.reason, now=act.now)
-    act.say("The settings are saved.")
+    if ask_to_change(changes=act.changes_to(house), staff=act.staff, reason=act.reason, now=act.now):
+        act.say("The settings are saved.")
+    else:
+        act.say("Nothing is changed yet. For that many free coins, another operator must save the same amounts.")
 
 
 def switch_play(house: HouseSettings, act: Act, *, stopped: bool) -> None:

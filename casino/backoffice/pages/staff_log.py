@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Q
 from django.http import HttpRequest
+from django.utils.text import smart_split
 
 from casino.backoffice import log_entries
 from casino.backoffice.base import Section
@@ -27,7 +28,7 @@ class StaffLog(Section):
     def matching(self, search: Search) -> Q:
         words = [
             Q(staff__icontains=word) | Q(action__icontains=word) | Q(subject__icontains=word)
-            for word in search.text.split()[:10] or [search.text]
+            for word in [each.strip('"') for each in smart_split(search.text)][:10] or [search.text]
         ]
         of_rounds = Q(subject__in=list(map(str, search.rounds)))
         then = Q(at__gte=search.period[0], at__lt=search.period[1]) if search.period else Q()

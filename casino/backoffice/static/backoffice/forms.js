@@ -19,7 +19,8 @@
 
   function keep(form) {
     const fields = edited(form);
-    // Text is kept with the revision that it was typed over, so that saving it cannot undo a colleague's edit.
+    // Text is kept with the revision that it was typed over, so that saving it cannot undo a colleague's edit, and with
+    // its form's key, so that it cannot act twice if only the answer was lost.
     const values = [...fields, ...form.querySelectorAll("[data-keep]")].map((field) => [nameOf(field), isBox(field) ? field.checked : field.value]);
     if (fields.length) sessionStorage.setItem(placeOf(form), JSON.stringify(values));
     else sessionStorage.removeItem(placeOf(form));
@@ -35,7 +36,10 @@
     const discard = Object.assign(document.createElement("a"), { className: "link", href: "", textContent: "Discard it" });
     discard.onclick = () => sessionStorage.removeItem(placeOf(form));
     const notice = Object.assign(document.createElement("small"), { className: "warning unsaved" });
-    notice.append("What you typed here has not been saved. ", discard);
+    notice.append("You typed this earlier, and it may not have been saved. ", discard);
+    for (const field of edited(form).filter((each) => each.type === "number" && each.defaultValue)) {
+      field.after(Object.assign(document.createElement("small"), { className: "warning", textContent: `It is now ${field.defaultValue}.` }));
+    }
     form.querySelector("button").after(notice);
   }
 
