@@ -14,6 +14,7 @@ from casino.players.models import Note, OperatorKey
 from games.rules import drafts, simulations
 from games.rules.models import Simulation
 from games.rules.queries import published
+from games.tables.operations import set_open
 from tests.support.api import new_player
 from tests.support.browser import sign_in
 from tests.support.play import play_rounds
@@ -139,6 +140,7 @@ def test_a_refused_setting_shows_what_a_colleague_saved(server, page):
 def test_no_list_runs_off_the_page(server, page, operator):
     player = new_player("w" * 40)
     play_rounds(player, 1), Bonus()
+    set_open(slug="money-wheel", is_open=False, staff="tests", reason="Repairs", now=timezone.now())
     operator.post(f"operator/players/{player.id}/credits", {"amount": 10**12, "reason": "w" * 200})
     sign_in(page, server, Role.OPERATOR)
     lists = ["core/stafflogentry", "ledger/transfer", "rounds/roundrow", "rounds/openround", "players/player"]
@@ -147,4 +149,4 @@ def test_no_list_runs_off_the_page(server, page, operator):
         edges = page.locator("#content table").evaluate_all(
             "all => all.map(each => each.getBoundingClientRect().right)"
         )
-        assert max(edges) <= page.viewport_size["width"], path
+        assert max(edges) <= page.viewport_size["width"] - 16, path
