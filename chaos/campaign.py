@@ -56,7 +56,8 @@ def run(folder: Folder, options: Namespace) -> list[str]:
         problems += verdict.check_history(cluster)
         say(f"\nProblems: {len(problems) or 'none'}" + "".join(f"\n  {each}" for each in problems[:PROBLEMS_SHOWN]))
         if problems:
-            say(f"\nThe end of the system's log:\n{cluster.log.read_text()[-4000:]}")
+            for stack, times in cluster.logged_errors().most_common(PROBLEMS_SHOWN):
+                say(f"\nLogged {times:,} times:\n{stack}")
     return problems
 
 

@@ -3,9 +3,12 @@
 One web process and one worker node reach PostgreSQL through PgBouncer, and the others directly.
 """
 
+import json
 import os
+import re
 import shutil
 import time
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -73,6 +76,12 @@ class Cluster:
         self.pgbouncer.point_at(standby)
         self.postgres, self.to_postgres.server_port = standby, standby.port
         shutil.rmtree(standby.data / standby.primary.name)
+
+    def logged_errors(self) -> Counter[str]:
+        """By their stacks."""
+        with self.log.open(errors="replace") as lines:
+            errors = [json.loads(line) for line in lines if re.match(r'\{.*"level":"(ERROR|CRITICAL)".*\}$', line)]
+        return Counter(f"{error['logger']}\n{error.get('stack') or error['message']}" for error in errors)
 
     def of_role(self, role: str) -> list[Child]:
         return [node for node in self.nodes if node.name == role]

@@ -76,6 +76,17 @@ def _crash_a_backend(cluster: Cluster, random: Random) -> Iterator[float]:
 
 
 @contextmanager
+def _end_connections(cluster: Cluster, random: Random) -> Iterator[float]:
+    """Again and again, so that some end just as they commit."""
+    busy = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'casino' AND state <> 'idle'"
+    with cluster.sql() as database:
+        for _ in range(40):
+            database.execute(busy)
+            time.sleep(random.uniform(0.02, 0.1))
+    yield 0
+
+
+@contextmanager
 def _flush_redis(cluster: Cluster, random: Random) -> Iterator[float]:
     for _ in range(random.randint(1, 20)):
         cluster.redis.flushall()
@@ -210,6 +221,7 @@ FAULTS: dict[str, Fault] = {
     "kill-postgresql": lambda cluster, random: _kill_server(cluster.postgres, random),
     "kill-pgbouncer": lambda cluster, random: _kill_server(cluster.pgbouncer, random),
     "kill-a-backend": _crash_a_backend,
+    "end-connections": _end_connections,
     "kill-everything": _kill_everything,
     "pause-a-worker": partial(_pause_node, "worker", 2),
     "pause-a-web": partial(_pause_node, "web", 3),

@@ -28,7 +28,7 @@ def transient_error(error: BaseException) -> Busy | Unavailable | None:
     """The refusal for an error that trying again can cure, or None for any other."""
     if isinstance(error.__cause__, psycopg.errors.ReadOnlySqlTransaction):
         return Unavailable(READ_ONLY)
-    if not isinstance(error, OperationalError | InterfaceError):
+    if not (isinstance(error, OperationalError | InterfaceError) or _ends_the_connection(error.__cause__)):
         return None
     if isinstance(error.__cause__, psycopg.errors.DiskFull):
         return Unavailable(DISK_FULL)
@@ -63,6 +63,14 @@ def disk_was_full_lately() -> bool:
     with suppress(RedisError):
         return bool(redis.client().exists(_DISK_FULL_KEY))
     return False
+
+
+def _ends_the_connection(error: BaseException | None) -> bool:
+    """Under whatever class psycopg reports it: the server's last words, or answers that made no sense as it went."""
+    if not isinstance(error, psycopg.Error):
+        return False
+    is_garbled = error.sqlstate is None and type(error) in (psycopg.DatabaseError, psycopg.InternalError)
+    return is_garbled or error.diag.severity_nonlocalized in ("FATAL", "PANIC")
 
 
 def _pool_was_full(error: BaseException) -> bool:
