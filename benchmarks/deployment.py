@@ -10,8 +10,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import psycopg
-
 from casino.core import files
 from casino.core.usage import UsageError
 from casino.local import downloads, folders
@@ -46,7 +44,7 @@ class Standby(Postgres):
     def follow(self) -> None:
         self.ensure_running()
         _include(self.primary, "primary.conf")
-        with _as_superuser(self.primary) as primary:
+        with self.primary.as_superuser("postgres") as primary:
             primary.execute("SELECT pg_reload_conf()")
             deadline = time.monotonic() + SYNC_SECONDS
             while not primary.execute("SELECT FROM pg_stat_replication WHERE sync_state = 'sync'").rowcount:
@@ -55,7 +53,7 @@ class Standby(Postgres):
                 time.sleep(0.05)
 
     def promote(self) -> None:
-        with _as_superuser(self) as standby:
+        with self.as_superuser("postgres") as standby:
             standby.execute("SELECT pg_promote()")
 
     def _initialise(self, cluster: Path) -> None:
@@ -125,10 +123,6 @@ class Nginx(Server):
         (home / "nginx.conf").write_text(f"{main} http {{ access_log off; {scratch}\n{site}}}")
         program = downloads.programs(["nginx"]) / "nginx"
         return [str(program), "-p", str(home), "-e", "stderr", "-c", str(home / "nginx.conf")]
-
-
-def _as_superuser(server: Postgres) -> psycopg.Connection[Any]:
-    return psycopg.connect(server.url(server.SUPERUSER, "postgres"), autocommit=True)
 
 
 def _include(server: Postgres, name: str) -> None:

@@ -89,7 +89,7 @@ class Folder:
             yield port
 
     def sql(self, database: str = "casino") -> psycopg.Connection[Any]:
-        return psycopg.connect(self.postgres.url(self.postgres.SUPERUSER, database), autocommit=True)
+        return self.postgres.as_superuser(database)
 
     def wait_until_quiet(self) -> None:
         """Until the audit has caught up, and the shipped machines have been simulated."""

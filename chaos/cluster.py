@@ -68,7 +68,7 @@ class Cluster:
             server.stop()
 
     def sql(self) -> psycopg.Connection[Any]:
-        return psycopg.connect(self.postgres.url(self.postgres.SUPERUSER), autocommit=True)
+        return self.postgres.as_superuser()
 
     def promote(self, standby: Standby) -> None:
         """Those who connect directly find it at the same address, as with a floating one."""

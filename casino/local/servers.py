@@ -125,6 +125,9 @@ class Postgres(Server):
     def url(self, role: str, database: str = "casino") -> str:
         return f"postgresql://{role}:{self._password(role)}@{LOOPBACK}:{self.port}/{database}"
 
+    def as_superuser(self, database: str = "casino") -> psycopg.Connection[Any]:
+        return psycopg.connect(self.url(self.SUPERUSER, database), autocommit=True)
+
     def environment(self) -> dict[str, str]:
         return {
             "DATABASE_URL": self.url(self.APPLICATION),
@@ -134,7 +137,7 @@ class Postgres(Server):
 
     def ensure_running(self) -> None:
         super().ensure_running()
-        with psycopg.connect(self.url(self.SUPERUSER, "postgres"), autocommit=True) as connection:
+        with self.as_superuser("postgres") as connection:
             if connection.execute("SELECT FROM pg_database WHERE datname = 'casino'").rowcount:
                 return
             for role in (self.OWNER, self.APPLICATION):
