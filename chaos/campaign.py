@@ -19,6 +19,7 @@ from django.utils import timezone
 from benchmarks import crowd
 from benchmarks.report import say
 from benchmarks.system import Folder
+from casino.celery import QUEUES
 from casino.core.database import close_pool
 from casino.players.credentials import start_session
 from chaos import faults, verdict
@@ -124,8 +125,19 @@ class Campaign:
             )
         while (settled := self.scene.settled.total()) < options.rounds:
             self._wait("Play has stopped", lambda: self.scene.settled.total() >= min(settled + 100, options.rounds))
+        self._await_consumers()
         if options.plant_double_payment:
             _pay_a_win_twice(self.cluster)
+
+    def _await_consumers(self) -> None:
+        """A worker that only polls PostgreSQL works, but has not recovered."""
+        seen: set[str] = set()
+
+        def all_consume() -> bool:
+            seen.update(self.cluster.consumers())
+            return len(seen) >= len(QUEUES) * len(self.cluster.of_role("worker"))
+
+        self._wait("A worker never asked for a message again", all_consume)
 
     def _recover_from(self, fault: str) -> Recovery:
         ended = time.monotonic()

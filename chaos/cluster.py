@@ -86,6 +86,11 @@ class Cluster:
     def of_role(self, role: str) -> list[Child]:
         return [node for node in self.nodes if node.name == role]
 
+    def consumers(self) -> set[str]:
+        """The connections on which a worker has just asked for a message. A stranded one has not."""
+        clients: list[Any] = self.redis.client_list()
+        return {each["id"] for each in clients if each["cmd"] == "brpop" and each["idle"] == "0"}
+
     def silent_since(self, moment: float) -> list[str]:
         """Beat, if it has sent no message since then, and the worker processes that have not worked."""
         since = time.time() - (time.monotonic() - moment)

@@ -20,9 +20,9 @@ def collect_garbage_less_often() -> None:
     gc.set_threshold(20_000)
 
 
-def lower_priority(niceness: int) -> None:
+def lower_priority(pid: int, niceness: int) -> None:
     """Linux may share the cores between sessions first, and then heeds only the niceness of the session."""
-    os.nice(niceness)
-    if os.getsid(0) == os.getpid():
-        with suppress(OSError):
-            Path("/proc/self/autogroup").write_text(str(niceness))
+    with suppress(OSError):  # it has ended, or the system does not allow it
+        os.setpriority(os.PRIO_PROCESS, pid, max(niceness, os.getpriority(os.PRIO_PROCESS, pid)))
+        if os.getsid(pid) == pid:
+            Path(f"/proc/{pid}/autogroup").write_text(str(niceness))

@@ -134,6 +134,17 @@ def test_the_check_names_roles_timeouts_eviction_and_clocks(casino, postgres, st
     assert [each.id for each in (*deployment.check_postgresql(), *deployment.check_redis())] == ["casino.W004"] * 2
 
 
+def test_the_check_names_an_encoding_and_an_old_redis(casino, postgres, superuser, monkeypatch):
+    superuser("CREATE DATABASE latin ENCODING LATIN1 LOCALE 'C' TEMPLATE template0")
+    try:
+        found = deploy_check(DATABASE_URL=postgres.url(postgres.SUPERUSER).rpartition("/")[0] + "/latin")
+    finally:
+        superuser("DROP DATABASE latin WITH (FORCE)")
+    assert "(casino.E002) The database is in LATIN1" in found
+    monkeypatch.setattr(deployment, "OLDEST_REDIS", 99)
+    assert [each.id for each in deployment.check_redis()] == ["casino.W007"]
+
+
 def test_a_url_need_not_name_its_user(casino, postgres):
     password = folders.secret(postgres.data, "password of casino")
     given = {"DATABASE_URL": f"postgresql://{ports.LOOPBACK}:{postgres.port}/casino", "PGUSER": "casino"}

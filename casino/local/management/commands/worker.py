@@ -33,9 +33,10 @@ class Command(CasinoCommand):
             # The health check's file is left to play, so that a working audit cannot hide that play is stuck.
             environment = embedded.surroundings().given | {"CASINO_HEARTBEAT_FILE": ""}
             auditor = Child(["worker", "--only=audit"], environment)
+            lower_priority(auditor.pid, AUDIT_NICENESS)  # already, or its imports would delay the first round
             threading.Thread(target=_keep_running, args=[auditor], daemon=True).start()
         elif only == "audit":
-            lower_priority(AUDIT_NICENESS)
+            lower_priority(os.getpid(), AUDIT_NICENESS)
         heartbeat.become(queue := only or "play")
         # Celery's six lines about root would bury the sign-ins that `up` prints. It accepts only JSON here.
         warnings.simplefilter("ignore", SecurityWarning)
