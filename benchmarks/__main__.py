@@ -27,14 +27,14 @@ def main() -> None:
     parser.add_argument("--runs", type=whole_number(1, 20), default=3, help="for each median (%(default)s)")
     parser.add_argument("--seconds", type=whole_number(1, 600), default=10, help="of each run (%(default)s)")
     parser.add_argument("--soak-minutes", type=whole_number(2, 1440), default=10, help="(%(default)s)")
-    parser.add_argument("--beside", metavar="COMMIT", default="b75fdc3", help="for the part beside (%(default)s)")
+    parser.add_argument("--beside", metavar="COMMIT", default="b75fdc3", help="for beside and upgrade (%(default)s)")
     parser.add_argument("--monitor", action="store_true", help="instead, study the return monitor's alarms")
     options = parser.parse_args()
     if options.monitor:
         import_module("benchmarks.monitor").study()
     else:
         parts = [part for part in PARTS if part in (options.only or PARTS)]
-        if "beside" in parts:
+        if {"beside", "upgrade"} & set(parts):
             try:
                 commits.resolve(options.beside)  # now, and not after the parts before it
             except UsageError as error:

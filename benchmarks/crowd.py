@@ -28,7 +28,7 @@ def gather(players: int) -> list[UUID]:
             ids = [enrol(external_id=name, date_of_birth=date(1990, 1, 1), now=now)[0].id for name in names]
             ledger.post(ledger.lock(ids), [ledger.Move(each, Kind.CREDIT, COINS) for each in ids], now=now)
             LimitRow.objects.bulk_create(
-                LimitRow(player_id=each, kind=kind, period=period, amount=COINS)
+                LimitRow(wallet_id=each, kind=kind, period=period, amount=COINS)
                 for each in ids
                 for kind, period in LIMITS
             )

@@ -13,7 +13,7 @@ from django.utils import timezone
 from benchmarks.report import say, target
 from casino.core.staff import Role, appoint
 from casino.local.ports import LOOPBACK
-from casino.players.credentials import players_of
+from casino.players.credentials import session_of
 from casino.players.models import Player
 from games.rounds.models import RoundRow
 from games.rules import drafts
@@ -30,7 +30,7 @@ MOST_RATIO = 2
 
 class Pages:
     def __init__(self, token: str) -> None:
-        self._pages, self._headers = _pages(players_of([token], timezone.now())[0]), _headers(token)
+        self._pages, self._headers = _pages(session_of(token).player_id), _headers(token)
 
     def compare(self, *, few_port: int, many_port: int) -> None:
         """On two systems with the same records, one of which has ten times the rounds."""

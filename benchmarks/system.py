@@ -25,7 +25,7 @@ from casino.local.http import is_ready
 from casino.local.servers import Postgres, Valkey
 
 CASINO = commits.CASINO
-ROLES = {"web": "web", "--only=play": "play", "--only=audit": "audit", "beat": "beat"}
+ROLES = {"web": "web", "--only=play": "play", "--only=audit": "audit", "--only=outbox": "outbox", "beat": "beat"}
 SETTINGS = {
     # Counted as ever, but too high to refuse.
     "CASINO_RATE_BETS": "1000000/minute",

@@ -22,7 +22,8 @@ from casino.core import heartbeat, redis
 
 PLAY_TASK = "rounds.play"
 AUDIT_TASK = "verification.work"
-QUEUES = {PLAY_TASK: "play", AUDIT_TASK: "audit"}
+OUTBOX_TASK = "outbox.send"
+QUEUES = {PLAY_TASK: "play", AUDIT_TASK: "audit", OUTBOX_TASK: "outbox"}
 POLL_SECONDS = 0.25  # the longest that a lost notification delays a round, and how late a live table's phase can begin
 
 _BROKER_URL, _BROKER_TLS = environment.celery_broker(settings.REDIS_URL)
@@ -39,6 +40,7 @@ app.conf.update(
         "play": {"task": PLAY_TASK, "schedule": POLL_SECONDS},
         # Out of step with a worker's one-second wait for a message, or the same one could get them all.
         "audit": {"task": AUDIT_TASK, "schedule": 0.8},
+        "outbox": {"task": OUTBOX_TASK, "schedule": 1.3},
     },
     # Keep trying for as long as Redis is away, and notice within seconds that it has stopped answering.
     broker_connection_retry_on_startup=True,
@@ -58,7 +60,7 @@ app.conf.update(
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
 )
-app.autodiscover_tasks(["games.rounds", "verification"])
+app.autodiscover_tasks(["games.rounds", "verification", "casino.integrations"])
 
 
 def send_unless_queued(task: str) -> bool:

@@ -135,6 +135,7 @@ INSTALLED_APPS = [
     "casino.api",
     "casino.client",
     "casino.core",
+    "casino.integrations",
     "casino.local",
     "casino.players",
     "games.rounds",
@@ -235,8 +236,8 @@ SPECTACULAR_SETTINGS = {
     "TITLE": f"{PRODUCT} API",
     "VERSION": "1",
     "DESCRIPTION": (
-        "Provably fair games for virtual coins. Amounts are whole coins. Errors are problem documents "
-        "(RFC 9457) with a stable `code`, and a refused request changes nothing."
+        "Provably fair games for virtual coins. Amounts are integers of a currency's smallest unit. "
+        "Errors are problem documents (RFC 9457) with a stable `code`, and a refused request changes nothing."
     ),
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",

@@ -10,7 +10,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 
 from casino.api import problems
 from casino.backoffice import pages
-from casino.client import game_files, rules_pages
+from casino.client import game_files, play, rules_pages
 
 pages.register_all()
 
@@ -19,6 +19,7 @@ urlpatterns = [
     path("", TemplateView.as_view(template_name="home.html")),
     path("play/", TemplateView.as_view(template_name="client/play.html")),
     path("play/strings/<slug:kind>.js", game_files.Strings.as_view()),
+    path("play/<slug:slug>/", play.of_brand, name="brands_client"),
     path("rules/", rules_pages.games, name="all_rules"),
     path("rules/<slug:slug>/", rules_pages.rules, name="current_rules"),
     path("rules/<slug:slug>/<int:number>/", rules_pages.rules, name="rules"),

@@ -19,12 +19,11 @@ from django.utils import timezone
 from benchmarks import crowd
 from benchmarks.report import say
 from benchmarks.system import Folder
-from casino.celery import QUEUES
 from casino.core.database import close_pool
 from casino.players.credentials import start_session
 from chaos import faults, verdict
 from chaos.clients import Books, Client, Scene
-from chaos.cluster import Cluster, Stuck
+from chaos.cluster import WORKER_ROLES, Cluster, Stuck
 from games.tables.models import Table
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
@@ -82,7 +81,8 @@ class Campaign:
             async with asyncio.timeout(TIMEOUT_SECONDS):
                 await playing
                 for client, books in zip(alone, self.books, strict=True):
-                    if (wallet := await client.wallet()) != {"balance": books.balance, "in_play": 0}:
+                    wallet = await client.wallet()
+                    if (wallet["balance"], wallet["in_play"]) != (books.balance, 0):
                         self.scene.problems.append(f"A client's books say {books.balance:,}, and its wallet {wallet}.")
         except (Stuck, TimeoutError) as stuck:
             self.scene.problems.append(str(stuck) or "The clients' last rounds never settled.")
@@ -135,7 +135,7 @@ class Campaign:
 
         def all_consume() -> bool:
             seen.update(self.cluster.consumers())
-            return len(seen) >= len(QUEUES) * len(self.cluster.of_role("worker"))
+            return len(seen) >= len(WORKER_ROLES) * len(self.cluster.of_role("worker"))
 
         self._wait("A worker never asked for a message again", all_consume)
 

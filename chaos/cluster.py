@@ -24,6 +24,8 @@ from casino.local import ports
 from casino.local.children import Child
 from chaos.proxies import Proxy
 
+WORKER_ROLES = ("play", "audit")
+
 
 class Stuck(Exception):
     """The campaign cannot go on."""
@@ -100,7 +102,7 @@ class Cluster:
             return [
                 role
                 for node in self.nodes
-                for role in {"web": (), "beat": ("beat",), "worker": ("play", "audit")}[node.name]
+                for role in {"web": (), "beat": ("beat",), "worker": WORKER_ROLES}[node.name]
                 if not any((role, process.pid) in heard for process in family(node.pid))
             ]
         return ["Redis"]

@@ -14,6 +14,9 @@ class Kind(models.TextChoices):
     STAKE = "stake"
     PAYOUT = "payout"
     ADJUSTMENT = "adjustment"
+    DEBIT = "debit"
+    FREE_PAYOUT = "free_payout", "Free round's payout"
+    MINUTE = "minute"  # moves nothing: it counts a minute in which the player bet, but not from this wallet
 
 
 class House(models.TextChoices):
@@ -73,11 +76,17 @@ class Transfer(History):
             models.UniqueConstraint(
                 F("wallet"), TruncDate("created_at"), name="one_daily_bonus_a_day", condition=Q(kind=Kind.DAILY_BONUS)
             ),
-            models.CheckConstraint(name="transfer_positive", condition=Q(amount__gt=0, balance__gte=0)),
+            models.CheckConstraint(
+                name="transfer_positive",
+                condition=Q(balance__gte=0) & (Q(amount__gt=0) | Q(amount=0, kind=Kind.MINUTE)),
+            ),
             models.CheckConstraint(
                 name="transfer_fits_its_kind",
                 condition=Q(kind=Kind.STAKE, house=House.GAMES, into_wallet=False, round__isnull=False)
                 | Q(kind=Kind.PAYOUT, house=House.GAMES, into_wallet=True, round__isnull=False)
+                | Q(kind=Kind.FREE_PAYOUT, house=House.PROMOTIONS, into_wallet=True, round__isnull=False)
+                | Q(kind=Kind.MINUTE, house=House.GAMES, amount=0, round__isnull=True)
+                | Q(kind=Kind.DEBIT, house=House.PROMOTIONS, into_wallet=False, round__isnull=True)
                 | Q(kind=Kind.ADJUSTMENT, house=House.ADJUSTMENTS, round__isnull=True)
                 | Q(
                     kind__in=[Kind.WELCOME, Kind.CREDIT, Kind.DAILY_BONUS],

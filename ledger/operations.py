@@ -11,6 +11,7 @@ from casino.core.ids import new_id
 from casino.core.notifications import notify, player_channel
 from casino.core.refusals import InsufficientFunds, Invalid, InvalidStake
 from casino.core.sql import Statement, array, nothing, recordset
+from ledger.currencies import COINS, Currency
 from ledger.models import House, Kind, Wallet
 from ledger.totals import Totals
 
@@ -26,6 +27,9 @@ _HOUSE = {
     Kind.STAKE: House.GAMES,
     Kind.PAYOUT: House.GAMES,
     Kind.ADJUSTMENT: House.ADJUSTMENTS,
+    Kind.DEBIT: House.PROMOTIONS,
+    Kind.FREE_PAYOUT: House.PROMOTIONS,
+    Kind.MINUTE: House.GAMES,
 }
 
 _LOCK = """
@@ -69,9 +73,10 @@ def lock_sql(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Statem
     return Statement(sql, array(wallet_ids), then=lambda rows: {row[0]: Totals(*row) for row in rows})
 
 
-def require_funds(wallet: Totals, coins: int) -> None:
-    if coins > wallet.balance:
-        raise InsufficientFunds(f"That takes {coins} coins, and the balance is {wallet.balance}.")
+def require_funds(wallet: Totals, amount: int, currency: Currency = COINS) -> None:
+    if amount > wallet.balance:
+        needed, held = currency.in_words(amount), currency.figure(wallet.balance)
+        raise InsufficientFunds(f"That takes {needed}, and the balance is {held}.")
 
 
 def require_room_to_win(wallet: Totals, stake: int, largest_payout: int) -> None:
@@ -91,8 +96,8 @@ def post_sql(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> Statem
         before = wallets[move.wallet]
         after = before.after(move.kind, move.change, before.time_of_next(now))
         require_funds(before, -move.change)
-        highest = MAX_INTEGER - ROOM_FOR_WINS * (before.staked > 0)
-        if after.balance > highest and move.change > 0 and move.kind != Kind.PAYOUT:
+        highest = MAX_INTEGER - ROOM_FOR_WINS * (before.last_bet_at is not None)
+        if after.balance > highest and move.change > 0 and move.round is None:
             raise Invalid({"amount": ["The balance must stay below 2^53, and below 2^52 once the player has bet."]})
         wallets[move.wallet] = after
         transfers.append(_transfer(move, after, now))

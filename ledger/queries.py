@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import date
 from uuid import UUID
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.db.models.functions import TruncDate
 
 from casino.core.sql import Statement, array
@@ -19,3 +19,8 @@ def last_daily_bonus(wallet_id: UUID) -> date | None:
 
 def balances_sql(wallet_ids: Collection[UUID]) -> Statement[dict[UUID, int]]:
     return Statement("SELECT id, balance FROM ledger_wallet WHERE id = ANY($1)", array(wallet_ids), then=dict)
+
+
+def movements() -> QuerySet[Transfer]:
+    """The transfers that changed a balance."""
+    return Transfer.objects.exclude(kind=Kind.MINUTE)

@@ -20,6 +20,7 @@ In a checkout, ./dev runs every casino command below, and these:
   lint                         run ruff, mypy and import-linter
   bench [--help]               measure speed and memory
   chaos [--help]               play on while everything is killed, paused and cut off
+  example [--help]             serve an operator's site, on a throwaway casino
   screenshots                  make the pictures in docs/screenshots again
   lock                         pin requirements*.txt again from pyproject.toml
 """
@@ -68,6 +69,10 @@ def chaos(arguments: list[str]) -> None:
     become("chaos", *arguments)
 
 
+def example(arguments: list[str]) -> None:
+    os.execv(BIN / "python", [str(BIN / "python"), str(ROOT / "examples" / "operator" / "run.py"), *arguments])
+
+
 def screenshots(_arguments: list[str]) -> None:
     become("scripts.screenshots")
 
@@ -80,7 +85,15 @@ def lock(arguments: list[str]) -> None:
     run([*pin, "--output-file=requirements-dev.txt", "--extra=dev", "-c", "requirements.txt"], failure=failure)
 
 
-TOOLS = {"test": test, "lint": lint, "bench": bench, "chaos": chaos, "lock": lock, "screenshots": screenshots}
+TOOLS = {
+    "test": test,
+    "lint": lint,
+    "bench": bench,
+    "chaos": chaos,
+    "example": example,
+    "lock": lock,
+    "screenshots": screenshots,
+}
 
 
 def install(requirements: str) -> None:

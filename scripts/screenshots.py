@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 from playwright.sync_api import Page, expect, sync_playwright
 
 from benchmarks.system import running
+from casino.local import ports
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs" / "screenshots"
 
@@ -20,6 +23,7 @@ def main() -> None:
         page = browser.new_page(base_url=url, viewport={"width": 1320, "height": 1000}, reduced_motion="reduce")
         admin(page, passwords["demo-operator"])
         client(page, passwords["demo-3"])
+        operators_site(page)
 
 
 def client(page: Page, password: str) -> None:
@@ -53,6 +57,26 @@ def admin(page: Page, password: str) -> None:
     page.get_by_role("row", name="wild-west-riches").get_by_role("link").first.click()
     page.locator(".slots").evaluate("drawing => drawing.scrollIntoView({block: 'end'})")
     save(page, "bonus")
+
+
+def operators_site(page: Page) -> None:
+    port, script = ports.any_free(), FOLDER.parent.parent / "examples" / "operator" / "run.py"
+    command = [sys.executable, str(script), f"--port={port}", f"--casino-port={ports.any_free()}"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as example:
+        try:
+            next(line for line in example.stdout or () if "site is at" in line)
+            page.goto(f"http://127.0.0.1:{port}/")
+            page.get_by_label("Your name").fill("visitor")
+            page.keyboard.press("Enter")
+            page.get_by_label("Currency").select_option("SC")
+            for button in ("Get coins", "Get free rounds", "Open the game"):
+                page.get_by_role("button", name=button).click()
+                page.wait_for_timeout(1000)
+            page.frame_locator("iframe").get_by_role("button", name="Play a free round").click()
+            expect(page.locator("#activity")).to_contain_text("bingo", timeout=30_000)
+            save(page, "operator")
+        finally:
+            example.terminate()
 
 
 def sign_in(page: Page, name: str, password: str) -> None:

@@ -23,7 +23,7 @@ from verification.checkpoints import bundles
 from verification.findings import Finding, isolating
 from verification.models import Subject, Unaudited
 from verification.monitor import watching
-from verification.rounds import Rounds, check_transfers, transfers_of
+from verification.rounds import SIDES, Rounds, check_transfers, transfers_of
 from verification.scanning import Progress
 from verification.seeds import check_pairs
 from verification.spins import check_spins
@@ -114,4 +114,5 @@ def _check(rounds: Rounds, entries: Sequence[Entry], now: datetime) -> Iterator[
         if round_id in known:
             yield from check_transfers(known[round_id], moved[round_id], [kind])
         else:
-            yield Finding(f"{kind}_mismatch", round_id, f"The ledger has its {kind}, but there is no such round.")
+            side = SIDES.get(kind, kind)
+            yield Finding(f"{side}_mismatch", round_id, f"The ledger has its {side}, but there is no such round.")

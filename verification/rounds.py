@@ -22,12 +22,15 @@ from games.tables.models import Spin
 from ledger.models import Kind
 from verification import recording
 from verification.findings import Finding, differing, out_of_order, unreadable
+from verification.grants import check_grants
 from verification.replay import check_chain, engine_fault, fold_if_faultless, replay
 from verification.seeds import check_nonces
 from verification.spins import is_bet_on
 
 _PAIRS = "SELECT commitment_id, player_id, client_seed FROM seeds_seedpair WHERE commitment_id = ANY($1)"
 _MOVED = "SELECT round, kind, wallet_id, amount FROM ledger_transfer WHERE round = ANY($1)"
+
+SIDES: dict[str, str] = {Kind.STAKE: "stake", Kind.PAYOUT: "payout", Kind.FREE_PAYOUT: "payout"}
 
 Moved = dict[str, tuple[UUID, int]]
 """A round's transfers: for each kind, the wallet and the amount."""
@@ -50,6 +53,7 @@ class Rounds:
         for round_id in self.rows.keys() - {round_.summary.id for round_ in self.folded}:
             yield from check_transfers(self.rows[round_id], self._moved[round_id])
         yield from _check_sources(self.folded)
+        yield from check_grants([round_ for round_ in self.folded if round_.summary.free_rounds])
         yield from check_nonces([row for row in self.rows.values() if not row.table_spin])
         for round_ in self.folded:
             summary = round_.summary
@@ -129,18 +133,20 @@ def transfers_of(round_ids: Sequence[UUID]) -> defaultdict[UUID, Moved]:
     return moved
 
 
-def check_transfers(
-    summary: Summary, moved: Moved, kinds: Sequence[str] = (Kind.STAKE, Kind.PAYOUT)
-) -> Iterator[Finding]:
+def check_transfers(summary: Summary, moved: Moved, kinds: Sequence[str] = tuple(SIDES)) -> Iterator[Finding]:
+    payout = summary.payout or 0
+    due: dict[str, int] = (
+        {Kind.FREE_PAYOUT: payout} if summary.free_rounds else {Kind.STAKE: summary.stake, Kind.PAYOUT: payout}
+    )
+    own = summary.wallet_id
     for kind in kinds:
-        expected = summary.stake if kind == Kind.STAKE else summary.payout or 0
-        wallet, amount = moved.get(kind, (summary.player_id, 0))
+        (wallet, amount), expected, side = moved.get(kind, (own, 0)), due.get(kind, 0), SIDES.get(kind, kind)
         if amount != expected:
-            detail = f"The ledger moved another amount than its {kind}."
-            yield Finding(f"{kind}_mismatch", summary.id, detail, str(expected), str(amount))
-        elif wallet != summary.player_id:
-            detail = f"Its {kind} is in another player's wallet."
-            yield Finding(f"{kind}_mismatch", summary.id, detail, str(summary.player_id), str(wallet))
+            detail = f"The ledger moved another amount than its {side}."
+            yield Finding(f"{side}_mismatch", summary.id, detail, str(expected), str(amount))
+        elif wallet != own:
+            detail = f"Its {side} is in another player's wallet, or another currency's."
+            yield Finding(f"{side}_mismatch", summary.id, detail, str(own), str(wallet))
 
 
 def check_row(expected: Summary, row: Summary | None, now: datetime) -> Iterator[Finding]:

@@ -15,6 +15,7 @@ from casino.celery import AUDIT_TASK, app, send_unless_queued
 from casino.core import logs
 from casino.core.failures import refusal_for
 from casino.core.usage import UsageError
+from casino.integrations import feed
 from games.rounds import retiring, rotating
 from games.rules import simulations
 from verification import alerts, audit, caps, continuous, rounds
@@ -59,6 +60,7 @@ NEW_ROWS = PeriodicJob(lambda now: continuous.audit_batch(now) >= continuous.BAT
 LONG = (PeriodicJob(audit.carry_on, 0.5), PeriodicJob(lambda now: simulations.carry_on(), 0.5))
 JOBS = (
     NEW_ROWS,
+    PeriodicJob(feed.number_new_items, 0.5),
     PeriodicJob(signing.keep_up, 5),
     PeriodicJob(audit.start_if_due, 60),
     *LONG,

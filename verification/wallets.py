@@ -8,6 +8,7 @@ from uuid import UUID
 from msgspec import Struct
 
 from casino.core.sql import array, run, text_array
+from ledger.currencies import wallet_id_of
 from ledger.models import Transfer, Wallet
 from ledger.totals import Totals
 from verification.findings import Finding, differing
@@ -51,12 +52,14 @@ _TOTALS_BELOW = """
     LEFT JOIN LATERAL (
         SELECT balance, seq, staked, won, minutes, (
             SELECT created_at FROM ledger_transfer
-            WHERE wallet_id = asked.wallet AND seq < asked.below AND kind = 'stake' ORDER BY seq DESC LIMIT 1
+            WHERE wallet_id = asked.wallet AND seq < asked.below AND kind IN ('stake', 'minute')
+            ORDER BY seq DESC LIMIT 1
         ), created_at
         FROM ledger_transfer WHERE wallet_id = asked.wallet AND seq < asked.below ORDER BY seq DESC LIMIT 1
     ) AS totals ON true
 """
 _ENTRIES = f"SELECT {', '.join(Entry.__struct_fields__)} FROM ledger_transfer WHERE id = ANY($1)"
+_ACCOUNTS = "SELECT wallet_id, player_id, currency FROM players_account WHERE wallet_id = ANY($1)"
 _BEFORE = f"""
     SELECT totals.* FROM unnest($1::uuid[], $2::bigint[]) WITH ORDINALITY AS asked (wallet, below, place)
     {_TOTALS_BELOW} ORDER BY place
@@ -83,6 +86,9 @@ def check_wallets(wallet_ids: Collection[UUID]) -> Iterator[Finding]:
     width = len(Totals.__struct_fields__)
     for row in run(_WALLETS, array(wallet_ids)):
         yield from _compare(_totals(row[0], row[width:]), Totals(*row[:width]))
+    for wallet_id, player_id, currency in run(_ACCOUNTS, array(wallet_ids)):
+        if wallet_id != wallet_id_of(player_id, currency):
+            yield Finding("balance_mismatch", None, f"Wallet {wallet_id} is shown as another player's or currency's.")
 
 
 def add_up(wallet: Wallet) -> tuple[Totals, Finding | None]:

@@ -12,6 +12,7 @@ from uuid import UUID
 
 import msgspec
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.utils import timezone
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
@@ -21,8 +22,9 @@ from casino.core.batches import Batches
 from casino.core.refusals import MethodNotAllowed, Unauthenticated
 from casino.core.threads import in_thread
 from casino.players import credentials
-from casino.players.models import OperatorKey
-from casino.players.operator_keys import find_operator_key
+from casino.players.credentials import Identity
+from casino.players.models import OperatorKey, Scope
+from casino.players.operator_keys import find_operator_key, require_scope
 
 _tokens = Batches(credentials.players_of)
 _unasked_tokens = Batches(partial(credentials.players_of, is_use=False))  # which keep no session from going idle
@@ -32,11 +34,11 @@ def answer(body: object, status: int = 200) -> HttpResponse:
     return HttpResponse(msgspec.json.encode(body), status=status, content_type="application/json")
 
 
-async def player_of(token: str) -> UUID:
-    if (player_id := await _tokens.ask(token)) is None:
+async def identity_of(token: str) -> Identity:
+    if (identity := await _tokens.ask(token)) is None:
         raise Unauthenticated("This is not a player's token, or its session has ended. Sign in again.")
-    logs.note(player_id=player_id)
-    return player_id
+    logs.note(player_id=identity.player_id)
+    return identity
 
 
 class PublicView(APIView):
@@ -44,6 +46,7 @@ class PublicView(APIView):
     is_token_optional: ClassVar[bool] = False
     is_costly: ClassVar[bool] = False  # for work that anyone may ask for, and that takes far longer than a bet
     share: ClassVar[int] = admission.ADDRESS_SHARE
+    known_player: UUID | None = None  # whose token came with a request that needs none
     view_is_async = False  # or Django would refuse a view that has handlers of both kinds
 
     async def dispatch(self, request: HttpRequest, raw_body: bytes, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
@@ -76,10 +79,10 @@ class PublicView(APIView):
 
     async def authenticate(self) -> None:
         """Refuse a caller who may not use this route. One who sends a player's token is counted as that player."""
-        player_id = None
         with suppress(Unauthenticated):
-            player_id = await _unasked_tokens.ask(self.bearer_token())
-        await in_thread(rates.count_public, self.request, player_id)
+            if identity := await _unasked_tokens.ask(self.bearer_token()):
+                self.known_player = identity.player_id
+        await in_thread(rates.count_public, self.request, self.known_player)
 
     def body(self, form: type[Serializer[Any]]) -> dict[str, Any]:
         with self.slot.counting_cpu():
@@ -106,6 +109,7 @@ class PublicView(APIView):
 class PlayerView(PublicView):
     security_scheme = "playerToken"
     share = admission.TOKEN_SHARE
+    identity: Identity
     player_id: UUID
 
     def caller(self) -> Hashable:
@@ -113,17 +117,20 @@ class PlayerView(PublicView):
         return self.bearer_token(), self.request.method == "GET"
 
     async def authenticate(self) -> None:
-        self.player_id = await player_of(self.bearer_token())
+        self.identity = await identity_of(self.bearer_token())
+        self.player_id = self.identity.player_id
 
 
 class OperatorView(PublicView):
     security_scheme = "operatorKey"
+    scopes: ClassVar[dict[str, Scope]]  # that a key needs, by method
     operator_key: OperatorKey
 
     def caller(self) -> Hashable:
         return ("operator key", self.bearer_token())
 
     async def authenticate(self) -> None:
-        if not (key := await in_thread(find_operator_key, self.bearer_token())):
+        if not (key := await in_thread(find_operator_key, self.bearer_token(), timezone.now())):
             raise Unauthenticated("This is not an operator key. `casino operator-key NAME` makes one.")
+        require_scope(key, self.scopes["GET" if self.request.method == "HEAD" else self.request.method or ""])
         self.operator_key = key

@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from datetime import date
+from contextlib import suppress
+from datetime import UTC, date, datetime
 from typing import Any
+from uuid import UUID
 
 from rest_framework import serializers
 
 from casino.core.documents import MAX_INTEGER, quote
+from casino.core.ids import parse_id
 from casino.players import usernames
 
 
@@ -84,3 +87,30 @@ class Day(serializers.DateField):
             return date.fromisoformat(data)
         except ValueError:
             raise serializers.ValidationError(f"There is no such day as {data}.") from None
+
+
+class Moment(serializers.DateTimeField):
+    def to_internal_value(self, data: Any) -> datetime:
+        with suppress(TypeError, ValueError, OverflowError):
+            if (moment := datetime.fromisoformat(data)).tzinfo:
+                return moment.astimezone(UTC)
+        raise serializers.ValidationError(
+            f"Must be a time with its offset, as 2027-01-31T14:05:00Z, not {quote(data)}."
+        )
+
+
+class Id(serializers.UUIDField):
+    def to_internal_value(self, data: Any) -> UUID:
+        if not (isinstance(data, str) and (found := parse_id(data))):
+            raise serializers.ValidationError(f"Must be an id that this API gave, not {quote(data)}.")
+        return found
+
+
+class Locale(Text):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(2, 35, help_text="Must be a language tag, such as pt-BR.", **options)
+
+    def to_internal_value(self, data: Any) -> str:
+        if not re.fullmatch("[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*", text := super().to_internal_value(data)):
+            raise serializers.ValidationError(str(self.help_text))
+        return text.replace("_", "-")

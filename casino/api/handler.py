@@ -2,13 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 
-from corsheaders.middleware import CorsMiddleware
 from django.core.handlers.exception import response_for_exception
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import Resolver404, resolve
 
 from casino.api import problems
 from casino.api.admission import Overloaded
+from casino.api.cors import Cors
 from casino.api.observing import Observation
 from casino.api.reading import MAX_BODY_BYTES
 from casino.core import timings
@@ -19,7 +19,7 @@ PREFIX = "/api/v1"
 ReadBody = Callable[[int], Awaitable[bytes]]
 """It may stop once it has passed that many bytes."""
 
-_cors = CorsMiddleware(lambda _: HttpResponse())
+_cors = Cors()
 
 
 def is_for_api(request: HttpRequest) -> bool:
@@ -29,6 +29,8 @@ def is_for_api(request: HttpRequest) -> bool:
 async def respond(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
     observation, is_from_browser = Observation(request), "HTTP_ORIGIN" in request.META
     try:
+        if is_from_browser and request.META.get("HTTP_SEC_FETCH_SITE") != "same-origin":
+            await _cors.refresh()
         response = (is_from_browser and _cors.check_preflight(request)) or await _route(request, read_body)
     except Overloaded as refusal:
         response = shed(refusal)

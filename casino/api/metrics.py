@@ -1,7 +1,7 @@
 """/metrics, for Prometheus. The figures are the whole system's, so any one web process can be asked."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import accumulate
 
@@ -17,19 +17,34 @@ from casino.api import problems
 from casino.api.reading import bearer_token
 from casino.core import heartbeat, timings
 from casino.core.refusals import Unauthenticated
-from casino.players.operator_keys import find_operator_key
+from casino.integrations import outbox
+from casino.integrations.endpoints import roles_needed
+from casino.integrations.models import Endpoint
+from casino.players.models import DEFAULT_BRAND, Scope
+from casino.players.operator_keys import find_operator_key, require_scope
 from games.rounds.models import SOLO, RoundRow
 from games.rounds.queries import STALLED, all_open_rounds
 from games.tables.queries import stalled
+from ledger.currencies import COIN
 from verification import continuous
 from verification.models import Checkpoint, FindingRow, FindingStatus, GameDay
+
+_COUNTERS = {
+    "rounds": "rounds",
+    "coins_staked": "staked",
+    "coins_paid": "paid",
+    "free_rounds": "free_rounds",
+    "free_rounds_paid": "free_paid",
+}
 
 
 def scrape(request: HttpRequest) -> HttpResponse:
     try:
         token = bearer_token(request)
-        if not (secrets.compare_digest(token.encode(), settings.METRICS_TOKEN.encode()) or find_operator_key(token)):
-            raise Unauthenticated("This is neither CASINO_METRICS_TOKEN nor an operator key.")
+        if not secrets.compare_digest(token.encode(), settings.METRICS_TOKEN.encode()):
+            if not (key := find_operator_key(token, timezone.now())):
+                raise Unauthenticated("This is neither CASINO_METRICS_TOKEN nor an operator key.")
+            require_scope(key, Scope.METRICS)
         return HttpResponse(generate_latest(_System()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
     except Exception as error:
         return problems.respond_or_raise(error)
@@ -41,22 +56,21 @@ class _System(Collector):
         timings.send()
         yield from _play(now)
         yield from _audit(now)
+        yield from _outbox(now)
         yield _histogram("request", "To answer a request.", ["method", "route", "status"])
         yield _histogram("round", "From a solo bet to its first draw.", ["game"])
-        yield _by(
-            "processes",
-            "Heard from in the last 15 seconds.",
-            "role",
-            heartbeat.alive() or dict.fromkeys(heartbeat.ROLES, 0),
-        )
+        roles = roles_needed()
+        alive = heartbeat.alive(roles) or dict.fromkeys(roles, 0)
+        yield _by("processes", "Heard from in the last 15 seconds.", "role", alive)
 
 
 def _play(now: datetime) -> Iterator[Metric]:
-    totals = GameDay.objects.values_list("game").annotate(Sum("rounds"), Sum("staked"), Sum("paid"))
-    for column, name in enumerate(("rounds", "coins_staked", "coins_paid"), 1):
-        counter = CounterMetricFamily(f"casino_{name}", "Of settled rounds, once audited.", labels=["game"])
-        for row in totals:
-            counter.add_metric([row[0]], float(row[column]))
+    for name, column in _COUNTERS.items():
+        labels = ["game", "brand", "currency"]
+        counter = CounterMetricFamily(f"casino_{name}", "Of settled rounds, once audited.", labels=labels)
+        for game, *book, total in GameDay.objects.values_list(*labels).annotate(total=Sum(column)):
+            if total or not name.startswith("free"):
+                counter.add_metric([game] if book == [DEFAULT_BRAND, COIN] else [game, *book], float(total))
         yield counter
     due = RoundRow.objects.filter(SOLO, due_at__lte=now).aggregate(rounds=Count("*"), oldest=Min("due_at"))
     yield _gauge("backlog_rounds", "Waiting for a worker.", due["rounds"])
@@ -74,11 +88,19 @@ def _audit(now: datetime) -> Iterator[Metric]:
     yield _by("findings", "By status.", "status", {status: counts.get(status, 0) for status in FindingStatus.values})
 
 
+def _outbox(now: datetime) -> Iterator[Metric]:
+    backlogs = {endpoint.pk: outbox.backlog(endpoint) for endpoint in Endpoint.objects.all()}
+    waiting = {brand: each.waiting for brand, each in backlogs.items()}
+    ages = {brand: timings.age(each.oldest, now) for brand, each in backlogs.items()}
+    yield _by("webhooks_waiting", f"Not yet taken, counted up to {outbox.MOST_COUNTED}.", "brand", waiting)
+    yield _by("webhooks_age_seconds", "How long the oldest has waited.", "brand", ages)
+
+
 def _gauge(name: str, description: str, value: float) -> Metric:
     return GaugeMetricFamily(f"casino_{name}", description, value)
 
 
-def _by(name: str, description: str, label: str, values: dict[str, int]) -> Metric:
+def _by(name: str, description: str, label: str, values: Mapping[str, float]) -> Metric:
     gauge = GaugeMetricFamily(f"casino_{name}", description, labels=[label])
     for key, value in values.items():
         gauge.add_metric([key], value)

@@ -96,6 +96,10 @@ class Schema(AutoSchema):
     def _is_list_view(self, serializer: Any = None) -> bool:
         return False
 
+    def get_description(self) -> str:  # type: ignore[override]
+        scope = getattr(self.view, "scopes", {}).get(self.method)
+        return str(super().get_description()) + (f"\n\nThe key needs the scope `{scope}`." if scope else "")
+
     def get_auth(self) -> list[dict[str, Any]]:
         if not (scheme := self.view.security_scheme):
             return []
@@ -108,6 +112,7 @@ class Schema(AutoSchema):
         responses = {status: self._answer(status, struct) for status, struct in contract.answers.items()}
         implied: list[type[Refusal]] = [refusals.RateLimited]
         implied += [refusals.Unauthenticated] if self.view.security_scheme else []
+        implied += [refusals.Forbidden] if hasattr(self.view, "scopes") else []
         codes = defaultdict(list)
         for refusal in (*contract.refusals, *implied, *[refusals.NotFound] * ("{" in self.path)):
             codes[refusal.status].append(refusal.code)

@@ -11,6 +11,7 @@ from games.rounds.schemas import (
     Fairness,
     Next,
     Outcome,
+    PlayerStatus,
     Round,
     RoundStatus,
     described,
@@ -18,12 +19,12 @@ from games.rounds.schemas import (
     one_of,
 )
 from games.rules.figures import BetFigures
+from ledger.currencies import Currency
 
 T = TypeVar("T")
 
 
 TableOutcome = Annotated[Any, described(of_each_game("table outcome", {"type": "null"}))]
-PlayerStatus = Annotated[str, one_of("active", "blocked", "self_excluded", "closed")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,15 +74,52 @@ class Enrolled:
 
 @dataclass(frozen=True, slots=True)
 class OperatorsPlayer(Enrolled):
+    """`balance` is that in the brand's first currency."""
+
     balance: int
     status: PlayerStatus
+    balances: dict[str, int]
+
+
+class OperatorsRound(Round, frozen=True):
+    """A round as its player sees it, and whose it is."""
+
+    player: UUID
+    external_id: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class Credit:
+    """Or a debit. `amount` is as it was asked for, and `balance` is the account's now."""
+
     id: UUID
     amount: int
     balance: int
+    currency: str
+
+
+@dataclass(frozen=True, slots=True)
+class StartedSession:
+    """`url` opens the client on this session: once, and within five minutes."""
+
+    token: str
+    expires_at: datetime
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class FreeRounds:
+    """`left` is 0 once they have expired or been withdrawn. `bet` is the one that each is played at."""
+
+    id: UUID
+    game: str
+    stake: int
+    bet: dict[str, Any]
+    count: int
+    left: int
+    won: int
+    currency: str
+    expires_at: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,18 +145,24 @@ class Session:
     staked: int
     won: int
     net: int
+    locale: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class Me:
+    """The balance, free rounds and daily coins are those of the session's `currency`. Open rounds are of any."""
+
     id: UUID
     username: str | None
     status: PlayerStatus
     excluded_until: datetime | None
     balance: int
-    daily_bonus: DailyBonus
+    daily_bonus: DailyBonus | None
     open_rounds: list[Round]
     session: Session
+    currency: str
+    currencies: list[Currency]
+    free_rounds: list[FreeRounds]
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +176,7 @@ class Wallet:
 
     balance: int
     in_play: int
+    currency: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +184,7 @@ class Entry:
     """`amount` is signed, and `balance` is the wallet's after it."""
 
     id: UUID
-    kind: Annotated[str, one_of("welcome", "credit", "daily_bonus", "stake", "payout", "adjustment")]
+    kind: Annotated[str, one_of("welcome", "credit", "daily_bonus", "stake", "payout", "adjustment", "debit")]
     amount: int
     balance: int
     round: UUID | None

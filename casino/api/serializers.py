@@ -2,17 +2,20 @@
 
 from typing import Any
 
+from django.conf import settings
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.fields import empty
 
-from casino.api.fields import Day, Flag, Hex64, Line, Text, Username, Whole, WholeInQuery
+from casino.api.fields import Day, Flag, Hex64, Id, Line, Locale, Moment, Text, Username, Whole, WholeInQuery
 from casino.core.documents import MAX_INTEGER, quote
+from games.rounds.free_rounds import MOST_IN_A_GRANT
 from games.rounds.schemas import of_each_game
 from games.rules.figures import MOST_ROUNDS_PER_HOUR, ROUNDS_PER_HOUR
 from games.sdk.playing import BET_FIELDS, MOST_ACTIONS
 
-OPTIONAL = {"required": False, "allow_null": True}
+OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
+_CURRENCY = "One of your brand's. Its first if left out."
 
 
 class Form(serializers.Serializer[Any]):
@@ -49,6 +52,24 @@ class EnrolPlayer(Form):
 class GiveCredit(Form):
     amount = Whole(1)
     reason = Text(1, 500, help_text="Kept for good, so leave personal details out.")
+    currency = Text(1, 10, help_text=_CURRENCY, **OPTIONAL)
+
+
+class TakeDebit(Exact, GiveCredit):
+    pass
+
+
+class StartSession(Form):
+    currency = Text(1, 10, help_text=_CURRENCY, **OPTIONAL)
+    game = Text(1, 50, help_text="The slug of the game that `url` opens. The lobby if left out.", **OPTIONAL)
+    locale = Locale(**OPTIONAL)
+    return_url = Line(1, 2000, help_text="Where the player goes on leaving: on one of your origins.", **OPTIONAL)
+    expires_in = Whole(1, int(settings.SESSION_LIFETIME.total_seconds()), help_text="In seconds.", **OPTIONAL)
+
+
+class RedeemLaunch(Exact):
+    brand = Text(1, 50)
+    code = Text(1, 100)
 
 
 class Register(Form):
@@ -68,7 +89,7 @@ class ChangePassword(Form):
 
 
 class SetLimit(Form):
-    amount = Whole(0, allow_null=True, help_text="In coins or minutes. Null lifts the limit.")
+    amount = Whole(0, allow_null=True, help_text="In minutes, or the session's currency. Null lifts the limit.")
 
 
 class ExcludeSelf(Form):
@@ -123,7 +144,7 @@ class Actions(ForEngine):
 
 class Bet(Exact):
     game = Text(1, 50, help_text="A game's slug, from `GET games`.")
-    stake = Coins("In coins.")
+    stake = Coins("In the currency's smallest unit.")
     bets = Bets("In place of `stake`, for a game with several spots to bet on.")
     selection = Selection("For a game in which the player selects something.")
 
@@ -137,6 +158,13 @@ class PlaceBet(Bet):
     rules_version = Whole(1, help_text="The bet is refused if this version is no longer current.", **OPTIONAL)
     server_seed_hash = Hex64(help_text="The bet is refused if your own seed pair has another.", **OPTIONAL)
     table_spin = Whole(1, help_text="To bet at the live table: the number of the spin that is taking bets.", **OPTIONAL)
+    free_rounds = Id(help_text="From `GET me`. It plays one of them, at the bet that was granted.", **OPTIONAL)
+
+
+class GrantFreeRounds(Bet):
+    count = Whole(1, MOST_IN_A_GRANT)
+    expires_at = Moment()
+    currency = Text(1, 10, help_text=_CURRENCY, **OPTIONAL)
 
 
 class Pick(Form):
@@ -179,10 +207,23 @@ class EventPaging(Paging):
     limit = WholeInQuery(1, 500, default=500)
 
 
+class ExactPaging(Exact, Paging):
+    pass
+
+
+class ExactEventPaging(Exact, EventPaging):
+    pass
+
+
 class RoundFilter(Paging):
     game = Text(1, 50, required=False)
     open = serializers.BooleanField(required=False, help_text="Only open rounds, or only settled ones.")
     key = Text(1, 255, required=False, help_text="The Idempotency-Key that placed the round.")
+
+
+class FeedQuery(Exact):
+    after = Text(0, 64, required=False, help_text="The last `cursor`. From the very beginning if left out.")
+    limit = WholeInQuery(1, 1000, default=100)
 
 
 class StreamQuery(Form):

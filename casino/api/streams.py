@@ -8,7 +8,6 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
-from uuid import UUID
 
 import msgspec
 from django.conf import settings
@@ -20,22 +19,23 @@ from casino.core.ids import first_id
 from casino.core.notifications import player_channel, results_channel, table_channel
 from casino.core.refusals import Busy, RateLimited, Unauthenticated, Unavailable
 from casino.core.subscriptions import Subscription
-from casino.players.credentials import players_of
+from casino.players.credentials import Identity, players_of
 from games.rounds import updates
 from games.rounds.following import Changes, Cursor, changes_since
 
 HEARTBEAT_SECONDS = 15
 POLL_SECONDS = 2  # while Redis or the database is away
 MOST_PER_TOKEN = 10
-CURRENCY = "COIN"
 
 _open: Counter[str] = Counter()  # by token and by address
 
 
 class PlayerEvents:
-    def __init__(self, token: str, player_id: UUID) -> None:
-        self.token, self.channels = token, (player_channel(player_id), results_channel(player_id))
-        self._cursor = Cursor(player_id, newest=first_id(timezone.now()))
+    def __init__(self, token: str, identity: Identity) -> None:
+        player_id, wallet_id = identity.player_id, identity.wallet_id
+        self.token, self._currency = token, identity.currency
+        self.channels = (*map(player_channel, {player_id, wallet_id}), results_channel(player_id))
+        self._cursor = Cursor(player_id, wallet_id, newest=first_id(timezone.now()))
 
     async def after(self, messages: Sequence[bytes]) -> bytes:
         cursor = self._cursor
@@ -47,7 +47,7 @@ class PlayerEvents:
             raise Unauthenticated("The session has ended.")
         events = [_event("round", each.response) for each in changes.rounds]
         if changes.balance != cursor.balance:
-            balance = _event("balance", msgspec.json.encode({"balance": changes.balance, "currency": CURRENCY}))
+            balance = _event("balance", msgspec.json.encode({"balance": changes.balance, "currency": self._currency}))
             events.insert(0 if cursor.balance is None else len(events), balance)
         cursor.advance(changes)
         return b"".join(events)

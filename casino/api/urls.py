@@ -26,6 +26,7 @@ ROUTES: dict[str, type[PublicView]] = {
     "verify": games.Verify,
     "players": account.Players,
     "sessions": account.Sessions,
+    "sessions/launch": account.Launches,
     "sessions/current": account.CurrentSession,
     "me": account.Me,
     "me/password": account.Password,
@@ -43,6 +44,12 @@ ROUTES: dict[str, type[PublicView]] = {
     "operator/players/<uuid:player_id>/rounds": operator.Rounds,
     "operator/players/<uuid:player_id>/sessions": operator.Sessions,
     "operator/players/<uuid:player_id>/credits": operator.Credits,
+    "operator/players/<uuid:player_id>/debits": operator.Debits,
+    "operator/players/<uuid:player_id>/free-rounds": operator.FreeRounds,
+    "operator/players/<uuid:player_id>/free-rounds/<uuid:grant_id>": operator.OneGrant,
+    "operator/rounds/<uuid:round_id>": operator.OneRound,
+    "operator/rounds/<uuid:round_id>/events": operator.Events,
+    "operator/feed": operator.Feed,
 }
 
 urlpatterns = [

@@ -1,10 +1,11 @@
-"""Which roles may do what. Rights follow from the role alone, so there are none to grant or forget."""
+"""Which roles may do what. Rights follow from the role and the brands alone, so there are none to grant or forget."""
 
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 
 from casino.core import second_factor
 from casino.core.staff import Role, role_of
+from casino.players.brands import Confinement, confinement_of
 
 EVERYONE = frozenset(Role)
 OVERSEERS = frozenset({Role.OPERATOR, Role.AUDITOR})
@@ -23,6 +24,18 @@ def role(request: HttpRequest) -> Role | None:
         )
     found: Role | None = request.META["casino.role"]
     return found
+
+
+def confinement(request: HttpRequest) -> Confinement:
+    if "casino.confinement" not in request.META:
+        user = request.user
+        request.META["casino.confinement"] = confinement_of(user) if isinstance(user, User) else frozenset()
+    found: Confinement = request.META["casino.confinement"]
+    return found
+
+
+def is_confined(request: HttpRequest) -> bool:
+    return confinement(request) is not None
 
 
 def _has_proved_who(request: HttpRequest, user: User) -> bool:

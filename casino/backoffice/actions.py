@@ -22,7 +22,7 @@ from casino.backoffice import access
 from casino.core import idempotency
 from casino.core.documents import digest
 from casino.core.ids import new_id
-from casino.core.refusals import InsufficientFunds, Invalid, RoundOpen, WrongState
+from casino.core.refusals import Refusal, WrongState
 from casino.core.staff import Role
 
 ACCEPTED_COOKIE = "accepted_form"  # tells forms.js that it need not keep what was typed
@@ -68,10 +68,10 @@ class Act:
         """Once the change has been committed."""
         transaction.on_commit(partial(messages.success, self.request, message))
 
-    def show_once(self, title: str, secret: str, back_to: str) -> HttpResponse:
+    def show_once(self, title: str, secret: str, back_to: str, note: str = "") -> HttpResponse:
         """On a page of its own, since a message would pass through a cookie."""
         context = {**admin.site.each_context(self.request), "title": title, "secret": secret, "back_to": back_to}
-        return TemplateResponse(self.request, "backoffice/secret.html", context)
+        return TemplateResponse(self.request, "backoffice/secret.html", context | {"note": note})
 
 
 def fingerprint(row: object, *fields: str) -> str:
@@ -87,13 +87,17 @@ class Action:
     perform: Callable[[Any, Act], HttpResponse | None]
     form: type[forms.Form] = ReasonForm
     is_idempotent: bool = False  # then it needs no guard, and may use several transactions
+    is_for_the_house: bool = False  # then staff who are confined to brands may not use it
+
+    def is_open_to(self, request: HttpRequest) -> bool:
+        return access.role(request) in self.roles and not (self.is_for_the_house and access.is_confined(request))
 
     def run(self, request: HttpRequest, subject: object, back_to: str) -> HttpResponse:
         return self.attempt(request, subject, back_to) or redirect(back_to)
 
     def attempt(self, request: HttpRequest, subject: object, back_to: str) -> HttpResponse | None:
         """None if it was refused, and a message says why."""
-        if access.role(request) not in self.roles:
+        if not self.is_open_to(request):
             raise PermissionDenied
         if request.method != "POST":
             return HttpResponseNotAllowed(["POST"])
@@ -108,7 +112,9 @@ class Action:
                 else:
                     messages.info(request, "This form had already been sent, so it was not acted on again.")
                     response = redirect(back_to)
-        except (InsufficientFunds, Invalid, RoundOpen, WrongState) as refusal:
+        except Refusal as refusal:
+            if refusal.retry_after:
+                raise
             messages.error(request, f"Nothing was changed. {refusal.detail}")
             return None
         except Unfinished:

@@ -1,9 +1,10 @@
 """What every section shares: a read-only list, a page for each row, and its actions' routes."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, ClassVar
 
-from django.contrib import messages
+from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
@@ -13,15 +14,18 @@ from django.urls import URLPattern, path
 from unfold.admin import ModelAdmin
 from unfold.paginator import InfinitePaginator
 
-from casino.backoffice import access
+from casino.backoffice import access, books
 from casino.backoffice.actions import Action
 from casino.backoffice.links import page_url
 from casino.backoffice.search import Search
 from casino.core.staff import Role
+from casino.players.brands import within
 
 
 class Section(ModelAdmin):  # type: ignore[misc]
     readers: ClassVar[frozenset[Role]] = access.OVERSEERS
+    brand_path: ClassVar[str | None] = None
+    """How a row reaches its brand. Without one, the section is closed to staff who are confined to brands."""
     page_template: ClassVar[str] = ""
     page_actions: ClassVar[dict[str, Action]] = {}
     lookups: ClassVar[tuple[str, ...]] = ()
@@ -35,7 +39,21 @@ class Section(ModelAdmin):  # type: ignore[misc]
     sortable_by = ()
 
     def has_view_permission(self, request: HttpRequest, obj: object = None) -> bool:
-        return access.role(request) in self.readers
+        return access.role(request) in self.readers and not (self.brand_path is None and access.is_confined(request))
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        rows: QuerySet[Any] = super().get_queryset(request)
+        return rows.filter(within(access.confinement(request), self.brand_path)) if self.brand_path else rows
+
+    def get_list_display(self, request: HttpRequest) -> list[str]:
+        return [name for name in self.list_display if name != "of_brand" or books.sees_several_brands(request)]
+
+    @admin.display(description="Brand")
+    def of_brand(self, row: Any) -> str:
+        return str(reduce(getattr, (self.brand_path or "").split("__"), row))
+
+    def is_in_sidebar(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)
@@ -57,7 +75,7 @@ class Section(ModelAdmin):  # type: ignore[misc]
         return super().changelist_view(request, {"title": title})
 
     def get_search_results(self, request: HttpRequest, rows: QuerySet[Any], term: str) -> tuple[QuerySet[Any], bool]:
-        if not (search := Search(term)).text:
+        if not (search := Search(term, access.confinement(request))).text:
             return rows, False
         rows = rows.filter(self.matching(search))
         if search.advice:
@@ -78,11 +96,11 @@ class Section(ModelAdmin):  # type: ignore[misc]
     def more_urls(self) -> list[URLPattern]:
         return []
 
-    def route(self, pattern: str, view: Callable[..., Any], name: str) -> URLPattern:
-        """Every address of a section is closed to all but its readers."""
+    def route(self, pattern: str, view: Callable[..., Any], name: str, *, confines: bool = False) -> URLPattern:
+        """Every address of a section is closed to all but its readers. `confines` is for a view that does so itself."""
 
         def for_readers(request: HttpRequest, **parts: str) -> Any:
-            if not self.has_view_permission(request):
+            if not (access.role(request) in self.readers if confines else self.has_view_permission(request)):
                 raise PermissionDenied
             return view(request, **parts)
 
@@ -94,7 +112,7 @@ class Section(ModelAdmin):  # type: ignore[misc]
 
     def page(self, request: HttpRequest, object_id: str) -> HttpResponse:
         row = self.find(request, object_id)
-        allowed = {name for name, action in self.page_actions.items() if access.role(request) in action.roles}
+        allowed = {name for name, action in self.page_actions.items() if action.is_open_to(request)}
         context = {"original": row, "title": str(row), "allowed": allowed}
         return self.render(request, self.page_template, context | self.page_context(request, row))
 

@@ -13,13 +13,16 @@ from casino.core import refusals
 from casino.core.failures import transient_error
 from casino.core.refusals import Refusal
 from casino.players.house import house_settings
+from casino.players.locking import lock_player
 from casino.players.models import Player, Status
+from casino.players.wallets import open_account
 from games.rounds.bets import Bet, Checks
 from games.rounds.models import RoundRow
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import Published, all_published
 from games.sdk import playing
 from games.tables.models import Table
+from ledger.currencies import Currency
 
 BY_AN_OPERATOR = "When an operator lifts it"
 
@@ -39,14 +42,20 @@ class Verdict:
     closed_tables: list[str]
 
 
-def can_they_bet(player: Player, now: datetime) -> Verdict:
-    lowest = {version.slug: _lowest_bet(version) for version in sorted(all_published(), key=lambda each: each.slug)}
-    bets = [Bet(player_id=player.id, key="", game=slug, bet=bet) for slug, (bet, _) in lowest.items()]
+def can_they_bet(player: Player, currency: str, now: datetime) -> Verdict:
+    offered = sorted((each for each in all_published() if player.brand.offers(each.slug)), key=lambda each: each.slug)
+    lowest, unit = {version.slug: _lowest_bet(version) for version in offered}, player.brand.currency(currency)
+    bets = [
+        Bet(player_id=player.id, key="", game=slug, bet=bet, currency=currency) for slug, (bet, _) in lowest.items()
+    ]
     if not bets:
         return Verdict([], [], [])
     try:
         with transaction.atomic():
+            lock_player(player.id)
+            open_account(player.id, currency)  # as a session in it would
             answers = list(map(Checks(bets, now, skip_busy=False).check, bets))
+            transaction.set_rollback(True)
     except DatabaseError as error:
         if not (failure := transient_error(error)):
             raise
@@ -58,7 +67,9 @@ def can_they_bet(player: Player, now: datetime) -> Verdict:
             continue
         for refusal in answer:
             is_about_stake = isinstance(refusal, refusals.LimitReached | refusals.InsufficientFunds)
-            stopped[_in_words(refusal, player, slug, all_stopped)].append(slug + f" ({stake:,})" * is_about_stake)
+            stopped[_in_words(refusal, player, unit, slug, all_stopped)].append(
+                slug + f" ({unit.figure(stake)})" * is_about_stake
+            )
     closed = Table.objects.filter(is_open=False, game__in=playable).order_by("game").values_list("game", flat=True)
     return Verdict(playable, [(blocker, _listed(games, lowest)) for blocker, games in stopped.items()], list(closed))
 
@@ -74,7 +85,7 @@ def _lowest_bet(version: Published) -> tuple[dict[str, Any], int]:
     return {}, 0
 
 
-def _in_words(refusal: Refusal, player: Player, game: str, all_stopped: bool) -> Blocker:
+def _in_words(refusal: Refusal, player: Player, currency: Currency, game: str, all_stopped: bool) -> Blocker:
     facts: dict[str, Any] = refusal.facts
     match refusal:
         case refusals.PlayerBlocked() if player.status == Status.CLOSED:
@@ -94,7 +105,7 @@ def _in_words(refusal: Refusal, player: Player, game: str, all_stopped: bool) ->
             ends = f"When they or support finish it, or {_time(expires_at)}" if expires_at else "When a worker plays it"
             return Blocker(f"They have a round of {game} open.", ends)
         case refusals.LimitReached():
-            limit, left = facts["limit"], f"{facts['room']:,} coins" if facts["room"] else "nothing"
+            limit, left = facts["limit"], currency.in_words(facts["room"]) if facts["room"] else "nothing"
             why = (
                 f"The lowest stake could pass their own {limit.kind} limit for a {limit.period}. They have {left} left."
             )

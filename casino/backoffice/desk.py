@@ -18,6 +18,7 @@ from games.rounds.queries import STALLED, recently_active
 from games.rounds.state import WAITS, Round
 from games.rules.faults import calling_engine
 from games.sdk.contract import Turn
+from ledger.currencies import Currency
 from verification.rounds import try_fold
 
 RECENTLY = timedelta(minutes=5)
@@ -63,7 +64,7 @@ def _with_details(standstill: Standstill, round_: Round, now: datetime) -> Stand
             standstill,
             spins_left=engine.prompt(state).spins_left,
             coins_waiting=state.payout,
-            tell_the_player=_advice(round_, now),
+            tell_the_player=_advice(round_, standstill.row.unit, now),
             default_action=engine.default_action(state).describe() if state.turn in WAITS else "",
         )
     return standstill
@@ -128,13 +129,13 @@ def _why(row: RoundRow, error: str, now: datetime) -> str:
     return "A worker is about to play it."
 
 
-def _advice(round_: Round, now: datetime) -> str:
+def _advice(round_: Round, currency: Currency, now: datetime) -> str:
     if round_.summary.table_spin or not round_.summary.player_has_time(now):
         return ""
     step, expires_at = _PLAYERS_STEP[round_.summary.status], round_.summary.expires_at
     what = "round of" if round_.state.turn is Turn.ACTION else "bonus in"
     return (
-        f"Your {what} {round_.ruleset.name} is saved, with {round_.state.payout:,} coins won so far. "
+        f"Your {what} {round_.ruleset.name} is saved, with {currency.in_words(round_.state.payout)} won so far. "
         f"Open the game again and {step}. If you have not by {expires_at:%Y-%m-%d %H:%M} UTC, "
         "it will be played for you and paid in full."
     )

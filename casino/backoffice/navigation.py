@@ -22,6 +22,7 @@ _GROUPS = {
         "core.stafflogentry": "history",
     },
     "House": {
+        "players.brand": "storefront",
         "rules.game": "playing_cards",
         "tables.table": "attractions",
         "rules.rulesversion": "gavel",
@@ -44,7 +45,8 @@ def _items(request: HttpRequest, icons: dict[str, str]) -> list[dict[str, Any]]:
     items = []
     for label, icon in icons.items():
         model = apps.get_model(label)
-        if admin.site.get_model_admin(model).has_view_permission(request):
+        section: Any = admin.site.get_model_admin(model)
+        if section.is_in_sidebar(request):
             link = reverse(f"admin:{label.replace('.', '_')}_changelist")
             items.append({"title": model._meta.verbose_name_plural.capitalize(), "icon": icon, "link": link})
     return items

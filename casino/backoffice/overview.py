@@ -6,9 +6,12 @@ from typing import Any
 from django.db.models import Sum
 from django.http import HttpRequest
 
-from casino.backoffice import access, audit_status
+from casino.backoffice import access, audit_status, books
 from casino.backoffice.charts import Series, chart
 from casino.core import heartbeat
+from casino.integrations.endpoints import roles_needed
+from casino.integrations.models import Endpoint
+from casino.players.brands import Book, within
 from casino.players.house import house_settings
 from casino.players.models import Adjustment, AdjustmentStatus
 from games.rounds.models import RoundRow
@@ -19,12 +22,14 @@ from games.tables.queries import stalled
 from verification.models import GameDay, PlayerDay
 
 DAYS = 30
+FAILING_FOR = timedelta(minutes=1)
 
 
 def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
-    unsettled, alive = all_open_rounds(), heartbeat.alive()
+    confinement, alive = access.confinement(request), heartbeat.alive(roles_needed())
+    unsettled = all_open_rounds().filter(theirs := within(confinement, "player__brand"))
     figures: dict[str, Any] = {
-        "latest": RoundRow.objects.select_related("player").order_by("-id")[:10],
+        "latest": RoundRow.objects.filter(theirs).select_related("player__brand").order_by("-id")[:10],
         "open": unsettled.count(),
         "set_aside": unsettled.filter(failures__gt=0).count(),
         "overdue": unsettled.filter(due_at__lt=now - STALLED).count(),
@@ -37,23 +42,32 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
         "all_alive": alive and all(alive.values()),
     }
     if access.role(request) in access.OVERSEERS:
-        figures |= {"audit_status": audit_status.current(now), **_takings(now.date())}
-        figures["adjustments"] = Adjustment.objects.filter(status=AdjustmentStatus.WAITING).count()
+        book, choosing = books.choice(request)
+        figures |= choosing | _takings(book, now.date())
+        figures["adjustments"] = Adjustment.objects.filter(theirs, status=AdjustmentStatus.WAITING).count()
+        failing = Endpoint.objects.filter(within(confinement), failing_since__lt=now - FAILING_FOR)
+        figures["failing_endpoints"] = failing.select_related("brand")
+        if confinement is None:
+            figures["audit_status"] = audit_status.current(now)
     return figures
 
 
-def _takings(today: date) -> dict[str, Any]:
+def _takings(book: Book, today: date) -> dict[str, Any]:
     days = [today - timedelta(days=back) for back in reversed(range(DAYS))]
-    rows = GameDay.objects.filter(day__gte=days[0]).values("day")
+    rows = GameDay.objects.filter(book.totals, day__gte=days[0]).values("day")
     sums = {row["day"]: row for row in rows.annotate(n=Sum("rounds"), stakes=Sum("staked"), payouts=Sum("paid"))}
     rounds, staked, paid = (
         [int(sums[day][name]) if day in sums else 0 for day in days] for name in ("n", "stakes", "payouts")
     )
     margin, labels = [a - b for a, b in zip(staked, paid, strict=True)], [f"{day.day} {day:%b}" for day in days]
-    players = PlayerDay.objects.filter(day=today).values_list("players", flat=True).first()
+    players = PlayerDay.objects.filter(brand=book.brand, day=today).values_list("players", flat=True).first()
+
+    def series(name: str, amounts: list[int]) -> Series:
+        return Series(name, [float(book.currency.in_units(amount)) for amount in amounts])
+
     charts = [
-        chart("Coins, by day", labels, [Series("Staked", staked), Series("Paid", paid)]),
-        chart("Margin, by day", labels, [Series("Margin", margin)]),
+        chart(f"{book.currency.name}, by day", labels, [series("Staked", staked), series("Paid", paid)]),
+        chart("Margin, by day", labels, [series("Margin", margin)]),
     ]
     return {
         "today": {"rounds": rounds[-1], "staked": staked[-1], "margin": margin[-1], "players": players or 0},

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db.models import Q
 
 from casino.core.ids import first_id, parse_id
+from casino.players.brands import Confinement, within
 from casino.players.models import Player
 from casino.players.usernames import fold
 from games.rounds.models import RoundRow
@@ -24,15 +25,17 @@ _SPANS = (timedelta(days=1), timedelta(hours=1), timedelta(minutes=1), timedelta
 class Search:
     """Spaces around the text are ignored, unless they are part of somebody's external id."""
 
-    def __init__(self, term: str) -> None:
-        is_exact = term != term.strip() and Player.objects.filter(external_id=term).exists()
+    def __init__(self, term: str, confinement: Confinement = None) -> None:
+        self._players = Player.objects.filter(within(confinement))
+        self._rounds = RoundRow.objects.filter(within(confinement, "player__brand"))
+        is_exact = term != term.strip() and self._players.filter(external_id=term).exists()
         self.text = term if is_exact else term.strip()
         self.advice = ""
 
     @cached_property
     def players(self) -> list[UUID]:
         named = Q(folded_username=fold(self.text)) | Q(external_id=self.text) | Q(id=parse_id(self.text))
-        return list(Player.objects.filter(named).values_list("id", flat=True))
+        return list(self._players.filter(named).values_list("id", flat=True))
 
     @cached_property
     def rounds(self) -> list[UUID]:
@@ -41,7 +44,7 @@ class Search:
             return [whole]
         if not (short := _SHORT_ID.fullmatch(self.text.lower())):
             return []
-        ids = RoundRow.objects.order_by("-id").values_list("id", flat=True)
+        ids = self._rounds.order_by("-id").values_list("id", flat=True)
         too_old = ids[SHORT_IDS_AMONG:].first()
         found = list((ids.filter(id__gt=too_old) if too_old else ids).filter(id__endswith=short[1]))
         if too_old and not found:

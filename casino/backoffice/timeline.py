@@ -7,9 +7,10 @@ from typing import Any
 from uuid import UUID
 
 from casino.core.models import StaffLogEntry
-from games.rounds.events import Record
+from games.rounds.events import Record, RoundOpened, RoundSettled
 from games.sdk.contract import Engine
 from games.sdk.events import name_in_words
+from ledger.currencies import Currency
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,17 +21,20 @@ class Moment:
     record: Record | None = None
 
 
-def timeline(round_id: UUID, records: Sequence[Record], engine: Engine[Any, Any] | None) -> list[Moment]:
+def timeline(
+    round_id: UUID, records: Sequence[Record], engine: Engine[Any, Any] | None, currency: Currency
+) -> list[Moment]:
     """Events keep their order, whatever the hosts' clocks said. Staff's entries go in by their times."""
-    moments = [Moment(record.at, record.actor, _words(record, engine), record) for record in records]
+    moments = [Moment(record.at, record.actor, _words(record, engine, currency), record) for record in records]
     for entry in StaffLogEntry.objects.filter(subject=str(round_id)).order_by("id"):
         place = next((index for index, moment in enumerate(moments) if moment.at > entry.at), len(moments))
         moments.insert(place, Moment(entry.at, entry.staff, ": ".join(filter(None, (entry.action, entry.reason)))))
     return moments
 
 
-def _words(record: Record, engine: Engine[Any, Any] | None) -> str:
+def _words(record: Record, engine: Engine[Any, Any] | None, currency: Currency) -> str:
     try:
-        return record.event(engine).describe()
+        event = record.event(engine)
+        return event.describe(currency) if isinstance(event, RoundOpened | RoundSettled) else event.describe()
     except Exception:  # it is damaged, or its game is out of order, and the page says so
         return name_in_words(record.type)

@@ -1,6 +1,8 @@
 """What all commands share: a database that is set up, and their exit statuses."""
 
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 
 from django.core.management.base import BaseCommand, CommandParser
@@ -26,3 +28,8 @@ class CasinoCommand(BaseCommand):
 
     def found_something(self) -> NoReturn:
         sys.exit(1)
+
+    def report_problems(self, file: Path, problems: Sequence[object]) -> None:
+        self.stdout.write(f"{file} has {len(problems)} problem{'s' * (len(problems) > 1)}:")
+        for problem in problems:
+            self.stdout.write(f"  {problem}")

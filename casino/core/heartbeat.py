@@ -49,10 +49,10 @@ def touch_file() -> None:
         Path(settings.HEARTBEAT_FILE).touch()
 
 
-def alive() -> dict[str, int] | None:
+def alive(roles: tuple[str, ...] = ROLES) -> dict[str, int] | None:
     """How many of each role have been heard from lately. None if Redis does not answer."""
     try:
         names: list[Any] = redis.client().zrangebyscore(KEY, time.time() - SILENT_AFTER_SECONDS, "+inf")
     except RedisError:
         return None
-    return {role: sum(name.startswith(f"{role} ".encode()) for name in names) for role in ROLES}
+    return {role: sum(name.startswith(f"{role} ".encode()) for name in names) for role in roles}

@@ -11,7 +11,7 @@ from casino.core.models import IdempotencyKey
 from casino.core.refusals import IdempotencyKeyReused
 from casino.core.sql import Rows, Statement, advisory_lock_sql, array, nothing, recordset, send, text_array
 
-OPERATOR_SCOPE = UUID(int=0)  # a player's scope is their id
+OPERATOR_SCOPE = UUID(int=0)  # the default brand's, from which the others' are derived. A player's scope is their id
 STAFF_SCOPE = UUID(int=1)
 
 _USES = """

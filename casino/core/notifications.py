@@ -22,7 +22,10 @@ _PUBLISH_ALL = "for at = 1, #ARGV, 2 do redis.call('publish', ARGV[at], ARGV[at 
 
 
 def player_channel(player_id: UUID) -> str:
-    """For any change to their rounds, balance or sessions, but for those on `results_channel`."""
+    """For any change to their rounds, balance or sessions, but for those on `results_channel`.
+
+    A transfer that belongs to no round is announced under its wallet's id.
+    """
     return f"casino:player:{player_id.hex}"
 
 

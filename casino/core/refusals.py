@@ -107,6 +107,10 @@ class BettingClosed(Refusal):
     status, code = 409, "betting_closed"
 
 
+class NoFreeRounds(Refusal):
+    status, code = 409, "no_free_rounds"
+
+
 class UsernameTaken(Refusal):
     status, code = 409, "username_taken"
 

@@ -28,6 +28,7 @@ usage: casino COMMAND [--help]
   setup                        migrate, grant rights, publish the shipped games
   web, worker, beat            run one role, for production
   staff NAME --role ROLE       create a member of staff, or reset their password
+  brand apply FILE             create or update a brand; `brand show SLUG` prints one
   operator-key NAME            print a new key for the operator's routes
   rules check FILE             validate a rules document and print its PAR sheet
   rules publish FILE           publish it as its game's next version
@@ -56,6 +57,7 @@ OWN_COMMANDS = (
     "worker",
     "beat",
     "staff",
+    "brand",
     "operator-key",
     "rules",
     "games",

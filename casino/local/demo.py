@@ -17,10 +17,11 @@ from casino.core.staff import Role, appoint, new_password
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar
 from casino.local.http import call
-from casino.players.coins import credit
+from casino.players.coins import credit_or_debit
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import all_published
 from games.sdk import playing
+from ledger.models import Kind
 
 PLAYERS = ("demo", "demo-2", "demo-3")
 ROUNDS_EACH = 100
@@ -125,7 +126,15 @@ class Demo:
         round_ = self._post("rounds", bet, headers)
         if round_["balance"] < LOW_BALANCE:
             player_id = UUID(call("GET", f"{self._url}/api/v1/me", headers=headers).body["id"])
-            credit(player_id=player_id, amount=5000, reason="Demo", key=round_["id"], by=None, now=timezone.now())
+            credit_or_debit(
+                Kind.CREDIT,
+                player_id=player_id,
+                amount=5000,
+                reason="Demo",
+                key=round_["id"],
+                by=None,
+                now=timezone.now(),
+            )
         return round_
 
     def _post(self, path: str, body: object, headers: dict[str, str] | None = None) -> Any:

@@ -19,6 +19,7 @@ from casino.core.usage import UsageError
 from casino.local import embedded, folders
 from casino.local.children import GRACE_SECONDS, RESTART_SECONDS, Child
 from casino.local.http import is_ready
+from casino.local.on_demand import outbox_is_needed
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ class Supervisor:
     def __init__(self, surroundings: embedded.Surroundings) -> None:
         self._surroundings = surroundings
         self._children: list[Child] = []
+        self._owes_outbox = False
 
     def __enter__(self) -> Self:
         data = self._surroundings.data
@@ -71,6 +73,7 @@ class Supervisor:
         self._wait_until(lambda: is_ready(url), "the web server")
         if workers:
             self._spawn("worker", "--only=audit")
+        self._owes_outbox = bool(workers)
 
     def watch(self) -> NoReturn:
         while True:
@@ -87,6 +90,9 @@ class Supervisor:
                 time.sleep(RESTART_SECONDS)
             for child in self._children:
                 child.revive()
+            if self._owes_outbox and outbox_is_needed():
+                self._spawn("worker", "--only=outbox")
+                self._owes_outbox = False
 
     def _spawn(self, *arguments: str, **environment: str) -> None:
         # Each child finds the embedded servers for itself. If `up` is killed, the last of them stops those too.

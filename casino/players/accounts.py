@@ -4,15 +4,18 @@ from datetime import UTC, date, datetime, timedelta
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 
 from casino.core import staff_log
 from casino.core.ids import new_id
 from casino.core.refusals import Invalid, RegistrationClosed, Underage, UsernameTaken, WrongState
 from casino.players.credentials import end_sessions
 from casino.players.house import house_settings
+from casino.players.limits import record_change
 from casino.players.locking import CLOSED, lock_player
-from casino.players.models import Note, Player, Status
+from casino.players.models import DEFAULT_BRAND, LimitRow, Note, OperatorKey, Player, Status
 from casino.players.usernames import fold, skeleton
+from casino.players.wallets import open_account
 from ledger import operations as ledger
 from ledger.models import Kind
 
@@ -31,21 +34,22 @@ def register(*, username: str, password_hash: str, date_of_birth: date, now: dat
     house = house_settings()
     if not house.registration_open:
         raise RegistrationClosed("Registration is closed.")
-    player = Player(
-        username=username, folded_username=fold(username), skeleton=skeleton(username), password_hash=password_hash
-    )
+    names = {"username": username, "folded_username": fold(username), "skeleton": skeleton(username)}
+    player = Player(brand_id=DEFAULT_BRAND, password_hash=password_hash, **names)
     if not _open(player, date_of_birth, house.welcome_coins, now):
         raise UsernameTaken("That username is taken. Names that differ only in case, or look alike, count as the same.")
     return player
 
 
-def enrol(*, external_id: str, date_of_birth: date, now: datetime) -> tuple[Player, bool]:
+def enrol(*, external_id: str, date_of_birth: date, by: OperatorKey | None, now: datetime) -> tuple[Player, bool]:
     """The operator's systems name one of their own users. Returns the player, and whether they are new."""
-    known = Player.objects.filter(external_id=external_id)
-    player = Player(external_id=external_id)
-    if not known.exists() and _open(player, date_of_birth, 0, now):
-        return player, True
-    return known.get(), False
+    player = Player(brand_id=by.brand_id if by else DEFAULT_BRAND, external_id=external_id)
+    known = Player.objects.filter(brand=player.brand_id, external_id=external_id)
+    if known.exists() or not _open(player, date_of_birth, 0, now):
+        return known.get(), False
+    if by:
+        staff_log.record(staff=str(by), action="Enrolled a player", subject=player.id, now=now)
+    return player, True
 
 
 def set_status(*, player_id: UUID, status: Status, staff: str, reason: str, now: datetime) -> None:
@@ -69,6 +73,7 @@ def set_status(*, player_id: UUID, status: Status, staff: str, reason: str, now:
             now=now,
         )
         Player.objects.filter(id=player_id).update(status=status)
+        record_change(player_id, now)
 
 
 def exclude(*, player_id: UUID, days: int, now: datetime) -> datetime:
@@ -76,7 +81,8 @@ def exclude(*, player_id: UUID, days: int, now: datetime) -> datetime:
     with transaction.atomic():
         lock_player(player_id)
         until = max(now + timedelta(days=days), Player.objects.get(id=player_id).excluded_until or now)
-        Player.objects.filter(id=player_id).update(excluded_until=until)
+        if Player.objects.filter(id=player_id).exclude(excluded_until=until).update(excluded_until=until):
+            record_change(player_id, now)
     return until
 
 
@@ -93,7 +99,8 @@ def erase(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
         details = dict.fromkeys((*names, "date_of_birth", "excluded_until"))
         Player.objects.filter(id=player_id).update(**details, password_hash="")
         player.notes.all().delete()
-        player.limits.all().delete()
+        LimitRow.objects.filter(Q(wallet=player_id) | Q(wallet__account__player=player_id)).delete()
+        player.changes.update(excluded_until=None, limits=[])
         staff_log.record(staff=staff, action="Erased a player's details", subject=player_id, reason=reason, now=now)
 
 
@@ -112,6 +119,7 @@ def _open(player: Player, date_of_birth: date, coins: int, now: datetime) -> boo
         with transaction.atomic():
             wallets = ledger.open_wallet(player.id)
             player.save(force_insert=True)
+            open_account(player.id, player.brand.currency().code)
             if coins:
                 ledger.post(wallets, [ledger.Move(player.id, Kind.WELCOME, coins)], now=now)
     except IntegrityError:

@@ -9,31 +9,45 @@ from django.db import transaction
 from casino.core import staff_log
 from casino.core.ids import new_id
 from casino.core.refusals import WrongState
-from casino.players.locking import lock_player
+from casino.players.locking import AccountStatus, lock_player
 from casino.players.models import Adjustment, AdjustmentStatus, Status
+from casino.players.wallets import open_account
 from ledger import operations as ledger
+from ledger.currencies import named
 from ledger.models import Kind
 
 COUNTED_FOR = timedelta(hours=24)
 
 
 def ask(
-    *, player_id: UUID, amount: int, even_if_closed: bool = False, staff: str, reason: str, now: datetime
+    *,
+    player_id: UUID,
+    amount: int,
+    currency: str | None = None,
+    even_if_closed: bool = False,
+    staff: str,
+    reason: str,
+    now: datetime,
 ) -> Adjustment:
-    """Those made alone for one player add up over a day, so a large one cannot be passed in pieces."""
+    """Those made alone for one account add up over a day, so a large one cannot be passed in pieces."""
     with transaction.atomic():
-        wallets = _lock(player_id, even_if_closed)
-        alone = Adjustment.objects.filter(
-            player=player_id, status=AdjustmentStatus.APPLIED, decided_by="", asked_at__gt=now - COUNTED_FOR
-        )
+        currency = _lock(player_id, even_if_closed).currency(currency).code
+        applied = Adjustment.objects.filter(player=player_id, currency=currency, status=AdjustmentStatus.APPLIED)
+        alone = applied.filter(decided_by="", asked_at__gt=now - COUNTED_FOR)
         total = abs(amount) + sum(map(abs, alone.values_list("amount", flat=True)))
         adjustment = Adjustment(
-            id=new_id(now), player_id=player_id, amount=amount, reason=reason, asked_by=staff, asked_at=now
+            id=new_id(now),
+            player_id=player_id,
+            amount=amount,
+            currency=currency,
+            reason=reason,
+            asked_by=staff,
+            asked_at=now,
         )
         if settings.SECOND_APPROVAL and total > settings.ADJUSTMENT_THRESHOLD:
             _log(adjustment, "Asked for an adjustment", staff, reason, now, after={"amount": amount})
         else:
-            _apply(adjustment, wallets, "Adjusted a balance", staff, reason, now)
+            _apply(adjustment, "Adjusted a balance", staff, reason, now)
         adjustment.save(force_insert=True)
     return adjustment
 
@@ -52,24 +66,23 @@ def decide(
         elif staff == adjustment.asked_by and settings.SECOND_APPROVAL:
             raise WrongState("You asked for it, so another operator must approve it.")
         else:
-            _apply(
-                adjustment, _lock(adjustment.player_id, even_if_closed), "Approved an adjustment", staff, reason, now
-            )
+            _lock(adjustment.player_id, even_if_closed)
+            _apply(adjustment, "Approved an adjustment", staff, reason, now)
         adjustment.decided_by = staff
         adjustment.save()
 
 
-def _lock(player_id: UUID, even_if_closed: bool) -> ledger.Locked:
-    if lock_player(player_id).status == Status.CLOSED and not even_if_closed:
+def _lock(player_id: UUID, even_if_closed: bool) -> AccountStatus:
+    if (status := lock_player(player_id)).status == Status.CLOSED and not even_if_closed:
         raise WrongState("This account is closed. Tick the box to adjust it anyway.")
-    return ledger.lock([player_id])
+    return status
 
 
-def _apply(adjustment: Adjustment, wallets: ledger.Locked, action: str, staff: str, reason: str, now: datetime) -> None:
-    before = wallets[adjustment.player_id].balance
-    move = ledger.Move(
-        adjustment.player_id, Kind.ADJUSTMENT, adjustment.amount, reason=adjustment.reason, id=adjustment.id
-    )
+def _apply(adjustment: Adjustment, action: str, staff: str, reason: str, now: datetime) -> None:
+    wallets = ledger.lock([wallet_id := open_account(adjustment.player_id, adjustment.currency)])
+    ledger.require_funds(wallets[wallet_id], -adjustment.amount, adjustment.unit)
+    before = wallets[wallet_id].balance
+    move = ledger.Move(wallet_id, Kind.ADJUSTMENT, adjustment.amount, reason=adjustment.reason, id=adjustment.id)
     ledger.post(wallets, [move], now=now)
     adjustment.status = AdjustmentStatus.APPLIED
     _log(adjustment, action, staff, reason, now, before={"balance": before}, after={"balance": before + move.change})
@@ -83,5 +96,5 @@ def _log(adjustment: Adjustment, action: str, staff: str, reason: str, now: date
         reason=reason,
         now=now,
         before=values.get("before"),
-        after=values.get("after"),
+        after=values.get("after", {}) | named(adjustment.currency) or None,
     )

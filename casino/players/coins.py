@@ -1,4 +1,4 @@
-"""Coins that the house gives: the daily coins, and the operator's credits."""
+"""Coins that move outside any round: the daily coins, and the operator's credits and debits."""
 
 from datetime import datetime
 from uuid import UUID
@@ -8,44 +8,59 @@ from django.db import transaction
 from casino.core import idempotency, staff_log
 from casino.core.ids import new_id
 from casino.core.refusals import AlreadyClaimed, Forbidden
-from casino.players.house import house_settings
 from casino.players.locking import lock_player
-from casino.players.models import OperatorKey
-from casino.players.queries import daily_bonus_available_at
+from casino.players.models import Brand, OperatorKey
+from casino.players.queries import daily_bonus_available_at, daily_bonus_of
+from casino.players.wallets import open_account
 from ledger import operations as ledger
+from ledger.currencies import COIN, named
 from ledger.models import Kind, Transfer
 
 
-def claim_daily_bonus(*, player_id: UUID, now: datetime) -> tuple[int, int]:
+def claim_daily_bonus(*, player_id: UUID, currency: str = COIN, now: datetime) -> tuple[int, int]:
     """Returns the coins given and the new balance."""
     with transaction.atomic():
         lock_player(player_id).require_active(now)
-        wallets = ledger.lock([player_id])
-        now = wallets[player_id].time_of_next(now)
-        if (available_at := daily_bonus_available_at(player_id, now)) > now:
+        if (amount := daily_bonus_of(Brand.objects.get(players=player_id), currency)) is None:
+            raise Forbidden("There are no daily coins here.")
+        wallets = ledger.lock([wallet_id := open_account(player_id, currency)])
+        now = wallets[wallet_id].time_of_next(now)
+        if (available_at := daily_bonus_available_at(wallet_id, now)) > now:
             raise AlreadyClaimed(f"Today's coins are claimed. More come at {available_at:%Y-%m-%dT%H:%M:%SZ}.")
-        amount = house_settings().daily_coins
-        ledger.post(wallets, [ledger.Move(player_id, Kind.DAILY_BONUS, amount)], now=now)
-    return amount, wallets[player_id].balance
+        ledger.post(wallets, [ledger.Move(wallet_id, Kind.DAILY_BONUS, amount)], now=now)
+    return amount, wallets[wallet_id].balance
 
 
-def credit(*, player_id: UUID, amount: int, reason: str, key: str, by: OperatorKey | None, now: datetime) -> Transfer:
-    """With no key, it is a command's doing."""
-    if by and not by.moves_coins:
-        raise Forbidden("This key cannot move coins until a second operator approves it, under Operator keys.")
-    move = ledger.Move(player_id, Kind.CREDIT, amount, reason=reason, id=(transfer_id := new_id(now)))
+def credit_or_debit(
+    kind: Kind,
+    *,
+    player_id: UUID,
+    amount: int,
+    currency: str | None = None,
+    reason: str,
+    key: str,
+    by: OperatorKey | None,
+    now: datetime,
+) -> Transfer:
+    """With no operator key, it is a command's doing. A closed account can still be emptied."""
     with transaction.atomic():
-        status, wallets = lock_player(player_id), ledger.lock([player_id])
-        keyed = idempotency.Keyed(idempotency.OPERATOR_SCOPE, key, ["credit", player_id, amount, reason])
-        if not (earlier := idempotency.claim(keyed, transfer_id)):
-            status.require_not_closed()
-            ledger.post(wallets, [move], now=now)
+        status, brand = lock_player(player_id), Brand.objects.get(players=player_id)
+        unit = brand.currency(currency)
+        wallets = ledger.lock([wallet_id := open_account(player_id, unit.code)])
+        request = [kind.value, player_id, amount, reason, *named(unit.code).values()]
+        keyed = idempotency.Keyed(brand.idempotency_scope, key, request)
+        if not (earlier := idempotency.claim(keyed, transfer_id := new_id(now))):
+            if kind == Kind.CREDIT:
+                status.require_not_closed()
+            change = amount if kind == Kind.CREDIT else -amount
+            ledger.require_funds(wallets[wallet_id], -change, unit)
+            ledger.post(wallets, [ledger.Move(wallet_id, kind, change, reason=reason, id=transfer_id)], now=now)
             staff_log.record(
                 staff=str(by or staff_log.COMMAND_LINE),
-                action="Credited a player",
+                action=f"{kind.label}ed a player",
                 subject=player_id,
                 reason=reason,
-                after={"amount": amount},
+                after={"amount": amount, **named(unit.code)},
                 now=now,
             )
-        return Transfer.objects.select_related("wallet").get(id=earlier or transfer_id)
+        return Transfer.objects.select_related("wallet__account").get(id=earlier or transfer_id)

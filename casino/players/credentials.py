@@ -4,13 +4,14 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.hashers import check_password, make_password
 from django.db import transaction
 from django.db.models import Q
+from msgspec import Struct
 
 from casino.core import staff_log
 from casino.core.database import release_connection
@@ -21,10 +22,12 @@ from casino.core.staff import new_password
 from casino.players.locking import lock_player
 from casino.players.models import Player, Session
 from casino.players.usernames import fold
+from casino.players.wallets import open_account
+from ledger.currencies import wallet_id_of
 from ledger.models import Wallet
 
 _LIVE_SESSIONS = """
-    SELECT token_hash, player_id, last_used_at FROM players_session
+    SELECT token_hash, last_used_at, player_id, currency FROM players_session
     WHERE token_hash = ANY($1) AND expires_at > $2 AND last_used_at > $3
 """
 
@@ -33,6 +36,17 @@ _LIVE_SESSIONS = """
 class Token:
     token: str = field(repr=False)
     expires_at: datetime
+
+
+class Identity(Struct, frozen=True):
+    """Whose a token is, and what its session plays in."""
+
+    player_id: UUID
+    currency: str
+
+    @property
+    def wallet_id(self) -> UUID:
+        return wallet_id_of(self.player_id, self.currency)
 
 
 def sign_in(*, username: str, password: str, now: datetime) -> Token:
@@ -49,11 +63,20 @@ def sign_in(*, username: str, password: str, now: datetime) -> Token:
     raise Unauthenticated("The username or the password is wrong.")
 
 
-def start_session(*, player_id: UUID, now: datetime) -> Token:
-    token = Token(f"ps_{secrets.token_urlsafe(32)}", now + settings.SESSION_LIFETIME)
+def start_session(
+    *,
+    player_id: UUID,
+    currency: str | None = None,
+    locale: str | None = None,
+    lifetime: timedelta | None = None,
+    secret: str | None = None,
+    now: datetime,
+) -> Token:
+    token = Token(secret or f"ps_{secrets.token_urlsafe(32)}", now + (lifetime or settings.SESSION_LIFETIME))
     with transaction.atomic():
-        lock_player(player_id).require_not_closed()
-        wallet = Wallet.objects.get(id=player_id)
+        (status := lock_player(player_id)).require_not_closed()
+        currency = status.currency(currency).code
+        wallet = Wallet.objects.get(id=open_account(player_id, currency))
         Session.objects.filter(player_id=player_id).exclude(_is_live(now)).delete()
         Session.objects.create(
             token_hash=hash_of(token.token),
@@ -63,20 +86,22 @@ def start_session(*, player_id: UUID, now: datetime) -> Token:
             expires_at=token.expires_at,
             staked_before=wallet.staked,
             won_before=wallet.won,
+            currency=currency,
+            locale=locale,
         )
     return token
 
 
-def players_of(tokens: Sequence[str], now: datetime, *, is_use: bool = True) -> list[UUID | None]:
+def players_of(tokens: Sequence[str], now: datetime, *, is_use: bool = True) -> list[Identity | None]:
     """Using a token keeps it from going idle. That is noted only now and then, to spare each request a write."""
     hashes = list(map(hash_of, tokens))
     found = run(_LIVE_SESSIONS, text_array(rf"\x{each.hex()}" for each in hashes), now, now - settings.SESSION_IDLE)
     noted_lately = now - settings.SESSION_IDLE / 20
-    if stale := [token_hash for token_hash, _, last_used_at in found if is_use and last_used_at < noted_lately]:
+    if stale := [token_hash for token_hash, last_used_at, *_ in found if is_use and last_used_at < noted_lately]:
         with transaction.atomic():
             unlocked = Session.objects.filter(token_hash__in=stale).select_for_update(skip_locked=True)
             Session.objects.filter(pk__in=unlocked.values("pk")).update(last_used_at=now)
-    players = {token_hash: player_id for token_hash, player_id, _ in found}
+    players = {row[0]: Identity(*row[2:]) for row in found}
     return [players.get(token_hash) for token_hash in hashes]
 
 
@@ -119,7 +144,7 @@ def revoke_sessions(*, player_id: UUID, staff: str, reason: str, now: datetime) 
 
 
 def session_of(token: str) -> Session:
-    session = Session.objects.select_related("player__wallet").filter(token_hash=hash_of(token)).first()
+    session = Session.objects.select_related("player__brand").filter(token_hash=hash_of(token)).first()
     if session is None:
         raise Unauthenticated("This session has just ended. Sign in again.")
     return session

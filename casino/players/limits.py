@@ -1,23 +1,29 @@
 """A player's limits on stakes, net loss and minutes played, over rolling windows.
 
 Each transfer carries its wallet's running totals, so what was used in a window is the wallet now less one look-up.
+Stakes and losses count in one currency. Minutes cover the player, and count in the wallet that has their id.
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
+import msgspec
 from django.db import transaction
 from msgspec import Struct
 
 from casino.core.documents import MAX_INTEGER
+from casino.core.ids import new_id
 from casino.core.refusals import LimitReached
 from casino.core.sql import Rows, Statement, array
 from casino.players.locking import lock_player
-from casino.players.models import LimitKind, LimitRow, Period
+from casino.players.models import LimitKind, LimitRow, Period, Player, PlayerChange
+from casino.players.wallets import wallets_of
+from ledger.currencies import COIN, Currency, wallet_id_of
 from ledger.models import Kind, Transfer, Wallet
+from ledger.operations import Locked
 from ledger.totals import Totals
 
 WINDOWS: dict[str, timedelta] = {
@@ -29,20 +35,16 @@ COOLING_OFF = timedelta(hours=24)
 MOST_LOOKED_THROUGH = 200
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
-_UNITS: dict[str, tuple[str, str]] = {
-    LimitKind.STAKE: ("coin staked", "coins staked"),
-    LimitKind.LOSS: ("coin lost", "coins lost"),
-    LimitKind.MINUTES: ("minute of play", "minutes of play"),
-}
 _WINDOWS_IN_SQL = " ".join(f"WHEN '{name}' THEN interval '{24 * span.days} hours'" for name, span in WINDOWS.items())
 _WITH_STARTING_TOTALS = f"""
-    SELECT player_id, asked.kind, asked.period, amount, pending_amount, pending_at, before.*
+    SELECT asked.wallet_id, asked.kind, asked.period, amount, pending_amount, pending_at, before.*
     FROM players_limitrow AS asked LEFT JOIN LATERAL (
         SELECT staked, won, minutes FROM ledger_transfer
-        WHERE wallet_id = player_id AND created_at <= $2::timestamptz - CASE asked.period {_WINDOWS_IN_SQL} END
+        WHERE wallet_id = asked.wallet_id
+            AND created_at <= $2::timestamptz - CASE asked.period {_WINDOWS_IN_SQL} END
         ORDER BY created_at DESC, seq DESC LIMIT 1
     ) AS before ON true
-    WHERE player_id = ANY($1)
+    WHERE asked.wallet_id = ANY($1)
 """
 
 
@@ -63,9 +65,11 @@ class Limit:
     amount: int | None
     used: int
     pending: PendingLimit | None
+    currency: str | None  # null for minutes
 
 
 class InForce(Struct, frozen=True):
+    wallet: UUID
     kind: str
     period: str
     amount: int
@@ -75,50 +79,63 @@ class InForce(Struct, frozen=True):
     def used(self, wallet: Totals | Wallet) -> int:
         return _running_total(self.kind, wallet.staked, wallet.won, wallet.minutes) - self.at_start
 
-    def shown(self, wallet: Totals | Wallet) -> Limit:
-        return Limit(self.kind, self.period, self.amount, max(self.used(wallet), 0), self.pending)
+    def shown(self, wallet: Totals | Wallet, currency: str) -> Limit:
+        used = max(self.used(wallet), 0)
+        return Limit(self.kind, self.period, self.amount, used, self.pending, _counted_in(self.kind, currency))
 
 
-def in_force_sql(player_ids: Collection[UUID], now: datetime) -> Statement[defaultdict[UUID, list[InForce]]]:
-    def by_player(rows: Rows) -> defaultdict[UUID, list[InForce]]:
+def in_force_sql(wallet_ids: Collection[UUID], now: datetime) -> Statement[defaultdict[UUID, list[InForce]]]:
+    def by_wallet(rows: Rows) -> defaultdict[UUID, list[InForce]]:
         found = defaultdict(list)
-        for player_id, kind, period, amount, pending_amount, pending_at, staked, won, minutes in rows:
+        for wallet_id, kind, period, amount, pending_amount, pending_at, staked, won, minutes in rows:
             pending = PendingLimit(pending_amount, pending_at) if pending_at and pending_at > now else None
             if (amount := pending_amount if pending_at and not pending else amount) is not None:
                 at_start = _running_total(kind, staked or 0, won or 0, minutes or 0)
-                found[player_id].append(InForce(kind, period, amount, pending, at_start))
+                found[wallet_id].append(InForce(wallet_id, kind, period, amount, pending, at_start))
         return found
 
-    return Statement(_WITH_STARTING_TOTALS, array(player_ids), now, then=by_player)
+    return Statement(_WITH_STARTING_TOTALS, array(wallet_ids), now, then=by_wallet)
 
 
-def require_room(limits: list[InForce], wallet: Totals, stake: int, now: datetime) -> None:
-    """Refuse a bet that, if lost, would pass a limit. The wallet must have been locked before they were read."""
-    if not limits:
-        return
-    after = wallet.after(Kind.STAKE, -stake, wallet.time_of_next(now))
-    if passed := [(_fits_at(each, wallet, stake, now), each) for each in limits if each.used(after) > each.amount]:
-        resets_at, limit = max(passed, key=lambda pair: pair[0] or _NEVER)
-        room = max(min(_room(each, wallet, after) for each in limits), 0)
-        unit = _UNITS[limit.kind][limit.amount != 1]
-        detail = f"This bet could pass your limit of {limit.amount:,} {unit} in a {limit.period}."
+def binding(in_force: Mapping[UUID, list[InForce]], player_id: UUID, wallet_id: UUID | None) -> list[InForce]:
+    """Those on a bet from this wallet or, with none, on a free round."""
+    minutes = [each for each in in_force[player_id] if each.kind == LimitKind.MINUTES]
+    return [each for each in in_force[wallet_id] if each.kind != LimitKind.MINUTES] + minutes if wallet_id else minutes
+
+
+def require_room(limits: list[InForce], wallets: Locked, stake: int, currency: Currency, now: datetime) -> None:
+    """Refuse a bet that, if lost, would pass a limit. The wallets must have been locked before they were read."""
+    before = {each.wallet: wallets[each.wallet] for each in limits}
+    after = {key: wallet.after(Kind.STAKE, -stake, wallet.time_of_next(now)) for key, wallet in before.items()}
+    if passed := [each for each in limits if each.used(after[each.wallet]) > each.amount]:
+        fitting = ((_fits_at(each, before[each.wallet], stake, now), each) for each in passed)
+        resets_at, limit = max(fitting, key=lambda pair: pair[0] or _NEVER)
+        room = max(min(_room(each, before[each.wallet], after[each.wallet]) for each in limits), 0)
+        detail = f"This bet could pass your limit of {_in_words(limit, currency)} in a {limit.period}."
         if room:
-            detail += f" You can still stake up to {room:,}."
-        raise LimitReached(
-            detail, limit=limit.shown(wallet), room=room, **({"resets_at": resets_at} if resets_at else {})
-        )
+            detail += f" You can still stake up to {currency.figure(room)}."
+        shown = limit.shown(before[limit.wallet], currency.code)
+        raise LimitReached(detail, limit=shown, room=room, **({"resets_at": resets_at} if resets_at else {}))
 
 
-def limits_of(player_id: UUID, now: datetime) -> list[Limit]:
-    in_force, wallet = in_force_sql([player_id], now).run()[player_id], Wallet.objects.get(id=player_id)
-    return [each.shown(wallet) for each in sorted(in_force, key=lambda each: (each.kind, each.period))]
+def limits_of(player_id: UUID, now: datetime, currency: str | None = None) -> list[Limit]:
+    """Those on minutes, and those in one currency or in all."""
+    player = Player.objects.select_related("brand", "wallet").get(id=player_id)
+    wallets = {COIN: player.wallet} | wallets_of(player)
+    in_force = in_force_sql([wallet.id for wallet in wallets.values()], now).run()
+    found = [each.shown(wallet, code) for code, wallet in wallets.items() for each in in_force[wallet.id]]
+    wanted = [each for each in found if currency is None or each.currency in (None, currency)]
+    return sorted(wanted, key=lambda each: (each.kind, each.period))
 
 
-def set_limit(*, player_id: UUID, kind: str, period: str, amount: int | None, now: datetime) -> Limit:
+def set_limit(
+    *, player_id: UUID, kind: str, period: str, amount: int | None, currency: str = COIN, now: datetime
+) -> Limit:
     """Tightening is immediate, and cancels anything pending. Loosening or lifting waits."""
 
     def find() -> Limit | None:
-        return next((each for each in limits_of(player_id, now) if (each.kind, each.period) == (kind, period)), None)
+        found = limits_of(player_id, now, currency)
+        return next((each for each in found if (each.kind, each.period) == (kind, period)), None)
 
     with transaction.atomic():
         lock_player(player_id)
@@ -129,8 +146,34 @@ def set_limit(*, player_id: UUID, kind: str, period: str, amount: int | None, no
             effective_at = asked_before.effective_at if asked_before else now + COOLING_OFF
             values = {"amount": current.amount, "pending_amount": amount, "pending_at": effective_at}
         if values["amount"] is not None:
-            LimitRow.objects.update_or_create(player_id=player_id, kind=kind, period=period, defaults=values)
-        return find() or Limit(kind, period, None, 0, None)
+            wallet_id = player_id if kind == LimitKind.MINUTES else wallet_id_of(player_id, currency)
+            LimitRow.objects.update_or_create(wallet_id=wallet_id, kind=kind, period=period, defaults=values)
+        if (changed := find()) != current:
+            record_change(player_id, now)
+        return changed or Limit(kind, period, None, 0, None, _counted_in(kind, currency))
+
+
+def record_change(player_id: UUID, now: datetime) -> None:
+    """Call it under the player's lock, after changing their status, exclusion or limits."""
+    player = Player.objects.get(id=player_id)
+    PlayerChange.objects.create(
+        id=new_id(now),
+        player=player,
+        at=now,
+        status=player.account_status(now),
+        excluded_until=player.exclusion(now),
+        limits=msgspec.to_builtins(limits_of(player_id, now)),
+    )
+
+
+def _counted_in(kind: str, currency: str) -> str | None:
+    return None if kind == LimitKind.MINUTES else currency
+
+
+def _in_words(limit: InForce, currency: Currency) -> str:
+    if limit.kind == LimitKind.MINUTES:
+        return f"{limit.amount:,} minute{'s' * (limit.amount != 1)} of play"
+    return f"{currency.in_words(limit.amount)} {'staked' if limit.kind == LimitKind.STAKE else 'lost'}"
 
 
 def _running_total(kind: str, staked: int, won: int, minutes: int) -> int:

@@ -2,17 +2,24 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from msgspec import Struct
 
-from casino.core.refusals import PlayerBlocked, Refusal, SelfExcluded
+from casino.core.refusals import GameDisabled, PlayerBlocked, Refusal, SelfExcluded
 from casino.core.sql import Statement, array
-from casino.players.models import Status
+from casino.players.models import Status, currency_among
+from ledger.currencies import Currency
 
 CLOSED = "This account is closed."
 
-_LOCK = "SELECT id, status, excluded_until FROM players_player WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE"
+_LOCK = """
+    SELECT id, status, excluded_until,
+        (SELECT games FROM players_brand WHERE slug = brand_id),
+        (SELECT currencies FROM players_brand WHERE slug = brand_id)
+    FROM players_player WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE
+"""
 
 
 class AccountStatus(Struct, frozen=True):
@@ -20,6 +27,15 @@ class AccountStatus(Struct, frozen=True):
 
     status: str
     excluded_until: datetime | None
+    games: list[str] | None  # this and the next are their brand's
+    currencies: list[dict[str, Any]]
+
+    def currency(self, code: str | None = None) -> Currency:
+        return currency_among(self.currencies, code)
+
+    def require_offered(self, game: str) -> None:
+        if self.games is not None and game not in self.games:
+            raise GameDisabled(f"The game {game} is not offered here.")
 
     def require_not_closed(self) -> None:
         if self.status == Status.CLOSED:

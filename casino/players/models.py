@@ -1,12 +1,67 @@
-"""Players, who are not Django users, and the credentials that the API accepts."""
+"""Brands, their players, who are not Django users, and the credentials that the API accepts."""
 
 from datetime import datetime
+from typing import Any
+from uuid import UUID, uuid5
 
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
+from casino.core.documents import quote
+from casino.core.idempotency import OPERATOR_SCOPE
+from casino.core.refusals import Invalid
+from ledger.currencies import COIN, Currency
 from ledger.models import Wallet
+
+DEFAULT_BRAND = "default"
+
+
+class Brand(models.Model):
+    """One operator's casino. It is never deleted, and nor is any of its currencies."""
+
+    slug = models.TextField(primary_key=True)
+    name = models.TextField()
+    currencies = models.JSONField()  # as in its file: a list of {code, decimals}, the default first
+    games = ArrayField(models.TextField(), null=True)  # null for all
+    origins = ArrayField(models.TextField(), default=list)
+    daily_bonus = models.BooleanField(default=False)
+    accent = models.TextField(blank=True)
+    staff = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="brands")  # who see only their brands
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def all_currencies(self) -> list[Currency]:
+        return [Currency(**each) for each in self.currencies]
+
+    def currency(self, code: str | None = None) -> Currency:
+        return currency_among(self.currencies, code)
+
+    def offers(self, game: str) -> bool:
+        return self.games is None or game in self.games
+
+    @property
+    def idempotency_scope(self) -> UUID:
+        return OPERATOR_SCOPE if self.slug == DEFAULT_BRAND else uuid5(OPERATOR_SCOPE, self.slug)
+
+    @property
+    def subject(self) -> str:
+        """In the staff log."""
+        return f"brand {self.slug}"
+
+
+def currency_among(currencies: list[dict[str, Any]], code: str | None) -> Currency:
+    """With no code, the default."""
+    for each in currencies:
+        if code in (None, each["code"]):
+            return Currency(**each)
+    raise Invalid(
+        {"currency": [f"Must be one of {', '.join(each['code'] for each in currencies)}, not {quote(code)}."]}
+    )
 
 
 class Status(models.TextChoices):
@@ -22,19 +77,24 @@ class Player(models.Model):
     """Personal details are kept here and in notes. History knows a player only by id."""
 
     id = models.UUIDField(primary_key=True)
-    wallet = models.OneToOneField(Wallet, models.PROTECT, related_name="player")
+    brand = models.ForeignKey(Brand, models.PROTECT, related_name="players", db_default=DEFAULT_BRAND, db_index=False)
+    wallet = models.OneToOneField(Wallet, models.PROTECT, related_name="player")  # which counts their minutes
     username = models.TextField(null=True)
     folded_username = models.TextField(null=True, unique=True)
     skeleton = models.TextField(null=True, unique=True)  # null too for a look-alike that was once let in
     password_hash = models.TextField(blank=True)
-    external_id = models.TextField(null=True, unique=True)
+    external_id = models.TextField(null=True)
     date_of_birth = models.DateField(null=True)  # null once erased
     excluded_until = models.DateTimeField(null=True)  # a trigger refuses to shorten it
     status = models.TextField(choices=Status, default=Status.ACTIVE)
     created_at = models.DateTimeField("joined")
 
     class Meta:
-        constraints = [models.CheckConstraint(name="wallet_shares_players_id", condition=Q(wallet=F("id")))]
+        indexes = [models.Index(name="players_of_brand", fields=["brand", "id"])]
+        constraints = [
+            models.CheckConstraint(name="wallet_shares_players_id", condition=Q(wallet=F("id"))),
+            models.UniqueConstraint(name="external_id_once_a_brand", fields=["external_id", "brand"]),
+        ]
 
     def __str__(self) -> str:
         name = self.username or self.external_id or str(self.id)
@@ -48,6 +108,38 @@ class Player(models.Model):
         return SELF_EXCLUDED if self.exclusion(now) and self.status != Status.CLOSED else self.status
 
 
+class Account(models.Model):
+    """A player's balance in one currency. It is opened when it is first needed."""
+
+    wallet = models.OneToOneField(Wallet, models.PROTECT, primary_key=True, related_name="account")
+    player = models.ForeignKey(Player, models.PROTECT, related_name="accounts", db_index=False)
+    currency = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_account_a_currency", fields=["player", "currency"])]
+
+    def __str__(self) -> str:
+        return f"{self.currency} of {self.player_id}"
+
+    @property
+    def unit(self) -> Currency:
+        return self.player.brand.currency(self.currency)
+
+
+class PlayerChange(models.Model):
+    """A player's status and limits just after either changed, for their brand's feed. Not history, to be erasable."""
+
+    id = models.UUIDField(primary_key=True)
+    player = models.ForeignKey(Player, models.PROTECT, related_name="changes")
+    at = models.DateTimeField()
+    status = models.TextField()
+    excluded_until = models.DateTimeField(null=True)
+    limits = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Change to {self.player_id}"
+
+
 class Session(models.Model):
     """One token's life. It notes the wallet's totals at its start, to tell what was staked and won since."""
 
@@ -58,9 +150,25 @@ class Session(models.Model):
     last_used_at = models.DateTimeField(default=timezone.now)
     staked_before = models.BigIntegerField()
     won_before = models.BigIntegerField()
+    currency = models.TextField(db_default=COIN)
+    locale = models.TextField(null=True)
 
     def __str__(self) -> str:
         return f"Session of {self.player_id}"
+
+
+class Launch(models.Model):
+    """A code that opens the client once. Its session's token follows from the code and `salt`, and neither alone."""
+
+    code_hash = models.BinaryField(primary_key=True)
+    session = models.OneToOneField(Session, models.CASCADE, related_name="launch")
+    salt = models.BinaryField()
+    expires_at = models.DateTimeField()
+    game = models.TextField(null=True)
+    return_url = models.TextField(null=True)
+
+    def __str__(self) -> str:
+        return f"Launch until {self.expires_at}"
 
 
 class Note(models.Model):
@@ -90,7 +198,7 @@ class Period(models.TextChoices):
 class LimitRow(models.Model):
     """From `pending_at` on, `pending_amount` is the limit. Null is none. The player's lock guards it."""
 
-    player = models.ForeignKey(Player, models.CASCADE, related_name="limits", db_index=False)
+    wallet = models.ForeignKey(Wallet, models.CASCADE, related_name="limits", db_index=False)  # whose totals it bounds
     kind = models.TextField(choices=LimitKind)
     period = models.TextField(choices=Period)
     amount = models.BigIntegerField()
@@ -98,7 +206,7 @@ class LimitRow(models.Model):
     pending_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(name="one_limit_of_a_kind", fields=["player", "kind", "period"])]
+        constraints = [models.UniqueConstraint(name="one_limit_of_a_kind", fields=["wallet", "kind", "period"])]
 
     def __str__(self) -> str:
         return f"{self.kind} limit for a {self.period}"
@@ -116,6 +224,7 @@ class Adjustment(models.Model):
     id = models.UUIDField(primary_key=True)
     player = models.ForeignKey(Player, models.PROTECT, related_name="adjustments")
     amount = models.BigIntegerField()  # signed
+    currency = models.TextField(db_default=COIN)
     reason = models.TextField()
     asked_by = models.TextField()
     asked_at = models.DateTimeField("asked")
@@ -123,13 +232,27 @@ class Adjustment(models.Model):
     status = models.TextField(choices=AdjustmentStatus, default=AdjustmentStatus.WAITING)
 
     def __str__(self) -> str:
-        return f"Adjustment of {self.amount:+,} coins"
+        return f"Adjustment of {self.unit.in_words(self.amount, '+')}"
+
+    @property
+    def unit(self) -> Currency:
+        return self.player.brand.currency(self.currency)
+
+
+class Scope(models.TextChoices):
+    PLAYERS = "players", "Enrol players and start their sessions"
+    FUNDS = "funds", "Credit, debit and grant free rounds"
+    READ = "read", "Read players, rounds and the feed"
+    METRICS = "metrics", "Read the whole system's metrics"
 
 
 class OperatorKey(models.Model):
     name = models.TextField()
     key_hash = models.BinaryField(unique=True)
-    ending = models.TextField(blank=True, db_default="")  # its last characters, to tell it by
+    brand = models.ForeignKey(Brand, models.PROTECT, related_name="keys", db_default=DEFAULT_BRAND)
+    scopes = ArrayField(models.TextField(choices=Scope))
+    prefix = models.TextField(blank=True, db_default="")  # its first characters. An old key's are noted when it is used
+    last_used_at = models.DateTimeField("last used", null=True)
     created_at = models.DateTimeField("made")
     created_by = models.TextField(blank=True, db_default="")
     moves_coins = models.BooleanField(db_default=True)

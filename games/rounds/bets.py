@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -11,14 +12,16 @@ from casino.core.refusals import Invalid, Refusal, RoundOpen, SeedsChanged
 from casino.core.sql import send
 from casino.players import limits
 from casino.players.locking import lock_players_sql
-from games.rounds import store
-from games.rounds.events import RoundOpened
+from games.rounds import free_rounds, store
+from games.rounds.events import RoundOpened, RoundOpenedV2
+from games.rounds.models import Grant
 from games.rules.faults import calling_engine
 from games.rules.queries import versions_sql
 from games.sdk import playing
 from games.seeds.queries import SeedSource, next_seeds_sql
 from games.tables import cutoff
 from ledger import operations as ledger
+from ledger.currencies import COIN, wallet_id_of
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,11 +33,23 @@ class Bet:
     rules_version: int | None = None
     table_spin: int | None = None
     server_seed_hash: str | None = None  # of the player's pair. A repeat is known without it
+    currency: str = COIN
+    free_rounds: UUID | None = None  # the grant to play from. Then `bet` may be empty
     turned_away: Refusal | None = None  # its answer, unless it is a repeat
 
     @property
+    def is_plain(self) -> bool:
+        return self.currency == COIN and not self.free_rounds
+
+    @property
+    def wallet_id(self) -> UUID:
+        return wallet_id_of(self.player_id, self.currency)
+
+    @property
     def keyed(self) -> idempotency.Keyed:
-        request = ["bet", self.game, self.bet, self.rules_version, self.table_spin]
+        request: list[object] = ["bet", self.game, self.bet, self.rules_version, self.table_spin]
+        if not self.is_plain:
+            request += [self.currency, self.free_rounds]
         return idempotency.Keyed(self.player_id, self.key, request)
 
 
@@ -43,6 +58,7 @@ class Checks:
 
     def __init__(self, bets: Collection[Bet], now: datetime, *, skip_busy: bool) -> None:
         players = [bet.player_id for bet in bets]
+        wallet_ids = {*players, *(bet.wallet_id for bet in bets)}
         live = [(bet.player_id, bet.game, bet.table_spin) for bet in bets if bet.table_spin]
         holds = {(game, spin): cutoff.hold_open_sql(game, spin) for _, game, spin in live}
         self._entries = {player: cutoff.enter_spin_sql(game, spin, holds[game, spin]) for player, game, spin in live}
@@ -50,9 +66,9 @@ class Checks:
         send(
             *holds.values(),
             statuses := lock_players_sql(players, skip_busy=skip_busy),
-            wallets := ledger.lock_sql(players, skip_busy=skip_busy),
+            wallets := ledger.lock_sql(wallet_ids, skip_busy=skip_busy),
             uses := idempotency.uses_sql([bet.keyed for bet in bets]),
-            in_force := limits.in_force_sql(players, now),
+            in_force := limits.in_force_sql(wallet_ids, now),
             still_open := store.open_rounds_sql(players),
             seeds := next_seeds_sql(players),
             self._versions,
@@ -61,9 +77,11 @@ class Checks:
         self.wallets, self.uses = wallets.result, uses.result
         self._statuses, self._limits = statuses.result, in_force.result
         self._still_open, self._seeds, self._now = still_open.result, seeds.result, now
+        granted = [bet.free_rounds for bet in bets if bet.free_rounds]
+        self._grants = Grant.objects.in_bulk(granted) if granted else {}
 
-    def holds_locks_for(self, player_id: UUID) -> bool:
-        return player_id in self._statuses and player_id in self.wallets
+    def holds_locks_for(self, bet: Bet) -> bool:
+        return bet.player_id in self._statuses and bet.player_id in self.wallets and bet.wallet_id in self.wallets
 
     def check(self, bet: Bet) -> RoundOpened | list[Refusal]:
         """The first event of its round, or every reason to refuse it. A player is told the first."""
@@ -79,25 +97,41 @@ class Checks:
             return [*refusals, refusal]
         for require in (self._require_none_open, self._require_room, self._require_funds):
             try:
-                require(opened)
+                require(bet, opened.stake)
             except Refusal as refusal:
                 refusals.append(refusal)
         return refusals or opened
 
-    def _require_none_open(self, opened: RoundOpened) -> None:
-        if round_id := self._still_open.get((opened.player, opened.game, opened.table_spin)):
-            solo = f"Your last round of {opened.game} is not finished yet."
-            live = f"You have a bet on spin {opened.table_spin} of {opened.game}, and it cannot be changed."
-            raise RoundOpen(live if opened.table_spin else solo, round=round_id)
+    def _require_none_open(self, bet: Bet, _stake: int) -> None:
+        if round_id := self._still_open.get((bet.player_id, bet.game, bet.table_spin)):
+            solo = f"Your last round of {bet.game} is not finished yet."
+            live = f"You have a bet on spin {bet.table_spin} of {bet.game}, and it cannot be changed."
+            raise RoundOpen(live if bet.table_spin else solo, round=round_id)
 
-    def _require_room(self, opened: RoundOpened) -> None:
-        limits.require_room(self._limits[opened.player], self.wallets[opened.player], opened.stake, self._now)
+    def _require_room(self, bet: Bet, stake: int) -> None:
+        if binding := limits.binding(self._limits, bet.player_id, None if bet.free_rounds else bet.wallet_id):
+            currency = self._statuses[bet.player_id].currency(bet.currency)
+            limits.require_room(binding, self.wallets, stake, currency, self._now)
 
-    def _require_funds(self, opened: RoundOpened) -> None:
-        ledger.require_funds(self.wallets[opened.player], opened.stake)
+    def _require_funds(self, bet: Bet, stake: int) -> None:
+        if not bet.free_rounds:
+            currency = self._statuses[bet.player_id].currency(bet.currency)
+            ledger.require_funds(self.wallets[bet.wallet_id], stake, currency)
+
+    def _document_of(self, bet: Bet) -> dict[str, Any]:
+        if not bet.free_rounds:
+            return bet.bet
+        found = self._grants.get(bet.free_rounds)
+        grant = free_rounds.require_left(
+            found, player_id=bet.player_id, game=bet.game, currency=bet.currency, now=self._now
+        )
+        if bet.bet not in ({}, grant.bet):
+            raise Invalid({"free_rounds": ["A free round is played at the bet that was granted. Leave yours out."]})
+        return dict(grant.bet)
 
     def _opening(self, bet: Bet) -> RoundOpened:
         version, seeds, entry = self._versions.result[bet.game], self._seeds[bet.player_id], None
+        self._statuses[bet.player_id].require_offered(bet.game)
         if bet.table_spin:
             if not version.ruleset.engine.table:
                 raise Invalid({"table_spin": [f"{bet.game} has no live table."]})
@@ -107,14 +141,18 @@ class Checks:
             version = replace(version, number=entry.rules_version, rules_hash=entry.rules_hash)
             seeds = SeedSource(entry.server_seed_hash, seeds.client_seed, bet.table_spin)
         version.require_taking_bets(bet.rules_version)
-        stake = playing.start(version.ruleset, bet.bet).stake
-        ledger.require_room_to_win(self.wallets[bet.player_id], stake, version.ruleset.largest_payout)
-        return RoundOpened(
+        stake = playing.start(version.ruleset, document := self._document_of(bet)).stake
+        cost = 0 if bet.free_rounds else stake
+        ledger.require_room_to_win(self.wallets[bet.wallet_id], cost, version.ruleset.largest_payout)
+        event = (
+            RoundOpened if bet.is_plain else partial(RoundOpenedV2, currency=bet.currency, free_rounds=bet.free_rounds)
+        )
+        return event(
             player=bet.player_id,
             game=version.slug,
             rules_version=version.number,
             rules_hash=version.rules_hash,
-            bet=bet.bet,
+            bet=document,
             stake=stake,
             server_seed_hash=seeds.server_seed_hash,
             client_seed=seeds.client_seed,

@@ -10,6 +10,7 @@ import msgspec
 from casino.core.documents import canonical, digest
 from games.sdk.contract import Engine, decoders_of
 from games.sdk.events import Event
+from ledger.currencies import COINS, Currency
 
 NO_PREVIOUS = ""
 
@@ -28,8 +29,23 @@ class RoundOpened(Event):
     table_spin: int | None = None  # set where the seed is a table's, shared with other rounds
     table_seq: int | None = None  # the order in which live bets were accepted
 
-    def describe(self) -> str:
-        return f"Bet {self.stake:,} coins"
+    def describe(self, currency: Currency = COINS) -> str:
+        return f"Bet {currency.in_words(self.stake)}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RoundOpenedV2(RoundOpened):
+    """For a round that is free, or not in coins. Any other is stored in version 1, which every reader knows."""
+
+    version = 2
+    currency: str  # with the player, it names the account
+    free_rounds: UUID | None
+
+    def describe(self, currency: Currency = COINS) -> str:
+        return f"{'Began a free round at' if self.free_rounds else 'Bet'} {currency.in_words(self.stake)}"
+
+
+RoundOpenedV2.__name__ = RoundOpened.__name__  # which an event is stored under
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,12 +109,13 @@ class RoundSetAside(Event):
 class RoundSettled(Event):
     payout: int
 
-    def describe(self) -> str:
-        return f"Settled, and paid {self.payout:,} coins"
+    def describe(self, currency: Currency = COINS) -> str:
+        return f"Settled, and paid {currency.in_words(self.payout)}"
 
 
 RUNNER_EVENTS = (
     RoundOpened,
+    RoundOpenedV2,
     SpinJoined,
     TableAwaited,
     PlayerAwaited,

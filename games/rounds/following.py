@@ -32,6 +32,7 @@ class Cursor:
     """How far one stream has got."""
 
     player_id: UUID
+    wallet_id: UUID
     newest: UUID  # rounds with a later id are new
     watched: set[UUID] = field(default_factory=set)  # they were open, or a notification has named them
     seqs: dict[UUID, int] = field(default_factory=dict)  # of the rounds that it has sent lately
@@ -58,8 +59,8 @@ def changes_since(cursors: Sequence[Cursor]) -> list[Changes]:
         [row.id for row in found if at.is_behind(row.id, row.seq)] for at, found in zip(cursors, own, strict=True)
     ]
     latest = updates.read(set().union(*changed))
-    balances = balances_sql(players).run()  # last, so that every payout above is in it
+    balances = balances_sql([cursor.wallet_id for cursor in cursors]).run()  # last, so that every payout above is in it
     return [
-        Changes([latest[each] for each in ids], {row.id for row in found if not row.settled_at}, balances[player])
-        for player, found, ids in zip(players, own, changed, strict=True)
+        Changes([latest[each] for each in ids], {row.id for row in found if not row.settled_at}, balances[at.wallet_id])
+        for at, found, ids in zip(cursors, own, changed, strict=True)
     ]

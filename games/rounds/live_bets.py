@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from casino.core.sql import run
+from casino.players.brands import Book, books_of
 from games.rounds import store
 from games.rounds.models import DUE, SOLO, RoundRow
 from games.rounds.state import opening_of
@@ -15,8 +16,9 @@ from games.sdk.ruleset import Ruleset
 
 FIRST_BETTORS = 3
 _ALIKE_BETS = """
-    SELECT (SELECT data::jsonb ->> 'bet' FROM rounds_roundevent WHERE round = id AND seq = 1) AS bet, count(*)
-    FROM rounds_round WHERE server_seed_hash = $1 GROUP BY bet
+    SELECT (SELECT brand_id FROM players_player WHERE id = player_id) AS brand, currency,
+        (SELECT data::jsonb ->> 'bet' FROM rounds_roundevent WHERE round = id AND seq = 1) AS bet, count(*)
+    FROM rounds_round WHERE server_seed_hash = $1 GROUP BY brand, currency, bet
 """
 
 
@@ -43,11 +45,14 @@ class Staked:
     coins: int = 0
 
 
-def stakes_by_bet(server_seed_hash: str, ruleset: Ruleset) -> dict[str, Staked]:
-    """On one spin, for each bet of the sheet."""
-    totals = {bet.bet: Staked() for bet in ruleset.sheet.bets}
-    for bet, players in run(_ALIKE_BETS, server_seed_hash):
-        for name, share in ruleset.engine.split(playing.start(ruleset, json.loads(bet))).items():
-            totals[name].bets += players
-            totals[name].coins += players * share.stake
-    return totals
+def stakes_by_bet(server_seed_hash: str, ruleset: Ruleset) -> dict[Book, dict[str, Staked]]:
+    """On one spin, in each book that has bets on it, for each bet of the sheet."""
+    alike, books = run(_ALIKE_BETS, server_seed_hash), {}
+    for book in books_of(frozenset(row[0] for row in alike)):
+        totals = {bet.bet: Staked() for bet in ruleset.sheet.bets}
+        for *_, bet, players in (row for row in alike if row[:2] == (book.brand, book.currency.code)):
+            books[book] = totals
+            for name, share in ruleset.engine.split(playing.start(ruleset, json.loads(bet))).items():
+                totals[name].bets += players
+                totals[name].coins += players * share.stake
+    return books

@@ -1,10 +1,13 @@
 """The events, which are the truth about a round, and one row a round by which to find and lock it."""
 
+from datetime import datetime
+
 from django.db import models
 from django.db.models import F, Q
 
 from casino.core.history import History
 from casino.players.models import Player
+from ledger.currencies import COIN, Currency
 
 
 class Status(models.TextChoices):
@@ -41,6 +44,7 @@ class RoundEvent(History):
 OPEN = Q(settled_at__isnull=True)
 DUE = Q(due_at__isnull=False)
 SOLO = Q(table_spin__isnull=True)
+FREE = Q(free_rounds__isnull=False)
 LARGE_WIN = Q(payout__gte=F("stake") * 50) | Q(payout__gte=100_000)
 
 
@@ -67,6 +71,8 @@ class RoundRow(models.Model):
     finished_by = models.TextField(choices=Actor, null=True)
     server_seed_hash = models.TextField()
     head = models.TextField()
+    currency = models.TextField(db_default=COIN)
+    free_rounds = models.UUIDField(null=True)  # the grant that it was played from
 
     class Meta:
         db_table = "rounds_round"
@@ -75,6 +81,7 @@ class RoundRow(models.Model):
             models.Index(name="rounds_of_player", fields=["player", "id"]),
             models.Index(name="rounds_of_game", fields=["game", "id"]),
             models.Index(name="large_wins", fields=["id"], condition=LARGE_WIN),
+            models.Index(name="rounds_of_grant", fields=["free_rounds"], condition=FREE),
             models.Index(name="rounds_due", fields=["due_at"], condition=DUE & SOLO),
             models.Index(name="bets_due", fields=["server_seed_hash", "due_at"], condition=DUE & ~SOLO),
         ]
@@ -102,9 +109,40 @@ class RoundRow(models.Model):
         """In words, for staff."""
         return "Set aside" if self.failures else self.get_status_display().capitalize()
 
+    @property
+    def unit(self) -> Currency:
+        return self.player.brand.currency(self.currency)
+
 
 class OpenRound(RoundRow):
     """The same rows, under the name of support's queue."""
 
     class Meta:
         proxy = True
+
+
+class Grant(models.Model):
+    """Free rounds of one game, at one bet. The player's lock guards it."""
+
+    id = models.UUIDField(primary_key=True)
+    player = models.ForeignKey(Player, models.PROTECT, related_name="grants")
+    currency = models.TextField()
+    game = models.TextField()
+    bet = models.JSONField()
+    stake = models.BigIntegerField()
+    count = models.IntegerField()
+    used = models.IntegerField(default=0)
+    created_at = models.DateTimeField()
+    granted_by = models.TextField()
+    from_admin = models.BooleanField()
+    expires_at = models.DateTimeField()
+    withdrawn_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.CheckConstraint(name="grant_never_overdrawn", condition=Q(used__lte=F("count")))]
+
+    def __str__(self) -> str:
+        return f"{self.count:,} free round{'s' * (self.count != 1)} of {self.game}"
+
+    def left(self, now: datetime) -> int:
+        return 0 if self.withdrawn_at or self.expires_at <= now else self.count - self.used

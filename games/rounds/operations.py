@@ -1,6 +1,6 @@
 """What a player can do in a round. The web process only records intent; workers draw and pay."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -11,12 +11,12 @@ from casino.core.documents import quote
 from casino.core.ids import new_id
 from casino.core.refusals import AlreadyChosen, NotFound, Refusal, WrongState
 from casino.core.sql import send
-from games.rounds import queries, store, updates
+from games.rounds import free_rounds, queries, store, updates
 from games.rounds.advancing import choose_for_latecomer
 from games.rounds.bets import Bet, Checks
 from games.rounds.events import FinishOrdered
 from games.rounds.models import Actor
-from games.rounds.state import BareRound, Round, fold, open_round
+from games.rounds.state import BareRound, Round, Summary, fold, open_round
 from games.rules.faults import calling_engine
 from games.sdk import playing
 from games.sdk.contract import Turn, no_requests
@@ -36,12 +36,10 @@ def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) ->
     firsts = {bet.player_id: bet for bet in reversed(bets)}
     with transaction.atomic():
         checks = Checks(firsts.values(), now, skip_busy=skip_busy)
-        answers = {
-            player: _answer(bet, checks, now) for player, bet in firsts.items() if checks.holds_locks_for(player)
-        }
+        answers = {player: _answer(bet, checks, now) for player, bet in firsts.items() if checks.holds_locks_for(bet)}
         if new := [each for each in answers.values() if isinstance(each, Round) and each.unsaved]:
             rows = [round_.summary for round_ in new]
-            stakes = [ledger.Move(row.player_id, Kind.STAKE, -row.stake, row.id) for row in rows]
+            stakes = [move for row in rows for move in _moves_for(row, checks.wallets, now)]
             solo = [row.player_id for row in rows if not row.table_spin]
             send(
                 idempotency.record_sql({row.id: firsts[row.player_id].keyed for row in rows}),
@@ -49,8 +47,19 @@ def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) ->
                 ledger.post_sql(checks.wallets, stakes, now=now),
                 store.save_sql(new),
             )
+            if granted := [row.free_rounds for row in rows if row.free_rounds]:
+                free_rounds.use_one_of_each(granted)
             updates.announce(rows, wake_workers=bool(solo))
     return [answers.get(bet.player_id) if bet is firsts[bet.player_id] else None for bet in bets]
+
+
+def _moves_for(row: Summary, wallets: ledger.Locked, now: datetime) -> Iterator[ledger.Move]:
+    """Its stake, unless it is free. The player's own wallet counts the minute, whichever the stake came from."""
+    staked_from, own = None if row.free_rounds else row.wallet_id, wallets[row.player_id]
+    if staked_from:
+        yield ledger.Move(staked_from, Kind.STAKE, -row.stake, row.id)
+    if staked_from != own.id and own.is_new_minute(own.time_of_next(now)):
+        yield ledger.Move(own.id, Kind.MINUTE, 0)
 
 
 def _answer(bet: Bet, checks: Checks, now: datetime) -> BareRound | Refusal:

@@ -13,25 +13,28 @@ from casino.core.refusals import Refusal
 from casino.core.sql import Statement, array, send
 from games.rounds import store
 from games.rounds.events import Record
-from games.rounds.models import OPEN, SOLO, Actor, RoundEvent, RoundRow
+from games.rounds.models import FREE, OPEN, SOLO, Actor, RoundEvent, RoundRow
 from games.rounds.state import BareRound, bare, fold, opening_of
 from games.rules.faults import calling_engine
 from games.seeds.models import Reveal
 from games.tables.models import Spin
+from ledger.currencies import wallet_id_of
 from ledger.models import Wallet
 
 STALLED = timedelta(seconds=10)
 
-# A subquery for each row, so that the plan is two look-ups a round whatever size the tables had when it was made.
+# A subquery for each row, so that the plan is a few look-ups a round whatever size the tables had when it was made.
 _BALANCES_AND_SEEDS = """
     SELECT id,
-        (SELECT balance FROM ledger_wallet WHERE id = player_id),
+        (SELECT balance FROM ledger_wallet WHERE id = (
+            SELECT wallet_id FROM players_account WHERE player_id = found.player_id AND currency = found.currency
+        )),
         coalesce(
             (SELECT server_seed FROM seeds_reveal WHERE commitment_id = server_seed_hash),
             (SELECT server_seed FROM tables_spin WHERE commitment_id = server_seed_hash)
         )
     FROM unnest($1::uuid[]) AS wanted (round_id),
-        LATERAL (SELECT id, player_id, server_seed_hash FROM rounds_round WHERE id = round_id LIMIT 1) AS found
+        LATERAL (SELECT id, player_id, currency, server_seed_hash FROM rounds_round WHERE id = round_id LIMIT 1) found
 """
 
 
@@ -93,8 +96,9 @@ def recently_active(player_ids: Collection[UUID], since: datetime) -> set[UUID]:
     return {*bettors, *still_open.filter(Exists(acts)).values_list("player_id", flat=True)}
 
 
-def balance_and_coins_in_play(player_id: UUID) -> tuple[int, int]:
+def balance_and_coins_in_play(player_id: UUID, currency: str) -> tuple[int, int]:
     """In one statement, so that a stake is never in both or in neither."""
-    stakes = open_rounds(player_id).values("player").annotate(total=Sum("stake")).values("total")
-    wallet = Wallet.objects.annotate(in_play=Subquery(stakes)).get(id=player_id)
-    return wallet.balance, int(wallet.in_play or 0)
+    paid_for = open_rounds(player_id).filter(~FREE, currency=currency)
+    stakes = paid_for.values("player").annotate(total=Sum("stake")).values("total")
+    wallet = Wallet.objects.annotate(in_play=Subquery(stakes)).filter(id=wallet_id_of(player_id, currency)).first()
+    return (wallet.balance, int(wallet.in_play or 0)) if wallet else (0, 0)

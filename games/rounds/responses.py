@@ -45,6 +45,8 @@ def round_response(shown: Shown) -> schemas.Round:
         created_at=summary.created_at,
         settled_at=summary.settled_at,
         finished_by=summary.finished_by,
+        currency=summary.currency,
+        free_rounds=summary.free_rounds,
     )
 
 

@@ -95,7 +95,9 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
             _set_aside(summary, error, now)
         spent[summary.game] += time.thread_time() - started
     wins = [
-        ledger.Move(summary.player_id, Kind.PAYOUT, summary.payout, summary.id)
+        ledger.Move(
+            summary.wallet_id, Kind.FREE_PAYOUT if summary.free_rounds else Kind.PAYOUT, summary.payout, summary.id
+        )
         for summary in (round_.summary for round_ in rounds)
         if summary.payout
     ]
@@ -106,12 +108,12 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
     send(
         store.save_sql(played),
         ledger.post_sql(wallets, [win for win in wins if win.round not in unpaid], now=now),
-        balances := balances_sql({round_.summary.player_id for round_ in awaited}),
+        balances := balances_sql({round_.summary.wallet_id for round_ in awaited}),
     )
     if spin:
         updates.announce(round_.summary for round_ in played)
     else:
-        updates.announce_results(Shown(each, balances.result[each.summary.player_id], None) for each in played)
+        updates.announce_results(Shown(each, balances.result[each.summary.wallet_id], None) for each in played)
     transaction.on_commit(lambda: _report(played, now), robust=True)
     return [summary.id for summary in claimed if summary.id in unpaid]
 

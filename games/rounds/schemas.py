@@ -44,6 +44,7 @@ def one_of(*values: str | None) -> Meta:
     return described({"enum": list(values)})
 
 
+PlayerStatus = Annotated[str, one_of("active", "blocked", "self_excluded", "closed")]
 RoundStatus = Annotated[str, one_of(*Status.values)]
 
 
@@ -74,7 +75,8 @@ class Next(Struct, frozen=True):
 class Round(Struct, frozen=True):
     """`seq` is the last event's, `balance` the wallet's now, and `payout` null until the round settles.
 
-    `actions` are those taken so far, by the player or for them, as `verify` takes them.
+    `actions` are those taken so far, by the player or for them, as `verify` takes them. A round with `free_rounds`
+    cost nothing, and its `stake` is what it was played at.
     """
 
     id: UUID
@@ -96,3 +98,5 @@ class Round(Struct, frozen=True):
     created_at: datetime
     settled_at: datetime | None
     finished_by: Annotated[str | None, one_of("support", "expiry", None)]
+    currency: str
+    free_rounds: UUID | None

@@ -14,6 +14,7 @@ from games.rounds.events import (
     PlayerAwaited,
     Record,
     RoundOpened,
+    RoundOpenedV2,
     RoundResumed,
     RoundSetAside,
     RoundSettled,
@@ -27,6 +28,7 @@ from games.sdk.contract import EngineError, Prompt, State, Turn
 from games.sdk.events import Action, Event
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds
+from ledger.currencies import COIN, wallet_id_of
 
 FindRules = Callable[[str], Ruleset]
 """By their hash."""
@@ -63,6 +65,12 @@ class Summary(Struct, frozen=True):
     finished_by: str | None = None  # set once a step of the player's has been taken for them
     payout: int | None = None
     settled_at: datetime | None = None
+    currency: str = COIN
+    free_rounds: UUID | None = None
+
+    @property
+    def wallet_id(self) -> UUID:
+        return wallet_id_of(self.player_id, self.currency)
 
     @property
     def awaits_player(self) -> bool:
@@ -204,6 +212,8 @@ def _opened(record: Record, opened: RoundOpened, ruleset: Ruleset, unsaved: tupl
         status=_moving(opened.table_spin),
         due_at=record.at,
     )
+    if isinstance(opened, RoundOpenedV2):
+        summary = replace(summary, currency=opened.currency, free_rounds=opened.free_rounds)
     client_seed = None if opened.table_spin else opened.client_seed
     return Round(summary, opened, client_seed, ruleset, playing.start(ruleset, opened.bet), (), unsaved)
 

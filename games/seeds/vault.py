@@ -38,7 +38,7 @@ def commit_new_seed(now: datetime) -> str:
     """Returns the commitment; the seed itself goes only into the vault."""
     seed = new_server_seed()
     committed = Commitment.objects.create(hash=commitment(seed), created_at=now)
-    EncryptedSeed.objects.create(commitment=committed, ciphertext=_cipher().encrypt(bytes.fromhex(seed)))
+    EncryptedSeed.objects.create(commitment=committed, ciphertext=cipher().encrypt(bytes.fromhex(seed)))
     return committed.hash
 
 
@@ -52,7 +52,7 @@ class Vault:
     def server_seed(self, committed: str) -> str:
         if committed not in self._seeds:
             try:
-                seed = _cipher().decrypt(self._ciphertexts[committed]).hex()
+                seed = cipher().decrypt(self._ciphertexts[committed]).hex()
             except (KeyError, InvalidToken):
                 raise SeedUnreadable(f"The seed {committed} is missing or does not decrypt.") from None
             if commitment(seed) != committed:
@@ -71,7 +71,7 @@ def read_server_seed(committed: str) -> str:
 
 def require_right_keys() -> None:
     """Stop a process that lacks a key in use, before it sets rounds aside or stores seeds that others cannot read."""
-    _cipher()
+    cipher()
     held = _fingerprints()
     with transaction.atomic():
         send(advisory_lock_sql("seed keys"))
@@ -90,7 +90,7 @@ def reencrypt_all(progress: Callable[[int, int], None]) -> int:
     for page in in_pages(EncryptedSeed.objects.all(), 500):
         for row in page:
             try:
-                row.ciphertext = _cipher().rotate(bytes(row.ciphertext))
+                row.ciphertext = cipher().rotate(bytes(row.ciphertext))
             except InvalidToken:
                 raise UsageError(f"The seed {row.pk} does not decrypt with any key, so keep them all.") from None
         EncryptedSeed.objects.bulk_update(page, ["ciphertext"])
@@ -103,7 +103,8 @@ def _fingerprints() -> list[str]:
     return [hashlib.sha256(f"fingerprint of {key}".encode()).hexdigest() for key in settings.SEED_KEYS]
 
 
-def _cipher() -> MultiFernet:
+def cipher() -> MultiFernet:
+    """For other secrets too, which `casino seeds reencrypt` must then know of."""
     return _cipher_for(tuple(settings.SEED_KEYS))
 
 

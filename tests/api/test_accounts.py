@@ -103,7 +103,13 @@ def test_the_operator_enrols_funds_and_signs_in_a_player(operator):
     assert sorted(answer.status for answer in answers) == [200, 200, 200, 201]
     [player_id] = {answer["id"] for answer in answers}
     path = f"operator/players/{player_id}"
-    assert operator.get(path).body == {"id": player_id, "external_id": "crm/42", "balance": 0, "status": "active"}
+    assert operator.get(path).body == {
+        "id": player_id,
+        "external_id": "crm/42",
+        "balance": 0,
+        "status": "active",
+        "balances": {"COIN": 0},
+    }
     credited = operator.post(f"{path}/credits", {"amount": 500, "reason": "promotion"})
     assert (credited.status, credited["amount"], credited["balance"]) == (201, 500, 500)
     placed = Caller(operator.post(f"{path}/sessions")["token"]).bet(100)

@@ -14,7 +14,9 @@ ORIGIN = {"Origin": "https://play.example"}
 
 
 def test_a_trailing_slash_is_never_redirected(player):
-    assert player.get("wallet/").body == player.get("wallet").body == {"balance": 10_000, "in_play": 0}
+    assert (
+        player.get("wallet/").body == player.get("wallet").body == {"balance": 10_000, "in_play": 0, "currency": "COIN"}
+    )
 
 
 @pytest.mark.parametrize("path", ["/api/v1", "", "nothing", "rounds/not-an-id", "wallet//"])

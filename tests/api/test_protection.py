@@ -17,7 +17,7 @@ from tests.support.slots import Bonus
 
 def test_a_stake_limit_counts_earlier_play_and_stops_exactly_at_its_amount(player):
     play_rounds(player, 2)
-    limit = {"kind": "stake", "period": "day", "amount": 250, "used": 200, "pending": None}
+    limit = {"kind": "stake", "period": "day", "amount": 250, "used": 200, "pending": None, "currency": "COIN"}
     assert player.put("limits/stake/day", {"amount": 250}).body == limit
     refused, first = player.bet(60, key="k"), player.everything("wallet/entries")[-2]
     assert (refused.refusal, refused["limit"]) == ((403, "limit_reached"), limit)
@@ -142,7 +142,7 @@ def test_racing_bets_stop_exactly_at_a_limit(room_for_races, player):
 
 
 def test_checked_before_the_lock_they_pass_it(room_for_races, player, monkeypatch):
-    require_room, before = limits.require_room, ledger.lock([UUID(player.id)])[UUID(player.id)]
+    require_room, before = limits.require_room, ledger.lock([UUID(player.id)])
     monkeypatch.setattr(limits, "require_room", lambda in_force, _, *bet: require_room(in_force, before, *bet))
     race_to_the_limit(player)
     assert RoundRow.objects.count() > 3

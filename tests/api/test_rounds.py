@@ -19,6 +19,8 @@ def test_a_bet_is_pending_until_a_worker_plays_it(player):
     assert placed.body == {
         **dict.fromkeys(["bets", "selection", "table_spin", "payout", "next", "outcome", "settled_at", "finished_by"]),
         "id": placed["id"],
+        "currency": "COIN",
+        "free_rounds": None,
         "actions": [],
         "game": "bingo",
         "rules_version": 1,
@@ -31,7 +33,7 @@ def test_a_bet_is_pending_until_a_worker_plays_it(player):
         "fairness": {"server_seed_hash": seeds["server_seed_hash"], "client_seed": seeds["client_seed"]}
         | {"nonce": 0, "server_seed": None},
     }
-    assert player.get("wallet").body == {"balance": 9900, "in_play": 100}
+    assert player.get("wallet").body == {"balance": 9900, "in_play": 100, "currency": "COIN"}
     assert player.get("me")["open_rounds"] == [placed.body]
     play_all()
     assert player.get(placed.headers["Location"])["status"] == "settled"

@@ -51,7 +51,7 @@ def test_a_spin_is_committed_shared_paid_and_revealed():
     spinning, expected = table.end_phase(), outcome_of(table.seeds, EVERY_SPOT)
     assert (spinning["phase"], spinning["fairness"]["server_seed"]) == ("spinning", None)
     assert spinning["outcome"] | {"payout": expected["payout"]} == expected
-    assert players[0].get("wallet").body == {"balance": 9950, "in_play": 50}
+    assert players[0].get("wallet").body == {"balance": 9950, "in_play": 50, "currency": "COIN"}
 
     settled = table.end_phase()
     assert (settled["phase"], settled["fairness"]["server_seed"]) == ("settled", table.seeds.server_seed)

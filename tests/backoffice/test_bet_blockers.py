@@ -20,7 +20,7 @@ def told(casino):
     desk = signed_in("support")
 
     def about(player):
-        verdict = desk.get(f"/admin/players/player/{player.id}/").context["verdict"]
+        verdict = desk.get(f"/admin/players/player/{player.id}/").context["accounts"][0]["verdict"]
         return set(verdict.playable), [(blocker.why, games, blocker.ends) for blocker, games in verdict.blockers]
 
     return about
@@ -73,7 +73,9 @@ def test_a_break_stops_every_game_until_it_ends(told, player, monkeypatch):
     set_all_stopped(stopped=False, now=timezone.now(), **BY_TESTS)
     later = datetime.fromisoformat(until) + timedelta(seconds=1)
     monkeypatch.setattr(timezone, "now", lambda: later)
-    assert signed_in("auditor").get(f"/admin/players/player/{player.id}/").context["verdict"].blockers == []
+    assert (
+        signed_in("auditor").get(f"/admin/players/player/{player.id}/").context["accounts"][0]["verdict"].blockers == []
+    )
 
 
 def test_a_closed_live_table_is_named(player):

@@ -112,7 +112,7 @@ def test_a_key_moves_no_coins_until_a_second_operator_approves_and_then_does_so_
     def credit():
         return Caller(key).post(f"operator/players/{player.id}/credits", {"amount": 50_000, "reason": "Prize"}, key="k")
 
-    assert f"<code>{key[-4:]}</code>" in boss.get("/admin/players/operatorkey/").text
+    assert f"<code>{key[:9]}</code>" in boss.get("/admin/players/operatorkey/").text
     assert "another operator must approve" in boss.post(f"{url}approve/", REASON, follow=True).text
     assert (credit().refusal, player.balance) == ((403, "forbidden"), 10_000)
     another_operator("second").post(f"{url}approve/", REASON)

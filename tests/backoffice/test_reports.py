@@ -30,7 +30,7 @@ def test_the_reports_agree_with_the_wallets_and_a_loss_stays_a_number(casino):
     player, today = vector_player(), str(timezone.now().date())
     play_rounds(player, 2, stake=10), play_rounds(player, 1, stake=1000), player.post("wallet/daily-bonus")
     audit_what_is_new()
-    CoinDay.objects.create(day=date(2020, 1, 1), kind="credit", coins=7)
+    CoinDay.objects.create(day=date(2020, 1, 1), brand="default", currency="COIN", kind="credit", coins=7)
     auditor, paid = signed_in("auditor"), player.balance - 12_500 + 1020
     assert paid >= 1500
     assert rows(auditor, "games")[1] == [today, "bingo", 3, 1020, paid, 1020 - paid, round(100 - paid / 10.2, 2)]
@@ -58,7 +58,7 @@ def test_large_wins_name_the_player_as_text_and_the_staff_log_only_by_id(operato
         client.post(f"/admin/players/player/{player_id}/{action}/", {"reason": "Asked", "note": "Lives at 1 Main St"})
     assert [row[1:] for row in rows(client, "large-wins")[1:]] == [[large, "'=cmd;é", "bingo", 100, 5000, 50]]
     log = str(rows(client, "staff-log"))
-    assert (log.count(player_id), "cmd" in log, "Main St" in log) == (4, False, False)  # with the credit
+    assert (log.count(player_id), "cmd" in log, "Main St" in log) == (6, False, False)  # with the key's three
 
 
 @pytest.mark.parametrize("query", ["since=soon", "since=2026-02-02&until=2026-02-01"])

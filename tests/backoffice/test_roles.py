@@ -44,6 +44,7 @@ def addresses(casino, superuser):
     new_operator()
     of_key = f"players/operatorkey/{OperatorKey.objects.get().id}/"
     pages = {
+        **dict.fromkeys(["players/brand/", of_brand := "players/brand/default/"], OVERSEERS),
         **dict.fromkeys(["players/adjustment/", of_adjustment, "players/operatorkey/", of_key], OVERSEERS),
         **dict.fromkeys(
             ["", "password_change/", "password_change/done/", "jsi18n/", "second-factor/", "search/?s=a"], EVERYONE
@@ -66,7 +67,9 @@ def addresses(casino, superuser):
     }
     actions = {
         **{f"{of_player}{name}/": OPERATORS for name in ("block", "unblock", "rotate", "adjust", "close", "erase")},
-        **{f"{of_player}{name}/": OPERATORS for name in ("revoke-sessions", "reset-password")},
+        **{f"{of_player}{name}/": OPERATORS for name in ("revoke-sessions", "reset-password", "grant", "withdraw")},
+        **{f"{of_brand}{name}/": OPERATORS for name in ("save", "rotate-secret", "send-again")},
+        "players/brand/_new/": OPERATORS,
         **dict.fromkeys([f"{of_adjustment}approve/", f"{of_adjustment}reject/"], OPERATORS),
         **dict.fromkeys([f"{of_key}approve/", f"{of_key}revoke/"], OPERATORS),
         **dict.fromkeys(

@@ -19,7 +19,8 @@ def test_a_tables_page_shows_its_phase_stakes_and_past_spins_but_nothing_hidden(
     table.bet(players[1], {"hunt": 300}), table.bet(players[2], {"hunt": 300})
     table.run_to("picking")
     page = auditor.get(PAGE)
-    staked = {spot: (each.bets, each.coins) for spot, each in page.context["stakes"].items() if each.bets}
+    [(_, bets, _)] = page.context["stakes"]
+    staked = {spot: (each.bets, each.coins) for spot, each in bets.items() if each.bets}
     assert ("Spin 1: picking" in page.text, staked) == (True, {"1": (1, 10), "hunt": (3, 620)})
     spin = table.row.pk
     for url in (PAGE, f"/admin/tables/spin/{spin}/", f"/admin/rounds/roundrow/{round_id}/"):
@@ -27,8 +28,8 @@ def test_a_tables_page_shows_its_phase_stakes_and_past_spins_but_nothing_hidden(
         assert ('"prizes": null' in text, table.seeds.server_seed in text) == (True, False), url
 
     table.run_to("settled"), table.end_phase()
-    totals = auditor.get(PAGE).context["spins"][1]["totals"]
-    assert (totals["bets"], totals["staked"]) == (3, 630)
+    [(_, *totals, _)] = auditor.get(PAGE).context["spins"][1]["totals"]
+    assert totals == [3, 630]
     assert table.seeds.server_seed in auditor.get(f"/admin/tables/spin/{spin}/").text
     assert auditor.get(f"/admin/rounds/roundrow/?server_seed_hash={spin}").text.count("Settled") >= 3
 

@@ -2,14 +2,17 @@ import psycopg
 import pytest
 from django.apps import apps
 from django.core.management import call_command
+from django.utils import timezone
 
 from casino.core.deployment import check_postgresql
 from casino.core.history import History
+from casino.integrations import feed
 from tests.support.play import command, play_rounds
 
 HISTORY = {
     "core_idempotencykey": "key",
     "core_stafflogentry": "reason",
+    "integrations_item": "type",
     "ledger_transfer": "amount",
     "rounds_roundevent": "data",
     "rules_rulesversion": "document",
@@ -33,7 +36,7 @@ def test_every_history_table_is_listed_here():
 def test_history_cannot_be_updated_deleted_or_truncated(player, postgres, role, refusal):
     play_rounds(player, 1)
     player.post("seeds/rotate")
-    command("checkpoint")
+    command("checkpoint"), feed.number_new_items(timezone.now())
     with psycopg.connect(postgres.url(role), autocommit=True) as connection:
         for table in HISTORY:
             for change in changes_to(table):

@@ -49,7 +49,7 @@ def test_its_rounds_are_set_aside_beside_others_and_a_new_worker_plays_them_on(e
         play_all()
         assert other.get(f"rounds/{bingo}")["status"] == "settled"
         assert (mines.round["status"], mines.events[-1]["data"]["error"]) == ("pending", error)
-        assert mines.player.get("wallet").body == {"balance": 9800, "in_play": 200}
+        assert mines.player.get("wallet").body == {"balance": 9800, "in_play": 200, "currency": "COIN"}
     tasks.look_for_work_at_start()
     play_all()
     mines.take(CASH_OUT)

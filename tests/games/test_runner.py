@@ -73,7 +73,7 @@ def test_a_round_that_always_fails_holds_up_no_other(failing):
     assert {status(player, round_id) for round_id, player in others.items()} == {"settled"}
     assert status(unlucky, failing_id) == "pending"
     assert event_types(unlucky, failing_id) == ["RoundOpened", "RoundSetAside"]
-    assert unlucky.get("wallet").body == {"balance": 9900, "in_play": 100}
+    assert unlucky.get("wallet").body == {"balance": 9900, "in_play": 100, "currency": "COIN"}
 
 
 def test_a_round_set_aside_is_retried_with_backoff_and_settles_once_mended(failing):

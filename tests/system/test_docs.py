@@ -39,6 +39,16 @@ def test_the_walk_through_plays_and_verifies_a_round(casino, processes):
     assert played == verified is not None
 
 
+def test_the_integration_guide_funds_a_player_and_reads_their_free_round(casino, processes):
+    processes.worker()
+    script = 'curl() { command curl --noproxy "*" --fail -w "\\n" "$@"; }\n' + "".join(examples("integrating.md", "sh"))
+    environment = os.environ | {"API": f"{processes.web()}/api/v1"}
+    printed = subprocess.check_output(["sh", "-ec", script], env=environment, cwd=ROOT, text=True)
+    *_, player, round_, feed = map(json.loads, printed.splitlines())
+    assert (player["balances"], round_["currency"]) == ({"GC": 0, "SC": 4750}, "SC")
+    assert [item["data"].get("free_rounds") for item in feed["results"]] == [None, None, round_["free_rounds"]]
+
+
 def test_every_setting_is_documented():
     sources = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "casino").rglob("*.py"))
     documented = set(re.findall(r"CASINO_[A-Z_]+", (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")))

@@ -8,6 +8,7 @@ import pytest
 from casino.api.streams import HEARTBEAT_SECONDS, MOST_PER_TOKEN
 from casino.core import redis
 from tests.support.api import new_player
+from tests.support.brands import Operator
 from tests.support.play import play_all, play_rounds, vector_player
 from tests.support.processes import eventually
 from tests.support.slots import Bonus
@@ -37,6 +38,15 @@ def test_a_player_hears_of_each_change_to_their_own_rounds_and_balance(server, o
     assert events.next() == balance(before + 2550)
     operator.post(f"operator/players/{player.id}/credits", {"amount": 7, "reason": "gift"})
     assert events.next() == balance(before + 2557)
+
+
+def test_the_balance_is_that_of_the_sessions_currency(server):
+    acme = Operator.of()
+    player = acme.player("SC", 500)
+    events = Events(server, player.token)
+    assert events.next() == ("balance", {"balance": 500, "currency": "SC"})
+    acme.credit(player.id, 9, "GC"), acme.credit(player.id, 1, "SC", "debits")
+    assert events.next() == ("balance", {"balance": 499, "currency": "SC"})
 
 
 def test_it_begins_with_the_open_rounds_and_follows_them_to_their_end(server):

@@ -9,11 +9,13 @@ from collections import Counter
 from itertools import pairwise
 
 import pytest
+import requests
 
 from benchmarks import commits
 from casino.core.usage import UsageError
 from casino.local import ports
 from tests.support.api import ADULT, Caller
+from tests.support.brands import Operator
 from tests.support.processes import eventually
 from tests.support.upgrade.answers import differences
 from tests.support.upgrade.history import PASSWORD, PLAYERS, REGISTERED, History
@@ -57,6 +59,7 @@ def test_a_releases_data_is_upgraded_reads_the_same_and_plays_on(release, proces
     history_was_only_added_to(past, rounds)
     a_checkpoint_follows_the_old_ones(new, past, rounds)
     exports_verify(new, past, tmp_path)
+    the_old_key_has_every_right_and_reads_all_history(new, past, rounds)
     it_audits_clean(new, past)
     assert not re.search("Traceback|ERROR", old.output + new.output)
 
@@ -251,6 +254,18 @@ def exports_verify(new, past, files):
     for export, printed in zip(exports, new.run_together(*commands), strict=True):
         revealed = sum(bool(round_["fairness"]["server_seed"]) for round_ in export["rounds"])
         assert f"Rounds: {revealed} verified" in printed
+
+
+def the_old_key_has_every_right_and_reads_all_history(new, past, rounds):
+    operator, player = Operator(past.callers["operator"].token, server=new.url), past.callers["credited"]
+    assert operator.credit(player.id, 1, route="debits")["currency"] == "COIN"
+    assert operator.session(player.id).balance == operator.balances(player.id)["COIN"]
+    assert requests.get(f"{new.url}/metrics", headers={"Authorization": f"Bearer {operator.token}"}, timeout=30).ok
+    items, _ = operator.feed()
+    settled = [item["id"] for item in items if item["type"] == "round.settled"]
+    assert sorted(settled) == sorted(round_["id"] for each in rounds.values() for round_ in each)
+    gifts = {entry["id"] for entries in past.entries.values() for entry in entries if not entry["round"]}
+    assert gifts < {item["id"] for item in items if item["type"] == "transfer.made"}
 
 
 def it_audits_clean(new, past):

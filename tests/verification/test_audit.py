@@ -108,7 +108,7 @@ def test_a_skipped_nonce_is_named(player, superuser):
 
 
 def test_a_seed_swapped_in_the_vault_is_named(history, superuser):
-    superuser("UPDATE seeds_encryptedseed SET ciphertext = %s", vault._cipher().encrypt(bytes(32)))
+    superuser("UPDATE seeds_encryptedseed SET ciphertext = %s", vault.cipher().encrypt(bytes(32)))
     assert ("seed_mismatch", history[1]) in findings()
 
 

@@ -8,14 +8,19 @@ def _coins() -> "models.DecimalField[int, int]":
 
 
 class GameDay(models.Model):
-    """Rounds, by the UTC day on which they settled."""
+    """Rounds, by the UTC day on which they settled. Free rounds are counted apart from the rest."""
 
-    pk = models.CompositePrimaryKey("day", "game")
+    pk = models.CompositePrimaryKey("day", "brand", "currency", "game")
     day = models.DateField()
+    brand = models.TextField()
+    currency = models.TextField()
     game = models.TextField()
     rounds = models.BigIntegerField(default=0)
     staked = _coins()
     paid = _coins()
+    free_rounds = models.BigIntegerField(default=0)
+    free_staked = _coins()
+    free_paid = _coins()
 
     def __str__(self) -> str:
         return f"{self.game} on {self.day}"
@@ -24,8 +29,10 @@ class GameDay(models.Model):
 class CoinDay(models.Model):
     """Transfers of one kind. `coins` is signed, as wallets see it."""
 
-    pk = models.CompositePrimaryKey("day", "kind")
+    pk = models.CompositePrimaryKey("day", "brand", "currency", "kind")
     day = models.DateField()
+    brand = models.TextField()
+    currency = models.TextField()
     kind = models.TextField()
     coins = _coins()
 
@@ -45,11 +52,13 @@ class Visit(models.Model):
 
 
 class PlayerDay(models.Model):
-    day = models.DateField(primary_key=True)
+    day = models.DateField()
+    brand = models.TextField()
     players = models.BigIntegerField(default=0)
 
     class Meta:
         verbose_name = "report"
+        constraints = [models.UniqueConstraint(name="one_count_of_players_a_day", fields=["day", "brand"])]
 
     def __str__(self) -> str:
         return str(self.day)

@@ -1,5 +1,7 @@
 """Registering, signing in and out, and a player's own summary."""
 
+from collections.abc import Sequence
+
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
@@ -15,12 +17,16 @@ from casino.core.refusals import (
     Underage,
     UsernameTaken,
 )
-from casino.players import credentials
-from casino.players.house import house_settings
-from casino.players.queries import daily_bonus_available_at
+from casino.players import credentials, launching
+from casino.players.queries import daily_bonus_available_at, daily_bonus_of
 from casino.players.usernames import fold
 from games import onboarding
+from games.rounds import free_rounds
+from games.rounds.models import Grant
 from games.rounds.queries import open_rounds
+from ledger.models import Wallet
+
+MOST_GRANTS = 100
 
 
 class Players(PublicView):
@@ -45,6 +51,13 @@ class Sessions(PublicView):
         given = self.body(serializers.SignIn)
         with rates.signing_in(request, ("player", fold(given["username"]))):
             return answer(credentials.sign_in(**given, now=timezone.now()), 201)
+
+
+class Launches(PublicView):
+    @route("redeem_launch", {201: launching.Launched}, body=serializers.RedeemLaunch, refuses=[Unauthenticated])
+    def post(self, request: HttpRequest) -> HttpResponse:
+        """Exchanges the code in a session's `url` for its token, once. Our own client does this as it opens."""
+        return answer(launching.redeem(**self.body(serializers.RedeemLaunch), now=timezone.now()), 201)
 
 
 class CurrentSession(PlayerView):
@@ -72,7 +85,8 @@ class Me(PlayerView):
         now = timezone.now()
         still_open = responses_of(list(open_rounds(self.player_id).order_by("-id").values_list("id", flat=True)))
         session = credentials.session_of(self.bearer_token())
-        player, wallet = session.player, session.player.wallet
+        player, wallet = session.player, Wallet.objects.get(id=self.identity.wallet_id)
+        daily = daily_bonus_of(player.brand, session.currency)
         staked, won = wallet.staked - session.staked_before, wallet.won - session.won_before
         me = schemas.Me(
             id=player.id,
@@ -80,13 +94,35 @@ class Me(PlayerView):
             status=player.account_status(now),
             excluded_until=player.exclusion(now),
             balance=wallet.balance,
-            daily_bonus=schemas.DailyBonus(house_settings().daily_coins, daily_bonus_available_at(player.id, now)),
+            daily_bonus=schemas.DailyBonus(daily, daily_bonus_available_at(wallet.id, now)) if daily else None,
             open_rounds=[round_ for round_ in still_open if round_.settled_at is None],
             session=schemas.Session(
                 elapsed_seconds=max(int((now - session.created_at).total_seconds()), 0),
                 staked=staked,
                 won=won,
                 net=won - staked,
+                locale=session.locale,
             ),
+            currency=session.currency,
+            currencies=player.brand.all_currencies,
+            free_rounds=free_rounds_shown(list(free_rounds.playable(player.id, session.currency, now)[:MOST_GRANTS])),
         )
         return answer(me)
+
+
+def free_rounds_shown(grants: Sequence[Grant]) -> list[schemas.FreeRounds]:
+    won, now = free_rounds.winnings(grants), timezone.now()
+    return [
+        schemas.FreeRounds(
+            each.id,
+            each.game,
+            each.stake,
+            each.bet,
+            each.count,
+            each.left(now),
+            won[each.id],
+            each.currency,
+            each.expires_at,
+        )
+        for each in grants
+    ]

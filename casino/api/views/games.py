@@ -12,6 +12,7 @@ from casino.api.openapi import route
 from casino.api.paging import page
 from casino.core.database import release_connection
 from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound, WrongState
+from casino.players.models import Brand
 from games import practice
 from games.rounds.models import Status
 from games.rounds.responses import encodable, next_of, outcome_of
@@ -31,8 +32,13 @@ _UNPLAYABLE = [InvalidStake, NotFound, GameDisabled, WrongState]
 class Games(PublicView):
     @route("list_games", {200: schemas.Page[schemas.Game]}, parameters=[serializers.GameFilter])
     def get(self, request: HttpRequest) -> HttpResponse:
-        """Every game with its current rules, in order of slug. One that does not take `stake` lists no jackpots."""
-        query = self.query(serializers.GameFilter)
+        """Every game with its current rules, in order of slug. One that does not take `stake` lists no jackpots.
+
+        With a player's token, it has only those that their brand offers.
+        """
+        query, offered = self.query(serializers.GameFilter), Game.objects.all()
+        if self.known_player and (slugs := Brand.objects.get(players=self.known_player).games) is not None:
+            offered = offered.filter(slug__in=slugs)
 
         def show(games: list[Game]) -> list[schemas.Game]:
             shown = []
@@ -41,7 +47,7 @@ class Games(PublicView):
                     shown.append(_game(published(game.slug), query))
             return shown
 
-        return answer(page(request, Game.objects.all(), "slug", query, show))
+        return answer(page(request, offered, "slug", query, show))
 
 
 class OneGame(PublicView):

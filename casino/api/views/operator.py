@@ -1,73 +1,201 @@
-"""The routes of the operator's own systems."""
+"""The routes of an operator's own systems. A key sees only its own brand."""
 
 from uuid import UUID
 
+import msgspec
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.utils import timezone
 
 from casino.api import schemas, serializers
 from casino.api.base import OperatorView, answer
 from casino.api.openapi import IDEMPOTENCY_KEY, route
-from casino.api.views.rounds import page_of_rounds
-from casino.core.refusals import Forbidden, NotFound, PlayerBlocked, Underage
-from casino.players import coins, credentials
-from casino.players.models import Player
+from casino.api.paging import page
+from casino.api.views.account import free_rounds_shown
+from casino.api.views.rounds import page_of_events, page_of_rounds, responses_of
+from casino.core import refusals
+from casino.integrations import feed
+from casino.players import coins, launching
+from casino.players.models import Player, Scope
+from casino.players.wallets import wallets_of
 from games import onboarding
+from games.rounds import free_rounds
+from games.rounds.models import RoundRow
 from games.rounds.schemas import Round
+from games.rules.queries import published
+from ledger.models import Kind
 
 
-class Players(OperatorView):
+class BrandView(OperatorView):
+    def player(self, player_id: UUID) -> Player:
+        if not (player := self.operator_key.brand.players.filter(id=player_id).first()):
+            raise refusals.NotFound("There is no player with that id.")
+        return player
+
+    def round(self, round_id: UUID) -> RoundRow:
+        rounds = RoundRow.objects.filter(player__brand=self.operator_key.brand_id)
+        if not (row := rounds.select_related("player").filter(id=round_id).first()):
+            raise refusals.NotFound("There is no round with that id.")
+        return row
+
+    def transfer(self, kind: Kind, player_id: UUID, form: type[serializers.Form]) -> HttpResponse:
+        key, asked = self.idempotency_key(), self.body(form)
+        made = coins.credit_or_debit(
+            kind, player_id=self.player(player_id).id, key=key, by=self.operator_key, now=timezone.now(), **asked
+        )
+        return answer(schemas.Credit(made.id, made.amount, made.wallet.balance, made.wallet.account.currency), 201)
+
+
+class Players(BrandView):
+    scopes = {"POST": Scope.PLAYERS}
+
     @route(
-        "enrol_player", {200: schemas.Enrolled, 201: schemas.Enrolled}, body=serializers.EnrolPlayer, refuses=[Underage]
+        "enrol_player",
+        {200: schemas.Enrolled, 201: schemas.Enrolled},
+        body=serializers.EnrolPlayer,
+        refuses=[refusals.Underage],
     )
     def post(self, request: HttpRequest) -> HttpResponse:
         """Makes a player with an empty wallet, or answers 200 with the one who already has this id."""
-        player, is_new = onboarding.enrol(**self.body(serializers.EnrolPlayer), now=timezone.now())
+        asked = self.body(serializers.EnrolPlayer)
+        player, is_new = onboarding.enrol(**asked, by=self.operator_key, now=timezone.now())
         return answer(schemas.Enrolled(player.id, player.external_id), 201 if is_new else 200)
 
 
-class OnePlayer(OperatorView):
+class OnePlayer(BrandView):
+    scopes = {"GET": Scope.READ}
+
     @route("get_player", {200: schemas.OperatorsPlayer})
     def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
-        """A player's balance and status."""
-        player = _player(player_id)
-        status = player.account_status(timezone.now())
-        return answer(schemas.OperatorsPlayer(player.id, player.external_id, player.wallet.balance, status))
+        """A player's balances and status."""
+        player = self.player(player_id)
+        balances = {code: wallet.balance for code, wallet in wallets_of(player).items()}
+        balance, status = balances[player.brand.currency().code], player.account_status(timezone.now())
+        return answer(schemas.OperatorsPlayer(player.id, player.external_id, balance, status, balances))
 
 
-class Rounds(OperatorView):
+class Rounds(BrandView):
+    scopes = {"GET": Scope.READ}
+
     @route("list_rounds_of_player", {200: schemas.Page[Round]}, parameters=[serializers.RoundFilter])
     def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """A player's rounds, newest first."""
-        return answer(page_of_rounds(request, _player(player_id).id, self.query(serializers.RoundFilter)))
+        return answer(page_of_rounds(request, self.player(player_id).id, self.query(serializers.RoundFilter)))
 
 
-class Sessions(OperatorView):
-    @route("start_session_for_player", {201: credentials.Token}, refuses=[PlayerBlocked])
+class OneRound(BrandView):
+    scopes = {"GET": Scope.READ}
+
+    @route("get_round_of_player", {200: schemas.OperatorsRound})
+    def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
+        """Any round of your players'."""
+        player, [shown] = self.round(round_id).player, responses_of([round_id])
+        fields = msgspec.structs.asdict(shown)
+        return answer(schemas.OperatorsRound(**fields, player=player.id, external_id=player.external_id))
+
+
+class Events(BrandView):
+    scopes = {"GET": Scope.READ}
+
+    @route("list_events_of_round", {200: schemas.Page[schemas.Event]}, parameters=[serializers.ExactEventPaging])
+    def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
+        """All that has happened in a round, oldest first, as its player sees it."""
+        return answer(page_of_events(request, self.round(round_id).id, self.query(serializers.ExactEventPaging)))
+
+
+class Feed(BrandView):
+    scopes = {"GET": Scope.READ}
+
+    @route("read_feed", {200: feed.Feed}, parameters=[serializers.FeedQuery])
+    def get(self, request: HttpRequest) -> HttpResponse:
+        """Settled rounds, other transfers and changes to players, oldest first. Follow `cursor` to see each once."""
+        query = self.query(serializers.FeedQuery)
+        after = query.get("after") or feed.START
+        return answer(feed.read(self.operator_key.brand_id, after=after, limit=query["limit"], now=timezone.now()))
+
+
+class Sessions(BrandView):
+    scopes = {"POST": Scope.PLAYERS}
+
+    @route(
+        "start_session_for_player",
+        {201: schemas.StartedSession},
+        body=serializers.StartSession,
+        refuses=[refusals.PlayerBlocked, refusals.GameDisabled],
+    )
     def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
-        """A token to hand to this player's game client."""
-        return answer(credentials.start_session(player_id=_player(player_id).id, now=timezone.now()), 201)
+        """A session in one currency: a token for a client of your own, and a `url` that opens ours."""
+        # Programs written before this route took a body may send anything as one.
+        player, asked = self.player(player_id), self.body(serializers.StartSession) if b"{" in self.raw_body else {}
+        if asked.get("game"):
+            published(asked["game"])
+        token, code = launching.prepare(player=player, by=self.operator_key, now=timezone.now(), **asked)
+        url = request.build_absolute_uri(reverse("brands_client", args=[player.brand_id]))
+        return answer(schemas.StartedSession(token.token, token.expires_at, f"{url}#launch={code}"), 201)
 
 
-class Credits(OperatorView):
+class Credits(BrandView):
+    scopes = {"POST": Scope.FUNDS}
+
     @route(
         "credit_player",
         {201: schemas.Credit},
         body=serializers.GiveCredit,
         parameters=[IDEMPOTENCY_KEY],
-        refuses=[Forbidden, PlayerBlocked],
+        refuses=[refusals.PlayerBlocked],
     )
     def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
-        """Adds coins to a player's wallet. All operator keys share one set of idempotency keys."""
-        key, gift = self.idempotency_key(), self.body(serializers.GiveCredit)
-        transfer = coins.credit(
-            player_id=_player(player_id).id, key=key, by=self.operator_key, now=timezone.now(), **gift
+        """Adds to a player's balance. A brand's keys share one set of idempotency keys."""
+        return self.transfer(Kind.CREDIT, player_id, serializers.GiveCredit)
+
+
+class Debits(BrandView):
+    scopes = {"POST": Scope.FUNDS}
+
+    @route(
+        "debit_player",
+        {201: schemas.Credit},
+        body=serializers.TakeDebit,
+        parameters=[IDEMPOTENCY_KEY],
+        refuses=[refusals.InsufficientFunds],
+    )
+    def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
+        """Takes from a player's balance: all of the amount, or nothing."""
+        return self.transfer(Kind.DEBIT, player_id, serializers.TakeDebit)
+
+
+class FreeRounds(BrandView):
+    scopes = {"GET": Scope.READ, "POST": Scope.FUNDS}
+
+    @route("list_free_rounds", {200: schemas.Page[schemas.FreeRounds]}, parameters=[serializers.ExactPaging])
+    def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
+        """All that a player has been granted, newest first."""
+        grants, query = self.player(player_id).grants.all(), self.query(serializers.ExactPaging)
+        return answer(page(request, grants, "-id", query, free_rounds_shown))
+
+    @route(
+        "grant_free_rounds",
+        {201: schemas.FreeRounds},
+        body=serializers.GrantFreeRounds,
+        parameters=[IDEMPOTENCY_KEY],
+        refuses=[refusals.InvalidStake, refusals.PlayerBlocked, refusals.SelfExcluded, refusals.GameDisabled],
+    )
+    def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
+        """Rounds of one game, at one bet, that cost the player nothing. What they win is theirs."""
+        key, asked, staff = self.idempotency_key(), self.body(serializers.GrantFreeRounds), str(self.operator_key)
+        grant = free_rounds.grant(
+            player_id=self.player(player_id).id, key=key, staff=staff, now=timezone.now(), **asked
         )
-        return answer(schemas.Credit(transfer.id, transfer.amount, transfer.wallet.balance), 201)
+        return answer(free_rounds_shown([grant])[0], 201)
 
 
-def _player(player_id: UUID) -> Player:
-    player = Player.objects.select_related("wallet").filter(id=player_id).first()
-    if player is None:
-        raise NotFound("There is no player with that id.")
-    return player
+class OneGrant(BrandView):
+    scopes = {"DELETE": Scope.FUNDS}
+
+    @route("withdraw_free_rounds", {200: schemas.FreeRounds})
+    def delete(self, request: HttpRequest, player_id: UUID, grant_id: UUID) -> HttpResponse:
+        """Withdraws those that are left. One that has begun is played out and paid."""
+        grant = free_rounds.withdraw(
+            player_id=self.player(player_id).id, grant_id=grant_id, staff=str(self.operator_key), now=timezone.now()
+        )
+        return answer(free_rounds_shown([grant])[0])

@@ -20,8 +20,8 @@ _WHICH = [
 class Limits(PlayerView):
     @route("list_limits", {200: schemas.Page[limits.Limit]})
     def get(self, request: HttpRequest) -> HttpResponse:
-        """Those in force, with how much of each you have used."""
-        return answer(schemas.Page(limits.limits_of(self.player_id, timezone.now()), None))
+        """Those in force on minutes and in the session's currency, with how much of each you have used."""
+        return answer(schemas.Page(limits.limits_of(self.player_id, timezone.now(), self.identity.currency), None))
 
 
 class OneLimit(PlayerView):
@@ -30,9 +30,11 @@ class OneLimit(PlayerView):
         """A tighter limit holds at once. A looser one, or none, is `pending` for 24 hours."""
         if kind not in LimitKind.values or period not in Period.values:
             raise NotFound(f"The kinds are {', '.join(LimitKind.values)}, and the periods {', '.join(Period.values)}.")
-        amount = self.body(serializers.SetLimit)["amount"]
+        amount, currency = self.body(serializers.SetLimit)["amount"], self.identity.currency
         return answer(
-            limits.set_limit(player_id=self.player_id, kind=kind, period=period, amount=amount, now=timezone.now())
+            limits.set_limit(
+                player_id=self.player_id, kind=kind, period=period, amount=amount, currency=currency, now=timezone.now()
+            )
         )
 
 

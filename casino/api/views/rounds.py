@@ -44,13 +44,16 @@ class Rounds(PlayerView):
             *(refusals.InvalidStake, refusals.PlayerBlocked, refusals.NotFound, refusals.InsufficientFunds),
             *(refusals.RoundOpen, refusals.GameDisabled, refusals.RulesChanged, refusals.BettingClosed),
             *(refusals.SeedsChanged, refusals.SelfExcluded, refusals.LimitReached, refusals.RateLimited),
+            refusals.NoFreeRounds,
         ],
     )
     async def post(self, request: HttpRequest) -> HttpResponse:
         """Takes the stake and waits for a worker to play the round. A live bet is answered at once."""
         try:
             key, seconds = self.idempotency_key(), seconds_preferred(request, POST_WAIT_SECONDS)
-            bet = Bet(player_id=self.player_id, key=key, **self.body(serializers.PlaceBet))
+            bet = Bet(
+                player_id=self.player_id, currency=self.identity.currency, key=key, **self.body(serializers.PlaceBet)
+            )
         except refusals.Refusal:
             await in_thread(rates.count, "bets", self.player_id)
             raise
@@ -108,9 +111,11 @@ class Events(PlayerView):
         """All that has happened in a round, oldest first."""
         if not queries.rounds_of(self.player_id).filter(id=round_id).exists():
             raise refusals.NotFound(NO_SUCH_ROUND)
-        events = RoundEvent.objects.filter(round=round_id)
-        query = self.query(serializers.EventPaging)
-        return answer(page(request, events, "seq", query, lambda rows: list(map(_event, rows))))
+        return answer(page_of_events(request, round_id, self.query(serializers.EventPaging)))
+
+
+def page_of_events(request: HttpRequest, round_id: UUID, query: dict[str, Any]) -> schemas.Page[schemas.Event]:
+    return page(request, RoundEvent.objects.filter(round=round_id), "seq", query, lambda rows: list(map(_event, rows)))
 
 
 def page_of_rounds(request: HttpRequest, player_id: UUID, query: dict[str, Any]) -> schemas.Page[Round]:

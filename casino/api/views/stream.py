@@ -6,7 +6,7 @@ from django.http import HttpRequest, StreamingHttpResponse
 from django.utils import timezone
 
 from casino.api import serializers
-from casino.api.base import PublicView, player_of
+from casino.api.base import PublicView, identity_of
 from casino.api.openapi import EVENT_STREAM, route
 from casino.api.streams import EventStream, PlayerEvents, TableEvents
 from casino.api.tables import cache_of
@@ -26,7 +26,7 @@ class Stream(PublicView):
         if "table" in self.request.GET and "HTTP_AUTHORIZATION" not in self.request.META:
             await super().authenticate()
         else:
-            self._player = PlayerEvents(token := self.bearer_token(), await player_of(token))
+            self._player = PlayerEvents(token := self.bearer_token(), await identity_of(token))
 
     @route("stream", {200: EVENT_STREAM}, parameters=[serializers.StreamQuery], refuses=[NotFound])
     async def get(self, request: HttpRequest) -> StreamingHttpResponse:

@@ -12,6 +12,7 @@ from casino.backoffice.actions import Act, Action, ReasonForm
 from casino.backoffice.base import Section
 from casino.players import adjustments
 from casino.players.models import Adjustment
+from casino.players.wallets import wallets_of
 
 
 class ApprovalForm(ReasonForm):
@@ -25,6 +26,7 @@ def decide(adjustment: Adjustment, act: Act, *, approved: bool) -> None:
 
 @admin.register(Adjustment)
 class Adjustments(Section):
+    brand_path = "player__brand"
     page_template = "backoffice/adjustment.html"
     page_actions = {
         "approve": Action(access.OPERATORS, partial(decide, approved=True), ApprovalForm),
@@ -32,11 +34,11 @@ class Adjustments(Section):
     }
     when_empty = "An operator adjusts a balance on the player's page. A large adjustment waits here for a second."
 
-    list_display = ("__str__", "player", "status", "asked_by", "asked_at", "reason")
+    list_display = ("__str__", "player", "of_brand", "status", "asked_by", "asked_at", "reason")
     list_filter = ("status",)
     lookups = ("status__exact",)
-    list_select_related = ("player",)
+    list_select_related = ("player__brand",)
     ordering = ("-id",)
 
     def page_context(self, request: HttpRequest, adjustment: Adjustment) -> dict[str, Any]:
-        return {"adjustment": adjustment}
+        return {"adjustment": adjustment, "balance": wallets_of(adjustment.player)[adjustment.currency].balance}

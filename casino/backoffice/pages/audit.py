@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
 from django.utils import timezone
@@ -16,6 +16,7 @@ from casino.backoffice.periods import PeriodForm
 from casino.backoffice.search import Search
 from casino.core import staff_log
 from casino.core.downloads import download
+from casino.players.brands import Confinement, within
 from games.rounds.models import RoundRow
 from games.rounds.queries import placed_during
 from verification import audit
@@ -35,8 +36,12 @@ def start(_subject: None, act: Act) -> None:
 class ExportForm(PeriodForm):
     player = forms.CharField(required=False, max_length=255, strip=False)
 
+    def __init__(self, query: QueryDict, confinement: Confinement) -> None:
+        super().__init__(query)
+        self._confinement = confinement
+
     def clean_player(self) -> object:
-        if not (search := Search(self.cleaned_data["player"])).text:
+        if not (search := Search(self.cleaned_data["player"], self._confinement)).text:
             return None
         found = search.players
         if len(found) != 1:
@@ -47,7 +52,7 @@ class ExportForm(PeriodForm):
 @admin.register(AuditRun)
 class Audit(Section):
     def more_urls(self) -> list[URLPattern]:
-        return [self.route("start/", self.start, "start"), self.route("export/", self.export, "export")]
+        return [self.route("start/", self.start, "start"), self.route("export/", self.export, "export", confines=True)]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         running = AuditRun.objects.filter(finished_at=None).first()
@@ -66,12 +71,14 @@ class Audit(Section):
         return Action(access.OVERSEERS, start, forms.Form).run(request, None, _PAGE)
 
     def export(self, request: HttpRequest) -> HttpResponse | StreamingHttpResponse:
-        form, now = ExportForm(request.GET), timezone.now()
+        confinement = access.confinement(request)
+        form, now = ExportForm(request.GET, confinement), timezone.now()
         if not form.is_valid():
             report_errors(request, form, "Nothing was exported")
-            return redirect(f"{reverse(_PAGE)}?{request.GET.urlencode()}")
+            return redirect(f"{reverse(_PAGE)}?{request.GET.urlencode()}" if confinement is None else "admin:index")
         player_id, since, until = (form.cleaned_data[name] for name in ("player", "since", "until"))
         rounds = RoundRow.objects.filter(placed_during(since, until), **({"player": player_id} if player_id else {}))
+        rounds = rounds.filter(within(confinement, "player__brand"))
         period = {"since": since and str(since), "until": until and str(until)}
         staff = request.user.get_username()
         staff_log.record(staff=staff, action="Exported rounds", subject=player_id or "", after=period, now=now)

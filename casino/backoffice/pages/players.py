@@ -11,15 +11,21 @@ from django.utils import timezone
 from casino.backoffice import access, desk, log_entries, player_actions
 from casino.backoffice.base import Section
 from casino.backoffice.bet_blockers import can_they_bet
+from casino.backoffice.books import BrandFilter, sees_several_brands
 from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
 from casino.players.credentials import live_sessions
 from casino.players.limits import limits_of
 from casino.players.models import SELF_EXCLUDED, AdjustmentStatus, Player, Status
 from casino.players.usernames import fold
+from casino.players.wallets import wallets_of
+from games.rounds import free_rounds
 from games.rounds.models import RoundRow
 from games.rounds.queries import balance_and_coins_in_play, open_rounds, rounds_of
+from games.rules.models import Game
 from games.seeds.queries import current_pair
+from ledger.currencies import COINS
+from ledger.queries import movements
 
 RECENT = 15
 
@@ -42,17 +48,21 @@ class StatusFilter(admin.SimpleListFilter):
 @admin.register(Player)
 class Players(Section):
     readers = access.EVERYONE
+    brand_path = "brand"
     page_template = "backoffice/player.html"
     page_actions = player_actions.ACTIONS
     when_empty = "Players appear here when they register, or when your own systems enrol them."
 
-    list_display = ("name", "account_status", "balance", "staked", "won", "created_at")
-    list_filter = (StatusFilter,)
-    lookups = ("status__exact",)
-    list_select_related = ("wallet",)
+    list_display = ("name", "of_brand", "account_status", "balance", "staked", "won", "created_at")
+    list_filter = (StatusFilter, BrandFilter)
+    lookups = ("status__exact", "brand")
+    list_select_related = ("brand",)
     ordering = ("-id",)
     search_fields = ("username",)
     search_help_text = "Username, external id, id, or round id"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Player]:
+        return super().get_queryset(request).prefetch_related("accounts__wallet")
 
     def matching(self, search: Search) -> Q:
         of_round = list(RoundRow.objects.filter(id__in=search.rounds).values_list("player", flat=True))
@@ -60,24 +70,42 @@ class Players(Section):
         return begins | Q(id__in=[*search.players, *of_round])
 
     def page_context(self, request: HttpRequest, player: Player) -> dict[str, Any]:
-        balance, in_play = balance_and_coins_in_play(player.id)
+        wallets, grants = wallets_of(player), list(player.grants.order_by("-id")[:RECENT])
         still_open, now = list(open_rounds(player.id).order_by("id")), timezone.now()
+        transfers, won = movements().select_related("wallet__account__player__brand"), free_rounds.winnings(grants)
         return {
             "standstills": desk.standstills(still_open, now),
-            "verdict": can_they_bet(player, now),
+            "accounts": [
+                {
+                    "unit": player.brand.currency(code),
+                    "wallet": wallet,
+                    "money": balance_and_coins_in_play(player.id, code),
+                    "verdict": can_they_bet(player, code, now),
+                    "transfers": transfers.filter(wallet=wallet.id).order_by("-seq")[:RECENT],
+                }
+                for code, wallet in wallets.items()
+            ],
+            "shows_brand": sees_several_brands(request),
+            "grants": [(each, player.brand.currency(each.currency), each.left(now), won[each.id]) for each in grants],
+            "withdrawable": [each for each in grants if each.left(now)],
+            "games": [
+                slug
+                for slug in Game.objects.order_by("slug").values_list("slug", flat=True)
+                if player.brand.offers(slug)
+            ],
             "waiting_adjustments": player.adjustments.filter(status=AdjustmentStatus.WAITING).order_by("id"),
-            "limits": limits_of(player.id, now),
+            "limits": [
+                (each, player.brand.currency(each.currency) if each.currency else COINS)
+                for each in limits_of(player.id, now)
+            ],
             "excluded_until": player.exclusion(now),
             "sessions": live_sessions(player.id, now),
             "threshold": settings.ADJUSTMENT_THRESHOLD if settings.SECOND_APPROVAL else None,
             "notes": player.notes.order_by("-id"),
             "player": player,
             "is_overseer": access.role(request) in access.OVERSEERS,
-            "balance": balance,
-            "in_play": in_play,
             "seeds": current_pair(player.id),
-            "transfers": player.wallet.transfers.order_by("-seq")[:RECENT],
-            "rounds": rounds_of(player.id).order_by("-id")[:RECENT],
+            "rounds": rounds_of(player.id).select_related("player__brand").order_by("-id")[:RECENT],
             "log": StaffLogEntry.objects.filter(log_entries.about([player.id])).order_by("-id")[:RECENT],
         }
 
@@ -90,10 +118,15 @@ class Players(Section):
         return player.account_status(timezone.now()).replace("_", "-").capitalize()
 
     def balance(self, player: Player) -> str:
-        return f"{player.wallet.balance:,}"
+        return _of_each_account(player, "balance")
 
     def staked(self, player: Player) -> str:
-        return f"{player.wallet.staked:,}"
+        return _of_each_account(player, "staked")
 
     def won(self, player: Player) -> str:
-        return f"{player.wallet.won:,}"
+        return _of_each_account(player, "won")
+
+
+def _of_each_account(player: Player, total: str) -> str:
+    accounts = sorted(player.accounts.all(), key=lambda account: account.currency)
+    return "; ".join(account.unit.figure(getattr(account.wallet, total)) for account in accounts)

@@ -10,8 +10,9 @@ from django.urls import URLPattern
 from django.utils import timezone
 
 from casino.backoffice import access, desk
-from casino.backoffice.actions import Action
+from casino.backoffice.actions import Act, Action
 from casino.backoffice.base import Section
+from casino.players.brands import within
 from games.rounds.models import OpenRound, RoundRow
 from games.rounds.queries import all_open_rounds
 
@@ -20,20 +21,24 @@ class SelectionForm(desk.FinishForm):
     rounds = forms.ModelMultipleChoiceField(RoundRow.objects.all(), error_messages={"required": "Select at least one."})
 
 
-FINISH_SELECTION = Action(
-    access.DESK, lambda _, act: desk.finish(list(act.values["rounds"]), act), SelectionForm, is_idempotent=True
-)
+def finish_selection(_subject: None, act: Act) -> None:
+    desk.finish(list(act.values["rounds"].filter(within(access.confinement(act.request), "player__brand"))), act)
+
+
+FINISH_SELECTION = Action(access.DESK, finish_selection, SelectionForm, is_idempotent=True)
 
 
 @admin.register(OpenRound)
 class Queue(Section):
     readers = access.EVERYONE
+    brand_path = "player__brand"
 
     def more_urls(self) -> list[URLPattern]:
         return [self.route("finish/", self.finish, "finish")]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        rows = all_open_rounds().select_related("player").order_by("created_at", "id")
+        theirs = within(access.confinement(request), self.brand_path)
+        rows = all_open_rounds().filter(theirs).select_related("player__brand").order_by("created_at", "id")
         page = Paginator(rows, self.list_per_page).get_page(request.GET.get("page"))
         standstills = desk.standstills(list(page), timezone.now())
         context = {

@@ -12,20 +12,24 @@ from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpRespons
 from django.urls import URLPattern
 from django.utils import timezone
 
-from casino.backoffice import spreadsheets
+from casino.backoffice import access, books, spreadsheets
 from casino.backoffice.actions import report_errors
 from casino.backoffice.base import Section
 from casino.backoffice.links import round_link
 from casino.backoffice.periods import PeriodForm
 from casino.core.downloads import download
+from casino.players.brands import within
+from games.rounds.models import Grant
 from verification.models import PlayerDay
-from verification.reports import REPORTS, Report
+from verification.reports import REPORTS, Query, Report
 
 ROWS_SHOWN = 50
 
 
 @admin.register(PlayerDay)
 class Reports(Section):
+    brand_path = "brand"
+
     def more_urls(self) -> list[URLPattern]:
         return [self.route("<slug:name>/", self.show, "report"), self.route("<slug:name>.csv", self.csv, "csv")]
 
@@ -33,10 +37,13 @@ class Reports(Section):
         return self.show(request, next(iter(REPORTS)))
 
     def show(self, request: HttpRequest, name: str) -> HttpResponse:
-        report, form = _report(name), PeriodForm(request.GET)
-        context = {"title": "Reports", "reports": REPORTS, "name": name, "report": report}
+        report, form, confinement = _report(name), PeriodForm(request.GET), access.confinement(request)
+        book, choosing = books.choice(request)
+        has_granted = Grant.objects.filter(within(confinement, "player__brand")).exists()
+        tabs = {each: other for each, other in REPORTS.items() if has_granted or each != "free-rounds"}
+        context = {"title": "Reports", "reports": tabs, "name": name, "report": report, **choosing}
         if form.is_valid():
-            context |= _table(report, *form.days(timezone.now().date()))
+            context |= _table(report, Query(*form.days(timezone.now().date()), book, confinement))
         else:
             report_errors(request, form, "There is no report")
             context |= {"since": request.GET.get("since", ""), "until": request.GET.get("until", "")}
@@ -48,9 +55,12 @@ class Reports(Section):
         report, form = _report(name), PeriodForm(request.GET)
         if not form.is_valid():
             return self.show(request, name)
-        since, until = form.days(timezone.now().date())
-        lines = spreadsheets.as_csv(report.columns, report.rows(since, until))
-        return download(lines, name=f"{name}-{since}-to-{until}.csv", content_type="text/csv; charset=utf-8")
+        (since, until), book = form.days(timezone.now().date()), books.choice(request)[0]
+        lines = spreadsheets.as_csv(
+            report.columns(book), report.rows(Query(since, until, book, access.confinement(request)))
+        )
+        title = name if book.is_default else f"{name}-{book.slug}"
+        return download(lines, name=f"{title}-{since}-to-{until}.csv", content_type="text/csv; charset=utf-8")
 
 
 def _report(name: str) -> Report:
@@ -59,19 +69,19 @@ def _report(name: str) -> Report:
     return REPORTS[name]
 
 
-def _table(report: Report, since: date, until: date) -> dict[str, Any]:
-    rows = list(islice(report.rows(since, until), ROWS_SHOWN + 1))
-    numeric = [isinstance(cell, int | Decimal) for cell in (rows[0] if rows else report.columns)]
+def _table(report: Report, query: Query) -> dict[str, Any]:
+    rows, columns = list(islice(report.rows(query), ROWS_SHOWN + 1)), report.columns(query.book)
+    numeric = [isinstance(cell, int | Decimal) for cell in (rows[0] if rows else columns)]
 
     def cells(row: Iterable[object]) -> list[tuple[object, bool]]:
         return list(zip(map(_shown, row), numeric, strict=True))
 
     return {
-        "since": since.isoformat(),
-        "until": until.isoformat(),
-        "columns": cells(report.columns),
+        "since": query.first.isoformat(),
+        "until": query.last.isoformat(),
+        "columns": cells(columns),
         "rows": list(map(cells, rows[:ROWS_SHOWN])),
-        "total": rows and report.total and cells(report.total(since, until)),
+        "total": rows and report.total and cells(report.total(query)),
         "has_more": len(rows) > ROWS_SHOWN,
     }
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 from casino.backoffice import access, desk
 from casino.backoffice.actions import Act, Action
 from casino.backoffice.base import Section
+from casino.backoffice.books import BrandFilter
 from casino.backoffice.links import link
 from casino.backoffice.search import Search
 from casino.backoffice.timeline import timeline
@@ -62,6 +63,7 @@ class GameFilter(admin.SimpleListFilter):
 @admin.register(RoundRow)
 class Rounds(Section):
     readers = access.EVERYONE
+    brand_path = "player__brand"
     page_template = "backoffice/round.html"
     page_actions = {
         "replay": Action(access.OVERSEERS, replay, forms.Form, is_idempotent=True),
@@ -70,10 +72,10 @@ class Rounds(Section):
     }
     when_empty = "Every bet becomes a round, and appears here as soon as it is accepted."
 
-    list_display = ("id", "created_at", "who", "game", "staked", "paid", "state")
-    list_filter = (StateFilter, GameFilter)
-    lookups = ("player", "state", "game", "server_seed_hash")
-    list_select_related = ("player",)
+    list_display = ("id", "created_at", "who", "of_brand", "game", "staked", "paid", "state")
+    list_filter = (StateFilter, GameFilter, BrandFilter)
+    lookups = ("player", "state", "game", "server_seed_hash", "brand")
+    list_select_related = ("player__brand",)
     ordering = ("-id",)
     search_fields = ("id",)
     search_help_text = "Round id, player, or time (2026-01-31 14:05)"
@@ -87,12 +89,16 @@ class Rounds(Section):
         context = {
             "spin": Spin.objects.filter(pk=row.server_seed_hash).first(),
             "row": row,
-            "timeline": timeline(row.id, records, None if isinstance(round_, Finding) else round_.ruleset.engine),
+            "timeline": timeline(
+                row.id, records, None if isinstance(round_, Finding) else round_.ruleset.engine, row.unit
+            ),
             "standstill": None if row.settled_at else desk.standstills([row], timezone.now())[0],
-            "transfers": Transfer.objects.filter(round=row.id).order_by("seq"),
+            "transfers": Transfer.objects.filter(round=row.id)
+            .select_related("wallet__account__player__brand")
+            .order_by("seq"),
             "server_seed": revealed_seeds([row.server_seed_hash]).get(row.server_seed_hash),
             "version": RulesVersion.objects.filter(game=row.game, number=row.rules_version).first(),
-            "sees_rules": access.role(request) in access.OVERSEERS,
+            "sees_rules": access.role(request) in access.OVERSEERS and not access.is_confined(request),
         }
         if isinstance(round_, Finding):
             return context | {"unreadable": round_.detail}
@@ -106,7 +112,12 @@ class Rounds(Section):
             }
         return context | {
             "client_seed": round_.client_seed,
-            "drawing": {"rules": round_.ruleset.document, "outcome": outcome, "bet": round_.opened.bet},
+            "drawing": {
+                "rules": round_.ruleset.document,
+                "outcome": outcome,
+                "bet": round_.opened.bet,
+                "currency": msgspec.to_builtins(row.unit),
+            },
             "shares": {bet: share for bet, share in shares.items() if bet != "stake"},
         }
 
@@ -116,8 +127,8 @@ class Rounds(Section):
 
     @admin.display(description="Stake")
     def staked(self, row: RoundRow) -> str:
-        return f"{row.stake:,}"
+        return "Free, at " * bool(row.free_rounds) + row.unit.figure(row.stake)
 
     @admin.display(description="Payout")
     def paid(self, row: RoundRow) -> str:
-        return "" if row.payout is None else f"{row.payout:,}"
+        return "" if row.payout is None else row.unit.figure(row.payout)

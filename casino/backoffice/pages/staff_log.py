@@ -3,20 +3,22 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.text import smart_split
 
-from casino.backoffice import log_entries
+from casino.backoffice import access, log_entries
 from casino.backoffice.base import Section
 from casino.backoffice.links import link, round_link
 from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
+from casino.integrations.staff_log import entries_within
 from games.rounds.models import RoundRow
 
 
 @admin.register(StaffLogEntry)
 class StaffLog(Section):
+    brand_path = ""  # see `get_queryset`
     when_empty = "Every sign-in, and everything that staff and operator keys do, is listed here."
 
     list_display = ("at", "staff", "action", "about", "change", "reason")
@@ -24,6 +26,9 @@ class StaffLog(Section):
     ordering = ("-id",)
     search_fields = ("staff",)
     search_help_text = "Who, action, player, round id, or time"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[StaffLogEntry]:
+        return entries_within(access.confinement(request))
 
     def matching(self, search: Search) -> Q:
         words = [

@@ -15,6 +15,7 @@ from django.utils import timezone
 from casino.backoffice import access
 from casino.backoffice.actions import Act, Action, ReasonForm, fingerprint
 from casino.backoffice.base import Section
+from casino.players.brands import books_of
 from games.rounds.live_bets import stakes_by_bet
 from games.rounds.models import RoundRow
 from games.rounds.queries import STALLED
@@ -105,17 +106,24 @@ def _spin_context(spin: Spin) -> dict[str, Any]:
         return {"spin": spin, "out_of_order": fault.cause}
     return {
         "spin": spin,
-        "stakes": stakes,
-        "most_staked": max(staked.coins for staked in stakes.values()),
+        "stakes": [(book, bets, max(each.coins for each in bets.values())) for book, bets in stakes.items()],
         "drawing": {"rules": ruleset.document, "outcome": json.loads(spin.outcome or "null")},
     }
 
 
 def _with_totals(spins: list[Spin]) -> list[dict[str, Any]]:
-    bets = RoundRow.objects.filter(server_seed_hash__in=[spin.pk for spin in spins]).values("server_seed_hash")
-    sums = bets.annotate(bets=Count("*"), staked=Sum("stake"), paid=Sum("payout", default=0))
-    totals = {row["server_seed_hash"]: row for row in sums}
-    return [{"spin": spin, "landed_on": _landed_on(spin), "totals": totals.get(spin.pk)} for spin in spins]
+    bets = RoundRow.objects.filter(server_seed_hash__in=[spin.pk for spin in spins])
+    groups = bets.values_list("server_seed_hash", "player__brand", "currency")
+    sums = {
+        row[:3]: row[3:] for row in groups.annotate(n=Count("*"), staked=Sum("stake"), paid=Sum("payout", default=0))
+    }
+    books = books_of(None)
+
+    def totals(spin: Spin) -> list[tuple[Any, ...]]:
+        found = [(book, *sums[key]) for book in books if (key := (spin.pk, book.brand, book.currency.code)) in sums]
+        return found or [(books[0], 0, 0, 0)]
+
+    return [{"spin": spin, "landed_on": _landed_on(spin), "totals": totals(spin)} for spin in spins]
 
 
 def _landed_on(spin: Spin) -> str:

@@ -5,6 +5,7 @@ import secrets
 from django import template
 
 from casino.backoffice import links, log_entries
+from ledger.currencies import Currency
 
 register = template.Library()
 register.filter("link", links.link)
@@ -20,8 +21,18 @@ def form_key(context: template.RequestContext) -> dict[str, str]:
 
 
 @register.filter
-def signed(coins: int) -> str:
-    return f"{coins:+,}".replace("-", "−")
+def figure(amount: int | None, currency: Currency) -> str:
+    return "" if amount is None else currency.figure(amount)
+
+
+@register.filter
+def signed(amount: int, currency: Currency) -> str:
+    return currency.figure(amount, "+")
+
+
+@register.filter
+def in_words(amount: int, currency: Currency) -> str:
+    return currency.in_words(amount)
 
 
 @register.filter

@@ -11,11 +11,12 @@
   const ourForms = () => [...document.forms].filter(isOurs);
 
   // A box that confirms a warning has to be ticked anew.
-  const fieldsOf = (form) => [...form.querySelectorAll("textarea, input:not([type=hidden], [type=checkbox][required])")];
+  const fieldsOf = (form) => [...form.querySelectorAll("textarea, select, input:not([type=hidden], [type=checkbox][required])")];
   const isBox = (field) => field.type === "checkbox";
   const nameOf = (field) => (isBox(field) ? `${field.name}=${field.value}` : field.name);
+  const defaultOf = (field) => field.defaultValue ?? field.options[0]?.value;
   const edited = (form) =>
-    fieldsOf(form).filter((field) => (isBox(field) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue));
+    fieldsOf(form).filter((field) => (isBox(field) ? field.checked !== field.defaultChecked : field.value !== defaultOf(field)));
 
   function keep(form) {
     const fields = edited(form);

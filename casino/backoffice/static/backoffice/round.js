@@ -1,9 +1,11 @@
 // Draws an outcome with its game's own script. A table's spin has no bet.
 
+import { showAmountsIn } from "../client/elements.js";
 import { load } from "../client/games.js";
 
-const { rules, outcome, bet } = JSON.parse(document.getElementById("drawing-data").textContent);
+const { rules, outcome, bet, currency } = JSON.parse(document.getElementById("drawing-data").textContent);
 const place = document.getElementById("drawing");
+showAmountsIn(currency);
 try {
   place.append((await load(rules.kind, "draw")).draw(rules, outcome, bet));
 } catch (error) {

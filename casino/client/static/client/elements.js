@@ -17,7 +17,16 @@ function fill(node, attributes, children) {
   return node;
 }
 
-export const coins = (amount) => `${amount.toLocaleString("en")} coin${amount === 1 ? "" : "s"}`;
+const COINS = { code: "COIN", decimals: 0 };
+export let currency = COINS;
+export const showAmountsIn = (chosen) => (currency = chosen ?? COINS);
+
+// Amounts are whole numbers of a currency's smallest unit. This gives "1,200" of coins, or "12.00" of one with cents.
+export const amount = (units, { decimals } = currency) =>
+  new Intl.NumberFormat("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals + 3 }).format(`${units}e-${decimals}`).replace("-", "−");
+
+export const coins = (units, of = currency) =>
+  `${amount(units, of)} ${of.code === "COIN" ? `coin${units === 10 ** of.decimals ? "" : "s"}` : of.code}`;
 
 // Small numbered grids, each with one line through it. A line is a list of [column, row].
 export function lineDiagrams(columns, rows, lines) {

@@ -8,7 +8,7 @@ from casino.core.commands import CasinoCommand
 
 
 class Command(CasinoCommand):
-    help = "Keep a task queued for the workers that play, and one for the audit. A second beat does no harm."
+    help = "Keep a task queued for each kind of worker. A second beat does no harm."
     needs_schema = False
 
     def handle(self, **options: Any) -> None:

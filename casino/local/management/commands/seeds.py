@@ -8,6 +8,7 @@ from django.utils import timezone
 from casino.core import staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
+from casino.integrations.endpoints import reencrypt_secrets
 from games.rounds.retiring import retire_all
 from games.seeds.models import RetiredPair
 from games.seeds.vault import reencrypt_all, require_right_keys
@@ -30,6 +31,7 @@ class Command(CasinoCommand):
             waiting = RetiredPair.objects.count()
             self.stdout.write(f"Players with new seeds: {players:,}. Old seeds hidden until a round ends: {waiting:,}.")
         else:
+            reencrypt_secrets()
             with progress_bar("Encrypting seeds") as progress:
                 seeds = reencrypt_all(progress)
             staff_log.record(staff=staff, action="Encrypted all seeds again", after={"seeds": seeds}, now=now)

@@ -14,6 +14,7 @@ from casino.core import heartbeat
 from casino.core.commands import CasinoCommand
 from casino.local import embedded
 from casino.local.children import Child
+from casino.local.on_demand import outbox_is_needed
 from casino.local.polling import Fallback
 from casino.local.scheduling import collect_garbage_less_often, lower_priority
 from games.seeds.vault import require_right_keys
@@ -22,10 +23,10 @@ AUDIT_NICENESS = 5
 
 
 class Command(CasinoCommand):
-    help = "Play rounds in one process, and audit them in another. Start more, on any hosts, to do more."
+    help = "Play rounds, audit them and send webhooks, each in its own process. Start more, on any hosts, to do more."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--only", choices=list(QUEUES.values()), help="run just this one of the two")
+        parser.add_argument("--only", choices=list(QUEUES.values()), help="run just this one")
 
     def handle(self, *, only: str | None, **options: Any) -> None:
         require_right_keys()
@@ -35,6 +36,7 @@ class Command(CasinoCommand):
             auditor = Child(["worker", "--only=audit"], environment)
             lower_priority(auditor.pid, AUDIT_NICENESS)  # already, or its imports would delay the first round
             threading.Thread(target=_keep_running, args=[auditor], daemon=True).start()
+            threading.Thread(target=_run_outbox, args=[environment], daemon=True).start()
         elif only == "audit":
             lower_priority(os.getpid(), AUDIT_NICENESS)
         heartbeat.become(queue := only or "play")
@@ -53,3 +55,9 @@ def _keep_running(child: Child) -> NoReturn:
     while True:
         time.sleep(0.5)
         child.revive()
+
+
+def _run_outbox(environment: dict[str, str]) -> NoReturn:
+    while not outbox_is_needed():
+        time.sleep(1)
+    _keep_running(Child(["worker", "--only=outbox"], environment))

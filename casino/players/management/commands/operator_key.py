@@ -6,8 +6,11 @@ from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from casino.core.commands import CasinoCommand
+from casino.core.refusals import Invalid
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.usage import UsageError
+from casino.players.brands import require_brands
+from casino.players.models import DEFAULT_BRAND, Scope
 from casino.players.operator_keys import issue_operator_key
 
 
@@ -16,8 +19,15 @@ class Command(CasinoCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NAME", help="which of your systems will use it")
+        parser.add_argument("--brand", metavar="SLUG", default=DEFAULT_BRAND, help="whose it is (%(default)s)")
+        parser.add_argument("--scope", action="append", choices=Scope.values, help="may be repeated (all of them)")
 
-    def handle(self, *, name: str, **options: Any) -> None:
+    def handle(self, *, name: str, brand: str, scope: list[str] | None, **options: Any) -> None:
         if not (name.strip() and name.isprintable() and len(name) <= 100):
             raise UsageError("A key's name must be 1 to 100 printable characters.")
-        self.stdout.write(issue_operator_key(name=name, staff=COMMAND_LINE, now=timezone.now()))
+        require_brands([brand])
+        try:
+            key = issue_operator_key(name=name, brand=brand, scopes=scope or (), staff=COMMAND_LINE, now=timezone.now())
+        except Invalid as refusal:
+            raise UsageError(refusal.detail) from None
+        self.stdout.write(key)

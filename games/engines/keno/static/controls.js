@@ -1,6 +1,6 @@
 // Keno: pick numbers on the board, and see the balls drawn one at a time.
 
-import { beat, element, gettext, number, select, stakesOf, table } from "/static/client/sdk.js";
+import { amount, beat, element, gettext, select, stakesOf, table } from "/static/client/sdk.js";
 import { draw } from "./draw.js";
 
 export const VERB = gettext("Draw");
@@ -16,7 +16,7 @@ export function open({ rules }, { signal }) {
     stage.replaceChildren(draw(rules, outcome, { selection: { numbers: picks } }));
     stage.querySelectorAll("li").forEach((cell, index) => cell.replaceChildren(
       element("button", { type: "button", "aria-pressed": String(picks.includes(index + 1)), onclick: () => toggle(index + 1) }, index + 1)));
-    const rows = paytable()[picks.length - 1]?.map((pay100, hits) => [hits, number(pay100 * stake.control.value / 100)]);
+    const rows = paytable()[picks.length - 1]?.map((pay100, hits) => [hits, amount(pay100 * stake.control.value / 100)]);
     aside.replaceChildren(rows ? table([gettext("Hits"), gettext("Pays")], rows)
       : gettext("Pick 1 to {most} numbers to see what they pay.", { most: paytable().length }));
   }

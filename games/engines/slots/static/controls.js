@@ -1,6 +1,6 @@
 // Slots: the reels stop from left to right, and then the bonus windows.
 
-import { beat, choose, element, gettext, ngettext, number, select, stakesOf, table, untilLeft } from "/static/client/sdk.js";
+import { amount, beat, choose, element, gettext, ngettext, select, stakesOf, table, untilLeft } from "/static/client/sdk.js";
 import { drawCases, drawSpin, spinTitle, symbolOf } from "./draw.js";
 
 export const VERB = gettext("Spin");
@@ -43,7 +43,7 @@ export function open({ rules }, { signal, say, gameAt }) {
   async function askForSpin({ spins_left: left, won_so_far: won }) {
     playsAll ||= await untilLeft(signal, (answer) => {
       const one = element("button", { onclick: () => answer(false) }, gettext("Next free spin"));
-      say(ngettext("{count} free spin left, and {won} won so far.", "{count} free spins left, and {won} won so far.", left, { won: number(won) }),
+      say(ngettext("{count} free spin left, and {won} won so far.", "{count} free spins left, and {won} won so far.", left, { won: amount(won) }),
         " ", one, element("button", { class: "quiet", onclick: () => answer(true) }, gettext("Play them all")));
       one.focus();
     });
@@ -57,10 +57,10 @@ export function open({ rules }, { signal, say, gameAt }) {
     const { jackpots } = await gameAt(coins);
     const lengths = Object.keys(rules.symbols[0].pays);
     const pays = rules.symbols.map(({ id, pays: lineBets }) =>
-      [`${symbolOf(rules, id).face} ${symbolOf(rules, id).name}`, ...lengths.map((length) => number(lineBets[length] * coins / rules.lines.length))]);
+      [`${symbolOf(rules, id).face} ${symbolOf(rules, id).name}`, ...lengths.map((length) => amount(lineBets[length] * coins / rules.lines.length))]);
     aside.replaceChildren(
-      element("ul", { class: "jackpots" }, ...jackpots.map(({ name, value }) => element("li", {}, name, element("b", {}, number(value))))),
-      table([gettext("A line pays, at {stake}", { stake: number(coins) }), ...lengths.map((length) => `×${length}`)], pays));
+      element("ul", { class: "jackpots" }, ...jackpots.map(({ name, value }) => element("li", {}, name, element("b", {}, amount(value))))),
+      table([gettext("A line pays, at {stake}", { stake: amount(coins) }), ...lengths.map((length) => `×${length}`)], pays));
   }
 
   const idle = Array.from({ length: rules.reels }, (_, reel) =>

@@ -1,6 +1,6 @@
 // A wheel: chips on spots, a turn to exactly the stop that was drawn, and then any bonus game.
 
-import { animated, beat, choose, element, gettext, number, select, stakesOf } from "/static/client/sdk.js";
+import { amount, animated, beat, choose, element, gettext, number, select, stakesOf } from "/static/client/sdk.js";
 import { drawBonus, drawWheel, notes, spotColour, spotName, stoppedOn } from "./draw.js";
 
 const SEALED = { prizes: null, stops: null, choice: null, prize: null };
@@ -92,8 +92,8 @@ function bettingBoard(rules) {
     refresh();
   }
   function refresh() {
-    rules.spots.forEach(({ id }, index) => buttons[index].lastChild.replaceChildren(bets.has(id) ? number(bets.get(id)) : ""));
-    total.value = gettext("In all: {coins}", { coins: number([...bets.values()].reduce((sum, stake) => sum + stake, 0)) });
+    rules.spots.forEach(({ id }, index) => buttons[index].lastChild.replaceChildren(bets.has(id) ? amount(bets.get(id)) : ""));
+    total.value = gettext("In all: {coins}", { coins: amount([...bets.values()].reduce((sum, stake) => sum + stake, 0)) });
   }
   function bet() {
     if (!bets.size) throw new Error(gettext("Put a chip on at least one spot first."));

@@ -92,8 +92,5 @@ class Command(CasinoCommand):
         if as_json:
             problems = [{"place": problem.place, "message": problem.message} for problem in invalid.problems]
             self.stdout.write(json.dumps({"problems": problems}, indent=2))
-            return
-        count = len(invalid.problems)
-        self.stdout.write(f"{file} has {count} problem{'s' * (count > 1)}:")
-        for problem in invalid.problems:
-            self.stdout.write(f"  {problem}")
+        else:
+            self.report_problems(file, invalid.problems)

@@ -1,6 +1,9 @@
 // Calling the REST API. A request that gets no answer, or a 503, is sent again as it was, with the same key.
 
-const TOKEN = "evenhand.token";
+import { lasting } from "./storage.js";
+
+let [storage, place] = [lasting, () => "evenhand.token"];
+export const keepTokenIn = (...where) => ([storage, place] = where);
 
 export class Refusal extends Error {
   constructor(problem) {
@@ -12,15 +15,15 @@ export class Refusal extends Error {
 export const randomHex = (bytes) =>
   Array.from(crypto.getRandomValues(new Uint8Array(bytes)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
-export const hasToken = () => localStorage.getItem(TOKEN) !== null;
-export const setToken = (token) => (token ? localStorage.setItem(TOKEN, token) : localStorage.removeItem(TOKEN));
+export const hasToken = () => storage.getItem(place()) !== null;
+export const setToken = (token) => (token ? storage.setItem(place(), token) : storage.removeItem(place()));
 
 export const get = (path, headers) => call("GET", path, undefined, headers);
 export const post = (path, body, headers) => call("POST", path, body, headers);
 export const postOnce = (path, body) => post(path, body, { "Idempotency-Key": randomHex(16) });
 
 export async function call(method, path, body, headers = {}) {
-  const [token, warning] = [localStorage.getItem(TOKEN), document.getElementById("connection")];
+  const [token, warning] = [storage.getItem(place()), document.getElementById("connection")];
   const request = { method, body: JSON.stringify(body), headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) } };
   for (let pause = 250; ; pause = Math.min(2 * pause, 4000)) {
     const { status, content, retryAfter = 0 } = await attempt(`/api/v1/${path}`, request);

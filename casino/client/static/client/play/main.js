@@ -2,6 +2,7 @@
 
 import { element } from "../elements.js";
 import * as api from "./api.js";
+import { brand, dress, redeem, tell, wayBack } from "./launch.js";
 import { account, signIn } from "./pages/account.js";
 import { fairness } from "./pages/fairness.js";
 import { history } from "./pages/history.js";
@@ -18,12 +19,13 @@ const FOR_PLAYERS = { game: room, table: liveTable, history, limits, account };
 const ROOMS = ["game", "table", "practice"];
 const MENU = { "": "Games", history: "History", fairness: "Fairness", limits: "Limits", account: "Account" };
 
-let visit = new AbortController();
+let [visit, isReady] = [new AbortController(), false];
 
 async function show() {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token !== null) {
-    api.setToken(/^[!-~]+$/.test(token) && token);
+  const given = new URLSearchParams(location.hash.slice(1));
+  if (brand && given.has("launch")) return redeem(given.get("launch")).then(open, (error) => showEnded(error.message));
+  if (!brand && given.has("token")) {
+    api.setToken(/^[!-~]+$/.test(given.get("token")) && given.get("token"));
     return location.replace("#/"); // which also takes the token out of the browser's history
   }
   visit.abort();
@@ -33,6 +35,9 @@ async function show() {
   try {
     const me = await player.refresh();
     signal.throwIfAborted();
+    if (brand && !me) return showEnded("This session has ended. Go back, and open the game again.");
+    if (!isReady) tell("ready", { balance: me?.balance, currency: me?.currency });
+    isReady = true;
     showMenu(me ? MENU : { "": "Games", fairness: "Fairness", "sign-in": "Sign in" }, name);
     document.querySelector("main").replaceWith(main);
     main.focus();
@@ -44,16 +49,28 @@ async function show() {
   }
 }
 
+function open(path) {
+  window.history.replaceState(null, "", `#/${path}`);
+  return show();
+}
+
+// A brand's players sign in at its own site.
+function showEnded(why) {
+  showMenu({});
+  document.querySelector("main").replaceChildren(element("p", { class: "notice", role: "alert" }, why));
+}
+
 function showMenu(entries, current) {
   document.getElementById("menu").replaceChildren(...Object.entries(entries).map(([path, text]) => {
     const entry = link(path, text);
     if (path === current) entry.setAttribute("aria-current", "page");
     return entry;
-  }));
+  }), (brand && wayBack()) || "");
 }
 
 addEventListener("hashchange", show);
 addEventListener("changed", show);
 addEventListener("refused", () => api.hasToken() && show()); // the session has ended
+if (brand) dress();
 player.remindWhenDue();
 show();

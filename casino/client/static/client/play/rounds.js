@@ -5,9 +5,9 @@ import { refresh } from "./player.js";
 import { noteAction, noteBet, onOwnPair } from "./seeds.js";
 
 export const realRounds = (game, signal) => ({
-  // `spin` is the table's, for a live bet.
-  async bet(bet, spin) {
-    const asked = { game: game.slug, rules_version: game.version, ...bet, table_spin: spin?.spin };
+  // `spin` is the table's, for a live bet, and `grant` the free rounds to play one of.
+  async bet(bet, spin, grant) {
+    const asked = { game: game.slug, rules_version: game.version, ...bet, table_spin: spin?.spin, free_rounds: grant?.id };
     const [round, seeds] = await onOwnPair(({ server_seed_hash }) => {
       signal.throwIfAborted();
       return api.postOnce("rounds", { ...asked, server_seed_hash });

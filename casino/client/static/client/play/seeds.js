@@ -4,13 +4,14 @@ import { element } from "../elements.js";
 import { canonical } from "../fairness/stream.js";
 import * as api from "./api.js";
 import { me } from "./player.js";
+import { lasting } from "./storage.js";
 import { link } from "./ui.js";
 
 // This browser's own notes, which the server cannot change: client seeds by commitment, and its latest bets and actions by round.
-const notes = (name) => JSON.parse(localStorage.getItem(`evenhand.${name}.${me.id}`) ?? "{}");
+const notes = (name) => JSON.parse(lasting.getItem(`evenhand.${name}.${me.id}`) ?? "{}");
 function note(name, key, value) {
   const latest = Object.fromEntries(Object.entries(notes(name)).slice(-1000));
-  localStorage.setItem(`evenhand.${name}.${me.id}`, JSON.stringify({ ...latest, [key]: value }));
+  lasting.setItem(`evenhand.${name}.${me.id}`, JSON.stringify({ ...latest, [key]: value }));
 }
 
 export const startedHere = ({ server_seed_hash, client_seed }) => notes("pairs")[server_seed_hash] === client_seed;

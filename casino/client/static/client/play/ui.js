@@ -1,9 +1,9 @@
 // What the pages share: forms, buttons, tables, and waiting.
 
-import { element } from "../elements.js";
+import { amount, element } from "../elements.js";
 
 export const number = (value) => value.toLocaleString("en").replace("-", "−");
-export const signed = (value) => (value > 0 ? "+" : "") + number(value);
+export const signed = (value, currency) => (value > 0 ? "+" : "") + amount(value, currency);
 export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 export const link = (path, text, look) => element("a", { href: `#/${path}`, class: look }, text);
@@ -81,5 +81,5 @@ export function choose(list, name, signal) {
 export function stakesOf({ min, max, step }) {
   const [lowest, highest] = [Math.ceil(min / step) * step, Math.floor(max / step) * step];
   const round = [1, 2, 5, 10, 20, 50, 100, 200, 500].map((times) => times * lowest);
-  return [...round.filter((stake) => stake < highest), highest].map((stake) => [stake, number(stake)]);
+  return [...round.filter((stake) => stake < highest), highest].map((stake) => [stake, amount(stake)]);
 }

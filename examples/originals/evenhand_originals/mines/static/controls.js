@@ -1,6 +1,6 @@
 // The game's room: what the player sets, and how a round is played and shown.
 
-import { coins, element, gettext, number, range, select, stakesOf, untilLeft } from "/static/client/sdk.js";
+import { amount, coins, element, gettext, number, range, select, stakesOf, untilLeft } from "/static/client/sdk.js";
 import { board, columnsOf, paint, times } from "./draw.js";
 import { ladder } from "./ladder.js";
 
@@ -82,6 +82,6 @@ function moveWithArrows(tiles, columns) {
 
 // A reopened round may come from another client, with a stake that the list lacks.
 function setTo(list, value) {
-  if (![...list.options].some((option) => Number(option.value) === value)) list.add(new Option(number(value), value));
+  if (![...list.options].some((option) => Number(option.value) === value)) list.add(new Option(list.name === "stake" ? amount(value) : number(value), value));
   list.value = value;
 }

@@ -1,12 +1,12 @@
 // The player's seeds, and checking a round. The server supplies the facts; this browser does the recomputing.
 
-import { element } from "../../elements.js";
+import { coins, element, showAmountsIn } from "../../elements.js";
 import { check } from "../../fairness/check.js";
 import { load } from "../../games.js";
 import * as api from "../api.js";
-import { me } from "../player.js";
+import { currencyOf, me } from "../player.js";
 import { isAsPlaced, rotate, startedHere, tookMyActions } from "../seeds.js";
-import { field, form, link, number, panel } from "../ui.js";
+import { field, form, link, panel } from "../ui.js";
 import { pagedRounds } from "./history.js";
 
 const facts = (entries) => element("dl", {}, ...Object.entries(entries).flatMap(([name, value]) =>
@@ -62,8 +62,9 @@ async function report(round, seal) {
   const game = await api.get(`games/${encodeURIComponent(round.game)}/versions/${Number(round.rules_version)}`);
   const { draw } = await load(game.kind, "draw");
   const seeds = round.fairness;
+  showAmountsIn(currencyOf(round.currency) ?? { code: round.currency ?? "COIN", decimals: 0 });
   const { outcome, verdict } = seeds.server_seed ? await recomputed(round, game.rules, seal) : { outcome: round.outcome, verdict: hidden(round) };
-  return element("div", {}, verdict, panel(`${game.name}, for ${number(round.stake)} coins`, outcome && draw(game.rules, outcome, round),
+  return element("div", {}, verdict, panel(`${game.name}, for ${coins(round.stake)}${round.free_rounds ? ", free" : ""}`, outcome && draw(game.rules, outcome, round),
     facts({ "Server seed's hash": seeds.server_seed_hash, "Server seed": seeds.server_seed, "Client seed": seeds.client_seed, Nonce: seeds.nonce })));
 }
 

@@ -1,22 +1,25 @@
 // Past rounds, and every change to the balance.
 
-import { element } from "../../elements.js";
+import { amount, coins, currency, element } from "../../elements.js";
 import * as api from "../api.js";
-import { form, link, number, panel, row, signed, table, when } from "../ui.js";
+import { currencyOf } from "../player.js";
+import { form, link, panel, row, signed, table, when } from "../ui.js";
 
-const KINDS = { welcome: "Welcome coins", daily_bonus: "Daily coins", credit: "Credit", stake: "Stake", payout: "Payout", adjustment: "Adjustment" };
+const KINDS = { welcome: "Welcome coins", daily_bonus: "Daily coins", credit: "Credit", stake: "Stake", payout: "Payout", adjustment: "Adjustment", debit: "Debit" };
 
 export async function history(main) {
   const [rounds, entries] = await Promise.all([
     pagedRounds(),
     paged("wallet/entries?limit=10", "No coins have moved yet.", ["Time", "Kind", "Coins", "Balance"],
-      (entry) => [when(entry.created_at), KINDS[entry.kind] ?? entry.kind, signed(entry.amount), number(entry.balance)]),
+      (entry) => [when(entry.created_at), KINDS[entry.kind] ?? entry.kind, signed(entry.amount), amount(entry.balance)]),
   ]);
   main.append(element("h1", {}, "History"), panel("Rounds", ...rounds), panel("Coins", ...entries));
 }
 
+const inItsCurrency = (round, units) => (round.currency === currency.code ? amount(units) : coins(units, currencyOf(round.currency)));
+
 export const pagedRounds = () => paged("rounds?limit=10", "You have not played yet.", ["Placed", "Game", "Stake", "Payout", ""], (round) => [
-  when(round.created_at), round.game, number(round.stake), round.payout === null ? "Open" : number(round.payout),
+  when(round.created_at), round.game, round.free_rounds ? "Free" : inItsCurrency(round, round.stake), round.payout === null ? "Open" : inItsCurrency(round, round.payout),
   link(`fairness/${round.id}`, "See and check"),
 ]);
 

@@ -1,6 +1,6 @@
 // The player's own limits, the reminder, and self-exclusion.
 
-import { element } from "../../elements.js";
+import { amount, currency, element } from "../../elements.js";
 import * as api from "../api.js";
 import { me, reminderMinutes, setReminderMinutes } from "../player.js";
 import { field, form, number, panel, select, table, when } from "../ui.js";
@@ -11,8 +11,9 @@ const PERIODS = { day: "24 hours", week: "7 days", month: "30 days" };
 export async function limits(main) {
   const list = element("div", {});
   await showLimits(list);
-  async function setLimit({ kind, period, amount }) {
-    const limit = await api.call("PUT", `limits/${kind}/${period}`, { amount: amount === "" ? null : Number(amount) });
+  async function setLimit({ kind, period, amount: typed }) {
+    const most = typed === "" ? null : Math.round(typed * 10 ** (kind === "minutes" ? 0 : currency.decimals));
+    const limit = await api.call("PUT", `limits/${kind}/${period}`, { amount: most });
     await showLimits(list);
     return limit.pending ? `That takes effect ${when(limit.pending.effective_at)}.` : "That holds from now.";
   }
@@ -20,15 +21,18 @@ export async function limits(main) {
     panel("Your limits", element("p", {}, "A tighter limit holds at once. Loosening or lifting one takes 24 hours."), list,
       form("Set limit", [
         select("Limit", "kind", Object.entries(KINDS)), select("In any", "period", Object.entries(PERIODS)),
-        field("At most (empty lifts it)", { name: "amount", type: "number", min: 0 }),
+        field("At most (empty lifts it)", { name: "amount", type: "number", min: 0, step: Number(`1e-${currency.decimals}`) }),
       ], setLimit)),
     element("div", { class: "columns" }, reminder(), exclusion()));
 }
 
 async function showLimits(place) {
   const { results } = await api.get("limits");
-  const pending = (change) => change && `${change.amount === null ? "Lifted" : number(change.amount)} from ${when(change.effective_at)}`;
-  const rows = results.map((each) => [KINDS[each.kind], PERIODS[each.period], number(each.amount), number(each.used), pending(each.pending)]);
+  const rows = results.map(({ kind, period, amount: most, used, pending }) => {
+    const shown = kind === "minutes" ? number : amount;
+    const coming = pending && `${pending.amount === null ? "Lifted" : shown(pending.amount)} from ${when(pending.effective_at)}`;
+    return [KINDS[kind], PERIODS[period], shown(most), shown(used), coming];
+  });
   place.replaceChildren(rows.length ? table(["Limit", "In any", "At most", "Used", "Coming"], rows) : element("p", {}, "You have set none."));
 }
 

@@ -1,10 +1,11 @@
 // A game's room. It takes the bet and follows the round, and the game's own controls.js shows it.
 
-import { coins, element } from "../../elements.js";
+import { coins, element, showAmountsIn } from "../../elements.js";
 import { load } from "../../games.js";
 import * as api from "../api.js";
+import { tellOfRound } from "../launch.js";
 import { practiceRounds, realRounds } from "../rounds.js";
-import { me, reminderAnswered, showBalance } from "../player.js";
+import { currencyOf, me, reminderAnswered, showBalance } from "../player.js";
 import { beat, complain, field, link, say, select } from "../ui.js";
 
 const OUT_OF_ORDER = "This game is out of order. Your round is kept, and goes on once it is mended.";
@@ -16,6 +17,8 @@ export const practiceRoom = (main, signal, slug) => enter(main, signal, slug, tr
 async function enter(main, signal, slug, isPractice) {
   // An open round goes on under the rules that it began with.
   const open = !isPractice && me.open_rounds.find((round) => round.game === slug && !round.table_spin);
+  const isElsewhere = open && open.currency !== me.currency; // it was begun in a session of another currency
+  if (isElsewhere) showAmountsIn(currencyOf(open.currency));
   const current = await api.get(`games/${slug}`);
   const game = open && open.rules_version !== current.version ? await api.get(`games/${slug}/versions/${open.rules_version}`) : current;
   const [kind, message] = [await load(game.kind, "controls"), element("p", { role: "status" })];
@@ -27,8 +30,27 @@ async function enter(main, signal, slug, isPractice) {
   const fields = element("fieldset", {}, ...view.controls,
     kind.HAS_AUTOPLAY && select("Autoplay", "rounds", [[1, "Off"], ...[10, 25, 50].map((count) => [count, `${count} rounds`])]),
     isPractice && kind.hasBonus?.(game.rules) && field(kind.BONUS_HINT ?? "Show me a bonus", { name: "bonus", type: "checkbox" }), go);
+  const grants = isPractice || me.status !== "active" ? [] : me.free_rounds.filter((grant) => grant.game === slug);
+  const offer = element("p", { class: "notice" });
   const controls = element("form", { class: "controls", onsubmit }, fields, stop);
   let roundsLeft = 0;
+  fields.prepend(offer);
+  showOffer();
+
+  // Free rounds have a button of their own, so that no press that was meant for one can stake anything.
+  function showOffer() {
+    const grant = grants.find((each) => each.left);
+    offer.hidden = !grant;
+    offer.replaceChildren(...grant ? [
+      `${grant.left} free round${grant.left === 1 ? "" : "s"} left, at ${coins(grant.stake)}.`,
+      element("button", { type: "button", onclick: () => playFree(grant) }, "Play a free round"),
+    ] : []);
+  }
+
+  function playFree(grant) {
+    roundsLeft = 1;
+    holdingControls(() => playRounds(grant), () => offer.querySelector("button"));
+  }
 
   function onsubmit(event) {
     event.preventDefault();
@@ -36,14 +58,18 @@ async function enter(main, signal, slug, isPractice) {
     holdingControls(playRounds);
   }
 
-  async function playRounds() {
+  async function playRounds(grant) {
     while (roundsLeft-- > 0) {
       stop.hidden = roundsLeft === 0;
       await reminderAnswered();
       await beat(0, signal);
-      const bet = view.bet();
+      const bet = grant?.bet ?? view.bet();
       say(message, "");
-      const round = await source.bet(bet);
+      const round = await source.bet(bet, undefined, grant).catch((error) => {
+        if (error.problem?.code === "no_free_rounds") grant.left = 0;
+        throw error;
+      });
+      if (grant) grant.left -= 1;
       view.reset?.(bet);
       view.stage.scrollIntoView({ block: "nearest" });
       await follow(round);
@@ -71,22 +97,26 @@ async function enter(main, signal, slug, isPractice) {
     const { payout } = round.outcome;
     say(message, payout ? element("strong", {}, `You won ${isPractice ? coins(payout).replace(" ", " practice ") : coins(payout)}.`) : "No win.",
       " ", isPractice ? "" : link(`fairness/${round.id}`, "Check this round"));
-    if (!isPractice) showBalance(round.balance);
+    if (isPractice) return;
+    showBalance(round.balance);
+    tellOfRound(round);
   }
 
-  async function holdingControls(play) {
+  async function holdingControls(play, nextButton = () => go) {
     fields.disabled = true;
     try {
       await play();
+      if (isElsewhere) return fields.replaceChildren(again(`That round was in ${open.currency}, and this session plays in ${me.currency}.`));
       if (game !== current) return fields.replaceChildren(again("The rules have changed since this round began."));
     } catch (error) {
       complain(message, error);
       if (["rules_changed", "round_open"].includes(error.problem?.code)) message.append(again(""));
     } finally {
       [fields.disabled, stop.hidden] = [false, true];
+      showOffer();
     }
     // From a board, one more press of the key that made the last move must not place a bet.
-    if (!view.stage.contains(document.activeElement)) go.focus({ preventScroll: true });
+    if (!view.stage.contains(document.activeElement)) nextButton()?.focus({ preventScroll: true });
   }
 
   main.append(heading(game, isPractice), element("div", { class: isPractice ? "room practice" : "room" },

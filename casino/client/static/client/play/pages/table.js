@@ -1,11 +1,12 @@
 // A game's live table. The table's spin is shown first; the player's own round adds their choice and their win.
 
-import { element } from "../../elements.js";
+import { coins, element } from "../../elements.js";
 import { load } from "../../games.js";
 import * as api from "../api.js";
+import { tellOfRound } from "../launch.js";
 import { realRounds } from "../rounds.js";
-import { me, showBalance } from "../player.js";
-import { complain, link, number, say, sleep } from "../ui.js";
+import { currencyOf, me, showBalance } from "../player.js";
+import { complain, link, say, sleep } from "../ui.js";
 import { heading, roomFor } from "./room.js";
 
 const PHASES = { betting: "Place your bets", spinning: "No more bets", picking: "Players are choosing", settled: "Next spin" };
@@ -28,7 +29,7 @@ export async function liveTable(main, signal, slug) {
   async function place() {
     round = await source.bet(view.bet(), spin);
     showBalance(round.balance);
-    say(message, `Your ${number(round.stake)} coins are on spin ${round.table_spin}.`);
+    say(message, `Your ${coins(round.stake)} are on spin ${round.table_spin}.`);
     showPhase();
   }
 
@@ -56,8 +57,9 @@ export async function liveTable(main, signal, slug) {
     await view.show(mine?.outcome ?? (await api.get(`tables/${slug}/spins/${which}`)).outcome);
     if (mine) {
       showBalance((await api.get("wallet")).balance);
-      const result = mine.payout ? element("strong", {}, `You won ${number(mine.payout)} coins on spin ${which}.`) : `No win on spin ${which}.`;
+      const result = mine.payout ? element("strong", {}, `You won ${coins(mine.payout, currencyOf(mine.currency))} on spin ${which}.`) : `No win on spin ${which}.`;
       say(message, result, " ", link(`fairness/${mine.id}`, "Check this round"));
+      tellOfRound(mine);
     }
     await showPast();
   }

@@ -4,9 +4,11 @@ import re
 import sys
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.management.base import CommandParser
+from django.db import transaction
 from django.utils import timezone
 
 from casino.core import staff
@@ -14,6 +16,7 @@ from casino.core.commands import CasinoCommand
 from casino.core.documents import quote
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.usage import UsageError
+from casino.players import brands
 
 
 class Command(CasinoCommand):
@@ -25,6 +28,9 @@ class Command(CasinoCommand):
         action.add_argument("--role", choices=[role.value for role in staff.Role])
         action.add_argument("--disable", action="store_true", help="end their access")
         parser.add_argument("--password-stdin", action="store_true", help="read it instead of generating it")
+        reach = parser.add_mutually_exclusive_group()
+        reach.add_argument("--brand", action="append", metavar="SLUG", help="confine them to it; may be repeated")
+        reach.add_argument("--all-brands", action="store_true", help="lift that. Without either, it stays as it is")
 
     def handle(self, *, name: str, role: str, disable: bool, password_stdin: bool, **options: Any) -> None:
         if not re.fullmatch(r"[A-Za-z0-9_.@+-]{1,150}", name):
@@ -34,9 +40,15 @@ class Command(CasinoCommand):
                 raise UsageError(f"There is no member of staff called {name}.")
             self.stdout.write(f"{name} can no longer sign in.")
             return
-        chosen = _read_password() if password_stdin else None
-        password = staff.appoint(name=name, role=staff.Role(role), password=chosen, by=COMMAND_LINE, now=timezone.now())
-        self.stdout.write(f"{name} can sign in to the admin, in the role {role}.")
+        brands.require_brands(slugs := options["brand"] or [])
+        chosen, now = _read_password() if password_stdin else None, timezone.now()
+        with transaction.atomic():
+            password = staff.appoint(name=name, role=staff.Role(role), password=chosen, by=COMMAND_LINE, now=now)
+            if slugs or options["all_brands"]:
+                brands.confine(name=name, brands=slugs, by=COMMAND_LINE, now=now)
+        confinement = brands.confinement_of(User.objects.get(username=name))
+        only = f", for {', '.join(sorted(confinement))} only" if confinement else ""
+        self.stdout.write(f"{name} can sign in to the admin, in the role {role}{only}.")
         if not chosen:
             self.stdout.write(f"Password: {password}")
 

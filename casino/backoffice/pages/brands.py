@@ -1,0 +1,128 @@
+"""Brands, and how their webhooks are going."""
+
+import json
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
+from django.utils import timezone
+
+from casino.backoffice import access
+from casino.backoffice.actions import Act, Action, Lines, ReasonForm
+from casino.backoffice.base import Section
+from casino.backoffice.links import page_url
+from casino.core import documents, heartbeat
+from casino.core.models import StaffLogEntry
+from casino.core.refusals import Invalid, WrongState
+from casino.integrations import brand_files, endpoints, outbox
+from casino.integrations.models import Endpoint
+from casino.players.brands import books_of, brands_in
+from casino.players.models import Brand
+
+FAILURES_SHOWN = 20
+EXAMPLE = {"slug": "acme", "name": "Acme", "currencies": [{"code": "GC", "decimals": 0}], "origins": []}
+
+_SECRET_NOTE = "The admin does not show it again. Your endpoint needs it to check each webhook's signature."
+
+
+class DocumentForm(ReasonForm):
+    text = Lines(label="Brand file", max_length=brand_files.MOST_MEBIBYTES << 20)
+
+    def clean_text(self) -> Any:
+        try:
+            return documents.parse(self.cleaned_data["text"].encode())
+        except documents.Unreadable as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+class RotationForm(ReasonForm):
+    hours = forms.IntegerField(min_value=0, max_value=24 * 30)
+
+
+def save(old: Brand | None, act: Act) -> HttpResponse:
+    brand_files.lock()
+    document = act.values["text"]
+    slug = document.get("slug") if isinstance(document, dict) else None
+    if old and slug != old.slug:
+        raise Invalid({"slug": [f"Must stay {old.slug}."]})
+    if old and act.request.POST.get("seen") not in (None, _fingerprint(Brand.objects.get(slug=old.slug))):
+        raise WrongState("A colleague has changed this brand since you looked. Check it, and save again.")
+    if not old and any(each.slug == slug for each in brands_in(None)):
+        raise Invalid({"slug": ["There is a brand with this slug. Edit it on its own page."]})
+    had_secret = old and endpoints.secret_of(old.slug)
+    brand = brand_files.apply(document=document, staff=act.staff, reason=act.reason, now=act.now)
+    act.say(f"{brand} is saved.")
+    if not had_secret and (secret := endpoints.secret_of(brand.slug)):
+        return act.show_once(f"The webhook secret of {brand}", secret, page_url(brand), _SECRET_NOTE)
+    return redirect(page_url(brand))
+
+
+def rotate_secret(brand: Brand, act: Act) -> HttpResponse:
+    overlap = timedelta(hours=act.values["hours"])
+    secret = endpoints.rotate_secret(brand=brand, overlap=overlap, staff=act.staff, reason=act.reason, now=act.now)
+    return act.show_once(f"The new webhook secret of {brand}", secret, page_url(brand), _SECRET_NOTE)
+
+
+def send_again(brand: Brand, act: Act) -> None:
+    count = endpoints.send_again(brand=brand, staff=act.staff, reason=act.reason, now=act.now)
+    act.say(f"{count:,} failed webhook{' is' if count == 1 else 's are'} being sent again.")
+
+
+# It sets the URLs that our workers call, and the origins that may call us.
+SAVE = Action(access.OPERATORS, save, DocumentForm, is_for_the_house=True)
+
+
+@admin.register(Brand)
+class Brands(Section):
+    brand_path = "slug"
+    page_template = "backoffice/brand.html"
+    page_actions = {
+        "save": SAVE,
+        "rotate-secret": Action(access.OPERATORS, rotate_secret, RotationForm),
+        "send-again": Action(access.OPERATORS, send_again),
+    }
+
+    def is_in_sidebar(self, request: HttpRequest) -> bool:
+        """With one casino and one coin, it is reached from House settings."""
+        return self.has_view_permission(request) and (len(books_of(None)) > 1 or endpoints.any_endpoint())
+
+    def more_urls(self) -> list[URLPattern]:
+        return [self.route("_new/", self.new, "new")]  # no slug has an underscore
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        hooks = Endpoint.objects.in_bulk()
+        context = {
+            "title": "Brands",
+            "brands": [(brand, hooks.get(brand.slug)) for brand in brands_in(access.confinement(request))],
+            "text": json.dumps(EXAMPLE, indent=2) if SAVE.is_open_to(request) else None,
+        }
+        return self.render(request, "backoffice/brands.html", context)
+
+    def new(self, request: HttpRequest) -> HttpResponse:
+        return SAVE.run(request, None, "admin:players_brand_changelist")
+
+    def page_context(self, request: HttpRequest, brand: Brand) -> dict[str, Any]:
+        context: dict[str, Any] = {
+            "brand": brand,
+            "text": json.dumps(brand_files.document_of(brand), indent=2, ensure_ascii=False),
+            "seen": _fingerprint(brand),
+            "log": StaffLogEntry.objects.filter(subject=brand.subject).order_by("-id")[:15],
+        }
+        if endpoint := Endpoint.objects.filter(brand=brand).first():
+            context |= {
+                "endpoint": endpoint,
+                "backlog": outbox.backlog(endpoint),
+                "most_counted": outbox.MOST_COUNTED,
+                "overlaps": endpoint.overlaps(timezone.now()),
+                "failed": endpoint.deliveries.filter(attempts__gt=0).order_by("number")[:FAILURES_SHOWN],
+                "has_no_worker": heartbeat.alive(("outbox",)) == {"outbox": 0},
+            }
+        return context
+
+
+def _fingerprint(brand: Brand) -> str:
+    return documents.digest(brand_files.document_of(brand))

@@ -1,0 +1,177 @@
+"""A brand as a document: reading one, with each problem at its place, and applying it."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.db import transaction
+
+from casino.core import staff_log
+from casino.core.documents import quote
+from casino.core.refusals import Invalid
+from casino.core.sql import advisory_lock_sql
+from casino.integrations import endpoints
+from casino.integrations.models import Endpoint
+from casino.players.models import DEFAULT_BRAND, Brand
+from games.rules.models import Game
+from games.sdk.reading import Node, Problem, report_repeats
+from games.sdk.ruleset import SLUG
+from ledger.currencies import COIN
+
+MOST_MEBIBYTES = 1
+MOST_CURRENCIES = 20
+MOST_ORIGINS = 50
+MOST_DECIMALS = 5
+
+_CODE = re.compile(r"[A-Z][A-Z0-9]{0,9}")
+_ACCENT = re.compile(r"#[0-9a-fA-F]{6}")
+_ORIGIN = re.compile(r"(https?)://([a-z0-9-]+(?:\.[a-z0-9-]+)*)(?::([1-9][0-9]{0,4}))?/?", re.ASCII)
+_USUAL_PORTS = {"http": "80", "https": "443"}
+
+
+class InvalidBrand(Invalid):
+    def __init__(self, problems: list[Problem]) -> None:
+        super().__init__({each.place: [p.message for p in problems if p.path == each.path] for each in problems})
+        self.problems = problems
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    brand: Brand
+    webhook: str | None
+
+
+def lock() -> None:
+    """Brands are changed one at a time."""
+    advisory_lock_sql("brands").run()
+
+
+def apply(*, document: Any, staff: str, reason: str = "", now: datetime) -> Brand:
+    """Create the brand, or make it what the document says. A field that is left out goes back to its default."""
+    with transaction.atomic():
+        lock()
+        reading = _read(node := Node(document))
+        old = Brand.objects.filter(slug=reading.brand.slug).first()
+        if old and node["currencies"].sound:
+            _check_currencies_kept(node["currencies"], old)
+        if node.problems:
+            raise InvalidBrand(node.problems)
+        before = document_of(old) if old else {}
+        (brand := reading.brand).save()
+        endpoints.point(brand, reading.webhook, now)
+        after = document_of(brand)
+        if changed := [name for name in before | after if before.get(name) != after.get(name)]:
+            was, now_is = ({name: _for_the_log(name, each.get(name)) for name in changed} for each in (before, after))
+            action = "Changed a brand" if old else "Created a brand"
+            staff_log.record(
+                staff=staff,
+                action=action,
+                subject=brand.subject,
+                reason=reason,
+                before=was if old else None,
+                after=now_is,
+                now=now,
+            )
+    return brand
+
+
+def document_of(brand: Brand) -> dict[str, Any]:
+    url = Endpoint.objects.filter(brand=brand).values_list("url", flat=True).first()
+    fields = {
+        "slug": brand.slug,
+        "name": brand.name,
+        "currencies": brand.currencies,
+        "games": brand.games,
+        "origins": brand.origins,
+        "daily_bonus": brand.daily_bonus,
+        "theme": {"accent": brand.accent} if brand.accent else None,
+        "webhook": url and {"url": url},
+    }
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _read(node: Node) -> _Reading:
+    optional = ("games", "origins", "daily_bonus", "theme", "webhook", "wallet")
+    if isinstance(node.value, dict):
+        node.value = {name: value for name, value in node.value.items() if value is not None or name not in optional}
+    node.fields("slug", "name", "currencies", optional=optional)
+    node["theme"].fields(optional=("accent",))
+    node["webhook"].fields("url")
+    if node["wallet"].present:
+        node["wallet"].report("This version cannot play from an operator's own wallet. Leave it out.")
+    brand = Brand(
+        slug=_matching(node["slug"], SLUG, "lower-case letters, digits and hyphens, such as acme"),
+        name=node["name"].text(),
+        currencies=_currencies(node["currencies"]),
+        games=_games(node["games"]) if node["games"].present else None,
+        origins=list(dict.fromkeys(map(_origin, node["origins"].items(0, MOST_ORIGINS)))),
+        daily_bonus=node["daily_bonus"].boolean()
+        if node["daily_bonus"].present
+        else node["slug"].value == DEFAULT_BRAND,
+        accent=_matching(node["theme"]["accent"], _ACCENT, "a colour such as #0a7d5c").lower(),
+    )
+    return _Reading(brand, _url(node["webhook"]["url"]) or None)
+
+
+def _matching(node: Node, pattern: re.Pattern[str], described: str) -> str:
+    if (text := node.text()) and not pattern.fullmatch(text):
+        node.report(f"Must be {described}, not {quote(text)}.")
+    return text
+
+
+def _currencies(node: Node) -> list[dict[str, object]]:
+    found: list[dict[str, object]] = []
+    for each in (entries := node.items(1, MOST_CURRENCIES)):
+        each.fields("code", "decimals")
+        code = _matching(each["code"], _CODE, "1 to 10 capital letters or digits, beginning with a letter")
+        found.append({"code": code, "decimals": each["decimals"].integer(0, MOST_DECIMALS)})
+    report_repeats([each["code"] for each in entries], "Each currency needs its own code")
+    return found
+
+
+def _check_currencies_kept(node: Node, old: Brand) -> None:
+    given = {each["code"].value: each for each in node.sound_items()}
+    for currency in old.all_currencies:
+        if currency.code not in given:
+            node.report(f"Must keep {currency.code}. A currency cannot be removed, since players may hold it.")
+        elif (decimals := given[currency.code]["decimals"]).value != currency.decimals:
+            decimals.report(f"{currency.code} has {currency.decimals} decimals, and that can never change.")
+    if old.slug == DEFAULT_BRAND and COIN in given and (first := node[0]["code"]).value != COIN:
+        first.report(f"The brand {DEFAULT_BRAND} must have {COIN} first, since players who register play in it.")
+
+
+def _games(node: Node) -> list[str]:
+    known = list(Game.objects.order_by("slug").values_list("slug", flat=True))
+    return list(dict.fromkeys(each.one_of(*known) for each in node.items()))
+
+
+def _origin(node: Node) -> str:
+    """As a browser spells it."""
+    if not (text := node.text()):
+        return ""
+    if not (match := _ORIGIN.fullmatch(text.lower())) or int(match[3] or 0) > 65535:
+        node.report(f"Must be an origin such as https://acme.example, with no path or wildcard, not {quote(text)}.")
+        return ""
+    scheme, host, port = match.groups()
+    return f"{scheme}://{host}" + (f":{port}" if port not in (None, _USUAL_PORTS[scheme]) else "")
+
+
+def _url(node: Node) -> str:
+    if text := node.text():
+        try:
+            parts = urlsplit(text)
+            is_sound = parts.scheme in _USUAL_PORTS and bool(parts.hostname) and parts.port != 0
+        except ValueError:
+            is_sound = False
+        if not (is_sound and text.isprintable() and " " not in text):
+            node.report(f"Must be an http or https URL, not {quote(text)}.")
+        elif "@" in parts.netloc:
+            node.report("Must not hold a name or password, which staff could read. Check the signature instead.")
+    return text
+
+
+def _for_the_log(name: str, value: Any) -> object:
+    """It is kept for good, and a URL's query may hold a secret."""
+    return value["url"].partition("?")[0] if name == "webhook" and value else value

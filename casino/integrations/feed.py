@@ -1,0 +1,98 @@
+"""Each brand's feed: everything that happened, once, in an order that never changes.
+
+Transactions do not commit in the order of their ids, so a reader who followed ids would pass over the late ones. An
+item therefore gets its number only after it has committed, under a lock that is held until the number has too.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+
+from casino.core.refusals import Invalid
+from casino.core.sql import Statement, advisory_lock_sql, first_value, send
+from casino.integrations.items import AnyItem, render
+from casino.integrations.models import Item, Unnumbered
+
+START = "0"
+TAKEN_AT_ONCE = 200  # rows of the queue, each of which names up to a batch of rounds
+MOST_TURNS = 10  # of those, for one reader
+
+_NUMBER = """
+    WITH taken AS (
+        DELETE FROM integrations_unnumbered
+        WHERE id = ANY(ARRAY(SELECT id FROM integrations_unnumbered ORDER BY id LIMIT $1)) RETURNING *
+    ), owned AS MATERIALIZED (
+        SELECT taken.id AS turn, place, type, subject, (
+            SELECT brand_id FROM players_player WHERE id = CASE type
+                WHEN 'round.settled' THEN (SELECT player_id FROM rounds_round WHERE id = subject)
+                WHEN 'player.changed' THEN (SELECT player_id FROM players_playerchange WHERE id = subject)
+                ELSE (SELECT player_id FROM players_account WHERE wallet_id = (
+                    SELECT wallet_id FROM ledger_transfer WHERE id = subject
+                ))
+            END
+        ) AS brand
+        FROM taken, unnest(subjects) WITH ORDINALITY AS each (subject, place)
+    ), ends AS MATERIALIZED (
+        SELECT brand, (SELECT coalesce(max(number), 0) FROM integrations_item WHERE brand = brands.brand) AS last
+        FROM (SELECT DISTINCT brand FROM owned) AS brands
+    ), items AS (
+        INSERT INTO integrations_item (brand, number, type, subject)
+        SELECT brand, last + row_number() OVER (PARTITION BY brand ORDER BY turn, place), type, subject
+        FROM owned JOIN ends USING (brand) RETURNING *
+    ), deliveries AS (
+        INSERT INTO integrations_delivery (endpoint_id, number, subject, type, created_at, due_at)
+        SELECT brand, number, subject, type, $2, $2 FROM items
+        WHERE brand = ANY(ARRAY(SELECT brand_id FROM integrations_endpoint))
+    )
+    SELECT count(*) FROM taken
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Feed:
+    """Send `cursor` as the next `after`, even if there were no results."""
+
+    results: Sequence[AnyItem]
+    cursor: str
+
+
+def lock_sql() -> Statement[None]:
+    """Also for adding or removing an endpoint, since numbering an item is what queues its webhook."""
+    return advisory_lock_sql("feed")
+
+
+def number_new_items(now: datetime) -> bool:
+    """True if there may be more."""
+    if not Unnumbered.objects.exists():
+        return False
+    with transaction.atomic():
+        send(lock_sql(), taken := Statement(_NUMBER, TAKEN_AT_ONCE, now, then=first_value))
+    return bool(taken.result == TAKEN_AT_ONCE)
+
+
+def read(brand: str, *, after: str = START, limit: int, now: datetime) -> Feed:
+    """A reader who reaches the end numbers what is new, and so needs no worker."""
+    later = Item.objects.filter(brand=brand, number__gt=_number_at(brand, after)).order_by("number")
+    rows = later.values_list("number", "type", "subject")[:limit]
+    if len(found := list(rows.all())) < limit:
+        for _ in range(MOST_TURNS):
+            if not number_new_items(now):
+                break
+        found = list(rows.all())
+    shown = render([row[1:] for row in found])
+    cursor = f"{found[-1][0]}-{found[-1][2].hex[-8:]}" if found else after
+    return Feed([shown[subject] for *_, subject in found if subject in shown], cursor)
+
+
+def _number_at(brand: str, cursor: str) -> int:
+    """A cursor names its item too, or one from before a restore would silently pass over others."""
+    if cursor == START:
+        return 0
+    if match := re.fullmatch(r"([0-9]{1,15})-([0-9a-f]{8})", cursor):
+        item = Item.objects.filter(brand=brand, number=int(match[1])).first()
+        if item and item.subject.hex.endswith(match[2]):
+            return item.number
+    raise Invalid({"after": ["This feed has no such cursor. Send one that it gave you, or none to start again."]})

@@ -1,0 +1,82 @@
+"""The feed's items, and the outbox."""
+
+from datetime import datetime
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+from casino.core.history import History
+from casino.players.models import Brand
+
+
+class ItemType(models.TextChoices):
+    ROUND_SETTLED = "round.settled"
+    TRANSFER_MADE = "transfer.made"
+    PLAYER_CHANGED = "player.changed"
+
+
+class Unnumbered(models.Model):
+    """Triggers add a row in the very transaction that it reports, so nothing is missed, however late that commits."""
+
+    type = models.TextField(choices=ItemType)
+    subjects = ArrayField(models.UUIDField())  # from one statement
+
+    def __str__(self) -> str:
+        return f"{len(self.subjects)} of {self.type}"
+
+
+class Item(History):
+    """A place in a brand's feed. What it says is read from its subject."""
+
+    pk = models.CompositePrimaryKey("brand", "number")
+    number = models.BigIntegerField()  # from 1, with no gaps
+    subject = models.UUIDField()  # a round, a transfer or a player's change. It is the item's id too
+    brand = models.TextField()
+    type = models.TextField(choices=ItemType)
+
+    def __str__(self) -> str:
+        return f"Item {self.number} of {self.brand}"
+
+
+class Endpoint(models.Model):
+    """Where a brand's webhooks go, and how that has been going. The secrets are encrypted with the seeds' keys."""
+
+    brand = models.OneToOneField(Brand, models.PROTECT, primary_key=True, related_name="endpoint")
+    url = models.TextField()
+    secret = models.BinaryField()
+    old_secret = models.BinaryField(null=True)
+    old_secret_until = models.DateTimeField(null=True)
+    due_at = models.DateTimeField()  # put off while a worker is sending to it, and after a failure
+    failures = models.IntegerField(default=0)  # batches in a row of which it took nothing
+    failing_since = models.DateTimeField(null=True)
+    last_error = models.TextField(blank=True)
+    delivered = models.BigIntegerField(default=0)
+    last_delivered_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"Webhook of {self.brand_id}"
+
+    def overlaps(self, now: datetime) -> bool:
+        return self.old_secret_until is not None and self.old_secret_until > now
+
+
+class Delivery(models.Model):
+    """An item that its endpoint has yet to take. The row is deleted when it has."""
+
+    endpoint = models.ForeignKey(Endpoint, models.CASCADE, related_name="deliveries", db_index=False)
+    number = models.BigIntegerField()
+    subject = models.UUIDField()
+    type = models.TextField(choices=ItemType)
+    created_at = models.DateTimeField()
+    due_at = models.DateTimeField()
+    attempts = models.IntegerField(db_default=0)
+    last_error = models.TextField(db_default="")
+
+    class Meta:
+        indexes = [
+            models.Index(name="deliveries_due", fields=["endpoint", "due_at", "number"]),
+            models.Index(name="deliveries_failed", fields=["endpoint", "number"], condition=models.Q(attempts__gt=0)),
+        ]
+
+    def __str__(self) -> str:
+        return f"Delivery of item {self.number}"

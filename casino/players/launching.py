@@ -1,0 +1,81 @@
+"""Sessions that an operator starts, and the codes that open the client on them."""
+
+import base64
+import hmac
+import re
+import secrets
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from django.db import transaction
+
+from casino.core import staff_log
+from casino.core.refusals import Invalid, Unauthenticated
+from casino.players.credentials import Token, hash_of, start_session
+from casino.players.locking import lock_player
+from casino.players.models import Brand, Launch, OperatorKey, Player
+
+CODE_LIFETIME = timedelta(minutes=5)
+
+_ORIGIN = re.compile(r"(https?://[^/?#]+)(?:[/?#].*)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Launched:
+    token: str = field(repr=False)
+    expires_at: datetime
+    game: str | None
+    return_url: str | None
+
+
+def prepare(
+    *,
+    player: Player,
+    currency: str | None = None,
+    game: str | None = None,
+    locale: str | None = None,
+    return_url: str | None = None,
+    expires_in: int | None = None,
+    by: OperatorKey,
+    now: datetime,
+) -> tuple[Token, str]:
+    """A session, and its code."""
+    if return_url:
+        _require_among_origins(return_url, player.brand)
+    code, salt = secrets.token_urlsafe(32), secrets.token_bytes(32)
+    with transaction.atomic():
+        if game:
+            lock_player(player.id).require_offered(game)
+        lifetime = timedelta(seconds=expires_in) if expires_in else None
+        token = start_session(
+            player_id=player.id, currency=currency, locale=locale, lifetime=lifetime, secret=_token(code, salt), now=now
+        )
+        Launch.objects.create(
+            code_hash=hash_of(code),
+            session_id=hash_of(token.token),
+            salt=salt,
+            expires_at=min(now + CODE_LIFETIME, token.expires_at),
+            game=game,
+            return_url=return_url,
+        )
+        staff_log.record(staff=str(by), action="Started a player's session", subject=player.id, now=now)
+    return token, code
+
+
+def redeem(*, brand: str, code: str, now: datetime) -> Launched:
+    """`brand` is the one whose page asks, so that no other brand's origins can frame the session."""
+    unused = Launch.objects.filter(code_hash=hash_of(code), expires_at__gt=now)
+    launch = unused.filter(session__player__brand=brand).select_related("session").first()
+    if not (launch and unused.delete()[0]):
+        raise Unauthenticated("This link has been used, or is too old. Go back, and open the game again.")
+    return Launched(_token(code, bytes(launch.salt)), launch.session.expires_at, launch.game, launch.return_url)
+
+
+def _token(code: str, salt: bytes) -> str:
+    return "ps_" + base64.urlsafe_b64encode(hmac.digest(salt, code.encode(), "sha256")).decode().rstrip("=")
+
+
+def _require_among_origins(url: str, brand: Brand) -> None:
+    if not ((match := _ORIGIN.fullmatch(url)) and match[1].lower() in brand.origins):
+        origins = ", ".join(brand.origins) or "it has none"
+        raise Invalid({"return_url": [f"Must be a URL on one of the brand's origins: {origins}."]})

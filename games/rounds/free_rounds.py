@@ -1,0 +1,126 @@
+"""Granting free rounds, withdrawing them, and counting them off as they are played."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, QuerySet, Sum
+
+from casino.core import idempotency, staff_log
+from casino.core.ids import new_id
+from casino.core.refusals import Invalid, NoFreeRounds, NotFound, WrongState
+from casino.players.adjustments import COUNTED_FOR
+from casino.players.locking import lock_player
+from casino.players.models import Brand
+from casino.players.wallets import open_account
+from games.rounds.models import Grant, RoundRow
+from games.rules.faults import calling_engine
+from games.rules.queries import published
+from games.sdk import playing
+from ledger.currencies import Currency, named
+
+MOST_IN_A_GRANT = 10_000
+
+
+def grant(
+    *,
+    player_id: UUID,
+    game: str,
+    bet: dict[str, Any],
+    count: int,
+    expires_at: datetime,
+    currency: str | None = None,
+    key: str | None,
+    staff: str,
+    reason: str = "",
+    now: datetime,
+) -> Grant:
+    """`key` is the idempotency key of an operator's request. With none, it is a member of staff's doing."""
+    with transaction.atomic():
+        status, brand = lock_player(player_id), Brand.objects.get(players=player_id)
+        unit, grant_id = brand.currency(currency), new_id(now)
+        request = ["free rounds", player_id, game, bet, count, expires_at, unit.code]
+        if key and (earlier := idempotency.claim(idempotency.Keyed(brand.idempotency_scope, key, request), grant_id)):
+            return Grant.objects.get(id=earlier)
+        status.require_active(now)
+        version = published(game)
+        status.require_offered(game)
+        with calling_engine(game):
+            stake = playing.start(version.ruleset, bet).stake
+        if expires_at <= now:
+            raise Invalid({"expires_at": ["Must be in the future."]})
+        if not key:
+            _require_small(player_id, unit, count * stake, now)
+        open_account(player_id, unit.code)
+        after = {"game": game, "stake": stake, "count": count, **named(unit.code)}
+        staff_log.record(
+            staff=staff, action="Granted free rounds", subject=player_id, reason=reason, after=after, now=now
+        )
+        return Grant.objects.create(
+            id=grant_id,
+            player_id=player_id,
+            currency=unit.code,
+            game=game,
+            bet=bet,
+            stake=stake,
+            count=count,
+            created_at=now,
+            granted_by=staff,
+            from_admin=not key,
+            expires_at=expires_at,
+        )
+
+
+def withdraw(*, player_id: UUID, grant_id: UUID, staff: str, reason: str = "", now: datetime) -> Grant:
+    """Rounds that have begun are played out and paid. It is harmless to do again."""
+    with transaction.atomic():
+        lock_player(player_id)
+        if not (found := Grant.objects.filter(id=grant_id, player=player_id).first()):
+            raise NotFound("This player has no free rounds with that id.")
+        if left := found.left(now):
+            found.withdrawn_at = now
+            found.save(update_fields=["withdrawn_at"])
+            before = {"game": found.game, "left": left}
+            action = "Withdrew free rounds"
+            staff_log.record(staff=staff, action=action, subject=player_id, reason=reason, before=before, now=now)
+    return found
+
+
+def playable(player_id: UUID, currency: str, now: datetime) -> QuerySet[Grant]:
+    """Those that expire soonest come first."""
+    grants = Grant.objects.filter(player=player_id, currency=currency, withdrawn_at=None, expires_at__gt=now)
+    return grants.filter(used__lt=F("count")).order_by("expires_at", "id")
+
+
+def require_left(found: Grant | None, *, player_id: UUID, game: str, currency: str, now: datetime) -> Grant:
+    """It must have been read under the player's lock."""
+    if not (found and (found.player_id, found.game, found.currency) == (player_id, game, currency)):
+        raise NoFreeRounds("You have no such free rounds in this game and currency.")
+    if not found.left(now):
+        fate = "have all been played" if found.used == found.count else "are no longer available"
+        raise NoFreeRounds(f"These free rounds {fate}.")
+    return found
+
+
+def use_one_of_each(grant_ids: Collection[UUID]) -> None:
+    Grant.objects.filter(id__in=grant_ids).update(used=F("used") + 1)
+
+
+def winnings(grants: Sequence[Grant]) -> dict[UUID, int]:
+    rounds = RoundRow.objects.filter(free_rounds__in=[each.id for each in grants])
+    won = dict(rounds.values_list("free_rounds").annotate(won=Sum("payout", default=0)))
+    return {each.id: int(won.get(each.id, 0)) for each in grants}
+
+
+def _require_small(player_id: UUID, currency: Currency, stakes: int, now: datetime) -> None:
+    """Or one operator could give, as free rounds, what an adjustment takes two for."""
+    lately = Grant.objects.filter(
+        player=player_id, currency=currency.code, from_admin=True, created_at__gt=now - COUNTED_FOR
+    )
+    stakes += sum(each.stake * (each.used if each.withdrawn_at else each.count) for each in lately)
+    if settings.SECOND_APPROVAL and stakes > settings.ADJUSTMENT_THRESHOLD:
+        most = currency.in_words(settings.ADJUSTMENT_THRESHOLD)
+        raise WrongState(f"Free rounds granted here may stake {most} for one player in a day. A key can grant more.")

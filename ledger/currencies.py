@@ -1,0 +1,52 @@
+"""Currencies. An amount is a whole number of a currency's smallest unit, and a wallet holds one currency."""
+
+from decimal import Decimal
+from fractions import Fraction
+from uuid import UUID, uuid5
+
+from msgspec import Struct
+
+COIN = "COIN"
+
+
+class Currency(Struct, frozen=True):
+    code: str
+    decimals: int
+
+    @property
+    def name(self) -> str:
+        return "Coins" if self.code == COIN else self.code
+
+    def in_smallest_units(self, units: Decimal) -> int | None:
+        """None if it has too many decimals."""
+        amount = Fraction(units) * 10**self.decimals
+        return amount.numerator if amount.denominator == 1 else None
+
+    def in_units(self, amount: int) -> int | Decimal:
+        return Decimal(f"{amount}e-{self.decimals}") if self.decimals else amount
+
+    def figure(self, amount: int, sign: str = "") -> str:
+        """For a table: "1,200" of coins, or "12.00 SC"."""
+        number = f"{self.in_units(amount):{sign},}".replace("-", "−")
+        return number if self.code == COIN else f"{number} {self.code}"
+
+    def in_words(self, amount: int, sign: str = "") -> str:
+        """For a sentence: "1,200 coins", or "12.00 SC"."""
+        unit = " coin" if self.in_units(amount) == 1 else " coins"
+        return self.figure(amount, sign) + unit * (self.code == COIN)
+
+
+COINS = Currency(COIN, 0)
+
+
+def wallet_id_of(player_id: UUID, currency: str) -> UUID:
+    """A transfer names its wallet, so whoever signs one also signs its player and currency.
+
+    Every player has the wallet with their own id, even in a brand without `COIN`: it also counts their minutes of play.
+    """
+    return player_id if currency == COIN else uuid5(player_id, currency)
+
+
+def named(currency: str) -> dict[str, str]:
+    """For a record of an amount, which is in coins unless it says otherwise."""
+    return {} if currency == COIN else {"currency": currency}

@@ -1,0 +1,73 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("ledger", "0003_wallet_at_a_time"),
+    ]
+
+    operations = [
+        migrations.RemoveConstraint(
+            model_name="transfer",
+            name="transfer_positive",
+        ),
+        migrations.RemoveConstraint(
+            model_name="transfer",
+            name="transfer_fits_its_kind",
+        ),
+        migrations.AlterField(
+            model_name="transfer",
+            name="kind",
+            field=models.TextField(
+                choices=[
+                    ("welcome", "Welcome coins"),
+                    ("credit", "Credit"),
+                    ("daily_bonus", "Daily coins"),
+                    ("stake", "Stake"),
+                    ("payout", "Payout"),
+                    ("adjustment", "Adjustment"),
+                    ("debit", "Debit"),
+                    ("free_payout", "Free round's payout"),
+                    ("minute", "Minute"),
+                ]
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="transfer",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("balance__gte", 0),
+                    models.Q(("amount__gt", 0), models.Q(("amount", 0), ("kind", "minute")), _connector="OR"),
+                ),
+                name="transfer_positive",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="transfer",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("house", "games"), ("into_wallet", False), ("kind", "stake"), ("round__isnull", False)),
+                    models.Q(("house", "games"), ("into_wallet", True), ("kind", "payout"), ("round__isnull", False)),
+                    models.Q(
+                        ("house", "promotions"),
+                        ("into_wallet", True),
+                        ("kind", "free_payout"),
+                        ("round__isnull", False),
+                    ),
+                    models.Q(("amount", 0), ("house", "games"), ("kind", "minute"), ("round__isnull", True)),
+                    models.Q(
+                        ("house", "promotions"), ("into_wallet", False), ("kind", "debit"), ("round__isnull", True)
+                    ),
+                    models.Q(("house", "adjustments"), ("kind", "adjustment"), ("round__isnull", True)),
+                    models.Q(
+                        ("house", "promotions"),
+                        ("into_wallet", True),
+                        ("kind__in", ["welcome", "credit", "daily_bonus"]),
+                        ("round__isnull", True),
+                    ),
+                    _connector="OR",
+                ),
+                name="transfer_fits_its_kind",
+            ),
+        ),
+    ]

@@ -1,0 +1,93 @@
+import json
+
+import pytest
+
+from casino.core.models import StaffLogEntry
+from casino.core.usage import UsageError
+from casino.players.models import Brand
+from tests.support.api import Caller
+from tests.support.brands import CURRENCIES
+from tests.support.play import command
+
+pytestmark = pytest.mark.usefixtures("casino")
+
+ACME = {"slug": "acme", "name": "Acme", "currencies": CURRENCIES}
+
+
+@pytest.fixture
+def apply(tmp_path):
+    def applying(document, encoding="utf-8"):
+        (file := tmp_path / "brand.json").write_text(json.dumps(document, indent=1), encoding, newline="\r\n")
+        return command("brand", "apply", str(file))
+
+    return applying
+
+
+def test_a_file_makes_a_brand_and_applying_it_again_changes_nothing(apply):
+    document = ACME | {"games": ["bingo"], "daily_bonus": False, "theme": {"accent": "#0a7d5c"}}
+    document |= {"origins": ["https://acme.example"], "webhook": {"url": "http://127.0.0.1:9/hooks?secret=hush"}}
+    status, printed = apply(document | {"origins": ["HTTPS://Acme.example:443/"]}, "utf-8-sig")
+    assert (status, json.loads(printed).keys()) == (0, {"slug", "webhook_secret", "wallet_public_key"})
+    assert json.loads(printed)["webhook_secret"].startswith("whsec_")
+    assert json.loads(command("brand", "show", "acme")[1]) == document
+    assert apply(document, "utf-16") == (0, printed)
+    [entry] = StaffLogEntry.objects.filter(subject="brand acme")
+    assert (entry.action, "hush" in str(entry.after)) == ("Created a brand", False)
+    assert json.loads(apply(ACME)[1])["webhook_secret"] is None
+
+
+def test_each_problem_is_named_with_its_place(apply):
+    status, printed = apply(
+        {
+            "slug": "Acme Ltd",
+            "currencies": [{"code": "gc", "decimals": 6}, {"code": "SC"}, {"code": "SC", "decimals": "2"}],
+            "games": ["bingo", "bongo"],
+            "origins": ["https://acme.example/lobby", "*", "https://a.example; script-src *", "https://*.a.example"],
+            "daily_bonus": "no",
+            "theme": {"accent": "red; x"},
+            "webhook": {"url": "ftp://acme.example"},
+            "wallet": {"url": "https://acme.example"},
+            "orgins": [],
+        }
+    )
+    assert (status, Brand.objects.count(), 'Did you mean "origins"?' in printed) == (1, 1, True)
+    assert sorted(line.split(":")[0].strip() for line in printed.splitlines()[1:]) == sorted(
+        [
+            *("slug", "name", "games[1]", "daily_bonus", "theme.accent", "webhook.url", "wallet", "orgins"),
+            *("currencies[0].code", "currencies[2].code", *(f"currencies[{n}].decimals" for n in range(3))),
+            *(f"origins[{n}]" for n in range(4)),
+        ]
+    )
+
+
+@pytest.mark.parametrize("odd", [None, 7, "text", [], [[]], {}, {"url": None}, "\ud800", "http://[", [{"code": []}]])
+def test_no_value_anywhere_is_a_crash(apply, odd):
+    apply(ACME)
+    assert apply(odd)[0] == 1
+    for name in ("slug", "name", "currencies", "games", "origins", "daily_bonus", "theme", "webhook"):
+        assert apply(ACME | {name: odd})[0] in (0, 1)
+    assert apply(ACME | {"webhook": {"url": odd}})[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("document", "problem"),
+    [
+        (ACME | {"currencies": CURRENCIES[:1]}, "currencies: Must keep SC."),
+        (ACME | {"currencies": [CURRENCIES[0], {"code": "SC", "decimals": 0}]}, "currencies[1].decimals: SC has 2"),
+        (ACME | {"slug": "default", "currencies": [*CURRENCIES, {"code": "COIN", "decimals": 0}]}, "have COIN first"),
+    ],
+)
+def test_a_currency_stays_as_it_was_made(apply, document, problem):
+    apply(ACME)
+    status, printed = apply(document)
+    assert (status, problem in printed, Brand.objects.get(slug="acme").currencies) == (1, True, CURRENCIES)
+
+
+def test_a_key_gets_a_brand_and_scopes(apply):
+    apply(ACME)
+    reader = Caller(command("operator_key", "crm", "--brand=acme", "--scope=read")[1].strip())
+    assert (reader.get("operator/feed").status, reader.post("operator/players").status) == (200, 403)
+    with pytest.raises(UsageError, match="default can have metrics"):
+        command("operator_key", "crm", "--brand=acme", "--scope=metrics")
+    with pytest.raises(UsageError, match=r'no brand "acne"\. There are: default, acme'):
+        command("operator_key", "crm", "--brand=acne")

@@ -1,0 +1,109 @@
+import threading
+from uuid import UUID
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+
+from casino.integrations import feed
+from casino.integrations.models import Item
+from casino.players import accounts
+from casino.players.coins import credit_or_debit
+from casino.players.models import Status
+from ledger.models import Kind
+from tests.support.brands import Operator
+from tests.support.play import at_once, play_rounds
+from tests.support.processes import eventually
+
+pytestmark = pytest.mark.usefixtures("casino")
+
+
+def test_it_has_a_brands_rounds_transfers_and_changes_in_order_and_nobody_elses():
+    acme, other = Operator.of(), Operator.of("other")
+    player = acme.player("SC", external_id="ada")
+    play_rounds(other.player(), 1)
+    [round_id] = play_rounds(player, 1)
+    acme.credit(player.id, 5, "SC", "debits")
+    for _ in range(2):  # the second changes nothing
+        player.put("limits/loss/day", {"amount": 500})
+    player.post("self-exclusion", {"days": 1})
+    items, cursor = acme.feed(limit=2)
+    credit, settled, debit, limited, excluded = (item["data"] for item in items)
+    assert [item["type"].split(".")[0] for item in items] == ["transfer", "round", "transfer", "player", "player"]
+    shown = player.get(f"rounds/{round_id}").body
+    assert settled == {"player": player.id, "external_id": "ada"} | {
+        name: shown[name] for name in settled.keys() - {"player", "external_id"}
+    }
+    assert items[1]["created_at"] == shown["settled_at"]
+    assert [(each["kind"], each["amount"], each["currency"]) for each in (credit, debit)] == [
+        ("credit", 10_000, "SC"),
+        ("debit", -5, "SC"),
+    ]
+    assert (limited["status"], excluded["status"], limited["limits"][0]["currency"]) == (
+        "active",
+        "self_excluded",
+        "SC",
+    )
+    assert (acme.feed(cursor), acme.feed()[0], len(other.feed()[0])) == (([], cursor), items, 2)
+    for query in (f"after={cursor}", "after=1", "after=2-00000000", "limit=0", "cursor=0"):
+        assert other.get(f"operator/feed?{query}").refusal == (400, "invalid"), query
+
+
+def test_an_item_that_commits_late_is_not_passed_over():
+    acme = Operator.of()
+    slow, quick = acme.enrol("slow"), acme.enrol("quick")
+    written, read = threading.Event(), threading.Event()
+
+    def commit_late():
+        with transaction.atomic():
+            credit_or_debit(
+                Kind.CREDIT, player_id=UUID(slow), amount=1, reason="", key="k", by=None, now=timezone.now()
+            )
+            written.set(), read.wait(30)
+
+    def read_meanwhile():
+        written.wait(30), acme.credit(quick, 1)
+        try:
+            return acme.feed()
+        finally:
+            read.set()
+
+    _, ([first], cursor) = at_once(commit_late, read_meanwhile)
+    [late], _ = acme.feed(cursor)
+    assert (first["data"]["external_id"], late["data"]["external_id"]) == ("quick", "slow")
+    assert late["id"] < first["id"]  # so a reader who followed ids would have lost it
+
+
+@pytest.mark.parametrize("is_locked", [True, False])
+def test_two_who_number_at_once_take_turns(is_locked, monkeypatch, superuser):
+    acme = Operator.of()
+    acme.credit(player := acme.enrol(), 1)
+    if not is_locked:
+        monkeypatch.setattr(feed, "lock_sql", lambda: feed.Statement("SELECT", then=list))
+    numbered = threading.Event()
+
+    def first():
+        with transaction.atomic():
+            feed.number_new_items(timezone.now())
+            numbered.set()
+            eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))
+
+    def second():
+        numbered.wait(30), acme.credit(player, 2)
+        feed.number_new_items(timezone.now())
+
+    errors = [each for each in at_once(first, second) if each]
+    assert (bool(errors), Item.objects.count()) == ((False, 2) if is_locked else (True, 1))
+
+
+def test_erasing_a_player_reaches_the_feed():
+    acme = Operator.of()
+    player = acme.player(external_id="ada")
+    player.put("limits/stake/day", {"amount": 777}), play_rounds(player, 1)
+    before, _ = acme.feed()
+    by = {"player_id": UUID(player.id), "staff": "tests", "reason": "", "now": timezone.now()}
+    accounts.set_status(status=Status.CLOSED, **by), accounts.erase(**by)
+    after, _ = acme.feed()
+    assert [item["id"] for item in after[:3]] == [item["id"] for item in before]
+    assert [{item["data"]["external_id"] for item in each} for each in (before, after)] == [{"ada"}, {None}]
+    assert [len(each[1]["data"]["limits"]) for each in (before, after)] == [1, 0]

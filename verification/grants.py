@@ -1,0 +1,25 @@
+"""Checking that each free round was granted, and that no grant gave more than it had."""
+
+from collections.abc import Iterator, Sequence
+
+from django.db.models import Count
+
+from games.rounds.models import Grant, RoundRow
+from games.rounds.state import Round
+from verification.findings import Finding
+
+
+def check_grants(free: Sequence[Round]) -> Iterator[Finding]:
+    if not (ids := {round_.summary.free_rounds for round_ in free}):
+        return
+    grants = Grant.objects.in_bulk(ids)
+    for round_ in free:
+        summary, grant = round_.summary, grants.get(round_.summary.free_rounds)
+        played = (summary.player_id, summary.currency, summary.game, round_.opened.bet)
+        if not grant or played != (grant.player_id, grant.currency, grant.game, grant.bet):
+            yield Finding("grant_mismatch", summary.id, "It was free, but no such round was granted to its player.")
+    counts = RoundRow.objects.filter(free_rounds__in=grants).values_list("free_rounds").annotate(Count("id"))
+    for grant_id, count in counts:
+        if count > (granted := grants[grant_id].count):
+            detail = f"More free rounds were played than grant {grant_id} gave."
+            yield Finding("grant_mismatch", None, detail, str(granted), str(count))
