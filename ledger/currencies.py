@@ -35,6 +35,10 @@ class Currency(Struct, frozen=True):
         unit = " coin" if self.in_units(amount) == 1 else " coins"
         return self.figure(amount, sign) + unit * (self.code == COIN)
 
+    def for_the_log(self, amount: int) -> int | str:
+        """A bare number there is coins."""
+        return amount if self.code == COIN else self.figure(amount)
+
 
 COINS = Currency(COIN, 0)
 
@@ -45,8 +49,3 @@ def wallet_id_of(player_id: UUID, currency: str) -> UUID:
     Every player has the wallet with their own id, even in a brand without `COIN`: it also counts their minutes of play.
     """
     return player_id if currency == COIN else uuid5(player_id, currency)
-
-
-def named(currency: str) -> dict[str, str]:
-    """For a record of an amount, which is in coins unless it says otherwise."""
-    return {} if currency == COIN else {"currency": currency}

@@ -89,7 +89,7 @@ def _audit(now: datetime) -> Iterator[Metric]:
 
 
 def _outbox(now: datetime) -> Iterator[Metric]:
-    backlogs = {endpoint.pk: outbox.backlog(endpoint) for endpoint in Endpoint.objects.all()}
+    backlogs = {endpoint.pk: outbox.backlog(endpoint) for endpoint in Endpoint.in_use.all()}
     waiting = {brand: each.waiting for brand, each in backlogs.items()}
     ages = {brand: timings.age(each.oldest, now) for brand, each in backlogs.items()}
     yield _by("webhooks_waiting", f"Not yet taken, counted up to {outbox.MOST_COUNTED}.", "brand", waiting)

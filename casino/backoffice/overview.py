@@ -45,7 +45,7 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
         book, choosing = books.choice(request)
         figures |= choosing | _takings(book, now.date())
         figures["adjustments"] = Adjustment.objects.filter(theirs, status=AdjustmentStatus.WAITING).count()
-        failing = Endpoint.objects.filter(within(confinement), failing_since__lt=now - FAILING_FOR)
+        failing = Endpoint.in_use.filter(within(confinement), failing_since__lt=now - FAILING_FOR)
         figures["failing_endpoints"] = failing.select_related("brand")
         if confinement is None:
             figures["audit_status"] = audit_status.current(now)

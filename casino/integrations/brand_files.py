@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from django.db import transaction
 
-from casino.core import staff_log
+from casino.core import origins, staff_log
 from casino.core.documents import quote
 from casino.core.refusals import Invalid
 from casino.core.sql import advisory_lock_sql
@@ -24,11 +24,10 @@ MOST_MEBIBYTES = 1
 MOST_CURRENCIES = 20
 MOST_ORIGINS = 50
 MOST_DECIMALS = 5
+MOST_URL_LENGTH = 2000
 
 _CODE = re.compile(r"[A-Z][A-Z0-9]{0,9}")
 _ACCENT = re.compile(r"#[0-9a-fA-F]{6}")
-_ORIGIN = re.compile(r"(https?)://([a-z0-9-]+(?:\.[a-z0-9-]+)*)(?::([1-9][0-9]{0,4}))?/?", re.ASCII)
-_USUAL_PORTS = {"http": "80", "https": "443"}
 
 
 class InvalidBrand(Invalid):
@@ -40,7 +39,7 @@ class InvalidBrand(Invalid):
 @dataclass(frozen=True, slots=True)
 class _Reading:
     brand: Brand
-    webhook: str | None
+    webhook: str
 
 
 def lock() -> None:
@@ -78,7 +77,7 @@ def apply(*, document: Any, staff: str, reason: str = "", now: datetime) -> Bran
 
 
 def document_of(brand: Brand) -> dict[str, Any]:
-    url = Endpoint.objects.filter(brand=brand).values_list("url", flat=True).first()
+    url = Endpoint.in_use.filter(brand=brand).values_list("url", flat=True).first()
     fields = {
         "slug": brand.slug,
         "name": brand.name,
@@ -112,7 +111,7 @@ def _read(node: Node) -> _Reading:
         else node["slug"].value == DEFAULT_BRAND,
         accent=_matching(node["theme"]["accent"], _ACCENT, "a colour such as #0a7d5c").lower(),
     )
-    return _Reading(brand, _url(node["webhook"]["url"]) or None)
+    return _Reading(brand, _url(node["webhook"]["url"]))
 
 
 def _matching(node: Node, pattern: re.Pattern[str], described: str) -> str:
@@ -148,21 +147,17 @@ def _games(node: Node) -> list[str]:
 
 
 def _origin(node: Node) -> str:
-    """As a browser spells it."""
-    if not (text := node.text()):
-        return ""
-    if not (match := _ORIGIN.fullmatch(text.lower())) or int(match[3] or 0) > 65535:
+    origin, rest = origins.split(text := node.text()) or ("", "")
+    if text and not (origin and rest in ("", "/")):
         node.report(f"Must be an origin such as https://acme.example, with no path or wildcard, not {quote(text)}.")
-        return ""
-    scheme, host, port = match.groups()
-    return f"{scheme}://{host}" + (f":{port}" if port not in (None, _USUAL_PORTS[scheme]) else "")
+    return origin
 
 
 def _url(node: Node) -> str:
-    if text := node.text():
+    if text := node.text(MOST_URL_LENGTH):
         try:
             parts = urlsplit(text)
-            is_sound = parts.scheme in _USUAL_PORTS and bool(parts.hostname) and parts.port != 0
+            is_sound = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
         except ValueError:
             is_sound = False
         if not (is_sound and text.isprintable() and " " not in text):

@@ -15,7 +15,7 @@ from games.seeds.vault import cipher
 
 
 def any_endpoint() -> bool:
-    return Endpoint.objects.exists()
+    return Endpoint.in_use.exists()
 
 
 def roles_needed() -> tuple[str, ...]:
@@ -23,23 +23,21 @@ def roles_needed() -> tuple[str, ...]:
     return (*heartbeat.ROLES, "outbox") if any_endpoint() else heartbeat.ROLES
 
 
-def point(brand: Brand, url: str | None, now: datetime) -> None:
-    """A new endpoint gets what happens from now on. A changed one keeps its secret, and what it has yet to take."""
+def point(brand: Brand, url: str, now: datetime) -> None:
+    """It gets what happens while it has a URL. Through any change, it keeps its secret and what it has yet to take."""
     endpoint = Endpoint.objects.filter(brand=brand)
-    if endpoint.values_list("url", flat=True).first() == url:
+    if (endpoint.values_list("url", flat=True).first() or "") == url:
         return
     with transaction.atomic():
         feed.lock_sql().run()
         while feed.number_new_items(now):
             pass
-        if url is None:
-            endpoint.delete()
-        elif not endpoint.update(url=url):
+        if not endpoint.update(url=url):
             Endpoint.objects.create(brand=brand, url=url, secret=_new_secret(), due_at=now)
 
 
 def secret_of(brand: str) -> str | None:
-    endpoint = Endpoint.objects.filter(brand=brand).first()
+    endpoint = Endpoint.in_use.filter(brand=brand).first()
     return _readable(endpoint.secret) if endpoint else None
 
 
@@ -81,7 +79,7 @@ def reencrypt_secrets() -> None:
 
 
 def _locked(brand: Brand) -> Endpoint:
-    if not (endpoint := Endpoint.objects.select_for_update(no_key=True).filter(brand=brand).first()):
+    if not (endpoint := Endpoint.in_use.select_for_update(no_key=True).filter(brand=brand).first()):
         raise WrongState("This brand has no webhook.")
     return endpoint
 

@@ -45,7 +45,7 @@ _NUMBER = """
     ), deliveries AS (
         INSERT INTO integrations_delivery (endpoint_id, number, subject, type, created_at, due_at)
         SELECT brand, number, subject, type, $2, $2 FROM items
-        WHERE brand = ANY(ARRAY(SELECT brand_id FROM integrations_endpoint))
+        WHERE brand = ANY(ARRAY(SELECT brand_id FROM integrations_endpoint WHERE url <> ''))
     )
     SELECT count(*) FROM taken
 """

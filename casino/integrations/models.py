@@ -38,11 +38,16 @@ class Item(History):
         return f"Item {self.number} of {self.brand}"
 
 
+class InUse(models.Manager["Endpoint"]):
+    def get_queryset(self) -> models.QuerySet["Endpoint"]:
+        return super().get_queryset().exclude(url="")
+
+
 class Endpoint(models.Model):
     """Where a brand's webhooks go, and how that has been going. The secrets are encrypted with the seeds' keys."""
 
     brand = models.OneToOneField(Brand, models.PROTECT, primary_key=True, related_name="endpoint")
-    url = models.TextField()
+    url = models.TextField(blank=True)  # empty while its brand's file has no webhook
     secret = models.BinaryField()
     old_secret = models.BinaryField(null=True)
     old_secret_until = models.DateTimeField(null=True)
@@ -52,6 +57,9 @@ class Endpoint(models.Model):
     last_error = models.TextField(blank=True)
     delivered = models.BigIntegerField(default=0)
     last_delivered_at = models.DateTimeField(null=True)
+
+    objects = models.Manager["Endpoint"]()
+    in_use = InUse()
 
     def __str__(self) -> str:
         return f"Webhook of {self.brand_id}"
@@ -75,7 +83,7 @@ class Delivery(models.Model):
     class Meta:
         indexes = [
             models.Index(name="deliveries_due", fields=["endpoint", "due_at", "number"]),
-            models.Index(name="deliveries_failed", fields=["endpoint", "number"], condition=models.Q(attempts__gt=0)),
+            models.Index(name="deliveries_by_tries", fields=["endpoint", "attempts", "number"]),
         ]
 
     def __str__(self) -> str:

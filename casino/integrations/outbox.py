@@ -28,7 +28,7 @@ MOST_COUNTED = 100_000
 _LEASE = """
     UPDATE integrations_endpoint SET due_at = $2 WHERE brand_id = ANY(ARRAY(
         SELECT brand_id FROM integrations_endpoint endpoint
-        WHERE due_at <= $1 AND brand_id <> ALL($3::text[])
+        WHERE url <> '' AND due_at <= $1 AND brand_id <> ALL($3::text[])
             AND (SELECT min(due_at) FROM integrations_delivery WHERE endpoint_id = endpoint.brand_id) <= $1
         FOR NO KEY UPDATE SKIP LOCKED
     )) RETURNING brand_id
@@ -36,6 +36,13 @@ _LEASE = """
 _DUE = """
     SELECT id, type, subject, attempts FROM integrations_delivery
     WHERE endpoint_id = $1 AND due_at <= $2 ORDER BY due_at, number LIMIT $3
+"""
+# An endpoint that only refuses some items must not have those keep the new ones from it.
+_PROBE = f"""
+    ({_DUE}) UNION (
+        SELECT id, type, subject, attempts FROM integrations_delivery
+        WHERE endpoint_id = $1 AND attempts = 0 ORDER BY number DESC LIMIT $3
+    )
 """
 _DELIVERED = "DELETE FROM integrations_delivery WHERE id = ANY($1::bigint[])"
 _FAILED = """
@@ -110,7 +117,9 @@ def backlog(endpoint: Endpoint) -> Backlog:
 
 
 def _batch(endpoint: Endpoint, now: datetime) -> Batch:
-    due = run(_DUE, endpoint.pk, now, PROBE_SIZE if endpoint.failures else BATCH_SIZE)
+    due = (
+        run(_PROBE, endpoint.pk, now, PROBE_SIZE // 2) if endpoint.failures else run(_DUE, endpoint.pk, now, BATCH_SIZE)
+    )
     shown = items.render([row[1:3] for row in due])
     messages = [
         Message(key, subject, msgspec.json.encode(shown[subject]), attempts)

@@ -7,6 +7,7 @@ import ssl
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
@@ -83,7 +84,8 @@ class Sender:
         }
         try:
             async with self._session().post(url, data=message.body, headers=headers, allow_redirects=False) as answer:
-                await answer.content.read(MOST_ANSWER_BYTES)  # a connection with more to read is closed, not reused
+                with suppress(aiohttp.ClientError, TimeoutError):  # only so that the connection can be used again
+                    await answer.content.read(MOST_ANSWER_BYTES)
                 return "" if 200 <= answer.status < 300 else _in_words(answer.status)
         except TimeoutError:
             return f"No answer within {TIMEOUT_SECONDS} seconds."

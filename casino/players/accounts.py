@@ -13,7 +13,7 @@ from casino.players.credentials import end_sessions
 from casino.players.house import house_settings
 from casino.players.limits import record_change
 from casino.players.locking import CLOSED, lock_player
-from casino.players.models import DEFAULT_BRAND, LimitRow, Note, OperatorKey, Player, Status
+from casino.players.models import DEFAULT_BRAND, SELF_EXCLUDED, LimitRow, Note, OperatorKey, Player, Status
 from casino.players.usernames import fold, skeleton
 from casino.players.wallets import open_account
 from ledger import operations as ledger
@@ -101,6 +101,7 @@ def erase(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
         player.notes.all().delete()
         LimitRow.objects.filter(Q(wallet=player_id) | Q(wallet__account__player=player_id)).delete()
         player.changes.update(excluded_until=None, limits=[])
+        player.changes.filter(status=SELF_EXCLUDED).update(status=Status.CLOSED)
         staff_log.record(staff=staff, action="Erased a player's details", subject=player_id, reason=reason, now=now)
 
 

@@ -13,7 +13,6 @@ from casino.players.locking import AccountStatus, lock_player
 from casino.players.models import Adjustment, AdjustmentStatus, Status
 from casino.players.wallets import open_account
 from ledger import operations as ledger
-from ledger.currencies import named
 from ledger.models import Kind
 
 COUNTED_FOR = timedelta(hours=24)
@@ -89,12 +88,8 @@ def _apply(adjustment: Adjustment, action: str, staff: str, reason: str, now: da
 
 
 def _log(adjustment: Adjustment, action: str, staff: str, reason: str, now: datetime, **values: dict[str, int]) -> None:
-    staff_log.record(
-        staff=staff,
-        action=action,
-        subject=adjustment.player_id,
-        reason=reason,
-        now=now,
-        before=values.get("before"),
-        after=values.get("after", {}) | named(adjustment.currency) or None,
-    )
+    shown = {
+        when: {name: adjustment.unit.for_the_log(amount) for name, amount in amounts.items()}
+        for when, amounts in values.items()
+    }
+    staff_log.record(staff=staff, action=action, subject=adjustment.player_id, reason=reason, now=now, **shown)

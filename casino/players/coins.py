@@ -13,7 +13,7 @@ from casino.players.models import Brand, OperatorKey
 from casino.players.queries import daily_bonus_available_at, daily_bonus_of
 from casino.players.wallets import open_account
 from ledger import operations as ledger
-from ledger.currencies import COIN, named
+from ledger.currencies import COIN
 from ledger.models import Kind, Transfer
 
 
@@ -47,7 +47,7 @@ def credit_or_debit(
         status, brand = lock_player(player_id), Brand.objects.get(players=player_id)
         unit = brand.currency(currency)
         wallets = ledger.lock([wallet_id := open_account(player_id, unit.code)])
-        request = [kind.value, player_id, amount, reason, *named(unit.code).values()]
+        request = [kind.value, player_id, amount, reason, *[unit.code] * (unit.code != COIN)]
         keyed = idempotency.Keyed(brand.idempotency_scope, key, request)
         if not (earlier := idempotency.claim(keyed, transfer_id := new_id(now))):
             if kind == Kind.CREDIT:
@@ -60,7 +60,7 @@ def credit_or_debit(
                 action=f"{kind.label}ed a player",
                 subject=player_id,
                 reason=reason,
-                after={"amount": amount, **named(unit.code)},
+                after={"amount": unit.for_the_log(amount)},
                 now=now,
             )
         return Transfer.objects.select_related("wallet__account").get(id=earlier or transfer_id)

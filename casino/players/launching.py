@@ -2,22 +2,19 @@
 
 import base64
 import hmac
-import re
 import secrets
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.db import transaction
 
-from casino.core import staff_log
+from casino.core import origins, staff_log
 from casino.core.refusals import Invalid, Unauthenticated
 from casino.players.credentials import Token, hash_of, start_session
 from casino.players.locking import lock_player
 from casino.players.models import Brand, Launch, OperatorKey, Player
 
 CODE_LIFETIME = timedelta(minutes=5)
-
-_ORIGIN = re.compile(r"(https?://[^/?#]+)(?:[/?#].*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +73,6 @@ def _token(code: str, salt: bytes) -> str:
 
 
 def _require_among_origins(url: str, brand: Brand) -> None:
-    if not ((match := _ORIGIN.fullmatch(url)) and match[1].lower() in brand.origins):
-        origins = ", ".join(brand.origins) or "it has none"
-        raise Invalid({"return_url": [f"Must be a URL on one of the brand's origins: {origins}."]})
+    if not ((parts := origins.split(url)) and parts[0] in brand.origins):
+        allowed = ", ".join(brand.origins) or "it has none"
+        raise Invalid({"return_url": [f"Must be a URL on one of the brand's origins: {allowed}."]})

@@ -20,7 +20,7 @@ from games.rounds.models import Grant, RoundRow
 from games.rules.faults import calling_engine
 from games.rules.queries import published
 from games.sdk import playing
-from ledger.currencies import Currency, named
+from ledger.currencies import Currency
 
 MOST_IN_A_GRANT = 10_000
 
@@ -55,7 +55,7 @@ def grant(
         if not key:
             _require_small(player_id, unit, count * stake, now)
         open_account(player_id, unit.code)
-        after = {"game": game, "stake": stake, "count": count, **named(unit.code)}
+        after = {"game": game, "stake": unit.for_the_log(stake), "count": count}
         staff_log.record(
             staff=staff, action="Granted free rounds", subject=player_id, reason=reason, after=after, now=now
         )

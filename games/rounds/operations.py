@@ -54,12 +54,14 @@ def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) ->
 
 
 def _moves_for(row: Summary, wallets: ledger.Locked, now: datetime) -> Iterator[ledger.Move]:
-    """Its stake, unless it is free. The player's own wallet counts the minute, whichever the stake came from."""
-    staked_from, own = None if row.free_rounds else row.wallet_id, wallets[row.player_id]
-    if staked_from:
-        yield ledger.Move(staked_from, Kind.STAKE, -row.stake, row.id)
-    if staked_from != own.id and own.is_new_minute(own.time_of_next(now)):
-        yield ledger.Move(own.id, Kind.MINUTE, 0)
+    """Its stake, unless it is free. Its wallet and the player's own both count the minute, with a stake or without."""
+    unstaked = {row.player_id, row.wallet_id}
+    if not row.free_rounds:
+        unstaked.remove(row.wallet_id)
+        yield ledger.Move(row.wallet_id, Kind.STAKE, -row.stake, row.id)
+    for wallet in (wallets[each] for each in unstaked):
+        if wallet.is_new_minute(wallet.time_of_next(now)):
+            yield ledger.Move(wallet.id, Kind.MINUTE, 0)
 
 
 def _answer(bet: Bet, checks: Checks, now: datetime) -> BareRound | Refusal:

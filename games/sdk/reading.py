@@ -98,13 +98,13 @@ class Node:
             return least
         return int(self.value)
 
-    def text(self) -> str:
+    def text(self, most: int = MAX_TEXT) -> str:
         if not self._expect(str, "text"):
             return ""
         if not is_text(self.value):
             self.report("Must be valid Unicode without NUL.")
-        elif not self.value.strip() or len(self.value) > MAX_TEXT:
-            self.report(f"Must have 1 to {MAX_TEXT} characters, not all blank.")
+        elif not self.value.strip() or len(self.value) > most:
+            self.report(f"Must have 1 to {most:,} characters, not all blank.")
         else:
             return str(self.value)
         return ""

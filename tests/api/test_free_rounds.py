@@ -98,6 +98,13 @@ def test_a_grant_is_for_one_player_game_currency_and_bet(casino):
     assert player.get("wallet").body == {"balance": 0, "in_play": 0, "currency": "SC"}
 
 
+def test_an_account_that_has_played_only_free_rounds_keeps_room_for_their_wins(casino):
+    player = (acme := Operator.of()).player("SC", funds=0)
+    player.post("rounds", {"game": "bingo", "free_rounds": acme.grant(player.id, currency="SC")["id"]})
+    assert [acme.credit(player.id, amount, "SC").status for amount in (2**52, 2**52 - 1)] == [400, 201]
+    assert audit_what_is_new() == set()
+
+
 def test_granting_is_checked_and_acts_once(site, player):
     asked = {"key": "k", "expires_at": tomorrow()}
     assert site.grant(player.id, **asked)["id"] == site.grant(player.id, **asked)["id"]

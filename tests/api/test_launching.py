@@ -23,7 +23,7 @@ def redeem(session, brand="acme"):
 
 
 def test_the_url_gives_the_sessions_token_once(acme):
-    asked = {"game": "keno", "return_url": "https://acme.example/lobby?a=1"}
+    asked = {"game": "keno", "return_url": "https://ACME.example:443/lobby?a=1"}
     session = acme.launch(acme.enrol(), currency="SC", locale="pt_BR", expires_in=600, **asked)
     assert (session["url"].startswith("http://testserver/play/acme/#"), session["token"] in session["url"]) == (
         True,

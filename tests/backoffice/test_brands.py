@@ -63,7 +63,7 @@ def test_reports_and_adjustments_are_in_one_currency_at_a_time(casino):
     for amount in ("-2.5", "0.001"):
         form = {"amount": amount, "currency": "SC", "reason": "Mistake"}
         page = client.post(f"/admin/players/player/{player.id}/adjust/", form, follow=True).text
-    assert "up to 2 decimals" in page
+    assert ("up to 2 decimals" in page, "amount: 100.00 SC" in page) == (True, True)
     acme.credit(player.id, 1, "SC", "debits"), audit_what_is_new()
 
     def report(name, book):

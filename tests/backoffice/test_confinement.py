@@ -138,3 +138,9 @@ def test_resetting_a_password_does_not_lift_it(casino):
     for flags, brands in ((["--brand=acme"], {"acme"}), ([], {"acme"}), (["--all-brands"], None)):
         command("staff", "desk", "--role=support", *flags)
         assert confinement_of(User.objects.get()) == brands
+
+
+def test_the_houses_key_for_metrics_is_not_theirs_to_revoke(casino):
+    Operator.with_key("default", ["metrics"])
+    url = f"/admin/players/operatorkey/{OperatorKey.objects.get().id}/revoke/"
+    assert confined("operator", "default").post(url, {"reason": "Mine"}).status_code == 404

@@ -1,4 +1,5 @@
 import threading
+from datetime import timedelta
 from uuid import UUID
 
 import pytest
@@ -100,10 +101,12 @@ def test_erasing_a_player_reaches_the_feed():
     acme = Operator.of()
     player = acme.player(external_id="ada")
     player.put("limits/stake/day", {"amount": 777}), play_rounds(player, 1)
+    accounts.exclude(player_id=UUID(player.id), days=1, now=timezone.now() - timedelta(days=2))
     before, _ = acme.feed()
     by = {"player_id": UUID(player.id), "staff": "tests", "reason": "", "now": timezone.now()}
     accounts.set_status(status=Status.CLOSED, **by), accounts.erase(**by)
     after, _ = acme.feed()
-    assert [item["id"] for item in after[:3]] == [item["id"] for item in before]
+    assert [item["id"] for item in after[:4]] == [item["id"] for item in before]
     assert [{item["data"]["external_id"] for item in each} for each in (before, after)] == [{"ada"}, {None}]
     assert [len(each[1]["data"]["limits"]) for each in (before, after)] == [1, 0]
+    assert [each[3]["data"]["status"] for each in (before, after)] == ["self_excluded", "closed"]

@@ -105,6 +105,23 @@ def test_a_refused_item_is_tried_ever_more_slowly_holds_up_no_other_and_can_be_s
     assert (len(receiver.taken), Delivery.objects.count()) == (2, 0)
 
 
+def test_a_heap_of_refused_items_does_not_keep_a_new_one_waiting(acme, receiver, send_due, monkeypatch):
+    monkeypatch.setattr(outbox, "BATCH_SIZE", 2), monkeypatch.setattr(outbox, "PROBE_SIZE", 2)
+    receiver.status, player = (lambda item: 200 if item["data"]["amount"] == 7 else 400), acme.player()
+    for _ in range(9):
+        acme.credit(player.id, 1)
+    send_due(), acme.credit(player.id, 7), send_due(5)
+    assert len(receiver.taken) == 1
+
+
+def test_a_file_without_the_webhook_pauses_it_and_loses_nothing(acme, receiver, send_due):
+    player, secret = acme.player(), endpoints.secret_of("acme")
+    apply_brand(), acme.credit(player.id, 1), send_due()
+    assert receiver.requests == []
+    apply_brand(webhook={"url": receiver.url}), send_due()
+    assert ([item["data"]["amount"] for item in receiver.taken], endpoints.secret_of("acme")) == ([10_000], secret)
+
+
 @pytest.mark.parametrize(
     ("status", "error"), [(307, "redirects are not followed"), (None, "No answer within"), (0, "Connection refused")]
 )

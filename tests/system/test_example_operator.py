@@ -4,11 +4,14 @@ import re
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from uuid import UUID
 
 import pytest
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from casino.local import ports
+from games.rounds.support import finish
 from tests.support.brands import Operator
 from tests.support.folders import ROOT
 from tests.support.processes import bare_environment, eventually
@@ -34,8 +37,7 @@ def test_a_visitor_is_funded_plays_in_a_frame_and_comes_back(page, processes):
     page.get_by_role("button", name="Open the game").click()
     game, events = page.frame_locator("iframe"), page.locator("#events")
     expect(game.locator("#balance")).to_have_text("7.50 SC")
-    expect(events).to_contain_text("ready")
-    expect(events).to_contain_text("balance: 7.50 SC")
+    expect(events.locator("li")).to_have_text(["balance: 7.50 SC", "ready"])  # the latest first
     game.get_by_role("button", name="Play a free round").click()
     expect(events).to_contain_text("round: bingo, free, paid")
     expect(game.get_by_text("2 free rounds left, at 1.00 SC.")).to_be_visible()
@@ -83,6 +85,19 @@ def test_each_frame_keeps_its_own_session_and_no_other_site_can_frame_one(chromi
         page.goto(urls[0])
         expect(page.get_by_role("alert")).to_contain_text("This link has been used")
         expect(page.get_by_label("Username")).to_have_count(0)
+
+
+def test_a_round_left_open_in_another_currency_is_finished_in_its_own(page, url):
+    acme = Operator.of(server=url.removesuffix("/play/"))
+    player = acme.player("SC")
+    round_ = player.bet(100, "mines", selection={"mines": 1}, wait=10)
+    page.goto(acme.launch(player.id, currency="GC", game="mines")["url"])
+    expect(page.locator("#balance")).to_have_text("99.00 SC")
+    finish(round_id=UUID(round_["id"]), staff="tests", reason="", now=timezone.now())
+    eventually(lambda: player.get(f"rounds/{round_['id']}")["status"] == "settled")
+    page.locator(".stage button").first.click()
+    page.get_by_role("button", name="Reopen the room").click()
+    expect(page.locator("#balance")).to_have_text("0 GC")
 
 
 class Site(ThreadingHTTPServer):

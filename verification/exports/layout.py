@@ -1,4 +1,4 @@
-"""What an export holds. Files are kept for years, so a change here needs a new `FORMAT`, read beside this one."""
+"""What an export holds. Files are kept for years, so any change but a field with a default needs a new `FORMAT`."""
 
 import json
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from uuid import UUID
 
 from casino.core.documents import canonical
 from games.rounds.events import Record
+from ledger.currencies import COIN
 from verification.checkpoints.merkle import Step
 from verification.checkpoints.signatures import SignedCheckpoint
 
@@ -53,7 +54,7 @@ class ExportedReceipt:
 
 @dataclass(frozen=True, slots=True)
 class ExportedRound:
-    """The events are the record. The fields before them repeat what they say, for people to read."""
+    """The events are the record. The fields beside them repeat what they say, for people to read."""
 
     id: UUID
     game: str
@@ -64,6 +65,8 @@ class ExportedRound:
     fairness: ExportedSeeds
     events: list[ExportedEvent]
     receipt: ExportedReceipt | None
+    currency: str = COIN
+    free_rounds: UUID | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -139,6 +139,8 @@ def _check_summary(exported: ExportedRound, round_: Round, outcome: object) -> I
         "rules_version": (exported.rules_version, summary.rules_version),
         "stake": (exported.stake, summary.stake),
         "payout": (exported.payout, summary.payout),
+        "currency": (exported.currency, summary.currency),
+        "free_rounds": (exported.free_rounds, summary.free_rounds),
         "outcome": (exported.outcome, outcome),
         "server_seed_hash": (seeds.server_seed_hash, summary.server_seed_hash),
         "client_seed": (seeds.client_seed, round_.client_seed),

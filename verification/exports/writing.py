@@ -57,5 +57,15 @@ def _page(
         fairness = ExportedSeeds(row.server_seed_hash, client_seed, row.nonce, seeds.get(row.server_seed_hash))
         events = list(map(ExportedEvent.of, records))
         yield ExportedRound(
-            round_id, row.game, row.rules_version, row.stake, row.payout, outcome, fairness, events, receipt
+            id=round_id,
+            game=row.game,
+            rules_version=row.rules_version,
+            stake=row.stake,
+            payout=row.payout,
+            outcome=outcome,
+            fairness=fairness,
+            events=events,
+            receipt=receipt,
+            currency=row.currency,
+            free_rounds=row.free_rounds,
         )

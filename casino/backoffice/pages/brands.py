@@ -94,7 +94,7 @@ class Brands(Section):
         return [self.route("_new/", self.new, "new")]  # no slug has an underscore
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        hooks = Endpoint.objects.in_bulk()
+        hooks = Endpoint.in_use.in_bulk()
         context = {
             "title": "Brands",
             "brands": [(brand, hooks.get(brand.slug)) for brand in brands_in(access.confinement(request))],
@@ -112,7 +112,7 @@ class Brands(Section):
             "seen": _fingerprint(brand),
             "log": StaffLogEntry.objects.filter(subject=brand.subject).order_by("-id")[:15],
         }
-        if endpoint := Endpoint.objects.filter(brand=brand).first():
+        if endpoint := Endpoint.in_use.filter(brand=brand).first():
             context |= {
                 "endpoint": endpoint,
                 "backlog": outbox.backlog(endpoint),

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import admin
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, reverse
 
@@ -65,6 +65,11 @@ class Keys(Section):
     brand_path = "brand"
     page_template = "backoffice/key.html"
     page_actions = {"approve": Action(access.OPERATORS, approve), "revoke": Action(access.OPERATORS, revoke)}
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[OperatorKey]:
+        """One that only reads the metrics is the house's."""
+        keys = super().get_queryset(request)
+        return keys.exclude(scopes=[Scope.METRICS]) if access.is_confined(request) else keys
 
     def more_urls(self) -> list[URLPattern]:
         return [self.route("new/", self.new, "new")]

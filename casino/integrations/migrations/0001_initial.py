@@ -24,7 +24,7 @@ class Migration(migrations.Migration):
                         to="players.brand",
                     ),
                 ),
-                ("url", models.TextField()),
+                ("url", models.TextField(blank=True)),
                 ("secret", models.BinaryField()),
                 ("old_secret", models.BinaryField(null=True)),
                 ("old_secret_until", models.DateTimeField(null=True)),
@@ -113,9 +113,7 @@ class Migration(migrations.Migration):
             options={
                 "indexes": [
                     models.Index(fields=["endpoint", "due_at", "number"], name="deliveries_due"),
-                    models.Index(
-                        condition=models.Q(("attempts__gt", 0)), fields=["endpoint", "number"], name="deliveries_failed"
-                    ),
+                    models.Index(fields=["endpoint", "attempts", "number"], name="deliveries_by_tries"),
                 ],
             },
         ),

@@ -21,7 +21,7 @@ function show({ balances, activity }) {
   byId("activity").replaceChildren(...activity.map(({ type, data, by }) => line({
     "round.settled": () => outcome(data),
     "transfer.made": () => `${data.kind} of ${money(Math.abs(data.amount), data.currency)}`,
-    "player.changed": () => `${data.status}, with ${data.limits.length} limits`,
+    "player.changed": () => `now ${data.status}; limits in force: ${data.limits.length}`,
   }[type]() + `, by ${by}`)));
 }
 

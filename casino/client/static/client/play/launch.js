@@ -7,6 +7,7 @@ import { ofThisTab } from "./storage.js";
 export const brand = JSON.parse(document.getElementById("brand")?.textContent ?? "null");
 
 const isFramed = parent !== window;
+let isReady = false;
 // Frames in one tab share its storage, so each names its own part of that in its address, where a reload finds it.
 const place = (name) => `evenhand.${name}.${new URLSearchParams(location.search).get("frame")}`;
 
@@ -23,9 +24,16 @@ export async function redeem(code) {
 
 // To the framing page, and only if it is on one of the brand's origins.
 export function tell(type, facts = {}) {
-  if (!(brand && isFramed)) return;
+  if (!isFramed || !(isReady || type === "exit")) return;
   const known = location.ancestorOrigins?.[0];
   for (const origin of brand.origins.includes(known) ? [known] : brand.origins) parent.postMessage({ source: "evenhand", type, ...facts }, origin);
+}
+
+export function tellReady({ balance, currency }) {
+  if (isReady) return;
+  isReady = true;
+  tell("ready", { balance, currency });
+  tell("balance", { balance, currency });
 }
 
 export const tellOfRound = ({ id, game, status, currency, stake, payout, free_rounds }) =>

@@ -2,7 +2,7 @@
 
 import { element } from "../elements.js";
 import * as api from "./api.js";
-import { brand, dress, redeem, tell, wayBack } from "./launch.js";
+import { brand, dress, redeem, tellReady, wayBack } from "./launch.js";
 import { account, signIn } from "./pages/account.js";
 import { fairness } from "./pages/fairness.js";
 import { history } from "./pages/history.js";
@@ -19,7 +19,7 @@ const FOR_PLAYERS = { game: room, table: liveTable, history, limits, account };
 const ROOMS = ["game", "table", "practice"];
 const MENU = { "": "Games", history: "History", fairness: "Fairness", limits: "Limits", account: "Account" };
 
-let [visit, isReady] = [new AbortController(), false];
+let visit = new AbortController();
 
 async function show() {
   const given = new URLSearchParams(location.hash.slice(1));
@@ -36,8 +36,7 @@ async function show() {
     const me = await player.refresh();
     signal.throwIfAborted();
     if (brand && !me) return showEnded("This session has ended. Go back, and open the game again.");
-    if (!isReady) tell("ready", { balance: me?.balance, currency: me?.currency });
-    isReady = true;
+    if (brand) tellReady(me);
     showMenu(me ? MENU : { "": "Games", fairness: "Fairness", "sign-in": "Sign in" }, name);
     document.querySelector("main").replaceWith(main);
     main.focus();

@@ -12,13 +12,13 @@ import { pagedRounds } from "./history.js";
 const facts = (entries) => element("dl", {}, ...Object.entries(entries).flatMap(([name, value]) =>
   [element("dt", {}, name), element("dd", {}, element("code", {}, value ?? "Hidden"))]));
 
-export async function fairness(main, _signal, roundId) {
+export async function fairness(main, signal, roundId) {
   main.append(element("h1", {}, "Fairness"));
-  if (/^[0-9a-f-]{36}$/.test(roundId) && me) return main.append(await oneRound(roundId));
+  if (/^[0-9a-f-]{36}$/.test(roundId) && me) return main.append(await oneRound(roundId, signal));
   main.append(element("p", {}, "Each round follows from a server seed, committed to beforehand, and a client seed made in this browser. "
     + "Once the server seed is revealed, this page recomputes the round by itself."));
   if (me) main.append(await yourSeeds(), panel("Your rounds", ...await pagedRounds()));
-  main.append(anyRound());
+  main.append(anyRound(signal));
 }
 
 async function yourSeeds() {
@@ -34,12 +34,12 @@ const rotation = (label, fields) => form(label, fields, async ({ seed }) => {
   dispatchEvent(new Event("changed"));
 });
 
-async function oneRound(roundId) {
+async function oneRound(roundId, signal) {
   const [round, events] = await Promise.all([api.get(`rounds/${roundId}`), api.everything(`rounds/${roundId}/events`)]);
-  return report(round, events.find((event) => event.data.seal)?.data.seal ?? null);
+  return report(round, signal, events.find((event) => event.data.seal)?.data.seal ?? null);
 }
 
-function anyRound() {
+function anyRound(signal) {
   const result = element("div", {});
   const text = element("label", { class: "wide" }, "A round's JSON, as the API gives it", element("textarea", { name: "text", rows: 4, required: true }));
   return panel("Check anyone's round", form("Check", [text], async (values) => {
@@ -47,7 +47,7 @@ function anyRound() {
     try {
       const round = JSON.parse(values.text.trim());
       if (!round.fairness.server_seed) throw new TypeError();
-      result.replaceChildren(await report(round));
+      result.replaceChildren(await report(round, signal));
     } catch (error) {
       const isMalformed = [SyntaxError, TypeError, RangeError].some((kind) => error instanceof kind);
       throw isMalformed ? new Error("That is not a whole round with a revealed server seed.") : error;
@@ -55,15 +55,17 @@ function anyRound() {
   }), result);
 }
 
-async function report(round, seal) {
+async function report(round, signal, seal) {
   if (round.status === "settled" && round.outcome === null) {
     return panel("Not checked", element("p", {}, "Its game is out of order. The round can be checked once that is mended."));
   }
   const game = await api.get(`games/${encodeURIComponent(round.game)}/versions/${Number(round.rules_version)}`);
   const { draw } = await load(game.kind, "draw");
   const seeds = round.fairness;
-  showAmountsIn(currencyOf(round.currency) ?? { code: round.currency ?? "COIN", decimals: 0 });
   const { outcome, verdict } = seeds.server_seed ? await recomputed(round, game.rules, seal) : { outcome: round.outcome, verdict: hidden(round) };
+  signal.throwIfAborted(); // or the next page would show its amounts in this round's currency
+  const code = round.currency ?? "COIN";
+  showAmountsIn(currencyOf(code) ?? { code: code === "COIN" ? code : `of ${code}'s smallest unit`, decimals: 0 });
   return element("div", {}, verdict, panel(`${game.name}, for ${coins(round.stake)}${round.free_rounds ? ", free" : ""}`, outcome && draw(game.rules, outcome, round),
     facts({ "Server seed's hash": seeds.server_seed_hash, "Server seed": seeds.server_seed, "Client seed": seeds.client_seed, Nonce: seeds.nonce })));
 }

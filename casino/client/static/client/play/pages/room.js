@@ -18,6 +18,7 @@ async function enter(main, signal, slug, isPractice) {
   // An open round goes on under the rules that it began with.
   const open = !isPractice && me.open_rounds.find((round) => round.game === slug && !round.table_spin);
   const isElsewhere = open && open.currency !== me.currency; // it was begun in a session of another currency
+  signal.throwIfAborted();
   if (isElsewhere) showAmountsIn(currencyOf(open.currency));
   const current = await api.get(`games/${slug}`);
   const game = open && open.rules_version !== current.version ? await api.get(`games/${slug}/versions/${open.rules_version}`) : current;
@@ -106,7 +107,6 @@ async function enter(main, signal, slug, isPractice) {
     fields.disabled = true;
     try {
       await play();
-      if (isElsewhere) return fields.replaceChildren(again(`That round was in ${open.currency}, and this session plays in ${me.currency}.`));
       if (game !== current) return fields.replaceChildren(again("The rules have changed since this round began."));
     } catch (error) {
       complain(message, error);
@@ -114,6 +114,7 @@ async function enter(main, signal, slug, isPractice) {
     } finally {
       [fields.disabled, stop.hidden] = [false, true];
       showOffer();
+      if (isElsewhere) fields.replaceChildren(again(`That round is in ${open.currency}, and this session plays in ${me.currency}.`));
     }
     // From a board, one more press of the key that made the last move must not place a bet.
     if (!view.stage.contains(document.activeElement)) nextButton()?.focus({ preventScroll: true });
