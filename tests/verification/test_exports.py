@@ -1,4 +1,6 @@
 import json
+import re
+from datetime import datetime, timedelta, timezone
 from functools import reduce
 
 import pytest
@@ -44,6 +46,15 @@ def test_verify_needs_no_server_folder_or_secret_and_reads_what_windows_saves(ex
     assert "no signature protects: 1." in done.stdout
     assert "No public key" not in done.stdout
     assert not (tmp_path / "data").exists()
+
+
+def test_the_same_instants_in_another_zone_are_no_edit(export, verify):
+    def in_india(time):
+        return datetime.fromisoformat(time[0]).astimezone(timezone(timedelta(hours=5.5))).isoformat()
+
+    moved, count = re.subn(r"[0-9-]{10}T[0-9:.]+Z", in_india, json.dumps(export))
+    assert (count > 10, verify(moved.encode())) == (True, verify(export))
+    assert verify(moved.replace("+05:30", "+04:30").encode())[0] == 1
 
 
 def test_an_export_holds_only_revealed_seeds(export):

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, dataclass, fields, replace
-from datetime import datetime
+from datetime import UTC, datetime
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -37,7 +37,8 @@ class SignedCheckpoint:
 
     @property
     def statement(self) -> dict[str, object]:
-        return {name: value for name, value in asdict(self).items() if name not in ("hash", "signature")}
+        values = asdict(self) | {"signed_at": as_hashed(self.signed_at)}
+        return {name: value for name, value in values.items() if name not in ("hash", "signature")}
 
     @property
     def is_intact(self) -> bool:
@@ -48,6 +49,11 @@ class SignedCheckpoint:
         except (InvalidSignature, ValueError):
             return False
         return self.hash == digest(self.statement)
+
+
+def as_hashed(moment: datetime) -> datetime:
+    """Times are hashed in UTC, and whatever saved a file since may have written the same instant another way."""
+    return moment.astimezone(UTC) if moment.utcoffset() and 1 < moment.year < 9999 else moment
 
 
 def sign(*, number: int, previous: str, root: str, rounds: int, transfers: int, now: datetime) -> SignedCheckpoint:

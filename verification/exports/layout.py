@@ -10,7 +10,7 @@ from casino.core.documents import canonical
 from games.rounds.events import Record
 from ledger.currencies import COIN
 from verification.checkpoints.merkle import Step
-from verification.checkpoints.signatures import SignedCheckpoint
+from verification.checkpoints.signatures import SignedCheckpoint, as_hashed
 
 FORMAT = "evenhand-export/1"
 
@@ -35,7 +35,7 @@ class ExportedEvent:
 
     def record(self, round_id: UUID) -> Record:
         data = canonical(self.data).decode()
-        return Record(round_id, self.seq, self.type, self.version, data, self.actor, self.at, self.hash)
+        return Record(round_id, self.seq, self.type, self.version, data, self.actor, as_hashed(self.at), self.hash)
 
 
 @dataclass(frozen=True, slots=True)
