@@ -86,8 +86,8 @@ def measure(system: System, options: Namespace) -> None:
         raise SystemExit(f"The audit found: {finding.detail}")
 
 
-def _take_bets(slug: str, spot: dict[str, Any], players: list[UUID]) -> Spin:
-    """On six spots alike, and everyone on all six, so that everyone wins."""
+def open_table(slug: str, spot: dict[str, Any]) -> tuple[Spin, dict[str, Any]]:
+    """With six spots alike. It also gives a bet on all six, so that everyone wins."""
     ids = list("abcdef")
     wheel = {"slug": slug, "segments": ids, "spots": [{"id": each, **spot} for each in ids]}
     with transaction.atomic():
@@ -96,7 +96,11 @@ def _take_bets(slug: str, spot: dict[str, Any], players: list[UUID]) -> Spin:
     while not (spin := Spin.objects.filter(table=slug).first()):
         time.sleep(0.1)
     Table.objects.filter(pk=slug).update(is_open=False)
-    bet = {"bets": dict.fromkeys(ids, 10)}
+    return spin, {"bets": dict.fromkeys(ids, 10)}
+
+
+def _take_bets(slug: str, spot: dict[str, Any], players: list[UUID]) -> Spin:
+    spin, bet = open_table(slug, spot)
     bets = [Bet(player_id=player, game=slug, bet=bet, table_spin=spin.number, key=slug) for player in players]
     for start in range(0, len(bets), MOST_AT_ONCE):
         place_bets(bets[start : start + MOST_AT_ONCE], timezone.now())

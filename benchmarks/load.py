@@ -148,6 +148,21 @@ async def playing(
     return tally
 
 
+def once_each(port: int, tokens: Sequence[str], bet: Mapping[str, object], clients: int = 128) -> None:
+    waiting = deque(tokens)
+
+    async def client() -> Tally:
+        with closing(await Connection.to(port)) as server:
+            while waiting:
+                if (reply := await bet_alone(server, token := waiting.popleft(), bet)).status == 503:
+                    waiting.append(token)
+                elif reply.status >= 400:
+                    raise SystemExit(f"A bet was refused: {reply.body['detail']}")
+        return Tally()
+
+    together(*(client() for _ in range(clients)))
+
+
 def arrive(port: int, tokens: Sequence[str], **options: Any) -> Tally:
     return together(arriving(port, tokens, **options))[0]
 

@@ -13,6 +13,8 @@ PARTS = (
     "overload",
     "callers",
     "webhooks",
+    "wallets",
+    "wallet_spin",
     "pooler",
     "audit_workers",
     "streams",

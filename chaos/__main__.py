@@ -10,7 +10,7 @@ from benchmarks.system import new_folder
 from casino.core.terminal import whole_number
 from casino.local.embedded import shared
 from chaos import disk
-from chaos.faults import FAULTS
+from chaos.faults import EVERY_FAULT, FAULTS, WALLET_FAULTS
 
 
 def main() -> None:
@@ -19,11 +19,20 @@ def main() -> None:
     parser.add_argument("--rounds", type=whole_number(1), default=500_000, help="at least (%(default)s)")
     parser.add_argument("--faults", type=whole_number(0, 10**6), default=500, help="(%(default)s)")
     parser.add_argument("--short", action="store_true", help="each kind of fault once, and 2,000 rounds or more")
-    parser.add_argument("--only", action="append", choices=FAULTS, metavar="FAULT", help=f"of: {', '.join(FAULTS)}")
+    parser.add_argument(
+        "--only", action="append", choices=EVERY_FAULT, metavar="FAULT", help=f"of: {', '.join(EVERY_FAULT)}"
+    )
+    parser.add_argument("--wallet", action="store_true", help="play from an operator's wallet, which misbehaves too")
+    parser.add_argument("--plant-lost-win", action="store_true", help="have that wallet lose one, which must be caught")
     parser.add_argument("--plant-double-payment", action="store_true", help="pay one win twice, which must be caught")
     options = parser.parse_args()
+    if not options.wallet and (options.plant_lost_win or set(options.only or ()) - FAULTS.keys()):
+        parser.error("A fault of the wallet's needs --wallet.")
     with ExitStack() as stack:
-        folder, options.only = stack.enter_context(new_folder()), options.only or [*FAULTS]
+        folder, options.only = (
+            stack.enter_context(new_folder()),
+            options.only or [*FAULTS, *(WALLET_FAULTS if options.wallet else ())],
+        )
         if "full-disk" in options.only and not stack.enter_context(disk.mounted(folder.data)):
             options.only.remove("full-disk")
             say("Left out: full-disk, because only root can mount a disk to fill.")

@@ -21,9 +21,10 @@ from benchmarks.report import say
 from benchmarks.system import Folder
 from casino.core.database import close_pool
 from casino.players.credentials import start_session
-from chaos import faults, verdict
+from chaos import faults, hostile_wallet, verdict
 from chaos.clients import Books, Client, Scene
-from chaos.cluster import WORKER_ROLES, Cluster, Stuck
+from chaos.cluster import Cluster, Stuck
+from chaos.hostile_wallet import HostileWallet
 from games.tables.models import Table
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
@@ -46,13 +47,23 @@ class Recovery:
 def run(folder: Folder, options: Namespace) -> list[str]:
     """Returns the problems, having printed them."""
     Table.objects.update(betting_seconds=2, spinning_seconds=1, picking_seconds=2, settled_seconds=1)
-    tokens = {player: start_session(player_id=player, now=timezone.now()).token for player in crowd.gather(PLAYERS)}
+    if wallet := HostileWallet(crowd.COINS, options.seed) if options.wallet else None:
+        wallet.trust(crowd.with_wallet(hostile_wallet.BRAND, wallet.url))
+    players = crowd.gather(PLAYERS, hostile_wallet.BRAND) if wallet else crowd.gather(PLAYERS)
+    tokens = {player: start_session(player_id=player, now=timezone.now()).token for player in players}
     close_pool()
-    with NamedTemporaryFile() as log, closing(cluster := Cluster(folder, Path(log.name))):  # apart from the full disk
+    with (
+        NamedTemporaryFile() as log,
+        closing(cluster := Cluster(folder, Path(log.name), wallet)),
+    ):  # apart from the full disk
         campaign = Campaign(cluster, [Books(*each, crowd.COINS) for each in tokens.items()], options)
         uvloop.run(campaign.carry_out())
         campaign.report()
         problems = [*campaign.scene.problems, *verdict.check_rounds(cluster, campaign.books)]
+        if wallet:
+            say(f"The wallet applied: {_listed(Counter(each.kind for each in wallet.applied.values()))}")
+            say(f"It misbehaved: {_listed(wallet.misdeeds)}")
+            problems += hostile_wallet.check_books(cluster, wallet, campaign.books)
         problems += verdict.check_history(cluster)
         say(f"\nProblems: {len(problems) or 'none'}" + "".join(f"\n  {each}" for each in problems[:PROBLEMS_SHOWN]))
         if problems:
@@ -70,6 +81,8 @@ class Campaign:
     async def carry_out(self) -> None:
         for proxy in (self.cluster.to_postgres, self.cluster.to_pgbouncer, self.cluster.to_redis):
             await proxy.open()
+        if self.cluster.wallet:
+            await self.cluster.wallet.open()
         self.cluster.start()
         seed = self._options.seed
         alone = [Client(self.scene, books, f"{seed} {n}") for n, books in enumerate(self.books)]
@@ -80,6 +93,11 @@ class Campaign:
             self.scene.is_over = True
             async with asyncio.timeout(TIMEOUT_SECONDS):
                 await playing
+            if isinstance(hostile := self.cluster.wallet, HostileWallet):
+                await asyncio.to_thread(hostile_wallet.await_every_debt, self.cluster)
+                if self._options.plant_lost_win:
+                    say(f"Planted: the wallet has lost the win of round {hostile.lose_a_win().round}")
+            async with asyncio.timeout(TIMEOUT_SECONDS):
                 for client, books in zip(alone, self.books, strict=True):
                     wallet = await client.wallet()
                     if (wallet["balance"], wallet["in_play"]) != (books.balance, 0):
@@ -112,8 +130,8 @@ class Campaign:
     def _inject(self) -> None:
         options = self._options
         self._recover_from("the start")
-        for number, name in enumerate(faults.plan(options.seed, options.faults, options.only), 1):
-            with faults.FAULTS[name](self.cluster, Random(f"{options.seed} {number}")) as seconds:
+        for number, name in enumerate(self._plan(), 1):
+            with faults.EVERY_FAULT[name](self.cluster, Random(f"{options.seed} {number}")) as seconds:
                 began = time.monotonic()
                 time.sleep(seconds)
                 if name in faults.BETS_STAND and not self._since(began, self.scene.taken_at):
@@ -129,13 +147,21 @@ class Campaign:
         if options.plant_double_payment:
             _pay_a_win_twice(self.cluster)
 
+    def _plan(self) -> list[str]:
+        """The long outage comes only once, half way through a long campaign."""
+        options = self._options
+        names = faults.plan(options.seed, options.faults, options.only)
+        if options.wallet and len(names) >= 100:
+            names[len(names) // 2] = faults.LONG_OUTAGE
+        return names
+
     def _await_consumers(self) -> None:
         """A worker that only polls PostgreSQL works, but has not recovered."""
         seen: set[str] = set()
 
         def all_consume() -> bool:
             seen.update(self.cluster.consumers())
-            return len(seen) >= len(WORKER_ROLES) * len(self.cluster.of_role("worker"))
+            return len(seen) >= len(self.cluster.worker_roles) * len(self.cluster.of_role("worker"))
 
         self._wait("A worker never asked for a message again", all_consume)
 

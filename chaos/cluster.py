@@ -19,12 +19,11 @@ from redis import Redis, RedisError
 
 from benchmarks.deployment import PgBouncer, Standby
 from benchmarks.system import Folder
+from benchmarks.wallet import Wallet
 from casino.core import heartbeat
 from casino.local import ports
 from casino.local.children import Child
 from chaos.proxies import Proxy
-
-WORKER_ROLES = ("play", "audit")
 
 
 class Stuck(Exception):
@@ -32,8 +31,9 @@ class Stuck(Exception):
 
 
 class Cluster:
-    def __init__(self, folder: Folder, log: Path) -> None:
-        self.folder, self.log = folder, log
+    def __init__(self, folder: Folder, log: Path, wallet: Wallet | None = None) -> None:
+        self.folder, self.log, self.wallet = folder, log, wallet
+        self.worker_roles = ("play", "audit", "outbox") if wallet else ("play", "audit")
         self.postgres, self.valkey = folder.postgres, folder.valkey
         self.pgbouncer = PgBouncer(self.postgres)
         self.pgbouncer.ensure_running()
@@ -102,7 +102,7 @@ class Cluster:
             return [
                 role
                 for node in self.nodes
-                for role in {"web": (), "beat": ("beat",), "worker": WORKER_ROLES}[node.name]
+                for role in {"web": (), "beat": ("beat",), "worker": self.worker_roles}[node.name]
                 if not any((role, process.pid) in heard for process in family(node.pid))
             ]
         return ["Redis"]

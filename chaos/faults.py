@@ -13,10 +13,11 @@ from random import Random
 import psutil
 
 from benchmarks.deployment import Standby
+from benchmarks.wallet import MOODS
 from casino.local.http import call
 from casino.local.ports import LOOPBACK
 from casino.local.servers import Server
-from chaos import disk
+from chaos import disk, hostile_wallet
 from chaos.cluster import Cluster, Stuck, family
 from chaos.proxies import Proxy
 
@@ -208,7 +209,7 @@ def _kill_everything(cluster: Cluster, random: Random) -> Iterator[float]:
 
 @contextmanager
 def _at_once(first: str, second: str, cluster: Cluster, random: Random) -> Iterator[float]:
-    with FAULTS[first](cluster, random) as one, FAULTS[second](cluster, random) as other:
+    with EVERY_FAULT[first](cluster, random) as one, EVERY_FAULT[second](cluster, random) as other:
         yield max(one, other)
 
 
@@ -242,10 +243,22 @@ FAULTS: dict[str, Fault] = {
     "pause-a-web-and-kill-redis": partial(_at_once, "pause-a-web", "kill-redis"),
 }
 
+WALLET_FAULTS: dict[str, Fault] = {
+    **{f"wallet-{mood}": partial(hostile_wallet.misbehave, [mood]) for mood in MOODS},
+    "wallet-at-random": partial(hostile_wallet.misbehave, MOODS),
+    "wallet-down": hostile_wallet.go_down,
+    "kill-a-web-and-wallet-late": partial(_at_once, "wallet-late", "kill-a-web"),
+    "kill-a-web-and-wallet-at-random": partial(_at_once, "wallet-at-random", "kill-a-web"),
+    "kill-workers-and-wallet-drop": partial(_at_once, "wallet-drop", "kill-both-workers"),
+}
+LONG_OUTAGE = "wallet-down-for-minutes"
+EVERY_FAULT = FAULTS | WALLET_FAULTS
+EVERY_FAULT[LONG_OUTAGE] = partial(hostile_wallet.go_down, seconds=hostile_wallet.LONG_OUTAGE_SECONDS)
+
 # While only Redis is away, both web processes must go on taking bets.
 BETS_STAND = {"pause-redis", "full-redis"}
 
-TARGET_SECONDS = {name: 10 if name == "fail-over" else 5 for name in FAULTS}  # for play to be back
+TARGET_SECONDS = {name: 10 if name == "fail-over" else 5 for name in EVERY_FAULT}  # for play to be back
 
 
 def plan(seed: int, count: int, names: list[str]) -> list[str]:

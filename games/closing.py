@@ -1,12 +1,16 @@
-"""Closing an account. Nothing that it has staked is lost: its open rounds are played out and paid."""
+"""Closing and erasing an account. Nothing that it has staked is lost: its open rounds are played out and paid."""
 
 from datetime import datetime
 from uuid import UUID
 
+from django.db import transaction
+
+from casino.core.refusals import WrongState
+from casino.players import accounts
 from casino.players.accounts import set_status
 from casino.players.models import Status
 from games.rounds import support
-from games.rounds.models import SOLO
+from games.rounds.models import SOLO, Attempt, AttemptStatus
 from games.rounds.queries import open_rounds
 
 
@@ -15,3 +19,11 @@ def close_account(*, player_id: UUID, staff: str, reason: str, now: datetime) ->
     set_status(player_id=player_id, status=Status.CLOSED, staff=staff, reason=reason, now=now)
     for round_id in open_rounds(player_id).filter(SOLO).values_list("id", flat=True):
         support.finish(round_id=round_id, staff=staff, reason=reason, now=now)
+
+
+def erase_account(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
+    with transaction.atomic():
+        accounts.erase(player_id=player_id, staff=staff, reason=reason, now=now)
+        unfinished = (AttemptStatus.STANDING, AttemptStatus.OPENED, AttemptStatus.DEAD)
+        if Attempt.objects.filter(player=player_id, status__in=unfinished).exists():
+            raise WrongState("Their external id is needed until their wallet has taken every win and rollback.")

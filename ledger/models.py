@@ -16,7 +16,13 @@ class Kind(models.TextChoices):
     ADJUSTMENT = "adjustment"
     DEBIT = "debit"
     FREE_PAYOUT = "free_payout", "Free round's payout"
+    FROM_OPERATOR = "from_operator", "Taken by the operator's wallet"
+    TO_OPERATOR = "to_operator", "Paid to the operator's wallet"
+    CLOSED_DEBT = "closed_debt", "Debt closed by staff"
     MINUTE = "minute"  # moves nothing: it counts a minute in which the player bet, but not from this wallet
+
+
+MIRRORING = (Kind.FROM_OPERATOR, Kind.TO_OPERATOR, Kind.CLOSED_DEBT)
 
 
 class House(models.TextChoices):
@@ -25,6 +31,7 @@ class House(models.TextChoices):
     GAMES = "games"
     PROMOTIONS = "promotions"
     ADJUSTMENTS = "adjustments"
+    OPERATORS = "operators"  # their own wallets, which this ledger mirrors
 
 
 class Wallet(models.Model):
@@ -85,6 +92,9 @@ class Transfer(History):
                 condition=Q(kind=Kind.STAKE, house=House.GAMES, into_wallet=False, round__isnull=False)
                 | Q(kind=Kind.PAYOUT, house=House.GAMES, into_wallet=True, round__isnull=False)
                 | Q(kind=Kind.FREE_PAYOUT, house=House.PROMOTIONS, into_wallet=True, round__isnull=False)
+                | Q(kind=Kind.FROM_OPERATOR, house=House.OPERATORS, into_wallet=True, round__isnull=False)
+                | Q(kind=Kind.TO_OPERATOR, house=House.OPERATORS, into_wallet=False, round__isnull=False)
+                | Q(kind=Kind.CLOSED_DEBT, house=House.ADJUSTMENTS, into_wallet=False, round__isnull=False)
                 | Q(kind=Kind.MINUTE, house=House.GAMES, amount=0, round__isnull=True)
                 | Q(kind=Kind.DEBIT, house=House.PROMOTIONS, into_wallet=False, round__isnull=True)
                 | Q(kind=Kind.ADJUSTMENT, house=House.ADJUSTMENTS, round__isnull=True)

@@ -30,6 +30,9 @@ _HOUSE = {
     Kind.DEBIT: House.PROMOTIONS,
     Kind.FREE_PAYOUT: House.PROMOTIONS,
     Kind.MINUTE: House.GAMES,
+    Kind.FROM_OPERATOR: House.OPERATORS,
+    Kind.TO_OPERATOR: House.OPERATORS,
+    Kind.CLOSED_DEBT: House.ADJUSTMENTS,
 }
 
 _LOCK = """

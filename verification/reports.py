@@ -15,7 +15,7 @@ from casino.integrations.staff_log import entries_within
 from casino.players.brands import Book, Confinement
 from games.rounds.models import LARGE_WIN, RoundRow
 from games.rounds.queries import placed_during
-from ledger.models import Kind
+from ledger.models import MIRRORING, Kind
 from verification.models import CoinDay, GameDay, PlayerDay
 
 PAGE = 100
@@ -32,8 +32,11 @@ _SOURCES: dict[str, str] = {
     Kind.STAKE: "Stakes",
     Kind.PAYOUT: "Payouts",
     Kind.FREE_PAYOUT: "Free rounds' payouts",
+    Kind.FROM_OPERATOR: "From the operator's wallet",
+    Kind.TO_OPERATOR: "To the operator's wallet",
+    Kind.CLOSED_DEBT: "Debts closed",
 }
-_SHOWN_ONCE_USED = (Kind.DEBIT, Kind.FREE_PAYOUT)
+_SHOWN_ONCE_USED = (Kind.DEBIT, Kind.FREE_PAYOUT, *MIRRORING)
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,6 +21,7 @@ from games.seeds.vault import SeedUnreadable, read_server_seed, vault_sql
 from games.tables.models import Spin
 from ledger.models import Kind
 from verification import recording
+from verification.debts import check_wins
 from verification.findings import Finding, differing, out_of_order, unreadable
 from verification.grants import check_grants
 from verification.replay import check_chain, engine_fault, fold_if_faultless, replay
@@ -30,7 +31,14 @@ from verification.spins import is_bet_on
 _PAIRS = "SELECT commitment_id, player_id, client_seed FROM seeds_seedpair WHERE commitment_id = ANY($1)"
 _MOVED = "SELECT round, kind, wallet_id, amount FROM ledger_transfer WHERE round = ANY($1)"
 
-SIDES: dict[str, str] = {Kind.STAKE: "stake", Kind.PAYOUT: "payout", Kind.FREE_PAYOUT: "payout"}
+SIDES: dict[str, str] = {
+    Kind.STAKE: "stake",
+    Kind.PAYOUT: "payout",
+    Kind.FREE_PAYOUT: "payout",
+    Kind.FROM_OPERATOR: "stake",
+    Kind.TO_OPERATOR: "payout",
+    Kind.CLOSED_DEBT: "payout",
+}
 
 Moved = dict[str, tuple[UUID, int]]
 """A round's transfers: for each kind, the wallet and the amount."""
@@ -54,6 +62,7 @@ class Rounds:
             yield from check_transfers(self.rows[round_id], self._moved[round_id])
         yield from _check_sources(self.folded)
         yield from check_grants([round_ for round_ in self.folded if round_.summary.free_rounds])
+        yield from check_wins([row.id for row in self.rows.values() if row.external])
         yield from check_nonces([row for row in self.rows.values() if not row.table_spin])
         for round_ in self.folded:
             summary = round_.summary
@@ -138,6 +147,9 @@ def check_transfers(summary: Summary, moved: Moved, kinds: Sequence[str] = tuple
     due: dict[str, int] = (
         {Kind.FREE_PAYOUT: payout} if summary.free_rounds else {Kind.STAKE: summary.stake, Kind.PAYOUT: payout}
     )
+    if summary.external:
+        due[Kind.FROM_OPERATOR] = due.get(Kind.STAKE, 0)
+        due |= dict.fromkeys([kind for kind in (Kind.TO_OPERATOR, Kind.CLOSED_DEBT) if kind in moved][:1], payout)
     own = summary.wallet_id
     for kind in kinds:
         (wallet, amount), expected, side = moved.get(kind, (own, 0)), due.get(kind, 0), SIDES.get(kind, kind)

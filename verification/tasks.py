@@ -18,7 +18,7 @@ from casino.core.usage import UsageError
 from casino.integrations import feed
 from games.rounds import retiring, rotating
 from games.rules import simulations
-from verification import alerts, audit, caps, continuous, rounds
+from verification import alerts, audit, caps, continuous, debts, rounds
 from verification.checkpoints import signing
 
 log = logging.getLogger(__name__)
@@ -65,6 +65,7 @@ JOBS = (
     PeriodicJob(audit.start_if_due, 60),
     *LONG,
     PeriodicJob(caps.judge, 2),
+    PeriodicJob(debts.report_held_up, 10),
     PeriodicJob(rounds.report_missing_engines, 60),
     PeriodicJob(retiring.reveal_finished, 1),
     PeriodicJob(rotating.rotate_stale, 3600),

@@ -4,6 +4,7 @@ The server's thread waits meanwhile, also for a slow client and for as long as a
 """
 
 import asyncio
+import atexit
 import threading
 from collections.abc import AsyncIterator, Coroutine, Iterator
 from functools import cache
@@ -14,6 +15,7 @@ from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from casino.api import handler
 from casino.api.reading import MAX_BODY_BYTES
 from casino.core.refusals import Invalid
+from casino.integrations import http
 
 T = TypeVar("T")
 
@@ -45,6 +47,7 @@ def _event_loop() -> asyncio.AbstractEventLoop:
     """Started on first use, since a thread would not survive a server's fork."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="event loop", daemon=True).start()
+    atexit.register(lambda: asyncio.run_coroutine_threadsafe(http.close(), loop).result(timeout=1))
     return loop
 
 

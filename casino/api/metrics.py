@@ -19,8 +19,9 @@ from casino.core import heartbeat, timings
 from casino.core.refusals import Unauthenticated
 from casino.integrations import outbox
 from casino.integrations.endpoints import roles_needed
-from casino.integrations.models import Endpoint
-from casino.players.models import DEFAULT_BRAND, Scope
+from casino.integrations.models import Endpoint, EndpointKind
+from casino.integrations.wallets import debts
+from casino.players.models import DEFAULT_BRAND, Brand, Scope
 from casino.players.operator_keys import find_operator_key, require_scope
 from games.rounds.models import SOLO, RoundRow
 from games.rounds.queries import STALLED, all_open_rounds
@@ -89,11 +90,18 @@ def _audit(now: datetime) -> Iterator[Metric]:
 
 
 def _outbox(now: datetime) -> Iterator[Metric]:
-    backlogs = {endpoint.pk: outbox.backlog(endpoint) for endpoint in Endpoint.in_use.all()}
-    waiting = {brand: each.waiting for brand, each in backlogs.items()}
-    ages = {brand: timings.age(each.oldest, now) for brand, each in backlogs.items()}
-    yield _by("webhooks_waiting", f"Not yet taken, counted up to {outbox.MOST_COUNTED}.", "brand", waiting)
-    yield _by("webhooks_age_seconds", "How long the oldest has waited.", "brand", ages)
+    for kind, name in ((EndpointKind.WEBHOOK, "webhooks"), (EndpointKind.WALLET, "wallet_calls")):
+        backlogs = {each.brand_id: outbox.backlog(each) for each in Endpoint.in_use.filter(kind=kind)}
+        waiting = {brand: each.waiting for brand, each in backlogs.items()}
+        ages = {brand: timings.age(each.oldest, now) for brand, each in backlogs.items()}
+        yield _by(f"{name}_waiting", f"Not yet taken, counted up to {outbox.MOST_COUNTED}.", "brand", waiting)
+        yield _by(f"{name}_age_seconds", "How long the oldest has waited.", "brand", ages)
+    down = dict(Brand.objects.filter(has_wallet=True).values_list("slug", "wallet_down_since"))
+    yield _by("wallet_up", "Whether its bets are taken.", "brand", {slug: not since for slug, since in down.items()})
+    owed = GaugeMetricFamily("casino_wallet_owed", "Wins not yet taken.", labels=["brand", "currency"])
+    for book, amount in debts.owed().items():
+        owed.add_metric([book.brand, book.currency.code], amount)
+    yield owed
 
 
 def _gauge(name: str, description: str, value: float) -> Metric:

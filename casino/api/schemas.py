@@ -150,7 +150,10 @@ class Session:
 
 @dataclass(frozen=True, slots=True)
 class Me:
-    """The balance, free rounds and daily coins are those of the session's `currency`. Open rounds are of any."""
+    """The balance, free rounds and daily coins are those of the session's `currency`. Open rounds are of any.
+
+    With `external_wallet`, every `balance` is what the operator's own wallet last said. `GET wallet` asks it afresh.
+    """
 
     id: UUID
     username: str | None
@@ -163,6 +166,7 @@ class Me:
     currency: str
     currencies: list[Currency]
     free_rounds: list[FreeRounds]
+    external_wallet: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,12 +185,12 @@ class Wallet:
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """`amount` is signed, and `balance` is the wallet's after it."""
+    """`amount` is signed, and `balance` is the wallet's after it, or null if the operator's own wallet keeps that."""
 
     id: UUID
     kind: Annotated[str, one_of("welcome", "credit", "daily_bonus", "stake", "payout", "adjustment", "debit")]
     amount: int
-    balance: int
+    balance: int | None
     round: UUID | None
     created_at: datetime
 

@@ -65,6 +65,7 @@ class StartSession(Form):
     locale = Locale(**OPTIONAL)
     return_url = Line(1, 2000, help_text="Where the player goes on leaving: on one of your origins.", **OPTIONAL)
     expires_in = Whole(1, int(settings.SESSION_LIFETIME.total_seconds()), help_text="In seconds.", **OPTIONAL)
+    wallet_token = Line(1, 2000, help_text="If the brand has a wallet of its own: sent with each call.", **OPTIONAL)
 
 
 class RedeemLaunch(Exact):

@@ -21,6 +21,7 @@ from casino.api.reading import plain_media_type
 from casino.core import rates
 from casino.core.downloads import log_cut_short
 from casino.core.refusals import Invalid, Refusal, RequestTimeout, TooLarge
+from casino.integrations import http
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -34,6 +35,8 @@ _django.load_middleware()
 
 
 async def application(scope: Message, receive: Receive, send: Send) -> None:
+    if scope["type"] == "lifespan":
+        await _live(receive, send)
     if scope["type"] != "http":
         return
     scope = scope | {  # a copy, since the server may read its own again
@@ -62,6 +65,14 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
     finally:
         if response.streaming:
             response.close()
+
+
+async def _live(receive: Receive, send: Send) -> None:
+    await receive()
+    await send({"type": "lifespan.startup.complete"})
+    await receive()
+    await http.close()
+    await send({"type": "lifespan.shutdown.complete"})
 
 
 async def _read_body(receive: Receive, most: int) -> bytes:

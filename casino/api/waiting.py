@@ -37,11 +37,11 @@ def seconds_preferred(request: HttpRequest, default: int) -> int:
 async def wait_for_worker(view: PlayerView, begin: Callable[[], Awaitable[RoundUpdate]], seconds: int) -> RoundUpdate:
     """The round that `begin` writes or reads, with its response, once it is not pending or the time is up."""
     if seconds:
-        until = time.monotonic() + seconds
         with closing(Subscription(results_channel(view.player_id))) as subscription:
             await subscription.catch_up()
             latest = await begin()
             view.slot.release()
+            until = time.monotonic() + seconds
             while latest.is_pending and (left := until - time.monotonic()) > 0:
                 for _, message in await subscription.receive(left, poll=DISCONNECTED_POLL_SECONDS):
                     update = updates.decode(message) if message else await read_round(view.player_id, latest.id)

@@ -18,7 +18,14 @@ LATE = timedelta(seconds=30)
 _FOR_ALL_OTHER_CODES = "Rounds follow their rules"
 _QUESTIONS = {
     _FOR_ALL_OTHER_CODES: (),
-    "The books balance": ("balance_mismatch", "ledger_mismatch", "stake_mismatch", "payout_mismatch"),
+    "The books balance": (
+        "balance_mismatch",
+        "ledger_mismatch",
+        "stake_mismatch",
+        "payout_mismatch",
+        "win_lost",
+        "debt_overdue",
+    ),
     "Games return what they should": ("return_alarm", "frequency_alarm", "return_too_low"),
     "History is as it was signed": ("checkpoint_mismatch", "checkpoint_missing", "checkpoint_forged", "not_covered"),
 }

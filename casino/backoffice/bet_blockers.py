@@ -46,7 +46,8 @@ def can_they_bet(player: Player, currency: str, now: datetime) -> Verdict:
     offered = sorted((each for each in all_published() if player.brand.offers(each.slug)), key=lambda each: each.slug)
     lowest, unit = {version.slug: _lowest_bet(version) for version in offered}, player.brand.currency(currency)
     bets = [
-        Bet(player_id=player.id, key="", game=slug, bet=bet, currency=currency) for slug, (bet, _) in lowest.items()
+        Bet(player_id=player.id, key="", game=slug, bet=bet, currency=currency, wallet_token="")
+        for slug, (bet, _) in lowest.items()
     ]
     if not bets:
         return Verdict([], [], [])
@@ -110,6 +111,8 @@ def _in_words(refusal: Refusal, player: Player, currency: Currency, game: str, a
                 f"The lowest stake could pass their own {limit.kind} limit for a {limit.period}. They have {left} left."
             )
             return Blocker(why, _time(facts.get("resets_at")) or "A day after they raise it")
+        case refusals.WalletUnavailable():
+            return Blocker("The brand's own wallet is down.", "When it answers again")
         case refusals.InsufficientFunds():
             return Blocker("Their balance is below the lowest stake.", "When they get more coins")
     return Blocker(refusal.detail, "Not known")

@@ -13,10 +13,10 @@ from casino.backoffice.links import page_url
 from casino.core import documents
 from casino.core.documents import MAX_INTEGER
 from casino.core.refusals import Invalid
-from casino.players import accounts, adjustments, credentials
+from casino.players import adjustments, credentials
 from casino.players.accounts import add_note, set_status
 from casino.players.models import AdjustmentStatus, Player, Status
-from games.closing import close_account
+from games.closing import close_account, erase_account
 from games.rounds import free_rounds
 from games.rounds.rotating import rotate_for
 from ledger.currencies import Currency
@@ -139,7 +139,7 @@ def close(player: Player, act: Act) -> None:
 
 
 def erase(player: Player, act: Act) -> None:
-    accounts.erase(player_id=player.id, staff=act.staff, reason=act.reason, now=act.now)
+    erase_account(player_id=player.id, staff=act.staff, reason=act.reason, now=act.now)
     act.say("The personal details are erased.")
 
 

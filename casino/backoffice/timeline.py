@@ -8,6 +8,7 @@ from uuid import UUID
 
 from casino.core.models import StaffLogEntry
 from games.rounds.events import Record, RoundOpened, RoundSettled
+from games.rounds.models import WalletCall
 from games.sdk.contract import Engine
 from games.sdk.events import name_in_words
 from ledger.currencies import Currency
@@ -24,12 +25,23 @@ class Moment:
 def timeline(
     round_id: UUID, records: Sequence[Record], engine: Engine[Any, Any] | None, currency: Currency
 ) -> list[Moment]:
-    """Events keep their order, whatever the hosts' clocks said. Staff's entries go in by their times."""
+    """Events keep their order, whatever the hosts' clocks said. The rest go in by their times."""
     moments = [Moment(record.at, record.actor, _words(record, engine, currency), record) for record in records]
-    for entry in StaffLogEntry.objects.filter(subject=str(round_id)).order_by("id"):
-        place = next((index for index, moment in enumerate(moments) if moment.at > entry.at), len(moments))
-        moments.insert(place, Moment(entry.at, entry.staff, ": ".join(filter(None, (entry.action, entry.reason)))))
+    for other in beside_events(round_id):
+        moments.insert(next((place for place, each in enumerate(moments) if each.at > other.at), len(moments)), other)
     return moments
+
+
+def beside_events(round_id: UUID) -> list[Moment]:
+    """What staff did, and each call to the operator's wallet."""
+    moments = [
+        Moment(entry.at, entry.staff, ": ".join(filter(None, (entry.action, entry.reason))))
+        for entry in StaffLogEntry.objects.filter(subject=str(round_id)).order_by("id")
+    ]
+    for call in WalletCall.objects.filter(attempt=round_id):
+        answer = f"{call.answer.removesuffix('.')}, after {call.milliseconds:,} ms"
+        moments.append(Moment(call.at, "wallet", f"Sent the {call.kind}, as request {call.request_uuid}: {answer}"))
+    return sorted(moments, key=lambda moment: moment.at)
 
 
 def _words(record: Record, engine: Engine[Any, Any] | None, currency: Currency) -> str:

@@ -135,5 +135,9 @@ class Busy(Refusal):
     status, code, retry_after = 503, "busy", 1
 
 
+class WalletUnavailable(Refusal):
+    status, code, retry_after = 503, "wallet_unavailable", 1
+
+
 class Unavailable(Refusal):
     status, code, retry_after = 503, "unavailable", 1

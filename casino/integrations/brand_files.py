@@ -13,7 +13,7 @@ from casino.core.documents import quote
 from casino.core.refusals import Invalid
 from casino.core.sql import advisory_lock_sql
 from casino.integrations import endpoints
-from casino.integrations.models import Endpoint
+from casino.integrations.models import Endpoint, EndpointKind
 from casino.players.models import DEFAULT_BRAND, Brand
 from games.rules.models import Game
 from games.sdk.reading import Node, Problem, report_repeats
@@ -26,6 +26,7 @@ MOST_ORIGINS = 50
 MOST_DECIMALS = 5
 MOST_URL_LENGTH = 2000
 
+_FROM_THE_FILE = ("name", "currencies", "games", "origins", "daily_bonus", "accent", "has_wallet")
 _CODE = re.compile(r"[A-Z][A-Z0-9]{0,9}")
 _ACCENT = re.compile(r"#[0-9a-fA-F]{6}")
 
@@ -39,7 +40,7 @@ class InvalidBrand(Invalid):
 @dataclass(frozen=True, slots=True)
 class _Reading:
     brand: Brand
-    webhook: str
+    urls: dict[EndpointKind, str]
 
 
 def lock() -> None:
@@ -55,11 +56,13 @@ def apply(*, document: Any, staff: str, reason: str = "", now: datetime) -> Bran
         old = Brand.objects.filter(slug=reading.brand.slug).first()
         if old and node["currencies"].sound:
             _check_currencies_kept(node["currencies"], old)
+        _check_wallet(node, reading.brand, old)
         if node.problems:
             raise InvalidBrand(node.problems)
         before = document_of(old) if old else {}
-        (brand := reading.brand).save()
-        endpoints.point(brand, reading.webhook, now)
+        (brand := reading.brand).save(update_fields=_FROM_THE_FILE if old else None)
+        for kind, url in reading.urls.items():
+            endpoints.point(brand, kind, url, now)
         after = document_of(brand)
         if changed := [name for name in before | after if before.get(name) != after.get(name)]:
             was, now_is = ({name: _for_the_log(name, each.get(name)) for name in changed} for each in (before, after))
@@ -77,7 +80,6 @@ def apply(*, document: Any, staff: str, reason: str = "", now: datetime) -> Bran
 
 
 def document_of(brand: Brand) -> dict[str, Any]:
-    url = Endpoint.in_use.filter(brand=brand).values_list("url", flat=True).first()
     fields = {
         "slug": brand.slug,
         "name": brand.name,
@@ -86,7 +88,7 @@ def document_of(brand: Brand) -> dict[str, Any]:
         "origins": brand.origins,
         "daily_bonus": brand.daily_bonus,
         "theme": {"accent": brand.accent} if brand.accent else None,
-        "webhook": url and {"url": url},
+        **{each.kind: {"url": each.url} for each in Endpoint.in_use.filter(brand=brand).order_by("-kind")},
     }
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -97,9 +99,8 @@ def _read(node: Node) -> _Reading:
         node.value = {name: value for name, value in node.value.items() if value is not None or name not in optional}
     node.fields("slug", "name", "currencies", optional=optional)
     node["theme"].fields(optional=("accent",))
-    node["webhook"].fields("url")
-    if node["wallet"].present:
-        node["wallet"].report("This version cannot play from an operator's own wallet. Leave it out.")
+    for kind in EndpointKind.values:
+        node[kind].fields("url")
     brand = Brand(
         slug=_matching(node["slug"], SLUG, "lower-case letters, digits and hyphens, such as acme"),
         name=node["name"].text(),
@@ -110,8 +111,22 @@ def _read(node: Node) -> _Reading:
         if node["daily_bonus"].present
         else node["slug"].value == DEFAULT_BRAND,
         accent=_matching(node["theme"]["accent"], _ACCENT, "a colour such as #0a7d5c").lower(),
+        has_wallet=node["wallet"].present,
     )
-    return _Reading(brand, _url(node["webhook"]["url"]))
+    return _Reading(brand, {kind: _url(node[kind.value]["url"]) for kind in EndpointKind})
+
+
+def _check_wallet(node: Node, brand: Brand, old: Brand | None) -> None:
+    if brand.has_wallet and brand.slug == DEFAULT_BRAND:
+        node["wallet"].report(f"The brand {DEFAULT_BRAND} cannot have one, since players who register are not yours.")
+    elif old and old.has_wallet != brand.has_wallet and old.players.exists():
+        node["wallet"].report(
+            "It cannot be added or taken out once the brand has players. Their balances would be lost."
+        )
+    elif brand.has_wallet and brand.daily_bonus:
+        node["daily_bonus"].report("A brand with a wallet of its own gets no free coins from us.")
+    elif node["wallet"].sound and re.search("[?#]", node["wallet"]["url"].value):
+        node["wallet"]["url"].report("Must have no query, since four paths are added to it.")
 
 
 def _matching(node: Node, pattern: re.Pattern[str], described: str) -> str:
@@ -169,4 +184,4 @@ def _url(node: Node) -> str:
 
 def _for_the_log(name: str, value: Any) -> object:
     """It is kept for good, and a URL's query may hold a secret."""
-    return value["url"].partition("?")[0] if name == "webhook" and value else value
+    return value["url"].partition("?")[0] if name in EndpointKind.values and value else value

@@ -1,4 +1,4 @@
-"""A brand's webhook endpoint: its URL and secret, and what staff can do about it."""
+"""A brand's webhook and wallet: their URLs and secrets, and what staff can do about them."""
 
 import base64
 import secrets
@@ -9,62 +9,80 @@ from django.db import transaction
 from casino.core import heartbeat, staff_log
 from casino.core.refusals import WrongState
 from casino.integrations import feed
-from casino.integrations.models import Endpoint
+from casino.integrations.models import Endpoint, EndpointKind
+from casino.integrations.wallets import keys
 from casino.players.models import Brand
 from games.seeds.vault import cipher
 
 
-def any_endpoint() -> bool:
-    return Endpoint.in_use.exists()
-
-
 def roles_needed() -> tuple[str, ...]:
-    """The outbox's worker has work only once some brand has a webhook."""
-    return (*heartbeat.ROLES, "outbox") if any_endpoint() else heartbeat.ROLES
+    """The outbox's worker has work only once some brand has a webhook or a wallet."""
+    return (*heartbeat.ROLES, "outbox") if Endpoint.in_use.exists() else heartbeat.ROLES
 
 
-def point(brand: Brand, url: str, now: datetime) -> None:
+def find(brand: str, kind: EndpointKind) -> Endpoint | None:
+    return Endpoint.in_use.filter(brand=brand, kind=kind).first()
+
+
+def point(brand: Brand, kind: EndpointKind, url: str, now: datetime) -> None:
     """It gets what happens while it has a URL. Through any change, it keeps its secret and what it has yet to take."""
-    endpoint = Endpoint.objects.filter(brand=brand)
+    endpoint = Endpoint.objects.filter(brand=brand, kind=kind)
     if (endpoint.values_list("url", flat=True).first() or "") == url:
         return
+    secret = _new_secret(kind)  # before the lock, since a wallet's takes a while
     with transaction.atomic():
         feed.lock_sql().run()
         while feed.number_new_items(now):
             pass
         if not endpoint.update(url=url):
-            Endpoint.objects.create(brand=brand, url=url, secret=_new_secret(), due_at=now)
+            Endpoint.objects.create(
+                id=f"{brand.slug}/{kind}", brand=brand, kind=kind, url=url, secret=secret, due_at=now
+            )
 
 
-def secret_of(brand: str) -> str | None:
-    endpoint = Endpoint.in_use.filter(brand=brand).first()
-    return _readable(endpoint.secret) if endpoint else None
+def secret_of(brand: str, kind: EndpointKind = EndpointKind.WEBHOOK) -> str | None:
+    """What the brand's own systems check our requests with: a shared secret, or our newest public key."""
+    endpoint = find(brand, kind)
+    return for_checking(endpoint, endpoint.secret) if endpoint else None
 
 
-def signing_secrets(endpoint: Endpoint, now: datetime) -> list[str]:
-    old = [endpoint.old_secret] if endpoint.old_secret and endpoint.overlaps(now) else []
-    return list(map(_readable, [endpoint.secret, *old]))
+def for_checking(endpoint: Endpoint, encrypted: bytes | memoryview) -> str:
+    secret = cipher().decrypt(bytes(encrypted))
+    if endpoint.kind == EndpointKind.WALLET:
+        return keys.public_pem(secret)
+    return "whsec_" + base64.b64encode(secret).decode()
 
 
-def rotate_secret(*, brand: Brand, overlap: timedelta, staff: str, reason: str, now: datetime) -> str:
-    """Returns the new one. For the overlap, each webhook is signed with the old one too."""
+def rotate_secret(
+    *,
+    brand: Brand,
+    kind: EndpointKind = EndpointKind.WEBHOOK,
+    overlap: timedelta,
+    staff: str,
+    reason: str,
+    now: datetime,
+) -> str:
+    """For the overlap, a webhook is signed with both. A call to a wallet has one signature, which is the old key's."""
+    new = _new_secret(kind)
     with transaction.atomic():
-        endpoint = _locked(brand)
-        endpoint.old_secret, endpoint.secret, endpoint.old_secret_until = endpoint.secret, _new_secret(), now + overlap
+        endpoint = _locked(brand, kind)
+        if not (kind == EndpointKind.WALLET and endpoint.overlaps(now)):  # or a key that never signed would begin to
+            endpoint.old_secret = endpoint.secret
+        endpoint.secret, endpoint.old_secret_until = new, now + overlap
         endpoint.save(update_fields=["secret", "old_secret", "old_secret_until"])
         after = {"overlap_hours": overlap // timedelta(hours=1)}
-        action = "Rotated a webhook's secret"
+        action = f"Rotated a {kind}'s {'key' if kind == EndpointKind.WALLET else 'secret'}"
         staff_log.record(staff=staff, action=action, subject=brand.subject, reason=reason, after=after, now=now)
-    return _readable(endpoint.secret)
+    return for_checking(endpoint, new)
 
 
-def send_again(*, brand: Brand, staff: str, reason: str, now: datetime) -> int:
+def send_again(*, brand: Brand, kind: EndpointKind, staff: str, reason: str, now: datetime) -> int:
     """Makes the failed deliveries due at once. Returns how many there are."""
     with transaction.atomic():
-        count = _locked(brand).deliveries.filter(attempts__gt=0).update(due_at=now)
-        action = "Sent failed webhooks again"
+        count = _locked(brand, kind).deliveries.filter(attempts__gt=0).update(due_at=now)
+        action = f"Sent a {kind}'s failed deliveries again"
         staff_log.record(
-            staff=staff, action=action, subject=brand.subject, reason=reason, after={"webhooks": count}, now=now
+            staff=staff, action=action, subject=brand.subject, reason=reason, after={"deliveries": count}, now=now
         )
     return count
 
@@ -78,15 +96,11 @@ def reencrypt_secrets() -> None:
             endpoint.save(update_fields=["secret", "old_secret"])
 
 
-def _locked(brand: Brand) -> Endpoint:
-    if not (endpoint := Endpoint.in_use.select_for_update(no_key=True).filter(brand=brand).first()):
-        raise WrongState("This brand has no webhook.")
+def _locked(brand: Brand, kind: EndpointKind) -> Endpoint:
+    if not (endpoint := Endpoint.in_use.select_for_update(no_key=True).filter(brand=brand, kind=kind).first()):
+        raise WrongState(f"This brand has no {kind}.")
     return endpoint
 
 
-def _new_secret() -> bytes:
-    return cipher().encrypt(secrets.token_bytes(32))
-
-
-def _readable(encrypted: bytes | memoryview) -> str:
-    return "whsec_" + base64.b64encode(cipher().decrypt(bytes(encrypted))).decode()
+def _new_secret(kind: EndpointKind) -> bytes:
+    return cipher().encrypt(keys.generate() if kind == EndpointKind.WALLET else secrets.token_bytes(32))

@@ -43,9 +43,9 @@ _NUMBER = """
         SELECT brand, last + row_number() OVER (PARTITION BY brand ORDER BY turn, place), type, subject
         FROM owned JOIN ends USING (brand) RETURNING *
     ), deliveries AS (
-        INSERT INTO integrations_delivery (endpoint_id, number, subject, type, created_at, due_at)
-        SELECT brand, number, subject, type, $2, $2 FROM items
-        WHERE brand = ANY(ARRAY(SELECT brand_id FROM integrations_endpoint WHERE url <> ''))
+        INSERT INTO integrations_delivery (endpoint_id, subject, type, created_at, due_at)
+        SELECT brand || '/webhook', subject, type, $2, $2 FROM items
+        WHERE brand || '/webhook' = ANY(ARRAY(SELECT id FROM integrations_endpoint WHERE url <> '')) ORDER BY number
     )
     SELECT count(*) FROM taken
 """

@@ -38,15 +38,32 @@ class Item(History):
         return f"Item {self.number} of {self.brand}"
 
 
+class EndpointKind(models.TextChoices):
+    WEBHOOK = "webhook"
+    WALLET = "wallet"
+
+
+class Debt(models.TextChoices):
+    """What a wallet's deliveries are."""
+
+    WIN = "win"
+    ROLLBACK = "rollback"
+
+
 class InUse(models.Manager["Endpoint"]):
     def get_queryset(self) -> models.QuerySet["Endpoint"]:
         return super().get_queryset().exclude(url="")
 
 
 class Endpoint(models.Model):
-    """Where a brand's webhooks go, and how that has been going. The secrets are encrypted with the seeds' keys."""
+    """A brand's webhook or wallet, and how sending to it has been going.
 
-    brand = models.OneToOneField(Brand, models.PROTECT, primary_key=True, related_name="endpoint")
+    Its secret is a webhook's key for HMAC, or the private key that signs calls to a wallet. The seeds' keys encrypt it.
+    """
+
+    id = models.TextField(primary_key=True)  # "acme/webhook", so that a trigger need not look it up
+    brand = models.ForeignKey(Brand, models.PROTECT, related_name="endpoints")
+    kind = models.TextField(choices=EndpointKind)
     url = models.TextField(blank=True)  # empty while its brand's file has no webhook
     secret = models.BinaryField()
     old_secret = models.BinaryField(null=True)
@@ -57,24 +74,24 @@ class Endpoint(models.Model):
     last_error = models.TextField(blank=True)
     delivered = models.BigIntegerField(default=0)
     last_delivered_at = models.DateTimeField(null=True)
+    alerted_at = models.DateTimeField(null=True)  # when staff were last told that it is down
 
     objects = models.Manager["Endpoint"]()
     in_use = InUse()
 
     def __str__(self) -> str:
-        return f"Webhook of {self.brand_id}"
+        return self.id
 
     def overlaps(self, now: datetime) -> bool:
         return self.old_secret_until is not None and self.old_secret_until > now
 
 
 class Delivery(models.Model):
-    """An item that its endpoint has yet to take. The row is deleted when it has."""
+    """An item, a win or a rollback that its endpoint has yet to take. The row is deleted when it has."""
 
     endpoint = models.ForeignKey(Endpoint, models.CASCADE, related_name="deliveries", db_index=False)
-    number = models.BigIntegerField()
-    subject = models.UUIDField()
-    type = models.TextField(choices=ItemType)
+    subject = models.UUIDField()  # an item's id, or an attempt's
+    type = models.TextField()  # an `ItemType` or a `Debt`
     created_at = models.DateTimeField()
     due_at = models.DateTimeField()
     attempts = models.IntegerField(db_default=0)
@@ -82,9 +99,14 @@ class Delivery(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(name="deliveries_due", fields=["endpoint", "due_at", "number"]),
-            models.Index(name="deliveries_by_tries", fields=["endpoint", "attempts", "number"]),
+            models.Index(name="deliveries_due", fields=["endpoint", "due_at", "id"]),
+            models.Index(name="deliveries_by_tries", fields=["endpoint", "attempts", "id"]),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                name="one_debt_an_attempt", fields=["subject"], condition=models.Q(type__in=Debt.values)
+            )
         ]
 
     def __str__(self) -> str:
-        return f"Delivery of item {self.number}"
+        return f"Delivery of {self.subject}"

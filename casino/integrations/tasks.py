@@ -38,6 +38,6 @@ def _serve(until: float) -> None:
 
 @cache
 def _sender() -> tuple[asyncio.AbstractEventLoop, "Sender"]:
-    from casino.integrations.sending import Sender  # its HTTP client takes megabytes that other workers do not need
+    from casino.integrations.sending import Sender  # here, to spare beat and the other workers its memory
 
     return asyncio.new_event_loop(), Sender()

@@ -29,6 +29,8 @@ usage: casino COMMAND [--help]
   web, worker, beat            run one role, for production
   staff NAME --role ROLE       create a member of staff, or reset their password
   brand apply FILE             create or update a brand; `brand show SLUG` prints one
+  wallet reconcile BRAND FILE  hold an operator's statement against our books
+  wallet check BRAND           try an operator's own wallet; `rotate-key` changes our key
   operator-key NAME            print a new key for the operator's routes
   rules check FILE             validate a rules document and print its PAR sheet
   rules publish FILE           publish it as its game's next version
@@ -58,6 +60,7 @@ OWN_COMMANDS = (
     "beat",
     "staff",
     "brand",
+    "wallet",
     "operator-key",
     "rules",
     "games",

@@ -29,7 +29,7 @@ def serve(host: str, port: int) -> None:
         loop="uvloop",
         http=LimitedHttp,
         ws="none",
-        lifespan="off",
+        lifespan="on",
         backlog=4096,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS + 1,

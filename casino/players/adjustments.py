@@ -74,6 +74,7 @@ def decide(
 def _lock(player_id: UUID, even_if_closed: bool) -> AccountStatus:
     if (status := lock_player(player_id)).status == Status.CLOSED and not even_if_closed:
         raise WrongState("This account is closed. Tick the box to adjust it anyway.")
+    status.require_balance_kept_here()
     return status
 
 

@@ -45,6 +45,7 @@ def credit_or_debit(
     """With no operator key, it is a command's doing. A closed account can still be emptied."""
     with transaction.atomic():
         status, brand = lock_player(player_id), Brand.objects.get(players=player_id)
+        status.require_balance_kept_here()
         unit = brand.currency(currency)
         wallets = ledger.lock([wallet_id := open_account(player_id, unit.code)])
         request = [kind.value, player_id, amount, reason, *[unit.code] * (unit.code != COIN)]

@@ -27,7 +27,7 @@ from ledger.currencies import wallet_id_of
 from ledger.models import Wallet
 
 _LIVE_SESSIONS = """
-    SELECT token_hash, last_used_at, player_id, currency FROM players_session
+    SELECT token_hash, last_used_at, player_id, currency, wallet_token FROM players_session
     WHERE token_hash = ANY($1) AND expires_at > $2 AND last_used_at > $3
 """
 
@@ -43,6 +43,7 @@ class Identity(Struct, frozen=True):
 
     player_id: UUID
     currency: str
+    wallet_token: str | None  # None unless their brand has a wallet of its own
 
     @property
     def wallet_id(self) -> UUID:
@@ -69,6 +70,7 @@ def start_session(
     currency: str | None = None,
     locale: str | None = None,
     lifetime: timedelta | None = None,
+    wallet_token: str | None = None,
     secret: str | None = None,
     now: datetime,
 ) -> Token:
@@ -88,6 +90,7 @@ def start_session(
             won_before=wallet.won,
             currency=currency,
             locale=locale,
+            wallet_token=(wallet_token or "") if status.has_wallet else None,
         )
     return token
 

@@ -33,6 +33,7 @@ def prepare(
     locale: str | None = None,
     return_url: str | None = None,
     expires_in: int | None = None,
+    wallet_token: str | None = None,
     by: OperatorKey,
     now: datetime,
 ) -> tuple[Token, str]:
@@ -45,7 +46,13 @@ def prepare(
             lock_player(player.id).require_offered(game)
         lifetime = timedelta(seconds=expires_in) if expires_in else None
         token = start_session(
-            player_id=player.id, currency=currency, locale=locale, lifetime=lifetime, secret=_token(code, salt), now=now
+            player_id=player.id,
+            currency=currency,
+            locale=locale,
+            lifetime=lifetime,
+            wallet_token=wallet_token,
+            secret=_token(code, salt),
+            now=now,
         )
         Launch.objects.create(
             code_hash=hash_of(code),

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
-from casino.core.refusals import GameDisabled, PlayerBlocked, Refusal, SelfExcluded
+from casino.core.refusals import Forbidden, GameDisabled, PlayerBlocked, Refusal, SelfExcluded
 from casino.core.sql import Statement, array
 from casino.players.models import Status, currency_among
 from ledger.currencies import Currency
@@ -15,10 +15,10 @@ from ledger.currencies import Currency
 CLOSED = "This account is closed."
 
 _LOCK = """
-    SELECT id, status, excluded_until,
-        (SELECT games FROM players_brand WHERE slug = brand_id),
-        (SELECT currencies FROM players_brand WHERE slug = brand_id)
-    FROM players_player WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE
+    SELECT id, status, excluded_until, external_id, brand_id, brand.* FROM players_player, LATERAL (
+        SELECT games, currencies, has_wallet, wallet_down_since FROM players_brand WHERE slug = brand_id LIMIT 1
+    ) AS brand
+    WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE OF players_player
 """
 
 
@@ -27,8 +27,16 @@ class AccountStatus(Struct, frozen=True):
 
     status: str
     excluded_until: datetime | None
-    games: list[str] | None  # this and the next are their brand's
+    external_id: str | None
+    brand: str  # and the rest is their brand's
+    games: list[str] | None
     currencies: list[dict[str, Any]]
+    has_wallet: bool
+    wallet_down_since: datetime | None
+
+    def require_balance_kept_here(self) -> None:
+        if self.has_wallet:
+            raise Forbidden("This brand's own wallet keeps its balances, so they cannot be changed here.")
 
     def currency(self, code: str | None = None) -> Currency:
         return currency_among(self.currencies, code)

@@ -29,6 +29,8 @@ class Brand(models.Model):
     origins = ArrayField(models.TextField(), default=list)
     daily_bonus = models.BooleanField(default=False)
     accent = models.TextField(blank=True)
+    has_wallet = models.BooleanField(db_default=False)  # of its own, which keeps its balances
+    wallet_down_since = models.DateTimeField(null=True)
     staff = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="brands")  # who see only their brands
 
     def __str__(self) -> str:
@@ -114,6 +116,8 @@ class Account(models.Model):
     wallet = models.OneToOneField(Wallet, models.PROTECT, primary_key=True, related_name="account")
     player = models.ForeignKey(Player, models.PROTECT, related_name="accounts", db_index=False)
     currency = models.TextField()
+    reported_balance = models.BigIntegerField(null=True)  # what the operator's own wallet last said, if it has one
+    reported_at = models.DateTimeField(null=True)  # when that was asked
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_account_a_currency", fields=["player", "currency"])]
@@ -152,6 +156,7 @@ class Session(models.Model):
     won_before = models.BigIntegerField()
     currency = models.TextField(db_default=COIN)
     locale = models.TextField(null=True)
+    wallet_token = models.TextField(null=True)  # set, if only to "", where the brand has a wallet of its own
 
     def __str__(self) -> str:
         return f"Session of {self.player_id}"

@@ -1,11 +1,25 @@
 """A player's accounts: one wallet for each currency."""
 
+from collections.abc import Collection, Iterable
+from datetime import datetime
 from uuid import UUID
 
-from casino.players.models import Account, Player
+from casino.core.sql import Statement, array, nothing, recordset
+from casino.players.models import Account, Brand, Player
 from ledger import operations as ledger
 from ledger.currencies import wallet_id_of
 from ledger.models import Wallet
+
+_BALANCES = """
+    SELECT id, coalesce((SELECT reported_balance FROM players_account WHERE wallet_id = id), balance)
+    FROM ledger_wallet WHERE id = ANY($1)
+"""
+_REPORT = """
+    UPDATE players_account account SET reported_balance = said.reported_balance, reported_at = said.reported_at
+    FROM json_populate_recordset(NULL::players_account, $2) AS said
+    WHERE account.wallet_id = ANY($1) AND account.wallet_id = said.wallet_id
+        AND coalesce(account.reported_at <= said.reported_at, true)
+"""
 
 
 def open_account(player_id: UUID, currency: str) -> UUID:
@@ -14,7 +28,8 @@ def open_account(player_id: UUID, currency: str) -> UUID:
     if not Account.objects.filter(wallet=wallet_id).exists():
         if wallet_id != player_id:
             ledger.open_wallet(wallet_id)
-        Account.objects.create(wallet_id=wallet_id, player_id=player_id, currency=currency)
+        reported = 0 if Brand.objects.get(players=player_id).has_wallet else None
+        Account.objects.create(wallet_id=wallet_id, player_id=player_id, currency=currency, reported_balance=reported)
     return wallet_id
 
 
@@ -23,3 +38,18 @@ def wallets_of(player: Player) -> dict[str, Wallet]:
     ids = {each.code: wallet_id_of(player.id, each.code) for each in player.brand.all_currencies}
     opened = Wallet.objects.in_bulk(ids.values())
     return {code: opened.get(wallet_id) or Wallet(wallet_id) for code, wallet_id in ids.items()}
+
+
+def balances_sql(wallet_ids: Collection[UUID]) -> Statement[dict[UUID, int]]:
+    """As players are shown them. Where the operator's own wallet keeps one, it is what that last said."""
+    return Statement(_BALANCES, array(wallet_ids), then=dict)
+
+
+def report_balances_sql(said: Iterable[tuple[UUID, int | None, datetime]]) -> Statement[None]:
+    """Each is a wallet's id, its balance, and when that was asked. The answer to the latest question stands."""
+    latest = {
+        wallet_id: {"wallet_id": wallet_id, "reported_balance": balance, "reported_at": at}
+        for wallet_id, balance, at in sorted(said, key=lambda each: each[2])
+        if balance is not None
+    }
+    return Statement(_REPORT, array(latest), recordset(list(latest.values())), then=nothing)

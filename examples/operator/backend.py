@@ -26,9 +26,9 @@ class Refused(Exception):
 
 
 class Backend:
-    def __init__(self, casino_url: str, key: str, webhook_secret: str) -> None:
+    def __init__(self, casino_url: str, key: str, webhook_secret: str = "") -> None:
         self._client = AuthenticatedClient(casino_url, token=key, httpx_args={"trust_env": False})
-        self._webhook = Webhook(webhook_secret)
+        self._webhook_secret = webhook_secret
         self._players: dict[str, UUID] = {}
         self._items: dict[str, dict[str, Any]] = {}  # by id, since one can come twice, and by either way
         self._cursor, self._reading = "0", threading.Lock()
@@ -52,13 +52,15 @@ class Backend:
         body = models.GrantFreeRounds(game="bingo", stake=100, count=3, expires_at=expiry, currency=currency)
         self._call(grant_free_rounds, self._player(user), body=body, idempotency_key=key)
 
-    def launch(self, user: str, *, game: str | None, currency: str, return_url: str) -> str:
-        body = models.StartSession(game=game, currency=currency, return_url=return_url)
+    def launch(
+        self, user: str, *, game: str | None, currency: str, return_url: str, wallet_token: str | None = None
+    ) -> str:
+        body = models.StartSession(game=game, currency=currency, return_url=return_url, wallet_token=wallet_token)
         return str(self._call(start_session_for_player, self._player(user), body=body).url)
 
     def receive_webhook(self, body: bytes, headers: Mapping[str, str]) -> None:
         """It raises unless Evenhand signed this very body, in the last five minutes."""
-        item = self._webhook.verify(body, dict(headers))
+        item = Webhook(self._webhook_secret).verify(body, dict(headers))
         self._items[item["id"]] = item | {"by": "webhook"}
 
     def catch_up(self) -> int:

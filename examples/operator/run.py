@@ -25,13 +25,20 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), TemporaryDirectory() as name, evenhand(Path(name), options.casino_port):
         folder = Path(name)
-        brand = Path(__file__).with_name("brand.json").read_text().replace("http://127.0.0.1:8001", site_url)
-        (folder / "brand.json").write_text(brand)
-        secret = json.loads(output_of(*CASINO, "brand", "apply", folder / "brand.json"))["webhook_secret"]
-        key = output_of(*CASINO, "operator-key", "site", "--brand", "acme").strip()
+        brand, key = set_up("brand.json", folder, site_url)
+        second_brand, second_key = set_up("brand-with-wallet.json", folder, site_url)
         generate_client(casino_url, folder)
-        backend = import_module("backend").Backend(casino_url, key, secret)
-        import_module("server").serve(backend, options.port)
+        backend = import_module("backend").Backend
+        wallet = import_module("wallet").Wallet(second_brand["wallet_public_key"], "AC")
+        backends = backend(casino_url, key, brand["webhook_secret"]), backend(casino_url, second_key)
+        import_module("server").serve(*backends, wallet, options.port)
+
+
+def set_up(name: str, folder: Path, site_url: str) -> tuple[dict[str, str], str]:
+    """Applies a brand's file. Returns what that printed, and a key."""
+    (folder / name).write_text(Path(__file__).with_name(name).read_text().replace("http://127.0.0.1:8001", site_url))
+    brand = json.loads(output_of(*CASINO, "brand", "apply", folder / name))
+    return brand, output_of(*CASINO, "operator-key", "site", "--brand", brand["slug"]).strip()
 
 
 @contextmanager

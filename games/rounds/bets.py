@@ -1,18 +1,21 @@
 """A bet as it was asked for, and the checks that stand between it and a round."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from typing import Any
 from uuid import UUID
 
+from msgspec import structs
+
 from casino.core import idempotency
-from casino.core.refusals import Invalid, Refusal, RoundOpen, SeedsChanged
+from casino.core.refusals import Invalid, Refusal, RoundOpen, RulesChanged, SeedsChanged, WalletUnavailable
 from casino.core.sql import send
 from casino.players import limits
 from casino.players.locking import lock_players_sql
-from games.rounds import free_rounds, store
+from games.rounds import attempts, free_rounds, store
+from games.rounds.attempts import Call, Standing, Wager
 from games.rounds.events import RoundOpened, RoundOpenedV2
 from games.rounds.models import Grant
 from games.rules.faults import calling_engine
@@ -35,6 +38,8 @@ class Bet:
     server_seed_hash: str | None = None  # of the player's pair. A repeat is known without it
     currency: str = COIN
     free_rounds: UUID | None = None  # the grant to play from. Then `bet` may be empty
+    wallet_token: str | None = field(default=None, repr=False)  # from a caller that can call the operator's wallet
+    taken: Call | None = None  # once that wallet has taken its stake
     turned_away: Refusal | None = None  # its answer, unless it is a repeat
 
     @property
@@ -79,6 +84,22 @@ class Checks:
         self._still_open, self._seeds, self._now = still_open.result, seeds.result, now
         granted = [bet.free_rounds for bet in bets if bet.free_rounds]
         self._grants = Grant.objects.in_bulk(granted) if granted else {}
+        external = [player for player, status in self._statuses.items() if status.has_wallet and player in self.wallets]
+        self._standing = attempts.standing_sql(external).run() if external else {}
+
+    def is_external(self, bet: Bet) -> bool:
+        return self._statuses[bet.player_id].has_wallet
+
+    def attempt_in_the_way(self, bet: Bet) -> Standing | None:
+        """One with its key, or on its game. Only once that is over can this bet be answered."""
+        same_game = (bet.game, bet.table_spin)
+        others = sorted(self._other_attempts(bet), key=lambda each: each.key != bet.key)
+        return next((each for each in others if each.key == bet.key or (each.game, each.table_spin) == same_game), None)
+
+    def wager(self, bet: Bet, attempt_id: UUID, stake: int) -> Wager:
+        status, cost = self._statuses[bet.player_id], 0 if bet.free_rounds else stake
+        currency, token = status.currency(bet.currency), bet.wallet_token or ""
+        return Wager(attempt_id, status.brand, status.external_id, token, bet.game, currency, cost, bet.free_rounds)
 
     def holds_locks_for(self, bet: Bet) -> bool:
         return bet.player_id in self._statuses and bet.player_id in self.wallets and bet.wallet_id in self.wallets
@@ -111,12 +132,31 @@ class Checks:
     def _require_room(self, bet: Bet, stake: int) -> None:
         if binding := limits.binding(self._limits, bet.player_id, None if bet.free_rounds else bet.wallet_id):
             currency = self._statuses[bet.player_id].currency(bet.currency)
-            limits.require_room(binding, self.wallets, stake, currency, self._now)
+            at_stake = sum(each.stake for each in self._other_attempts(bet) if each.currency == bet.currency)
+            wallet = self.wallets[bet.wallet_id]
+            wallets = {bet.player_id: self.wallets[bet.player_id]}
+            wallets[wallet.id] = structs.replace(wallet, staked=wallet.staked + at_stake)
+            limits.require_room(binding, wallets, stake, currency, self._now)
 
     def _require_funds(self, bet: Bet, stake: int) -> None:
-        if not bet.free_rounds:
+        if self.is_external(bet):
+            self._require_wallet(bet, 0 if bet.free_rounds else stake)
+        elif not bet.free_rounds:
             currency = self._statuses[bet.player_id].currency(bet.currency)
             ledger.require_funds(self.wallets[bet.wallet_id], stake, currency)
+
+    def _require_wallet(self, bet: Bet, cost: int) -> None:
+        if not bet.taken:
+            if bet.wallet_token is None or self._statuses[bet.player_id].wallet_down_since:
+                raise WalletUnavailable("Your wallet is not answering, so the bet was not placed. Try again later.")
+        elif not (own := [each for each in self._standing[bet.player_id] if each.id == bet.taken.attempt]):
+            raise WalletUnavailable(attempts.UNAVAILABLE)
+        elif own[0].stake != cost:
+            raise RulesChanged(f"The rules of {bet.game} have just changed what this bet costs.")
+
+    def _other_attempts(self, bet: Bet) -> list[Standing]:
+        own = bet.taken and bet.taken.attempt
+        return [each for each in self._standing.get(bet.player_id, ()) if each.id != own]
 
     def _document_of(self, bet: Bet) -> dict[str, Any]:
         if not bet.free_rounds:
@@ -144,9 +184,10 @@ class Checks:
         stake = playing.start(version.ruleset, document := self._document_of(bet)).stake
         cost = 0 if bet.free_rounds else stake
         ledger.require_room_to_win(self.wallets[bet.wallet_id], cost, version.ruleset.largest_payout)
-        event = (
-            RoundOpened if bet.is_plain else partial(RoundOpenedV2, currency=bet.currency, free_rounds=bet.free_rounds)
+        source = partial(
+            RoundOpenedV2, currency=bet.currency, free_rounds=bet.free_rounds, external=self.is_external(bet)
         )
+        event = RoundOpened if bet.is_plain and not self.is_external(bet) else source
         return event(
             player=bet.player_id,
             game=version.slug,

@@ -35,11 +35,12 @@ class RoundOpened(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RoundOpenedV2(RoundOpened):
-    """For a round that is free, or not in coins. Any other is stored in version 1, which every reader knows."""
+    """For a round that is free, external or not in coins. Any other is in version 1, which every reader knows."""
 
     version = 2
     currency: str  # with the player, it names the account
     free_rounds: UUID | None
+    external: bool  # played from the operator's own wallet
 
     def describe(self, currency: Currency = COINS) -> str:
         return f"{'Began a free round at' if self.free_rounds else 'Bet'} {currency.in_words(self.stake)}"

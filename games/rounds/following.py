@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from casino.core.sql import array, run
+from casino.players.wallets import balances_sql
 from games.rounds import store, updates
 from games.rounds.updates import RoundUpdate
-from ledger.queries import balances_sql
 
 MOST_REMEMBERED = 100
 

@@ -73,6 +73,7 @@ class RoundRow(models.Model):
     head = models.TextField()
     currency = models.TextField(db_default=COIN)
     free_rounds = models.UUIDField(null=True)  # the grant that it was played from
+    external = models.BooleanField(db_default=False)  # whether it is played from the operator's own wallet
 
     class Meta:
         db_table = "rounds_round"
@@ -146,3 +147,63 @@ class Grant(models.Model):
 
     def left(self, now: datetime) -> int:
         return 0 if self.withdrawn_at or self.expires_at <= now else self.count - self.used
+
+
+class AttemptStatus(models.TextChoices):
+    STANDING = "standing", "Waiting for the wallet to take the stake"
+    REFUSED = "refused", "Not played, and nothing taken"
+    OPENED = "opened", "Played, and its win not yet taken"
+    PAID = "paid", "Played, and its win taken"
+    DEAD = "dead", "Not played, and its rollback not yet taken"
+    ROLLED_BACK = "rolled_back", "Not played, and rolled back"
+    CLOSED = "closed", "Closed by staff"
+
+
+class Attempt(models.Model):
+    """One try at taking a stake from an operator's own wallet. If it succeeds, its id is the round's.
+
+    A trigger queues its rollback as it becomes dead, and another its win as its round settles.
+    """
+
+    id = models.UUIDField(primary_key=True)
+    player = models.ForeignKey(Player, models.PROTECT, related_name="attempts", db_index=False)
+    key = models.TextField()
+    game = models.TextField()
+    table_spin = models.BigIntegerField(null=True)
+    currency = models.TextField()
+    stake = models.BigIntegerField()  # asked of the wallet, so 0 for a free round
+    free_rounds = models.UUIDField(null=True)
+    wallet_token = models.TextField()  # emptied once nothing more is to be sent
+    created_at = models.DateTimeField()
+    status = models.TextField(choices=AttemptStatus)
+    refusal = models.JSONField(null=True)  # the code and detail that its player was given
+    closing = models.JSONField(null=True)  # who has asked to close its debt, and why
+
+    class Meta:
+        verbose_name = verbose_name_plural = "owed to wallets"
+        indexes = [
+            models.Index(name="attempts_standing", fields=["player"], condition=Q(status=AttemptStatus.STANDING)),
+            models.Index(name="attempts_of_player", fields=["player", "id"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"Bet {self.id}"
+
+    @property
+    def unit(self) -> Currency:
+        return self.player.brand.currency(self.currency)
+
+
+class WalletCall(History):
+    """One request to an operator's wallet, and what came of it."""
+
+    pk = models.CompositePrimaryKey("attempt", "request_uuid")
+    attempt = models.UUIDField()
+    request_uuid = models.UUIDField()
+    at = models.DateTimeField()
+    milliseconds = models.IntegerField()
+    kind = models.TextField()  # bet, win or rollback
+    answer = models.TextField()  # the wallet's status, or in words why there was none
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.answer}"

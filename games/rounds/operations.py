@@ -9,10 +9,12 @@ from django.db import transaction
 from casino.core import idempotency
 from casino.core.documents import quote
 from casino.core.ids import new_id
-from casino.core.refusals import AlreadyChosen, NotFound, Refusal, WrongState
+from casino.core.refusals import AlreadyChosen, NotFound, Refusal, WalletUnavailable, WrongState
 from casino.core.sql import send
-from games.rounds import free_rounds, queries, store, updates
+from casino.players.wallets import report_balances_sql
+from games.rounds import attempts, free_rounds, queries, store, updates
 from games.rounds.advancing import choose_for_latecomer
+from games.rounds.attempts import Standing, Wager
 from games.rounds.bets import Bet, Checks
 from games.rounds.events import FinishOrdered
 from games.rounds.models import Actor
@@ -26,12 +28,17 @@ from games.tables import cutoff
 from ledger import operations as ledger
 from ledger.models import Kind
 
+Answer = BareRound | Refusal | Wager | Standing
 
-def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -> list[BareRound | Refusal | None]:
+
+def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -> list[Answer | None]:
     """Take the stakes, and a nonce or a place in a spin for each, and leave the rounds to the workers.
 
     A repeat is given the first one's round. None is for a bet that has to wait, because someone else holds its player
     or wallet, or because an earlier bet among these is the same player's.
+
+    A bet with a `wallet_token` is first given a `Wager`, to take to the operator's wallet before placing it again, or
+    the `Standing` attempt that it must wait for.
     """
     firsts = {bet.player_id: bet for bet in reversed(bets)}
     with transaction.atomic():
@@ -50,7 +57,38 @@ def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) ->
             if granted := [row.free_rounds for row in rows if row.free_rounds]:
                 free_rounds.use_one_of_each(granted)
             updates.announce(rows, wake_workers=bool(solo))
+        if external := [
+            (firsts[player], each) for player, each in answers.items() if checks.is_external(firsts[player])
+        ]:
+            _record_attempts(external, now)
     return [answers.get(bet.player_id) if bet is firsts[bet.player_id] else None for bet in bets]
+
+
+def _record_attempts(answered: Sequence[tuple[Bet, Answer]], now: datetime) -> None:
+    """Begin the new ones. Of those whose stake has been taken, roll back any that has not opened its round."""
+    begun = [
+        {"id": wager.id, "player_id": bet.player_id, "stake": wager.stake, "created_at": now}
+        | {
+            name: getattr(bet, name)
+            for name in ("key", "game", "table_spin", "currency", "free_rounds", "wallet_token")
+        }
+        for bet, wager in answered
+        if isinstance(wager, Wager)
+    ]
+    taken = [(bet, bet.taken, answer) for bet, answer in answered if bet.taken]
+    opened = [
+        call.attempt for _, call, answer in taken if isinstance(answer, BareRound) and answer.summary.id == call.attempt
+    ]
+    writes = [attempts.begin_sql(begun)] if begun else []
+    if taken:
+        writes += [
+            attempts.open_sql(opened),
+            *(attempts.end_sql(call.attempt, answer) for _, call, answer in taken if isinstance(answer, Refusal)),
+            attempts.log_sql([call for _, call, _ in taken]),
+            report_balances_sql((bet.wallet_id, call.balance, call.at) for bet, call, _ in taken),
+        ]
+    if writes:
+        send(*writes)
 
 
 def _moves_for(row: Summary, wallets: ledger.Locked, now: datetime) -> Iterator[ledger.Move]:
@@ -58,18 +96,25 @@ def _moves_for(row: Summary, wallets: ledger.Locked, now: datetime) -> Iterator[
     unstaked = {row.player_id, row.wallet_id}
     if not row.free_rounds:
         unstaked.remove(row.wallet_id)
+        if row.external:
+            yield ledger.Move(row.wallet_id, Kind.FROM_OPERATOR, row.stake, row.id)
         yield ledger.Move(row.wallet_id, Kind.STAKE, -row.stake, row.id)
     for wallet in (wallets[each] for each in unstaked):
         if wallet.is_new_minute(wallet.time_of_next(now)):
             yield ledger.Move(wallet.id, Kind.MINUTE, 0)
 
 
-def _answer(bet: Bet, checks: Checks, now: datetime) -> BareRound | Refusal:
+def _answer(bet: Bet, checks: Checks, now: datetime) -> Answer:
     try:
         if earlier := checks.uses.made_by(bet.keyed):
             return queries.read(store.histories([earlier])[earlier])
-        checked = checks.check(bet)
-        return checked[0] if isinstance(checked, list) else open_round(new_id(now), checked, now)
+        if not bet.taken and (standing := checks.attempt_in_the_way(bet)):
+            return standing
+        if isinstance(checked := checks.check(bet), list):
+            return checked[0]
+        if checks.is_external(bet) and not bet.taken:
+            return checks.wager(bet, new_id(now), checked.stake)
+        return open_round(bet.taken.attempt if bet.taken else new_id(now), checked, now)
     except Refusal as refusal:
         return refusal
 
@@ -79,7 +124,9 @@ def place_bet(bet: Bet, now: datetime) -> BareRound:
     [answer] = place_bets([bet], now, skip_busy=False)
     if isinstance(answer, BareRound):
         return answer
-    raise answer or NotFound("There is no player with that id.")
+    if answer is None:
+        raise NotFound("There is no player with that id.")
+    raise answer if isinstance(answer, Refusal) else WalletUnavailable("Only the API can call an operator's wallet.")
 
 
 def ask(

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 from msgspec import Struct
 
 from casino.core.ids import first_id, last_id
@@ -26,9 +27,10 @@ STALLED = timedelta(seconds=10)
 # A subquery for each row, so that the plan is a few look-ups a round whatever size the tables had when it was made.
 _BALANCES_AND_SEEDS = """
     SELECT id,
-        (SELECT balance FROM ledger_wallet WHERE id = (
-            SELECT wallet_id FROM players_account WHERE player_id = found.player_id AND currency = found.currency
-        )),
+        (
+            SELECT coalesce(reported_balance, (SELECT balance FROM ledger_wallet WHERE id = wallet_id))
+            FROM players_account WHERE player_id = found.player_id AND currency = found.currency
+        ),
         coalesce(
             (SELECT server_seed FROM seeds_reveal WHERE commitment_id = server_seed_hash),
             (SELECT server_seed FROM tables_spin WHERE commitment_id = server_seed_hash)
@@ -100,5 +102,6 @@ def balance_and_coins_in_play(player_id: UUID, currency: str) -> tuple[int, int]
     """In one statement, so that a stake is never in both or in neither."""
     paid_for = open_rounds(player_id).filter(~FREE, currency=currency)
     stakes = paid_for.values("player").annotate(total=Sum("stake")).values("total")
-    wallet = Wallet.objects.annotate(in_play=Subquery(stakes)).filter(id=wallet_id_of(player_id, currency)).first()
-    return (wallet.balance, int(wallet.in_play or 0)) if wallet else (0, 0)
+    wallets = Wallet.objects.annotate(in_play=Subquery(stakes), shown=Coalesce("account__reported_balance", "balance"))
+    wallet = wallets.filter(id=wallet_id_of(player_id, currency)).first()
+    return (wallet.shown, int(wallet.in_play or 0)) if wallet else (0, 0)

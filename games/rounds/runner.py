@@ -16,6 +16,7 @@ from casino.core import logs, timings
 from casino.core.failures import transient_error
 from casino.core.refusals import Unavailable
 from casino.core.sql import run, send
+from casino.players.wallets import balances_sql
 from games.rounds import store, updates
 from games.rounds.advancing import ClosedSpin, advance, advance_with_table
 from games.rounds.events import RoundResumed, RoundSetAside
@@ -25,7 +26,6 @@ from games.rounds.state import Round, Summary, fold
 from games.seeds.vault import Vault, vault_sql
 from ledger import operations as ledger
 from ledger.models import Kind
-from ledger.queries import balances_sql
 
 log = logging.getLogger(__name__)
 

@@ -67,6 +67,7 @@ class Summary(Struct, frozen=True):
     settled_at: datetime | None = None
     currency: str = COIN
     free_rounds: UUID | None = None
+    external: bool = False
 
     @property
     def wallet_id(self) -> UUID:
@@ -213,7 +214,7 @@ def _opened(record: Record, opened: RoundOpened, ruleset: Ruleset, unsaved: tupl
         due_at=record.at,
     )
     if isinstance(opened, RoundOpenedV2):
-        summary = replace(summary, currency=opened.currency, free_rounds=opened.free_rounds)
+        summary = replace(summary, currency=opened.currency, free_rounds=opened.free_rounds, external=opened.external)
     client_seed = None if opened.table_spin else opened.client_seed
     return Round(summary, opened, client_seed, ruleset, playing.start(ruleset, opened.bet), (), unsaved)
 

@@ -17,6 +17,18 @@ class Migration(migrations.Migration):
         ),
         migrations.AlterField(
             model_name="transfer",
+            name="house",
+            field=models.TextField(
+                choices=[
+                    ("games", "Games"),
+                    ("promotions", "Promotions"),
+                    ("adjustments", "Adjustments"),
+                    ("operators", "Operators"),
+                ]
+            ),
+        ),
+        migrations.AlterField(
+            model_name="transfer",
             name="kind",
             field=models.TextField(
                 choices=[
@@ -28,6 +40,9 @@ class Migration(migrations.Migration):
                     ("adjustment", "Adjustment"),
                     ("debit", "Debit"),
                     ("free_payout", "Free round's payout"),
+                    ("from_operator", "Taken by the operator's wallet"),
+                    ("to_operator", "Paid to the operator's wallet"),
+                    ("closed_debt", "Debt closed by staff"),
                     ("minute", "Minute"),
                 ]
             ),
@@ -52,6 +67,24 @@ class Migration(migrations.Migration):
                         ("house", "promotions"),
                         ("into_wallet", True),
                         ("kind", "free_payout"),
+                        ("round__isnull", False),
+                    ),
+                    models.Q(
+                        ("house", "operators"),
+                        ("into_wallet", True),
+                        ("kind", "from_operator"),
+                        ("round__isnull", False),
+                    ),
+                    models.Q(
+                        ("house", "operators"),
+                        ("into_wallet", False),
+                        ("kind", "to_operator"),
+                        ("round__isnull", False),
+                    ),
+                    models.Q(
+                        ("house", "adjustments"),
+                        ("into_wallet", False),
+                        ("kind", "closed_debt"),
                         ("round__isnull", False),
                     ),
                     models.Q(("amount", 0), ("house", "games"), ("kind", "minute"), ("round__isnull", True)),

@@ -14,7 +14,7 @@ from casino.players import adjustments
 from casino.players.brands import confine, confinement_of
 from casino.players.models import OperatorKey
 from games.rounds import support
-from games.rounds.models import RoundRow
+from games.rounds.models import Attempt, RoundRow
 from tests.backoffice.test_admin import signed_in
 from tests.backoffice.test_roles import addresses  # noqa: F401
 from tests.support.audit import audit_what_is_new
@@ -26,7 +26,7 @@ from verification.reports import REPORTS
 SECTIONS = (
     *("players/player/", "players/adjustment/", "players/operatorkey/", "players/brand/", "ledger/transfer/"),
     *("rounds/roundrow/", "rounds/openround/", "core/stafflogentry/", "verification/playerday/"),
-    "verification/auditrun/export/",
+    *("verification/auditrun/export/", "rounds/attempt/"),
 )
 
 
@@ -47,6 +47,7 @@ def populate(slug):
     asked = adjustments.ask(player_id=UUID(player.id), amount=10**6, staff="tests", reason=f"For {slug}", now=now)
     key = OperatorKey.objects.get(brand=slug).id
     operator.grant(player.id)
+    Attempt.objects.create(id=pending, player_id=player.id, stake=1, currency="GC", created_at=now, status="refused")
     return {"player": player.id, "round": settled, "open": pending, "adjustment": asked.id, "key": key, "slug": slug}
 
 
@@ -99,6 +100,7 @@ def test_another_brands_rows_cannot_be_found_opened_or_acted_on(casino):
     for url in ("players/player/?brand=zenith", "rounds/roundrow/?player={player}", "ledger/transfer/?brand=zenith"):
         assert "zenith-user" not in client.get(f"/admin/{url}".format(**theirs), follow=True).text
     keys = {"player": "player", "roundrow": "open", "adjustment": "adjustment", "operatorkey": "key", "brand": "slug"}
+    keys["attempt"] = "open"
     for model, section in admin.site._registry.items():
         if section.brand_path is not None and section.page_template:
             url = f"/admin/{model._meta.app_label}/{model._meta.model_name}/{theirs[keys[model._meta.model_name]]}/"
@@ -118,7 +120,11 @@ def test_all_that_is_the_houses_is_closed_to_them(addresses, role):  # noqa: F81
     (pages, actions, _), client = addresses, confined(role, "default")
     for url, roles in (pages | actions).items():
         is_theirs = url.count("/") < 2 or url.startswith((*SECTIONS, "password_change/"))
-        may = role in roles and is_theirs and not re.fullmatch("players/brand/(_new|.*/save)/", url)
+        may = (
+            role in roles
+            and is_theirs
+            and not re.fullmatch("players/brand/(_new|.*/save)/|rounds/attempt/.*/close/", url)
+        )
         response = (client.get if url in pages else client.post)(f"/admin/{url}")
         assert response.status_code == ((200 if url in pages else 302) if may else 403), url
 

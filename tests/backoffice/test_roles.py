@@ -1,7 +1,7 @@
 """Every address of the admin, against every role."""
 
 import json
-from uuid import UUID
+from uuid import UUID, uuid4
 
 import pytest
 from django.contrib import admin
@@ -13,6 +13,7 @@ from django.utils import timezone
 from casino.core.staff import Role
 from casino.players import adjustments
 from casino.players.models import OperatorKey
+from games.rounds.models import Attempt
 from games.rules import drafts
 from games.rules.models import RulesVersion
 from tests.backoffice.test_admin import signed_in
@@ -43,7 +44,11 @@ def addresses(casino, superuser):
     of_adjustment = f"players/adjustment/{adjustments.ask(player_id=UUID(player.id), amount=10**6, **asked).id}/"
     new_operator()
     of_key = f"players/operatorkey/{OperatorKey.objects.get().id}/"
+    asked = {"id": uuid4(), "stake": 1, "currency": "COIN", "created_at": timezone.now(), "status": "refused"}
+    of_attempt = f"rounds/attempt/{Attempt.objects.create(player_id=player.id, **asked).id}/"
     pages = {
+        **dict.fromkeys(["rounds/attempt/", of_attempt], EVERYONE),
+        "rounds/attempt/reconcile/": OVERSEERS,
         **dict.fromkeys(["players/brand/", of_brand := "players/brand/default/"], OVERSEERS),
         **dict.fromkeys(["players/adjustment/", of_adjustment, "players/operatorkey/", of_key], OVERSEERS),
         **dict.fromkeys(
@@ -68,7 +73,12 @@ def addresses(casino, superuser):
     actions = {
         **{f"{of_player}{name}/": OPERATORS for name in ("block", "unblock", "rotate", "adjust", "close", "erase")},
         **{f"{of_player}{name}/": OPERATORS for name in ("revoke-sessions", "reset-password", "grant", "withdraw")},
-        **{f"{of_brand}{name}/": OPERATORS for name in ("save", "rotate-secret", "send-again")},
+        **{
+            f"{of_brand}{name}/": OPERATORS
+            for name in ("save", "rotate-secret", "send-again", "rotate-key", "retry-wallet")
+        },
+        f"{of_attempt}retry/": DESK,
+        f"{of_attempt}close/": OPERATORS,
         "players/brand/_new/": OPERATORS,
         **dict.fromkeys([f"{of_adjustment}approve/", f"{of_adjustment}reject/"], OPERATORS),
         **dict.fromkeys([f"{of_key}approve/", f"{of_key}revoke/"], OPERATORS),

@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 import psycopg
 import pytest
 from django.apps import apps
@@ -7,6 +9,7 @@ from django.utils import timezone
 from casino.core.deployment import check_postgresql
 from casino.core.history import History
 from casino.integrations import feed
+from games.rounds import attempts
 from tests.support.play import command, play_rounds
 
 HISTORY = {
@@ -15,6 +18,7 @@ HISTORY = {
     "integrations_item": "type",
     "ledger_transfer": "amount",
     "rounds_roundevent": "data",
+    "rounds_walletcall": "answer",
     "rules_rulesversion": "document",
     "seeds_commitment": "hash",
     "seeds_reveal": "server_seed",
@@ -36,6 +40,7 @@ def test_every_history_table_is_listed_here():
 def test_history_cannot_be_updated_deleted_or_truncated(player, postgres, role, refusal):
     play_rounds(player, 1)
     player.post("seeds/rotate")
+    attempts.log_sql([attempts.Call(uuid4(), uuid4(), timezone.now(), 1, "bet", "RS_OK", None)]).run()
     command("checkpoint"), feed.number_new_items(timezone.now())
     with psycopg.connect(postgres.url(role), autocommit=True) as connection:
         for table in HISTORY:

@@ -46,14 +46,14 @@ def test_each_problem_is_named_with_its_place(apply):
             "daily_bonus": "no",
             "theme": {"accent": "red; x"},
             "webhook": {"url": "ftp://acme.example"},
-            "wallet": {"url": "https://acme.example"},
+            "wallet": {"url": "https://name:word@acme.example"},
             "orgins": [],
         }
     )
     assert (status, Brand.objects.count(), 'Did you mean "origins"?' in printed) == (1, 1, True)
     assert sorted(line.split(":")[0].strip() for line in printed.splitlines()[1:]) == sorted(
         [
-            *("slug", "name", "games[1]", "daily_bonus", "theme.accent", "webhook.url", "wallet", "orgins"),
+            *("slug", "name", "games[1]", "daily_bonus", "theme.accent", "webhook.url", "wallet.url", "orgins"),
             *("currencies[0].code", "currencies[2].code", *(f"currencies[{n}].decimals" for n in range(3))),
             *(f"origins[{n}]" for n in range(4)),
         ]
@@ -64,7 +64,7 @@ def test_each_problem_is_named_with_its_place(apply):
 def test_no_value_anywhere_is_a_crash(apply, odd):
     apply(ACME)
     assert apply(odd)[0] == 1
-    for name in ("slug", "name", "currencies", "games", "origins", "daily_bonus", "theme", "webhook"):
+    for name in ("slug", "name", "currencies", "games", "origins", "daily_bonus", "theme", "webhook", "wallet"):
         assert apply(ACME | {name: odd})[0] in (0, 1)
     assert apply(ACME | {"webhook": {"url": odd}})[0] == 1
 

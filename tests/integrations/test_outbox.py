@@ -1,6 +1,5 @@
 """The real sender and a real endpoint, with a clock that the test sets."""
 
-import asyncio
 import json
 from datetime import timedelta
 from itertools import pairwise
@@ -9,7 +8,7 @@ import pytest
 from django.utils import timezone
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from casino.integrations import endpoints, feed, outbox, sending
+from casino.integrations import endpoints, feed, outbox, webhooks
 from casino.integrations.models import Delivery, Endpoint
 from casino.local import ports
 from casino.players.models import Brand
@@ -30,26 +29,6 @@ def receiver():
 @pytest.fixture
 def acme(receiver):
     return Operator.of(webhook={"url": receiver.url})
-
-
-@pytest.fixture
-def send_due(monkeypatch):
-    """One turn, some seconds after the last. Returns its time."""
-    real, ahead = timezone.now, [timedelta()]
-    monkeypatch.setattr(timezone, "now", lambda: real() + ahead[0])
-
-    async def send(batches):
-        sender = sending.Sender()
-        await asyncio.gather(*map(sender._send_batch, batches))
-        await sender.close()
-
-    def turn(seconds=0):
-        ahead[0] += timedelta(seconds=seconds)
-        feed.number_new_items(now := timezone.now())
-        asyncio.run(send(outbox.lease_due(now)))
-        return now
-
-    return turn
 
 
 def is_signed_with(secret, request):
@@ -126,7 +105,7 @@ def test_a_file_without_the_webhook_pauses_it_and_loses_nothing(acme, receiver, 
     ("status", "error"), [(307, "redirects are not followed"), (None, "No answer within"), (0, "Connection refused")]
 )
 def test_each_way_of_failing_is_named(acme, receiver, send_due, monkeypatch, status, error):
-    monkeypatch.setattr(sending, "TIMEOUT_SECONDS", 0.5 if status is None else 10)
+    monkeypatch.setattr(webhooks, "TIMEOUT_SECONDS", 0.5 if status is None else 10)
     if status == 0:
         apply_brand(webhook={"url": f"http://127.0.0.1:{ports.any_free()}/"})
     receiver.status = status

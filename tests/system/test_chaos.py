@@ -37,3 +37,13 @@ def test_a_planted_double_payment_is_caught_by_the_books_the_count_and_the_audit
     assert (done.returncode, problems.count("A client's books say")) == (1, 1)
     assert f"Round {round_id} has the player" in problems
     assert f"`casino audit` exited with 1: payout_mismatch: round {round_id}" in problems
+
+
+@pytest.mark.slow
+def test_a_hostile_wallet_leaves_only_the_win_that_it_was_told_to_lose():
+    faults = ["--only=kill-a-web-and-wallet-at-random", "--only=wallet-down", "--faults=2"]
+    done = chaos("--wallet", *faults, "--rounds=300", "--plant-lost-win")
+    [round_id] = re.findall(r"lost the win of round (\S+)", done.stdout)
+    assert (done.returncode, "Problems: 3\n" in done.stdout) == (1, True), done.stdout
+    for words in ("A client's books say", f"round {round_id} the wallet applied ['bet'], not", "Our books say"):
+        assert words in done.stdout

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import UUID
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -15,6 +16,7 @@ from games.rounds.support import finish
 from tests.support.brands import Operator
 from tests.support.folders import ROOT
 from tests.support.processes import bare_environment, eventually
+from tests.support.wallet import OwnWallet
 
 pytestmark = pytest.mark.slow
 
@@ -55,6 +57,18 @@ def test_a_visitor_is_funded_plays_in_a_frame_and_comes_back(page, processes):
     expect(game.locator(".games li")).to_have_count(4)
     game.get_by_role("link", name="Back to Acme").click()
     expect(page.locator("#message")).to_have_text("You have left the game. Welcome back.")
+
+    page.get_by_label("Currency").select_option("AC")
+    page.get_by_role("button", name="Get coins").click()
+    expect(page.locator("#own")).to_have_text("10.00 AC")
+    page.get_by_role("button", name="Open the game").click()
+    expect(game.locator("#balance")).to_have_text("10.00 AC")
+    game.get_by_label("Stake").select_option("100")
+    game.get_by_role("button", name="Buy a card").click()
+    expect(events).to_contain_text("round: bingo paid")
+    balance = f"{9 + float(re.search(r'paid ([0-9.]+) AC', events.inner_text())[1]):.2f} AC"
+    expect(page.locator("#own")).to_have_text(balance)
+    expect(game.locator("#balance")).to_have_text(balance)
     assert (page.url, "Traceback" in example.output) == (f"http://127.0.0.1:{port}/?back", False)
 
 
@@ -85,6 +99,7 @@ def test_each_frame_keeps_its_own_session_and_no_other_site_can_frame_one(chromi
         page.goto(urls[0])
         expect(page.get_by_role("alert")).to_contain_text("This link has been used")
         expect(page.get_by_label("Username")).to_have_count(0)
+    connection.close()  # Django keeps another one while Playwright's loop runs
 
 
 def test_a_round_left_open_in_another_currency_is_finished_in_its_own(page, url):
@@ -98,6 +113,21 @@ def test_a_round_left_open_in_another_currency_is_finished_in_its_own(page, url)
     page.locator(".stage button").first.click()
     page.get_by_role("button", name="Reopen the room").click()
     expect(page.locator("#balance")).to_have_text("0 GC")
+
+
+def test_the_client_says_when_the_operators_wallet_is_away_or_its_token_has_expired(chromium, casino, processes):
+    with OwnWallet(processes.web()) as wallet, chromium.new_context() as context:
+        page = context.new_page()
+        page.goto(wallet.operator.launch(wallet.operator.enrol(), game="bingo", wallet_token="t")["url"])
+        expect(page.locator("#balance")).to_have_text("100 GC")
+        wallet.moods["bet"] = "fail"
+        page.get_by_role("button", name="Buy a card").click()
+        expect(page.get_by_text("Your wallet is not answering")).to_be_visible()
+        wallet.moods = dict.fromkeys(["bet", "balance"], "RS_ERROR_TOKEN_EXPIRED")
+        page.get_by_role("button", name="Buy a card").click()
+        expect(page.get_by_role("alert")).to_contain_text("This session has ended")
+        assert len(wallet.of_kind("bet")) == 2
+    connection.close()  # Django keeps another one while Playwright's loop runs
 
 
 class Site(ThreadingHTTPServer):

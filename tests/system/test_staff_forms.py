@@ -1,6 +1,7 @@
 """In a real browser, staff approve only what they saw, lose nothing that they typed, and act once."""
 
 import json
+from uuid import uuid4
 
 import pytest
 import requests
@@ -16,12 +17,24 @@ from games.rules.models import Simulation
 from games.rules.queries import published
 from games.tables.operations import set_open
 from tests.support.api import new_player
+from tests.support.brands import apply_brand
 from tests.support.browser import sign_in
 from tests.support.play import play_rounds
 from tests.support.slots import GENEROUS, Bonus
 from tests.support.vectors import bingo_rules
 
 pytestmark = pytest.mark.slow
+
+
+def test_a_statement_is_uploaded_and_compared(page, server):
+    apply_brand(wallet={"url": "http://127.0.0.1:9/wallet"})
+    sign_in(page, server, "auditor")
+    page.get_by_role("link", name="Owed to wallets").click()
+    page.get_by_role("link", name="Reconcile a statement").click()
+    statement = f"transaction_uuid;amount\n{uuid4()};5".encode()
+    page.get_by_label("Statement").first.set_input_files({"name": "s.csv", "mimeType": "text/csv", "buffer": statement})
+    page.get_by_role("button", name="Compare").click()
+    expect(page.get_by_text("We sent this brand no such transaction.")).to_be_visible()
 
 
 def colleague_saves(document, draft=None):
@@ -104,7 +117,7 @@ def test_a_double_click_and_a_reload_make_one_key_which_is_shown(server, page):
     key = page.locator("#secret").inner_text()
     page.reload()
     expect(page.get_by_text("had already been sent")).to_be_visible()
-    assert OperatorKey.objects.get().ending == key[-4:]
+    assert OperatorKey.objects.get().prefix == key[:9]
 
 
 def test_an_adjustment_whose_answer_was_lost_is_not_made_again(server, page, player):

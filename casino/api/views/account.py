@@ -20,6 +20,7 @@ from casino.core.refusals import (
 from casino.players import credentials, launching
 from casino.players.queries import daily_bonus_available_at, daily_bonus_of
 from casino.players.usernames import fold
+from casino.players.wallets import balances_sql
 from games import onboarding
 from games.rounds import free_rounds
 from games.rounds.models import Grant
@@ -93,7 +94,7 @@ class Me(PlayerView):
             username=player.username,
             status=player.account_status(now),
             excluded_until=player.exclusion(now),
-            balance=wallet.balance,
+            balance=balances_sql([wallet.id]).run()[wallet.id],
             daily_bonus=schemas.DailyBonus(daily, daily_bonus_available_at(wallet.id, now)) if daily else None,
             open_rounds=[round_ for round_ in still_open if round_.settled_at is None],
             session=schemas.Session(
@@ -104,6 +105,7 @@ class Me(PlayerView):
                 locale=session.locale,
             ),
             currency=session.currency,
+            external_wallet=player.brand.has_wallet,
             currencies=player.brand.all_currencies,
             free_rounds=free_rounds_shown(list(free_rounds.playable(player.id, session.currency, now)[:MOST_GRANTS])),
         )

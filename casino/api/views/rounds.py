@@ -44,7 +44,7 @@ class Rounds(PlayerView):
             *(refusals.InvalidStake, refusals.PlayerBlocked, refusals.NotFound, refusals.InsufficientFunds),
             *(refusals.RoundOpen, refusals.GameDisabled, refusals.RulesChanged, refusals.BettingClosed),
             *(refusals.SeedsChanged, refusals.SelfExcluded, refusals.LimitReached, refusals.RateLimited),
-            refusals.NoFreeRounds,
+            *(refusals.NoFreeRounds, refusals.WalletUnavailable),
         ],
     )
     async def post(self, request: HttpRequest) -> HttpResponse:
@@ -52,14 +52,18 @@ class Rounds(PlayerView):
         try:
             key, seconds = self.idempotency_key(), seconds_preferred(request, POST_WAIT_SECONDS)
             bet = Bet(
-                player_id=self.player_id, currency=self.identity.currency, key=key, **self.body(serializers.PlaceBet)
+                player_id=self.player_id,
+                currency=self.identity.currency,
+                wallet_token=self.identity.wallet_token,
+                key=key,
+                **self.body(serializers.PlaceBet),
             )
         except refusals.Refusal:
             await in_thread(rates.count, "bets", self.player_id)
             raise
 
         async def place() -> RoundUpdate:
-            return RoundUpdate.of((await take_bet(bet)).summary)
+            return RoundUpdate.of((await take_bet(bet, self.slot.release)).summary)
 
         return _after_work(await wait_for_worker(self, place, 0 if bet.table_spin else seconds), 201)
 

@@ -7,28 +7,35 @@ from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
-from casino.core.refusals import AlreadyClaimed, Forbidden, PlayerBlocked, SelfExcluded
+from casino.core.refusals import AlreadyClaimed, Forbidden, PlayerBlocked, SelfExcluded, WalletUnavailable
+from casino.core.threads import in_thread
+from casino.integrations.wallets.betting import refresh_balance
 from casino.players.coins import claim_daily_bonus
 from games.rounds.queries import balance_and_coins_in_play
-from ledger.models import Kind, Transfer
+from ledger.models import MIRRORING, Kind, Transfer
 from ledger.queries import movements
 
 
 class Wallet(PlayerView):
-    @route("get_wallet", {200: schemas.Wallet})
-    def get(self, request: HttpRequest) -> HttpResponse:
-        """Your balance in the session's currency, and what is staked on open rounds."""
+    @route("get_wallet", {200: schemas.Wallet}, refuses=[PlayerBlocked, WalletUnavailable])
+    async def get(self, request: HttpRequest) -> HttpResponse:
+        """Your balance in the session's currency, and what is staked on open rounds. An operator's wallet is asked."""
         currency = self.identity.currency
-        return answer(schemas.Wallet(*balance_and_coins_in_play(self.player_id, currency), currency))
+        if self.identity.wallet_token is not None:
+            self.slot.release()
+            await refresh_balance(self.identity)
+        return answer(schemas.Wallet(*await in_thread(balance_and_coins_in_play, self.player_id, currency), currency))
 
 
 class Entries(PlayerView):
     @route("list_entries", {200: schemas.Page[schemas.Entry]}, parameters=[serializers.Paging])
     def get(self, request: HttpRequest) -> HttpResponse:
         """Every change to your balance, newest first."""
-        transfers = movements().filter(wallet_id=self.identity.wallet_id)
-        query = self.query(serializers.Paging)
-        return answer(page(request, transfers, "-seq", query, lambda rows: list(map(_entry, rows))))
+        transfers = movements().filter(wallet_id=self.identity.wallet_id).exclude(kind__in=MIRRORING)
+        query, is_kept_here = self.query(serializers.Paging), self.identity.wallet_token is None
+        return answer(
+            page(request, transfers, "-seq", query, lambda rows: [_entry(each, is_kept_here) for each in rows])
+        )
 
 
 class DailyBonus(PlayerView):
@@ -41,6 +48,13 @@ class DailyBonus(PlayerView):
         return answer(schemas.Claimed(*claimed), 201)
 
 
-def _entry(transfer: Transfer) -> schemas.Entry:
+def _entry(transfer: Transfer, is_kept_here: bool) -> schemas.Entry:
     kind = Kind.PAYOUT if transfer.kind == Kind.FREE_PAYOUT else transfer.kind
-    return schemas.Entry(transfer.id, kind, transfer.change, transfer.balance, transfer.round, transfer.created_at)
+    return schemas.Entry(
+        transfer.id,
+        kind,
+        transfer.change,
+        transfer.balance if is_kept_here else None,
+        transfer.round,
+        transfer.created_at,
+    )

@@ -1,7 +1,8 @@
-"""Brands, and how their webhooks are going."""
+"""Brands, and how their webhooks and wallets are going."""
 
 import json
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -19,7 +20,7 @@ from casino.core import documents, heartbeat
 from casino.core.models import StaffLogEntry
 from casino.core.refusals import Invalid, WrongState
 from casino.integrations import brand_files, endpoints, outbox
-from casino.integrations.models import Endpoint
+from casino.integrations.models import Endpoint, EndpointKind
 from casino.players.brands import books_of, brands_in
 from casino.players.models import Brand
 
@@ -61,15 +62,20 @@ def save(old: Brand | None, act: Act) -> HttpResponse:
     return redirect(page_url(brand))
 
 
-def rotate_secret(brand: Brand, act: Act) -> HttpResponse:
+def rotate(brand: Brand, act: Act, *, kind: EndpointKind) -> HttpResponse | None:
     overlap = timedelta(hours=act.values["hours"])
-    secret = endpoints.rotate_secret(brand=brand, overlap=overlap, staff=act.staff, reason=act.reason, now=act.now)
-    return act.show_once(f"The new webhook secret of {brand}", secret, page_url(brand), _SECRET_NOTE)
+    new = endpoints.rotate_secret(
+        brand=brand, kind=kind, overlap=overlap, staff=act.staff, reason=act.reason, now=act.now
+    )
+    if kind == EndpointKind.WEBHOOK:
+        return act.show_once(f"The new webhook secret of {brand}", new, page_url(brand), _SECRET_NOTE)
+    act.say("The new public key is below. Have the wallet accept it before it begins to sign.")
+    return None
 
 
-def send_again(brand: Brand, act: Act) -> None:
-    count = endpoints.send_again(brand=brand, staff=act.staff, reason=act.reason, now=act.now)
-    act.say(f"{count:,} failed webhook{' is' if count == 1 else 's are'} being sent again.")
+def send_again(brand: Brand, act: Act, *, kind: EndpointKind) -> None:
+    count = endpoints.send_again(brand=brand, kind=kind, staff=act.staff, reason=act.reason, now=act.now)
+    act.say(f"{count:,} failed deliver{'y is' if count == 1 else 'ies are'} being sent again.")
 
 
 # It sets the URLs that our workers call, and the origins that may call us.
@@ -82,19 +88,21 @@ class Brands(Section):
     page_template = "backoffice/brand.html"
     page_actions = {
         "save": SAVE,
-        "rotate-secret": Action(access.OPERATORS, rotate_secret, RotationForm),
-        "send-again": Action(access.OPERATORS, send_again),
+        "rotate-secret": Action(access.OPERATORS, partial(rotate, kind=EndpointKind.WEBHOOK), RotationForm),
+        "send-again": Action(access.OPERATORS, partial(send_again, kind=EndpointKind.WEBHOOK)),
+        "rotate-key": Action(access.OPERATORS, partial(rotate, kind=EndpointKind.WALLET), RotationForm),
+        "retry-wallet": Action(access.OPERATORS, partial(send_again, kind=EndpointKind.WALLET)),
     }
 
     def is_in_sidebar(self, request: HttpRequest) -> bool:
         """With one casino and one coin, it is reached from House settings."""
-        return self.has_view_permission(request) and (len(books_of(None)) > 1 or endpoints.any_endpoint())
+        return self.has_view_permission(request) and (len(books_of(None)) > 1 or Endpoint.in_use.exists())
 
     def more_urls(self) -> list[URLPattern]:
         return [self.route("_new/", self.new, "new")]  # no slug has an underscore
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        hooks = Endpoint.in_use.in_bulk()
+        hooks = {each.brand_id: each for each in Endpoint.in_use.filter(kind=EndpointKind.WEBHOOK)}
         context = {
             "title": "Brands",
             "brands": [(brand, hooks.get(brand.slug)) for brand in brands_in(access.confinement(request))],
@@ -112,16 +120,22 @@ class Brands(Section):
             "seen": _fingerprint(brand),
             "log": StaffLogEntry.objects.filter(subject=brand.subject).order_by("-id")[:15],
         }
-        if endpoint := Endpoint.in_use.filter(brand=brand).first():
+        if wallet := endpoints.find(brand.slug, EndpointKind.WALLET):
+            context |= {
+                "wallet": wallet,
+                "wallet_backlog": outbox.backlog(wallet),
+                "public_key": endpoints.for_checking(wallet, wallet.secret),
+                "key_waits": wallet.overlaps(timezone.now()),
+            }
+        if endpoint := endpoints.find(brand.slug, EndpointKind.WEBHOOK):
             context |= {
                 "endpoint": endpoint,
                 "backlog": outbox.backlog(endpoint),
                 "most_counted": outbox.MOST_COUNTED,
                 "overlaps": endpoint.overlaps(timezone.now()),
-                "failed": endpoint.deliveries.filter(attempts__gt=0).order_by("number")[:FAILURES_SHOWN],
-                "has_no_worker": heartbeat.alive(("outbox",)) == {"outbox": 0},
+                "failed": endpoint.deliveries.filter(attempts__gt=0).order_by("id")[:FAILURES_SHOWN],
             }
-        return context
+        return context | {"has_no_worker": (wallet or endpoint) and heartbeat.alive(("outbox",)) == {"outbox": 0}}
 
 
 def _fingerprint(brand: Brand) -> str:

@@ -1,5 +1,6 @@
 """Players."""
 
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings
@@ -16,18 +17,20 @@ from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
 from casino.players.credentials import live_sessions
 from casino.players.limits import limits_of
-from casino.players.models import SELF_EXCLUDED, AdjustmentStatus, Player, Status
+from casino.players.models import SELF_EXCLUDED, Account, AdjustmentStatus, Player, Status
 from casino.players.usernames import fold
 from casino.players.wallets import wallets_of
 from games.rounds import free_rounds
-from games.rounds.models import RoundRow
+from games.rounds.models import AttemptStatus, RoundRow
 from games.rounds.queries import balance_and_coins_in_play, open_rounds, rounds_of
 from games.rules.models import Game
 from games.seeds.queries import current_pair
 from ledger.currencies import COINS
+from ledger.models import Wallet
 from ledger.queries import movements
 
 RECENT = 15
+UNPLAYED = (AttemptStatus.REFUSED, AttemptStatus.DEAD, AttemptStatus.ROLLED_BACK)
 
 
 class StatusFilter(admin.SimpleListFilter):
@@ -70,34 +73,18 @@ class Players(Section):
         return begins | Q(id__in=[*search.players, *of_round])
 
     def page_context(self, request: HttpRequest, player: Player) -> dict[str, Any]:
-        wallets, grants = wallets_of(player), list(player.grants.order_by("-id")[:RECENT])
-        still_open, now = list(open_rounds(player.id).order_by("id")), timezone.now()
-        transfers, won = movements().select_related("wallet__account__player__brand"), free_rounds.winnings(grants)
+        still_open, now, brand = list(open_rounds(player.id).order_by("id")), timezone.now(), player.brand
+        limits = [
+            (each, brand.currency(each.currency) if each.currency else COINS) for each in limits_of(player.id, now)
+        ]
         return {
+            **_free_rounds(player, now),
             "standstills": desk.standstills(still_open, now),
-            "accounts": [
-                {
-                    "unit": player.brand.currency(code),
-                    "wallet": wallet,
-                    "money": balance_and_coins_in_play(player.id, code),
-                    "verdict": can_they_bet(player, code, now),
-                    "transfers": transfers.filter(wallet=wallet.id).order_by("-seq")[:RECENT],
-                }
-                for code, wallet in wallets.items()
-            ],
+            "accounts": [_account(player, code, wallet, now) for code, wallet in wallets_of(player).items()],
+            "unplayed": player.attempts.filter(status__in=UNPLAYED).order_by("-id")[:RECENT],
             "shows_brand": sees_several_brands(request),
-            "grants": [(each, player.brand.currency(each.currency), each.left(now), won[each.id]) for each in grants],
-            "withdrawable": [each for each in grants if each.left(now)],
-            "games": [
-                slug
-                for slug in Game.objects.order_by("slug").values_list("slug", flat=True)
-                if player.brand.offers(slug)
-            ],
             "waiting_adjustments": player.adjustments.filter(status=AdjustmentStatus.WAITING).order_by("id"),
-            "limits": [
-                (each, player.brand.currency(each.currency) if each.currency else COINS)
-                for each in limits_of(player.id, now)
-            ],
+            "limits": limits,
             "excluded_until": player.exclusion(now),
             "sessions": live_sessions(player.id, now),
             "threshold": settings.ADJUSTMENT_THRESHOLD if settings.SECOND_APPROVAL else None,
@@ -127,6 +114,33 @@ class Players(Section):
         return _of_each_account(player, "won")
 
 
+def _account(player: Player, currency: str, wallet: Wallet, now: datetime) -> dict[str, Any]:
+    balance, in_play = balance_and_coins_in_play(player.id, currency)
+    transfers = movements().filter(wallet=wallet.id).select_related("wallet__account__player__brand")
+    return {
+        "unit": player.brand.currency(currency),
+        "wallet": wallet,
+        "balance": balance,
+        "in_play": in_play,
+        "verdict": can_they_bet(player, currency, now),
+        "transfers": transfers.order_by("-seq")[:RECENT],
+    }
+
+
+def _free_rounds(player: Player, now: datetime) -> dict[str, Any]:
+    won = free_rounds.winnings(grants := list(player.grants.order_by("-id")[:RECENT]))
+    return {
+        "grants": [(each, player.brand.currency(each.currency), each.left(now), won[each.id]) for each in grants],
+        "withdrawable": [each for each in grants if each.left(now)],
+        "games": list(filter(player.brand.offers, Game.objects.order_by("slug").values_list("slug", flat=True))),
+    }
+
+
 def _of_each_account(player: Player, total: str) -> str:
     accounts = sorted(player.accounts.all(), key=lambda account: account.currency)
-    return "; ".join(account.unit.figure(getattr(account.wallet, total)) for account in accounts)
+    return "; ".join(account.unit.figure(_total(account, total)) for account in accounts)
+
+
+def _total(account: Account, name: str) -> int:
+    reported = account.reported_balance if name == "balance" else None
+    return int(getattr(account.wallet, name) if reported is None else reported)

@@ -7,35 +7,10 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("players", "0006_brands"),
+        ("players", "0007_own_wallets"),
     ]
 
     operations = [
-        migrations.CreateModel(
-            name="Endpoint",
-            fields=[
-                (
-                    "brand",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        primary_key=True,
-                        related_name="endpoint",
-                        serialize=False,
-                        to="players.brand",
-                    ),
-                ),
-                ("url", models.TextField(blank=True)),
-                ("secret", models.BinaryField()),
-                ("old_secret", models.BinaryField(null=True)),
-                ("old_secret_until", models.DateTimeField(null=True)),
-                ("due_at", models.DateTimeField()),
-                ("failures", models.IntegerField(default=0)),
-                ("failing_since", models.DateTimeField(null=True)),
-                ("last_error", models.TextField(blank=True)),
-                ("delivered", models.BigIntegerField(default=0)),
-                ("last_delivered_at", models.DateTimeField(null=True)),
-            ],
-        ),
         migrations.CreateModel(
             name="Item",
             fields=[
@@ -81,21 +56,35 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Endpoint",
+            fields=[
+                ("id", models.TextField(primary_key=True, serialize=False)),
+                ("kind", models.TextField(choices=[("webhook", "Webhook"), ("wallet", "Wallet")])),
+                ("url", models.TextField(blank=True)),
+                ("secret", models.BinaryField()),
+                ("old_secret", models.BinaryField(null=True)),
+                ("old_secret_until", models.DateTimeField(null=True)),
+                ("due_at", models.DateTimeField()),
+                ("failures", models.IntegerField(default=0)),
+                ("failing_since", models.DateTimeField(null=True)),
+                ("last_error", models.TextField(blank=True)),
+                ("delivered", models.BigIntegerField(default=0)),
+                ("last_delivered_at", models.DateTimeField(null=True)),
+                ("alerted_at", models.DateTimeField(null=True)),
+                (
+                    "brand",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="endpoints", to="players.brand"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Delivery",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.BigIntegerField()),
                 ("subject", models.UUIDField()),
-                (
-                    "type",
-                    models.TextField(
-                        choices=[
-                            ("round.settled", "Round Settled"),
-                            ("transfer.made", "Transfer Made"),
-                            ("player.changed", "Player Changed"),
-                        ]
-                    ),
-                ),
+                ("type", models.TextField()),
                 ("created_at", models.DateTimeField()),
                 ("due_at", models.DateTimeField()),
                 ("attempts", models.IntegerField(db_default=0)),
@@ -112,8 +101,15 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(fields=["endpoint", "due_at", "number"], name="deliveries_due"),
-                    models.Index(fields=["endpoint", "attempts", "number"], name="deliveries_by_tries"),
+                    models.Index(fields=["endpoint", "due_at", "id"], name="deliveries_due"),
+                    models.Index(fields=["endpoint", "attempts", "id"], name="deliveries_by_tries"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("type__in", ["win", "rollback"])),
+                        fields=("subject",),
+                        name="one_debt_an_attempt",
+                    )
                 ],
             },
         ),

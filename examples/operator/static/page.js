@@ -1,6 +1,6 @@
 // The site's page. It frames the game, and listens to what the frame says.
 
-const DECIMALS = { GC: 0, SC: 2 };
+const DECIMALS = { GC: 0, SC: 2, AC: 2 };
 
 const byId = (id) => document.getElementById(id);
 const frame = document.querySelector("iframe");
@@ -16,7 +16,8 @@ async function ask(action, facts = {}) {
   return answer;
 }
 
-function show({ balances, activity }) {
+function show({ balances, own, activity }) {
+  byId("own").textContent = money(own, "AC");
   byId("balances").textContent = Object.entries(balances).map(([code, amount]) => money(amount, code)).join(" and ");
   byId("activity").replaceChildren(...activity.map(({ type, data, by }) => line({
     "round.settled": () => outcome(data),

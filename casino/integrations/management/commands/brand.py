@@ -11,6 +11,7 @@ from casino.core import files
 from casino.core.commands import CasinoCommand
 from casino.core.staff_log import COMMAND_LINE
 from casino.integrations import brand_files, endpoints
+from casino.integrations.models import EndpointKind
 from casino.players.brands import require_brands
 from casino.players.models import Brand
 from games.seeds.vault import require_right_keys
@@ -21,7 +22,7 @@ class Command(CasinoCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        apply = actions.add_parser("apply", help="make the brand what the file says, and print its webhook's secret")
+        apply = actions.add_parser("apply", help="make the brand what the file says, and print its keys")
         apply.add_argument("file", metavar="FILE", type=Path)
         actions.add_parser("show", help="print a brand as a file that `apply` takes").add_argument(
             "slug", metavar="SLUG"
@@ -39,5 +40,5 @@ class Command(CasinoCommand):
         except brand_files.InvalidBrand as invalid:
             self.report_problems(options["file"], invalid.problems)
             self.found_something()
-        secret = endpoints.secret_of(brand.slug)
-        self.stdout.write(json.dumps({"slug": brand.slug, "webhook_secret": secret, "wallet_public_key": None}))
+        secret, public_key = (endpoints.secret_of(brand.slug, kind) for kind in EndpointKind)
+        self.stdout.write(json.dumps({"slug": brand.slug, "webhook_secret": secret, "wallet_public_key": public_key}))

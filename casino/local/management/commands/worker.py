@@ -23,7 +23,9 @@ AUDIT_NICENESS = 5
 
 
 class Command(CasinoCommand):
-    help = "Play rounds, audit them and send webhooks, each in its own process. Start more, on any hosts, to do more."
+    help = (
+        "Play rounds, audit them and serve the outbox, each in its own process. Start more, on any hosts, to do more."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--only", choices=list(QUEUES.values()), help="run just this one")

@@ -27,9 +27,10 @@ export async function call(method, path, body, headers = {}) {
   const request = { method, body: JSON.stringify(body), headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) } };
   for (let pause = 250; ; pause = Math.min(2 * pause, 4000)) {
     const { status, content, retryAfter = 0 } = await attempt(`/api/v1/${path}`, request);
-    warning.hidden = status < 502;
+    const isAnswer = status < 502 || content?.code === "wallet_unavailable"; // or a bet could be placed minutes after it was asked for
+    warning.hidden = isAnswer;
     if (status < 400) return content;
-    if (status < 502) throw new Refusal(content);
+    if (isAnswer) throw new Refusal(content);
     await new Promise((resume) => setTimeout(resume, Math.max(pause, 1000 * retryAfter)));
   }
 }

@@ -9,11 +9,13 @@ import { signed } from "./ui.js";
 const EVERY = "evenhand.reminder-minutes";
 
 export let me = null;
+let showings = 0;
 let [sessionBegan, remindedAt, reminder] = [0, 0, Promise.resolve()];
 
 export async function refresh() {
   try {
     me = api.hasToken() ? await api.get("me") : null;
+    if (me?.external_wallet) me.balance = await balanceNow(me.balance);
   } catch (error) {
     if (error.problem?.code !== "unauthenticated") throw error;
     api.setToken(me = null);
@@ -24,9 +26,26 @@ export async function refresh() {
   return me;
 }
 
+// An operator's own wallet is asked afresh. If it does not answer, the balance is the one that it last gave.
+export const balanceNow = (lastGiven) => api.get("wallet").then(({ balance }) => balance, (error) => {
+  if (error.problem?.code === "unauthenticated") throw error;
+  return lastGiven;
+});
+
+// That wallet is told of a win only after the player is. It gives up once anything else has shown a balance.
+export async function showWinWhenTaken(before) {
+  for (let [pause, mine] = [300, showings]; pause < 20_000; pause *= 2) {
+    const balance = await balanceNow(before).catch(() => before);
+    if (mine !== showings) return;
+    if (balance !== before) return showBalance(balance);
+    await new Promise((resume) => setTimeout(resume, pause));
+  }
+}
+
 export const currencyOf = (code) => me?.currencies.find((each) => each.code === code);
 
 export function showBalance(balance) {
+  showings += 1;
   const [output, text] = [document.getElementById("balance"), balance === undefined ? "" : coins(balance)];
   if (text && text !== output.value) tell("balance", { balance, currency: currency.code });
   output.value = text;

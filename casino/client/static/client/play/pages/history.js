@@ -11,7 +11,7 @@ export async function history(main) {
   const [rounds, entries] = await Promise.all([
     pagedRounds(),
     paged("wallet/entries?limit=10", "No coins have moved yet.", ["Time", "Kind", "Coins", "Balance"],
-      (entry) => [when(entry.created_at), KINDS[entry.kind] ?? entry.kind, signed(entry.amount), amount(entry.balance)]),
+      (entry) => [when(entry.created_at), KINDS[entry.kind] ?? entry.kind, signed(entry.amount), entry.balance === null ? "" : amount(entry.balance)]),
   ]);
   main.append(element("h1", {}, "History"), panel("Rounds", ...rounds), panel("Coins", ...entries));
 }

@@ -5,7 +5,7 @@ import { load } from "../../games.js";
 import * as api from "../api.js";
 import { tellOfRound } from "../launch.js";
 import { practiceRounds, realRounds } from "../rounds.js";
-import { currencyOf, me, reminderAnswered, showBalance } from "../player.js";
+import { currencyOf, me, reminderAnswered, showBalance, showWinWhenTaken } from "../player.js";
 import { beat, complain, field, link, say, select } from "../ui.js";
 
 const OUT_OF_ORDER = "This game is out of order. Your round is kept, and goes on once it is mended.";
@@ -81,7 +81,8 @@ async function enter(main, signal, slug, isPractice) {
   async function follow(round) {
     for (;;) {
       signal.throwIfAborted();
-      if (!isPractice) showBalance(round.balance - (round.payout ?? 0)); // a win shows only once it has been played
+      // A win shows only once it has been played. An operator's wallet is told of it only after this answer.
+      if (!isPractice) showBalance(round.balance - (me.external_wallet ? 0 : round.payout ?? 0));
       if (round.status === "pending") {
         const { seq } = round;
         round = await source.wait(round);
@@ -101,6 +102,7 @@ async function enter(main, signal, slug, isPractice) {
     if (isPractice) return;
     showBalance(round.balance);
     tellOfRound(round);
+    if (me.external_wallet && payout && !isElsewhere) showWinWhenTaken(round.balance);
   }
 
   async function holdingControls(play, nextButton = () => go) {

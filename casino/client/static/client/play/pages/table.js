@@ -5,7 +5,7 @@ import { load } from "../../games.js";
 import * as api from "../api.js";
 import { tellOfRound } from "../launch.js";
 import { realRounds } from "../rounds.js";
-import { currencyOf, me, showBalance } from "../player.js";
+import { balanceNow, currencyOf, me, showBalance, showWinWhenTaken } from "../player.js";
 import { complain, link, say, sleep } from "../ui.js";
 import { heading, roomFor } from "./room.js";
 
@@ -56,7 +56,9 @@ export async function liveTable(main, signal, slug) {
     }
     await view.show(mine?.outcome ?? (await api.get(`tables/${slug}/spins/${which}`)).outcome);
     if (mine) {
-      showBalance((await api.get("wallet")).balance);
+      const balance = await balanceNow(mine.balance);
+      showBalance(balance);
+      if (me.external_wallet && mine.payout && balance === mine.balance) showWinWhenTaken(balance);
       const result = mine.payout ? element("strong", {}, `You won ${coins(mine.payout, currencyOf(mine.currency))} on spin ${which}.`) : `No win on spin ${which}.`;
       say(message, result, " ", link(`fairness/${mine.id}`, "Check this round"));
       tellOfRound(mine);

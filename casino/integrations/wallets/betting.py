@@ -1,0 +1,111 @@
+"""The calls that a player waits for, made by the web process with no lock or connection held."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from casino.core import refusals
+from casino.core.batches import Batches
+from casino.core.refusals import Refusal, WalletUnavailable
+from casino.core.threads import in_thread
+from casino.integrations.models import Endpoint, EndpointKind
+from casino.integrations.wallets import wire
+from casino.players.credentials import Identity
+from casino.players.models import Brand, Player
+from casino.players.wallets import report_balances_sql
+from games.rounds import attempts
+from games.rounds.attempts import Call, Wager
+from games.rules.models import Game
+
+FRESH_SECONDS = 1  # for which a wallet's URL and key are taken to be as they were
+MOST_AT_ONCE = 1000  # calls to one wallet, from one process
+
+_SIGN_IN_AGAIN = (
+    refusals.Unauthenticated,
+    "Your session with your wallet has ended. Go back, and open the game again.",
+)
+_REFUSALS: dict[str, tuple[type[Refusal], str]] = {
+    "RS_ERROR_NOT_ENOUGH_MONEY": (refusals.InsufficientFunds, "Your balance is too low for that bet."),
+    "RS_ERROR_LIMIT_REACHED": (refusals.LimitReached, "That bet would pass a limit on your account."),
+    "RS_ERROR_INVALID_TOKEN": _SIGN_IN_AGAIN,
+    "RS_ERROR_TOKEN_EXPIRED": _SIGN_IN_AGAIN,
+    "RS_ERROR_USER_DISABLED": (refusals.PlayerBlocked, "Your account is disabled. Contact support."),
+}
+_TOOK_NOTHING = (refusals.InsufficientFunds, refusals.LimitReached)
+
+_known: dict[str, tuple[float, wire.Wallet]] = {}
+_under_way: Counter[str] = Counter()
+_refreshing: dict[Identity, asyncio.Task[None]] = {}
+
+
+async def take_stake(wager: Wager) -> Call:
+    """If it is not taken, the attempt is ended, with a rollback unless the wallet has said that it took nothing."""
+    try:
+        call = await _call(wire.BET, wager)
+    except Refusal as unsent:
+        await in_thread(attempts.end_sql(wager.id, unsent, roll_back=False).run)
+        raise
+    if call.answer != wire.OK:
+        refusal = _refusal_for(call, attempts.UNAVAILABLE)
+        await in_thread(attempts.give_up, call, refusal, roll_back=not isinstance(refusal, _TOOK_NOTHING))
+        raise refusal
+    return call
+
+
+async def refresh_balance(identity: Identity) -> None:
+    """Those who ask for one session's at once share a call, so that no player can flood the wallet."""
+    if identity not in _refreshing:
+        _refreshing[identity] = task = asyncio.create_task(_refresh_balance(identity))
+        task.add_done_callback(lambda _: _refreshing.pop(identity))
+    await asyncio.shield(_refreshing[identity])
+
+
+async def _refresh_balance(identity: Identity) -> None:
+    player, game = await in_thread(_player_and_game, identity.player_id)
+    unavailable = "Your wallet is not answering. Try again later."
+    if player.brand.wallet_down_since:
+        raise WalletUnavailable(unavailable)
+    wager = wire.about(player.brand, player.external_id, identity.wallet_token, game, identity.currency)
+    if (call := await _call(wire.BALANCE, wager)).balance is None:
+        raise _refusal_for(call, unavailable)
+    await in_thread(report_balances_sql([(identity.wallet_id, call.balance, call.at)]).run)
+
+
+async def _call(kind: str, wager: Wager) -> Call:
+    if _under_way[wager.brand] >= MOST_AT_ONCE:
+        raise WalletUnavailable("Your wallet is slow just now. Try again.")
+    _under_way[wager.brand] += 1
+    try:
+        stale_at, wallet = _known.get(wager.brand, (0, None))
+        if not wallet or time.monotonic() > stale_at:
+            wallet = await _reads.ask(wager.brand)
+        return await wallet.call(kind, wager)
+    finally:
+        _under_way[wager.brand] -= 1
+
+
+def _refusal_for(call: Call, otherwise: str) -> Refusal:
+    kind, detail = _REFUSALS.get(call.answer, (WalletUnavailable, otherwise))
+    return kind(detail)
+
+
+def any_game(brand: Brand) -> str:
+    """A balance belongs to no game, but its call must name one."""
+    return next(iter(brand.games or Game.objects.order_by("slug").values_list("slug", flat=True)[:1]), "")
+
+
+def _player_and_game(player_id: UUID) -> tuple[Player, str]:
+    player = Player.objects.select_related("brand").get(id=player_id)
+    return player, player.attempts.order_by("id").values_list("game", flat=True).last() or any_game(player.brand)
+
+
+def _read_wallets(brands: Sequence[str], now: datetime) -> list[wire.Wallet]:
+    for endpoint in Endpoint.objects.filter(brand__in=brands, kind=EndpointKind.WALLET):
+        _known[endpoint.brand_id] = time.monotonic() + FRESH_SECONDS, wire.Wallet.at(endpoint, now)
+    return [_known[brand][1] for brand in brands]
+
+
+_reads = Batches(_read_wallets)

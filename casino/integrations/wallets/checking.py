@@ -1,0 +1,116 @@
+"""Trying an operator's wallet on a test player, for the mistakes that lose or make money. Our books are not touched."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, replace
+
+from django.utils import timezone
+from msgspec import structs
+
+from casino.core.ids import new_id
+from casino.integrations.wallets import keys, wire
+from casino.integrations.wallets.wire import BALANCE, BET, OK, ROLLBACK, WIN
+from games.rounds.attempts import Wager
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    claim: str
+    advice: str = ""  # empty if it holds
+
+
+class Trial:
+    """Each bet is of the currency's smallest unit, and a wallet that passes ends with the balance that it had."""
+
+    def __init__(self, wallet: wire.Wallet, player: Wager, expired_token: str) -> None:
+        self._wallet, self._player, self._expired_token = wallet, player, expired_token
+
+    async def results(self) -> AsyncIterator[Result]:
+        first, claim = await self._wallet.call(BALANCE, self._player), "It gives the test player's balance"
+        if not first.balance:
+            wanted = f"{OK}, with a balance above 0 in {self._player.currency.code}, as an integer"
+            yield Result(claim, f"{_got(first.answer)} It must say {wanted}.")
+            return
+        yield Result(claim)
+        for check in (self._repeats, self._rollback, self._early_rollback, self._expired, self._loss, self._forgery):
+            yield await check()
+
+    async def _repeats(self) -> Result:
+        wager, start = self._new(), await self._balance()
+        bets = [await self._send(BET, wager) for _ in range(2)]
+        wins = [await self._send(WIN, wager, 1) for _ in range(2)]
+        advice = f"Apply each transaction_uuid once, and answer a repeat with {OK} too."
+        return _judge("A repeated bet or win acts once", bets + wins, [(OK, start - 1)] * 2 + [(OK, start)] * 2, advice)
+
+    async def _rollback(self) -> Result:
+        wager, start = self._new(), await self._balance()
+        seen = [await self._send(kind, wager) for kind in (BET, ROLLBACK, ROLLBACK)]
+        advice = "Give back the bet that reference_transaction_uuid names, and only once."
+        return _judge("A rollback gives the stake back once", seen, [(OK, start - 1), (OK, start), (OK, start)], advice)
+
+    async def _early_rollback(self) -> Result:
+        wager, start = self._new(), await self._balance()
+        (rollback, before), (bet, after) = await self._send(ROLLBACK, wager), await self._send(BET, wager)
+        seen = [(OK if rollback == wire.NO_SUCH_TRANSACTION else rollback, before), (_refused(bet), after)]
+        advice = "Remember a rollback of a bet that you have not seen, move nothing, and refuse that bet if it comes."
+        return _judge(
+            "A bet that comes after its rollback is refused", seen, [(OK, start), ("a refusal", start)], advice
+        )
+
+    async def _expired(self) -> Result:
+        won, lost, start = self._new(), self._new(), await self._balance()
+        seen = []
+        for kind, wager in ((WIN, won), (ROLLBACK, lost)):
+            await self._send(BET, wager)
+            seen.append(
+                await self._send(
+                    kind, structs.replace(wager, wallet_token=self._expired_token or f"expired-{wager.id}"), 1
+                )
+            )
+            if seen[-1][0] != OK:
+                await self._send(kind, wager, 1)  # so that no bet is left open
+        advice = "Do not check the token of a win or a rollback: a bonus can settle days after its session."
+        advice += " This one was made up. If you know expired tokens, give --expired-token." * (not self._expired_token)
+        return _judge("A win and a rollback are taken after the token has expired", seen, [(OK, start)] * 2, advice)
+
+    async def _loss(self) -> Result:
+        wager, start = structs.replace(self._new(), stake=0, free_rounds=new_id(timezone.now())), await self._balance()
+        seen = [await self._send(kind, wager) for kind in (BET, WIN)]
+        advice = "Take an amount of 0: a free round's bet has it, and so has the win that closes a lost round."
+        return _judge("A free bet, and a win of 0, are taken", seen, [(OK, start)] * 2, advice)
+
+    async def _forgery(self) -> Result:
+        forger, wager, start = replace(self._wallet, key=keys.generate()), self._new(), await self._balance()
+        seen = [(_refused((await forger.call(BET, wager)).answer), await self._balance())]
+        await self._send(ROLLBACK, wager)
+        advice = "Check X-Hub88-Signature against the raw body, with wallet_public_key, before anything else."
+        return _judge("A call with a bad signature is refused", seen, [("a refusal", start)], advice)
+
+    def _new(self) -> Wager:
+        return structs.replace(self._player, id=new_id(timezone.now()), stake=1)
+
+    async def _send(self, kind: str, wager: Wager, payout: int = 0) -> tuple[str, int]:
+        """Its answer, and the balance after it."""
+        return (await self._wallet.call(kind, wager, payout)).answer, await self._balance()
+
+    async def _balance(self) -> int:
+        return (await self._wallet.call(BALANCE, self._player)).balance or 0
+
+
+def _judge(claim: str, seen: list[tuple[str, int]], expected: list[tuple[str, int]], advice: str) -> Result:
+    for (answer, balance), (right_answer, right_balance) in zip(seen, expected, strict=True):
+        if answer != right_answer:
+            return Result(claim, f"{_got(answer)} {advice}")
+        if balance != right_balance:
+            return Result(
+                claim,
+                f"The balance was {balance - right_balance:+,} from what it should be, in the smallest unit. {advice}",
+            )
+    return Result(claim)
+
+
+def _got(answer: str) -> str:
+    return f"It answered {answer}." if answer.startswith("RS_") else answer
+
+
+def _refused(answer: str) -> str:
+    return OK if answer == OK else "a refusal"

@@ -1,0 +1,79 @@
+"""Wins and rollbacks that a wallet has yet to take: clearing them, trying one again, and closing one by hand."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet, Sum
+
+from casino.core import staff_log
+from casino.core.refusals import WrongState
+from casino.core.sql import array, run
+from casino.integrations.models import Debt, Delivery
+from casino.players.brands import Book, Confinement, books_of, within
+from casino.players.models import Account
+from games.rounds.models import Attempt, RoundRow
+from ledger import operations as ledger
+from ledger.currencies import wallet_id_of
+from ledger.models import Kind
+
+OVERDUE = timedelta(hours=24)
+
+_FINISH = """
+    UPDATE rounds_attempt SET wallet_token = '',
+        status = CASE WHEN $2 THEN 'closed' WHEN status = 'dead' THEN 'rolled_back' ELSE 'paid' END
+    WHERE id = ANY($1) AND status IN ('opened', 'dead') RETURNING id
+"""
+
+
+def waiting(confinement: Confinement = None) -> QuerySet[Delivery]:
+    return Delivery.objects.filter(within(confinement, "endpoint__brand"), type__in=Debt.values)
+
+
+def owed(confinement: Confinement = None) -> dict[Book, int]:
+    """The wins not yet taken. A wallet that mirrors an operator's holds exactly those."""
+    accounts = Account.objects.filter(within(confinement, "player__brand"), reported_balance__isnull=False)
+    books = accounts.filter(wallet__balance__gt=0).values_list("player__brand", "currency")
+    sums = books.annotate(Sum("wallet__balance"))
+    totals = {(brand, currency): int(total) for brand, currency, total in sums}
+    return {book: totals[key] for book in books_of(confinement) if (key := (book.brand, book.currency.code)) in totals}
+
+
+def settle(payouts: Mapping[UUID, tuple[UUID, int]], kind: Kind, now: datetime) -> None:
+    """Given each attempt's wallet and payout: end it, and clear what it left owed, unless someone else has."""
+    if payouts:
+        wallets = ledger.lock({wallet_id for wallet_id, _ in payouts.values()})
+        ended = [key for (key,) in run(_FINISH, array(payouts), kind == Kind.CLOSED_DEBT)]
+        moves = [ledger.Move(payouts[key][0], kind, -payouts[key][1], key) for key in sorted(ended) if payouts[key][1]]
+        ledger.post_sql(wallets, moves, now=now).run()
+
+
+def retry(*, attempt_id: UUID, staff: str, reason: str, now: datetime) -> None:
+    with transaction.atomic():
+        if not waiting().filter(subject=attempt_id).update(due_at=now):
+            raise WrongState("Nothing is owed on this bet.")
+        staff_log.record(staff=staff, action="Retried a call to a wallet", subject=attempt_id, reason=reason, now=now)
+
+
+def close(*, attempt_id: UUID, staff: str, reason: str, now: datetime) -> bool:
+    """Whether it is done. It takes two, who ask in turn."""
+    with transaction.atomic():
+        attempt = Attempt.objects.get(id=attempt_id)
+        ledger.lock([wallet_id := wallet_id_of(attempt.player_id, attempt.currency)])
+        attempt.refresh_from_db()
+        if not (debt := waiting().filter(subject=attempt_id)).exists():
+            raise WrongState("Nothing is owed on this bet.")
+        if settings.SECOND_APPROVAL and not attempt.closing:
+            Attempt.objects.filter(id=attempt_id).update(closing={"staff": staff, "reason": reason})
+            staff_log.record(staff=staff, action="Asked to close a debt", subject=attempt_id, reason=reason, now=now)
+            return False
+        if settings.SECOND_APPROVAL and attempt.closing["staff"] == staff:
+            raise WrongState("You asked to close it, so another operator must agree.")
+        payout = RoundRow.objects.filter(id=attempt_id).values_list("payout", flat=True).first() or 0
+        settle({attempt_id: (wallet_id, payout)}, Kind.CLOSED_DEBT, now)
+        before = {debt.get().type: attempt.unit.for_the_log(payout if debt.get().type == Debt.WIN else attempt.stake)}
+        debt.delete()
+        staff_log.record(staff=staff, action="Closed a debt", subject=attempt_id, reason=reason, before=before, now=now)
+    return True

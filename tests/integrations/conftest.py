@@ -1,0 +1,33 @@
+import asyncio
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+
+@pytest.fixture
+def send_due(monkeypatch):
+    """One turn of the outbox's worker, some seconds after the last. Returns its time."""
+    from casino.integrations import http, sending
+
+    real, ahead = timezone.now, [timedelta()]
+    monkeypatch.setattr(timezone, "now", lambda: real() + ahead[0])
+
+    async def send(endpoints):
+        await asyncio.gather(*map(sending.send_batch, endpoints))
+        await http.close()
+
+    def turn(seconds=0):
+        ahead[0] += timedelta(seconds=seconds)
+        asyncio.run(send(sending._due([], now := timezone.now())))
+        return now
+
+    return turn
+
+
+@pytest.fixture
+def wallet(casino):
+    from tests.support.wallet import OwnWallet
+
+    with OwnWallet() as started:
+        yield started
