@@ -119,15 +119,9 @@ class _Subscriber:
     async def _stay_connected(self) -> NoReturn:
         pool = ConnectionPool.from_url(settings.REDIS_URL, protocol=2)
         while True:
-            connection = pool.make_connection()  # type: ignore[no-untyped-call]
-            try:
-                async with asyncio.timeout(PONG_TIMEOUT_SECONDS):
-                    await connection.connect()
-                async with asyncio.TaskGroup() as both:
-                    both.create_task(self._read(connection))
-                    both.create_task(self._write(connection))
-            except* (RedisError, OSError):
-                await connection.disconnect(nowait=True)
+            # In a task of its own: a TaskGroup that fails leaves its task marked as cancelled, and in Python 3.11.2
+            # the next timeout in that task then cancels it for good.
+            await asyncio.create_task(self._use_until_lost(pool.make_connection()))  # type: ignore[no-untyped-call]
             if self.is_connected:
                 self.is_connected = False
                 self.ping(*self._everyone()).set()
@@ -135,6 +129,16 @@ class _Subscriber:
                 self._next_ping.end()
                 self._next_ping = None
             await asyncio.sleep(redis.TIMEOUT_SECONDS)
+
+    async def _use_until_lost(self, connection: AbstractConnection) -> None:
+        try:
+            async with asyncio.timeout(PONG_TIMEOUT_SECONDS):
+                await connection.connect()  # type: ignore[no-untyped-call]
+            async with asyncio.TaskGroup() as both:
+                both.create_task(self._read(connection))
+                both.create_task(self._write(connection))
+        except* (RedisError, OSError):
+            await connection.disconnect(nowait=True)
 
     async def _read(self, connection: AbstractConnection) -> NoReturn:
         while True:

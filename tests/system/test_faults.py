@@ -10,12 +10,13 @@ import psycopg
 import pytest
 
 from casino.celery import PLAY_TASK, app
-from casino.core import redis
+from casino.core import redis, subscriptions
 from casino.core.database import close_pool
 from games.rounds.models import RoundEvent, RoundRow
 from tests.support.api import Caller, new_player
 from tests.support.play import at_once, command
 from tests.support.processes import eventually
+from tests.support.tables import LiveTable
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("casino")]
 
@@ -122,6 +123,18 @@ def test_bets_stand_and_no_request_hangs_while_redis_is_away(processes, valkey, 
     assert_each_settles_once(players, 2)
     assert {player.bet(wait=10).status for player in players} == {201}
     assert (worker.poll(), beat.poll()) == (None, None)
+
+
+def test_notifications_return_after_redis_is_killed_and_then_paused(valkey):
+    table = LiveTable()
+    assert table.shown["phase"] == "betting"
+    eventually(lambda: subscriptions._subscriber.is_connected)
+    with stopped(valkey):
+        eventually(lambda: not subscriptions._subscriber.is_connected)
+    with paused(valkey):
+        pass
+    eventually(lambda: subscriptions._subscriber.is_connected, seconds=20)
+    assert table.end_phase()["phase"] == "spinning"
 
 
 def test_a_lost_notification_is_made_up_for_by_the_poll(processes):
