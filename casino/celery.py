@@ -96,9 +96,11 @@ class Scheduler(beat.Scheduler):
             heartbeat.beat()
 
 
-def start_beat_thread() -> None:
+def start_beat_thread() -> beat.Service:
     heartbeat.become("beat")
-    threading.Thread(target=beat.Service(app, scheduler_cls=Scheduler).start, name="beat", daemon=True).start()
+    service = beat.Service(app, scheduler_cls=Scheduler)
+    threading.Thread(target=service.start, name="beat", daemon=True).start()
+    return service
 
 
 @signals.setup_logging.connect

@@ -33,6 +33,7 @@ class Supervisor:
     def __init__(self, surroundings: embedded.Surroundings) -> None:
         self._surroundings = surroundings
         self._children: list[Child] = []
+        self._stop_beat: Callable[[], None] = lambda: None
         self._owes_outbox = False
 
     def __enter__(self) -> Self:
@@ -52,6 +53,7 @@ class Supervisor:
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> bool:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_IGN)
+        self._stop_beat()  # or it would outlive Redis, and warn of that
         for child in self._children:
             child.ask_to_stop()
         for child in self._children:
@@ -65,7 +67,7 @@ class Supervisor:
         heartbeat.unlink(missing_ok=True)
         for _ in range(workers):
             self._spawn("worker", "--only=play", CASINO_HEARTBEAT_FILE=str(heartbeat))
-        start_beat_thread()  # a process of its own would take 100 MB
+        self._stop_beat = start_beat_thread().stop  # a process of its own would take 100 MB
         if workers:
             self._wait_until(heartbeat.exists, "the worker")
         names = [*settings.ALLOWED_HOSTS, urlsplit(url).netloc.rpartition(":")[0]]
