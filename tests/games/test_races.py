@@ -1,7 +1,6 @@
 """Each race has a twin that takes the guard away and sees the fault, which shows that the race is real."""
 
 import threading
-import time
 from functools import partial
 from uuid import UUID
 
@@ -20,13 +19,14 @@ from games.rounds.models import RoundRow
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
 from tests.support.play import at_once, play_all, publish_bingo
+from tests.support.processes import eventually
 
 pytestmark = pytest.mark.usefixtures("room_for_races")
 
 
 def remove_locks(monkeypatch):
     for module in (locking, ledger):
-        monkeypatch.setattr(module, "_LOCK", module._LOCK.replace("FOR NO KEY UPDATE", ""))
+        monkeypatch.setattr(module, "_LOCK", module._LOCK.partition("FOR NO KEY UPDATE")[0])
 
 
 def one_key_fifty_times(player):
@@ -79,9 +79,10 @@ def bets_across_games(player, postgres):
         blocker.execute("SELECT FROM seeds_currentpair FOR UPDATE")
 
         def unblock():
-            while blocker.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0] < len(games):
-                time.sleep(0.005)
-            blocker.rollback()
+            try:
+                eventually(lambda: blocker.execute("SELECT FROM pg_locks WHERE NOT granted").rowcount >= len(games))
+            finally:
+                blocker.rollback()
 
         return at_once(*(partial(bet, player, game) for game in games), unblock)[:-1]
 
