@@ -13,7 +13,7 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Model
-from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
@@ -119,8 +119,13 @@ class Action:
             return None
         except Unfinished:
             return None
-        response.set_cookie(ACCEPTED_COOKIE, quote(request.path), samesite="Strict", secure=request.is_secure())
+        mark_accepted(request, response)
         return response
+
+
+def mark_accepted(request: HttpRequest, response: HttpResponseBase) -> None:
+    """The browser then forgets what was typed into the form."""
+    response.set_cookie(ACCEPTED_COOKIE, quote(request.path), samesite="Strict", secure=request.is_secure())
 
 
 def _is_first_sending(act: Act) -> bool:

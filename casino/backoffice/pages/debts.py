@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
 from casino.backoffice import access
-from casino.backoffice.actions import Act, Action, report_errors
+from casino.backoffice.actions import Act, Action, mark_accepted, report_errors
 from casino.backoffice.base import Section
 from casino.backoffice.periods import PeriodForm
 from casino.backoffice.timeline import beside_events
@@ -104,7 +104,10 @@ class Debts(Section):
                 messages.error(request, "Nothing was compared. Choose a brand that has a wallet of its own.")
             else:
                 context |= _compared(request, brands[values["brand"]], values)
-        return self.render(request, "backoffice/reconcile.html", context)
+        response = self.render(request, "backoffice/reconcile.html", context)
+        if "found" in context:
+            mark_accepted(request, response)
+        return response
 
 
 def _compared(request: HttpRequest, brand: Brand, values: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@
   const ourForms = () => [...document.forms].filter(isOurs);
 
   // A box that confirms a warning has to be ticked anew.
-  const fieldsOf = (form) => [...form.querySelectorAll("textarea, select, input:not([type=hidden], [type=checkbox][required])")];
+  const fieldsOf = (form) => [...form.querySelectorAll("textarea, select, input:not([type=hidden], [type=file], [type=checkbox][required])")];
   const isBox = (field) => field.type === "checkbox";
   const nameOf = (field) => (isBox(field) ? `${field.name}=${field.value}` : field.name);
   const defaultOf = (field) => field.defaultValue ?? field.options[0]?.value;
