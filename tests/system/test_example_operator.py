@@ -123,7 +123,9 @@ def test_the_client_says_when_the_operators_wallet_is_away_or_its_token_has_expi
         wallet.moods["bet"] = "fail"
         page.get_by_role("button", name="Buy a card").click()
         expect(page.get_by_text("Your wallet is not answering")).to_be_visible()
-        wallet.moods = dict.fromkeys(["bet", "balance"], "RS_ERROR_TOKEN_EXPIRED")
+        # The client may still be asking for its balance, and must not learn of the expiry before it bets.
+        expired = "RS_ERROR_TOKEN_EXPIRED"
+        wallet.moods = {"bet": expired, "balance": lambda: expired if len(wallet.of_kind("bet")) == 2 else ""}
         page.get_by_role("button", name="Buy a card").click()
         expect(page.get_by_role("alert")).to_contain_text("This session has ended")
         assert len(wallet.of_kind("bet")) == 2
