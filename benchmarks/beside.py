@@ -15,6 +15,7 @@ from casino.local.http import call
 from casino.local.ports import LOOPBACK
 
 ROLES = ("web", "play", "audit", "postgresql", "valkey")
+BETS = load.in_turn("bingo", "slots", "wheels", "keno")  # which every release has
 PLAYERS = 400  # each takes six requests to make
 ENROLLING_AT_ONCE = 4
 IDLE_RATE = 10  # bets a second, so that each finds the last one over
@@ -38,7 +39,7 @@ class Side:
         return bool(reply.body["code"] == "seeds_changed")
 
     def warm_up(self) -> None:
-        load.play(self._system.port, self._tokens, seconds=3, place=self._own_client)
+        load.play(self._system.port, self._tokens, bets=BETS, seconds=3, place=self._own_client)
         self._system.wait_until_quiet()
         with self._system.sql() as database:  # or PostgreSQL would tidy up after the enrolling during one side's run
             database.execute("VACUUM ANALYZE")
@@ -46,12 +47,12 @@ class Side:
 
     def play(self, seconds: int) -> None:
         with (cost := CpuCost()).counting(self._system):
-            alone = load.play(self._system.port, self._tokens, seconds=seconds, place=load.bet_alone)
+            alone = load.play(self._system.port, self._tokens, bets=BETS, seconds=seconds, place=load.bet_alone)
             cost.rounds += len(alone.latencies)
         if not cost.rounds:
             raise SystemExit(f"No round settled on {self.name}: {alone}")
         self.cpu.add(cost)
-        client = load.play(self._system.port, self._tokens, seconds=seconds, place=self._own_client)
+        client = load.play(self._system.port, self._tokens, bets=BETS, seconds=seconds, place=self._own_client)
         self._system.wait_until_quiet()
         self._note(alone=alone.rate, client=client.rate, cpu=cost.milliseconds(*ROLES))
         say(f"  {self.name}: bets alone, {alone}; as its own client plays, {client}")

@@ -32,6 +32,15 @@ def _slots() -> dict[str, object]:
     return {"game": game, "stake": _stake(50)}
 
 
+def _reels() -> dict[str, object]:
+    """One in twenty on the machine that sells its free spins buys them."""
+    steps = {"harbour-lights": 20, "jade-paths": 25, "gem-quarry": 20, "hanabi": 5}
+    stake = _stake(steps[game := _random.choice(list(steps))])
+    if game == "jade-paths" and _random.random() < 0.05:
+        return {"game": game, "stake": 50 * stake, "selection": {"buy": True}}
+    return {"game": game, "stake": stake}
+
+
 def _wheel() -> dict[str, object]:
     game = _random.choice(["money-wheel", "top-slot-wheel", "respin-wheel"])
     spots = _random.sample(_SPOTS[:4] if game == "respin-wheel" else _SPOTS, _random.randint(1, 3))
@@ -44,9 +53,21 @@ def _keno() -> dict[str, object]:
     return {"game": "keno", "stake": _stake(10), "selection": selection}
 
 
-_MAKERS = {"bingo": lambda: {"game": "bingo", "stake": _stake(10)}, "slots": _slots, "wheels": _wheel, "keno": _keno}
+_MAKERS = {
+    "bingo": lambda: {"game": "bingo", "stake": _stake(10)},
+    "slots": _slots,
+    "wheels": _wheel,
+    "keno": _keno,
+    "reels": _reels,
+}
 GAMES: dict[str, Bets] = {kind: [make() for _ in range(2500)] for kind, make in _MAKERS.items()}
-EVERY_BET = [bet for one_of_each in zip(*GAMES.values(), strict=True) for bet in one_of_each]
+
+
+def in_turn(*kinds: str) -> Bets:
+    return [bet for one_of_each in zip(*(GAMES[kind] for kind in kinds), strict=True) for bet in one_of_each]
+
+
+EVERY_BET = in_turn(*GAMES)
 STEPS = {"awaiting_pick": ("pick", {"choice": 0}), "awaiting_spins": ("spins", {"through": 10_000})}
 
 Place = Callable[[Connection, str, Mapping[str, object]], Awaitable[Reply]]

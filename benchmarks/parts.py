@@ -23,6 +23,7 @@ PARTS = (
     "upgrade",
     "live_spin",
     "engines",
+    "pricing",
     "soak",
 )
 

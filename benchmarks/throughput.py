@@ -80,7 +80,7 @@ def _rates(system: System, usual_port: int, tokens: list[str], options: Namespac
         rates["usual"].append(usual.rate)
     say(f"Medians, a second: {', '.join(f'{name} {median(runs):,.0f}' for name, runs in rates.items())}")
     ratio("bingo to pgbench", rates["bingo"], rates["pgbench"], least=0.2)
-    for kind in ("slots", "wheels"):
+    for kind in ("slots", "wheels", "reels"):
         ratio(f"{kind} to bingo", rates[kind], rates["bingo"], least=0.8)
     ratio("bingo to the usual way", rates["bingo"], rates["usual"], least=4)
     for kind, cost in costs.items():

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from casino.core.refusals import Invalid
+from games.rules.finding import Search
 from games.sdk import playing
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds
@@ -18,10 +19,9 @@ def throwaway_seeds() -> Seeds:
 
 def with_a_bonus(*, ruleset: Ruleset, bet: Mapping[str, object], seeds: Seeds) -> Seeds:
     """These seeds, at the first nonce that opens a bonus."""
-    opening = playing.start(ruleset, bet)
-    if not ((has_bonus := ruleset.engine.has_bonus) and ruleset.engine.offers_bonus(ruleset.rules)):
+    playing.start(ruleset, bet)  # a bad bet is refused first
+    if not ruleset.can_have_bonus:
         raise Invalid({"show_bonus": ["This game has no bonus."]})
-    for candidate in (replace(seeds, nonce=nonce) for nonce in range(NONCES_TO_TRY)):
-        if has_bonus(playing.play_out(ruleset, opening, candidate)):
-            return candidate
-    raise Invalid({"show_bonus": [f"No bonus came up in {NONCES_TO_TRY:,} rounds."]})
+    if (nonce := Search(bet, seeds, with_bonus=True).first_in(ruleset, range(NONCES_TO_TRY))) is None:
+        raise Invalid({"show_bonus": [f"No bonus came up in {NONCES_TO_TRY:,} rounds."]})
+    return replace(seeds, nonce=nonce)

@@ -10,12 +10,14 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 from benchmarks.system import running
 from casino.local import ports
+from scripts import hanabi_chart
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs" / "screenshots"
 
 
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
+    hanabi_chart.write()
     with running("--demo") as system, sync_playwright() as playwright:
         passwords = json.loads((system.data / "demo.json").read_text())
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -17,7 +17,7 @@ from casino.core.failures import refusal_for
 from casino.core.usage import UsageError
 from casino.integrations import feed
 from games.rounds import retiring, rotating
-from games.rules import simulations
+from games.rules import calculations, simulations
 from verification import alerts, audit, caps, continuous, debts, rounds
 from verification.checkpoints import signing
 
@@ -64,6 +64,7 @@ JOBS = (
     PeriodicJob(signing.keep_up, 5),
     PeriodicJob(audit.start_if_due, 60),
     *LONG,
+    PeriodicJob(calculations.start_if_asked, 0.5),
     PeriodicJob(caps.judge, 2),
     PeriodicJob(debts.report_held_up, 10),
     PeriodicJob(rounds.report_missing_engines, 60),

@@ -153,6 +153,7 @@ class Me:
     """The balance, free rounds and daily coins are those of the session's `currency`. Open rounds are of any.
 
     With `external_wallet`, every `balance` is what the operator's own wallet last said. `GET wallet` asks it afresh.
+    Without `bonus_buy`, the player's brand refuses a bet that buys a bonus.
     """
 
     id: UUID
@@ -167,6 +168,7 @@ class Me:
     currencies: list[Currency]
     free_rounds: list[FreeRounds]
     external_wallet: bool
+    bonus_buy: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -101,7 +101,7 @@ class Action:
             raise PermissionDenied
         if request.method != "POST":
             return HttpResponseNotAllowed(["POST"])
-        if not (form := self.form(request.POST)).is_valid():
+        if not (form := self.form(request.POST, request.FILES)).is_valid():
             report_errors(request, form)
             return None
         act = Act(request, request.user.get_username(), form.cleaned_data, timezone.now())

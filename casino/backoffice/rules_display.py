@@ -1,28 +1,23 @@
-"""Showing rules to staff: the document, how two differ, and the PAR sheet with its charts."""
+"""Showing rules to staff: how two differ, and the PAR sheet with its charts."""
 
-import json
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseBase
 
 from casino.backoffice import charts
 from casino.backoffice.charts import Series
+from casino.core.downloads import download
 from games.rules import figures, simulating, simulations
 from games.rules.models import Simulation
 from games.rules.pace_form import PaceForm
+from games.rules.text import on_one_line
 from games.sdk.reading import Path, place_of
 from games.sdk.ruleset import Ruleset
-from games.sdk.simulation import BANDS
+from games.sdk.sheet import BAND_NAMES
 
-_LONGEST_LINE = 140
 _ABSENT: Any = object()
-
-
-def as_text(ruleset: Ruleset) -> str:
-    order = ("kind", "slug", "name", "stake", *ruleset.engine.fields)
-    return _lines({name: ruleset.document[name] for name in order}, "", always=True) + "\n"
 
 
 def changes(live: Any, draft: Any, path: Path = ()) -> Iterator[tuple[str, str, str]]:
@@ -34,7 +29,7 @@ def changes(live: Any, draft: Any, path: Path = ()) -> Iterator[tuple[str, str, 
         for index, (old, new) in enumerate(zip_longest(live, draft, fillvalue=_ABSENT)):
             yield from changes(old, new, (*path, index))
     elif live != draft:
-        old, new = ("(nothing)" if each is _ABSENT else _json(each) for each in (live, draft))
+        old, new = ("(nothing)" if each is _ABSENT else on_one_line(each) for each in (live, draft))
         yield place_of(path), old, new
 
 
@@ -53,12 +48,13 @@ def sheet(request: HttpRequest, ruleset: Ruleset) -> dict[str, Any]:
     if len(bets) > 1:
         edges = Series("House edge", [float(1 - bet.net_return) for bet in bets])
         drawn.append(charts.chart("House edge, by bet", [bet.bet for bet in bets], [edges], show=charts.percent))
-    for tally in tallies.values():
-        labels = ["0", *(f"≤ {end}" for end in BANDS[1:]), "more"]
+    for part in (each for each in ruleset.sheet.breakdowns if each.is_distribution):
+        labels, chances = [row.label for row in part.rows], [float(row.probability or 0) for row in part.rows]
+        drawn.append(charts.chart(f"{part.title}, in stakes", labels, [Series("Chance", chances)], show=charts.percent))
+    for bet, tally in tallies.items():
+        title = "Simulated rounds" + f" of {bet}" * (len(tallies) > 1) + ", by the stakes that they pay"
         shares = Series("Rounds", [share.value for share in tally.distribution])
-        drawn.append(
-            charts.chart("Simulated rounds, by the stakes that they pay", labels, [shares], show=charts.percent)
-        )
+        drawn.append(charts.chart(title, BAND_NAMES, [shares], show=charts.percent))
     return {
         "ruleset": ruleset,
         "tables": figures.tables(ruleset, pace),
@@ -70,18 +66,8 @@ def sheet(request: HttpRequest, ruleset: Ruleset) -> dict[str, Any]:
     }
 
 
-def _lines(value: object, indent: str, *, always: bool = False) -> str:
-    """On one line if it fits, or has nothing nested; otherwise with a line for each entry."""
-    entries = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    if not always and (
-        len(_json(value)) <= _LONGEST_LINE or not any(isinstance(each, dict | list) for each in entries)
-    ):
-        return _json(value)
-    keys = [f"{_json(key)}: " for key in value] if isinstance(value, dict) else []
-    inner = (f"{indent}  {key}{_lines(each, indent + '  ')}" for key, each in zip_longest(keys, entries, fillvalue=""))
-    opening, closing = "{}" if keys else "[]"
-    return f"{opening}\n" + ",\n".join(inner) + f"\n{indent}{closing}"
+def as_workbook(request: HttpRequest, ruleset: Ruleset) -> HttpResponseBase:
+    from games.rules import workbook  # here, since its library is large and is seldom needed
 
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    content = workbook.par_sheet(ruleset, PaceForm(request.GET).pace(ruleset), simulations.result(ruleset.hash) or {})
+    return download([content], name=f"{ruleset.slug}.xlsx", content_type=workbook.CONTENT_TYPE)

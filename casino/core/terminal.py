@@ -1,8 +1,10 @@
 """Arguments from the terminal, and progress drawn on it."""
 
+import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -17,6 +19,18 @@ def whole_number(low: int, high: int = MAX_INTEGER) -> Callable[[str], int]:
         if not (text.isascii() and text.isdigit() and len(text) < 20 and low <= int(text) <= high):
             raise ArgumentTypeError(f"{quote(text)} is not a whole number from {low:,} to {high:,}")
         return int(text)
+
+    return convert
+
+
+def decimal_number(low: Fraction | int, high: Fraction | int) -> Callable[[str], Fraction]:
+    """An argparse type. It takes a decimal point or a comma, and a percent sign."""
+
+    def convert(text: str) -> Fraction:
+        match = re.fullmatch(r"([0-9]{1,15}(?:[.,][0-9]{1,2})?|[0-9]{1,15}\.[0-9]{1,6}) ?%?", text)
+        if not (match and low <= (number := Fraction(match[1].replace(",", "."))) <= high):
+            raise ArgumentTypeError(f"{quote(text)} is not a number from {float(low):,.15g} to {float(high):,.15g}")
+        return number
 
     return convert
 

@@ -26,7 +26,7 @@ MOST_ORIGINS = 50
 MOST_DECIMALS = 5
 MOST_URL_LENGTH = 2000
 
-_FROM_THE_FILE = ("name", "currencies", "games", "origins", "daily_bonus", "accent", "has_wallet")
+_FROM_THE_FILE = ("name", "currencies", "games", "origins", "daily_bonus", "bonus_buy", "accent", "has_wallet")
 _CODE = re.compile(r"[A-Z][A-Z0-9]{0,9}")
 _ACCENT = re.compile(r"#[0-9a-fA-F]{6}")
 
@@ -87,6 +87,7 @@ def document_of(brand: Brand) -> dict[str, Any]:
         "games": brand.games,
         "origins": brand.origins,
         "daily_bonus": brand.daily_bonus,
+        "bonus_buy": None if brand.bonus_buy else False,
         "theme": {"accent": brand.accent} if brand.accent else None,
         **{each.kind: {"url": each.url} for each in Endpoint.in_use.filter(brand=brand).order_by("-kind")},
     }
@@ -94,7 +95,7 @@ def document_of(brand: Brand) -> dict[str, Any]:
 
 
 def _read(node: Node) -> _Reading:
-    optional = ("games", "origins", "daily_bonus", "theme", "webhook", "wallet")
+    optional = ("games", "origins", "daily_bonus", "bonus_buy", "theme", "webhook", "wallet")
     if isinstance(node.value, dict):
         node.value = {name: value for name, value in node.value.items() if value is not None or name not in optional}
     node.fields("slug", "name", "currencies", optional=optional)
@@ -110,6 +111,7 @@ def _read(node: Node) -> _Reading:
         daily_bonus=node["daily_bonus"].boolean()
         if node["daily_bonus"].present
         else node["slug"].value == DEFAULT_BRAND,
+        bonus_buy=node["bonus_buy"].boolean() or not node["bonus_buy"].present,
         accent=_matching(node["theme"]["accent"], _ACCENT, "a colour such as #0a7d5c").lower(),
         has_wallet=node["wallet"].present,
     )

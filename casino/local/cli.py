@@ -33,6 +33,9 @@ usage: casino COMMAND [--help]
   wallet check BRAND           try an operator's own wallet; `rotate-key` changes our key
   operator-key NAME            print a new key for the operator's routes
   rules check FILE             validate a rules document and print its PAR sheet
+  rules strips FILE SHEET      print it with reel strips from a spreadsheet
+  rules tune FILE --return N   print it with its strips tuned to that return
+  rules find FILE --min-win N  find seeds that give a rare round, to replay
   rules publish FILE           publish it as its game's next version
   games list                   the installed kinds of game
   games new FOLDER             write a small working game to start from

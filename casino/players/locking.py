@@ -16,7 +16,8 @@ CLOSED = "This account is closed."
 
 _LOCK = """
     SELECT id, status, excluded_until, external_id, brand_id, brand.* FROM players_player, LATERAL (
-        SELECT games, currencies, has_wallet, wallet_down_since FROM players_brand WHERE slug = brand_id LIMIT 1
+        SELECT games, bonus_buy, currencies, has_wallet, wallet_down_since
+        FROM players_brand WHERE slug = brand_id LIMIT 1
     ) AS brand
     WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE OF players_player
 """
@@ -30,6 +31,7 @@ class AccountStatus(Struct, frozen=True):
     external_id: str | None
     brand: str  # and the rest is their brand's
     games: list[str] | None
+    bonus_buy: bool
     currencies: list[dict[str, Any]]
     has_wallet: bool
     wallet_down_since: datetime | None
@@ -44,6 +46,10 @@ class AccountStatus(Struct, frozen=True):
     def require_offered(self, game: str) -> None:
         if self.games is not None and game not in self.games:
             raise GameDisabled(f"The game {game} is not offered here.")
+
+    def require_bonus_buy(self) -> None:
+        if not self.bonus_buy:
+            raise GameDisabled("Buying a bonus is not offered here.")
 
     def require_not_closed(self) -> None:
         if self.status == Status.CLOSED:

@@ -28,6 +28,7 @@ class Brand(models.Model):
     games = ArrayField(models.TextField(), null=True)  # null for all
     origins = ArrayField(models.TextField(), default=list)
     daily_bonus = models.BooleanField(default=False)
+    bonus_buy = models.BooleanField(db_default=True)
     accent = models.TextField(blank=True)
     has_wallet = models.BooleanField(db_default=False)  # of its own, which keeps its balances
     wallet_down_since = models.DateTimeField(null=True)

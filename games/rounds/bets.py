@@ -181,8 +181,10 @@ class Checks:
             version = replace(version, number=entry.rules_version, rules_hash=entry.rules_hash)
             seeds = SeedSource(entry.server_seed_hash, seeds.client_seed, bet.table_spin)
         version.require_taking_bets(bet.rules_version)
-        stake = playing.start(version.ruleset, document := self._document_of(bet)).stake
-        cost = 0 if bet.free_rounds else stake
+        state = playing.start(version.ruleset, document := self._document_of(bet))
+        if version.ruleset.engine.is_bought(state):
+            self._statuses[bet.player_id].require_bonus_buy()
+        cost = 0 if bet.free_rounds else state.stake
         ledger.require_room_to_win(self.wallets[bet.wallet_id], cost, version.ruleset.largest_payout)
         source = partial(
             RoundOpenedV2, currency=bet.currency, free_rounds=bet.free_rounds, external=self.is_external(bet)
@@ -194,7 +196,7 @@ class Checks:
             rules_version=version.number,
             rules_hash=version.rules_hash,
             bet=document,
-            stake=stake,
+            stake=state.stake,
             server_seed_hash=seeds.server_seed_hash,
             client_seed=seeds.client_seed,
             nonce=seeds.nonce,

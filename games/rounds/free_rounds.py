@@ -49,7 +49,9 @@ def grant(
         version = published(game)
         status.require_offered(game)
         with calling_engine(game):
-            stake = playing.start(version.ruleset, bet).stake
+            stake = (state := playing.start(version.ruleset, bet)).stake
+            if version.ruleset.engine.is_bought(state):
+                status.require_bonus_buy()
         if expires_at <= now:
             raise Invalid({"expires_at": ["Must be in the future."]})
         if not key:

@@ -3,71 +3,139 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from casino.core import documents, staff_log
+from casino.core.ids import new_id
 from casino.core.refusals import NotFound, WrongState
-from games.rules import simulations
+from games.rules import calculator, prices, simulations, strips
 from games.rules.faults import OutOfOrder, calling_engine
-from games.rules.models import Draft, DraftStatus, Game, RulesVersion, Simulation
-from games.rules.operations import publish, require_same_kind
+from games.rules.figures import percent
+from games.rules.models import Calculation, Draft, DraftStatus, Game, RulesVersion, Simulation
+from games.rules.operations import publish_checked, require_same_kind
 from games.rules.queries import Published, published
+from games.rules.text import laid_out
 from games.sdk import ruleset
 from games.sdk.ruleset import AT_LEAST, InvalidRules, Ruleset
+from games.sdk.strips import Target
 
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    """A draft's text, read: either problems, or rules."""
+    """A draft's text, read. Nothing is priced here: until an audit worker has done that, it has no verdict."""
 
     problems: list[str]
-    rules: Ruleset | None = None
+    document: Any = None
+    unpriced: Ruleset | None = None  # if only its price could be a problem
+    rules: Ruleset | None = None  # if it has none
     live: Published | None = None
+
+    @property
+    def awaits_price(self) -> bool:
+        return not (self.problems or self.rules)
 
 
 def review(text: str) -> Review:
+    document = unpriced = live = None
     try:
         document = documents.parse(text.encode())
         with calling_engine("of a draft", InvalidRules):
-            rules = ruleset.check(document)
-        require_same_kind(rules)
+            require_same_kind(checked := ruleset.check(document, prices.stored, with_price=False))
+            unpriced = checked
+            with suppress(NotFound):
+                live = published(checked.slug)
+            return Review([], document, unpriced, ruleset.check(document, prices.stored), live)
+    except prices.NotPriced:
+        return Review([], document, unpriced, live=live)
     except OutOfOrder as fault:
-        return Review([f"Its engine is out of order. {fault.cause}"])
+        return Review([f"Its engine is out of order. {fault.cause}"], document)
     except documents.Unreadable as error:
         return Review([str(error)])
     except InvalidRules as invalid:
-        return Review(list(map(str, invalid.problems)))
-    with suppress(NotFound):
-        return Review([], rules, published(rules.slug))
-    return Review([], rules)
+        return Review(list(map(str, invalid.problems)), document, unpriced, live=live)
 
 
 def save(*, draft_id: int | None, revision: int = 0, text: str, staff: str, now: datetime) -> Draft:
     """Whatever the text holds, it is kept."""
-    rules = review(text).rules
+    rules = review(text).unpriced
     with transaction.atomic():
         draft = _lock(draft_id, revision) if draft_id else Draft(revision=0)
+        if rules:
+            prices.ask_for(rules, now)
         if draft.text == text:
             return draft
         replaced = draft.rules_hash
+        _stop_tuning(draft)
         draft.text, draft.changed_at, draft.revision = text, now, draft.revision + 1
         draft.slug, draft.rules_hash = (rules.slug, rules.hash) if rules else (draft.slug, "")
         draft.authors = sorted({*draft.authors, staff})
         draft.save()
         after = {"revision": draft.revision, "rules_hash": draft.rules_hash}
         staff_log.record(staff=staff, action="Saved a draft", subject=subject_of(draft), after=after, now=now)
-        if rules:
-            simulations.ask_for(rules, now)
+        _follow(draft, now)
     _forget_unless_used(replaced)
     return draft
+
+
+def load_strips(*, draft_id: int, revision: int, which: str, raw: bytes, staff: str, now: datetime) -> None:
+    try:
+        document = strips.load(review(Draft.objects.get(id=draft_id).text).document, which, raw)
+    except documents.Unreadable as error:
+        raise WrongState(f"The strips could not be loaded. {error}") from None
+    save(draft_id=draft_id, revision=revision, text=laid_out(document), staff=staff, now=now)
+
+
+def tune(*, draft_id: int, revision: int, target: Target, seed: int, staff: str, now: datetime) -> None:
+    """Ask an audit worker to. The draft stays as it is until someone takes the result."""
+    with transaction.atomic():
+        rules = review((draft := _lock(draft_id, revision)).text).unpriced
+        if not (rules and rules.engine.strips):
+            raise WrongState("Only a machine with reel strips can be tuned, once its return is its only problem.")
+        _stop_tuning(draft)
+        request = calculator.encode(calculator.Request(rules.document, target, seed))
+        draft.tuning = Calculation.objects.create(key=f"tuning {new_id(now)}", request=request, asked_at=now)
+        draft.save(update_fields=["tuning"])
+        asked = {"return": percent(target.rtp), "hit_rate": percent(target.hit_rate) or "any", "seed": seed}
+        staff_log.record(staff=staff, action="Started tuning a draft", subject=subject_of(draft), after=asked, now=now)
+
+
+def take_tuned(*, draft_id: int, revision: int, tuning: str, staff: str, now: datetime) -> None:
+    """`tuning` is the key of the one whose result was shown."""
+    with transaction.atomic():
+        answer = prices.answer_to(tuning) if _lock(draft_id, revision).tuning_id == tuning else None
+        if not (answer and answer.tuned):
+            raise WrongState("The draft has been tuned again since you looked at it.")
+        save(draft_id=draft_id, revision=revision, text=laid_out(answer.tuned.document), staff=staff, now=now)
+
+
+def lock_those_with(rules_hash: str) -> None:
+    """Before their calculation's row, which is the order that saving takes."""
+    list(_open().filter(rules_hash=rules_hash).select_for_update().order_by("id").values_list("id"))
+
+
+def follow_pricing(rules_hash: str, now: datetime) -> None:
+    for draft in _open().filter(rules_hash=rules_hash):
+        _follow(draft, now)
+
+
+def ask_for_prices(now: datetime) -> None:
+    """Of the open drafts that have none from their engine as it is now."""
+    for draft in _open():
+        if (rules := review(draft.text).unpriced) and not prices.is_current(rules.hash, rules.engine.kind):
+            if not RulesVersion.objects.filter(rules_hash=rules.hash).exists():
+                Calculation.objects.filter(key=rules.hash).delete()
+            prices.ask_for(rules, now)
+            Draft.objects.filter(id=draft.id, revision=draft.revision).update(rules_hash=rules.hash)
 
 
 def blockers(draft: Draft, found: Review, staff: str) -> list[str]:
     """Why this member of staff cannot approve it now."""
     if not found.rules:
-        return ["It has problems."]
+        return ["It has problems." if found.problems else "It has not been priced yet."]
     reasons = []
     if found.live and found.live.rules_hash == found.rules.hash:
         reasons.append("It is the same as the live version.")
@@ -94,7 +162,8 @@ def approve(*, draft_id: int, revision: int, live_version: int, staff: str, reas
             raise WrongState(" ".join(reasons))
         if live_version != (found.live.number if found.live else 0):
             raise WrongState("Another version has been published since you looked. Compare it again.")
-        version, _ = publish(document=documents.parse(draft.text.encode()), staff=staff, reason=reason, now=now)
+        assert found.rules
+        version, _ = publish_checked(rules=found.rules, staff=staff, reason=reason, now=now)
         _close(draft, DraftStatus.PUBLISHED, "Approved a draft", staff, reason, now)
     return version
 
@@ -109,6 +178,23 @@ def subject_of(draft: Draft) -> str:
     return f"draft {draft.pk}"
 
 
+def _open() -> QuerySet[Draft]:
+    return Draft.objects.filter(status=DraftStatus.OPEN)
+
+
+def _follow(draft: Draft, now: datetime) -> None:
+    """With whatever is known of its price by now."""
+    found = review(draft.text)
+    Draft.objects.filter(id=draft.id).update(has_bad_price=bool(found.unpriced and found.problems))
+    if found.rules:
+        simulations.ask_for(found.rules, now)
+
+
+def _stop_tuning(draft: Draft) -> None:
+    Calculation.objects.filter(key=draft.tuning_id or "").delete()
+    draft.tuning = None
+
+
 def _lock(draft_id: int, revision: int) -> Draft:
     draft = Draft.objects.select_for_update().get(id=draft_id)
     if draft.status != DraftStatus.OPEN:
@@ -119,11 +205,13 @@ def _lock(draft_id: int, revision: int) -> Draft:
 
 
 def _close(draft: Draft, status: DraftStatus, action: str, staff: str, reason: str, now: datetime) -> None:
+    _stop_tuning(draft)
     row, subject = Draft.objects.filter(id=draft.id), subject_of(draft)
     staff_log.change(row, {"status": status}, staff=staff, action=action, subject=subject, reason=reason, now=now)
 
 
 def _forget_unless_used(rules_hash: str) -> None:
-    users = Draft.objects.filter(status=DraftStatus.OPEN), RulesVersion.objects.all()
+    users = _open(), RulesVersion.objects.all()
     if not any(rows.filter(rules_hash=rules_hash).exists() for rows in users):
         Simulation.objects.filter(rules_hash=rules_hash).delete()
+        Calculation.objects.filter(key=rules_hash).delete()

@@ -34,7 +34,7 @@ class Pace:
 class BetFigures:
     """One bet's figures. Fractions are exact, as "numerator/denominator"; null where only simulation can tell.
 
-    `rtp` is the return before any cap, and `cap_cost` what the cap takes. The figures after that allow for it.
+    `rtp` is the return before any cap, and `cap_cost` what the cap takes. Later figures allow for it, if it is known.
     `cost_per_hour` is in coins. `standard_deviation` and `top_award` are in stakes, and the award includes the stake.
     """
 
@@ -81,7 +81,33 @@ def bet_figures(ruleset: Ruleset, pace: Pace) -> list[BetFigures]:
     ]
 
 
-def breakdown_figures(ruleset: Ruleset) -> dict[str, list[dict[str, str]]]:
+def for_designers(ruleset: Ruleset, pace: Pace) -> list[dict[str, object]]:
+    """`bet_figures`, with the variance before any cap, and a decimal beside each fraction."""
+    found = []
+    for bet, shown in zip(ruleset.sheet.bets, bet_figures(ruleset, pace), strict=True):
+        chance = bet.top_award.chance if bet.top_award else None
+        added = {"hit_rate": bet.hit_rate, "variance": bet.uncapped_variance}
+        fractions = {"rtp": bet.rtp, "cap_cost": bet.cap_cost, "top_award_chance": chance, **added}
+        found.append(
+            asdict(shown)
+            | {f"{name}_exact": None if value is None else exact(value) for name, value in added.items()}
+            | {f"{name}_decimal": None if value is None else float(value) for name, value in fractions.items()}
+        )
+    return found
+
+
+def not_exact(ruleset: Ruleset) -> list[str]:
+    """The figures that only simulation can tell, in words."""
+    names = {"cap_cost": "the cap's cost", "hit_rate": "the hit rate", "variance": "the variance"}
+    return [
+        words + f" of {bet.bet}" * (len(ruleset.sheet.bets) > 1)
+        for bet in ruleset.sheet.bets
+        for name, words in names.items()
+        if getattr(bet, name) is None
+    ]
+
+
+def breakdown_figures(ruleset: Ruleset) -> dict[str, list[dict[str, object]]]:
     return {part.title.lower().replace(" ", "_"): list(map(_exact_row, part.rows)) for part in ruleset.sheet.breakdowns}
 
 
@@ -109,9 +135,12 @@ def one_in(chance: Fraction | None) -> str:
     return "1 in " + format(odds, ".2f" if odds < 100 else ",.0f" if odds < 10**15 else ".2e")
 
 
-def _exact_row(row: Row) -> dict[str, str]:
-    values = {name: exact(value) for name, value in asdict(row).items() if isinstance(value, Fraction)}
-    return {"label": row.label} | values
+def _exact_row(row: Row) -> dict[str, object]:
+    found: dict[str, object] = {"label": row.label}
+    for name, value in asdict(row).items():
+        if isinstance(value, Fraction):
+            found |= {name: exact(value), f"{name}_decimal": float(value)}
+    return found
 
 
 def _bet_cells(bet: BetReturn, staked: int) -> tuple[str, ...]:

@@ -31,6 +31,21 @@ class RulesVersion(History):
         return f"{self.game_id}, version {self.number}"
 
 
+class Calculation(models.Model):
+    """The price of a version or a draft, or a draft's tuning. `games.rules.calculator` has what its two texts hold."""
+
+    key = models.TextField(primary_key=True)  # for a price, the rules' hash
+    request = models.TextField()
+    asked_at = models.DateTimeField()
+    leased_until = models.DateTimeField(null=True)  # by the worker that is at it
+    progress = models.FloatField(default=0)
+    answer = models.TextField(null=True)
+    code_hash = models.TextField(blank=True)  # of the engine that answered
+
+    def __str__(self) -> str:
+        return self.key
+
+
 class Simulation(models.Model):
     """Of a version or a draft, by the workers, a slice at a time."""
 
@@ -60,7 +75,9 @@ class Draft(models.Model):
     text = models.TextField()  # as it was typed, valid or not
     revision = models.PositiveIntegerField(default=1)
     slug = models.TextField("game", blank=True)
-    rules_hash = models.TextField(blank=True)  # once it is valid
+    rules_hash = models.TextField(blank=True)  # once it can be priced
+    has_bad_price = models.BooleanField(db_default=False)
+    tuning = models.ForeignKey(Calculation, models.SET_NULL, null=True, related_name="+")
     authors = models.JSONField(default=list)  # everyone who has changed it
     changed_at = models.DateTimeField("changed")
     status = models.TextField(choices=DraftStatus, default=DraftStatus.OPEN)

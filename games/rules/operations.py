@@ -8,8 +8,10 @@ from django.db import transaction
 from casino.core import documents, staff_log
 from casino.core.notifications import notify, table_channel
 from casino.players.house import change_house_settings
-from games.rules import simulations
+from games.rules import prices, simulations
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Game, RulesVersion
+from games.rules.queries import document_of, without_engines
 from games.sdk import ruleset
 from games.sdk.reading import Problem
 from games.sdk.registry import installed
@@ -20,7 +22,10 @@ from games.tables.operations import due_from
 
 def publish(*, document: object, staff: str, reason: str = "", now: datetime) -> tuple[RulesVersion, bool]:
     """Make the document its game's current version. Returns that version, and whether it is new."""
-    rules = ruleset.check(document)
+    return publish_checked(rules=ruleset.check(document), staff=staff, reason=reason, now=now)
+
+
+def publish_checked(*, rules: Ruleset, staff: str, reason: str = "", now: datetime) -> tuple[RulesVersion, bool]:
     with transaction.atomic():
         games = Game.objects.select_for_update(no_key=True)
         new_game = {"kind": rules.engine.kind, "shows_returns": rules.engine.shows_returns}
@@ -34,9 +39,11 @@ def publish(*, document: object, staff: str, reason: str = "", now: datetime) ->
         version = game.versions.create(
             number=current.number + 1 if current else 1,
             rules_hash=rules.hash,
-            document=documents.canonical(document).decode(),
+            document=documents.canonical(rules.document).decode(),
             published_at=now,
         )
+        if not rules.find_price:
+            prices.keep(rules, now)
         simulations.ask_for(rules, now)
         staff_log.record(
             staff=staff,
@@ -66,13 +73,27 @@ def publish_shipped(*, now: datetime) -> tuple[list[RulesVersion], list[str]]:
         for file in package.documents("shipped"):
             if not Game.objects.filter(slug=file.name.removesuffix(".json"), kind=kind).exists():
                 try:
-                    document = ruleset.shipped(file, kind).document
-                    versions.append(publish(document=document, staff=staff_log.COMMAND_LINE, now=now)[0])
+                    versions.append(
+                        publish_checked(rules=ruleset.shipped(file, kind), staff=staff_log.COMMAND_LINE, now=now)[0]
+                    )
                 except DatabaseError:
                     raise
                 except Exception as error:
                     problems.append(f"{file} was not published. {type(error).__name__}: {error}")
     return versions, problems
+
+
+def price_published(*, now: datetime) -> list[str]:
+    """Those versions that have no price from their engine as it is now. Returns what went wrong."""
+    problems = []
+    for version in RulesVersion.objects.exclude(game__in=without_engines()).select_related("game").defer("document"):
+        if not prices.is_current(version.rules_hash, version.game.kind):
+            try:
+                with calling_engine(version.game_id):
+                    prices.keep(ruleset.read(document_of(version.rules_hash)), now)
+            except OutOfOrder as fault:
+                problems.append(f"{version} could not be priced. {fault.cause}")
+    return problems
 
 
 def set_enabled(*, slug: str, enabled: bool, staff: str, reason: str, now: datetime) -> None:

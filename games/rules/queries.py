@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from casino.core.documents import quote
 from casino.core.refusals import GameDisabled, NotFound, RulesChanged
 from casino.core.sql import Rows, Statement, text_array
+from games.rules import prices
 from games.rules.faults import EngineMissing, OutOfOrder
 from games.rules.models import Game, RulesVersion
 from games.sdk import ruleset
@@ -92,7 +93,7 @@ def by_hash(rules_hash: str) -> Ruleset:
 def playable(document: Any) -> Ruleset:
     if document["kind"] not in installed().engines:
         raise EngineMissing(installed().why_missing(document["kind"]))
-    return ruleset.read(document)
+    return ruleset.read(document, prices.stored)
 
 
 def document_of(rules_hash: str) -> dict[str, Any]:

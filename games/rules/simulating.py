@@ -1,19 +1,15 @@
 """A simulation on every core, and its figures as they are published."""
 
-import os
-import signal
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, astuple
-from functools import partial
 from itertools import pairwise
-from multiprocessing import Pool
 
+from games.rules import all_cores
 from games.rules.figures import Table
-from games.sdk import ruleset
 from games.sdk.ruleset import Ruleset
-from games.sdk.simulation import BANDS, Tally, simulate
+from games.sdk.simulation import BANDS, Estimate, Tally, add_up, simulate
 
-ROUNDS_AT_A_TIME = 5_000
+NOT_REACHED = "no round reached it"
 
 _BAND_NAMES = [
     "nothing",
@@ -21,21 +17,19 @@ _BAND_NAMES = [
     f"over {BANDS[-1]} stakes",
 ]
 
+Figure = tuple[str, Estimate | None, bool]  # its name, and whether it is a share
+
 
 def on_all_cores(rules: Ruleset, rounds: int, progress: Callable[[int, int], None]) -> dict[str, Tally]:
-    tallies = {bet.bet: Tally(rules.stakes.allowed[0]) for bet in rules.sheet.bets}
-    starts = range(0, rounds, ROUNDS_AT_A_TIME)
-    parts = (range(start, min(start + ROUNDS_AT_A_TIME, rounds)) for start in starts)
-    with Pool(min(os.cpu_count() or 1, len(starts)), _leave_signals_to_the_parent) as pool:
-        for part in pool.imap_unordered(partial(_simulate, rules.document), parts):
-            for bet, tally in part.items():
-                tallies[bet].add(tally)
-            progress(_rounds(tallies), rounds)
-    return tallies
+    tallies: dict[str, Tally] = {}
+    for part in all_cores.in_parts(rules, rounds, simulate, progress):
+        add_up(tallies, part)
+    return {bet.bet: tallies[bet.bet] for bet in rules.sheet.bets}
 
 
 def figures(tallies: Mapping[str, Tally]) -> dict[str, object]:
-    return {"rounds": _rounds(tallies), "bets": [{"bet": bet, **_figures(tally)} for bet, tally in tallies.items()]}
+    rounds = min(tally.rounds for tally in tallies.values())
+    return {"rounds": rounds, "bets": [{"bet": bet, **_figures(tally)} for bet, tally in tallies.items()]}
 
 
 def tables(tallies: Mapping[str, Tally]) -> list[Table]:
@@ -43,37 +37,42 @@ def tables(tallies: Mapping[str, Tally]) -> list[Table]:
     return [table for bet, tally in tallies.items() for table in _tables(tally, f", on {bet}" * named)]
 
 
-def _rounds(tallies: Mapping[str, Tally]) -> int:
-    return min(tally.rounds for tally in tallies.values())
+def estimates(tally: Tally) -> list[Figure]:
+    """A cap that no round reached gives no interval: how much a rarer round would lose is unknown."""
+    best, share = tally.best_seen
+    return [
+        ("Return, after the cap", tally.returned, True),
+        ("The cap's cost", tally.cap_cost if tally.rounds_capped else None, True),
+        ("Hit rate", tally.hit_rate, True),
+        ("Standard deviation, in stakes", tally.standard_deviation, False),
+        (f"The best round seen, ×{best:,.10g}", share, True),
+    ]
+
+
+def bands(tally: Tally) -> list[Figure]:
+    return [(name, share, True) for name, share in zip(_BAND_NAMES, tally.distribution, strict=True)]
 
 
 def _figures(tally: Tally) -> dict[str, object]:
-    estimates = {
-        name: asdict(getattr(tally, name)) for name in ("returned", "cap_cost", "hit_rate", "standard_deviation")
-    }
-    bands = [{"pays": name, **asdict(share)} for name, share in zip(_BAND_NAMES, tally.distribution, strict=True)]
-    return {"rounds_capped": tally.rounds_capped, **estimates, "distribution": bands}
+    found = {name: asdict(getattr(tally, name)) for name in ("returned", "cap_cost", "hit_rate", "standard_deviation")}
+    shares = [{"pays": name, **asdict(share)} for name, share in zip(_BAND_NAMES, tally.distribution, strict=True)]
+    best, share = tally.best_seen
+    found["best_seen"] = {"pays": best, **asdict(share)}
+    return {"rounds_capped": tally.rounds_capped, **found, "distribution": shares}
 
 
 def _tables(tally: Tally, which: str) -> list[Table]:
     interval = ("Estimate", "95% from", "to")
-    percents = {"Return, after the cap": tally.returned, "The cap's cost": tally.cap_cost, "Hit rate": tally.hit_rate}
-    rows = [(name, *(f"{end:.3%}" for end in astuple(estimate))) for name, estimate in percents.items()]
-    if not tally.rounds_capped:  # which gives no interval: how much a rarer round would lose is unknown
-        rows[1] = (rows[1][0], "no round reached it", "", "")
-    rows.append(("Standard deviation, in stakes", *(f"{end:.2f}" for end in astuple(tally.standard_deviation))))
-    bands = zip(_BAND_NAMES, tally.distribution, strict=True)
-    shares = tuple((name, *(f"{end:.4%}" for end in astuple(share))) for name, share in bands)
     return [
-        Table(f"Simulated over {tally.rounds:,} rounds{which}", ("Figure", *interval), tuple(rows)),
-        Table(f"Share of rounds{which}, by what they pay", ("Pays", *interval), shares),
+        Table(f"Simulated over {tally.rounds:,} rounds{which}", ("Figure", *interval), _rows(estimates(tally))),
+        Table(f"Share of simulated rounds{which}, by what they pay", ("Pays", *interval), _rows(bands(tally))),
     ]
 
 
-def _simulate(document: Mapping[str, object], nonces: range) -> dict[str, Tally]:
-    return simulate(ruleset.read(document), nonces)
-
-
-def _leave_signals_to_the_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+def _rows(found: list[Figure]) -> tuple[tuple[str, ...], ...]:
+    return tuple(
+        (name, *(format(end, ".4%" if is_share else ".2f") for end in astuple(estimate)))
+        if estimate
+        else (name, NOT_REACHED, "", "")
+        for name, estimate, is_share in found
+    )

@@ -13,14 +13,15 @@ from django.db.models import F
 
 from casino.core.documents import canonical
 from casino.core.refusals import Refusal
+from games.rules import prices
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import RulesVersion, Simulation
 from games.rules.queries import by_hash
 from games.sdk import ruleset
 from games.sdk.ruleset import LOWEST_RETURN, Ruleset
-from games.sdk.simulation import Tally, simulate
+from games.sdk.simulation import Tally, add_up, simulate
 
-ROUNDS_A_SLICE = 2000
+ROUNDS_A_SLICE = 2000  # of each bet
 
 
 _out_of_order: set[str] = set()  # rules that this process cannot play. Mending an engine takes a restart
@@ -54,12 +55,11 @@ def carry_on() -> bool:
         document = json.loads(row.document)
         try:
             with calling_engine(document["slug"]):
-                tallies = simulate(ruleset.read(document), nonces)
+                tallies = simulate(ruleset.read(document, prices.stored), nonces)
         except Refusal:
             _out_of_order.add(row.pk)
             return True
-        for bet, earlier in _read(row.tallies).items():
-            tallies[bet].add(earlier)
+        add_up(tallies, _read(row.tallies))
         row.done, row.tallies = nonces.stop, {bet: vars(tally) for bet, tally in tallies.items()}
         row.save(update_fields=["done", "tallies"])
     return True

@@ -11,13 +11,16 @@ from games.sdk.contract import (
     Turn,
     accept_offered,
     accept_pick,
+    accept_spins,
+    offer_spins,
 )
 from games.sdk.events import Action, Event, Offer, OptionPicked, SpinsRequested
 from games.sdk.reading import MAX_ITEMS, Node, check_weights, report_repeats
-from games.sdk.sheet import BetReturn, Breakdown, Row, Sheet, TopAward, Topic, WorstPlay
+from games.sdk.sheet import BetReturn, Breakdown, NoPrice, Row, Sheet, TopAward, Topic, WorstPlay, win_bands
 from games.sdk.stakes import Stakes, read_single_stake
 from games.sdk.stream import Stream
 from games.sdk.strings import gettext, ngettext
+from games.sdk.strips import StripGame, Strips, Target
 
 __all__ = [
     "MAX_INTEGER",
@@ -30,6 +33,7 @@ __all__ = [
     "Event",
     "Frequencies",
     "Invalid",
+    "NoPrice",
     "Node",
     "Offer",
     "OptionPicked",
@@ -40,7 +44,10 @@ __all__ = [
     "SpinsRequested",
     "Stakes",
     "Stream",
+    "StripGame",
+    "Strips",
     "TableGame",
+    "Target",
     "TopAward",
     "Topic",
     "Turn",
@@ -48,10 +55,13 @@ __all__ = [
     "WrongState",
     "accept_offered",
     "accept_pick",
+    "accept_spins",
     "check_weights",
     "gettext",
     "ngettext",
+    "offer_spins",
     "quote",
     "read_single_stake",
     "report_repeats",
+    "win_bands",
 ]

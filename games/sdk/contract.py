@@ -17,6 +17,7 @@ from games.sdk.reading import Node
 from games.sdk.sheet import Sheet, Topic
 from games.sdk.stakes import Stakes
 from games.sdk.stream import Stream
+from games.sdk.strips import StripGame
 
 DEFAULT_CHOICE = 0
 
@@ -71,6 +72,7 @@ class Share:
     stake: int
     payout: int
     taken_by_cap: int = 0
+    spins_cut_off: int = 0  # free spins that were won, and that a cap left unplayed
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +111,16 @@ def accept_pick(pick: OptionPicked, *, options: int, chosen: int | None) -> list
     return [pick] if chosen is None else []
 
 
+def offer_spins(*, requested: int, most: int) -> list[Offer]:
+    """For a bonus that has spins left. More can be asked for while a worker is still playing the last."""
+    return [Offer(SpinsRequested, through=range(requested + 1, MAX_INTEGER + 1))] if requested < most else []
+
+
+def accept_spins(request: SpinsRequested, offers: Sequence[Offer]) -> list[Event]:
+    """Asking again for spins that have been asked for is harmless."""
+    return [request] if any(request in offer for offer in offers) else []
+
+
 def single_bet(state: State) -> Mapping[str, Share]:
     return {"stake": Share(state.stake, state.payout)}
 
@@ -123,6 +135,8 @@ class Frequencies(Generic[R, S]):
     """In one settled round."""
     short_label: Callable[[str], str] = lambda label: label
     """For a chart's axis."""
+    per_bonus: int = 1
+    """How many of one label a round that waits for its player may have seen, where the two go together."""
 
 
 NO_FREQUENCIES: Frequencies[Any, Any] = Frequencies("", lambda rules: {}, lambda state: ())
@@ -201,11 +215,14 @@ class Engine(Generic[R, S]):
     """None for a game that never has one."""
     offers_bonus: Callable[[R], bool] = lambda rules: True
     """False for rules under which `has_bonus` is never true."""
+    is_bought: Callable[[S], bool] = lambda state: False
+    """Whether the bet buys a bonus, which a brand may forbid."""
     jackpots: Callable[[R, int], Mapping[str, int]] = lambda rules, stake: {}
     """Their values at a stake, highest first."""
     shows_returns: bool = True
     """Whether a new game's percentages are on the players' routes, until an operator says otherwise."""
     table: TableGame[R, S] | None = None
+    strips: StripGame[R] | None = None
 
     @cached_property
     def actions(self) -> dict[str, type[Action]]:

@@ -49,6 +49,9 @@ class Node:
             child = self.value[key] if isinstance(self.value, list) and key < len(self.value) else _MISSING
         return Node(child, (*self.path, key), self.problems)
 
+    def at(self, path: Path) -> Node:
+        return self[path[0]].at(path[1:]) if path else self
+
     @property
     def present(self) -> bool:
         return self.value is not _MISSING
@@ -80,12 +83,12 @@ class Node:
             self.report(f"Must have {allowed} entries, not {len(self.value)}.")
         return [self[index] for index in range(min(len(self.value), MAX_ITEMS))]
 
-    def entries(self) -> list[tuple[str, Node]]:
+    def entries(self, least: int = 1) -> list[tuple[str, Node]]:
         """Of an object whose keys are data."""
         if not self._expect(dict, "an object"):
             return []
-        if not 1 <= len(self.value) <= MAX_ITEMS:
-            self.report(f"Must have 1 to {MAX_ITEMS} entries, not {len(self.value)}.")
+        if not least <= len(self.value) <= MAX_ITEMS:
+            self.report(f"Must have {least} to {MAX_ITEMS} entries, not {len(self.value)}.")
             return []
         return [(key, self[key]) for key in self.value]
 

@@ -1,8 +1,8 @@
 """A rules document joined to its engine: reading it, and deciding whether it may be published."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from importlib.resources.abc import Traversable
@@ -10,16 +10,19 @@ from math import floor
 from typing import Any
 
 from casino.core.documents import MAX_INTEGER, digest, parse, quote
-from games.sdk.contract import Engine
+from games.sdk.contract import Engine, Share, State
 from games.sdk.reading import Node, Problem
 from games.sdk.registry import installed
-from games.sdk.sheet import Sheet
+from games.sdk.sheet import NoPrice, Price, Sheet
 from games.sdk.stakes import Stakes, read_stakes
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,49}")
 MOST_MEBIBYTES = 1
 LOWEST_RETURN = Fraction(75, 100)
 AT_LEAST = f"at least {float(LOWEST_RETURN):.0%}"
+
+FindPrice = Callable[[str], Price]
+"""By the rules' hash, for a process that must not work it out."""
 
 
 class InvalidRules(Exception):
@@ -36,41 +39,60 @@ class Ruleset:
     stakes: Stakes
     engine: Engine[Any, Any]
     rules: Any
+    find_price: FindPrice | None = None
 
     @cached_property
     def hash(self) -> str:
         return digest(self.document)
 
     @cached_property
+    def price(self) -> Price:
+        if self.find_price:
+            return self.find_price(self.hash)
+        return Price(self.engine.sheet(self.rules), self.engine.most_paid(self.rules))
+
+    @property
     def sheet(self) -> Sheet:
-        return self.engine.sheet(self.rules)
+        return self.price.sheet
 
     @cached_property
     def largest_payout(self) -> int:
-        return int(self.engine.most_paid(self.rules) * self.stakes.allowed[-1])
+        return int(self.price.most_paid * self.stakes.allowed[-1])
+
+    @property
+    def can_have_bonus(self) -> bool:
+        return self.engine.has_bonus is not None and self.engine.offers_bonus(self.rules)
+
+    def shares(self, state: State) -> Mapping[str, Share]:
+        """The engine's `split`, in which a cap also takes the free spins that it cuts off, at their mean worth."""
+        return {name: self._with_spins_cut_off(name, share) for name, share in self.engine.split(state).items()}
+
+    def _with_spins_cut_off(self, name: str, share: Share) -> Share:
+        if not share.spins_cut_off:
+            return share
+        worth = next(bet.free_spin_worth for bet in self.sheet.bets if bet.bet == name)
+        return replace(share, taken_by_cap=share.taken_by_cap + round(share.spins_cut_off * worth * share.stake))
 
 
-def read(document: object) -> Ruleset:
+def read(document: object, find_price: FindPrice | None = None) -> Ruleset:
     """Rules that can be played, such as those of a published version."""
     node = Node(document)
-    ruleset = _read(node)
+    ruleset = _read(node, find_price)
     if node.problems:
         raise InvalidRules(node.problems)
     return ruleset
 
 
-def check(document: object) -> Ruleset:
-    """Rules that may be published; otherwise every problem that they have."""
+def check(document: object, find_price: FindPrice | None = None, *, with_price: bool = True) -> Ruleset:
+    """Rules that may be published; otherwise every problem that they have, or those that need no pricing."""
     node = Node(document)
-    ruleset = _read(node)
+    ruleset = _read(node, find_price)
     engine = ruleset.engine
     can_be_priced = all(node[name].sound for name in engine.priced_by) and engine.has_price(ruleset.rules)
     has_stakes = node["stake"].sound
     engine.check_rules(ruleset.rules, node)
-    if can_be_priced:
-        _check_returns(ruleset.sheet, node)
-    if can_be_priced and has_stakes and ruleset.largest_payout > MAX_INTEGER:
-        node["stake"]["max"].report(f"A round could pay {ruleset.largest_payout:,} coins. That must stay below 2^53.")
+    if can_be_priced and with_price:
+        _check_price(ruleset, node, has_stakes=has_stakes)
     if node.problems:
         raise InvalidRules(node.problems)
     return ruleset
@@ -93,7 +115,7 @@ def __getattr__(name: str) -> dict[str, Engine[Any, Any]]:
     return installed().engines
 
 
-def _read(node: Node) -> Ruleset:
+def _read(node: Node, find_price: FindPrice | None) -> Ruleset:
     engines = installed().engines
     kind, slug, name = node["kind"].one_of(*engines), node["slug"].text(), node["name"].text()
     if slug and not SLUG.fullmatch(slug):
@@ -110,7 +132,17 @@ def _read(node: Node) -> Ruleset:
         raise InvalidRules(node.problems)
     engine = engines[kind]
     node.fields(*common, *engine.fields)
-    return Ruleset(node.value, slug, name, stakes, engine, engine.read_rules(node, stakes))
+    return Ruleset(node.value, slug, name, stakes, engine, engine.read_rules(node, stakes), find_price)
+
+
+def _check_price(ruleset: Ruleset, node: Node, *, has_stakes: bool) -> None:
+    try:
+        _check_returns(ruleset.sheet, node)
+    except NoPrice as problem:
+        node.at(problem.path).report(str(problem))
+        return
+    if has_stakes and ruleset.largest_payout > MAX_INTEGER:
+        node["stake"]["max"].report(f"A round could pay {ruleset.largest_payout:,} coins. That must stay below 2^53.")
 
 
 def _check_returns(sheet: Sheet, node: Node) -> None:

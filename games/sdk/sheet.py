@@ -1,8 +1,14 @@
 """What an engine says of a game: its PAR sheet of exact figures, and its rules in words."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+
+from games.sdk.reading import Path
+
+BANDS = (0, 1, 2, 5, 10, 50, 100, 500)  # upper ends, in stakes; one more band takes the rest
+BAND_NAMES = ("0", *(f"≤ {end}" for end in BANDS[1:]), f"> {BANDS[-1]}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +27,10 @@ class WorstPlay:
 
 @dataclass(frozen=True, slots=True)
 class BetReturn:
-    """One bet's figures, per coin staked. All but `rtp` are after any cap. None where only simulation can tell."""
+    """One bet's figures, per coin staked. None where only simulation can tell.
+
+    `rtp` is before any cap. The others are after it if `cap_cost` is known, and before it if not.
+    """
 
     bet: str
     rtp: Fraction
@@ -32,6 +41,8 @@ class BetReturn:
     mean_bonus: Fraction = Fraction()  # what it pays, on average, in a round that stops for its player
     worst_play: WorstPlay | None = None  # where choices matter, and the other figures are for the best of them
     results: tuple[tuple[Fraction, Fraction], ...] = field(default=(), compare=False, repr=False)  # as given to `of`
+    free_spin_worth: Fraction = Fraction()  # on average, with those that it wins: for spins that a cap cuts off
+    variance_before_cap: Fraction | None = None  # needed only where `cap_cost` is known, and is not 0
 
     @classmethod
     def of(cls, bet: str, results: Sequence[tuple[Fraction, Fraction]]) -> "BetReturn":
@@ -52,6 +63,10 @@ class BetReturn:
     def net_return(self) -> Fraction:
         return self.rtp - (self.cap_cost or 0)
 
+    @property
+    def uncapped_variance(self) -> Fraction | None:
+        return self.variance_before_cap if self.cap_cost else self.variance
+
     def cost(self, staked: int) -> Fraction:
         """What staking this many coins loses, on average."""
         return staked * (1 - self.net_return)
@@ -71,12 +86,43 @@ class Row:
 class Breakdown:
     title: str
     rows: tuple[Row, ...]
+    is_distribution: bool = False  # then its chances sum to 1, and are charted
+
+
+def win_bands(title: str, weights: Mapping[int, int], stake: int) -> Breakdown:
+    """From the weight of each win, in units of which a stake has `stake`."""
+    ends, total = [end * stake for end in BANDS], sum(weights.values())
+    chances, wins = [0] * len(BAND_NAMES), [0] * len(BAND_NAMES)
+    for win, weight in weights.items():
+        chances[band := bisect_left(ends, win)] += weight
+        wins[band] += win * weight
+    rows = (
+        Row(name, Fraction(chance, total), mean_prize=Fraction(won, chance * stake) if won else None)
+        for name, chance, won in zip(BAND_NAMES, chances, wins, strict=True)
+    )
+    return Breakdown(title, tuple(rows), is_distribution=True)
 
 
 @dataclass(frozen=True, slots=True)
 class Sheet:
     bets: tuple[BetReturn, ...]
     breakdowns: tuple[Breakdown, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    """All that an engine works out from a set of rules."""
+
+    sheet: Sheet
+    most_paid: Fraction
+
+
+class NoPrice(Exception):
+    """Raised by `sheet`, for a problem with the rules that only pricing can find."""
+
+    def __init__(self, message: str, path: Path = ()) -> None:
+        super().__init__(message)
+        self.path = path
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Playing many rounds through the real engine, for the figures that cannot be had exactly."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from math import sqrt
@@ -9,10 +9,10 @@ from math import sqrt
 from games.sdk import playing
 from games.sdk.contract import Share, State
 from games.sdk.ruleset import Ruleset
+from games.sdk.sheet import BANDS as BANDS  # programs import it from here
 from games.sdk.stream import Seeds
 
 Z_95 = 1.959964
-BANDS = (0, 1, 2, 5, 10, 50, 100, 500)  # upper ends, in stakes; one more band takes the rest
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +72,11 @@ class Tally:
         return self._share(self.rounds - self.payouts[0])
 
     @property
+    def best_seen(self) -> tuple[float, Estimate]:
+        """The highest payout, in stakes, and the share of rounds that had it."""
+        return max(self.payouts) / self.stake, self._share(self.payouts[max(self.payouts)])
+
+    @property
     def distribution(self) -> list[Estimate]:
         """The share of rounds in each band."""
         counts = [0] * (len(BANDS) + 1)
@@ -103,10 +108,18 @@ def rounds_of(ruleset: Ruleset, bet: Mapping[str, object], nonces: range) -> Ite
 
 def simulate(ruleset: Ruleset, nonces: range) -> dict[str, Tally]:
     """Each bet, at the lowest stake."""
-    engine, stake = ruleset.engine, ruleset.stakes.allowed[0]
-    tallies: defaultdict[str, Tally] = defaultdict(lambda: Tally(stake))
-    for bet in engine.every_bet(ruleset.rules, stake):
+    tallies: dict[str, Tally] = {}
+    for bet in ruleset.engine.every_bet(ruleset.rules, ruleset.stakes.allowed[0]):
         for state in rounds_of(ruleset, bet, nonces):
-            for name, share in engine.split(state).items():
-                tallies[name].count(share)
-    return dict(tallies)
+            count_round(tallies, ruleset, state)
+    return tallies
+
+
+def count_round(tallies: dict[str, Tally], ruleset: Ruleset, state: State) -> None:
+    for name, share in ruleset.shares(state).items():
+        (tallies.get(name) or tallies.setdefault(name, Tally(share.stake))).count(share)
+
+
+def add_up(tallies: dict[str, Tally], others: Mapping[str, Tally]) -> None:
+    for name, other in others.items():
+        tallies.setdefault(name, Tally(other.stake)).add(other)

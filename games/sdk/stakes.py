@@ -18,6 +18,10 @@ class Stakes:
     def allowed(self) -> range:
         return range(self.min + -self.min % self.step, self.max + 1, self.step)
 
+    def times(self, factor: int) -> "Stakes":
+        """For a bet that costs so many stakes."""
+        return Stakes(self.min * factor, self.max * factor, self.step * factor)
+
     def check(self, stake: int, name: str = "A stake") -> int:
         if stake not in self.allowed:
             raise InvalidStake(

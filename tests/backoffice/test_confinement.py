@@ -62,7 +62,7 @@ def everything_readable(client, terms):
         if (url := unread.pop()) not in pages:
             response = client.get(url, follow=True)
             assert response.status_code == 200, url  # so no link leads to a refusal
-            text = pages[url] = response.getvalue().decode()
+            text = pages[url] = response.getvalue().decode(errors="replace")
             unread += [
                 link.replace("&amp;", "&") for link in re.findall(r'href="(/admin/[^"]*)"', text) if "q=" not in link
             ]

@@ -14,7 +14,7 @@ from casino.core.staff import Role
 from casino.players import adjustments
 from casino.players.models import OperatorKey
 from games.rounds.models import Attempt
-from games.rules import drafts
+from games.rules import calculations, drafts
 from games.rules.models import RulesVersion
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import new_operator
@@ -37,6 +37,8 @@ def addresses(casino, superuser):
     superuser("UPDATE ledger_wallet SET balance = balance + 1")
     command("checkpoint"), findings()
     draft = drafts.save(draft_id=None, text=json.dumps(bingo_rules(name="New")), staff="tests", now=timezone.now())
+    calculations.carry_on()
+    of_version = f"rules/rulesversion/{RulesVersion.objects.first().id}/"
     of_player, of_round = f"players/player/{player.id}/", f"rounds/roundrow/{round_id}/"
     of_finding, of_draft = f"verification/findingrow/{FindingRow.objects.first().id}/", f"rules/draft/{draft.id}/"
     reports = [f"verification/playerday/{name}{end}" for name in REPORTS for end in ("/", ".csv")]
@@ -57,9 +59,8 @@ def addresses(casino, superuser):
         **dict.fromkeys(["rounds/openround/", "players/player/", of_player, "ledger/transfer/"], EVERYONE),
         **dict.fromkeys(["rounds/roundrow/", of_round], EVERYONE),
         **dict.fromkeys(["rules/game/", "rules/game/golden-tiger/", "rules/rulesversion/"], OVERSEERS),
-        **dict.fromkeys(
-            [f"rules/rulesversion/{RulesVersion.objects.first().id}/", "rules/draft/", of_draft], OVERSEERS
-        ),
+        **dict.fromkeys([of_version, f"{of_version}workbook/", "rules/draft/"], OVERSEERS),
+        **dict.fromkeys([of_draft, f"{of_draft}workbook/"], OVERSEERS),
         **dict.fromkeys(
             ["tables/table/", f"tables/table/{GAME}/", "tables/spin/", f"tables/spin/{table.row.pk}/"], OVERSEERS
         ),
@@ -92,7 +93,8 @@ def addresses(casino, superuser):
         **{f"{of_finding}{name}/": OVERSEERS for name in ("acknowledge", "resolve", "reopen")},
         **{f"rules/game/bingo/{name}/": OPERATORS for name in ("disable", "enable", "show-returns", "hide-returns")},
         **{f"tables/table/{GAME}/{name}/": OPERATORS for name in ("open", "close", "timings")},
-        **dict.fromkeys([f"{of_draft}approve/", f"{of_draft}discard/", "players/housesettings/1/save/"], OPERATORS),
+        **{f"{of_draft}{name}/": OPERATORS for name in ("approve", "discard", "strips", "tune", "take-tuned")},
+        "players/housesettings/1/save/": OPERATORS,
     }
     return pages, actions, [vector("bingo")["server_seed"], table.seeds.server_seed]
 
@@ -121,7 +123,7 @@ def test_each_role_reaches_what_it_may_and_no_page_shows_a_hidden_seed(addresses
     for url, roles in pages.items():
         response = client.get(f"/admin/{url}")
         assert response.status_code == (200 if role in roles else 403), url
-        content = response.getvalue().decode()
+        content = response.getvalue().decode(errors="replace")
         assert not any(seed in content for seed in hidden), url
         if role not in roles:
             assert client.post(f"/admin/{url}").status_code == 403, url

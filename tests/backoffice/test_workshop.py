@@ -5,12 +5,12 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from casino.backoffice import rules_display
 from casino.core.models import StaffLogEntry
 from casino.core.staff import Role, appoint
-from games.rules import simulations
+from games.rules import calculations, simulations
 from games.rules.models import Draft, Game, Simulation
 from games.rules.queries import published
+from games.rules.text import as_text
 from games.sdk.simulation import simulate
 from tests.support.play import publish_bingo
 from tests.support.slots import GENEROUS, publish_rules
@@ -43,7 +43,8 @@ def staff(casino, settings):
 
 def save(client, document, url=NEW, revision=0):
     text = document if isinstance(document, str) else json.dumps(document)
-    return client.post(url, {"text": text, "revision": revision}, follow=True)
+    page = client.post(url, {"text": text, "revision": revision}, follow=True)
+    return client.get(page.request["PATH_INFO"]) if calculations.carry_on() else page
 
 
 def approve(client, revision=1, live_version=1):
@@ -59,7 +60,7 @@ def run_simulations():
 
 def test_every_game_is_offered_as_text_that_reads_back_the_same(casino):
     for rules in (published(slug).ruleset for slug in Game.objects.values_list("slug", flat=True)):
-        assert json.loads(rules_display.as_text(rules)) == rules.document
+        assert json.loads(as_text(rules)) == rules.document
 
 
 def test_a_draft_shows_its_changes_and_needs_a_second_operator(staff):

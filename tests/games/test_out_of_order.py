@@ -198,5 +198,5 @@ def test_a_table_whose_engine_is_missing_keeps_its_bets_and_its_pages(player):
 
 def test_a_simulation_that_cannot_be_played_is_passed_over(monkeypatch):
     monkeypatch.setattr(simulations, "_out_of_order", set())
-    with engine_changed("slots", decide=raising):
-        assert [simulations.carry_on() for _ in range(5)] == [True] * 4 + [False]
+    with engine_changed("slots", decide=raising), engine_changed("reels", decide=raising):
+        assert [simulations.carry_on() for _ in range(8)] == [True] * 7 + [False]

@@ -1,8 +1,11 @@
+import re
+
 import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
 from casino.core.staff import Role
+from games.rules import calculations
 from games.rules.models import Simulation
 from tests.support.browser import sign_in
 from tests.support.play import command, play_all, play_rounds, vector_player
@@ -117,6 +120,8 @@ def test_one_operator_drafts_a_slot_and_another_approves_it_once_it_is_simulated
     expect(page.get_by_text("symbols[8].pays.6: The lowest symbol's run of 6 must pay more")).to_be_visible()
     document.fill(live.replace('"6": 195', '"6": 190'))
     page.get_by_role("button", name="Save and check").click()
+    expect(page.get_by_role("heading", name="Pricing")).to_be_visible()
+    calculations.carry_on()
     expect(page.get_by_role("row", name="symbols[8].pays.6 195 190")).to_be_visible()
     expect(page.get_by_text("another operator must approve it")).to_be_visible()
     draft = page.url
@@ -159,3 +164,20 @@ def test_a_finding_is_found_acknowledged_and_resolved(server, processes, page, s
         form.get_by_role("button").click()
         expect(page.get_by_role("heading", name=f"{status}: payout_mismatch")).to_be_visible()
         expect(page.get_by_role("cell", name=note)).to_be_visible()
+
+
+def test_a_designer_tunes_a_machine_and_a_real_worker_prices_it(server, processes, page):
+    Simulation.objects.all().delete()
+    AuditRun.objects.create(started_at=timezone.now(), finished_at=timezone.now())
+    processes.worker(["--only=audit"]), processes.start("beat")
+    sign_in(page, server, Role.OPERATOR)
+    page.goto(f"{server}/admin/rules/draft/new/?from=hanabi")
+    page.get_by_role("button", name="Save and check").click()
+    page.get_by_label("Return, in %").fill("92"), page.get_by_label("Hit rate, in %").fill("28")
+    page.get_by_role("button", name="Tune").click()
+    page.get_by_role("button", name="Use these strips").click(timeout=60_000)
+    expect(page.get_by_role("row", name=re.compile(r"^stake 95.9961% 9(1.99|2.00)"))).to_be_visible(timeout=60_000)
+    expect(page.get_by_role("img", name="Win bands of a base spin")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the PAR sheet").click()
+    assert download.value.suggested_filename == "hanabi.xlsx"

@@ -16,8 +16,9 @@ from games.tables.models import Table
 from tests.support.api import ADULT
 from tests.support.audit import rewrite_events
 from tests.support.browser import enter, expect_it_to_be_right, expect_result
+from tests.support.folders import ROOT
 from tests.support.play import play_rounds, vector_player
-from tests.support.processes import Processes, eventually
+from tests.support.processes import Processes, eventually, run
 from tests.support.slots import GAME, Bonus, publish_rules, shipped_document
 
 pytestmark = pytest.mark.slow
@@ -273,3 +274,27 @@ def test_the_reminder_comes_and_an_ended_session_asks_to_sign_in(page, url, play
     superuser("DELETE FROM players_session")
     page.get_by_role("button", name="Buy a card").click()
     expect(page.get_by_role("heading", name="Welcome")).to_be_visible()
+
+
+def test_free_spins_are_bought_reopened_played_and_checked(page, url, player):
+    enter(page, url, player, "game/jade-paths")
+    page.get_by_label("Buy 8 free spins for 1,250 coins").check()
+    page.get_by_role("button", name="Spin", exact=True).click()
+    page.get_by_role("button", name="Next free spin").click()
+    expect(page.locator(".stage figcaption")).to_contain_text("Free spin 1 at ×3:")
+    page.reload()
+    page.get_by_role("button", name="Play them all").click()
+    round_ = expect_result(page, player)
+    assert (round_["stake"], round_["outcome"]["spin"]) == (1250, None)
+    expect(page.get_by_label("Buy 8 free spins")).not_to_be_checked()
+    expect_it_to_be_right(page)
+    expect(page.locator(".reels .spin")).to_have_count(len(round_["outcome"]["free_spins"]))
+
+
+def test_the_practice_room_plays_the_seeds_that_rules_find_gives(page, url, anyone):
+    found = run("rules", "find", ROOT / "games/engines/reels/shipped/gem-quarry.json", "--bonus", "--stake=40")
+    payout = anyone.post("verify", json.loads(found.stdout))["outcome"]["payout"]
+    page.goto(url + found.stderr.split()[-1].removeprefix("/play/"))
+    page.get_by_role("button", name="Play these seeds").click()
+    page.get_by_role("button", name="Play them all").click()
+    expect(page.get_by_text(f"You won {payout:,} practice coins")).to_be_visible()

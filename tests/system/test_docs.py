@@ -6,7 +6,9 @@ import re
 import subprocess
 import sys
 
+from scripts import hanabi_chart
 from tests.support.folders import ROOT
+from tests.support.slots import shipped_document
 from tests.support.vectors import vector
 
 
@@ -47,6 +49,19 @@ def test_the_integration_guide_funds_a_player_and_reads_their_free_round(casino,
     *_, player, round_, feed = map(json.loads, printed.splitlines())
     assert (player["balances"], round_["currency"]) == ({"GC": 0, "SC": 4750}, "SC")
     assert [item["data"].get("free_rounds") for item in feed["results"]] == [None, None, round_["free_rounds"]]
+
+
+def test_the_designers_commands_run(tmp_path):
+    [script] = examples("reels.md", "sh")
+    script = script.replace("./dev", f"{sys.executable} -m casino").replace("/tmp/", f"{tmp_path}/")
+    printed = subprocess.check_output(["sh", "-ec", script], cwd=ROOT, text=True)
+    assert json.loads(printed.splitlines()[-1])["game"] == "harbour-lights"
+    assert json.loads((tmp_path / "loaded.json").read_text()) == shipped_document("jade-paths")
+    assert json.loads((tmp_path / "tuned.json").read_text())["strips"] != shipped_document("hanabi")["strips"]
+
+
+def test_the_chart_of_hanabi_is_that_of_the_shipped_machines():
+    assert hanabi_chart.FILE.read_text(encoding="utf-8") == hanabi_chart.svg()
 
 
 def test_every_setting_is_documented():

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from casino.core.staff import Role, appoint
 from casino.players.house import change_house_settings
 from casino.players.models import Note, OperatorKey
-from games.rules import drafts, simulations
+from games.rules import calculations, drafts, simulations
 from games.rules.models import Simulation
 from games.rules.queries import published
 from games.tables.operations import set_open
@@ -39,7 +39,9 @@ def test_a_statement_is_uploaded_and_compared(page, server):
 
 def colleague_saves(document, draft=None):
     over = {"draft_id": draft.id, "revision": draft.revision} if draft else {"draft_id": None}
-    return drafts.save(text=json.dumps(document), staff="colleague", now=timezone.now(), **over)
+    saved = drafts.save(text=json.dumps(document), staff="colleague", now=timezone.now(), **over)
+    calculations.carry_on()
+    return saved
 
 
 def test_a_revision_saved_during_the_simulation_never_gets_the_old_pages_approve_button(server, page, settings):
@@ -78,6 +80,8 @@ def test_unsaved_edits_outlast_other_forms_and_stop_an_approval(server, page):
     expect(page.get_by_role("row", name='name "Theirs" "Mine"')).to_be_visible()
     page.get_by_label("Replace revision 2 with my text").check()
     page.get_by_role("button", name="Save and check").click()
+    expect(page.get_by_role("heading", name="Pricing")).to_be_visible()
+    calculations.carry_on()
     expect(page.get_by_text("another operator must approve it")).to_be_visible()
     expect(document).to_have_value(mine)
     expect(page.get_by_text("it may not have been saved")).to_have_count(0)

@@ -13,7 +13,7 @@ from games.sdk.stream import Stream
 from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new
 from tests.support.play import play_all
-from tests.support.slots import GAME, Bonus, shipped
+from tests.support.slots import Bonus, shipped
 from tests.support.tables import LiveTable
 from verification.models import FindingRow, Watch
 from verification.monitor.verdicts import Judge, Sample, Sums, Verdict
@@ -96,16 +96,21 @@ def test_many_bets_on_one_spin_count_once(casino):
     assert (found.rounds, found.returns[0].rounds, found.verdict) == (1, 1, Verdict.TOO_FEW)
 
 
-def test_a_slot_waits_for_its_simulation_and_counts_its_open_bonuses(casino, monkeypatch):
+def test_a_slot_with_an_exact_variance_needs_no_simulation_and_counts_its_open_bonuses(casino):
     finished, _ = Bonus(), Bonus()
     finished.pick(0), finished.spins(100), play_all(), audit_what_is_new()
     found = assess(Watch.objects.get())
     assert (found.verdict, found.open_bonuses, sum(each.observed for each in found.frequencies)) == (
-        Verdict.WAITING,
+        Verdict.TOO_FEW,
         1,
         24,
     )
-    monkeypatch.setattr(simulations, "result", lambda _: simulate(shipped(GAME), range(100)))
+
+
+def test_a_slot_with_sticky_wilds_waits_for_its_simulation(player, monkeypatch):
+    player.bet(50, "wild-west-riches"), play_all(), play_all(timezone.now() + timedelta(days=8)), audit_what_is_new()
+    assert assess(Watch.objects.get()).verdict is Verdict.WAITING
+    monkeypatch.setattr(simulations, "result", lambda _: simulate(shipped("wild-west-riches"), range(100)))
     assert assess(Watch.objects.get()).verdict is Verdict.TOO_FEW
 
 

@@ -13,7 +13,7 @@ from games.sdk.sheet import BetReturn
 from games.sdk.simulation import Tally
 
 FALSE_ALARMS = 0.001  # the chance that an honest version ever raises one, shared among its tests
-SAFETY = 2  # on what is only estimated: a slot's mean square, and what open bonuses will pay
+SAFETY = 2  # on what is only estimated: a simulated mean square, and what open bonuses will pay
 WIDEST_USEFUL_BAND = 0.1
 FEWEST_EXPECTED = 25
 LOOK_EVERY = 0.05
@@ -80,6 +80,7 @@ class Judge:
         self._mean_bonuses = {bet.bet: float(bet.mean_bonus) for bet in self._bets}
         chances = ruleset.engine.frequencies.chances(ruleset.rules)
         self._chances = {label: float(chance) for label, chance in chances.items()}
+        self._per_bonus = ruleset.engine.frequencies.per_bonus
         self._evidence = log((2 * len(self._bets) + len(chances)) / FALSE_ALARMS)
 
     def returns(self, sample: Sample, open_bonuses: int) -> list[Return]:
@@ -91,7 +92,7 @@ class Judge:
             observed, expected = sample.seen.get(label, 0), chance * draws
             # What open rounds drew is not counted yet. It may be all that is missing, or else make the rest seem many.
             if observed < expected:
-                allowed = min(observed + open_bonuses, expected)
+                allowed = min(observed + open_bonuses * self._per_bonus, expected)
             else:
                 allowed = max(observed * sample.rounds / max(sample.rounds + open_bonuses, 1), expected)
             is_alarm = bounds.evidence_against(chance, allowed, draws) > self._evidence

@@ -47,7 +47,7 @@ def observe(rounds: Sequence[Round]) -> Iterator[Finding]:
         sample, engine = msgspec.convert(watch.sample, Sample), ruleset.engine
         for round_ in played:
             with suppress(Refusal), calling_engine(game):  # or its history was altered, which replay names
-                shares, seen = engine.split(round_.state), list(engine.frequencies.seen(round_.state))
+                shares, seen = ruleset.shares(round_.state), list(engine.frequencies.seen(round_.state))
                 # A cap's cost that is not known exactly is left out, so that the mean to expect is exact.
                 sample.add(shares, seen, before_cap=any(bet.cap_cost is None for bet in ruleset.sheet.bets))
         watch.sample = msgspec.to_builtins(sample)

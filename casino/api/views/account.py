@@ -106,6 +106,7 @@ class Me(PlayerView):
             ),
             currency=session.currency,
             external_wallet=player.brand.has_wallet,
+            bonus_buy=player.brand.bonus_buy,
             currencies=player.brand.all_currencies,
             free_rounds=free_rounds_shown(list(free_rounds.playable(player.id, session.currency, now)[:MOST_GRANTS])),
         )

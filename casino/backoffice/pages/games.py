@@ -4,7 +4,8 @@ from functools import partial
 from typing import Any
 
 from django.contrib import admin
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import URLPattern, reverse
 
 from casino.backoffice import access, rules_display
 from casino.backoffice.actions import Act, Action
@@ -14,6 +15,7 @@ from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Game, RulesVersion
 from games.rules.operations import set_enabled, set_shows_returns
 from games.rules.queries import by_hash
+from games.rules.text import as_text
 
 
 def disable(game: Game, act: Act) -> None:
@@ -62,6 +64,14 @@ class Versions(Section):
     list_display = ("rules", "published_at", "rules_hash")
     ordering = ("-id",)
 
+    def more_urls(self) -> list[URLPattern]:
+        return [self.route("<str:object_id>/workbook/", self.workbook, "workbook")]
+
+    def workbook(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
+        version = self.find(request, object_id)
+        with calling_engine(version.game_id):
+            return rules_display.as_workbook(request, by_hash(version.rules_hash))
+
     def page_context(self, request: HttpRequest, version: RulesVersion) -> dict[str, Any]:
         return {"version": version, **_sheet(request, version)}
 
@@ -73,6 +83,7 @@ def _sheet(request: HttpRequest, version: RulesVersion) -> dict[str, Any]:
     try:
         with calling_engine(version.game_id):
             ruleset = by_hash(version.rules_hash)
-            return {"document": rules_display.as_text(ruleset), **rules_display.sheet(request, ruleset)}
+            workbook = reverse("admin:rules_rulesversion_workbook", args=[version.id])
+            return {"document": as_text(ruleset), "workbook": workbook, **rules_display.sheet(request, ruleset)}
     except OutOfOrder as fault:
         return {"out_of_order": fault.cause}

@@ -1,6 +1,7 @@
 """The rules workshop: drafting a version or a game, and approving it."""
 
 from contextlib import suppress
+from fractions import Fraction
 from itertools import islice
 from typing import Any
 
@@ -8,9 +9,9 @@ from django import forms
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
-from django.urls import URLPattern
+from django.urls import URLPattern, reverse
 
 from casino.backoffice import access, rules_display
 from casino.backoffice.actions import Act, Action, Lines, ReasonForm
@@ -18,11 +19,14 @@ from casino.backoffice.base import Section
 from casino.backoffice.links import page_url
 from casino.core import documents
 from casino.core.models import StaffLogEntry
-from games.rules import drafts
+from games.rules import drafts, prices, strips, tuning
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Draft, DraftStatus, Game
 from games.rules.queries import document_of, published
+from games.rules.text import as_text
 from games.sdk.ruleset import MOST_MEBIBYTES
+from games.sdk.sheet import NoPrice
+from games.sdk.strips import Target
 
 MOST_CHANGES = 500
 
@@ -41,11 +45,55 @@ class ApprovalForm(DiscardForm):
     live_version = forms.IntegerField()
 
 
+class StripsForm(forms.Form):
+    revision = forms.IntegerField()
+    which = forms.CharField(label="Strips", max_length=50)
+    pasted = Lines(label="Columns", required=False, strip=False)
+    file = forms.FileField(required=False)
+
+    def clean_file(self) -> bytes:
+        file, pasted = self.cleaned_data["file"], self.cleaned_data.get("pasted", "")
+        if bool(file) == bool(pasted.strip()):
+            raise forms.ValidationError("Either paste the columns, or choose a file.")
+        return bytes(file.read((strips.MOST_MEBIBYTES << 20) + 1) if file else pasted.encode())
+
+
+class TuningForm(forms.Form):
+    revision = forms.IntegerField()
+    rtp = forms.DecimalField(
+        label="Return", min_value=float(tuning.RETURNS[0]), max_value=float(tuning.RETURNS[1]), decimal_places=4
+    )
+    hit_rate = forms.DecimalField(min_value=1, max_value=100, decimal_places=4, required=False)
+    seed = forms.IntegerField(min_value=0, max_value=documents.MAX_INTEGER)
+
+
+class TunedForm(forms.Form):
+    revision = forms.IntegerField()
+    tuning = forms.CharField(max_length=100)
+
+
 def save(draft: Draft, act: Act) -> HttpResponse:
     text, revision = act.values["text"], act.values["replaces"] or act.values["revision"]
     return redirect(
         page_url(drafts.save(draft_id=draft.pk, revision=revision, text=text, staff=act.staff, now=act.now))
     )
+
+
+def load_strips(draft: Draft, act: Act) -> None:
+    revision, which, raw = (act.values[name] for name in ("revision", "which", "file"))
+    drafts.load_strips(draft_id=draft.id, revision=revision, which=which, raw=raw, staff=act.staff, now=act.now)
+    act.say("The strips are in the draft.")
+
+
+def tune(draft: Draft, act: Act) -> None:
+    revision, rtp, hit_rate, seed = (act.values[name] for name in ("revision", "rtp", "hit_rate", "seed"))
+    target = Target(Fraction(rtp) / 100, hit_rate and Fraction(hit_rate) / 100)
+    drafts.tune(draft_id=draft.id, revision=revision, target=target, seed=seed, staff=act.staff, now=act.now)
+
+
+def take_tuned(draft: Draft, act: Act) -> None:
+    drafts.take_tuned(draft_id=draft.id, staff=act.staff, now=act.now, **act.values)
+    act.say("The tuned strips are in the draft.")
 
 
 def approve(draft: Draft, act: Act) -> None:
@@ -64,10 +112,23 @@ class Workshop(Section):
     page_actions = {
         "approve": Action(access.OPERATORS, approve, ApprovalForm),
         "discard": Action(access.OPERATORS, discard, DiscardForm),
+        "strips": Action(access.OPERATORS, load_strips, StripsForm),
+        "tune": Action(access.OPERATORS, tune, TuningForm),
+        "take-tuned": Action(access.OPERATORS, take_tuned, TunedForm),
     }
 
     def more_urls(self) -> list[URLPattern]:
-        return [self.route("new/", self.edit, "new"), self.route("<str:object_id>/edit/", self.edit, "edit")]
+        return [
+            self.route("new/", self.edit, "new"),
+            self.route("<str:object_id>/edit/", self.edit, "edit"),
+            self.route("<str:object_id>/workbook/", self.workbook, "workbook"),
+        ]
+
+    def workbook(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
+        if not (rules := drafts.review(self.find(request, object_id).text).rules):
+            raise Http404
+        with calling_engine("of a draft"):
+            return rules_display.as_workbook(request, rules)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         rows = Draft.objects.defer("text").order_by("-id")
@@ -99,7 +160,7 @@ class Workshop(Section):
                 context |= _conflict(draft, context["text"], context["revision"])
         elif not draft.pk and (slug := request.GET.get("from")):
             with calling_engine(slug):
-                context["text"] = rules_display.as_text(published(slug).ruleset)
+                context["text"] = as_text(published(slug).ruleset)
         return self.render(request, "backoffice/draft_editor.html", context)
 
     def page_context(self, request: HttpRequest, draft: Draft) -> dict[str, Any]:
@@ -112,12 +173,17 @@ class Workshop(Section):
             "review": review,
             "blockers": drafts.blockers(draft, review, request.user.get_username()),
             "log": StaffLogEntry.objects.filter(subject=drafts.subject_of(draft)).order_by("-id")[:50],
+            "workbook": reverse("admin:rules_draft_workbook", args=[draft.id]) if review.rules else None,
         }
+        if is_open and (game := strips.game_of(review.document)):
+            context |= {"strip_sets": list(game.places), "tuned": draft.tuning_id and prices.answer_to(draft.tuning_id)}
         if review.rules and review.live and is_open:
             context |= _changes(document_of(review.live.rules_hash), review.rules.document)
             with suppress(OutOfOrder), calling_engine(review.live.slug):  # the draft may be what mends it
                 context["compared"] = list(rules_display.returns_compared(review.live.ruleset, review.rules))
-        return context | (rules_display.sheet(request, review.rules) if review.rules else {})
+        with suppress(prices.NotPriced, NoPrice):  # a designer needs the figures most when the return is wrong
+            context |= rules_display.sheet(request, review.unpriced) if review.unpriced else {}
+        return context
 
 
 def _conflict(draft: Draft, text: str, revision: str) -> dict[str, Any]:

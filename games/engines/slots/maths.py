@@ -1,4 +1,4 @@
-"""A slot machine's exact return.
+"""A slot machine's exact return and variance.
 
 Cells are independent, so every line has the same expectation, and a spin's is that of one line. Scatters are
 independent of cells, so a bonus's is the sum over its spins of: the chance that the spin is played, times its
@@ -12,6 +12,7 @@ from math import comb
 
 from games.engines.slots.lines import Run, jackpot_line_bets, winning_runs
 from games.engines.slots.rules import WILD, WINDOWS, Rules
+from games.engines.slots.variance import mean_square_of_spin
 from games.sdk import BetReturn, Breakdown, Row, Sheet
 
 
@@ -34,8 +35,9 @@ def sheet(rules: Rules) -> Sheet:
     )
     breakdowns = (Breakdown("Parts", parts), Breakdown("Symbols", symbols), Breakdown("Jackpots", jackpots))
     mean_bonus = base + bonus / bonus_chance
+    variance = None if rules.free_spins.sticky_wilds else _variance(rules, base, bonus_chance)
     return Sheet(
-        bets=(BetReturn("stake", base + bonus, cap_cost=None, hit_rate=None, variance=None, mean_bonus=mean_bonus),),
+        bets=(BetReturn("stake", base + bonus, None, hit_rate=None, variance=variance, mean_bonus=mean_bonus),),
         breakdowns=tuple(breakdown for breakdown in breakdowns if breakdown.rows),
     )
 
@@ -49,6 +51,20 @@ def most_paid(rules: Rules) -> Fraction:
     best = max(run.line_bets for run in winning_runs(rules))  # on every line at once
     multipliers = [1, *map(rules.free_spins.multiplier, range(rules.free_spins.longest))]
     return Fraction(sum(min(best * multiplier, rules.max_win) for multiplier in multipliers))
+
+
+def _variance(rules: Rules, spin_mean: Fraction, bonus_chance: Fraction) -> Fraction:
+    """Without sticky wilds, all spins are alike but for their multipliers, and independent of how many there are."""
+    of_squares = total = square_of_total = Fraction()  # means, of the multipliers of the free spins that are played
+    earlier = 0
+    for spin, chance in enumerate(_chances_of_being_played(rules)):
+        played, multiplier = bonus_chance * chance, rules.free_spins.multiplier(spin)
+        of_squares += played * multiplier**2
+        total += played * multiplier
+        square_of_total += played * multiplier * (multiplier + 2 * earlier)
+        earlier += multiplier
+    of_spin = mean_square_of_spin(rules) - spin_mean**2
+    return of_spin * (1 + of_squares) + spin_mean**2 * (square_of_total - total**2)
 
 
 def _line_expectations(rules: Rules, chances_to_stick: int) -> tuple[dict[str, Fraction], dict[str, Fraction]]:

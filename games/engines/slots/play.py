@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from games.engines.slots.lines import reader_for
 from games.engines.slots.rules import CASES, MOST_SPINS, WILD, WINDOWS, Rules
 from games.sdk import (
-    MAX_INTEGER,
     Event,
     Node,
     Offer,
@@ -17,6 +16,8 @@ from games.sdk import (
     Turn,
     WrongState,
     accept_pick,
+    accept_spins,
+    offer_spins,
     read_single_stake,
 )
 
@@ -176,12 +177,11 @@ def evolve(
 
 
 def offers(state: State) -> list[Offer]:
-    """More spins can be asked for while a worker is still playing the last."""
-    if not (bonus := state.bonus) or bonus.turn is Turn.OVER or bonus.requested >= MOST_SPINS:
+    if not (bonus := state.bonus) or bonus.turn is Turn.OVER:
         return []
     if bonus.choice is None:
         return [Offer(OptionPicked, choice=range(CASES))]
-    return [Offer(SpinsRequested, through=range(bonus.requested + 1, MAX_INTEGER + 1))]
+    return offer_spins(requested=bonus.requested, most=MOST_SPINS)
 
 
 def accept(state: State, request: OptionPicked | SpinsRequested) -> list[Event]:
@@ -190,8 +190,7 @@ def accept(state: State, request: OptionPicked | SpinsRequested) -> list[Event]:
     if isinstance(request, SpinsRequested):
         if bonus.choice is None:
             raise WrongState("Pick a case before asking for free spins.")
-        asks_for_more = bonus.requested < min(request.through, MOST_SPINS)
-        return [request] if asks_for_more and bonus.turn is not Turn.OVER else []
+        return accept_spins(request, offers(state))
     return accept_pick(request, options=CASES, chosen=bonus.choice)
 
 

@@ -19,11 +19,13 @@ class Chances:
     rising: list[tuple[int, int]]  # value and weight
     total: int
     mean: Fraction
+    mean_square: Fraction | None  # None if it is infinite
 
     @classmethod
     def of(cls, weights: Counter[int]) -> "Chances":
         rising, total = sorted(weights.items()), weights.total()
-        return cls(rising, total, Fraction(sum(value * weight for value, weight in rising), total))
+        mean, square = (Fraction(sum(value**power * weight for value, weight in rising), total) for power in (1, 2))
+        return cls(rising, total, mean, square)
 
     @classmethod
     def of_repeats(cls, factors: Counter[int], places: int, limit: int) -> "Chances":
@@ -42,7 +44,9 @@ class Chances:
                 if product not in weights:
                     heappush(waiting, product)
                 weights[product] = weights.get(product, 0) + share * count
-        return cls(sorted(weights.items()), total, Fraction(ends, places - sum(factors.elements())))
+        room, for_squares = (places - sum(factor**power * count for factor, count in rising) for power in (1, 2))
+        square = Fraction(ends, for_squares) if for_squares > 0 else None
+        return cls(sorted(weights.items()), total, Fraction(ends, room), square)
 
     def moments_below(self, limit: int) -> Moments:
         return self._running_moments[bisect_left(self._values, limit)]

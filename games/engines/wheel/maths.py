@@ -74,9 +74,22 @@ def _price(spot: Spot, lands: Fraction, win: _Win, top_slot: Chances, respins: C
         cap_cost=rtp - returned,
         hit_rate=lands,
         variance=lands * (1 + 2 * mean + mean_square) - returned**2,
+        variance_before_cap=_variance_before_cap(lands, win, top_slot, respins, rtp),
         top_award=top_award,
         mean_bonus=1 + mean if spot.bonus and spot.bonus.player_chooses else Fraction(),
     )
+
+
+def _variance_before_cap(
+    lands: Fraction, win: _Win, top_slot: Chances, respins: Chances, rtp: Fraction
+) -> Fraction | None:
+    """None if it is infinite, as it is when repeats multiply by enough."""
+    squares = [draw.mean_square for draw in (win.few, win.many, top_slot, respins) if draw.mean_square is not None]
+    if len(squares) < 4:
+        return None
+    few, many, *boosts = squares
+    square = (win.odds**2 + 2 * win.odds * win.mean_prize + few * many) * prod(boosts)
+    return 2 * rtp - lands + lands * square - rtp**2
 
 
 def _moments_under_cap(win: _Win, top_slot: Chances, respins: Chances, cap: int) -> Moments:

@@ -27,14 +27,13 @@ class Simulation:
     def results(self) -> tuple[dict[str, Tally], Counter[str]]:
         engine, stake = self.ruleset.engine, self.ruleset.stakes.allowed[-1]
         bets, seen = engine.every_bet(self.ruleset.rules, stake), Counter[str]()
-        tallies: defaultdict[str, Tally] = defaultdict(lambda: Tally(stake))
+        tallies: dict[str, Tally] = {}
         each = max(self.rounds // len(bets), 1)
         for number, bet in enumerate(bets):  # on nonces of its own, so that what is counted is independent
             for state in simulation.rounds_of(self.ruleset, bet, range(number * each, (number + 1) * each)):
                 seen.update(engine.frequencies.seen(state))
-                for name, share in engine.split(state).items():
-                    tallies[name].count(share)
-        return dict(tallies), seen
+                simulation.count_round(tallies, self.ruleset, state)
+        return tallies, seen
 
     def check(self, note: Callable[[str], None]) -> Iterator[str]:
         (tallies, seen), bets = self.results, self.ruleset.sheet.bets
@@ -58,7 +57,7 @@ class Simulation:
 
 def check_most_paid(sample: Sample, simulated: Simulation) -> Iterator[str]:
     ruleset, stake = sample.ruleset, sample.ruleset.stakes.allowed[-1]
-    most = ruleset.engine.most_paid(ruleset.rules)
+    most = ruleset.price.most_paid
     for bet in ruleset.sheet.bets:
         if bet.top_award and bet.top_award.pays > most:
             yield f"The top award of {bet.bet} is {bet.top_award.pays} stakes, and most_paid is {most}."

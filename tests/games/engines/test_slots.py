@@ -1,3 +1,4 @@
+from collections import Counter
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise, product
@@ -125,6 +126,36 @@ def test_the_exact_return_equals_brute_force_on_a_tiny_machine(sticky_wilds, ext
     assert (bet.rtp, jackpots.rows[0].per_round) == brute_force(tiny.rules)
     assert sum(row.rtp for row in parts.rows) == sum(row.rtp for row in symbols.rows) == bet.rtp
     assert parts.rows[1].probability == Fraction(8, 27)
+
+
+@pytest.mark.parametrize(("extra_spins", "step"), [(0, 0), (2, 2)])
+def test_the_exact_variance_equals_brute_force_on_a_tiny_machine(extra_spins, step):
+    bonus = {"extra_spins": extra_spins, "multiplier": {"start": 2, "step": step, "max": 5}}
+    symbols = [{"id": "a", "weight": 2, "pays": {"3": 5, "4": 17}}, {"id": "b", "weight": 4, "pays": {"3": 2, "4": 7}}]
+    tiny = ruleset.read(
+        GENEROUS
+        | {"reels": 4, "rows": 2, "lines": [[0, 0, 0, 0], [0, 1, 0, 1], [1, 1, 0, 0], [1, 1, 1, 1]], "symbols": symbols}
+        | {"wild": {"weight": 1, "multiplier": 3, "cap": 10}, "free_spins": GENEROUS["free_spins"] | bonus}
+    )
+    rules, wins, scatters = tiny.rules, Counter(), Fraction(1, 8)
+    for cells in product(range(3), repeat=8):
+        won = sum(line.win for line in play._spin(rules, 4, Scripted(cells, [1] * 3)).line_wins)
+        wins[Fraction(won, 4)] += Fraction(prod(rules.weights[cell] for cell in cells), 7**8)
+
+    def moments(multiplier, rests):
+        """Of a spin's win plus what follows it, given each way to go on with its chance."""
+        first = sum(p * q * (multiplier * won + rest[0]) for won, p in wins.items() for q, rest in rests)
+        squares = ((p * q, multiplier * won, rest) for won, p in wins.items() for q, rest in rests)
+        return first, sum(chance * (won**2 + 2 * won * rest[0] + rest[1]) for chance, won, rest in squares)
+
+    def from_spin(index, awarded):
+        if index >= awarded:
+            return 0, 0
+        more, same = (from_spin(index + 1, min(awarded + extra, 4)) for extra in (extra_spins, 0))
+        return moments(min(2 + step * index, 5), [(scatters, more), (1 - scatters, same)])
+
+    mean, square = moments(1, [(1 - scatters, (0, 0)), *((scatters / 3, from_spin(0, case)) for case in (1, 2, 3))])
+    assert (tiny.sheet.bets[0].rtp, tiny.sheet.bets[0].variance) == (mean, square - mean**2)
 
 
 def test_a_machine_at_every_limit_is_priced_and_printed():

@@ -64,7 +64,7 @@
     const editor = document.querySelector("textarea.document");
     if ("needsSaved" in form.dataset && editor && edited(editor.form).length) {
       event.preventDefault();
-      editor.setCustomValidity("You have edited this text, and it is the saved one that would be published. Save or undo your edits first.");
+      editor.setCustomValidity("You have edited this text, and it is the saved one that would be used. Save or undo your edits first.");
       editor.reportValidity();
       editor.addEventListener("blur", () => editor.setCustomValidity(""), { once: true });
     } else if (event.timeStamp < Number(form.dataset.sentAt) + 5000) {

@@ -10,15 +10,15 @@ from django.utils import timezone
 from casino.core import deployment, schema
 from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool
-from games.rules import simulations
-from games.rules.operations import publish_shipped
+from games.rules import drafts, simulations
+from games.rules.operations import price_published, publish_shipped
 from games.rules.queries import without_engines
 from games.sdk.registry import installed
 from games.seeds.vault import require_right_keys
 
 
 class Command(CasinoCommand):
-    help = "Migrate as DATABASE_OWNER_URL, grant the application's role its rights, and publish the shipped games."
+    help = "Migrate as DATABASE_OWNER_URL, grant the application's role its rights, and publish and price the games."
     needs_schema = False
 
     def handle(self, **options: Any) -> None:
@@ -41,6 +41,8 @@ class Command(CasinoCommand):
         versions, problems = publish_shipped(now=timezone.now())
         for version in versions:
             self.stdout.write(f"Published {version}")
+        problems += price_published(now=timezone.now())
+        drafts.ask_for_prices(timezone.now())
         waiting = (
             f"{game} takes no bets, and its rounds wait: the kind {game.kind} is missing." for game in without_engines()
         )

@@ -30,7 +30,8 @@ async function show() {
   }
   visit.abort();
   const { signal } = (visit = new AbortController());
-  const [name, argument] = location.hash.replace(/^#\/?/, "").split("/");
+  const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
+  const [name, argument] = path.split("/");
   const main = element("main", { tabindex: -1 });
   try {
     const me = await player.refresh();
@@ -42,7 +43,7 @@ async function show() {
     main.focus();
     const pages = { ...FOR_ANYONE, ...FOR_PLAYERS };
     const page = !Object.hasOwn(pages, name) || (ROOMS.includes(name) && !argument) ? lobby : name in FOR_PLAYERS && !me ? signIn : pages[name];
-    await page(main, signal, argument && encodeURIComponent(argument));
+    await page(main, signal, argument && encodeURIComponent(argument), new URLSearchParams(query));
   } catch (error) {
     complain(document.querySelector("main").appendChild(element("p", { role: "alert" })), error);
   }

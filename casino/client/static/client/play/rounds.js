@@ -31,10 +31,11 @@ export const realRounds = (game, signal) => ({
 });
 
 // The server keeps nothing of a practice round, so each action has it played again from its seeds.
-export function practiceRounds(game, wantsBonus) {
+export function practiceRounds(game, wantsBonus, givenSeeds) {
   let asked;
   return {
     async bet(bet) {
+      if (givenSeeds()) return api.post("verify", asked = { game: game.slug, ...bet, finish: false, ...givenSeeds(), rules_version: game.version, actions: [] });
       const round = await api.post("practice", { game: game.slug, ...bet, finish: false, show_bonus: wantsBonus() });
       asked = { game: game.slug, ...bet, finish: false, ...round.fairness, rules_version: round.rules_version, actions: [] };
       return round;

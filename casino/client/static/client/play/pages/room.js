@@ -3,6 +3,7 @@
 import { coins, element, showAmountsIn } from "../../elements.js";
 import { load } from "../../games.js";
 import * as api from "../api.js";
+import { givenSeeds } from "../given-seeds.js";
 import { tellOfRound } from "../launch.js";
 import { practiceRounds, realRounds } from "../rounds.js";
 import { currencyOf, me, reminderAnswered, showBalance, showWinWhenTaken } from "../player.js";
@@ -12,9 +13,9 @@ const OUT_OF_ORDER = "This game is out of order. Your round is kept, and goes on
 const SLOW = "This is taking longer than usual. Your round is kept, and goes on by itself.";
 
 export const room = (main, signal, slug) => enter(main, signal, slug, false);
-export const practiceRoom = (main, signal, slug) => enter(main, signal, slug, true);
+export const practiceRoom = (main, signal, slug, query) => enter(main, signal, slug, true, query);
 
-async function enter(main, signal, slug, isPractice) {
+async function enter(main, signal, slug, isPractice, query) {
   // An open round goes on under the rules that it began with.
   const open = !isPractice && me.open_rounds.find((round) => round.game === slug && !round.table_spin);
   const isElsewhere = open && open.currency !== me.currency; // it was begun in a session of another currency
@@ -25,7 +26,7 @@ async function enter(main, signal, slug, isPractice) {
   const [kind, message] = [await load(game.kind, "controls"), element("p", { role: "status" })];
   const view = kind.open(game, roomFor(game, signal, message, false));
   const wantsBonus = () => Boolean(controls.elements.bonus?.checked);
-  const source = isPractice ? practiceRounds(game, wantsBonus) : realRounds(game, signal);
+  const source = isPractice ? practiceRounds(game, wantsBonus, () => given?.seeds) : realRounds(game, signal);
   const stop = element("button", { type: "button", class: "quiet", hidden: true, onclick: () => (roundsLeft = 0) }, "Stop autoplay");
   const go = element("button", {}, kind.VERB);
   const fields = element("fieldset", {}, ...view.controls,
@@ -35,6 +36,7 @@ async function enter(main, signal, slug, isPractice) {
   const offer = element("p", { class: "notice" });
   const controls = element("form", { class: "controls", onsubmit }, fields, stop);
   let roundsLeft = 0;
+  let given = null; // the seeds, and perhaps the bet, while a tester's round is played
   fields.prepend(offer);
   showOffer();
 
@@ -53,6 +55,12 @@ async function enter(main, signal, slug, isPractice) {
     holdingControls(() => playRounds(grant), () => offer.querySelector("button"));
   }
 
+  function playGiven(seeds, bet) {
+    if (fields.disabled) throw new Error("Finish the round that is open first.");
+    [roundsLeft, given] = [1, { seeds, bet }];
+    holdingControls(() => playRounds().finally(() => (given = null)));
+  }
+
   function onsubmit(event) {
     event.preventDefault();
     roundsLeft = Number(controls.elements.rounds?.value ?? 1);
@@ -64,7 +72,7 @@ async function enter(main, signal, slug, isPractice) {
       stop.hidden = roundsLeft === 0;
       await reminderAnswered();
       await beat(0, signal);
-      const bet = grant?.bet ?? view.bet();
+      const bet = grant?.bet ?? given?.bet ?? view.bet();
       say(message, "");
       const round = await source.bet(bet, undefined, grant).catch((error) => {
         if (error.problem?.code === "no_free_rounds") grant.left = 0;
@@ -123,7 +131,7 @@ async function enter(main, signal, slug, isPractice) {
   }
 
   main.append(heading(game, isPractice), element("div", { class: isPractice ? "room practice" : "room" },
-    element("section", { class: "panel" }, view.stage, message, controls), view.aside));
+    element("section", { class: "panel" }, view.stage, message, controls), view.aside), isPractice ? givenSeeds(query, playGiven) : "");
   if (open) {
     view.reset?.(open);
     if (open.outcome) await view.show(open.outcome, { atOnce: true });
@@ -135,6 +143,7 @@ async function enter(main, signal, slug, isPractice) {
 export const roomFor = (game, signal, message, live) => ({
   signal,
   live,
+  mayBuyBonus: me?.bonus_buy ?? true,
   say: (...content) => say(message, ...content),
   gameAt: (stake) => api.get(`games/${game.slug}/versions/${game.version}?stake=${stake}`),
 });

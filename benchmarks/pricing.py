@@ -1,0 +1,64 @@
+"""How long a designer waits for exact figures and for the tuner, on one core. Each case has a process of its own."""
+
+import json
+import resource
+import time
+from argparse import Namespace
+from concurrent.futures import ProcessPoolExecutor
+from fractions import Fraction
+from importlib import import_module
+from multiprocessing import get_context
+from random import Random
+from typing import Any
+
+from benchmarks.report import say, target
+from games.rules import tuning
+from games.sdk import ruleset
+from games.sdk.registry import installed
+from games.sdk.strips import Target
+
+MOST_BYTES = 500 * 10**6
+
+
+def measure(system: object, options: Namespace) -> None:
+    atkins, to_94 = _vector("atkins-diet"), Fraction(94, 100)
+    cases = [
+        ("every exact figure of Atkins Diet", atkins, None, 0.5),
+        ("20 lines, on strips of 100", _with_strips_of(100, atkins), None, 10),
+        ("243 ways, on strips of 100", _with_strips_of(100, _vector("ways")), None, 10),
+        ("cascades on 20 lines, on strips of 35", _with_strips_of(35, _vector("cascade") | _lines_of(atkins)), None, 5),
+        ("cascades on 243 ways, on strips of 35", _with_strips_of(35, _vector("cascade-ways")), None, 5),
+        ("tuning Atkins Diet to 94%", atkins, Target(to_94), 30),
+        ("the same, with a hit rate of 30%", atkins, Target(to_94, Fraction(30, 100)), 30),
+    ]
+    for name, document, aim, most_seconds in cases:
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            seconds, peak, is_reached = process.submit(_timed, document, aim).result()
+        say(f"{name}: {seconds:.2f} s, in {peak / 1e6:.0f} MB")
+        target(f"{name} in {most_seconds} s", met=is_reached and seconds <= most_seconds and peak <= MOST_BYTES)
+
+
+def _timed(document: Any, aim: Target | None) -> tuple[float, int, bool]:
+    import_module("games.engines.reels.exact.tuner")  # start-up apart
+    installed()
+    started, rules = time.perf_counter(), ruleset.read(document)
+    is_reached = tuning.tune(rules, aim, 0, lambda done: None).is_reached if aim else bool(rules.sheet)
+    return time.perf_counter() - started, 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, is_reached
+
+
+def _vector(name: str) -> Any:
+    return json.loads((installed().packages["reels"].folder / "vectors" / f"reels-{name}.json").read_bytes())["rules"]
+
+
+def _lines_of(document: Any) -> dict[str, object]:
+    return {"lines": document["lines"]}
+
+
+def _with_strips_of(length: int, document: Any) -> Any:
+    """Shuffled, with each reel's symbols in about the shares that it has. The free spins get others of their own."""
+    chance = Random(length)
+
+    def longer() -> list[list[str]]:
+        return [chance.sample((strip * length)[:length], length) for strip in document["strips"]]
+
+    return document | {"strips": longer(), "free_spins": document["free_spins"] | {"strips": longer()}}

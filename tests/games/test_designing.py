@@ -1,0 +1,168 @@
+"""The designer's commands: a workbook, strips from a spreadsheet, tuning, and finding a rare round."""
+
+import io
+import json
+import zipfile
+from fractions import Fraction
+
+import openpyxl
+import pytest
+
+from casino.core.documents import Unreadable
+from casino.core.usage import UsageError
+from games.rules import strips
+from tests.support.play import command
+from tests.support.processes import bare_environment, run
+from tests.support.reels import as_columns, machine
+from tests.support.slots import publish_rules, shipped_document
+from tests.support.vectors import vector
+
+STRIPS = machine()["strips"]
+COLUMNS = as_columns(STRIPS, ",")
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(document):
+        (tmp_path / "rules.json").write_text(json.dumps(document))
+        return str(tmp_path / "rules.json")
+
+    return write
+
+
+def workbook_of(**sheets):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for name, text in sheets.items():
+        sheet = book.create_sheet(name.replace("_", " "))
+        for line in text.splitlines():
+            sheet.append(line.split(","))
+    book.save(saved)
+    return saved.getvalue()
+
+
+def test_json_has_the_exact_figures_with_a_decimal_beside_each(file):
+    sheet = json.loads(command("rules", "check", file(machine()), "--json")[1])
+    for bet in sheet["bets"]:
+        known = vector("reels-lines")["exact"][bet["bet"]]
+        assert [bet[name] for name in ("rtp", "hit_rate_exact", "variance_exact")] == [
+            known.get(name) for name in ("rtp", "hit_rate", "variance")
+        ]
+        assert bet["variance_decimal"] == float(Fraction(known["variance"]))
+    assert sum(row["probability_decimal"] for row in sheet["win_bands_of_a_base_spin"]) == pytest.approx(1)
+
+
+def test_a_wheels_exact_variance_is_the_one_before_its_cap(file):
+    wheel = shipped_document("respin-wheel") | {"respins": [{"id": "x", "multiplier": 2}], "max_odds": 100}
+    wheel |= {"spots": [{"id": each, "odds": 2, "bonus": None} for each in "abcd"], "segments": [*"abcd" * 2, "x"]}
+    [bet, *_] = json.loads(command("rules", "check", file(wheel), "--json")[1])["bets"]
+    # It lands one time in four, and then pays 1 + 2 × 2^k with the chance (8/9)(1/9)^k.
+    mean, square = Fraction(8, 7), Fraction(8, 5)
+    assert Fraction(bet["variance_exact"]) == (1 + 4 * mean + 4 * square) / 4 - ((1 + 2 * mean) / 4) ** 2
+
+
+def test_what_is_not_exact_is_named_and_then_simulated_with_intervals(file):
+    assert (
+        "estimates the cap's cost of stake, the variance of stake"
+        in command("rules", "check", file(machine("cascade")))[1]
+    )
+    printed = run("rules", "check", file(machine("cascade")), "--simulate=200").stdout
+    assert ("Simulated over 200 rounds, on buy" in printed, "95% from" in printed) == (True, True)
+
+
+def test_the_workbook_has_numbers_keeps_text_as_text_and_gives_its_strips_back(file, tmp_path):
+    document, out = machine(name="=1+1"), tmp_path / "par.xlsx"
+    document["symbols"][0]["name"] = '=HYPERLINK("http://example.com")'
+    assert command("rules", "check", file(document), f"--xlsx={out}")[0] == 0
+    book = openpyxl.load_workbook(out)
+    rtp = vector("reels-lines")["exact"]["stake"]["rtp"]
+    assert ("Return, before any cap", pytest.approx(float(Fraction(rtp))), rtp) in list(book["Returns"].values)
+    assert book["Returns"]["A1"].value == "=1+1"
+    assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n"}
+    emptied = document | {"strips": [], "free_spins": document["free_spins"] | {"strips": None}}
+    for which in ("base", "free"):
+        emptied = json.loads(command("rules", "strips", file(emptied), str(out), f"--set={which}")[1])
+    assert emptied == document
+    with pytest.raises(UsageError, match="Cannot write"):
+        command("rules", "check", file(document), f"--xlsx={tmp_path}")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        as_columns(STRIPS).encode(),
+        as_columns(STRIPS, ";").replace("\n", "\r\n").encode("utf-8-sig"),
+        f"Reel 1\tReel 2\n{as_columns(STRIPS)}".encode("utf-16"),
+        f"Our strips\n\nR1,R2,R3,R4,R5\n{COLUMNS.upper()}\n,,,,\n".encode(),
+        COLUMNS.replace(",", " , ").replace("\n", "\n\n").encode(),
+        "".join(f",{stop},{line},note\n" for stop, line in enumerate(COLUMNS.splitlines())).encode(),
+        workbook_of(Pays="a,5\nb,4", Reels=f"Reel 1,Reel 2\n{COLUMNS}"),
+        workbook_of(Other=COLUMNS.replace("a", "b"), Base_strips=COLUMNS),
+    ],
+    ids=range(8),
+)
+def test_strips_are_read_however_they_were_saved(saved):
+    assert strips.load(machine(strips=None), "base", saved)["strips"] == STRIPS
+
+
+def test_symbols_that_are_numbers_are_told_from_the_numbers_of_stops():
+    document = machine(symbols=[{"id": str(number), "pays": {}} for number in range(1, 5)])
+    assert strips.load(document, "base", b"Stop,A,B,C\n1,4,2,1\n2,4,1,3\n3,2,2,2")["strips"][0] == ["4", "4", "2"]
+
+
+def bomb():
+    with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/workbook.xml", " " * 2**24)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        (b"", "needs a column for each reel"),
+        (b"b,a,a\na,wilde,a", 'Row 2, column 2: the rules have no symbol "wilde". Did you mean "wild"'),
+        (b"b,a,a\na,,a\na,a,a", "Row 2, column 2 is empty"),
+        (b"A,B,C\na,a,a", "Row 1 could be a heading"),
+        (b"b,a,a\n" * 201, "over 200 stops"),
+        (b"a" * (2**20 + 1), "at most 1 MiB"),
+        (b"PK\3\4 broken", "not a workbook"),
+        (bomb(), "Unpacked, it may have at most 10 MiB"),
+        (workbook_of(One=COLUMNS, Two=COLUMNS), 'Call one "Base strips"'),
+    ],
+    ids=range(9),
+)
+def test_strips_that_cannot_be_read_name_the_cause(saved, cause):
+    with pytest.raises(Unreadable, match=cause):
+        strips.load(machine(), "base", saved)
+
+
+def test_tuning_prints_a_valid_document_and_the_same_one_for_the_same_seed(file, tmp_path):
+    path, environment = file(machine("atkins-diet")), bare_environment(CASINO_DATA=tmp_path / "data")
+    first, again = (run("rules", "tune", path, "--return", "94", "--seed=5", env=environment) for _ in range(2))
+    assert first.stdout == again.stdout != command("rules", "tune", path, "--return=94,0%", "--seed=6")[1]
+    sheet = json.loads(command("rules", "check", file(json.loads(first.stdout)), "--json")[1])
+    assert sheet["bets"][0]["rtp_percent"] == pytest.approx(94, abs=0.02)
+
+
+def test_a_target_out_of_reach_exits_with_1_and_says_how_near_it_came(file):
+    tiny = shipped_document("hanabi") | {"strips": [["willow", "night"]] * 3}
+    done = run("rules", "tune", file(tiny), "--return=94")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "not reached. The nearest strips have a return of 312.5000%" in done.stderr  # 25 credits, one line in 8
+    with pytest.raises(UsageError, match="the kind bingo has none"):
+        command("rules", "tune", file(shipped_document("bingo")), "--return=94")
+
+
+@pytest.mark.parametrize("flags", [["--min-win=30"], ["--bonus", "--stake=200"], ["--min-win=2", "--bet=buy"]])
+def test_what_is_found_is_a_body_for_verify(anyone, file, flags):
+    publish_rules(machine())
+    body = json.loads(run("rules", "find", file(machine()), *flags).stdout)
+    outcome = anyone.post("verify", body)["outcome"]
+    least = int(flags[0].partition("=")[2] or 0)
+    assert outcome["payout"] >= least * body["stake"]
+    assert least or (body["stake"], bool(outcome["free_spins"])) == (200, True)
+
+
+def test_a_round_that_is_not_found_exits_with_1(file):
+    assert command("rules", "find", file(machine()), "--min-win=101") == (1, "")
+    done = run("rules", "find", file(machine()), "--min-win=100", "--rounds=10")
+    assert (done.returncode, "No such round came up in 10" in done.stderr) == (1, True)
