@@ -37,7 +37,8 @@ def study() -> None:
 
 def _slugs() -> list[str]:
     files = (file for kind in KINDS for file in installed().packages[kind].documents("shipped"))
-    return sorted(file.name.removesuffix(".json") for file in files)
+    slugs = sorted(file.name.removesuffix(".json") for file in files)
+    return [slug for slug in slugs if slug != "board-wheel"]  # nor a card, whose cash pays every bet at once
 
 
 def _study(slug: str) -> tuple[str, set[int]]:

@@ -22,6 +22,7 @@ PARTS = (
     "growth",
     "upgrade",
     "live_spin",
+    "beacon",
     "engines",
     "pricing",
     "soak",

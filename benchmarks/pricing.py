@@ -28,6 +28,7 @@ def measure(system: object, options: Namespace) -> None:
         ("243 ways, on strips of 100", _with_strips_of(100, _vector("ways")), None, 10),
         ("cascades on 20 lines, on strips of 35", _with_strips_of(35, _vector("cascade") | _lines_of(atkins)), None, 5),
         ("cascades on 243 ways, on strips of 35", _with_strips_of(35, _vector("cascade-ways")), None, 5),
+        ("every exact figure of board-wheel", _read("wheel", "shipped/board-wheel.json"), None, 5),
         ("tuning Atkins Diet to 94%", atkins, Target(to_94), 30),
         ("the same, with a hit rate of 30%", atkins, Target(to_94, Fraction(30, 100)), 30),
     ]
@@ -47,7 +48,11 @@ def _timed(document: Any, aim: Target | None) -> tuple[float, int, bool]:
 
 
 def _vector(name: str) -> Any:
-    return json.loads((installed().packages["reels"].folder / "vectors" / f"reels-{name}.json").read_bytes())["rules"]
+    return _read("reels", f"vectors/reels-{name}.json")["rules"]
+
+
+def _read(kind: str, path: str) -> Any:
+    return json.loads(installed().packages[kind].folder.joinpath(path).read_bytes())
 
 
 def _lines_of(document: Any) -> dict[str, object]:

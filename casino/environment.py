@@ -69,8 +69,8 @@ def origins(name: str) -> list[str]:
     return [origin.removesuffix("/") for origin in found]
 
 
-def public_keys(name: str) -> list[str]:
-    return [key.lower() for key in _matching(name, "[0-9a-fA-F]{64}", "public keys of 64 hex characters")]
+def digests(name: str, described: str) -> list[str]:
+    return [key.lower() for key in _matching(name, "[0-9a-fA-F]{64}", f"{described} of 64 hex characters")]
 
 
 def addresses(name: str) -> list[str]:

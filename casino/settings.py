@@ -21,7 +21,8 @@ PRODUCT = "Evenhand"
 SECRET_KEY = os.environ.get("CASINO_SECRET_KEY", "")
 SEED_KEYS = env.items("CASINO_SEED_KEYS")
 SIGNING_KEY = os.environ.get("CASINO_SIGNING_KEY", "")
-TRUSTED_KEYS = env.public_keys("CASINO_TRUSTED_KEYS")
+TRUSTED_KEYS = env.digests("CASINO_TRUSTED_KEYS", "public keys")
+TRUSTED_CHAINS = env.digests("CASINO_TRUSTED_CHAINS", "chains' hashes")
 DEBUG = env.flag("CASINO_DEBUG")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.items("CASINO_ALLOWED_HOSTS")]
 

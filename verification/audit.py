@@ -20,7 +20,7 @@ from games.seeds.models import SeedPair
 from games.tables.models import Spin
 from ledger.models import Transfer, Wallet
 from verification import recording, scanning, wallets
-from verification.checkpoints import checks
+from verification.checkpoints import checks, signed_totals
 from verification.findings import Finding, isolating
 from verification.models import AuditRun, AuditSlice, Bundle, Checkpoint
 from verification.rounds import Rounds
@@ -132,7 +132,7 @@ def _lease(now: datetime) -> AuditSlice | None:
 
 
 def _next_slice(run: AuditRun) -> AuditSlice:
-    """Moves the run on. Neither is saved. The last slice has no keys: it checks the checkpoints as a whole."""
+    """Moves the run on. Neither is saved. The last slice has no keys: it checks the checkpoints and reports."""
     run.total = run.total or sum(stage.model._default_manager.count() * stage.weight for stage in STAGES)
     while run.stage < len(STAGES):
         if keys := list(map(str, STAGES[run.stage].keys_after(run.after))):
@@ -146,7 +146,8 @@ def _check(slice_: AuditSlice) -> list[Finding]:
     if slice_.stage == len(STAGES):
         of_anchor = list(checks.check_anchor())  # a file, which a snapshot would not hold still
         with snapshot():
-            return [*of_anchor, *checks.check_coverage()]
+            of_reports = isolating(lambda _: signed_totals.check_reports(), ["totals"], lambda key: ("signed", key))
+            return [*of_anchor, *checks.check_coverage(), *of_reports]
     stage = STAGES[slice_.stage]
     keys, name = list(map(stage.model._meta.pk.to_python, slice_.keys)), str(stage.model._meta.verbose_name)
     with snapshot():

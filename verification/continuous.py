@@ -15,7 +15,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet, Sum
 
-from casino.core.sql import advisory_lock_sql, run, send
+from casino.core.sql import run
 from games.rounds import store
 from games.rounds.models import RoundRow
 from verification import alerts, recording, totals, wallets
@@ -79,12 +79,13 @@ def _audit(rows: Sequence[tuple[str, str]], now: datetime) -> list[Finding]:
     rounds = Rounds(sorted(map(UUID, taken[Subject.ROUND])))
     entries = wallets.entries(list(map(UUID, taken[Subject.TRANSFER])))
     findings = [*_check(rounds, entries, now), *check_pairs(taken[Subject.REVEAL])]
-    bundles.make({each: records[-1].hash for each, records in rounds.histories.items() if records}, entries)
+    heads = {each: records[-1].hash for each, records in rounds.histories.items() if records}
+    bundles.make(heads, entries, added := totals.of(heads, [entry.id for entry in entries]))
     for row in RoundRow.objects.filter(id__in=taken[Subject.SET_ASIDE]):
         alerts.add(f"Round {row.id} of {row.game} was set aside. It is tried again by itself.")
 
-    send(advisory_lock_sql("totals"))  # only this last part runs one worker at a time
-    totals.add(list(rounds.rows.values()), entries)
+    totals.lock()  # only this last part runs one worker at a time
+    totals.report(added, entries)
     return [*findings, *watching.observe(rounds.folded)]
 
 

@@ -1,4 +1,4 @@
-"""Rebuilding round rows from events and wallets from transfers. It never moves a coin."""
+"""Rebuilding round rows from events, wallets from transfers, and reports from signed totals. It never moves a coin."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +15,7 @@ from games.seeds.models import CurrentPair
 from ledger import operations as ledger
 from ledger.models import Wallet
 from verification import rounds, scanning, seeds, wallets
+from verification.checkpoints import signed_totals
 from verification.findings import Finding
 from verification.replay import check_chain
 
@@ -28,6 +29,7 @@ class Differences:
     rounds: list[UUID] = field(default_factory=list)
     wallets: list[UUID] = field(default_factory=list)
     counters: list[UUID] = field(default_factory=list)
+    has_wrong_reports: bool = False
 
 
 def compare(progress: scanning.Progress = scanning.no_progress) -> Differences:
@@ -48,12 +50,15 @@ def compare(progress: scanning.Progress = scanning.no_progress) -> Differences:
             detail = f"The next nonce of player {player_id} is one already used. It should be {nonce}."
             found.findings.append(Finding("nonce_mismatch", None, detail))
             found.counters.append(player_id)
+        found.findings += (of_reports := list(signed_totals.check_reports()))
+        found.has_wrong_reports = bool(of_reports)
     return found
 
 
 def mend(found: Differences) -> list[Finding]:
     """Each row is worked out again under its lock, so play can go on. Returns what cannot be mended."""
     attempts = [*map(_mend_round, found.rounds), *map(_mend_wallet, found.wallets)]
+    attempts += [signed_totals.mend_reports()] if found.has_wrong_reports else []
     for player_id in found.counters:
         _mend_counter(player_id)
     return [blocker for blocker in attempts if blocker]

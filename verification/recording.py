@@ -12,7 +12,7 @@ from verification.findings import Finding
 from verification.models import AuditRun, FindingRow, FindingStatus
 
 _LONGEST_VALUE = 4000
-_MENDABLE = ("balance_mismatch", "round_row_mismatch", "engine_missing", "engine_failed")
+_MENDABLE = ("balance_mismatch", "round_row_mismatch", "report_mismatch", "engine_missing", "engine_failed")
 
 
 def record(findings: Iterable[Finding], now: datetime) -> None:

@@ -1,25 +1,33 @@
-"""Checking live tables' spins: their client seeds against their bettors, and what was shown against what is drawn."""
+"""Checking live tables' spins: where their client seeds came from, and what was shown against what is drawn."""
 
 from collections.abc import Collection, Iterator
+from datetime import datetime
 
+from django.conf import settings
 from django.db.models import Exists, OuterRef
 
 from casino.core.documents import canonical
-from games.rounds.live_bets import first_bettors_seeds, open_bets_on
+from games.rounds.live_bets import bets_on, client_seed_of, first_bettors, open_bets_on
+from games.rounds.queries import STALLED
 from games.rounds.state import Round
-from games.rounds.table_scheduler import client_seed_of
 from games.rules.faults import EngineMissing
 from games.rules.queries import by_hash
 from games.sdk.sharing import shared_draw
 from games.sdk.stream import Seeds
 from games.seeds.vault import read_server_seed
+from games.tables import drand
 from games.tables.models import Phase, Spin
+from games.tables.queries import awaiting_beacons
+from verification import recording
 from verification.findings import Finding, out_of_order, unreadable
 
 
 def check_spins(commitments: Collection[str]) -> Iterator[Finding]:
     before = Spin.objects.filter(table=OuterRef("table"), number=OuterRef("number") - 1)
-    for spin in Spin.objects.filter(pk__in=commitments).annotate(follows_one=Exists(before)):
+    for spin in Spin.objects.filter(pk__in=commitments).select_related("chain").annotate(follows_one=Exists(before)):
+        if spin.chain_id and spin.chain_id not in (drand.QUICKNET.hash, *settings.TRUSTED_CHAINS):
+            detail = f"The table {spin.table_id} has used the chain {spin.chain_id}, which is not quicknet."
+            yield Finding("beacon_untrusted", None, detail)
         faults = ["the spin before it is missing"] * (spin.number > 1 and not spin.follows_one)
         try:
             faults += _faults(spin) if spin.phase != Phase.BETTING else ()
@@ -37,13 +45,43 @@ def is_bet_on(round_: Round, spin: Spin) -> bool:
     return (
         (opened.game, opened.rules_version, opened.rules_hash) == (spin.table_id, spin.rules_version, spin.rules_hash)
         and opened.table_spin == opened.nonce == spin.number
-        and round_.client_seed in (None, spin.client_seed)
+        and round_.beacon == spin.beacon
+        and (
+            not round_.joined
+            or (round_.client_seed, round_.beacon_signature) == (spin.client_seed, spin.beacon_signature)
+        )
     )
 
 
+def report_late_beacons(now: datetime) -> None:
+    late = (
+        Finding(
+            "beacon_late",
+            None,
+            f"{spin} is waiting for its beacon.",
+            f"round {spin.beacon_round}",
+            spin.table.relay_error,
+        )
+        for spin in awaiting_beacons(now - STALLED)
+    )
+    recording.record(late, now)
+
+
+def _beacon_faults(spin: Spin, chain: drand.Chain) -> Iterator[str]:
+    if not spin.beacon or chain.hash != spin.chain_id:
+        yield "its beacon's chain or round has been altered"
+        return
+    yield from spin.beacon.faults(chain, spin.beacon_signature, spin.client_seed)
+    due_at = chain.due_at(spin.beacon.round)
+    if spin.opened_at >= spin.beacon.betting_ends_at or bets_on(spin.pk).filter(created_at__gte=due_at).exists():
+        yield "it was opened, or took a bet, too late for its beacon"
+
+
 def _faults(spin: Spin) -> Iterator[str]:
-    server_seed, client_seed = read_server_seed(spin.pk), client_seed_of(first_bettors_seeds(spin.pk))
-    if spin.client_seed != client_seed:
+    server_seed = read_server_seed(spin.pk)
+    if spin.chain:
+        yield from _beacon_faults(spin, spin.chain.chain)
+    elif spin.client_seed != client_seed_of(first_bettors(spin.pk)):
         yield "its client seed is not that of its first bettors"
     if spin.server_seed not in (None, server_seed):
         yield "the seed revealed is not the one committed"

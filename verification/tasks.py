@@ -18,8 +18,8 @@ from casino.core.usage import UsageError
 from casino.integrations import feed
 from games.rounds import retiring, rotating
 from games.rules import calculations, simulations
-from verification import alerts, audit, caps, continuous, debts, rounds
-from verification.checkpoints import signing
+from verification import alerts, audit, caps, continuous, debts, rounds, spins
+from verification.checkpoints import bundles, signing
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +65,8 @@ JOBS = (
     PeriodicJob(audit.start_if_due, 60),
     *LONG,
     PeriodicJob(calculations.start_if_asked, 0.5),
+    PeriodicJob(lambda now: bundles.add_missing_totals(), 60),
+    PeriodicJob(spins.report_late_beacons, 5),
     PeriodicJob(caps.judge, 2),
     PeriodicJob(debts.report_held_up, 10),
     PeriodicJob(rounds.report_missing_engines, 60),

@@ -14,8 +14,8 @@ from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 
 from casino.api import handler
 from casino.api.reading import MAX_BODY_BYTES
+from casino.core import http
 from casino.core.refusals import Invalid
-from casino.integrations import http
 
 T = TypeVar("T")
 

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from msgspec import UNSET, UnsetType
 
+from games.rounds.live_bets import Bettor
 from games.rounds.schemas import (
     Fairness,
     Next,
@@ -37,13 +38,15 @@ class Page(Generic[T]):
 class TableSpin:
     """Count down to `phase_ends_at` from `server_time`. Another spin follows only if `table_open`.
 
-    While `choosing`, the options of the players who have one are sealed.
+    While `choosing`, the options of the players who have one are sealed. A spin with a beacon has
+    `betting_ends_at`, and stays in `betting` after that time, taking no bets, until the beacon has come.
     """
 
     game: str
     spin: int
     phase: Annotated[str, one_of("betting", "spinning", "picking", "settled")]
     phase_ends_at: datetime
+    betting_ends_at: datetime | None
     server_time: datetime
     table_open: bool
     choosing: bool
@@ -51,6 +54,13 @@ class TableSpin:
     rules_hash: str
     fairness: Fairness
     outcome: TableOutcome
+
+
+@dataclass(frozen=True, slots=True)
+class FirstBettors:
+    """Up to three. Without a beacon, the spin's client seed is their digests, joined by commas."""
+
+    results: list[Bettor]
 
 
 @dataclass(frozen=True, slots=True)

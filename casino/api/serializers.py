@@ -191,7 +191,14 @@ class Practise(WholeRound):
     show_bonus = Flag(default=False, help_text="Take the first nonce that opens a bonus.")
 
 
+class BeaconGiven(Exact):
+    chain = Hex64()
+    round = Whole(1)
+    signature = Text(96, 96)
+
+
 class Verify(WholeRound):
+    beacon = BeaconGiven(help_text="Its signature is checked only if it is quicknet's.", **OPTIONAL)
     rules_version = Whole(1)
     server_seed = Hex64()
     server_seed_hash = Hex64(**OPTIONAL)
@@ -202,6 +209,10 @@ class Verify(WholeRound):
 class Paging(Form):
     cursor = Text(1, 64, required=False, help_text="From `next`.")
     limit = WholeInQuery(1, 500, default=50)
+
+
+class DayQuery(Exact):
+    day = Day(required=False, help_text="In UTC. Today if left out.")
 
 
 class EventPaging(Paging):

@@ -18,10 +18,9 @@ from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingH
 from casino.api import admission, handler
 from casino.api.middleware import PROBES
 from casino.api.reading import plain_media_type
-from casino.core import rates
+from casino.core import http, rates
 from casino.core.downloads import log_cut_short
 from casino.core.refusals import Invalid, Refusal, RequestTimeout, TooLarge
-from casino.integrations import http
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]

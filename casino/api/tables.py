@@ -10,7 +10,7 @@ from casino.api import schemas
 from casino.core.notifications import table_channel
 from casino.core.subscriptions import Subscription
 from casino.core.threads import in_thread
-from games.rounds.schemas import Fairness
+from games.rounds.schemas import Beacon, Fairness
 from games.tables.models import Spin
 from games.tables.queries import latest_spin, require_table
 
@@ -62,11 +62,14 @@ def spin_response(spin: Spin, now: datetime) -> schemas.TableSpin:
         spin=spin.number,
         phase=spin.phase,
         phase_ends_at=spin.ends_at,
+        betting_ends_at=spin.betting_ends_at,
         server_time=now,
         table_open=spin.is_turning,
         choosing=spin.choosing,
         rules_version=spin.rules_version,
         rules_hash=spin.rules_hash,
-        fairness=Fairness(spin.pk, spin.client_seed, spin.number, spin.server_seed),
+        fairness=Fairness(
+            spin.pk, spin.client_seed, spin.number, spin.server_seed, Beacon.of(spin.beacon, spin.beacon_signature)
+        ),
         outcome=msgspec.Raw(spin.outcome or "null"),
     )

@@ -22,6 +22,7 @@ ROUTES: dict[str, type[PublicView]] = {
     "tables/<str:slug>": tables.Current,
     "tables/<str:slug>/spins": tables.Spins,
     "tables/<str:slug>/spins/<int:number>": tables.OneSpin,
+    "tables/<str:slug>/spins/<int:number>/first-bettors": tables.FirstBettors,
     "practice": games.Practice,
     "verify": games.Verify,
     "players": account.Players,
@@ -50,6 +51,7 @@ ROUTES: dict[str, type[PublicView]] = {
     "operator/rounds/<uuid:round_id>": operator.OneRound,
     "operator/rounds/<uuid:round_id>/events": operator.Events,
     "operator/feed": operator.Feed,
+    "operator/totals": operator.Totals,
 }
 
 urlpatterns = [

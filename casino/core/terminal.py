@@ -23,6 +23,17 @@ def whole_number(low: int, high: int = MAX_INTEGER) -> Callable[[str], int]:
     return convert
 
 
+def hex_digest(name: str) -> Callable[[str], str]:
+    """An argparse type."""
+
+    def convert(text: str) -> str:
+        if not re.fullmatch("[0-9a-f]{64}", value := text.strip().lower()):
+            raise ArgumentTypeError(f"{quote(text)} is not {name}, which is 64 hex characters")
+        return value
+
+    return convert
+
+
 def decimal_number(low: Fraction | int, high: Fraction | int) -> Callable[[str], Fraction]:
     """An argparse type. It takes a decimal point or a comma, and a percent sign."""
 

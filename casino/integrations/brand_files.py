@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.db import transaction
 
-from casino.core import origins, staff_log
+from casino.core import http, origins, staff_log
 from casino.core.documents import quote
 from casino.core.refusals import Invalid
 from casino.core.sql import advisory_lock_sql
@@ -115,7 +114,8 @@ def _read(node: Node) -> _Reading:
         accent=_matching(node["theme"]["accent"], _ACCENT, "a colour such as #0a7d5c").lower(),
         has_wallet=node["wallet"].present,
     )
-    return _Reading(brand, {kind: _url(node[kind.value]["url"]) for kind in EndpointKind})
+    urls = {kind: _url(node[kind.value]["url"], is_a_base=kind == EndpointKind.WALLET) for kind in EndpointKind}
+    return _Reading(brand, urls)
 
 
 def _check_wallet(node: Node, brand: Brand, old: Brand | None) -> None:
@@ -127,8 +127,6 @@ def _check_wallet(node: Node, brand: Brand, old: Brand | None) -> None:
         )
     elif brand.has_wallet and brand.daily_bonus:
         node["daily_bonus"].report("A brand with a wallet of its own gets no free coins from us.")
-    elif node["wallet"].sound and re.search("[?#]", node["wallet"]["url"].value):
-        node["wallet"]["url"].report("Must have no query, since four paths are added to it.")
 
 
 def _matching(node: Node, pattern: re.Pattern[str], described: str) -> str:
@@ -170,17 +168,9 @@ def _origin(node: Node) -> str:
     return origin
 
 
-def _url(node: Node) -> str:
-    if text := node.text(MOST_URL_LENGTH):
-        try:
-            parts = urlsplit(text)
-            is_sound = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-        except ValueError:
-            is_sound = False
-        if not (is_sound and text.isprintable() and " " not in text):
-            node.report(f"Must be an http or https URL, not {quote(text)}.")
-        elif "@" in parts.netloc:
-            node.report("Must not hold a name or password, which staff could read. Check the signature instead.")
+def _url(node: Node, *, is_a_base: bool) -> str:
+    if (text := node.text(MOST_URL_LENGTH)) and (problem := http.url_problem(text, is_a_base=is_a_base)):
+        node.report(problem)
     return text
 
 

@@ -12,10 +12,10 @@ from functools import partial
 from django.utils import timezone
 
 from casino.celery import POLL_SECONDS
-from casino.core import heartbeat, logs
+from casino.core import heartbeat, http, logs
 from casino.core.refusals import Refusal
 from casino.core.threads import in_thread
-from casino.integrations import feed, http, outbox
+from casino.integrations import feed, outbox
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.integrations.outbox import Batch, Due
 from casino.integrations.wallets.paying import WalletBatch

@@ -6,7 +6,8 @@ import msgspec
 from django.utils import timezone
 from standardwebhooks import Webhook
 
-from casino.integrations import endpoints, http, items
+from casino.core import http
+from casino.integrations import endpoints, items
 from casino.integrations.models import Endpoint
 from casino.integrations.outbox import Batch, Due
 

@@ -43,6 +43,7 @@ usage: casino COMMAND [--help]
   audit                        replay every round and reconcile every wallet
   checkpoint                   sign a checkpoint now
   verify FILE [--public-key K] check an exported history; needs no server
+  witness URL                  follow any server's checkpoints, and raise the alarm if they fork
   rebuild [--check]            rebuild round state and balances from history
   backup [FILE], restore FILE  the embedded database and its keys; restore into a new folder
   seeds retire                 replace every seed in use, as any restore requires
@@ -71,6 +72,7 @@ OWN_COMMANDS = (
     "rebuild",
     "checkpoint",
     "verify",
+    "witness",
     "backup",
     "restore",
     "seeds",
@@ -116,7 +118,10 @@ def _run(arguments: list[str]) -> None:
     name, *rest = arguments
     _require_known(name)
     offline = (
-        "--help" in rest or "-h" in rest or name in ("verify", "games") or (name == "rules" and rest[:1] != ["publish"])
+        "--help" in rest
+        or "-h" in rest
+        or name in ("verify", "witness", "games")
+        or (name == "rules" and rest[:1] != ["publish"])
     )
     surroundings = embedded.surroundings()
     if not offline and name != "restore" and surroundings.restore_marker.exists():

@@ -18,7 +18,7 @@ class ClosedSpin:
     """As much of a table's spin as its bets need, once no more can be placed."""
 
     server_seed_hash: str
-    client_seed: str
+    joined: SpinJoined
     choose_by: datetime | None  # None if nobody can choose any more
 
 
@@ -42,7 +42,7 @@ def advance(round_: Round, server_seed: str, now: datetime) -> Round:
 
 def advance_with_table(round_: Round, server_seed: str, spin: ClosedSpin, now: datetime) -> Round:
     if round_.client_seed is None:
-        round_ = round_.append([SpinJoined(spin.client_seed)], Actor.WORKER, now)
+        round_ = round_.append([spin.joined], Actor.WORKER, now)
     steps = shared_draw(round_.ruleset, round_.seeds(server_seed)).steps
     if round_.state.cursor == 0:
         round_ = round_.append(steps[0], Actor.WORKER, now)

@@ -1,6 +1,6 @@
 """A bet as it was asked for, and the checks that stand between it and a round."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -16,7 +16,7 @@ from casino.players import limits
 from casino.players.locking import lock_players_sql
 from games.rounds import attempts, free_rounds, store
 from games.rounds.attempts import Call, Standing, Wager
-from games.rounds.events import RoundOpened, RoundOpenedV2
+from games.rounds.events import RoundOpened, RoundOpenedV2, RoundOpenedV3
 from games.rounds.models import Grant
 from games.rules.faults import calling_engine
 from games.rules.queries import versions_sql
@@ -186,11 +186,7 @@ class Checks:
             self._statuses[bet.player_id].require_bonus_buy()
         cost = 0 if bet.free_rounds else state.stake
         ledger.require_room_to_win(self.wallets[bet.wallet_id], cost, version.ruleset.largest_payout)
-        source = partial(
-            RoundOpenedV2, currency=bet.currency, free_rounds=bet.free_rounds, external=self.is_external(bet)
-        )
-        event = RoundOpened if bet.is_plain and not self.is_external(bet) else source
-        return event(
+        return self._first_event(bet, entry)(
             player=bet.player_id,
             game=version.slug,
             rules_version=version.number,
@@ -203,3 +199,11 @@ class Checks:
             table_spin=bet.table_spin,
             table_seq=entry.number if entry else None,
         )
+
+    def _first_event(self, bet: Bet, entry: cutoff.SpinEntry | None) -> Callable[..., RoundOpened]:
+        """In the earliest version that can hold it."""
+        is_external, beacon = self.is_external(bet), entry.beacon if entry else None
+        if bet.is_plain and not (is_external or beacon):
+            return RoundOpened
+        event = partial(RoundOpenedV3, beacon=beacon) if beacon else RoundOpenedV2
+        return partial(event, currency=bet.currency, free_rounds=bet.free_rounds, external=is_external)

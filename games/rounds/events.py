@@ -10,6 +10,7 @@ import msgspec
 from casino.core.documents import canonical, digest
 from games.sdk.contract import Engine, decoders_of
 from games.sdk.events import Event
+from games.tables.drand import BeaconChosen
 from ledger.currencies import COINS, Currency
 
 NO_PREVIOUS = ""
@@ -46,7 +47,12 @@ class RoundOpenedV2(RoundOpened):
         return f"{'Began a free round at' if self.free_rounds else 'Bet'} {currency.in_words(self.stake)}"
 
 
-RoundOpenedV2.__name__ = RoundOpened.__name__  # which an event is stored under
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RoundOpenedV3(RoundOpenedV2):
+    """For a bet on a spin that has committed to a public beacon."""
+
+    version = 3
+    beacon: BeaconChosen
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +63,21 @@ class SpinJoined(Event):
 
     def describe(self) -> str:
         return "Betting closed at the table"
+
+
+@dataclass(frozen=True, slots=True)
+class SpinJoinedV2(SpinJoined):
+    """The client seed is the randomness of the beacon that has this signature."""
+
+    version = 2
+    signature: str
+
+    def describe(self) -> str:
+        return "Betting closed at the table, and its beacon came"
+
+
+RoundOpenedV2.__name__ = RoundOpenedV3.__name__ = RoundOpened.__name__  # which an event is stored under
+SpinJoinedV2.__name__ = SpinJoined.__name__
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +138,9 @@ class RoundSettled(Event):
 RUNNER_EVENTS = (
     RoundOpened,
     RoundOpenedV2,
+    RoundOpenedV3,
     SpinJoined,
+    SpinJoinedV2,
     TableAwaited,
     PlayerAwaited,
     FinishOrdered,

@@ -1,6 +1,8 @@
 """Reading the bets on one spin of a live table."""
 
+import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -9,6 +11,7 @@ from django.db.models import QuerySet
 from casino.core.sql import run
 from casino.players.brands import Book, books_of
 from games.rounds import store
+from games.rounds.events import RoundOpened
 from games.rounds.models import DUE, SOLO, RoundRow
 from games.rounds.state import opening_of
 from games.sdk import playing
@@ -34,9 +37,26 @@ def first_bets(server_seed_hash: str) -> list[UUID]:
     return list(bets_on(server_seed_hash).order_by("table_seq").values_list("id", flat=True)[:FIRST_BETTORS])
 
 
-def first_bettors_seeds(server_seed_hash: str) -> list[str]:
-    first = first_bets(server_seed_hash)
-    return [opening_of(records).client_seed for records in store.histories(first).values() if records]
+@dataclass(frozen=True, slots=True)
+class Bettor:
+    """A bet's place in the order of its table's, and the SHA-256 of its player's client seed."""
+
+    table_seq: int
+    digest: str
+
+    @classmethod
+    def of(cls, opened: RoundOpened) -> "Bettor":
+        return cls(opened.table_seq or 0, hashlib.sha256(opened.client_seed.encode()).hexdigest())
+
+
+def first_bettors(server_seed_hash: str) -> list[Bettor]:
+    histories = store.histories(first_bets(server_seed_hash))
+    return [Bettor.of(opening_of(records)) for records in histories.values() if records]
+
+
+def client_seed_of(bettors: Iterable[Bettor]) -> str:
+    """For a spin without a beacon."""
+    return ",".join(bettor.digest for bettor in bettors)
 
 
 @dataclass

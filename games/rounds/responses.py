@@ -25,6 +25,7 @@ def round_response(shown: Shown) -> schemas.Round:
             outcome, actions = outcome_of(engine, state), [action.document() for action in round_.actions]
             if summary.awaits_player:
                 waiting = next_of(engine, state, len(actions), summary.expires_at)
+    beacon = schemas.Beacon.of(round_.beacon, round_.beacon_signature)
     return schemas.Round(
         id=summary.id,
         game=opened.game,
@@ -40,7 +41,7 @@ def round_response(shown: Shown) -> schemas.Round:
         balance=shown.balance,
         actions=actions,
         next=waiting,
-        fairness=schemas.Fairness(opened.server_seed_hash, round_.client_seed, opened.nonce, shown.server_seed),
+        fairness=schemas.Fairness(opened.server_seed_hash, round_.client_seed, opened.nonce, shown.server_seed, beacon),
         outcome=outcome,
         created_at=summary.created_at,
         settled_at=summary.settled_at,

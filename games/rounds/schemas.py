@@ -7,6 +7,7 @@ from uuid import UUID
 from msgspec import Meta, Struct
 
 from games.rounds.models import Status
+from games.tables.drand import BeaconChosen
 
 PLACEHOLDER = "x-of-each-game"
 
@@ -48,6 +49,18 @@ PlayerStatus = Annotated[str, one_of("active", "blocked", "self_excluded", "clos
 RoundStatus = Annotated[str, one_of(*Status.values)]
 
 
+class Beacon(Struct, frozen=True):
+    """The round of a drand chain whose randomness is a live spin's client seed. Its signature is null at first."""
+
+    chain: str
+    round: int
+    signature: str | None
+
+    @classmethod
+    def of(cls, chosen: BeaconChosen | None, signature: str | None) -> "Beacon | None":
+        return cls(chosen.chain, chosen.round, signature) if chosen else None
+
+
 class Fairness(Struct, frozen=True):
     """What a round draws from. `server_seed` is null until revealed, and a table's `client_seed` until its draw."""
 
@@ -55,6 +68,7 @@ class Fairness(Struct, frozen=True):
     client_seed: str | None
     nonce: int
     server_seed: str | None
+    beacon: Beacon | None = None
 
 
 class Next(Struct, frozen=True):

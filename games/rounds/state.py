@@ -15,10 +15,12 @@ from games.rounds.events import (
     Record,
     RoundOpened,
     RoundOpenedV2,
+    RoundOpenedV3,
     RoundResumed,
     RoundSetAside,
     RoundSettled,
     SpinJoined,
+    SpinJoinedV2,
     TableAwaited,
 )
 from games.rounds.models import Actor, Status
@@ -28,6 +30,7 @@ from games.sdk.contract import EngineError, Prompt, State, Turn
 from games.sdk.events import Action, Event
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds
+from games.tables.drand import BeaconChosen
 from ledger.currencies import COIN, wallet_id_of
 
 FindRules = Callable[[str], Ruleset]
@@ -119,7 +122,20 @@ class BareRound(Struct, frozen=True):
 
     summary: Summary
     opened: RoundOpened
-    client_seed: str | None  # what it draws from; at a table, not known until betting has closed
+    joined: SpinJoined | None  # at a table, once betting has closed
+
+    @property
+    def client_seed(self) -> str | None:
+        """What it draws from."""
+        return self.joined.client_seed if self.joined else None if self.opened.table_spin else self.opened.client_seed
+
+    @property
+    def beacon(self) -> BeaconChosen | None:
+        return self.opened.beacon if isinstance(self.opened, RoundOpenedV3) else None
+
+    @property
+    def beacon_signature(self) -> str | None:
+        return self.joined.signature if isinstance(self.joined, SpinJoinedV2) else None
 
 
 class Round(BareRound, frozen=True):
@@ -163,12 +179,12 @@ class Round(BareRound, frozen=True):
         )
         if begins_again or self.summary.status == Status.SETTLED:
             raise BrokenHistory(f"Event {record.seq}, {record.type}, cannot come where it does.")
-        state, client_seed = self.state, event.client_seed if isinstance(event, SpinJoined) else self.client_seed
+        state, joined = self.state, event if isinstance(event, SpinJoined) else self.joined
         if not isinstance(event, events.RUNNER_EVENTS):
             state = self.ruleset.engine.evolve(state, event)
         summary = self.summary.after(record, event, state.turn)
         actions = (*self.actions, event) if isinstance(event, Action) else self.actions
-        return Round(summary, self.opened, client_seed, self.ruleset, state, actions, unsaved)
+        return Round(summary, self.opened, joined, self.ruleset, state, actions, unsaved)
 
 
 def open_round(round_id: UUID, opened: RoundOpened, at: datetime) -> Round:
@@ -185,8 +201,7 @@ def bare(summary: Summary, records: Sequence[Record]) -> BareRound:
     """From its row, and the runner's own events."""
     opened = opening_of(records)
     joined = (record.event() for record in records if record.type == SpinJoined.__name__)
-    shared = next((event.client_seed for event in joined if isinstance(event, SpinJoined)), None)
-    return BareRound(summary, opened, shared if opened.table_spin else opened.client_seed)
+    return BareRound(summary, opened, next((event for event in joined if isinstance(event, SpinJoined)), None))
 
 
 def opening_of(records: Sequence[Record]) -> RoundOpened:
@@ -215,8 +230,7 @@ def _opened(record: Record, opened: RoundOpened, ruleset: Ruleset, unsaved: tupl
     )
     if isinstance(opened, RoundOpenedV2):
         summary = replace(summary, currency=opened.currency, free_rounds=opened.free_rounds, external=opened.external)
-    client_seed = None if opened.table_spin else opened.client_seed
-    return Round(summary, opened, client_seed, ruleset, playing.start(ruleset, opened.bet), (), unsaved)
+    return Round(summary, opened, None, ruleset, playing.start(ruleset, opened.bet), (), unsaved)
 
 
 def _moving(table_spin: int | None) -> Status:

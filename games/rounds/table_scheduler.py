@@ -1,8 +1,7 @@
 """Advancing the live tables. Each step is one transaction under the spin's lock, so any worker may take it, or two."""
 
-import hashlib
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import TypeVar
 
@@ -16,12 +15,13 @@ from casino.core.notifications import notify, table_channel
 from casino.core.refusals import Unavailable
 from games.rounds import runner, store
 from games.rounds.advancing import ClosedSpin
-from games.rounds.live_bets import first_bettors_seeds, open_bets_on
+from games.rounds.events import SpinJoined, SpinJoinedV2
+from games.rounds.live_bets import client_seed_of, first_bettors, open_bets_on
 from games.rules.queries import by_hash, published
 from games.sdk.sharing import SharedDraw, shared_draw
 from games.sdk.stream import Seeds
 from games.seeds.vault import commit_new_seed, read_server_seed
-from games.tables import cutoff, queries
+from games.tables import cutoff, drand, queries, relays
 from games.tables.models import Phase, Spin, Table
 
 M = TypeVar("M", bound=Model)
@@ -38,10 +38,6 @@ def advance_tables(*, now: datetime) -> bool:
     moved = [_attempt(_step, Spin.objects.filter(pk=each), now) for each in spins]
     moved += [_attempt(_open_spin, Table.objects.filter(pk=each), now) for each in tables]
     return any(moved)
-
-
-def client_seed_of(bettors_seeds: Iterable[str]) -> str:
-    return ",".join(hashlib.sha256(seed.encode()).hexdigest() for seed in bettors_seeds)
 
 
 def _attempt(step: Callable[[QuerySet[M], datetime], bool], row: QuerySet[M], now: datetime) -> bool:
@@ -71,6 +67,9 @@ def _open_spin(due: QuerySet[Table], now: datetime) -> bool:
             opened_at=now,
             ends_at=ends_at,
             due_at=ends_at,
+            chain=table.chain,
+            beacon_round=table.chain.chain.round_after(ends_at) if table.chain else None,
+            betting_ends_at=ends_at if table.chain else None,
         )
         due.update(due_at=None)
         notify(table_channel(table.pk))
@@ -95,14 +94,18 @@ def _with_bets_to_play(spin: Spin, now: datetime) -> ClosedSpin | None:
     if spin.client_seed is None or (spin.choosing and spin.phase == Phase.PICKING):
         return None
     choose_by = max(spin.ends_at, now) + timedelta(seconds=spin.table.picking_seconds) if spin.choosing else None
-    return ClosedSpin(spin.pk, spin.client_seed, choose_by)
+    signature = spin.beacon_signature
+    joined = SpinJoinedV2(spin.client_seed, signature) if signature else SpinJoined(spin.client_seed)
+    return ClosedSpin(spin.pk, joined, choose_by)
 
 
 def _move_on(spin: Spin, now: datetime) -> bool:
     if spin.phase == Phase.BETTING:
         if not cutoff.try_close(spin.pk):
             return False
-        _close_betting(spin, now)
+        if spin.chain:
+            return _await_beacon(spin, spin.chain.chain, now)
+        _close_betting(spin, client_seed_of(first_bettors(spin.pk)), now)
     elif spin.choosing and spin.phase == Phase.PICKING:
         spin.choosing = False
     elif store.any_bet_due(spin.pk, now, choosing=spin.choosing):  # in another worker's hands
@@ -114,8 +117,24 @@ def _move_on(spin: Spin, now: datetime) -> bool:
     return True
 
 
-def _close_betting(spin: Spin, now: datetime) -> None:
-    spin.client_seed = client_seed_of(first_bettors_seeds(spin.pk))
+def _await_beacon(spin: Spin, chain: drand.Chain, now: datetime) -> bool:
+    """However long it takes: a house that could do without a beacon could steer again."""
+    table, due_at = Table.objects.filter(pk=spin.table_id), chain.due_at(round_ := spin.beacon_round or 0)
+    try:
+        signature = relays.signature_of(spin.table.relay_url, chain, round_, (due_at - now).total_seconds())
+    except relays.RelayFault as fault:
+        table.update(relay_error=str(fault))
+        spin.due_at = now + LOOK_AGAIN
+        return True
+    if signature:
+        table.update(relay_error="", beacon_at=now, beacon_delay=max(now - due_at, timedelta()))
+        spin.beacon_signature = signature
+        _close_betting(spin, drand.randomness_of(signature), now)
+    return bool(signature)
+
+
+def _close_betting(spin: Spin, client_seed: str, now: datetime) -> None:
+    spin.client_seed = client_seed
     draw = _draw(spin)
     spin.choosing, spin.outcome = draw.offers_choice, canonical(draw.first_outcome).decode()
     _begin(spin, Phase.SPINNING, now + timedelta(seconds=spin.table.spinning_seconds))

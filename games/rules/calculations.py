@@ -44,7 +44,7 @@ def carry_on() -> bool:
     if answer := _calculate(row.request, unanswered):
         kind = calculator.decode(row.request, Request).document["kind"]
         with transaction.atomic():
-            drafts.lock_those_with(row.key)
+            prices.lock(row.key)
             unanswered.update(answer=answer, code_hash=prices.code_hash(kind) if kind in installed().packages else "")
             drafts.follow_pricing(row.key, timezone.now())
     return True

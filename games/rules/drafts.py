@@ -67,6 +67,7 @@ def save(*, draft_id: int | None, revision: int = 0, text: str, staff: str, now:
         if rules:
             prices.ask_for(rules, now)
         if draft.text == text:
+            _follow(draft, now)
             return draft
         replaced = draft.rules_hash
         _stop_tuning(draft)
@@ -81,12 +82,14 @@ def save(*, draft_id: int | None, revision: int = 0, text: str, staff: str, now:
     return draft
 
 
-def load_strips(*, draft_id: int, revision: int, which: str, raw: bytes, staff: str, now: datetime) -> None:
+def load_strips(*, draft_id: int, revision: int, which: str, raw: bytes, staff: str, now: datetime) -> str:
+    """Returns what was read."""
     try:
-        document = strips.load(review(Draft.objects.get(id=draft_id).text).document, which, raw)
+        document, read = strips.load(review(Draft.objects.get(id=draft_id).text).document, which, raw)
     except documents.Unreadable as error:
         raise WrongState(f"The strips could not be loaded. {error}") from None
     save(draft_id=draft_id, revision=revision, text=laid_out(document), staff=staff, now=now)
+    return read
 
 
 def tune(*, draft_id: int, revision: int, target: Target, seed: int, staff: str, now: datetime) -> None:
@@ -112,13 +115,9 @@ def take_tuned(*, draft_id: int, revision: int, tuning: str, staff: str, now: da
         save(draft_id=draft_id, revision=revision, text=laid_out(answer.tuned.document), staff=staff, now=now)
 
 
-def lock_those_with(rules_hash: str) -> None:
-    """Before their calculation's row, which is the order that saving takes."""
-    list(_open().filter(rules_hash=rules_hash).select_for_update().order_by("id").values_list("id"))
-
-
 def follow_pricing(rules_hash: str, now: datetime) -> None:
-    for draft in _open().filter(rules_hash=rules_hash):
+    """Hold the price's lock. A draft that is locked just now is passed over, and followed when next saved."""
+    for draft in _open().filter(rules_hash=rules_hash).select_for_update(skip_locked=True):
         _follow(draft, now)
 
 
@@ -126,10 +125,11 @@ def ask_for_prices(now: datetime) -> None:
     """Of the open drafts that have none from their engine as it is now."""
     for draft in _open():
         if (rules := review(draft.text).unpriced) and not prices.is_current(rules.hash, rules.engine.kind):
-            if not RulesVersion.objects.filter(rules_hash=rules.hash).exists():
-                Calculation.objects.filter(key=rules.hash).delete()
-            prices.ask_for(rules, now)
             Draft.objects.filter(id=draft.id, revision=draft.revision).update(rules_hash=rules.hash)
+            with transaction.atomic():
+                prices.ask_for(rules, now)
+                if not RulesVersion.objects.filter(rules_hash=rules.hash).exists():
+                    Calculation.objects.filter(key=rules.hash).update(answer=None, leased_until=None)
 
 
 def blockers(draft: Draft, found: Review, staff: str) -> list[str]:
@@ -212,6 +212,8 @@ def _close(draft: Draft, status: DraftStatus, action: str, staff: str, reason: s
 
 def _forget_unless_used(rules_hash: str) -> None:
     users = _open(), RulesVersion.objects.all()
-    if not any(rows.filter(rules_hash=rules_hash).exists() for rows in users):
-        Simulation.objects.filter(rules_hash=rules_hash).delete()
-        Calculation.objects.filter(key=rules_hash).delete()
+    with transaction.atomic():
+        prices.lock(rules_hash)
+        if not any(rows.filter(rules_hash=rules_hash).exists() for rows in users):
+            Simulation.objects.filter(rules_hash=rules_hash).delete()
+            Calculation.objects.filter(key=rules_hash).delete()

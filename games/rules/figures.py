@@ -35,7 +35,8 @@ class BetFigures:
     """One bet's figures. Fractions are exact, as "numerator/denominator"; null where only simulation can tell.
 
     `rtp` is the return before any cap, and `cap_cost` what the cap takes. Later figures allow for it, if it is known.
-    `cost_per_hour` is in coins. `standard_deviation` and `top_award` are in stakes, and the award includes the stake.
+    `cost_per_hour` is in coins, and for a bought bonus is that of buying it in every round.
+    `standard_deviation` and `top_award` are in stakes, and the award includes the stake.
     """
 
     bet: str
@@ -149,7 +150,8 @@ def _bet_cells(bet: BetReturn, staked: int) -> tuple[str, ...]:
     cap_cost = "" if not bet.cap_cost else "under 0.0001%" if bet.cap_cost < 1e-6 else percent(bet.cap_cost)
     top_award = (_multiple(bet.top_award.pays), one_in(bet.top_award.chance)) if bet.top_award else ("", "")
     edge = percent(1 - bet.net_return)
-    return bet.bet, percent(bet.rtp), cap_cost, edge, percent(bet.hit_rate), deviation, *top_award, cost
+    name = bet.bet + f", at {bet.stakes:,} stakes" * (bet.stakes > 1)
+    return name, percent(bet.rtp), cap_cost, edge, percent(bet.hit_rate), deviation, *top_award, cost
 
 
 def _breakdown_table(breakdown: Breakdown) -> Table:

@@ -42,6 +42,7 @@ def publish_checked(*, rules: Ruleset, staff: str, reason: str = "", now: dateti
             document=documents.canonical(rules.document).decode(),
             published_at=now,
         )
+        prices.lock(rules.hash)
         if not rules.find_price:
             prices.keep(rules, now)
         simulations.ask_for(rules, now)

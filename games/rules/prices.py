@@ -6,6 +6,7 @@ from datetime import datetime
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
+from casino.core.sql import advisory_lock_sql
 from games.rules import calculator
 from games.rules.calculator import Answer, Request
 from games.rules.faults import OutOfOrder
@@ -33,6 +34,11 @@ def answer_to(key: str) -> Answer | None:
     return calculator.decode(text, Answer) if text else None
 
 
+def lock(rules_hash: str) -> None:
+    """Until the transaction ends. Whoever begins or ceases to use a price holds it, as does whoever answers."""
+    advisory_lock_sql(f"price {rules_hash}").run()
+
+
 def keep(rules: Ruleset, now: datetime) -> None:
     """Their price, which is worked out here unless they already have it."""
     found = {"answer": calculator.encode(Answer(rules.price)), "code_hash": code_hash(rules.engine.kind)}
@@ -41,6 +47,7 @@ def keep(rules: Ruleset, now: datetime) -> None:
 
 def ask_for(rules: Ruleset, now: datetime) -> None:
     """Of an audit worker. The same rules are priced once, unless that failed."""
+    lock(rules.hash)
     _, is_new = Calculation.objects.get_or_create(key=rules.hash, defaults=_asked(rules, now))
     if not is_new and (answer := answer_to(rules.hash)) and answer.is_fault:
         Calculation.objects.filter(key=rules.hash).update(answer=None, leased_until=None)

@@ -15,7 +15,7 @@ from casino.core.documents import canonical
 from casino.core.refusals import Refusal
 from games.rules import prices
 from games.rules.faults import OutOfOrder, calling_engine
-from games.rules.models import RulesVersion, Simulation
+from games.rules.models import Calculation, RulesVersion, Simulation
 from games.rules.queries import by_hash
 from games.sdk import ruleset
 from games.sdk.ruleset import LOWEST_RETURN, Ruleset
@@ -48,6 +48,7 @@ def ask_for_missing(now: datetime) -> None:
 def carry_on() -> bool:
     """One slice. False if there was none to take."""
     unfinished = Simulation.objects.filter(done__lt=F("rounds")).exclude(pk__in=_out_of_order).order_by("-asked_at")
+    unfinished = unfinished.filter(pk__in=Calculation.objects.filter(answer__isnull=False).values("pk"))
     with transaction.atomic():
         if not (row := unfinished.select_for_update(skip_locked=True).first()):
             return False

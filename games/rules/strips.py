@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import warnings
 import zipfile
 from collections.abc import Mapping, Sequence
@@ -32,8 +33,8 @@ def sheet_name(which: str) -> str:
     return f"{which.capitalize()} strips"
 
 
-def load(document: Any, which: str, raw: bytes) -> dict[str, Any]:
-    """The document, with one of its sets of strips replaced."""
+def load(document: Any, which: str, raw: bytes) -> tuple[dict[str, Any], str]:
+    """The document with one of its sets of strips replaced, and what was read, for the designer to check."""
     if not (game := game_of(document)):
         raise Unreadable("The rules are of a kind that has no reel strips.")
     if which not in game.places:
@@ -43,8 +44,10 @@ def load(document: Any, which: str, raw: bytes) -> dict[str, Any]:
     if len(raw) > MOST_MEBIBYTES << 20:
         raise Unreadable(f"It may have at most {MOST_MEBIBYTES} MiB.")
     symbols = _Symbols(game.symbols(Node(document)))
-    rows = _sheet(raw, sheet_name(which), symbols) if raw.startswith(b"PK\3\4") else _text(raw, symbols)
-    return with_strips(document, game.places[which], _columns(rows, symbols))
+    rows = _sheet(raw, which, game, symbols) if raw.startswith(b"PK\3\4") else _text(raw, symbols)
+    strips = _columns(rows, symbols)
+    read = f"Read {len(strips)} strips. Their stops number {', '.join(str(len(strip)) for strip in strips)}."
+    return with_strips(document, game.places[which], strips), read
 
 
 def with_strips(document: Mapping[Any, Any], path: Path, strips: Strips) -> dict[str, Any]:
@@ -91,8 +94,8 @@ def _text(raw: bytes, symbols: _Symbols) -> Rows:
     return max(readings, key=symbols.count_in)
 
 
-def _sheet(raw: bytes, name: str, symbols: _Symbols) -> Rows:
-    """The one with that name, or else the only one that has strips."""
+def _sheet(raw: bytes, which: str, game: StripGame[Any], symbols: _Symbols) -> Rows:
+    """The one named for that set, or else the only one that has strips and is not named for another."""
     import openpyxl  # here, since it is large and is seldom needed
 
     try:
@@ -108,11 +111,13 @@ def _sheet(raw: bytes, name: str, symbols: _Symbols) -> Rows:
         raise
     except Exception:  # a damaged file can fail in any of the layers under openpyxl
         raise Unreadable("It is not a workbook that can be read. Save it as .xlsx, or as CSV.") from None
-    named = [rows for title, rows in sheets.items() if title.strip().casefold() == name.casefold()]
-    with_symbols = [title for title, rows in sheets.items() if any(symbols.count_in([row]) > 2 for row in rows)]
-    if not named and len(with_symbols) > 1:
-        raise Unreadable(f"Its sheets {', '.join(map(quote, with_symbols))} all have strips. Call one {quote(name)}.")
-    return named[0] if named else sheets[with_symbols[0]] if with_symbols else []
+    sets = {sheet_name(each).casefold(): each for each in game.places}
+    if named := [rows for title, rows in sheets.items() if sets.get(title.strip().casefold()) == which]:
+        return named[0]
+    found = [title for title, rows in sheets.items() if any(symbols.count_in([row]) > 2 for row in rows)]
+    if len(found) > 1 or any(title.strip().casefold() in sets for title in found):
+        raise Unreadable(f"It has strips in {', '.join(map(quote, found))}. Call one {quote(sheet_name(which))}.")
+    return sheets[found[0]] if found else []
 
 
 def _bounded(rows: Any) -> Rows:
@@ -126,15 +131,40 @@ def _columns(rows: Rows, symbols: _Symbols) -> Strips:
     first = next((index for index, (_, row) in enumerate(numbered) if symbols.count_in([row]) > 1), None)
     if first is None:
         raise Unreadable("No row of it has several of the rules' symbols. It needs a column for each reel.")
-    if not first and _counts_up([cell for cell in numbered[0][1] if cell in symbols]):
-        raise Unreadable(f"Row {numbered[0][0]} could be a heading, or the first stop. Put Reel 1, Reel 2… above it.")
+    reels = [column for column, cell in enumerate(numbered[first][1]) if cell in symbols]
+    while first and sum(map(bool, above := _at(numbered[first - 1][1], reels))) > 1 and symbols.count_in([above]):
+        first -= 1  # a stop, whose other cells are wrong
+    _check_heading(_at(numbered[first - 1][1], reels) if first else [], *numbered[first], symbols)
     strips = []
     for column in range(max(len(row) for _, row in numbered[first:])):
-        cells = {number: "".join(row[column : column + 1]) for number, row in numbered[first:]}
+        cells = {number: _at(row, [column])[0] for number, row in numbered[first:]}
         filled = [cell for cell in cells.values() if cell]
-        if any(cell in symbols for cell in filled) and not (filled[0].isdigit() and _counts_up(filled)):
+        if not filled or (filled[0].isdigit() and _counts_up(filled)):
+            continue
+        if any(cell in symbols for cell in filled):
             strips.append(_strip(dict(islice(cells.items(), len(filled))), column + 1, symbols))
+        elif strips and len(filled) == len(strips[-1]) and all(cell.isdigit() for cell in filled):
+            raise Unreadable(
+                f"Column {column + 1} looks like weights. Every stop is as likely, so repeat a symbol instead."
+            )
     return tuple(strips)
+
+
+def _at(row: list[str], columns: Sequence[int]) -> list[str]:
+    return [row[column] if column < len(row) else "" for column in columns]
+
+
+def _check_heading(heading: list[str], number: int, first_row: list[str], symbols: _Symbols) -> None:
+    """`heading` is what stands above the first row's symbols."""
+    known, others = ([cell for cell in first_row if cell and (cell in symbols) is wanted] for wanted in (True, False))
+    is_labelled = all(map(str.isdigit, known)) and not all(map(str.isdigit, others))
+    if is_labelled or (_counts_up(known) and not (heading and all(heading))):
+        raise Unreadable(
+            f"Row {number} could be a heading, or the first stop. Have only Reel 1, Reel 2… above the stops."
+        )
+    order = [int(match[0]) for cell in heading if (match := re.search("[0-9]{1,3}$", cell))]
+    if len(order) == len(heading) and order != sorted(order):
+        raise Unreadable("Its reels' headings are not in order. Put the first reel on the left.")
 
 
 def _strip(cells: Mapping[int, str], column: int, symbols: _Symbols) -> tuple[str, ...]:

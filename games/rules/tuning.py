@@ -34,7 +34,7 @@ def tune(rules: Ruleset, target: Target, seed: int, progress: Callable[[float], 
         ruleset.check(document, lambda _: tuned.price)
     except InvalidRules as invalid:
         problems = [problem.message for problem in invalid.problems]
-    figures = f"a return of {percent(first.rtp)}, and a hit rate of {percent(first.hit_rate)}."
+    figures = f"a return of {percent(first.rtp)} before any cap, and a hit rate of {percent(first.hit_rate)}."
     is_met = target.is_met(first.rtp, first.hit_rate)
     opening = "The tuned strips have" if is_met else "The target was not reached. The nearest strips have"
     sentences = [f"{opening} {figures}", *(f"The bet {bet.bet} returns {percent(bet.rtp)}." for bet in others)]

@@ -41,6 +41,7 @@ class BetReturn:
     mean_bonus: Fraction = Fraction()  # what it pays, on average, in a round that stops for its player
     worst_play: WorstPlay | None = None  # where choices matter, and the other figures are for the best of them
     results: tuple[tuple[Fraction, Fraction], ...] = field(default=(), compare=False, repr=False)  # as given to `of`
+    stakes: int = 1  # how many of the game's stakes it costs, as a bought bonus costs many
     free_spin_worth: Fraction = Fraction()  # on average, with those that it wins: for spins that a cap cuts off
     variance_before_cap: Fraction | None = None  # needed only where `cap_cost` is known, and is not 0
 
@@ -68,8 +69,8 @@ class BetReturn:
         return self.variance_before_cap if self.cap_cost else self.variance
 
     def cost(self, staked: int) -> Fraction:
-        """What staking this many coins loses, on average."""
-        return staked * (1 - self.net_return)
+        """What it loses on average, in rounds whose stakes come to so many coins."""
+        return staked * self.stakes * (1 - self.net_return)
 
 
 @dataclass(frozen=True, slots=True)

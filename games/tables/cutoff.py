@@ -8,13 +8,18 @@ from dataclasses import dataclass
 
 from casino.core.refusals import BettingClosed
 from casino.core.sql import Rows, Statement, first_value, run
+from games.tables.drand import BeaconChosen
 
 _TAKING_BETS = "FROM tables_spin WHERE table_id = $1 AND number = $2 AND phase = 'betting'"
 _HOLD = f"""
     SELECT pg_advisory_xact_lock_shared(hashtextextended(commitment_id, 0))
     {_TAKING_BETS} AND ends_at > clock_timestamp()
 """
-_ENTER = f"SELECT commitment_id, rules_version, rules_hash, nextval('tables_bet_number') {_TAKING_BETS}"
+_ENTER = f"""
+    SELECT commitment_id, rules_version, rules_hash, nextval('tables_bet_number'),
+        chain_id, beacon_round, betting_ends_at
+    {_TAKING_BETS}
+"""
 _TRY_CLOSE = "SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))"
 _CHOOSING = """
     SELECT choosing AND (phase = 'spinning' OR ends_at > clock_timestamp()) FROM tables_spin WHERE commitment_id = $1
@@ -29,6 +34,7 @@ class SpinEntry:
     rules_version: int
     rules_hash: str
     number: int
+    beacon: BeaconChosen | None
 
 
 def hold_open_sql(game: str, spin: int) -> Statement[bool]:
@@ -42,7 +48,8 @@ def enter_spin_sql(game: str, spin: int, held: Statement[bool]) -> Statement[Spi
     def entry(rows: Rows) -> SpinEntry:
         if not (held.result and rows):
             raise BettingClosed(f"Spin {spin} of {game} is not taking bets. `GET tables/{game}` shows the current one.")
-        return SpinEntry(*rows[0])
+        committed, version, rules_hash, number, *beacon = rows[0]
+        return SpinEntry(committed, version, rules_hash, number, BeaconChosen(*beacon) if beacon[0] else None)
 
     return Statement(_ENTER, game, spin, then=entry)
 

@@ -3,7 +3,9 @@
 from django.db import models
 from django.db.models import Q
 
+from casino.core.history import History
 from games.seeds.models import Commitment
+from games.tables import drand
 
 LONGEST_PHASE_SECONDS = 3600
 
@@ -15,6 +17,20 @@ class Phase(models.TextChoices):
     SETTLED = "settled"
 
 
+class BeaconChain(History):
+    """A drand chain that some table has used."""
+
+    hash = models.TextField(primary_key=True)
+    parameters = models.JSONField()
+
+    def __str__(self) -> str:
+        return "quicknet" if self.hash == drand.QUICKNET.hash else self.hash
+
+    @property
+    def chain(self) -> drand.Chain:
+        return drand.Chain(**self.parameters)
+
+
 class Table(models.Model):
     game = models.OneToOneField("rules.Game", models.PROTECT, primary_key=True, related_name="table")
     is_open = models.BooleanField("open", default=True)
@@ -23,6 +39,11 @@ class Table(models.Model):
     picking_seconds = models.PositiveIntegerField(default=10)
     settled_seconds = models.PositiveIntegerField(default=5)
     due_at = models.DateTimeField(null=True, db_index=True)  # when the next spin opens; null while one is under way
+    chain = models.ForeignKey(BeaconChain, models.PROTECT, null=True, related_name="+", db_index=False)  # of new spins
+    relay_url = models.TextField(blank=True, db_default="")  # which stays when the beacon is off, for a spin under way
+    relay_error = models.TextField(blank=True, db_default="")  # since its last good beacon
+    beacon_at = models.DateTimeField(null=True)  # when that came
+    beacon_delay = models.DurationField(null=True)  # after it was due
 
     class Meta:
         verbose_name = "live table"
@@ -51,6 +72,10 @@ class Spin(models.Model):
     client_seed = models.TextField(null=True)
     server_seed = models.TextField(null=True)
     outcome = models.TextField(null=True)  # canonical JSON of as much as may be shown
+    betting_ends_at = models.DateTimeField(null=True)  # this and the rest only with a beacon
+    chain = models.ForeignKey(BeaconChain, models.PROTECT, null=True, related_name="+", db_index=False)
+    beacon_round = models.BigIntegerField(null=True)
+    beacon_signature = models.TextField(null=True)
 
     class Meta:
         indexes = [models.Index(name="spins_due", fields=["due_at"], condition=Q(due_at__isnull=False))]
@@ -67,6 +92,12 @@ class Spin(models.Model):
 
     def __str__(self) -> str:
         return f"{self.table_id}, spin {self.number}"
+
+    @property
+    def beacon(self) -> drand.BeaconChosen | None:
+        if self.chain_id and self.beacon_round is not None and self.betting_ends_at:
+            return drand.BeaconChosen(self.chain_id, self.beacon_round, self.betting_ends_at)
+        return None
 
     @property
     def is_turning(self) -> bool:

@@ -1,11 +1,14 @@
 """An operator's control of a table. A change applies from the next phase, so a spin under way always finishes."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from datetime import datetime
 
 from casino.core import staff_log
 from casino.core.notifications import notify, table_channel
-from games.tables.models import Table
+from casino.core.refusals import WrongState
+from games.tables import relays
+from games.tables.models import BeaconChain, Table
 
 
 def set_open(*, slug: str, is_open: bool, staff: str, reason: str, now: datetime) -> None:
@@ -21,6 +24,21 @@ def due_from(now: datetime, **which: str) -> None:
 
 def set_timings(*, slug: str, seconds: Mapping[str, int], staff: str, reason: str, now: datetime) -> None:
     _change(slug, seconds, "Changed a table's timings", staff, reason, now)
+
+
+def use_beacon(*, slug: str, relay_url: str, chain_hash: str, staff: str, reason: str, now: datetime) -> None:
+    """The chain applies from the next spin. The relay is used at once, so another one can rescue a spin that waits."""
+    try:
+        chain = relays.chain_at(relay_url, chain_hash)
+    except relays.RelayFault as fault:
+        raise WrongState(f"The relay cannot be used. {fault}") from None
+    BeaconChain.objects.get_or_create(hash=chain_hash, defaults={"parameters": asdict(chain)})
+    _change(slug, {"relay_url": relay_url, "chain": chain_hash}, "Set a table's beacon", staff, reason, now)
+
+
+def stop_beacon(*, slug: str, staff: str, reason: str, now: datetime) -> None:
+    """A spin that has committed to a beacon still waits for it."""
+    _change(slug, {"chain": None}, "Turned a table's beacon off", staff, reason, now)
 
 
 def _change(slug: str, changes: Mapping[str, object], action: str, staff: str, reason: str, now: datetime) -> None:

@@ -42,6 +42,13 @@ def due(now: datetime) -> tuple[list[str], list[str]]:
     return [row[0] for row in spins.result], [row[0] for row in tables.result]
 
 
+def awaiting_beacons(since: datetime) -> list[Spin]:
+    """Those whose beacon was due by then."""
+    spins = Spin.objects.filter(due_at__isnull=False, phase=Phase.BETTING, ends_at__lt=since, chain__isnull=False)
+    waiting = spins.select_related("table", "chain")
+    return [spin for spin in waiting if spin.chain and spin.chain.chain.due_at(spin.beacon_round or 0) < since]
+
+
 def stalled(since: datetime) -> list[str]:
     """Tables whose spin should have moved on by then, or whose next should have opened."""
     late = Spin.objects.filter(due_at__isnull=False, ends_at__lt=since).exclude(phase=Phase.SETTLED)

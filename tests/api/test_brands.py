@@ -27,6 +27,7 @@ pytestmark = pytest.mark.usefixtures("casino")
 
 TRANSFER = {"amount": 1, "reason": "Tests"}
 ROUTES = {  # the scope that each needs, and a body that it takes
+    "GET totals": ("read", None),
     "POST players": ("players", {"external_id": "new", "date_of_birth": ADULT}),
     "GET players/player_id": ("read", None),
     "GET players/player_id/rounds": ("read", None),
@@ -62,12 +63,16 @@ def test_a_route_needs_its_scope_keeps_to_its_brand_and_logs_its_changes(route):
     ids = {"player_id": player.id, "round_id": play_rounds(player, 1)[0], "grant_id": acme.grant(player.id)["id"]}
     path = "operator/" + "/".join(ids.get(part, part) for part in path.split("/"))
 
+    if route == "GET totals":
+        command("checkpoint")
+
     def send(caller):
         return caller.send(method, path, body, {"Idempotency-Key": "k"})
 
     for stranger in (other, Operator.with_key("default")):
         answer = send(stranger)
-        assert answer.refusal == (404, "not_found") if "_id" in route else player.id not in str(answer.body)
+        is_theirs_alone = "_id" in route or route == "GET totals"
+        assert answer.refusal == (404, "not_found") if is_theirs_alone else player.id not in str(answer.body)
     assert send(Operator.with_key("acme", {"players", "funds", "read"} - {scope})).refusal == (403, "forbidden")
     assert send(player).refusal == (401, "unauthenticated")
     assert send(Operator.with_key("acme", [scope])).status in (200, 201)
@@ -217,7 +222,8 @@ def test_brands_share_a_live_spin_and_each_bet_is_paid_in_its_own_currency(playe
     assert [each.balance for each in players] == [9900 + rounds[0]["payout"]] * 3 > [10_000] * 3
     assert (acme.balances(players[1].id)["GC"], audit_what_is_new()) == (0, set())
     page = signed_in("operator").get(f"/admin/tables/table/{GAME}/").text
-    assert ("1.00 SC" in page, "100 GC" in page, ">300<" in page) == (True, True, False)
+    assert ("1.00 SC" in page, "100 GC" in page) == (True, True)
+    assert page.count(">300<") == (rounds[0]["payout"] == 300)  # as after a respin, and never as the sum of the stakes
 
 
 def test_a_brands_origins_may_call_the_api(anyone):

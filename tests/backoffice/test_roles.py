@@ -92,7 +92,7 @@ def addresses(casino, superuser):
         **dict.fromkeys([f"{of_round}replay/", "verification/auditrun/start/"], OVERSEERS),
         **{f"{of_finding}{name}/": OVERSEERS for name in ("acknowledge", "resolve", "reopen")},
         **{f"rules/game/bingo/{name}/": OPERATORS for name in ("disable", "enable", "show-returns", "hide-returns")},
-        **{f"tables/table/{GAME}/{name}/": OPERATORS for name in ("open", "close", "timings")},
+        **{f"tables/table/{GAME}/{name}/": OPERATORS for name in ("open", "close", "timings", "beacon", "no-beacon")},
         **{f"{of_draft}{name}/": OPERATORS for name in ("approve", "discard", "strips", "tune", "take-tuned")},
         "players/housesettings/1/save/": OPERATORS,
     }

@@ -51,6 +51,23 @@ def test_json_has_the_exact_figures_with_a_decimal_beside_each(file):
     assert sum(row["probability_decimal"] for row in sheet["win_bands_of_a_base_spin"]) == pytest.approx(1)
 
 
+def test_a_bought_bonus_costs_its_price_in_each_round_of_the_hour(file):
+    stake, buy = json.loads(command("rules", "check", file(machine()), "--json")[1])["bets"]
+    assert (stake["cost_per_hour"], buy["cost_per_hour"]) == (
+        pytest.approx(100 * 100 * (1 - 34606390779379 / 36387737568000)),
+        pytest.approx(100 * 1800 * (1 - 119463461 / 124957890)),
+    )
+
+
+def test_a_cap_that_takes_too_much_of_a_single_spin_is_a_problem_that_comes_with_the_sheet(file):
+    status, printed = command("rules", "check", file(shipped_document("hanabi") | {"max_win": 2}))
+    assert (status, "It must return at least 75%" in printed, "Cap's cost" in printed) == (1, True, True)
+
+
+def test_the_lowest_return_that_is_allowed_can_be_tuned_to(file):
+    assert command("rules", "tune", file(shipped_document("hanabi")), "--return=75")[0] == 0
+
+
 def test_a_wheels_exact_variance_is_the_one_before_its_cap(file):
     wheel = shipped_document("respin-wheel") | {"respins": [{"id": "x", "multiplier": 2}], "max_odds": 100}
     wheel |= {"spots": [{"id": each, "odds": 2, "bonus": None} for each in "abcd"], "segments": [*"abcd" * 2, "x"]}
@@ -101,12 +118,15 @@ def test_the_workbook_has_numbers_keeps_text_as_text_and_gives_its_strips_back(f
     ids=range(8),
 )
 def test_strips_are_read_however_they_were_saved(saved):
-    assert strips.load(machine(strips=None), "base", saved)["strips"] == STRIPS
+    assert strips.load(machine(strips=None), "base", saved)[0]["strips"] == STRIPS
 
 
 def test_symbols_that_are_numbers_are_told_from_the_numbers_of_stops():
     document = machine(symbols=[{"id": str(number), "pays": {}} for number in range(1, 5)])
-    assert strips.load(document, "base", b"Stop,A,B,C\n1,4,2,1\n2,4,1,3\n3,2,2,2")["strips"][0] == ["4", "4", "2"]
+    assert strips.load(document, "base", b"Stop,A,B,C\n1,4,2,1\n2,4,1,3\n3,2,2,2")[0]["strips"][0] == ["4", "4", "2"]
+    for saved in (b"Base game\n1,2,3\n4,4,4", b"Length,2,2,2\n,4,4,4\n,1,3,4"):
+        with pytest.raises(Unreadable, match="could be a heading"):
+            strips.load(document, "base", saved)
 
 
 def bomb():
@@ -127,8 +147,12 @@ def bomb():
         (b"PK\3\4 broken", "not a workbook"),
         (bomb(), "Unpacked, it may have at most 10 MiB"),
         (workbook_of(One=COLUMNS, Two=COLUMNS), 'Call one "Base strips"'),
+        (workbook_of(Free_strips=COLUMNS), 'Call one "Base strips"'),
+        (b"none,a,none\nb,a,a", 'Row 1, column 1: the rules have no symbol "none"'),
+        (b"b,5,a,1,a,2\nc,1,a,9,b,1", "Column 2 looks like weights"),
+        (b"Reel 2,Reel 1,Reel 3\nb,a,a", "not in order"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_strips_that_cannot_be_read_name_the_cause(saved, cause):
     with pytest.raises(Unreadable, match=cause):
@@ -147,7 +171,7 @@ def test_a_target_out_of_reach_exits_with_1_and_says_how_near_it_came(file):
     tiny = shipped_document("hanabi") | {"strips": [["willow", "night"]] * 3}
     done = run("rules", "tune", file(tiny), "--return=94")
     assert (done.returncode, done.stdout) == (1, "")
-    assert "not reached. The nearest strips have a return of 312.5000%" in done.stderr  # 25 credits, one line in 8
+    assert "not reached. The nearest strips have a return of 312.5000% " in done.stderr  # 25 credits, one line in 8
     with pytest.raises(UsageError, match="the kind bingo has none"):
         command("rules", "tune", file(shipped_document("bingo")), "--return=94")
 
@@ -164,5 +188,6 @@ def test_what_is_found_is_a_body_for_verify(anyone, file, flags):
 
 def test_a_round_that_is_not_found_exits_with_1(file):
     assert command("rules", "find", file(machine()), "--min-win=101") == (1, "")
+    assert command("rules", "find", file(machine()), "--min-win=6", "--bet=buy") == (1, "")  # 100 stakes, for 18
     done = run("rules", "find", file(machine()), "--min-win=100", "--rounds=10")
     assert (done.returncode, "No such round came up in 10" in done.stderr) == (1, True)

@@ -8,7 +8,8 @@ from django.utils import timezone
 @pytest.fixture
 def send_due(monkeypatch):
     """One turn of the outbox's worker, some seconds after the last. Returns its time."""
-    from casino.integrations import http, sending
+    from casino.core import http
+    from casino.integrations import sending
 
     real, ahead = timezone.now, [timedelta()]
     monkeypatch.setattr(timezone, "now", lambda: real() + ahead[0])

@@ -9,8 +9,9 @@ from uuid import uuid4
 
 import pytest
 
+from casino.core import http
 from casino.core.usage import UsageError
-from casino.integrations import endpoints, http
+from casino.integrations import endpoints
 from tests.backoffice.test_admin import signed_in
 from tests.integrations.test_own_wallet import a_win, played
 from tests.support.folders import ROOT

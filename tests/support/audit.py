@@ -13,7 +13,7 @@ from ledger import operations as ledger
 from ledger.models import Wallet
 from tests.support.play import command
 from verification import continuous, wallets
-from verification.checkpoints import merkle
+from verification.checkpoints import merkle, signed_totals
 from verification.models import Bundle, FindingRow
 
 
@@ -70,11 +70,11 @@ def halve_a_bingo_win(superuser, round_id, wallet_id):
 
 
 def mend_bundles():
-    """Returns the root that a checkpoint over them all would have."""
-    for bundle in (bundles := list(Bundle.objects.order_by("id"))):
+    """Returns the root that the first checkpoint would then have."""
+    for bundle in Bundle.objects.all():
         rows, entries = store.summaries(bundle.rounds), {each.id: each for each in wallets.entries(bundle.transfers)}
         leaves = [merkle.round_leaf(each, rows[each].head) for each in bundle.rounds]
         leaves += [merkle.leaf(entries[each]) for each in bundle.transfers]
         bundle.leaves, bundle.root = b"".join(leaves), merkle.Tree(leaves).root
         bundle.save()
-    return merkle.Tree([bundle.root for bundle in bundles]).root.hex()
+    return signed_totals.tree_of(1)[0].root.hex()

@@ -94,18 +94,18 @@ def test_a_consistent_rewrite_is_caught_however_much_is_mended(signed, superuser
     halve_a_bingo_win(superuser, round_id, player.id)
     assert findings() == {("checkpoint_mismatch", round_id), ("checkpoint_mismatch", None)}
 
-    root = mend_bundles()
-    assert findings() == {("checkpoint_mismatch", None)}
+    root, of_totals = mend_bundles(), ("totals_mismatch", None)
+    assert findings() == {("checkpoint_mismatch", None), of_totals}
 
     superuser("UPDATE verification_checkpoint SET root = %s", root)
-    assert findings() == {("checkpoint_forged", None)}
+    assert findings() == {("checkpoint_forged", None), of_totals}
 
     ours, settings.SIGNING_KEY = settings.SIGNING_KEY, "the intruder's own key, long enough"
     forged = signatures.sign(number=1, previous="", root=root, rounds=5, transfers=8, now=timezone.now())
     settings.SIGNING_KEY = ours
     superuser("DELETE FROM verification_checkpoint")
     Checkpoint.objects.create(**asdict(forged))
-    assert findings() == {("checkpoint_forged", None), ("checkpoint_missing", None)}
+    assert findings() == {("checkpoint_forged", None), ("checkpoint_missing", None), of_totals}
 
 
 @pytest.mark.parametrize("dropped", [(1,), (2,), (3,), (1, 2, 3)])

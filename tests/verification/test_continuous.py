@@ -92,9 +92,9 @@ def test_a_round_that_commits_after_later_ones_were_audited_is_not_missed(room_f
 
 def test_a_batch_that_dies_is_audited_again_and_counted_once(player, monkeypatch):
     play_rounds(player, 2)
-    add = totals.add
+    add = totals.report
     with monkeypatch.context() as patched:
-        patched.setattr(totals, "add", lambda *rows: add(*rows) or sys.exit())
+        patched.setattr(totals, "report", lambda *rows: add(*rows) or sys.exit())
         with pytest.raises(SystemExit):
             audit_what_is_new()
     assert (audit_what_is_new(), GameDay.objects.get().rounds, len(bundled_rounds())) == (set(), 2, 2)

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from itertools import zip_longest
 
 from casino.core.sql import run
-from verification import wallets
-from verification.checkpoints import anchor, bundles, merkle
+from verification import totals, wallets
+from verification.checkpoints import anchor, bundles, merkle, signed_totals
 from verification.checkpoints.signatures import SignedCheckpoint, trusted_keys
 from verification.findings import Finding
 from verification.models import Bundle, Checkpoint
@@ -29,14 +29,17 @@ def check_bundles(ids: Collection[int]) -> Iterator[Finding]:
     now |= {entry.id: merkle.leaf(entry) for entry in entries}
     for bundle in found:
         since = f"since checkpoint {bundle.checkpoint}" if bundle.checkpoint else "since it was audited"
-        leaves = bundles.leaves_of(bundle)
+        leaves, is_changed = bundles.leaves_of(bundle), False
         for place, (subject, then) in enumerate(zip_longest([*bundle.rounds, *bundle.transfers], leaves)):
             if subject is None or now.get(subject) != then:
                 fate = "changed" if subject in now else "deleted"
-                is_round = place < len(bundle.rounds)
+                is_changed, is_round = True, place < len(bundle.rounds)
                 detail = f"{'It' if is_round else f'Transfer {subject}'} has been {fate} {since}."
                 values = (each.hex() if each else "nothing" for each in (then, now.get(subject)))
                 yield Finding("checkpoint_mismatch", subject if is_round else None, detail, *values)
+        if not (is_changed or _has_right_totals(bundle)):
+            detail = f"The totals of bundle {bundle.id} are not those of its rounds' rows and its transfers."
+            yield Finding("totals_mismatch", None, detail)
         if merkle.Tree(leaves).root != bytes(bundle.root):
             yield Finding("checkpoint_mismatch", None, f"The leaves of bundle {bundle.id} have been changed {since}.")
 
@@ -50,9 +53,11 @@ def check_checkpoints(numbers: Collection[int]) -> Iterator[Finding]:
             yield _missing(row.number - 1, row.previous, "nothing")
         elif before and before.hash != row.previous:
             yield _missing(before.number, row.previous, before.hash)
-        if (root := merkle.Tree(list(bundles.roots_in(row.number).values())).root.hex()) != row.root:
-            detail = f"The rounds and transfers under checkpoint {row.number} are not those that were signed."
+        if (root := signed_totals.tree_of(row.number)[0].root.hex()) != row.root:
+            detail = f"The rounds, transfers and totals under checkpoint {row.number} are not those that were signed."
             yield Finding("checkpoint_mismatch", None, detail, row.root, root)
+        else:
+            yield from signed_totals.check_signed(row.number)
 
 
 def check_signature(row: Checkpoint) -> Iterator[Finding]:
@@ -77,6 +82,10 @@ def check_coverage() -> Iterator[Finding]:
         yield Finding("not_covered", round_id, "It is under no checkpoint, and not waiting for one.")
     for (transfer_id,) in run(_UNCOVERED.format(table="ledger_transfer", condition="true", kind="transfer")):
         yield Finding("not_covered", None, f"Transfer {transfer_id} is under no checkpoint, and not waiting for one.")
+
+
+def _has_right_totals(bundle: Bundle) -> bool:
+    return bundle.totals is None or totals.flat(bundle.totals) == totals.of(bundle.rounds, bundle.transfers)
 
 
 def _missing(number: int, expected: str, recorded: str) -> Finding:

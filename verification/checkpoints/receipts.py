@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from uuid import UUID
 
-from verification.checkpoints import bundles, merkle
+from verification.checkpoints import bundles, merkle, signed_totals
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.models import Bundle, Checkpoint
 
@@ -24,16 +24,14 @@ def receipts(round_ids: Collection[UUID]) -> dict[UUID, Receipt]:
     """For those of the rounds that are under a checkpoint."""
 
     @cache
-    def top_of(number: int) -> tuple[dict[int, int], merkle.Tree, Checkpoint | None]:
-        roots = bundles.roots_in(number)
-        places = {bundle_id: place for place, bundle_id in enumerate(roots)}
-        return places, merkle.Tree(list(roots.values())), Checkpoint.objects.filter(number=number).first()
+    def top_of(number: int) -> tuple[merkle.Tree, dict[object, int], Checkpoint | None]:
+        return *signed_totals.tree_of(number), Checkpoint.objects.filter(number=number).first()
 
     found, wanted = {}, set(round_ids)
     for bundle in Bundle.objects.filter(rounds__overlap=list(wanted)).defer("transfers"):
         if bundle.checkpoint is None:
             continue
-        places, top, checkpoint = top_of(bundle.checkpoint)
+        top, places, checkpoint = top_of(bundle.checkpoint)
         tree = merkle.Tree(leaves := bundles.leaves_of(bundle))
         for place, (round_id, leaf) in enumerate(zip(bundle.rounds, leaves, strict=False)):
             if checkpoint and round_id in wanted:

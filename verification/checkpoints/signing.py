@@ -1,16 +1,17 @@
 """Signing a checkpoint over all that has been audited since the last."""
 
 from dataclasses import asdict
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Func, IntegerField, Sum
 
+from casino.core.database import snapshot
 from casino.core.sql import advisory_lock_sql, send
 from casino.core.usage import UsageError
 from verification import recording
-from verification.checkpoints import anchor, bundles, checks, merkle, signatures
+from verification.checkpoints import anchor, checks, signatures, signed_totals
 from verification.checkpoints.anchor import Anchor
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.models import Bundle, Checkpoint
@@ -32,7 +33,8 @@ def sign(now: datetime) -> SignedCheckpoint:
         number = last.number + 1
         Bundle.objects.filter(checkpoint=None).update(checkpoint=number)
         sizes = Bundle.objects.filter(checkpoint=number).aggregate(r=_count("rounds"), t=_count("transfers"))
-        root = merkle.Tree(list(bundles.roots_in(number).values())).root.hex()
+        signed_totals.add_to(number)
+        root = signed_totals.tree_of(number)[0].root.hex()
         signed = signatures.sign(
             number=number, previous=last.hash, root=root, rounds=sizes["r"], transfers=sizes["t"], now=now
         )
@@ -48,10 +50,19 @@ def keep_up(now: datetime) -> None:
     is_recent = latest and now - settings.CHECKPOINT_INTERVAL < latest.signed_at <= now + settings.CHECKPOINT_INTERVAL
     if not is_recent and Bundle.objects.filter(checkpoint=None).exists():
         sign(now)
+        _check_recent_reports(now)
     elif doubts := list(checks.check_anchor()):
         recording.record(doubts, now)
     elif latest and not any(checks.check_signature(latest)):
         anchor.advance(Anchor(latest.number, latest.hash))
+
+
+def _check_recent_reports(now: datetime) -> None:
+    """A full audit checks the rest."""
+    if not Bundle.objects.filter(totals__isnull=True).exists():
+        with snapshot():
+            found = list(signed_totals.check_reports(since=(now - timedelta(days=1)).date()))
+        recording.record(found, now)
 
 
 def _count(ids: str) -> Sum:

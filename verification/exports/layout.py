@@ -1,13 +1,16 @@
 """What an export holds. Files are kept for years, so any change but a field with a default needs a new `FORMAT`."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 from casino.core.documents import canonical
 from games.rounds.events import Record
+from games.rounds.live_bets import Bettor
+from games.rounds.schemas import Beacon
+from games.tables.drand import Chain
 from ledger.currencies import COIN
 from verification.checkpoints.merkle import Step
 from verification.checkpoints.signatures import SignedCheckpoint, as_hashed
@@ -44,6 +47,7 @@ class ExportedSeeds:
     client_seed: str | None
     nonce: int
     server_seed: str | None
+    beacon: Beacon | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +58,10 @@ class ExportedReceipt:
 
 @dataclass(frozen=True, slots=True)
 class ExportedRound:
-    """The events are the record. The fields beside them repeat what they say, for people to read."""
+    """The events are the record. The fields beside them repeat what they say, for people to read.
+
+    A bet on a spin that has been drawn without a beacon has that spin's `first_bettors`.
+    """
 
     id: UUID
     game: str
@@ -67,14 +74,16 @@ class ExportedRound:
     receipt: ExportedReceipt | None
     currency: str = COIN
     free_rounds: UUID | None = None
+    first_bettors: list[Bettor] | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Export:
-    """Rounds are oldest first, and `rules` are by their hash."""
+    """Rounds are oldest first, and `rules` and the beacons' `chains` are by their hashes."""
 
     format: str
     exported_at: datetime
     rounds: list[ExportedRound]
     rules: dict[str, dict[str, Any]]
     checkpoints: list[SignedCheckpoint]
+    chains: dict[str, Chain] = field(default_factory=dict)

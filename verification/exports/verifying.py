@@ -7,12 +7,14 @@ from enum import StrEnum
 from functools import cache
 
 from casino.core.documents import canonical, digest
+from games.rounds.schemas import Beacon
 from games.rounds.state import Round, fold
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import RulesAltered, playable
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import commitment
 from verification.checkpoints import merkle
+from verification.exports import live_spins
 from verification.exports.layout import Export, ExportedRound
 from verification.findings import unreadable
 from verification.replay import check_chain, engine_fault, replay
@@ -51,8 +53,8 @@ class _Nonces:
 
 
 class Verifier:
-    def __init__(self, export: Export, trusted_keys: Collection[str]) -> None:
-        self._export, self._trusted_keys = export, trusted_keys
+    def __init__(self, export: Export, trusted_keys: Collection[str], trusted_chains: Collection[str] = ()) -> None:
+        self._export, self._trusted_keys, self._trusted_chains = export, trusted_keys, trusted_chains
         self._checkpoints = {checkpoint.number: checkpoint for checkpoint in export.checkpoints}
         self._rules, self._checkpoint_fault = cache(self._read_rules), cache(self._check_checkpoint)
 
@@ -96,6 +98,10 @@ class Verifier:
         with calling_engine(round_.opened.game):
             outcome = None if exported.outcome is None else round_.outcome
         yield from _check_summary(exported, round_, outcome)
+        if round_.beacon:
+            yield from live_spins.beacon_faults(round_, round_.beacon, self._export.chains, self._trusted_chains)
+        elif round_.joined:
+            yield from live_spins.bettors_faults(round_, round_.joined.client_seed, exported.first_bettors)
         if server_seed is not None:
             if commitment(server_seed) != round_.opened.server_seed_hash:
                 yield "Its server seed is not the one that was committed."
@@ -145,6 +151,7 @@ def _check_summary(exported: ExportedRound, round_: Round, outcome: object) -> I
         "server_seed_hash": (seeds.server_seed_hash, summary.server_seed_hash),
         "client_seed": (seeds.client_seed, round_.client_seed),
         "nonce": (seeds.nonce, summary.nonce),
+        "beacon": (seeds.beacon, Beacon.of(round_.beacon, round_.beacon_signature)),
     }
     for name, (claimed, recorded) in claims.items():
         if canonical(claimed) != canonical(recorded):

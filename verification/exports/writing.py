@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -11,11 +12,14 @@ from django.db.models import QuerySet
 from casino.core.database import in_pages
 from casino.core.refusals import Refusal
 from games.rounds import store
+from games.rounds.live_bets import first_bettors
 from games.rounds.models import RoundRow
 from games.rounds.queries import read, revealed_seeds
+from games.rounds.schemas import Beacon
 from games.rounds.state import Round
 from games.rules.faults import calling_engine
 from games.rules.queries import document_of
+from games.tables.models import BeaconChain
 from verification.checkpoints.receipts import receipts
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.exports.layout import FORMAT, ExportedEvent, ExportedReceipt, ExportedRound, ExportedSeeds
@@ -32,7 +36,9 @@ def export(rounds: QuerySet[RoundRow], now: datetime) -> Iterator[bytes]:
     yield b'{"format":%s,"exported_at":%s,"rounds":[' % (_json(FORMAT), _json(now))
     for number, rows in enumerate(in_pages(rounds.only("id"), PAGE)):
         yield b"," * bool(number) + b",".join([b"\n" + _json(each) for each in _page(rows, rules, checkpoints)])
-    yield b'\n],\n"rules":%s,\n"checkpoints":%s}\n' % (_json(rules), _json(list(checkpoints.values())))
+    chains = dict(BeaconChain.objects.values_list("hash", "parameters"))
+    yield b'\n],\n"rules":%s,\n"chains":%s,' % (_json(rules), _json(chains))
+    yield b'\n"checkpoints":%s}\n' % _json(list(checkpoints.values()))
 
 
 def _page(
@@ -42,19 +48,22 @@ def _page(
     # Read in this order, a round that has a receipt or a seed has all its events.
     proofs, summaries = receipts(ids), store.summaries(ids)
     seeds = revealed_seeds({summary.server_seed_hash for summary in summaries.values()})
+    bettors_of = cache(first_bettors)
     for round_id, records in store.histories(ids).items():
         receipt = None
         if proof := proofs.get(round_id):
             checkpoints[proof.checkpoint.number] = proof.checkpoint
             receipt = ExportedReceipt(proof.checkpoint.number, proof.path)
-        row, outcome, client_seed = summaries[round_id], None, None
+        row, outcome, client_seed, beacon, bettors = summaries[round_id], None, None, None, None
         # What is damaged goes out as it is, for `verify` to say so. A game that is out of order has no outcome.
         with suppress(Refusal), calling_engine(row.game):
             round_ = read(records)
             row, client_seed, rules_hash = round_.summary, round_.client_seed, round_.opened.rules_hash
+            beacon = Beacon.of(round_.beacon, round_.beacon_signature)
+            bettors = bettors_of(row.server_seed_hash) if round_.joined and not beacon else None
             rules[rules_hash] = rules.get(rules_hash) or document_of(rules_hash)
             outcome = msgspec.Raw(_json(round_.outcome)) if isinstance(round_, Round) else None
-        fairness = ExportedSeeds(row.server_seed_hash, client_seed, row.nonce, seeds.get(row.server_seed_hash))
+        fairness = ExportedSeeds(row.server_seed_hash, client_seed, row.nonce, seeds.get(row.server_seed_hash), beacon)
         events = list(map(ExportedEvent.of, records))
         yield ExportedRound(
             id=round_id,
@@ -68,4 +77,5 @@ def _page(
             receipt=receipt,
             currency=row.currency,
             free_rounds=row.free_rounds,
+            first_bettors=bettors,
         )

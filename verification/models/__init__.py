@@ -1,7 +1,7 @@
 """What the audit keeps."""
 
 from verification.models.audit import Alert, AuditRun, AuditSlice, FindingRow, FindingStatus, Subject, Unaudited
-from verification.models.checkpoints import Bundle, Checkpoint
+from verification.models.checkpoints import Bundle, Checkpoint, SignedTotals
 from verification.models.figures import CoinDay, GameDay, Look, PlayerDay, Visit, Watch
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "GameDay",
     "Look",
     "PlayerDay",
+    "SignedTotals",
     "Subject",
     "Unaudited",
     "Visit",

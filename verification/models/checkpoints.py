@@ -30,9 +30,34 @@ class Bundle(models.Model):
     transfers = ArrayField(models.UUIDField())
     leaves = models.BinaryField()  # 32 bytes each, the rounds' first
     root = models.BinaryField()
+    totals = models.JSONField(
+        null=True
+    )  # what it adds to the reports. Null, for a while, if it is older than this field
+    totalled_in = models.BigIntegerField(
+        null=True, db_index=True
+    )  # the checkpoint that signed those: its own, or a later
 
     class Meta:
-        indexes = [GinIndex(name="bundle_of_round", fields=["rounds"])]
+        indexes = [
+            GinIndex(name="bundle_of_round", fields=["rounds"]),
+            models.Index(name="bundles_without_totals", fields=["id"], condition=models.Q(totals__isnull=True)),
+        ]
 
     def __str__(self) -> str:
         return f"Bundle {self.pk}"
+
+
+class SignedTotals(History):
+    """A brand's totals for a day, so far. They are a leaf of each checkpoint that changes them."""
+
+    checkpoint = models.BigIntegerField(db_index=True)
+    brand = models.TextField()
+    day = models.DateField()
+    salt = models.TextField()  # or anyone could find a brand's takings by guessing
+    totals = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(name="totals_of_a_day", fields=["day", "brand", "checkpoint"])]
+
+    def __str__(self) -> str:
+        return f"{self.brand} on {self.day}, at checkpoint {self.checkpoint}"

@@ -25,6 +25,7 @@ from games.rules.queries import Published, RulesAltered, document_of, published
 from games.sdk import playing
 from games.sdk.stakes import Stakes
 from games.sdk.stream import Seeds, commitment
+from games.tables import drand
 
 _UNPLAYABLE = [InvalidStake, NotFound, GameDisabled, WrongState]
 
@@ -92,10 +93,21 @@ class Verify(PublicView):
         committed = commitment(asked["server_seed"])
         if asked.get("server_seed_hash", committed) != committed:
             raise Invalid({"server_seed_hash": [f"The hash of this server seed is {committed}."]})
+        if beacon := asked.get("beacon"):
+            _require_beacon(beacon, asked["client_seed"])
         seeds = Seeds(asked["server_seed"], asked["client_seed"], asked["nonce"])
         return answer(
             schemas.Verified(committed, **_played(published(asked["game"], asked["rules_version"]), seeds, asked))
         )
+
+
+def _require_beacon(beacon: dict[str, Any], client_seed: str) -> None:
+    if not (
+        drand.SIGNATURE.fullmatch(signature := beacon["signature"]) and drand.randomness_of(signature) == client_seed
+    ):
+        raise Invalid({"beacon": ["The client seed is not the SHA-256 of its signature."]})
+    if beacon["chain"] == drand.QUICKNET.hash and not drand.QUICKNET.has_signed(beacon["round"], signature):
+        raise Invalid({"beacon": ["Its signature is not quicknet's for that round."]})
 
 
 def _played(version: Published, seeds: Seeds, asked: dict[str, Any]) -> dict[str, Any]:

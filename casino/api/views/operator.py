@@ -25,6 +25,7 @@ from games.rounds.schemas import Round
 from games.rules.queries import published
 from ledger.currencies import wallet_id_of
 from ledger.models import Kind
+from verification.checkpoints import signed_totals
 
 
 class BrandView(OperatorView):
@@ -115,6 +116,18 @@ class Feed(BrandView):
         query = self.query(serializers.FeedQuery)
         after = query.get("after") or feed.START
         return answer(feed.read(self.operator_key.brand_id, after=after, limit=query["limit"], now=timezone.now()))
+
+
+class Totals(BrandView):
+    scopes = {"GET": Scope.READ}
+
+    @route("get_totals", {200: signed_totals.Proof}, parameters=[serializers.DayQuery], refuses=[refusals.NotFound])
+    def get(self, request: HttpRequest) -> HttpResponse:
+        """Your totals for a day, as the latest checkpoint that changed them signed them, with a proof of that."""
+        day = self.query(serializers.DayQuery).get("day", timezone.now().date())
+        if proof := signed_totals.proof_of(self.operator_key.brand_id, day):
+            return answer(proof)
+        raise refusals.NotFound("No checkpoint has signed totals of yours for that day.")
 
 
 class Sessions(BrandView):

@@ -8,8 +8,9 @@ from casino.api.base import PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
 from casino.api.tables import current_spin, spin_response
-from casino.core.refusals import NotFound
+from casino.core.refusals import NotFound, WrongState
 from casino.core.threads import in_thread
+from games.rounds.live_bets import first_bettors
 from games.tables.models import Phase
 from games.tables.queries import require_table, spins_of
 
@@ -41,3 +42,15 @@ class OneSpin(PublicView):
         if spin := current if number == current.number else await in_thread(spins_of(slug).filter(number=number).first):
             return answer(spin_response(spin, timezone.now()))
         raise NotFound(f"The table of {slug} has no spin {number}.")
+
+
+class FirstBettors(PublicView):
+    @route("get_first_bettors", {200: schemas.FirstBettors}, refuses=[WrongState])
+    def get(self, request: HttpRequest, slug: str, number: int) -> HttpResponse:
+        """Whose seeds made a spin's, once it has been drawn. A bet's first event has its `table_seq` and seed."""
+        require_table(slug)
+        if not (spin := spins_of(slug).filter(number=number).first()):
+            raise NotFound(f"The table of {slug} has no spin {number}.")
+        if spin.phase == Phase.BETTING:
+            raise WrongState("This spin has not been drawn yet.")
+        return answer(schemas.FirstBettors([] if spin.chain_id else first_bettors(spin.pk)))

@@ -15,15 +15,17 @@ from django.utils import timezone
 from casino.backoffice import access
 from casino.backoffice.actions import Act, Action, ReasonForm, fingerprint
 from casino.backoffice.base import Section
+from casino.core import http
 from casino.players.brands import books_of
 from games.rounds.live_bets import stakes_by_bet
 from games.rounds.models import RoundRow
 from games.rounds.queries import STALLED
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import by_hash
+from games.tables.drand import MARGIN, QUICKNET
 from games.tables.models import LONGEST_PHASE_SECONDS, Spin, Table
-from games.tables.operations import set_open, set_timings
-from games.tables.queries import spins_of, stalled
+from games.tables.operations import set_open, set_timings, stop_beacon, use_beacon
+from games.tables.queries import awaiting_beacons, spins_of, stalled
 
 RECENT = 15
 
@@ -33,6 +35,29 @@ class TimingsForm(ReasonForm):
     spinning_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
     picking_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
     settled_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
+
+
+class BeaconForm(ReasonForm):
+    relay_url = forms.CharField(label="Relay's URL", max_length=500)
+    chain = forms.RegexField("(?i)^[0-9a-f]{64}$", strip=True, error_messages={"invalid": "Must be 64 hex characters."})
+
+    def clean_relay_url(self) -> str:
+        url: str = self.cleaned_data["relay_url"].rstrip("/")
+        if problem := http.url_problem(url, is_a_base=True):
+            raise forms.ValidationError(problem)
+        return url
+
+
+def set_beacon(table: Table, act: Act) -> None:
+    url, chain = act.values["relay_url"], act.values["chain"].lower()
+    url = url.removesuffix(f"/{chain}")  # as drand's own pages give it
+    use_beacon(slug=table.pk, relay_url=url, chain_hash=chain, staff=act.staff, reason=act.reason, now=act.now)
+    act.say("The relay answers. From the next spin, the beacon gives the client seed.")
+
+
+def turn_beacon_off(table: Table, act: Act) -> None:
+    stop_beacon(slug=table.pk, staff=act.staff, reason=act.reason, now=act.now)
+    act.say("From the next spin, its first bettors give the client seed.")
 
 
 def switch(table: Table, act: Act, *, is_open: bool) -> None:
@@ -52,6 +77,8 @@ class Tables(Section):
         "open": Action(access.OPERATORS, partial(switch, is_open=True)),
         "close": Action(access.OPERATORS, partial(switch, is_open=False)),
         "timings": Action(access.OPERATORS, save_timings, TimingsForm),
+        "beacon": Action(access.OPERATORS, set_beacon, BeaconForm, is_idempotent=True),
+        "no-beacon": Action(access.OPERATORS, turn_beacon_off),
     }
     when_empty = "A game that can be played at a live table gets one when it is published."
 
@@ -64,6 +91,8 @@ class Tables(Section):
         return {
             "table": table,
             "is_stalled": table.pk in stalled(timezone.now() - STALLED),
+            "awaits_beacon": any(spin.table_id == table.pk for spin in awaiting_beacons(timezone.now() - MARGIN)),
+            "quicknet": QUICKNET.hash,
             "timings": [(name, name.removesuffix("_seconds"), getattr(table, name)) for name in _TIMINGS],
             "seen": fingerprint(table, *_TIMINGS),
             "longest": LONGEST_PHASE_SECONDS,

@@ -81,8 +81,8 @@ def save(draft: Draft, act: Act) -> HttpResponse:
 
 def load_strips(draft: Draft, act: Act) -> None:
     revision, which, raw = (act.values[name] for name in ("revision", "which", "file"))
-    drafts.load_strips(draft_id=draft.id, revision=revision, which=which, raw=raw, staff=act.staff, now=act.now)
-    act.say("The strips are in the draft.")
+    read = drafts.load_strips(draft_id=draft.id, revision=revision, which=which, raw=raw, staff=act.staff, now=act.now)
+    act.say(f"The strips are in the draft. {read}")
 
 
 def tune(draft: Draft, act: Act) -> None:

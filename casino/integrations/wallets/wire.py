@@ -10,8 +10,8 @@ from uuid import UUID, uuid4
 import msgspec
 from django.utils import timezone
 
+from casino.core import http
 from casino.core.documents import MAX_INTEGER
-from casino.integrations import http
 from casino.integrations.models import Endpoint
 from casino.integrations.wallets import keys
 from casino.players.models import Brand

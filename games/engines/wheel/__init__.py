@@ -1,4 +1,4 @@
-"""Money wheels: bets on several spots, respins, a top slot, and bonus games of tiles or boards."""
+"""Money wheels: bets on several spots, respins and cards, a top slot, and bonus games of tiles, boards or dice."""
 
 from games.engines.wheel import guide, maths, play, rules, validity
 from games.sdk import Engine, Frequencies, OptionPicked, TableGame
@@ -6,7 +6,7 @@ from games.sdk import Engine, Frequencies, OptionPicked, TableGame
 ENGINE = Engine(
     kind="wheel",
     fields=rules.FIELDS,
-    event_types=(play.WheelSpun, play.PrizesSealed, play.PrizesShown),
+    event_types=(play.WheelSpun, play.WheelSpunWithCards, play.PrizesSealed, play.PrizesShown, play.TokenWalked),
     action_types=(OptionPicked,),
     outcome_type=play.WheelOutcome,
     schema_prefix="",

@@ -1,8 +1,11 @@
 """A wheel's rules in words."""
 
-from games.engines.wheel.rules import Board, Rules, Spot, Tiles
+from games.engines.wheel.rules import Board, BonusGame, Deck, Rules, Spot, Tiles
+from games.engines.wheel.walk import Square, Tax, Walk
 from games.sdk import Topic
 from games.sdk import gettext as _
+
+Words = tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]  # paragraphs, and a table
 
 
 def topics(rules: Rules) -> list[Topic]:
@@ -14,17 +17,15 @@ def topics(rules: Rules) -> list[Topic]:
     )
     spots = ((spot.label, str(rules.segments.count(spot.id)), _pays(spot)) for spot in rules.spots.values())
     found = [Topic(_("How to play"), play, ((_("Spot"), _("Segments"), _("Pays, to one")), *spots))]
-    if rules.respin_segments:
-        multipliers = _(" or ").join(f"×{multiplier}" for multiplier in sorted(rules.respin_segments))
+    respins = {name: respin for name, respin in rules.respins.items() if name in rules.segments}
+    if plain := {respin for respin in respins.values() if isinstance(respin, int)}:
+        multipliers = _(" or ").join(f"×{multiplier}" for multiplier in sorted(plain))
         text = _("On {multipliers}, the wheel spins again, and the win is multiplied. They stack.")
         found.append(Topic(_("Respins"), (text.format(multipliers=multipliers),)))
+    found += (_cards(name, deck, rules) for name, deck in respins.items() if isinstance(deck, Deck))
     if rules.top_slot:
         found.append(_top_slot(rules))
-    for spot in rules.spots.values():
-        if spot.bonus:
-            found.append(
-                Topic(spot.label, *(_tiles(spot.bonus) if isinstance(spot.bonus, Tiles) else _board(spot.bonus)))
-            )
+    found += (Topic(spot.label, *_bonus(spot.bonus)) for spot in rules.spots.values() if spot.bonus)
     cap = _("{odds} to one, all multipliers included.").format(odds=f"{rules.max_odds:,}")
     return [*found, Topic(_("The most that a spot pays"), (cap,))]
 
@@ -50,7 +51,49 @@ def _top_slot(rules: Rules) -> Topic:
     return Topic(_("Top slot"), (text,), ((_("Spot"), _("Multipliers"), _("Chance of one")), *rows))
 
 
-def _tiles(tiles: Tiles) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
+def _cards(name: str, deck: Deck, rules: Rules) -> Topic:
+    text = _(
+        "On {count} segments, “{name}”, a card is drawn. A multiplier spins the wheel again, and multiplies "
+        "the win. Cash ends the spin: every stake comes back, with that much to one, times any multipliers."
+    ).format(count=rules.segments.count(name), name=name)
+    rows = (
+        (
+            f"×{card.multiplier}" if card.multiplier else _("Cash of {cash}").format(cash=card.cash),
+            f"{float(chance):.2%}",
+        )
+        for card, chance in deck.chances
+    )
+    return Topic(_("Cards"), (text,), ((_("Card"), _("Chance")), *rows))
+
+
+def _bonus(game: BonusGame) -> Words:
+    return _tiles(game) if isinstance(game, Tiles) else _board(game) if isinstance(game, Board) else _walk(game)
+
+
+def _walk(walk: Walk) -> Words:
+    def face(square: Square) -> str:
+        return _("jail") if square == "jail" else f"−{square.percent}%" if isinstance(square, Tax) else str(square)
+
+    paragraphs = {
+        _(
+            "A token starts on square 0, and moves by the sum of two dice, {rolls} times. A double gives another roll, "
+            "up to {most} in all. Each number that it lands on is added to the prize, which may be 0."
+        ): True,
+        _("Each time that it reaches or passes square 0, all numbers are doubled."): True,
+        _("A tax takes its share of the prize so far."): any(isinstance(each, Tax) for each in walk.squares),
+        _("“Jail” sends it to square {jail}, which then pays nothing. Only a double moves it on."): "jail"
+        in walk.squares,
+    }
+    values = {"rolls": walk.rolls, "most": walk.max_rolls, "jail": walk.jail}
+    rows = (
+        (f"{first}–{min(first + 10, len(walk.squares)) - 1}", ", ".join(map(face, walk.squares[first : first + 10])))
+        for first in range(0, len(walk.squares), 10)
+    )
+    texts = tuple(text.format_map(values) for text, applies in paragraphs.items() if applies)
+    return texts, ((_("Squares"), _("In order")), *rows)
+
+
+def _tiles(tiles: Tiles) -> Words:
     total = sum(prize.weight for prize in tiles.prizes)
     if tiles.player_chooses:
         text = _("Each of {count} tiles gets a prize. You choose one while they are sealed.")
@@ -60,7 +103,7 @@ def _tiles(tiles: Tiles) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
     return (text.format(count=tiles.count),), ((_("Prize"), _("Chance on each tile")), *rows)
 
 
-def _board(board: Board) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
+def _board(board: Board) -> Words:
     sentences = {
         _("A board of {cells} cells stops at random."): True,
         _("You choose one of {pointers} pointers while their prizes are sealed."): board.player_chooses,

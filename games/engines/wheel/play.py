@@ -1,12 +1,14 @@
 """Playing a wheel. What is drawn never depends on the bets or on a choice, so a whole table can share it."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
-from games.engines.wheel.rules import Board, Factor, Rules, Tiles
+from games.engines.wheel.rules import Board, BonusGame, Card, Deck, Factor, Rules, Tiles
+from games.engines.wheel.walk import FACES, Tax, Token, Walk
 from games.sdk import (
     MAX_INTEGER,
     Action,
@@ -34,20 +36,28 @@ class TopSlot:
 
 @dataclass(frozen=True, slots=True)
 class WheelBonus:
-    """`prizes` has one for each option, and `stops` are a board's. All four are null while a choice is awaited."""
+    """`prizes` has one for each option, and `stops` are a board's. All four are null while a choice is awaited.
+
+    Only a walk has `dice`. Its `stops` are the token's squares, one after each roll.
+    """
 
     prizes: tuple[int, ...] | None = None
     stops: tuple[int, ...] | None = None
     choice: int | None = None
     prize: int | None = None
+    dice: tuple[tuple[int, ...], ...] | UnsetType = UNSET
 
 
 @dataclass(frozen=True, slots=True)
 class SpinOutcome:
-    """`stops` are indices of the rules' segments: any respins, and then the one that pays."""
+    """`stops` are indices of the rules' segments: any respins, and then the one that pays.
+
+    Only a wheel with cards has `cards`, which are those drawn. If the last is cash, `spot` is null.
+    """
 
     stops: tuple[int, ...]
-    spot: str
+    cards: tuple[Card, ...] | UnsetType = field(default=UNSET, kw_only=True)
+    spot: str | None
     top_slot: TopSlot | None
     boost: int
     bonus: WheelBonus | None
@@ -73,6 +83,19 @@ class WheelSpun(Event):
 
 
 @dataclass(frozen=True, slots=True)
+class WheelSpunWithCards(Event):
+    stops: tuple[int, ...]
+    cards: tuple[Card, ...]
+    spot: str | None
+    top_slot: TopSlot | None
+    boost: int
+    cursor: int
+
+    def describe(self) -> str:
+        return f"The wheel stopped on {self.spot or f'a card with cash of {self.cards[-1].cash}'}, at ×{self.boost}"
+
+
+@dataclass(frozen=True, slots=True)
 class PrizesSealed(Event):
     """The prizes themselves are not kept. They are drawn again from `cursor` once nobody can choose."""
 
@@ -94,18 +117,36 @@ class PrizesShown(Event):
         return "The bonus game's prizes were shown"
 
 
+@dataclass(frozen=True, slots=True)
+class TokenWalked(Event):
+    dice: tuple[tuple[int, ...], ...]
+    stops: tuple[int, ...]
+    prize: int
+    cursor: int
+
+    def describe(self) -> str:
+        return f"The token walked for {len(self.dice)} rolls, and collected {self.prize:,}"
+
+
+Spun = WheelSpun | WheelSpunWithCards
+
+
 class State(Struct, frozen=True):
     rules: Rules
     bets: dict[str, int]
-    spun: WheelSpun | None = None
+    spun: Spun | None = None
     seal: str | None = None
     picked: int | None = None
-    shown: PrizesShown | None = None
+    shown: PrizesShown | TokenWalked | None = None
 
     @property
-    def game(self) -> Tiles | Board | None:
+    def game(self) -> BonusGame | None:
         """The bonus game that the wheel has landed on."""
-        return self.rules.spots[self.spun.spot].bonus if self.spun else None
+        return self.rules.spots[self.spun.spot].bonus if self.spun and self.spun.spot else None
+
+    @property
+    def cards(self) -> tuple[Card, ...] | UnsetType:
+        return self.spun.cards if isinstance(self.spun, WheelSpunWithCards) else UNSET
 
     @property
     def is_asked(self) -> bool:
@@ -130,19 +171,26 @@ class State(Struct, frozen=True):
     def bonus(self) -> WheelBonus | None:
         if not (shown := self.shown):
             return WheelBonus() if self.game else None
+        if isinstance(shown, TokenWalked):
+            return WheelBonus((shown.prize,), shown.stops, 0, shown.prize, shown.dice)
         choice = self.picked if shown.choice is None else shown.choice
         return WheelBonus(shown.prizes, shown.stops, choice, None if choice is None else shown.prizes[choice])
 
     @property
     def payout(self) -> int:
-        return self.paid(self.rules.max_odds)
+        spots, odds = self.winners()
+        return sum(self.bets[spot] for spot in spots) * (1 + min(odds, self.rules.max_odds)) if spots else 0
 
-    def paid(self, max_odds: int) -> int:
-        if not (self.spun and self.spun.spot in self.bets and self.turn is Turn.OVER):
-            return 0
-        spot, bonus = self.rules.spots[self.spun.spot], self.bonus
-        prize = bonus.prize if bonus and bonus.prize else 0
-        return self.bets[spot.id] * (1 + min((spot.odds + prize) * self.spun.boost, max_odds))
+    def winners(self) -> tuple[Collection[str], int]:
+        """The spots of this bet that have won, and their odds before the cap."""
+        if not (spun := self.spun):
+            return (), 0
+        if spun.spot is None and self.cards:
+            return self.bets, (self.cards[-1].cash or 0) * spun.boost
+        if not (spun.spot in self.bets and self.turn is Turn.OVER):
+            return (), 0
+        prize = bonus.prize if (bonus := self.bonus) and bonus.prize else 0
+        return (spun.spot,), (self.rules.spots[spun.spot].odds + prize) * spun.boost
 
 
 def start(rules: Rules, bet: Node) -> State:
@@ -171,21 +219,22 @@ def decide(rules: Rules, state: State, stream: Stream) -> list[Event]:
     if state.game:
         return [_draw_bonus(state.game, stream)]
     spun = _spin(rules, stream)
-    if not (game := rules.spots[spun.spot].bonus):
+    if not (spun.spot and (game := rules.spots[spun.spot].bonus)):
         return [spun]
-    drawn = _draw_bonus(game, stream)
-    return [spun, PrizesSealed(stream.seal(drawn.prizes), spun.cursor) if game.player_chooses else drawn]
+    if isinstance(drawn := _draw_bonus(game, stream), PrizesShown) and game.player_chooses:
+        return [spun, PrizesSealed(stream.seal(drawn.prizes), spun.cursor)]
+    return [spun, drawn]
 
 
-def evolve(state: State, event: WheelSpun | PrizesSealed | OptionPicked | PrizesShown) -> State:
+def evolve(state: State, event: Spun | PrizesSealed | OptionPicked | PrizesShown | TokenWalked) -> State:
     match event:
-        case WheelSpun():
+        case WheelSpun() | WheelSpunWithCards():
             return State(state.rules, state.bets, event)
         case PrizesSealed():
             return replace(state, seal=event.seal)
         case OptionPicked():
             return replace(state, picked=event.choice)
-        case PrizesShown():
+        case PrizesShown() | TokenWalked():
             return replace(state, shown=event)
 
 
@@ -202,23 +251,27 @@ def accept(state: State, request: Action) -> list[Event]:
 
 
 def outcome(state: State) -> WheelOutcome | None:
-    spun = state.spun
-    return WheelOutcome(spun.stops, spun.spot, spun.top_slot, spun.boost, state.bonus, state.payout) if spun else None
+    if not (spun := state.spun):
+        return None
+    return WheelOutcome(spun.stops, spun.spot, spun.top_slot, spun.boost, state.bonus, state.payout, cards=state.cards)
 
 
 def shared_outcome(state: State) -> SpinOutcome | None:
-    spun = state.spun
-    return SpinOutcome(spun.stops, spun.spot, spun.top_slot, spun.boost, state.bonus) if spun else None
+    if not (spun := state.spun):
+        return None
+    return SpinOutcome(spun.stops, spun.spot, spun.top_slot, spun.boost, state.bonus, cards=state.cards)
 
 
 def landed_on(spin: SpinOutcome) -> str:
-    return spin.spot + f", at ×{spin.boost}" * (spin.boost > 1)
+    return (spin.spot or "a card with cash") + f", at ×{spin.boost}" * (spin.boost > 1)
 
 
 def split(state: State) -> dict[str, Share]:
     shares = {spot: Share(stake, 0) for spot, stake in state.bets.items()}
-    if state.spun and (payout := state.payout):
-        shares[state.spun.spot] = Share(state.bets[state.spun.spot], payout, state.paid(MAX_INTEGER) - payout)
+    spots, odds = state.winners()
+    for spot in spots:
+        stake, paid = state.bets[spot], min(odds, state.rules.max_odds)
+        shares[spot] = Share(stake, stake * (1 + paid), stake * (min(odds, MAX_INTEGER) - paid))
     return shares
 
 
@@ -234,21 +287,34 @@ def has_bonus(state: State) -> bool:
     return state.game is not None
 
 
-def _spin(rules: Rules, stream: Stream) -> WheelSpun:
-    stops, boost = [stream.below(len(rules.segments))], 1
-    while (landed := rules.segments[stops[-1]]) in rules.respins:
-        boost *= rules.respins[landed]
+def _spin(rules: Rules, stream: Stream) -> Spun:
+    stops, cards, boost = [stream.below(len(rules.segments))], [], 1
+    while respin := rules.respins.get(landed := rules.segments[stops[-1]]):
+        if isinstance(respin, Deck):
+            cards.append(card := respin.cards[stream.weighted(respin.weights, 1)[0]])
+            if not card.multiplier:
+                return WheelSpunWithCards(tuple(stops), tuple(cards), None, None, boost, stream.cursor)
+            respin = card.multiplier
+        boost *= respin
         stops.append(stream.below(len(rules.segments)))
     top_slot = None
     if rules.top_slot:
         [index] = stream.weighted((entry.weight for entry in rules.top_slot), 1)
         top_slot = TopSlot(rules.top_slot[index].spot, rules.top_slot[index].multiplier)
         boost *= top_slot.multiplier if top_slot.spot == landed else 1
+    if rules.has_cards:
+        return WheelSpunWithCards(tuple(stops), tuple(cards), landed, top_slot, boost, stream.cursor)
     return WheelSpun(tuple(stops), landed, top_slot, boost, stream.cursor)
 
 
-def _draw_bonus(game: Tiles | Board, stream: Stream) -> PrizesShown:
-    return _deal_tiles(game, stream) if isinstance(game, Tiles) else _turn_board(game, stream)
+def _draw_bonus(game: BonusGame, stream: Stream) -> PrizesShown | TokenWalked:
+    match game:
+        case Tiles():
+            return _deal_tiles(game, stream)
+        case Board():
+            return _turn_board(game, stream)
+        case Walk():
+            return _walk(game, stream)
 
 
 def _deal_tiles(tiles: Tiles, stream: Stream) -> PrizesShown:
@@ -269,3 +335,13 @@ def _turn_board(board: Board, stream: Stream) -> PrizesShown:
                 products[pointer] *= cell
                 unfinished.remove(pointer)
     return PrizesShown(tuple(products), tuple(stops), None if board.player_chooses else 0, stream.cursor)
+
+
+def _walk(walk: Walk, stream: Stream) -> TokenWalked:
+    token, total, dice, stops = Token(walk.rolls), 0, list[tuple[int, int]](), []
+    while token.rolls_left and len(dice) < walk.max_rolls:
+        dice.append((stream.below(FACES) + 1, stream.below(FACES) + 1))
+        token, change = token.rolled(walk, *dice[-1])
+        total += -(total * change.percent // 100) if isinstance(change, Tax) else change
+        stops.append(token.square)
+    return TokenWalked(tuple(dice), tuple(stops), total, stream.cursor)

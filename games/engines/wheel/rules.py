@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
+from games.engines.wheel.walk import Walk, read_walk
 from games.sdk import MAX_ITEMS, Node, Stakes, quote
 
 FIELDS = ("segments", "spots", "respins", "top_slot", "max_odds")
@@ -59,11 +61,34 @@ class Board:
         return Counter(cell.times for cell in self.cells if isinstance(cell, Factor))
 
 
+BonusGame = Tiles | Board | Walk
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """One of the two is null. A multiplier spins again, and cash ends the spin."""
+
+    multiplier: int | None
+    cash: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Deck:
+    cards: tuple[Card, ...]
+    weights: tuple[int, ...]
+
+    @property
+    def chances(self) -> list[tuple[Card, Fraction]]:
+        return [
+            (card, Fraction(weight, sum(self.weights))) for card, weight in zip(self.cards, self.weights, strict=True)
+        ]
+
+
 @dataclass(frozen=True, slots=True)
 class Spot:
     id: str
     odds: int
-    bonus: Tiles | Board | None
+    bonus: BonusGame | None
     label: str
 
 
@@ -79,7 +104,7 @@ class Rules:
     stakes: Stakes
     segments: tuple[str, ...]
     spots: dict[str, Spot]
-    respins: dict[str, int]  # multipliers, by id
+    respins: dict[str, int | Deck]  # by id: a multiplier, or cards
     top_slot: tuple[TopSlotEntry, ...]
     max_odds: int
 
@@ -87,9 +112,17 @@ class Rules:
         return f"segment {stop} ({self.segments[stop]})"
 
     @cached_property
-    def respin_segments(self) -> Counter[int]:
-        """How many segments there are of each multiplier."""
-        return Counter(self.respins[segment] for segment in self.segments if segment in self.respins)
+    def has_cards(self) -> bool:
+        return any(isinstance(respin, Deck) for respin in self.respins.values())
+
+    @cached_property
+    def respin_segments(self) -> dict[Card, Fraction]:
+        """How many segments give each multiplier or cash. A card has its share of its deck's."""
+        found: dict[Card, Fraction] = {}
+        for respin in (self.respins[segment] for segment in self.segments if segment in self.respins):
+            for card, share in respin.chances if isinstance(respin, Deck) else [(Card(respin, None), Fraction(1))]:
+                found[card] = found.get(card, 0) + share
+        return found
 
 
 def read(node: Node, stakes: Stakes) -> Rules:
@@ -108,9 +141,21 @@ def _spot(node: Node) -> Spot:
     return Spot(node["id"].text(), node["odds"].integer(), _bonus(node["bonus"]), node.label())
 
 
-def _respin(node: Node) -> tuple[str, int]:
-    node.fields("id", "multiplier")
-    return node["id"].text(), node["multiplier"].integer(2)
+def _respin(node: Node) -> tuple[str, int | Deck]:
+    if not node["cards"].present:
+        node.fields("id", "multiplier")
+        return node["id"].text(), node["multiplier"].integer(2)
+    node.fields("id", "cards")
+    cards = node["cards"].items(1)
+    return node["id"].text(), Deck(tuple(map(_card, cards)), tuple(card["weight"].integer(1) for card in cards))
+
+
+def _card(node: Node) -> Card:
+    node.fields("multiplier", "cash", "weight")
+    multiplier, cash = (None if node[name].value is None else node[name].integer(1) for name in ("multiplier", "cash"))
+    if node.sound and (multiplier is None) == (cash is None):
+        node.report("A card has a multiplier or cash, and the other is null.")
+    return Card(multiplier, cash)
 
 
 def _top_slot_entry(node: Node) -> TopSlotEntry:
@@ -118,11 +163,11 @@ def _top_slot_entry(node: Node) -> TopSlotEntry:
     return TopSlotEntry(node["spot"].text(), node["multiplier"].integer(1), node["weight"].integer(1))
 
 
-def _bonus(node: Node) -> Tiles | Board | None:
+def _bonus(node: Node) -> BonusGame | None:
     if node.value is None:
         return None
     node["theme"].text()
-    match node["type"].one_of("tiles", "board"):
+    match node["type"].one_of("tiles", "board", "walk"):
         case "tiles":
             node.fields("type", "theme", "count", "picker", "prizes")
             count, picker = node["count"].integer(1, MAX_ITEMS), node["picker"].one_of("stream", "player")
@@ -131,7 +176,9 @@ def _bonus(node: Node) -> Tiles | Board | None:
             node.fields("type", "theme", "cells", "pointers")
             pointers = tuple(pointer.integer() for pointer in node["pointers"].items(1, MOST_POINTERS))
             return Board(tuple(map(_cell, node["cells"].items(1))), pointers)
-    node.fields("type", optional=("theme", "count", "picker", "prizes", "cells", "pointers"))
+        case "walk":
+            return read_walk(node)
+    node.fields("type", optional=tuple(node.value) if isinstance(node.value, dict) else ())
     return None
 
 

@@ -96,7 +96,9 @@ def test_the_sheet_equals_playing_every_combination_of_stops(seed):
     of_free_spin = 4 * (mean(lambda spin: spin.win**2) - won**2)
     square = mean(lambda spin: (spin.win + spin.spins_won * 2 * won) ** 2) + awarded * of_free_spin
     top, best = rows_of(rules.sheet, "Top awards")["A base spin"], max(spin.win for spin in spins)
-    assert (bet.variance, top.pays, top.probability) == (square - bet.rtp**2, best, mean(lambda spin: spin.win == best))
+    assert (top.pays, top.probability) == (best, mean(lambda spin: spin.win == best))
+    assert bet.uncapped_variance == square - bet.rtp**2
+    assert bet.cap_cost == (None if awarded else mean(lambda spin: max(spin.win - 100, 0)))
     bands = rows_of(rules.sheet, "Win bands of a base spin")
     assert (bands["0"].probability, bands["≤ 50"].probability) == (
         mean(lambda spin: not spin.win),

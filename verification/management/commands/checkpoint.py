@@ -10,7 +10,7 @@ from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from games.seeds.vault import require_right_keys
 from verification import continuous
-from verification.checkpoints import signatures, signing
+from verification.checkpoints import bundles, signatures, signing
 
 
 class Command(CasinoCommand):
@@ -26,6 +26,8 @@ class Command(CasinoCommand):
         require_right_keys()
         with progress_bar("Auditing what is new") as progress:
             continuous.catch_up(timezone.now(), progress)
+            while bundles.add_missing_totals():
+                pass
         signed = signing.sign(now := timezone.now())
         staff_log.record(staff=staff_log.COMMAND_LINE, action="Signed a checkpoint", subject=signed.number, now=now)
         self.stdout.write(

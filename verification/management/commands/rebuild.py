@@ -12,7 +12,7 @@ from verification import rebuild
 
 
 class Command(CasinoCommand):
-    help = "Rebuild round state and balances from events and transfers. It is safe while play goes on."
+    help = "Rebuild round state, balances and reports from history. It is safe while play goes on."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--check", action="store_true", help="only compare; exit with 1 on a difference")

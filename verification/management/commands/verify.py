@@ -1,7 +1,5 @@
 """casino verify"""
 
-import re
-from argparse import ArgumentTypeError
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,15 +10,11 @@ from django.core.management.base import CommandParser
 
 from casino.core import documents, files
 from casino.core.commands import CasinoCommand
+from casino.core.terminal import hex_digest
 from casino.core.usage import UsageError
 from verification.exports import reading, verifying
+from verification.exports.layout import ExportedRound
 from verification.exports.verifying import Result, Status
-
-
-def public_key(text: str) -> str:
-    if not re.fullmatch("[0-9a-f]{64}", key := text.strip().lower()):
-        raise ArgumentTypeError(f"{documents.quote(text)} is not a public key, which is 64 hex characters")
-    return key
 
 
 class Command(CasinoCommand):
@@ -32,16 +26,24 @@ class Command(CasinoCommand):
         parser.add_argument(
             "--public-key",
             metavar="KEY",
-            type=public_key,
+            type=hex_digest("a public key"),
             action="append",
             default=[],
             help="the key that you trust to sign checkpoints; may be repeated",
         )
+        parser.add_argument(
+            "--chain",
+            metavar="HASH",
+            type=hex_digest("a chain's hash"),
+            action="append",
+            default=[],
+            help="a drand chain, besides quicknet, whose beacons you trust; may be repeated",
+        )
 
-    def handle(self, *, file: Path, public_key: list[str], **options: Any) -> None:
+    def handle(self, *, file: Path, public_key: list[str], chain: list[str], **options: Any) -> None:
         with TemporaryFile() as spool:
             with files.reading(file) as stream:
-                verifier = verifying.Verifier(reading.read(stream, spool), public_key)
+                verifier = verifying.Verifier(reading.read(stream, spool), public_key, chain)
             self._report(verifier.results(lambda: reading.rounds_in(spool)), has_key=bool(public_key))
 
     def _report(self, results: Iterable[Result], *, has_key: bool) -> None:
@@ -51,6 +53,7 @@ class Command(CasinoCommand):
             unsigned += result.round.receipt is None
             line = f"{result.round.id}  {result.round.game:<17} {result.status}"
             line += ", with no receipt" * (result.status is Status.VERIFIED and not result.round.receipt)
+            line += _source_of_seed(result.round) * (result.status is Status.VERIFIED)
             self.stdout.write(documents.printable(line + f": {' '.join(result.faults)}" * bool(result.faults)))
         tally = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
         self.stdout.write(f"\nRounds: {tally or 'none'}.")
@@ -70,3 +73,12 @@ class Command(CasinoCommand):
             self.found_something()
         if counts[Status.NO_ENGINE]:
             raise UsageError("Some rounds were not checked. Install their games' packages here, and run this again.")
+
+
+def _source_of_seed(round_: ExportedRound) -> str:
+    if beacon := round_.fairness.beacon:
+        return f"; its spin drew on beacon {beacon.round}"
+    if round_.first_bettors is None:
+        return ""
+    is_first = any(bettor.table_seq == round_.events[0].data["table_seq"] for bettor in round_.first_bettors)
+    return "; its own seed is in its spin's" if is_first else "; three earlier bets made its spin's seed"

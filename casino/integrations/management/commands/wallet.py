@@ -8,14 +8,14 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.utils import timezone
 
-from casino.core import files
+from casino.core import files, http
 from casino.core.commands import CasinoCommand
 from casino.core.documents import is_text
 from casino.core.refusals import Invalid
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import whole_number
 from casino.core.usage import UsageError
-from casino.integrations import endpoints, http
+from casino.integrations import endpoints
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.integrations.wallets import statements, wire
 from casino.integrations.wallets.checking import Trial

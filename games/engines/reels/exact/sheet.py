@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from typing import TypeVar
 
@@ -40,28 +41,33 @@ def _bets(
 ) -> list[BetReturn]:
     rtp, worth = bonus.rtp(rules, means), bonus.credits / rules.credits
     square = bonus.mean_square(rules, free) if free else None
-    variance = top = None
+    variance = None
     if base and square is not None:
         variance = bonus.mean_square_of_spin(base, 1, square) / rules.credits**2 - rtp**2
-        top = None if means.bonus_chance else _top_award(rules, base, 1)
-    if top and top.pays > rules.max_win:
-        top = None
-    bets = [
-        BetReturn(
-            "stake",
-            rtp,
-            cap_cost=Fraction() if top else None,
-            hit_rate=hits,
-            variance=variance,
-            top_award=top,
-            mean_bonus=_mean_bonus(rules, means, worth, base),
-            free_spin_worth=worth,
-        )
-    ]
+    waiting = _mean_bonus(rules, means, worth, base)
+    bets = [BetReturn("stake", rtp, None, hits, variance, mean_bonus=waiting, free_spin_worth=worth)]
+    if base and not means.bonus_chance:
+        bets = [_capped(rules, bets[0], base)]
     if (buy := rules.buy) and (bought := bonus.rtp_if_bought(rules)) is not None:
         spread = None if square is None else buy.spins * (square - bonus.credits**2) / (buy.cost * rules.credits) ** 2
-        bets.append(BetReturn("buy", bought, None, None, spread, mean_bonus=bought, free_spin_worth=worth / buy.cost))
+        bet = BetReturn("buy", bought, None, None, spread, mean_bonus=bought, stakes=buy.cost)
+        bets.append(replace(bet, free_spin_worth=worth / buy.cost))
     return bets
+
+
+def _capped(rules: Rules, bet: BetReturn, spin: Results) -> BetReturn:
+    """Where a round is just one spin, what its cap takes is exact too."""
+    capped = Results(Counter())
+    for (credits, spins), times in spin.combinations.items():
+        capped.combinations[min(credits, rules.max_win * rules.credits), spins] += times
+    mean = capped.mean(lambda credits, _: credits) / rules.credits
+    return replace(
+        bet,
+        cap_cost=bet.rtp - mean,
+        variance=capped.mean(lambda credits, _: credits**2) / rules.credits**2 - mean**2,
+        variance_before_cap=bet.variance,
+        top_award=_top_award(rules, capped, 1),
+    )
 
 
 def _mean_bonus(rules: Rules, means: Means, worth: Fraction, base: Results | None) -> Fraction:

@@ -24,6 +24,7 @@ TRIES_A_PASS = 4
 MOST_PASSES = 300
 MOST_PASSES_WITHOUT_GAIN = 12
 MOST_WORK = 3 * ONE_MINUTE
+VALID_RETURNS = (0.750001, 0.999999)
 SAFE_RETURNS = (0.76, 0.995)  # for a bought bonus that shares the strips being tuned
 
 _AIM = 0.5  # of each tolerance, so that a rounded figure still reads as the target
@@ -60,7 +61,8 @@ class _Tuner:
     def __init__(self, rules: Rules, target: Target, stream: Stream) -> None:
         self._rules, self._target, self._stream = rules, target, stream
         self._automaton, self._work = Automaton(rules), 0
-        self._rtp_bounds = _around(target.rtp, target.RTP_WITHIN)
+        low, high = _around(target.rtp, target.RTP_WITHIN)
+        self._rtp_bounds = max(low, VALID_RETURNS[0]), min(high, VALID_RETURNS[1])
 
     def goal_of_buying(self) -> _Goal:
         def measure(strips: Strips) -> Figures:

@@ -2,6 +2,8 @@
 
 import { amount, animated, beat, choose, element, gettext, number, select, stakesOf } from "/static/client/sdk.js";
 import { drawBonus, drawWheel, notes, spotColour, spotName, stoppedOn } from "./draw.js";
+import { movesOf } from "./recompute.js";
+import { START, drawBoard } from "./walk.js";
 
 const SEALED = { prizes: null, stops: null, choice: null, prize: null };
 const OPTION_NAMES = { tiles: gettext("Tile"), board: gettext("Pointer") };
@@ -28,10 +30,25 @@ export function open({ rules }, { signal, say, live }) {
     await beat(400, signal);
   }
 
+  // A square at a time, at one pace whatever it lands on.
+  async function walk(dice) {
+    let at = START;
+    for (const [index, move] of movesOf(spot.bonus, dice).entries()) {
+      for (let step = 0; step <= move.steps; step++) {
+        const square = (at.square + step) % spot.bonus.squares.length;
+        bonusPlace.querySelector("svg").replaceWith(drawBoard(spot.bonus, { ...at, square }, dice[index]));
+        await beat(step ? 110 : 500, signal);
+      }
+      bonusPlace.replaceChildren(drawBonus(spot, { ...SEALED, dice: dice.slice(0, index + 1) }));
+      await beat(500, signal);
+      at = move;
+    }
+  }
+
   async function show(outcome, { atOnce = false } = {}) {
     if (!spot) {
       for (const stop of atOnce ? [] : outcome.stops) await turn(wheel, drawWheel(rules, stop), 3000);
-      spot = rules.spots.find((each) => each.id === outcome.spot);
+      spot = rules.spots.find((each) => each.id === outcome.spot) ?? { id: null, odds: outcome.cards.at(-1).cash };
       wheel.replaceChildren(drawWheel(rules, outcome.stops.at(-1)), stoppedOn(rules, spot.id),
         element("ul", { class: "notes" }, ...notes(rules, outcome)));
       if (outcome.bonus) bonusPlace.replaceChildren(drawBonus(spot, SEALED));
@@ -39,7 +56,9 @@ export function open({ rules }, { signal, say, live }) {
     }
     if (!outcome.bonus) explain(outcome);
     if (!outcome.bonus?.prizes) return;
-    if (!hasShownPrizes && !atOnce) {
+    if (!hasShownPrizes && !atOnce && outcome.bonus.dice) {
+      await walk(outcome.bonus.dice);
+    } else if (!hasShownPrizes && !atOnce) {
       const { stops } = outcome.bonus;
       for (const turns of stops.keys()) await turn(bonusPlace, drawBonus(spot, { ...SEALED, stops: stops.slice(0, turns + 1) }), 2200);
       if (!stops.length) await beat(900, signal);

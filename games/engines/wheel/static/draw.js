@@ -1,6 +1,7 @@
 // A wheel's outcome: the wheel at its stop, any respins and top slot, and the bonus game.
 
 import { coins, element, gettext, shape } from "/static/client/sdk.js";
+import { drawWalk } from "./walk.js";
 
 const RADIUS = 150;
 const FLAPPERS = ["#22c55e", "#3b82f6", "#eab308", "#ec4899", "#14b8a6", "#f97316", "#a855f7", "#64748b"];
@@ -11,7 +12,7 @@ export function draw(rules, outcome) {
   const paid = outcome.payout === undefined || (outcome.bonus && !outcome.bonus.prizes) ? []
     : [element("p", { class: "summary" }, outcome.payout ? gettext("Pays {coins}", { coins: coins(outcome.payout) }) : gettext("No win"))];
   return element("div", { class: "wheel" },
-    element("figure", {}, stoppedOn(rules, spot.id),
+    element("figure", {}, stoppedOn(rules, outcome.spot),
       drawWheel(rules, outcome.stops.at(-1)), element("ul", { class: "notes" }, ...notes(rules, outcome))),
     ...(outcome.bonus ? [drawBonus(spot, outcome.bonus)] : []), ...paid);
 }
@@ -26,7 +27,7 @@ export function drawPastSpin(rules, { spot }) {
 
 export const stoppedOn = (rules, id) => element("figcaption", {}, gettext("Stopped on {spot}", { spot: spotName(rules, id) }));
 
-export const spotName = (rules, id) => rules.spots.find((spot) => spot.id === id)?.name ?? id;
+export const spotName = (rules, id) => rules.spots.find((spot) => spot.id === id)?.name ?? id ?? gettext("cash");
 
 export function spotColour(rules, id) {
   const index = rules.spots.findIndex((spot) => spot.id === id);
@@ -35,15 +36,17 @@ export function spotColour(rules, id) {
 
 export function drawWheel(rules, stop) {
   const places = rules.segments.map((id) => ({
-    face: rules.spots.find((spot) => spot.id === id)?.icon ?? id.slice(0, 3), colour: spotColour(rules, id),
+    face: rules.spots.find((spot) => spot.id === id)?.icon ?? (rules.respins.find((each) => each.id === id)?.cards ? "?" : id.slice(0, 3)),
+    colour: spotColour(rules, id),
   }));
   const label = stop === null ? gettext("The wheel") : gettext("The wheel, at {spot}", { spot: spotName(rules, rules.segments[stop]) });
   return disc(places, stop, [{ offset: 0, colour: "#f59e0b" }], label);
 }
 
-export function notes(rules, { stops, spot, top_slot: top, boost }) {
-  const respins = stops.slice(0, -1).map((stop) => rules.respins.find((each) => each.id === rules.segments[stop]));
-  const lines = respins.map((respin) => gettext("First a respin at ×{multiplier}", respin));
+export function notes(rules, { stops, cards = [], spot, top_slot: top, boost }) {
+  const drawn = [...cards];
+  const respins = stops.flatMap((stop) => rules.respins.filter((each) => each.id === rules.segments[stop]));
+  const lines = respins.map((respin) => (respin.cards ? cardInWords(drawn.shift()) : gettext("First a respin at ×{multiplier}", respin)));
   if (top) {
     const values = { multiplier: top.multiplier, spot: spotName(rules, top.spot) };
     lines.push(top.multiplier === 1 ? gettext("Top slot: a miss")
@@ -52,6 +55,9 @@ export function notes(rules, { stops, spot, top_slot: top, boost }) {
   if (boost > 1) lines.push(gettext("The win is multiplied by {boost}", { boost }));
   return lines.map((line) => element("li", {}, line));
 }
+
+const cardInWords = (card) =>
+  (card.cash ? gettext("A card with cash of {cash}, on every stake", card) : gettext("First a card at ×{multiplier}, and a respin", card));
 
 // Place 0 is at the top when `stop` is 0, and the places run clockwise. With a null `stop`, none is marked.
 function disc(places, stop, pointers, label) {
@@ -73,9 +79,10 @@ function disc(places, stop, pointers, label) {
 
 export function drawBonus(spot, bonus) {
   const name = spot.name ?? spot.id;
-  const result = !bonus.prizes ? (bonus.stops ? gettext("turning") : gettext("sealed"))
+  const result = !bonus.prizes ? (spot.bonus.type === "walk" ? gettext("rolling") : bonus.stops ? gettext("turning") : gettext("sealed"))
     : bonus.prize === null ? gettext("the prizes") : gettext("a prize of {prize}", bonus);
-  const parts = spot.bonus.type === "tiles" ? [options(spot.bonus.count, bonus)] : board(spot.bonus, bonus);
+  const parts = spot.bonus.type === "tiles" ? [options(spot.bonus.count, bonus)]
+    : spot.bonus.type === "walk" ? drawWalk(spot.bonus, bonus.dice ?? []) : board(spot.bonus, bonus);
   return element("figure", { class: `bonus ${spot.bonus.type}`, "data-theme": spot.bonus.theme },
     element("figcaption", {}, `${name}: ${result}`), ...parts);
 }

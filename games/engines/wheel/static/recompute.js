@@ -1,13 +1,22 @@
 // A round of a wheel again, from its seeds. It shares no code with the server.
 
-import { repeat } from "/static/client/sdk.js";
+import { repeat, sum } from "/static/client/sdk.js";
 
 export async function play(rules, { bets }, stream, [pick]) {
-  const stops = [];
+  const [stops, cards] = [[], []];
+  const ofCards = rules.respins.some((each) => each.cards) ? { cards } : {};
   let [boost, respin, topSlot] = [1, null, null];
   do {
     stops.push(await stream.below(rules.segments.length));
     respin = rules.respins.find((each) => each.id === rules.segments[stops.at(-1)]);
+    if (respin?.cards) {
+      const { multiplier, cash } = (respin = respin.cards[await stream.weighted(respin.cards.map((each) => each.weight))]);
+      cards.push({ multiplier, cash });
+    }
+    if (respin?.cash) {
+      const payout = sum(Object.values(bets)) * (1 + Math.min(respin.cash * boost, rules.max_odds));
+      return { stops, cards, spot: null, top_slot: null, boost, bonus: null, payout };
+    }
     boost *= respin?.multiplier ?? 1;
   } while (respin);
   const spot = rules.spots.find((each) => each.id === rules.segments[stops.at(-1)]);
@@ -19,13 +28,41 @@ export async function play(rules, { bets }, stream, [pick]) {
   const stake = Object.hasOwn(bets, spot.id) ? bets[spot.id] : 0;
   const bonus = spot.bonus && await bonusGame(spot.bonus, stream, stake ? pick?.choice : null);
   const payout = stake * (1 + Math.min((spot.odds + (bonus?.prize ?? 0)) * boost, rules.max_odds));
-  return { stops, spot: spot.id, top_slot: topSlot, boost, bonus, payout };
+  return { stops, ...ofCards, spot: spot.id, top_slot: topSlot, boost, bonus, payout };
 }
 
 async function bonusGame(game, stream, playersChoice) {
+  if (game.type === "walk") return walk(game, stream);
   const { prizes, stops, choice = playersChoice } = await (game.type === "tiles" ? tiles : board)(game, stream);
   if (game.picker === "player" || game.pointers?.length > 1) await stream.seal(prizes);
   return { prizes, stops, choice, prize: choice === null ? null : prizes[choice] };
+}
+
+async function walk(game, stream) {
+  const dice = [];
+  for (let left = game.rolls; left && dice.length < game.max_rolls;) {
+    const [first, second] = await repeat(2, async () => await stream.below(6) + 1);
+    dice.push([first, second]);
+    if (first !== second) left--;
+  }
+  const moves = movesOf(game, dice);
+  return { prizes: [moves.at(-1).total], stops: moves.map((move) => move.square), choice: 0, prize: moves.at(-1).total, dice };
+}
+
+// Where the token stands after each roll.
+export function movesOf({ squares, jail }, dice) {
+  let [square, factor, total, inJail] = [0, 1, 0, false];
+  return dice.map(([first, second]) => {
+    const steps = inJail && first !== second ? 0 : first + second;
+    if (steps) {
+      if (square + steps >= squares.length) factor *= 2;
+      square = (square + steps) % squares.length;
+      const found = squares[square];
+      if ((inJail = found === "jail")) square = jail;
+      else total += typeof found === "string" ? -Math.floor(total * -parseInt(found, 10) / 100) : found * factor;
+    }
+    return { steps, square, factor, total, inJail };
+  });
 }
 
 async function tiles({ count, picker, prizes }, stream) {

@@ -63,7 +63,9 @@ class Command(CasinoCommand):
         tune.add_argument("--return", metavar="PERCENT", type=decimal_number(*tuning.RETURNS), required=True)
         tune.add_argument("--hit-rate", metavar="PERCENT", type=decimal_number(1, 100))
         find = action("find", "print seeds and a nonce that give a rare round, as a body for POST verify")
-        find.add_argument("--min-win", metavar="STAKES", type=decimal_number(0, 10**12), help="that pays at least this")
+        find.add_argument(
+            "--min-win", metavar="STAKES", type=decimal_number(0, 10**12), help="that pays so many times its cost"
+        )
         find.add_argument("--bonus", action="store_true", help="that has a bonus")
         find.add_argument("--bet", help="a bet of its PAR sheet (the first)")
         find.add_argument("--stake", type=whole_number(1), help="(the lowest)")
@@ -77,7 +79,7 @@ class Command(CasinoCommand):
         document = read_document(file, ruleset.MOST_MEBIBYTES)
         try:
             with calling_engine(f"of {file}", OSError, UsageError, psycopg.Error, InvalidRules):
-                getattr(self, f"_{action}")(document, options)
+                getattr(self, f"_{action}")(document, options | {"file": file})
         except OutOfOrder as fault:
             raise UsageError(f"The engine of {file} is out of order. {fault.cause}") from None
         except Refusal as refusal:
@@ -93,7 +95,20 @@ class Command(CasinoCommand):
         self.stdout.write(f"Rules hash: {version.rules_hash}")
 
     def _check(self, document: object, options: dict[str, Any]) -> None:
-        rules, tallies = ruleset.check(document), {}
+        try:
+            rules = ruleset.check(document)
+        except InvalidRules as invalid:
+            if options["json"] or not isinstance(document, dict) or any(each.path for each in invalid.problems):
+                raise
+            self.report_problems(options["file"], invalid.problems)  # only its return, so the figures will help
+            self._print_sheet(ruleset.read(document), options)
+            self.found_something()
+        if not options["json"]:
+            self.stdout.write(f"{documents.quote(rules.name)} ({rules.slug}) is valid.\nRules hash: {rules.hash}")
+        self._print_sheet(rules, options)
+
+    def _print_sheet(self, rules: Ruleset, options: dict[str, Any]) -> None:
+        tallies = {}
         pace = figures.Pace.of(rules, options["stake"], options["rounds_per_hour"])
         if options["simulate"]:
             with progress_bar("Simulating") as progress:
@@ -106,7 +121,6 @@ class Command(CasinoCommand):
             simulated = {"simulation": simulating.figures(tallies)} if tallies else {}
             self.stdout.write(json.dumps(sheet | simulated, indent=2))
             return
-        self.stdout.write(f"{documents.quote(rules.name)} ({rules.slug}) is valid.\nRules hash: {rules.hash}")
         for table in figures.tables(rules, pace) + simulating.tables(tallies):
             self.stdout.write(f"\n{table.title}")
             lines = [list(map(documents.printable, line)) for line in (table.columns, *table.rows)]
@@ -114,13 +128,14 @@ class Command(CasinoCommand):
             for label, *cells in lines:
                 self.stdout.write("   ".join(["", label.ljust(first), *map(str.rjust, cells, widths)]))
         if not tallies and (unknown := figures.not_exact(rules)):
-            self.stdout.write(f"\nAll that is exact. --simulate ROUNDS estimates {', '.join(unknown)}.")
+            self.stdout.write("\nAll that is exact, and before any cap whose cost is not shown.")
+            self.stdout.write(f"--simulate ROUNDS estimates {', '.join(unknown)}.")
 
     def _strips(self, document: object, options: dict[str, Any]) -> None:
         with reading(options["sheet"]) as stream:
-            self._print_document(
-                strips.load(document, options["which"], stream.read((strips.MOST_MEBIBYTES << 20) + 1))
-            )
+            loaded, read = strips.load(document, options["which"], stream.read((strips.MOST_MEBIBYTES << 20) + 1))
+        self._note(read)
+        self._print_document(loaded)
 
     def _tune(self, document: object, options: dict[str, Any]) -> None:
         if not (rules := ruleset.check(document, with_price=False)).engine.strips:
@@ -140,9 +155,14 @@ class Command(CasinoCommand):
         rules, least, rounds = ruleset.check(document), options["min_win"] or Fraction(), options["rounds"]
         if options["min_win"] is None and not options["bonus"]:
             raise UsageError("Say what to find: --min-win STAKES, --bonus, or both.")
-        bet = _bet(rules, options["bet"] or rules.sheet.bets[0].bet, options["stake"] or rules.stakes.allowed[0])
-        if least > (most := rules.price.most_paid) or (options["bonus"] and not rules.can_have_bonus):
-            self._note(f"No round pays over {float(most):,.10g} stakes." if least > most else "This game has no bonus.")
+        name = options["bet"] or rules.sheet.bets[0].bet
+        bet = _bet(rules, name, options["stake"] or rules.stakes.allowed[0])
+        [priced] = (each for each in rules.sheet.bets if each.bet == name)
+        most = priced.top_award.pays if priced.top_award else rules.price.most_paid / priced.stakes
+        if least > most or (options["bonus"] and not rules.can_have_bonus):
+            self._note(
+                f"No round pays over {float(most):,.10g} times its cost." if least > most else "This game has no bonus."
+            )
             self.found_something()
         search = finding.Search(bet, seeds := finding.seeds_for(options["seed"]), least, options["bonus"])
         with progress_bar("Looking") as progress:

@@ -2,10 +2,10 @@
 
 import * as api from "./api.js";
 import { refresh } from "./player.js";
-import { noteAction, noteBet, onOwnPair } from "./seeds.js";
+import { noteAction, noteBet, noteLiveBet, onOwnPair } from "./seeds.js";
 
 export const realRounds = (game, signal) => ({
-  // `spin` is the table's, for a live bet, and `grant` the free rounds to play one of.
+  // `spin` is the table's, with when it was first seen, for a live bet, and `grant` the free rounds to play one of.
   async bet(bet, spin, grant) {
     const asked = { game: game.slug, rules_version: game.version, ...bet, table_spin: spin?.spin, free_rounds: grant?.id };
     const [round, seeds] = await onOwnPair(({ server_seed_hash }) => {
@@ -13,6 +13,7 @@ export const realRounds = (game, signal) => ({
       return api.postOnce("rounds", { ...asked, server_seed_hash });
     });
     noteBet(round, { ...asked, rules_hash: game.rules_hash }, spin?.fairness ?? seeds);
+    if (spin) noteLiveBet(round, seeds.client_seed, spin.seenAt);
     if (signal.aborted) await refresh(); // it was on its way when the player left
     return round;
   },

@@ -65,10 +65,16 @@ function offerToKeep({ server_seed_hash }, error) {
 }
 
 const placed = (round, seeds) => canonical([round.rules_hash, round.bets ?? round.stake, round.selection ?? null,
-  seeds.server_seed_hash, seeds.nonce, round.table_spin ? null : seeds.client_seed]);
+  seeds.server_seed_hash, seeds.nonce, round.table_spin ? null : seeds.client_seed,
+  ...seeds.beacon ? [seeds.beacon.chain, seeds.beacon.round] : []]);
 
 // `asked` and `seeds` are as they were before the bet was sent, so that an answer on any others shows.
 export const noteBet = (round, asked, seeds) => note("bets", round.id, placed(asked, seeds));
+
+// For a live bet: the client seed that it was sent with, and when this browser first saw its spin's commitment.
+export const noteLiveBet = ({ id }, clientSeed, seenAt) => note("live", id, { clientSeed, seenAt });
+export const sentSeed = ({ id }) => notes("live")[id]?.clientSeed;
+export const firstSaw = ({ id }) => notes("live")[id]?.seenAt;
 
 export const noteAction = ({ id }, step, action) => note("actions", id, { ...notes("actions")[id], [step]: action });
 

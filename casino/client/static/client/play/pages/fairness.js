@@ -2,10 +2,11 @@
 
 import { coins, element, showAmountsIn } from "../../elements.js";
 import { check } from "../../fairness/check.js";
+import { checkBeacon, checkBettors, dueAt } from "../../fairness/live-spins.js";
 import { load } from "../../games.js";
 import * as api from "../api.js";
 import { currencyOf, me } from "../player.js";
-import { isAsPlaced, rotate, startedHere, tookMyActions } from "../seeds.js";
+import { firstSaw, isAsPlaced, rotate, sentSeed, startedHere, tookMyActions } from "../seeds.js";
 import { field, form, link, panel } from "../ui.js";
 import { pagedRounds } from "./history.js";
 
@@ -36,7 +37,7 @@ const rotation = (label, fields) => form(label, fields, async ({ seed }) => {
 
 async function oneRound(roundId, signal) {
   const [round, events] = await Promise.all([api.get(`rounds/${roundId}`), api.everything(`rounds/${roundId}/events`)]);
-  return report(round, signal, events.find((event) => event.data.seal)?.data.seal ?? null);
+  return report(round, signal, events.find((event) => event.data.seal)?.data.seal ?? null, events[0].data);
 }
 
 function anyRound(signal) {
@@ -55,24 +56,27 @@ function anyRound(signal) {
   }), result);
 }
 
-async function report(round, signal, seal) {
+// `seal` and `opened`, the first event, are known only for the player's own rounds.
+async function report(round, signal, seal, opened) {
   if (round.status === "settled" && round.outcome === null) {
     return panel("Not checked", element("p", {}, "Its game is out of order. The round can be checked once that is mended."));
   }
   const game = await api.get(`games/${encodeURIComponent(round.game)}/versions/${Number(round.rules_version)}`);
   const { draw } = await load(game.kind, "draw");
   const seeds = round.fairness;
-  const { outcome, verdict } = seeds.server_seed ? await recomputed(round, game.rules, seal) : { outcome: round.outcome, verdict: hidden(round) };
+  const { outcome, verdict } = seeds.server_seed ? await recomputed(round, game.rules, seal, opened) : { outcome: round.outcome, verdict: hidden(round) };
   signal.throwIfAborted(); // or the next page would show its amounts in this round's currency
   const code = round.currency ?? "COIN";
   showAmountsIn(currencyOf(code) ?? { code: code === "COIN" ? code : `of ${code}'s smallest unit`, decimals: 0 });
   return element("div", {}, verdict, panel(`${game.name}, for ${coins(round.stake)}${round.free_rounds ? ", free" : ""}`, outcome && draw(game.rules, outcome, round),
-    facts({ "Server seed's hash": seeds.server_seed_hash, "Server seed": seeds.server_seed, "Client seed": seeds.client_seed, Nonce: seeds.nonce })));
+    facts({ "Server seed's hash": seeds.server_seed_hash, "Server seed": seeds.server_seed, "Client seed": seeds.client_seed, Nonce: seeds.nonce,
+      ...seeds.beacon && { "Beacon's round": seeds.beacon.round, "Beacon's signature": seeds.beacon.signature } })));
 }
 
-async function recomputed(round, rules, seal) {
+async function recomputed(round, rules, seal, opened) {
   if (!crypto.subtle) throw new Error("A browser offers WebCrypto only over HTTPS, or on localhost.");
   const { outcome, checks } = await check(round, rules, seal);
+  if (round.table_spin) checks.push(...await checkSpin(round, opened));
   const asPlaced = me ? isAsPlaced(round) : undefined;
   if (asPlaced !== undefined) checks.push(["The bet, rules, seeds and nonce are those that this browser noted before betting", asPlaced]);
   const asSent = me ? tookMyActions(round) : undefined;
@@ -82,8 +86,27 @@ async function recomputed(round, rules, seal) {
     element("ul", { class: "checks" }, ...checks.map(([claim, passed]) =>
       element("li", { class: passed ? "passed" : "error" }, `${passed ? "✓" : "✗ Not so:"} ${claim}`))),
     element("p", {}, "Below is the round as this browser computed it.",
-      asPlaced === undefined && " It did not place this bet, so it takes the server's word for which seeds were committed."));
+      asPlaced === undefined && " It did not place this bet, so it takes the server's word for which seeds were committed."),
+    round.fairness.beacon ? whenCommitted(round) : null);
   return { outcome, verdict };
+}
+
+async function checkSpin(round, opened) {
+  const path = `tables/${encodeURIComponent(round.game)}/spins/${Number(round.table_spin)}`;
+  const spin = opened ? null : await api.get(path);
+  const committed = opened ? opened.beacon : spin.fairness.beacon && { ...spin.fairness.beacon, betting_ends_at: spin.betting_ends_at };
+  if (committed || round.fairness.beacon) return checkBeacon(round, committed);
+  const own = opened && { table_seq: opened.table_seq, client_seed: sentSeed(round) ?? opened.client_seed };
+  return checkBettors(round, (await api.get(`${path}/first-bettors`)).results, own);
+}
+
+// It rests on this device's clock, which may be wrong, so it is not among the checks.
+function whenCommitted(round) {
+  const seenAt = me && firstSaw(round);
+  if (!seenAt) return element("p", {}, "This browser did not see the spin before its beacon was due, so it takes the server's word for when it was committed.");
+  return seenAt < dueAt(round.fairness.beacon.round)
+    ? element("p", {}, "This browser saw the spin's commitment before its beacon was due.")
+    : element("p", { class: "error" }, "By this device's clock, the beacon was already public when this browser first saw the spin. If the clock is right, the house could have steered it.");
 }
 
 function hidden(round) {

@@ -19,7 +19,7 @@ export async function liveTable(main, signal, slug) {
   const [view, source] = [open(game, roomFor(game, signal, message, true)), realRounds(game, signal)];
   const go = element("button", {}, "Place bet");
   let round = me.open_rounds.find((each) => each.game === slug && each.table_spin === spin.spin);
-  let [placing, watching] = [null, false];
+  let [placing, watching, seen] = [null, false, {}];
 
   function onsubmit(event) {
     event.preventDefault();
@@ -27,7 +27,7 @@ export async function liveTable(main, signal, slug) {
   }
 
   async function place() {
-    round = await source.bet(view.bet(), spin);
+    round = await source.bet(view.bet(), { ...spin, seenAt: seen.at });
     showBalance(round.balance);
     say(message, `Your ${coins(round.stake)} are on spin ${round.table_spin}.`);
     showPhase();
@@ -36,8 +36,12 @@ export async function liveTable(main, signal, slug) {
   function showPhase() {
     const seconds = Math.max(Math.ceil((new Date(spin.phase_ends_at) - new Date(spin.server_time)) / 1000), 0);
     const isClosed = spin.phase === "settled" && !spin.table_open;
-    clock.replaceChildren(isClosed ? "This table is closed" : `Spin ${spin.spin}. ${PHASES[spin.phase]}: ${seconds} s`);
-    go.disabled = spin.phase !== "betting" || round?.table_spin === spin.spin;
+    const awaitsBeacon = spin.phase === "betting" && spin.fairness.beacon && !seconds;
+    const commitment = JSON.stringify([spin.fairness.server_seed_hash, spin.fairness.beacon?.round]);
+    if (seen.commitment !== commitment) seen = { commitment, at: Date.now() };
+    clock.replaceChildren(isClosed ? "This table is closed"
+      : `Spin ${spin.spin}. ${awaitsBeacon ? "No more bets. Waiting for the public beacon" : `${PHASES[spin.phase]}: ${seconds} s`}`);
+    go.disabled = spin.phase !== "betting" || awaitsBeacon || round?.table_spin === spin.spin;
     go.replaceChildren(go.disabled ? "Place bet" : `Place bet (${seconds} s)`);
   }
 

@@ -1,0 +1,43 @@
+"""Checking, from an export alone, where a live spin's client seed came from."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from games.rounds.live_bets import FIRST_BETTORS, Bettor, client_seed_of
+from games.rounds.state import Round
+from games.tables.drand import QUICKNET, BeaconChosen, Chain
+
+_DIGESTS = re.compile(f"[0-9a-f]{{64}}(,[0-9a-f]{{64}}){{0,{FIRST_BETTORS - 1}}}")
+
+
+def beacon_faults(
+    round_: Round, beacon: BeaconChosen, chains: Mapping[str, Chain], trusted: Collection[str]
+) -> Iterator[str]:
+    """Quicknet's key is our own copy, never the file's."""
+    chain = QUICKNET if beacon.chain == QUICKNET.hash else chains.get(beacon.chain)
+    if beacon.chain not in (QUICKNET.hash, *trusted):
+        yield f"Its beacon is not quicknet's, but that of the chain {beacon.chain}, which the house itself could run."
+    elif not chain or chain.hash != beacon.chain:
+        yield "The file has no chain with the hash that it names."
+    else:
+        yield from (
+            f"{each.capitalize()}." for each in beacon.faults(chain, round_.beacon_signature, round_.client_seed)
+        )
+        if round_.summary.created_at >= chain.due_at(beacon.round):
+            yield "It was placed after its beacon was due."
+
+
+def bettors_faults(round_: Round, client_seed: str, listed: Sequence[Bettor] | None) -> Iterator[str]:
+    """An export from before they were listed shows only whether a spin with room for this bet's seed has it."""
+    own, digests = Bettor.of(round_.opened), client_seed.split(",")
+    if listed is None:
+        is_left_out = len(digests) < FIRST_BETTORS and own.digest not in digests
+    else:
+        places = [bettor.table_seq for bettor in listed]
+        if client_seed != client_seed_of(listed) or places != sorted(set(places)):
+            yield "Its spin's client seed is not that of its first bettors."
+        is_left_out = own not in listed and (len(listed) < FIRST_BETTORS or own.table_seq <= places[-1])
+    if is_left_out:
+        yield "It was among its spin's first three bets, but its player's seed is not in the spin's."
+    elif not _DIGESTS.fullmatch(client_seed):
+        yield "Its spin's client seed is not the digests of up to three seeds."
