@@ -56,6 +56,7 @@ def pytest_configure(config):
         CASINO_CORS_ORIGINS="https://play.example",
         CASINO_LOG_LEVEL="warning",
         CASINO_RATE_LIMITS="off",
+        CASINO_SIMULATED_ROUNDS="1000",  # or every audit worker that a test starts would fill a core
     )
     django.setup()
 

@@ -147,7 +147,7 @@ def _check(slice_: AuditSlice) -> list[Finding]:
         of_anchor = list(checks.check_anchor())  # a file, which a snapshot would not hold still
         with snapshot():
             of_reports = isolating(lambda _: signed_totals.check_reports(), ["totals"], lambda key: ("signed", key))
-            return [*of_anchor, *checks.check_coverage(), *of_reports]
+            return [*of_anchor, *checks.check_coverage(), *signed_totals.check_all_signed(), *of_reports]
     stage = STAGES[slice_.stage]
     keys, name = list(map(stage.model._meta.pk.to_python, slice_.keys)), str(stage.model._meta.verbose_name)
     with snapshot():

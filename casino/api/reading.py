@@ -61,7 +61,7 @@ def validated(form: type[Serializer[Any]], data: dict[str, Any]) -> dict[str, An
         return dict(_instance_of(form).to_internal_value(data))
     except ValidationError as refused:
         errors: Any = refused.detail
-        raise Invalid({name: list(map(str, messages)) for name, messages in errors.items()}) from None
+        raise Invalid({name: _messages(found) for name, found in errors.items()}) from None
 
 
 @cache
@@ -84,3 +84,10 @@ def _header_text(value: str) -> str:
         return value.encode("latin-1").decode()
     except UnicodeError:
         return value
+
+
+def _messages(found: Any) -> list[str]:
+    """Those of a nested object say which of its fields."""
+    if isinstance(found, dict):
+        return [f"At {name}: {message}" for name, inner in found.items() for message in _messages(inner)]
+    return list(map(str, found))

@@ -37,6 +37,8 @@ class Exact(Form):
     """Refuses unknown fields, since a misspelt optional one would change what the request means. Null is absent."""
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
+        if not isinstance(data, dict):  # as one that is nested may be
+            raise serializers.ValidationError(f"Must be an object, not {quote(data)}.")
         given = {name: value for name, value in data.items() if value is not None}
         if unknown := [name for name in given if name not in self.fields][:10]:
             message = f"Unknown field. This route takes {', '.join(self.fields)}."

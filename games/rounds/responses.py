@@ -25,7 +25,7 @@ def round_response(shown: Shown) -> schemas.Round:
             outcome, actions = outcome_of(engine, state), [action.document() for action in round_.actions]
             if summary.awaits_player:
                 waiting = next_of(engine, state, len(actions), summary.expires_at)
-    beacon = schemas.Beacon.of(round_.beacon, round_.beacon_signature)
+    beacon = schemas.Beacon.of(round_.beacon, round_.beacon_signature) if opened.table_spin else msgspec.UNSET
     return schemas.Round(
         id=summary.id,
         game=opened.game,

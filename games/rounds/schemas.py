@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from games.rounds.models import Status
 from games.tables.drand import BeaconChosen
@@ -62,13 +62,16 @@ class Beacon(Struct, frozen=True):
 
 
 class Fairness(Struct, frozen=True):
-    """What a round draws from. `server_seed` is null until revealed, and a table's `client_seed` until its draw."""
+    """What a round draws from. `server_seed` is null until revealed, and a table's `client_seed` until its draw.
+
+    Only a live table's has `beacon`, which is null if it uses none.
+    """
 
     server_seed_hash: str
     client_seed: str | None
     nonce: int
     server_seed: str | None
-    beacon: Beacon | None = None
+    beacon: Beacon | UnsetType | None = UNSET
 
 
 class Next(Struct, frozen=True):

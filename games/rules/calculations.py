@@ -68,7 +68,7 @@ def _work() -> None:
 
 def _calculate(request: str, unanswered: QuerySet[Calculation]) -> str | None:
     """None if it is no longer wanted, or the worker is being stopped."""
-    command = [sys.executable, "-m", calculator.__name__]
+    command = [sys.executable, "-P", "-m", calculator.__name__]
     with TemporaryFile() as output, subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output) as child:
         assert child.stdin
         with suppress(BrokenPipeError):

@@ -20,7 +20,8 @@ def laid_out(document: Mapping[str, object]) -> str:
 
 
 def on_one_line(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    """A draft's escapes can spell half a surrogate pair, which stays an escape."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
 
 
 def _lines(value: object, indent: str, *, always: bool = False) -> str:

@@ -26,9 +26,11 @@ FindPrice = Callable[[str], Price]
 
 
 class InvalidRules(Exception):
-    def __init__(self, problems: list[Problem]) -> None:
+    """It has `priced` if nothing but a return is wrong, since the figures then help most."""
+
+    def __init__(self, problems: list[Problem], priced: "Ruleset | None" = None) -> None:
         super().__init__("\n".join(map(str, problems)))
-        self.problems = problems
+        self.problems, self.priced = problems, priced
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +96,8 @@ def check(document: object, find_price: FindPrice | None = None, *, with_price: 
     if can_be_priced and with_price:
         _check_price(ruleset, node, has_stakes=has_stakes)
     if node.problems:
-        raise InvalidRules(node.problems)
+        is_priced = "price" in vars(ruleset) and not any(problem.path for problem in node.problems)
+        raise InvalidRules(node.problems, ruleset if is_priced else None)
     return ruleset
 
 

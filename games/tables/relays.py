@@ -26,10 +26,10 @@ class RelayFault(Exception):
 
 @dataclass(frozen=True, slots=True)
 class _Info:
-    public_key: str
+    public_key: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{192}\\Z")]  # or its hash would not say where it ends
     period: Annotated[int, msgspec.Meta(ge=1, le=60)]
     genesis_time: Annotated[int, msgspec.Meta(ge=0, le=2**32)]
-    groupHash: str  # noqa: N815
+    groupHash: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}\\Z")]  # noqa: N815
     schemeID: str  # noqa: N815
     metadata: dict[str, str] = field(default_factory=dict)
 
@@ -45,12 +45,9 @@ def chain_at(url: str, chain_hash: str) -> Chain:
     if info.schemeID != SCHEME:
         raise RelayFault(f"The chain must have the scheme {SCHEME}, as quicknet has.")
     chain = Chain(info.public_key, info.genesis_time, info.period, info.groupHash, info.metadata.get("beaconID", ""))
-    try:
-        if chain.hash == chain_hash and chain.beacon_id.isprintable():
-            return chain
-    except ValueError:
-        pass
-    raise RelayFault("The parameters that it gave are not those of that chain.")
+    if not (chain.beacon_id.isprintable() and chain.hash == chain_hash):
+        raise RelayFault("The parameters that it gave are not those of that chain.")
+    return chain
 
 
 def signature_of(url: str, chain: Chain, round_: int, due_in: float) -> str | None:

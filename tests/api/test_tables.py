@@ -39,7 +39,8 @@ def test_a_spin_is_committed_shared_paid_and_revealed():
     betting = table.shown
     assert (betting["spin"], betting["phase"], betting["rules_version"], betting["outcome"]) == (1, "betting", 1, None)
     committed = hashlib.sha256(table.seeds.server_seed.encode()).hexdigest()
-    assert betting["fairness"] == {"server_seed_hash": committed, "client_seed": None, "nonce": 1, "server_seed": None}
+    not_yet = dict.fromkeys(["client_seed", "server_seed", "beacon"])
+    assert betting["fairness"] == {"server_seed_hash": committed, "nonce": 1, **not_yet}
 
     bets = [table.bet(player, wait=None) for player in players]
     assert {(bet.status, bet["status"], bet["table_spin"], bet["outcome"]) for bet in bets} == {

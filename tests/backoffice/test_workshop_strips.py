@@ -59,7 +59,7 @@ def test_a_machine_that_pays_too_much_shows_its_sheet_and_is_tuned(designer, sta
 
 
 def test_strips_are_pasted_or_uploaded_into_a_draft_that_has_none(designer):
-    save(designer, machine(strips=[]))
+    save(designer, machine(strips=[], name="\ud800"))
     assert (
         "Row 2, column 1: the rules have no symbol" in act(designer, "strips", which="base", pasted="b a a\nz a a").text
     )
@@ -72,7 +72,7 @@ def test_strips_are_pasted_or_uploaded_into_a_draft_that_has_none(designer):
         file=SimpleUploadedFile("s.csv", as_columns(machine()["strips"], ";").encode()),
     )
     free_spins = machine()["free_spins"] | {"strips": machine()["strips"]}
-    assert json.loads(Draft.objects.get().text) == machine(free_spins=free_spins)
+    assert json.loads(Draft.objects.get().text) == machine(free_spins=free_spins, name="\ud800")
 
 
 def test_a_problem_that_only_pricing_finds_has_its_place(designer):

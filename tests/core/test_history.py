@@ -10,6 +10,7 @@ from casino.core.deployment import check_postgresql
 from casino.core.history import History
 from casino.integrations import feed
 from games.rounds import attempts
+from games.tables.models import BeaconChain
 from tests.support.play import command, play_rounds
 
 HISTORY = {
@@ -23,7 +24,9 @@ HISTORY = {
     "seeds_commitment": "hash",
     "seeds_reveal": "server_seed",
     "seeds_seedpair": "client_seed",
+    "tables_beaconchain": "parameters",
     "verification_checkpoint": "root",
+    "verification_signedtotals": "salt",
 }
 
 
@@ -41,6 +44,7 @@ def test_history_cannot_be_updated_deleted_or_truncated(player, postgres, role, 
     play_rounds(player, 1)
     player.post("seeds/rotate")
     attempts.log_sql([attempts.Call(uuid4(), uuid4(), timezone.now(), 1, "bet", "RS_OK", None)]).run()
+    BeaconChain.objects.create(hash="a chain", parameters={})
     command("checkpoint"), feed.number_new_items(timezone.now())
     with psycopg.connect(postgres.url(role), autocommit=True) as connection:
         for table in HISTORY:

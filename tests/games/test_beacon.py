@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -58,6 +59,9 @@ def test_a_spin_commits_to_its_beacon_and_draws_on_nothing_else(relay, player, s
     asked = {"game": GAME, "rules_version": 1, "bets": BETS, **round_["fairness"]}
     assert player.post("verify", asked)["outcome"] == round_["outcome"]
     assert player.post("verify", asked | {"beacon": asked["beacon"] | {"round": 5}}).refusal == (400, "invalid")
+    for odd in ([None], "x", {"round": 5}):
+        assert player.post("verify", asked | {"beacon": odd}).refusal == (400, "invalid")
+    assert "At chain: This field is required" in player.post("verify", asked | {"beacon": {"round": 5}})["detail"]
     spin.turn(5)
     assert (player.get(f"tables/{GAME}/spins/2")["fairness"]["beacon"], findings()) == (None, set())
 
@@ -104,6 +108,15 @@ def test_a_bad_beacon_stops_the_spin_tells_staff_and_loses_no_bet(relay, player,
     round_ = player.get(f"rounds/{spin.rounds[0]}")
     assert (round_["fairness"]["client_seed"], player.balance) == (BEACON["randomness"], 9970 + round_["payout"])
     assert "<dd>Good</dd>" in staff.get(PAGE).text
+
+
+def test_a_relay_cannot_pass_other_parameters_off_as_quicknets():
+    with Relay() as relay:
+        shifted = {"public_key": QUICKNET.public_key + QUICKNET.group_hash[:2], "group_hash": QUICKNET.group_hash[2:]}
+        relay.chain = replace(QUICKNET, **shifted)
+        assert relay.chain.hash == QUICKNET.hash
+        with pytest.raises(relays.RelayFault):
+            relays.chain_at(relay.url, QUICKNET.hash)
 
 
 def test_the_admin_refuses_a_relay_that_does_not_have_the_chain(casino):

@@ -57,11 +57,11 @@ def test_without_the_cutoff_lock_a_bet_gets_in_after_the_draw(player, monkeypatc
 def test_a_bet_that_waited_for_the_close_is_refused(player, monkeypatch, superuser):
     table, shut, close_betting = LiveTable(), threading.Event(), table_scheduler._close_betting
 
-    def close_slowly(spin, now):
+    def close_slowly(*given):
         shut.set()
         while not superuser("SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"):
             time.sleep(0.01)
-        close_betting(spin, now)
+        close_betting(*given)
 
     monkeypatch.setattr(table_scheduler, "_close_betting", close_slowly)
     bet, _ = at_once(lambda: shut.wait(5) and table.bet(player), table.end_phase)
@@ -133,7 +133,7 @@ def test_a_spin_that_cannot_be_drawn_holds_up_no_other_table(superuser, caplog):
     assert table.end_phase()["phase"] == "betting"
     assert f"{GAME}, spin 1 cannot advance" in caplog.text
     table.turn(15)
-    assert Spin.objects.filter(phase="spinning").count() == 3
+    assert Spin.objects.filter(phase="spinning").count() == 4
 
 
 def test_solo_rounds_are_played_before_a_spins_bets(monkeypatch):

@@ -56,6 +56,12 @@ def test_the_fairness_page_checks_a_spins_beacon(server, page, player, superuser
         "own chain": "Not so: Its beacon is",
     }
     expect(page.get_by_text(said[cheat])).to_be_visible()
+    page.goto(f"{server}/play/#/fairness")
+    page.get_by_label("A round's JSON").fill(
+        json.dumps(player.get(f"rounds/{spin.rounds[0]}").body | {"table_spin": None})
+    )
+    page.get_by_role("button", name="Check", exact=True).click()
+    expect(page.get_by_text("Not so: Its nonce is the number of its spin")).to_be_visible()
 
 
 def test_the_fairness_page_says_whose_seeds_made_a_spin(server, page):

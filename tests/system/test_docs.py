@@ -53,7 +53,7 @@ def test_the_integration_guide_funds_a_player_and_reads_their_free_round(casino,
 
 def test_the_designers_commands_run(tmp_path):
     [script] = examples("reels.md", "sh")
-    script = script.replace("./dev", f"{sys.executable} -m casino").replace("/tmp/", f"{tmp_path}/")
+    script = script.replace("/tmp/", f"{tmp_path}/").replace("./dev", f"{sys.executable} -m casino")
     printed = subprocess.check_output(["sh", "-ec", script], cwd=ROOT, text=True)
     assert json.loads(printed.splitlines()[-1])["game"] == "harbour-lights"
     assert json.loads((tmp_path / "loaded.json").read_text()) == shipped_document("jade-paths")

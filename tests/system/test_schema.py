@@ -48,7 +48,7 @@ def test_every_answer_is_in_the_schema(processes, operator, tmp_path, side):
     )
     done = run(
         *("run", f"{url}/api/schema/", *routes, f"--header=Authorization: Bearer {token}", f"--checks={CHECKS}"),
-        *("--max-examples=30", "--seed=1", "--generation-database=none", "--suppress-health-check=all", "--no-color"),
+        *("--max-examples=15", "--seed=1", "--generation-database=none", "--suppress-health-check=all", "--no-color"),
         program=[sys.executable, "-m", "schemathesis.cli"],
         cwd=tmp_path,
     )

@@ -186,6 +186,7 @@ def test_leaving_a_first_bettors_seed_out_of_a_spin(casino, verdict):
         table.run_to("settled")
         assert "its player's seed is not in the spin's" in verdict(players[0])
     assert "not that of its first bettors" in verdict(players[3])
+    assert "that was not checked" in verdict(players[0], edit=lambda export: export["rounds"][0].pop("first_bettors"))
     assert codes() == {"spin_mismatch"}
 
 
@@ -210,6 +211,15 @@ def test_steering_a_spin_that_has_a_beacon(player, verdict, superuser, monkeypat
         spin.finish()
     assert said in verdict(player)
     assert codes() == {"seed_mismatch" if cheat == "no beacon" else "spin_mismatch"}
+
+
+def test_choosing_a_spins_nonce_once_its_beacon_is_known(player, verdict, superuser):
+    with Relay() as relay:
+        relay.serve(), (spin := PastSpin(superuser, [player])).finish()
+    rewrite_events(
+        superuser, spin.rounds[0], lambda event: replace(event, nonce=2) if hasattr(event, "nonce") else event
+    )
+    assert ("Its nonce is not its spin's number" in verdict(player), "seed_mismatch" in codes()) == (True, True)
 
 
 def test_running_a_beacon_of_its_own(player, verdict, superuser, settings):

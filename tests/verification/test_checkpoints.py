@@ -115,8 +115,9 @@ def test_a_dropped_checkpoint_is_named_and_no_later_one_hides_it(signed, superus
     superuser("DELETE FROM verification_checkpoint WHERE number = ANY(%s)", list(dropped))
     superuser("UPDATE verification_bundle SET checkpoint = NULL WHERE checkpoint = ANY(%s)", list(dropped))
     for _ in range(2):
-        assert findings() == {("checkpoint_missing", None)}
-        assert FindingRow.objects.get().detail == f"Checkpoint {dropped[-1]} has been dropped or replaced."
+        assert findings() == {("checkpoint_missing", None), ("totals_mismatch", None)}  # which it had signed
+        missing = FindingRow.objects.get(code="checkpoint_missing")
+        assert missing.detail == f"Checkpoint {dropped[-1]} has been dropped or replaced."
         command("checkpoint")
 
 

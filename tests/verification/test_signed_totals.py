@@ -1,13 +1,14 @@
 import hashlib
 import json
 
+import pytest
 from django.utils import timezone
 
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.brands import Operator
 from tests.support.play import command, play_rounds, vector_player
 from verification.checkpoints import merkle, signing
-from verification.models import SignedTotals
+from verification.models import GameDay, SignedTotals
 
 
 def test_a_brand_follows_its_own_salted_totals_to_a_signed_root(casino):
@@ -50,3 +51,19 @@ def test_rebuild_does_not_copy_totals_that_were_edited_after_signing(casino, sup
     superuser("UPDATE verification_signedtotals SET totals = '{}'")
     status, printed = command("rebuild")
     assert (status, "are not as signed" in printed, ("checkpoint_mismatch", None) in findings()) == (1, True, True)
+
+
+@pytest.mark.parametrize(
+    "forgery",
+    [
+        """INSERT INTO verification_signedtotals (checkpoint, brand, day, salt, totals)
+           SELECT 999, brand, day, salt, '{}' FROM verification_signedtotals""",
+        "UPDATE verification_bundle SET totalled_in = 0 WHERE totalled_in IS NULL",
+    ],
+    ids=["inserted totals", "a bundle left out"],
+)
+def test_totals_that_name_no_real_checkpoint_are_found_and_never_copied(casino, superuser, forgery):
+    play_rounds(player := vector_player(), 3), command("checkpoint"), play_rounds(player, 1), audit_what_is_new()
+    superuser(forgery)
+    assert (command("rebuild")[0], GameDay.objects.get().staked) == (1, 400)
+    assert ("totals_mismatch", None) in findings()

@@ -78,6 +78,17 @@ def check_signed(checkpoint: int) -> Iterator[Finding]:
         yield Finding("totals_mismatch", None, detail)
 
 
+def check_all_signed() -> Iterator[Finding]:
+    """`check_signed` visits only checkpoints that exist, so totals that name any other are checked by nothing else."""
+    known = Checkpoint.objects.values("number")
+    rows = SignedTotals.objects.exclude(checkpoint__in=known).count()
+    rows += Bundle.objects.filter(totalled_in__isnull=False).exclude(totalled_in__in=known).count()
+    if rows:
+        yield Finding(
+            "totals_mismatch", None, "Some totals name a checkpoint that does not exist.", "0", f"{rows} rows"
+        )
+
+
 def check_reports(since: date = date.min) -> Iterator[Finding]:
     """Make it inside a snapshot."""
     for (brand, day, currency, _, *what), (expected, reported) in _differences(since).items():
@@ -90,6 +101,8 @@ def mend_reports() -> Finding | None:
     with transaction.atomic():
         totals.lock()
         advisory_lock_sql("signing").run()
+        if doubt := next(check_all_signed(), None):
+            return doubt
         differences = _differences(date.min)
         signed = _latest(SignedTotals.objects.filter(day__in={key[1] for key in differences}))
         for row in Checkpoint.objects.filter(number__in={each.checkpoint for each in signed}):

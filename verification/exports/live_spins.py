@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import timedelta
 
 from games.rounds.live_bets import FIRST_BETTORS, Bettor, client_seed_of
 from games.rounds.state import Round
 from games.tables.drand import QUICKNET, BeaconChosen, Chain
+from games.tables.models import LONGEST_PHASE_SECONDS
 
+_LONGEST_BETTING = timedelta(seconds=LONGEST_PHASE_SECONDS + 60)  # with room for two hosts' clocks
 _DIGESTS = re.compile(f"[0-9a-f]{{64}}(,[0-9a-f]{{64}}){{0,{FIRST_BETTORS - 1}}}")
 
 
@@ -25,6 +28,8 @@ def beacon_faults(
         )
         if round_.summary.created_at >= chain.due_at(beacon.round):
             yield "It was placed after its beacon was due."
+        if beacon.betting_ends_at - round_.summary.created_at > _LONGEST_BETTING:
+            yield "Its spin is said to have taken bets for longer than any can."
 
 
 def bettors_faults(round_: Round, client_seed: str, listed: Sequence[Bettor] | None) -> Iterator[str]:
@@ -34,7 +39,7 @@ def bettors_faults(round_: Round, client_seed: str, listed: Sequence[Bettor] | N
         is_left_out = len(digests) < FIRST_BETTORS and own.digest not in digests
     else:
         places = [bettor.table_seq for bettor in listed]
-        if client_seed != client_seed_of(listed) or places != sorted(set(places)):
+        if client_seed != client_seed_of(listed) or places != sorted({each for each in places if each > 0}):
             yield "Its spin's client seed is not that of its first bettors."
         is_left_out = own not in listed and (len(listed) < FIRST_BETTORS or own.table_seq <= places[-1])
     if is_left_out:

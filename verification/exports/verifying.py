@@ -98,6 +98,8 @@ class Verifier:
         with calling_engine(round_.opened.game):
             outcome = None if exported.outcome is None else round_.outcome
         yield from _check_summary(exported, round_, outcome)
+        if (round_.beacon or round_.opened.table_spin) and round_.opened.nonce != round_.opened.table_spin:
+            yield "Its nonce is not its spin's number."
         if round_.beacon:
             yield from live_spins.beacon_faults(round_, round_.beacon, self._export.chains, self._trusted_chains)
         elif round_.joined:

@@ -33,9 +33,10 @@ def check_shown(sample: Sample) -> Iterator[str]:
                 return
             raise played.error
         last, shares = played.states[-1], engine.split(played.states[-1])
-        if "selection" in played.bet and not engine.selection_type:
-            yield "Its bets have a selection, so it needs a selection_type."
-        msgspec.convert(played.bet.get("selection"), engine.selection_type or Any)
+        if "selection" in played.bet:
+            if not engine.selection_type:
+                yield "Its bets have a selection, so it needs a selection_type."
+            msgspec.convert(played.bet["selection"], engine.selection_type or Any)
         for state in played.states:
             canonical([engine.outcome(state), engine.prompt(state), engine.split(state)])
         if not all(event.describe() for events in played.steps for event in events):

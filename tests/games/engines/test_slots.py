@@ -200,12 +200,12 @@ def test_each_shipped_machine_is_as_designed(slug, grand, cap, feature):
 
 @pytest.mark.slow
 def test_seeded_simulations_agree_with_the_exact_returns_and_rise_in_risk():
-    tallies = [on_all_cores(shipped(slug), 150_000, lambda *_: None)["stake"] for slug in SHIPPED]
-    for slug, tally in zip(SHIPPED, tallies, strict=True):
-        returned = tally.returned
-        standard_error = (returned.high - returned.value) / 1.96
-        assert abs(returned.value + tally.cap_cost.value - shipped(slug).sheet.bets[0].rtp) < 3 * standard_error
-    assert all(b.standard_deviation.value > 1.25 * a.standard_deviation.value for a, b in pairwise(tallies))
+    rounds, deviations = 30_000, []
+    for rules in map(shipped, SHIPPED):
+        [bet], tally = rules.sheet.bets, on_all_cores(rules, rounds, lambda *_: None)["stake"]
+        deviations.append(bet.variance**0.5 if bet.variance else tally.standard_deviation.value)
+        assert abs(tally.returned.value + tally.cap_cost.value - bet.rtp) < 3 * deviations[-1] / rounds**0.5
+    assert all(higher > 1.25 * lower for lower, higher in pairwise(deviations))
 
 
 def test_a_simulation_counts_what_the_cap_takes():

@@ -79,6 +79,7 @@ def _source_of_seed(round_: ExportedRound) -> str:
     if beacon := round_.fairness.beacon:
         return f"; its spin drew on beacon {beacon.round}"
     if round_.first_bettors is None:
-        return ""
+        is_live = round_.events[0].data.get("table_spin")
+        return "; the file does not say whose seeds made its spin's, so that was not checked" if is_live else ""
     is_first = any(bettor.table_seq == round_.events[0].data["table_seq"] for bettor in round_.first_bettors)
     return "; its own seed is in its spin's" if is_first else "; three earlier bets made its spin's seed"

@@ -38,9 +38,8 @@ class Command(CasinoCommand):
         actions = parser.add_subparsers(dest="action", required=True)
 
         def action(name: str, does: str) -> CommandParser:
-            (added := actions.add_parser(name, help=does, description=does)).add_argument(
-                "file", metavar="FILE", type=Path
-            )
+            added = actions.add_parser(name, help=does, description=does)
+            added.add_argument("file", metavar="FILE", type=Path)
             return added
 
         check = action("check", "list its problems, or print its PAR sheet")
@@ -98,10 +97,10 @@ class Command(CasinoCommand):
         try:
             rules = ruleset.check(document)
         except InvalidRules as invalid:
-            if options["json"] or not isinstance(document, dict) or any(each.path for each in invalid.problems):
+            if options["json"] or not invalid.priced:
                 raise
-            self.report_problems(options["file"], invalid.problems)  # only its return, so the figures will help
-            self._print_sheet(ruleset.read(document), options)
+            self.report_problems(options["file"], invalid.problems)
+            self._print_sheet(invalid.priced, options)
             self.found_something()
         if not options["json"]:
             self.stdout.write(f"{documents.quote(rules.name)} ({rules.slug}) is valid.\nRules hash: {rules.hash}")
@@ -135,7 +134,7 @@ class Command(CasinoCommand):
         with reading(options["sheet"]) as stream:
             loaded, read = strips.load(document, options["which"], stream.read((strips.MOST_MEBIBYTES << 20) + 1))
         self._note(read)
-        self._print_document(loaded)
+        self.stdout.write(laid_out(loaded))
 
     def _tune(self, document: object, options: dict[str, Any]) -> None:
         if not (rules := ruleset.check(document, with_price=False)).engine.strips:
@@ -149,7 +148,7 @@ class Command(CasinoCommand):
         self._note(tuned.summary)
         if not tuned.is_reached:
             self.found_something()
-        self._print_document(tuned.document)
+        self.stdout.write(laid_out(tuned.document))
 
     def _find(self, document: object, options: dict[str, Any]) -> None:
         rules, least, rounds = ruleset.check(document), options["min_win"] or Fraction(), options["rounds"]
@@ -177,11 +176,6 @@ class Command(CasinoCommand):
         state = search.play(rules, nonce)
         room = f"/play/#/practice/{rules.slug}?{urlencode(given | {'bet': documents.canonical(bet)})}"
         self._note(f"It pays {state.payout:,} for {state.stake:,}. Once these rules are published, watch it at\n{room}")
-
-    def _print_document(self, document: dict[str, Any]) -> None:
-        """JSON is UTF-8, whatever the terminal takes. Where that is not so, escapes say the same."""
-        is_utf8 = (getattr(self.stdout, "encoding", None) or "utf-8").lower() == "utf-8"
-        self.stdout.write(laid_out(document) if is_utf8 else json.dumps(document, indent=2))
 
     def _note(self, text: str) -> None:
         self.stderr.write(text, style_func=str)

@@ -35,7 +35,7 @@ export async function checkBeacon({ fairness: { beacon, client_seed: clientSeed 
 
 // `own` is the bet's first event, if this is its player's browser.
 export async function checkBettors({ fairness }, bettors, own) {
-  const isInOrder = bettors.length <= FIRST_BETTORS && bettors.every((each, index) => !index || bettors[index - 1].table_seq < each.table_seq);
+  const isInOrder = bettors.length <= FIRST_BETTORS && bettors.every((each, index) => (bettors[index - 1]?.table_seq ?? 0) < each.table_seq);
   const checks = [["The spin's client seed is made of its first bettors' seeds",
     isInOrder && bettors.length > 0 && bettors.map((each) => each.digest).join() === fairness.client_seed]];
   if (!own) return checks;

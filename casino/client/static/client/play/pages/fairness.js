@@ -76,7 +76,7 @@ async function report(round, signal, seal, opened) {
 async function recomputed(round, rules, seal, opened) {
   if (!crypto.subtle) throw new Error("A browser offers WebCrypto only over HTTPS, or on localhost.");
   const { outcome, checks } = await check(round, rules, seal);
-  if (round.table_spin) checks.push(...await checkSpin(round, opened));
+  if (round.table_spin || round.fairness.beacon || opened?.table_spin || (me && firstSaw(round))) checks.push(...await checkSpin(round, opened));
   const asPlaced = me ? isAsPlaced(round) : undefined;
   if (asPlaced !== undefined) checks.push(["The bet, rules, seeds and nonce are those that this browser noted before betting", asPlaced]);
   const asSent = me ? tookMyActions(round) : undefined;
@@ -92,6 +92,7 @@ async function recomputed(round, rules, seal, opened) {
 }
 
 async function checkSpin(round, opened) {
+  if (round.table_spin !== round.fairness.nonce) return [["Its nonce is the number of its spin", false]];
   const path = `tables/${encodeURIComponent(round.game)}/spins/${Number(round.table_spin)}`;
   const spin = opened ? null : await api.get(path);
   const committed = opened ? opened.beacon : spin.fairness.beacon && { ...spin.fairness.beacon, betting_ends_at: spin.betting_ends_at };
