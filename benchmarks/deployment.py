@@ -1,4 +1,4 @@
-"""The servers of docs/failover.md, run from the files in deploy/ with only their addresses and paths replaced."""
+"""The servers of docs/running.md, run from the files in deploy/ with only their addresses and paths replaced."""
 
 import os
 import re

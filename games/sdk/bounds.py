@@ -1,7 +1,7 @@
 """Limits that an honest game keeps to at every number of rounds at once, so looking often raises no more alarms.
 
 Each rests on a product that is a martingale if the game is honest. By Ville's inequality it ever reaches e^evidence
-with a chance of at most e^−evidence. docs/monitor.md has the formulas.
+with a chance of at most e^−evidence. docs/audit.md has the formulas.
 """
 
 from math import lgamma, log, log1p

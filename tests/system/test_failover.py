@@ -1,4 +1,4 @@
-"""docs/failover.md, carried out: nginx with TLS, PgBouncer, and a primary that is killed under load."""
+"""The failover of docs/running.md, carried out: nginx with TLS, PgBouncer, and a primary that is killed under load."""
 
 import os
 import re
@@ -25,7 +25,7 @@ from tests.support.streams import Events
 
 
 def test_the_docs_show_the_very_files():
-    page = (ROOT / "docs" / "failover.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "running.md").read_text(encoding="utf-8")
     assert [file.name for file in DEPLOY.iterdir() if file.read_text() not in page] == []
 
 
