@@ -4,8 +4,9 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import date
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from django.db.models import Q, QuerySet, Sum
@@ -14,7 +15,7 @@ from casino.core.database import in_pages
 from casino.integrations.staff_log import entries_within
 from casino.players.brands import Book, Confinement
 from games.rounds.models import LARGE_WIN, RoundRow
-from games.rounds.queries import placed_during
+from games.rounds.queries import placed_during, span_of_days
 from ledger.models import MIRRORING, Kind
 from verification.models import CoinDay, GameDay, PlayerDay
 
@@ -100,10 +101,8 @@ def _coins(query: Query) -> Rows:
     by_day: defaultdict[date, dict[str, int]] = defaultdict(dict)
     for row in CoinDay.objects.filter(query.totals).order_by("-day"):
         by_day[row.day][row.kind] = int(row.coins)
-    [held], sources = (
-        _sums(CoinDay.objects.filter(query.book.totals, day__lte=query.last), "coins"),
-        _sources(query.book),
-    )
+    [held] = _sums(CoinDay.objects.filter(query.book.totals, day__lte=query.last), "coins")
+    sources = _sources(query.book)
     for day, moved in by_day.items():
         yield day, *query.units(*map(moved.get, sources), held)
         held -= sum(moved.values())
@@ -120,9 +119,7 @@ def _wins(query: Query) -> QuerySet[RoundRow]:
 
 
 def _large_wins(query: Query) -> Rows:
-    for row in (
-        row for page in in_pages(_wins(query).select_related("player"), PAGE, newest_first=True) for row in page
-    ):
+    for row in chain.from_iterable(in_pages(_wins(query).select_related("player"), PAGE, newest_first=True)):
         game, multiple = row.game + " (free round)" * bool(row.free_rounds), _share(row.payout or 0, row.stake)
         yield row.created_at, row.id, str(row.player), game, *query.units(row.stake, row.payout), multiple
 
@@ -132,9 +129,8 @@ def _large_wins_total(query: Query) -> Row:
 
 
 def _staff_log(query: Query) -> Rows:
-    during = datetime.combine(query.first, time.min, UTC), datetime.combine(query.last, time.max, UTC)
-    entries = entries_within(query.confinement).filter(at__range=during)
-    for entry in (entry for page in in_pages(entries, PAGE, newest_first=True) for entry in page):
+    entries = entries_within(query.confinement).filter(at__range=span_of_days(query.first, query.last))
+    for entry in chain.from_iterable(in_pages(entries, PAGE, newest_first=True)):
         changes = (json.dumps(each, ensure_ascii=False) if each else "" for each in (entry.before, entry.after))
         yield entry.at, entry.staff, entry.action, entry.subject, entry.reason, *changes
 

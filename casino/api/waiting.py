@@ -15,13 +15,12 @@ from casino.core.notifications import results_channel
 from casino.core.refusals import Invalid, NotFound
 from casino.core.subscriptions import Subscription
 from games.rounds import updates
+from games.rounds.queries import NO_SUCH_ROUND
 from games.rounds.updates import RoundUpdate
 
 POST_WAIT_SECONDS = 2
 LONGEST_WAIT_SECONDS = 10
 DISCONNECTED_POLL_SECONDS = 0.2
-
-NO_SUCH_ROUND = "You have no round with that id."
 
 
 def seconds_preferred(request: HttpRequest, default: int) -> int:

@@ -54,7 +54,7 @@ def check_redis(**_options: Any) -> list[checks.CheckMessage]:
 
 
 def _of_postgresql(server: psycopg.Connection[Any]) -> Messages:
-    if (version := server.info.server_version // 10_000) < schema.OLDEST_POSTGRESQL:
+    if (version := schema.major_version(server)) < schema.OLDEST_POSTGRESQL:
         hint = f"Upgrade to {schema.OLDEST_POSTGRESQL} or later."
         yield checks.Error(f"PostgreSQL {version} lacks unique constraints that we rely on.", hint, id="casino.E001")
     [(encoding, is_read_only, is_superuser, can_rewrite, standby_can_lag)] = server.execute(_FACTS)

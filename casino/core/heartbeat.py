@@ -1,4 +1,4 @@
-"""Signs of life from workers and beat: a file for a health check, and a note in Redis for the admin."""
+"""Heartbeats of workers and beat: a file for a health check, and an entry in Redis for the admin."""
 
 import os
 import socket
@@ -36,17 +36,13 @@ def beat() -> None:
     if (now := time.time()) - _this.noted_at < 1:
         return
     _this.noted_at = now
-    touch_file()
+    if settings.HEARTBEAT_FILE:
+        Path(settings.HEARTBEAT_FILE).touch()
     with suppress(RedisError):
         notes = redis.client().pipeline(transaction=False)
         notes.zadd(KEY, {f"{_this.role} {socket.gethostname()} {os.getpid()}": now})
         notes.zremrangebyscore(KEY, 0, now - 3600)
         notes.execute()
-
-
-def touch_file() -> None:
-    if settings.HEARTBEAT_FILE:
-        Path(settings.HEARTBEAT_FILE).touch()
 
 
 def alive(roles: tuple[str, ...] = ROLES) -> dict[str, int] | None:

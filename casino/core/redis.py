@@ -1,5 +1,6 @@
 """Redis carries only hints. Nothing waits long for it, and nothing is lost without it."""
 
+import sys
 from functools import cache
 
 from django.conf import settings
@@ -17,7 +18,7 @@ def client() -> Redis:
         socket_timeout=TIMEOUT_SECONDS,
         socket_connect_timeout=TIMEOUT_SECONDS,
         retry=Retry(NoBackoff(), 0),
-        max_connections=settings.WEB_THREADS + 20,
+        max_connections=sys.maxsize,  # a thread holds one at a time, and there can be more than the default 100
         protocol=2,
     )
 

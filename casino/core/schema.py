@@ -36,9 +36,13 @@ def connect(alias: str = "default") -> psycopg.Connection[Any]:
     return psycopg.connect(**database.get_connection_params())
 
 
+def major_version(server: psycopg.Connection[Any]) -> int:
+    return server.info.server_version // 10_000
+
+
 def require_connection(alias: str = "default") -> None:
     with closing(connect(alias)) as server:
-        if (version := server.info.server_version // 10_000) < OLDEST_POSTGRESQL:
+        if (version := major_version(server)) < OLDEST_POSTGRESQL:
             raise UsageError(f"This is PostgreSQL {version}, and {OLDEST_POSTGRESQL} or later is needed.")
 
 

@@ -1,7 +1,7 @@
 """Arguments from the terminal, and progress drawn on it."""
 
 import re
-from argparse import ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -23,15 +23,16 @@ def whole_number(low: int, high: int = MAX_INTEGER) -> Callable[[str], int]:
     return convert
 
 
-def hex_digest(name: str) -> Callable[[str], str]:
-    """An argparse type."""
+def add_digests(parser: ArgumentParser, flag: str, metavar: str, name: str, purpose: str) -> None:
+    """A flag that takes 64 hex characters, any number of times."""
 
     def convert(text: str) -> str:
         if not re.fullmatch("[0-9a-f]{64}", value := text.strip().lower()):
             raise ArgumentTypeError(f"{quote(text)} is not {name}, which is 64 hex characters")
         return value
 
-    return convert
+    purpose += "; may be repeated"
+    parser.add_argument(flag, metavar=metavar, type=convert, action="append", default=[], help=purpose)
 
 
 def decimal_number(low: Fraction | int, high: Fraction | int) -> Callable[[str], Fraction]:

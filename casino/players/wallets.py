@@ -33,9 +33,14 @@ def open_account(player_id: UUID, currency: str) -> UUID:
     return wallet_id
 
 
+def wallet_ids_of(player: Player) -> dict[str, UUID]:
+    """For each of their brand's currencies, the default first."""
+    return {each.code: wallet_id_of(player.id, each.code) for each in player.brand.all_currencies}
+
+
 def wallets_of(player: Player) -> dict[str, Wallet]:
-    """For each of their brand's currencies, the default first. One that is not open yet is empty."""
-    ids = {each.code: wallet_id_of(player.id, each.code) for each in player.brand.all_currencies}
+    """One that is not open yet is empty."""
+    ids = wallet_ids_of(player)
     opened = Wallet.objects.in_bulk(ids.values())
     return {code: opened.get(wallet_id) or Wallet(wallet_id) for code, wallet_id in ids.items()}
 

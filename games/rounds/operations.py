@@ -139,7 +139,7 @@ def ask(
     """
     with transaction.atomic():
         if (summary := store.lock(round_id, player_id=player_id)) is None:
-            raise NotFound("You have no round with that id.")
+            raise NotFound(queries.NO_SUCH_ROUND)
         with calling_engine(summary.game):
             round_ = _acted(fold(store.histories([round_id])[round_id]), request, step, now)
         if round_.unsaved:  # a repeat adds nothing

@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce
 from msgspec import Struct
 
 from casino.core.ids import first_id, last_id
-from casino.core.refusals import Refusal
+from casino.core.refusals import NotFound, Refusal
 from casino.core.sql import Statement, array, send
 from games.rounds import store
 from games.rounds.events import Record
@@ -23,6 +23,7 @@ from ledger.currencies import wallet_id_of
 from ledger.models import Wallet
 
 STALLED = timedelta(seconds=10)
+NO_SUCH_ROUND = "You have no round with that id."
 
 # A subquery for each row, so that the plan is a few look-ups a round whatever size the tables had when it was made.
 _BALANCES_AND_SEEDS = """
@@ -71,14 +72,24 @@ def revealed_seeds(commitments: Collection[str]) -> dict[str, str]:
     return {committed: seed for committed, seed in (*of_pairs, *of_spins) if seed}
 
 
+def span_of_days(first: date | None, last: date | None) -> tuple[datetime, datetime]:
+    """Both days included, in UTC."""
+    return datetime.combine(first or date.min, time.min, UTC), datetime.combine(last or date.max, time.max, UTC)
+
+
 def placed_during(first: date | None, last: date | None) -> Q:
-    """Both days included, in UTC. Ids begin with the time, so this needs no other index."""
-    start, end = datetime.combine(first or date.min, time.min, UTC), datetime.combine(last or date.max, time.max, UTC)
+    """Ids begin with the time, so this needs no other index."""
+    start, end = span_of_days(first, last)
     return Q(id__gte=first_id(start), id__lte=last_id(end))
 
 
 def rounds_of(player_id: UUID) -> QuerySet[RoundRow]:
     return RoundRow.objects.filter(player_id=player_id)
+
+
+def require_own_round(player_id: UUID, round_id: UUID) -> None:
+    if not rounds_of(player_id).filter(id=round_id).exists():
+        raise NotFound(NO_SUCH_ROUND)
 
 
 def open_rounds(player_id: UUID) -> QuerySet[RoundRow]:

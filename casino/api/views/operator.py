@@ -17,13 +17,12 @@ from casino.core import refusals
 from casino.integrations import feed
 from casino.players import coins, launching
 from casino.players.models import Player, Scope
-from casino.players.wallets import balances_sql
+from casino.players.wallets import balances_sql, wallet_ids_of
 from games import onboarding
 from games.rounds import free_rounds
 from games.rounds.models import RoundRow
 from games.rounds.schemas import Round
 from games.rules.queries import published
-from ledger.currencies import wallet_id_of
 from ledger.models import Kind
 from verification.checkpoints import signed_totals
 
@@ -71,7 +70,7 @@ class OnePlayer(BrandView):
     def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """A player's balances and status."""
         player = self.player(player_id)
-        ids = {each.code: wallet_id_of(player.id, each.code) for each in player.brand.all_currencies}
+        ids = wallet_ids_of(player)
         opened = balances_sql(ids.values()).run()
         balances = {code: opened.get(wallet_id, 0) for code, wallet_id in ids.items()}
         balance, status = balances[player.brand.currency().code], player.account_status(timezone.now())

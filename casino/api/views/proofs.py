@@ -11,8 +11,8 @@ from casino.api.openapi import route
 from casino.api.paging import page
 from casino.core import rates
 from casino.core.downloads import download
-from casino.core.refusals import NotFound, WrongState
-from games.rounds.queries import placed_during, rounds_of
+from casino.core.refusals import WrongState
+from games.rounds.queries import placed_during, require_own_round, rounds_of
 from verification.checkpoints.receipts import Receipt, receipts
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.exports import layout, writing
@@ -31,8 +31,7 @@ class RoundReceipt(PlayerView):
     @route("get_receipt", {200: Receipt}, refuses=[WrongState])
     def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """A proof that one of your rounds is under a signed checkpoint."""
-        if not rounds_of(self.player_id).filter(id=round_id).exists():
-            raise NotFound("You have no round with that id.")
+        require_own_round(self.player_id, round_id)
         if receipt := receipts([round_id]).get(round_id):
             return answer(receipt)
         raise WrongState("This round is not under a checkpoint yet. It will be under the first after it has settled.")

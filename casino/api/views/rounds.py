@@ -14,7 +14,7 @@ from casino.api.base import PlayerView, answer
 from casino.api.betting import take_bet
 from casino.api.openapi import IDEMPOTENCY_KEY, PREFER, route
 from casino.api.paging import page
-from casino.api.waiting import NO_SUCH_ROUND, POST_WAIT_SECONDS, read_round, seconds_preferred, wait_for_worker
+from casino.api.waiting import POST_WAIT_SECONDS, read_round, seconds_preferred, wait_for_worker
 from casino.core import idempotency, logs, rates, refusals
 from casino.core.threads import in_thread
 from games.rounds import operations, queries
@@ -113,8 +113,7 @@ class Events(PlayerView):
     @route("list_events", {200: schemas.Page[schemas.Event]}, parameters=[serializers.EventPaging])
     def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """All that has happened in a round, oldest first."""
-        if not queries.rounds_of(self.player_id).filter(id=round_id).exists():
-            raise refusals.NotFound(NO_SUCH_ROUND)
+        queries.require_own_round(self.player_id, round_id)
         return answer(page_of_events(request, round_id, self.query(serializers.EventPaging)))
 
 

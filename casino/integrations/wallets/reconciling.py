@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
 from uuid import UUID
@@ -17,6 +17,7 @@ from casino.integrations.wallets.statements import Line
 from casino.integrations.wallets.wire import BET, ROLLBACK, WIN
 from casino.players.models import Brand
 from games.rounds.models import Attempt, AttemptStatus, RoundRow, WalletCall
+from games.rounds.queries import span_of_days
 from ledger.currencies import Currency
 
 AT_A_TIME = 3000
@@ -44,11 +45,8 @@ class Difference:
 
     def __str__(self) -> str:
         where = f"Line {self.line}" if self.line else "Not in the statement"
-        return (
-            f"{where}: transaction {self.transaction}"
-            + f", of round {self.round}" * bool(self.round)
-            + f": {self.detail}"
-        )
+        of_round = f", of round {self.round}" if self.round else ""
+        return f"{where}: transaction {self.transaction}{of_round}: {self.detail}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +71,7 @@ def reconcile(
 ) -> Reconciliation:
     """It covers what was first sent on those UTC days or, with neither, all of each bet from its first to its last."""
     lines, is_dated = statements.read(raw, has_decimals=amounts is Amounts.UNITS), bool(since or until)
-    days = datetime.combine(since or date.min, time.min, UTC), datetime.combine(until or date.max, time.max, UTC)
+    days = span_of_days(since, until)
     by_transaction = defaultdict(list)
     for line in lines:
         by_transaction[line.transaction].append(line)

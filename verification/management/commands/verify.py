@@ -10,7 +10,7 @@ from django.core.management.base import CommandParser
 
 from casino.core import documents, files
 from casino.core.commands import CasinoCommand
-from casino.core.terminal import hex_digest
+from casino.core.terminal import add_digests
 from casino.core.usage import UsageError
 from verification.exports import reading, verifying
 from verification.exports.layout import ExportedRound
@@ -23,21 +23,9 @@ class Command(CasinoCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", metavar="FILE", type=Path)
-        parser.add_argument(
-            "--public-key",
-            metavar="KEY",
-            type=hex_digest("a public key"),
-            action="append",
-            default=[],
-            help="the key that you trust to sign checkpoints; may be repeated",
-        )
-        parser.add_argument(
-            "--chain",
-            metavar="HASH",
-            type=hex_digest("a chain's hash"),
-            action="append",
-            default=[],
-            help="a drand chain, besides quicknet, whose beacons you trust; may be repeated",
+        add_digests(parser, "--public-key", "KEY", "a public key", "the key that you trust to sign checkpoints")
+        add_digests(
+            parser, "--chain", "HASH", "a chain's hash", "a drand chain, besides quicknet, whose beacons you trust"
         )
 
     def handle(self, *, file: Path, public_key: list[str], chain: list[str], **options: Any) -> None:

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from casino.core import http
 from casino.core.commands import CasinoCommand
-from casino.core.terminal import hex_digest, whole_number
+from casino.core.terminal import add_digests, whole_number
 from casino.core.usage import UsageError
 from verification.witness import Alarm, Unreachable, Witness
 
@@ -32,14 +32,7 @@ class Command(CasinoCommand):
         parser.add_argument(
             "--since", metavar="NUMBER", type=whole_number(1), default=1, help="where a new file begins"
         )
-        parser.add_argument(
-            "--public-key",
-            metavar="KEY",
-            type=hex_digest("a public key"),
-            action="append",
-            default=[],
-            help="raise the alarm for any other key too; may be repeated",
-        )
+        add_digests(parser, "--public-key", "KEY", "a public key", "raise the alarm for any other key too")
 
     def handle(self, *, url: str, file: Path | None, once: bool, every: int, **options: Any) -> None:
         if problem := http.url_problem(url, is_a_base=True):
@@ -65,13 +58,13 @@ class Command(CasinoCommand):
                 if time.monotonic() >= full_pass_at:
                     witness.compare_all()
                     full_pass_at = time.monotonic() + SECONDS_BETWEEN_FULL_PASSES
-                news = self._follow(witness)
+                status = self._follow(witness)
             except Unreachable as error:
                 if once:
                     raise UsageError(f"{witness.url} could not be read. {error}") from None
-                full_pass_at, news = 0, f"{witness.url} could not be read, and will be tried again. {error}"
-            if news != said:
-                self._say(said := news)
+                full_pass_at, status = 0, f"{witness.url} could not be read, and will be tried again. {error}"
+            if status != said:
+                self._say(said := status)
             if once:
                 return
             time.sleep(every)

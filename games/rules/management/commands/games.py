@@ -44,10 +44,8 @@ class Command(CasinoCommand):
 
     def _list(self) -> None:
         packages = installed().packages
-        kinds, names = (
-            max(map(len, packages), default=0),
-            max((len(each.name) for each in packages.values()), default=0),
-        )
+        kinds = max(map(len, packages), default=0)
+        names = max((len(each.name) for each in packages.values()), default=0)
         for kind, package in packages.items():
             slugs = ", ".join(file.name.removesuffix(".json") for file in package.documents("shipped"))
             self.stdout.write(f"{kind:<{kinds}}   {package.name:<{names}}   {slugs}")
