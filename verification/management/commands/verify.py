@@ -40,8 +40,8 @@ class Command(CasinoCommand):
             counts[result.status] += 1
             unsigned += result.round.receipt is None
             line = f"{result.round.id}  {result.round.game:<17} {result.status}"
-            line += ", with no receipt" * (result.status is Status.VERIFIED and not result.round.receipt)
-            line += _source_of_seed(result.round) * (result.status is Status.VERIFIED)
+            if result.status is Status.VERIFIED:
+                line += ", with no receipt" * (not result.round.receipt) + _source_of_seed(result.round)
             self.stdout.write(documents.printable(line + f": {' '.join(result.faults)}" * bool(result.faults)))
         tally = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
         self.stdout.write(f"\nRounds: {tally or 'none'}.")
