@@ -110,5 +110,5 @@ def keep_djangos_logging(**_details: object) -> None:
 
 @signals.worker_ready.connect
 @signals.task_prerun.connect
-def show_signs_of_life(**_details: object) -> None:
+def send_heartbeat(**_details: object) -> None:
     heartbeat.beat()

@@ -1,4 +1,4 @@
-"""Rounds that touch no wallet and are never stored: practice, and verifying a round from its seeds."""
+"""Seeds for practice rounds, which touch no wallet and are never stored."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 TASK_SECONDS = 1.5
 BUSY_ROWS = 200  # a task that finds this many new rows leaves the cores to play, after one slice of each job
-CROWDED_PERCENT = 75  # and if this host's cores are that busy too, the long jobs rest after their slice
+BUSY_CPU_PERCENT = 75  # and if this host's cores are that busy too, the long jobs rest after their slice
 REST_SECONDS = 5
 
 
@@ -82,7 +82,7 @@ def work() -> None:
     with suppress(DatabaseError):  # the jobs will say so
         is_busy = continuous.backlog().rows >= BUSY_ROWS
     more = [job for job in JOBS if job.attempt()]
-    if psutil.cpu_percent() >= CROWDED_PERCENT and is_busy:  # since the last task
+    if psutil.cpu_percent() >= BUSY_CPU_PERCENT and is_busy:  # since the last task
         for job in (job for job in more if job in LONG):
             job.next_at = time.monotonic() + REST_SECONDS
     while more and time.monotonic() < ends_at:

@@ -27,7 +27,7 @@ from casino.players.models import OperatorKey, Scope
 from casino.players.operator_keys import find_operator_key, require_scope
 
 _tokens = Batches(credentials.players_of)
-_unasked_tokens = Batches(partial(credentials.players_of, is_use=False))  # which keep no session from going idle
+_optional_tokens = Batches(partial(credentials.players_of, is_use=False))  # these do not keep a session alive
 
 
 def answer(body: object, status: int = 200) -> HttpResponse:
@@ -80,7 +80,7 @@ class PublicView(APIView):
     async def authenticate(self) -> None:
         """Refuse a caller who may not use this route. One who sends a player's token is counted as that player."""
         with suppress(Unauthenticated):
-            if identity := await _unasked_tokens.ask(self.bearer_token()):
+            if identity := await _optional_tokens.ask(self.bearer_token()):
                 self.known_player = identity.player_id
         await in_thread(rates.count_public, self.request, self.known_player)
 

@@ -68,12 +68,12 @@ async def _place(bet: Bet, *, is_first: bool) -> BareRound | Wager | Standing:
 
 async def _wait_for(attempt: Standing, bet: Bet, deadline: float) -> None:
     """A bet with its key shares its failure."""
-    while (fate := await _fates.ask(attempt.id)) is False:
+    while (result := await _results.ask(attempt.id)) is False:
         if time.monotonic() > deadline:
             raise WalletUnavailable("Your wallet has yet to answer for your last bet. Try again.")
         await asyncio.sleep(2 * RETRY_SECONDS)
-    if isinstance(fate, Refusal) and attempt.key == bet.key:
-        raise fate
+    if isinstance(result, Refusal) and attempt.key == bet.key:
+        raise result
 
 
 def _take_bets(tries: Sequence[tuple[Bet, bool]], now: datetime) -> list[tuple[Bet, Answer | None]]:
@@ -87,4 +87,4 @@ def _take_bets(tries: Sequence[tuple[Bet, bool]], now: datetime) -> list[tuple[B
     return list(zip(bets, place_bets(bets, now), strict=True))
 
 
-_backlog, _batches, _fates = Backlog(), Batches(_take_bets), Batches(attempts.fates)
+_backlog, _batches, _results = Backlog(), Batches(_take_bets), Batches(attempts.results)

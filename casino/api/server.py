@@ -35,7 +35,7 @@ _django.load_middleware()
 
 async def application(scope: Message, receive: Receive, send: Send) -> None:
     if scope["type"] == "lifespan":
-        await _live(receive, send)
+        await _lifespan(receive, send)
     if scope["type"] != "http":
         return
     scope = scope | {  # a copy, since the server may read its own again
@@ -66,7 +66,7 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
             response.close()
 
 
-async def _live(receive: Receive, send: Send) -> None:
+async def _lifespan(receive: Receive, send: Send) -> None:
     await receive()
     await send({"type": "lifespan.startup.complete"})
     await receive()

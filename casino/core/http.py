@@ -66,7 +66,7 @@ def url_problem(text: str, *, is_a_base: bool = False) -> str:
 async def _call(
     method: str, url: str, body: bytes | None, headers: Mapping[str, str], seconds: float, most_bytes: int
 ) -> Reply:
-    import aiohttp  # megabytes, and a tenth of a second, which a casino with no endpoint is spared
+    import aiohttp  # megabytes, and a tenth of a second, which a process that calls nobody is spared
 
     status = 0
     try:

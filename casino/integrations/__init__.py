@@ -1,1 +1,1 @@
-"""What ties a brand's own systems to ours: its file, its feed, and the outbox that sends its webhooks."""
+"""What ties a brand's own systems to ours: its file, its feed, its webhooks, its own wallet, and the outbox."""

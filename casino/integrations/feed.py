@@ -18,14 +18,14 @@ from casino.integrations.models import Item, Unnumbered
 
 START = "0"
 TAKEN_AT_ONCE = 200  # rows of the queue, each of which names up to a batch of rounds
-MOST_TURNS = 10  # of those, for one reader
+MOST_BATCHES = 10  # that one reader numbers
 
 _NUMBER = """
     WITH taken AS (
         DELETE FROM integrations_unnumbered
         WHERE id = ANY(ARRAY(SELECT id FROM integrations_unnumbered ORDER BY id LIMIT $1)) RETURNING *
     ), owned AS MATERIALIZED (
-        SELECT taken.id AS turn, place, type, subject, (
+        SELECT taken.id AS queue_id, place, type, subject, (
             SELECT brand_id FROM players_player WHERE id = CASE type
                 WHEN 'round.settled' THEN (SELECT player_id FROM rounds_round WHERE id = subject)
                 WHEN 'player.changed' THEN (SELECT player_id FROM players_playerchange WHERE id = subject)
@@ -40,7 +40,7 @@ _NUMBER = """
         FROM (SELECT DISTINCT brand FROM owned) AS brands
     ), items AS (
         INSERT INTO integrations_item (brand, number, type, subject)
-        SELECT brand, last + row_number() OVER (PARTITION BY brand ORDER BY turn, place), type, subject
+        SELECT brand, last + row_number() OVER (PARTITION BY brand ORDER BY queue_id, place), type, subject
         FROM owned JOIN ends USING (brand) RETURNING *
     ), deliveries AS (
         INSERT INTO integrations_delivery (endpoint_id, subject, type, created_at, due_at)
@@ -78,7 +78,7 @@ def read(brand: str, *, after: str = START, limit: int, now: datetime) -> Feed:
     later = Item.objects.filter(brand=brand, number__gt=_number_at(brand, after)).order_by("number")
     rows = later.values_list("number", "type", "subject")[:limit]
     if len(found := list(rows.all())) < limit:
-        for _ in range(MOST_TURNS):
+        for _ in range(MOST_BATCHES):
             if not number_new_items(now):
                 break
         found = list(rows.all())

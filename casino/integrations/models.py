@@ -64,7 +64,7 @@ class Endpoint(models.Model):
     id = models.TextField(primary_key=True)  # "acme/webhook", so that a trigger need not look it up
     brand = models.ForeignKey(Brand, models.PROTECT, related_name="endpoints")
     kind = models.TextField(choices=EndpointKind)
-    url = models.TextField(blank=True)  # empty while its brand's file has no webhook
+    url = models.TextField(blank=True)  # empty once its brand's file has dropped it
     secret = models.BinaryField()
     old_secret = models.BinaryField(null=True)
     old_secret_until = models.DateTimeField(null=True)

@@ -62,7 +62,7 @@ class Due:
 
 
 class Batch(ABC):
-    """What is due for an endpoint on lease. Making one reads all that sending it needs."""
+    """What is due for a leased endpoint. Making one reads all that sending it needs."""
 
     at_once: ClassVar[int]
     slowest_retry: ClassVar[timedelta]  # of one delivery

@@ -67,7 +67,7 @@ class Sender:
 
 
 async def send_batch(endpoint: Endpoint) -> bool:
-    """To an endpoint on lease. True if it may have more that is due."""
+    """To a leased endpoint. True if it may have more that is due."""
     batch = await in_thread(_BATCHES[endpoint.kind], endpoint, timezone.now())
     unsent, until = deque(batch.due), time.monotonic() + BATCH_SECONDS
     errors: dict[Due, str] = {}

@@ -1,1 +1,1 @@
-"""Players, their sessions and free coins, and the keys of the operator's systems."""
+"""Brands, players, their accounts, sessions and limits, and the keys of the operator's systems."""

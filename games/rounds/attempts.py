@@ -36,7 +36,7 @@ _ABANDON = """
         SELECT id FROM rounds_attempt WHERE status = 'standing' AND created_at < $1 FOR NO KEY UPDATE SKIP LOCKED
     ))
 """
-_FATES = "SELECT id, status, refusal FROM rounds_attempt WHERE id = ANY($1)"
+_RESULTS = "SELECT id, status, refusal FROM rounds_attempt WHERE id = ANY($1)"
 _LOG = """
     INSERT INTO rounds_walletcall SELECT * FROM json_populate_recordset(NULL::rounds_walletcall, $1)
     ON CONFLICT DO NOTHING
@@ -117,13 +117,13 @@ def abandon_stale(now: datetime) -> None:
     run(_ABANDON, now - ABANDONED_AFTER)
 
 
-def fates(attempt_ids: Sequence[UUID], _now: datetime) -> list[Refusal | bool]:
+def results(attempt_ids: Sequence[UUID], _now: datetime) -> list[Refusal | bool]:
     """For each: why it failed, or else whether it is over."""
-    found = {key: _fate(status, told) for key, status, told in run(_FATES, array(attempt_ids))}
+    found = {key: _result(status, told) for key, status, told in run(_RESULTS, array(attempt_ids))}
     return [found.get(each, True) for each in attempt_ids]
 
 
-def _fate(status: str, told: list[str] | None) -> Refusal | bool:
+def _result(status: str, told: list[str] | None) -> Refusal | bool:
     if told is None:
         is_dead = status in (AttemptStatus.DEAD, AttemptStatus.ROLLED_BACK)
         return WalletUnavailable(UNAVAILABLE) if is_dead else status != AttemptStatus.STANDING

@@ -100,9 +100,8 @@ class Summary(Struct, frozen=True):
                 changes = {"failures": self.failures + 1, "due_at": event.retry_at}
             case PlayerAwaited() | TableAwaited():
                 changes = {"expires_at": event.expires_at, "due_at": event.expires_at, "failures": 0}
-                changes["status"] = (
-                    WAITS[turn] if turn and turn in WAITS else self.status
-                )  # it may begin with an action
+                if turn and turn in WAITS:  # a round may begin with the player's turn, before any draw
+                    changes["status"] = WAITS[turn]
             case RoundResumed():
                 changes = {"expires_at": event.expires_at or self.expires_at, "failures": 0}
                 changes |= {"due_at": event.expires_at or record.at}

@@ -29,7 +29,7 @@ M = TypeVar("M", bound=Model)
 log = logging.getLogger(__name__)
 
 RETRY = timedelta(seconds=5)
-LOOK_AGAIN = timedelta(seconds=1)
+RECHECK = timedelta(seconds=1)
 
 
 def advance_tables(*, now: datetime) -> bool:
@@ -124,7 +124,7 @@ def _await_beacon(spin: Spin, chain: drand.Chain, now: datetime) -> bool:
         signature = relays.signature_of(spin.table.relay_url, chain, round_, (due_at - now).total_seconds())
     except relays.RelayFault as fault:
         table.update(relay_error=str(fault))
-        spin.due_at = now + LOOK_AGAIN
+        spin.due_at = now + RECHECK
         return True
     if signature:
         table.update(relay_error="", beacon_at=now, beacon_delay=max(now - due_at, timedelta()))
@@ -158,7 +158,7 @@ def _settle(spin: Spin, now: datetime) -> None:
         _begin(spin, Phase.SETTLED, now + timedelta(seconds=spin.table.settled_seconds))
         Table.objects.filter(pk=spin.table_id).update(due_at=spin.ends_at)
     if open_bets_on(spin.pk).exists():
-        spin.due_at = now + LOOK_AGAIN
+        spin.due_at = now + RECHECK
     else:
         spin.server_seed, spin.due_at = read_server_seed(spin.pk), None
         notify(table_channel(spin.table_id))

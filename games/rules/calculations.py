@@ -26,12 +26,12 @@ log = logging.getLogger(__name__)
 LEASE = timedelta(seconds=15)
 RENEW_SECONDS = 0.5
 
-_at_work = threading.Lock()
+_running = threading.Lock()
 
 
 def start_if_asked(now: datetime) -> None:
     """In a thread, since one may take minutes, and the worker's other jobs must go on."""
-    if _waiting(now).exists() and _at_work.acquire(blocking=False):
+    if _waiting(now).exists() and _running.acquire(blocking=False):
         threading.Thread(target=_work, daemon=True).start()
 
 
@@ -46,7 +46,7 @@ def carry_on() -> bool:
         with transaction.atomic():
             prices.lock(row.key)
             unanswered.update(answer=answer, code_hash=prices.code_hash(kind) if kind in installed().packages else "")
-            drafts.follow_pricing(row.key, timezone.now())
+            drafts.apply_price(row.key, timezone.now())
     return True
 
 
@@ -62,7 +62,7 @@ def _work() -> None:
     except Exception as error:
         log.warning("A draft's calculation failed, and will be tried again", extra=logs.fault(error))
     finally:
-        _at_work.release()
+        _running.release()
         connection.close()
 
 

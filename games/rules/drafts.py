@@ -67,7 +67,7 @@ def save(*, draft_id: int | None, revision: int = 0, text: str, staff: str, now:
         if rules:
             prices.ask_for(rules, now)
         if draft.text == text:
-            _follow(draft, now)
+            _apply_price_to(draft, now)
             return draft
         replaced = draft.rules_hash
         _stop_tuning(draft)
@@ -77,7 +77,7 @@ def save(*, draft_id: int | None, revision: int = 0, text: str, staff: str, now:
         draft.save()
         after = {"revision": draft.revision, "rules_hash": draft.rules_hash}
         staff_log.record(staff=staff, action="Saved a draft", subject=subject_of(draft), after=after, now=now)
-        _follow(draft, now)
+        _apply_price_to(draft, now)
     _forget_unless_used(replaced)
     return draft
 
@@ -115,10 +115,10 @@ def take_tuned(*, draft_id: int, revision: int, tuning: str, staff: str, now: da
         save(draft_id=draft_id, revision=revision, text=laid_out(answer.tuned.document), staff=staff, now=now)
 
 
-def follow_pricing(rules_hash: str, now: datetime) -> None:
-    """Hold the price's lock. A draft that is locked just now is passed over, and followed when next saved."""
+def apply_price(rules_hash: str, now: datetime) -> None:
+    """Hold the price's lock. A draft that is locked just now is skipped, and gets its price when next saved."""
     for draft in _open().filter(rules_hash=rules_hash).select_for_update(skip_locked=True):
-        _follow(draft, now)
+        _apply_price_to(draft, now)
 
 
 def ask_for_prices(now: datetime) -> None:
@@ -182,8 +182,8 @@ def _open() -> QuerySet[Draft]:
     return Draft.objects.filter(status=DraftStatus.OPEN)
 
 
-def _follow(draft: Draft, now: datetime) -> None:
-    """With whatever is known of its price by now."""
+def _apply_price_to(draft: Draft, now: datetime) -> None:
+    """If it has been priced: mark a bad price, or ask for the simulation of a good one."""
     found = review(draft.text)
     Draft.objects.filter(id=draft.id).update(has_bad_price=bool(found.unpriced and found.problems))
     if found.rules:

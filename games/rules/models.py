@@ -37,7 +37,7 @@ class Calculation(models.Model):
     key = models.TextField(primary_key=True)  # for a price, the rules' hash
     request = models.TextField()
     asked_at = models.DateTimeField()
-    leased_until = models.DateTimeField(null=True)  # by the worker that is at it
+    leased_until = models.DateTimeField(null=True)  # by the worker that is running it
     progress = models.FloatField(default=0)
     answer = models.TextField(null=True)
     code_hash = models.TextField(blank=True)  # of the engine that answered

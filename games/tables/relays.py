@@ -74,10 +74,10 @@ def _fetch(url: str, chain: Chain, round_: int, due_in: float) -> str:
     return signature
 
 
-def _read(reply: http.Reply, shape: type[T]) -> T:
+def _read(reply: http.Reply, schema: type[T]) -> T:
     if reply.status != 200:
         raise RelayFault(reply.in_words)
     try:
-        return msgspec.json.decode(reply.body, type=shape)
+        return msgspec.json.decode(reply.body, type=schema)
     except (msgspec.MsgspecError, ValueError, RecursionError):
         raise RelayFault("Its answer is not a drand relay's.") from None

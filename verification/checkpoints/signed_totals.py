@@ -50,7 +50,7 @@ def add_to(checkpoint: int) -> None:
         Bundle.objects.filter(totalled_in=None, checkpoint__isnull=False).update(totalled_in=checkpoint)
         SignedTotals.objects.bulk_create(
             SignedTotals(checkpoint=checkpoint, brand=brand, day=day, salt=secrets.token_hex(16), totals=each)
-            for (brand, day), each in sorted(_due_at(checkpoint).items())
+            for (brand, day), each in sorted(_expected_totals(checkpoint).items())
         )
 
 
@@ -73,7 +73,7 @@ def proof_of(brand: str, day: date) -> Proof | None:
 def check_signed(checkpoint: int) -> Iterator[Finding]:
     """So that not even the signing key can make false totals pass."""
     signed = {(row.brand, str(row.day)): row.totals for row in SignedTotals.objects.filter(checkpoint=checkpoint)}
-    if signed != _due_at(checkpoint):
+    if signed != _expected_totals(checkpoint):
         detail = f"The totals that checkpoint {checkpoint} signed are not those of its rounds and transfers."
         yield Finding("totals_mismatch", None, detail)
 
@@ -90,7 +90,7 @@ def check_all_signed() -> Iterator[Finding]:
 
 
 def check_reports(since: date = date.min) -> Iterator[Finding]:
-    """Make it inside a snapshot."""
+    """Call it inside a snapshot."""
     for (brand, day, currency, _, *what), (expected, reported) in _differences(since).items():
         detail = f"The report of {brand} for {day}, in {currency}, differs from what was signed: {', '.join(what)}."
         yield Finding("report_mismatch", None, detail, str(expected), str(reported))
@@ -121,7 +121,7 @@ def _differences(since: date) -> dict[tuple[str, ...], tuple[int, int]]:
     return {key: (expected[key], reported[key]) for key in keys if expected[key] != reported[key]}
 
 
-def _due_at(checkpoint: int) -> dict[tuple[str, str], Any]:
+def _expected_totals(checkpoint: int) -> dict[tuple[str, str], Any]:
     """By brand and day, for those that have changed since totals were last signed."""
     earlier = SignedTotals.objects.filter(checkpoint__lt=checkpoint)
     added = bundles.totals_of(Bundle.objects.filter(totalled_in=checkpoint))

@@ -25,7 +25,7 @@ def sign(now: datetime) -> SignedCheckpoint:
             "as the other hosts or, after a change of key, add the earlier public key to CASINO_TRUSTED_KEYS."
         )
     kept = anchor.read()
-    recording.record(doubts := list(checks.check_anchor()), now)
+    recording.record(findings := list(checks.check_anchor()), now)
     with transaction.atomic():
         send(advisory_lock_sql("signing"))
         latest = Checkpoint.objects.order_by("number").last()
@@ -39,7 +39,7 @@ def sign(now: datetime) -> SignedCheckpoint:
             number=number, previous=last.hash, root=root, rounds=sizes["r"], transfers=sizes["t"], now=now
         )
         Checkpoint.objects.create(**asdict(signed))
-    if last == kept or not doubts:
+    if last == kept or not findings:
         anchor.advance(Anchor(signed.number, signed.hash))
     return signed
 
@@ -51,8 +51,8 @@ def keep_up(now: datetime) -> None:
     if not is_recent and Bundle.objects.filter(checkpoint=None).exists():
         sign(now)
         _check_recent_reports(now)
-    elif doubts := list(checks.check_anchor()):
-        recording.record(doubts, now)
+    elif findings := list(checks.check_anchor()):
+        recording.record(findings, now)
     elif latest and not any(checks.check_signature(latest)):
         anchor.advance(Anchor(latest.number, latest.hash))
 

@@ -30,12 +30,8 @@ class Bundle(models.Model):
     transfers = ArrayField(models.UUIDField())
     leaves = models.BinaryField()  # 32 bytes each, the rounds' first
     root = models.BinaryField()
-    totals = models.JSONField(
-        null=True
-    )  # what it adds to the reports. Null, for a while, if it is older than this field
-    totalled_in = models.BigIntegerField(
-        null=True, db_index=True
-    )  # the checkpoint that signed those: its own, or a later
+    totals = models.JSONField(null=True)  # what it adds to the reports. Null in an older bundle, until backfilled
+    totalled_in = models.BigIntegerField(null=True, db_index=True)  # the checkpoint, perhaps later, that signed those
 
     class Meta:
         indexes = [
