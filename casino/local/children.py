@@ -53,6 +53,9 @@ class Child:
     def has_ended(self) -> bool:
         return self._process.poll() is not None
 
+    def wait(self) -> int:
+        return self._process.wait()
+
     def revive(self) -> None:
         if self.has_ended() and time.monotonic() > self.started_at + RESTART_SECONDS:
             log.warning("%s has stopped. Starting it again.", self.name)

@@ -34,7 +34,7 @@ class Supervisor:
         self._surroundings = surroundings
         self._children: list[Child] = []
         self._stop_beat: Callable[[], None] = lambda: None
-        self._owes_outbox = False
+        self._outbox_pending = False
 
     def __enter__(self) -> Self:
         data = self._surroundings.data
@@ -61,6 +61,13 @@ class Supervisor:
         self._lock.close()
         return isinstance(error, KeyboardInterrupt | SystemExit)
 
+    def set_up(self) -> None:
+        """In a child, so that the memory used for migrating and pricing is freed."""
+        self._spawn("setup")
+        if self._children[-1].wait():
+            raise UsageError("Could not set up the database. The reason is above.")
+        self._children.pop().finish()
+
     def start(self, *, host: str, port: int, workers: int, url: str) -> None:
         """Workers come first, so that a server that says it is ready can also play."""
         heartbeat = self._surroundings.data / "worker.heartbeat"
@@ -75,7 +82,7 @@ class Supervisor:
         self._wait_until(lambda: is_ready(url), "the web server")
         if workers:
             self._spawn("worker", "--only=audit")
-        self._owes_outbox = bool(workers)
+        self._outbox_pending = bool(workers)
 
     def watch(self) -> NoReturn:
         while True:
@@ -92,9 +99,9 @@ class Supervisor:
                 time.sleep(RESTART_SECONDS)
             for child in self._children:
                 child.revive()
-            if self._owes_outbox and outbox_is_needed():
+            if self._outbox_pending and outbox_is_needed():
                 self._spawn("worker", "--only=outbox")
-                self._owes_outbox = False
+                self._outbox_pending = False
 
     def _spawn(self, *arguments: str, **environment: str) -> None:
         # Each child finds the embedded servers for itself. If `up` is killed, the last of them stops those too.

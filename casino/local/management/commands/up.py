@@ -5,7 +5,6 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.management import call_command
 from django.core.management.base import CommandParser
 from django.utils import timezone
 from redis import RedisError
@@ -38,7 +37,7 @@ class Command(CasinoCommand):
         with Supervisor(surroundings) as supervisor:
             ports.require_free(host, port)
             _require_redis()
-            call_command("setup")
+            supervisor.set_up()
             self.say(f"\n{settings.PRODUCT} is starting, with its data in {surroundings.data}")
             self.say(f"  Play       {url}/play/\n  Admin      {url}/admin/\n  API docs   {url}/api/docs/")
             self._appoint_first_operator()
