@@ -8,17 +8,15 @@ from typing import Any
 from uuid import uuid4
 
 from benchmarks import commits, crowd, load, pgbench
-from benchmarks.costs import CpuCost
+from benchmarks.costs import ROLES, CpuCost
 from benchmarks.report import ratio, say
 from benchmarks.system import System, running
 from casino.local.http import call
 from casino.local.ports import LOOPBACK
 
-ROLES = ("web", "play", "audit", "postgresql", "valkey")
 BETS = load.in_turn("bingo", "slots", "wheels", "keno")  # which every release has
 PLAYERS = 400  # each takes six requests to make
 ENROLLING_AT_ONCE = 4
-IDLE_RATE = 10  # bets a second, so that each finds the last one over
 
 
 class Side:
@@ -41,9 +39,7 @@ class Side:
     def warm_up(self) -> None:
         load.play(self._system.port, self._tokens, bets=BETS, seconds=3, place=self._own_client)
         self._system.wait_until_quiet()
-        with self._system.sql() as database:  # or PostgreSQL would tidy up after the enrolling during one side's run
-            database.execute("VACUUM ANALYZE")
-            database.execute("CHECKPOINT")
+        self._system.vacuum()
 
     def play(self, seconds: int) -> None:
         with (cost := CpuCost()).counting(self._system):
@@ -58,7 +54,7 @@ class Side:
         say(f"  {self.name}: bets alone, {alone}; as its own client plays, {client}")
 
     def time_rounds(self, half_rate: float, seconds: int) -> None:
-        idle = load.arrive(self._system.port, self._tokens, rate=IDLE_RATE, seconds=seconds, evenly=True)
+        idle = load.arrive(self._system.port, self._tokens, rate=load.IDLE_RATE, seconds=seconds, evenly=True)
         half = load.arrive(self._system.port, self._tokens, rate=half_rate, seconds=seconds)
         self._system.wait_until_quiet()
         self._note(idle=idle.p50, half=half.p99)
@@ -85,7 +81,7 @@ def measure(system: System, options: Namespace) -> None:
             for side in order:  # both at the same rate
                 side.time_rounds(theirs.figures["alone"][-1] / 2, options.seconds)
     for side in sides:
-        say(f"{side.name}: {median(side.figures['alone']):,.0f} rounds/s; CPU in ms: {side.cpu.by_role(ROLES)}")
+        say(f"{side.name}: {median(side.figures['alone']):,.0f} rounds/s; CPU in ms: {side.cpu.by_role()}")
         ratio(f"{side.name}'s bets alone to pgbench", side.figures["alone"], yardstick)
     for figure, name, bound in (
         ("alone", "rounds a second with bets alone", {"least": 1.7}),

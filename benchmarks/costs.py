@@ -1,11 +1,13 @@
 """The CPU time that rounds take, in each role."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from benchmarks.system import System
+
+ROLES = ("web", "play", "audit", "postgresql", "valkey")
 
 
 @dataclass
@@ -29,5 +31,5 @@ class CpuCost:
         """For one round."""
         return 1000 * sum(self.seconds[role] for role in roles) / self.rounds
 
-    def by_role(self, roles: Iterable[str]) -> str:
-        return ", ".join(f"{role} {self.milliseconds(role):.2f}" for role in roles)
+    def by_role(self) -> str:
+        return ", ".join(f"{role} {self.milliseconds(role):.2f}" for role in ROLES)

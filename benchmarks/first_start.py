@@ -4,7 +4,6 @@ import time
 from argparse import Namespace
 
 from benchmarks import crowd, load
-from benchmarks.beside import IDLE_RATE
 from benchmarks.report import ratio, say
 from benchmarks.system import System
 
@@ -17,7 +16,7 @@ def measure(system: System, options: Namespace) -> None:
         with system.sql() as database:
             database.execute(f"UPDATE rules_simulation SET rounds = {simulated_rounds}")
         time.sleep(3)
-        idle = load.arrive(system.port, tokens, rate=IDLE_RATE, seconds=options.seconds, evenly=True)
+        idle = load.arrive(system.port, tokens, rate=load.IDLE_RATE, seconds=options.seconds, evenly=True)
         full = load.play(system.port, tokens, seconds=options.seconds)
         say(f"  {'quiet' if simulated_rounds == 'done' else 'simulating'}: idle p50 {1000 * idle.p50:.1f} ms; {full}")
         return idle.p50, full.rate

@@ -32,9 +32,7 @@ def measure(system: System, options: Namespace) -> None:
     with running(backup=backup) as twin:
         for each in (twin, system):
             each.wait_until_quiet()
-            with each.sql() as database:
-                database.execute("VACUUM ANALYZE")
-                database.execute("CHECKPOINT")
+            each.vacuum()
         pages.compare(few_port=twin.port, many_port=system.port)
         for each in (twin, system):
             load.play(each.port, tokens, seconds=12)  # warms up, and every player reads their seeds

@@ -118,11 +118,8 @@ class Game:
         return totals
 
     def _sample(self, totals: NDArray[np.float64]) -> Sample:
-        rounds, counts, sums = (
-            int(totals[0]),
-            totals[1 : 1 + len(self.labels)],
-            totals[1 + len(self.labels) :].reshape(-1, 2),
-        )
+        rounds, counts = int(totals[0]), totals[1 : 1 + len(self.labels)]
+        sums = totals[1 + len(self.labels) :].reshape(-1, 2)
         bets = {bet.bet: Sums(rounds, *row) for bet, row in zip(self.ruleset.sheet.bets, sums.tolist(), strict=True)}
         return Sample(rounds, bets, dict(zip(self.labels, map(int, counts), strict=True)))
 

@@ -18,6 +18,7 @@ from benchmarks.http import Connection, Reply
 Bets = Sequence[Mapping[str, object]]
 
 CLIENTS = 32
+IDLE_RATE = 10  # bets a second, so that each has settled before the next
 TIMEOUT_SECONDS = 30
 _random = Random(0)
 _SPOTS = ["1", "2", "5", "10", "coin-flip", "cash-hunt", "pachinko", "crazy-time"]

@@ -1,4 +1,4 @@
-"""How often the return monitor cries wolf, and how soon it catches a fault. It needs no server."""
+"""How often the return monitor raises a false alarm, and how soon it catches a fault. It needs no server."""
 
 import os
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ SHORTFALL = 0.05
 
 
 def study() -> None:
-    say(f"{HISTORIES} histories, each of {ROUNDS:,} rounds of every shipped game")
+    say(f"{HISTORIES} histories, each of {ROUNDS:,} rounds of {len(_slugs())} shipped games")
     alarmed: set[int] = set()
     with Pool(os.cpu_count()) as workers:
         for lines, seeds in workers.imap(_study, _slugs()):
@@ -38,7 +38,7 @@ def study() -> None:
 def _slugs() -> list[str]:
     files = (file for kind in KINDS for file in installed().packages[kind].documents("shipped"))
     slugs = sorted(file.name.removesuffix(".json") for file in files)
-    return [slug for slug in slugs if slug != "board-wheel"]  # nor a card, whose cash pays every bet at once
+    return [slug for slug in slugs if slug != "board-wheel"]  # `histories` cannot model its cards
 
 
 def _study(slug: str) -> tuple[str, set[int]]:

@@ -52,36 +52,16 @@ def _pages(player_id: UUID | None) -> list[str]:
     recording.record([Finding("drill", round_id, "So that there is a finding to open.")], now)
     rounds, transfers = "rounds/roundrow/", "ledger/transfer/"
     admin = [
-        *(
-            "",
-            "rounds/openround/",
-            "players/player/",
-            f"players/player/?q={external_id}",
-            f"players/player/{player_id}/",
-        ),
-        *(
-            rounds,
-            f"{rounds}{round_id}/",
-            f"{rounds}?player={player_id}",
-            f"{rounds}?game=bingo",
-            f"{rounds}?game=dragons-gold",
-        ),
+        *("", "rounds/openround/"),
+        *(f"players/player/{rest}" for rest in ("", f"?q={external_id}", f"{player_id}/")),
+        *(rounds + rest for rest in ("", f"{round_id}/", f"?player={player_id}", "?game=bingo", "?game=dragons-gold")),
         *(f"{rounds}?state={state}" for state in ("open", "set-aside", "won", "lost")),
         *(f"{each}?q={term}" for each in (rounds, transfers) for term in (round_id, external_id, now.date())),
-        *(
-            transfers,
-            f"{transfers}?wallet={player_id}",
-            f"{transfers}?kind__exact=adjustment",
-            f"{transfers}?kind__exact=payout",
-        ),
+        *(transfers + rest for rest in ("", f"?wallet={player_id}", "?kind__exact=adjustment", "?kind__exact=payout")),
         *("rules/game/", "rules/game/golden-tiger/", "rules/rulesversion/", f"rules/rulesversion/{version.id}/"),
         *("rules/draft/", f"rules/draft/{draft.id}/", "core/stafflogentry/", "players/housesettings/"),
-        *(
-            "tables/table/",
-            "tables/table/money-wheel/",
-            "tables/spin/",
-            f"tables/spin/{Spin.objects.earliest('opened_at').pk}/",
-        ),
+        *("tables/table/", "tables/table/money-wheel/"),
+        *("tables/spin/", f"tables/spin/{Spin.objects.earliest('opened_at').pk}/"),
         *(f"verification/{name}/" for name in ("auditrun", "checkpoint", "findingrow", "watch")),
         f"verification/findingrow/{FindingRow.objects.latest('id').id}/",
         f"verification/watch/{Watch.objects.get(game='bingo').id}/",

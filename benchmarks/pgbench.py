@@ -3,8 +3,6 @@
 import re
 import subprocess
 
-import psycopg
-
 from casino.local import downloads
 from casino.local.servers import Postgres
 
@@ -14,7 +12,7 @@ CLIENTS = 8
 
 def prepare(postgres: Postgres) -> str:
     """Returns the server's version, having made sure that its commits are durable."""
-    with psycopg.connect(postgres.url(postgres.SUPERUSER), autocommit=True) as connection:
+    with postgres.as_superuser() as connection:
         connection.execute("CREATE DATABASE pgbench")
         _pgbench(postgres, "--initialize", f"--scale={SCALE}")
         connection.execute("CHECKPOINT")

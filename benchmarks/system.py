@@ -91,6 +91,12 @@ class Folder:
     def sql(self, database: str = "casino") -> psycopg.Connection[Any]:
         return self.postgres.as_superuser(database)
 
+    def vacuum(self) -> None:
+        """Now, or PostgreSQL would do so in the middle of a measurement."""
+        with self.sql() as database:
+            database.execute("VACUUM ANALYZE")
+            database.execute("CHECKPOINT")
+
     def wait_until_quiet(self) -> None:
         """Until the audit has caught up, and the shipped machines have been simulated."""
         busy = "SELECT FROM rules_simulation WHERE done < rounds UNION ALL SELECT FROM verification_unaudited LIMIT 1"

@@ -18,7 +18,6 @@ from verification.models import AuditRun
 MOST_IDLE_BYTES = 700 * 10**6
 MOST_BINGO_BYTES = 2000
 LEAST_AUDIT_RATIO = 4
-IDLE_RATE = 10  # bets a second, so that each finds the last one over
 
 _STORED_BYTES = """
     SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables WHERE relname != 'verification_unaudited'
@@ -42,8 +41,7 @@ class Costs:
         return tally.rate
 
     def __str__(self) -> str:
-        cpu = self.cpu.by_role(("web", "play", "audit", "postgresql", "valkey"))
-        return f"CPU in ms: {cpu}; {self.stored_bytes / self.cpu.rounds:,.0f} bytes stored"
+        return f"CPU in ms: {self.cpu.by_role()}; {self.stored_bytes / self.cpu.rounds:,.0f} bytes stored"
 
 
 def measure(system: System, options: Namespace) -> None:
@@ -93,8 +91,8 @@ def _rates(system: System, usual_port: int, tokens: list[str], options: Namespac
 def _latencies(system: System, usual_port: int, tokens: list[str], options: Namespace, full_rate: float) -> None:
     ours, usual, at_half = [], [], []
     for _ in range(options.runs):
-        ours.append(load.arrive(system.port, tokens, rate=IDLE_RATE, seconds=options.seconds, evenly=True).p50)
-        usual.append(load.arrive(usual_port, tokens, rate=IDLE_RATE, seconds=options.seconds, evenly=True).p50)
+        ours.append(load.arrive(system.port, tokens, rate=load.IDLE_RATE, seconds=options.seconds, evenly=True).p50)
+        usual.append(load.arrive(usual_port, tokens, rate=load.IDLE_RATE, seconds=options.seconds, evenly=True).p50)
         at_half.append(load.arrive(system.port, tokens, rate=full_rate / 2, seconds=options.seconds))
         say(f"  at half of full load: {at_half[-1]}")
         system.wait_until_quiet()

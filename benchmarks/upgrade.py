@@ -1,4 +1,4 @@
-"""How long `casino setup` takes to upgrade a million rounds that the last release has stored."""
+"""How long `casino setup` takes to upgrade a million rounds that an earlier commit has stored."""
 
 import time
 from argparse import Namespace
@@ -20,9 +20,8 @@ def measure(system: System, options: Namespace) -> None:
         with old.sql() as database:
             originals = [row[0] for row in database.execute("SELECT id FROM rounds_round")]
             Copier(database, originals).add(ROUNDS - len(originals))
-            database.execute("VACUUM ANALYZE")
-            database.execute("CHECKPOINT")
             [(rounds,)] = database.execute(_COUNT)
+        old.vacuum()
         old.up.terminate()
         old.up.wait()
         started = time.monotonic()

@@ -17,7 +17,7 @@ from casino.local import ports
 
 PLAYERS = 1000
 CLIENTS = 128  # each spends most of its time waiting for the wallet
-IDLE_RATE = 4  # bets a second, so that each finds the last one over
+IDLE_RATE = 4  # bets a second, so that each has settled before the next
 STRANDED = 50  # players of the brand whose wallet is dead
 MOST_EXTRA_MS = 15
 

@@ -29,10 +29,8 @@ def main() -> None:
     if not options.wallet and (options.plant_lost_win or set(options.only or ()) - FAULTS.keys()):
         parser.error("A fault of the wallet's needs --wallet.")
     with ExitStack() as stack:
-        folder, options.only = (
-            stack.enter_context(new_folder()),
-            options.only or [*FAULTS, *(WALLET_FAULTS if options.wallet else ())],
-        )
+        folder = stack.enter_context(new_folder())
+        options.only = options.only or [*FAULTS, *(WALLET_FAULTS if options.wallet else ())]
         if "full-disk" in options.only and not stack.enter_context(disk.mounted(folder.data)):
             options.only.remove("full-disk")
             say("Left out: full-disk, because only root can mount a disk to fill.")

@@ -52,17 +52,15 @@ def run(folder: Folder, options: Namespace) -> list[str]:
     players = crowd.gather(PLAYERS, hostile_wallet.BRAND) if wallet else crowd.gather(PLAYERS)
     tokens = {player: start_session(player_id=player, now=timezone.now()).token for player in players}
     close_pool()
-    with (
-        NamedTemporaryFile() as log,
-        closing(cluster := Cluster(folder, Path(log.name), wallet)),
-    ):  # apart from the full disk
+    # The log is outside the data folder, whose disk one of the faults fills.
+    with NamedTemporaryFile() as log, closing(cluster := Cluster(folder, Path(log.name), wallet)):
         campaign = Campaign(cluster, [Books(*each, crowd.COINS) for each in tokens.items()], options)
         uvloop.run(campaign.carry_out())
         campaign.report()
         problems = [*campaign.scene.problems, *verdict.check_rounds(cluster, campaign.books)]
         if wallet:
             say(f"The wallet applied: {_listed(Counter(each.kind for each in wallet.applied.values()))}")
-            say(f"It misbehaved: {_listed(wallet.misdeeds)}")
+            say(f"It misbehaved: {_listed(wallet.injected)}")
             problems += hostile_wallet.check_books(cluster, wallet, campaign.books)
         problems += verdict.check_history(cluster)
         say(f"\nProblems: {len(problems) or 'none'}" + "".join(f"\n  {each}" for each in problems[:PROBLEMS_SHOWN]))
@@ -118,10 +116,8 @@ class Campaign:
                 typical, (longest, fault) = median(seconds for seconds, _ in times), times[-1]
                 say(f"Recovery {name}: median {typical:.1f} s, longest {longest:.1f} s, after {fault}")
         for fault in sorted({each.fault for each in self._recoveries}):
-            plays, target = (
-                [each.play for each in self._recoveries if each.fault == fault],
-                faults.TARGET_SECONDS[fault],
-            )
+            plays = [each.play for each in self._recoveries if each.fault == fault]
+            target = faults.TARGET_SECONDS[fault]
             late = f"; {over} over the target of {target} s" if (over := sum(each > target for each in plays)) else ""
             say(
                 f"  {fault:<33} {len(plays):>3} times; median {median(plays):4.1f} s, longest {max(plays):4.1f} s{late}"
@@ -134,7 +130,7 @@ class Campaign:
             with faults.EVERY_FAULT[name](self.cluster, Random(f"{options.seed} {number}")) as seconds:
                 began = time.monotonic()
                 time.sleep(seconds)
-                if name in faults.BETS_STAND and not self._since(began, self.scene.taken_at):
+                if name in faults.MUST_TAKE_BETS and not self._since(began, self.scene.taken_at):
                     self.scene.problems.append(f"A web process took no bet during fault {number}, {name}.")
             self._recoveries.append(recovery := self._recover_from(name))
             say(

@@ -256,7 +256,7 @@ EVERY_FAULT = FAULTS | WALLET_FAULTS
 EVERY_FAULT[LONG_OUTAGE] = partial(hostile_wallet.go_down, seconds=hostile_wallet.LONG_OUTAGE_SECONDS)
 
 # While only Redis is away, both web processes must go on taking bets.
-BETS_STAND = {"pause-redis", "full-redis"}
+MUST_TAKE_BETS = {"pause-redis", "full-redis"}
 
 TARGET_SECONDS = {name: 10 if name == "fail-over" else 5 for name in EVERY_FAULT}  # for play to be back
 

@@ -32,7 +32,7 @@ class HostileWallet(Wallet):
         super().__init__(coins * UNIT)
         self.moods: Sequence[str] = MOODS
         self.coins, self.share = coins, ALWAYS
-        self.misdeeds: Counter[str] = Counter()
+        self.injected: Counter[str] = Counter()
         self.mood, self._luck = self._choose, Random(seed)
 
     async def open(self) -> None:
@@ -42,7 +42,7 @@ class HostileWallet(Wallet):
     def _choose(self, kind: str, call: dict[str, Any]) -> str:
         if self._luck.random() >= self.share:
             return ""
-        self.misdeeds[mood := self._luck.choice(self.moods)] += 1
+        self.injected[mood := self._luck.choice(self.moods)] += 1
         return mood
 
     def lose_a_win(self) -> Applied:
