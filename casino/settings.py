@@ -60,7 +60,7 @@ RATES = {
 CORS_URLS_REGEX = r"^/api/"
 CORS_ALLOWED_ORIGINS = env.origins("CASINO_CORS_ORIGINS")
 CORS_ALLOW_HEADERS = (*default_headers, "idempotency-key", "prefer", "x-request-id")
-CORS_EXPOSE_HEADERS = ("allow", "location", "preference-applied", "retry-after", "www-authenticate", "x-request-id")
+CORS_EXPOSE_HEADERS = ("allow", "location", "retry-after", "www-authenticate", "x-request-id")
 
 # Play
 
@@ -199,7 +199,7 @@ LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 
 TIME_ZONE = "UTC"
-USE_I18N = False
+LANGUAGES = [("en", "English"), ("pt-br", "Português (Brasil)")]  # of the client and the rules pages
 FORMAT_MODULE_PATH = "casino.backoffice.formats"
 
 _LOG_LEVEL = env.one_of("CASINO_LOG_LEVEL", "info", "warning", "error").upper()

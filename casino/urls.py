@@ -6,20 +6,23 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 from django.views import defaults
 from django.views.generic import RedirectView, TemplateView
+from django.views.i18n import JavaScriptCatalog
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from casino.api import problems
 from casino.backoffice import pages
 from casino.client import game_files, play, rules_pages
+from casino.client.languages import translated
 
 pages.register_all()
 
 urlpatterns = [
     path("api/v1/", include("casino.api.urls")),  # for the schema: `casino.api.handler` serves them
     path("", TemplateView.as_view(template_name="home.html")),
-    path("play/", TemplateView.as_view(template_name="client/play.html")),
-    path("play/strings/<slug:kind>.js", game_files.Strings.as_view()),
-    path("play/<slug:slug>/", play.of_brand, name="brands_client"),
+    path("play/", play.client),
+    path("play/strings.js", translated(JavaScriptCatalog.as_view(packages=["casino.client"])), name="client_strings"),
+    path("play/strings/<slug:kind>.js", translated(game_files.Strings.as_view())),
+    path("play/<slug:slug>/", play.client, name="brands_client"),
     path("rules/", rules_pages.games, name="all_rules"),
     path("rules/<slug:slug>/", rules_pages.rules, name="current_rules"),
     path("rules/<slug:slug>/<int:number>/", rules_pages.rules, name="rules"),

@@ -22,6 +22,7 @@ In a checkout, ./dev runs every casino command below, and these:
   chaos [--help]               play on while everything is killed, paused and cut off
   example [--help]             serve an operator's site, on a throwaway casino
   screenshots                  make the pictures in docs/screenshots again
+  strings                      update the translations' .po files from the source, and compile them
   lock                         pin requirements*.txt again from pyproject.toml
 """
 
@@ -77,6 +78,10 @@ def screenshots(_arguments: list[str]) -> None:
     become("scripts.screenshots")
 
 
+def strings(_arguments: list[str]) -> None:
+    become("scripts.strings")
+
+
 def lock(arguments: list[str]) -> None:
     pin: list[str | Path] = [BIN / "uv", "pip", "compile", "pyproject.toml", "--quiet", "--universal"]
     pin += ["--python-version=3.11", "--custom-compile-command=./dev lock", "--no-annotate", *arguments]
@@ -93,6 +98,7 @@ TOOLS = {
     "example": example,
     "lock": lock,
     "screenshots": screenshots,
+    "strings": strings,
 }
 
 

@@ -88,7 +88,7 @@ class Witness:
                         msgspec.json.decode(line.decode("utf-8-sig"), type=SignedCheckpoint) if line.strip() else None
                     )
                 except (msgspec.MsgspecError, ValueError):
-                    if line.endswith(b"\n") or not b'{"number":'.startswith(line[:10]):
+                    if line.endswith(b"\n") or b"}" in line or not b'{"number":'.startswith(line[:10]):
                         raise UsageError(f"Line {number:,} of {self.file} is not a checkpoint.") from None
                     file.truncate(end)  # cut off as it was written
                     return

@@ -27,7 +27,14 @@ _QUESTIONS = {
         "debt_overdue",
     ),
     "Games return what they should": ("return_alarm", "frequency_alarm", "return_too_low"),
-    "History is as it was signed": ("checkpoint_mismatch", "checkpoint_missing", "checkpoint_forged", "not_covered"),
+    "History is as it was signed": (
+        "checkpoint_mismatch",
+        "checkpoint_missing",
+        "checkpoint_forged",
+        "not_covered",
+        "totals_mismatch",
+        "report_mismatch",
+    ),
 }
 
 

@@ -43,8 +43,8 @@ def returns_compared(live: Ruleset, draft: Ruleset) -> Iterator[tuple[str, str, 
 
 def sheet(request: HttpRequest, ruleset: Ruleset) -> dict[str, Any]:
     """The context of `sheet.html`."""
-    form, tallies = PaceForm(request.GET), simulations.result(ruleset.hash) or {}
-    pace, bets, drawn = form.pace(ruleset), ruleset.sheet.bets, []
+    form, tallies = PaceForm(request.GET, ruleset), simulations.result(ruleset.hash) or {}
+    pace, bets, drawn = form.pace(), ruleset.sheet.bets, []
     if len(bets) > 1:
         edges = Series("House edge", [float(1 - bet.net_return) for bet in bets])
         drawn.append(charts.chart("House edge, by bet", [bet.bet for bet in bets], [edges], show=charts.percent))
@@ -69,5 +69,5 @@ def sheet(request: HttpRequest, ruleset: Ruleset) -> dict[str, Any]:
 def as_workbook(request: HttpRequest, ruleset: Ruleset) -> HttpResponseBase:
     from games.rules import workbook  # here, since its library is large and is seldom needed
 
-    content = workbook.par_sheet(ruleset, PaceForm(request.GET).pace(ruleset), simulations.result(ruleset.hash) or {})
+    content = workbook.par_sheet(ruleset, PaceForm(request.GET, ruleset).pace(), simulations.result(ruleset.hash) or {})
     return download([content], name=f"{ruleset.slug}.xlsx", content_type=workbook.CONTENT_TYPE)

@@ -1,21 +1,29 @@
-"""The client's page. A brand's own may be framed by that brand's origins, and by no other."""
+"""The client's page. A brand's own pages may be framed by that brand's origins, and by no other."""
+
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 
+from casino.client.languages import translated
 from casino.client.policy import policy
 from casino.core import rates
 from casino.players.models import Brand
 
 
 @require_safe
-@xframe_options_exempt
-def of_brand(request: HttpRequest, slug: str) -> HttpResponse:
-    rates.count_public(request)
-    brand = get_object_or_404(Brand, slug=slug)
-    shown = {"slug": brand.slug, "name": brand.name, "origins": brand.origins, "accent": brand.accent}
-    response = render(request, "client/play.html", {"brand": shown})
-    response["Content-Security-Policy"], response["Cache-Control"] = policy(brand.origins), "no-cache"
+@translated
+def client(request: HttpRequest, slug: str | None = None) -> HttpResponse:
+    if slug:
+        rates.count_public(request)
+    return page(request, "client/play.html", {}, get_object_or_404(Brand, slug=slug) if slug else None)
+
+
+def page(request: HttpRequest, template: str, context: dict[str, Any], brand: Brand | None) -> HttpResponse:
+    shown = brand and {"slug": brand.slug, "name": brand.name, "origins": brand.origins, "accent": brand.accent}
+    response = render(request, template, context | {"brand": shown})
+    if brand:
+        response["Content-Security-Policy"], response["Cache-Control"] = policy(brand.origins), "no-cache"
+        response.xframe_options_exempt = True  # type: ignore[attr-defined]
     return response

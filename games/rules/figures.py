@@ -1,6 +1,6 @@
-"""A PAR sheet as it is published: in the API, by `rules check`, and in the admin."""
+"""A PAR sheet as it is published: in the API, on the rules pages, by `rules check`, and in the admin."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -9,9 +9,14 @@ from math import sqrt
 
 from games.sdk.ruleset import Ruleset
 from games.sdk.sheet import BetReturn, Breakdown, Row
+from games.sdk.stakes import Stakes
+from games.sdk.strings import gettext as _
+from games.sdk.strings import ngettext, number
+from ledger.currencies import COIN, COINS, Currency
 
 ROUNDS_PER_HOUR = 100
 MOST_ROUNDS_PER_HOUR = 1_000_000
+_LEAST_SHOWN = Fraction(1, 10**6)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +25,7 @@ class Pace:
 
     stake: int
     rounds_per_hour: int
+    currency: Currency = COINS
 
     @classmethod
     def of(cls, ruleset: Ruleset, stake: int | None = None, rounds_per_hour: int = ROUNDS_PER_HOUR) -> "Pace":
@@ -113,11 +119,25 @@ def breakdown_figures(ruleset: Ruleset) -> dict[str, list[dict[str, object]]]:
 
 
 def tables(ruleset: Ruleset, pace: Pace) -> list[Table]:
-    title = f"Returns, at {pace.rounds_per_hour:,} rounds an hour of {pace.stake:,} coins"
-    risk = ("Hit rate", "Standard deviation", "Top award", "Its chance")
-    columns = ("Bet", "Return", "Cap's cost", "House edge", *risk, "Cost per hour")
-    rows = [_bet_cells(bet, pace.staked) for bet in ruleset.sheet.bets]
-    return [_table(title, columns, rows), *map(_breakdown_table, ruleset.sheet.breakdowns)]
+    return [returns(ruleset, pace), *map(_breakdown_table, ruleset.sheet.breakdowns)]
+
+
+def returns(ruleset: Ruleset, pace: Pace, name_of: Callable[[str], str] = str) -> Table:
+    """The one table that players see too, so it is translated."""
+    title = ngettext(
+        "Returns, at {rounds} round an hour of {stake}",
+        "Returns, at {rounds} rounds an hour of {stake}",
+        pace.rounds_per_hour,
+    ).format(rounds=number(pace.rounds_per_hour), stake=_amount(pace.stake, pace.currency))
+    risk = (_("Hit rate"), _("Standard deviation"), _("Top award"), _("Its chance"))
+    columns = (_("Bet"), _("Return"), _("Cap's cost"), _("House edge"), *risk, _("Cost per hour"))
+    return _table(title, columns, [_bet_cells(name_of(bet.bet), bet, pace) for bet in ruleset.sheet.bets])
+
+
+def stakes_in_words(stakes: Stakes, currency: Currency) -> str:
+    least, step = (number(Decimal(currency.in_units(each)), ",f") for each in (stakes.allowed[0], stakes.step))
+    text = _("A stake is from {least} to {most}, in steps of {step}.")
+    return text.format(least=least, most=_amount(stakes.allowed[-1], currency), step=step)
 
 
 def exact(value: Fraction) -> str:
@@ -126,14 +146,14 @@ def exact(value: Fraction) -> str:
 
 
 def percent(value: Fraction | None) -> str:
-    return "" if value is None else f"{float(value):.4%}"
+    return "" if value is None else number(float(value), ".4%")
 
 
 def one_in(chance: Fraction | None) -> str:
     if not chance:
-        return "" if chance is None else "never"
+        return "" if chance is None else _("never")
     odds = Decimal(chance.denominator) / chance.numerator
-    return "1 in " + format(odds, ".2f" if odds < 100 else ",.0f" if odds < 10**15 else ".2e")
+    return _("1 in {odds}").format(odds=number(odds, ".2f" if odds < 100 else ",.0f" if odds < 10**15 else ".2e"))
 
 
 def _exact_row(row: Row) -> dict[str, object]:
@@ -144,14 +164,25 @@ def _exact_row(row: Row) -> dict[str, object]:
     return found
 
 
-def _bet_cells(bet: BetReturn, staked: int) -> tuple[str, ...]:
-    deviation = "" if bet.variance is None else f"{sqrt(bet.variance):,.2f} stakes"
-    cost = f"{float(bet.cost(staked)):,.2f} coins"
-    cap_cost = "" if not bet.cap_cost else "under 0.0001%" if bet.cap_cost < 1e-6 else percent(bet.cap_cost)
+def _bet_cells(name: str, bet: BetReturn, pace: Pace) -> tuple[str, ...]:
+    deviation = "" if bet.variance is None else _("{stakes} stakes").format(stakes=number(sqrt(bet.variance), ",.2f"))
+    cost = _amount(bet.cost(pace.staked), pace.currency, places=2)
+    cap_cost = percent(max(bet.cap_cost, _LEAST_SHOWN)) if bet.cap_cost else ""
+    if bet.cap_cost and bet.cap_cost < _LEAST_SHOWN:
+        cap_cost = _("under {percent}").format(percent=cap_cost)
     top_award = (_multiple(bet.top_award.pays), one_in(bet.top_award.chance)) if bet.top_award else ("", "")
     edge = percent(1 - bet.net_return)
-    name = bet.bet + f", at {bet.stakes:,} stakes" * (bet.stakes > 1)
+    if bet.stakes > 1:
+        name = _("{bet}, at {stakes} stakes").format(bet=name, stakes=number(bet.stakes))
     return name, percent(bet.rtp), cap_cost, edge, percent(bet.hit_rate), deviation, *top_award, cost
+
+
+def _amount(smallest_units: Fraction | int, currency: Currency, places: int = 0) -> str:
+    units = Decimal(smallest_units.numerator) / (smallest_units.denominator * 10**currency.decimals)
+    figure = number(units, f",.{max(places, currency.decimals)}f")
+    if currency.code != COIN:
+        return f"{figure} {currency.code}"
+    return ngettext("{amount} coin", "{amount} coins", 1 if figure == "1" else 2).format(amount=figure)
 
 
 def _breakdown_table(breakdown: Breakdown) -> Table:
@@ -171,7 +202,7 @@ def _frequency(per_round: Fraction | None) -> str:
 
 
 def _multiple(pays: Fraction | None) -> str:
-    return "" if pays is None else f"×{float(pays):,.10g}"
+    return "" if pays is None else f"×{number(float(pays), ',.10g')}"
 
 
 def _table(title: str, columns: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> Table:

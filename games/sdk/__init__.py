@@ -19,7 +19,7 @@ from games.sdk.reading import MAX_ITEMS, Node, check_weights, report_repeats
 from games.sdk.sheet import BetReturn, Breakdown, NoPrice, Row, Sheet, TopAward, Topic, WorstPlay, win_bands
 from games.sdk.stakes import Stakes, read_single_stake
 from games.sdk.stream import Stream
-from games.sdk.strings import gettext, ngettext
+from games.sdk.strings import gettext, ngettext, number
 from games.sdk.strips import StripGame, Strips, Target
 
 __all__ = [
@@ -59,6 +59,7 @@ __all__ = [
     "check_weights",
     "gettext",
     "ngettext",
+    "number",
     "offer_spins",
     "quote",
     "read_single_stake",

@@ -185,6 +185,8 @@ class Engine(Generic[R, S]):
     frequencies: Frequencies[R, S] = NO_FREQUENCIES
     guide: Callable[[R], Sequence[Topic]]
     """The rules in words, for players."""
+    bet_in_words: Callable[[R, str], str] = lambda rules, bet: bet
+    """A bet of the sheet, as players know it."""
     icon: Callable[[R], str] = lambda rules: "🎲"
 
     start: Callable[[R, Node], S]

@@ -133,9 +133,9 @@ class Node:
             return None
 
     def label(self) -> str:
-        """For people: its optional `icon`, and its optional `name` or else its `id`."""
-        name, icon, key = self["name"].text(), self["icon"].text(), self["id"].value
-        return f"{icon} {name or key}".strip()
+        """For people: its optional `name`, or else its `id`. Its optional `icon` is checked too."""
+        name, _ = self["name"].text(), self["icon"].text()
+        return name or str(self["id"].value)
 
     def sound_items(self) -> list[Node]:
         """The entries of a list that has been read, leaving out those with problems."""

@@ -1,26 +1,40 @@
-"""Marking a game's words for translation. Whoever shows them chooses the catalogue, so an engine needs no framework."""
+"""A game's words and numbers in the reader's language. Whoever shows them chooses it, so an engine needs no framework."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from gettext import NullTranslations
+from typing import NamedTuple
 
-_ENGLISH = NullTranslations()
-_catalogue: ContextVar[NullTranslations] = ContextVar("catalogue")
+
+class Language(NamedTuple):
+    catalogue: NullTranslations
+    thousands: str = ","
+    decimal_point: str = "."
+
+
+_ENGLISH = Language(NullTranslations())
+_language: ContextVar[Language] = ContextVar("language", default=_ENGLISH)
 
 
 def gettext(message: str) -> str:
-    return _catalogue.get(_ENGLISH).gettext(message)
+    return _language.get().catalogue.gettext(message)
 
 
 def ngettext(singular: str, plural: str, count: int) -> str:
-    return _catalogue.get(_ENGLISH).ngettext(singular, plural, count)
+    return _language.get().catalogue.ngettext(singular, plural, count)
+
+
+def number(value: object, spec: str = ",") -> str:
+    """As `format`, with the reader's separators."""
+    language = _language.get()
+    return format(value, spec).translate({ord(","): language.thousands, ord("."): language.decimal_point})
 
 
 @contextmanager
-def translating(catalogue: NullTranslations) -> Iterator[None]:
-    outside = _catalogue.set(catalogue)
+def translating(language: Language) -> Iterator[None]:
+    outside = _language.set(language)
     try:
         yield
     finally:
-        _catalogue.reset(outside)
+        _language.reset(outside)

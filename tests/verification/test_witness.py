@@ -39,6 +39,16 @@ def test_it_keeps_each_checkpoint_once_across_pages_and_a_cut_write(look, tmp_pa
     assert ("up to checkpoint 5" in look()[1], kept(tmp_path)) == (True, [1, 2, 3, 4, 5])
 
 
+@pytest.mark.parametrize("ending", ["\r", ""])
+def test_a_file_with_other_line_endings_is_refused_and_never_taken_for_a_cut_write(look, tmp_path, ending):
+    sign(3), look()
+    file = tmp_path / "kept.jsonl"
+    file.write_bytes(changed := file.read_bytes().replace(b"\n", ending.encode()))
+    with pytest.raises(UsageError, match=r"Line 1 of .* is not a checkpoint"):
+        look()
+    assert file.read_bytes() == changed
+
+
 def test_another_key_is_told_of_and_is_an_alarm_if_keys_were_given(look, settings):
     sign(1), look(key := f"--public-key={public_key()}")
     settings.TRUSTED_KEYS, settings.SIGNING_KEY = [public_key()], "another key" * 4

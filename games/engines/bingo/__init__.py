@@ -15,6 +15,7 @@ ENGINE = Engine(
     most_paid=maths.most_paid,
     frequencies=Frequencies("Line counts", maths.line_chances, play.lines_seen),
     guide=guide.topics,
+    bet_in_words=guide.bet_in_words,
     icon=lambda _: "🎱",
     start=play.start,
     decide=play.decide,

@@ -1,14 +1,14 @@
 """Bingo's rules in words."""
 
 from games.engines.bingo.rules import LINES, NUMBERS, Rules
-from games.sdk import Topic, ngettext
+from games.sdk import Topic, ngettext, number
 from games.sdk import gettext as _
 
 
 def topics(rules: Rules) -> list[Topic]:
     pays = rules.pay100[: len(LINES) + 1]
     rows = (
-        (_lines(lines, or_more=lines == len(pays) - 1), f"×{pay100 / 100:,.10g}" if pay100 else _("nothing"))
+        (_lines(lines, or_more=lines == len(pays) - 1), "×" + number(pay100 / 100, ",.10g") if pay100 else _("nothing"))
         for lines, pay100 in enumerate(pays)
     )
     play = (
@@ -20,6 +20,10 @@ def topics(rules: Rules) -> list[Topic]:
     )
     paytable = Topic(_("Paytable"), (_("In stakes, your stake included."),), ((_("Lines"), _("Pays")), *rows))
     return [Topic(_("How to play"), play), paytable]
+
+
+def bet_in_words(rules: Rules, bet: str) -> str:
+    return _("A card")
 
 
 def _lines(count: int, *, or_more: bool) -> str:

@@ -16,6 +16,7 @@ ENGINE = Engine(
     most_paid=maths.most_paid,
     frequencies=Frequencies("First balls", maths.ball_chances, play.first_ball),
     guide=guide.topics,
+    bet_in_words=guide.bet_in_words,
     start=play.start,
     decide=play.decide,
     evolve=play.evolve,

@@ -22,6 +22,7 @@ ENGINE = Engine(
         "Symbols at the stops of base spins", maths.symbol_chances, play.symbols_seen, per_bonus=rules.MOST_REELS
     ),
     guide=guide.topics,
+    bet_in_words=guide.bet_in_words,
     icon=guide.icon,
     start=play.start,
     decide=play.decide,

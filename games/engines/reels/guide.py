@@ -1,7 +1,7 @@
 """The rules of a machine with reel strips, in words."""
 
 from games.engines.reels.rules import MOST_SPINS, FreeSpins, Rules
-from games.sdk import Topic
+from games.sdk import Topic, number
 from games.sdk import gettext as _
 
 
@@ -15,7 +15,7 @@ def topics(rules: Rules) -> list[Topic]:
         found.append(Topic(_("Cascades"), _cascades(rules.cascade)))
     if rules.free_spins:
         found.append(Topic(_("Free spins"), _free_spins(rules.free_spins)))
-    cap = _("{stakes} stakes. A round that has won so much ends there.").format(stakes=f"{rules.max_win:,}")
+    cap = _("{stakes} stakes. A round that has won so much ends there.").format(stakes=number(rules.max_win))
     return [*found, Topic(_("The most that a round pays"), (cap,))]
 
 
@@ -23,11 +23,15 @@ def icon(rules: Rules) -> str:
     return next(iter(rules.symbols.values())).icon or "🎰"
 
 
+def bet_in_words(rules: Rules, bet: str) -> str:
+    return _("Bought free spins") if bet == "buy" else _("A spin")
+
+
 def _play(rules: Rules) -> tuple[str, ...]:
     size = _(
         "There are {reels} reels, and {rows} rows. Each reel is a fixed strip of symbols, and is as likely to stop at "
         "any one as at another. Your stake counts as {credits} credits."
-    ).format(reels=rules.reels, rows=rules.rows, credits=f"{rules.credits:,}")
+    ).format(reels=rules.reels, rows=rules.rows, credits=number(rules.credits))
     if rules.lines:
         wins = _(
             "Each of the {lines} lines wins with a run of one symbol, from the first reel on. A line pays only its "
@@ -37,14 +41,14 @@ def _play(rules: Rules) -> tuple[str, ...]:
         wins = _(
             "There are {ways} ways to win. A symbol wins when it shows anywhere on neighbouring reels, from the first "
             "on. It pays once for each way to take one of it from each of those reels."
-        ).format(ways=f"{rules.rows**rules.reels:,}")
+        ).format(ways=number(rules.rows**rules.reels))
     return size, wins
 
 
 def _paytable(rules: Rules) -> Topic:
     lengths = range(min(min(symbol.pays) for symbol in rules.paying), rules.reels + 1)
     heading = (_("Symbol"), *(_("{length} in a row").format(length=length) for length in lengths))
-    pays = ((symbol.label, *(_amount(symbol.pays.get(length)) for length in lengths)) for symbol in rules.paying)
+    pays = ((_(symbol.name), *(_amount(symbol.pays.get(length)) for length in lengths)) for symbol in rules.paying)
     return Topic(_("Paytable"), (_("In credits."),), (heading, *pays))
 
 
@@ -56,13 +60,13 @@ def _wilds(rules: Rules, wild: str) -> tuple[str, ...]:
         _("Wilds that begin a line pay as a run of their own, if that is more."): rules.symbols[wild].pays,
     }
     text = " ".join(sentence for sentence, applies in sentences.items() if applies)
-    return (text.format(symbol=rules.symbols[wild].label, multiplier=rules.wild_multiplier),)
+    return (text.format(symbol=_(rules.symbols[wild].name), multiplier=rules.wild_multiplier),)
 
 
 def _scatters(rules: Rules, symbol: str) -> Topic:
     counts = sorted({*rules.scatter.pays, *rules.scatter.spins})
     rows = ((_("{count} or more").format(count=count), *map(_amount, rules.scatter.award(count))) for count in counts)
-    text = _("{symbol} counts anywhere on the reels.").format(symbol=rules.symbols[symbol].label)
+    text = _("{symbol} counts anywhere on the reels.").format(symbol=_(rules.symbols[symbol].name))
     return Topic(_("Scatters"), (text,), ((_("Scatters"), _("Stakes"), _("Free spins")), *rows))
 
 
@@ -88,10 +92,10 @@ def _free_spins(bonus: FreeSpins) -> tuple[str, ...]:
             "Their wins count in the stake, not in that cost."
         ): buy,
     }
-    values = {"most": f"{MOST_SPINS:,}", "multiplier": bonus.multiplier}
-    values |= {"spins": buy.spins, "cost": f"{buy.cost:,}"} if buy else {}
+    values = {"most": number(MOST_SPINS), "multiplier": bonus.multiplier}
+    values |= {"spins": buy.spins, "cost": number(buy.cost)} if buy else {}
     return tuple(text.format_map(values) for text, applies in paragraphs.items() if applies)
 
 
-def _amount(number: int | None) -> str:
-    return f"{number:,}" if number else "–"
+def _amount(count: int | None) -> str:
+    return number(count) if count else "–"

@@ -23,10 +23,6 @@ class Symbol:
     name: str
     icon: str
 
-    @property
-    def label(self) -> str:
-        return f"{self.icon} {self.name}".strip()
-
 
 @dataclass(frozen=True, slots=True)
 class Scatter:

@@ -17,6 +17,7 @@ ENGINE = Engine(
     most_paid=maths.most_paid,
     frequencies=Frequencies("Symbols in base spins", maths.symbol_chances, play.symbols_seen),
     guide=guide.topics,
+    bet_in_words=guide.bet_in_words,
     icon=guide.icon,
     start=play.start,
     decide=play.decide,

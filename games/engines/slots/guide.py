@@ -2,7 +2,7 @@
 
 from games.engines.slots.lines import jackpot_line_bets
 from games.engines.slots.rules import SHORTEST_RUN, FreeSpins, Rules
-from games.sdk import Topic
+from games.sdk import Topic, number
 from games.sdk import gettext as _
 
 
@@ -16,7 +16,7 @@ def topics(rules: Rules) -> list[Topic]:
             length=SHORTEST_RUN
         ),
     )
-    cap = _("{stakes} stakes, its multiplier included.").format(stakes=f"{rules.max_win:,}")
+    cap = _("{stakes} stakes, its multiplier included.").format(stakes=number(rules.max_win))
     found = [
         Topic(_("How to play"), play),
         _paytable(rules),
@@ -31,6 +31,10 @@ def icon(rules: Rules) -> str:
     return rules.symbols[0].icon or "🎰"
 
 
+def bet_in_words(rules: Rules, bet: str) -> str:
+    return _("A spin")
+
+
 def default_in_words(rules: Rules) -> str:
     return _("If you have not chosen by then, you get the first option.")
 
@@ -38,7 +42,7 @@ def default_in_words(rules: Rules) -> str:
 def _paytable(rules: Rules) -> Topic:
     lengths = range(SHORTEST_RUN, rules.reels + 1)
     heading = (_("Symbol"), *(_("{length} in a row").format(length=length) for length in lengths))
-    pays = ((symbol.label, *(f"{symbol.pays[length]:,}" for length in lengths)) for symbol in rules.symbols)
+    pays = ((_(symbol.label), *(number(symbol.pays[length]) for length in lengths)) for symbol in rules.symbols)
     return Topic(_("Paytable"), (_("In line bets."),), (heading, *pays))
 
 
@@ -46,7 +50,7 @@ def _wilds(rules: Rules) -> str:
     text = _("A wild stands for any symbol, and a line of wilds alone pays as {symbol}.")
     if min(rules.wild.multiplier, rules.wild.cap) > 1:
         text += " " + _("Each wild in a run multiplies its win by {multiplier}, up to ×{cap} in all.")
-    return text.format(symbol=rules.symbols[0].label, multiplier=rules.wild.multiplier, cap=rules.wild.cap)
+    return text.format(symbol=_(rules.symbols[0].label), multiplier=rules.wild.multiplier, cap=rules.wild.cap)
 
 
 def _free_spins(bonus: FreeSpins) -> tuple[str, ...]:
@@ -68,9 +72,9 @@ def _free_spins(bonus: FreeSpins) -> tuple[str, ...]:
 
 def _jackpots(rules: Rules) -> Topic:
     rows = (
-        (each.name, str(each.length), str(each.min_wilds), f"{jackpot_line_bets(rules, each) / len(rules.lines):,.10g}")
+        (each.name, str(each.length), str(each.min_wilds), number(jackpot_line_bets(rules, each) / len(rules.lines), ",.10g"))
         for each in rules.jackpots
     )
     text = _("A jackpot is the name of a line win with {symbol}. It is paid as that win, not on top of it.")
     heading = (_("Jackpot"), _("In a row"), _("Wilds, at least"), _("Stakes"))
-    return Topic(_("Jackpots"), (text.format(symbol=rules.symbols[0].label),), (heading, *rows))
+    return Topic(_("Jackpots"), (text.format(symbol=_(rules.symbols[0].label)),), (heading, *rows))

@@ -20,6 +20,7 @@ ENGINE = Engine(
         "Segments", maths.segment_chances, play.segments_seen, lambda label: label.removeprefix("segment ")
     ),
     guide=guide.topics,
+    bet_in_words=guide.bet_in_words,
     icon=lambda _: "🎡",
     start=play.start,
     decide=play.decide,

@@ -2,7 +2,7 @@
 
 from games.engines.wheel.rules import Board, BonusGame, Deck, Rules, Spot, Tiles
 from games.engines.wheel.walk import Square, Tax, Walk
-from games.sdk import Topic
+from games.sdk import Topic, number
 from games.sdk import gettext as _
 
 Words = tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]  # paragraphs, and a table
@@ -15,7 +15,7 @@ def topics(rules: Rules) -> list[Topic]:
         ),
         _("The stake on the spot where it stops comes back, with the odds and any prize. Other stakes are lost."),
     )
-    spots = ((spot.label, str(rules.segments.count(spot.id)), _pays(spot)) for spot in rules.spots.values())
+    spots = ((_(spot.label), str(rules.segments.count(spot.id)), _pays(spot)) for spot in rules.spots.values())
     found = [Topic(_("How to play"), play, ((_("Spot"), _("Segments"), _("Pays, to one")), *spots))]
     respins = {name: respin for name, respin in rules.respins.items() if name in rules.segments}
     if plain := {respin for respin in respins.values() if isinstance(respin, int)}:
@@ -25,9 +25,13 @@ def topics(rules: Rules) -> list[Topic]:
     found += (_cards(name, deck, rules) for name, deck in respins.items() if isinstance(deck, Deck))
     if rules.top_slot:
         found.append(_top_slot(rules))
-    found += (Topic(spot.label, *_bonus(spot.bonus)) for spot in rules.spots.values() if spot.bonus)
-    cap = _("{odds} to one, all multipliers included.").format(odds=f"{rules.max_odds:,}")
+    found += (Topic(_(spot.label), *_bonus(spot.bonus)) for spot in rules.spots.values() if spot.bonus)
+    cap = _("{odds} to one, all multipliers included.").format(odds=number(rules.max_odds))
     return [*found, Topic(_("The most that a spot pays"), (cap,))]
+
+
+def bet_in_words(rules: Rules, bet: str) -> str:
+    return _(rules.spots[bet].label)
 
 
 def default_in_words(rules: Rules) -> str:
@@ -38,7 +42,7 @@ def default_in_words(rules: Rules) -> str:
 
 
 def _pays(spot: Spot) -> str:
-    return _(" and ").join([f"{spot.odds:,}"] * bool(spot.odds) + [_("the prize")] * bool(spot.bonus))
+    return _(" and ").join([number(spot.odds)] * bool(spot.odds) + [_("the prize")] * bool(spot.bonus))
 
 
 def _top_slot(rules: Rules) -> Topic:
@@ -46,7 +50,7 @@ def _top_slot(rules: Rules) -> Topic:
     for spot in rules.spots.values():
         if hits := [entry for entry in rules.top_slot if entry.spot == spot.id and entry.multiplier > 1]:
             multipliers = ", ".join(f"×{each}" for each in sorted({entry.multiplier for entry in hits}))
-            rows.append((spot.label, multipliers, f"{sum(entry.weight for entry in hits) / total:.2%}"))
+            rows.append((_(spot.label), multipliers, number(sum(entry.weight for entry in hits) / total, ".2%")))
     text = _("With each spin, the top slot may name a spot and a multiplier. If that spot wins, its win is multiplied.")
     return Topic(_("Top slot"), (text,), ((_("Spot"), _("Multipliers"), _("Chance of one")), *rows))
 
@@ -55,11 +59,11 @@ def _cards(name: str, deck: Deck, rules: Rules) -> Topic:
     text = _(
         "On {count} segments, “{name}”, a card is drawn. A multiplier spins the wheel again, and multiplies "
         "the win. Cash ends the spin: every stake comes back, with that much to one, times any multipliers."
-    ).format(count=rules.segments.count(name), name=name)
+    ).format(count=rules.segments.count(name), name=_(name))
     rows = (
         (
             f"×{card.multiplier}" if card.multiplier else _("Cash of {cash}").format(cash=card.cash),
-            f"{float(chance):.2%}",
+            number(float(chance), ".2%"),
         )
         for card, chance in deck.chances
     )
@@ -99,7 +103,7 @@ def _tiles(tiles: Tiles) -> Words:
         text = _("Each of {count} tiles gets a prize. You choose one while they are sealed.")
     else:
         text = _("Each of {count} tiles gets a prize. One of them is then drawn for you.")
-    rows = ((f"{prize.value:,}", f"{100 * prize.weight / total:.3g}%") for prize in tiles.prizes)
+    rows = ((number(prize.value), number(100 * prize.weight / total, ".3g") + "%") for prize in tiles.prizes)
     return (text.format(count=tiles.count),), ((_("Prize"), _("Chance on each tile")), *rows)
 
 
@@ -110,6 +114,6 @@ def _board(board: Board) -> Words:
         _("A multiplier applies to the prize to come, and the board turns again."): bool(board.factors),
     }
     text = " ".join(sentence for sentence, applies in sentences.items() if applies)
-    prizes = ((f"{prize:,}", str(cells)) for prize, cells in sorted(board.prizes.items()))
+    prizes = ((number(prize), str(cells)) for prize, cells in sorted(board.prizes.items()))
     factors = ((f"×{factor}", str(cells)) for factor, cells in sorted(board.factors.items()))
     return (text.format(cells=len(board.cells), pointers=board.options),), ((_("Prize"), _("Cells")), *prizes, *factors)

@@ -1,7 +1,7 @@
 // Draws an outcome with its game's own script. A table's spin has no bet.
 
-import { showAmountsIn } from "../client/elements.js";
 import { load } from "../client/games.js";
+import { showAmountsIn } from "../client/sdk/amounts.js";
 
 const { rules, outcome, bet, currency } = JSON.parse(document.getElementById("drawing-data").textContent);
 const place = document.getElementById("drawing");

@@ -1,6 +1,7 @@
 // Loading the files of a kind of game. The server finds them in whichever package has that kind.
 
-import { element } from "./elements.js";
+import { element } from "./sdk/elements.js";
+import { askedLanguage, gettext } from "./sdk/strings.js";
 
 const added = new Map();
 const folder = (kind) => `/static/games/${encodeURIComponent(kind)}`;
@@ -22,10 +23,10 @@ export function loadStyle(kind) {
 
 // `script` is "draw", "recompute" or "controls".
 export async function load(kind, script) {
-  const src = `/play/strings/${encodeURIComponent(kind)}.js`;
+  const src = `/play/strings/${encodeURIComponent(kind)}.js?lang=${encodeURIComponent(askedLanguage)}`;
   await Promise.all([loadStyle(kind), add("script", src, { src })]);
   return import(`${folder(kind)}/${script}.js`).catch((cause) => {
     console.error(cause);
-    throw new Error("This game could not be loaded. Try again later; nothing is lost.", { cause });
+    throw new Error(gettext("This game could not be loaded. Try again later; nothing is lost."), { cause });
   });
 }

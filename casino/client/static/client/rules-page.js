@@ -1,5 +1,6 @@
 // Draws a game's layout on its rules page, if it has one.
 
+import "./brand.js";
 import { load } from "./games.js";
 
 const rules = JSON.parse(document.getElementById("rules").textContent);

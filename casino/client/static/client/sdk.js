@@ -1,6 +1,12 @@
 // All that a game's scripts may import, as "/static/client/sdk.js". docs/game-sdk.md describes it.
 
-export { amount, coins, element, lineDiagrams, shape } from "./elements.js";
 export { range, repeat, share, sum } from "./fairness/stream.js";
-export { animated, beat, choose, field, number, select, stakesOf, table, untilLeft } from "./play/ui.js";
-export { gettext, ngettext } from "./strings.js";
+export { amount, coins, number } from "./sdk/amounts.js";
+export { element, shape } from "./sdk/elements.js";
+export { choose, field, moveWithArrows, select, setTo, stakesOf, table } from "./sdk/fields.js";
+export { freeSpinsPrompt } from "./sdk/free-spins.js";
+export { drawReels, lineColour, lineDiagrams, spinReels, tumbleReels } from "./sdk/reels.js";
+export { sound } from "./sdk/sound.js";
+export { gettext, ngettext } from "./sdk/strings.js";
+export { drawSymbol, symbolLegend, symbolsOf } from "./sdk/symbols.js";
+export { animated, beat, untilLeft } from "./sdk/timing.js";

@@ -14,6 +14,7 @@ ENGINE = Engine(
     most_paid=maths.most_paid,
     frequencies=Frequencies("First mine drawn", maths.first_mine_chances, play.first_mine),
     guide=guide.topics,
+    bet_in_words=guide.bet_in_words,
     icon=lambda _: "💣",
     selection_type=play.Selection,
     every_bet=play.every_bet,

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from games.sdk import Topic, gettext, ngettext
+from games.sdk import Topic, gettext, ngettext, number
 
 from .rules import Rules
 
@@ -28,7 +28,7 @@ def how_to_play(rules: Rules) -> Topic:
         gettext(
             "The round cashes out by itself when no safe tile is left, "
             "or when one more would pay over {max_win} times your stake."
-        ).format(max_win=f"{rules.max_win:,}"),
+        ).format(max_win=number(rules.max_win)),
         gettext(
             "Payouts are in stakes, your stake included. They are rounded down to a hundredth, so some places to stop "
             "return a little less than others. Each number of mines is a bet, whose figures are for its best place."
@@ -39,13 +39,17 @@ def how_to_play(rules: Rules) -> Topic:
 
 def paytable(rules: Rules, mine_counts: range) -> Topic:
     ladders = [rules.ladder(mines) for mines in mine_counts]
-    names = (ngettext("{count} mine", "{count} mines", mines).format(count=mines) for mines in mine_counts)
+    names = (bet_in_words(rules, str(mines)) for mines in mine_counts)
     rows = (
         (str(safe), *(times(ladder[safe]) if safe in ladder else "" for ladder in ladders))
         for safe in max(ladders, key=len)
     )
     title = gettext("Paytable") if 1 in mine_counts else gettext("Paytable, continued")
     return Topic(title, (), ((gettext("Safe tiles"), *names), *rows))
+
+
+def bet_in_words(rules: Rules, bet: str) -> str:
+    return ngettext("{count} mine", "{count} mines", int(bet)).format(count=bet)
 
 
 def default_in_words(rules: Rules) -> str:
@@ -55,4 +59,4 @@ def default_in_words(rules: Rules) -> str:
 
 
 def times(pay100: int) -> str:
-    return f"×{Decimal(pay100) / 100:,}"
+    return f"×{number(Decimal(pay100) / 100)}"

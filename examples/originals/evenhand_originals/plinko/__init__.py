@@ -14,6 +14,7 @@ ENGINE = Engine(
     most_paid=maths.most_paid,
     frequencies=Frequencies("Bounces", maths.bounce_chances, play.bounces),
     guide=guide.topics,
+    bet_in_words=guide.bet_in_words,
     icon=lambda _: "🔻",
     selection_type=play.Selection,
     every_bet=play.every_bet,

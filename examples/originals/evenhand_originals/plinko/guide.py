@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from games.sdk import Topic, gettext
+from games.sdk import Topic, gettext, number
 
 from .maths import slot_chance
 from .rules import Rules
@@ -37,14 +37,19 @@ def paytable(rules: Rules, rows: int) -> Topic:
     return Topic(title, (gettext("Slots count from the left."),), (heading, *lines))
 
 
+def bet_in_words(rules: Rules, bet: str) -> str:
+    risk, _, rows = bet.rpartition("/")
+    return gettext("{risk}, {rows} rows").format(risk=risk_name(risk), rows=rows)
+
+
 def risk_name(risk: str) -> str:
     return {"low": gettext("Low"), "medium": gettext("Medium"), "high": gettext("High")}.get(risk, risk)
 
 
 def odds(rows: int, slot: int) -> str:
-    one_in = float(1 / slot_chance(rows, slot))
-    return gettext("1 in {number}").format(number=f"{one_in:,.1f}".removesuffix(".0"))
+    one_in = round(float(1 / slot_chance(rows, slot)), 1)
+    return gettext("1 in {number}").format(number=number(one_in, ",.10g"))
 
 
 def times(pay100: int) -> str:
-    return f"×{Decimal(pay100) / 100:,}"
+    return f"×{number(Decimal(pay100) / 100)}"

@@ -1,20 +1,24 @@
 // Bingo: the balls are called one at a time, at a steady pace.
 
-import { beat, element, gettext, select, stakesOf } from "/static/client/sdk.js";
+import { beat, element, gettext, select, setTo, sound, stakesOf } from "/static/client/sdk.js";
 import { draw } from "./draw.js";
 
 export const VERB = gettext("Buy a card");
 
+const BLANK = { card: Array(25).fill("").with(12, 0), balls: [], lines: 0, line_cells: [] };
+
 export function open({ rules }, { signal }) {
   const stake = select(gettext("Stake"), "stake", stakesOf(rules.stake));
-  const stage = element("div", { class: "stage" }, draw(rules, { card: Array(25).fill("").with(12, 0), balls: [], lines: 0, line_cells: [] }));
-  async function show(outcome) {
-    for (let called = 0; called <= outcome.balls.length; called++) {
-      stage.replaceChildren(draw(rules, called < outcome.balls.length ? after(called, outcome) : outcome));
-      await beat(110, signal);
+  const stage = element("div", { class: "stage" }, draw(rules, BLANK));
+  async function show(outcome, { atOnce = false } = {}) {
+    for (let called = 0; !atOnce && called < outcome.balls.length; called++) {
+      stage.replaceChildren(draw(rules, after(called, outcome)));
+      await beat(200, signal);
+      sound("ball");
     }
+    stage.replaceChildren(draw(rules, outcome));
   }
-  return { stage, controls: [stake], bet: () => ({ stake: Number(stake.control.value) }), show };
+  return { stage, controls: [stake], bet: () => ({ stake: Number(stake.control.value) }), reset: (bet) => setTo(stake, bet.stake), show };
 }
 
 function after(called, { card, balls, line_cells: lines }) {

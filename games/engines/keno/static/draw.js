@@ -1,18 +1,21 @@
-// A keno outcome: the board with the numbers drawn and the hits. While balls are still being drawn, it has no `payout`.
+// A keno outcome: the board with the picks, the numbers drawn and the hits. While balls are still being drawn, it has no `payout`.
 
-import { coins, element, gettext, ngettext } from "/static/client/sdk.js";
+import { coins, element, gettext, ngettext, range } from "/static/client/sdk.js";
 
-export function draw(rules, outcome, bet) {
-  const picks = bet?.selection.numbers ?? [];
-  const cells = Array.from({ length: rules.numbers }, (_, index) => {
-    const [isPicked, isDrawn] = [picks.includes(index + 1), outcome.balls.includes(index + 1)];
-    return element("li", { class: `${isPicked ? "picked" : ""} ${isDrawn ? "drawn" : ""}` }, index + 1);
-  });
-  const hits = outcome.hits.length ? ngettext("{count} hit", "{count} hits", outcome.hits.length) : gettext("No hits");
-  const summary = outcome.payout === undefined ? gettext("{hits} so far", { hits })
-    : outcome.payout ? gettext("{hits}: pays {coins}", { hits, coins: coins(outcome.payout) }) : gettext("{hits}: pays nothing", { hits });
-  return element("div", { class: "keno" },
-    element("ol", {}, ...cells), outcome.balls.length > 0 && element("p", { class: "summary" }, summary));
+export const board = (cells) => element("ol", { class: "numbers" }, ...cells.map((cell) => element("li", {}, cell)));
+
+export const lookOf = (number, picks, { balls }) => `${picks.includes(number) ? "picked" : ""} ${balls.includes(number) ? "drawn" : ""}`;
+
+export function summaryOf({ hits: { length }, payout }) {
+  const hits = length ? ngettext("{count} hit", "{count} hits", length) : gettext("No hits");
+  return payout === undefined ? gettext("{hits} so far", { hits })
+    : payout ? gettext("{hits}: pays {coins}", { hits, coins: coins(payout) }) : gettext("{hits}: pays nothing", { hits });
 }
 
-export const drawLayout = (rules) => draw(rules, { balls: [], hits: [] });
+export function draw(rules, outcome, { selection: { numbers: picks, risk } }) {
+  const numbers = board(range(1, rules.numbers));
+  [...numbers.children].forEach((cell, index) => { cell.className = lookOf(index + 1, picks, outcome); });
+  const inOrder = (list) => list.toSorted((one, other) => one - other).join(", ");
+  return element("div", { class: "keno" }, element("p", { class: "summary" }, summaryOf(outcome)), numbers,
+    element("p", {}, gettext("Picked, at {risk} risk: {picks}. Drawn: {balls}.", { risk: gettext(risk), picks: inOrder(picks), balls: inOrder(outcome.balls) })));
+}

@@ -1,49 +1,49 @@
 // A machine with reel strips: the reels stop from left to right, and then each cascade falls.
 
-import { amount, beat, coins, element, field, gettext, ngettext, range, select, stakesOf, table, untilLeft } from "/static/client/sdk.js";
-import { drawStep, spinsOf, symbolOf } from "./draw.js";
+import {
+  amount, beat, coins, drawSymbol, element, field, freeSpinsPrompt, gettext, range, select, setTo, spinReels, stakesOf, table, tumbleReels,
+} from "/static/client/sdk.js";
+import { drawStep, spinsOf, symbolsIn } from "./draw.js";
 
 export const VERB = gettext("Spin");
 export const HAS_AUTOPLAY = true;
 export const hasBonus = (rules) => Object.keys(rules.scatter?.spins ?? {}).length > 0;
 
 export function open({ rules }, { signal, say, mayBuyBonus }) {
-  const [reels, aside, price] = [element("div", {}), element("aside", { class: "panel" }), element("span", {})];
+  const [stage, aside, price] = [element("div", { class: "stage reels" }), element("aside", { class: "panel" }), element("span", {})];
   const stake = select(gettext("Stake"), "stake", stakesOf(rules.stake));
-  const buy = mayBuyBonus && rules.free_spins?.buy;
+  const [buy, symbolOf] = [rules.free_spins?.buy, symbolsIn(rules)];
   const buying = field(price, { name: "buy", type: "checkbox" });
-  const idle = { grid: rules.strips.map((strip) => range(0, rules.rows).map((stop) => strip[stop % strip.length])) };
-  let [shown, freeShown, playsAll] = [0, 0, false];
+  let showing = rules.strips.map((strip) => range(0, rules.rows).map((stop) => strip[stop % strip.length]));
+  let [shown, freeShown, nextFreeSpin] = [0, 0, null];
 
-  async function turn(spin, title, atOnce) {
-    const [{ grid, multiplier }] = spin.steps;
-    for (let stopped = 0; !atOnce && stopped < grid.length; stopped++) {
-      const partly = grid.map((cells, reel) => cells.map((cell) => (reel < stopped ? cell : null)));
-      reels.replaceChildren(drawStep(rules, { grid: partly, multiplier }, title));
-      await beat(150, signal);
+  const reels = (place = stage) => place.querySelector(".reel-window");
+
+  async function play({ steps }, title, strips) {
+    for (const [number, step] of steps.entries()) {
+      const moving = drawStep(rules, { grid: step.grid, multiplier: step.multiplier }, title, number);
+      if (number) {
+        await beat(900, signal);
+        await tumbleReels(reels(), reels(moving), signal);
+      } else {
+        stage.replaceChildren(moving);
+        await spinReels(reels(), { from: showing, strips, symbolOf }, signal);
+      }
+      stage.replaceChildren(drawStep(rules, step, title, number));
     }
-    for (const [number, step] of spin.steps.entries()) {
-      if (number && !atOnce) await beat(1100, signal);
-      reels.replaceChildren(drawStep(rules, step, title, number));
-    }
-    reels.querySelector("details")?.setAttribute("open", "");
   }
 
   async function show(outcome, { atOnce = false } = {}) {
-    const spins = spinsOf(outcome);
-    for (; shown < spins.length; shown++) await turn(spins[shown].spin, spins[shown].title, atOnce);
+    for (const { spin, title } of spinsOf(outcome).slice(shown)) {
+      if (atOnce) stage.replaceChildren(drawStep(rules, spin.steps.at(-1), title, spin.steps.length - 1));
+      else await play(spin, title, (spin !== outcome.spin && rules.free_spins.strips) || rules.strips);
+      [shown, showing] = [shown + 1, spin.steps.at(-1).grid];
+    }
     freeShown = outcome.free_spins.length;
   }
 
-  async function ask({ spins_left: left, won_so_far: won }) {
-    playsAll ||= await untilLeft(signal, (answer) => {
-      const one = element("button", { onclick: () => answer(false) }, gettext("Next free spin"));
-      say(ngettext("{count} free spin left, and {won} won so far.", "{count} free spins left, and {won} won so far.", left, { won: amount(won) }),
-        " ", one, element("button", { class: "quiet", onclick: () => answer(true) }, gettext("Play them all")));
-      one.focus();
-    });
-    say(gettext("{left} more to come.", { left: left - 1 }));
-    await beat(playsAll ? 600 : 0, signal);
+  async function ask(next, until) {
+    await nextFreeSpin(next, until);
     return { type: "spins", through: freeShown + 1 };
   }
 
@@ -56,23 +56,24 @@ export function open({ rules }, { signal, say, mayBuyBonus }) {
     const chosen = Number(stake.control.value);
     const paying = rules.symbols.filter(({ pays }) => Object.keys(pays).length);
     const lengths = range(1, rules.strips.length).filter((length) => paying.some(({ pays }) => length in pays));
-    const label = (id) => [rules.symbols.find((each) => each.id === id).icon, symbolOf(rules, id).name].join(" ");
+    const named = (id, text = symbolOf(id).name) => element("span", { class: "named" }, drawSymbol(symbolOf(id)), text);
     const heading = rules.lines ? gettext("A line pays, at {stake}", { stake: amount(chosen) }) : gettext("A way pays, at {stake}", { stake: amount(chosen) });
-    const rows = paying.map(({ id, pays }) => [label(id), ...lengths.map((length) => (length in pays ? amount(pays[length] * (chosen / rules.credits)) : "–"))]);
-    aside.replaceChildren(table([heading, ...lengths.map((length) => `×${length}`)], rows), element("p", {},
-      rules.wild && gettext("{symbol} is wild.", { symbol: label(rules.wild.symbol) }), " ",
-      rules.scatter && gettext("{symbol} is the scatter.", { symbol: label(rules.scatter.symbol) })));
+    const rows = paying.map(({ id, pays }) => [named(id), ...lengths.map((length) => (length in pays ? amount(pays[length] * (chosen / rules.credits)) : "–"))]);
+    aside.replaceChildren(table([heading, ...lengths.map((length) => `×${length}`)], rows), element("div", {},
+      rules.wild && named(rules.wild.symbol, gettext("{name} is wild.", symbolOf(rules.wild.symbol))),
+      rules.scatter && named(rules.scatter.symbol, gettext("{name} is the scatter.", symbolOf(rules.scatter.symbol)))));
     if (buy) price.textContent = gettext("Buy {spins} free spins for {price}", { spins: buy.spins, price: coins(chosen * buy.cost) });
   }
 
   function reset(placed) {
-    [shown, freeShown, playsAll] = [0, 0, false];
+    [shown, freeShown, nextFreeSpin] = [0, 0, freeSpinsPrompt(say)];
+    setTo(stake, placed.stake / (placed.selection?.buy ? buy.cost : 1));
     buying.control.checked = false; // each purchase is chosen anew
-    if (!placed || placed.selection?.buy) reels.replaceChildren(drawStep(rules, idle, gettext("Ready")));
+    if (placed.selection?.buy) stage.replaceChildren(drawStep(rules, { grid: showing }, gettext("Ready")));
   }
 
-  stake.addEventListener("change", showPrizes);
+  stake.control.addEventListener("change", showPrizes);
   showPrizes();
-  reset();
-  return { stage: element("div", { class: "stage reels" }, reels), controls: buy ? [stake, buying] : [stake], aside, bet, reset, show, ask };
+  stage.append(drawStep(rules, { grid: showing }, gettext("Ready")));
+  return { stage, controls: buy && mayBuyBonus ? [buying, stake] : [stake], aside, bet, reset, show, ask };
 }

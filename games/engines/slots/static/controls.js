@@ -1,90 +1,78 @@
-// Slots: the reels stop from left to right, and then the bonus windows.
+// Slots: the reels stop from left to right, and the bonus reel last.
 
-import { amount, beat, choose, element, gettext, ngettext, select, stakesOf, table, untilLeft } from "/static/client/sdk.js";
-import { drawCases, drawSpin, spinTitle, symbolOf } from "./draw.js";
+import { amount, choose, drawSymbol, element, freeSpinsPrompt, gettext, range, select, setTo, spinReels, stakesOf, table } from "/static/client/sdk.js";
+import { drawCases, drawSpin, spinTitle, symbolsIn, windowsIn } from "./draw.js";
 
 export const VERB = gettext("Spin");
 export const HAS_AUTOPLAY = true;
 export const hasBonus = () => true;
 
 export function open({ rules }, { signal, say, gameAt }) {
-  const [reels, cases, aside] = [element("div", {}), element("div", {}), element("aside", { class: "panel" })];
+  const [jackpots, reels, cases, aside] = [element("ul", { class: "jackpots" }), element("div", {}), element("div", {}), element("aside", { class: "panel" })];
   const stake = select(gettext("Stake"), "stake", stakesOf(rules.stake));
+  const [ids, symbolOf] = [rules.symbols.map(({ id }) => id), symbolsIn(rules)];
+  const idle = range(0, rules.reels).map((reel) => range(0, rules.rows).map((row) => ids[(reel * rules.rows + row) % ids.length]));
+  let showing = { grid: idle, scatters: [false, false, false] };
   let shown = 0; // spins, the base spin included
-  let playsAll = false;
+  let nextFreeSpin;
 
-  async function turn(spin, title, atOnce) {
-    for (let stopped = 0; !atOnce && stopped < rules.reels + 3; stopped++) {
-      const partly = withStopped(stopped, spin);
-      reels.replaceChildren(drawSpin(rules, partly, title));
-      // The only suspense: the last window is slow when the two on screen are scatters.
-      await beat(partly.scatters[0] && partly.scatters[1] ? 1200 : 120, signal);
-    }
-    reels.replaceChildren(drawSpin(rules, spin, title));
-    reels.querySelector("details")?.setAttribute("open", "");
+  async function turn({ grid, scatters, multiplier }, title) {
+    reels.replaceChildren(drawSpin(rules, { grid, scatters, multiplier }, title));
+    const [main, windows] = reels.querySelectorAll(".reel-window");
+    await Promise.all([
+      spinReels(main, { from: showing.grid, strips: grid.map(() => ids), symbolOf }, signal),
+      // No scatter passes by for show, since that would make a bonus look nearer than it was.
+      spinReels(windows, { from: [showing.scatters], strips: [[false]], symbolOf: windowsIn(rules), before: rules.reels }, signal),
+    ]);
   }
 
   async function show(outcome, { atOnce = false } = {}) {
     const spins = [outcome.spin, ...(outcome.bonus?.spins ?? [])];
     for (; shown < spins.length; shown++) {
-      if (shown) cases.replaceChildren(drawCases(outcome.bonus));
-      await turn(spins[shown], spinTitle(shown), atOnce);
+      if (shown) cases.replaceChildren(drawCases(rules, outcome.bonus));
+      if (!atOnce) await turn(spins[shown], spinTitle(shown));
+      reels.replaceChildren(drawSpin(rules, showing = spins[shown], spinTitle(shown)));
     }
-    if (outcome.bonus) cases.replaceChildren(drawCases(outcome.bonus));
+    if (outcome.bonus) cases.replaceChildren(drawCases(rules, outcome.bonus));
   }
 
-  async function askForCase() {
-    say(gettext("Bonus! Make your choice."));
-    const choice = await choose(cases.querySelector(".cases"), gettext("Case"), signal);
-    say("");
+  async function ask(next, until) {
+    if (next.spins_left !== null) {
+      await nextFreeSpin(next, until);
+      return { type: "spins", through: shown };
+    }
+    say(gettext("Bonus! Choose a case."));
+    const choice = await choose(cases.querySelector(".cases"), gettext("Case"), until);
+    say();
     return { type: "pick", choice };
   }
 
-  async function askForSpin({ spins_left: left, won_so_far: won }) {
-    playsAll ||= await untilLeft(signal, (answer) => {
-      const one = element("button", { onclick: () => answer(false) }, gettext("Next free spin"));
-      say(ngettext("{count} free spin left, and {won} won so far.", "{count} free spins left, and {won} won so far.", left, { won: amount(won) }),
-        " ", one, element("button", { class: "quiet", onclick: () => answer(true) }, gettext("Play them all")));
-      one.focus();
-    });
-    say(gettext("{left} more to come.", { left: left - 1 }));
-    await beat(playsAll ? 600 : 0, signal);
-    return { type: "spins", through: shown };
-  }
-
   async function showPrizes() {
-    const coins = Number(stake.control.value);
-    const { jackpots } = await gameAt(coins);
+    const chosen = Number(stake.control.value);
     const lengths = Object.keys(rules.symbols[0].pays);
-    const pays = rules.symbols.map(({ id, pays: lineBets }) =>
-      [`${symbolOf(rules, id).face} ${symbolOf(rules, id).name}`, ...lengths.map((length) => amount(lineBets[length] * coins / rules.lines.length))]);
-    aside.replaceChildren(
-      element("ul", { class: "jackpots" }, ...jackpots.map(({ name, value }) => element("li", {}, name, element("b", {}, amount(value))))),
-      table([gettext("A line pays, at {stake}", { stake: amount(coins) }), ...lengths.map((length) => `×${length}`)], pays));
+    const rows = rules.symbols.map(({ id, pays }) => [
+      element("span", { class: "named" }, drawSymbol(symbolOf(id)), symbolOf(id).name), ...lengths.map((length) => amount(pays[length] * chosen / rules.lines.length))]);
+    aside.replaceChildren(table([gettext("A line pays, at {stake}", { stake: amount(chosen) }), ...lengths.map((length) => `×${length}`)], rows));
+    jackpots.querySelectorAll("b").forEach((value) => value.replaceChildren("…"));
+    const game = await gameAt(chosen);
+    if (chosen !== Number(stake.control.value)) return;
+    jackpots.replaceChildren(...game.jackpots.map(({ name, value }) => element("li", {}, name, element("b", {}, amount(value)))));
   }
 
-  const idle = Array.from({ length: rules.reels }, (_, reel) =>
-    Array.from({ length: rules.rows }, (__, row) => rules.symbols[(reel * rules.rows + row) % rules.symbols.length].id));
-  reels.append(drawSpin(rules, { grid: idle, scatters: [false, false, false], multiplier: 1, line_wins: [] }, gettext("Ready")));
-  stake.addEventListener("change", showPrizes);
+  reels.append(drawSpin(rules, showing, gettext("Ready")));
+  stake.control.addEventListener("change", showPrizes);
   showPrizes();
   return {
-    stage: element("div", { class: "stage slots" }, reels, cases),
+    stage: element("div", { class: "stage slots" }, jackpots, reels, cases),
     controls: [stake],
     aside,
     bet: () => ({ stake: Number(stake.control.value) }),
-    reset() {
-      [shown, playsAll] = [0, false];
+    reset(bet) {
+      [shown, nextFreeSpin] = [0, freeSpinsPrompt(say)];
+      setTo(stake, bet.stake);
       cases.replaceChildren();
     },
     show,
-    ask: (next) => (next.spins_left === null ? askForCase() : askForSpin(next)),
+    ask,
   };
 }
-
-const withStopped = (stopped, { grid, scatters, multiplier }) => ({
-  grid: grid.map((cells, reel) => cells.map((cell) => (reel < stopped ? cell : null))),
-  scatters: scatters.map((scatter, window) => (grid.length + window < stopped ? scatter : null)),
-  multiplier,
-  line_wins: [],
-});

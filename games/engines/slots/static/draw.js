@@ -1,80 +1,67 @@
-// A slots outcome: each spin's grid with its winning lines, and the bonus's cases.
+// A slots outcome: each spin's reels with its winning lines, and the bonus's cases.
 
-import { coins, element, gettext, lineDiagrams, shape } from "/static/client/sdk.js";
+import { coins, drawReels, drawSymbol, element, gettext, lineColour, lineDiagrams, ngettext, symbolLegend, symbolsOf } from "/static/client/sdk.js";
 
-const CELL = 48;
 const LINES_LISTED = 4;
+const SPRITES = {
+  "dragons-gold": ["dragon", "crown", "diamond", "castle", "swords", "shield", "scroll", "key", "candle"],
+  "fruit-fiesta": ["golden-pear", "pineapple", "watermelon", "grapes", "peach", "strawberry", "orange", "lemon", "cherries"],
+  "golden-tiger": ["golden-tiger", "panda", "peacock", "koi", "lantern", "red-envelope", "lotus", "tea", "bamboo"],
+  "wild-west-riches": ["sheriff", "gold", "locomotive", "horse", "dynamite", "boots", "whiskey", "snake", "cactus"],
+};
+// Every machine has these, and its rules do not list them.
+const WILD = { id: "wild", name: gettext("Wild"), icon: "★", tag: gettext("Wild") };
+const SCATTER = { id: "scatter", name: gettext("Scatter"), icon: "✦", tag: gettext("Bonus") };
+const CASE = { id: "case", name: gettext("Case"), icon: "?" };
 
-const centre = (reel, row) => [(reel + 0.5) * CELL, (row + 0.5) * CELL];
-const colour = (index) => `hsl(${(35 + index * 137) % 360} 85% 50%)`;
+const ART = new URL("art/", import.meta.url);
+
+export const symbolsIn = (rules) => symbolsOf(rules.symbols, SPRITES, ART, [WILD, SCATTER, CASE]);
+export const windowsIn = (rules) => (isScatter) => (isScatter ? symbolsIn(rules)("scatter") : null);
 
 export function draw(rules, outcome) {
   const { bonus } = outcome;
   const freeSpins = (bonus?.spins ?? []).map((spin, index) => drawSpin(rules, spin, spinTitle(index + 1)));
   return element("div", { class: bonus ? "slots full-width" : "slots" },
-    element("div", { class: "spins" },
-      drawSpin(rules, outcome.spin, gettext("Base spin")), ...(bonus ? [drawCases(bonus)] : []), ...freeSpins),
-    element("p", { class: "summary" }, gettext("Won in all: {coins}", { coins: coins(outcome.payout) })));
+    element("div", { class: "spins" }, drawSpin(rules, outcome.spin, spinTitle(0)), bonus && drawCases(rules, bonus), ...freeSpins),
+    element("p", { class: "summary" }, gettext("Pays in all: {coins}", { coins: coins(outcome.payout) })));
 }
 
-export const drawLayout = (rules) =>
-  lineDiagrams(rules.reels, rules.rows, rules.lines.map((rows) => rows.map((row, reel) => [reel, row])));
+export const drawLayout = (rules) => element("div", {},
+  symbolLegend([...rules.symbols, WILD, SCATTER].map(({ id }) => symbolsIn(rules)(id))),
+  lineDiagrams(rules.reels, rules.rows, rules.lines.map((rows) => rows.map((row, reel) => [reel, row]))));
 
-export const spinTitle = (number) => (number ? gettext("Free spin {number}", { number }) : gettext("Spin"));
+export const spinTitle = (number) => (number ? gettext("Free spin {number}", { number }) : gettext("This spin"));
 
-export function drawCases(bonus) {
-  const boxes = [0, 1, 2].map((index) =>
-    element("li", { class: index === bonus.choice ? "chosen" : "" }, bonus.cases?.[index] ?? "?"));
+export function drawCases(rules, bonus) {
+  const boxes = [0, 1, 2].map((index) => element("li", { class: index === bonus.choice ? "chosen" : "" },
+    drawSymbol(symbolsIn(rules)("case")), bonus.cases?.[index]));
   const caption = bonus.cases
-    ? gettext("The case chosen held {spins} free spins", { spins: bonus.cases[bonus.choice] }) : gettext("Three sealed cases");
-  return element("figure", {}, element("figcaption", {}, caption), element("ol", { class: "cases" }, ...boxes));
+    ? ngettext("The case chosen held {count} free spin", "The case chosen held {count} free spins", bonus.cases[bonus.choice]) : gettext("Three sealed cases");
+  return element("figure", { class: "bonus" }, element("figcaption", {}, caption), element("ol", { class: "cases" }, ...boxes));
 }
 
-// While reels are still turning, their cells and windows are null, and the spin has no `win`.
-export function drawSpin(rules, spin, title) {
-  const lineTotal = spin.line_wins.reduce((total, line) => total + line.win, 0);
-  const won = spin.win ? coins(spin.win) : spin.win === 0 ? gettext("no win") : "…";
-  const caption = `${spin.multiplier > 1 ? gettext("{title} at ×{multiplier}", { title, multiplier: spin.multiplier }) : title}: `
-    + (lineTotal > spin.win ? gettext("{won}, the most a spin pays", { won }) : won);
-  return element("figure", { class: "spin" },
-    element("figcaption", {}, caption), grid(rules, spin, caption), winList(rules, spin.line_wins));
-}
-
-export function symbolOf(rules, id) {
-  if (id === null) return { name: gettext("Turning"), face: "" };
-  const symbol = rules.symbols.find((each) => each.id === id) ?? { name: gettext("Wild"), icon: "W" };
-  return { name: symbol.name ?? id, face: symbol.icon ?? id.slice(0, 2) };
-}
-
-function grid(rules, spin, label) {
-  const runs = spin.line_wins.map((win) => rules.lines[win.line].slice(0, win.length));
-  const lines = runs.map((rows, index) => shape("polyline", {
-    class: "line", stroke: colour(index), points: rows.map((row, reel) => centre(reel, row)).join(" "),
-  }));
-  const places = spin.grid.flatMap((cells, reel) => cells.map((id, row) => ({ id, reel, row })));
-  const tiles = places.map(({ id, reel, row }) => shape("rect", {
-    class: `tile${id === "wild" ? " wild" : id === null ? " turning" : ""}${runs.some((rows) => rows[reel] === row) ? " winning" : ""}`,
-    x: reel * CELL + 2, y: row * CELL + 2, width: CELL - 4, height: CELL - 4, rx: 6,
-  }));
-  const faces = places.map(({ id, reel, row }) => {
-    const [x, y] = centre(reel, row);
-    const { name, face } = symbolOf(rules, id);
-    return shape("text", { class: "face", x, y }, face, shape("title", {}, name));
-  });
-  const height = rules.rows * CELL;
-  const windows = spin.scatters.map((scatter, index) => shape("text",
-    { class: scatter ? "scatter" : scatter === null ? "turning" : "blank", x: (rules.reels + 0.4) * CELL, y: (index + 0.5) * height / 3 }, "★"));
-  return shape("svg", { viewBox: `0 0 ${(rules.reels + 0.8) * CELL} ${height}`, role: "img", "aria-label": label },
-    ...tiles, ...lines, ...faces, ...windows);
+// While the reels are still turning, the spin has no `win` and no `line_wins`.
+export function drawSpin(rules, { grid, scatters, multiplier, win, line_wins: wins = [] }, title) {
+  const multiplied = multiplier > 1 ? gettext("{title} at ×{multiplier}", { title, multiplier }) : title;
+  const isCapped = wins.reduce((total, line) => total + line.win, 0) > win;
+  const nothing = scatters.every(Boolean) ? gettext("three scatters") : gettext("no win");
+  const paid = !win ? nothing : isCapped ? gettext("{coins}, the most a spin pays", { coins: coins(win) }) : coins(win);
+  const lines = wins.map(({ line, length }) => rules.lines[line].slice(0, length));
+  const machine = element("div", { class: "machine" },
+    drawReels(grid, symbolsIn(rules), { lines, isWinning: (reel, row) => lines.some((rows) => rows[reel] === row) }), drawReels([scatters], windowsIn(rules)));
+  machine.style.setProperty("--reels", rules.reels);
+  machine.style.setProperty("--shape", (rules.reels + 1) / rules.rows);
+  return element("figure", { class: "spin" }, element("figcaption", {}, win === undefined ? multiplied : `${multiplied}: ${paid}`), machine, winList(rules, wins));
 }
 
 function winList(rules, wins) {
   const items = wins.map((win, index) => {
     const item = element("li", {}, [
-      gettext("Line {line}: {length} × {symbol}", { line: win.line + 1, length: win.length, symbol: symbolOf(rules, win.symbol).name }),
-      win.wilds && gettext("{wilds} wild", win), coins(win.win), win.jackpot && gettext("{jackpot} jackpot", win),
+      gettext("Line {line}: {length} × {symbol}", { line: win.line + 1, length: win.length, symbol: symbolsIn(rules)(win.symbol).name }),
+      win.wilds && ngettext("{count} wild", "{count} wilds", win.wilds), coins(win.win), win.jackpot && gettext("{jackpot} jackpot", win),
     ].filter(Boolean).join(", "));
-    item.style.borderColor = colour(index);
+    item.style.borderColor = lineColour(index);
     return item;
   });
   const list = element("ul", { class: "wins" }, ...items);

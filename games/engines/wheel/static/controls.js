@@ -1,7 +1,8 @@
 // A wheel: chips on spots, a turn to exactly the stop that was drawn, and then any bonus game.
 
-import { amount, animated, beat, choose, element, gettext, number, select, stakesOf } from "/static/client/sdk.js";
-import { drawBonus, drawWheel, notes, spotColour, spotName, stoppedOn } from "./draw.js";
+import { animated, beat, choose, element, gettext, number, sound } from "/static/client/sdk.js";
+import { bettingBoard } from "./betting-board.js";
+import { drawBonus, drawWheel, notes, stoppedOn } from "./draw.js";
 import { movesOf } from "./recompute.js";
 import { START, drawBoard } from "./walk.js";
 
@@ -9,24 +10,27 @@ const SEALED = { prizes: null, stops: null, choice: null, prize: null };
 const OPTION_NAMES = { tiles: gettext("Tile"), board: gettext("Pointer") };
 
 export const VERB = gettext("Spin");
-export const BONUS_HINT = gettext("Show me a bonus (any one: put chips on them all)");
+export const BONUS_HINT = gettext("Show me a bonus (bet on them all)");
 export const hasBonus = (rules) => rules.spots.some((spot) => spot.bonus);
 
+const caption = (text) => element("figcaption", {}, text);
+const angleOf = (place) => Number(place.querySelector(".disc")?.getAttribute("transform").match(/-?[\d.]+/)[0] ?? 0);
+
 export function open({ rules }, { signal, say, live }) {
-  const [wheel, bonusPlace] = [element("figure", {}, drawWheel(rules, null)), element("div", { class: "bonus-place" })];
-  const { controls, bet } = bettingBoard(rules);
+  const [wheel, bonusPlace] = [element("figure", {}), element("div", { class: "bonus-place" })];
+  const { controls, bet, showBet } = bettingBoard(rules, say);
   let [spot, hasShownPrizes] = [null, false];
 
   // Every turn is as long, and slows the same way, wherever it stops.
   async function turn(place, drawing, milliseconds) {
-    const from = place.querySelector(".disc")?.getAttribute("transform").match(/-?[\d.]+/)[0] ?? 0;
-    place.replaceChildren(drawing);
-    const disc = place.querySelector(".disc");
-    const to = disc.getAttribute("transform").match(/-?[\d.]+/)[0];
+    const from = angleOf(place);
+    place.replaceChildren(...drawing);
+    const [disc, to] = [place.querySelector(".disc"), angleOf(place)];
     place.classList.add("turning");
-    disc.animate({ transform: [`rotate(${from - 1080}deg)`, `rotate(${to}deg)`] }, { duration: animated(milliseconds), easing: "ease-out" });
+    disc.animate({ transform: [`rotate(${from - 1080}deg)`, `rotate(${to}deg)`] }, { duration: animated(milliseconds), easing: "cubic-bezier(.2, .1, .15, 1)" });
     await beat(milliseconds, signal);
     place.classList.remove("turning");
+    sound("stop");
     await beat(400, signal);
   }
 
@@ -37,6 +41,7 @@ export function open({ rules }, { signal, say, live }) {
       for (let step = 0; step <= move.steps; step++) {
         const square = (at.square + step) % spot.bonus.squares.length;
         bonusPlace.querySelector("svg").replaceWith(drawBoard(spot.bonus, { ...at, square }, dice[index]));
+        if (step) sound("tick");
         await beat(step ? 110 : 500, signal);
       }
       bonusPlace.replaceChildren(drawBonus(spot, { ...SEALED, dice: dice.slice(0, index + 1) }));
@@ -47,10 +52,11 @@ export function open({ rules }, { signal, say, live }) {
 
   async function show(outcome, { atOnce = false } = {}) {
     if (!spot) {
-      for (const stop of atOnce ? [] : outcome.stops) await turn(wheel, drawWheel(rules, stop), 3000);
+      for (const stop of atOnce ? [] : outcome.stops) await turn(wheel, [caption(gettext("Turning")), drawWheel(rules, stop)], 4000);
       spot = rules.spots.find((each) => each.id === outcome.spot) ?? { id: null, odds: outcome.cards.at(-1).cash };
-      wheel.replaceChildren(drawWheel(rules, outcome.stops.at(-1)), stoppedOn(rules, spot.id),
+      wheel.replaceChildren(stoppedOn(rules, spot.id), drawWheel(rules, outcome.stops.at(-1)),
         element("ul", { class: "notes" }, ...notes(rules, outcome)));
+      if (outcome.bonus && !atOnce) await beat(900, signal);
       if (outcome.bonus) bonusPlace.replaceChildren(drawBonus(spot, SEALED));
       if (outcome.bonus) bonusPlace.scrollIntoView({ block: "nearest" });
     }
@@ -60,7 +66,7 @@ export function open({ rules }, { signal, say, live }) {
       await walk(outcome.bonus.dice);
     } else if (!hasShownPrizes && !atOnce) {
       const { stops } = outcome.bonus;
-      for (const turns of stops.keys()) await turn(bonusPlace, drawBonus(spot, { ...SEALED, stops: stops.slice(0, turns + 1) }), 2200);
+      for (const turns of stops.keys()) await turn(bonusPlace, [drawBonus(spot, { ...SEALED, stops: stops.slice(0, turns + 1) })], 2600);
       if (!stops.length) await beat(900, signal);
     }
     hasShownPrizes = true;
@@ -70,10 +76,11 @@ export function open({ rules }, { signal, say, live }) {
 
   function explain({ bonus, boost, payout }) {
     if (!payout) return;
+    wheel.querySelector(".notes .odds")?.remove();
     const parts = [spot.odds && gettext("odds of {odds}", spot), bonus && gettext("the prize of {prize}", bonus)].filter(Boolean).join(gettext(" and "));
     const odds = (spot.odds + (bonus?.prize ?? 0)) * boost;
     const values = { parts: boost > 1 ? gettext("{parts}, times {boost}", { parts, boost }) : parts, odds: number(Math.min(odds, rules.max_odds)) };
-    wheel.querySelector(".notes").append(element("li", {}, odds > rules.max_odds
+    wheel.querySelector(".notes").append(element("li", { class: "odds" }, odds > rules.max_odds
       ? gettext("With {parts}, it pays {odds} to one, the most a spot pays.", values) : gettext("With {parts}, it pays {odds} to one.", values)));
   }
 
@@ -84,40 +91,24 @@ export function open({ rules }, { signal, say, live }) {
     return { type: "pick", choice };
   }
 
+  // The wheel stays where it last stopped.
+  function reset(placed) {
+    [spot, hasShownPrizes] = [null, false];
+    const angle = angleOf(wheel);
+    wheel.replaceChildren(caption(gettext("Ready")), drawWheel(rules, null));
+    wheel.querySelector(".disc").setAttribute("transform", `rotate(${angle})`);
+    bonusPlace.replaceChildren();
+    if (placed) showBet(placed);
+  }
+
+  reset();
   return {
     stage: element("div", { class: "stage wheel" }, wheel, bonusPlace),
     controls,
     bet,
-    reset() {
-      [spot, hasShownPrizes] = [null, false];
-      bonusPlace.replaceChildren();
-    },
+    showBet,
+    reset,
     show,
     ask,
   };
-}
-
-function bettingBoard(rules) {
-  const [bets, chip] = [new Map(), select(gettext("Chip"), "chip", stakesOf(rules.stake))];
-  const total = element("output", {}, gettext("Tap a spot to put a chip on it."));
-  const buttons = rules.spots.map((spot) => {
-    const button = element("button", { type: "button", onclick: () => add(spot.id) }, `${spot.icon ?? ""} ${spotName(rules, spot.id)}`.trim(), element("b", {}));
-    button.style.background = spotColour(rules, spot.id);
-    return button;
-  });
-  function add(id) {
-    const stake = (bets.get(id) ?? 0) + Number(chip.control.value);
-    if (stake <= rules.stake.max) bets.set(id, stake);
-    refresh();
-  }
-  function refresh() {
-    rules.spots.forEach(({ id }, index) => buttons[index].lastChild.replaceChildren(bets.has(id) ? amount(bets.get(id)) : ""));
-    total.value = gettext("In all: {coins}", { coins: amount([...bets.values()].reduce((sum, stake) => sum + stake, 0)) });
-  }
-  function bet() {
-    if (!bets.size) throw new Error(gettext("Put a chip on at least one spot first."));
-    return { bets: Object.fromEntries(bets) };
-  }
-  const clear = element("button", { type: "button", class: "quiet", onclick: () => refresh(bets.clear()) }, gettext("Clear"));
-  return { controls: [element("div", { class: "spots" }, ...buttons), chip, clear, total], bet };
 }

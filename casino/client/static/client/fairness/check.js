@@ -1,6 +1,7 @@
 // Recomputing a round from its seeds and rules, and comparing that with what the server said.
 
 import { load } from "../games.js";
+import { gettext } from "../sdk/strings.js";
 import { Stream, canonical, sha256, sum } from "./stream.js";
 
 export async function recompute(rules, bet, seeds, actions) {
@@ -13,13 +14,13 @@ export async function check(round, rules, seal) {
   // JSON that was saved without `actions` is of a round that could take only a pick, which its outcome shows.
   const actions = round.actions ?? [{ type: "pick", choice: round.outcome.bonus?.choice ?? 0 }];
   const { outcome, seal: sealed } = await recompute(rules, round, round.fairness, actions);
-  const checks = {
-    "The server seed is the one that was committed": await sha256(round.fairness.server_seed) === round.fairness.server_seed_hash,
-    "The rules are those that the round names": await sha256(canonical(rules)) === round.rules_hash,
-    "The outcome follows from the seeds": canonical(outcome) === canonical(round.outcome),
-    "The stake and the payout are right": round.payout === outcome.payout && (!round.bets || sum(Object.values(round.bets)) === round.stake),
-  };
+  const checks = [
+    [gettext("The server seed is the one that was committed"), await sha256(round.fairness.server_seed) === round.fairness.server_seed_hash],
+    [gettext("The rules are those that the round names"), await sha256(canonical(rules)) === round.rules_hash],
+    [gettext("The outcome follows from the seeds"), canonical(outcome) === canonical(round.outcome)],
+    [gettext("The stake and the payout are right"), round.payout === outcome.payout && (!round.bets || sum(Object.values(round.bets)) === round.stake)],
+  ];
   if (canonical(outcome) !== canonical(round.outcome)) console.warn("Recomputed:", outcome, "The server's:", round.outcome);
-  if (seal !== undefined && (seal || sealed)) checks["What was hidden was sealed before any choice"] = seal === sealed;
-  return { outcome, checks: Object.entries(checks) };
+  if (seal !== undefined && (seal || sealed)) checks.push([gettext("What was hidden was sealed before any choice"), seal === sealed]);
+  return { outcome, checks };
 }

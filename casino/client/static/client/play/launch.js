@@ -1,10 +1,11 @@
 // The client as a brand's own: opened by a code that works once, often in a frame, whose page it keeps informed.
 
-import { element } from "../elements.js";
+import { brand } from "../brand.js";
+import { element } from "../sdk/elements.js";
+import { gettext } from "../sdk/strings.js";
+import { ofThisTab } from "../storage.js";
 import * as api from "./api.js";
-import { ofThisTab } from "./storage.js";
-
-export const brand = JSON.parse(document.getElementById("brand")?.textContent ?? "null");
+import { meaning } from "./refusals.js";
 
 const isFramed = parent !== window;
 let isReady = false;
@@ -16,7 +17,8 @@ if (brand) api.keepTokenIn(ofThisTab, () => place("token"));
 // Returns the page to open.
 export async function redeem(code) {
   history.replaceState(null, "", `?frame=${api.randomHex(8)}#/`);
-  const { token, game, return_url: returnUrl } = await api.post("sessions/launch", { brand: brand.slug, code });
+  const { token, game, return_url: returnUrl } = await api.post("sessions/launch", { brand: brand.slug, code })
+    .catch(meaning("unauthenticated", gettext("This link has been used, or is too old. Go back, and open the game again.")));
   api.setToken(token);
   ofThisTab.setItem(place("return"), returnUrl ?? "");
   return game ? `game/${game}` : "";
@@ -41,15 +43,6 @@ export const tellOfRound = ({ id, game, status, currency, stake, payout, free_ro
 
 export function wayBack() {
   const href = ofThisTab.getItem(place("return"));
-  if (href) return element("a", { href, target: "_top", onclick: () => tell("exit") }, `Back to ${brand.name}`);
-  return isFramed && element("a", { href: "#/", onclick: () => tell("exit") }, "Leave");
-}
-
-export function dress() {
-  if (brand.accent) document.documentElement.style.setProperty("--brand", brand.accent);
-  // Our other pages refuse to be framed.
-  addEventListener("click", ({ target }) => {
-    const link = target.closest?.("a[href^='/']");
-    if (link && isFramed) link.target = "_blank";
-  });
+  if (href) return element("a", { href, target: "_top", onclick: () => tell("exit") }, gettext("Back to {name}", brand));
+  return isFramed && element("a", { href: "#/", onclick: () => tell("exit") }, gettext("Leave"));
 }

@@ -1,76 +1,109 @@
-// The entry point: which page goes with which address.
+// The entry point: which page goes with which address, and whose session it is.
 
-import { element } from "../elements.js";
+import { brand } from "../brand.js";
+import { element } from "../sdk/elements.js";
+import { askedLanguage, gettext } from "../sdk/strings.js";
 import * as api from "./api.js";
-import { brand, dress, redeem, tellReady, wayBack } from "./launch.js";
-import { account, signIn } from "./pages/account.js";
-import { fairness } from "./pages/fairness.js";
-import { history } from "./pages/history.js";
-import { limits } from "./pages/limits.js";
+import { redeem, tellReady, wayBack } from "./launch.js";
 import { lobby } from "./pages/lobby.js";
-import { practiceRoom, room } from "./pages/room.js";
-import { liveTable } from "./pages/table.js";
 import * as player from "./player.js";
-import { complain, link } from "./ui.js";
+import { remindWhenDue } from "./reminder.js";
+import { complain, link, question } from "./ui.js";
 
-// A page is given its <main>, a signal for when the player leaves it, and the rest of the address.
-const FOR_ANYONE = { "": lobby, "sign-in": signIn, practice: practiceRoom, fairness };
-const FOR_PLAYERS = { game: room, table: liveTable, history, limits, account };
+// A page is given its <main>, a signal for when the player leaves it, and the rest of the address. All but the lobby load when they are opened.
+const from = (file, name) => async (...given) => (await import(`./pages/${file}.js`))[name](...given);
+const FOR_ANYONE = { "": lobby, "sign-in": from("account", "signIn"), practice: from("room", "practiceRoom"), fairness: from("fairness", "fairness") };
+const FOR_PLAYERS = {
+  game: from("room", "room"), table: from("table", "liveTable"), history: from("history", "history"),
+  limits: from("limits", "limits"), break: from("limits", "takeABreak"), account: from("account", "account"),
+};
 const ROOMS = ["game", "table", "practice"];
-const MENU = { "": "Games", history: "History", fairness: "Fairness", limits: "Limits", account: "Account" };
+const MENU = { "": gettext("Games"), history: gettext("History"), fairness: gettext("Fairness"), limits: gettext("Limits"), account: gettext("Account") };
+const VISITORS_MENU = { "": MENU[""], fairness: MENU.fairness, "sign-in": gettext("Sign in") };
 
+const menu = document.getElementById("menu");
+const productName = document.title;
 let visit = new AbortController();
 
-async function show() {
-  const given = new URLSearchParams(location.hash.slice(1));
-  if (brand && given.has("launch")) return redeem(given.get("launch")).then(open, (error) => showEnded(error.message));
-  if (!brand && given.has("token")) {
-    api.setToken(/^[!-~]+$/.test(given.get("token")) && given.get("token"));
-    return location.replace("#/"); // which also takes the token out of the browser's history
-  }
+async function show(why) {
   visit.abort();
   const { signal } = (visit = new AbortController());
+  const given = new URLSearchParams(location.hash.slice(1));
+  if (brand && given.has("launch")) return redeem(given.get("launch")).then(open, (error) => showEnded(error.message));
+  if (!brand && given.has("token")) return takeToken(given.get("token"));
   const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
   const [name, argument] = path.split("/");
-  const main = element("main", { tabindex: -1 });
+  const main = element("main", { tabindex: -1 }, why && element("p", { class: "notice", role: "alert" }, why));
   try {
     const me = await player.refresh();
     signal.throwIfAborted();
-    if (brand && !me) return showEnded("This session has ended. Go back, and open the game again.");
+    if (brand && !me) return showEnded(gettext("This session has ended. Go back, and open the game again."));
+    if (me?.session.locale && me.session.locale !== askedLanguage) return reloadIn(me.session.locale);
     if (brand) tellReady(me);
-    showMenu(me ? MENU : { "": "Games", fairness: "Fairness", "sign-in": "Sign in" }, name);
+    showMenu(me ? MENU : VISITORS_MENU, name);
     document.querySelector("main").replaceWith(main);
     main.focus();
+    scrollTo(0, 0);
     const pages = { ...FOR_ANYONE, ...FOR_PLAYERS };
-    const page = !Object.hasOwn(pages, name) || (ROOMS.includes(name) && !argument) ? lobby : name in FOR_PLAYERS && !me ? signIn : pages[name];
+    const page = !Object.hasOwn(pages, name) || (ROOMS.includes(name) && !argument) ? lobby : name in FOR_PLAYERS && !me ? pages["sign-in"] : pages[name];
     await page(main, signal, argument && encodeURIComponent(argument), new URLSearchParams(query));
+    signal.throwIfAborted();
+    document.title = `${main.querySelector("h1").textContent} · ${productName}`;
   } catch (error) {
-    complain(document.querySelector("main").appendChild(element("p", { role: "alert" })), error);
+    if (signal.aborted) return;
+    document.querySelector("main").replaceWith(main);
+    main.replaceChildren(element("h1", {}, gettext("This page cannot be shown")), element("p", { role: "alert" }), link("", gettext("See all the games"), "button"));
+    complain(main.querySelector("[role=alert]"), error);
   }
 }
 
-function open(path) {
-  window.history.replaceState(null, "", `#/${path}`);
+// This also takes a code or a token out of the browser's history.
+function open(path, why) {
+  history.replaceState(null, "", `#/${path}`);
+  return show(why);
+}
+
+// Anyone can send a link, so one never signs a player out of their own account unasked.
+async function takeToken(token) {
+  history.replaceState(null, "", "#/");
+  const whose = (bearer) => api.get("me", api.authorization(bearer)).catch(() => null);
+  const [present, offered] = await Promise.all([api.hasToken() && whose(), /^[!-~]+$/.test(token) && whose(token)]);
+  if (!offered) return show(gettext("That link is damaged or too old, so it did not sign you in."));
+  const stays = present && present.id !== offered.id && !await question(gettext("Switch to another account?"),
+    gettext("You are signed in already. This link signs you in as someone else."), gettext("Switch account"), gettext("Stay as I am"));
+  if (!stays) api.setToken(token);
   return show();
+}
+
+// A page has one language for as long as it is loaded.
+function reloadIn(language) {
+  const address = new URL(location);
+  address.searchParams.set("lang", language);
+  location.replace(address);
 }
 
 // A brand's players sign in at its own site.
 function showEnded(why) {
   showMenu({});
-  document.querySelector("main").replaceChildren(element("p", { class: "notice", role: "alert" }, why));
+  document.querySelector("main").replaceChildren(element("h1", {}, brand.name), element("p", { class: "notice", role: "alert" }, why), wayBack() || "");
 }
 
 function showMenu(entries, current) {
-  document.getElementById("menu").replaceChildren(...Object.entries(entries).map(([path, text]) => {
+  menu.replaceChildren(...Object.entries(entries).map(([path, text]) => {
     const entry = link(path, text);
     if (path === current) entry.setAttribute("aria-current", "page");
     return entry;
-  }), (brand && wayBack()) || "");
+  }), (brand && current !== undefined && wayBack()) || "");
 }
 
-addEventListener("hashchange", show);
-addEventListener("changed", show);
-addEventListener("refused", () => api.hasToken() && show()); // the session has ended
-if (brand) dress();
-player.remindWhenDue();
+menu.addEventListener("click", () => menu.togglePopover(false));
+addEventListener("hashchange", () => show());
+addEventListener("changed", ({ detail }) => show(detail));
+addEventListener("refused", () => api.hasToken() && show(!brand && gettext("You have been signed out. Sign in again to go on.")));
+addEventListener("storage", ({ key }) => {
+  if (brand || key !== api.TOKEN) return;
+  open("", api.readToken() ? gettext("You have signed in from another tab, so this one now uses that account.") : gettext("You have signed out in another tab."));
+});
+api.readToken();
+remindWhenDue();
 show();

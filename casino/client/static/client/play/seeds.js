@@ -1,11 +1,11 @@
 // This client bets on a seed pair that it started itself, with a client seed that the server could not foresee.
 
-import { element } from "../elements.js";
 import { canonical } from "../fairness/stream.js";
+import { gettext } from "../sdk/strings.js";
+import { lasting } from "../storage.js";
 import * as api from "./api.js";
 import { me } from "./player.js";
-import { lasting } from "./storage.js";
-import { link } from "./ui.js";
+import { button, link, say } from "./ui.js";
 
 // This browser's own notes, which the server cannot change: client seeds by commitment, and its latest bets and actions by round.
 const notes = (name) => JSON.parse(lasting.getItem(`evenhand.${name}.${me.id}`) ?? "{}");
@@ -16,11 +16,14 @@ function note(name, key, value) {
 
 export const startedHere = ({ server_seed_hash, client_seed }) => notes("pairs")[server_seed_hash] === client_seed;
 
+// Seeds that the server or a client made are long and hex.
+export const wasTyped = ({ client_seed: seed }) => !/^[0-9a-f]{16,}$/.test(seed);
+
 const upcoming = new Map(); // by player: the seeds and nonce of their next bet
 
 // `send` places a bet that names these seeds, so the server refuses it if they have been rotated since they were read.
-export async function onOwnPair(send, mayRetry = true) {
-  const seeds = upcoming.get(me.id) ?? await ownPair();
+export async function onOwnPair(send, tell, mayRetry = true) {
+  const seeds = upcoming.get(me.id) ?? await ownPair(tell);
   upcoming.delete(me.id);
   try {
     const round = await send(seeds);
@@ -28,7 +31,7 @@ export async function onOwnPair(send, mayRetry = true) {
     upcoming.set(me.id, round.table_spin ? seeds : { ...seeds, nonce: nonce + 1 });
     return [round, round.table_spin || !await wereUsed(seeds, nonce) ? seeds : { ...seeds, nonce }];
   } catch (error) {
-    if (error.problem?.code === "seeds_changed" && mayRetry) return onOwnPair(send, false);
+    if (error.problem?.code === "seeds_changed" && mayRetry) return onOwnPair(send, tell, false);
     throw error;
   }
 }
@@ -47,21 +50,25 @@ async function wereUsed({ server_seed_hash, nonce: expected }, nonce) {
   return missing() === 0;
 }
 
-async function ownPair() {
+async function ownPair(tell) {
   const current = await api.get("seeds");
   if (startedHere(current) || notes("accepted")[current.server_seed_hash]) return current;
-  return (await rotate(current).catch((error) => offerToKeep(current, error))).current;
+  const rotation = await rotate(current).catch((error) => offerToKeep(current, error));
+  if (wasTyped(current)) {
+    tell(gettext("Your client seed “{client_seed}” was set somewhere else, so this browser has replaced it with a random one.", current), " ", link("fairness", gettext("Choose your own")));
+  }
+  return rotation.current;
 }
 
-// A round of a game that is out of order cannot be finished, and must not keep its player from the others.
+// A round that was begun elsewhere must not keep its player from the other games. But only the player can give up the guarantee.
 function offerToKeep({ server_seed_hash }, error) {
-  if (!error.isStuck) throw error;
-  const onclick = ({ target }) => {
+  if (!error.gameName) throw error;
+  const accept = ({ target }) => {
     note("accepted", server_seed_hash, true);
-    target.parentNode.replaceChildren("You can bet now.");
+    say(target.parentNode, gettext("You can bet now."));
   };
-  const message = "This browser did not choose your seeds, and cannot change them while a round on them is held up. ";
-  throw Object.assign(new Error(message), { links: [element("button", { type: "button", onclick }, "Play on these seeds")] });
+  const message = gettext("You have a round of {gameName} open from another device. Until it is finished, this one cannot do its part to prove new rounds fair.", error);
+  throw Object.assign(new Error(message), { links: [...error.links, button(gettext("Play here anyway"), accept, "quiet")] });
 }
 
 const placed = (round, seeds) => canonical([round.rules_hash, round.bets ?? round.stake, round.selection ?? null,
@@ -97,7 +104,7 @@ export async function rotate(current, clientSeed = api.randomHex(16)) {
   const rotation = await api.post("seeds/rotate", asked).catch(explain);
   const { server_seed_hash: committed, client_seed: taken } = rotation.current;
   if (committed !== current.next_server_seed_hash || taken !== clientSeed) {
-    throw new Error("The new seeds are not the ones that were announced, so nothing was bet on them. Try again.");
+    throw new Error(gettext("The new seeds are not the ones that were announced, so nothing was bet on them. Try again."));
   }
   note("pairs", committed, clientSeed);
   upcoming.delete(me.id);
@@ -106,7 +113,8 @@ export async function rotate(current, clientSeed = api.randomHex(16)) {
 
 async function explain(error) {
   if (error.problem?.code !== "round_open") throw error;
-  const { game, next, status } = await api.get(`rounds/${error.problem.round}`);
-  const message = "Your seeds cannot be changed while a round on them is open. ";
-  throw Object.assign(new Error(message), { isStuck: !next && status !== "settled", links: [link(`game/${game}`, "Finish it first")] });
+  const { game, next } = await api.get(`rounds/${error.problem.round}`);
+  const gameName = await api.nameOfGame(game);
+  const message = gettext("Your seeds cannot be changed while your round of {gameName} is open.", { gameName });
+  throw Object.assign(new Error(message), { gameName, links: next ? [link(`game/${game}`, gettext("Finish it first"), "button")] : [] });
 }

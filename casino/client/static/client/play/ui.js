@@ -1,27 +1,27 @@
-// What the pages share: forms, buttons, tables, and waiting.
+// What the pages share: links, forms, messages and questions.
 
-import { amount, element } from "../elements.js";
-
-export const number = (value) => value.toLocaleString("en").replace("-", "−");
-export const signed = (value, currency) => (value > 0 ? "+" : "") + amount(value, currency);
-export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+import { currency } from "../sdk/amounts.js";
+import { element } from "../sdk/elements.js";
+import { askedLanguage } from "../sdk/strings.js";
 
 export const link = (path, text, look) => element("a", { href: `#/${path}`, class: look }, text);
+export const button = (text, onclick, look) => element("button", { type: "button", class: look, onclick }, text);
 export const panel = (title, ...children) => element("section", { class: "panel" }, element("h2", {}, title), ...children);
-export const field = (label, attributes) => element("label", {}, label, element("input", attributes));
+export const notice = (text, ...actions) => element("div", { class: "notice" }, element("span", {}, text), ...actions);
 
-export const select = (label, name, options, chosen) => element("label", {}, label, element("select", { name },
-  ...options.map(([value, text]) => element("option", { value, selected: value === chosen }, text))));
+export function rulesLink({ rules_page: page }, text, attributes = {}) {
+  const query = new URLSearchParams({ back: location.pathname + location.search + location.hash });
+  if (askedLanguage) query.set("lang", askedLanguage);
+  if (currency.code !== "COIN") query.set("currency", currency.code);
+  return element("a", { href: `${page}?${query}`, ...attributes }, text);
+}
 
-export const table = (headings, rows) => element("div", { class: "scrolls", tabindex: 0 }, element("table", {},
-  element("thead", {}, element("tr", {}, ...headings.map((heading) => element("th", {}, heading)))),
-  element("tbody", {}, ...rows.map(row))));
-
-export const row = (cells) => element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
+// Draws the page afresh from the server, with a word on why.
+export const reopen = (why) => dispatchEvent(new CustomEvent("changed", { detail: why }));
 
 // `submit` gets the fields' values. What it returns is shown as a notice, and what it throws as an error.
-export function form(button, fields, submit, look = "") {
-  const [message, go] = [element("p", { role: "status" }), element("button", { class: look }, button)];
+export function form(label, fields, submit, look = "") {
+  const [message, go] = [element("p", { role: "status" }), element("button", { class: look }, label)];
   let busy = false;
   async function onsubmit(event) {
     event.preventDefault();
@@ -38,48 +38,25 @@ export function form(button, fields, submit, look = "") {
 }
 
 export function say(place, ...content) {
-  place.className = "";
-  place.replaceChildren(...content);
+  place.classList.remove("error");
+  place.replaceChildren(...content.filter(Boolean));
 }
 
 export function complain(place, error) {
   if (error.name === "AbortError") return; // the player has left the page
   if (!error.problem) console.error(error); // with its stack, for whoever wrote the script
   if (error.problem?.code === "unauthenticated") dispatchEvent(new Event("refused"));
-  const resets = error.problem?.resets_at;
-  say(place, error.message, resets ? ` Try again after ${when(resets)}.` : "", ...(error.links ?? []));
-  place.className = "error";
+  say(place, element("span", {}, error.message), ...(error.links ?? []));
+  place.classList.add("error");
 }
 
-// Settles as `start` says, unless the page is left first.
-export function untilLeft(signal, start) {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    const leave = () => reject(signal.reason);
-    signal.addEventListener("abort", leave, { once: true });
-    start((value) => {
-      signal.removeEventListener("abort", leave);
-      resolve(value);
-    });
-  });
-}
-
-export const sleep = (milliseconds, signal) => untilLeft(signal, (done) => setTimeout(done, milliseconds));
-export const animated = (milliseconds) => (matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : milliseconds);
-export const beat = (milliseconds, signal) => sleep(animated(milliseconds), signal);
-
-// Makes a button of each item of a drawn list, and gives the index of the one that is pressed.
-export function choose(list, name, signal) {
-  return untilLeft(signal, (chosen) => {
-    [...list.children].forEach((item, index) => item.replaceChildren(
-      element("button", { type: "button", "aria-label": `${name} ${index + 1}`, onclick: () => chosen(index) }, "?")));
-    list.querySelector("button").focus();
-  }).finally(() => list.querySelectorAll("button").forEach((button) => button.replaceWith("?")));
-}
-
-// About ten stakes that a game takes, from its lowest to its highest.
-export function stakesOf({ min, max, step }) {
-  const [lowest, highest] = [Math.ceil(min / step) * step, Math.floor(max / step) * step];
-  const round = [1, 2, 5, 10, 20, 50, 100, 200, 500].map((times) => times * lowest);
-  return [...round.filter((stake) => stake < highest), highest].map((stake) => [stake, amount(stake)]);
+// Resolves to whether the first answer was given.
+export async function question(title, text, first, second) {
+  const dialog = element("dialog", { "aria-labelledby": "question" }, element("h2", { id: "question" }, title), element("p", {}, text),
+    element("form", { method: "dialog" }, element("button", { value: "first" }, first), element("button", { class: "quiet" }, second)));
+  document.body.append(dialog);
+  dialog.showModal();
+  await new Promise((closed) => dialog.addEventListener("close", closed));
+  dialog.remove();
+  return dialog.returnValue === "first";
 }

@@ -1,7 +1,7 @@
 // The game's room: what the player sets, and how a round is played and shown.
 
-import { amount, coins, element, gettext, number, range, select, stakesOf, untilLeft } from "/static/client/sdk.js";
-import { board, columnsOf, paint, times } from "./draw.js";
+import { coins, element, gettext, moveWithArrows, number, range, select, setTo, sound, stakesOf, untilLeft } from "/static/client/sdk.js";
+import { board, paint, times } from "./draw.js";
 import { ladder } from "./ladder.js";
 
 export const VERB = gettext("Play");
@@ -37,7 +37,7 @@ export function open({ rules }) {
     arm(cashOut, canCashOut && (() => answer({ type: "cash_out" })));
   }
 
-  moveWithArrows(tiles, columnsOf(rules));
+  moveWithArrows(tiles);
   mines.control.addEventListener("change", () => show(UNTOUCHED));
   show(UNTOUCHED);
   offer([]);
@@ -47,11 +47,14 @@ export function open({ rules }) {
     controls: [stake, mines],
     bet: () => ({ stake: Number(stake.control.value), selection: { mines: Number(mines.control.value) } }),
     reset(bet) {
-      setTo(stake.control, bet.stake);
-      setTo(mines.control, bet.selection.mines);
+      setTo(stake, bet.stake);
+      setTo(mines, bet.selection.mines);
       show(UNTOUCHED);
     },
-    show: async (outcome) => show(outcome),
+    async show(outcome) {
+      show(outcome);
+      sound("chip");
+    },
     ask: (next, signal) => untilLeft(signal, (answer) => {
       offer(next.actions, answer);
       if (!stage.contains(document.activeElement)) tiles.find((button) => button.tabIndex === 0).focus();
@@ -63,25 +66,4 @@ export function open({ rules }) {
 function arm(button, onclick) {
   button.onclick = onclick || null;
   button.setAttribute("aria-disabled", !onclick);
-}
-
-// The board is one stop for Tab, so that Cash out is always the next.
-function moveWithArrows(tiles, columns) {
-  const steps = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns };
-  const stopAt = (chosen) => tiles.forEach((button) => { button.tabIndex = button === chosen ? 0 : -1; });
-  tiles.forEach((button, tile) => {
-    button.onfocus = () => stopAt(button);
-    button.onkeydown = (event) => {
-      if (!(event.key in steps)) return;
-      event.preventDefault();
-      tiles[tile + steps[event.key]]?.focus();
-    };
-  });
-  stopAt(tiles[0]);
-}
-
-// A reopened round may come from another client, with a stake that the list lacks.
-function setTo(list, value) {
-  if (![...list.options].some((option) => Number(option.value) === value)) list.add(new Option(list.name === "stake" ? amount(value) : number(value), value));
-  list.value = value;
 }

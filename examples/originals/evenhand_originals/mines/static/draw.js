@@ -1,13 +1,14 @@
 // An outcome as a picture, for the room, the fairness page and the admin.
 
-import { coins, element, gettext, ngettext, number, range } from "/static/client/sdk.js";
+import { coins, element, gettext, ngettext, number, range, shape } from "/static/client/sdk.js";
 
 export const times = (pay100) => `×${number(pay100 / 100)}`;
-export const columnsOf = (rules) => Math.ceil(Math.sqrt(rules.tiles));
+
+const picture = (id) => shape("svg", { viewBox: "0 0 64 64" }, shape("use", { href: new URL(`art/tiles.svg#${id}`, import.meta.url) }));
 
 export function board(rules, tiles) {
   const grid = element("div", { class: "mines-board", role: "group", "aria-label": gettext("Board") }, ...tiles);
-  grid.style.setProperty("--columns", columnsOf(rules));
+  grid.style.setProperty("--columns", Math.ceil(Math.sqrt(rules.tiles)));
   return grid;
 }
 
@@ -16,12 +17,12 @@ export function paint(node, tile, { opened, mines }) {
   const [isOpen, isMine] = [opened.includes(tile), mines?.includes(tile)];
   const values = { tile: tile + 1 };
   const [look, face, label] =
-    isOpen && isMine ? ["hit", "✸", gettext("Tile {tile}: mine, opened", values)]
-    : isMine ? ["mine", "✸", gettext("Tile {tile}: mine", values)]
-    : isOpen ? ["safe", "◆", gettext("Tile {tile}: safe", values)]
-    : ["closed", tile + 1, gettext("Tile {tile}", values)];
+    isOpen && isMine ? ["hit", "mine", gettext("Tile {tile}: mine, opened", values)]
+    : isMine ? ["mine", "mine", gettext("Tile {tile}: mine", values)]
+    : isOpen ? ["safe", "gem", gettext("Tile {tile}: safe", values)]
+    : ["closed", null, gettext("Tile {tile}", values)];
+  if (!node.classList.contains(`mines-${look}`)) node.replaceChildren(face ? picture(face) : tile + 1);
   node.className = `mines-tile mines-${look}`;
-  node.textContent = face;
   node.setAttribute("aria-label", label);
   return node;
 }

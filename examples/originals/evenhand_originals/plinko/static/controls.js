@@ -1,6 +1,6 @@
 // The game's room: what the player sets, and how a round is shown.
 
-import { animated, beat, element, gettext, number, select, stakesOf } from "/static/client/sdk.js";
+import { animated, beat, element, gettext, number, select, setTo, sound, stakesOf } from "/static/client/sdk.js";
 import { ball, board, trail } from "./draw.js";
 import { riskName, rowsOf, tableFor } from "./tables.js";
 
@@ -36,6 +36,7 @@ export function open({ rules }, room) {
     falling.animate(trail(path).map(([x]) => ({ translate: `${x}px` })), timing);
     falling.animate(trail(path).map(([, y]) => ({ transform: `translateY(${y}px)`, easing: HOP })), timing);
     await beat(duration, room.signal);
+    sound("stop");
   }
 
   rows.control.addEventListener("change", () => setUp(selection()));
@@ -48,6 +49,7 @@ export function open({ rules }, room) {
     bet: () => ({ stake: Number(stake.control.value), selection: selection() }),
     reset(bet) {
       hasDropped = false;
+      setTo(stake, bet.stake);
       setUp(bet.selection);
     },
     async show(outcome, { atOnce } = {}) {

@@ -1,53 +1,60 @@
 // The games, the daily coins, and any round that is waiting.
 
-import { amount, coins, element } from "../../elements.js";
 import { loadStyle } from "../../games.js";
+import { amount, coins, when } from "../../sdk/amounts.js";
+import { element } from "../../sdk/elements.js";
+import { gettext, ngettext } from "../../sdk/strings.js";
 import * as api from "../api.js";
-import { me, showBalance } from "../player.js";
-import { form, link, when } from "../ui.js";
+import { me, showBalance, whyNoBets } from "../player.js";
+import { form, link, notice, rulesLink } from "../ui.js";
 
 export async function lobby(main) {
   const games = await api.everything("games");
-  games.sort((one, other) => one.kind.localeCompare(other.kind));
   await Promise.all(games.filter((game) => game.enabled).map((game) => loadStyle(game.kind)));
-  main.append(element("h1", {}, "Games"), ...(me ? notices(games) : [welcome()]),
-    element("ul", { class: "games" }, ...games.map(card)));
+  main.append(element("h1", {}, gettext("Games")), ...(me ? await notices(games) : [welcome()]),
+    games.length ? element("ul", { class: "games" }, ...mixed(games).map(card)) : element("p", {}, gettext("There are no games here yet.")));
 }
 
-const welcome = () => element("p", { class: "notice" },
-  "Every round can be checked by anyone. Try any game in practice, or play for virtual coins.", link("sign-in", "Sign in or sign up", "button"));
+// One of each kind in turn, so that the first screen shows the range.
+function mixed(games) {
+  const turn = (game) => games.filter(({ kind }) => kind === game.kind).indexOf(game);
+  return games.toSorted((one, other) => other.enabled - one.enabled || turn(one) - turn(other) || other.kind.localeCompare(one.kind));
+}
 
-function notices(games) {
-  const nameOf = (slug) => games.find((game) => game.slug === slug)?.name ?? slug;
-  const waiting = me.open_rounds.map((round) => element("p", { class: "notice" },
-    `You have a round of ${nameOf(round.game)} open.`,
-    link(`${round.table_spin ? "table" : "game"}/${round.game}`, "Go back to it", "button")));
-  const free = me.free_rounds.map(({ game, left, stake, expires_at: expiresAt }) => element("p", { class: "notice" },
-    `You have ${left} free round${left === 1 ? "" : "s"} of ${nameOf(game)}, at ${coins(stake)}, until ${when(expiresAt)}.`,
-    link(`game/${game}`, "Play free", "button")));
-  if (me.status === "active") return [...waiting, ...free, me.daily_bonus ? dailyCoins() : ""];
-  const why = me.excluded_until ? `You have excluded yourself until ${when(me.excluded_until)}.` : "This account is blocked. Contact support.";
-  return [...waiting, element("p", { class: "notice" }, why)];
+const welcome = () => notice(gettext("Every round can be checked by anyone. Try any game in practice, or play for virtual coins."),
+  link("sign-in", gettext("Sign in or sign up"), "button"));
+
+async function notices(games) {
+  const nameOf = (slug) => games.find((game) => game.slug === slug)?.name ?? api.nameOfGame(slug);
+  const waiting = await Promise.all(me.open_rounds.map(async (round) => notice(gettext("You have a round of {game} open.", { game: await nameOf(round.game) }),
+    link(`${round.table_spin ? "table" : "game"}/${round.game}`, gettext("Go back to it"), "button"))));
+  if (whyNoBets(me)) return [...waiting, notice(whyNoBets(me))];
+  const free = await Promise.all(me.free_rounds.map(async ({ game, left, stake, expires_at: expiresAt }) => notice(
+    ngettext("You have {count} free round of {game}, at {stake}, until {time}.", "You have {count} free rounds of {game}, at {stake}, until {time}.",
+      left, { game: await nameOf(game), stake: coins(stake), time: when(expiresAt) }),
+    link(`game/${game}`, gettext("Play free"), "button"))));
+  return [...waiting, ...free, me.daily_bonus ? dailyCoins() : ""];
 }
 
 function dailyCoins() {
   const { amount: gift, available_at: availableAt } = me.daily_bonus;
-  if (new Date(availableAt) > new Date()) return element("p", {}, `Your next daily coins come ${when(availableAt)}.`);
-  const notice = element("div", { class: "notice" }, "Your daily coins are ready.", form(`Claim ${coins(gift)}`, [], async () => {
+  if (new Date(availableAt) > new Date()) return element("p", { class: "muted" }, gettext("Your next daily coins come on {time}.", { time: when(availableAt) }));
+  const offer = notice(gettext("Your daily coins are ready."), form(gettext("Claim {coins}", { coins: coins(gift) }), [], async () => {
     const claimed = await api.post("wallet/daily-bonus");
     showBalance(claimed.balance);
-    notice.replaceChildren(`You got ${coins(claimed.amount)}. Come back tomorrow for more.`);
+    offer.replaceChildren(gettext("You got {coins}. There will be more tomorrow.", { coins: coins(claimed.amount) }));
   }));
-  return notice;
+  offer.setAttribute("aria-live", "polite");
+  return offer;
 }
 
-function card({ slug, name, kind, icon, rules, enabled, live_table: hasTable, rules_page: rulesPage }) {
-  const ways = enabled
-    ? [link(`game/${slug}`, "Play", "button"), hasTable && link(`table/${slug}`, "Live table", "button"), link(`practice/${slug}`, "Practice")]
-    : ["Not taking bets"];
-  return element("li", { class: `panel ${kind}-card` },
-    element("span", { class: "icon", "aria-hidden": "true" }, icon),
+function card(game) {
+  const { slug, name, kind, icon, rules, enabled, live_table: hasTable } = game;
+  const way = (room, text, look) => element("a", { href: `#/${room}/${slug}`, class: look, "aria-label": `${text}: ${name}` }, text);
+  return element("li", { "data-kind": kind, "data-game": slug, class: !enabled && "closed" },
+    element("div", { class: "art", "aria-hidden": "true" }, icon),
     element("h2", {}, name),
-    element("p", {}, `Stakes of ${amount(rules.stake.min)} to ${amount(rules.stake.max)}`),
-    element("p", { class: "ways" }, ...ways, element("a", { href: rulesPage }, "Rules")));
+    element("p", { class: "muted" }, enabled ? gettext("Stakes of {min} to {max}", { min: amount(rules.stake.min), max: amount(rules.stake.max) }) : gettext("Not taking bets")),
+    enabled && element("p", { class: "ways" }, way("game", gettext("Play"), "button play"), hasTable && way("table", gettext("Live"), "button live")),
+    element("p", { class: "links" }, enabled && way("practice", gettext("Practice")), rulesLink(game, gettext("Rules"), { "aria-label": `${gettext("Rules")}: ${name}` })));
 }

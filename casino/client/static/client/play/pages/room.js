@@ -1,156 +1,171 @@
 // A game's room. It takes the bet and follows the round, and the game's own controls.js shows it.
 
-import { coins, element, showAmountsIn } from "../../elements.js";
 import { load } from "../../games.js";
+import { coins, showAmountsIn } from "../../sdk/amounts.js";
+import { element } from "../../sdk/elements.js";
+import { field, select } from "../../sdk/fields.js";
+import { gettext, ngettext } from "../../sdk/strings.js";
+import { sleep } from "../../sdk/timing.js";
 import * as api from "../api.js";
-import { givenSeeds } from "../given-seeds.js";
-import { tellOfRound } from "../launch.js";
-import { practiceRounds, realRounds } from "../rounds.js";
-import { currencyOf, me, reminderAnswered, showBalance, showWinWhenTaken } from "../player.js";
-import { beat, complain, field, link, say, select } from "../ui.js";
+import { currencyOf, me, showBalance } from "../player.js";
+import { reminderAnswered } from "../reminder.js";
+import { Frame } from "../room/frame.js";
+import { givenSeeds } from "../room/given-seeds.js";
+import { move } from "../room/moves.js";
+import { practiceRounds, realRounds } from "../room/rounds.js";
+import { RoomState, isHeldUp, isSettled } from "../room/state.js";
+import { button, link, notice, reopen } from "../ui.js";
 
-const OUT_OF_ORDER = "This game is out of order. Your round is kept, and goes on once it is mended.";
-const SLOW = "This is taking longer than usual. Your round is kept, and goes on by itself.";
+const SLOW_AFTER = 5000;
+const BETWEEN_ROUNDS = 900;
 
-export const room = (main, signal, slug) => enter(main, signal, slug, false);
-export const practiceRoom = (main, signal, slug, query) => enter(main, signal, slug, true, query);
+export const room = (main, signal, slug) => enter(main, new RoomState(signal, me), slug);
+export const practiceRoom = (main, signal, slug, query) => enter(main, new RoomState(signal, null), slug, query);
 
-async function enter(main, signal, slug, isPractice, query) {
-  // An open round goes on under the rules that it began with.
-  const open = !isPractice && me.open_rounds.find((round) => round.game === slug && !round.table_spin);
-  const isElsewhere = open && open.currency !== me.currency; // it was begun in a session of another currency
+async function enter(main, state, slug, query) {
+  const { signal } = state;
+  const isPractice = !state.player;
+  const openRound = () => state.findRound((round) => round.game === slug && !round.table_spin && !isSettled(round));
+  // An open round goes on under the rules, and in the currency, that it began with.
+  const [first, current] = [openRound(), await api.get(`games/${slug}`)];
+  const game = first && first.rules_version !== current.version ? await api.get(`games/${slug}/versions/${first.rules_version}`) : current;
+  const kind = await load(game.kind, "controls");
   signal.throwIfAborted();
-  if (isElsewhere) showAmountsIn(currencyOf(open.currency));
-  const current = await api.get(`games/${slug}`);
-  const game = open && open.rules_version !== current.version ? await api.get(`games/${slug}/versions/${open.rules_version}`) : current;
-  const [kind, message] = [await load(game.kind, "controls"), element("p", { role: "status" })];
-  const view = kind.open(game, roomFor(game, signal, message, false));
-  const wantsBonus = () => Boolean(controls.elements.bonus?.checked);
-  const source = isPractice ? practiceRounds(game, wantsBonus, () => given?.seeds) : realRounds(game, signal);
-  const stop = element("button", { type: "button", class: "quiet", hidden: true, onclick: () => (roundsLeft = 0) }, "Stop autoplay");
-  const go = element("button", {}, kind.VERB);
-  const fields = element("fieldset", {}, ...view.controls,
-    kind.HAS_AUTOPLAY && select("Autoplay", "rounds", [[1, "Off"], ...[10, 25, 50].map((count) => [count, `${count} rounds`])]),
-    isPractice && kind.hasBonus?.(game.rules) && field(kind.BONUS_HINT ?? "Show me a bonus", { name: "bonus", type: "checkbox" }), go);
-  const grants = isPractice || me.status !== "active" ? [] : me.free_rounds.filter((grant) => grant.game === slug);
-  const offer = element("p", { class: "notice" });
-  const controls = element("form", { class: "controls", onsubmit }, fields, stop);
-  let roundsLeft = 0;
-  let given = null; // the seeds, and perhaps the bet, while a tester's round is played
-  fields.prepend(offer);
-  showOffer();
+  if (first && first.currency !== state.currency) {
+    Object.assign(state, { currency: first.currency, balance: first.balance });
+    showAmountsIn(currencyOf(first.currency));
+  }
+  const isOnlyForThatRound = game !== current || state.currency !== state.player?.currency;
 
+  const frame = new Frame(game, state);
+  const view = kind.open(game, frame.forGame(false));
+  const source = isPractice ? practiceRounds(game, () => Boolean(controls.elements.bonus?.checked), () => asked.seeds) : realRounds(game, signal, frame.note);
+  const go = element("button", { class: "main" }, kind.VERB);
+  const stop = button(gettext("Stop autoplay"), () => ask(Object.assign(asked, { rounds: 0 })), "quiet");
+  const [offered, free] = [element("span", {}), button(gettext("Play a free round"), () => ask({ rounds: 1, grant: grant() }))];
   // Free rounds have a button of their own, so that no press that was meant for one can stake anything.
-  function showOffer() {
-    const grant = grants.find((each) => each.left);
-    offer.hidden = !grant;
-    offer.replaceChildren(...grant ? [
-      `${grant.left} free round${grant.left === 1 ? "" : "s"} left, at ${coins(grant.stake)}.`,
-      element("button", { type: "button", onclick: () => playFree(grant) }, "Play a free round"),
-    ] : []);
-  }
+  const offer = element("p", { class: "offer" }, offered, free);
+  const autoplay = [[1, gettext("Off")], ...[10, 25, 50].map((count) => [count, ngettext("{count} round", "{count} rounds", count)])];
+  const fields = element("fieldset", {}, offer, ...view.controls, kind.HAS_AUTOPLAY && select(gettext("Autoplay"), "rounds", autoplay),
+    isPractice && kind.hasBonus?.(game.rules) && field(kind.BONUS_HINT ?? gettext("Show me a bonus"), { name: "bonus", type: "checkbox" }), go);
+  const controls = element("form", { class: "controls", onsubmit }, fields, stop);
 
-  function playFree(grant) {
-    roundsLeft = 1;
-    holdingControls(() => playRounds(grant), () => offer.querySelector("button"));
-  }
+  let asked = null; // what the player has asked for: so many rounds, perhaps free ones, or one on given seeds
+  let following = first?.id; // the round on the stage, until its result has been shown
+  let isBalanceHeld = false; // a win is added only once it has been played out
 
-  function playGiven(seeds, bet) {
-    if (fields.disabled) throw new Error("Finish the round that is open first.");
-    [roundsLeft, given] = [1, { seeds, bet }];
-    holdingControls(() => playRounds().finally(() => (given = null)));
+  const grant = () => state.player?.free_rounds.find((each) => each.game === slug && each.left);
+
+  function ask(what) {
+    asked = what;
+    state.changed();
   }
 
   function onsubmit(event) {
     event.preventDefault();
-    roundsLeft = Number(controls.elements.rounds?.value ?? 1);
-    holdingControls(playRounds);
+    ask({ rounds: Number(controls.elements.rounds?.value ?? 1) });
   }
 
-  async function playRounds(grant) {
-    while (roundsLeft-- > 0) {
-      stop.hidden = roundsLeft === 0;
+  function playGiven(seeds, bet) {
+    if (asked) throw new Error(gettext("Finish the round that is open first."));
+    ask({ rounds: 1, seeds, bet });
+  }
+
+  function draw() {
+    const [isBlocked, { left, stake } = {}] = [frame.showBlocker(), grant()];
+    fields.disabled = Boolean(asked || following || isBlocked || isOnlyForThatRound);
+    view.stage.classList.toggle("in-play", fields.disabled);
+    stop.hidden = !(asked?.rounds > 0 && controls.elements.rounds?.value > 1 && !asked.grant && !asked.seeds);
+    offer.hidden = !left || Boolean(isBlocked);
+    if (left) offered.textContent = ngettext("{count} free round left, at {stake}.", "{count} free rounds left, at {stake}.", left, { stake: coins(stake) });
+    if (!isPractice && !isBalanceHeld) showBalance(state.balance);
+  }
+
+  async function play() {
+    while (asked.rounds-- > 0) {
       await reminderAnswered();
-      await beat(0, signal);
-      const bet = grant?.bet ?? given?.bet ?? view.bet();
-      say(message, "");
-      const round = await source.bet(bet, undefined, grant).catch((error) => {
-        if (error.problem?.code === "no_free_rounds") grant.left = 0;
-        throw error;
-      });
-      if (grant) grant.left -= 1;
+      signal.throwIfAborted();
+      frame.clear();
+      const bet = asked.grant?.bet ?? asked.bet ?? view.bet();
+      isBalanceHeld = true;
+      const round = await source.bet(bet, { grant: asked.grant });
+      signal.throwIfAborted();
+      if (asked.grant) asked.grant.left -= 1;
+      // An operator's own wallet is told of a win only after this answer.
+      if (!isPractice) showBalance(round.balance - (me.external_wallet ? 0 : round.payout ?? 0));
+      following = round.id;
+      state.takeRound(round);
       view.reset?.(bet);
       view.stage.scrollIntoView({ block: "nearest" });
-      await follow(round);
-      if (roundsLeft > 0) await beat(700, signal);
+      await followRound(false);
+      if (asked.rounds > 0) await sleep(BETWEEN_ROUNDS, signal);
     }
   }
 
-  async function follow(round) {
+  async function resume(round) {
+    if (round.rules_version !== game.version || round.currency !== state.currency) return reopen();
+    following = round.id;
+    frame.clear();
+    view.reset?.(round);
+    await followRound(true);
+  }
+
+  // What happened while the player was not looking is shown at once.
+  async function followRound(atOnce) {
     for (;;) {
-      signal.throwIfAborted();
-      // A win shows only once it has been played. An operator's wallet is told of it only after this answer.
-      if (!isPractice) showBalance(round.balance - (me.external_wallet ? 0 : round.payout ?? 0));
-      if (round.status === "pending") {
-        const { seq } = round;
-        round = await source.wait(round);
-        if (round.status === "pending" && round.seq === seq) say(message, SLOW);
-        else if (message.textContent === SLOW) say(message, "");
-        continue;
+      draw();
+      const round = await playedSoFar();
+      if (round.outcome) await view.show(round.outcome, { atOnce: atOnce || Boolean(round.finished_by) });
+      if (isSettled(round)) {
+        [following, isBalanceHeld] = [null, false];
+        frame.showResult(round);
+        return draw();
       }
-      if (!(round.status === "settled" ? round.outcome : round.next)) throw new Error(OUT_OF_ORDER);
-      if (round.outcome) await view.show(round.outcome);
-      if (round.status === "settled") break;
-      [roundsLeft, stop.hidden] = [0, true]; // a round that waits for its player ends autoplay
-      round = await source.act(round, await view.ask(round.next, signal));
+      if (asked) asked.rounds = 0; // a round that waits for its player ends autoplay
+      draw();
+      atOnce = !await move(round, { state, view, source, frame });
+      frame.note(atOnce && gettext("This round was moved on from another tab or device."));
     }
-    const { payout } = round.outcome;
-    say(message, payout ? element("strong", {}, `You won ${isPractice ? coins(payout).replace(" ", " practice ") : coins(payout)}.`) : "No win.",
-      " ", isPractice ? "" : link(`fairness/${round.id}`, "Check this round"));
-    if (isPractice) return;
-    showBalance(round.balance);
-    tellOfRound(round);
-    if (me.external_wallet && payout && !isElsewhere) showWinWhenTaken(round.balance);
   }
 
-  async function holdingControls(play, nextButton = () => go) {
-    fields.disabled = true;
-    try {
-      await play();
-      if (game !== current) return fields.replaceChildren(again("The rules have changed since this round began."));
-    } catch (error) {
-      complain(message, error);
-      if (["rules_changed", "round_open"].includes(error.problem?.code)) message.append(again(""));
-    } finally {
-      [fields.disabled, stop.hidden] = [false, true];
-      showOffer();
-      if (isElsewhere) fields.replaceChildren(again(`That round is in ${open.currency}, and this session plays in ${me.currency}.`));
-    }
-    // From a board, one more press of the key that made the last move must not place a bet.
-    if (!view.stage.contains(document.activeElement)) nextButton()?.focus({ preventScroll: true });
+  async function playedSoFar() {
+    const isReady = (round) => round.status !== "pending" && !isHeldUp(round);
+    const explain = () => frame.note(isHeldUp(state.rounds.get(following))
+      ? gettext("This game is out of order. Your round is kept, and goes on once it is mended.")
+      : gettext("This is taking longer than usual. Your round is kept, and goes on by itself."));
+    let isExplained = false;
+    const timer = setTimeout(() => explain(isExplained = true), isHeldUp(state.rounds.get(following)) ? 0 : SLOW_AFTER);
+    await state.until(() => isReady(state.rounds.get(following))).finally(() => clearTimeout(timer));
+    if (isExplained) frame.note();
+    return state.rounds.get(following);
   }
 
-  main.append(heading(game, isPractice), element("div", { class: isPractice ? "room practice" : "room" },
-    element("section", { class: "panel" }, view.stage, message, controls), view.aside), isPractice ? givenSeeds(query, playGiven) : "");
-  if (open) {
-    view.reset?.(open);
-    if (open.outcome) await view.show(open.outcome, { atOnce: true });
-    await holdingControls(() => follow(open));
+  async function run() {
+    for (let wanted = first?.id; ;) {
+      // Another tab's round is taken up once it waits for its player, or once it is in the way of a bet here.
+      const waiting = () => [openRound()].find((round) => round && (round.next || round.id === wanted));
+      await state.until(() => asked || waiting() || following);
+      const [round, wasFree] = [state.rounds.get(following) ?? waiting(), Boolean(asked?.grant)];
+      try {
+        await (round ? resume(round) : play());
+      } catch (error) {
+        signal.throwIfAborted();
+        if (following) throw error; // the game's own script has failed
+        wanted = error.problem?.round;
+        await frame.refused(error);
+      }
+      [asked, isBalanceHeld] = [null, false];
+      if (isOnlyForThatRound) fields.replaceWith(button(gettext("Reopen the room"), () => reopen()));
+      state.changed();
+      // From a board, one more press of the key that made the last move must not place a bet.
+      if (!view.stage.contains(document.activeElement) && !document.querySelector("dialog")) (wasFree ? free : go).focus({ preventScroll: true });
+    }
   }
+
+  const above = isPractice ? [notice(gettext("Practice room: nothing is staked or won."), link(`game/${slug}`, gettext("Leave practice")))] : [];
+  main.append(frame.build(view, { above, controls, isPractice }), isPractice ? givenSeeds(query, playGiven) : "");
+  state.onChange(draw);
+  if (!isPractice) state.connect(frame.complain);
+  draw();
+  run().catch(frame.complain);
 }
-
-// What a game's controls are given.
-export const roomFor = (game, signal, message, live) => ({
-  signal,
-  live,
-  mayBuyBonus: me?.bonus_buy ?? true,
-  say: (...content) => say(message, ...content),
-  gameAt: (stake) => api.get(`games/${game.slug}/versions/${game.version}?stake=${stake}`),
-});
-
-const again = (why) => element("span", {}, `${why} `,
-  element("button", { type: "button", onclick: () => dispatchEvent(new Event("changed")) }, "Reopen the room"));
-
-export const heading = (game, isPractice) => element("div", {},
-  element("h1", {}, game.name, " ", element("a", { href: game.rules_page }, `Rules, version ${game.version}`)),
-  isPractice && element("p", { class: "notice practice" }, "Practice room: no coins are staked or won.", link(`game/${game.slug}`, "Play for coins")));

@@ -1,104 +1,123 @@
 // A game's live table. The table's spin is shown first; the player's own round adds their choice and their win.
 
-import { coins, element } from "../../elements.js";
 import { load } from "../../games.js";
+import { coins } from "../../sdk/amounts.js";
+import { element } from "../../sdk/elements.js";
+import { gettext } from "../../sdk/strings.js";
 import * as api from "../api.js";
-import { tellOfRound } from "../launch.js";
-import { realRounds } from "../rounds.js";
-import { balanceNow, currencyOf, me, showBalance, showWinWhenTaken } from "../player.js";
-import { complain, link, say, sleep } from "../ui.js";
-import { heading, roomFor } from "./room.js";
+import { currencyOf, me, showBalance } from "../player.js";
+import { Frame } from "../room/frame.js";
+import { move } from "../room/moves.js";
+import { realRounds } from "../room/rounds.js";
+import { RoomState, isSettled } from "../room/state.js";
+import { reopen } from "../ui.js";
 
-const PHASES = { betting: "Place your bets", spinning: "No more bets", picking: "Players are choosing", settled: "Next spin" };
+const PHASES = { betting: gettext("Place your bets"), spinning: gettext("No more bets"), picking: gettext("Players are choosing"), settled: gettext("Next spin soon") };
 
 export async function liveTable(main, signal, slug) {
-  let spin = await api.get(`tables/${slug}`);
-  const game = await api.get(`games/${slug}/versions/${spin.rules_version}`);
+  const state = new RoomState(signal, me);
+  state.takeSpin(await api.get(`tables/${slug}`));
+  const game = await api.get(`games/${slug}/versions/${state.spin.rules_version}`);
   const [{ open }, { drawPastSpin }] = await Promise.all([load(game.kind, "controls"), load(game.kind, "draw")]);
-  const [clock, message, past] = [element("h2", {}), element("p", { role: "status" }), element("ol", { class: "past", "aria-label": "Latest spins" })];
-  const [view, source] = [open(game, roomFor(game, signal, message, true)), realRounds(game, signal)];
-  const go = element("button", {}, "Place bet");
-  let round = me.open_rounds.find((each) => each.game === slug && each.table_spin === spin.spin);
-  let [placing, watching, seen] = [null, false, {}];
+  signal.throwIfAborted();
 
-  function onsubmit(event) {
-    event.preventDefault();
-    placing ??= place().catch((error) => complain(message, error)).finally(() => (placing = null));
-  }
+  const frame = new Frame(game, state);
+  const [view, source] = [open(game, frame.forGame(true)), realRounds(game, signal, frame.note)];
+  const [phase, clock, riding] = [element("h2", { "aria-live": "polite" }), element("span", { role: "timer" }), element("p", { class: "riding", "aria-live": "polite" })];
+  const past = element("ol", { class: "past", "aria-label": gettext("Latest spins") });
+  const go = element("button", { class: "main" }, gettext("Place bet"));
+  const fields = element("fieldset", {}, ...view.controls, go);
 
-  async function place() {
-    round = await source.bet(view.bet(), { ...spin, seenAt: seen.at });
-    showBalance(round.balance);
-    say(message, `Your ${coins(round.stake)} are on spin ${round.table_spin}.`);
-    showPhase();
-  }
+  const reported = new Set(); // the rounds whose results have been shown
+  let watching = state.spin.spin; // the spin on the stage, whose results wait until it has been played out
+  let [isPlacing, betOnBoard, seen] = [false, null, {}];
 
-  function showPhase() {
-    const seconds = Math.max(Math.ceil((new Date(spin.phase_ends_at) - new Date(spin.server_time)) / 1000), 0);
-    const isClosed = spin.phase === "settled" && !spin.table_open;
-    const awaitsBeacon = spin.phase === "betting" && spin.fairness.beacon && !seconds;
+  const isHere = (round) => round.game === slug && round.table_spin;
+  const roundOn = (spin) => state.findRound((round) => isHere(round) && round.table_spin === spin);
+  const write = (place, text) => place.textContent !== text && (place.textContent = text); // a screen reader repeats whatever is rewritten
+
+  function draw() {
+    const { spin } = state;
+    const [mine, seconds] = [roundOn(spin.spin), Math.max(Math.ceil(state.millisecondsLeft / 1000), 0)];
+    const [isBetting, isClosed] = [spin.phase === "betting" && seconds > 0, spin.phase === "settled" && !spin.table_open];
     const commitment = JSON.stringify([spin.fairness.server_seed_hash, spin.fairness.beacon?.round]);
     if (seen.commitment !== commitment) seen = { commitment, at: Date.now() };
-    clock.replaceChildren(isClosed ? "This table is closed"
-      : `Spin ${spin.spin}. ${awaitsBeacon ? "No more bets. Waiting for the public beacon" : `${PHASES[spin.phase]}: ${seconds} s`}`);
-    go.disabled = spin.phase !== "betting" || awaitsBeacon || round?.table_spin === spin.spin;
-    go.replaceChildren(go.disabled ? "Place bet" : `Place bet (${seconds} s)`);
+
+    const overdue = spin.fairness.beacon ? gettext("No more bets. Waiting for the public beacon") : PHASES.spinning;
+    const doing = isClosed ? gettext("The last one") : spin.phase === "betting" && !isBetting ? overdue : PHASES[spin.phase];
+    write(phase, `${gettext("Spin {spin}.", spin)} ${doing}`);
+    write(clock, seconds && !isClosed ? gettext("{seconds} s", { seconds }) : "");
+    write(riding, mine && !reported.has(mine.id) ? gettext("Your bet of {coins} is on spin {spin}.", { coins: coins(mine.stake, currencyOf(mine.currency)), spin: spin.spin })
+      : !mine && !isBetting && !isPlacing && !isClosed ? gettext("You have no bet on this spin.") : "");
+    if (mine && betOnBoard !== mine.id) {
+      betOnBoard = mine.id;
+      view.showBet?.(mine);
+      frame.clear();
+    }
+    const isBlocked = frame.showBlocker(isClosed && gettext("This table is closed."));
+    fields.disabled = Boolean(isBlocked || mine || isPlacing || !isBetting);
+
+    const unreported = [...state.rounds.values()].filter((round) => isHere(round) && isSettled(round) && !reported.has(round.id));
+    for (const round of unreported.filter((each) => each.table_spin !== watching)) {
+      reported.add(round.id);
+      frame.showResult(round, gettext("Spin {spin}.", { spin: round.table_spin }));
+    }
+    if (unreported.every((round) => reported.has(round.id))) showBalance(state.balance);
   }
 
-  // From the draw to the payout, while the loop below keeps `spin` current.
-  async function watch({ spin: which, outcome, choosing }) {
-    await placing;
-    let mine = round?.table_spin === which ? round : null;
-    const isOver = () => spin.spin !== which || spin.phase === "settled";
-    view.reset?.(mine);
-    if (mine) view.stage.scrollIntoView({ block: "nearest" });
-    await view.show(outcome);
-    while (mine ? mine.status !== "settled" : !isOver()) {
-      if (mine?.next && !isOver()) mine = await choose(mine, isOver);
-      await sleep(500, signal);
-      if (mine && (isOver() || !mine.outcome && choosing)) mine = await api.get(`rounds/${mine.id}`);
-    }
-    await view.show(mine?.outcome ?? (await api.get(`tables/${slug}/spins/${which}`)).outcome);
-    if (mine) {
-      const balance = await balanceNow(mine.balance);
-      showBalance(balance);
-      if (me.external_wallet && mine.payout && balance === mine.balance) showWinWhenTaken(balance);
-      const result = mine.payout ? element("strong", {}, `You won ${coins(mine.payout, currencyOf(mine.currency))} on spin ${which}.`) : `No win on spin ${which}.`;
-      say(message, result, " ", link(`fairness/${mine.id}`, "Check this round"));
-      tellOfRound(mine);
-    }
-    await showPast();
-  }
-
-  async function choose(mine, isOver) {
-    const timeUp = new AbortController();
-    const timer = setInterval(() => isOver() && timeUp.abort(), 200);
+  async function onsubmit(event) {
+    event.preventDefault();
     try {
-      return await source.act(mine, await view.ask(mine.next, AbortSignal.any([signal, timeUp.signal])));
+      const bet = view.bet();
+      isPlacing = true;
+      frame.clear();
+      draw();
+      state.takeRound(await source.bet(bet, { spin: { ...state.spin, seenAt: seen.at } }));
+      view.stage.scrollIntoView({ block: "nearest" });
     } catch (error) {
-      if (error !== timeUp.signal.reason) throw error;
-      say(message, "Time is up, so the choice is made for you.");
-      return mine;
-    } finally {
-      clearInterval(timer);
+      await frame.refused(error);
     }
+    isPlacing = false;
+    state.changed();
+  }
+
+  // One spin, from its betting to its prizes. If the table has moved on meanwhile, as it may during a cut, the rest is skipped.
+  async function watch(spin) {
+    const isGone = () => state.spin.spin !== spin;
+    const isOver = () => isGone() || (roundOn(spin) ? isSettled(roundOn(spin)) : state.spin.phase === "settled");
+    view.reset?.();
+    await state.until(() => isGone() || state.spin.outcome);
+    if (isGone()) return;
+    const wasOver = state.spin.phase === "settled";
+    await view.show(state.spin.outcome, { atOnce: state.spin.phase !== "spinning" });
+    while (await state.until(() => isOver() || roundOn(spin)?.next) && !isOver()) await move(roundOn(spin), { state, view, source, frame });
+    if (!isGone()) await view.show(roundOn(spin)?.outcome ?? state.spin.outcome, { atOnce: wasOver });
   }
 
   async function showPast() {
     const { results } = await api.get(`tables/${slug}/spins?limit=12`);
-    past.replaceChildren(...results.map(({ outcome }) => drawPastSpin(game.rules, outcome)));
+    const shown = results.filter((spin) => spin.rules_version === game.version && spin.spin !== watching);
+    past.replaceChildren(...shown.map(({ outcome }) => drawPastSpin(game.rules, outcome)));
   }
 
-  main.append(heading(game, false), element("div", { class: "room" }, element("section", { class: "panel" },
-    clock, past, view.stage, message, element("form", { class: "controls", onsubmit }, element("fieldset", {}, ...view.controls, go)))));
-  await showPast();
-  for (let watched = 0; spin.rules_version === game.version || watching; spin = await api.get(`tables/${slug}`)) {
-    showPhase();
-    if (spin.outcome && spin.spin > watched && !watching) {
-      [watched, watching] = [spin.spin, true];
-      watch(spin).catch((error) => complain(message, error)).finally(() => (watching = false));
+  async function run() {
+    while (state.spin.rules_version === game.version) {
+      const spin = (watching = state.spin.spin);
+      showPast().catch(frame.complain);
+      await watch(spin);
+      watching = null;
+      state.changed();
+      await state.until(() => state.spin.spin !== spin);
     }
-    await sleep(500, signal);
+    reopen(gettext("This table has new rules, from this spin on."));
   }
-  dispatchEvent(new Event("changed")); // the table has new rules
+
+  const lead = [element("div", { class: "clock" }, phase, clock), riding];
+  main.append(frame.build(view, { above: [past], lead, controls: element("form", { class: "controls", onsubmit }, fields) }));
+  const ticking = setInterval(draw, 250);
+  signal.addEventListener("abort", () => clearInterval(ticking));
+  state.onChange(draw);
+  state.connect(frame.complain);
+  draw();
+  run().catch(frame.complain);
 }

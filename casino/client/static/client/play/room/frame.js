@@ -1,0 +1,92 @@
+// What every room has around its game: the title, the notices, the messages and the dock that holds the controls.
+
+import { element } from "../../sdk/elements.js";
+import { hasSound, setSound, sound } from "../../sdk/sound.js";
+import { gettext } from "../../sdk/strings.js";
+import * as api from "../api.js";
+import { tellOfRound } from "../launch.js";
+import { me, whyNoBets } from "../player.js";
+import { isWin, resultOf, whoFinished } from "../results.js";
+import { button, complain, link, reopen, rulesLink, say } from "../ui.js";
+
+export class Frame {
+  #message = element("p", { role: "status" });
+  #note = element("p", { class: "note", "aria-live": "polite" });
+  #blocker = element("p", { class: "blocker", role: "alert" });
+  #room = element("div", { class: "room" });
+
+  constructor(game, state) {
+    Object.assign(this, { game, state });
+  }
+
+  say = (...content) => say(this.#message, ...content);
+  complain = (error) => complain(this.#message, error);
+  // It stays beside the messages until the next bet.
+  note = (...content) => say(this.#note, ...content);
+
+  // What a game's controls are given.
+  forGame(live) {
+    const { game, say: tell, state: { signal } } = this;
+    return { signal, live, mayBuyBonus: me?.bonus_buy ?? true, say: tell, gameAt: (stake) => api.get(`games/${game.slug}/versions/${game.version}?stake=${stake}`) };
+  }
+
+  // `above` goes over the stage, and `lead` and `controls` in the dock, on either side of the messages.
+  build(view, { above = [], lead = [], controls, isPractice = false }) {
+    const { game } = this;
+    const dock = element("div", { class: "dock" }, ...lead, this.#blocker, this.#note, this.#message, controls);
+    Object.assign(this.#room.dataset, { kind: game.kind, game: game.slug });
+    this.#room.classList.toggle("practice", isPractice);
+    this.#room.append(element("div", { class: "art" }),
+      element("div", { class: "title" }, element("h1", {}, game.name), rulesLink(game, gettext("Rules")), soundButton()),
+      element("div", { class: "floor" }, ...above, view.stage), dock, view.aside ?? "");
+    // So that what is scrolled or focused into view never lands under the dock.
+    const sizes = new ResizeObserver(() => this.#room.style.setProperty("--dock", `${dock.offsetHeight}px`));
+    sizes.observe(dock);
+    return this.#room;
+  }
+
+  // Says why no bet would be taken, if that is so, and returns it.
+  showBlocker(otherwise) {
+    const { game, state: { player } } = this;
+    const why = (player && whyNoBets(player)) || (!game.enabled && gettext("This game is not taking bets just now.")) || otherwise || "";
+    if (why !== this.#blocker.textContent) say(this.#blocker, why);
+    return why;
+  }
+
+  clear() {
+    this.#room.classList.remove("celebrating");
+    this.say();
+    this.note();
+  }
+
+  // A refusal means that the room was out of date, so it is brought up to date.
+  async refused(error) {
+    this.complain(error);
+    const { state, game } = this;
+    if (error.problem?.code === "rules_changed") return reopen(error.message);
+    if (!error.problem || error.problem.code === "unauthenticated" || !state.player) return;
+    if (error.problem.code === "game_disabled") game.enabled = (await api.get(`games/${game.slug}`)).enabled;
+    await state.catchUp().catch(this.complain);
+    if (this.showBlocker()) this.say();
+  }
+
+  showResult(round, prefix) {
+    const isReal = Boolean(this.state.player);
+    const text = [prefix, resultOf(round)].filter(Boolean).join(" ");
+    this.say(element(isWin(round) ? "strong" : "span", {}, text), isReal && link(`fairness/${round.id}`, gettext("Check this round")));
+    if (round.finished_by) this.note(whoFinished(round));
+    this.#room.classList.toggle("celebrating", isWin(round));
+    if (isWin(round)) sound("win");
+    if (isReal) tellOfRound(round);
+  }
+}
+
+function soundButton() {
+  const toggle = button(gettext("Sound"), () => {
+    setSound(!hasSound());
+    toggle.setAttribute("aria-pressed", hasSound());
+    sound("chip");
+  }, "quiet sound");
+  toggle.setAttribute("aria-pressed", hasSound());
+  return toggle;
+}

@@ -1,0 +1,126 @@
+// All that a room knows: the player's rounds and balance, and a table's spin. Only what the server says is put here, and the room is drawn from it.
+
+import { untilLeft } from "../../sdk/timing.js";
+import * as api from "../api.js";
+import { follow } from "./stream.js";
+
+const RECHECK = 2000; // milliseconds for which news may be late before it is asked for
+const MOST_ROUNDS = 200;
+
+export const isSettled = ({ status }) => status === "settled";
+// While its game is out of order, a round comes without these.
+export const isHeldUp = (round) => !["pending", "awaiting_table"].includes(round.status) && !(isSettled(round) ? round.outcome : round.next);
+
+export class RoomState {
+  rounds = new Map();
+  spin = null;
+  #listeners = new Set();
+  #spinCameAt = 0;
+  #events = 0; // how many the stream has brought
+  #isConnected = false;
+  #mayHaveMissed = true;
+
+  // `player` is as `GET me` gives it. Practice has none.
+  constructor(signal, player) {
+    Object.assign(this, { signal, player, currency: player?.currency, balance: player?.balance });
+    for (const round of player?.open_rounds ?? []) this.rounds.set(round.id, round);
+  }
+
+  findRound = (test) => [...this.rounds.values()].findLast(test);
+
+  // Answers and events can overtake each other, so each is taken only if it is the later.
+  takeRound(round) {
+    const known = this.rounds.get(round.id);
+    if (known?.seq > round.seq) return;
+    if (known?.seq !== round.seq && round.currency === this.currency) this.balance = round.balance;
+    this.rounds.set(round.id, round);
+    if (this.rounds.size > MOST_ROUNDS) this.rounds.delete([...this.rounds.values()].find(isSettled)?.id);
+    this.changed();
+  }
+
+  takeSpin(spin) {
+    const place = (each) => [each.spin, ["betting", "spinning", "picking", "settled"].indexOf(each.phase)];
+    const [[number, phase], [knownNumber, knownPhase]] = [place(spin), place(this.spin ?? spin)];
+    if (number < knownNumber || (number === knownNumber && phase < knownPhase)) return;
+    [this.spin, this.#spinCameAt] = [spin, performance.now()];
+    this.changed();
+  }
+
+  // By the server's clock. It is negative once the phase has overrun.
+  get millisecondsLeft() {
+    return Date.parse(this.spin.phase_ends_at) - Date.parse(this.spin.server_time) - (performance.now() - this.#spinCameAt);
+  }
+
+  changed() {
+    for (const listener of [...this.#listeners]) listener();
+  }
+
+  onChange(listener) {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  // Resolves to what `find` returns, as soon as that is truthy.
+  until(find, signal = this.signal) {
+    let stop;
+    return untilLeft(signal, (done) => {
+      const look = () => {
+        const found = find();
+        if (found) done(found);
+      };
+      stop = this.onChange(look);
+      look();
+    }).finally(() => stop?.());
+  }
+
+  // Keeps it current until the player leaves. `complain` is told of a refusal, such as that the session has ended.
+  connect(complain) {
+    const onEvent = (name, data) => {
+      this.#events += 1;
+      this.#isConnected = true;
+      if (name === "round") this.takeRound(data);
+      if (name === "table") this.takeSpin(data);
+      if (name === "balance" && data.currency === this.currency) {
+        this.balance = data.balance;
+        this.changed();
+      }
+    };
+    const onEnd = () => ([this.#isConnected, this.#mayHaveMissed] = [false, true]);
+    follow(this.spin ? `stream?table=${this.spin.game}` : "stream", this.signal, { onEvent, onEnd }).catch(complain);
+
+    let [isAsking, lateBefore] = [false, false];
+    const timer = setInterval(async () => {
+      const isLate = this.#isWaiting();
+      const isDue = !isAsking && !document.hidden && (this.#mayHaveMissed || (isLate && isLate === lateBefore));
+      lateBefore = isLate;
+      if (!isDue) return;
+      [isAsking, this.#mayHaveMissed] = [true, !this.#isConnected];
+      await this.catchUp().catch(complain);
+      isAsking = false;
+    }, RECHECK);
+    this.signal.addEventListener("abort", () => clearInterval(timer));
+  }
+
+  // What the server is expected to move on at any moment, if anything. A stream can die without a word.
+  #isWaiting() {
+    const { spin } = this;
+    if (spin && this.millisecondsLeft < 0 && (spin.table_open || spin.phase !== "settled")) return `${spin.spin} ${spin.phase}`;
+    const isOfPastSpin = (round) => round.game === spin?.game && round.table_spin && (round.table_spin < spin.spin || spin.phase === "settled");
+    const round = this.findRound((each) => isHeldUp(each) || each.status === "pending" || (!isSettled(each) && isOfPastSpin(each)));
+    return round && `${round.id} ${round.seq}`;
+  }
+
+  // A new stream begins with what is open now, so a round that settled during a cut has to be read by its id.
+  async catchUp() {
+    const events = this.#events;
+    const [player, spin] = await Promise.all([api.get("me"), this.spin && api.get(`tables/${this.spin.game}`)]);
+    const ended = [...this.rounds.values()].filter((round) => (!isSettled(round) || isHeldUp(round)) && !player.open_rounds.some(({ id }) => id === round.id));
+    const rounds = [...player.open_rounds, ...await Promise.all(ended.map(({ id }) => api.get(`rounds/${id}`)))];
+    this.signal.throwIfAborted();
+    this.player = player;
+    if (spin) this.takeSpin(spin);
+    if (events === this.#events && !ended.length && player.currency === this.currency) this.balance = player.balance;
+    for (const round of rounds) this.takeRound(round);
+    this.changed();
+  }
+}
