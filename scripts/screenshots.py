@@ -4,15 +4,17 @@ import json
 import shutil
 import subprocess
 import sys
+from base64 import b64encode
 from pathlib import Path
 
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Page, ViewportSize, expect, sync_playwright
 
 from benchmarks.system import running
 from casino.local import ports
 from scripts import hanabi_chart
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs" / "screenshots"
+DESKTOP: ViewportSize = {"width": 1320, "height": 900}
 
 
 def main() -> None:
@@ -22,9 +24,10 @@ def main() -> None:
         passwords = json.loads((system.data / "demo.json").read_text())
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         url = f"http://127.0.0.1:{system.port}"
-        page = browser.new_page(base_url=url, viewport={"width": 1320, "height": 1000}, reduced_motion="reduce")
+        page = browser.new_page(base_url=url, viewport=DESKTOP, reduced_motion="reduce")
         admin(page, passwords["demo-operator"])
         client(page, passwords["demo-3"])
+        phones(page)
         operators_site(page)
 
 
@@ -46,8 +49,23 @@ def client(page: Page, password: str) -> None:
     for spot in ("1", "1", "5", "Cash Hunt", "Crazy Time"):
         page.locator(".spots button", has_text=spot).first.click()
     page.get_by_role("button", name="Place bet").click(timeout=60_000)
-    expect(page.get_by_text("coins are on spin")).to_be_visible()
+    expect(page.get_by_text("is on spin")).to_be_visible()
     save(page, "table")
+
+
+def phones(page: Page) -> None:
+    """Side by side, as the player who is signed in."""
+    pictures = []
+    page.set_viewport_size({"width": 360, "height": 700})
+    for path in ("", "game/gem-quarry", "table/board-wheel"):
+        page.goto(f"/play/?lang=pt-BR#/{path}")
+        page.wait_for_timeout(1500)
+        pictures.append(f'<img src="data:image/png;base64,{b64encode(page.screenshot()).decode()}">')
+    page.goto("about:blank")
+    page.set_viewport_size({"width": 1160, "height": 740})
+    page.set_content(f'<body style="margin: 20px; display: flex; gap: 20px; background: #ddd">{"".join(pictures)}')
+    save(page, "phones")
+    page.set_viewport_size(DESKTOP)
 
 
 def admin(page: Page, password: str) -> None:

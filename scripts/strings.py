@@ -76,7 +76,7 @@ def main() -> None:
         catalogue = updated(path, messages)
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as file:
-            pofile.write_po(file, catalogue, width=None, no_location=True)
+            pofile.write_po(file, catalogue, width=0, no_location=True)
         path.with_suffix(".mo").write_bytes(compiled(catalogue))
         if count := len(untranslated(catalogue)):
             print(f"{path.relative_to(ROOT)}: {count} to translate")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.utils import formats, translation
 from django.utils.cache import patch_vary_headers
 from django.utils.translation.trans_real import DjangoTranslation, parse_accept_lang_header
@@ -16,14 +16,14 @@ from games.sdk.strings import Language
 
 GAMES_DOMAIN = "game"
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 def translated(view: View) -> View:
     """Answers in the first of the reader's languages that the client has. The admin and the API stay in English."""
 
     @wraps(view)
-    def in_their_language(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+    def in_their_language(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         with translation.override(next(filter(None, map(_ours, _wanted(request))), "en")):
             response = view(request, *args, **kwargs)
         patch_vary_headers(response, ["Accept-Language"])
@@ -47,7 +47,7 @@ def games_catalogue(request: HttpRequest, kind: str) -> DjangoTranslation:
 def games_language(request: HttpRequest, kind: str) -> Language:
     """For a `translated` view: the game's own strings, and behind them the client's."""
     catalogue = games_catalogue(request, kind)
-    catalogue.add_fallback(DjangoTranslation(translation.get_language()))
+    catalogue.add_fallback(DjangoTranslation(translation.get_language() or "en"))
     return Language(catalogue, formats.get_format("THOUSAND_SEPARATOR"), formats.get_format("DECIMAL_SEPARATOR"))
 
 

@@ -25,5 +25,5 @@ def page(request: HttpRequest, template: str, context: dict[str, Any], brand: Br
     response = render(request, template, context | {"brand": shown})
     if brand:
         response["Content-Security-Policy"], response["Cache-Control"] = policy(brand.origins), "no-cache"
-        response.xframe_options_exempt = True  # type: ignore[attr-defined]
+        response.xframe_options_exempt = True
     return response

@@ -1,4 +1,4 @@
-"""A game's words and numbers in the reader's language. Whoever shows them chooses it, so an engine needs no framework."""
+"""A game's words and numbers in the reader's language. The caller chooses it, so an engine needs no framework."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

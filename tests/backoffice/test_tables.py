@@ -70,7 +70,7 @@ def test_a_waiting_live_bet_stays_out_of_supports_queue(player):
 
 
 @pytest.mark.parametrize(
-    ("query", "shown"), [("stake=100&rounds_per_hour=50", "740.74 coins"), ("stake=ten", "Enter a whole number")]
+    ("query", "shown"), [("stake=100&rounds_per_hour=50", "740.74 coins"), ("stake=ten", "Enter a number")]
 )
 def test_the_reader_chooses_the_stake_and_pace_of_the_cost_per_hour(casino, query, shown):
     assert shown in signed_in("auditor").get(f"/admin/rules/game/money-wheel/?{query}").text

@@ -46,3 +46,26 @@ def test_every_version_keeps_its_page_and_a_name_stays_text(casino):
     assert {
         client.get(f"/rules/{path}/").status_code for path in ("none", "bingo/3", "bingo/0", f"bingo/{10**30}")
     } == {404}
+
+
+def test_a_page_says_when_its_return_is_withheld_and_prices_no_stake_that_its_game_refuses(casino):
+    assert "chosen not to show this game" in Client().get("/rules/golden-tiger/").text
+    for stake in ("1", "15", "10000000"):
+        page = Client().get(f"/rules/bingo/?stake={stake}&rounds_per_hour=60").text
+        assert (f"of {int(stake):,} coin" in page, page.count("A stake is from 10 to")) == (False, 2), stake
+
+
+@pytest.mark.parametrize("asked", [{"query_params": {"lang": "pt-BR"}}, {"headers": {"Accept-Language": "fr, pt"}}])
+def test_a_page_is_in_portuguese_with_its_numbers_and_says_who_translated_it(casino, asked):
+    page = Client().get("/rules/bingo/", **asked)
+    assert [each for each in ("Como jogar", "96,6623%", "modelo de linguagem") if each not in page.text] == []
+    assert "Accept-Language" in page.headers["Vary"]
+    assert Client().get("/api/v1/games/none", **asked).json() == Client().get("/api/v1/games/none").json()
+
+
+@pytest.mark.parametrize(
+    ("back", "shown"),
+    [("/play/#/game/keno", "/play/#/game/keno"), ("//elsewhere.example/play/", "/play/"), ("javascript:0", "/play/")],
+)
+def test_the_way_back_leads_only_to_the_client(casino, back, shown):
+    assert f'class="button quiet" href="{shown}"' in Client().get("/rules/keno/", {"back": back}).text

@@ -1,9 +1,13 @@
 """Steps that the browser tests share."""
 
+import re
+
 from django.utils import timezone
 from playwright.sync_api import expect
 
 from casino.core.staff import appoint
+
+RESULT = re.compile("You won|No win|came back|back, from a stake")
 
 
 def enter(page, url, player, path=""):
@@ -13,12 +17,17 @@ def enter(page, url, player, path=""):
     page.goto(f"{url}#/{path}")
 
 
+def result_in_words(round_):
+    payout, stake = round_["payout"], round_["stake"]
+    if payout > stake:
+        return f"You won {payout:,} coins."
+    return {0: "No win.", stake: f"Your stake of {stake:,} coins came back."}.get(payout, f"{payout:,} coins back")
+
+
 def expect_result(page, player):
     expect(page.get_by_role("link", name="Check this round")).to_be_visible()
     round_ = player.get("rounds")["results"][0]
-    expect(page.locator(".room [role=status]")).to_contain_text(
-        f"won {round_['payout']:,}" if round_["payout"] else "No win"
-    )
+    expect(page.locator(".dock [role=status]")).to_contain_text(result_in_words(round_))
     expect(page.locator("#balance")).to_have_text(f"{player.balance:,} coins")
     return round_
 

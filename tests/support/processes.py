@@ -97,8 +97,8 @@ class Processes:
         eventually(heartbeat.exists)
         return worker
 
-    def web(self, **variables):
-        port = ports.any_free()
+    def web(self, port=None, **variables):
+        port = port or ports.any_free()
         self.start("web", "--port", port, env=os.environ | {"CASINO_WEB_PROCESSES": "1", **variables})
         eventually(lambda: is_ready(f"http://127.0.0.1:{port}"))
         return f"http://127.0.0.1:{port}"

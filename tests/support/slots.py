@@ -66,9 +66,9 @@ def played_straight_through(rules, seeds, choice, stake=STAKE):
 class Bonus:
     """A new player's first round, on seeds that open a bonus which pays whichever case is chosen."""
 
-    def __init__(self, server=None, play=True):
-        rules = shipped(GAME)
-        opening = playing.start(rules, {"stake": STAKE})
+    def __init__(self, server=None, play=True, stake=STAKE):
+        rules, self.stake = shipped(GAME), stake
+        opening = playing.start(rules, {"stake": stake})
         while True:
             self.seeds = Seeds(secrets.token_hex(32), "bonus", 0)
             if playing.play_out(rules, opening, self.seeds).bonus and all(self.outcome(c)["payout"] for c in range(3)):
@@ -79,12 +79,12 @@ class Bonus:
             patch("games.seeds.operations.new_client_seed", lambda: "bonus"),
         ):
             self.player = new_player(server=server)
-        self.id = self.player.bet(STAKE, GAME)["id"]
+        self.id = self.player.bet(stake, GAME)["id"]
         if play:
             play_all()
 
     def outcome(self, choice):
-        return played_straight_through(shipped(GAME), self.seeds, choice)
+        return played_straight_through(shipped(GAME), self.seeds, choice, self.stake)
 
     def pick(self, choice, **options):
         return self.player.post(f"rounds/{self.id}/pick", {"choice": choice}, **options)
@@ -104,4 +104,4 @@ class Bonus:
         expected, round_ = self.outcome(choice), self.round
         assert (round_["status"], round_["outcome"]) == ("settled", expected)
         entries = self.player.everything("wallet/entries")
-        assert [entry["amount"] for entry in entries if entry["round"] == self.id] == [expected["payout"], -STAKE]
+        assert [entry["amount"] for entry in entries if entry["round"] == self.id] == [expected["payout"], -self.stake]

@@ -5,6 +5,8 @@ import pytest
 from django.db import connection
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.processes import Processes
+
 
 @pytest.fixture(scope="module")
 def chromium(_migrated):
@@ -19,11 +21,16 @@ def chromium(_migrated):
 
 
 @pytest.fixture
-def page(chromium, casino, settings):
+def locale():
+    return "en-US"
+
+
+@pytest.fixture
+def page(chromium, casino, settings, locale):
     """A browser that fails its test on a script's error, a missing file, a broken policy, or another host."""
     settings.PASSWORD_HASHERS = settings.PASSWORD_HASHERS[1:]  # the server's, not the tests' quick one
     troubles = []
-    with chromium.new_context(reduced_motion="reduce") as context:
+    with chromium.new_context(reduced_motion="reduce", locale=locale) as context:
         page = context.new_page()
         page.on("request", lambda sent: urlsplit(sent.url).hostname in ("127.0.0.1", None) or troubles.append(sent.url))
         page.on("pageerror", troubles.append)
@@ -36,7 +43,20 @@ def page(chromium, casino, settings):
     assert troubles == []
 
 
+@pytest.fixture(scope="module")
+def _module_worker(_migrated, tmp_path_factory):
+    with Processes(tmp_path_factory.mktemp("worker")) as started:
+        yield started.worker()
+
+
 @pytest.fixture
-def url(processes, page):
+def url(page, server, _module_worker):
+    """The client's address. Its web process and its worker serve the rest of the module's tests too."""
+    return f"{server}/play/"
+
+
+@pytest.fixture
+def own_url(processes, page):
+    """The client's address, on processes that start and end with the test."""
     processes.worker()
     return f"{processes.web()}/play/"

@@ -57,9 +57,7 @@ def test_the_fairness_page_checks_a_spins_beacon(server, page, player, superuser
     }
     expect(page.get_by_text(said[cheat])).to_be_visible()
     page.goto(f"{server}/play/#/fairness")
-    page.get_by_label("A round's JSON").fill(
-        json.dumps(player.get(f"rounds/{spin.rounds[0]}").body | {"table_spin": None})
-    )
+    page.get_by_label("JSON").fill(json.dumps(player.get(f"rounds/{spin.rounds[0]}").body | {"table_spin": None}))
     page.get_by_role("button", name="Check", exact=True).click()
     expect(page.get_by_text("Not so: Its nonce is the number of its spin")).to_be_visible()
 
@@ -69,6 +67,7 @@ def test_the_fairness_page_says_whose_seeds_made_a_spin(server, page):
     table = LiveTable()
     rounds = [table.bet(player, {"1": 10})["id"] for player in players]
     table.run_to("settled")
+    page.add_locator_handler(page.get_by_role("button", name="Switch account"), lambda button: button.click())
     for player, round_id, said in (
         (first, rounds[0], "✓ Your own seed is among"),
         (last, rounds[3], "✓ Three bets came"),
@@ -85,7 +84,7 @@ def test_the_fairness_page_says_whose_seeds_made_a_spin(server, page):
     ):
         table.run_to("settled")
     enter(page, f"{server}/play/", last, f"fairness/{round_id}")
-    expect(page.get_by_text("Not so: The spin's client seed is made of")).to_be_visible()
+    expect(page.locator(".checks .error", has_text="client seed is made of")).to_be_visible()
 
 
 def test_the_fairness_page_warns_of_a_beacon_that_was_public_before_the_bet(server, page, player, superuser):
@@ -96,7 +95,7 @@ def test_the_fairness_page_warns_of_a_beacon_that_was_public_before_the_bet(serv
         enter(page, f"{server}/play/", player, f"table/{GAME}")
         page.locator(".spots button").first.click()
         page.get_by_role("button", name="Place bet").click()
-        expect(page.get_by_text("are on spin 1")).to_be_visible()
+        expect(page.get_by_text("is on spin 1")).to_be_visible()
         superuser("UPDATE tables_spin SET ends_at = betting_ends_at")
         spin.now = timezone.now()
         spin.finish()
@@ -131,7 +130,7 @@ def test_the_token_walks_to_the_square_that_was_paid(server, page):
     given = {"server_seed": "1" * 64, "client_seed": "walk", "nonce": nonce, "bet": json.dumps({"bets": bets})}
     page.goto(f"{server}/play/#/practice/{GAME}?{urlencode(given)}")
     page.get_by_role("button", name="Play these seeds").click()
-    expect(page.get_by_text(f"You won {outcome['payout']:,} practice coins")).to_be_visible()
+    expect(page.get_by_text(f"You won {outcome['payout']:,} coins")).to_be_visible()
     expect(page.locator(".walk .notes li")).to_have_count(len(outcome["bonus"]["dice"]))
     token, square = page.locator(".token"), page.locator(".square rect").nth(outcome["bonus"]["stops"][-1])
     assert [float(token.get_attribute(name)) for name in ("cx", "cy")] == [

@@ -102,15 +102,14 @@ def test_each_frame_keeps_its_own_session_and_no_other_site_can_frame_one(chromi
     connection.close()  # Django keeps another one while Playwright's loop runs
 
 
-def test_a_round_left_open_in_another_currency_is_finished_in_its_own(page, url):
-    acme = Operator.of(server=url.removesuffix("/play/"))
+def test_a_round_left_open_in_another_currency_is_finished_in_its_own(page, own_url):
+    acme = Operator.of(server=own_url.removesuffix("/play/"))
     player = acme.player("SC")
     round_ = player.bet(100, "mines", selection={"mines": 1}, wait=10)
     page.goto(acme.launch(player.id, currency="GC", game="mines")["url"])
     expect(page.locator("#balance")).to_have_text("99.00 SC")
     finish(round_id=UUID(round_["id"]), staff="tests", reason="", now=timezone.now())
-    eventually(lambda: player.get(f"rounds/{round_['id']}")["status"] == "settled")
-    page.locator(".stage button").first.click()
+    expect(page.get_by_text("Support finished this round for you")).to_be_visible()
     page.get_by_role("button", name="Reopen the room").click()
     expect(page.locator("#balance")).to_have_text("0 GC")
 

@@ -14,7 +14,7 @@ from casino.core import redis, subscriptions
 from casino.core.database import close_pool
 from games.rounds.models import RoundEvent, RoundRow
 from tests.support.api import Caller, new_player
-from tests.support.play import at_once, command
+from tests.support.play import at_once, command, play_all
 from tests.support.processes import eventually
 from tests.support.tables import LiveTable
 
@@ -191,9 +191,9 @@ def test_waiting_requests_hold_no_thread(processes):
     url = processes.web(CASINO_WEB_THREADS="4")
     players = [new_player(server=url) for _ in range(12)]
 
-    def start_worker_once_all_are_waiting():
+    def play_once_all_are_waiting():
         eventually(lambda: RoundRow.objects.count() == 12)
-        return Caller(server=url).get("games").status, processes.worker()
+        return Caller(server=url).get("games").status, play_all()
 
-    *answers, (other, _) = at_once(*(partial(each.bet, wait=10) for each in players), start_worker_once_all_are_waiting)
+    *answers, (other, _) = at_once(*(partial(each.bet, wait=10) for each in players), play_once_all_are_waiting)
     assert ([answer.status for answer in answers], other) == ([201] * 12, 200)

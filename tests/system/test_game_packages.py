@@ -44,7 +44,7 @@ def test_mines_and_plinko_are_in_the_lobby_played_reopened_and_recomputed(page, 
     expect(page.locator(".checks .error")).to_have_text([re.compile("moves are those")])
 
     page.goto(f"{url}#/")
-    page.locator(".plinko-card").get_by_role("link", name="Play").click()
+    page.locator("[data-game=plinko]").get_by_role("link", name="Play").click()
     page.get_by_label("Rows").select_option("12")
     page.get_by_role("button", name="Drop").click()
     assert len(expect_result(page, mines.player)["outcome"]["path"]) == 12
@@ -55,7 +55,7 @@ def test_mines_and_plinko_are_in_the_lobby_played_reopened_and_recomputed(page, 
     page.get_by_role("button", name="Play", exact=True).click()
     expect(tile(page, 0)).to_be_focused()
     page.keyboard.press("Enter")
-    expect(page.locator(".room [role=status]")).to_contain_text(re.compile("No win|2,475 practice coins"))
+    expect(page.locator(".dock [role=status]")).to_contain_text(re.compile("No win|won 2,475 coins"))
     assert RoundRow.objects.count() == 2
 
 
@@ -66,7 +66,7 @@ def test_a_round_that_is_held_up_does_not_keep_its_player_from_other_games(page,
     enter(page, url, mines.player)
     page.goto(f"{url}#/game/plinko")
     page.get_by_role("button", name="Drop").click()
-    page.get_by_role("button", name="Play on these seeds").click()
+    page.get_by_role("button", name="Play here anyway").click()
     assert RoundRow.objects.count() == 1
     page.get_by_role("button", name="Drop").click()
     assert expect_result(page, mines.player)["game"] == "plinko"
@@ -80,10 +80,10 @@ def tutorials_game(casino, tmp_path, monkeypatch):
         yield
 
 
-def test_the_tutorials_game_is_played_and_recomputed(tutorials_game, page, url, player):
-    enter(page, url, player)
+def test_the_tutorials_game_is_played_and_recomputed(tutorials_game, page, own_url, player):
+    enter(page, own_url, player)
     for button, rolls in (("Roll again", 2), ("Keep it", 1)):
-        page.goto(f"{url}#/game/reroll")
+        page.goto(f"{own_url}#/game/reroll")
         page.get_by_role("button", name="Roll", exact=True).click()
         page.get_by_role("button", name=button).click()
         assert len(expect_result(page, player)["outcome"]["rolls"]) == rolls

@@ -1,13 +1,12 @@
 """Clients that other people's tools generate from our schema compile, and play."""
 
-import os
 import shutil
-import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from casino.local import downloads
+from tests.support.node import INSTALL, printed_by
 from tests.support.processes import run
 
 pytestmark = pytest.mark.slow
@@ -24,20 +23,11 @@ def succeeds(processes, server, anyone, tmp_path):
         ).returncode
         == 0
     )
-
-    def succeeding(program, *arguments):
-        path = [str(Path(sys.executable).parent), os.environ["PATH"]]
-        if program in ("npm", "npx", "node") and not shutil.which("npm"):
-            path.append(str(downloads.programs(["nodejs"])))
-        done = run(*arguments, program=[program], cwd=home, env=os.environ | {"PATH": os.pathsep.join(path)})
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    return succeeding
+    return partial(printed_by, home)
 
 
 def test_typescript(succeeds, server, player):
-    succeeds("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund")
+    succeeds(*INSTALL)
     succeeds("npx", "openapi-typescript", "schema.json", "--output", "api.ts")
     succeeds("npx", "tsc", "--strict", "--target", "es2022", "--module", "nodenext", "play.ts")
     printed = succeeds("node", "play.js", server, player.token)

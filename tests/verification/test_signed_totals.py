@@ -4,6 +4,7 @@ import json
 import pytest
 from django.utils import timezone
 
+from casino.backoffice import audit_status
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.brands import Operator
 from tests.support.play import command, play_rounds, vector_player
@@ -44,6 +45,7 @@ def test_an_edited_report_is_found_at_the_next_checkpoint(casino, superuser):
     superuser("UPDATE verification_gameday SET staked = 1")
     signing.keep_up(timezone.now())
     assert audit_what_is_new() == {("report_mismatch", None)}
+    assert audit_status.current(timezone.now()).unresolved["History is as it was signed"] == 1
 
 
 def test_rebuild_does_not_copy_totals_that_were_edited_after_signing(casino, superuser):

@@ -72,7 +72,12 @@ def _free_spins(bonus: FreeSpins) -> tuple[str, ...]:
 
 def _jackpots(rules: Rules) -> Topic:
     rows = (
-        (each.name, str(each.length), str(each.min_wilds), number(jackpot_line_bets(rules, each) / len(rules.lines), ",.10g"))
+        (
+            each.name,
+            str(each.length),
+            str(each.min_wilds),
+            number(jackpot_line_bets(rules, each) / len(rules.lines), ",.10g"),
+        )
         for each in rules.jackpots
     )
     text = _("A jackpot is the name of a line win with {symbol}. It is paid as that win, not on top of it.")

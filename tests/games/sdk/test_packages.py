@@ -193,5 +193,5 @@ def test_a_game_brings_its_own_translations_for_its_rules_page_and_its_scripts(c
             client = Client(headers={"Accept-Language": languages})
             assert ("Como jogar" in client.get("/rules/dice/").text) == translated
             assert ('"Roll": "Rolar"' in client.get("/play/strings/dice.js").text) == translated
-            assert "How to play" in client.get("/rules/bingo/").text
+            assert "Rolar" not in client.get("/play/strings/bingo.js").text
     assert Client().get("/play/strings/dice.js").status_code == 404

@@ -1,7 +1,6 @@
 """casino rules"""
 
 import json
-from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -116,7 +115,8 @@ class Command(CasinoCommand):
             _write_workbook(options["xlsx"], rules, pace, tallies)
         if options["json"]:
             bets = figures.for_designers(rules, pace)
-            sheet = {"rules_hash": rules.hash, **asdict(pace), "bets": bets, **figures.breakdown_figures(rules)}
+            at = {"stake": pace.stake, "rounds_per_hour": pace.rounds_per_hour}
+            sheet = {"rules_hash": rules.hash, **at, "bets": bets, **figures.breakdown_figures(rules)}
             simulated = {"simulation": simulating.figures(tallies)} if tallies else {}
             self.stdout.write(json.dumps(sheet | simulated, indent=2))
             return

@@ -1,0 +1,155 @@
+"""A room shows what the server says, whatever else happens, and tells its player why. In a real browser."""
+
+import json
+import re
+from uuid import UUID
+
+import pytest
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from casino.players.accounts import set_status
+from casino.players.models import Status
+from games.rounds.models import RoundRow
+from games.rounds.support import finish
+from games.rules.operations import set_enabled
+from tests.support.api import new_player
+from tests.support.browser import enter, expect_it_to_be_right, expect_result
+from tests.support.play import play_rounds, publish_bingo, vector_player
+from tests.support.slots import GAME, Bonus
+
+pytestmark = pytest.mark.slow
+
+
+def by_staff():
+    return {"staff": "tests", "reason": "", "now": timezone.now()}
+
+
+def test_a_resumed_bonus_shows_its_own_stake_and_follows_another_tab_and_support(page, url):
+    bonus = Bonus(stake=100)
+    enter(page, url, bonus.player, f"game/{GAME}")
+    expect(page.get_by_label("Stake")).to_have_value("100")
+    expect(page.locator(".jackpots")).to_contain_text("GRAND20,000")
+    bonus.pick(1)
+    expect(page.get_by_text("moved on from another tab or device")).to_be_visible()
+    expect(page.get_by_role("button", name="Next free spin")).to_be_visible()
+    finish(round_id=UUID(bonus.id), **by_staff())
+    expect(page.get_by_text("Support finished this round for you")).to_be_visible()
+    expect_result(page, bonus.player)
+    bonus.assert_paid_once(1)
+
+
+def test_a_bonus_that_is_open_on_another_device_is_named_and_bars_no_other_game(page, url):
+    bonus = Bonus()
+    enter(page, url, bonus.player, "game/bingo")
+    page.get_by_role("button", name="Buy a card").click()
+    expect(page.get_by_text("You have a round of Golden Tiger open from another device")).to_be_visible()
+    expect(page.get_by_role("link", name="Finish it first")).to_have_attribute("href", f"#/game/{GAME}")
+    page.get_by_role("button", name="Play here anyway").click()
+    page.get_by_role("button", name="Buy a card").click()
+    assert expect_result(page, bonus.player)["game"] == "bingo"
+
+
+def test_kenos_picks_cannot_change_under_a_bet_and_an_eleventh_is_explained(page, url, player):
+    held = []
+    enter(page, url, player, "game/keno")
+    for number in range(1, 12):
+        page.get_by_role("button", name=str(number), exact=True).click()
+    expect(page.get_by_text("You can pick 10 numbers at most")).to_be_visible()
+    page.route("**/api/v1/rounds", lambda route: held.append(route))
+    with page.expect_request("**/api/v1/rounds"):
+        page.get_by_role("button", name="Draw").click()
+    for number in ("1", "40"):
+        page.get_by_role("button", name=number, exact=True).click()
+    picks = [str(number) for number in range(1, 11)]
+    expect(page.locator(".keno [aria-pressed=true]")).to_have_text(picks)
+    held[0].continue_()
+    hits = expect_result(page, player)["outcome"]["hits"]
+    expect(page.locator(".keno .numbers .picked.drawn")).to_have_text([str(hit) for hit in sorted(hits)])
+    expect_it_to_be_right(page)
+    expect(page.locator(".keno .numbers .picked")).to_have_text(picks)
+
+
+def test_what_stops_a_bet_is_said_before_it_and_in_a_players_words(page, url, player):
+    go, blocker = page.locator(".main"), page.locator(".blocker")
+    enter(page, url, player, "game/bingo")
+    expect(go).to_be_enabled()
+    publish_bingo(balls=37)
+    go.click()
+    expect(page.get_by_text("rules have changed, so your bet was not placed")).to_be_visible()
+    expect(go).to_be_enabled()
+    set_enabled(slug="bingo", enabled=False, **by_staff())
+    go.click()
+    for _ in ("on the refusal", "on entering"):
+        expect(blocker).to_have_text("This game is not taking bets just now.")
+        expect(go).to_be_disabled()
+        page.reload()
+
+    set_status(player_id=UUID(player.id), status=Status.BLOCKED, **by_staff())
+    page.goto(f"{url}#/game/keno")
+    expect(blocker).to_contain_text("Your account cannot place bets")
+    assert not RoundRow.objects.exists()
+
+
+def test_limits_need_an_amount_and_a_break_has_one_end(page, url, player):
+    enter(page, url, player, "limits")
+    page.get_by_role("button", name="Set limit").click()
+    expect(page.locator("[name=amount]:invalid")).to_be_focused()
+    page.locator("[name=kind]").select_option("minutes")
+    page.get_by_label("At most").fill("1")
+    page.get_by_role("button", name="Set limit").click()
+    expect(page.locator(".limits")).to_contain_text("0 minutes used, of 1 minute.")
+
+    page.goto(f"{url}#/break")
+    page.get_by_label("cannot be undone").check()
+    page.get_by_role("button", name="Start my break").click()
+    until = page.get_by_text("You are on a break until").inner_text()
+    for path in ("", "game/bingo", "limits"):
+        page.goto(f"{url}#/{path}")
+        expect(page.get_by_text("You are on a break")).to_have_text(until)
+
+
+def test_no_link_and_no_other_tab_changes_the_account_unannounced(page, url, player):
+    other = vector_player()
+    play_rounds(other, 1)
+    balance, mine, theirs = page.locator("#balance"), f"{player.balance:,} coins", f"{other.balance:,} coins"
+    enter(page, url, player, "game/bingo")
+    page.goto(f"{url}#token={other.token}")
+    page.get_by_role("button", name="Stay as I am").click()
+    page.goto(f"{url}#/game/bingo")
+    expect(page.get_by_role("button", name="Buy a card")).to_be_visible()
+    expect(balance).to_have_text(mine)
+
+    tab = page.context.new_page()
+    tab.goto(f"{url}#token={other.token}")
+    tab.get_by_role("button", name="Switch account").click()
+    expect(page.get_by_text("You have signed in from another tab")).to_be_visible()
+    expect(balance).to_have_text(theirs)
+    expect(page.get_by_role("button", name="Buy a card")).to_have_count(0)
+
+
+def test_a_player_sees_their_seeds_replaced_and_revealed_and_can_make_a_check_fail(page, url):
+    player = new_player()
+    player.post("seeds/rotate", {"client_seed": "my lucky seed"})
+    enter(page, url, player, "game/bingo")
+    page.get_by_role("button", name="Buy a card").click()
+    expect(page.get_by_text(re.compile("my lucky seed.*replaced it"))).to_be_visible()
+    round_id = expect_result(page, player)["id"]
+    expect_it_to_be_right(page)
+    seeds = player.get(f"rounds/{round_id}")["fairness"]
+    expect(page.get_by_role("alert")).to_have_text(f"Your server seed is revealed: {seeds['server_seed']}")
+
+    page.get_by_text("Change a seed, and see the check fail").click()
+    for nonce, verdict in (("1", "These seeds do not give this round"), ("0", "These seeds give this round")):
+        page.get_by_label("Nonce", exact=True).fill(nonce)
+        page.get_by_role("button", name="Try these seeds").click()
+        expect(page.get_by_role("heading", name=verdict)).to_be_visible()
+
+    page.get_by_text("Let someone else check it").click()
+    text = page.get_by_label("Send them this").input_value()
+    assert "balance" not in json.loads(text)
+    page.evaluate("localStorage.clear()")
+    page.goto(f"{url}?as-a-visitor#/fairness")
+    page.get_by_label("JSON").fill(text)
+    page.get_by_role("button", name="Check", exact=True).click()
+    expect(page.get_by_text("This round is right")).to_be_visible()
