@@ -76,7 +76,7 @@ def test_what_stops_a_bet_is_said_before_it_and_in_a_players_words(page, url, pl
     expect(go).to_be_enabled()
     publish_bingo(balls=37)
     go.click()
-    expect(page.get_by_text("rules have changed, so your bet was not placed")).to_be_visible()
+    expect(page.locator("main > [role=alert]")).to_contain_text("rules have changed, so your bet was not placed")
     expect(go).to_be_enabled()
     set_enabled(slug="bingo", enabled=False, **by_staff())
     go.click()

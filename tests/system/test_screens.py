@@ -194,9 +194,7 @@ def test_the_lobbys_first_load_is_under_150_kb_compressed(page, url):
     page.on("response", lambda response: loaded.append(response))
     page.goto(url, wait_until="networkidle")
     assert sum(".svg" in response.url for response in loaded) > len(list(installed().shipped()))
-    size = sum(len(gzip.compress(response.body(), 1)) for response in loaded)  # at nginx's default level
-    print(size)
-    assert size < 150_000
+    assert sum(len(gzip.compress(response.body(), 1)) for response in loaded) < 150_000  # at nginx's default level
 
 
 def test_reels_keep_one_pace_and_only_a_win_is_celebrated_in_silence(page, url):
