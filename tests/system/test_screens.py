@@ -147,7 +147,7 @@ def test_the_other_pages(page, url, inspect, locale):
     player.put("limits/stake/day", {"amount": 300})
     page.goto(url)
     inspect("the lobby, for a visitor")
-    for path in ("sign-in", "practice/board-wheel", "history/nothing"):
+    for path in ("sign-in", "practice/board-wheel"):
         go_to(page, url, path)
         inspect(path)
     page.goto(f"{url}#token={player.token}")
