@@ -75,6 +75,7 @@ class Server(ABC):
                 if self.process():
                     process.kill()
         if self._child:
+            self._child.send_signal(self.stop_signal)  # it is still running if its record has been deleted
             self._child.wait()
 
     def _start(self) -> None:

@@ -58,6 +58,7 @@ def evenhand(folder: Path, port: int) -> Iterator[None]:
             yield
         finally:
             up.terminate()
+            up.communicate()  # after Ctrl-C, leaving the block would not wait for it
 
 
 def generate_client(casino_url: str, folder: Path) -> None:

@@ -139,3 +139,11 @@ def test_a_command_starts_and_stops_the_servers_for_itself(folder):
     assert re.fullmatch(r"ok_\S+\n", done.stdout)
     for server in (Postgres(folder), Valkey(folder)):
         assert not psutil.pid_exists(json.loads((folder / f"{server.name}.json").read_text())["pid"])
+
+
+def test_a_server_is_stopped_though_its_record_has_been_deleted(folder):
+    (valkey := Valkey(folder)).ensure_running()
+    process = valkey.process()
+    (folder / "valkey.json").unlink()
+    valkey.stop()
+    assert not process.is_running()

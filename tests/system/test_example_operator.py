@@ -15,7 +15,7 @@ from casino.local import ports
 from games.rounds.support import finish
 from tests.support.brands import Operator
 from tests.support.folders import ROOT
-from tests.support.processes import bare_environment, eventually
+from tests.support.processes import alive, bare_environment, eventually
 from tests.support.wallet import OwnWallet
 
 pytestmark = pytest.mark.slow
@@ -69,7 +69,10 @@ def test_a_visitor_is_funded_plays_in_a_frame_and_comes_back(page, processes):
     balance = f"{9 + float(re.search(r'paid ([0-9.]+) AC', events.inner_text())[1]):.2f} AC"
     expect(page.locator("#own")).to_have_text(balance)
     expect(game.locator("#balance")).to_have_text(balance)
-    assert (page.url, "Traceback" in example.output) == (f"http://127.0.0.1:{port}/?back", False)
+    assert page.url == f"http://127.0.0.1:{port}/?back"
+    family = example.family()
+    example.terminate()
+    assert (example.wait(60), "Traceback" in example.output, alive(family)) == (0, False, [])
 
 
 def test_each_frame_keeps_its_own_session_and_no_other_site_can_frame_one(chromium, casino, processes):
