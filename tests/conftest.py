@@ -13,6 +13,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from casino.local.embedded import shared
+from casino.local.scheduling import collect_garbage_less_often
 from casino.local.servers import Postgres, Valkey
 from tests.support.folders import reachable_folder
 from tests.support.plugins import ORIGINALS, import_paths
@@ -59,6 +60,10 @@ def pytest_configure(config):
         CASINO_SIMULATED_ROUNDS="1000",  # or every audit worker that a test starts would fill a core
     )
     django.setup()
+
+
+def pytest_collection_finish():
+    collect_garbage_less_often()
 
 
 @pytest.fixture(scope="session")

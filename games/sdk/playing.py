@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields
+from functools import cache
 from typing import Any, get_type_hints
 
 from casino.core.documents import quote
@@ -40,14 +41,19 @@ def read_action(engine: Engine[Any, Any], document: object, path: Path = ("actio
     """From `{"type": …, **fields}`. Whether it is open is for `take` to say."""
     node, values = Node(document, path), {}
     if action_type := engine.actions.get(node["type"].one_of(*engine.actions)):
-        hints = get_type_hints(action_type, include_extras=True)
-        values = {field.name: node[field.name].typed(hints[field.name]) for field in fields(action_type)}
+        values = {name: node[name].typed(hint) for name, hint in _types_of_fields(action_type).items()}
         node.fields("type", *values)
     else:
         node.fields("type", optional=tuple(document) if isinstance(document, dict) else ())
     if node.problems or not action_type:
         raise _invalid(node)
     return action_type(**values)
+
+
+@cache
+def _types_of_fields(action_type: type[Action]) -> dict[str, Any]:
+    hints = get_type_hints(action_type, include_extras=True)
+    return {field.name: hints[field.name] for field in fields(action_type)}
 
 
 def take(engine: Engine[Any, Any], state: State, action: Action) -> Sequence[Event]:

@@ -13,6 +13,7 @@ from games.sdk.stream import Seeds
 from games.tables import relays
 from games.tables.drand import QUICKNET, randomness_of
 from games.tables.models import Spin, Table
+from games.tables.operations import set_open
 from tests.support.api import new_player
 from tests.support.beacons import GAME, RECORDED, PastSpin, Relay
 from tests.support.browser import enter
@@ -106,14 +107,16 @@ def test_the_fairness_page_warns_of_a_beacon_that_was_public_before_the_bet(serv
 def test_real_workers_wait_for_a_relay_and_a_player_sees_the_spin_go_on(server, page, player, processes, settings):
     with Relay(secret=11, prompt=True) as relay:
         relay.serve()
-        Table.objects.update(betting_seconds=6, spinning_seconds=1, settled_seconds=600)
+        Table.objects.update(is_open=False, betting_seconds=9, spinning_seconds=1, settled_seconds=600)
         relay.answer, honest = (lambda _: None), relay.answer
         processes.worker(), processes.worker(), processes.start("beat")
+        enter(page, f"{server}/play/", player)
+        set_open(slug=GAME, is_open=True, staff="tests", reason="", now=timezone.now())
         eventually(Spin.objects.exists)
-        enter(page, f"{server}/play/", player, f"table/{GAME}")
+        page.goto(f"{server}/play/#/table/{GAME}")
         page.locator(".spots button").first.click()
         page.get_by_role("button", name="Place bet").click()
-        expect(page.get_by_text("Waiting for the public beacon")).to_be_visible(timeout=15_000)
+        expect(page.get_by_text("Waiting for the public beacon")).to_be_visible(timeout=20_000)
         eventually(lambda: Table.objects.get(pk=GAME).relay_error)
         relay.answer = honest
         expect(page.get_by_role("link", name="Check this round")).to_be_visible(timeout=20_000)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -204,9 +205,10 @@ def test_all_four_bonus_games_are_played_and_practice_moves_no_coin(page, url, p
 
 
 def test_a_live_bet_survives_a_reload_and_is_chosen_paid_and_checked(page, url, player):
-    publish_rules(only("crazy-time"))
-    Table.objects.update(betting_seconds=8, spinning_seconds=1, picking_seconds=10, settled_seconds=60)
     enter(page, url, player)
+    with transaction.atomic():  # or the worker could begin a spin with the default timings
+        publish_rules(only("crazy-time"))
+        Table.objects.update(betting_seconds=8, spinning_seconds=1, picking_seconds=10, settled_seconds=60)
     eventually(lambda: player.get("tables/crazy-time").status == 200)
     page.goto(f"{url}#/table/crazy-time")
     cover_every_spot(page)

@@ -52,7 +52,7 @@ def test_a_wheel_or_a_git_url_gives_a_working_casino_up(repository, tmp_path, fo
         environment, casino = bare_environment(CASINO_DATA=folder / str(number)), tmp_path / "venv/bin/casino"
         if number:  # with more games: the example, and one from the template that the package brought
             sh(casino, "games", "new", tmp_path / "dice")
-            sh(*pip, "install", repository / "examples/originals", tmp_path / "dice")
+            sh(*uv, "pip", "install", "--python", pip[0], repository / "examples/originals", tmp_path / "dice")
         up, url = processes.up(env=environment, program=[casino])
         account = {"username": "ada", "password": "a long password", "date_of_birth": ADULT}
         assert Caller(Caller(server=url).post("players", account)["token"], server=url).bet(wait=10).status == 201

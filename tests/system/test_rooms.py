@@ -14,7 +14,7 @@ from games.rounds.models import RoundRow
 from games.rounds.support import finish
 from games.rules.operations import set_enabled
 from tests.support.api import new_player
-from tests.support.browser import enter, expect_it_to_be_right, expect_result
+from tests.support.browser import RESULT, enter, expect_it_to_be_right, expect_result
 from tests.support.play import play_rounds, publish_bingo, vector_player
 from tests.support.slots import GAME, Bonus
 
@@ -37,6 +37,32 @@ def test_a_resumed_bonus_shows_its_own_stake_and_follows_another_tab_and_support
     expect(page.get_by_text("Support finished this round for you")).to_be_visible()
     expect_result(page, bonus.player)
     bonus.assert_paid_once(1)
+
+
+def test_a_resumed_bonus_is_paid_on_screen_only_once_shown_and_no_stray_key_places_a_bet(page, url):
+    bonus = Bonus()
+    bonus.pick(1)
+    before, last = f"{bonus.player.balance:,} coins", len(bonus.outcome(1)["bonus"]["spins"])
+    bonus.spins(last - 1, wait=10)
+    page.emulate_media(reduced_motion="no-preference")
+    enter(page, url, bonus.player, f"game/{GAME}")
+    page.get_by_role("button", name="Next free spin").press("Enter")
+    balance_while_turning = "document.querySelector('[aria-label=Turning]') && document.querySelector('#balance').value"
+    assert page.wait_for_function(f"() => {balance_while_turning}").json_value() == before
+    expect_result(page, bonus.player)
+    expect(page.locator(".dock [role=status]")).to_be_focused()
+
+    page.goto(f"{url}#/practice/hanabi")
+    expect(page.get_by_role("heading", name="Hanabi")).to_be_visible()
+    page.locator(".main").press("Enter")
+    page.locator(".title a").focus()
+    expect(page.locator(".dock [role=status]")).to_contain_text(RESULT)
+    expect(page.locator(".title a")).to_be_focused()
+    page.get_by_label("Autoplay").select_option("10")
+    page.locator(".main").press("Enter")
+    expect(page.get_by_role("button", name="Stop autoplay")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator(".dock [role=status]")).to_be_focused()
 
 
 def test_a_bonus_that_is_open_on_another_device_is_named_and_bars_no_other_game(page, url):
@@ -72,6 +98,7 @@ def test_kenos_picks_cannot_change_under_a_bet_and_an_eleventh_is_explained(page
 
 def test_what_stops_a_bet_is_said_before_it_and_in_a_players_words(page, url, player):
     go, blocker = page.locator(".main"), page.locator(".blocker")
+    page.clock.install()
     enter(page, url, player, "game/bingo")
     expect(go).to_be_enabled()
     publish_bingo(balls=37)
@@ -84,6 +111,10 @@ def test_what_stops_a_bet_is_said_before_it_and_in_a_players_words(page, url, pl
         expect(blocker).to_have_text("This game is not taking bets just now.")
         expect(go).to_be_disabled()
         page.reload()
+    expect(go).to_be_disabled()
+    set_enabled(slug="bingo", enabled=True, **by_staff())
+    page.clock.fast_forward(10_000)
+    expect(go).to_be_enabled()
 
     set_status(player_id=UUID(player.id), status=Status.BLOCKED, **by_staff())
     page.goto(f"{url}#/game/keno")

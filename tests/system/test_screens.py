@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from itertools import count
 from urllib.parse import urlencode, urljoin
 
 import pytest
@@ -138,6 +139,30 @@ def test_bonuses_and_a_live_table(page, url, inspect):
     table.run_to("picking")
     expect(page.locator(".options button").first).to_be_in_viewport(ratio=1)
     inspect("a live bonus")
+
+
+@pytest.mark.parametrize("locale", ["pt-BR"])
+def test_on_a_phone_chips_move_no_spot_and_a_wheels_largest_bonus_is_clear_of_the_dock(page, url, inspect):
+    bets = {spot["id"]: 10 for spot in slots.shipped_document("money-wheel")["spots"]}
+    outcomes = (
+        tables.outcome_of(Seeds("1" * 64, "tiles", n), bets, rules=slots.shipped("money-wheel")) for n in count()
+    )
+    nonce = next(nonce for nonce, outcome in enumerate(outcomes) if outcome["spot"] == "cash-hunt")
+    given = urlencode({"server_seed": "1" * 64, "client_seed": "tiles", "nonce": nonce})
+    page.goto(f"{url}#/practice/money-wheel?{given}")
+    spots = page.locator(".spots")
+    before = spots.bounding_box()
+    spots.locator("button").evaluate_all("all => all.forEach((button) => button.click())")
+    assert spots.bounding_box() == before
+    page.locator("details button").click()
+    is_clear = """() => document.querySelector(".options")?.getBoundingClientRect().bottom
+        <= document.querySelector(".dock").getBoundingClientRect().top + 1"""
+    page.wait_for_function(is_clear)
+    inspect("tiles")
+    page.locator(".options button").last.click()
+    expect(page.locator(".main")).to_be_enabled()
+    page.wait_for_function(is_clear)
+    inspect("prizes")
 
 
 @at_both_sizes

@@ -23,7 +23,7 @@ export function bettingBoard(rules, say) {
   function show(chips) {
     bets = chips;
     rules.spots.forEach(({ id }, index) => buttons[index].lastChild.replaceChildren(bets.has(id) ? amount(bets.get(id)) : ""));
-    total.value = bets.size ? gettext("In all: {coins}", { coins: amount(sum([...bets.values()])) }) : gettext("Tap a spot");
+    total.value = gettext("In all: {coins}", { coins: amount(sum([...bets.values()])) });
   }
 
   function bet() {

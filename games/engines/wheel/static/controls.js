@@ -21,12 +21,16 @@ export function open({ rules }, { signal, say, live }) {
   const { controls, bet, showBet } = bettingBoard(rules, say);
   let [spot, hasShownPrizes] = [null, false];
 
+  // Two frames on, by when the controls below it have their new height.
+  const keepBonusInView = () => requestAnimationFrame(() => requestAnimationFrame(() => bonusPlace.scrollIntoView({ block: "nearest" })));
+
   // Every turn is as long, and slows the same way, wherever it stops.
   async function turn(place, drawing, milliseconds) {
     const from = angleOf(place);
     place.replaceChildren(...drawing);
     const [disc, to] = [place.querySelector(".disc"), angleOf(place)];
     place.classList.add("turning");
+    disc.closest("svg").setAttribute("aria-label", gettext("Turning"));
     disc.animate({ transform: [`rotate(${from - 1080}deg)`, `rotate(${to}deg)`] }, { duration: animated(milliseconds), easing: "cubic-bezier(.2, .1, .15, 1)" });
     await beat(milliseconds, signal);
     place.classList.remove("turning");
@@ -58,7 +62,7 @@ export function open({ rules }, { signal, say, live }) {
         element("ul", { class: "notes" }, ...notes(rules, outcome)));
       if (outcome.bonus && !atOnce) await beat(900, signal);
       if (outcome.bonus) bonusPlace.replaceChildren(drawBonus(spot, SEALED));
-      if (outcome.bonus) bonusPlace.scrollIntoView({ block: "nearest" });
+      if (outcome.bonus) keepBonusInView();
     }
     if (!outcome.bonus) explain(outcome);
     if (!outcome.bonus?.prizes) return;
@@ -72,6 +76,7 @@ export function open({ rules }, { signal, say, live }) {
     hasShownPrizes = true;
     bonusPlace.replaceChildren(drawBonus(spot, outcome.bonus));
     explain(outcome);
+    keepBonusInView();
   }
 
   function explain({ bonus, boost, payout }) {
@@ -86,6 +91,7 @@ export function open({ rules }, { signal, say, live }) {
 
   async function ask(_next, until) {
     say(live ? gettext("Bonus! Choose before the time is up, or you get the first.") : gettext("Bonus! Make your choice."));
+    keepBonusInView();
     const choice = await choose(bonusPlace.querySelector(".options"), OPTION_NAMES[spot.bonus.type], until);
     say(live ? gettext("You chose number {number}. The prizes show when everyone has chosen.", { number: choice + 1 }) : "");
     return { type: "pick", choice };

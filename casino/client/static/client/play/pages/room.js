@@ -53,7 +53,9 @@ async function enter(main, state, slug, query) {
   let asked = null; // what the player has asked for: so many rounds, perhaps free ones, or one on given seeds
   let following = first?.id; // the round on the stage, until its result has been shown
   let isBalanceHeld = false; // a win is added only once it has been played out
+  let hasOtherButtons = false; // whether the player has had moves to make, or autoplay to stop
 
+  const mayTakeFocus = () => document.activeElement === document.body || controls.contains(document.activeElement);
   const grant = () => state.player?.free_rounds.find((each) => each.game === slug && each.left);
 
   function ask(what) {
@@ -76,6 +78,10 @@ async function enter(main, state, slug, query) {
     fields.disabled = Boolean(asked || following || isBlocked || isOnlyForThatRound);
     view.stage.classList.toggle("in-play", fields.disabled);
     stop.hidden = !(asked?.rounds > 0 && controls.elements.rounds?.value > 1 && !asked.grant && !asked.seeds);
+    if (!stop.hidden && !hasOtherButtons) {
+      hasOtherButtons = true;
+      if (mayTakeFocus()) stop.focus({ preventScroll: true });
+    }
     offer.hidden = !left || Boolean(isBlocked);
     if (left) offered.textContent = ngettext("{count} free round left, at {stake}.", "{count} free rounds left, at {stake}.", left, { stake: coins(stake) });
     if (!isPractice && !isBalanceHeld) showBalance(state.balance);
@@ -107,6 +113,8 @@ async function enter(main, state, slug, query) {
     following = round.id;
     frame.clear();
     view.reset?.(round);
+    draw();
+    isBalanceHeld = true;
     await followRound(true);
   }
 
@@ -122,6 +130,7 @@ async function enter(main, state, slug, query) {
         return draw();
       }
       if (asked) asked.rounds = 0; // a round that waits for its player ends autoplay
+      hasOtherButtons = true;
       draw();
       atOnce = !await move(round, { state, view, source, frame });
       frame.note(atOnce && gettext("This round was moved on from another tab or device."));
@@ -157,8 +166,9 @@ async function enter(main, state, slug, query) {
       [asked, isBalanceHeld] = [null, false];
       if (isOnlyForThatRound) fields.replaceWith(button(gettext("Reopen the room"), () => reopen()));
       state.changed();
-      // From a board, one more press of the key that made the last move must not place a bet.
-      if (!view.stage.contains(document.activeElement) && !document.querySelector("dialog")) (wasFree ? free : go).focus({ preventScroll: true });
+      // One more press of a key that made a move, or stopped autoplay, must not place a bet.
+      if (mayTakeFocus()) (hasOtherButtons ? frame : wasFree ? free : go).focus({ preventScroll: true });
+      hasOtherButtons = false;
     }
   }
 

@@ -55,7 +55,8 @@ export async function liveTable(main, signal, slug) {
       frame.clear();
     }
     const isBlocked = frame.showBlocker(isClosed && gettext("This table is closed."));
-    fields.disabled = Boolean(isBlocked || mine || isPlacing || !isBetting);
+    const isBehind = watching && watching !== spin.spin; // the last spin's bonus is still being played out
+    fields.disabled = Boolean(isBlocked || mine || isPlacing || !isBetting || isBehind);
 
     const unreported = [...state.rounds.values()].filter((round) => isHere(round) && isSettled(round) && !reported.has(round.id));
     for (const round of unreported.filter((each) => each.table_spin !== watching)) {

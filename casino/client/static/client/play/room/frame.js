@@ -9,8 +9,10 @@ import { me, whyNoBets } from "../player.js";
 import { isWin, resultOf, whoFinished } from "../results.js";
 import { button, complain, link, reopen, rulesLink, say } from "../ui.js";
 
+const RECHECK_BLOCKER = 10_000;
+
 export class Frame {
-  #message = element("p", { role: "status" });
+  #message = element("p", { role: "status", tabindex: -1 });
   #note = element("p", { class: "note", "aria-live": "polite" });
   #blocker = element("p", { class: "blocker", role: "alert" });
   #room = element("div", { class: "room" });
@@ -21,6 +23,7 @@ export class Frame {
 
   say = (...content) => say(this.#message, ...content);
   complain = (error) => complain(this.#message, error);
+  focus = (options) => this.#message.focus(options);
   // It stays beside the messages until the next bet.
   note = (...content) => say(this.#note, ...content);
 
@@ -42,6 +45,8 @@ export class Frame {
     // So that what is scrolled or focused into view never lands under the dock.
     const sizes = new ResizeObserver(() => this.#room.style.setProperty("--dock", `${dock.offsetHeight}px`));
     sizes.observe(dock);
+    const timer = setInterval(() => this.#blocker.textContent && !document.hidden && this.#catchUp(), RECHECK_BLOCKER);
+    this.state.signal.addEventListener("abort", () => clearInterval(timer));
     return this.#room;
   }
 
@@ -62,12 +67,20 @@ export class Frame {
   // A refusal means that the room was out of date, so it is brought up to date.
   async refused(error) {
     this.complain(error);
-    const { state, game } = this;
     if (error.problem?.code === "rules_changed") return reopen(error.message);
-    if (!error.problem || error.problem.code === "unauthenticated" || !state.player) return;
-    if (error.problem.code === "game_disabled") game.enabled = (await api.get(`games/${game.slug}`)).enabled;
-    await state.catchUp().catch(this.complain);
+    if (!error.problem || error.problem.code === "unauthenticated" || !this.state.player) return;
+    await this.#catchUp();
     if (this.showBlocker()) this.say();
+  }
+
+  async #catchUp() {
+    const { state, game } = this;
+    try {
+      game.enabled = (await api.get(`games/${game.slug}`)).enabled;
+      await (state.player ? state.catchUp() : state.changed());
+    } catch (error) {
+      this.complain(error);
+    }
   }
 
   showResult(round, prefix) {
