@@ -13,6 +13,8 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BIN = VENV / "bin"
 ORIGINALS = ROOT / "examples" / "originals"
+# The headless shell opens a page in a fifth of the CPU time.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 HELP = """\
 In a checkout, ./dev runs every casino command below, and these:
@@ -47,7 +49,7 @@ def test(arguments: list[str]) -> None:
         arguments = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *arguments]
     if "--all" not in arguments:
         become("pytest", "-m", "not slow", *arguments)
-    if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
+    if not any(map(shutil.which, BROWSERS)):
         run(
             [BIN / "python", "-m", "playwright", "install", "chromium"],
             failure="The browser tests need Chromium. Install it so that `chromium` is on PATH.",

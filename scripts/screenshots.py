@@ -12,6 +12,7 @@ from playwright.sync_api import Page, ViewportSize, expect, sync_playwright
 from benchmarks.system import running
 from casino.local import ports
 from scripts import hanabi_chart
+from scripts.dev import BROWSERS
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs" / "screenshots"
 DESKTOP: ViewportSize = {"width": 1320, "height": 900}
@@ -22,7 +23,7 @@ def main() -> None:
     hanabi_chart.write()
     with running("--demo") as system, sync_playwright() as playwright:
         passwords = json.loads((system.data / "demo.json").read_text())
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, BROWSERS)), None))
         url = f"http://127.0.0.1:{system.port}"
         page = browser.new_page(base_url=url, viewport=DESKTOP, reduced_motion="reduce")
         admin(page, passwords["demo-operator"])

@@ -5,12 +5,13 @@ import pytest
 from django.db import connection
 from playwright.sync_api import expect, sync_playwright
 
+from scripts.dev import BROWSERS
 from tests.support.processes import Processes
 
 
 @pytest.fixture(scope="module")
 def chromium(_migrated):
-    installed = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    installed = next(filter(None, map(shutil.which, BROWSERS)), None)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")  # Playwright keeps an event loop in this thread
         expect.set_options(timeout=15_000)

@@ -120,8 +120,10 @@ def test_a_round_left_open_in_another_currency_is_finished_in_its_own(page, own_
 def test_the_client_says_when_the_operators_wallet_is_away_or_its_token_has_expired(chromium, casino, processes):
     with OwnWallet(processes.web()) as wallet, chromium.new_context() as context:
         page = context.new_page()
+        page.route("**/api/v1/wallet", lambda route: (page.wait_for_timeout(1200), route.continue_()), times=1)
         page.goto(wallet.operator.launch(wallet.operator.enrol(), game="bingo", wallet_token="t")["url"])
         expect(page.locator("#balance")).to_have_text("100 GC")
+        expect(page.get_by_role("dialog")).to_have_count(0)  # a slow wallet brings no reminder
         wallet.moods["bet"] = "fail"
         page.get_by_role("button", name="Buy a card").click()
         expect(page.get_by_text("Your wallet is not answering")).to_be_visible()

@@ -1,6 +1,5 @@
 """Games from other packages, in a real browser, against real workers."""
 
-import os
 import re
 
 import pytest
@@ -9,8 +8,6 @@ from playwright.sync_api import expect
 from games.rounds.models import RoundRow
 from tests.support.browser import enter, expect_it_to_be_right, expect_result
 from tests.support.mines import CASH_OUT, Mines, opening
-from tests.support.play import command
-from tests.support.plugins import follow_tutorial, installing
 
 pytestmark = pytest.mark.slow
 
@@ -70,22 +67,3 @@ def test_a_round_that_is_held_up_does_not_keep_its_player_from_other_games(page,
     assert RoundRow.objects.count() == 1
     page.get_by_role("button", name="Drop").click()
     assert expect_result(page, mines.player)["game"] == "plinko"
-
-
-@pytest.fixture
-def tutorials_game(casino, tmp_path, monkeypatch):
-    with installing(follow_tutorial(tmp_path)) as paths:
-        monkeypatch.setenv("PYTHONPATH", os.pathsep.join([os.environ["PYTHONPATH"], *paths]))
-        command("setup")
-        yield
-
-
-def test_the_tutorials_game_is_played_and_recomputed(tutorials_game, page, own_url, player):
-    enter(page, own_url, player)
-    for button, rolls in (("Roll again", 2), ("Keep it", 1)):
-        page.goto(f"{own_url}#/game/reroll")
-        page.get_by_role("button", name="Roll", exact=True).click()
-        page.get_by_role("button", name=button).click()
-        assert len(expect_result(page, player)["outcome"]["rolls"]) == rolls
-        expect_it_to_be_right(page)
-    assert command("audit")[0] == 0

@@ -12,12 +12,12 @@ export let sessionBegan = 0;
 export async function refresh() {
   try {
     me = api.hasToken() ? await api.get("me") : null;
+    if (me) sessionBegan = Date.now() - 1000 * me.session.elapsed_seconds; // before any wait, or the reminder would seem due
     if (me?.external_wallet) me.balance = await balanceNow(me.balance);
   } catch (error) {
     if (error.problem?.code !== "unauthenticated") throw error;
     api.setToken(me = null);
   }
-  if (me) sessionBegan = Date.now() - 1000 * me.session.elapsed_seconds;
   showAmountsIn(currencyOf(me?.currency));
   showBalance(me?.balance);
   return me;
