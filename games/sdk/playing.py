@@ -41,7 +41,8 @@ def read_action(engine: Engine[Any, Any], document: object, path: Path = ("actio
     """From `{"type": …, **fields}`. Whether it is open is for `take` to say."""
     node, values = Node(document, path), {}
     if action_type := engine.actions.get(node["type"].one_of(*engine.actions)):
-        values = {name: node[name].typed(hint) for name, hint in _types_of_fields(action_type).items()}
+        hints = _types_of_fields(action_type)  # type: ignore[arg-type]  # mypy doubts that this class is hashable
+        values = {name: node[name].typed(hint) for name, hint in hints.items()}
         node.fields("type", *values)
     else:
         node.fields("type", optional=tuple(document) if isinstance(document, dict) else ())
