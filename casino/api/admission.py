@@ -57,6 +57,10 @@ class Admission:
         self.callers: dict[Hashable, _Limit] = {}
         self.used_at, self._yields_to = 0.0, yields_to
 
+    def shed_if_overloaded(self) -> None:
+        if self.process.has_long_queue:
+            raise Overloaded("The server is overloaded. Try again.")
+
     def rest_after(self, cpu_seconds: float) -> float:
         must_yield = self._yields_to and time.monotonic() < self._yields_to.used_at + 1
         return min(REST_PER_CPU_SECOND * cpu_seconds, LONGEST_REST_SECONDS) if must_yield else 0
@@ -72,9 +76,9 @@ class Slot:
         self._cpu_seconds = 0.0
 
     async def __aenter__(self) -> "Slot":
+        if self._refusable:
+            self._admission.shed_if_overloaded()
         process, callers = self._admission.process, self._admission.callers
-        if process.has_long_queue and self._refusable:
-            raise Overloaded("The server is overloaded. Try again.")
         own = callers[self._caller] = callers.get(self._caller) or _Limit.of(self._share)
         try:
             await self._acquire(own, "Too many of your requests are under way. Wait for their answers, and try again.")

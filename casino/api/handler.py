@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import Resolver404, resolve
 
 from casino.api import problems
-from casino.api.admission import Overloaded
+from casino.api.admission import API, Overloaded
 from casino.api.cors import Cors
 from casino.api.observing import Observation
 from casino.api.reading import MAX_BODY_BYTES
@@ -52,6 +52,8 @@ def shed(refusal: Refusal) -> HttpResponse:
 
 
 async def _route(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
+    if request.method != "OPTIONS":
+        API.shed_if_overloaded()  # routing it and reading its body would more than double what a refusal costs
     request.get_host()  # refuses a name that is not ours
     try:
         match = request.resolver_match = resolve(request.path_info.removeprefix(PREFIX) or "/", "casino.api.urls")

@@ -9,7 +9,7 @@ import psycopg
 import pytest
 from django.utils import timezone
 
-from casino.api import admission
+from casino.api import admission, handler
 from casino.api.admission import Admission, Overloaded, Slot
 from casino.core.refusals import Busy, InsufficientFunds, InvalidStake
 from games.rounds.bets import Bet
@@ -89,6 +89,13 @@ def test_a_refusal_is_a_problem_document_that_a_browser_can_read(flooded):
     assert headers["Access-Control-Allow-Origin"] == "https://play.example"
     assert "retry-after" in headers["Access-Control-Expose-Headers"]
     assert "Access-Control-Allow-Origin" not in Caller().get("games", {"Origin": "https://x.example"}).headers
+
+
+def test_a_shed_request_is_refused_without_waiting_for_its_body(flooded, rf):
+    async def never(_most):
+        raise AssertionError("The body was read")
+
+    assert asyncio.run(handler.respond(rf.post("/api/v1/rounds"), never)).status_code == 503
 
 
 def test_probes_the_admin_and_preflights_are_never_refused(flooded, client):
