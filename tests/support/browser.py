@@ -17,6 +17,12 @@ def enter(page, url, player, path=""):
     page.goto(f"{url}#/{path}")
 
 
+def go_to(page, url, path):
+    """Empties the old page first, so that nothing on it is taken for the new one's."""
+    page.evaluate("document.querySelector('main').replaceChildren()")
+    page.goto(f"{url}#/{path}")
+
+
 def result_in_words(round_):
     payout, stake = round_["payout"], round_["stake"]
     if payout > stake:

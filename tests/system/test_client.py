@@ -16,7 +16,7 @@ from games.seeds.models import CurrentPair
 from games.tables.models import Table
 from tests.support.api import ADULT
 from tests.support.audit import rewrite_events
-from tests.support.browser import RESULT, enter, expect_it_to_be_right, expect_result, result_in_words
+from tests.support.browser import RESULT, enter, expect_it_to_be_right, expect_result, go_to, result_in_words
 from tests.support.folders import ROOT
 from tests.support.play import play_rounds, vector_player
 from tests.support.processes import eventually, run
@@ -184,7 +184,7 @@ def test_all_four_bonus_games_are_played_and_practice_moves_no_coin(page, url, p
         publish_rules(only(spot))
         for room in ("practice", "game"):
             rounds = RoundRow.objects.count()
-            page.goto(f"{url}#/{room}/{spot}")
+            go_to(page, url, f"{room}/{spot}")
             expect(page.get_by_text("Practice room")).to_have_count(int(room == "practice"))
             expect(page.locator(".wheel .options")).to_have_count(0)
             cover_every_spot(page)
@@ -197,7 +197,7 @@ def test_all_four_bonus_games_are_played_and_practice_moves_no_coin(page, url, p
         expect(page.locator(".options li")).to_have_text(list(map(str, bonus["prizes"])))
         assert not option or bonus["choice"] == int(option.split()[1]) - 1
 
-    page.goto(f"{url}#/practice/{GAME}")
+    go_to(page, url, f"practice/{GAME}")
     page.get_by_label("Show me a bonus").check()
     for name in ("Spin", "Case 3", "Next free spin", "Play them all"):
         page.get_by_role("button", name=name, exact=True).click()

@@ -14,7 +14,7 @@ from games.rounds.models import RoundRow
 from games.rounds.support import finish
 from games.rules.operations import set_enabled
 from tests.support.api import new_player
-from tests.support.browser import RESULT, enter, expect_it_to_be_right, expect_result
+from tests.support.browser import RESULT, enter, expect_it_to_be_right, expect_result, go_to
 from tests.support.play import play_rounds, publish_bingo, vector_player
 from tests.support.slots import GAME, Bonus
 
@@ -117,7 +117,7 @@ def test_what_stops_a_bet_is_said_before_it_and_in_a_players_words(page, url, pl
     expect(go).to_be_enabled()
 
     set_status(player_id=UUID(player.id), status=Status.BLOCKED, **by_staff())
-    page.goto(f"{url}#/game/keno")
+    go_to(page, url, "game/keno")
     expect(blocker).to_contain_text("Your account cannot place bets")
     assert not RoundRow.objects.exists()
 
@@ -131,12 +131,12 @@ def test_limits_need_an_amount_and_a_break_has_one_end(page, url, player):
     page.get_by_role("button", name="Set limit").click()
     expect(page.locator(".limits")).to_contain_text("0 minutes used, of 1 minute.")
 
-    page.goto(f"{url}#/break")
+    go_to(page, url, "break")
     page.get_by_label("cannot be undone").check()
     page.get_by_role("button", name="Start my break").click()
     until = page.get_by_text("You are on a break until").inner_text()
     for path in ("", "game/bingo", "limits"):
-        page.goto(f"{url}#/{path}")
+        go_to(page, url, path)
         expect(page.get_by_text("You are on a break")).to_have_text(until)
 
 

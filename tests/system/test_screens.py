@@ -14,7 +14,7 @@ from games.sdk.registry import installed
 from games.sdk.stream import Seeds
 from tests.support import slots, tables
 from tests.support.brands import Operator
-from tests.support.browser import RESULT, enter
+from tests.support.browser import RESULT, enter, go_to
 from tests.support.node import INSTALL, printed_by
 from tests.support.play import play_rounds, vector_player
 
@@ -61,12 +61,6 @@ def inspect(page, axe, locale):
 
     yield look
     assert {name: found for name, found in faults.items() if found} == {}
-
-
-def go_to(page, url, path):
-    """Waits for the old page to go, so that nothing on it is taken for the new one's."""
-    page.evaluate("document.querySelector('main').replaceChildren()")
-    page.goto(f"{url}#/{path}")
 
 
 def play_to_the_end(page, on_prompt=lambda: None):
