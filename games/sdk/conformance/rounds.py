@@ -54,9 +54,11 @@ def check_shown(sample: Sample) -> Iterator[str]:
 
 
 def check_determinism(sample: Sample) -> Iterator[str]:
-    for played in (each for each in sample.rounds if each.states):
+    started = [each for each in sample.rounds if each.states]
+    for played in started:  # all of them first: chance can repeat one round, and would then look like a changed state
         if sample.play(played.bet, played.seeds).stored != played.stored:
             yield f"Played twice, {played} gave other events. Draw from the stream alone, and keep nothing."
+    for played in started:
         if sample.play(played.bet, played.seeds, played.states[0]).stored != played.stored:
             yield f"For {played}, a state was changed in place. evolve() must return a new one."
         if sample.ruleset.engine.table and not played.error:
