@@ -14,7 +14,8 @@ def enter(page, url, player, path=""):
     page.goto(f"{url}#token={player.token}")
     expect(page.get_by_role("heading", name="Games")).to_be_visible()
     assert "token" not in page.url
-    page.goto(f"{url}#/{path}")
+    if path:
+        go_to(page, url, path)
 
 
 def go_to(page, url, path):

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 from games.sdk.stream import Seeds, Stream
 from tests.support.api import new_player
-from tests.support.play import play_all
+from tests.support.play import play_while_pending
 
 CASH_OUT = {"type": "cash_out"}
 STAKE = 200
@@ -32,7 +32,7 @@ class Mines:
             self.player = new_player(server=server)
         self.id = self.bet()["id"]
         if play:
-            play_all()
+            play_while_pending(self.id)
 
     def bet(self, key="first"):
         return self.player.bet(STAKE, "mines", selection={"mines": 3}, key=key)
@@ -43,7 +43,7 @@ class Mines:
     def take(self, *actions):
         for action in actions:
             assert self.send(self.round["next"]["step"], action).status == 202
-            play_all()
+            play_while_pending(self.id)
         return self.round
 
     @property

@@ -23,6 +23,13 @@ def play_all(now=None):
         pass
 
 
+def play_while_pending(round_id):
+    """Another thread, or a real worker, may have claimed the round."""
+    while RoundRow.objects.filter(id=round_id, status="pending").exists():
+        play_all()
+    return round_id
+
+
 def publish_bingo(**changes):
     return publish(document=bingo_rules(**changes), staff="tests", now=timezone.now())[0]
 
@@ -38,12 +45,7 @@ def vector_player():
 
 
 def play_rounds(player, count, stake=100):
-    ids = []
-    for _ in range(count):
-        ids.append(player.bet(stake)["id"])
-        while RoundRow.objects.filter(id=ids[-1], status="pending").exists():  # another thread may have claimed it
-            play_all()
-    return ids
+    return [play_while_pending(player.bet(stake)["id"]) for _ in range(count)]
 
 
 def bet_at(player, moment, stake=100):

@@ -13,7 +13,7 @@ from games.sdk import playing, ruleset
 from games.sdk.registry import installed
 from games.sdk.stream import Seeds
 from tests.support.api import new_player
-from tests.support.play import play_all
+from tests.support.play import play_while_pending
 from tests.support.vectors import played
 
 GAME = "golden-tiger"
@@ -81,7 +81,7 @@ class Bonus:
             self.player = new_player(server=server)
         self.id = self.player.bet(stake, GAME)["id"]
         if play:
-            play_all()
+            play_while_pending(self.id)
 
     def outcome(self, choice):
         return played_straight_through(shipped(GAME), self.seeds, choice, self.stake)

@@ -6,11 +6,12 @@ from datetime import timedelta
 from unittest.mock import patch
 
 import msgspec
+from django.db import transaction
 from django.utils import timezone
 
 from games.rounds import table_scheduler
 from games.sdk import ruleset
-from games.sdk.stream import Seeds
+from games.sdk.stream import Seeds, commitment
 from games.tables.models import Spin, Table
 from tests.support.api import Caller
 from tests.support.slots import publish_rules
@@ -20,6 +21,10 @@ FEATURES = vector("wheel-features")["rules"]
 GAME = FEATURES["slug"]
 RULES = ruleset.read(FEATURES)
 EVERY_SPOT = {spot["id"]: 10 for spot in FEATURES["spots"]}
+END_THE_PHASE = """
+    UPDATE rounds_round SET due_at = now() WHERE due_at IS NOT NULL;
+    UPDATE tables_spin SET ends_at = now(), due_at = now() WHERE due_at IS NOT NULL
+"""  # for tables that real workers run
 
 
 def outcome_of(seeds, bets, choice=0, rules=RULES):
@@ -45,13 +50,15 @@ class LiveTable:
     """The only open table. Its first spin lands on `spot`, if `players` are its first bettors, in that order."""
 
     def __init__(self, spot="1", players=(), **seconds):
-        Table.objects.update(is_open=False)
-        publish_rules(FEATURES)
-        Table.objects.filter(pk=GAME).update(**{f"{phase}_seconds": n for phase, n in seconds.items()})
         self.seeds = seed_landing_on(spot, spins_client_seed(players), 1)
-        self.now = timezone.now()
-        with patch("games.seeds.vault.new_server_seed", lambda: self.seeds.server_seed):
+        Table.objects.update(is_open=False)
+        # In one transaction, or a real worker could open the first spin, on a seed of its own.
+        with transaction.atomic(), patch("games.seeds.vault.new_server_seed", lambda: self.seeds.server_seed):
+            publish_rules(FEATURES)
+            Table.objects.filter(pk=GAME).update(**{f"{phase}_seconds": n for phase, n in seconds.items()})
+            self.now = timezone.now()
             self.turn()
+        assert self.row.pk == commitment(self.seeds.server_seed)
 
     @property
     def shown(self):

@@ -16,7 +16,7 @@ from games.tables.models import Spin, Table
 from games.tables.operations import set_open
 from tests.support.api import new_player
 from tests.support.beacons import GAME, RECORDED, PastSpin, Relay
-from tests.support.browser import enter
+from tests.support.browser import enter, go_to
 from tests.support.play import command
 from tests.support.processes import eventually
 from tests.support.slots import shipped
@@ -57,7 +57,7 @@ def test_the_fairness_page_checks_a_spins_beacon(server, page, player, superuser
         "own chain": "Not so: Its beacon is",
     }
     expect(page.get_by_text(said[cheat])).to_be_visible()
-    page.goto(f"{server}/play/#/fairness")
+    go_to(page, f"{server}/play/", "fairness")
     page.get_by_label("JSON").fill(json.dumps(player.get(f"rounds/{spin.rounds[0]}").body | {"table_spin": None}))
     page.get_by_role("button", name="Check", exact=True).click()
     expect(page.get_by_text("Not so: Its nonce is the number of its spin")).to_be_visible()
@@ -100,7 +100,7 @@ def test_the_fairness_page_warns_of_a_beacon_that_was_public_before_the_bet(serv
         superuser("UPDATE tables_spin SET ends_at = betting_ends_at")
         spin.now = timezone.now()
         spin.finish()
-    page.goto(f"{server}/play/#/fairness/{player.get('rounds')['results'][0]['id']}")
+    go_to(page, f"{server}/play/", f"fairness/{player.get('rounds')['results'][0]['id']}")
     expect(page.get_by_text("the beacon was already public when this browser first saw")).to_be_visible(timeout=20_000)
 
 
@@ -113,7 +113,7 @@ def test_real_workers_wait_for_a_relay_and_a_player_sees_the_spin_go_on(server, 
         enter(page, f"{server}/play/", player)
         set_open(slug=GAME, is_open=True, staff="tests", reason="", now=timezone.now())
         eventually(Spin.objects.exists)
-        page.goto(f"{server}/play/#/table/{GAME}")
+        go_to(page, f"{server}/play/", f"table/{GAME}")
         page.locator(".spots button").first.click()
         page.get_by_role("button", name="Place bet").click()
         expect(page.get_by_text("Waiting for the public beacon")).to_be_visible(timeout=20_000)

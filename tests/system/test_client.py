@@ -21,6 +21,7 @@ from tests.support.folders import ROOT
 from tests.support.play import play_rounds, vector_player
 from tests.support.processes import eventually, run
 from tests.support.slots import GAME, Bonus, publish_rules, shipped_document
+from tests.support.tables import END_THE_PHASE
 
 pytestmark = pytest.mark.slow
 
@@ -75,7 +76,7 @@ def test_a_newcomer_signs_up_on_a_phone_and_plays_bingo_by_keyboard(page, url):
     expect_it_to_be_right(page)
     expect(page.get_by_text("this browser noted before betting")).to_be_visible()
 
-    page.goto(f"{url}#/")
+    go_to(page, url, "")
     page.get_by_role("button", name="Claim 2,500 coins").click()
     expect(page.get_by_text("You got 2,500 coins")).to_be_visible()
     page.get_by_role("button", name="Menu").click()
@@ -165,7 +166,7 @@ def test_autoplay_stops_at_a_limit_set_in_the_client(page, url, player):
     page.get_by_label("At most").fill("150")
     page.get_by_role("button", name="Set limit").click()
     expect(page.get_by_text("That holds from now")).to_be_visible()
-    page.goto(f"{url}#/game/{GAME}")
+    go_to(page, url, f"game/{GAME}")
     expect(page.locator(".jackpots")).to_contain_text("GRAND10,000")
     page.get_by_label("Autoplay").select_option("10")
     page.get_by_role("button", name="Spin").click()
@@ -204,18 +205,23 @@ def test_all_four_bonus_games_are_played_and_practice_moves_no_coin(page, url, p
     expect(page.locator(".dock [role=status]")).to_contain_text(RESULT)
 
 
-def test_a_live_bet_survives_a_reload_and_is_chosen_paid_and_checked(page, url, player):
+def test_a_live_bet_survives_a_reload_and_is_chosen_paid_and_checked(page, url, player, superuser):
     enter(page, url, player)
     with transaction.atomic():  # or the worker could begin a spin with the default timings
         publish_rules(only("crazy-time"))
-        Table.objects.update(betting_seconds=8, spinning_seconds=1, picking_seconds=10, settled_seconds=60)
+        Table.objects.update(betting_seconds=120, spinning_seconds=1, picking_seconds=120, settled_seconds=120)
     eventually(lambda: player.get("tables/crazy-time").status == 200)
-    page.goto(f"{url}#/table/crazy-time")
+    go_to(page, url, "table/crazy-time")
     cover_every_spot(page)
     page.get_by_role("button", name="Place bet").click()
     expect(page.get_by_text("is on spin 1")).to_be_visible()
     page.reload()
-    page.get_by_role("button", name="Pointer 2").click()
+    expect(page.get_by_text("is on spin 1")).to_be_visible()
+    superuser(END_THE_PHASE)
+    with page.expect_response(lambda answer: answer.request.method == "POST"):
+        page.get_by_role("button", name="Pointer 2").click()
+    expect(page.get_by_role("heading", name="Players are choosing")).to_be_visible()
+    superuser(END_THE_PHASE)
     round_ = expect_result(page, player)
     assert (round_["table_spin"], round_["outcome"]["bonus"]["choice"]) == (1, 1)
     page.get_by_role("link", name="Check this round").click()
@@ -230,7 +236,7 @@ def test_a_tampered_round_fails_on_the_fairness_page_which_never_asks_the_server
     page.on("request", lambda request: asked.append(request.method))
     enter(page, url, player, f"fairness/{honest}")
     expect(page.get_by_text("This round is right")).to_be_visible()
-    page.goto(f"{url}#/fairness/{tampered}")
+    go_to(page, url, f"fairness/{tampered}")
     expect(page.get_by_text("This round is wrong")).to_be_visible()
     expect(page.locator(".checks .error")).to_have_text(["✗ Not so: The outcome follows from the seeds"])
     assert set(asked) == {"GET"}

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from games.rounds.models import RoundRow
-from tests.support.browser import enter, expect_it_to_be_right, expect_result
+from tests.support.browser import enter, expect_it_to_be_right, expect_result, go_to
 from tests.support.mines import CASH_OUT, Mines, opening
 
 pytestmark = pytest.mark.slow
@@ -40,14 +40,14 @@ def test_mines_and_plinko_are_in_the_lobby_played_reopened_and_recomputed(page, 
     page.reload()
     expect(page.locator(".checks .error")).to_have_text([re.compile("moves are those")])
 
-    page.goto(f"{url}#/")
+    go_to(page, url, "")
     page.locator("[data-game=plinko]").get_by_role("link", name="Play").click()
     page.get_by_label("Rows").select_option("12")
     page.get_by_role("button", name="Drop").click()
     assert len(expect_result(page, mines.player)["outcome"]["path"]) == 12
     expect_it_to_be_right(page)
 
-    page.goto(f"{url}#/practice/mines")
+    go_to(page, url, "practice/mines")
     page.locator("select[name=mines]").select_option("24")
     page.get_by_role("button", name="Play", exact=True).click()
     expect(tile(page, 0)).to_be_focused()
@@ -61,7 +61,7 @@ def test_a_round_that_is_held_up_does_not_keep_its_player_from_other_games(page,
     # As the server shows it while its game is out of order.
     page.route(f"**/rounds/{mines.id}", lambda route: route.fulfill(json=mines.round | {"next": None}))
     enter(page, url, mines.player)
-    page.goto(f"{url}#/game/plinko")
+    go_to(page, url, "game/plinko")
     page.get_by_role("button", name="Drop").click()
     page.get_by_role("button", name="Play here anyway").click()
     assert RoundRow.objects.count() == 1

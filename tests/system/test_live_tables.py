@@ -8,7 +8,7 @@ from games.tables.models import Spin, Table
 from tests.support.api import new_player
 from tests.support.play import command
 from tests.support.processes import eventually
-from tests.support.tables import EVERY_SPOT, GAME, LiveTable, outcome_of
+from tests.support.tables import END_THE_PHASE, EVERY_SPOT, GAME, LiveTable, outcome_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("casino")]
 
@@ -33,7 +33,7 @@ def test_a_worker_killed_in_every_phase_never_spins_twice_or_skips_a_payment(pro
     assert kill_a_worker_as_it_writes("tables_spin") == (1, "spinning")
     table.end_phase()
     assert chooser.post(f"rounds/{rounds[0]}/pick", {"choice": 1}).status == 200
-    superuser("UPDATE tables_spin SET ends_at = now(), due_at = now(); UPDATE rounds_round SET due_at = now()")
+    superuser(END_THE_PHASE)
     assert kill_a_worker_as_it_writes("tables_spin") == (1, "picking")
     assert kill_a_worker_as_it_writes("ledger_transfer") == (1, "picking")  # paying
     assert kill_a_worker_as_it_writes("tables_spin") == (1, "picking")  # revealing

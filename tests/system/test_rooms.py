@@ -52,7 +52,7 @@ def test_a_resumed_bonus_is_paid_on_screen_only_once_shown_and_no_stray_key_plac
     expect_result(page, bonus.player)
     expect(page.locator(".dock [role=status]")).to_be_focused()
 
-    page.goto(f"{url}#/practice/hanabi")
+    go_to(page, url, "practice/hanabi")
     expect(page.get_by_role("heading", name="Hanabi")).to_be_visible()
     page.locator(".main").press("Enter")
     page.locator(".title a").focus()
@@ -147,7 +147,7 @@ def test_no_link_and_no_other_tab_changes_the_account_unannounced(page, url, pla
     enter(page, url, player, "game/bingo")
     page.goto(f"{url}#token={other.token}")
     page.get_by_role("button", name="Stay as I am").click()
-    page.goto(f"{url}#/game/bingo")
+    go_to(page, url, "game/bingo")
     expect(page.get_by_role("button", name="Buy a card")).to_be_visible()
     expect(balance).to_have_text(mine)
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from casino.local import ports
 from games.tables.operations import set_open
 from tests.support import slots
-from tests.support.browser import enter, expect_result
+from tests.support.browser import enter, expect_result, go_to
 from tests.support.processes import Processes
 from tests.support.tables import GAME, LiveTable, outcome_of
 
@@ -24,7 +24,7 @@ def table(page, server, player):
         page.get_by_role("button", name="Rotate").click()
     expect(page.get_by_text("This browser started this pair")).to_be_visible()
     table = LiveTable("1", [player], betting=120)
-    page.goto(f"{server}/play/#/table/{GAME}")
+    go_to(page, f"{server}/play/", f"table/{GAME}")
     page.locator(".spots button").first.dblclick()
     page.get_by_role("button", name="Place bet").click()
     expect(page.get_by_text("Your bet of 20 coins is on spin 1")).to_be_visible()

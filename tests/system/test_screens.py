@@ -38,6 +38,10 @@ _FAULTS = """async () => {
     }
     return faults;
 }"""
+_CARDS_ARE_LOADED = """() => [...document.querySelectorAll(".games .art")].every((art) => {
+    const [file] = getComputedStyle(art).backgroundImage.match(/http[^"#]+[.]svg/);
+    return performance.getEntriesByType("resource").some(({ name }) => name.startsWith(file));
+})"""
 
 
 @pytest.fixture(scope="session")
@@ -211,8 +215,9 @@ def test_the_lobbys_first_load_is_under_150_kb_compressed(page, url):
     page.set_viewport_size({"width": 1280, "height": 3000})
     loaded = []
     page.on("response", lambda response: loaded.append(response))
-    page.goto(url, wait_until="networkidle")
-    assert sum(".svg" in response.url for response in loaded) > len(list(installed().shipped()))
+    page.goto(url)
+    expect(page.locator(".games li")).to_have_count(len(list(installed().shipped())))
+    page.wait_for_function(_CARDS_ARE_LOADED)
     assert sum(len(gzip.compress(response.body(), 1)) for response in loaded) < 150_000  # at nginx's default level
 
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.support.browser import enter, expect_it_to_be_right, expect_result
+from tests.support.browser import enter, expect_it_to_be_right, expect_result, go_to
 from tests.support.play import command
 from tests.support.plugins import follow_tutorial, installing
 
@@ -22,7 +22,7 @@ def tutorials_game(casino, tmp_path, monkeypatch):
 def test_the_tutorials_game_is_played_and_recomputed(tutorials_game, page, own_url, player):
     enter(page, own_url, player)
     for button, rolls in (("Roll again", 2), ("Keep it", 1)):
-        page.goto(f"{own_url}#/game/reroll")
+        go_to(page, own_url, "game/reroll")
         page.get_by_role("button", name="Roll", exact=True).click()
         page.get_by_role("button", name=button).click()
         assert len(expect_result(page, player)["outcome"]["rolls"]) == rolls
