@@ -8,9 +8,11 @@ from tests.support.play import command
 from tests.support.plugins import edit, follow_tutorial, installing
 
 ROLL = "stream.below(FACES) + 1"
+OWN_ROLL = "globals().setdefault('dice', __import__('random').Random({})).randint(1, 6)"
 # The check that must fail, the edit that breaks the game, and words that must explain it.
 BREAKS = {
-    "chance of its own": (checks.DETERMINISM, "play.py", ROLL, "__import__('random').randint(1, 6)", "Played twice"),
+    "chance of its own": (checks.DETERMINISM, "play.py", ROLL, OWN_ROLL.format(0), "Played twice"),
+    "chance that repeats the first round": (checks.DETERMINISM, "play.py", ROLL, OWN_ROLL.format(9), "Played twice"),
     "a string's hash": (
         checks.DETERMINISM,
         "play.py",
