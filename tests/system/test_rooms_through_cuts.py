@@ -67,6 +67,20 @@ def test_a_live_bet_locks_the_board_across_a_reload_and_a_closed_table_says_so(p
     expect(page.locator(".blocker")).to_have_text("This table is closed.")
 
 
+def test_a_wheel_that_outlasts_its_spin_names_no_stop_and_takes_no_bet_until_it_has_stopped(page, player, table):
+    page.emulate_media(reduced_motion="no-preference")
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    table.run_to("spinning")
+    expect(page.get_by_role("img", name="Turning")).to_be_visible()
+    table.run_to("settled"), table.end_phase()
+    expect(page.get_by_role("heading", name="Spin 2. Place your bets")).to_be_visible()
+    expect(page.get_by_role("button", name="Place bet")).to_be_disabled()
+    page.clock.resume()
+    expect_result(page, player)
+    expect(page.get_by_role("button", name="Place bet")).to_be_enabled()
+
+
 def test_a_bonus_goes_on_in_the_same_page_across_a_restart_of_every_process(page, processes, tmp_path):
     bonus, port = slots.Bonus(), ports.any_free()
     (logs := tmp_path / "before").mkdir()
