@@ -71,9 +71,12 @@ def _calculate(request: str, unanswered: QuerySet[Calculation]) -> str | None:
     command = [sys.executable, "-P", "-m", calculator.__name__]
     with TemporaryFile() as output, subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output) as child:
         assert child.stdin
-        with suppress(BrokenPipeError):
+        try:
             child.stdin.write(f"{request}\n".encode())
             child.stdin.flush()
+        except BrokenPipeError:  # it has died. Closing flushes, and so fails too, but only the first time
+            with suppress(BrokenPipeError):
+                child.stdin.close()
         while not _has_ended(child):
             line = _last_line(output)
             progress = float(line) if line[:1].isdigit() else 0

@@ -2,7 +2,7 @@
 
 import io
 import json
-import sys
+import subprocess
 from datetime import timedelta
 
 import openpyxl
@@ -80,6 +80,12 @@ def test_a_problem_that_only_pricing_finds_has_its_place(designer):
     assert page.context["review"].problems[0].startswith("strips: A spin may have 50 steps")
 
 
+class DeadAtOnce(subprocess.Popen):
+    def __init__(self, _command, **options):
+        super().__init__(["false"], **options)
+        self.wait()
+
+
 def test_a_dead_workers_calculation_is_taken_over_and_a_failed_one_can_be_asked_for_again(designer, monkeypatch):
     draft = drafts.save(draft_id=None, text=json.dumps(MINE), staff="tests", now=timezone.now())
     asked = Calculation.objects.filter(key=draft.rules_hash)
@@ -87,7 +93,7 @@ def test_a_dead_workers_calculation_is_taken_over_and_a_failed_one_can_be_asked_
     assert not calculations.carry_on()
     asked.update(leased_until=timezone.now())
     with monkeypatch.context() as patched:
-        patched.setattr(sys, "executable", "false")
+        patched.setattr(subprocess, "Popen", DeadAtOnce)
         assert calculations.carry_on()
     assert "Its calculation was stopped" in drafts.review(draft.text).problems[0]
     assert save(designer, draft.text, f"/admin/rules/draft/{draft.id}/edit/", 1).context["review"].rules
