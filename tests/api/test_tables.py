@@ -8,11 +8,10 @@ from unittest.mock import patch
 import pytest
 from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
-from redis import RedisError
 
 from casino.api import tables
 from casino.api.from_wsgi import run_on_event_loop
-from casino.core import redis
+from casino.core import redis, subscriptions
 from casino.core.sql import Statement
 from games.rules.operations import set_enabled
 from games.sdk.stream import Stream
@@ -20,6 +19,7 @@ from games.tables.models import Spin
 from games.tables.operations import set_open
 from tests.support.api import Caller, new_player
 from tests.support.play import command, play_all
+from tests.support.processes import eventually
 from tests.support.slots import publish_rules
 from tests.support.tables import EVERY_SPOT, FEATURES, GAME, LiveTable, outcome_of
 
@@ -180,8 +180,12 @@ def test_what_is_not_there_is_not_found(anyone, path):
     assert anyone.get(f"tables/{path}").refusal == (404, "not_found")
 
 
-def test_a_thousand_polls_in_a_phase_make_one_query(anyone):
+def test_a_thousand_polls_in_a_phase_make_one_query(anyone, monkeypatch):
+    # A new connection to Redis, or a late answer from it, is rightly taken for a missed change.
+    monkeypatch.setattr(redis, "TIMEOUT_SECONDS", 30), monkeypatch.setattr(subscriptions, "PONG_TIMEOUT_SECONDS", 30)
     table = LiveTable(betting=600)
+    run_on_event_loop(tables.cache_of(GAME))
+    eventually(lambda: subscriptions._subscriber.is_connected)
     run_on_event_loop(tables.cache_of(GAME))
     with (
         patch.object(CursorWrapper, "execute", autospec=True, side_effect=CursorWrapper.execute) as queries,
@@ -194,9 +198,9 @@ def test_a_thousand_polls_in_a_phase_make_one_query(anyone):
     assert table.end_phase()["phase"] == "spinning"
 
 
-def test_without_redis_a_poller_learns_of_the_next_phase_by_the_clock():
-    table = LiveTable()
-    with patch.object(redis, "client", side_effect=RedisError):
+def test_without_notifications_a_poller_learns_of_the_next_phase_by_the_clock():
+    table = LiveTable(betting=600)
+    with patch.object(subscriptions.Subscription, "take", return_value=[]):
         cache = run_on_event_loop(tables.cache_of(GAME))
         ends_at = run_on_event_loop(cache.spin(table.now)).ends_at
         assert table.end_phase()["phase"] == "betting"

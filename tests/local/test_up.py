@@ -8,7 +8,7 @@ import pytest
 
 from casino.local.servers import Postgres, Valkey
 from tests.support.api import ADULT, Caller
-from tests.support.processes import alive, bare_environment, eventually, run
+from tests.support.processes import alive, bare_environment, command_of, eventually, kill_all, run
 
 
 def register(url):
@@ -67,12 +67,9 @@ def test_the_next_start_after_kill_9_keeps_all_data(processes, folder, victims):
     placed = player.bet(wait=10)
     family = up.family()
     chosen = {"up alone": [up], "everything": family}.get(victims) or [
-        each for each in family if "casino" in each.cmdline()
+        each for each in family if "casino" in command_of(each)
     ]
-    for process in chosen:
-        process.suspend()
-    for process in chosen:
-        process.kill()
+    kill_all(chosen)
 
     again, _ = processes.up(env=environment, port=port_of(url))
     assert player.get(f"rounds/{placed['id']}").body == placed.body

@@ -1,6 +1,7 @@
 """Real `casino` processes."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -45,6 +46,20 @@ def alive(processes):
     return found
 
 
+def kill_all(processes):
+    """As at one instant. Some, such as PostgreSQL's for a client that has gone, may have ended already."""
+    for sent in (signal.SIGSTOP, signal.SIGKILL):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(sent)
+
+
+def command_of(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.cmdline()
+    return []
+
+
 class Started(psutil.Popen):
     log = None
 
@@ -70,8 +85,7 @@ class Processes:
         for process in alive(self._started):
             process.terminate()
         psutil.wait_procs(self._started, timeout=20)
-        for process in alive(family):
-            process.kill()
+        kill_all(alive(family))
         for process in self._started:
             print(process.output)
 

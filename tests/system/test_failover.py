@@ -20,7 +20,7 @@ from casino.local.servers import Postgres, Valkey
 from casino.local.serving import KEEP_ALIVE_SECONDS
 from tests.support.api import ADULT, Caller
 from tests.support.folders import ROOT
-from tests.support.processes import bare_environment, eventually, run
+from tests.support.processes import bare_environment, eventually, kill_all, run
 from tests.support.streams import Events
 
 
@@ -113,8 +113,7 @@ def test_no_acknowledged_bet_is_lost_when_the_primary_is_killed(site):
             eventually(lambda: "wait for a standby" in players[0].get("/readyz").body.get("detail", ""))
             site.standby.follow()
             await_more_rounds()
-            for process in (postmaster := site.primary.process(), *postmaster.children()):
-                process.kill()
+            kill_all([postmaster := site.primary.process(), *postmaster.children()])
             eventually(lambda: players[0].get("/readyz").status == 503)
             site.standby.promote(), site.pgbouncer.point_at(site.standby)
             await_more_rounds()

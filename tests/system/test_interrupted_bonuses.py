@@ -1,16 +1,14 @@
 """Bonuses stopped at every step, then a killed worker or a restart of everything."""
 
-from contextlib import suppress
 from datetime import timedelta
 
-import psutil
 import psycopg
 import pytest
 
 from casino.core.database import close_pool
 from games.rounds.models import RoundEvent, RoundRow
 from tests.support.play import command, play_all
-from tests.support.processes import eventually
+from tests.support.processes import eventually, kill_all
 from tests.support.slots import GAME, Bonus, shipped_document
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("casino")]
@@ -61,9 +59,7 @@ def test_a_bonus_goes_on_from_any_step_to_the_same_end(processes, postgres, valk
     worker.kill()
     if victims == "everything":
         close_pool()
-        for process in [*processes.all(), valkey.process(), postgres.process(), *postgres.process().children()]:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
+        kill_all([*processes.all(), valkey.process(), postgres.process(), *postgres.process().children()])
         eventually(lambda: not (postgres.process() or valkey.process()))
         postgres.ensure_running(), valkey.ensure_running()
     blocker.close()

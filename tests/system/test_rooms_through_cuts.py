@@ -8,7 +8,7 @@ from casino.local import ports
 from games.tables.operations import set_open
 from tests.support import slots
 from tests.support.browser import enter, expect_result, go_to
-from tests.support.processes import Processes
+from tests.support.processes import Processes, kill_all
 from tests.support.tables import GAME, LiveTable, outcome_of
 
 pytestmark = pytest.mark.slow
@@ -91,8 +91,7 @@ def test_a_bonus_goes_on_in_the_same_page_across_a_restart_of_every_process(page
         page.get_by_role("button", name="Next free spin").click()
         expect(page.get_by_text("Free spin 1")).to_be_visible()
         expect(page.get_by_role("button", name="Play them all")).to_be_visible()
-        for process in before.all():
-            process.kill()
+        kill_all(before.all())
     page.get_by_role("button", name="Play them all").click()
     expect(page.locator("#connection")).to_be_visible()
     processes.worker(), processes.web(port)

@@ -49,6 +49,7 @@ def test_every_answer_is_in_the_schema(processes, operator, tmp_path, side):
     done = run(
         *("run", f"{url}/api/schema/", *routes, f"--header=Authorization: Bearer {token}", f"--checks={CHECKS}"),
         *("--max-examples=15", "--seed=1", "--generation-database=none", "--suppress-health-check=all", "--no-color"),
+        "--request-timeout=30",  # as for the tests' own calls. Hashing a password on busy cores takes seconds
         program=[sys.executable, "-m", "schemathesis.cli"],
         cwd=tmp_path,
     )

@@ -16,7 +16,7 @@ from casino.local.http import is_ready
 from casino.local.scheduling import allow_open_files
 from tests.support.api import Caller
 from tests.support.play import play_all, play_rounds
-from tests.support.processes import eventually
+from tests.support.processes import command_of, eventually
 from tests.support.streams import Events
 
 HEAD = b"POST %s HTTP/1.1\r\nHost: localhost\r\nIdempotency-Key: k\r\nContent-Length: 99\r\n%s\r\n{"
@@ -111,9 +111,7 @@ def test_several_processes_share_a_port_and_one_that_dies_is_replaced(processes,
     player.server = processes.web(CASINO_WEB_PROCESSES="2")
 
     def serving():
-        with suppress(psutil.Error):  # the one that is dying
-            return {each for each in processes.last.children() if "spawn_main" in " ".join(each.cmdline())}
-        return set()
+        return {each for each in processes.last.children() if "spawn_main" in " ".join(command_of(each))}
 
     first, _ = eventually(lambda: len(serving()) == 2 and serving())
     first.kill()

@@ -97,7 +97,7 @@ def test_a_process_hears_only_what_it_waits_for(server, player):
         return [name for name in redis.client().pubsub_channels() if player.id.replace("-", "").encode() in name]
 
     (events := Events(server, player.token)).next()
-    assert len(channels()) == 2
+    eventually(lambda: len(channels()) == 2, seconds=10)  # a process's first stream begins before it has connected
     events.close()
     eventually(lambda: not channels(), seconds=10)
 

@@ -6,13 +6,13 @@ from django.utils import timezone
 from casino.integrations.models import Delivery, Endpoint
 from tests.support.brands import Operator
 from tests.support.endpoint import Receiver
-from tests.support.processes import eventually
+from tests.support.processes import command_of, eventually
 
 pytestmark = pytest.mark.slow
 
 
 def outbox_of(worker):
-    return [process for process in worker.family() if "--only=outbox" in process.cmdline()]
+    return [process for process in worker.family() if "--only=outbox" in command_of(process)]
 
 
 def test_a_silent_endpoint_holds_up_no_other_and_a_killed_worker_loses_nothing(casino, processes):

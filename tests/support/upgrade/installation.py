@@ -1,13 +1,11 @@
 """One release on a data folder, known only from outside: by its commands, its settings and its pages."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
-import psutil
 import requests
 
 from benchmarks.commits import CASINO
-from tests.support.processes import alive, bare_environment, eventually, run
+from tests.support.processes import alive, bare_environment, command_of, eventually, run
 
 SETTINGS = {
     "CASINO_RATE_LIMITS": "off",
@@ -51,9 +49,8 @@ class Installation:
         family = process.family()
         assert family, process.output
         for member in family:
-            with suppress(psutil.NoSuchProcess):  # one of PostgreSQL's, whose client has gone
-                if tuple((command := member.cmdline())[: len(CASINO)]) == CASINO:
-                    self.stopped[member.pid] = " ".join(command[len(CASINO) :])
+            if tuple((command := command_of(member))[: len(CASINO)]) == CASINO:
+                self.stopped[member.pid] = " ".join(command[len(CASINO) :])
         process.terminate()
         eventually(lambda: not alive(family))
 
