@@ -215,9 +215,10 @@ def test_the_lobbys_first_load_is_under_150_kb_compressed(page, url):
     page.set_viewport_size({"width": 1280, "height": 3000})
     loaded = []
     page.on("response", lambda response: loaded.append(response))
-    page.goto(url)
-    expect(page.locator(".games li")).to_have_count(len(list(installed().shipped())))
+    page.goto(url, wait_until="networkidle")  # which a slow browser can reach before it has drawn the lobby
+    expect(page.locator(".games li")).to_have_count(games := len(list(installed().shipped())))
     page.wait_for_function(_CARDS_ARE_LOADED)
+    assert sum(".svg" in response.url for response in loaded) > games
     assert sum(len(gzip.compress(response.body(), 1)) for response in loaded) < 150_000  # at nginx's default level
 
 
