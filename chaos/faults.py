@@ -31,7 +31,7 @@ def _server_family(server: Server) -> list[psutil.Process]:
     return family(process.pid) if (process := server.process()) else []
 
 
-def _send(number: signal.Signals, processes: Iterable[psutil.Process]) -> None:
+def send_signal(number: signal.Signals, processes: Iterable[psutil.Process]) -> None:
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             process.send_signal(number)
@@ -39,17 +39,17 @@ def _send(number: signal.Signals, processes: Iterable[psutil.Process]) -> None:
 
 @contextmanager
 def _paused(processes: list[psutil.Process], seconds: float) -> Iterator[float]:
-    _send(signal.SIGSTOP, processes)
+    send_signal(signal.SIGSTOP, processes)
     try:
         yield seconds
     finally:
-        _send(signal.SIGCONT, processes)
+        send_signal(signal.SIGCONT, processes)
 
 
 @contextmanager
 def _kill_nodes(role: str, how_many: int, cluster: Cluster, random: Random) -> Iterator[float]:
     nodes = random.sample(cluster.of_role(role), how_many)
-    _send(signal.SIGKILL, [process for node in nodes for process in family(node.pid)])
+    send_signal(signal.SIGKILL, [process for node in nodes for process in family(node.pid)])
     yield random.uniform(0.1, 1)
     for node in nodes:
         node.finish()
@@ -62,7 +62,7 @@ def _pause_node(role: str, longest: float, cluster: Cluster, random: Random) -> 
 
 @contextmanager
 def _kill_server(server: Server, random: Random) -> Iterator[float]:
-    _send(signal.SIGKILL, _server_family(server))
+    send_signal(signal.SIGKILL, _server_family(server))
     yield random.uniform(0.1, 2)
     server.ensure_running()
 
@@ -71,7 +71,7 @@ def _kill_server(server: Server, random: Random) -> Iterator[float]:
 def _crash_a_backend(cluster: Cluster, random: Random) -> Iterator[float]:
     """PostgreSQL then ends every connection, and recovers by itself."""
     with cluster.sql() as database:
-        _send(signal.SIGKILL, [psutil.Process(database.info.backend_pid)])
+        send_signal(signal.SIGKILL, [psutil.Process(database.info.backend_pid)])
         database.close()
     yield 0
 
@@ -112,7 +112,7 @@ def _fail_over(cluster: Cluster, random: Random) -> Iterator[float]:
     cluster.standby = standby = Standby(cluster.postgres)
     standby.follow()
     time.sleep(random.uniform(0.5, 2))
-    _send(signal.SIGKILL, _server_family(cluster.postgres))
+    send_signal(signal.SIGKILL, _server_family(cluster.postgres))
     yield random.uniform(0.1, 2)
     cluster.promote(standby)
 

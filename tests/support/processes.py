@@ -11,6 +11,7 @@ import psutil
 
 from casino.local import ports
 from casino.local.http import is_ready
+from chaos.faults import send_signal
 
 CASINO = (sys.executable, "-m", "casino")
 
@@ -48,10 +49,8 @@ def alive(processes):
 
 def kill_all(processes):
     """As at one instant. Some, such as PostgreSQL's for a client that has gone, may have ended already."""
-    for sent in (signal.SIGSTOP, signal.SIGKILL):
-        for process in processes:
-            with suppress(psutil.NoSuchProcess):
-                process.send_signal(sent)
+    send_signal(signal.SIGSTOP, processes)
+    send_signal(signal.SIGKILL, processes)
 
 
 def command_of(process):
