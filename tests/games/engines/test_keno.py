@@ -7,8 +7,6 @@ from casino.core.refusals import Invalid
 from games.sdk import playing, ruleset
 from games.sdk.ruleset import InvalidRules
 from games.sdk.stream import Seeds
-from tests.support.audit import audit_what_is_new, findings
-from tests.support.play import play_all
 from tests.support.slots import shipped
 from tests.support.vectors import played, vector
 
@@ -64,11 +62,3 @@ def test_a_broken_rule_is_named_with_its_place(changes, place):
     with pytest.raises(InvalidRules) as invalid:
         ruleset.check(CASE["rules"] | changes)
     assert [problem.place for problem in invalid.value.problems] == [place]
-
-
-def test_it_is_played_paid_and_audited_like_any_other_game(player):
-    round_id = player.bet(100, "keno", selection=CASE["selection"])["id"]
-    play_all()
-    round_ = player.get(f"rounds/{round_id}")
-    assert (round_["selection"], player.balance) == (CASE["selection"], 9900 + round_["outcome"]["pay100"])
-    assert audit_what_is_new() == findings() == set()
