@@ -15,11 +15,12 @@ BIN = VENV / "bin"
 ORIGINALS = ROOT / "examples" / "originals"
 # The headless shell opens a page in a fifth of the CPU time.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+BIOME = "biome 2.4.10.*"  # from conda-forge
 
 HELP = """\
 In a checkout, ./dev runs every casino command below, and these:
   test [--all] [PYTEST ARGS]   run the tests; --all adds the slow fault and browser tests
-  lint                         run ruff, mypy and import-linter
+  lint [--js [--write]]        run ruff, mypy, import-linter and Biome; --js runs only Biome
   bench [--help]               measure speed and memory
   chaos [--help]               play on while everything is killed, paused and cut off
   example [--help]             serve an operator's site, on a throwaway casino
@@ -57,11 +58,24 @@ def test(arguments: list[str]) -> None:
     become("pytest", *(argument for argument in arguments if argument != "--all"))
 
 
-def lint(_arguments: list[str]) -> None:
+def lint(arguments: list[str]) -> None:
+    if arguments[:1] == ["--js"]:
+        sys.exit(lint_javascript(arguments[1:]))
     checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-logo"]]
     environment = os.environ | {"PYTHONPATH": str(ORIGINALS)}
     statuses = [subprocess.call([BIN / tool, *flags], env=environment) for tool, *flags in checks]
+    statuses.append(lint_javascript([]))
     sys.exit(1 if any(statuses) else 0)
+
+
+def lint_javascript(flags: list[str]) -> int:
+    """Run Biome on the files that biome.jsonc selects, and return its exit status. The first run downloads Biome."""
+    fetch = f"from casino.local.downloads import programs; print(programs([{BIOME!r}]))"
+    fetched = subprocess.run([BIN / "python", "-c", fetch], stdout=subprocess.PIPE, text=True)
+    if fetched.returncode:
+        return fetched.returncode
+    biome = Path(fetched.stdout.strip()) / "biome"
+    return subprocess.call([biome, "check", "--error-on-warnings", "--no-errors-on-unmatched", *flags])
 
 
 def bench(arguments: list[str]) -> None:
