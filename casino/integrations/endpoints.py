@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 from django.db import transaction
 
 from casino.core import heartbeat, staff_log
+from casino.core.encryption import cipher
 from casino.core.refusals import WrongState
 from casino.integrations import feed
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.integrations.wallets import keys
 from casino.players.models import Brand
-from games.seeds.vault import cipher
 
 
 def roles_needed() -> tuple[str, ...]:

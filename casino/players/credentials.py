@@ -1,4 +1,4 @@
-"""Players' passwords and session tokens. Only their hashes are stored."""
+"""Players' passwords and session tokens. Only their hashes are stored, and a wallet token is stored encrypted."""
 
 import hashlib
 import secrets
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from uuid import UUID
 
+from cryptography.fernet import InvalidToken
 from django.conf import settings
 from django.contrib.auth.hashers import check_password, make_password
 from django.db import transaction
@@ -15,6 +16,7 @@ from msgspec import Struct
 
 from casino.core import staff_log
 from casino.core.database import release_connection
+from casino.core.encryption import decrypt_text, encrypt_text, reencrypt_column
 from casino.core.notifications import notify, player_channel
 from casino.core.refusals import Invalid, Unauthenticated, WrongState
 from casino.core.sql import run, text_array
@@ -90,7 +92,7 @@ def start_session(
             won_before=wallet.won,
             currency=currency,
             locale=locale,
-            wallet_token=(wallet_token or "") if status.has_wallet else None,
+            wallet_token=encrypt_text(wallet_token or "") if status.has_wallet else None,
         )
     return token
 
@@ -104,8 +106,21 @@ def players_of(tokens: Sequence[str], now: datetime, *, is_use: bool = True) -> 
         with transaction.atomic():
             unlocked = Session.objects.filter(token_hash__in=stale).select_for_update(skip_locked=True)
             Session.objects.filter(pk__in=unlocked.values("pk")).update(last_used_at=now)
-    players = {row[0]: Identity(*row[2:]) for row in found}
+    players = {row[0]: _identity(*row[2:]) for row in found}
     return [players.get(token_hash) for token_hash in hashes]
+
+
+def _identity(player_id: UUID, currency: str, encrypted_wallet_token: str | None) -> Identity | None:
+    """Return None if the wallet token cannot be decrypted, which ends this session and no other in its batch."""
+    try:
+        return Identity(player_id, currency, encrypted_wallet_token and decrypt_text(encrypted_wallet_token))
+    except InvalidToken:
+        return None
+
+
+def reencrypt_wallet_tokens() -> None:
+    """Encrypt every session's wallet token again, under the first key."""
+    reencrypt_column(Session.objects.all(), "wallet_token")
 
 
 def live_sessions(player_id: UUID, now: datetime) -> int:

@@ -157,7 +157,7 @@ class Session(models.Model):
     won_before = models.BigIntegerField()
     currency = models.TextField(db_default=COIN)
     locale = models.TextField(null=True)
-    wallet_token = models.TextField(null=True)  # set, if only to "", where the brand has a wallet of its own
+    wallet_token = models.TextField(null=True)  # encrypted. It is null unless the brand has a wallet of its own
 
     def __str__(self) -> str:
         return f"Session of {self.player_id}"

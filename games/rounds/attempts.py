@@ -10,11 +10,13 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
 from msgspec import Struct
 
+from casino.core.encryption import reencrypt_column
 from casino.core.refusals import Invalid, Refusal, WalletUnavailable
 from casino.core.sql import Rows, Statement, array, nothing, recordset, run, send
-from games.rounds.models import AttemptStatus
+from games.rounds.models import OPEN, UNFINISHED_STATUSES, Attempt, AttemptStatus, RoundRow
 from ledger.currencies import Currency
 
 ABANDONED_AFTER = timedelta(seconds=6)  # the call's three seconds, and time to open the round
@@ -90,7 +92,8 @@ def standing_sql(player_ids: Collection[UUID]) -> Statement[defaultdict[UUID, li
 
 
 def begin_sql(rows: Sequence[dict[str, object]]) -> Statement[None]:
-    return Statement(_BEGIN, recordset([row | {"status": AttemptStatus.STANDING} for row in rows]), then=nothing)
+    initial = {"status": AttemptStatus.STANDING, "in_doubt": False}
+    return Statement(_BEGIN, recordset([row | initial for row in rows]), then=nothing)
 
 
 def open_sql(attempt_ids: Collection[UUID]) -> Statement[None]:
@@ -115,6 +118,23 @@ def give_up(call: Call, refusal: Refusal, *, roll_back: bool) -> None:
 def abandon_stale(now: datetime) -> None:
     """Those that a crash has left behind."""
     run(_ABANDON, now - ABANDONED_AFTER)
+
+
+def mark_in_doubt() -> None:
+    """Mark the attempts that may have ended differently in commits which the database has lost.
+
+    Call this after a restore, before any round is finished and before any attempt is abandoned. An attempt that was
+    waiting for its stake may have been played, and an open round may have paid another amount. The wallet remembers
+    those calls. A win or a rollback that was already queued cannot differ, so its attempt is not marked.
+    """
+    is_open = Exists(RoundRow.objects.filter(OPEN, id=OuterRef("id")))
+    undecided = Q(status=AttemptStatus.STANDING) | Q(is_open, status=AttemptStatus.OPENED)
+    Attempt.objects.filter(undecided, status__in=UNFINISHED_STATUSES).update(in_doubt=True)
+
+
+def reencrypt_wallet_tokens() -> None:
+    """Encrypt every unfinished attempt's wallet token again, under the first key. The others have none."""
+    reencrypt_column(Attempt.objects.filter(status__in=UNFINISHED_STATUSES), "wallet_token")
 
 
 def results(attempt_ids: Sequence[UUID], _now: datetime) -> list[Refusal | bool]:

@@ -157,6 +157,11 @@ class AttemptStatus(models.TextChoices):
     DEAD = "dead", "Not played, and its rollback not yet taken"
     ROLLED_BACK = "rolled_back", "Not played, and rolled back"
     CLOSED = "closed", "Closed by staff"
+    UNCONFIRMED = "unconfirmed", "Unconfirmed: the wallet may have settled it differently before a restore"
+
+
+# The statuses in which a call to the wallet is under way, or has yet to be made.
+UNFINISHED_STATUSES = (AttemptStatus.STANDING, AttemptStatus.OPENED, AttemptStatus.DEAD)
 
 
 class Attempt(models.Model):
@@ -173,17 +178,23 @@ class Attempt(models.Model):
     currency = models.TextField()
     stake = models.BigIntegerField()  # asked of the wallet, so 0 for a free round
     free_rounds = models.UUIDField(null=True)
-    wallet_token = models.TextField()  # emptied once nothing more is to be sent
+    wallet_token = models.TextField()  # encrypted, and emptied once nothing more is to be sent
     created_at = models.DateTimeField()
     status = models.TextField(choices=AttemptStatus)
     refusal = models.JSONField(null=True)  # the code and detail that its player was given
     closing = models.JSONField(null=True)  # who has asked to close its debt, and why
+    in_doubt = models.BooleanField(db_default=False)  # whether it was unfinished when the database lost commits
 
     class Meta:
         verbose_name = verbose_name_plural = "owed to wallets"
         indexes = [
             models.Index(name="attempts_standing", fields=["player"], condition=Q(status=AttemptStatus.STANDING)),
             models.Index(name="attempts_of_player", fields=["player", "id"]),
+            models.Index(
+                name="attempts_unresolved",
+                fields=["id"],
+                condition=Q(status__in=[*UNFINISHED_STATUSES, AttemptStatus.UNCONFIRMED]),
+            ),
         ]
 
     def __str__(self) -> str:

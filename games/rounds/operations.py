@@ -8,6 +8,7 @@ from django.db import transaction
 
 from casino.core import idempotency
 from casino.core.documents import quote
+from casino.core.encryption import encrypt_text
 from casino.core.ids import new_id
 from casino.core.refusals import AlreadyChosen, NotFound, Refusal, WalletUnavailable, WrongState
 from casino.core.sql import send
@@ -68,10 +69,8 @@ def _record_attempts(answered: Sequence[tuple[Bet, Answer]], now: datetime) -> N
     """Begin the new ones. Of those whose stake has been taken, roll back any that has not opened its round."""
     begun = [
         {"id": wager.id, "player_id": bet.player_id, "stake": wager.stake, "created_at": now}
-        | {
-            name: getattr(bet, name)
-            for name in ("key", "game", "table_spin", "currency", "free_rounds", "wallet_token")
-        }
+        | {name: getattr(bet, name) for name in ("key", "game", "table_spin", "currency", "free_rounds")}
+        | {"wallet_token": encrypt_text(wager.wallet_token)}
         for bet, wager in answered
         if isinstance(wager, Wager)
     ]

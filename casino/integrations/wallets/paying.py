@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
+from cryptography.fernet import InvalidToken
+
+from casino.core.encryption import decrypt_text
 from casino.core.notifications import notify, player_channel
 from casino.core.sql import array, run, send
 from casino.integrations.models import Debt, Endpoint
@@ -81,7 +84,7 @@ class WalletBatch(Batch):
     def _read_owed(self) -> Iterator[_Owed]:
         rows = run(_OWED, array(each.subject for each in self.due))
         for key, player, payout, name, token, game, code, stake, grant in rows:
-            wager = Wager(key, self._brand.slug, name, token, game, self._brand.currency(code), stake, grant)
+            wager = Wager(key, self._brand.slug, name, _readable(token), game, self._brand.currency(code), stake, grant)
             yield _Owed(wager, wallet_id_of(player, code), payout or 0)
 
     def _whom_to_ask_about(self) -> list[Wager]:
@@ -89,10 +92,18 @@ class WalletBatch(Batch):
         known, game = {each.wager.external_id: each.wager for each in self._owed.values()}, any_game(self._brand)
         latest = Session.objects.filter(player__brand=self._brand).order_by("-created_at")[:ASKED_AMONG]
         for name, token, code in latest.values_list("player__external_id", "wallet_token", "currency"):
-            known.setdefault(name, wire.about(self._brand, name, token, game, code))
+            known.setdefault(name, wire.about(self._brand, name, _readable(token), game, code))
         return (2 * random.sample(list(known.values()), min(len(known), 2)))[:2]
 
     async def _answers(self, wager: Wager) -> bool:
         """Even a refusal, as of a token that has expired, shows that it is there."""
         call = await self._wallet.call(wire.BALANCE, wager)
         return wire.has_status(call) and call.answer != wire.UNKNOWN_ERROR
+
+
+def _readable(encrypted_token: str | None) -> str:
+    """Decrypt a wallet token, or return "" if it is damaged. A wallet must take a win whatever its token is."""
+    try:
+        return decrypt_text(encrypted_token or "")
+    except InvalidToken:
+        return ""

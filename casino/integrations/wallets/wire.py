@@ -12,11 +12,11 @@ from django.utils import timezone
 
 from casino.core import http
 from casino.core.documents import MAX_INTEGER
+from casino.core.encryption import cipher
 from casino.integrations.models import Endpoint
 from casino.integrations.wallets import keys
 from casino.players.models import Brand
 from games.rounds.attempts import Call, Wager
-from games.seeds.vault import cipher
 from ledger.currencies import Currency
 
 TIMEOUT_SECONDS = 3
