@@ -7,7 +7,8 @@ from itertools import pairwise
 from games.rules import all_cores
 from games.rules.figures import Table
 from games.sdk.ruleset import Ruleset
-from games.sdk.simulation import BANDS, Estimate, Tally, add_up, simulate
+from games.sdk.sheet import BANDS
+from games.sdk.simulation import Estimate, Tally, add_up, simulate
 
 NOT_REACHED = "no round reached it"
 

@@ -19,10 +19,6 @@ from games.sdk.stakes import Stakes
 from games.sdk.stream import Stream
 from games.sdk.strips import StripGame
 
-DEFAULT_CHOICE = 0
-
-Request = OptionPicked | SpinsRequested
-
 
 class EngineError(Exception):
     """An engine has broken the contract."""
@@ -98,9 +94,9 @@ def accept_offered(action: Action, offers: Sequence[Offer]) -> list[Event]:
     return [action]
 
 
-def request_to_finish(state: State, choice: int = DEFAULT_CHOICE) -> Request:
-    """The default action of a game that has only picks and free spins."""
-    return OptionPicked(choice) if state.turn is Turn.PICK else SpinsRequested(MAX_INTEGER)
+def request_to_finish(state: State) -> Action:
+    """Pick the first option, or ask for every free spin. This is the default action unless an engine has its own."""
+    return OptionPicked(0) if state.turn is Turn.PICK else SpinsRequested(MAX_INTEGER)
 
 
 def accept_pick(pick: OptionPicked, *, options: int, chosen: int | None) -> list[Event]:

@@ -8,9 +8,7 @@ from typing import Any, get_type_hints
 
 from casino.core.documents import quote
 from casino.core.refusals import AlreadyChosen, Invalid, WrongState
-from games.sdk.contract import DEFAULT_CHOICE as DEFAULT_CHOICE  # programs import these two from here
 from games.sdk.contract import EndlessRound, Engine, EngineError, State, Turn
-from games.sdk.contract import request_to_finish as request_to_finish
 from games.sdk.events import Action, Event, OptionPicked
 from games.sdk.reading import Node, Path, place_of
 from games.sdk.ruleset import Ruleset

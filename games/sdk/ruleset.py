@@ -111,13 +111,6 @@ def shipped(file: Traversable, kind: str | None = None) -> Ruleset:
     return ruleset
 
 
-def __getattr__(name: str) -> dict[str, Engine[Any, Any]]:
-    """`ENGINES`, by kind. Games import this package, so they cannot be loaded while it is."""
-    if name != "ENGINES":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return installed().engines
-
-
 def _read(node: Node, find_price: FindPrice | None) -> Ruleset:
     engines = installed().engines
     kind, slug, name = node["kind"].one_of(*engines), node["slug"].text(), node["name"].text()

@@ -9,7 +9,7 @@ from math import sqrt
 from games.sdk import playing
 from games.sdk.contract import Share, State
 from games.sdk.ruleset import Ruleset
-from games.sdk.sheet import BANDS as BANDS  # programs import it from here
+from games.sdk.sheet import BANDS
 from games.sdk.stream import Seeds
 
 Z_95 = 1.959964
