@@ -16,7 +16,7 @@ from django.utils import timezone
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from casino.api import admission, problems, reading
+from casino.api import admission, problems, reading, serializers
 from casino.core import logs, rates
 from casino.core.batches import Batches
 from casino.core.refusals import MethodNotAllowed, Unauthenticated
@@ -63,10 +63,21 @@ class PublicView(APIView):
             except Unauthenticated:
                 await in_thread(rates.count, "wrong tokens", rates.address_of(request))
                 raise
+            self._refuse_undeclared_input(handler.func)
             response: HttpResponseBase = await (handler() if iscoroutinefunction(handler) else self.slot.run(handler))
         if isinstance(response, StreamingHttpResponse) and not response.is_async:
             response.streaming_content = admission.download_parts(iter(response), rates.address_of(request))
         return response
+
+    def _refuse_undeclared_input(self, handler: object) -> None:
+        """Refuse the fields of a query or a body for which `openapi.route` has declared no form.
+
+        A handler reads the forms that it has declared itself, with `query` and `body`.
+        """
+        if self.request.META["QUERY_STRING"] and not getattr(handler, "takes_query", False):
+            self.query(serializers.NoQuery)
+        if self.raw_body and not getattr(handler, "takes_body", False):
+            self.body(serializers.NoBody)
 
     def _slot(self) -> admission.Slot:
         if self.is_costly or len(self.raw_body) > admission.COSTLY_BODY_BYTES:
@@ -89,7 +100,7 @@ class PublicView(APIView):
             return reading.read_body(form, self.raw_body, self.request.META.get("HTTP_CONTENT_ENCODING", ""))
 
     def query(self, form: type[Serializer[Any]]) -> dict[str, Any]:
-        return reading.validated(form, self.request.GET.dict())
+        return reading.read_query(form, self.request.GET)
 
     def idempotency_key(self) -> str:
         return reading.idempotency_key(self.request)

@@ -27,6 +27,8 @@ def add_games(result: Schema, engines: Iterable[Engine[Any, Any]]) -> Schema:
         prefix = _title(engine.kind) if engine.schema_prefix is None else engine.schema_prefix
         for (part, _), reference in zip(own, _register([each for _, each in own], prefix, components), strict=True):
             parts[part].append(reference)
+            if part == "selection":  # an engine refuses a field that its selection does not have
+                components[reference["$ref"].rpartition("/")[2]]["additionalProperties"] = False
     _fill(result, parts)
     return result
 

@@ -59,6 +59,6 @@ async def _route(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
         match = request.resolver_match = resolve(request.path_info.removeprefix(PREFIX) or "/", "casino.api.urls")
     except Resolver404:
         raise NotFound("There is no such route. /api/docs/ lists them all.") from None
-    body = b"" if request.method == "GET" else await read_body(MAX_BODY_BYTES)
+    body = await read_body(MAX_BODY_BYTES)
     response: HttpResponseBase = await match.func(request, body, **match.kwargs)
     return response

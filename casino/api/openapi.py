@@ -80,14 +80,26 @@ def route(
     parameters: Sequence[type[Form] | OpenApiParameter] = (),
     refuses: Sequence[type[Refusal]] = (),
 ) -> Callable[[F], F]:
-    """Describe a handler. The refusals that follow from its token, body and headers need not be listed."""
+    """Declare what a handler takes and answers. A query or a body that is not declared here is refused.
+
+    The refusals that follow from the handler's token, body and headers need not be listed.
+    """
     implied: list[type[Refusal]] = [refusals.Invalid, refusals.Busy, refusals.Unavailable]
     implied += [refusals.TooLarge, refusals.RequestTimeout] if body else []
     if IDEMPOTENCY_KEY in parameters:
         implied += [refusals.IdempotencyKeyRequired, refusals.IdempotencyKeyReused]
     contract: Any = _Contract(answers, [*implied, *refuses])
     summary = name.replace("_", " ").capitalize()
-    return extend_schema(operation_id=name, summary=summary, request=body, parameters=parameters, responses=contract)
+    describe = extend_schema(
+        operation_id=name, summary=summary, request=body, parameters=parameters, responses=contract
+    )
+
+    def declare(handler: Any) -> Any:
+        handler.takes_body = body is not None
+        handler.takes_query = any(not isinstance(each, OpenApiParameter) for each in parameters)
+        return describe(handler)
+
+    return declare
 
 
 class Schema(AutoSchema):
@@ -95,6 +107,10 @@ class Schema(AutoSchema):
 
     def _is_list_view(self, serializer: Any = None) -> bool:
         return False
+
+    def _map_basic_serializer(self, serializer: Any, direction: Any) -> dict[str, Any]:
+        """Describe a form as closed to other fields. Every serializer here is a request's `Form`."""
+        return {**super()._map_basic_serializer(serializer, direction), "additionalProperties": False}
 
     def get_description(self) -> str:  # type: ignore[override]
         scope = getattr(self.view, "scopes", {}).get(self.method)

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from rest_framework.serializers import Serializer, ValidationError
 
 from casino.core import documents
@@ -54,6 +54,14 @@ def read_body(form: type[Serializer[Any]], raw: bytes, content_encoding: str) ->
         names = (name if documents.is_text(name) else "body" for name in unfit)
         raise Invalid({name: ["Must be valid Unicode without NUL."] for name in names})
     return validated(form, document)
+
+
+def read_query(form: type[Serializer[Any]], query: QueryDict) -> dict[str, Any]:
+    """Validate a query. A repeated parameter is refused, because all but one of its values would be dropped."""
+    values = validated(form, query.dict())
+    if repeated := [name for name, given in query.lists() if len(given) > 1]:
+        raise Invalid({name: ["Must be given only once."] for name in repeated})
+    return values
 
 
 def validated(form: type[Serializer[Any]], data: dict[str, Any]) -> dict[str, Any]:

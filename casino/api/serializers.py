@@ -17,33 +17,52 @@ from games.sdk.playing import BET_FIELDS, MOST_ACTIONS
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 _CURRENCY = "One of your brand's. Its first if left out."
 
+# These bound the size of the answer to a request that is full of unknown fields.
+MOST_NAMES_REPORTED = 10
+LONGEST_NAME_REPORTED = 100
+
 
 class Form(serializers.Serializer[Any]):
+    """An unknown field is refused, even if its value is null. An optional field that is null counts as left out."""
+
+    default_error_messages = {"unknown": "Unknown field. The known fields are {known}."}
+
     def to_internal_value(self, data: Any) -> dict[str, Any]:
-        """As DRF's, but it passes over an absent optional field, where DRF raises and catches an exception."""
+        """Return the validated fields.
+
+        DRF's own method drops unknown fields. It also raises and catches an exception for each optional field that
+        is absent, which a bet cannot afford.
+        """
+        if not isinstance(data, dict):  # as a nested form's value may be
+            raise serializers.ValidationError(f"Must be an object, not {quote(data)}.")
+        self._refuse_unknown_fields(data)
         values, errors = {}, {}
         for name, field in self.fields.items():
-            if name in data or field.required or field.default is not empty:
+            value = data.get(name, empty)
+            if value is None and not field.required:
+                value = empty
+            if value is not empty or field.required or field.default is not empty:
                 try:
-                    values[name] = field.run_validation(data.get(name, empty))
+                    values[name] = field.run_validation(value)
                 except serializers.ValidationError as error:
                     errors[name] = error.detail
         if errors:
             raise serializers.ValidationError(errors)
         return values
 
+    def _refuse_unknown_fields(self, data: dict[str, Any]) -> None:
+        if unknown := [name for name in data if name not in self.fields]:
+            message = self.error_messages["unknown"].format(known=", ".join(self.fields))
+            errors = {name[:LONGEST_NAME_REPORTED]: [message] for name in unknown[:MOST_NAMES_REPORTED]}
+            raise serializers.ValidationError(errors)
 
-class Exact(Form):
-    """Refuses unknown fields, since a misspelt optional one would change what the request means. Null is absent."""
 
-    def to_internal_value(self, data: Any) -> dict[str, Any]:
-        if not isinstance(data, dict):  # as one that is nested may be
-            raise serializers.ValidationError(f"Must be an object, not {quote(data)}.")
-        given = {name: value for name, value in data.items() if value is not None}
-        if unknown := [name for name in given if name not in self.fields][:10]:
-            message = f"Unknown field. This route takes {', '.join(self.fields)}."
-            raise serializers.ValidationError({name[:100]: [message] for name in unknown})
-        return super().to_internal_value(given)
+class NoBody(Form):
+    default_error_messages = {"unknown": "Unknown field. This route takes no body."}
+
+
+class NoQuery(Form):
+    default_error_messages = {"unknown": "Unknown field. This route takes no query parameters."}
 
 
 class EnrolPlayer(Form):
@@ -57,7 +76,7 @@ class GiveCredit(Form):
     currency = Text(1, 10, help_text=_CURRENCY, **OPTIONAL)
 
 
-class TakeDebit(Exact, GiveCredit):
+class TakeDebit(GiveCredit):
     pass
 
 
@@ -70,7 +89,7 @@ class StartSession(Form):
     wallet_token = Line(1, 2000, help_text="If the brand has a wallet of its own: sent with each call.", **OPTIONAL)
 
 
-class RedeemLaunch(Exact):
+class RedeemLaunch(Form):
     brand = Text(1, 50)
     code = Text(1, 100)
 
@@ -99,7 +118,7 @@ class ExcludeSelf(Form):
     days = Whole(1, 1825)
 
 
-class Rotate(Exact):
+class Rotate(Form):
     client_seed = Line(1, 64, help_text="For the next pair. Unchanged if left out.", **OPTIONAL)
     server_seed_hash = Hex64(**OPTIONAL)
 
@@ -145,7 +164,7 @@ class Actions(ForEngine):
         return data
 
 
-class Bet(Exact):
+class Bet(Form):
     game = Text(1, 50, help_text="A game's slug, from `GET games`.")
     stake = Coins("In the currency's smallest unit.")
     bets = Bets("In place of `stake`, for a game with several spots to bet on.")
@@ -178,7 +197,7 @@ class PlaySpins(Form):
     through = Whole(1, help_text="Play until this many free spins have been played in all. A large number plays all.")
 
 
-class TakeAction(Exact):
+class TakeAction(Form):
     step = Whole(0, help_text="The round's `next.step`.")
     action = Action("One of those that `next.actions` offers.", required=True)
 
@@ -193,7 +212,7 @@ class Practise(WholeRound):
     show_bonus = Flag(default=False, help_text="Take the first nonce that opens a bonus.")
 
 
-class BeaconGiven(Exact):
+class BeaconGiven(Form):
     chain = Hex64()
     round = Whole(1)
     signature = Text(96, 96)
@@ -213,20 +232,12 @@ class Paging(Form):
     limit = WholeInQuery(1, 500, default=50)
 
 
-class DayQuery(Exact):
+class DayQuery(Form):
     day = Day(required=False, help_text="In UTC. Today if left out.")
 
 
 class EventPaging(Paging):
     limit = WholeInQuery(1, 500, default=500)
-
-
-class ExactPaging(Exact, Paging):
-    pass
-
-
-class ExactEventPaging(Exact, EventPaging):
-    pass
 
 
 class RoundFilter(Paging):
@@ -235,7 +246,7 @@ class RoundFilter(Paging):
     key = Text(1, 255, required=False, help_text="The Idempotency-Key that placed the round.")
 
 
-class FeedQuery(Exact):
+class FeedQuery(Form):
     after = Text(0, 64, required=False, help_text="The last `cursor`. From the very beginning if left out.")
     limit = WholeInQuery(1, 1000, default=100)
 

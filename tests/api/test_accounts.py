@@ -13,7 +13,8 @@ from games import onboarding
 from tests.support.api import ADULT, Caller, new_operator, new_player
 from tests.support.play import at_once, play_all
 
-ACCOUNT = {"username": "Zoë", "password": " a long password ", "date_of_birth": ADULT}
+CREDENTIALS = {"username": "Zoë", "password": " a long password "}
+ACCOUNT = CREDENTIALS | {"date_of_birth": ADULT}
 
 
 def test_registering_gives_a_session_and_the_welcome_coins(anyone):
@@ -65,8 +66,8 @@ def test_closed_registration_stops_sign_ups_but_not_the_operator(anyone, operato
 def test_signing_in_and_out(anyone):
     first = Caller(anyone.post("players", ACCOUNT)["token"])
     for wrong in ({"password": "a long password"}, {"username": "nobody"}):
-        assert anyone.post("sessions", ACCOUNT | wrong).refusal == (401, "unauthenticated")
-    second = Caller(anyone.post("sessions", ACCOUNT | {"username": "zoë"})["token"])
+        assert anyone.post("sessions", CREDENTIALS | wrong).refusal == (401, "unauthenticated")
+    second = Caller(anyone.post("sessions", CREDENTIALS | {"username": "zoë"})["token"])
     assert second.send("DELETE", "sessions/current").status == 204
     assert (first.get("me").status, second.get("me").status) == (200, 401)
     Session.objects.update(expires_at=timezone.now())

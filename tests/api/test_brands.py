@@ -118,8 +118,6 @@ def test_credits_and_debits_keep_to_their_currency(operator, player):
     assert acme.balances(ada) == {"GC": 0, "SC": 300}
     assert acme.credit(ada, 1, "COIN")["errors"] == {"currency": ['Must be one of GC, SC, not "COIN".']}
     assert operator.post(f"operator/players/{player.id}/credits", TRANSFER | {"currency": "SC"}).status == 400
-    assert acme.post(f"operator/players/{ada}/credits", TRANSFER | {"note": 1}).status == 201  # as released
-    assert acme.post(f"operator/players/{ada}/debits", TRANSFER | {"note": 1}).refusal == (400, "invalid")
     assert [entry["amount"] for entry in acme.session(ada, "SC").everything("wallet/entries")] == [-200, 500]
 
 

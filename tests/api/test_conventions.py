@@ -63,7 +63,7 @@ def test_a_foreign_host_is_told_the_setting(anyone):
 
 
 def test_a_real_server_reads_odd_but_lawful_requests(server):
-    url, body = f"{server}/api/v1/practice?a=1", b'{"game": "bingo", "stake": 10}'
+    url, body = f"{server}/api/v1/practice", b'{"game": "bingo", "stake": 10}'
     for odd in ("application/json; charset=hex", "application/json; x*=bad'en'%41"):
         assert requests.post(url, body, headers={"Content-Type": odd}, timeout=30).status_code == 200
     assert requests.post(url, iter([body[:9], body[9:]]), timeout=30).status_code == 200  # in chunks

@@ -29,7 +29,7 @@ def limit(casino, settings):
 
 
 def account(name, password="a long password"):
-    return {"username": name, "password": password, "date_of_birth": ADULT}
+    return {"username": name, "password": password}
 
 
 def sign_in_from(address, name, password="a long password"):
@@ -43,7 +43,7 @@ def sign_in_from(address, name, password="a long password"):
         ("failed sign-ins", lambda number: Caller().post("sessions", account(["Ada", "ada", "ADA"][number]))),
         ("failed sign-ins from anywhere", lambda number: sign_in_from(f"192.0.2.{number}", "ada")),
         ("wrong tokens", lambda number: Caller(f"made-up-{number}").post("rounds", b"[" * 30_000 + b"]" * 30_000)),
-        ("registrations", lambda number: Caller().post("players", account(f"name{number}"))),
+        ("registrations", lambda number: Caller().post("players", account(f"n{number}") | {"date_of_birth": ADULT})),
         ("requests to public routes", lambda number: Caller().get("games")),
     ],
 )

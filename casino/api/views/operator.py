@@ -100,10 +100,10 @@ class OneRound(BrandView):
 class Events(BrandView):
     scopes = {"GET": Scope.READ}
 
-    @route("list_events_of_round", {200: schemas.Page[schemas.Event]}, parameters=[serializers.ExactEventPaging])
+    @route("list_events_of_round", {200: schemas.Page[schemas.Event]}, parameters=[serializers.EventPaging])
     def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """All that has happened in a round, oldest first, as its player sees it."""
-        return answer(page_of_events(request, self.round(round_id).id, self.query(serializers.ExactEventPaging)))
+        return answer(page_of_events(request, self.round(round_id).id, self.query(serializers.EventPaging)))
 
 
 class Feed(BrandView):
@@ -140,8 +140,7 @@ class Sessions(BrandView):
     )
     def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """A session in one currency: a token for a client of your own, and a `url` that opens ours."""
-        # Programs written before this route took a body may send anything as one.
-        player, asked = self.player(player_id), self.body(serializers.StartSession) if b"{" in self.raw_body else {}
+        player, asked = self.player(player_id), self.body(serializers.StartSession)
         if asked.get("game"):
             published(asked["game"])
         token, code = launching.prepare(player=player, by=self.operator_key, now=timezone.now(), **asked)
@@ -182,10 +181,10 @@ class Debits(BrandView):
 class FreeRounds(BrandView):
     scopes = {"GET": Scope.READ, "POST": Scope.FUNDS}
 
-    @route("list_free_rounds", {200: schemas.Page[schemas.FreeRounds]}, parameters=[serializers.ExactPaging])
+    @route("list_free_rounds", {200: schemas.Page[schemas.FreeRounds]}, parameters=[serializers.Paging])
     def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """All that a player has been granted, newest first."""
-        grants, query = self.player(player_id).grants.all(), self.query(serializers.ExactPaging)
+        grants, query = self.player(player_id).grants.all(), self.query(serializers.Paging)
         return answer(page(request, grants, "-id", query, free_rounds_shown))
 
     @route(
