@@ -11,7 +11,8 @@ import msgspec
 
 from casino.core.documents import MAX_INTEGER, is_text, quote
 
-MAX_ITEMS = 200
+MAX_ITEMS = 200  # in a list, unless its reader allows more
+LONGEST_LIST = 1000  # the most that a reader can allow
 MAX_TEXT = 200
 MAX_WEIGHT = 10**9
 MOST_UNKNOWN = 20  # fields reported in one object: a bet is read while others wait
@@ -76,12 +77,14 @@ class Node:
             self[name].report("Unknown field." + "".join(f" Did you mean {quote(c)}?" for c in close))
 
     def items(self, least: int = 0, most: int = MAX_ITEMS) -> list[Node]:
+        """Return a node for each entry of a list that must have from `least` to `most` entries."""
         if not self._expect(list, "a list"):
             return []
+        most = min(most, LONGEST_LIST)
         if not least <= len(self.value) <= most:
             allowed = f"exactly {most}" if least == most else f"{least} to {most}"
             self.report(f"Must have {allowed} entries, not {len(self.value)}.")
-        return [self[index] for index in range(min(len(self.value), MAX_ITEMS))]
+        return [self[index] for index in range(min(len(self.value), max(most, MAX_ITEMS)))]
 
     def entries(self, least: int = 1) -> list[tuple[str, Node]]:
         """Of an object whose keys are data."""
@@ -139,7 +142,7 @@ class Node:
 
     def sound_items(self) -> list[Node]:
         """The entries of a list that has been read, leaving out those with problems."""
-        count = min(len(self.value), MAX_ITEMS) if isinstance(self.value, list) else 0
+        count = min(len(self.value), LONGEST_LIST) if isinstance(self.value, list) else 0
         return [item for index in range(count) if (item := self[index]).sound]
 
     def _expect(self, kind: type, name: str) -> bool:

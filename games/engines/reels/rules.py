@@ -9,6 +9,7 @@ from games.sdk import Node, Stakes, Strips, quote, report_repeats
 FIELDS = ("rows", "credits", "symbols", "wild", "scatter", "lines", "strips", "cascade", "free_spins", "max_win")
 
 FEWEST_REELS, MOST_REELS, MOST_ROWS = 3, 7, 6
+MOST_STOPS = 1000
 CASCADING_REELS = 3  # they alone decide whether a cascade goes on
 MOST_STEPS = 50
 MOST_SPINS = 1000
@@ -139,7 +140,7 @@ def _id(node: Node, ids: Collection[str] | None) -> str:
 
 
 def _strips(node: Node, ids: Collection[str] | None, width: tuple[int, int]) -> Strips:
-    return tuple(tuple(_id(stop, ids) for stop in strip.items(1)) for strip in node.items(*width))
+    return tuple(tuple(_id(stop, ids) for stop in strip.items(1, MOST_STOPS)) for strip in node.items(*width))
 
 
 def _lines(node: Node, width: tuple[int, int], rows: int) -> tuple[tuple[int, ...], ...]:

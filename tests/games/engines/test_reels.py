@@ -119,7 +119,7 @@ def changed(document, path, value):
     ("name", "path", "value", "problem"),
     [
         ("lines", ["strips", 1, 4], "zz", 'strips[1][4]: No symbol has the id "zz"'),
-        ("lines", ["strips", 0], ["a"] * 201, "strips[0]: Must have 1 to 200 entries"),
+        ("lines", ["strips", 0], ["a"] * 1001, "strips[0]: Must have 1 to 1000 entries"),
         ("lines", ["strips"], [["a"]] * 2, "strips: Must have 3 to 7 entries"),
         ("lines", ["lines", 2, 0], 3, "lines[2][0]: Must be at most 2"),
         ("lines", ["lines", 2], [0, 0], "lines[2]: Must have exactly 5"),
