@@ -63,7 +63,8 @@ class Username(Text):
         )
 
     def to_internal_value(self, data: Any) -> str:
-        if not usernames.is_allowed(text := super().to_internal_value(data)):
+        text = super().to_internal_value(data).strip()  # a phone's keyboard adds a space after a suggested word
+        if not usernames.is_allowed(text):
             raise serializers.ValidationError(str(self.help_text))
         return text
 

@@ -14,8 +14,8 @@ def is_allowed(username: str) -> bool:
 
 
 def fold(username: str) -> str:
-    """Names that differ only in case, or in how a letter is encoded, are one name."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", username).casefold())
+    """Return the form by which a name is looked up. It ignores case, how a letter is encoded, and spaces around it."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", username.strip()).casefold())
 
 
 def skeleton(username: str) -> str:

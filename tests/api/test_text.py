@@ -2,6 +2,7 @@
 
 import gzip
 import importlib
+import io
 import json
 import unicodedata
 from types import SimpleNamespace
@@ -12,10 +13,12 @@ import requests
 from django.apps import apps
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.db import connection
+from django.test import Client
 
 from casino.players.models import Player
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import ADULT, Caller, new_player
+from tests.support.play import command
 
 COMPOSED = unicodedata.normalize("NFC", "crème brûlée 9")
 APART = unicodedata.normalize("NFD", COMPOSED)
@@ -41,6 +44,36 @@ def test_a_password_works_however_its_accents_are_typed_even_if_stored_as_it_cam
     Player.objects.filter(username="old").update(password_hash=PBKDF2PasswordHasher().encode(chosen, "salt"))
     for name in ("new", "old"):
         assert [sign_in(name, typed) for typed in (COMPOSED, APART, "creme brulee 9")] == [201, 201, 401]
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f", "\u3000"])
+def test_any_kind_of_space_in_a_password_is_a_space(real_hasher, space):
+    plain, special = "a long password", f"a long{space}password"
+    register("special", special), register("plain", plain)
+    for name in ("special", "plain"):
+        assert [sign_in(name, typed) for typed in (plain, special, "a longpassword")] == [201, 201, 401]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_a_hash_that_an_earlier_release_made_of_a_no_break_space_still_signs_in(real_hasher, form):
+    typed = "crème\u00a0brûlée 9"
+    register("old")
+    Player.objects.update(password_hash=PBKDF2PasswordHasher().encode(unicodedata.normalize(form, typed), "salt"))
+    assert sign_in("old", typed) == 201
+
+
+def test_spaces_around_a_players_name_are_not_part_of_it(casino):
+    assert (register("ada ").status, Player.objects.get().username) == (201, "ada")
+    assert [sign_in(typed) for typed in ("ada", "ada ", " Ada\u00a0", "a da")] == [201, 201, 201, 401]
+    assert (register("ada").status, register(" ").status) == (409, 400)
+
+
+def test_staff_sign_in_with_a_space_after_their_name_and_another_kind_in_their_password(real_hasher, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("a long\u00a0staff password\n".encode())))
+    assert command("staff", "grace ", "--role=auditor", "--password-stdin")[0] == 0
+    assert (
+        Client().post("/admin/login/", {"username": "grace ", "password": "a long staff password"}).status_code == 302
+    )
 
 
 @pytest.mark.parametrize("name", ["सितारा", "ผู้เล่น", "Иван", "玩家", "مُحَمَّد", "José_7", "a.b@c+d-e"])

@@ -23,7 +23,7 @@ class Command(CasinoCommand):
     help = "Create a member of staff, or reset their role, password and second factor."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("name", metavar="NAME", type=str.strip)
         action = parser.add_mutually_exclusive_group(required=True)
         action.add_argument("--role", choices=[role.value for role in staff.Role])
         action.add_argument("--disable", action="store_true", help="end their access")
