@@ -11,6 +11,8 @@ from typing import IO, Any
 from casino.core import documents
 from casino.core.usage import UsageError
 
+MOST_UPLOAD_MEBIBYTES = 8  # of a file sent to the admin. The web process holds the whole request in memory.
+
 
 @contextmanager
 def exclusively(lock_file: Path) -> Iterator[None]:

@@ -1,28 +1,23 @@
-"""What is owed to operators' own wallets, and holding their statements against our books."""
+"""What is owed to operators' own wallets."""
 
 from typing import Any
 
-from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
 from casino.backoffice import access
-from casino.backoffice.actions import Act, Action, mark_accepted, report_errors
+from casino.backoffice.actions import Act, Action
 from casino.backoffice.base import Section
-from casino.backoffice.periods import PeriodForm
+from casino.backoffice.pages.reconciliation import reconciliation_page
 from casino.backoffice.timeline import beside_events
-from casino.core.documents import Unreadable
 from casino.integrations.models import Debt
 from casino.integrations.wallets import debts, wire
-from casino.integrations.wallets.reconciling import Amounts, reconcile
 from casino.players.brands import brands_in
 from casino.players.models import Brand
 from games.rounds.models import Attempt, RoundRow
-
-DIFFERENCES_SHOWN = 500
 
 
 def retry(attempt: Attempt, act: Act) -> None:
@@ -33,12 +28,6 @@ def retry(attempt: Attempt, act: Act) -> None:
 def close(attempt: Attempt, act: Act) -> None:
     is_done = debts.close(attempt_id=attempt.id, staff=act.staff, reason=act.reason, now=act.now)
     act.say("It is closed, and will not be sent again." if is_done else "It is closed once a second operator agrees.")
-
-
-class StatementForm(PeriodForm):
-    brand = forms.CharField()
-    amounts = forms.ChoiceField(choices=[(each.value, each.value) for each in Amounts])
-    statement = forms.FileField()
 
 
 @admin.register(Attempt)
@@ -92,33 +81,9 @@ class Debts(Section):
         }
 
     def reconcile(self, request: HttpRequest) -> HttpResponse:
-        """It changes nothing."""
         if access.role(request) not in access.OVERSEERS:
             raise PermissionDenied
-        brands = {brand.slug: brand for brand in _with_wallets(request)}
-        context: dict[str, Any] = {"title": "Reconcile a statement", "brands": brands.values(), "sent": request.POST}
-        if request.method == "POST":
-            if not (form := StatementForm(request.POST, request.FILES)).is_valid():
-                report_errors(request, form, "Nothing was compared")
-            elif (values := form.cleaned_data)["brand"] not in brands:
-                messages.error(request, "Nothing was compared. Choose a brand that has a wallet of its own.")
-            else:
-                context |= _compared(request, brands[values["brand"]], values)
-        response = self.render(request, "backoffice/reconcile.html", context)
-        if "found" in context:
-            mark_accepted(request, response)
-        return response
-
-
-def _compared(request: HttpRequest, brand: Brand, values: dict[str, Any]) -> dict[str, Any]:
-    try:
-        found = reconcile(
-            brand, values["statement"].read(), Amounts(values["amounts"]), values["since"], values["until"]
-        )
-    except Unreadable as error:
-        messages.error(request, f"Nothing was compared. {error}")
-        return {}
-    return {"found": found, "differences": found.differences[:DIFFERENCES_SHOWN]}
+        return reconciliation_page(self, request, _with_wallets(request))
 
 
 def _with_wallets(request: HttpRequest) -> list[Brand]:
