@@ -208,6 +208,13 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
+class Cancellation:
+    """`round` is null if the bet was not accepted, and now never will be."""
+
+    round: Round | None
+
+
+@dataclass(frozen=True, slots=True)
 class Claimed:
     amount: int
     balance: int

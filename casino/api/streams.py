@@ -49,6 +49,8 @@ class PlayerEvents:
         if changes.balance != cursor.balance:
             balance = _event("balance", msgspec.json.encode({"balance": changes.balance, "currency": self._currency}))
             events.insert(0 if cursor.balance is None else len(events), balance)
+        if changes.free_rounds != cursor.free_rounds:
+            events.append(_event("free_rounds", msgspec.json.encode({"free_rounds": changes.free_rounds})))
         cursor.advance(changes)
         return b"".join(events)
 
@@ -118,7 +120,7 @@ def _event(name: str, data: bytes) -> bytes:
 def _read_changes(asked: Sequence[tuple[str, Cursor]], now: datetime) -> list[Changes | None]:
     """None for a session that has ended. An open stream does not keep one from going idle."""
     players = players_of([token for token, _ in asked], now, is_use=False)
-    changes = changes_since([cursor for _, cursor in asked])
+    changes = changes_since([cursor for _, cursor in asked], now)
     return [each if player else None for player, each in zip(players, changes, strict=True)]
 
 

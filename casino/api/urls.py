@@ -13,6 +13,7 @@ ROUTES: dict[str, type[PublicView]] = {
     "rounds/<uuid:round_id>/pick": rounds.Pick,
     "rounds/<uuid:round_id>/spins": rounds.Spins,
     "rounds/<uuid:round_id>/receipt": proofs.RoundReceipt,
+    "rounds/cancel": rounds.Cancellation,
     "rounds/export": proofs.Export,
     "stream": stream.Stream,
     "checkpoints": proofs.Checkpoints,

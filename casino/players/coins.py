@@ -8,6 +8,7 @@ from django.db import transaction
 from casino.core import idempotency, staff_log
 from casino.core.ids import new_id
 from casino.core.refusals import AlreadyClaimed, Forbidden
+from casino.players import retry_keys
 from casino.players.locking import lock_player
 from casino.players.models import Brand, OperatorKey
 from casino.players.queries import daily_bonus_available_at, daily_bonus_of
@@ -17,17 +18,28 @@ from ledger.currencies import COIN
 from ledger.models import Kind, Transfer
 
 
-def claim_daily_bonus(*, player_id: UUID, currency: str = COIN, now: datetime) -> tuple[int, int]:
-    """Returns the coins given and the new balance."""
+def claim_daily_bonus(
+    *, player_id: UUID, currency: str = COIN, key: str | None = None, now: datetime
+) -> tuple[int, int]:
+    """Give the player today's coins, and return the amount given and the balance.
+
+    A repeat with the same idempotency key gives nothing more, and returns the amount that the first request gave.
+    """
     with transaction.atomic():
-        lock_player(player_id).require_active(now)
+        status, transfer_id = lock_player(player_id), new_id(now)
+        if earlier := retry_keys.claim(
+            player_id=player_id, operation="daily bonus", key=key, resource=transfer_id, request=currency
+        ):
+            transfer = Transfer.objects.select_related("wallet").get(id=earlier)
+            return transfer.change, transfer.wallet.balance
+        status.require_active(now)
         if (amount := daily_bonus_of(Brand.objects.get(players=player_id), currency)) is None:
             raise Forbidden("There are no daily coins here.")
         wallets = ledger.lock([wallet_id := open_account(player_id, currency)])
         now = wallets[wallet_id].time_of_next(now)
         if (available_at := daily_bonus_available_at(wallet_id, now)) > now:
             raise AlreadyClaimed(f"Today's coins are claimed. More come at {available_at:%Y-%m-%dT%H:%M:%SZ}.")
-        ledger.post(wallets, [ledger.Move(wallet_id, Kind.DAILY_BONUS, amount)], now=now)
+        ledger.post(wallets, [ledger.Move(wallet_id, Kind.DAILY_BONUS, amount, id=transfer_id)], now=now)
     return amount, wallets[wallet_id].balance
 
 

@@ -18,9 +18,10 @@ from casino.core import staff_log
 from casino.core.database import release_connection
 from casino.core.encryption import decrypt_text, encrypt_text, reencrypt_column
 from casino.core.notifications import notify, player_channel
-from casino.core.refusals import Invalid, Unauthenticated, WrongState
+from casino.core.refusals import IdempotencyKeyReused, Invalid, Unauthenticated, WrongState
 from casino.core.sql import run, text_array
 from casino.core.staff import new_password
+from casino.players import retry_keys
 from casino.players.locking import lock_player
 from casino.players.models import Player, Session
 from casino.players.usernames import fold
@@ -127,8 +128,23 @@ def live_sessions(player_id: UUID, now: datetime) -> int:
     return Session.objects.filter(_is_live(now), player=player_id).count()
 
 
-def change_password(*, player_id: UUID, token: str, password: str, new_password: str) -> None:
-    """Ends every session but this token's."""
+def change_password(*, player_id: UUID, token: str, password: str, new_password: str, key: str | None = None) -> None:
+    """Change the player's password, and end every session but this token's.
+
+    A repeat with the same idempotency key succeeds without doing anything, although `password` is no longer current.
+    """
+    try:
+        _replace_password(player_id, token, password, new_password, key)
+    except Invalid:
+        if not retry_keys.was_used(player_id=player_id, operation="change password", key=key):
+            raise
+        current_hash = Player.objects.get(id=player_id).password_hash
+        release_connection()
+        if not check_password(new_password, current_hash):
+            raise IdempotencyKeyReused("This Idempotency-Key was used for another change. Choose a new one.") from None
+
+
+def _replace_password(player_id: UUID, token: str, password: str, new_password: str, key: str | None) -> None:
     player = Player.objects.get(id=player_id)
     release_connection()
     if not check_password(password, player.password_hash):
@@ -137,7 +153,9 @@ def change_password(*, player_id: UUID, token: str, password: str, new_password:
     new_hash = make_password(new_password)
     with transaction.atomic():
         lock_player(player_id)
-        if not Player.objects.filter(id=player_id, password_hash=player.password_hash).update(password_hash=new_hash):
+        is_repeat = retry_keys.claim(player_id=player_id, operation="change password", key=key, resource=player_id)
+        unchanged = Player.objects.filter(id=player_id, password_hash=player.password_hash)
+        if is_repeat or not unchanged.update(password_hash=new_hash):
             raise Invalid({"password": ["It has just been changed."]})
         end_sessions(player_id, ~Q(token_hash=hash_of(token)))
 

@@ -9,7 +9,8 @@ from datetime import datetime, timedelta
 from django.db import transaction
 
 from casino.core import origins, staff_log
-from casino.core.refusals import Invalid, Unauthenticated
+from casino.core.refusals import IdempotencyKeyReused, Invalid, Unauthenticated
+from casino.players import retry_keys
 from casino.players.credentials import Token, hash_of, start_session
 from casino.players.locking import lock_player
 from casino.players.models import Brand, Launch, OperatorKey, Player
@@ -66,13 +67,33 @@ def prepare(
     return token, code
 
 
-def redeem(*, brand: str, code: str, now: datetime) -> Launched:
-    """`brand` is the one whose page asks, so that no other brand's origins can frame the session."""
-    unused = Launch.objects.filter(code_hash=hash_of(code), expires_at__gt=now)
-    launch = unused.filter(session__player__brand=brand).select_related("session").first()
-    if not (launch and unused.delete()[0]):
+def redeem(*, brand: str, code: str, key: str | None = None, now: datetime) -> Launched:
+    """Exchange a launch code for its session's token. Only a repeat with the same idempotency key can do so again.
+
+    `brand` is the one whose page asks, so that no other brand's origins can frame the session.
+    """
+    unexpired = Launch.objects.filter(code_hash=hash_of(code), expires_at__gt=now)
+    launch = unexpired.filter(session__player__brand=brand).select_related("session").first()
+    if not (launch and _use_up(launch, key)):
         raise Unauthenticated("This link has been used, or is too old. Go back, and open the game again.")
     return Launched(_token(code, bytes(launch.salt)), launch.session.expires_at, launch.game, launch.return_url)
+
+
+def _use_up(launch: Launch, key: str | None) -> bool:
+    """Tie the code to the first request that presents it, and return whether this request is that one or its repeat."""
+    player_id = launch.session.player_id
+    try:
+        with transaction.atomic():
+            retry_keys.claim(
+                player_id=player_id,
+                operation="launch",
+                key=bytes(launch.code_hash).hex(),
+                request=key or secrets.token_hex(),  # a request without a key has no repeat
+                resource=player_id,
+            )
+    except IdempotencyKeyReused:
+        return False
+    return True
 
 
 def _token(code: str, salt: bytes) -> str:

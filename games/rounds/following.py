@@ -1,13 +1,16 @@
-"""Finding what has changed in players' rounds and balances since each was last told, for many at a time."""
+"""Finding what has changed in many players' rounds, balances and free rounds since each was last told."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from uuid import UUID
 
 from casino.core.sql import array, run
 from casino.players.wallets import balances_sql
-from games.rounds import store, updates
+from games.rounds import free_rounds, store, updates
 from games.rounds.updates import RoundUpdate
+from ledger.currencies import wallet_id_of
 
 MOST_REMEMBERED = 100
 
@@ -21,10 +24,18 @@ _OPEN_OR_NEW = """
 
 
 @dataclass(frozen=True, slots=True)
+class FreeRoundsLeft:
+    id: UUID
+    game: str
+    left: int
+
+
+@dataclass(frozen=True, slots=True)
 class Changes:
     rounds: list[RoundUpdate]
     still_open: set[UUID]
     balance: int
+    free_rounds: list[FreeRoundsLeft]
 
 
 @dataclass(slots=True)
@@ -37,19 +48,21 @@ class Cursor:
     watched: set[UUID] = field(default_factory=set)  # they were open, or a notification has named them
     seqs: dict[UUID, int] = field(default_factory=dict)  # of the rounds that it has sent lately
     balance: int | None = None
+    free_rounds: list[FreeRoundsLeft] = field(default_factory=list)
 
     def is_behind(self, round_id: UUID, seq: int) -> bool:
         return seq > self.seqs.get(round_id, 0)
 
     def advance(self, changes: Changes) -> None:
         self.watched, self.balance = changes.still_open, changes.balance
+        self.free_rounds = changes.free_rounds
         self.seqs |= {each.id: each.seq for each in changes.rounds}
         self.newest = max([self.newest, *self.seqs])
         for round_id in sorted(self.seqs.keys() - self.watched)[:-MOST_REMEMBERED]:
             del self.seqs[round_id]
 
 
-def changes_since(cursors: Sequence[Cursor]) -> list[Changes]:
+def changes_since(cursors: Sequence[Cursor], now: datetime) -> list[Changes]:
     players, candidates = [cursor.player_id for cursor in cursors], [set(cursor.watched) for cursor in cursors]
     for place, round_id in run(_OPEN_OR_NEW, array(players), array(cursor.newest for cursor in cursors)):
         candidates[place - 1].add(round_id)
@@ -59,8 +72,22 @@ def changes_since(cursors: Sequence[Cursor]) -> list[Changes]:
         [row.id for row in found if at.is_behind(row.id, row.seq)] for at, found in zip(cursors, own, strict=True)
     ]
     latest = updates.read(set().union(*changed))
+    grants = _free_rounds_by_wallet(players, now)
     balances = balances_sql([cursor.wallet_id for cursor in cursors]).run()  # last, so that every payout above is in it
     return [
-        Changes([latest[each] for each in ids], {row.id for row in found if not row.settled_at}, balances[at.wallet_id])
+        Changes(
+            [latest[each] for each in ids],
+            {row.id for row in found if not row.settled_at},
+            balances[at.wallet_id],
+            grants[at.wallet_id],
+        )
         for at, found, ids in zip(cursors, own, changed, strict=True)
     ]
+
+
+def _free_rounds_by_wallet(player_ids: Sequence[UUID], now: datetime) -> defaultdict[UUID, list[FreeRoundsLeft]]:
+    found = defaultdict(list)
+    for grant in free_rounds.playable_by_any(player_ids, now):
+        wallet_id = wallet_id_of(grant.player_id, grant.currency)
+        found[wallet_id].append(FreeRoundsLeft(grant.id, grant.game, grant.left(now)))
+    return found

@@ -11,6 +11,7 @@ from django.db.models import F, QuerySet, Sum
 
 from casino.core import idempotency, staff_log
 from casino.core.ids import new_id
+from casino.core.notifications import notify, player_channel
 from casino.core.refusals import Invalid, NoFreeRounds, NotFound, WrongState
 from casino.players.adjustments import COUNTED_FOR
 from casino.players.locking import lock_player
@@ -61,6 +62,7 @@ def grant(
         staff_log.record(
             staff=staff, action="Granted free rounds", subject=player_id, reason=reason, after=after, now=now
         )
+        notify(player_channel(player_id))
         return Grant.objects.create(
             id=grant_id,
             player_id=player_id,
@@ -85,6 +87,7 @@ def withdraw(*, player_id: UUID, grant_id: UUID, staff: str, reason: str = "", n
         if left := found.left(now):
             found.withdrawn_at = now
             found.save(update_fields=["withdrawn_at"])
+            notify(player_channel(player_id))
             before = {"game": found.game, "left": left}
             action = "Withdrew free rounds"
             staff_log.record(staff=staff, action=action, subject=player_id, reason=reason, before=before, now=now)
@@ -93,7 +96,12 @@ def withdraw(*, player_id: UUID, grant_id: UUID, staff: str, reason: str = "", n
 
 def playable(player_id: UUID, currency: str, now: datetime) -> QuerySet[Grant]:
     """Those that expire soonest come first."""
-    grants = Grant.objects.filter(player=player_id, currency=currency, withdrawn_at=None, expires_at__gt=now)
+    return playable_by_any([player_id], now).filter(currency=currency)
+
+
+def playable_by_any(player_ids: Collection[UUID], now: datetime) -> QuerySet[Grant]:
+    """Return these players' grants, in every currency, that have rounds left. The soonest to expire come first."""
+    grants = Grant.objects.filter(player__in=player_ids, withdrawn_at=None, expires_at__gt=now)
     return grants.filter(used__lt=F("count")).order_by("expires_at", "id")
 
 

@@ -49,6 +49,20 @@ def test_the_balance_is_that_of_the_sessions_currency(server):
     assert events.next() == ("balance", {"balance": 499, "currency": "SC"})
 
 
+def test_a_player_hears_of_free_rounds_as_they_are_granted_played_and_withdrawn(server):
+    acme = Operator.of()
+    player = acme.player("SC", 500)
+    events = Events(server, player.token)
+    events.until("balance")
+    acme.grant(player.id, currency="GC")
+    grant_id = acme.grant(player.id, currency="SC")["id"]
+    assert events.next() == ("free_rounds", {"free_rounds": [{"id": grant_id, "game": "bingo", "left": 3}]})
+    player.bet(free_rounds=grant_id)
+    assert events.until("free_rounds")["free_rounds"][0]["left"] == 2
+    acme.send("DELETE", f"operator/players/{player.id}/free-rounds/{grant_id}")
+    assert events.until("free_rounds") == {"free_rounds": []}
+
+
 def test_it_begins_with_the_open_rounds_and_follows_them_to_their_end(server):
     bonus = Bonus()
     events, path = Events(server, bonus.player.token), f"rounds/{bonus.id}"

@@ -1,6 +1,7 @@
 """Registering, signing in and out, and a player's own summary."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -8,9 +9,11 @@ from django.utils import timezone
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView, PublicView, answer
 from casino.api.openapi import route
+from casino.api.retries import RETRY_KEY, retry_key
 from casino.api.views.rounds import responses_of
 from casino.core import rates
 from casino.core.refusals import (
+    IdempotencyKeyReused,
     PlayerBlocked,
     RegistrationClosed,
     Unauthenticated,
@@ -35,13 +38,22 @@ class Players(PublicView):
         "register",
         {201: schemas.Registered},
         body=serializers.Register,
+        parameters=[RETRY_KEY],
         refuses=[Underage, RegistrationClosed, UsernameTaken],
     )
     def post(self, request: HttpRequest) -> HttpResponse:
         """Makes a player, who must be 18 or over, gives them the welcome coins, and signs them in."""
-        details = self.body(serializers.Register)
+        details, key = self.body(serializers.Register), retry_key(self)
         rates.count("registrations", rates.address_of(request))
-        player, token = onboarding.register(**details, now=timezone.now())
+        try:
+            player, token = onboarding.register(**details, key=key, now=timezone.now())
+        except (UsernameTaken, RegistrationClosed):
+            # A repeat is answered by signing in, so that the key alone never gives anyone a session.
+            if player_id := onboarding.registered_with(username=details["username"], key=key):
+                with suppress(Unauthenticated):
+                    token = _sign_in(request, details["username"], details["password"])
+                    return answer(schemas.Registered(player_id, token.token, token.expires_at), 201)
+            raise
         return answer(schemas.Registered(player.id, token.token, token.expires_at), 201)
 
 
@@ -49,16 +61,26 @@ class Sessions(PublicView):
     @route("sign_in", {201: credentials.Token}, body=serializers.SignIn, refuses=[Unauthenticated, PlayerBlocked])
     def post(self, request: HttpRequest) -> HttpResponse:
         """A new token. Other sessions go on."""
-        given = self.body(serializers.SignIn)
-        with rates.signing_in(request, ("player", fold(given["username"]))):
-            return answer(credentials.sign_in(**given, now=timezone.now()), 201)
+        return answer(_sign_in(request, **self.body(serializers.SignIn)), 201)
+
+
+def _sign_in(request: HttpRequest, username: str, password: str) -> credentials.Token:
+    with rates.signing_in(request, ("player", fold(username))):
+        return credentials.sign_in(username=username, password=password, now=timezone.now())
 
 
 class Launches(PublicView):
-    @route("redeem_launch", {201: launching.Launched}, body=serializers.RedeemLaunch, refuses=[Unauthenticated])
+    @route(
+        "redeem_launch",
+        {201: launching.Launched},
+        body=serializers.RedeemLaunch,
+        parameters=[RETRY_KEY],
+        refuses=[Unauthenticated],
+    )
     def post(self, request: HttpRequest) -> HttpResponse:
         """Exchanges the code in a session's `url` for its token, once. Our own client does this as it opens."""
-        return answer(launching.redeem(**self.body(serializers.RedeemLaunch), now=timezone.now()), 201)
+        launch = self.body(serializers.RedeemLaunch)
+        return answer(launching.redeem(**launch, key=retry_key(self), now=timezone.now()), 201)
 
 
 class CurrentSession(PlayerView):
@@ -70,12 +92,18 @@ class CurrentSession(PlayerView):
 
 
 class Password(PlayerView):
-    @route("change_password", {204: None}, body=serializers.ChangePassword)
+    @route(
+        "change_password",
+        {204: None},
+        body=serializers.ChangePassword,
+        parameters=[RETRY_KEY],
+        refuses=[IdempotencyKeyReused],
+    )
     def put(self, request: HttpRequest) -> HttpResponse:
         """Ends your other sessions."""
-        passwords = self.body(serializers.ChangePassword)
+        passwords, key = self.body(serializers.ChangePassword), retry_key(self)
         with rates.signing_in(request, self.player_id):
-            credentials.change_password(player_id=self.player_id, token=self.bearer_token(), **passwords)
+            credentials.change_password(player_id=self.player_id, token=self.bearer_token(), key=key, **passwords)
         return HttpResponse(status=204)
 
 

@@ -19,6 +19,7 @@ from casino.core import idempotency, logs, rates, refusals
 from casino.core.threads import in_thread
 from games.rounds import operations, queries
 from games.rounds.bets import Bet
+from games.rounds.cancellation import cancel_bet
 from games.rounds.models import OPEN, RoundEvent
 from games.rounds.responses import round_response
 from games.rounds.schemas import Round
@@ -66,6 +67,19 @@ class Rounds(PlayerView):
             return RoundUpdate.of((await take_bet(bet, self.slot.release)).summary)
 
         return _after_work(await wait_for_worker(self, place, 0 if bet.table_spin else seconds), 201)
+
+
+class Cancellation(PlayerView):
+    @route("cancel_bet", {200: schemas.Cancellation}, parameters=[IDEMPOTENCY_KEY], refuses=[refusals.RateLimited])
+    def post(self, request: HttpRequest) -> HttpResponse:
+        """Gives up on the bet that was sent with this key. If it was accepted, it stands, and `round` is its round.
+
+        Otherwise `round` is null, and the bet will be refused if it still arrives.
+        """
+        key = self.idempotency_key()
+        rates.count("bets", self.player_id)
+        rounds = responses_of([cancel_bet(player_id=self.player_id, key=key, now=timezone.now())])
+        return answer(schemas.Cancellation(rounds[0] if rounds else None))
 
 
 class OneRound(PlayerView):

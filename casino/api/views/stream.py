@@ -30,7 +30,7 @@ class Stream(PublicView):
 
     @route("stream", {200: EVENT_STREAM}, parameters=[serializers.StreamQuery], refuses=[NotFound])
     async def get(self, request: HttpRequest) -> StreamingHttpResponse:
-        """Server-sent events: `round` and `balance` with a token, and `table` with `table`.
+        """Server-sent events: `round`, `balance` and `free_rounds` with a token, and `table` with `table`.
 
         It begins with the present balance, open rounds and spin, and ends when its session does.
         """

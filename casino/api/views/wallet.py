@@ -7,7 +7,15 @@ from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
-from casino.core.refusals import AlreadyClaimed, Forbidden, PlayerBlocked, SelfExcluded, WalletUnavailable
+from casino.api.retries import RETRY_KEY, retry_key
+from casino.core.refusals import (
+    AlreadyClaimed,
+    Forbidden,
+    IdempotencyKeyReused,
+    PlayerBlocked,
+    SelfExcluded,
+    WalletUnavailable,
+)
 from casino.core.threads import in_thread
 from casino.integrations.wallets.betting import refresh_balance
 from casino.players.coins import claim_daily_bonus
@@ -40,11 +48,16 @@ class Entries(PlayerView):
 
 class DailyBonus(PlayerView):
     @route(
-        "claim_daily_bonus", {201: schemas.Claimed}, refuses=[AlreadyClaimed, Forbidden, PlayerBlocked, SelfExcluded]
+        "claim_daily_bonus",
+        {201: schemas.Claimed},
+        parameters=[RETRY_KEY],
+        refuses=[AlreadyClaimed, Forbidden, IdempotencyKeyReused, PlayerBlocked, SelfExcluded],
     )
     def post(self, request: HttpRequest) -> HttpResponse:
         """Free coins, once in each UTC day."""
-        claimed = claim_daily_bonus(player_id=self.player_id, currency=self.identity.currency, now=timezone.now())
+        claimed = claim_daily_bonus(
+            player_id=self.player_id, currency=self.identity.currency, key=retry_key(self), now=timezone.now()
+        )
         return answer(schemas.Claimed(*claimed), 201)
 
 
