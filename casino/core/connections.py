@@ -7,6 +7,10 @@ import psycopg
 REQUEST_SECONDS = 30
 
 
+class StatementUnanswered(psycopg.OperationalError):
+    """A statement had no answer in time. It may have been slow, or the server may have stopped."""
+
+
 class Connection(psycopg.Connection[Any]):
     """A server's own timeouts are of no use once it is paused, or waits for a standby that has gone."""
 
@@ -17,9 +21,10 @@ class Connection(psycopg.Connection[Any]):
             return super().wait(gen, interval, timeout)
         try:
             return super().wait(gen, interval, self.longest_wait)
-        except psycopg.OperationalError:
+        except psycopg.OperationalError as error:
             if self.pgconn.transaction_status == psycopg.pq.TransactionStatus.ACTIVE:  # so it was the timeout
                 self.pgconn.finish()
+                raise StatementUnanswered(f"PostgreSQL gave no answer in {self.longest_wait} seconds.") from error
             raise
 
 

@@ -7,6 +7,8 @@ from typing import TypeVar
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
+from casino.core.sql import PLANNER_SETTINGS
+
 M = TypeVar("M", bound=Model)
 
 
@@ -17,6 +19,15 @@ def snapshot() -> Iterator[None]:
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
         yield
+
+
+def prefer_indexes() -> None:
+    """Keep the planner from reading a whole table where an index would do, until the transaction ends.
+
+    A planner that expects an early match, or whose statistics are stale, can otherwise choose to scan all of history.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(PLANNER_SETTINGS)
 
 
 def release_connection() -> None:
@@ -38,3 +49,16 @@ def in_pages(rows: QuerySet[M], size: int, *, newest_first: bool = False) -> Ite
     while page:
         yield page
         page = list(rows.filter(**{beyond: page[-1].pk})[:size])
+
+
+def in_ranges(rows: QuerySet[M], size: int) -> Iterator[QuerySet[M]]:
+    """Split rows into ranges of at most `size` consecutive keys, newest first.
+
+    `rows` must be a range of one index. The caller can then filter or add up each part in any way, and no statement
+    reads more than `size` rows, however few of them match.
+    """
+    remaining = rows = rows.order_by("-pk")
+    while oldest := list(remaining.values_list("pk", flat=True)[size - 1 : size]):
+        yield remaining.filter(pk__gte=oldest[0])
+        remaining = rows.filter(pk__lt=oldest[0])
+    yield remaining

@@ -8,11 +8,13 @@ from django.db import InterfaceError, OperationalError, connection
 from redis import RedisError
 
 from casino.core import redis
+from casino.core.connections import StatementUnanswered
 from casino.core.database import release_connection
 from casino.core.refusals import Busy, Refusal, Unavailable
 
 READ_ONLY = "The database is read-only. Try again."
 DISK_FULL = "The database's disk is full. Try again."
+TIMED_OUT = "A database statement timed out. Try again."
 
 _DISK_FULL_KEY, _DISK_FULL_SECONDS = "casino:disk-full", 3
 _CONTENTION = (
@@ -21,6 +23,7 @@ _CONTENTION = (
     psycopg.errors.SerializationFailure,
     psycopg_pool.TooManyRequests,
 )
+_LEAVES_CONNECTIONS_USABLE = (psycopg_pool.PoolTimeout, psycopg.errors.QueryCanceled)
 _LIMIT_EXCEEDED = "54"  # the one class of operational errors that blames the statement, not the server
 
 
@@ -32,6 +35,8 @@ def transient_error(error: BaseException) -> Busy | Unavailable | None:
         return None
     if isinstance(error.__cause__, psycopg.errors.DiskFull):
         return Unavailable(DISK_FULL)
+    if isinstance(error.__cause__, psycopg.errors.QueryCanceled | StatementUnanswered):
+        return Unavailable(TIMED_OUT)
     if isinstance(error.__cause__, _CONTENTION) or _pool_was_full(error):
         return Busy("Other requests are using the same wallet or round, or the server is full. Try again.")
     if (getattr(error.__cause__, "sqlstate", None) or "").startswith(_LIMIT_EXCEEDED):
@@ -47,7 +52,7 @@ def refusal_for(error: Exception) -> Refusal | None:
     if isinstance(error.__cause__, psycopg.errors.DiskFull):
         with suppress(RedisError):
             redis.client().set(_DISK_FULL_KEY, 1, ex=_DISK_FULL_SECONDS)
-    elif isinstance(refusal, Unavailable) and not isinstance(error.__cause__, psycopg_pool.PoolTimeout):
+    elif isinstance(refusal, Unavailable) and not isinstance(error.__cause__, _LEAVES_CONNECTIONS_USABLE):
         reconnect()
     return refusal
 

@@ -21,6 +21,8 @@ from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq import ExecStatus, TransactionStatus
 from psycopg.pq.abc import PGconn, PGresult
 
+# The server ends a slow statement before we give up on the server, so that the two failures can be told apart.
+STATEMENT_SECONDS = 8
 SILENCE_SECONDS = 10
 
 # Planning costs more than running these statements, so each keeps one plan. One made while a table was nearly empty
@@ -30,6 +32,8 @@ PLANNER_SETTINGS = """
         set_config('jit', 'off', true)
 """
 
+_PREPARE_TO_RUN = f"{PLANNER_SETTINGS}, set_config('statement_timeout', $1, true)"
+_END_TIME_LIMIT = "SELECT set_config('statement_timeout', NULL, true)"
 _OWN_PID = b"SELECT pg_backend_pid()"
 
 T = TypeVar("T")
@@ -95,7 +99,9 @@ def send(*statements: Statement[Any]) -> None:
         database.ensure_connection()
     database.validate_no_broken_transaction()
     connection: psycopg.Connection[Any] = database.connection
-    statements = (Statement(PLANNER_SETTINGS, then=nothing), *statements)
+    statements = (Statement(_PREPARE_TO_RUN, f"{STATEMENT_SECONDS}s", then=nothing), *statements)
+    if database.in_atomic_block:  # The time limit is not meant for the ORM's statements later in the transaction.
+        statements = (*statements, Statement(_END_TIME_LIMIT, then=nothing))
     with database.wrap_database_errors:
         if database.in_atomic_block and connection.pgconn.transaction_status == TransactionStatus.IDLE:
             statements = (Statement("BEGIN", then=nothing), *statements)
