@@ -12,7 +12,6 @@ import msgspec
 from casino.core.documents import MAX_INTEGER, is_text, quote
 
 MAX_ITEMS = 200  # in a list, unless its reader allows more
-LONGEST_LIST = 1000  # the most that a reader can allow
 MAX_TEXT = 200
 MAX_WEIGHT = 10**9
 MOST_UNKNOWN = 20  # fields reported in one object: a bet is read while others wait
@@ -80,7 +79,6 @@ class Node:
         """Return a node for each entry of a list that must have from `least` to `most` entries."""
         if not self._expect(list, "a list"):
             return []
-        most = min(most, LONGEST_LIST)
         if not least <= len(self.value) <= most:
             allowed = f"exactly {most}" if least == most else f"{least} to {most}"
             self.report(f"Must have {allowed} entries, not {len(self.value)}.")
@@ -141,8 +139,8 @@ class Node:
         return name or str(self["id"].value)
 
     def sound_items(self) -> list[Node]:
-        """The entries of a list that has been read, leaving out those with problems."""
-        count = min(len(self.value), LONGEST_LIST) if isinstance(self.value, list) else 0
+        """Return the first 200 entries of a list that has been read, leaving out those with problems."""
+        count = min(len(self.value), MAX_ITEMS) if isinstance(self.value, list) else 0
         return [item for index in range(count) if (item := self[index]).sound]
 
     def _expect(self, kind: type, name: str) -> bool:
