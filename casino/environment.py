@@ -14,6 +14,7 @@ from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict
 from redis.connection import parse_url
 
+from casino.core import origins as web_origins
 from casino.core.usage import UsageError
 
 
@@ -65,8 +66,16 @@ def require_for_production(secrets: dict[str, list[str]]) -> None:
 
 
 def origins(name: str) -> list[str]:
-    found = _matching(name, r"[a-z][a-z0-9+.-]*://[^/?#\s]+/?", "origins such as https://play.example.com")
-    return [origin.removesuffix("/") for origin in found]
+    """Return them as browsers send them. An app's own scheme, as in capacitor://localhost, is kept as it is written."""
+    found = []
+    for item in _matching(name, r"(?i)[a-z][a-z0-9+.-]*://[^/?#\s]+/?", "origins such as https://play.example.com"):
+        if parts := web_origins.split(item):
+            found.append(parts[0])
+        elif item.isascii() and "*" not in item:
+            found.append(item.removesuffix("/"))
+        else:
+            raise UsageError(f"{name} must list origins, not {item!r}. {web_origins.problem_with(item)}")
+    return found
 
 
 def digests(name: str, described: str) -> list[str]:

@@ -91,7 +91,8 @@ def _audit(now: datetime) -> Iterator[Metric]:
 
 def _outbox(now: datetime) -> Iterator[Metric]:
     for kind, name in ((EndpointKind.WEBHOOK, "webhooks"), (EndpointKind.WALLET, "wallet_calls")):
-        backlogs = {each.brand_id: outbox.backlog(each) for each in Endpoint.in_use.filter(kind=kind)}
+        endpoints = list(Endpoint.in_use.filter(kind=kind))
+        backlogs = {endpoint.brand_id: backlog for endpoint, backlog in outbox.backlogs(endpoints).items()}
         waiting = {brand: each.waiting for brand, each in backlogs.items()}
         ages = {brand: timings.age(each.oldest, now) for brand, each in backlogs.items()}
         yield _by(f"{name}_waiting", f"Not yet taken, counted up to {outbox.MOST_COUNTED}.", "brand", waiting)

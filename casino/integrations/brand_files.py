@@ -21,6 +21,7 @@ from ledger.currencies import COIN
 
 MOST_MEBIBYTES = 1
 MOST_CURRENCIES = 20
+MOST_GAMES = 10_000
 MOST_ORIGINS = 50
 MOST_DECIMALS = 5
 MOST_URL_LENGTH = 2000
@@ -157,14 +158,20 @@ def _check_currencies_kept(node: Node, old: Brand) -> None:
 
 
 def _games(node: Node) -> list[str]:
-    known = list(Game.objects.order_by("slug").values_list("slug", flat=True))
-    return list(dict.fromkeys(each.one_of(*known) for each in node.items()))
+    published, listed = set(Game.objects.values_list("slug", flat=True)), []
+    for each in node.items(0, MOST_GAMES):
+        if (slug := each.text()) and slug not in published:
+            each.report(
+                f"No published game has the slug {quote(slug)}. `casino rules list` shows those that there are."
+            )
+        listed.append(slug)
+    return list(dict.fromkeys(listed))
 
 
 def _origin(node: Node) -> str:
-    origin, rest = origins.split(text := node.text()) or ("", "")
-    if text and not (origin and rest in ("", "/")):
-        node.report(f"Must be an origin such as https://acme.example, with no path or wildcard, not {quote(text)}.")
+    if (text := node.text(MOST_URL_LENGTH)) and (problem := origins.problem_with(text)):
+        node.report(f"Must be an origin such as https://acme.example, not {quote(text)}. {problem}")
+    origin, _rest = origins.split(text) or ("", "")
     return origin
 
 

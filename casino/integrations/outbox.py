@@ -12,7 +12,7 @@ from typing import ClassVar
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Count, F, Min
+from django.db.models import F
 
 from casino.core.sql import Statement, nothing, recordset, run, send, text_array
 from casino.integrations.models import Endpoint
@@ -48,6 +48,20 @@ _FAILED = """
     SET attempts = delivery.attempts + 1, due_at = failed.due_at, last_error = failed.last_error
     FROM json_populate_recordset(NULL::integrations_delivery, $2) AS failed
     WHERE delivery.id = ANY($1::bigint[]) AND delivery.id = failed.id
+"""
+# The oldest delivery has either failed, or is among the first that are due.
+_BACKLOGS = """
+    SELECT endpoint, waiting.count, failed.count, least(waiting.oldest, failed.oldest)
+    FROM unnest($1::text[]) AS endpoint, LATERAL (
+        SELECT count(*), min(created_at) AS oldest FROM (
+            SELECT created_at FROM integrations_delivery WHERE endpoint_id = endpoint ORDER BY due_at LIMIT $2
+        ) AS first_due
+    ) AS waiting, LATERAL (
+        SELECT count(*), min(created_at) AS oldest FROM (
+            SELECT created_at FROM integrations_delivery WHERE endpoint_id = endpoint AND attempts > 0
+            ORDER BY attempts DESC LIMIT $2
+        ) AS most_tried
+    ) AS failed
 """
 
 
@@ -85,7 +99,9 @@ class Batch(ABC):
 
 @dataclass(frozen=True, slots=True)
 class Backlog:
-    waiting: int  # counted up to MOST_COUNTED
+    """Both counts stop at `MOST_COUNTED`."""
+
+    waiting: int
     failed: int
     oldest: datetime | None
 
@@ -121,12 +137,15 @@ def record(batch: Batch, errors: Mapping[Due, str], now: datetime) -> None:
         )
 
 
+def backlogs(endpoints: Collection[Endpoint]) -> dict[Endpoint, Backlog]:
+    """Return what each endpoint has yet to take, in one statement however many endpoints there are."""
+    rows = run(_BACKLOGS, text_array(each.pk for each in endpoints), MOST_COUNTED)
+    found = {key: Backlog(*figures) for key, *figures in rows}
+    return {each: found[each.pk] for each in endpoints}
+
+
 def backlog(endpoint: Endpoint) -> Backlog:
-    count = {"count": Count("*"), "oldest": Min("created_at")}
-    waiting = endpoint.deliveries.order_by("due_at")[:MOST_COUNTED].aggregate(**count)
-    failed = endpoint.deliveries.filter(attempts__gt=0).aggregate(**count)
-    oldest = min(filter(None, (waiting["oldest"], failed["oldest"])), default=None)
-    return Backlog(waiting["count"], failed["count"], oldest)
+    return backlogs([endpoint])[endpoint]
 
 
 def _backoff(failures_before: int, slowest: timedelta) -> timedelta:

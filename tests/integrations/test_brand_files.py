@@ -1,12 +1,20 @@
 import json
 
 import pytest
+from django.db import connection
+from django.test import RequestFactory
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
+from casino import environment
+from casino.api import metrics
+from casino.core import sql
 from casino.core.models import StaffLogEntry
 from casino.core.usage import UsageError
+from casino.integrations import feed
 from casino.players.models import Brand
 from tests.support.api import Caller
-from tests.support.brands import CURRENCIES
+from tests.support.brands import CURRENCIES, Operator
 from tests.support.play import command
 
 pytestmark = pytest.mark.usefixtures("casino")
@@ -91,3 +99,59 @@ def test_a_key_gets_a_brand_and_scopes(apply):
         command("operator_key", "crm", "--brand=acme", "--scope=metrics")
     with pytest.raises(UsageError, match=r'no brand "acne"\. There are: default, acme'):
         command("operator_key", "crm", "--brand=acne")
+
+
+@pytest.mark.parametrize(
+    ("typed", "as_browsers_send_it"),
+    [
+        ("https://bolão.example", "https://xn--bolo-ioa.example"),
+        ("HTTPS://BOLÃO.example:443/", "https://xn--bolo-ioa.example"),
+        ("https://straße.example:8443", "https://xn--strae-oqa.example:8443"),  # and not strasse.example
+        ("https://xn--bolo-ioa.example", "https://xn--bolo-ioa.example"),
+    ],
+)
+def test_an_origin_is_kept_as_browsers_send_it(typed, as_browsers_send_it, monkeypatch):
+    acme = Operator.of(origins=[typed])
+    assert Brand.objects.get(slug="acme").origins == [as_browsers_send_it]
+    assert acme.launch(acme.enrol(), return_url=typed.removesuffix("/") + "/saguão").status == 201
+    monkeypatch.setenv("CASINO_CORS_ORIGINS", f"{typed},capacitor://localhost")
+    assert environment.origins("CASINO_CORS_ORIGINS") == [as_browsers_send_it, "capacitor://localhost"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "reason"),
+    [
+        ("acme.example", "begin with https://"),
+        ("https://acme.example/lobby", "no path"),
+        ("https://*.acme.example", "no wildcard"),
+        ("https://bolão..example", "valid domain name"),
+        ("https://bolão.example\\@acme.example", "valid domain name"),
+        ("https://acme.example:70000", "from 1 to 65535"),
+    ],
+)
+def test_what_is_not_an_origin_is_refused_for_its_own_reason(apply, typed, reason):
+    status, printed = apply(ACME | {"origins": [typed]})
+    assert (status, reason in printed) == (1, True)
+
+
+def test_the_metrics_take_as_many_queries_with_many_brands_as_with_one(monkeypatch):
+    scraper, statements, send = Operator.with_key("default"), [], sql._Session.send
+    monkeypatch.setattr(sql._Session, "send", lambda session, sent: (statements.append(sent), send(session, sent))[1])
+
+    def scrape():
+        statements.clear()
+        with CaptureQueriesContext(connection) as queries:
+            response = metrics.scrape(RequestFactory().get("/", headers={"Authorization": f"Bearer {scraper.token}"}))
+        return len(queries) + len(statements), response.text
+
+    counts = []
+    for number in range(4):
+        operator = Operator.of(f"brand-{number}", webhook={"url": "http://127.0.0.1:9/"})
+        for _ in range(number):
+            operator.player()
+        feed.number_new_items(timezone.now())
+        scrape()  # the first use of a key is also a write
+        count, text = scrape()
+        counts.append(count)
+    assert len(set(counts)) == 1
+    assert all(f'casino_webhooks_waiting{{brand="brand-{number}"}} {number}.0' in text for number in range(4))
