@@ -161,9 +161,7 @@ def _games(node: Node) -> list[str]:
     published, listed = set(Game.objects.values_list("slug", flat=True)), []
     for each in node.items(0, MOST_GAMES):
         if (slug := each.text()) and slug not in published:
-            each.report(
-                f"No published game has the slug {quote(slug)}. `casino rules list` shows those that there are."
-            )
+            each.report(f"No published game has the slug {quote(slug)}.")
         listed.append(slug)
     return list(dict.fromkeys(listed))
 

@@ -39,6 +39,8 @@ def prepare(
     now: datetime,
 ) -> tuple[Token, str]:
     """A session, and its code."""
+    if player.brand.has_wallet and not wallet_token:
+        raise Invalid({"wallet_token": ["This brand has a wallet of its own, so each session needs a token for it."]})
     if return_url:
         _require_among_origins(return_url, player.brand)
     code, salt = secrets.token_urlsafe(32), secrets.token_bytes(32)

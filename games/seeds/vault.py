@@ -1,17 +1,14 @@
 """Making server seeds and keeping them encrypted. The keys live outside the database."""
 
-import base64
-import hashlib
 import secrets
 from collections.abc import Callable, Collection
 from datetime import datetime
-from functools import cache
 
-from cryptography.fernet import Fernet, InvalidToken, MultiFernet
-from django.conf import settings
+from cryptography.fernet import InvalidToken
 from django.db import transaction
 
 from casino.core.database import in_pages
+from casino.core.encryption import cipher, key_fingerprints
 from casino.core.sql import Rows, Statement, advisory_lock_sql, send, text_array
 from casino.core.usage import UsageError
 from games.sdk.stream import commitment
@@ -72,7 +69,7 @@ def read_server_seed(committed: str) -> str:
 def require_right_keys() -> None:
     """Stop a process that lacks a key in use, before it sets rounds aside or stores seeds that others cannot read."""
     cipher()
-    held = _fingerprints()
+    held = key_fingerprints()
     with transaction.atomic():
         send(advisory_lock_sql("seed keys"))
         if SeedKey.objects.exclude(fingerprint__in=held).exists():
@@ -95,21 +92,5 @@ def reencrypt_all(progress: Callable[[int, int], None]) -> int:
                 raise UsageError(f"The seed {row.pk} does not decrypt with any key, so keep them all.") from None
         EncryptedSeed.objects.bulk_update(page, ["ciphertext"])
         progress(done := done + len(page), max(total, done))
-    SeedKey.objects.exclude(fingerprint=_fingerprints()[0]).delete()
+    SeedKey.objects.exclude(fingerprint=key_fingerprints()[0]).delete()
     return done
-
-
-def _fingerprints() -> list[str]:
-    return [hashlib.sha256(f"fingerprint of {key}".encode()).hexdigest() for key in settings.SEED_KEYS]
-
-
-def cipher() -> MultiFernet:
-    """For other secrets too, which `casino seeds reencrypt` must then know of."""
-    return _cipher_for(tuple(settings.SEED_KEYS))
-
-
-@cache
-def _cipher_for(keys: tuple[str, ...]) -> MultiFernet:
-    if not keys or min(map(len, keys)) < SHORTEST_KEY:
-        raise UsageError(f"CASINO_SEED_KEYS must list random keys of at least {SHORTEST_KEY} characters each.")
-    return MultiFernet(Fernet(base64.urlsafe_b64encode(hashlib.sha256(key.encode()).digest())) for key in keys)

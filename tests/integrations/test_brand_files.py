@@ -14,7 +14,7 @@ from casino.core.usage import UsageError
 from casino.integrations import feed
 from casino.players.models import Brand
 from tests.support.api import Caller
-from tests.support.brands import CURRENCIES, Operator
+from tests.support.brands import CURRENCIES, Operator, apply_brand
 from tests.support.play import command
 
 pytestmark = pytest.mark.usefixtures("casino")
@@ -155,3 +155,17 @@ def test_the_metrics_take_as_many_queries_with_many_brands_as_with_one(monkeypat
         counts.append(count)
     assert len(set(counts)) == 1
     assert all(f'casino_webhooks_waiting{{brand="brand-{number}"}} {number}.0' in text for number in range(4))
+
+
+def test_a_brand_can_list_five_hundred_games(superuser):
+    slugs = [f"copy-{number}" for number in range(500)]
+    superuser(
+        """
+        INSERT INTO rules_game
+        SELECT copy.* FROM rules_game game, unnest(%s::text[]) AS each (slug),
+            jsonb_populate_record(game, jsonb_build_object('slug', each.slug)) AS copy
+        WHERE game.slug = 'bingo'
+        """,
+        slugs,
+    )
+    assert apply_brand(games=slugs).games == slugs

@@ -81,3 +81,9 @@ def test_a_damaged_token_ends_its_own_session_and_holds_up_no_win(wallet, player
     send_due()
     assert (player_owed_a_win.bet().refusal, wallet.wins) == ((401, "unauthenticated"), 1)
     assert wallet.player("bob").bet().status == 202
+
+
+@pytest.mark.parametrize("asked", [{}, {"wallet_token": None}, {"wallet_token": ""}])
+def test_a_wallet_brands_session_needs_a_token(wallet, asked):
+    answer = wallet.operator.launch(wallet.operator.enrol(), **asked)
+    assert (answer.refusal, list(answer["errors"])) == ((400, "invalid"), ["wallet_token"])
