@@ -5,6 +5,7 @@ import os
 import secrets
 import sys
 from contextlib import ExitStack
+from unittest.mock import patch
 
 import django
 import psycopg
@@ -15,6 +16,7 @@ from hypothesis import settings as hypothesis_settings
 from casino.local.embedded import shared
 from casino.local.scheduling import collect_garbage_less_often
 from casino.local.servers import Postgres, Valkey
+from tests.support.asgi import AsgiHandler
 from tests.support.folders import reachable_folder
 from tests.support.plugins import ORIGINALS, import_paths
 
@@ -60,6 +62,7 @@ def pytest_configure(config):
         CASINO_SIMULATED_ROUNDS="1000",  # or every audit worker that a test starts would fill a core
     )
     django.setup()
+    stack.enter_context(patch("django.test.client.ClientHandler", AsgiHandler))
 
 
 def pytest_collection_finish():
@@ -114,7 +117,7 @@ def _reset_sql(superuser):
 @pytest.fixture
 def casino(superuser, _reset_sql, settings, request):
     """A casino that has just been set up: the shipped games, and nothing else."""
-    import casino.urls  # noqa: F401  # now, or a test's first request would import them with its patches in place
+    import casino.asgi  # noqa: F401  # now, or a test's first request would import the views with its patches in place
     from casino.api import tables
     from casino.core import redis
     from casino.core.database import close_pool

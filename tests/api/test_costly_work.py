@@ -6,8 +6,8 @@ import time
 import pytest
 
 from casino.api import admission
-from casino.api.from_wsgi import run_on_event_loop
 from casino.core.refusals import Busy
+from tests.support.asgi import run_on_event_loop
 from tests.support.play import play_rounds
 
 PRACTICE = {"game": "bingo", "stake": 10}

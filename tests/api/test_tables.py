@@ -10,7 +10,6 @@ from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 
 from casino.api import tables
-from casino.api.from_wsgi import run_on_event_loop
 from casino.core import redis, subscriptions
 from casino.core.sql import Statement
 from games.rules.operations import set_enabled
@@ -18,6 +17,7 @@ from games.sdk.stream import Stream
 from games.tables.models import Spin
 from games.tables.operations import set_open
 from tests.support.api import Caller, new_player
+from tests.support.asgi import run_on_event_loop
 from tests.support.play import command, play_all
 from tests.support.processes import eventually
 from tests.support.slots import publish_rules

@@ -12,8 +12,6 @@ from casino.players.operator_keys import issue_operator_key
 
 ADULT = "1990-01-01"
 
-_HANDLER = Client().handler  # a new one would list all static files again, for each request
-
 
 @dataclass
 class Answer:
@@ -47,11 +45,8 @@ class Caller:
                 session.trust_env, session.verify = False, self.certificate
                 response = session.request(method, self.server + path, data=data, headers=headers, timeout=30)
         else:
-            client = Client()
-            client.handler = _HANDLER
-            response = client.generic(method, path, data, "application/json", headers=headers)
-        content = response.getvalue() if getattr(response, "streaming", False) else response.content
-        return Answer(response.status_code, response.headers, json.loads(content or "null"))
+            response = Client().generic(method, path, data, "application/json", headers=headers)
+        return Answer(response.status_code, response.headers, json.loads(response.content or "null"))
 
     def get(self, path, headers=None):
         return self.send("GET", path, headers=headers)

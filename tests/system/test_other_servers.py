@@ -208,20 +208,15 @@ def test_play_and_the_audit_go_on_by_polling_and_say_why(casino, processes, star
     assert (cause in deploy_check(), worker.poll(), worker.output.count("\n") < 30) == (True, None, True)
 
 
-@pytest.mark.parametrize("interface", ["asgi", "wsgi"])
-def test_an_error_in_mid_download_cuts_it_and_is_logged_without_its_message(processes, player, tmp_path, interface):
+def test_an_error_in_mid_download_cuts_it_and_is_logged_without_its_message(processes, player, tmp_path):
     (tmp_path / "faulty.py").write_text(
-        f"from casino.{interface} import application\n"
+        "from casino.asgi import application\n"
         "from verification.exports import writing\n"
         "writing.in_pages = lambda *_: int('hid' + 'den')\n"
     )
     url = f"http://{ports.LOOPBACK}:{(port := ports.any_free())}"
-    program = (
-        ["uvicorn", "--lifespan=off"]
-        if interface == "asgi"
-        else ["granian", "--interface=wsgi", "--workers-kill-timeout=1"]
-    )
-    server = processes.start(f"--port={port}", "faulty:application", program=[sys.executable, "-m", *program])
+    program = [sys.executable, "-m", "uvicorn", "--lifespan=off"]
+    server = processes.start(f"--port={port}", "faulty:application", program=program)
     eventually(lambda: is_ready(url))
     player.server = url
     with pytest.raises((requests.RequestException, ValueError)):

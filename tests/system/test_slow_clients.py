@@ -12,10 +12,9 @@ import pytest
 import requests
 
 from casino.local import ports
-from casino.local.http import is_ready
 from casino.local.scheduling import allow_open_files
 from tests.support.api import Caller
-from tests.support.play import play_all, play_rounds
+from tests.support.play import play_rounds
 from tests.support.processes import command_of, eventually
 from tests.support.streams import Events
 
@@ -91,19 +90,6 @@ def test_a_client_that_stalls_is_dropped(processes, player):
     eventually(lambda: not is_connected(), seconds=30)
     assert quick.until("round", id=play_rounds(player, 1, stake=10)[0], status="settled")
     assert processes.last.output == ""
-
-
-@pytest.mark.slow
-def test_the_wsgi_application_serves_bets_streams_and_pages(processes, player):
-    url = f"http://{ports.LOOPBACK}:{(port := ports.any_free())}"
-    flags = ["--interface=wsgi", f"--port={port}", "--blocking-threads=4", "--workers-kill-timeout=1"]
-    processes.start(*flags, "casino.wsgi:application", program=[sys.executable, "-m", "granian"])
-    eventually(lambda: is_ready(url))
-    events, player.server = Events(url, player.token), url
-    round_id = player.bet()["id"]
-    play_all()
-    assert events.until("round", status="settled") == player.get(f"rounds/{round_id}").body
-    assert requests.get(f"{url}/admin/login/", timeout=10).status_code == 200
 
 
 @pytest.mark.slow
