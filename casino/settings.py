@@ -153,6 +153,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "casino.client.policy.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "casino.backoffice.submissions.SubmissionGuard",  # outside those that set cookies, which it must keep
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -194,6 +195,8 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+REQUIRE_SECOND_FACTOR = env.flag("CASINO_REQUIRE_SECOND_FACTOR", default=PRODUCTION)
+CSRF_FAILURE_VIEW = "casino.backoffice.sign_in.csrf_failure"
 OTP_TOTP_ISSUER = PRODUCT
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"

@@ -1,7 +1,6 @@
 """What staff can do: POSTs that need a role and a reason, and act once however often a form is sent."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -18,10 +17,8 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from casino.backoffice import access
-from casino.core import idempotency
+from casino.backoffice import access, submissions
 from casino.core.documents import digest
-from casino.core.ids import new_id
 from casino.core.refusals import Refusal, WrongState
 from casino.core.staff import Role
 
@@ -86,7 +83,7 @@ class Action:
     roles: frozenset[Role]
     perform: Callable[[Any, Act], HttpResponse | None]
     form: type[forms.Form] = ReasonForm
-    is_idempotent: bool = False  # then it needs no guard, and may use several transactions
+    is_idempotent: bool = False  # It is harmless to repeat, so it may use several transactions of its own.
     is_for_the_house: bool = False  # then staff who are confined to brands may not use it
 
     def is_open_to(self, request: HttpRequest) -> bool:
@@ -106,12 +103,7 @@ class Action:
             return None
         act = Act(request, request.user.get_username(), form.cleaned_data, timezone.now())
         try:
-            with nullcontext() if self.is_idempotent else transaction.atomic():
-                if self.is_idempotent or _is_first_sending(act):
-                    response = self.perform(subject, act) or redirect(back_to)
-                else:
-                    messages.info(request, "This form had already been sent, so it was not acted on again.")
-                    response = redirect(back_to)
+            response = self._perform_once(subject, act) or redirect(back_to)
         except Refusal as refusal:
             if refusal.retry_after:
                 raise
@@ -122,18 +114,21 @@ class Action:
         mark_accepted(request, response)
         return response
 
+    def _perform_once(self, subject: object, act: Act) -> HttpResponse | None:
+        if self.is_idempotent:
+            response = self.perform(subject, act)
+            submissions.record_acceptance(act.request)
+            return response
+        with transaction.atomic():
+            if submissions.record_acceptance(act.request):
+                return self.perform(subject, act)
+        messages.info(act.request, submissions.ALREADY_SENT)
+        return None
+
 
 def mark_accepted(request: HttpRequest, response: HttpResponseBase) -> None:
     """The browser then forgets what was typed into the form."""
     response.set_cookie(ACCEPTED_COOKIE, quote(request.path), samesite="Strict", secure=request.is_secure())
-
-
-def _is_first_sending(act: Act) -> bool:
-    """Each page gives its forms a new `key`. With other values, as after Back, a form is a new request."""
-    if not (key := act.request.POST.get("key")):
-        return True
-    keyed = idempotency.Keyed(idempotency.STAFF_SCOPE, digest([key, act.request.path, act.values]), request=None)
-    return idempotency.claim(keyed, new_id(act.now)) is None
 
 
 def report_errors(request: HttpRequest, form: forms.Form, outcome: str = "Nothing was changed") -> None:

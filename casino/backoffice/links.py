@@ -1,9 +1,11 @@
 """Links between the admin's pages."""
 
+import re
 from uuid import UUID
 
 from django.contrib.admin.utils import quote
 from django.db.models import Model
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -23,3 +25,9 @@ def link(row: Model, text: object = None) -> SafeString:
 def round_link(round_id: UUID | None) -> SafeString | str:
     """Ids begin with the time, so it is their end that tells them apart."""
     return link(RoundRow(id=round_id), f"…{round_id.hex[-SHORT_ID:]}") if round_id else ""
+
+
+def referring_page(request: HttpRequest) -> str | None:
+    """Return the path and query of the admin page that a form was sent from, if the browser named it."""
+    page = re.fullmatch(r"https?://[^/]+(/admin/.*)", request.headers.get("Referer", ""))
+    return page[1] if page else None

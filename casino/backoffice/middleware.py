@@ -17,8 +17,13 @@ class PlainFailures(MiddlewareMixin):
         return self.get_response(request)  # type: ignore[return-value]
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        refusal = refusal_for(error)
-        return _page(refusal) if refusal else None
+        return page_for_error(error)
+
+
+def page_for_error(error: Exception) -> HttpResponse | None:
+    """Return the page that explains a refusal or a passing failure, or None if the error is a fault in the code."""
+    refusal = refusal_for(error)
+    return _page(refusal) if refusal else None
 
 
 def _page(refusal: Refusal) -> HttpResponse:

@@ -1,6 +1,5 @@
 """The admin site: who gets in, the log of their comings and goings, and the front page."""
 
-import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -12,7 +11,8 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 from unfold.sites import UnfoldAdminSite
 
-from casino.backoffice import access, overview, sign_in
+from casino.backoffice import access, overview, sign_in, submissions
+from casino.backoffice.links import referring_page
 from casino.core import staff_log
 
 
@@ -40,9 +40,8 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
         @wraps(guarded)
         def back_to_the_form(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
             """After signing in again, staff return to the page that they had typed on, not to the form's address."""
-            page = re.fullmatch(r"https?://[^/]+(/admin/.*)", request.headers.get("Referer", ""))
-            if request.method == "POST" and page and not self.has_permission(request):
-                return redirect_to_login(page[1])
+            if request.method == "POST" and (page := referring_page(request)) and not self.has_permission(request):
+                return redirect_to_login(page)
             return guarded(request, *args, **kwargs)
 
         return back_to_the_form
@@ -54,6 +53,7 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
         response = super().login(request, extra_context)
         if access.DEVICE in request.META:  # the form has accepted them, and their new session exists only now
             request.session[access.DEVICE] = request.META[access.DEVICE]
+            submissions.record_acceptance(request)
         return response
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
@@ -71,6 +71,7 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
         response = super().password_change(request, extra_context)
         if request.method == "POST" and response.status_code == 302:
             _log(request.user.get_username(), "Changed their password")
+            submissions.record_acceptance(request)
         return response
 
 

@@ -12,7 +12,6 @@ from casino.core.refusals import IdempotencyKeyReused
 from casino.core.sql import Rows, Statement, advisory_lock_sql, array, nothing, recordset, send, text_array
 
 OPERATOR_SCOPE = UUID(int=0)  # the default brand's, from which the others' are derived. A player's scope is their id
-STAFF_SCOPE = UUID(int=1)
 
 _USES = """
     SELECT used.* FROM unnest($1::uuid[], $2::text[]) AS asked (scope, key), LATERAL (

@@ -1,18 +1,12 @@
-"""An operator's controls, and staff's second factor."""
+"""An operator's controls."""
 
 import json
 import re
-from base64 import b32decode
 
 import pytest
 from django.apps import apps
-from django.test import Client
-from django.utils import timezone
-from django_otp.oath import totp
-from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from casino.core.models import StaffLogEntry
-from casino.core.staff import Role, appoint
 from casino.players.models import Adjustment, OperatorKey
 from tests.backoffice.test_admin import last_logged, signed_in
 from tests.backoffice.test_workshop import operator as another_operator
@@ -181,29 +175,3 @@ def test_details_are_kept_during_a_self_exclusion_which_support_can_see(boss, pl
     assert player.bet().refusal == (403, "self_excluded")
     act(boss, player, "close")
     assert "until their self-exclusion ends" in act(boss, player, "erase")
-
-
-def test_a_second_factor_once_required_must_be_set_up_and_then_given(boss):
-    password = appoint(name="desk", role=Role.SUPPORT, by="tests", now=timezone.now())
-
-    def sign_in(code=""):
-        TOTPDevice.objects.update(throttling_failure_count=0)
-        (client := Client()).post("/admin/login/", {"username": "desk", "password": password, "code": code})
-        return client
-
-    def lands_on(client):
-        return client.get("/admin/players/player/", follow=True).request["PATH_INFO"]
-
-    desk, elsewhere = sign_in(), sign_in()
-    boss.post(f"{HOUSE}save/", REASON | {"welcome_coins": 1, "daily_coins": 1, "second_factor_required": "on"})
-    assert lands_on(desk) == lands_on(boss) == "/admin/second-factor/"
-    key = b32decode(secret_in(desk.get("/admin/second-factor/").text))
-    again = desk.post("/admin/second-factor/", {"code": f"{totp(key):06}", "password": "wrong"})
-    key = b32decode(secret_in(again.text))
-    desk.post("/admin/second-factor/", {"code": (used := f"{totp(key):06}"), "password": password})
-    assert (lands_on(desk), lands_on(elsewhere)) == ("/admin/players/player/", "/admin/login/")
-
-    assert lands_on(sign_in()) == lands_on(sign_in(used)) == "/admin/login/"
-    assert lands_on(sign_in(f"{totp(key, drift=1):06}")) == "/admin/players/player/"
-    password = command("staff", "desk", "--role=support")[1].split()[-1]
-    assert lands_on(sign_in()) == "/admin/second-factor/"

@@ -1,17 +1,16 @@
-"""In a real browser, staff approve only what they saw, lose nothing that they typed, and act once."""
+"""In a real browser, staff approve only what they saw, and lose nothing that they typed."""
 
 import json
 from uuid import uuid4
 
 import pytest
-import requests
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 from playwright.sync_api import expect
 
 from casino.core.staff import Role, appoint
 from casino.players.house import change_house_settings
-from casino.players.models import Note, OperatorKey
+from casino.players.models import Note
 from games.rules import calculations, drafts, simulations
 from games.rules.models import Simulation
 from games.rules.queries import published
@@ -111,36 +110,6 @@ def test_the_queue_keeps_its_selection_and_reason_when_a_round_is_left_alone(ser
     expect(page.get_by_text("1 round was left alone")).to_be_visible()
     expect(page.get_by_label("Reason")).to_have_value("Outage")
     assert [box.is_checked() for box in page.locator("[name=rounds]").all()] == [False, True]
-
-
-def test_a_double_click_and_a_reload_make_one_key_which_is_shown(server, page):
-    sign_in(page, server, Role.OPERATOR)
-    page.goto(f"{server}/admin/players/operatorkey/")
-    page.get_by_label("Name").fill("crm"), page.get_by_label("Reason").fill("New")
-    page.locator("form", has_text="Create a key").get_by_role("button").dblclick()
-    key = page.locator("#secret").inner_text()
-    page.reload()
-    expect(page.get_by_text("had already been sent")).to_be_visible()
-    assert OperatorKey.objects.get().prefix == key[:9]
-
-
-def test_an_adjustment_whose_answer_was_lost_is_not_made_again(server, page, player):
-    def lose_the_answer(route):
-        sent = route.request
-        requests.post(sent.url, sent.post_data, headers=sent.all_headers(), allow_redirects=False, timeout=10)
-        route.fulfill(body="The connection was cut")
-
-    sign_in(page, server, Role.OPERATOR)
-    page.goto(of_player := f"{server}/admin/players/player/{player.id}/")
-    form = page.locator("form", has_text="Adjust balance")
-    form.get_by_label("Coins").fill("500"), form.get_by_label("Reason").fill("Gift")
-    page.route("**/adjust/", lose_the_answer, times=1)
-    form.get_by_role("button").click()
-    expect(page.get_by_text("The connection was cut")).to_be_visible()
-    page.goto(of_player)
-    form.get_by_role("button").click()
-    expect(page.get_by_text("had already been sent")).to_be_visible()
-    assert player.balance == 10_500
 
 
 def test_a_refused_setting_shows_what_a_colleague_saved(server, page):

@@ -27,7 +27,7 @@ from casino.players.models import Brand
 FAILURES_SHOWN = 20
 EXAMPLE = {"slug": "acme", "name": "Acme", "currencies": [{"code": "GC", "decimals": 0}], "origins": []}
 
-_SECRET_NOTE = "The admin does not show it again. Your endpoint needs it to check each webhook's signature."
+_SECRET_NOTE = "The admin does not show it later. Your endpoint needs it to check each webhook's signature."
 
 
 class DocumentForm(ReasonForm):

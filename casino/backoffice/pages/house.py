@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin
 from django.http import HttpRequest
 
@@ -53,4 +54,10 @@ class Settings(Section):
 
     def page_context(self, request: HttpRequest, house: HouseSettings) -> dict[str, Any]:
         seen = fingerprint(house, *SettingsForm.base_fields.keys() - {"reason"})
-        return {"original": None, "seen": seen, "house": house, "most": MOST_FREE_COINS}
+        return {
+            "original": None,
+            "seen": seen,
+            "house": house,
+            "most": MOST_FREE_COINS,
+            "server_requires_second_factor": settings.REQUIRE_SECOND_FACTOR,
+        }

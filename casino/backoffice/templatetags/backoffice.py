@@ -16,7 +16,7 @@ register.filter("round_helped", log_entries.round_helped)
 
 @register.inclusion_tag("backoffice/form_key.html", takes_context=True)
 def form_key(context: template.RequestContext) -> dict[str, str]:
-    """For every form that changes something. With it, the form acts once, and keeps its text until it has."""
+    """Add the fields with which a form keeps its text until it is accepted, and is known when it is sent again."""
     return {"key": secrets.token_hex(16), "staff": context["request"].user.get_username()}
 
 

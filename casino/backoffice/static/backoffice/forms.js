@@ -67,10 +67,6 @@
       editor.setCustomValidity("You have edited this text, and it is the saved one that would be used. Save or undo your edits first.");
       editor.reportValidity();
       editor.addEventListener("blur", () => editor.setCustomValidity(""), { once: true });
-    } else if (event.timeStamp < Number(form.dataset.sentAt) + 5000) {
-      event.preventDefault(); // the server would ignore it, but the browser would drop the first answer, secret and all
-    } else {
-      form.dataset.sentAt = event.timeStamp;
     }
   });
 }
