@@ -5,6 +5,7 @@ import socket
 import sys
 from typing import Any
 
+import httptools
 import uvicorn
 from django.conf import settings
 from django.utils.module_loading import import_string
@@ -47,7 +48,12 @@ def load() -> Any:
 
 
 class LimitedHttp(HttpToolsProtocol):
-    """Uvicorn's own waits without end for a request's headers, of any size, and for a client to read."""
+    """Uvicorn's HTTP/1.1, with limits on a request's headers and on a client that does not read.
+
+    It also ignores an `Upgrade` header, as RFC 9110 allows. Uvicorn's parser takes whatever follows the headers of
+    such a request to be in the new protocol, and so drops the body. Java's HttpClient and `curl --http2` both send
+    `Upgrade: h2c` on plain HTTP.
+    """
 
     _header_bytes = 0
     _request_timer: asyncio.TimerHandle | None = None
@@ -61,7 +67,12 @@ class LimitedHttp(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self._header_bytes += len(data)
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        try:
+            self._parse(data)
+        except httptools.HttpParserError:
+            self.send_400_response("Invalid HTTP request received.")
+            return
         if self._header_bytes > MOST_HEADER_BYTES:
             self.send_400_response(f"A request's headers may have at most {MOST_HEADER_BYTES:,} bytes.")
         elif self.cycle is None or self.cycle.response_complete:
@@ -71,16 +82,43 @@ class LimitedHttp(HttpToolsProtocol):
         if self._request_timer:
             self._request_timer.cancel()
         self._request_timer, self._header_bytes = None, 0
-        super().on_headers_complete()
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
         self._header_bytes = 0
         super().on_body(body)
 
+    def on_message_complete(self) -> None:
+        if not self.parser.should_upgrade():
+            super().on_message_complete()
+
     def shutdown(self) -> None:
         """A stream would never end. Its client reconnects."""
         super().shutdown()
         self._drop_after(0 if self.cycle and self.cycle.response_started else SHUTDOWN_SECONDS)
+
+    def _parse(self, data: bytes) -> None:
+        """Feed the parser. A request that asks for an upgrade is not started, but is parsed again without asking."""
+        while data:
+            try:
+                self.parser.feed_data(data)
+            except httptools.HttpParserUpgrade as upgrade:
+                if self.parser.get_method() == b"CONNECT":  # the parser takes it for an upgrade whatever its headers
+                    raise httptools.HttpParserError from None
+                [body_offset] = upgrade.args
+                data = self._head_without_upgrade() + data[body_offset:]
+                # The old parser reads nothing more if the request also asked to close the connection.
+                self.parser = httptools.HttpRequestParser(self)
+                self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn sets up its own
+            else:
+                return
+
+    def _head_without_upgrade(self) -> bytes:
+        """Return the request line and the headers that have just been parsed, except for `Upgrade`."""
+        line = b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, self.parser.get_http_version().encode())
+        headers = [b"%s: %s" % (name, value) for name, value in self.headers if name != b"upgrade"]
+        return b"\r\n".join([line, *headers, b"", b""])
 
     def _drop_after(self, seconds: float) -> asyncio.TimerHandle:
         return self.loop.call_later(seconds, self.transport.abort)
