@@ -164,7 +164,6 @@ MIDDLEWARE = [
 ]
 
 ROOT_URLCONF = "casino.urls"
-WSGI_APPLICATION = "casino.wsgi.application"
 
 TEMPLATES = [
     {

@@ -5,6 +5,7 @@ import os
 import re
 import struct
 import sys
+from importlib.metadata import version
 
 import pytest
 from django.test import Client
@@ -82,7 +83,7 @@ def test_checking_a_kind_that_is_not_installed_says_so():
         (("GAME/play.py", "from dataclasses", "six\nfrom dataclasses"), "evenhand_dice/play.py, line 3)."),
         (("GAME/play.py", "from dataclasses", "raise SystemExit\nfrom dataclasses"), "SystemExit"),
         (("pyproject.toml", ":ENGINE", ":play"), "not an Engine"),
-        (("pyproject.toml", "dice = ", "bingo = "), "evenhand 0.1.0 already has that kind"),
+        (("pyproject.toml", "dice = ", "bingo = "), f"evenhand {version('evenhand')} already has that kind"),
         (("GAME/__init__.py", 'kind="dice"', 'kind="die"'), "must have the same name"),
         (("GAME/play.py", "@dataclass(frozen=True)\nclass DieRolled", "class DieRolled"), "must be a dataclass"),
         (("GAME/play.py", "    payout: int\n", "    payout: complex\n"), "TypeError"),
