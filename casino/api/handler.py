@@ -33,7 +33,7 @@ async def respond(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase
             await _cors.refresh()
         response = (is_from_browser and _cors.check_preflight(request)) or await _route(request, read_body)
     except Overloaded as refusal:
-        response = shed(refusal)
+        response = shed(refusal, problems.respond)
     except Exception as error:
         response = problems.respond(error) if isinstance(error, Refusal) else response_for_exception(request, error)
         observation.record(response.status_code)
@@ -45,10 +45,10 @@ async def respond(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase
     return observation.end(response)
 
 
-def shed(refusal: Refusal) -> HttpResponse:
-    """It is counted but not logged, since a log line would cost as much again."""
+def shed(refusal: Refusal, show: Callable[[Refusal], HttpResponse]) -> HttpResponse:
+    """Answer a request that is refused before any view runs. It is counted, but a log line would double its cost."""
     timings.observe("request", f"other shed {refusal.status}", 0)
-    return problems.respond(refusal)
+    return show(refusal)
 
 
 async def _route(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:

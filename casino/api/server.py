@@ -15,11 +15,13 @@ from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingHttpResponse
 
-from casino.api import admission, handler
+from casino.api import admission, handler, problems
 from casino.api.middleware import PROBES
 from casino.api.reading import plain_media_type
 from casino.core import http, rates
 from casino.core.downloads import log_cut_short
+from casino.core.files import MOST_UPLOAD_MEBIBYTES
+from casino.core.refusal_pages import refusal_page
 from casino.core.refusals import Invalid, Refusal, RequestTimeout, TooLarge
 
 Message = dict[str, Any]
@@ -64,6 +66,8 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
     finally:
         if response.streaming:
             response.close()
+        else:
+            request.close()  # which deletes an upload's temporary file
 
 
 async def _lifespan(receive: Receive, send: Send) -> None:
@@ -97,19 +101,33 @@ async def _page(request: ASGIRequest, body: BytesIO, read_body: handler.ReadBody
     elif request.path_info.startswith(COSTLY_PAGES):
         share = admission.COSTLY, address, 1
     try:
-        if body.write(await read_body(most := settings.DATA_UPLOAD_MAX_MEMORY_SIZE)) > most:
-            raise TooLarge(f"A form may have at most {most:,} bytes.")
+        body.write(await _read_form(request, read_body))
         body.seek(0)
         async with admission.Slot(*share) as slot:
             response = await slot.run(partial(_django.get_response, request))
     except Refusal as refusal:
-        return handler.shed(refusal)
+        is_for_program = request.path_info in PROBES or request.path_info == "/api/schema/"
+        return handler.shed(refusal, problems.respond if is_for_program else refusal_page)
     if isinstance(response, FileResponse):
         response.block_size = FILE_PART_BYTES
         response.streaming_content = admission.in_slots(iter(response), *share)
     elif isinstance(response, StreamingHttpResponse):
         response.streaming_content = admission.download_parts(iter(response), address)
     return response
+
+
+async def _read_form(request: ASGIRequest, read_body: handler.ReadBody) -> bytes:
+    """Read the body of a request for a page. A form of the admin's that carries a file may be larger than others."""
+    if request.path_info.startswith("/admin/") and request.content_type == "multipart/form-data":
+        most_bytes = (MOST_UPLOAD_MEBIBYTES + 1) * 2**20  # with room for the form's other fields
+        limit = f"That file is too large. A file may have at most {MOST_UPLOAD_MEBIBYTES} MiB."
+    else:
+        most_bytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        limit = f"That form is too large. A form may have at most {most_bytes:,} bytes."
+    body = await read_body(most_bytes)
+    if len(body) > most_bytes:
+        raise TooLarge(f"{limit} Go back and send a smaller one.")
+    return body
 
 
 async def _stream(response: StreamingHttpResponse, receive: Receive, send: Send) -> None:

@@ -1,11 +1,11 @@
 """Plain pages, in place of a server error, for what staff can run into."""
 
 from django.http import HttpRequest, HttpResponse
-from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from casino.core.failures import refusal_for
-from casino.core.refusals import Invalid, Refusal
+from casino.core.refusal_pages import refusal_page
+from casino.core.refusals import Invalid
 
 
 class PlainFailures(MiddlewareMixin):
@@ -13,7 +13,7 @@ class PlainFailures(MiddlewareMixin):
         if request.path.startswith("/admin/") and (
             "\0" in request.path or "%00" in request.META.get("QUERY_STRING", "")
         ):
-            return _page(Invalid({"address": ["It holds a NUL character."]}))
+            return refusal_page(Invalid({"address": ["It holds a NUL character."]}))
         return self.get_response(request)  # type: ignore[return-value]
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
@@ -23,9 +23,4 @@ class PlainFailures(MiddlewareMixin):
 def page_for_error(error: Exception) -> HttpResponse | None:
     """Return the page that explains a refusal or a passing failure, or None if the error is a fault in the code."""
     refusal = refusal_for(error)
-    return _page(refusal) if refusal else None
-
-
-def _page(refusal: Refusal) -> HttpResponse:
-    page, headers = render_to_string("refused.html", {"detail": refusal.detail}), {"Retry-After": refusal.retry_after}
-    return HttpResponse(page, status=refusal.status, headers=headers if refusal.retry_after else None)
+    return refusal_page(refusal) if refusal else None
