@@ -5,11 +5,13 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, Value
+from django.db.models.functions import Lower
+from django.db.models.lookups import StartsWith
 
 from casino.core.ids import first_id, parse_id
 from casino.players.brands import Confinement, within
-from casino.players.models import Player
+from casino.players.models import LOWER_EXTERNAL_ID, Player
 from casino.players.usernames import fold
 from games.rounds.models import RoundRow
 
@@ -26,7 +28,7 @@ class Search:
     """Spaces around the text are ignored, unless they are part of somebody's external id."""
 
     def __init__(self, term: str, confinement: Confinement = None) -> None:
-        self._players = Player.objects.filter(within(confinement))
+        self._players = Player.objects.filter(within(confinement)).alias(lower_external_id=LOWER_EXTERNAL_ID)
         self._rounds = RoundRow.objects.filter(within(confinement, "player__brand"))
         is_exact = term != term.strip() and self._players.filter(external_id=term).exists()
         self.text = term if is_exact else term.strip()
@@ -34,8 +36,19 @@ class Search:
 
     @cached_property
     def players(self) -> list[UUID]:
-        named = Q(folded_username=fold(self.text)) | Q(external_id=self.text) | Q(id=parse_id(self.text))
+        """Return the players whom the text names. An external id in another letter case counts if none is exact."""
+        named = Q(folded_username=fold(self.text)) | Q(id=parse_id(self.text))
+        if self._players.filter(external_id=self.text).exists():
+            named |= Q(external_id=self.text)
+        else:
+            named |= Q(lower_external_id=Lower(Value(self.text)))
         return list(self._players.filter(named).values_list("id", flat=True))
+
+    @property
+    def name_begins(self) -> Q:
+        """Match the players whose username or external id begins with the text, in any letter case."""
+        external_id_begins = StartsWith(LOWER_EXTERNAL_ID, Lower(Value(self.text)))
+        return Q(folded_username__startswith=fold(self.text)) | Q(external_id_begins)
 
     @cached_property
     def rounds(self) -> list[UUID]:

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Q
+from django.db.models.functions import Collate, Lower
 from django.utils import timezone
 
 from casino.core.documents import quote
@@ -73,6 +74,9 @@ class Status(models.TextChoices):
     CLOSED = "closed"
 
 
+# For searches that ignore letter case. The collation lets one index serve both whole ids and their beginnings.
+LOWER_EXTERNAL_ID = Collate(Lower("external_id"), "C")
+
 SELF_EXCLUDED = "self_excluded"  # never stored: it follows from `excluded_until`, and ends by itself
 
 
@@ -93,7 +97,10 @@ class Player(models.Model):
     created_at = models.DateTimeField("joined")
 
     class Meta:
-        indexes = [models.Index(name="players_of_brand", fields=["brand", "id"])]
+        indexes = [
+            models.Index(name="players_of_brand", fields=["brand", "id"]),
+            models.Index(LOWER_EXTERNAL_ID, name="players_by_lower_external_id"),
+        ]
         constraints = [
             models.CheckConstraint(name="wallet_shares_players_id", condition=Q(wallet=F("id"))),
             models.UniqueConstraint(name="external_id_once_a_brand", fields=["external_id", "brand"]),

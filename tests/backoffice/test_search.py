@@ -1,8 +1,11 @@
 from datetime import datetime, timedelta, timezone
+from uuid import UUID
 
 import pytest
+from django.db import connection, transaction
 
 from casino.backoffice import search
+from casino.players.models import Player
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import ADULT, Caller, new_player
 from tests.support.play import play_rounds
@@ -78,3 +81,21 @@ def test_the_status_filter_follows_the_status_shown(boss):
     resting.post("self-exclusion", {"days": 1})
     assert found(boss, PLAYERS, status__exact="active") == [active.id]
     assert found(boss, PLAYERS, status__exact="self_excluded") == [resting.id]
+
+
+def test_an_external_id_is_found_in_any_letter_case_and_an_exact_one_wins(operator):
+    ids = {
+        name: UUID(operator.post("operator/players", {"external_id": name, "date_of_birth": ADULT})["id"])
+        for name in ("CRM-Ávila", "ab", "AB")
+    }
+    assert search.Search("crm-áVILA").players == [ids["CRM-Ávila"]]
+    assert search.Search("AB").players == [ids["AB"]]
+    assert set(search.Search("Ab").players) == {ids["ab"], ids["AB"]}
+
+
+def test_the_beginning_of_a_name_is_looked_up_in_indexes(casino):
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_seqscan = off")
+        plan = Player.objects.filter(search.Search("CRM_1").name_begins).explain()
+    assert "players_by_lower_external_id" in plan
+    assert "'crm_1'" in plan
