@@ -5,6 +5,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
+from casino.core import clock
 from ledger.models import Kind
 
 _BETS = (Kind.STAKE, Kind.MINUTE)
@@ -23,8 +24,15 @@ class Totals(Struct, frozen=True):
     last_moved_at: datetime | None = None
 
     def time_of_next(self, now: datetime) -> datetime:
-        """Hosts' clocks differ, but a wallet's time never falls."""
-        return max(now, self.last_moved_at or now)
+        """Return the time to give this wallet's next transfer.
+
+        Two transactions can take the wallet in another order than they read the clock, and then the wallet's time does
+        not fall. A last transfer that is far in the future was dated by a clock that ran fast. Following that time
+        would stop the count of minutes and the limits' windows, so the wallet returns to the present.
+        """
+        if self.last_moved_at and now < self.last_moved_at <= now + clock.JUMP:
+            return self.last_moved_at
+        return now
 
     def is_new_minute(self, at: datetime) -> bool:
         return self.last_bet_at is None or self.last_bet_at.timestamp() // 60 != at.timestamp() // 60

@@ -13,12 +13,12 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from benchmarks.game_packages import ORIGINALS, import_paths
 from casino.local.embedded import shared
 from casino.local.scheduling import collect_garbage_less_often
 from casino.local.servers import Postgres, Valkey
 from tests.support.asgi import AsgiHandler
 from tests.support.folders import reachable_folder
-from tests.support.plugins import ORIGINALS, import_paths
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -110,6 +110,8 @@ def _reset_sql(superuser):
     from django.apps import apps
 
     tables = [model._meta.db_table for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
+    # Putting these two back would look like a restore, and retire the seeds.
+    tables = [table for table in tables if table not in ("seeds_knowndatabase", "seeds_commitcounter")]
     superuser("; ".join(["CREATE SCHEMA set_up", *(f"CREATE TABLE set_up.{each} AS TABLE {each}" for each in tables)]))
     return "; ".join(f"DELETE FROM {each}; INSERT INTO {each} TABLE set_up.{each}" for each in tables)
 

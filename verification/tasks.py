@@ -20,6 +20,8 @@ from games.rounds import retiring, rotating
 from games.rules import calculations, simulations
 from verification import alerts, audit, caps, continuous, debts, rounds, spins
 from verification.checkpoints import bundles, signing
+from verification.clock_recovery import recover_background_work
+from verification.incidents import record_incidents
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +74,8 @@ JOBS = (
     PeriodicJob(rounds.report_missing_engines, 60),
     PeriodicJob(retiring.reveal_finished, 1),
     PeriodicJob(rotating.rotate_stale, 3600),
+    PeriodicJob(recover_background_work, 5),
+    PeriodicJob(record_incidents, 1),
     PeriodicJob(lambda now: alerts.send(), 5),
 )
 

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
+from casino.core.ids import last_id
 from casino.core.sql import array, run, text_array
 from ledger.currencies import wallet_id_of
 from ledger.models import Transfer, Wallet
@@ -110,7 +111,10 @@ def _totals(wallet_id: UUID, row: tuple[Any, ...]) -> Totals:
 
 
 def _step(before: Totals, entry: Entry) -> tuple[Totals, Finding | None]:
-    after = before.after(entry.kind, entry.change, before.time_of_next(entry.created_at))
+    at = before.time_of_next(entry.created_at)
+    if entry.id > last_id(at):  # its id was made later than its date, so it is not a return from a fast clock
+        at = max(at, before.last_moved_at or at)
+    after = before.after(entry.kind, entry.change, at)
     expected = _Running(after.seq, after.balance, after.staked, after.won, after.minutes, after.last_moved_at)
     recorded = _Running(entry.seq, entry.balance, entry.staked, entry.won, entry.minutes, entry.created_at)
     if expected == recorded:

@@ -1,4 +1,4 @@
-"""The idempotency keys and the staff log."""
+"""The idempotency keys, the staff log, incidents that staff have yet to be told of, and the latest time seen."""
 
 from django.db import models
 
@@ -31,3 +31,23 @@ class StaffLogEntry(History):
 
     def __str__(self) -> str:
         return f"{self.staff}: {self.action}"
+
+
+class Incident(models.Model):
+    """Trouble that some process has noticed. The row is deleted when an audit worker has made a finding of it."""
+
+    at = models.DateTimeField()
+    code = models.TextField()
+    detail = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.detail}"
+
+
+class LatestTime(models.Model):
+    """The one row in which an audit worker notes the time, so that a clock put back is noticed even after a restart."""
+
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return str(self.at)

@@ -21,6 +21,8 @@ from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq import ExecStatus, TransactionStatus
 from psycopg.pq.abc import PGconn, PGresult
 
+from casino.core import clock
+
 # The server ends a slow statement before we give up on the server, so that the two failures can be told apart.
 STATEMENT_SECONDS = 8
 SILENCE_SECONDS = 10
@@ -32,7 +34,9 @@ PLANNER_SETTINGS = """
         set_config('jit', 'off', true)
 """
 
-_PREPARE_TO_RUN = f"{PLANNER_SETTINGS}, set_config('statement_timeout', $1, true)"
+_PREPARE_TO_RUN = (
+    f"{PLANNER_SETTINGS}, set_config('statement_timeout', $1, true), date_part('epoch', clock_timestamp())"
+)
 _END_TIME_LIMIT = "SELECT set_config('statement_timeout', NULL, true)"
 _OWN_PID = b"SELECT pg_backend_pid()"
 
@@ -93,13 +97,17 @@ def text_array(texts: Iterable[str]) -> str:
 
 
 def send(*statements: Statement[Any]) -> None:
-    """Run statements in order, in one round trip. Outside an `atomic` block they are one transaction."""
+    """Run statements in order, in one round trip. Outside an `atomic` block they are one transaction.
+
+    The round trip also sets this process's clock, so it is of use even with no statements.
+    """
     database = connections[DEFAULT_DB_ALIAS]
     if database.connection is None:
         database.ensure_connection()
     database.validate_no_broken_transaction()
     connection: psycopg.Connection[Any] = database.connection
-    statements = (Statement(_PREPARE_TO_RUN, f"{STATEMENT_SECONDS}s", then=nothing), *statements)
+    database_time = Statement(_PREPARE_TO_RUN, f"{STATEMENT_SECONDS}s", then=lambda rows: float(rows[0][-1]))
+    statements, asked_at = (database_time, *statements), clock.steady_seconds()
     if database.in_atomic_block:  # The time limit is not meant for the ORM's statements later in the transaction.
         statements = (*statements, Statement(_END_TIME_LIMIT, then=nothing))
     with database.wrap_database_errors:
@@ -108,6 +116,7 @@ def send(*statements: Statement[Any]) -> None:
         if connection not in _sessions:
             _begin_session(connection)
         _sessions[connection].send(statements)
+    clock.follow(database_time.result, asked_at=asked_at, answered_at=clock.steady_seconds())
 
 
 class _Session:

@@ -41,8 +41,7 @@ class Surroundings:
     def postgres(self) -> Postgres:
         if not self.embeds_database:
             raise UsageError(
-                "This is for the embedded PostgreSQL. With your own, use its tools, and run `casino seeds retire` "
-                "after any restore. See docs/operations.md."
+                "This is for the embedded PostgreSQL. With your own, use its tools; see docs/operations.md."
             )
         return Postgres(self.data)
 

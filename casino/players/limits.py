@@ -17,7 +17,7 @@ from msgspec import Struct
 from casino.core.documents import MAX_INTEGER
 from casino.core.ids import new_id
 from casino.core.refusals import LimitReached
-from casino.core.sql import Rows, Statement, array
+from casino.core.sql import Rows, Statement, array, run
 from casino.players.locking import lock_player
 from casino.players.models import LimitKind, LimitRow, Period, Player, PlayerChange
 from casino.players.wallets import wallets_of
@@ -36,14 +36,21 @@ MOST_LOOKED_THROUGH = 200
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
 _WINDOWS_IN_SQL = " ".join(f"WHEN '{name}' THEN interval '{24 * span.days} hours'" for name, span in WINDOWS.items())
+# A wallet's totals as they stood at {moment}. A transfer that was dated by a fast clock can be the latest by time
+# although others have followed it, so the one that is wanted has no successor that is also dated by then.
+_TOTALS_AT = """
+    SELECT staked, won, minutes FROM ledger_transfer AS candidate
+    WHERE wallet_id = {wallet} AND created_at <= {moment} AND coalesce((
+        SELECT created_at > {moment} FROM ledger_transfer
+        WHERE wallet_id = candidate.wallet_id AND seq = candidate.seq + 1
+    ), true)
+    ORDER BY created_at DESC, seq DESC LIMIT 1
+"""
+_WINDOW_START = f"$2::timestamptz - CASE asked.period {_WINDOWS_IN_SQL} END"
 _WITH_STARTING_TOTALS = f"""
     SELECT asked.wallet_id, asked.kind, asked.period, amount, pending_amount, pending_at, before.*
-    FROM players_limitrow AS asked LEFT JOIN LATERAL (
-        SELECT staked, won, minutes FROM ledger_transfer
-        WHERE wallet_id = asked.wallet_id
-            AND created_at <= $2::timestamptz - CASE asked.period {_WINDOWS_IN_SQL} END
-        ORDER BY created_at DESC, seq DESC LIMIT 1
-    ) AS before ON true
+    FROM players_limitrow AS asked
+    LEFT JOIN LATERAL ({_TOTALS_AT.format(wallet="asked.wallet_id", moment=_WINDOW_START)}) AS before ON true
     WHERE asked.wallet_id = ANY($1)
 """
 
@@ -203,8 +210,8 @@ def _fits_under(amount: int, limit: InForce, wallet: Totals, stake: int, earlies
     # The running total at the window's start must have reached this.
     needed = _running_total(limit.kind, wallet.staked + stake, wallet.won, wallet.minutes + 1) - amount
     transfers = Transfer.objects.filter(wallet=wallet.id).order_by("created_at", "seq")
-    before = transfers.filter(created_at__lte=earliest - window).values_list(*columns).last()
-    if _running_total(limit.kind, *(before or (0, 0, 0))) >= needed:
+    [before] = run(_TOTALS_AT.format(wallet="$1", moment="$2"), wallet.id, earliest - window) or [(0, 0, 0)]
+    if _running_total(limit.kind, *before) >= needed:
         return earliest
     inside = transfers.filter(created_at__gt=earliest - window)
     for at, *totals in inside.values_list("created_at", *columns)[:MOST_LOOKED_THROUGH]:

@@ -47,7 +47,7 @@ def advance_with_table(round_: Round, server_seed: str, spin: ClosedSpin, now: d
     if round_.state.cursor == 0:
         round_ = round_.append(steps[0], Actor.WORKER, now)
     if spin.choose_by:
-        awaited = PlayerAwaited if round_.state.turn in WAITS else TableAwaited
+        awaited = PlayerAwaited if round_.state.turn in WAITS and not round_.summary.finisher else TableAwaited
         return round_ if round_.summary.expires_at else round_.append([awaited(spin.choose_by)], Actor.WORKER, now)
     if round_.state.turn in WAITS:
         round_ = choose_for_latecomer(round_, now)
@@ -57,6 +57,9 @@ def advance_with_table(round_: Round, server_seed: str, spin: ClosedSpin, now: d
 
 
 def choose_for_latecomer(round_: Round, now: datetime) -> Round:
+    """Take the default choice for a live bet whose time has run out, or that has been ordered to finish."""
+    if finisher := round_.summary.finisher:
+        return round_.act_for_the_player(finisher, now)
     return round_.append([FinishOrdered()], Actor.EXPIRY, now).act_for_the_player(Actor.EXPIRY, now)
 
 

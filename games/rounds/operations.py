@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from uuid import UUID
 
-from django.db import transaction
-
 from casino.core import idempotency
 from casino.core.documents import quote
 from casino.core.encryption import encrypt_text
@@ -24,6 +22,7 @@ from games.rules.faults import calling_engine
 from games.sdk import playing
 from games.sdk.contract import Turn, no_requests
 from games.sdk.events import Action
+from games.seeds import restores
 from games.seeds.operations import use_nonces_sql
 from games.tables import cutoff
 from ledger import operations as ledger
@@ -42,7 +41,7 @@ def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) ->
     the `Standing` attempt that it must wait for.
     """
     firsts = {bet.player_id: bet for bet in reversed(bets)}
-    with transaction.atomic():
+    with restores.play_transaction():
         checks = Checks(firsts.values(), now, skip_busy=skip_busy)
         answers = {player: _answer(bet, checks, now) for player, bet in firsts.items() if checks.holds_locks_for(bet)}
         if new := [each for each in answers.values() if isinstance(each, Round) and each.unsaved]:
@@ -136,7 +135,7 @@ def ask(
     `step` is how many actions the player has seen taken, which is what tells a repeat from a new move. A pick and
     free spins can do without it, since their engines know a repeat by its values.
     """
-    with transaction.atomic():
+    with restores.play_transaction():
         if (summary := store.lock(round_id, player_id=player_id)) is None:
             raise NotFound(queries.NO_SUCH_ROUND)
         with calling_engine(summary.game):

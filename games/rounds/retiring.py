@@ -1,45 +1,70 @@
-"""Retiring every seed in use, as after a restore, which brings back seeds that players have since been shown."""
+"""Retiring every seed in use, as after a restore, which brings back seeds that players have since been shown.
 
-from collections.abc import Callable
+A retirement is begun by `games.seeds.restores`, and nothing is played until it has finished. The work is done in
+slices of one transaction each, so any worker or command can carry it on, and a kill loses nothing.
+"""
+
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from uuid import UUID
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef
 
-from casino.core import staff_log
+from casino.core import clock, incidents, staff_log
 from casino.core.notifications import notify, table_channel
-from casino.players.locking import lock_player
-from games.rounds.models import OPEN, RoundRow
-from games.seeds.models import CurrentPair, RetiredPair
-from games.seeds.operations import retire_pair, reveal
-from games.seeds.queries import current_pair
+from casino.players.locking import lock_players_sql
+from casino.players.models import Brand
+from games.rounds import attempts, store, updates
+from games.rounds.events import FinishOrdered
+from games.rounds.models import OPEN, Actor, RoundRow
+from games.seeds.models import CurrentPair, RetiredPair, Retirement
+from games.seeds.operations import retire_pairs, reveal
 from games.seeds.vault import SeedUnreadable
 from games.tables.models import Phase, Spin
 
 AT_A_TIME = 200
 
 
-def retire_all(*, staff: str, now: datetime, progress: Callable[[int, int], None]) -> int:
-    """Returns how many players got new seeds. It is harmless to run again."""
-    betting = Spin.objects.filter(phase=Phase.BETTING)
-    betting.filter(ends_at__gt=now).update(ends_at=now, due_at=now)
-    for slug in betting.values_list("table", flat=True):
-        notify(table_channel(slug))
-    players = list(CurrentPair.objects.values_list("player", flat=True))
-    for done, player_id in enumerate(players, 1):
-        with transaction.atomic():
-            lock_player(player_id)
-            retire_pair(current=current_pair(player_id), now=now)
-        progress(done, len(players))
-    while reveal_finished(now):
+def carry_on(now: datetime) -> bool:
+    """Do the next slice of an unfinished retirement. Return whether there was one."""
+    with transaction.atomic():
+        unfinished = Retirement.objects.filter(finished_at=None).order_by("id").select_for_update()
+        if not (retirement := unfinished.first()):
+            return False
+        remaining = CurrentPair.objects.order_by("player")
+        if retirement.last_player:
+            remaining = remaining.filter(player__gt=retirement.last_player)
+        else:
+            attempts.mark_in_doubt()
+            _close_betting(now)
+        if player_ids := list(remaining.values_list("player", flat=True)[:AT_A_TIME]):
+            _retire_players(player_ids, now)
+            retirement.last_player, retirement.players = player_ids[-1], retirement.players + len(player_ids)
+        else:
+            retirement.finished_at = now
+            _tell_staff(retirement, now)
+        retirement.save()
+    return True
+
+
+def finish(progress: Callable[[int, int], None]) -> Retirement | None:
+    """Carry any unfinished retirement to its end, and return it. Reveal the old seeds that no open round needs."""
+    if not (retirement := Retirement.objects.filter(finished_at=None).last()):
+        return None
+    total = CurrentPair.objects.count()
+    while carry_on(clock.now()):
+        retirement.refresh_from_db()
+        progress(min(retirement.players, total), total)
+    while reveal_finished(clock.now()):
         pass
-    staff_log.record(staff=staff, action="Retired all seeds", after={"players": len(players)}, now=now)
-    return len(players)
+    retirement.refresh_from_db()
+    return retirement
 
 
 def reveal_finished(now: datetime) -> bool:
-    """Retired pairs with no open round. True if there may be more."""
+    """Reveal the retired pairs that have no open round. Return whether there may be more."""
     still_open = RoundRow.objects.filter(OPEN, player=OuterRef("pair__player"), server_seed_hash=OuterRef("pair"))
     finished, revealed = RetiredPair.objects.filter(~Exists(still_open)), 0
     with transaction.atomic():
@@ -49,3 +74,45 @@ def reveal_finished(now: datetime) -> bool:
                 retired.delete()
                 revealed += 1
     return revealed > AT_A_TIME // 2
+
+
+def _close_betting(now: datetime) -> None:
+    betting = Spin.objects.filter(phase=Phase.BETTING, due_at__isnull=False)
+    betting.filter(ends_at__gt=now).update(ends_at=now, due_at=now)
+    notify(*map(table_channel, betting.values_list("table", flat=True)))
+
+
+def _retire_players(player_ids: Sequence[UUID], now: datetime) -> None:
+    """Give these players new seeds, and take from them every choice that is left in a round on the old ones.
+
+    Rounds are usually locked before players. Here the players come first, so that a bet which was already under way
+    cannot open a round unseen. Play is paused, so nothing else holds a round while it waits for a player.
+    """
+    lock_players_sql(player_ids).run()
+    retire_pairs(player_ids=player_ids, now=now)
+    for round_id in RoundRow.objects.filter(OPEN, player__in=player_ids, finisher=None).values_list("id", flat=True):
+        # A round whose row disagrees with its events can take no event, and must not keep all play paused.
+        with suppress(IntegrityError), transaction.atomic():
+            if (summary := store.lock(round_id)) and not (summary.settled_at or summary.finisher):
+                updates.announce([store.append(summary, FinishOrdered(), Actor.SUPPORT, now)])
+
+
+def _tell_staff(retirement: Retirement, now: datetime) -> None:
+    staff, cause, after = retirement.started_by, retirement.cause, {"players": retirement.players}
+    staff_log.record(staff=staff, action="Retired all seeds", reason=cause, after=after, now=now)
+    if not cause:
+        return
+    noticed, since = (f"{each:%Y-%m-%d %H:%M:%S} UTC" for each in (retirement.started_at, retirement.last_commit_at))
+    incidents.report(
+        "commits_lost",
+        f"{cause} This was noticed at {noticed}, and the last play that the database holds is from {since}. "
+        "Every seed has been replaced, and every round that was waiting is finished with its default actions.",
+        now,
+    )
+    for brand in Brand.objects.filter(has_wallet=True).values_list("slug", flat=True):
+        incidents.report(
+            "commits_lost",
+            f"The wallet of {brand} may hold bets and wins, made from {since} to {noticed}, that the database has "
+            "lost. Reconciling the wallet's statement for that time lists them.",
+            now,
+        )

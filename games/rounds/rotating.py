@@ -4,7 +4,6 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from casino.core import staff_log
@@ -12,6 +11,7 @@ from casino.core.refusals import Invalid, RoundOpen
 from casino.players.locking import lock_player
 from games.rounds.models import OPEN, SOLO, RoundRow
 from games.rounds.queries import open_rounds
+from games.seeds import restores
 from games.seeds.models import CurrentPair, SeedPair
 from games.seeds.operations import replace_pair
 from games.seeds.queries import current_pair, revealed_pairs
@@ -25,7 +25,7 @@ def rotate_seeds(
     *, player_id: UUID, client_seed: str | None = None, server_seed_hash: str | None = None, now: datetime
 ) -> SeedPair:
     """Reveal the player's server seed and start the next pair. Returns the pair that was revealed."""
-    with transaction.atomic():
+    with restores.play_transaction():
         lock_player(player_id)
         current = current_pair(player_id)
         retiring = server_seed_hash or current.pair_id
@@ -33,6 +33,7 @@ def rotate_seeds(
             if still_open := open_rounds(player_id).filter(server_seed_hash=retiring).first():
                 raise RoundOpen("A round on this seed pair is not finished yet.", round=still_open.id)
             replace_pair(current=current, client_seed=client_seed or current.pair.client_seed, now=now)
+            restores.mark(restores.count_commit_sql().run())
         if revealed := revealed_pairs(player_id).filter(commitment_id=retiring).first():
             return revealed
         raise Invalid({"server_seed_hash": ["This is neither your current server seed nor an earlier one."]})
@@ -55,7 +56,7 @@ def rotate_stale(now: datetime) -> bool:
 
 
 def rotate_for(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
-    with transaction.atomic():
+    with restores.play_transaction():
         revealed = rotate_seeds(player_id=player_id, now=now)
         before = {"server_seed_hash": revealed.pk}
         action = "Rotated a player's seeds"

@@ -23,6 +23,7 @@ from games.rounds.events import RoundResumed, RoundSetAside
 from games.rounds.models import OPEN, Actor, RoundRow
 from games.rounds.queries import Shown
 from games.rounds.state import Round, Summary, fold
+from games.seeds import restores
 from games.seeds.vault import Vault, vault_sql
 from ledger import operations as ledger
 from ledger.models import Kind
@@ -40,7 +41,7 @@ def play_batch(*, now: datetime, spin: ClosedSpin | None = None) -> int:
     """Play the solo rounds, or a spin's bets, that have been due longest. Returns how many were claimed."""
     claimed: list[Summary] = []
     try:
-        with transaction.atomic():
+        with restores.play_transaction():
             claimed = _claim(spin, now)
             # One that has failed before would most likely take the batch down with it.
             left_over = [summary.id for summary in claimed if summary.failures]
@@ -109,7 +110,9 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
         store.save_sql(played),
         ledger.post_sql(wallets, [win for win in wins if win.round not in unpaid], now=now),
         balances := balances_sql({round_.summary.wallet_id for round_ in awaited}),
+        counted := restores.count_commit_sql(),
     )
+    restores.mark(counted.result)
     if spin:
         updates.announce(round_.summary for round_ in played)
     else:
@@ -129,7 +132,7 @@ def _report(played: Sequence[Round], now: datetime) -> None:
 
 def _play_alone(round_id: UUID, spin: ClosedSpin | None, now: datetime) -> None:
     """Whatever goes wrong with this round, it stops being due, so that it holds up no other."""
-    with transaction.atomic():
+    with restores.play_transaction():
         run("SET LOCAL lock_timeout = '100ms'")
         for summary in store.claim_if_due(round_id, now):
             try:

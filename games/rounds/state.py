@@ -100,7 +100,8 @@ class Summary(Struct, frozen=True):
                 changes = {"failures": self.failures + 1, "due_at": event.retry_at}
             case PlayerAwaited() | TableAwaited():
                 changes = {"expires_at": event.expires_at, "due_at": event.expires_at, "failures": 0}
-                if turn and turn in WAITS:  # a round may begin with the player's turn, before any draw
+                # A round may begin with the player's turn, before any draw.
+                if turn and turn in WAITS and not self.finisher:
                     changes["status"] = WAITS[turn]
             case RoundResumed():
                 changes = {"expires_at": event.expires_at or self.expires_at, "failures": 0}

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import TypeVar
 
-from django.db import transaction
 from django.db.models import Max, Model, QuerySet
 
 from casino.core import logs
@@ -20,6 +19,7 @@ from games.rounds.live_bets import client_seed_of, first_bettors, open_bets_on
 from games.rules.queries import by_hash, published
 from games.sdk.sharing import SharedDraw, shared_draw
 from games.sdk.stream import Seeds
+from games.seeds import restores
 from games.seeds.vault import commit_new_seed, read_server_seed
 from games.tables import cutoff, drand, queries, relays
 from games.tables.models import Phase, Spin, Table
@@ -55,7 +55,7 @@ def _attempt(step: Callable[[QuerySet[M], datetime], bool], row: QuerySet[M], no
 
 
 def _open_spin(due: QuerySet[Table], now: datetime) -> bool:
-    with transaction.atomic():
+    with restores.play_transaction():
         if not (table := due.filter(is_open=True).select_for_update(no_key=True, skip_locked=True).first()):
             return False
         version, ends_at = published(table.pk), now + timedelta(seconds=table.betting_seconds)
@@ -82,11 +82,12 @@ def _step(due: QuerySet[Spin], now: datetime) -> bool:
     spin = due.select_related("table").first()
     if spin and (closed := _with_bets_to_play(spin, now)) and runner.play_batch(now=now, spin=closed):
         return True
-    with transaction.atomic():
+    with restores.play_transaction():
         spin = due.select_related("table").select_for_update(no_key=True, skip_locked=True, of=["self"]).first()
         if spin is None or not _move_on(spin, now):
             return False
         spin.save()
+        restores.mark(restores.count_commit_sql().run())
     return True
 
 

@@ -7,17 +7,18 @@ from contextlib import closing, suppress
 from celery import signals
 from celery.worker import state
 from django.db import Error as DatabaseError
-from django.utils import timezone
 
 from casino.celery import PLAY_TASK, POLL_SECONDS, app, send_unless_queued
-from casino.core import heartbeat, notifications
+from casino.core import clock, heartbeat, incidents, notifications, sql
 from casino.core.database import release_connection
 from casino.core.failures import refusal_for
-from games.rounds import runner, table_scheduler
+from games.rounds import clock_recovery, retiring, runner, table_scheduler
+from games.seeds import restores
 
 log = logging.getLogger(__name__)
 
 TASK_SECONDS = 5
+WATCH_SECONDS = 1  # between comparisons of the database with the commit marks
 
 
 @app.task(name=PLAY_TASK)
@@ -39,18 +40,27 @@ def play() -> None:
 @signals.worker_ready.connect
 def look_for_work_at_start(**_details: object) -> None:
     with suppress(DatabaseError):  # then they are tried at the times that they were given
-        runner.retry_set_aside(timezone.now())
+        sql.send()  # which sets this process's clock
+        runner.retry_set_aside(clock.now())
     release_connection()
     send_unless_queued(PLAY_TASK)
 
 
 def _poll(listener: notifications.Listener, until: float) -> None:
-    tables_at = 0.0
+    tables_at = watch_at = 0.0
     while state.should_stop is None and time.monotonic() < until:
         heartbeat.beat()
-        claimed = runner.play_batch(now=timezone.now())
+        if time.monotonic() >= watch_at:
+            restores.watch()
+            if retiring.carry_on(clock.now()):
+                continue
+            if not watch_at:
+                incidents.report_clocks()
+                clock_recovery.recover_play(clock.now())
+            watch_at = time.monotonic() + WATCH_SECONDS
+        claimed = runner.play_batch(now=clock.now())
         if time.monotonic() >= tables_at:
-            if table_scheduler.advance_tables(now=timezone.now()):
+            if table_scheduler.advance_tables(now=clock.now()):
                 continue  # so a solo round waits for one batch of a spin's bets at most
             tables_at = time.monotonic() + POLL_SECONDS / 2
         if claimed < runner.BATCH_SIZE:

@@ -1,5 +1,6 @@
-"""A server seed's life, from commitment to reveal, and each player's place in it."""
+"""A server seed's life from commitment to reveal, each player's place in it, and the evidence of a restore."""
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from casino.core.history import History
@@ -82,3 +83,46 @@ class CurrentPair(models.Model):
 
     def __str__(self) -> str:
         return str(self.pair_id)
+
+
+class Retirement(models.Model):
+    """One replacement of every seed in use. Nothing is played while one is unfinished."""
+
+    started_at = models.DateTimeField()
+    started_by = models.TextField()
+    cause = models.TextField(blank=True)  # the evidence of a restore, as a sentence; empty if staff asked for it
+    last_commit_at = models.DateTimeField()  # of the play that the database still holds
+    last_player = models.UUIDField(null=True)  # players are taken in order of id, and this one has been done
+    players = models.BigIntegerField(default=0)  # how many have been done
+    finished_at = models.DateTimeField(null=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Retirement {self.pk}"
+
+
+class CommitCounter(models.Model):
+    """A count of commits that drew or revealed something. There are several, so that no commit waits for another."""
+
+    id = models.SmallIntegerField(primary_key=True)
+    count = models.BigIntegerField()
+    counted_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Commit counter {self.pk}"
+
+
+class KnownDatabase(models.Model):
+    """The one row that says which server the data was on when it was last found whole. See `games.seeds.restores`."""
+
+    system_identifier = models.BigIntegerField()
+    database_oid = models.BigIntegerField()
+    table_oid = models.BigIntegerField()
+    timeline = models.BigIntegerField()
+    server_started_at = models.DateTimeField()
+    lineage = models.UUIDField()  # names the commit marks; each retirement starts a new one
+    counts_inherited = ArrayField(models.BigIntegerField())  # what the counters held when this server took over
+    first_count = models.BigIntegerField()  # what all the counters were then set to
+    mark_files = ArrayField(models.TextField())  # fingerprints of the files that mark this server's commits
+
+    def __str__(self) -> str:
+        return f"The database {self.system_identifier} on timeline {self.timeline}"

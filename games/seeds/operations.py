@@ -6,7 +6,7 @@ from uuid import UUID
 
 from casino.core.sql import Statement, array, nothing
 from games.seeds.models import CurrentPair, RetiredPair, Reveal, SeedPair
-from games.seeds.vault import commit_new_seed, new_client_seed, read_server_seed
+from games.seeds.vault import commit_new_seed, commit_new_seeds, new_client_seed, read_server_seed
 
 _USE_NONCES = "UPDATE seeds_currentpair SET nonce = nonce + 1 WHERE player_id = ANY($1)"
 
@@ -28,12 +28,29 @@ def replace_pair(*, current: CurrentPair, client_seed: str, now: datetime) -> No
     CurrentPair.objects.filter(player_id=old.player_id).update(pair=pair, nonce=0)
 
 
-def retire_pair(*, current: CurrentPair, now: datetime) -> None:
-    """Move on to a seed that nobody can have seen, skipping the one that was announced."""
-    old = current.pair
-    RetiredPair.objects.create(pair=old, rounds=current.nonce)
-    pair = _start_pair(old.player_id, old.number + 1, commit_new_seed(now), old.client_seed, now, after_retirement=True)
-    CurrentPair.objects.filter(player_id=old.player_id).update(pair=pair, nonce=0)
+def retire_pairs(*, player_ids: Collection[UUID], now: datetime) -> None:
+    """Move each of these players on to a seed that nobody can have seen, skipping the one that was announced."""
+    currents = list(CurrentPair.objects.filter(player__in=player_ids).select_related("pair"))
+    RetiredPair.objects.bulk_create(RetiredPair(pair=current.pair, rounds=current.nonce) for current in currents)
+    commitments = commit_new_seeds(2 * len(currents), now)
+    pairs = SeedPair.objects.bulk_create(
+        SeedPair(
+            commitment_id=commitments.pop(),
+            player_id=current.player_id,
+            number=current.pair.number + 1,
+            client_seed=current.pair.client_seed,
+            next_commitment_id=commitments.pop(),
+            after_retirement=True,
+            created_at=now,
+        )
+        for current in currents
+    )
+    CurrentPair.objects.bulk_create(
+        (CurrentPair(player_id=pair.player_id, pair=pair, nonce=0) for pair in pairs),
+        update_conflicts=True,
+        unique_fields=["player"],
+        update_fields=["pair", "nonce"],
+    )
 
 
 def reveal(commitment: str, rounds: int, now: datetime) -> None:
@@ -41,15 +58,12 @@ def reveal(commitment: str, rounds: int, now: datetime) -> None:
     Reveal.objects.create(commitment_id=commitment, server_seed=server_seed, rounds=rounds, revealed_at=now)
 
 
-def _start_pair(
-    player_id: UUID, number: int, commitment: str, client_seed: str, now: datetime, *, after_retirement: bool = False
-) -> SeedPair:
+def _start_pair(player_id: UUID, number: int, commitment: str, client_seed: str, now: datetime) -> SeedPair:
     return SeedPair.objects.create(
         commitment_id=commitment,
         player_id=player_id,
         number=number,
         client_seed=client_seed,
         next_commitment_id=commit_new_seed(now),
-        after_retirement=after_retirement,
         created_at=now,
     )

@@ -32,11 +32,18 @@ def new_client_seed() -> str:
 
 
 def commit_new_seed(now: datetime) -> str:
-    """Returns the commitment; the seed itself goes only into the vault."""
-    seed = new_server_seed()
-    committed = Commitment.objects.create(hash=commitment(seed), created_at=now)
-    EncryptedSeed.objects.create(commitment=committed, ciphertext=cipher().encrypt(bytes.fromhex(seed)))
-    return committed.hash
+    """Make a server seed and return its commitment. The seed itself goes only into the vault."""
+    return commit_new_seeds(1, now)[0]
+
+
+def commit_new_seeds(count: int, now: datetime) -> list[str]:
+    seeds = {commitment(seed): seed for seed in (new_server_seed() for _ in range(count))}
+    Commitment.objects.bulk_create(Commitment(hash=committed, created_at=now) for committed in seeds)
+    EncryptedSeed.objects.bulk_create(
+        EncryptedSeed(commitment_id=committed, ciphertext=cipher().encrypt(bytes.fromhex(seed)))
+        for committed, seed in seeds.items()
+    )
+    return list(seeds)
 
 
 class Vault:

@@ -12,7 +12,7 @@ from tests.support.slots import Bonus
 from tests.support.tables import LiveTable
 
 
-def test_retiring_replaces_both_seeds_closes_betting_and_reveals_a_pair_once_its_bonus_is_over(player):
+def test_retiring_replaces_both_seeds_closes_betting_finishes_a_bonus_and_then_reveals_its_pair(player):
     bonus, table = Bonus(), LiveTable()
     [settled], before = play_rounds(player, 1), player.get("seeds").body
     assert "until a round ends: 1" in command("seeds", "retire")[1]
@@ -21,14 +21,12 @@ def test_retiring_replaces_both_seeds_closes_betting_and_reveals_a_pair_once_its
     assert player.get(f"rounds/{settled}")["fairness"]["server_seed"]
     assert table.bet(player).refusal == (409, "betting_closed")
 
-    reveal_finished(timezone.now()), play_rounds(bonus.player, 1)
-    assert (bonus.round["fairness"]["server_seed"], bonus.player.post("seeds/rotate").status, findings()) == (
-        None,
-        200,
-        set(),
-    )
-    bonus.pick(1), bonus.spins(100), play_all(), reveal_finished(timezone.now())
-    bonus.assert_paid_once(1)
+    reveal_finished(timezone.now())
+    assert (bonus.round["fairness"]["server_seed"], findings()) == (None, set())
+    assert bonus.pick(1).refusal == (409, "already_chosen")
+    play_all(), reveal_finished(timezone.now()), play_rounds(bonus.player, 1)
+    bonus.assert_paid_once(0)
+    assert bonus.player.post("seeds/rotate").status == 200
     assert bonus.round["fairness"]["server_seed"] == bonus.seeds.server_seed
     assert audit_what_is_new() == findings() == set()
 

@@ -1,5 +1,7 @@
 import json
 import re
+import shutil
+import subprocess
 from uuid import uuid4
 
 import pytest
@@ -48,11 +50,23 @@ def test_a_backup_restores_into_a_new_folder_with_retired_seeds_and_keys_that_ro
     _, player.server = processes.up(env=new)
     assert player.bet(wait=10)["fairness"]["server_seed_hash"] not in shown
     assert player.get("seeds")["next_server_seed_hash"] not in shown
-    assert (finish()["outcome"], finish()["status"]) == (finished["outcome"], "settled")
+    assert player.post(f"rounds/{bonus['id']}/pick", {"choice": 1}).refusal == (409, "already_chosen")
     eventually(lambda: player.get(f"rounds/{bonus['id']}")["fairness"]["server_seed"])
+    again = player.get(f"rounds/{bonus['id']}")
+    assert (finished["finished_by"], again["finished_by"], again["status"]) == (None, "support", "settled")
     run("checkpoint", env=new)
     assert run("audit", env=new).returncode == 0
     (folder / "rounds.json").write_text(json.dumps(player.get("rounds/export").body))
     assert (
         run("verify", folder / "rounds.json", f"--public-key={first_key}", f"--public-key={second_key}").returncode == 0
     )
+
+
+def test_a_whole_data_folder_that_is_put_back_retires_its_seeds_and_a_restart_does_not(folder):
+    live, copy = folder / "live", folder / "copy"
+    environment = bare_environment(CASINO_DATA=live)
+    assert "new seeds" not in run("setup", env=environment).stdout
+    subprocess.run(["cp", "--archive", live, copy], check=True)
+    assert "new seeds" not in run("setup", env=environment).stdout
+    shutil.rmtree(live), subprocess.run(["cp", "--archive", copy, live], check=True)
+    assert "both may come from a backup. Players with new seeds: 0." in run("setup", env=environment).stdout

@@ -2,27 +2,14 @@
 
 import re
 import sys
-import tomllib
 from contextlib import contextmanager
 from dataclasses import replace
 from unittest.mock import patch
 
+from benchmarks.game_packages import import_paths
 from games import scaffold
-from games.sdk.registry import GROUP, installed
+from games.sdk.registry import installed
 from tests.support.folders import ROOT
-
-ORIGINALS = ROOT / "examples" / "originals"
-
-
-def import_paths(project, site):
-    """With these on `sys.path` the project is installed. It spares the checkout's environment, and pip's seconds."""
-    settings = tomllib.loads((project / "pyproject.toml").read_text())["project"]
-    info = site / f"{settings['name'].replace('-', '_')}-{settings['version']}.dist-info"
-    info.mkdir(parents=True, exist_ok=True)
-    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {settings['name']}\nVersion: {settings['version']}\n")
-    entries = "".join(f"{kind} = {engine}\n" for kind, engine in settings["entry-points"][GROUP].items())
-    (info / "entry_points.txt").write_text(f"[{GROUP}]\n{entries}")
-    return [str(site), str(project)]
 
 
 @contextmanager

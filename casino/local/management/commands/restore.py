@@ -9,11 +9,14 @@ from django.core.management.base import CommandParser
 from django.db import connections
 from django.utils import timezone
 
-from casino.core import staff_log
+from casino.core import clock, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from casino.core.usage import UsageError
 from casino.local import backups, embedded, folders
+from casino.local.retirements import finish_retirement
+from games.seeds import restores
+from games.seeds.models import Retirement
 from verification.checkpoints import anchor
 
 
@@ -38,9 +41,16 @@ class Command(CasinoCommand):
             with progress_bar("Restoring"):
                 backups.load(dump, postgres)
             anchor.advance(manifest.anchor)
-            call_command("setup", stdout=self.stdout)
-            call_command("seeds", "retire", stdout=self.stdout)
+            self._set_up_with_new_seeds()
             after = {"made_at": manifest.made_at.isoformat()}
             staff_log.record(staff=staff_log.COMMAND_LINE, action="Restored a backup", after=after, now=timezone.now())
             surroundings.restore_marker.unlink()
         self.stdout.write(f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC into {data}.")
+
+    def _set_up_with_new_seeds(self) -> None:
+        """Run `setup`, which notices the restore and retires the seeds, unless the backup is too old to show it."""
+        began = clock.now()
+        call_command("setup", stdout=self.stdout)
+        if not Retirement.objects.filter(started_at__gte=began).exists():
+            restores.begin_retirement(started_by=restores.AUTOMATIC, cause="A backup has been restored.")
+            finish_retirement(self.stdout)

@@ -9,10 +9,10 @@ from casino.core import staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from casino.integrations.endpoints import reencrypt_secrets
+from casino.local.retirements import finish_retirement
 from casino.players import credentials
 from games.rounds import attempts
-from games.rounds.retiring import retire_all
-from games.seeds.models import RetiredPair
+from games.seeds import restores
 from games.seeds.vault import reencrypt_all, require_right_keys
 
 
@@ -21,17 +21,15 @@ class Command(CasinoCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        actions.add_parser("retire", help="replace every current and next seed, and close betting on open spins")
+        actions.add_parser("retire", help="replace every current and next seed, close betting, and finish open rounds")
         actions.add_parser("reencrypt", help="encrypt every seed and secret under the first of CASINO_SEED_KEYS")
 
     def handle(self, *, action: str, **options: Any) -> None:
         require_right_keys()
         staff, now = staff_log.COMMAND_LINE, timezone.now()
         if action == "retire":
-            with progress_bar("Retiring seeds") as progress:
-                players = retire_all(staff=staff, now=now, progress=progress)
-            waiting = RetiredPair.objects.count()
-            self.stdout.write(f"Players with new seeds: {players:,}. Old seeds hidden until a round ends: {waiting:,}.")
+            restores.begin_retirement(started_by=staff)
+            finish_retirement(self.stdout)
         else:
             reencrypt_secrets()
             credentials.reencrypt_wallet_tokens()

@@ -1,0 +1,268 @@
+"""Noticing that the database has lost commits, before anything is played on it.
+
+A restore brings back seeds whose rounds players have already seen, so they could foresee results. Every commit that
+draws or reveals something therefore raises a counter, and the new count is kept outside the database before any
+player is told (`games.seeds.commit_marks`). Every transaction of play first compares the two, and checks that it is
+on the server that was last examined. A new server is examined once, and its seeds are retired unless the evidence
+shows that nothing was lost.
+
+When a server is accepted, its counters jump to the current time in microseconds, which no earlier server can have
+counted up to. A mark that was slow to arrive, from another host, is then still recognised: it falls in the gap.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.db.models import Max
+from msgspec import Struct, structs
+
+from casino.core import clock
+from casino.core.refusals import Busy, Unavailable
+from casino.core.sql import Rows, Statement, advisory_lock_sql, run
+from games.seeds import commit_marks
+from games.seeds.commit_marks import Counts, MarkFile
+from games.seeds.models import CommitCounter, KnownDatabase, Retirement
+
+AUTOMATIC = "(automatic)"  # who starts a retirement after a restore. No member of staff can have this name
+REDIS_PATIENCE_SECONDS = 5
+
+RETIRING = "Play is paused while every seed is replaced, as it is after a restore. Try again shortly."
+UNEXAMINED = "The database has restarted, and a worker has yet to check that it lost nothing. Try again shortly."
+
+_DATABASE_OID = "(SELECT oid::bigint FROM pg_database WHERE datname = current_database())"
+_STATE = f"""
+    SELECT lineage, counts_inherited, first_count, mark_files,
+        ARRAY(SELECT count FROM seeds_commitcounter WHERE id >= 0 ORDER BY id),
+        (server_started_at, database_oid, table_oid) = (pg_postmaster_start_time(), {_DATABASE_OID}, tableoid::bigint),
+        EXISTS (SELECT FROM seeds_retirement WHERE finished_at IS NULL)
+    FROM seeds_knowndatabase WHERE id = 1
+"""
+_SERVER = f"""
+    SELECT system_identifier, {_DATABASE_OID}, 'seeds_knowndatabase'::regclass::oid::bigint,
+        ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::bigint, pg_postmaster_start_time()
+    FROM pg_control_system()
+"""
+_COUNT_COMMIT = """
+    UPDATE seeds_commitcounter SET count = count + 1, counted_at = clock_timestamp()
+    WHERE id = (SELECT id FROM seeds_commitcounter WHERE id >= 0 ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
+    RETURNING (SELECT lineage FROM seeds_knowndatabase WHERE id = 1), id, count
+"""
+
+
+class _State(Struct, frozen=True):
+    """What the database says of itself: `KnownDatabase`, and the counters as they now stand."""
+
+    lineage: UUID
+    counts_inherited: list[int]
+    first_count: int
+    mark_files: list[str]
+    counts: list[int]
+    is_same_server: bool
+    is_retiring: bool
+
+    def lacks(self, mark: Counts) -> bool:
+        """Return whether the mark holds a commit that the database does not. The mark must have been read first."""
+        return any(
+            count > self.counts[counter] or self.counts_inherited[counter] < count < self.first_count
+            for counter, count in mark.items()
+        )
+
+    def is_in_order(self, file: MarkFile | None) -> bool:
+        """Return whether this host can play on the database without examining it."""
+        if file and (file.is_copy or file.fingerprint not in self.mark_files or self.lacks(file.counts)):
+            return False
+        return self.is_same_server
+
+
+class _Server(Struct, frozen=True):
+    """The server that is answering, in the fields of `KnownDatabase`."""
+
+    system_identifier: int
+    database_oid: int
+    table_oid: int
+    timeline: int
+    server_started_at: datetime
+
+
+@dataclass
+class _Process:
+    lineage: UUID | None = None  # as last seen, so that the mark can be read before the database is
+
+
+_this = _Process()
+
+
+@contextmanager
+def play_transaction() -> Iterator[None]:
+    """Begin a transaction in which seeds may be used. Raise `Unavailable` if they cannot be trusted just now."""
+    for _ in range(2):
+        with transaction.atomic():
+            file = commit_marks.read_file(_this.lineage) if _this.lineage else None
+            state = _read_state()
+            if state and state.lineage == _this.lineage and state.is_in_order(file):
+                if state.is_retiring:
+                    raise Unavailable(RETIRING)
+                yield
+                return
+        examine(settle_doubt=False)
+    raise Unavailable(UNEXAMINED)
+
+
+def require_intact() -> None:
+    """Raise `Unavailable` from the moment that commits may have been lost until the seeds have been retired."""
+    with play_transaction():
+        pass
+
+
+def count_commit_sql() -> Statement[tuple[UUID, Counts]]:
+    """Count this transaction's commit. Send this last, since it holds a counter, and give its result to `mark`."""
+
+    def counted(rows: Rows) -> tuple[UUID, Counts]:
+        if not rows:
+            raise Busy("Too many transactions are committing at once. Try again.")
+        [(lineage, counter, count)] = rows
+        return lineage, {counter: count}
+
+    return Statement(_COUNT_COMMIT, then=counted)
+
+
+def mark(counted: tuple[UUID, Counts]) -> None:
+    """Keep the count outside the database once it has been committed. Call this before announcing any result."""
+    transaction.on_commit(partial(commit_marks.keep, *counted))
+
+
+def watch() -> None:
+    """Compare the database with both marks, and then bring them up to date with all hosts' commits.
+
+    Each worker for play does this once a second. It is also what refills a Redis that has forgotten its mark.
+    """
+    if lineage := _this.lineage:
+        file, in_redis = commit_marks.read_file(lineage), commit_marks.read_redis(lineage)
+        state = _read_state()
+        if state and state.lineage == lineage and state.is_in_order(file) and not state.lacks(in_redis or {}):
+            counts = dict(enumerate(state.counts))
+            commit_marks.keep_in_file(lineage, counts, durably=True)
+            if in_redis is not None and in_redis != counts:
+                commit_marks.keep_in_redis(lineage, counts)
+            return
+    examine(settle_doubt=True)
+
+
+def examine(*, settle_doubt: bool) -> None:
+    """Weigh all the evidence, and either accept the database or begin a retirement.
+
+    A web process may be on a host whose file is stale or missing, so it passes `settle_doubt=False`. Where its
+    evidence is not conclusive it then changes nothing, and leaves the decision to a worker or to `casino setup`.
+    """
+    in_redis = _read_redis_patiently(settle_doubt)
+    with transaction.atomic():
+        known = _lock()
+        file = commit_marks.read_file(known.lineage)
+        state, server = _read_state(), _Server(*run(_SERVER)[0])
+        assert state
+        shared_mark = in_redis.get(known.lineage) or {}
+        if cause := _proof_of_loss(known, server, state, file, shared_mark):
+            _begin_retirement(known, started_by=AUTOMATIC, cause=cause)
+        elif not state.is_same_server:
+            has_every_commit = bool(shared_mark) or (file is not None and state.mark_files == [file.fingerprint])
+            if not (has_every_commit or settle_doubt):
+                return
+            if has_every_commit or (file and server.timeline == known.timeline):
+                _accept(known, server, inherited=state.counts)
+            else:
+                cause = "PostgreSQL has restarted or failed over, and no commit mark shows that it lost nothing."
+                _begin_retirement(known, started_by=AUTOMATIC, cause=cause)
+    _join()
+
+
+def begin_retirement(*, started_by: str, cause: str = "") -> None:
+    """Stop play until every seed has been replaced. `games.rounds.retiring` does that work."""
+    with transaction.atomic():
+        _begin_retirement(_lock(), started_by=started_by, cause=cause)
+
+
+def _proof_of_loss(
+    known: KnownDatabase, server: _Server, state: _State, file: MarkFile | None, shared_mark: Counts
+) -> str:
+    """Return the reason to retire the seeds, as a sentence for staff, or an empty string if there is none."""
+    identity = server.system_identifier, server.database_oid, server.table_oid
+    if identity != (known.system_identifier, known.database_oid, known.table_oid):
+        return "The data has been loaded from a dump, or copied into another database."
+    if state.lacks(shared_mark) or (file and state.lacks(file.counts)):
+        if server.timeline != known.timeline:
+            return "The database has lost commits in a point-in-time recovery or a failover."
+        return "The database has lost commits, as it does when its disk is restored."
+    if file and file.is_copy and not state.is_same_server:
+        return "The database has restarted beside a commit mark that is a copy, so both may come from a backup."
+    return ""
+
+
+def _read_redis_patiently(may_wait: bool) -> dict[UUID, Counts | None]:
+    """Return Redis's mark under its lineage. After a failover, a moment of silence must not be taken for doubt."""
+    if not (known := KnownDatabase.objects.filter(id=1).first()):
+        return {}
+    waits = may_wait and _Server(*run(_SERVER)[0]).timeline != known.timeline
+    deadline = time.monotonic() + REDIS_PATIENCE_SECONDS
+    while (counts := commit_marks.read_redis(known.lineage)) is None and waits and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return {known.lineage: counts}
+
+
+def _read_state() -> _State | None:
+    return next((_State(*row) for row in run(_STATE)), None)
+
+
+def _lock() -> KnownDatabase:
+    """Keep other examiners out until this transaction ends. A database that has never been examined is accepted."""
+    advisory_lock_sql("examining the database").run()
+    if known := KnownDatabase.objects.filter(id=1).select_for_update().first():
+        return known
+    counters = (CommitCounter(id=each, count=0, counted_at=clock.now()) for each in range(commit_marks.COUNTERS))
+    CommitCounter.objects.bulk_create(counters, ignore_conflicts=True)
+    _accept(known := KnownDatabase(id=1, lineage=uuid4()), _Server(*run(_SERVER)[0]), inherited=None)
+    return known
+
+
+def _accept(known: KnownDatabase, server: _Server, *, inherited: list[int] | None) -> None:
+    """Record this server as the database's. `inherited` is None in a new lineage, which has no earlier marks."""
+    highest = CommitCounter.objects.aggregate(highest=Max("count"))["highest"]
+    known.first_count = max(int(clock.timestamp() * 10**6), highest + 1)
+    known.counts_inherited, known.mark_files = inherited or [0] * commit_marks.COUNTERS, []
+    for name, value in structs.asdict(server).items():
+        setattr(known, name, value)
+    known.save()
+    CommitCounter.objects.update(count=known.first_count)
+
+
+def _begin_retirement(known: KnownDatabase, *, started_by: str, cause: str) -> None:
+    counters = list(CommitCounter.objects.select_for_update().order_by("id"))
+    # The old seeds are about to be revealed, so the old lineage's mark must accuse any copy that still has them.
+    commit_marks.keep(known.lineage, {counter.id: counter.count + 1 for counter in counters})
+    Retirement.objects.create(
+        started_at=clock.now(),
+        started_by=started_by,
+        cause=cause,
+        last_commit_at=max(counter.counted_at for counter in counters),
+    )
+    known.lineage = uuid4()
+    _accept(known, _Server(*run(_SERVER)[0]), inherited=None)
+
+
+def _join() -> None:
+    """Start this host's file and Redis's mark for the server that has been accepted, and list the file as in use."""
+    with transaction.atomic():
+        known, state = _lock(), _read_state()
+        if not (state and state.is_same_server):
+            return
+        commit_marks.keep_in_file(known.lineage, counts := dict(enumerate(state.counts)), durably=True)
+        if (file := commit_marks.read_file(known.lineage)) and file.fingerprint not in known.mark_files:
+            known.mark_files.append(file.fingerprint)
+            known.save(update_fields=["mark_files"])
+    commit_marks.keep_in_redis(known.lineage, counts)
+    _this.lineage = known.lineage

@@ -1,0 +1,207 @@
+"""What is done with each kind of evidence of a restore. The fault campaign makes real restores of every kind."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from django.db import transaction
+from django.db.models import F
+
+from casino.core import clock, redis
+from games.rounds import retiring
+from games.seeds import commit_marks, restores
+from games.seeds.models import CommitCounter, KnownDatabase, Retirement
+from tests.support.audit import findings
+from tests.support.mines import CASH_OUT, STAKE, Mines, opening
+from tests.support.play import play_all, play_rounds
+from tests.support.tables import LiveTable
+from verification.incidents import record_incidents
+from verification.models import FindingRow
+
+ANOTHER_SERVER = {"server_started_at": "2000-01-01T00:00:00Z"}
+A_FAILOVER = {**ANOTHER_SERVER, "timeline": 0}
+
+
+@pytest.fixture(autouse=True)
+def _one_host(casino):
+    """As on a system whose only host has been playing."""
+    KnownDatabase.objects.update(mark_files=[])
+    restores.examine(settle_doubt=True)
+    yield
+    restores.examine(settle_doubt=True)
+
+
+def work():
+    """Do what a worker for play does, until nothing is left."""
+    restores.watch()
+    while retiring.carry_on(clock.now()):
+        pass
+    play_all()
+
+
+def causes():
+    return list(Retirement.objects.values_list("cause", flat=True))
+
+
+def counts():
+    return dict(CommitCounter.objects.values_list("id", "count"))
+
+
+def put_back(earlier_counts, **server):
+    for counter, count in earlier_counts.items():
+        CommitCounter.objects.filter(id=counter).update(count=count)
+    KnownDatabase.objects.update(**server)
+
+
+def mark_file():
+    return commit_marks._path(KnownDatabase.objects.get().lineage)
+
+
+def lose_redis():
+    redis.client().flushall()
+
+
+def lose_the_file():
+    mark_file().unlink()
+
+
+def copy_the_folder():
+    for path in (mark_file(), mark_file().with_suffix(".seal")):
+        Path(shutil.copy2(path, path.with_suffix(".copy"))).replace(path)
+
+
+def add_a_host():
+    KnownDatabase.objects.update(mark_files=[*KnownDatabase.objects.get().mark_files, "another"])
+
+
+@pytest.mark.parametrize("lose_one_mark", [lose_redis, lose_the_file])
+@pytest.mark.parametrize("show", [lambda each: each.post("seeds/rotate"), lambda each: play_rounds(each, 1)])
+def test_either_mark_shows_one_lost_commit_before_any_bet_is_taken(player, show, lose_one_mark):
+    before = counts()
+    show(player)
+    shown = set(player.get("seeds").body.values())
+    lose_one_mark(), put_back(before, **ANOTHER_SERVER)
+    assert player.bet().refusal == player.post("seeds/rotate").refusal == (503, "unavailable")
+    work()
+    assert causes() == ["The database has lost commits, as it does when its disk is restored."]
+    assert player.bet()["fairness"]["server_seed_hash"] not in shown
+    assert player.get("seeds")["next_server_seed_hash"] not in shown
+
+
+def test_a_loss_is_seen_even_if_the_server_never_restarted(player):
+    before = counts()
+    play_rounds(player, 1), put_back(before)
+    assert player.bet().refusal == (503, "unavailable")
+
+
+@pytest.mark.parametrize(
+    ("server", "mishaps", "is_retired"),
+    [
+        (ANOTHER_SERVER, [], False),
+        (ANOTHER_SERVER, [lose_redis], False),
+        (ANOTHER_SERVER, [lose_the_file], False),
+        (ANOTHER_SERVER, [lose_redis, add_a_host], False),
+        (ANOTHER_SERVER, [lose_redis, lose_the_file], True),
+        (ANOTHER_SERVER, [copy_the_folder], True),
+        ({}, [copy_the_folder], False),
+        (A_FAILOVER, [add_a_host], False),
+        (A_FAILOVER, [lose_redis], False),
+        (A_FAILOVER, [lose_redis, add_a_host], True),
+        ({**ANOTHER_SERVER, "system_identifier": 1}, [], True),
+        ({"database_oid": 1}, [], True),
+        ({"table_oid": 1}, [], True),
+    ],
+)
+def test_with_no_commit_missing_seeds_are_retired_only_in_doubt(server, mishaps, is_retired):
+    mines = Mines()
+    for mishap in mishaps:
+        mishap()
+    KnownDatabase.objects.update(**server)
+    work(), work()
+    assert len(causes()) == is_retired
+    assert mines.round["status"] == ("settled" if is_retired else "awaiting_action")
+
+
+def test_a_web_process_with_no_evidence_waits_for_a_worker_that_has_some(player, settings, tmp_path):
+    workers_folder, settings.ANCHOR_FOLDER = settings.ANCHOR_FOLDER, str(tmp_path)
+    lose_redis(), KnownDatabase.objects.update(**ANOTHER_SERVER)
+    assert "a worker has yet to check" in player.bet()["detail"]
+    settings.ANCHOR_FOLDER = workers_folder
+    work()
+    assert (player.bet().status, causes()) == (202, [])
+
+
+def test_a_host_that_returns_late_still_shows_the_loss(player, settings, tmp_path):
+    """Its mark is then lower than the counters, which have moved on."""
+    first_host, before = settings.ANCHOR_FOLDER, counts()
+    settings.ANCHOR_FOLDER = str(tmp_path)
+    play_rounds(player, 1), lose_redis(), put_back(before, **ANOTHER_SERVER)
+    settings.ANCHOR_FOLDER = first_host
+    work(), play_rounds(player, 2)
+    assert causes() == []
+    settings.ANCHOR_FOLDER = str(tmp_path)
+    work()
+    settings.ANCHOR_FOLDER = first_host
+    work()
+    assert len(causes()) == 1
+
+
+def test_putting_back_the_state_from_just_before_a_retirement_is_a_loss():
+    known, before = KnownDatabase.objects.values().get(), counts()
+    restores.begin_retirement(started_by="tests"), work()
+    put_back(before, **known), work()
+    assert [bool(cause) for cause in causes()] == [False, True]
+
+
+def test_a_commit_that_is_rolled_back_is_not_marked():
+    with restores.play_transaction():
+        restores.mark(restores.count_commit_sql().run())
+        transaction.set_rollback(True)
+    work()
+    assert causes() == []
+
+
+def test_no_choice_is_left_in_a_round_whose_secret_may_have_been_seen(player):
+    table = LiveTable("hunt", [player])
+    live = table.bet(player)["id"]
+    table.run_to("picking")
+    waiting, unplayed = Mines(), Mines(play=False)
+    waiting.take(opening(0))
+    cash_out = waiting.round["next"]["won_so_far"]
+    CommitCounter.objects.update(count=F("count") - 1)
+
+    assert waiting.send(1, opening(1)).refusal == (503, "unavailable")
+    restores.watch()
+    while retiring.carry_on(clock.now()):
+        pass
+    assert waiting.send(1, opening(1)).refusal == (409, "already_chosen")
+    assert player.post(f"rounds/{live}/pick", {"choice": 1}).refusal == (409, "already_chosen")
+
+    play_all(), table.run_to("settled")
+    assert (waiting.round["actions"], waiting.round["finished_by"]) == ([opening(0), CASH_OUT], "support")
+    assert cash_out > STAKE
+    waiting.assert_paid_once(cash_out)
+    assert unplayed.round["status"] == "settled"
+    assert player.get(f"rounds/{live}")["actions"] == [{"type": "pick", "choice": 0}]
+    assert findings() == set()
+    record_incidents(clock.now())
+    assert list(FindingRow.objects.values_list("code", flat=True)) == ["commits_lost"]
+
+
+def test_a_live_bet_that_was_not_yet_drawn_gets_no_choice_either(player):
+    table = LiveTable("hunt", [player])
+    live = table.bet(player)["id"]
+    restores.begin_retirement(started_by="tests"), work()
+    table.run_to("picking")
+    assert player.get(f"rounds/{live}")["status"] == "awaiting_table"
+    table.run_to("settled")
+    assert (player.get(f"rounds/{live}")["finished_by"], findings()) == ("support", set())
+
+
+def test_a_retirement_that_is_cut_short_keeps_play_paused_and_is_carried_on(monkeypatch):
+    monkeypatch.setattr(retiring, "AT_A_TIME", 1)
+    first, second = Mines(), Mines()
+    restores.begin_retirement(started_by="tests"), retiring.carry_on(clock.now())
+    assert first.player.bet().refusal == second.player.bet().refusal == (503, "unavailable")
+    work()
+    assert (Retirement.objects.get().players, second.round["status"]) == (2, "settled")
