@@ -34,12 +34,30 @@ def self_signed(folder: Path, name: str) -> Path:
     return folder / "certificate.pem"
 
 
-class Standby(Postgres):
-    """A copy of a primary, in the same data folder. Once it is running, the primary's commits wait for it."""
+class BaseBackup(Postgres):
+    """A copy of a primary's files, in the same data folder, which can be run as a server of its own."""
+
+    flags: tuple[str, ...] = ()
 
     def __init__(self, primary: Postgres) -> None:
-        self.name, self.primary = f"standby-{primary.port}-{time.time_ns()}", primary  # type: ignore[misc]
+        self.name, self.primary = f"copy-{primary.port}-{time.time_ns()}", primary  # type: ignore[misc]
         super().__init__(primary.data)
+
+    def take(self) -> None:
+        """Make the copy now. Otherwise it is made when the server is first started."""
+        self._prepare()
+
+    def _initialise(self, cluster: Path) -> None:
+        _make_own_folder(cluster)
+        source = f"--dbname={self.primary.url(self.SUPERUSER, 'postgres')}"
+        command = [str(downloads.programs() / "pg_basebackup"), f"--pgdata={cluster}", source, "--checkpoint=fast"]
+        subprocess.run([*command, *self.flags], cwd=cluster, check=True, **self._identity())
+
+
+class Standby(BaseBackup):
+    """A copy that follows its primary. After `follow`, the primary's commits wait for it."""
+
+    flags = ("--write-recovery-conf", "--create-slot", "--slot=standby")
 
     def follow(self) -> None:
         self.ensure_running()
@@ -57,11 +75,7 @@ class Standby(Postgres):
             standby.execute("SELECT pg_promote()")
 
     def _initialise(self, cluster: Path) -> None:
-        _make_own_folder(cluster)
-        flags = ["--write-recovery-conf", "--create-slot", "--slot=standby", "--checkpoint=fast"]
-        source = f"--dbname={self.primary.url(self.SUPERUSER, 'postgres')}"
-        command = [str(downloads.programs() / "pg_basebackup"), f"--pgdata={cluster}", source, *flags]
-        subprocess.run(command, cwd=cluster, check=True, **self._identity())
+        super()._initialise(cluster)
         _include(self, "standby.conf")
 
 

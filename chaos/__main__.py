@@ -1,16 +1,19 @@
 """Clients play while the system is killed, paused and cut off. It exits with 1 if anything is lost, or stays broken."""
 
 import argparse
+import os
 import sys
 from contextlib import ExitStack
 from importlib import import_module
 
+from benchmarks.game_packages import ORIGINALS, import_paths
 from benchmarks.report import say
 from benchmarks.system import new_folder
 from casino.core.terminal import whole_number
 from casino.local.embedded import shared
 from chaos import disk
 from chaos.faults import EVERY_FAULT, FAULTS, WALLET_FAULTS
+from chaos.restores import RESTORES
 
 
 def main() -> None:
@@ -19,24 +22,28 @@ def main() -> None:
     parser.add_argument("--rounds", type=whole_number(1), default=500_000, help="at least (%(default)s)")
     parser.add_argument("--faults", type=whole_number(0, 10**6), default=500, help="(%(default)s)")
     parser.add_argument("--short", action="store_true", help="each kind of fault once, and 2,000 rounds or more")
-    parser.add_argument(
-        "--only", action="append", choices=EVERY_FAULT, metavar="FAULT", help=f"of: {', '.join(EVERY_FAULT)}"
-    )
+    names = [*EVERY_FAULT, *RESTORES]
+    parser.add_argument("--only", action="append", choices=names, metavar="FAULT", help=f"of: {', '.join(names)}")
     parser.add_argument("--wallet", action="store_true", help="play from an operator's wallet, which misbehaves too")
     parser.add_argument("--plant-lost-win", action="store_true", help="have that wallet lose one, which must be caught")
     parser.add_argument("--plant-double-payment", action="store_true", help="pay one win twice, which must be caught")
+    parser.add_argument(
+        "--plant-unseen-restore", action="store_true", help="wipe the commit marks, so that the cheat must be caught"
+    )
     options = parser.parse_args()
-    if not options.wallet and (options.plant_lost_win or set(options.only or ()) - FAULTS.keys()):
+    if not options.wallet and (options.plant_lost_win or set(options.only or ()) - {*FAULTS, *RESTORES}):
         parser.error("A fault of the wallet's needs --wallet.")
     with ExitStack() as stack:
         folder = stack.enter_context(new_folder())
-        options.only = options.only or [*FAULTS, *(WALLET_FAULTS if options.wallet else ())]
+        options.only = options.only or [*FAULTS, *RESTORES, *(WALLET_FAULTS if options.wallet else ())]
         if "full-disk" in options.only and not stack.enter_context(disk.mounted(folder.data)):
             options.only.remove("full-disk")
             say("Left out: full-disk, because only root can mount a disk to fill.")
         if options.short:
             options.rounds, options.faults = 2000, len(options.only)
         stack.enter_context(shared(folder.data, [folder.postgres, folder.valkey]))
+        sys.path += (mines_and_plinko := import_paths(ORIGINALS, folder.data / "site"))
+        os.environ["PYTHONPATH"] = os.pathsep.join(mines_and_plinko)
         folder.run("setup")
         folder.join()
         problems = import_module("chaos.campaign").run(folder, options)

@@ -21,7 +21,8 @@ from benchmarks.report import say
 from benchmarks.system import Folder
 from casino.core.database import close_pool
 from casino.players.credentials import start_session
-from chaos import faults, hostile_wallet, verdict
+from chaos import faults, hostile_wallet, restores, verdict
+from chaos.cheat import Cheat
 from chaos.clients import Books, Client, Scene
 from chaos.cluster import Cluster, Stuck
 from chaos.hostile_wallet import HostileWallet
@@ -51,18 +52,21 @@ def run(folder: Folder, options: Namespace) -> list[str]:
         wallet.trust(crowd.with_wallet(hostile_wallet.BRAND, wallet.url))
     players = crowd.gather(PLAYERS, hostile_wallet.BRAND) if wallet else crowd.gather(PLAYERS)
     tokens = {player: start_session(player_id=player, now=timezone.now()).token for player in players}
+    [cheat_id] = crowd.gather(1)
+    cheats_books = Books(cheat_id, start_session(player_id=cheat_id, now=timezone.now()).token, crowd.COINS)
     close_pool()
     # The log is outside the data folder, whose disk one of the faults fills.
     with NamedTemporaryFile() as log, closing(cluster := Cluster(folder, Path(log.name), wallet)):
-        campaign = Campaign(cluster, [Books(*each, crowd.COINS) for each in tokens.items()], options)
+        campaign = Campaign(cluster, [Books(*each, crowd.COINS) for each in tokens.items()], cheats_books, options)
         uvloop.run(campaign.carry_out())
         campaign.report()
-        problems = [*campaign.scene.problems, *verdict.check_rounds(cluster, campaign.books)]
+        problems = [*campaign.scene.problems, *verdict.check_rounds(cluster, [*campaign.books, cheats_books])]
+        problems += verdict.check_findings(cluster, campaign.restores_made)
         if wallet:
             say(f"The wallet applied: {_listed(Counter(each.kind for each in wallet.applied.values()))}")
             say(f"It misbehaved: {_listed(wallet.injected)}")
             problems += hostile_wallet.check_books(cluster, wallet, campaign.books)
-        problems += verdict.check_history(cluster)
+        problems += verdict.check_history(cluster, campaign.restores_made)
         say(f"\nProblems: {len(problems) or 'none'}" + "".join(f"\n  {each}" for each in problems[:PROBLEMS_SHOWN]))
         if problems:
             for stack, times in cluster.logged_errors().most_common(PROBLEMS_SHOWN):
@@ -71,9 +75,10 @@ def run(folder: Folder, options: Namespace) -> list[str]:
 
 
 class Campaign:
-    def __init__(self, cluster: Cluster, books: list[Books], options: Namespace) -> None:
+    def __init__(self, cluster: Cluster, books: list[Books], cheats_books: Books, options: Namespace) -> None:
         self.cluster, self.books, self._options = cluster, books, options
         self.scene = Scene(cluster.web_ports)
+        self._cheat, self.restores_made = Cheat(self.scene, cheats_books), 0
         self._recoveries: list[Recovery] = []
 
     async def carry_out(self) -> None:
@@ -125,14 +130,12 @@ class Campaign:
 
     def _inject(self) -> None:
         options = self._options
-        self._recover_from("the start")
+        self._recover_from("the start", time.monotonic())
         for number, name in enumerate(self._plan(), 1):
-            with faults.EVERY_FAULT[name](self.cluster, Random(f"{options.seed} {number}")) as seconds:
-                began = time.monotonic()
-                time.sleep(seconds)
-                if name in faults.MUST_TAKE_BETS and not self._since(began, self.scene.taken_at):
-                    self.scene.problems.append(f"A web process took no bet during fault {number}, {name}.")
-            self._recoveries.append(recovery := self._recover_from(name))
+            began = time.monotonic()
+            ended = self._restore(name) if name in restores.RESTORES else self._suffer(number, name)
+            seconds = ended - began
+            self._recoveries.append(recovery := self._recover_from(name, ended))
             say(
                 f"{number:>4} {name:<33} for {seconds:4.1f} s; play back in {recovery.play:4.1f} s, "
                 f"all in {recovery.whole:4.1f} s; {self.scene.settled.total():>7,} rounds"
@@ -142,6 +145,29 @@ class Campaign:
         self._await_consumers()
         if options.plant_double_payment:
             _pay_a_win_twice(self.cluster)
+
+    def _suffer(self, number: int, name: str) -> float:
+        """Inject one fault, and return the time at which it ended."""
+        with faults.EVERY_FAULT[name](self.cluster, Random(f"{self._options.seed} {number}")) as seconds:
+            began = time.monotonic()
+            time.sleep(seconds)
+            if name in faults.MUST_TAKE_BETS and not self._since(began, self.scene.taken_at):
+                self.scene.problems.append(f"A web process took no bet during fault {number}, {name}.")
+        return time.monotonic()
+
+    def _restore(self, name: str) -> float:
+        """Make one restore while the honest clients rest, and return the time at which the database was back."""
+        self.scene.is_resting = True
+        self._wait("The clients' rounds never ended", lambda: not self.scene.playing)
+        if self.cluster.wallet:
+            hostile_wallet.await_every_debt(self.cluster)
+        back_at = restores.carry_out(
+            name, self.cluster, self._cheat, hide_the_evidence=self._options.plant_unseen_restore
+        )
+        if self.cluster.wallet:
+            hostile_wallet.resume_misbehaving(self.cluster)
+        self.scene.is_resting, self.restores_made = False, self.restores_made + 1
+        return back_at
 
     def _plan(self) -> list[str]:
         """The long outage comes only once, half way through a long campaign."""
@@ -161,8 +187,7 @@ class Campaign:
 
         self._wait("A worker never asked for a message again", all_consume)
 
-    def _recover_from(self, fault: str) -> Recovery:
-        ended = time.monotonic()
+    def _recover_from(self, fault: str, ended: float) -> Recovery:
         self._wait(f"Play never came back after {fault}", lambda: self._since(ended, self.scene.promptly_settled_at))
         play = time.monotonic() - ended
         try:

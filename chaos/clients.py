@@ -25,6 +25,8 @@ class Scene:
 
     ports: Sequence[int]
     is_over: bool = False
+    is_resting: bool = False  # the clients finish the rounds that they are in, and start no others
+    playing: int = 0  # how many clients are not resting
     settled: Counter[str] = field(default_factory=Counter)
     events: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
@@ -51,9 +53,11 @@ class Client:
         # Apart, so that the same seed gives the same bets however often a request has to be sent.
         self._bets, self._luck = Random(seed), Random(f"{seed} luck")
         self._connections: dict[int, Connection] = {}
+        scene.playing += 1
 
     async def play_alone(self) -> None:
         for number in count():
+            await self._rest_if_asked()
             if self._scene.is_over:
                 return
             bet, key = self._bets.choice(EVERY_BET), f"{self._seed} {number}"
@@ -68,6 +72,7 @@ class Client:
         """After a lost notification a table can still show a spin that is over. Its key then carries the same bet."""
         placed: dict[str, Mapping[str, Any]] = {}
         while not self._scene.is_over:
+            await self._rest_if_asked()
             bet = self._bets.choice(GAMES["wheels"])
             table = (await self._ask("GET", f"tables/{bet['game']}", allowed="not_found")).body
             if table.get("phase") != "betting":
@@ -81,6 +86,13 @@ class Client:
 
     async def wallet(self) -> Any:
         return (await self._ask("GET", "wallet")).body
+
+    async def _rest_if_asked(self) -> None:
+        if self._scene.is_resting:
+            self._scene.playing -= 1
+            while self._scene.is_resting and not self._scene.is_over:
+                await asyncio.sleep(0.05)
+            self._scene.playing += 1
 
     async def _place(self, bet: Mapping[str, Any], key: str) -> Any:
         if self._luck.random() < 0.02:

@@ -7,8 +7,10 @@ import json
 import os
 import re
 import shutil
+import signal
 import time
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,7 @@ from benchmarks.wallet import Wallet
 from casino.core import heartbeat
 from casino.local import ports
 from casino.local.children import Child
+from casino.local.servers import Postgres, Server
 from chaos.proxies import Proxy
 
 
@@ -73,11 +76,14 @@ class Cluster:
         return self.postgres.as_superuser()
 
     def promote(self, standby: Standby) -> None:
-        """Those who connect directly find it at the same address, as with a floating one."""
         standby.promote()
-        self.pgbouncer.point_at(standby)
-        self.postgres, self.to_postgres.server_port = standby, standby.port
-        shutil.rmtree(standby.data / standby.primary.name)
+        self.switch_to(standby)
+
+    def switch_to(self, server: Postgres) -> None:
+        """Put another server in the place of the dead primary. Its address stays the same, as a floating one does."""
+        dead, self.postgres, self.to_postgres.server_port = self.postgres, server, server.port
+        self.pgbouncer.point_at(server)
+        shutil.rmtree(dead.data / dead.name)
 
     def logged_errors(self) -> Counter[str]:
         """By their stacks."""
@@ -113,3 +119,13 @@ def family(pid: int) -> list[psutil.Process]:
         parent = psutil.Process(pid)
         return [parent, *parent.children(recursive=True)]
     return []
+
+
+def server_family(server: Server) -> list[psutil.Process]:
+    return family(process.pid) if (process := server.process()) else []
+
+
+def send_signal(number: signal.Signals, processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)

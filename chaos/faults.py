@@ -5,8 +5,8 @@ A process that was killed is started again, as by any supervisor. Nothing else i
 
 import signal
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from random import Random
 
@@ -18,23 +18,14 @@ from casino.local.http import call
 from casino.local.ports import LOOPBACK
 from casino.local.servers import Server
 from chaos import disk, hostile_wallet
-from chaos.cluster import Cluster, Stuck, family
+from chaos.cluster import Cluster, Stuck, family, send_signal, server_family
 from chaos.proxies import Proxy
+from chaos.restores import RESTORES
 
 Fault = Callable[[Cluster, Random], AbstractContextManager[float]]
 
 PAST_REDIS_TIMEOUTS = 7
 PAST_POSTGRES_TIMEOUTS = 17
-
-
-def _server_family(server: Server) -> list[psutil.Process]:
-    return family(process.pid) if (process := server.process()) else []
-
-
-def send_signal(number: signal.Signals, processes: Iterable[psutil.Process]) -> None:
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            process.send_signal(number)
 
 
 @contextmanager
@@ -62,7 +53,7 @@ def _pause_node(role: str, longest: float, cluster: Cluster, random: Random) -> 
 
 @contextmanager
 def _kill_server(server: Server, random: Random) -> Iterator[float]:
-    send_signal(signal.SIGKILL, _server_family(server))
+    send_signal(signal.SIGKILL, server_family(server))
     yield random.uniform(0.1, 2)
     server.ensure_running()
 
@@ -112,7 +103,7 @@ def _fail_over(cluster: Cluster, random: Random) -> Iterator[float]:
     cluster.standby = standby = Standby(cluster.postgres)
     standby.follow()
     time.sleep(random.uniform(0.5, 2))
-    send_signal(signal.SIGKILL, _server_family(cluster.postgres))
+    send_signal(signal.SIGKILL, server_family(cluster.postgres))
     yield random.uniform(0.1, 2)
     cluster.promote(standby)
 
@@ -227,8 +218,8 @@ FAULTS: dict[str, Fault] = {
     "pause-a-worker": partial(_pause_node, "worker", 2),
     "pause-a-web": partial(_pause_node, "web", 3),
     "pause-beat": partial(_pause_node, "beat", 3),
-    "pause-redis": lambda cluster, random: _paused(_server_family(cluster.valkey), PAST_REDIS_TIMEOUTS),
-    "pause-postgresql": lambda cluster, random: _paused(_server_family(cluster.postgres), random.choice((1, 2, 3, 12))),
+    "pause-redis": lambda cluster, random: _paused(server_family(cluster.valkey), PAST_REDIS_TIMEOUTS),
+    "pause-postgresql": lambda cluster, random: _paused(server_family(cluster.postgres), random.choice((1, 2, 3, 12))),
     "freeze-a-worker-holding-locks": _freeze_a_worker_holding_locks,
     "flush-redis": _flush_redis,
     "cut-redis": lambda cluster, random: _cut([cluster.to_redis], random),
@@ -258,10 +249,17 @@ EVERY_FAULT[LONG_OUTAGE] = partial(hostile_wallet.go_down, seconds=hostile_walle
 # While only Redis is away, both web processes must go on taking bets.
 MUST_TAKE_BETS = {"pause-redis", "full-redis"}
 
-TARGET_SECONDS = {name: 10 if name == "fail-over" else 5 for name in EVERY_FAULT}  # for play to be back
+# How soon play must be back.
+TARGET_SECONDS = dict.fromkeys(EVERY_FAULT, 5) | dict.fromkeys(["fail-over", *RESTORES], 10)
+
+SETS_WITH_RESTORES = 2  # a restore copies the whole database, which takes minutes late in a long campaign
 
 
 def plan(seed: int, count: int, names: list[str]) -> list[str]:
-    """Shuffled in whole sets, so that every kind comes up equally often."""
-    random = Random(seed)
-    return [name for _ in range(-(-count // (len(names) or 1))) for name in random.sample(names, len(names))][:count]
+    """Shuffle the faults in whole sets, so that every kind comes up equally often. Later sets have no restores."""
+    random, planned = Random(seed), list[str]()
+    later_names = [name for name in names if name not in RESTORES] or names
+    while names and len(planned) < count:
+        kinds = names if len(planned) < SETS_WITH_RESTORES * len(names) else later_names
+        planned += random.sample(kinds, len(kinds))
+    return planned[:count]

@@ -19,11 +19,14 @@ LONG_OUTAGE_SECONDS = 130
 DRAIN_SECONDS = 120
 
 _UNFINISHED = "SELECT FROM rounds_attempt WHERE status IN ('standing', 'opened', 'dead') LIMIT 1"
-_ROUNDS = "SELECT id::text FROM rounds_round"
-_OUR_BOOKS = """
+_ROUNDS = f"""
+    SELECT rounds_round.id::text FROM rounds_round JOIN players_player player ON player.id = player_id
+    WHERE brand_id = '{BRAND}'
+"""
+_OUR_BOOKS = f"""
     SELECT player.id, external_id, won - staked, balance
     FROM players_player player JOIN players_account ON player_id = player.id
-    JOIN ledger_wallet wallet ON wallet.id = players_account.wallet_id
+    JOIN ledger_wallet wallet ON wallet.id = players_account.wallet_id WHERE brand_id = '{BRAND}'
 """
 
 
@@ -71,6 +74,10 @@ def go_down(cluster: Cluster, random: Random, seconds: float = 0) -> Iterator[fl
     wallet.loop.call_soon_threadsafe(wallet.close)
     yield seconds or random.uniform(2, 6)
     asyncio.run_coroutine_threadsafe(wallet.open(), wallet.loop).result()
+
+
+def resume_misbehaving(cluster: Cluster) -> None:
+    _wallet_of(cluster).share = ALWAYS
 
 
 def await_every_debt(cluster: Cluster) -> None:

@@ -11,7 +11,7 @@ import psutil
 
 from casino.local import ports
 from casino.local.http import is_ready
-from chaos.faults import send_signal
+from chaos.cluster import send_signal
 
 CASINO = (sys.executable, "-m", "casino")
 

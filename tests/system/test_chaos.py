@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from chaos.faults import FAULTS, plan
+from chaos.restores import RESTORES
 from tests.support.folders import ROOT
 from tests.support.processes import bare_environment, run
 
@@ -20,13 +21,27 @@ def test_a_seed_plans_the_same_faults_and_every_kind_in_turn():
     assert sorted(planned) == sorted([*FAULTS] * 2)
 
 
+def test_a_long_campaign_makes_each_restore_twice():
+    planned = plan(7, 500, [*FAULTS, *RESTORES])
+    assert (len(planned), {planned.count(name) for name in RESTORES}) == (500, {2})
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_a_short_campaign_finds_nothing():
     done = chaos("--short")
     assert done.returncode == 0, done.stdout
-    assert f"Faults: {len(FAULTS) - ('Left out: full-disk' in done.stdout)}\n" in done.stdout
+    assert f"Faults: {len(FAULTS) + len(RESTORES) - ('Left out: full-disk' in done.stdout)}\n" in done.stdout
     assert all(game in done.stdout for game in ("bingo", "keno", "golden-tiger", "money-wheel, live"))
+    assert f"tries at using what a restore had lost {len(RESTORES)}" in done.stdout
+
+
+@pytest.mark.slow
+def test_a_restore_whose_evidence_is_wiped_lets_the_cheat_win_and_the_campaign_says_so():
+    done = chaos("--only=restore-a-disk", "--faults=1", "--rounds=1", "--plant-unseen-restore")
+    assert done.returncode == 1, done.stdout
+    for words in ("A cheat who had seen its mines won", "a seed that it had been shown", "retired 0 times for 1"):
+        assert words in done.stdout
 
 
 @pytest.mark.slow
