@@ -23,6 +23,7 @@ from casino.local.scheduling import collect_garbage_less_often
 
 HELP = """\
 usage: casino COMMAND [--help]
+       casino --version
 
   up [--port 8000] [--demo]    set up and run everything, until Ctrl-C
   setup                        migrate, grant rights, publish the shipped games
@@ -137,6 +138,8 @@ def _run(arguments: list[str]) -> None:
 
 
 def _require_known(name: str) -> None:
+    if name in ("runserver", "testserver"):
+        raise UsageError(f"Django's {name} cannot serve the API. Use `casino up`, or `casino web`.")
     of_django = name.isidentifier() and any(
         find_spec(f"django.{app}.management.commands.{name}") for app in _DJANGO_APPS
     )

@@ -19,6 +19,18 @@ def refusal(*arguments, **options):
     return done.stderr
 
 
+@pytest.mark.parametrize("options", [{}, {"program": [ROOT / "dev"]}], ids=["casino", "dev"])
+def test_the_version_is_printed_and_the_help_says_how(options):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    done = run("--version", **options)
+    assert (done.returncode, done.stdout) == (0, f"{version}\n")
+    assert "casino --version" in run("help", **options).stdout
+
+
+def test_djangos_own_server_is_refused_because_it_cannot_serve_the_api():
+    assert "Use `casino up`" in refusal("runserver")
+
+
 @pytest.mark.parametrize("role", ["up", "web"])
 def test_a_taken_port(casino, role):
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
