@@ -15,7 +15,7 @@ from redis import RedisError
 
 from casino.core import redis
 
-WORK = "casino:work"  # a round has become due
+WORK = redis.channel("work")  # a round has become due
 DISCONNECTED_POLL_SECONDS = 0.05
 
 _PUBLISH_ALL = "for at = 1, #ARGV, 2 do redis.call('publish', ARGV[at], ARGV[at + 1]) end"
@@ -26,16 +26,16 @@ def player_channel(player_id: UUID) -> str:
 
     A transfer that belongs to no round is announced under its wallet's id.
     """
-    return f"casino:player:{player_id.hex}"
+    return redis.channel(f"player:{player_id.hex}")
 
 
 def results_channel(player_id: UUID) -> str:
     """For their solo rounds as workers play them, which is all that a waiting request needs to hear."""
-    return f"casino:results:{player_id.hex}"
+    return redis.channel(f"results:{player_id.hex}")
 
 
 def table_channel(slug: str) -> str:
-    return f"casino:table:{slug}"
+    return redis.channel(f"table:{slug}")
 
 
 def notify(*channels: str) -> None:

@@ -23,14 +23,51 @@ def client() -> Redis:
     )
 
 
+def channel(name: str) -> str:
+    """Return the full name of one of this installation's pub/sub channels.
+
+    Redis keeps keys apart by database number, but all its databases share one set of channels.
+    """
+    return f"casino:{_database_number()}:{name}"
+
+
+@cache
+def _database_number() -> int:
+    return int(client().get_connection_kwargs().get("db", 0))
+
+
 def problem() -> str | None:
-    """Why it cannot be used now. One that is full, a replica or a cluster still answers PING."""
-    try:
-        client().exists("casino:probe", "casino:other-probe")
-        client().set("casino:probe", 1, ex=10)
-    except RedisError as error:
-        return cause_of(error)
+    """Return why Redis cannot be used now, or None.
+
+    It tries each kind of command that we rely on, because PING is also answered by a Redis that is full, a replica or
+    a cluster, and for a user who may do nothing else.
+    """
+    for ability, probe in (("write keys", _write_key), ("use channels", _use_channel), ("run scripts", _run_script)):
+        try:
+            probe()
+        except RedisError as error:
+            # A command that has been renamed away is refused with a plain error, as an unknown one.
+            is_withheld = type(error) in (exceptions.NoPermissionError, exceptions.ResponseError)
+            return f"Redis does not let our user {ability}." if is_withheld else cause_of(error)
     return None
+
+
+def _write_key() -> None:
+    client().exists("casino:probe", "casino:other-probe")
+    client().set("casino:probe", 1, ex=10)
+
+
+def _use_channel() -> None:
+    client().publish(channel("probe"), b"")
+    with client().pubsub() as subscription:
+        subscription.subscribe(channel("probe"))
+        subscription.get_message(timeout=TIMEOUT_SECONDS)  # which raises the error if it was refused
+
+
+def _run_script() -> None:
+    """Run a script in both ways: notifications send a script's text, and rate limits its hash."""
+    client().eval("return 1", 0)
+    client().evalsha(str(client().script_load("return 1")), 0)
 
 
 def cause_of(error: BaseException) -> str:
