@@ -7,14 +7,10 @@ from casino.api import problems
 from casino.api.base import answer
 from casino.core import failures, redis
 from casino.core.refusals import Refusal, Unavailable
+from casino.core.replication import Replication
 from casino.core.sql import run
 
-_CAN_COMMIT = """
-    SELECT current_setting('transaction_read_only')::bool,
-        current_setting('synchronous_standby_names') <> '' AND NOT EXISTS (SELECT FROM pg_stat_replication)
-            AND current_setting('synchronous_commit') NOT IN ('local', 'off'),
-        EXISTS (SELECT FROM rules_game)
-"""
+_CAN_COMMIT = "SELECT current_setting('transaction_read_only')::bool, EXISTS (SELECT FROM rules_game)"
 
 
 def alive(request: HttpRequest) -> HttpResponse:
@@ -32,12 +28,13 @@ def ready(request: HttpRequest) -> HttpResponse:
 
 def _database_refusal() -> Refusal | None:
     try:
-        [(is_read_only, lacks_standby, _)] = run(_CAN_COMMIT)
+        [(is_read_only, _)] = run(_CAN_COMMIT)
+        replication = Replication.read(run)
     except DatabaseError as error:
         return failures.refusal_for(error) or Unavailable("The database is not set up.")
     if is_read_only:
         failures.reconnect()
         return Unavailable(failures.READ_ONLY)
-    if lacks_standby:
-        return Unavailable("The database's commits wait for a standby, and none is connected.")
+    if problem := replication.commit_problem():
+        return Unavailable(problem)
     return Unavailable(failures.DISK_FULL) if failures.disk_was_full_lately() else None

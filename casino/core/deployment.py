@@ -10,6 +10,7 @@ from django.core import checks
 from redis import RedisError, ResponseError
 
 from casino.core import redis, schema
+from casino.core.replication import Replication
 from casino.core.sql import run
 
 MOST_CLOCK_SKEW_SECONDS = 1
@@ -23,10 +24,7 @@ _DURABILITY = """
 _FACTS = """
     SELECT current_setting('server_encoding'), current_setting('transaction_read_only')::bool,
         (SELECT rolsuper FROM pg_roles WHERE rolname = current_user),
-        has_table_privilege(to_regclass('core_stafflogentry'), 'UPDATE'),
-        EXISTS (SELECT FROM pg_stat_replication) AND (
-            current_setting('synchronous_standby_names') = '' OR current_setting('synchronous_commit') = 'local'
-        )
+        has_table_privilege(to_regclass('core_stafflogentry'), 'UPDATE')
 """
 
 
@@ -46,7 +44,10 @@ def check_postgresql(**_options: Any) -> list[checks.CheckMessage]:
 def check_redis(**_options: Any) -> list[checks.CheckMessage]:
     found: list[checks.CheckMessage] = []
     if problem := redis.problem():
-        hint = "Bets are still taken and played, more slowly. Use one writable Redis, with memory to spare."
+        hint = (
+            "Bets are still taken and played, more slowly. Use one writable Redis, with memory to spare, "
+            "and a user that may run scripts and use the channels casino:*."
+        )
         found.append(checks.Warning(problem, hint, id="casino.W006"))
     with suppress(RedisError):
         found += _of_redis()
@@ -57,7 +58,7 @@ def _of_postgresql(server: psycopg.Connection[Any]) -> Messages:
     if (version := schema.major_version(server)) < schema.OLDEST_POSTGRESQL:
         hint = f"Upgrade to {schema.OLDEST_POSTGRESQL} or later."
         yield checks.Error(f"PostgreSQL {version} lacks unique constraints that we rely on.", hint, id="casino.E001")
-    [(encoding, is_read_only, is_superuser, can_rewrite, standby_can_lag)] = server.execute(_FACTS)
+    [(encoding, is_read_only, is_superuser, can_rewrite)] = server.execute(_FACTS)
     if encoding != "UTF8":
         problem = f"The database is in {encoding}, which cannot hold every name."
         yield checks.Error(problem, "Create it in UTF8.", id="casino.E002")
@@ -72,15 +73,22 @@ def _of_postgresql(server: psycopg.Connection[Any]) -> Messages:
         problem = f"The application's database role {power}, so it could switch off the triggers that guard history."
         hint = "Run `casino setup` with DATABASE_OWNER_URL naming another role than DATABASE_URL."
         yield checks.Warning(problem, hint, id="casino.W001")
-    if standby_can_lag:
-        problem = "Commits do not wait for the standby, so a failover could lose bets that were acknowledged."
-        yield checks.Warning(problem, "Set synchronous_standby_names.", id="casino.W002")
+    yield from _of_replication(Replication.read(server.execute))
     for name in schema.TIMEOUTS:
         if server.execute("SELECT current_setting(%s)", [name]).fetchone() == ("0",):
             problem = f"The application's role has no {name}, so a frozen process could hold up play."
             yield checks.Warning(problem, "Run `casino setup`, and have any pooler reconnect.", id="casino.W003")
     clock = "SELECT extract(epoch FROM clock_timestamp())"
     yield from _of_clock("PostgreSQL", lambda: float(server.execute(clock).fetchall()[0][0]))
+
+
+def _of_replication(replication: Replication) -> Messages:
+    if problem := replication.commit_problem():
+        hint = "Start the standby, and see that its cluster_name is in synchronous_standby_names."
+        yield checks.Error(problem, hint, id="casino.E005")
+    if replication.has_asynchronous_standby:
+        problem = "Commits do not wait for the standby, so a failover could lose bets that were acknowledged."
+        yield checks.Warning(problem, "Set synchronous_standby_names.", id="casino.W002")
 
 
 def _of_redis() -> Messages:

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from urllib.parse import quote
 
@@ -13,7 +14,7 @@ from django.db import OperationalError, connection
 from redis import Redis
 
 from benchmarks.deployment import self_signed
-from casino.core import connections, deployment
+from casino.core import connections, deployment, notifications, redis
 from casino.core.failures import refusal_for
 from casino.local import downloads, folders, ports
 from casino.local.http import is_ready
@@ -21,6 +22,7 @@ from casino.local.servers import Postgres
 from chaos import disk
 from tests.support.api import ADULT, Caller, new_player
 from tests.support.processes import bare_environment, eventually, run
+from tests.support.streams import Events
 from verification.models import Unaudited
 
 pytestmark = pytest.mark.slow
@@ -161,6 +163,75 @@ def test_workers_read_a_redis_url_as_the_web_does(casino, processes, start_redis
     with closing(Redis.from_url(url)) as client:
         eventually(lambda: client.exists("_kombu.binding.play"))
     assert worker.output == ""
+
+
+def test_every_channel_belongs_to_one_database_number(casino, processes, start_redis, monkeypatch):
+    address = f"redis://{ports.LOOPBACK}:{start_redis()}"
+    monkeypatch.setenv("REDIS_URL", f"{address}/5")
+    with closing(Redis.from_url(f"{address}/0")) as neighbour, neighbour.pubsub() as overheard:
+        overheard.psubscribe("*")
+        processes.worker([]), processes.start("beat")
+        player = new_player(server=processes.web())
+        stream = Events(player.server, player.token)
+        assert stream.until("round", id=player.bet(wait=10)["id"], status="settled")
+        used = set(neighbour.pubsub_channels())
+        while len({name.split(b":")[2] for name in used} & {b"work", b"player", b"results", b"table"}) < 4:
+            if (message := overheard.get_message(timeout=30))["type"] == "pmessage":
+                used.add(message["channel"])
+        assert neighbour.pubsub_numpat() == 1  # the test's own, so Celery listens on no pattern
+    assert {name[:9] for name in used} == {b"casino:5:"}
+    assert notifications.WORK == "casino:0:work"
+
+
+@pytest.mark.parametrize(
+    ("rights", "withheld"),
+    [
+        ("&casino:* +@all", None),
+        ("+@all", "use channels"),
+        ("&casino:* +@all -subscribe", "use channels"),
+        ("&casino:* +@all -publish", "use channels"),
+        ("&casino:* +@all -@scripting", "run scripts"),
+        ("&casino:* +@all -evalsha", "run scripts"),
+        ("&casino:* +@all -set", "write keys"),
+    ],
+)
+def test_readyz_and_the_check_name_what_a_redis_user_may_not_do(anyone, start_redis, monkeypatch, rights, withheld):
+    port = start_redis("--user", "ours", "on", ">secret", "~*", *rights.split())
+    with closing(Redis(ports.LOOPBACK, port, username="ours", password="secret", protocol=2)) as restricted:
+        monkeypatch.setattr(redis, "client", lambda: restricted)
+        ready, found = anyone.get("/readyz"), [(each.id, each.msg) for each in deployment.check_redis()]
+    if withheld:
+        problem = f"Redis does not let our user {withheld}."
+        assert (ready.status, problem in ready["detail"], found) == (503, True, [("casino.W006", problem)])
+    else:
+        assert (ready.status, found) == (200, [])
+
+
+def test_an_archiver_of_wal_is_not_taken_for_a_standby(anyone, postgres, superuser, processes, set_on_server, tmp_path):
+    def findings():
+        return [each.id for each in deployment.check_postgresql()]
+
+    (archive := tmp_path / "wal").mkdir()
+    source = f"--dbname={postgres.url(postgres.SUPERUSER)}"
+    processes.start(source, f"--directory={archive}", "--no-loop", program=[downloads.programs() / "pg_receivewal"])
+    eventually(lambda: superuser("SELECT application_name FROM pg_stat_replication") == [("pg_receivewal",)])
+    assert (anyone.get("/readyz").status, findings()) == (200, [])
+
+    set_on_server("synchronous_standby_names", "standby")
+    eventually(lambda: "0 of the 1 that synchronous_standby_names requires" in str(anyone.get("/readyz").body))
+    assert findings() == ["casino.E005"]
+
+    # Any name will now do, but this sender has flushed nothing, so PostgreSQL still keeps every commit waiting.
+    superuser("ALTER SYSTEM SET synchronous_standby_names = '*'"), superuser("SELECT pg_reload_conf()")
+    with ThreadPoolExecutor() as pool:
+        commit = pool.submit(new_player)
+        try:
+            eventually(lambda: "does not acknowledge" in str(anyone.get("/readyz").body))
+            assert findings() == ["casino.E005"]
+        finally:
+            set_on_server("synchronous_standby_names", "DEFAULT")
+        commit.result()
+    assert anyone.get("/readyz").status == 200
 
 
 def test_an_option_that_redis_does_not_have_is_refused_at_start(casino):
