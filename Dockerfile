@@ -2,7 +2,7 @@ FROM python:3.13-slim
 
 ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 CASINO_DATA=/data
 
-RUN useradd --system --uid 10001 casino && install -d -o casino -m 700 /data
+RUN useradd --system --uid 10001 casino && install -d -o casino -m 700 /data /anchor
 
 WORKDIR /src
 COPY requirements.txt .

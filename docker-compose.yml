@@ -4,15 +4,15 @@
 name: evenhand
 
 x-environment: &environment
-  DATABASE_URL: postgresql://casino:${CASINO_DB_PASSWORD:-casino}@postgres:5432/casino
+  DATABASE_URL: postgresql://casino:${CASINO_DB_PASSWORD:?set it in .env to letters and digits}@postgres:5432/casino
   REDIS_URL: redis://redis:6379/0
   CASINO_DATA: /data
+  CASINO_ANCHOR_FOLDER: /anchor
   CASINO_HEARTBEAT_FILE: /tmp/heartbeat
   # Each of these is passed on from .env or the shell, if it is set there.
   CASINO_ADJUSTMENT_THRESHOLD:
   CASINO_ALERT_EMAILS:
   CASINO_ALLOWED_HOSTS:
-  CASINO_ANCHOR_FOLDER:
   CASINO_BONUS_EXPIRY_SECONDS:
   CASINO_CHECKPOINT_SECONDS:
   CASINO_CLIENT_TIMEOUT:
@@ -39,6 +39,7 @@ x-environment: &environment
   CASINO_RATE_ROTATIONS:
   CASINO_RATE_SIGN_INS:
   CASINO_RATE_WRONG_TOKENS:
+  CASINO_REQUIRE_SECOND_FACTOR:
   CASINO_SECOND_APPROVAL:
   CASINO_SECRET_KEY:
   CASINO_SEED_KEYS:
@@ -58,6 +59,8 @@ x-role: &role
   environment: *environment
   volumes:
     - secrets:/data
+    # In .env, CASINO_ANCHOR_FOLDER names a folder on the host to mount in place of the volume.
+    - ${CASINO_ANCHOR_FOLDER:-anchor}:/anchor
   restart: unless-stopped
   depends_on:
     setup:
@@ -77,7 +80,9 @@ services:
     environment:
       POSTGRES_DB: casino
       POSTGRES_USER: casino_owner
-      POSTGRES_PASSWORD: ${CASINO_DB_OWNER_PASSWORD:-casino_owner}
+      POSTGRES_PASSWORD: ${CASINO_DB_OWNER_PASSWORD:?set it in .env to letters and digits}
+    # Parallel queries share memory through /dev/shm, and fail when Docker's default of 64 MB runs out.
+    shm_size: 1gb
     volumes:
       - postgres:/var/lib/postgresql
     restart: unless-stopped
@@ -99,10 +104,11 @@ services:
 
   setup:
     <<: *role
-    command: ["casino", "setup"]
+    # Version 0.1.0 stored the anchor beside the secrets.
+    command: ["sh", "-c", "find /data -maxdepth 1 -name 'anchor-*.json' -exec mv {} /anchor ';' && exec casino setup"]
     environment:
       <<: *environment
-      DATABASE_OWNER_URL: postgresql://casino_owner:${CASINO_DB_OWNER_PASSWORD:-casino_owner}@postgres:5432/casino
+      DATABASE_OWNER_URL: postgresql://casino_owner:${CASINO_DB_OWNER_PASSWORD:?set it in .env to letters and digits}@postgres:5432/casino
     restart: "no"
     depends_on:
       postgres:
@@ -130,5 +136,7 @@ services:
 
 volumes:
   postgres:
-  # The generated secrets, and the latest checkpoint's hash. Without them the seeds in the database cannot be read, so back both up together.
+  # The generated secrets. Without them the seeds in the database cannot be read, so back both up together.
   secrets:
+  # The latest checkpoint's hash and the mark of the latest commit, which show when the database has lost history.
+  anchor:

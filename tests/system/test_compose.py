@@ -23,13 +23,19 @@ from tests.support.processes import bare_environment, eventually, run
 
 pytestmark = pytest.mark.slow
 
+PASSWORDS = {"CASINO_DB_PASSWORD": "forTheApplication1", "CASINO_DB_OWNER_PASSWORD": "forTheOwner2"}
+ROLES = ("setup", "web", "worker", "beat")
 
-def configured_services(*flags):
+
+def read_file(*flags, passwords=PASSWORDS):
     compose, environment = downloads.programs(["docker-compose"]) / "docker-compose", bare_environment()
     del environment["CASINO_SIMULATED_ROUNDS"]
-    done = run(
-        "--file", ROOT / "docker-compose.yml", *flags, "config", "--format=json", program=[compose], env=environment
-    )
+    arguments = ["--file", ROOT / "docker-compose.yml", *flags, "config", "--format=json"]
+    return run(*arguments, program=[compose], env=environment | passwords)
+
+
+def configured_services(*flags):
+    done = read_file(*flags)
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout.replace("$$", "$"))["services"]
 
@@ -49,11 +55,35 @@ def test_the_file_is_valid_and_workers_can_be_scaled(services):
 
 def test_every_setting_in_an_env_file_reaches_every_role(tmp_path):
     settings = set(re.findall(r"CASINO_[A-Z_]+", (ROOT / "casino" / "settings.py").read_text()))
-    settings.remove("CASINO_HEARTBEAT_FILE")
+    settings -= {"CASINO_HEARTBEAT_FILE", "CASINO_ANCHOR_FOLDER"}  # which name places inside a container
     (tmp_path / ".env").write_text("".join(f"{name}=given\n" for name in settings))
     configured = configured_services("--env-file", tmp_path / ".env")
-    for role in ("setup", "web", "worker", "beat"):
+    for role in ROLES:
         assert {name for name, value in configured[role]["environment"].items() if value == "given"} == settings
+
+
+@pytest.mark.parametrize("missing", PASSWORDS)
+def test_the_database_has_no_default_password(missing):
+    refused = read_file(passwords=PASSWORDS | {missing: ""})
+    assert (refused.returncode != 0, missing in refused.stderr, "set it in .env" in refused.stderr) == (True,) * 3
+
+
+def test_postgresql_has_room_for_parallel_queries(services):
+    assert int(services["postgres"]["shm_size"]) == 2**30
+
+
+def test_every_role_keeps_the_anchor_in_a_volume_or_in_a_folder_of_the_hosts(services, tmp_path):
+    def anchors(configured):
+        return [
+            (mount["type"], mount["source"], mount.get("read_only", False))
+            for role in ROLES
+            for mount in configured[role]["volumes"]
+            if mount["target"] == configured[role]["environment"]["CASINO_ANCHOR_FOLDER"]
+        ]
+
+    (tmp_path / ".env").write_text(f"CASINO_ANCHOR_FOLDER={tmp_path}\n")
+    assert anchors(services) == [("volume", "anchor", False)] * 4
+    assert anchors(configured_services("--env-file", tmp_path / ".env")) == [("bind", str(tmp_path), False)] * 4
 
 
 def test_the_image_copies_what_exists_and_runs_the_web_role_as_a_user(services):
@@ -71,7 +101,7 @@ def test_its_commands_and_environment_play_a_round(services, folder, processes):
     def here(text, container):
         places = {"postgres:5432": f"127.0.0.1:{postgres.port}", "redis:6379": f"127.0.0.1:{redis_port}"}
         places |= {"5432": postgres.port, "6379": redis_port, "8000": web_port, "0.0.0.0": "127.0.0.1"}
-        places |= {"/data": folder / "secrets", "/tmp/": folder / f"{container}-"}
+        places |= {"/data": folder / "secrets", "/anchor": folder / "anchor", "/tmp/": folder / f"{container}-"}
         return re.sub("|".join(map(re.escape, places)), lambda match: str(places[match[0]]), text)
 
     def inside(name, command, container=None):
@@ -102,7 +132,10 @@ def test_its_commands_and_environment_play_a_round(services, folder, processes):
         assert not any(map(is_healthy, ("redis", "web", "worker", "beat")))
         processes.start(**inside("redis", [*services["redis"]["command"], "--bind", "127.0.0.1"]))
         eventually(lambda: is_healthy("postgres") and is_healthy("redis"))
+        (folder / "anchor").mkdir(), (folder / "secrets").mkdir()
+        (folder / "secrets" / "anchor-earlier.json").write_text("{}")  # where version 0.1.0 kept it
         assert run(**inside("setup", services["setup"]["command"])).returncode == 0
+        assert [file.parent.name for file in folder.glob("*/anchor-earlier.json")] == ["anchor"]
         containers = {"web": "web", "worker-1": "worker", "worker-2": "worker", "beat": "beat"}
         for container, name in containers.items():
             processes.start(**inside(name, services[name]["command"], container))
