@@ -1,20 +1,29 @@
-"""Calling other people's servers: with no redirect followed, and bounds on the time and on the answer's size."""
+"""Calling other people's servers: with no redirect followed, and bounds on the time and on the answer's size.
+
+A URL's path and query are sent as they were written. HTTP_PROXY, HTTPS_PROXY and NO_PROXY are obeyed.
+"""
 
 import asyncio
 import os
 import ssl
+import string
+import time
 from collections.abc import Awaitable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib import parse
+from urllib.request import getproxies
 
 from django.conf import settings
+from django.utils.http import parse_http_date_safe
 
 from casino.core.documents import quote
 
 if TYPE_CHECKING:
     import aiohttp
+    import yarl
 
 MOST_ANSWER_BYTES = 16 * 1024
 
@@ -26,6 +35,7 @@ class Reply:
     status: int = 0  # 0 if there was no answer
     body: bytes = b""  # empty if it did not all come, or was too long
     silence: str = ""  # why there was none
+    retry_after_seconds: float = 0  # how long its Retry-After header asks us to wait
 
     @property
     def in_words(self) -> str:
@@ -52,7 +62,7 @@ def get_and_wait(url: str, seconds: float, most_bytes: int = MOST_ANSWER_BYTES) 
 def url_problem(text: str, *, is_a_base: bool = False) -> str:
     """Why it cannot be called, if so. A base has paths added to it."""
     try:
-        parts = urlsplit(text)
+        parts = parse.urlsplit(text)
         is_sound = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         is_sound = False
@@ -68,26 +78,56 @@ async def _call(
 ) -> Reply:
     import aiohttp  # megabytes, and a tenth of a second, which a process that calls nobody is spared
 
-    status = 0
+    head = None
     try:
         async with (
             asyncio.timeout(seconds),
-            _session().request(method, url, data=body, headers=headers, allow_redirects=False) as answer,
+            _session().request(method, _as_written(url), data=body, headers=headers, allow_redirects=False) as answer,
         ):
-            status, content = answer.status, b""
+            head = Reply(answer.status, retry_after_seconds=_seconds_to_wait(answer.headers.get("Retry-After", "")))
+            content = b""
             while len(content) <= most_bytes and (part := await answer.content.read(most_bytes)):
                 content += part
-            return Reply(status, content if len(content) <= most_bytes else b"")
+            return replace(head, body=content) if len(content) <= most_bytes else head
     except TimeoutError:
         silence = f"No answer within {seconds:g} seconds."
     except (ssl.SSLError, ssl.CertificateError):
         silence = "Its certificate was not accepted, or TLS failed."
+    except aiohttp.ClientHttpProxyError as error:
+        silence = f"The proxy answered {error.status}."
+    except aiohttp.ClientProxyConnectionError:
+        silence = "The proxy could not be reached."
     except aiohttp.ClientConnectorDNSError:
         silence = "Its host was not found."
     except (aiohttp.ClientError, OSError, ValueError) as error:  # whose own words can quote the URL or the answer
         number = getattr(error, "errno", None)
         silence = f"{os.strerror(number)}." if number else "The connection was cut, or the answer was not HTTP."
-    return Reply(status) if status else Reply(silence=silence)
+    return head or Reply(silence=silence)
+
+
+@lru_cache(maxsize=1024)
+def _as_written(url: str) -> "yarl.URL":
+    """Escape only what is not ASCII. aiohttp would also normalise escapes, and so break a signature in the query."""
+    import yarl
+
+    parts = parse.urlsplit(url)
+    path, query = (parse.quote(each, safe=string.punctuation) for each in (parts.path, parts.query))
+    return yarl.URL(f"{yarl.URL(url).origin()}{path}?{query}", encoded=True)
+
+
+def _seconds_to_wait(retry_after: str) -> float:
+    """Read a Retry-After header, which holds either seconds or a date. Return 0 if it holds neither."""
+    if retry_after.isascii() and retry_after.isdigit():
+        return float(retry_after)
+    return max((parse_http_date_safe(retry_after) or 0) - time.time(), 0)
+
+
+async def _without_credentials(
+    request: "aiohttp.ClientRequest", send: "aiohttp.ClientHandlerType"
+) -> "aiohttp.ClientResponse":
+    """Remove the password that aiohttp takes from ~/.netrc when it obeys the proxy variables. It is not theirs."""
+    request.headers.popall("Authorization", None)
+    return await send(request)
 
 
 async def close() -> None:
@@ -103,8 +143,9 @@ def _session() -> "aiohttp.ClientSession":
         _sessions[loop] = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),  # under the five of many servers
             headers={"User-Agent": settings.PRODUCT},
-            skip_auto_headers=["Accept-Encoding"],
             cookie_jar=aiohttp.DummyCookieJar(),
-            auto_decompress=False,
+            # Reading the environment costs each request two trips to a thread, so it is done only if it matters.
+            trust_env=not getproxies().keys().isdisjoint({"http", "https"}),
+            middlewares=[_without_credentials],
         )
     return _sessions[loop]
