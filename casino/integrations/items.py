@@ -1,6 +1,6 @@
 """What the feed's items say. An external id is looked up each time, so that erasing a player still works."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Annotated
 from uuid import UUID
@@ -8,16 +8,15 @@ from uuid import UUID
 import msgspec
 from msgspec import Struct
 
-from casino.core.sql import Rows, Statement, array, send
+from casino.core.sql import Rows, Statement, array, run, send
 from casino.integrations.models import ItemType
+from casino.integrations.settlements import Settlement, settlements_sql
 from casino.players.limits import Limit
+from games.rounds.events import RoundOpenedV2
 from games.rounds.schemas import PlayerStatus, one_of
+from ledger.currencies import COIN
 
-_ROUNDS = """
-    SELECT id, settled_at, player_id, (SELECT external_id FROM players_player WHERE id = player_id),
-        game, rules_version, currency, stake, payout, free_rounds, table_spin, created_at
-    FROM rounds_round WHERE id = ANY($1)
-"""
+_EXTERNAL_IDS = "SELECT id, external_id FROM players_player WHERE id = ANY($1)"
 _TRANSFERS = """
     SELECT id, created_at, player_id, (SELECT external_id FROM players_player WHERE id = player_id),
         kind, currency, CASE WHEN into_wallet THEN amount ELSE -amount END, balance, reason
@@ -93,19 +92,37 @@ AnyItem = RoundSettledItem | TransferMadeItem | PlayerChangedItem
 
 
 def render(subjects: Sequence[tuple[str, UUID]]) -> dict[UUID, AnyItem]:
-    """Given each one's type and id. In one round trip."""
-    reads = [
-        Statement(sql, array(ids), then=make)
-        for item_type, (sql, make) in _READERS.items()
-        if (ids := [subject for kind, subject in subjects if kind == item_type])
-    ]
-    if reads:
-        send(*reads)
-    return {item.id: item for read in reads for item in read.result}
+    """Return the items by id, given each one's type and id. An item whose subject cannot be read is left out."""
+    if not subjects:
+        return {}
+    ids = {each: [subject for kind, subject in subjects if kind == each] for each in ItemType}
+    send(
+        settlements := settlements_sql(ids[ItemType.ROUND_SETTLED]),
+        transfers := Statement(_TRANSFERS, array(ids[ItemType.TRANSFER_MADE]), then=_transfers),
+        changes := Statement(_CHANGES, array(ids[ItemType.PLAYER_CHANGED]), then=_changes),
+    )
+    return {item.id: item for item in (*_rounds(settlements.result), *transfers.result, *changes.result)}
 
 
-def _rounds(rows: Rows) -> list[AnyItem]:
-    return [RoundSettledItem(key, at, SettledRound(key, *rest)) for key, at, *rest in rows]
+def _rounds(settlements: Mapping[UUID, Settlement]) -> Iterator[AnyItem]:
+    players = {each.opened.player for each in settlements.values()}
+    external_ids = dict(run(_EXTERNAL_IDS, array(players))) if players else {}
+    for round_id, settlement in settlements.items():
+        opened = settlement.opened
+        data = SettledRound(
+            id=round_id,
+            player=opened.player,
+            external_id=external_ids.get(opened.player),
+            game=opened.game,
+            rules_version=opened.rules_version,
+            currency=opened.currency if isinstance(opened, RoundOpenedV2) else COIN,
+            stake=opened.stake,
+            payout=settlement.payout,
+            free_rounds=opened.free_rounds if isinstance(opened, RoundOpenedV2) else None,
+            table_spin=opened.table_spin,
+            created_at=settlement.opened_at,
+        )
+        yield RoundSettledItem(round_id, settlement.settled_at, data)
 
 
 def _transfers(rows: Rows) -> list[AnyItem]:
@@ -119,10 +136,3 @@ def _changes(rows: Rows) -> list[AnyItem]:
         )
         for key, at, player, name, status, until, limits in rows
     ]
-
-
-_READERS = {
-    ItemType.ROUND_SETTLED: (_ROUNDS, _rounds),
-    ItemType.TRANSFER_MADE: (_TRANSFERS, _transfers),
-    ItemType.PLAYER_CHANGED: (_CHANGES, _changes),
-}

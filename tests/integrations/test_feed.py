@@ -110,3 +110,38 @@ def test_erasing_a_player_reaches_the_feed():
     assert [{item["data"]["external_id"] for item in each} for each in (before, after)] == [{"ada"}, {None}]
     assert [len(each[1]["data"]["limits"]) for each in (before, after)] == [1, 0]
     assert [each[3]["data"]["status"] for each in (before, after)] == ["self_excluded", "closed"]
+
+
+@pytest.mark.parametrize("is_numbered", [True, False])
+def test_a_round_whose_row_is_missing_is_still_in_the_feed(superuser, is_numbered):
+    acme = Operator.of()
+    player = acme.player("SC", external_id="ada")
+    [round_id] = play_rounds(player, 1)
+    shown = player.get(f"rounds/{round_id}").body
+    if is_numbered:
+        acme.feed()
+    superuser("DELETE FROM rounds_round")
+    [_credit, item], _ = acme.feed()
+    facts = ("id", "game", "rules_version", "currency", "stake", "payout", "free_rounds", "table_spin", "created_at")
+    assert item["data"] == {"player": player.id, "external_id": "ada"} | {name: shown[name] for name in facts}
+
+
+def test_the_feed_waits_at_an_item_that_cannot_be_read(superuser):
+    acme = Operator.of()
+    [round_id] = play_rounds(player := acme.player(), 1)
+    acme.credit(player.id, 1)
+    superuser("UPDATE rounds_roundevent SET data = '!' || data WHERE type = 'RoundSettled'")
+    page = acme.get("operator/feed")
+    refused = acme.get(f"operator/feed?after={page['cursor']}")
+    assert (len(page["results"]), refused.refusal, round_id in refused["detail"]) == (1, (503, "unavailable"), True)
+    superuser("UPDATE rounds_roundevent SET data = substr(data, 2) WHERE type = 'RoundSettled'")
+    assert [item["type"] for item in acme.feed(page["cursor"])[0]] == ["round.settled", "transfer.made"]
+
+
+def test_a_cursor_is_refused_once_its_round_has_been_settled_again(superuser):
+    acme = Operator.of()
+    play_rounds(acme.player(), 1)
+    items, cursor = acme.feed()
+    assert acme.feed(f"2-{items[1]['id'][-8:]}")[0] == []  # as version 0.1.0 wrote it
+    superuser("UPDATE rounds_roundevent SET at = at + '90.5 seconds' WHERE type = 'RoundSettled'")  # as after a restore
+    assert acme.get(f"operator/feed?after={cursor}").refusal == (400, "invalid")
