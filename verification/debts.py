@@ -5,11 +5,14 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Coalesce
 
 from casino.core.sql import array, run
 from casino.integrations.models import Endpoint, EndpointKind
-from casino.integrations.wallets import debts
+from casino.integrations.settlements import settlements_sql
+from casino.integrations.wallets import debts, wire
+from games.rounds.models import Attempt, AttemptStatus
 from verification import alerts, recording
 from verification.findings import Finding
 from verification.models import FindingRow
@@ -25,7 +28,7 @@ _LOST = """
             WHEN 'paid' THEN EXISTS (
                 SELECT FROM rounds_walletcall WHERE attempt = round.id AND kind = 'win' AND answer = 'RS_OK'
             )
-            ELSE status = 'closed'
+            ELSE status IN ('closed', 'unconfirmed')  -- the second has a finding of its own
         END FROM rounds_attempt WHERE id = round.id
     ), false)
 """
@@ -39,23 +42,73 @@ def check_wins(round_ids: Sequence[UUID]) -> Iterator[Finding]:
 
 
 def report_held_up(now: datetime) -> bool:
-    """True if there may be more."""
-    down = Endpoint.in_use.filter(kind=EndpointKind.WALLET, brand__wallet_down_since__lt=now - ALERT_AFTER)
-    for endpoint in down.filter(Q(alerted_at=None) | Q(alerted_at__lt=F("brand__wallet_down_since"))):
+    """Tell staff of wallets and webhooks that have stopped, and of calls that need a person.
+
+    Return whether there may be more findings to record.
+    """
+    _alert_of_stopped_endpoints(now)
+    findings = [*_overdue(now), *_conflicting(), *_unconfirmed()]
+    recording.record(findings, now)
+    return len(findings) >= AT_A_TIME
+
+
+def _alert_of_stopped_endpoints(now: datetime) -> None:
+    """Send one email for each time that a wallet stays down, or that a webhook says that it is gone."""
+    down = Q(kind=EndpointKind.WALLET, brand__wallet_down_since__lt=now - ALERT_AFTER)
+    stopped = Endpoint.in_use.filter(down | Q(gone_since__isnull=False))
+    stopped_at = Coalesce("gone_since", "brand__wallet_down_since")
+    for endpoint in stopped.filter(Q(alerted_at=None) | Q(alerted_at__lt=stopped_at)):
+        if endpoint.gone_since:
+            text = f"The webhook of {endpoint.brand_id} answered 410 Gone, so it is paused. Its items are kept."
+        else:
+            text = f"The wallet of {endpoint.brand_id} is down, so its bets are refused. {endpoint.last_error}"
         with transaction.atomic():
             Endpoint.objects.filter(id=endpoint.id).update(alerted_at=now)
-            alerts.add(f"The wallet of {endpoint.brand_id} is down, so its bets are refused. {endpoint.last_error}")
-    known = FindingRow.objects.filter(code="debt_overdue", round=OuterRef("subject"))
-    overdue = debts.waiting().filter(~Exists(known), created_at__lt=now - debts.OVERDUE).select_related("endpoint")
-    findings = [
-        Finding(
-            "debt_overdue",
-            each.subject,
-            f"The wallet of {each.endpoint.brand_id} has not taken its {each.type} in a day.",
-            "RS_OK",
-            each.last_error,
+            alerts.add(text)
+
+
+def _overdue(now: datetime) -> Iterator[Finding]:
+    overdue = debts.waiting().filter(_not_reported("debt_overdue", "subject"), created_at__lt=now - debts.OVERDUE)
+    for debt in overdue.select_related("endpoint")[:AT_A_TIME]:
+        detail = f"The wallet of {debt.endpoint.brand_id} has not taken its {debt.type} in a day."
+        yield Finding("debt_overdue", debt.subject, detail, wire.OK, debt.last_error)
+
+
+def _conflicting() -> Iterator[Finding]:
+    """Find the calls whose transaction_uuid the wallet says that it has already applied, with other contents."""
+    code = "wallet_call_conflicts"
+    refused = debts.waiting().filter(_not_reported(code, "subject"), last_error=wire.DUPLICATE_TRANSACTION)
+    for debt in refused.select_related("endpoint")[:AT_A_TIME]:
+        detail = (
+            f"The wallet of {debt.endpoint.brand_id} says that it has already applied the {debt.type} "
+            f"{wire.transaction_id(debt.subject, debt.type)} with other contents, as can happen after a restore. "
+            "Agree the difference with the operator, and then close the debt."
         )
-        for each in overdue[:AT_A_TIME]
-    ]
-    recording.record(findings, now)
-    return len(findings) == AT_A_TIME
+        yield Finding(code, debt.subject, detail, wire.OK, debt.last_error)
+
+
+def _unconfirmed() -> Iterator[Finding]:
+    """Find the calls that were answered RS_OK after a restore, although the wallet may hold something else."""
+    code = "wallet_call_unconfirmed"
+    unreported = Attempt.objects.filter(_not_reported(code, "id"), status=AttemptStatus.UNCONFIRMED)
+    attempts = list(unreported.select_related("player__brand")[:AT_A_TIME])
+    settlements = settlements_sql([each.id for each in attempts]).run() if attempts else {}
+    for attempt in attempts:
+        if settlement := settlements.get(attempt.id):
+            doubt = (
+                f"This round was open at a restore, and has since paid {attempt.unit.in_words(settlement.payout)}. "
+                f"The wallet may already have applied its win, {wire.transaction_id(attempt.id, wire.WIN)}, "
+                "with another amount, and then ignored ours."
+            )
+        else:
+            doubt = (
+                f"This bet of {attempt.unit.in_words(attempt.stake)} was waiting for its stake at a restore, and has "
+                "since been rolled back. It may already have been played, and the wallet may have applied its win, "
+                f"{wire.transaction_id(attempt.id, wire.WIN)}."
+            )
+        advice = f"Reconcile a statement from the wallet of {attempt.player.brand_id} to see what it applied."
+        yield Finding(code, attempt.id, f"{doubt} {advice}")
+
+
+def _not_reported(code: str, attempt_field: str) -> Exists:
+    return ~Exists(FindingRow.objects.filter(code=code, round=OuterRef(attempt_field)))

@@ -34,7 +34,7 @@ async def take_bet(bet: Bet, before_waiting: Callable[[], None]) -> BareRound:
     while not isinstance(answer, BareRound):
         before_waiting()
         if isinstance(answer, Wager):
-            answer = await _open(bet, await take_stake(answer))
+            answer = await _open(bet, await take_stake(answer, bet.wallet_id))
         else:
             await _wait_for(answer, bet, deadline)
             answer = await _place(bet, is_first=False)

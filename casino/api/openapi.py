@@ -52,6 +52,10 @@ _PROBLEM = {
             "additionalProperties": {"type": "array", "items": {"type": "string"}},
         },
         "round": {"description": "With `round_open`: the open round.", "type": "string"},
+        "balance": {
+            "description": "With `insufficient_funds` from an operator's wallet: the balance, if that gave it.",
+            "type": "integer",
+        },
         "limit": {"description": "With `limit_reached`: the limit, as `GET limits` shows it.", "type": "object"},
         "resets_at": {
             "description": "With `limit_reached`: when this bet will fit. Absent if waiting cannot help.",

@@ -25,6 +25,8 @@ _QUESTIONS = {
         "payout_mismatch",
         "win_lost",
         "debt_overdue",
+        "wallet_call_conflicts",
+        "wallet_call_unconfirmed",
     ),
     "Games return what they should": ("return_alarm", "frequency_alarm", "return_too_low"),
     "History is as it was signed": (

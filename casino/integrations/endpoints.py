@@ -34,7 +34,7 @@ def point(brand: Brand, kind: EndpointKind, url: str, now: datetime) -> None:
         feed.lock_sql().run()
         while feed.number_new_items(now):
             pass
-        if not endpoint.update(url=url):
+        if not endpoint.update(url=url, gone_since=None, paused_until=None):
             Endpoint.objects.create(
                 id=f"{brand.slug}/{kind}", brand=brand, kind=kind, url=url, secret=secret, due_at=now
             )
@@ -62,11 +62,15 @@ def rotate_secret(
     reason: str,
     now: datetime,
 ) -> str:
-    """For the overlap, a webhook is signed with both. A call to a wallet has one signature, which is the old key's."""
+    """Make a new secret, and return what the operator checks it with.
+
+    For the overlap, a webhook is signed with both secrets. A call to a wallet has one signature, so the old key signs
+    until the overlap is over and the wallet has accepted a probe signed with the new key.
+    """
     new = _new_secret(kind)
     with transaction.atomic():
         endpoint = _locked(brand, kind)
-        if not (kind == EndpointKind.WALLET and endpoint.overlaps(now)):  # or a key that never signed would begin to
+        if not (kind == EndpointKind.WALLET and endpoint.old_secret):  # or a key that never signed would begin to
             endpoint.old_secret = endpoint.secret
         endpoint.secret, endpoint.old_secret_until = new, now + overlap
         endpoint.save(update_fields=["secret", "old_secret", "old_secret_until"])
@@ -77,9 +81,12 @@ def rotate_secret(
 
 
 def send_again(*, brand: Brand, kind: EndpointKind, staff: str, reason: str, now: datetime) -> int:
-    """Makes the failed deliveries due at once. Returns how many there are."""
+    """End any pause, and make the failed deliveries due at once. Return how many there are."""
     with transaction.atomic():
-        count = _locked(brand, kind).deliveries.filter(attempts__gt=0).update(due_at=now)
+        endpoint = _locked(brand, kind)
+        endpoint.gone_since = endpoint.paused_until = None
+        endpoint.save(update_fields=["gone_since", "paused_until"])
+        count = endpoint.deliveries.filter(attempts__gt=0).update(due_at=now)
         action = f"Sent a {kind}'s failed deliveries again"
         staff_log.record(
             staff=staff, action=action, subject=brand.subject, reason=reason, after={"deliveries": count}, now=now

@@ -75,6 +75,9 @@ class Endpoint(models.Model):
     delivered = models.BigIntegerField(default=0)
     last_delivered_at = models.DateTimeField(null=True)
     alerted_at = models.DateTimeField(null=True)  # when staff were last told that it is down
+    paused_until = models.DateTimeField(null=True)  # a webhook that is overloaded is sent nothing until then
+    gone_since = models.DateTimeField(null=True)  # a webhook that answered 410 is sent nothing until staff resume it
+    needs_probe = models.BooleanField(db_default=False)  # a wallet has failed to give a player's balance
 
     objects = models.Manager["Endpoint"]()
     in_use = InUse()
@@ -84,6 +87,10 @@ class Endpoint(models.Model):
 
     def overlaps(self, now: datetime) -> bool:
         return self.old_secret_until is not None and self.old_secret_until > now
+
+    def has_key_to_try(self, now: datetime) -> bool:
+        """Return whether a wallet's new key has reached its hour, and is waiting for the wallet to accept it."""
+        return self.old_secret is not None and not self.overlaps(now)
 
 
 class Delivery(models.Model):

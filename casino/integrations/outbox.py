@@ -4,6 +4,7 @@ One worker at a time has an endpoint, on a lease. No lock or connection is held 
 dies, what it had is sent again.
 """
 
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -19,15 +20,23 @@ from casino.integrations.models import Endpoint
 
 BATCH_SIZE = 500
 PROBE_SIZE = 16  # for an endpoint that took nothing of its last batch, however much is waiting
-LEASE = timedelta(seconds=20)
+# Each is longer than a batch and its last request can take.
+WEBHOOK_LEASE = timedelta(seconds=30)
+WALLET_LEASE = timedelta(seconds=20)
 FIRST_RETRY = timedelta(seconds=1)
 MOST_COUNTED = 100_000
+SUBJECT_MISSING = "What it reports is missing from the database. Run `casino audit`."
 
 _LEASE = """
-    UPDATE integrations_endpoint SET due_at = $2 WHERE id = ANY(ARRAY(
-        SELECT id FROM integrations_endpoint endpoint WHERE url <> '' AND due_at <= $1 AND id <> ALL($3::text[]) AND (
+    UPDATE integrations_endpoint SET due_at = CASE kind WHEN 'wallet' THEN $3::timestamptz ELSE $4::timestamptz END
+    WHERE id = ANY(ARRAY(
+        SELECT id FROM integrations_endpoint endpoint
+        WHERE url <> '' AND gone_since IS NULL AND greatest(due_at, paused_until) <= $1 AND id <> ALL($2::text[]) AND (
             (SELECT min(due_at) FROM integrations_delivery WHERE endpoint_id = endpoint.id) <= $1
-            OR kind = 'wallet' AND (SELECT wallet_down_since FROM players_brand WHERE slug = brand_id) IS NOT NULL
+            OR kind = 'wallet' AND (
+                needs_probe OR old_secret_until <= $1
+                OR (SELECT wallet_down_since FROM players_brand WHERE slug = brand_id) IS NOT NULL
+            )
         ) FOR NO KEY UPDATE SKIP LOCKED
     )) RETURNING id
 """
@@ -81,10 +90,21 @@ class Batch(ABC):
     at_once: ClassVar[int]
     slowest_retry: ClassVar[timedelta]  # of one delivery
     longest_pause: ClassVar[timedelta]  # of the endpoint, after it took nothing
+    jitter: ClassVar[float] = 0  # the largest share by which a wait is lengthened at random
 
     def __init__(self, endpoint: Endpoint, now: datetime) -> None:
         sql, size = (_PROBE, PROBE_SIZE // 2) if endpoint.failures else (_DUE, BATCH_SIZE)
         self.endpoint, self.due = endpoint, [Due(*row) for row in run(sql, endpoint.pk, now, size)]
+        self.least_waits: dict[Due, timedelta] = {}  # how long the endpoint has asked that a delivery's retry wait
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Return whether the endpoint has asked to be sent no more of this batch."""
+        return False
+
+    def wait_before_retry(self, due: Due) -> timedelta:
+        wait = max(_backoff(due.attempts, self.slowest_retry), self.least_waits.get(due, timedelta()))
+        return wait * random.uniform(1, 1 + self.jitter)
 
     @abstractmethod
     async def send(self, due: Due) -> str:
@@ -107,8 +127,8 @@ class Backlog:
 
 
 def lease_due(now: datetime, but: Collection[str] = ()) -> list[Endpoint]:
-    """Those with something due, and wallets that are down."""
-    leased = [row[0] for row in run(_LEASE, now, now + LEASE, text_array(but))]
+    """Lease the endpoints that have something due, and the wallets that need a probe."""
+    leased = [row[0] for row in run(_LEASE, now, text_array(but), now + WALLET_LEASE, now + WEBHOOK_LEASE)]
     return list(Endpoint.objects.filter(id__in=leased).select_related("brand")) if leased else []
 
 
@@ -116,7 +136,7 @@ def record(batch: Batch, errors: Mapping[Due, str], now: datetime) -> None:
     """`errors` has each delivery that was sent, with "" for one that was taken. It ends the lease."""
     taken, endpoint = [each for each, error in errors.items() if not error], batch.endpoint
     failed = [
-        {"id": each.id, "due_at": now + _backoff(each.attempts, batch.slowest_retry), "last_error": error}
+        {"id": each.id, "due_at": now + batch.wait_before_retry(each), "last_error": error}
         for each, error in errors.items()
         if error
     ]

@@ -73,7 +73,7 @@ async def send_batch(endpoint: Endpoint) -> bool:
     errors: dict[Due, str] = {}
 
     async def send_in_turn() -> None:
-        while unsent and time.monotonic() < until:
+        while unsent and time.monotonic() < until and not batch.is_cut_short:
             due = unsent.popleft()
             errors[due] = await batch.send(due)
 

@@ -7,6 +7,7 @@ that still stands can open a round, and whoever ends it holds its row, so no bet
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -102,7 +103,10 @@ def open_sql(attempt_ids: Collection[UUID]) -> Statement[None]:
 
 def end_sql(attempt_id: UUID, refusal: Refusal, *, roll_back: bool = True) -> Statement[None]:
     """It does nothing to one that no longer stands."""
-    status, told = AttemptStatus.DEAD if roll_back else AttemptStatus.REFUSED, [refusal.code, refusal.detail]
+    status = AttemptStatus.DEAD if roll_back else AttemptStatus.REFUSED
+    told: list[object] = [refusal.code, refusal.detail]
+    if "balance" in refusal.facts:
+        told.append({"balance": refusal.facts["balance"]})
     return Statement(_END, attempt_id, status.value, recordset(told), then=nothing)
 
 
@@ -143,10 +147,10 @@ def results(attempt_ids: Sequence[UUID], _now: datetime) -> list[Refusal | bool]
     return [found.get(each, True) for each in attempt_ids]
 
 
-def _result(status: str, told: list[str] | None) -> Refusal | bool:
+def _result(status: str, told: list[Any] | None) -> Refusal | bool:
     if told is None:
         is_dead = status in (AttemptStatus.DEAD, AttemptStatus.ROLLED_BACK)
         return WalletUnavailable(UNAVAILABLE) if is_dead else status != AttemptStatus.STANDING
-    code, detail = told
+    code, detail, *facts = told
     kind = next(each for each in Refusal.__subclasses__() if each.code == code)
-    return Invalid({"bet": [detail]}) if kind is Invalid else kind(detail)
+    return Invalid({"bet": [detail]}) if kind is Invalid else kind(detail, **dict(*facts))

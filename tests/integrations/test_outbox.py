@@ -1,11 +1,13 @@
 """The real sender and a real endpoint, with a clock that the test sets."""
 
 import json
+import time
 from datetime import timedelta
 from itertools import pairwise
 
 import pytest
 from django.utils import timezone
+from django.utils.http import http_date
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from casino.integrations import endpoints, feed, outbox, webhooks
@@ -16,6 +18,8 @@ from tests.backoffice.test_admin import signed_in
 from tests.support.brands import Operator, apply_brand
 from tests.support.endpoint import Receiver
 from tests.support.play import command, play_rounds
+from verification.debts import report_held_up
+from verification.models import Alert
 
 pytestmark = pytest.mark.usefixtures("casino")
 
@@ -41,6 +45,7 @@ def is_signed_with(secret, request):
 def test_each_item_is_sent_once_signed_and_as_the_feed_has_it(acme, receiver, send_due):
     play_rounds(acme.player(), 3), play_rounds(Operator.of("other").player(), 1)
     send_due(), send_due(60)
+    assert all(item.pop("timestamp") == item["created_at"] for item in receiver.taken)
     assert sorted(receiver.taken, key=str) == sorted(acme.feed()[0], key=str)
     for request in receiver.requests:
         assert is_signed_with(endpoints.secret_of("acme"), request)
@@ -65,7 +70,7 @@ def test_an_hour_down_loses_nothing_and_asks_little_of_the_endpoint(acme, receiv
     assert "The webhook of" in admin.get("/admin/").text
     assert all(words in admin.get("/admin/players/brand/acme/").text for words in ("Failing", "It answered 503."))
     receiver.status = 200
-    send_due(600), send_due()
+    send_due(750), send_due()
     assert sorted(item["id"] for item in receiver.taken) == sorted(item["id"] for item in acme.feed()[0])
     assert (len(receiver.taken), "Working" in admin.get("/admin/players/brand/acme/").text) == (61, True)
 
@@ -75,8 +80,10 @@ def test_a_refused_item_is_tried_ever_more_slowly_holds_up_no_other_and_can_be_s
     tried_at = [send_due()]
     for _ in range(11):
         tried_at.append(send_due((Delivery.objects.get().due_at - timezone.now()).total_seconds()))
-    gaps = [int((later - earlier).total_seconds()) for earlier, later in pairwise(tried_at)]
-    assert (gaps, len(receiver.requests)) == ([1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 600], 12)
+    gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(tried_at)]
+    waits = list(zip(gaps, [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 600], strict=True))
+    assert all(least <= gap < 1.25 * least + 1 for gap, least in waits)
+    assert (any(gap > least + 1 for gap, least in waits), len(receiver.requests)) == (True, 12)  # the jitter
     acme.credit(player.id, 1), send_due(5)
     assert ([item["data"]["amount"] for item in receiver.taken], len(receiver.requests)) == ([1], 13)
     receiver.status = 200
@@ -119,7 +126,7 @@ def test_what_a_dead_worker_had_is_sent_once_its_lease_ends(acme, receiver, send
     assert len(outbox.lease_due(timezone.now())) == 1
     send_due(5)
     assert receiver.taken == []
-    send_due(outbox.LEASE.total_seconds())
+    send_due(outbox.WEBHOOK_LEASE.total_seconds())
     assert len(receiver.taken) == 1
 
 
@@ -134,3 +141,50 @@ def test_both_secrets_sign_during_the_overlap_and_outlast_a_new_seed_key(acme, r
     send_due(), acme.credit(player.id, 1), send_due(61)
     signed = [[is_signed_with(secret, request) for secret in (old, new)] for request in receiver.requests]
     assert signed == [[True, True], [False, True]]
+
+
+@pytest.mark.parametrize("remedy", ["resumed", "moved"])
+def test_a_webhook_that_is_gone_is_paused_and_loses_nothing(acme, receiver, send_due, settings, remedy):
+    receiver.status, player, settings.ALERT_EMAILS = 410, acme.player(), ["ops@example.com"]
+    send_due(), acme.credit(player.id, 1)
+    for _ in range(2):
+        report_held_up(send_due(3600))
+    assert (len(receiver.requests), ["410 Gone" in alert.text for alert in Alert.objects.all()]) == (1, [True])
+    receiver.status, admin = 200, signed_in("operator")
+    assert "Paused" in admin.get("/admin/players/brand/acme/").text
+    if remedy == "resumed":
+        admin.post("/admin/players/brand/acme/send-again/", {"reason": "Mended"})
+    else:
+        apply_brand(webhook={"url": f"{receiver.url}/new"})
+    send_due()
+    assert sorted(item["data"]["amount"] for item in receiver.taken) == [1, 10_000]
+
+
+@pytest.mark.parametrize("form", ["seconds", "date"])
+def test_an_overloaded_endpoint_is_sent_nothing_until_its_retry_after(acme, receiver, send_due, monkeypatch, form):
+    monkeypatch.setattr(webhooks.WebhookBatch, "at_once", 1)
+    receiver.status, player = 429, acme.player()
+    receiver.headers = {"Retry-After": "600" if form == "seconds" else http_date(time.time() + 600)}
+    acme.credit(player.id, 1), send_due()
+    receiver.status = 200
+    acme.credit(player.id, 2), send_due(540)
+    assert len(receiver.requests) == 1
+    send_due(211)
+    assert len(receiver.taken) == 3
+
+
+def test_one_items_retry_after_holds_up_no_other(acme, receiver, send_due):
+    receiver.status, receiver.headers, player = 409, {"Retry-After": "600"}, acme.player()
+    send_due()
+    receiver.status = 200
+    acme.credit(player.id, 1), send_due(540)
+    assert [item["data"]["amount"] for item in receiver.taken] == [1]
+
+
+@pytest.mark.parametrize("retry_after", ["9" * 400, "soon", "-5", "Fri, 31 Dec 9999 23:59:59 GMT"])
+def test_no_retry_after_stops_a_webhook_for_good(acme, receiver, send_due, retry_after):
+    receiver.status, receiver.headers = 503, {"Retry-After": retry_after}
+    acme.player(), send_due()
+    receiver.status = 200
+    send_due(31 * 3600)
+    assert len(receiver.taken) == 1

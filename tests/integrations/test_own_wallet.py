@@ -7,6 +7,7 @@ from uuid import UUID
 import pytest
 from django.test import Client
 from django.utils import timezone
+from django.utils.html import strip_tags
 
 from benchmarks import wallet as mock
 from casino.core.refusals import WalletUnavailable, WrongState
@@ -54,8 +55,15 @@ def test_a_round_is_one_bet_and_one_win_as_the_contract_has_them(wallet, send_du
     assert (round_["balance"], player.bet(300, key="k")["id"]) == (9700, round_["id"])
     send_due(), send_due(60)
     (_, bet), (_, win) = wallet.calls
-    shared = {"token": "token of ada", "supplier_user": "ada", "game_code": "bingo", "round": round_["id"]}
+    shared = {
+        "token": "token of ada",
+        "user": "ada",
+        "supplier_user": "ada",
+        "game_code": "bingo",
+        "round": round_["id"],
+    }
     shared |= {"currency": "SC", "is_free": False}
+    assert all(call.pop("supplier_transaction_id") == call["transaction_uuid"] for call in (bet, win))
     ids = [{name: str(UUID(call.pop(name))) for name in ("request_uuid", "transaction_uuid")} for call in (bet, win)]
     assert bet == shared | {"amount": 300_000, "round_closed": False}
     reference = {"reference_transaction_uuid": ids[0]["transaction_uuid"]}
@@ -325,6 +333,7 @@ def test_bonuses_free_rounds_and_live_bets_each_end_in_one_win(wallet, send_due)
     assert wallet.cents() == opening - 300 + sum(each["payout"] for each in rounds)
     free = [call for call in wallet.of_kind("bet") if call["is_free"]]
     assert [(call["amount"], call["reward_uuid"]) for call in free] == [(0, grant["id"])] * 2
+    assert [(call["is_free"], call["reward_uuid"]) for call in wallet.of_kind("rollback")] == [(True, grant["id"])]
     assert books_are_clean()
 
 
@@ -344,15 +353,18 @@ def test_its_balances_cannot_be_changed_here(wallet):
         apply_brand()
 
 
-def test_a_new_key_signs_from_its_hour_and_each_brand_has_its_own(wallet, send_due):
+def test_a_new_key_signs_once_the_wallet_accepts_it_and_each_brand_has_its_own(wallet, send_due):
     player, old = wallet.player(), endpoints.secret_of("acme", "wallet")
     apply_brand("other", wallet={"url": wallet.url})
     command("wallet", "rotate-key", "acme")
     new = command("wallet", "rotate-key", "acme", "--in-hours=1")[1]
     assert len({old, new, endpoints.secret_of("other", "wallet")}) == 3
     played(player), send_due(3500), played(player, key="late")
-    wallet.trust(new), send_due(101)
-    assert (wallet.wins, Delivery.objects.count()) == (2, 0)
+    send_due(101)  # its hour has come, but the wallet has not been given it
+    assert (wallet.wins, Brand.objects.get(slug="acme").wallet_down_since) == (2, None)
+    betting._known.clear(), played(player)
+    wallet.trust(new), send_due(2), send_due(2)
+    assert (wallet.wins, Delivery.objects.count(), Brand.objects.get(slug="acme").wallet_down_since) == (3, 0, None)
 
 
 def test_confined_staff_see_only_their_own_brands_debts(wallet):
@@ -366,3 +378,19 @@ def test_confined_staff_see_only_their_own_brands_debts(wallet):
         )
     assert client.get(f"/admin/rounds/attempt/{round_['id']}/").status_code == 404
     assert client.post(f"/admin/rounds/attempt/{round_['id']}/retry/", {"reason": "Mine"}).status_code == 404
+
+
+def test_the_admin_shows_what_the_wallet_said_and_is_owed_and_not_the_mirror_account(wallet, send_due):
+    player, desk = wallet.player(), signed_in("support")
+
+    def page(path=f"players/player/{player.id}/"):
+        return " ".join(strip_tags(desk.get(f"/admin/{path}").text.replace("</b>", " ")).split())
+
+    assert ("as their wallet last said" in page(), "Not known yet" in page("players/player/")) == (False, True)
+    won, wallet.moods["bet"] = a_win(player, send_due), ["drop"]
+    player.bet(300)
+    assert f"{won['balance'] / 100:.2f} SC Balance, as their wallet last said" in page()
+    assert f"{won['payout'] / 100 + 3:.2f} SC Owed to their wallet, with 3.00 SC in stakes to roll back" in page()
+    assert "3.00 SC Of stakes to roll back, for acme" in page("rounds/attempt/")
+    assert "Balance after" not in page() + page(f"rounds/roundrow/{won['id']}/")
+    assert "Kept by their wallet" in page("ledger/transfer/")

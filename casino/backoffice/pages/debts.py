@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
@@ -14,10 +15,12 @@ from casino.backoffice.base import Section
 from casino.backoffice.pages.reconciliation import reconciliation_page
 from casino.backoffice.timeline import beside_events
 from casino.integrations.models import Debt
+from casino.integrations.settlements import settlements_sql
 from casino.integrations.wallets import debts, wire
-from casino.players.brands import brands_in
+from casino.players.brands import books_of, brands_in, within
 from casino.players.models import Brand
-from games.rounds.models import Attempt, RoundRow
+from games.rounds.models import Attempt, AttemptStatus, RoundRow
+from verification.models import FindingRow, FindingStatus
 
 
 def retry(attempt: Attempt, act: Act) -> None:
@@ -53,17 +56,29 @@ class Debts(Section):
         )
         ids = [each.subject for each in page]
         attempts = Attempt.objects.select_related("player__brand").in_bulk(ids)
-        payouts = dict(RoundRow.objects.filter(id__in=ids).values_list("id", "payout"))
+        payouts = {key: each.payout for key, each in settlements_sql(ids).run().items()}
+        mine = within(confinement, "player__brand")
+        rollbacks = debts.stakes_to_roll_back(mine)
+        unconfirmed = Attempt.objects.filter(mine, status=AttemptStatus.UNCONFIRMED).select_related("player__brand")
+        resolved = FindingRow.objects.filter(
+            code="wallet_call_unconfirmed", round=OuterRef("id"), status=FindingStatus.RESOLVED
+        )
         context = {
             "title": "Owed to wallets",
             "brands": _with_wallets(request),
             "owed": debts.owed(confinement),
+            "rollbacks": {
+                book: amount
+                for book in books_of(confinement)
+                if (amount := rollbacks.get((book.brand, book.currency.code)))
+            },
+            "unconfirmed": unconfirmed.filter(~Exists(resolved)).order_by("id")[: self.list_per_page],
             "page": page,
             "debts": [
                 (
                     each,
                     attempt := attempts[each.subject],
-                    payouts[attempt.id] if each.type == Debt.WIN else attempt.stake,
+                    payouts.get(attempt.id) if each.type == Debt.WIN else attempt.stake,
                 )
                 for each in page
             ],

@@ -9,12 +9,13 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
-from casino.backoffice import access, desk, log_entries, player_actions
+from casino.backoffice import access, desk, ledger_rows, log_entries, player_actions
 from casino.backoffice.base import Section
 from casino.backoffice.bet_blockers import can_they_bet
 from casino.backoffice.books import BrandFilter, sees_several_brands
 from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
+from casino.integrations.wallets import debts
 from casino.players.credentials import live_sessions
 from casino.players.limits import limits_of
 from casino.players.models import SELF_EXCLUDED, Account, AdjustmentStatus, Player, Status
@@ -31,6 +32,7 @@ from ledger.queries import movements
 
 RECENT = 15
 UNPLAYED = (AttemptStatus.REFUSED, AttemptStatus.DEAD, AttemptStatus.ROLLED_BACK)
+NOT_ASKED = "Not known yet"
 
 
 class StatusFilter(admin.SimpleListFilter):
@@ -82,6 +84,7 @@ class Players(Section):
             "standstills": desk.standstills(still_open, now),
             "accounts": [_account(player, code, wallet, now) for code, wallet in wallets_of(player).items()],
             "unplayed": player.attempts.filter(status__in=UNPLAYED).order_by("-id")[:RECENT],
+            "unconfirmed": player.attempts.filter(status=AttemptStatus.UNCONFIRMED).order_by("-id")[:RECENT],
             "shows_brand": sees_several_brands(request),
             "waiting_adjustments": player.adjustments.filter(status=AdjustmentStatus.WAITING).order_by("id"),
             "limits": limits,
@@ -116,7 +119,7 @@ class Players(Section):
 
 def _account(player: Player, currency: str, wallet: Wallet, now: datetime) -> dict[str, Any]:
     balance, in_play = balance_and_coins_in_play(player.id, currency)
-    transfers = movements().filter(wallet=wallet.id).select_related("wallet__account__player__brand")
+    transfers = ledger_rows.for_staff(movements().filter(wallet=wallet.id))
     return {
         "unit": player.brand.currency(currency),
         "wallet": wallet,
@@ -124,6 +127,17 @@ def _account(player: Player, currency: str, wallet: Wallet, now: datetime) -> di
         "in_play": in_play,
         "verdict": can_they_bet(player, currency, now),
         "transfers": transfers.order_by("-seq")[:RECENT],
+        **(_own_wallet(player, currency, wallet) if player.brand.has_wallet else {}),
+    }
+
+
+def _own_wallet(player: Player, currency: str, mirror: Wallet) -> dict[str, Any]:
+    """Return when the operator's wallet last gave the balance, and what it is owed. The mirror holds the wins."""
+    rollbacks = debts.stakes_to_roll_back(Q(player=player)).get((player.brand_id, currency), 0)
+    return {
+        "reported_at": Account.objects.filter(wallet=mirror.id).values_list("reported_at", flat=True).first(),
+        "owed": mirror.balance + rollbacks,
+        "rollbacks": rollbacks,
     }
 
 
@@ -138,9 +152,10 @@ def _free_rounds(player: Player, now: datetime) -> dict[str, Any]:
 
 def _of_each_account(player: Player, total: str) -> str:
     accounts = sorted(player.accounts.all(), key=lambda account: account.currency)
-    return "; ".join(account.unit.figure(_total(account, total)) for account in accounts)
+    return "; ".join(_total(account, total) for account in accounts)
 
 
-def _total(account: Account, name: str) -> int:
-    reported = account.reported_balance if name == "balance" else None
-    return int(getattr(account.wallet, name) if reported is None else reported)
+def _total(account: Account, name: str) -> str:
+    if name == "balance" and account.reported_balance is not None:
+        return account.unit.figure(account.reported_balance) if account.reported_at else NOT_ASKED
+    return account.unit.figure(getattr(account.wallet, name))

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
-from casino.backoffice import access, desk
+from casino.backoffice import access, desk, ledger_rows
 from casino.backoffice.actions import Act, Action
 from casino.backoffice.base import Section
 from casino.backoffice.books import BrandFilter
@@ -18,7 +18,7 @@ from casino.backoffice.search import Search
 from casino.backoffice.timeline import timeline
 from casino.core import staff_log
 from games.rounds import store
-from games.rounds.models import OPEN, RoundRow
+from games.rounds.models import OPEN, Attempt, RoundRow
 from games.rounds.queries import revealed_seeds
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Game, RulesVersion
@@ -93,9 +93,8 @@ class Rounds(Section):
                 row.id, records, None if isinstance(round_, Finding) else round_.ruleset.engine, row.unit
             ),
             "standstill": None if row.settled_at else desk.standstills([row], timezone.now())[0],
-            "transfers": Transfer.objects.filter(round=row.id)
-            .select_related("wallet__account__player__brand")
-            .order_by("seq"),
+            "transfers": ledger_rows.for_staff(Transfer.objects.filter(round=row.id)).order_by("seq"),
+            "attempt": Attempt.objects.filter(id=row.id).first() if row.external else None,
             "server_seed": revealed_seeds([row.server_seed_hash]).get(row.server_seed_hash),
             "version": RulesVersion.objects.filter(game=row.game, number=row.rules_version).first(),
             "sees_rules": access.role(request) in access.OVERSEERS and not access.is_confined(request),

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from casino.core import refusals
 from casino.core.batches import Batches
+from casino.core.notifications import notify, player_channel
 from casino.core.refusals import Refusal, WalletUnavailable
 from casino.core.threads import in_thread
 from casino.integrations.models import Endpoint, EndpointKind
@@ -28,11 +29,11 @@ _SIGN_IN_AGAIN = (
     "Your session with your wallet has ended. Go back, and open the game again.",
 )
 _REFUSALS: dict[str, tuple[type[Refusal], str]] = {
-    "RS_ERROR_NOT_ENOUGH_MONEY": (refusals.InsufficientFunds, "Your balance is too low for that bet."),
-    "RS_ERROR_LIMIT_REACHED": (refusals.LimitReached, "That bet would pass a limit on your account."),
-    "RS_ERROR_INVALID_TOKEN": _SIGN_IN_AGAIN,
-    "RS_ERROR_TOKEN_EXPIRED": _SIGN_IN_AGAIN,
-    "RS_ERROR_USER_DISABLED": (refusals.PlayerBlocked, "Your account is disabled. Contact support."),
+    wire.NOT_ENOUGH_MONEY: (refusals.InsufficientFunds, "Your balance is too low for that bet."),
+    wire.LIMIT_REACHED: (refusals.LimitReached, "That bet would pass a limit on your account."),
+    wire.INVALID_TOKEN: _SIGN_IN_AGAIN,
+    wire.TOKEN_EXPIRED: _SIGN_IN_AGAIN,
+    wire.USER_DISABLED: (refusals.PlayerBlocked, "Your account is disabled. Contact support."),
 }
 _TOOK_NOTHING = (refusals.InsufficientFunds, refusals.LimitReached)
 
@@ -41,7 +42,7 @@ _under_way: Counter[str] = Counter()
 _refreshing: dict[Identity, asyncio.Task[None]] = {}
 
 
-async def take_stake(wager: Wager) -> Call:
+async def take_stake(wager: Wager, wallet_id: UUID) -> Call:
     """If it is not taken, the attempt is ended, with a rollback unless the wallet has said that it took nothing."""
     try:
         call = await _call(wire.BET, wager)
@@ -50,9 +51,17 @@ async def take_stake(wager: Wager) -> Call:
         raise
     if call.answer != wire.OK:
         refusal = _refusal_for(call, attempts.UNAVAILABLE)
-        await in_thread(attempts.give_up, call, refusal, roll_back=not isinstance(refusal, _TOOK_NOTHING))
+        await in_thread(_record_refusal, call, refusal, wallet_id)
         raise refusal
     return call
+
+
+def _record_refusal(call: Call, refusal: Refusal, wallet_id: UUID) -> None:
+    """End the attempt, and keep any balance that came with the refusal, so that the player is shown it everywhere."""
+    attempts.give_up(call, refusal, roll_back=not isinstance(refusal, _TOOK_NOTHING))
+    if call.balance is not None:
+        report_balances_sql([(wallet_id, call.balance, call.at)]).run()
+        notify(player_channel(wallet_id))
 
 
 async def refresh_balance(identity: Identity) -> None:
@@ -70,6 +79,8 @@ async def _refresh_balance(identity: Identity) -> None:
         raise WalletUnavailable(unavailable)
     wager = wire.about(player.brand, player.external_id, identity.wallet_token, game, identity.currency)
     if (call := await _call(wire.BALANCE, wager)).balance is None:
+        if not wire.shows_a_working_wallet(call):
+            await in_thread(_ask_for_a_probe, wager.brand)
         raise _refusal_for(call, unavailable)
     await in_thread(report_balances_sql([(identity.wallet_id, call.balance, call.at)]).run)
 
@@ -89,7 +100,12 @@ async def _call(kind: str, wager: Wager) -> Call:
 
 def _refusal_for(call: Call, otherwise: str) -> Refusal:
     kind, detail = _REFUSALS.get(call.answer, (WalletUnavailable, otherwise))
-    return kind(detail)
+    return kind(detail) if call.balance is None else kind(detail, balance=call.balance)
+
+
+def _ask_for_a_probe(brand: str) -> None:
+    """Have the outbox's worker find out whether the wallet is down. A player who gets no balance may never bet."""
+    Endpoint.objects.filter(brand=brand, kind=EndpointKind.WALLET, needs_probe=False).update(needs_probe=True)
 
 
 def any_game(brand: Brand) -> str:
@@ -102,9 +118,9 @@ def _player_and_game(player_id: UUID) -> tuple[Player, str]:
     return player, player.attempts.order_by("id").values_list("game", flat=True).last() or any_game(player.brand)
 
 
-def _read_wallets(brands: Sequence[str], now: datetime) -> list[wire.Wallet]:
+def _read_wallets(brands: Sequence[str], _now: datetime) -> list[wire.Wallet]:
     for endpoint in Endpoint.objects.filter(brand__in=brands, kind=EndpointKind.WALLET):
-        _known[endpoint.brand_id] = time.monotonic() + FRESH_SECONDS, wire.Wallet.at(endpoint, now)
+        _known[endpoint.brand_id] = time.monotonic() + FRESH_SECONDS, wire.Wallet.at(endpoint)
     return [_known[brand][1] for brand in brands]
 
 

@@ -3,10 +3,8 @@
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 
-from django.utils import timezone
 from msgspec import structs
 
-from casino.core.ids import new_id
 from casino.integrations.wallets import keys, wire
 from casino.integrations.wallets.wire import BALANCE, BET, OK, ROLLBACK, WIN
 from games.rounds.attempts import Wager
@@ -27,7 +25,7 @@ class Trial:
     async def results(self) -> AsyncIterator[Result]:
         first, claim = await self._wallet.call(BALANCE, self._player), "It gives the test player's balance"
         if not first.balance:
-            wanted = f"{OK}, with a balance above 0 in {self._player.currency.code}, as an integer"
+            wanted = f"{OK}, with a balance above 0 in {self._player.currency.code}"
             yield Result(claim, f"{_got(first.answer)} It must say {wanted}.")
             return
         yield Result(claim)
@@ -73,7 +71,7 @@ class Trial:
         return _judge("A win and a rollback are taken after the token has expired", seen, [(OK, start)] * 2, advice)
 
     async def _loss(self) -> Result:
-        wager, start = structs.replace(self._new(), stake=0, free_rounds=new_id(timezone.now())), await self._balance()
+        wager, start = structs.replace(self._new(), stake=0, free_rounds=wire.new_trial_id()), await self._balance()
         seen = [await self._send(kind, wager) for kind in (BET, WIN)]
         advice = "Take an amount of 0: a free round's bet has it, and so has the win that closes a lost round."
         return _judge("A free bet, and a win of 0, are taken", seen, [(OK, start)] * 2, advice)
@@ -86,7 +84,7 @@ class Trial:
         return _judge("A call with a bad signature is refused", seen, [("a refusal", start)], advice)
 
     def _new(self) -> Wager:
-        return structs.replace(self._player, id=new_id(timezone.now()), stake=1)
+        return structs.replace(self._player, id=wire.new_trial_id(), stake=1)
 
     async def _send(self, kind: str, wager: Wager, payout: int = 0) -> tuple[str, int]:
         """Its answer, and the balance after it."""

@@ -1,20 +1,21 @@
 """Wins and rollbacks that a wallet has yet to take: clearing them, trying one again, and closing one by hand."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from casino.core import staff_log
 from casino.core.refusals import WrongState
 from casino.core.sql import array, run
 from casino.integrations.models import Debt, Delivery
+from casino.integrations.settlements import settlements_sql
 from casino.players.brands import Book, Confinement, books_of, within
 from casino.players.models import Account
-from games.rounds.models import Attempt, RoundRow
+from games.rounds.models import Attempt, AttemptStatus
 from ledger import operations as ledger
 from ledger.currencies import wallet_id_of
 from ledger.models import Kind
@@ -23,7 +24,10 @@ OVERDUE = timedelta(hours=24)
 
 _FINISH = """
     UPDATE rounds_attempt SET wallet_token = '',
-        status = CASE WHEN $2 THEN 'closed' WHEN status = 'dead' THEN 'rolled_back' ELSE 'paid' END
+        status = CASE
+            WHEN $2 THEN 'closed' WHEN id = ANY($3) THEN 'unconfirmed' WHEN status = 'dead' THEN 'rolled_back'
+            ELSE 'paid'
+        END
     WHERE id = ANY($1) AND status IN ('opened', 'dead') RETURNING id
 """
 
@@ -41,11 +45,22 @@ def owed(confinement: Confinement = None) -> dict[Book, int]:
     return {book: totals[key] for book in books_of(confinement) if (key := (book.brand, book.currency.code)) in totals}
 
 
-def settle(payouts: Mapping[UUID, tuple[UUID, int]], kind: Kind, now: datetime) -> None:
-    """Given each attempt's wallet and payout: end it, and clear what it left owed, unless someone else has."""
+def stakes_to_roll_back(whose: Q) -> dict[tuple[str, str], int]:
+    """Total the stakes whose rollbacks a wallet has yet to take, by brand and currency. They are not in the ledger."""
+    books = Attempt.objects.filter(whose, status=AttemptStatus.DEAD).values_list("player__brand", "currency")
+    return {(brand, currency): int(total) for brand, currency, total in books.annotate(Sum("stake")) if total}
+
+
+def settle(
+    payouts: Mapping[UUID, tuple[UUID, int]], kind: Kind, now: datetime, *, unconfirmed: Collection[UUID] = ()
+) -> None:
+    """End these attempts and clear what they left owed, unless someone else has. Each has its wallet's id and payout.
+
+    The `unconfirmed` attempts are those that the wallet may have settled differently. Each becomes a finding.
+    """
     if payouts:
         wallets = ledger.lock({wallet_id for wallet_id, _ in payouts.values()})
-        ended = [key for (key,) in run(_FINISH, array(payouts), kind == Kind.CLOSED_DEBT)]
+        ended = [key for (key,) in run(_FINISH, array(payouts), kind == Kind.CLOSED_DEBT, array(unconfirmed))]
         moves = [ledger.Move(payouts[key][0], kind, -payouts[key][1], key) for key in sorted(ended) if payouts[key][1]]
         ledger.post_sql(wallets, moves, now=now).run()
 
@@ -71,7 +86,8 @@ def close(*, attempt_id: UUID, staff: str, reason: str, now: datetime) -> bool:
             return False
         if settings.SECOND_APPROVAL and attempt.closing["staff"] == staff:
             raise WrongState("You asked to close it, so another operator must agree.")
-        payout = RoundRow.objects.filter(id=attempt_id).values_list("payout", flat=True).first() or 0
+        settlement = settlements_sql([attempt_id]).run().get(attempt_id)
+        payout = settlement.payout if settlement else 0
         settle({attempt_id: (wallet_id, payout)}, Kind.CLOSED_DEBT, now)
         before = {debt.get().type: attempt.unit.for_the_log(payout if debt.get().type == Debt.WIN else attempt.stake)}
         debt.delete()

@@ -1,34 +1,36 @@
-"""The outbox's batches of wins and rollbacks, and the probes that say whether a wallet is down."""
+"""The outbox's batches of wins and rollbacks."""
 
-import asyncio
-import random
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from cryptography.fernet import InvalidToken
-
-from casino.core.encryption import decrypt_text
 from casino.core.notifications import notify, player_channel
-from casino.core.sql import array, run, send
+from casino.core.sql import Statement, array, send
 from casino.integrations.models import Debt, Endpoint
-from casino.integrations.outbox import Batch, Due
+from casino.integrations.outbox import SUBJECT_MISSING, Batch, Due
+from casino.integrations.settlements import settlements_sql
 from casino.integrations.wallets import debts, wire
-from casino.integrations.wallets.betting import any_game
-from casino.players.models import Brand, Session
+from casino.integrations.wallets.health import Probe
 from casino.players.wallets import report_balances_sql
 from games.rounds import attempts
 from games.rounds.attempts import Call, Wager
 from ledger.currencies import wallet_id_of
 from ledger.models import Kind
 
-ASKED_AMONG = 20  # of the latest sessions
-
+# After a restore, a round's payout is in doubt only if something other than its own seeds decided it: a choice, or a
+# live table's spin. Asking for free spins is no choice. A rollback is always in doubt, as the bet may have been played.
 _OWED = """
-    SELECT id, player_id, (SELECT payout FROM rounds_round WHERE id = attempt.id),
-        (SELECT external_id FROM players_player WHERE id = player_id), wallet_token, game, currency, stake, free_rounds
-    FROM rounds_attempt attempt WHERE id = ANY($1)
+    SELECT id, player_id, (SELECT external_id FROM players_player WHERE id = player_id),
+        wallet_token, game, currency, stake, free_rounds,
+        CASE status WHEN 'dead' THEN
+            (SELECT min(answer) FROM rounds_walletcall WHERE attempt = owed.id AND kind = 'bet')
+        END,
+        in_doubt AND (status = 'dead' OR table_spin IS NOT NULL OR (
+            SELECT count(*) > 0 FROM rounds_roundevent WHERE round = owed.id AND actor <> 'worker'
+                AND type NOT IN ('RoundOpened', 'SpinsRequested', 'RoundResumed', 'FinishOrdered')
+        ))
+    FROM rounds_attempt owed WHERE id = ANY($1)
 """
 
 
@@ -37,6 +39,8 @@ class _Owed:
     wager: Wager
     wallet_id: UUID  # of the account that mirrors it
     payout: int
+    answer_to_bet: str | None  # for a rollback, if the bet got as far as an answer
+    is_in_doubt: bool  # whether the wallet may have settled the bet differently, before a restore
 
 
 class WalletBatch(Batch):
@@ -46,64 +50,43 @@ class WalletBatch(Batch):
 
     def __init__(self, endpoint: Endpoint, now: datetime) -> None:
         super().__init__(endpoint, now)
-        self._brand, self._wallet = endpoint.brand, wire.Wallet.at(endpoint, now)
+        self._wallet = wire.Wallet.at(endpoint)
         self._owed = {each.wager.id: each for each in self._read_owed()}
         self._calls: list[Call] = []
-        has_failed = endpoint.failures or any(each.type == Debt.ROLLBACK for each in self.due)
-        self._probes = self._whom_to_ask_about() if has_failed or self._brand.wallet_down_since else []
-        self._answers_probes: bool | None = None
+        is_suspect = endpoint.failures > 0 or any(each.type == Debt.ROLLBACK for each in self.due)
+        self._probe = Probe(endpoint, [each.wager for each in self._owed.values()], is_suspect=is_suspect, now=now)
 
     async def send(self, due: Due) -> str:
-        owed = self._owed[due.subject]
+        if not (owed := self._owed.get(due.subject)):
+            return SUBJECT_MISSING
         self._calls.append(call := await self._wallet.call(due.type, owed.wager, owed.payout))
-        is_done = call.answer == wire.OK or (due.type, call.answer) == (Debt.ROLLBACK, wire.NO_SUCH_TRANSACTION)
-        return "" if is_done else call.answer
+        is_needless = due.type == Debt.ROLLBACK and wire.has_nothing_to_roll_back(call.answer, owed.answer_to_bet)
+        return "" if call.answer == wire.OK or is_needless else call.answer
 
     async def probe(self) -> None:
-        """One bet that fails says little. A wallet is down only if it does not answer for a balance either, twice."""
-        if self._probes:
-            self._answers_probes = any(await asyncio.gather(*map(self._answers, self._probes)))
+        await self._probe.send()
 
     def record_more(self, taken: Collection[Due], now: datetime) -> None:
         paid = {each.subject: self._owed[each.subject] for each in taken}
-        debts.settle({key: (each.wallet_id, each.payout) for key, each in paid.items()}, Kind.TO_OPERATOR, now)
+        # Many wallets answer RS_OK to a transaction_uuid that they know, without comparing its amount.
+        unconfirmed = [
+            call.attempt for call in self._calls if call.answer == wire.OK and paid[call.attempt].is_in_doubt
+        ]
+        payouts = {key: (each.wallet_id, each.payout) for key, each in paid.items()}
+        debts.settle(payouts, Kind.TO_OPERATOR, now, unconfirmed=unconfirmed)
         said = [(paid[call.attempt].wallet_id, call.balance, call.at) for call in self._calls if call.attempt in paid]
         send(attempts.log_sql(self._calls), report_balances_sql(said))
         notify(*{player_channel(each.wallet_id) for each in paid.values()})
-        self._record_health(has_taken_any=bool(taken), now=now)
-
-    def _record_health(self, *, has_taken_any: bool, now: datetime) -> None:
-        """With nobody to ask about and nothing owed, only a bet can find out, so bets are let through."""
-        brand = Brand.objects.filter(slug=self._brand.slug)
-        if not self._brand.wallet_down_since:
-            if self._answers_probes is False and not has_taken_any:
-                brand.update(wallet_down_since=now)
-        elif has_taken_any or self._answers_probes or not (self._probes or self.endpoint.deliveries.exists()):
-            brand.update(wallet_down_since=None)
+        self._probe.record(has_taken_any=bool(taken), now=now)
 
     def _read_owed(self) -> Iterator[_Owed]:
-        rows = run(_OWED, array(each.subject for each in self.due))
-        for key, player, payout, name, token, game, code, stake, grant in rows:
-            wager = Wager(key, self._brand.slug, name, _readable(token), game, self._brand.currency(code), stake, grant)
-            yield _Owed(wager, wallet_id_of(player, code), payout or 0)
-
-    def _whom_to_ask_about(self) -> list[Wager]:
-        """Two real players, and other ones each time, since a wallet may fail for one alone."""
-        known, game = {each.wager.external_id: each.wager for each in self._owed.values()}, any_game(self._brand)
-        latest = Session.objects.filter(player__brand=self._brand).order_by("-created_at")[:ASKED_AMONG]
-        for name, token, code in latest.values_list("player__external_id", "wallet_token", "currency"):
-            known.setdefault(name, wire.about(self._brand, name, _readable(token), game, code))
-        return (2 * random.sample(list(known.values()), min(len(known), 2)))[:2]
-
-    async def _answers(self, wager: Wager) -> bool:
-        """Even a refusal, as of a token that has expired, shows that it is there."""
-        call = await self._wallet.call(wire.BALANCE, wager)
-        return wire.has_status(call) and call.answer != wire.UNKNOWN_ERROR
-
-
-def _readable(encrypted_token: str | None) -> str:
-    """Decrypt a wallet token, or return "" if it is damaged. A wallet must take a win whatever its token is."""
-    try:
-        return decrypt_text(encrypted_token or "")
-    except InvalidToken:
-        return ""
+        """Read what is due. A win whose payout cannot be read is left out, and so is never sent as a win of 0."""
+        brand, wins = self.endpoint.brand, {each.subject for each in self.due if each.type == Debt.WIN}
+        rows, settlements = Statement(_OWED, array(each.subject for each in self.due), then=list), settlements_sql(wins)
+        send(rows, settlements)
+        for key, player, name, token, game, code, stake, grant, answer_to_bet, is_in_doubt in rows.result:
+            if key in wins and key not in settlements.result:
+                continue
+            wager = Wager(key, brand.slug, name, wire.stored_token(token), game, brand.currency(code), stake, grant)
+            payout = settlements.result[key].payout if key in wins else 0
+            yield _Owed(wager, wallet_id_of(player, code), payout, answer_to_bet, is_in_doubt)
