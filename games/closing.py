@@ -8,6 +8,7 @@ from django.db import transaction
 from casino.core.refusals import WrongState
 from casino.players import accounts
 from casino.players.accounts import set_status
+from casino.players.journal_entries import journal_account
 from casino.players.models import Status
 from games.rounds import support
 from games.rounds.models import SOLO, Attempt, AttemptStatus
@@ -27,3 +28,4 @@ def erase_account(*, player_id: UUID, staff: str, reason: str, now: datetime) ->
         unfinished = (AttemptStatus.STANDING, AttemptStatus.OPENED, AttemptStatus.DEAD)
         if Attempt.objects.filter(player=player_id, status__in=unfinished).exists():
             raise WrongState("Their external id is needed until their wallet has taken every win and rollback.")
+        journal_account(player_id)

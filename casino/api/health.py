@@ -9,6 +9,7 @@ from casino.core import failures, redis
 from casino.core.refusals import Refusal, Unavailable
 from casino.core.replication import Replication
 from casino.core.sql import run
+from games.seeds import restores
 
 _CAN_COMMIT = "SELECT current_setting('transaction_read_only')::bool, EXISTS (SELECT FROM rules_game)"
 
@@ -37,4 +38,13 @@ def _database_refusal() -> Refusal | None:
         return Unavailable(failures.READ_ONLY)
     if problem := replication.commit_problem():
         return Unavailable(problem)
-    return Unavailable(failures.DISK_FULL) if failures.disk_was_full_lately() else None
+    return Unavailable(failures.DISK_FULL) if failures.disk_was_full_lately() else _restore_refusal()
+
+
+def _restore_refusal() -> Refusal | None:
+    """Return why the seeds cannot be used just now, as after a restore, or None if they can."""
+    try:
+        restores.require_intact()
+    except (Refusal, DatabaseError) as error:
+        return failures.refusal_for(error) or Unavailable("The database is not set up.")
+    return None

@@ -6,6 +6,7 @@ through its synchronous one, in a thread.
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from typing import Any
@@ -18,11 +19,12 @@ from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingH
 from casino.api import admission, handler, problems
 from casino.api.middleware import PROBES
 from casino.api.reading import plain_media_type
-from casino.core import http, rates
+from casino.core import http, rates, sql
 from casino.core.downloads import log_cut_short
 from casino.core.files import MOST_UPLOAD_MEBIBYTES
 from casino.core.refusal_pages import refusal_page
 from casino.core.refusals import Invalid, Refusal, RequestTimeout, TooLarge
+from casino.core.threads import in_thread
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -72,6 +74,8 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
 
 async def _lifespan(receive: Receive, send: Send) -> None:
     await receive()
+    with suppress(Refusal):  # then the first round trip that succeeds sets the clock
+        await in_thread(sql.send)  # which sets this process's clock
     await send({"type": "lifespan.startup.complete"})
     await receive()
     await http.close()

@@ -2,13 +2,15 @@
 
 from django.apps import AppConfig
 from django.core import checks
+from django.db.models.signals import post_save
 
 
 class CoreConfig(AppConfig):
     name = "casino.core"
 
     def ready(self) -> None:
-        from casino.core import deployment  # which needs the models
+        from casino.core import deployment, staff  # which need the models
 
         checks.register(deployment.check_postgresql, checks.Tags.security, deploy=True)
         checks.register(deployment.check_redis, checks.Tags.security, deploy=True)
+        post_save.connect(staff.journal_member, sender="auth.User")

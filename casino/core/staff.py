@@ -7,13 +7,27 @@ from enum import StrEnum
 from django.contrib.auth.models import Group, User
 from django.db import transaction
 
-from casino.core import second_factor, staff_log
+from casino.core import journal, second_factor, staff_log
 
 
 class Role(StrEnum):
     OPERATOR = "operator"
     SUPPORT = "support"
     AUDITOR = "auditor"
+
+
+class StaffChanged(journal.Entry, frozen=True):
+    """A member of staff's access, as it stood after a change. It is journalled so that a restore does not undo it."""
+
+    username: str
+    is_active: bool
+    password_hash: str
+
+
+def journal_member(instance: User, update_fields: frozenset[str] | None, **_details: object) -> None:
+    """Receive `post_save`, which also covers the password changes that Django's own form makes."""
+    if update_fields != {"last_login"}:
+        journal.write(StaffChanged(instance.username, instance.is_active, instance.password))
 
 
 def new_password() -> str:
@@ -44,6 +58,8 @@ def appoint(*, name: str, role: Role, password: str | None = None, by: str, now:
 def disable(*, name: str, by: str, now: datetime) -> bool:
     """False if there is nobody of that name."""
     with transaction.atomic():
-        if found := User.objects.filter(username=name).update(is_active=False):
+        if found := User.objects.filter(username=name).first():
+            found.is_active = False
+            found.save(update_fields=["is_active"])
             staff_log.record(staff=by, action="Disabled a member of staff", subject=name, now=now)
     return bool(found)

@@ -33,6 +33,7 @@ class Manifest:
     made_at: datetime
     secrets: dict[str, str]
     anchor: Anchor
+    anchor_folder: str = ""  # where a restore looks for the journal of later changes; empty in a backup of 0.1.0
 
 
 def write(file: Path, postgres: Postgres, now: datetime) -> None:
@@ -44,7 +45,7 @@ def write(file: Path, postgres: Postgres, now: datetime) -> None:
         "CASINO_TRUSTED_KEYS": ",".join(settings.TRUSTED_KEYS),
     }
     # The anchor is read first, so that the dump is sure to hold its checkpoint.
-    manifest = msgspec.json.encode(Manifest(FORMAT, now, secrets, anchor.read()))
+    manifest = msgspec.json.encode(Manifest(FORMAT, now, secrets, anchor.read(), settings.ANCHOR_FOLDER))
     with tempfile.TemporaryDirectory(dir=file.parent, prefix=".backup-") as folder:
         dump, listed, draft = (Path(folder, name) for name in (_DUMP, _MANIFEST, "draft"))
         listed.write_bytes(manifest)

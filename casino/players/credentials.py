@@ -22,6 +22,7 @@ from casino.core.refusals import IdempotencyKeyReused, Invalid, Unauthenticated,
 from casino.core.sql import run, text_array
 from casino.core.staff import new_password
 from casino.players import retry_keys
+from casino.players.journal_entries import journal_account
 from casino.players.locking import lock_player
 from casino.players.models import Player, Session
 from casino.players.usernames import fold
@@ -192,6 +193,7 @@ def sign_out(*, player_id: UUID, token: str) -> None:
 
 def end_sessions(player_id: UUID, *conditions: Q) -> None:
     Session.objects.filter(*conditions, player=player_id).delete()
+    journal_account(player_id, ended_sessions=True)
     notify(player_channel(player_id))
 
 

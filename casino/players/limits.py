@@ -18,6 +18,7 @@ from casino.core.documents import MAX_INTEGER
 from casino.core.ids import new_id
 from casino.core.refusals import LimitReached
 from casino.core.sql import Rows, Statement, array, run
+from casino.players.journal_entries import journal_account
 from casino.players.locking import lock_player
 from casino.players.models import LimitKind, LimitRow, Period, Player, PlayerChange
 from casino.players.wallets import wallets_of
@@ -162,6 +163,7 @@ def set_limit(
 
 def record_change(player_id: UUID, now: datetime) -> None:
     """Call it under the player's lock, after changing their status, exclusion or limits."""
+    journal_account(player_id)
     player = Player.objects.get(id=player_id)
     PlayerChange.objects.create(
         id=new_id(now),

@@ -9,9 +9,10 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import transaction
 
-from casino.core import staff_log
+from casino.core import journal, staff_log
 from casino.core.refusals import Forbidden, Invalid, WrongState
 from casino.players.credentials import hash_of
+from casino.players.journal_entries import KeyRevoked
 from casino.players.models import DEFAULT_BRAND, OperatorKey, Scope
 
 PREFIX_LENGTH = 9
@@ -74,6 +75,7 @@ def revoke_operator_key(*, key_id: int, staff: str, reason: str, now: datetime) 
     with transaction.atomic():
         if OperatorKey.objects.filter(id=key_id, revoked_at=None).update(revoked_at=now):
             key = OperatorKey.objects.get(id=key_id)
+            journal.write(KeyRevoked(bytes(key.key_hash)))
             staff_log.record(staff=staff, action="Revoked an operator key", subject=key, reason=reason, now=now)
 
 

@@ -15,5 +15,5 @@ def daily_bonus_of(brand: Brand, currency: str) -> int | None:
 
 def daily_bonus_available_at(wallet_id: UUID, now: datetime) -> datetime:
     """The start of today if today's coins are unclaimed, or else of the next day."""
-    today, claimed = now.astimezone(UTC).date(), last_daily_bonus(wallet_id)
+    today, claimed = now.astimezone(UTC).date(), last_daily_bonus(wallet_id, now)
     return datetime.combine(max(today, claimed + timedelta(days=1)) if claimed else today, time(), UTC)

@@ -16,7 +16,7 @@ from casino.core import clock, incidents, staff_log
 from casino.core.notifications import notify, table_channel
 from casino.players.locking import lock_players_sql
 from casino.players.models import Brand
-from games.rounds import attempts, store, updates
+from games.rounds import attempts, lost_safeguards, store, updates
 from games.rounds.events import FinishOrdered
 from games.rounds.models import OPEN, Actor, RoundRow
 from games.seeds.models import CurrentPair, RetiredPair, Retirement
@@ -44,7 +44,7 @@ def carry_on(now: datetime) -> bool:
             retirement.last_player, retirement.players = player_ids[-1], retirement.players + len(player_ids)
         else:
             retirement.finished_at = now
-            _tell_staff(retirement, now)
+            _conclude(retirement, now)
         retirement.save()
     return True
 
@@ -97,16 +97,19 @@ def _retire_players(player_ids: Sequence[UUID], now: datetime) -> None:
                 updates.announce([store.append(summary, FinishOrdered(), Actor.SUPPORT, now)])
 
 
-def _tell_staff(retirement: Retirement, now: datetime) -> None:
+def _conclude(retirement: Retirement, now: datetime) -> None:
+    """Record the retirement. After a restore, also apply the journal again, and tell staff what was lost."""
     staff, cause, after = retirement.started_by, retirement.cause, {"players": retirement.players}
     staff_log.record(staff=staff, action="Retired all seeds", reason=cause, after=after, now=now)
     if not cause:
         return
+    reapplied = lost_safeguards.apply_again(retirement.last_commit_at - clock.JUMP, now)
     noticed, since = (f"{each:%Y-%m-%d %H:%M:%S} UTC" for each in (retirement.started_at, retirement.last_commit_at))
     incidents.report(
         "commits_lost",
         f"{cause} This was noticed at {noticed}, and the last play that the database holds is from {since}. "
-        "Every seed has been replaced, and every round that was waiting is finished with its default actions.",
+        "Every seed has been replaced, and every round that was waiting is finished with its default actions. "
+        f"Accounts, keys and staff whose lost safeguards were applied again from the journal: {reapplied:,}.",
         now,
     )
     for brand in Brand.objects.filter(has_wallet=True).values_list("slug", flat=True):

@@ -181,10 +181,13 @@ def examine(*, settle_doubt: bool) -> None:
     _join()
 
 
-def begin_retirement(*, started_by: str, cause: str = "") -> None:
-    """Stop play until every seed has been replaced. `games.rounds.retiring` does that work."""
+def begin_retirement(*, started_by: str, cause: str = "", restored_to: datetime | None = None) -> None:
+    """Stop play until every seed has been replaced. `games.rounds.retiring` does that work.
+
+    `restored_to` is the time of a backup that is too old to hold the commit counters, which would otherwise tell it.
+    """
     with transaction.atomic():
-        _begin_retirement(_lock(), started_by=started_by, cause=cause)
+        _begin_retirement(_lock(), started_by=started_by, cause=cause, restored_to=restored_to)
 
 
 def _proof_of_loss(
@@ -240,7 +243,9 @@ def _accept(known: KnownDatabase, server: _Server, *, inherited: list[int] | Non
     CommitCounter.objects.update(count=known.first_count)
 
 
-def _begin_retirement(known: KnownDatabase, *, started_by: str, cause: str) -> None:
+def _begin_retirement(
+    known: KnownDatabase, *, started_by: str, cause: str, restored_to: datetime | None = None
+) -> None:
     counters = list(CommitCounter.objects.select_for_update().order_by("id"))
     # The old seeds are about to be revealed, so the old lineage's mark must accuse any copy that still has them.
     commit_marks.keep(known.lineage, {counter.id: counter.count + 1 for counter in counters})
@@ -248,7 +253,7 @@ def _begin_retirement(known: KnownDatabase, *, started_by: str, cause: str) -> N
         started_at=clock.now(),
         started_by=started_by,
         cause=cause,
-        last_commit_at=max(counter.counted_at for counter in counters),
+        last_commit_at=restored_to or max(counter.counted_at for counter in counters),
     )
     known.lineage = uuid4()
     _accept(known, _Server(*run(_SERVER)[0]), inherited=None)

@@ -9,7 +9,7 @@ import pytest
 from casino.core import clock, incidents, sql
 from casino.core.models import Incident
 from casino.integrations.models import Endpoint
-from casino.players import limits
+from casino.players import coins, limits
 from games.rounds.clock_recovery import recover_play
 from games.rounds.operations import Bet, place_bet
 from games.rounds.phase_cuts import cut_overlong_phases
@@ -118,6 +118,11 @@ def test_limits_go_on_counting_and_rolling_after_a_bet_under_a_fast_clock(player
     assert used(start + timedelta(days=1) + 2 * MINUTE) == [1, 100]
     assert used(start + timedelta(days=1) + 2 * FAST) == [0, 0]
     assert findings() == set()
+
+
+def test_daily_coins_that_were_taken_years_ahead_do_not_hold_up_todays(player):
+    coins.claim_daily_bonus(player_id=UUID(player.id), now=clock.now() + timedelta(days=3650))
+    assert player.post("wallet/daily-bonus").status == 201
 
 
 def test_backdating_a_transfer_is_not_taken_for_a_return_from_a_fast_clock(player, superuser):

@@ -2,15 +2,22 @@
 
 import shutil
 from pathlib import Path
+from uuid import UUID
 
 import pytest
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F
+from django.test import Client
 
-from casino.core import clock, redis
+from casino.core import clock, redis, staff
+from casino.players.models import OperatorKey, Player
+from casino.players.operator_keys import revoke_operator_key
+from games import closing
 from games.rounds import retiring
 from games.seeds import commit_marks, restores
 from games.seeds.models import CommitCounter, KnownDatabase, Retirement
+from tests.support.api import new_player
 from tests.support.audit import findings
 from tests.support.mines import CASH_OUT, STAKE, Mines, opening
 from tests.support.play import play_all, play_rounds
@@ -65,6 +72,11 @@ def lose_the_file():
     mark_file().unlink()
 
 
+def lose_the_journals_files():
+    for file in mark_file().parent.glob("journal-*"):
+        file.unlink()
+
+
 def copy_the_folder():
     for path in (mark_file(), mark_file().with_suffix(".seal")):
         Path(shutil.copy2(path, path.with_suffix(".copy"))).replace(path)
@@ -82,6 +94,7 @@ def test_either_mark_shows_one_lost_commit_before_any_bet_is_taken(player, show,
     shown = set(player.get("seeds").body.values())
     lose_one_mark(), put_back(before, **ANOTHER_SERVER)
     assert player.bet().refusal == player.post("seeds/rotate").refusal == (503, "unavailable")
+    assert "every seed is replaced" in Client().get("/readyz?exclude=redis").json()["detail"]
     work()
     assert causes() == ["The database has lost commits, as it does when its disk is restored."]
     assert player.bet()["fairness"]["server_seed_hash"] not in shown
@@ -205,3 +218,33 @@ def test_a_retirement_that_is_cut_short_keeps_play_paused_and_is_carried_on(monk
     assert first.player.bet().refusal == second.player.bet().refusal == (503, "unavailable")
     work()
     assert (Retirement.objects.get().players, second.round["status"]) == (2, "settled")
+
+
+@pytest.mark.parametrize("lose_one_journal", [lose_redis, lose_the_journals_files])
+def test_safeguards_that_were_lost_are_applied_again(superuser, operator, lose_one_journal):
+    excluded, limited, signed_out, erased, untouched = (new_player() for _ in range(5))
+    by_staff = {"staff": "tests", "reason": "", "now": clock.now()}
+    staff.appoint(name="leaver", role=staff.Role.SUPPORT, by="tests", now=clock.now())
+    tables = ("players_player", "players_limitrow", "players_session", "players_operatorkey", "auth_user")
+    superuser("; ".join(f"CREATE TABLE set_up.copy_of_{table} AS TABLE {table}" for table in tables))
+
+    excluded.post("self-exclusion", {"days": 30})
+    limited.put("limits/stake/day", {"amount": 50})
+    signed_out.send("DELETE", "sessions/current")
+    closing.close_account(player_id=UUID(erased.id), **by_staff)
+    closing.erase_account(player_id=UUID(erased.id), **by_staff)
+    revoke_operator_key(key_id=OperatorKey.objects.latest("id").id, **by_staff)
+    staff.disable(name="leaver", by="tests", now=clock.now())
+
+    put_back_table = "DELETE FROM {0}; INSERT INTO {0} TABLE set_up.copy_of_{0}; DROP TABLE set_up.copy_of_{0}"
+    superuser("; ".join(map(put_back_table.format, tables)))
+    assert (excluded.get("me")["status"], signed_out.get("me").status) == ("active", 200)
+    lose_one_journal(), KnownDatabase.objects.update(database_oid=1), work()
+
+    assert excluded.bet().refusal == (403, "self_excluded")
+    assert limited.bet().refusal == (403, "limit_reached")
+    assert signed_out.get("me").status == erased.get("me").status == 401
+    assert Player.objects.filter(id=erased.id, status="closed", username=None, date_of_birth=None).exists()
+    assert OperatorKey.objects.latest("id").revoked_at
+    assert not User.objects.get(username="leaver").is_active
+    assert untouched.bet().status == 202

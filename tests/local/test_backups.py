@@ -24,6 +24,8 @@ def test_a_backup_restores_into_a_new_folder_with_retired_seeds_and_keys_that_ro
     player = Caller(operator.post(f"{of_player}/sessions")["token"], server=url)
     while (bonus := player.bet(50, "fruit-fiesta", wait=10))["status"] == "settled":
         pass
+    second_id = operator.post("operator/players", {"external_id": "b", "date_of_birth": ADULT})["id"]
+    excluded = Caller(operator.post(f"operator/players/{second_id}/sessions")["token"], server=url)
     first_key = re.search(r"Public key: (\w+)", run("checkpoint", env=old).stdout)[1]
     file = folder / "backup.tar"
     assert run("backup", file, env=old).returncode == 0
@@ -37,6 +39,7 @@ def test_a_backup_restores_into_a_new_folder_with_retired_seeds_and_keys_that_ro
 
     finished = finish()
     shown = {player.post("seeds/rotate")["revealed"]["server_seed_hash"] for _ in range(2)}
+    excluded.post("self-exclusion", {"days": 30})
     up.terminate(), up.wait()
 
     assert "already holds a casino" in run("restore", file, env=old).stderr
@@ -48,6 +51,8 @@ def test_a_backup_restores_into_a_new_folder_with_retired_seeds_and_keys_that_ro
     assert (run("audit", env=new).returncode, first_key == second_key) == (0, False)
 
     _, player.server = processes.up(env=new)
+    excluded.server = player.server
+    assert excluded.get("me")["status"] == "self_excluded"
     assert player.bet(wait=10)["fairness"]["server_seed_hash"] not in shown
     assert player.get("seeds")["next_server_seed_hash"] not in shown
     assert player.post(f"rounds/{bonus['id']}/pick", {"choice": 1}).refusal == (409, "already_chosen")

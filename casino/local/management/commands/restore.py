@@ -1,5 +1,6 @@
 """casino restore"""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from django.core.management.base import CommandParser
 from django.db import connections
 from django.utils import timezone
 
-from casino.core import clock, staff_log
+from casino.core import clock, journal, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from casino.core.usage import UsageError
@@ -41,16 +42,20 @@ class Command(CasinoCommand):
             with progress_bar("Restoring"):
                 backups.load(dump, postgres)
             anchor.advance(manifest.anchor)
-            self._set_up_with_new_seeds()
+            if manifest.anchor_folder:
+                journal.adopt(Path(manifest.anchor_folder))
+            self._set_up_with_new_seeds(manifest.made_at)
             after = {"made_at": manifest.made_at.isoformat()}
             staff_log.record(staff=staff_log.COMMAND_LINE, action="Restored a backup", after=after, now=timezone.now())
             surroundings.restore_marker.unlink()
         self.stdout.write(f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC into {data}.")
 
-    def _set_up_with_new_seeds(self) -> None:
+    def _set_up_with_new_seeds(self, made_at: datetime) -> None:
         """Run `setup`, which notices the restore and retires the seeds, unless the backup is too old to show it."""
         began = clock.now()
         call_command("setup", stdout=self.stdout)
         if not Retirement.objects.filter(started_at__gte=began).exists():
-            restores.begin_retirement(started_by=restores.AUTOMATIC, cause="A backup has been restored.")
+            restores.begin_retirement(
+                started_by=restores.AUTOMATIC, cause="A backup has been restored.", restored_to=made_at
+            )
             finish_retirement(self.stdout)
