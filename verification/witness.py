@@ -40,7 +40,7 @@ class _Page:
 class Witness:
     url: str  # of the route
     file: Path  # a checkpoint to a line, in order
-    trusted_keys: Collection[str] = ()
+    trusted_keys: Collection[str] = ()  # without any, the server is held to the key of the last checkpoint kept
     first: int = 1  # the number to begin at, if the file is empty
     last: SignedCheckpoint | None = field(default=None, init=False)
 
@@ -75,6 +75,12 @@ class Witness:
             raise Alarm(f"Checkpoint {number} does not match its signature.", served=served)
         if self.trusted_keys and served.public_key not in self.trusted_keys:
             raise Alarm(f"Checkpoint {number} is signed with a key that you did not give.", served=served)
+        if not self.trusted_keys and self.last and served.public_key != self.last.public_key:
+            message = (
+                f"Checkpoint {number} is signed with a new key, {served.public_key}. "
+                "If the house has published that key elsewhere, accept it with --public-key."
+            )
+            raise Alarm(message, self.last, served)
         if self.last and served.previous != self.last.hash:
             raise Alarm(f"History has forked: checkpoint {number} does not follow the one kept.", self.last, served)
         return served

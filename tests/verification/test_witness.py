@@ -49,12 +49,17 @@ def test_a_file_with_other_line_endings_is_refused_and_never_taken_for_a_cut_wri
     assert file.read_bytes() == changed
 
 
-def test_another_key_is_told_of_and_is_an_alarm_if_keys_were_given(look, settings):
-    sign(1), look(key := f"--public-key={public_key()}")
+def test_another_key_is_an_alarm_until_it_is_accepted(look, settings, tmp_path):
+    sign(1), look(old_key := f"--public-key={public_key()}")
     settings.TRUSTED_KEYS, settings.SIGNING_KEY = [public_key()], "another key" * 4
     sign(1)
-    assert look(key)[0] == 1
-    assert f"From checkpoint 2, the signing key is {public_key()}" in look()[1]
+    assert look(old_key)[0] == 1
+    status, printed = look()
+    assert (status, kept(tmp_path)) == (1, [1])
+    assert f"ALARM. Checkpoint 2 is signed with a new key, {public_key()}" in printed
+    assert f"From checkpoint 2, the signing key is {public_key()}" in look(f"--public-key={public_key()}")[1]
+    sign(1)
+    assert (look()[0], kept(tmp_path)) == (0, [1, 2, 3])
 
 
 @pytest.mark.parametrize(

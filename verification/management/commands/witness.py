@@ -21,7 +21,7 @@ SECONDS_BETWEEN_FULL_PASSES = 3600
 
 
 class Command(CasinoCommand):
-    help = "Follow a server's checkpoints, and keep them. Exits with 1 if its history forks or shrinks."
+    help = "Follow a server's checkpoints, and keep them. Exits with 1 on a fork, a gap or a new key."
     needs_schema = False
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -32,7 +32,7 @@ class Command(CasinoCommand):
         parser.add_argument(
             "--since", metavar="NUMBER", type=whole_number(1), default=1, help="where a new file begins"
         )
-        add_digests(parser, "--public-key", "KEY", "a public key", "raise the alarm for any other key too")
+        add_digests(parser, "--public-key", "KEY", "a public key", "accept these keys, in place of the one last seen")
 
     def handle(self, *, url: str, file: Path | None, once: bool, every: int, **options: Any) -> None:
         if problem := http.url_problem(url, is_a_base=True):
