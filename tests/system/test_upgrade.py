@@ -6,50 +6,90 @@ Both releases are known only by their commands, settings and HTTP, so that no ch
 import json
 import re
 from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass
 from itertools import pairwise
 
 import pytest
 import requests
 
 from benchmarks import commits
+from benchmarks.game_packages import ORIGINALS, import_paths
 from casino.core.usage import UsageError
 from casino.local import ports
 from tests.support.api import ADULT, Caller
 from tests.support.brands import Operator
 from tests.support.processes import eventually
 from tests.support.upgrade.answers import differences
+from tests.support.upgrade.features.backoffice import Backoffice
+from tests.support.upgrade.features.brand import Brand
+from tests.support.upgrade.features.tables import AwaitedPick, Beacon
+from tests.support.upgrade.features.wallet import OwnWallet
 from tests.support.upgrade.history import PASSWORD, PLAYERS, REGISTERED, History
 from tests.support.upgrade.installation import Installation, Staff
-from tests.support.upgrade.playing import BETS, SLOTS, WHEELS, bet_on, play_out, reaching, to_verify
+from tests.support.upgrade.playing import BETS, SLOTS, WHEELS, bet_live, bet_on, play_out, reaching, to_verify
 
-RELEASES = ("b75fdc3",)
+
+@dataclass(frozen=True)
+class Release:
+    """A released commit, the processes that it runs, and its features besides those that every release has."""
+
+    commit: str
+    roles: tuple[str, ...]
+    features: tuple[type, ...] = ()
+
+
+RELEASES = (
+    Release("b75fdc3", roles=("beat", "up", "web", "worker", "worker")),
+    Release(  # version 0.1.0
+        "4aafcbb",
+        roles=("up", "web", "worker", "worker", "worker"),
+        features=(Backoffice, AwaitedPick, Beacon, Brand, OwnWallet),
+    ),
+)
 PACKAGES = ("casino", "games", "ledger", "verification")
 
 
+@pytest.fixture
+def servers():
+    with ExitStack() as stack:
+        yield stack
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("release", RELEASES)
-def test_a_releases_data_is_upgraded_reads_the_same_and_plays_on(release, processes, folder, tmp_path):
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.commit)
+def test_a_releases_data_is_upgraded_reads_the_same_and_plays_on(release, processes, folder, tmp_path, servers):
     port = ports.any_free()
-    with commits.unpacked(release) as tree:
+    with commits.unpacked(release.commit) as tree:
         imports = note_imports(tree)
-        old = Installation(processes, folder, port, tree)
-        past = History(old, tmp_path)
+        originals = tree.path / "examples" / "originals"
+        paths = [str(tree.path), *(import_paths(originals, tree.path) if originals.exists() else ())]
+        # The tree is thrown away, so its many processes may as well share their bytecode.
+        old = Installation(processes, folder, port, paths, PYTHONDONTWRITEBYTECODE="")
+        past = History(old, tmp_path, release.features, servers)
         past.write()
-        every_role_ran_the_tree(old, imports)
+        every_role_ran_the_tree(old, imports, release.roles)
     # The tree has gone, so nothing below can run it.
     it_holds_some_of_everything(past)
 
-    new = Installation(processes, folder, port)
+    paths = import_paths(ORIGINALS, tmp_path / "site")
+    new = Installation(processes, folder, port, paths, CASINO_TRUSTED_CHAINS=",".join(past.trusted_chains))
     new.run("setup")
     new.serve()
     it_reads_the_same(past)
     keys_replay(past)
+    for feature in past.features:
+        feature.check_at_rest(new)
     assert past.answers.changes() == []  # so no coin, nonce or round has moved
     it_audits_clean(new, past)  # now too, since playing on rewrites what is kept of the open rounds
     credentials_work(new, past)
 
     new.work()
+    for feature in past.features:
+        feature.resume(new)
     open_rounds_play_on(past)
+    for feature in past.features:
+        feature.play_on(new)
     # The comparison that found nothing above does see a payout.
     assert any(change.startswith("waiting: wallet.balance was") for change in past.answers.changes(only="waiting"))
     limits_bind(past)
@@ -60,6 +100,8 @@ def test_a_releases_data_is_upgraded_reads_the_same_and_plays_on(release, proces
     a_checkpoint_follows_the_old_ones(new, past, rounds)
     exports_verify(new, past, tmp_path)
     the_old_key_has_every_right_and_reads_all_history(new, past, rounds)
+    for feature in past.features:
+        feature.check_at_the_end(new, rounds)
     it_audits_clean(new, past)
     assert not re.search("Traceback|ERROR", old.output + new.output)
 
@@ -73,7 +115,7 @@ def note_imports(tree):
     return notes
 
 
-def every_role_ran_the_tree(old, imports):
+def every_role_ran_the_tree(old, imports, roles):
     """By its arguments, because the web's forks share those, and import nothing for themselves."""
     proved = {
         arguments
@@ -81,12 +123,12 @@ def every_role_ran_the_tree(old, imports):
         if all((imports / f"{package}.{pid}").exists() for package in PACKAGES)
     }
     assert proved == set(old.stopped.values())
-    assert sorted(arguments.split()[0] for arguments in proved) == ["beat", "up", "web", "worker", "worker"]
+    assert tuple(sorted(arguments.split()[0] for arguments in proved)) == roles
 
 
 def it_holds_some_of_everything(past):
     """Or the checks that go through it could pass by finding nothing."""
-    rounds = [round_ for each in past.rounds.values() for round_ in each]
+    rounds = [round_ for name in PLAYERS for round_ in past.rounds[name]]
     still_open = Counter((each["status"], each["game"]) for each in rounds if each["status"] != "settled")
     assert still_open == Counter(
         [("awaiting_pick", game) for game in ("golden-tiger", "wild-west-riches", "money-wheel")]
@@ -118,7 +160,7 @@ def keys_replay(past):
         again = caller.post(each.path, each.body, key=each.key)
         if each.path == "rounds":
             made = past.answers[each.who, f"rounds/{each.made}"]
-            other = each.body | ({"stake": 200} if "stake" in each.body else {"bets": {"1": 20}})
+            other = another_bet_than(each.body)
         else:
             balance = past.answers["operator", each.path.removesuffix("/credits")]["balance"]
             made = {"id": each.made, "amount": each.body["amount"], "balance": balance}
@@ -126,6 +168,14 @@ def keys_replay(past):
         assert again.status == (202 if made.get("status") == "pending" else 201), again.body
         assert list(differences(made, again.body, each.path)) == []
         assert caller.post(each.path, other, key=each.key).refusal == (422, "idempotency_key_reused")
+
+
+def another_bet_than(bet):
+    if "free_rounds" in bet:
+        return bet_on(bet["game"])
+    if "stake" in bet:
+        return bet | {"stake": 2 * bet["stake"]}
+    return bet | {"bets": {spot: 2 * stake for spot, stake in bet["bets"].items()}}
 
 
 def credentials_work(new, past):
@@ -145,7 +195,7 @@ def credentials_work(new, past):
 
 
 def open_rounds_play_on(past):
-    for name in PLAYERS:
+    for name in past.players:
         player, won = past.callers[name], 0
         if still_open := [each for each in past.rounds[name] if each["status"] != "settled"]:
             for round_ in still_open:
@@ -153,7 +203,9 @@ def open_rounds_play_on(past):
                 assert round_["table_spin"] or settled["finished_by"] is None
                 won += settled["payout"]
             wallet = player.get("wallet")
-            assert (wallet["balance"], wallet["in_play"]) == (past.answers[name, "wallet"]["balance"] + won, 0)
+            assert wallet["in_play"] == 0
+            if name not in past.opening_balances:  # an operator's own wallet is also being paid older wins
+                assert wallet["balance"] == past.answers[name, "wallet"]["balance"] + won
 
 
 def finish(player, round_):
@@ -171,13 +223,7 @@ def limits_bind(past):
 
 def new_bets_settle(past):
     player = past.callers["regular"]
-
-    def bet_live():
-        answer = player.post("rounds", bet_on("money-wheel", table_spin=player.get("tables/money-wheel")["spin"]))
-        assert answer.status == 201 or answer.refusal == (409, "betting_closed"), answer.body
-        return answer.status == 201 and answer.body
-
-    live, seeds = eventually(bet_live), past.answers["regular", "seeds"]
+    live, seeds = bet_live(player, bet_on("money-wheel")), past.answers["regular", "seeds"]
     for nonce, game in enumerate(BETS, seeds["nonce"]):
         placed = player.post("rounds", bet_on(game))
         assert placed.status in (201, 202), placed.body
@@ -188,34 +234,35 @@ def new_bets_settle(past):
 
 def revealed_rounds(past):
     """Every player's, old and new."""
-    for name in PLAYERS:
+    for name in past.players:
         rotation, promised = past.callers[name].post("seeds/rotate"), past.answers[name, "seeds"]
         assert rotation["revealed"]["server_seed_hash"] == promised["server_seed_hash"]
         assert rotation["current"]["server_seed_hash"] == promised["next_server_seed_hash"]
 
     def revealed():  # a table's seed follows its last payout
-        rounds = {name: past.callers[name].everything("rounds") for name in PLAYERS}
+        rounds = {name: past.callers[name].everything("rounds") for name in past.players}
         return all(round_["fairness"]["server_seed"] for each in rounds.values() for round_ in each) and rounds
 
     return eventually(revealed)
 
 
 def each_is_paid_once_as_verify_says(past, rounds):
-    for name in PLAYERS:
+    for name in past.players:
         player, due = past.callers[name], []
         for round_ in rounds[name]:
             outcome = past.callers["anyone"].post("verify", to_verify(round_))["outcome"]
             assert (round_["outcome"], round_["payout"]) == (outcome, outcome["payout"])
-            due += [(round_["id"], "stake", -round_["stake"]), (round_["id"], "payout", outcome["payout"])]
+            paid_for = 0 if round_["free_rounds"] else round_["stake"]
+            due += [(round_["id"], "stake", -paid_for), (round_["id"], "payout", outcome["payout"])]
         entries = player.everything("wallet/entries")
         moved = [(each["round"], each["kind"], each["amount"]) for each in entries if each["round"]]
         assert sorted(moved) == sorted(each for each in due if each[2])
-        assert player.balance == sum(each["amount"] for each in entries)
+        assert player.balance == past.opening_balances.get(name, 0) + sum(each["amount"] for each in entries)
 
 
 def history_was_only_added_to(past, rounds):
     found = []
-    for name in PLAYERS:
+    for name in past.players:
         player, entries = past.callers[name], past.entries[name]
         found += differences(entries, player.everything("wallet/entries")[-len(entries) :], f"{name}: entries")
         now = {round_["id"]: round_ for round_ in rounds[name]}
@@ -244,13 +291,17 @@ def a_checkpoint_follows_the_old_ones(new, past, rounds):
 
 def exports_verify(new, past, files):
     """Of solo play, of live bets, and of bonuses that one release began and the other finished."""
-    old_exports = [past.answers[name, "rounds/export"] for name in ("regular", "live")]
-    new_exports = [past.callers[name].get("rounds/export").body for name in ("regular", "live", "spinning")]
+    of_features = [name for name in ("gold", "sweeps", "owed", "beacon") if name in past.players]
+    old_exports = [past.answers[name, "rounds/export"] for name in ("regular", "live", *of_features)]
+    new_exports = [
+        past.callers[name].get("rounds/export").body for name in ("regular", "live", "spinning", *of_features)
+    ]
+    chains = [f"--chain={chain}" for chain in past.trusted_chains]
     assert all(round_["receipt"] for export in new_exports for round_ in export["rounds"])
     exports, commands = old_exports + new_exports, []
     for number, export in enumerate(exports):
         (file := files / f"export-{number}.json").write_text(json.dumps(export))
-        commands.append(["verify", file, "--public-key", past.public_key])
+        commands.append(["verify", file, "--public-key", past.public_key, *chains])
     for export, printed in zip(exports, new.run_together(*commands), strict=True):
         revealed = sum(bool(round_["fairness"]["server_seed"]) for round_ in export["rounds"])
         assert f"Rounds: {revealed} verified" in printed
@@ -263,15 +314,16 @@ def the_old_key_has_every_right_and_reads_all_history(new, past, rounds):
     assert requests.get(f"{new.url}/metrics", headers={"Authorization": f"Bearer {operator.token}"}, timeout=30).ok
     items, _ = operator.feed()
     settled = [item["id"] for item in items if item["type"] == "round.settled"]
-    assert sorted(settled) == sorted(round_["id"] for each in rounds.values() for round_ in each)
-    gifts = {entry["id"] for entries in past.entries.values() for entry in entries if not entry["round"]}
+    ours = [name for name in past.players if past.operators[name] == "operator"]
+    assert sorted(settled) == sorted(round_["id"] for name in ours for round_ in rounds[name])
+    gifts = {entry["id"] for name in ours for entry in past.entries[name] if not entry["round"]}
     assert gifts < {item["id"] for item in items if item["type"] == "transfer.made"}
 
 
 def it_audits_clean(new, past):
     audit, _ = new.run_together(["audit", "--json"], ["rebuild", "--check"])
-    report, rounds = json.loads(audit), sum(len(past.callers[name].everything("rounds")) for name in PLAYERS)
-    assert (report["findings"], report["rounds"], report["wallets"]) == ([], rounds, len(PLAYERS))
+    report, rounds = json.loads(audit), sum(len(past.callers[name].everything("rounds")) for name in past.players)
+    assert (report["findings"], report["rounds"], report["wallets"]) == ([], rounds, past.wallets)
 
 
 ANSWER = {"payout": 1, "next": None, "server_time": "then", "outcome": {"balls": [4, 7]}}

@@ -1,10 +1,15 @@
 """One release on a data folder, known only from outside: by its commands, its settings and its pages."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
+import psycopg
 import requests
+from psycopg import sql
 
 from benchmarks.commits import CASINO
+from casino.local.servers import Postgres
 from tests.support.processes import alive, bare_environment, command_of, eventually, run
 
 SETTINGS = {
@@ -18,13 +23,17 @@ SETTINGS = {
 class Installation:
     """The workers run apart from `up`: without them nothing moves, so answers can be compared exactly."""
 
-    def __init__(self, processes, data, port, tree=None):
+    def __init__(self, processes, data, port, import_paths=(), **settings):
+        """`import_paths` come before the checkout: a release's unpacked tree, and packages of games."""
         self.data, self.url = data, f"http://127.0.0.1:{port}"
         self._processes, self._port, self._started = processes, port, []
         self.stopped = {}  # the arguments of each `casino` process that was running when it was stopped, by its id
-        self._environment = bare_environment(CASINO_DATA=data, **SETTINGS)
-        if tree:  # it is thrown away, so its many processes may as well share their bytecode
-            self._environment |= tree.environment | {"PYTHONDONTWRITEBYTECODE": ""}
+        self._environment = bare_environment(CASINO_DATA=data, PYTHONPATH=os.pathsep.join(import_paths), **SETTINGS)
+        self.configure(**settings)
+
+    def configure(self, **settings):
+        """Set variables for every process that starts from now on."""
+        self._environment |= settings
 
     def run(self, *arguments):
         done = run(*arguments, env=self._environment, program=CASINO)
@@ -54,6 +63,22 @@ class Installation:
         process.terminate()
         eventually(lambda: not alive(family))
 
+    def database(self):
+        """Return a superuser's connection to the folder's PostgreSQL."""
+        postgres = Postgres(self.data)
+        return psycopg.connect(postgres.url(postgres.SUPERUSER))
+
+    def tables_holding(self, text):
+        """Return the tables in which some row holds this text, in a column of text or of bytes."""
+        search = sql.SQL("SELECT FROM {} AS row WHERE strpos(row::text, %s) > 0 OR strpos(row::text, %s) > 0")
+        with self.database() as database:
+            tables = database.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall()
+            return [
+                table
+                for (table,) in tables
+                if database.execute(search.format(sql.Identifier(table)), [text, text.encode().hex()]).rowcount
+            ]
+
     @property
     def output(self):
         return "".join(process.output for process in self._started)
@@ -62,18 +87,29 @@ class Installation:
 class Staff:
     """A browser at the admin."""
 
-    def __init__(self, url, name, password):
+    def __init__(self, url, name, password, **second_factor):
         self._url, self._browser = f"{url}/admin/", requests.Session()
         self._browser.trust_env = False
         self._browser.headers["Connection"] = "close"  # it outlasts the server
         self._browser.get(f"{self._url}login/", timeout=30)
-        self.post("login/", username=name, password=password, next="/admin/")
+        self._send("login/", {"username": name, "password": password, "next": "/admin/", **second_factor})
 
     @property
     def is_signed_in(self):
         return self._browser.get(self._url, allow_redirects=False, timeout=30).status_code == 200
 
+    def get(self, page):
+        response = self._browser.get(self._url + page, allow_redirects=False, timeout=30)
+        assert response.status_code == 200, (page, response.status_code)
+        return response.text
+
     def post(self, page, **fields):
-        fields["csrfmiddlewaretoken"] = self._browser.cookies["csrftoken"]
-        response = self._browser.post(self._url + page, fields, allow_redirects=False, timeout=30)
+        """Send a form, and return the address that it leads to."""
+        response = self._send(page, fields)
         assert response.status_code == 302, (page, response.status_code)
+        return response.headers["Location"]
+
+    def _send(self, page, fields):
+        """Each form gets a key of its own, as each page gives it, so that none is taken for a double click."""
+        hidden = {"csrfmiddlewaretoken": self._browser.cookies["csrftoken"], "key": uuid4().hex}
+        return self._browser.post(self._url + page, fields | hidden, allow_redirects=False, timeout=30)
