@@ -1,7 +1,7 @@
 """The database's schema and the application role's rights and timeouts."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import psycopg
@@ -12,6 +12,7 @@ from psycopg import sql
 from psycopg.conninfo import make_conninfo
 from psycopg.pq import TransactionStatus
 
+from casino.core.database import close_pool
 from casino.core.history import History
 from casino.core.sql import run
 from casino.core.usage import UsageError
@@ -22,7 +23,14 @@ TIMEOUTS = {"lock_timeout": "1500ms", "idle_in_transaction_session_timeout": "15
 
 OLDEST_POSTGRESQL = 15  # before it, Django silently leaves out two of our unique constraints
 
+SETUP_APPLICATION_NAME = "casino setup"  # of the connection that holds, or waits for, the lock below
+
 _SETUP_LOCK = 0x5E7_0B
+_END_IDLE_CONNECTIONS = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE usename = session_user AND datname = current_database() AND (state = 'idle' OR pid = pg_backend_pid())
+    ORDER BY pid = pg_backend_pid()
+"""
 _ROLES_DEFAULTS = """
     SELECT split_part(unnest(setconfig), '=', 1) FROM pg_db_role_setting
     JOIN pg_roles ON pg_roles.oid = setrole JOIN pg_database ON pg_database.oid = setdatabase
@@ -44,6 +52,8 @@ def require_connection(alias: str = "default") -> None:
     with closing(connect(alias)) as server:
         if (version := major_version(server)) < OLDEST_POSTGRESQL:
             raise UsageError(f"This is PostgreSQL {version}, and {OLDEST_POSTGRESQL} or later is needed.")
+        if (encoding := server.info.parameter_status("server_encoding")) != "UTF8":
+            raise UsageError(f"The database is in {encoding}, which cannot hold every name. Create it in UTF8.")
 
 
 def role_of(alias: str) -> str:
@@ -69,6 +79,7 @@ def changing(owner_alias: str) -> Iterator[None]:
 
     owner = connections[owner_alias]
     with connect(owner_alias) as guard, owner.execute_wrapper(without_lock_timeout):
+        guard.execute("SELECT set_config('application_name', %s, true)", [SETUP_APPLICATION_NAME])
         guard.execute("SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0")
         guard.execute(f"SELECT pg_advisory_xact_lock({_SETUP_LOCK})")
         yield
@@ -85,13 +96,31 @@ def is_current(alias: str) -> bool:
     return not executor.migration_plan(executor.loader.graph.leaf_nodes())
 
 
-def set_timeouts() -> None:
-    """For the application's role in this database. One that has been given another value keeps it."""
+def set_role_defaults() -> None:
+    """Give the application's role, in this database, its timeouts and commits that wait for the disk.
+
+    A timeout that has been given another value keeps it, and so does any level of `synchronous_commit` but `off`.
+    """
+    defaults = {name: TIMEOUTS[name] for name in _missing_timeouts()}
+    if run("SELECT current_setting('synchronous_commit')") == [("off",)]:
+        defaults["synchronous_commit"] = "on"
     database = sql.Identifier(connection.settings_dict["NAME"])
-    for name in _missing_timeouts():
+    for name, value in defaults.items():
         with connection.cursor() as cursor:
             change = sql.SQL("ALTER ROLE SESSION_USER IN DATABASE {} SET {} = {}")
-            cursor.execute(change.format(database, sql.Identifier(name), TIMEOUTS[name]))
+            cursor.execute(change.format(database, sql.Identifier(name), value))
+    if defaults:
+        _end_idle_connections()
+
+
+def _end_idle_connections() -> None:
+    """End the role's idle connections, since its defaults reach only new ones and a pooler would keep the old.
+
+    The statement ends its own connection last, because a pooler would keep that one too. So it always fails.
+    """
+    close_pool()
+    with closing(connect()) as server, suppress(psycopg.OperationalError):
+        server.execute(_END_IDLE_CONNECTIONS)
 
 
 def _missing_timeouts() -> set[str]:

@@ -74,7 +74,7 @@ def test_a_releases_data_is_upgraded_reads_the_same_and_plays_on(release, proces
 
     paths = import_paths(ORIGINALS, tmp_path / "site")
     new = Installation(processes, folder, port, paths, CASINO_TRUSTED_CHAINS=",".join(past.trusted_chains))
-    new.run("setup")
+    assert "Backed up the database" in new.run("setup")
     new.serve()
     it_reads_the_same(past)
     keys_replay(past)

@@ -4,12 +4,14 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
+from django.core.management.base import CommandParser
 from django.db import connections
 from django.utils import timezone
 
 from casino.core import deployment, schema
 from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool
+from casino.local import upgrades
 from casino.local.retirements import finish_retirement
 from games.rules import drafts, simulations
 from games.rules.operations import price_published, publish_shipped
@@ -23,22 +25,24 @@ class Command(CasinoCommand):
     help = "Migrate as DATABASE_OWNER_URL, grant the application's role its rights, and publish and price the games."
     needs_schema = False
 
-    def handle(self, **options: Any) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--no-backup", action="store_true", help="upgrade the embedded database without a backup")
+
+    def handle(self, *, no_backup: bool, **options: Any) -> None:
         owner = "owner" if "owner" in settings.DATABASES else "default"
         schema.require_connection(owner)
         with schema.changing(owner):
-            self._set_up(owner)
+            self._set_up(owner, back_up=not no_backup)
         connections[owner].close()
-        close_pool()  # its connections may be older than the timeouts
+        close_pool()
 
-    def _set_up(self, owner: str) -> None:
+    def _set_up(self, owner: str, *, back_up: bool) -> None:
         if not schema.is_current(owner):
-            self.stdout.write("Migrating the database")
-            call_command("migrate", database=owner, verbosity=0, interactive=False, skip_checks=True)
+            self._migrate(owner, back_up=back_up)
         if (role := schema.role_of("default")) != schema.role_of(owner):
             schema.grant_rights(owner_alias=owner, role=role, password=settings.DATABASES["default"]["PASSWORD"])
         schema.require_connection()
-        schema.set_timeouts()
+        schema.set_role_defaults()
         require_right_keys()
         restores.examine(settle_doubt=True)
         finish_retirement(self.stdout)
@@ -54,3 +58,11 @@ class Command(CasinoCommand):
             self.stderr.write(f"Warning: {warning}")
         simulations.ask_for_missing(timezone.now())
         self.stdout.write("The database is up to date")
+
+    def _migrate(self, owner: str, *, back_up: bool) -> None:
+        if upgrades.applied_migrations(owner):
+            upgrades.require_no_process_running(owner)
+            if back_up and (file := upgrades.back_up_embedded_database(owner)):
+                self.stdout.write(f"Backed up the database to {file}. Delete that file once the upgrade has worked.")
+        self.stdout.write("Migrating the database")
+        call_command("migrate", database=owner, verbosity=0, interactive=False, skip_checks=True)
