@@ -122,7 +122,7 @@ class Nginx(Server):
         self._web_port, self.certificate = web_port, data / self.name / "certificate.pem"
 
     def environment(self) -> dict[str, str]:
-        return {"CASINO_PRODUCTION": "on", "CASINO_ALLOWED_HOSTS": HOST}
+        return {"CASINO_PRODUCTION": "on", "CASINO_ALLOWED_HOSTS": HOST, "CASINO_ANCHOR_FOLDER": str(self.data)}
 
     def _prepare(self) -> None:
         (home := self.data / self.name).mkdir(exist_ok=True)

@@ -53,7 +53,7 @@ def rate(name: str, default: str) -> RateLimitItem:
 
 def require_for_production(secrets: dict[str, list[str]]) -> None:
     """Nothing is generated or embedded in production, where a host's own folder could silently differ from the rest."""
-    needed = ("DATABASE_URL", "REDIS_URL", "CASINO_ALLOWED_HOSTS")
+    needed = ("DATABASE_URL", "REDIS_URL", "CASINO_ALLOWED_HOSTS", "CASINO_ANCHOR_FOLDER")
     problems = [f"{name} must be set." for name in needed if not os.environ.get(name, "").strip()]
     problems += [
         f"{name} must be a real secret of 50 characters or more, such as `openssl rand -hex 32` prints."

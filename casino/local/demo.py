@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils import timezone
 
@@ -16,8 +17,10 @@ from casino.core import files
 from casino.core.staff import Role, appoint, new_password
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar
+from casino.core.usage import UsageError
 from casino.local.http import call
 from casino.players.coins import credit_or_debit
+from casino.players.models import Player
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import all_published
 from games.sdk import playing
@@ -39,6 +42,18 @@ BORN = "1990-01-01"
 
 class _Refused(Exception):
     pass
+
+
+def require_no_real_casino() -> None:
+    """Refuse to add the demo to a real system. It prints its staff's passwords, and its rounds can never be removed."""
+    if settings.PRODUCTION:
+        raise UsageError("--demo cannot be used with CASINO_PRODUCTION on, because it prints its staff's passwords.")
+    has_demo = User.objects.filter(username=f"demo-{Role.OPERATOR}").exists()
+    if not has_demo and Player.objects.exists():
+        raise UsageError(
+            "This casino already has players, and the demo's staff and rounds would stay in its history for good. "
+            "Run the demo on a database of its own, as with CASINO_DATA set to a new folder."
+        )
 
 
 class Demo:

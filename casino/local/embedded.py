@@ -19,7 +19,7 @@ SECRETS = ("CASINO_SECRET_KEY", "CASINO_SEED_KEYS", "CASINO_SIGNING_KEY")
 
 
 class Surroundings:
-    """What a command needs and the environment does not already give. In production, that is only a folder."""
+    """What a command needs and the environment does not already give. In production, it provides nothing."""
 
     def __init__(self) -> None:
         self.given = dict(os.environ)
@@ -52,7 +52,8 @@ class Surroundings:
             folders.require_reachable(self.data, "CASINO_DATA")
         if self._generates and not all(map(os.environ.get, SECRETS)):
             self._read_secrets()
-        os.environ["CASINO_ANCHOR_FOLDER"] = os.environ.get("CASINO_ANCHOR_FOLDER") or str(self.data)
+        if self._generates:
+            os.environ["CASINO_ANCHOR_FOLDER"] = os.environ.get("CASINO_ANCHOR_FOLDER") or str(self.data)
         with shared(self.data, self.servers):
             for server in self.servers:
                 os.environ.update(server.environment())

@@ -107,6 +107,8 @@ class Supervisor:
         # Each child finds the embedded servers for itself. If `up` is killed, the last of them stops those too.
         quiet = {"CASINO_LOG_LEVEL": "warning"}  # a line for each request would bury the sign-ins
         environment = quiet | self._surroundings.given | environment
+        if arguments[0] != "setup":  # the owner's role can switch off the triggers that guard history
+            environment.pop("DATABASE_OWNER_URL", None)
         self._children.append(Child(arguments, environment, inherit=[self._lock.fileno()]))
 
     def _wait_until(self, is_up: Callable[[], bool], name: str) -> None:

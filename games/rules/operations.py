@@ -4,13 +4,14 @@ from datetime import datetime
 
 from django.db import Error as DatabaseError
 from django.db import transaction
+from django.db.models import QuerySet
 
 from casino.core import documents, staff_log
 from casino.core.notifications import notify, table_channel
 from casino.players.house import change_house_settings
 from games.rules import prices, simulations
 from games.rules.faults import OutOfOrder, calling_engine
-from games.rules.models import Game, RulesVersion
+from games.rules.models import Calculation, Game, RulesVersion
 from games.rules.queries import document_of, without_engines
 from games.sdk import ruleset
 from games.sdk.reading import Problem
@@ -84,16 +85,21 @@ def publish_shipped(*, now: datetime) -> tuple[list[RulesVersion], list[str]]:
     return versions, problems
 
 
+def with_stale_prices() -> QuerySet[RulesVersion]:
+    """Return the published versions of installed games that have no price from their engine as it is now."""
+    current = Calculation.objects.filter(code_hash__in=[prices.code_hash(kind) for kind in installed().engines])
+    return RulesVersion.objects.exclude(game__in=without_engines()).exclude(rules_hash__in=current.values("key"))
+
+
 def price_published(*, now: datetime) -> list[str]:
-    """Those versions that have no price from their engine as it is now. Returns what went wrong."""
+    """Price the versions whose prices are missing or stale, and return what went wrong."""
     problems = []
-    for version in RulesVersion.objects.exclude(game__in=without_engines()).select_related("game").defer("document"):
-        if not prices.is_current(version.rules_hash, version.game.kind):
-            try:
-                with calling_engine(version.game_id):
-                    prices.keep(ruleset.read(document_of(version.rules_hash)), now)
-            except OutOfOrder as fault:
-                problems.append(f"{version} could not be priced. {fault.cause}")
+    for version in with_stale_prices().defer("document"):
+        try:
+            with calling_engine(version.game_id):
+                prices.keep(ruleset.read(document_of(version.rules_hash)), now)
+        except OutOfOrder as fault:
+            problems.append(f"{version} could not be priced. {fault.cause}")
     return problems
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from cryptography.fernet import InvalidToken
 from django.db import transaction
 
+from casino.core import key_users
 from casino.core.database import in_pages
 from casino.core.encryption import cipher, key_fingerprints
 from casino.core.sql import Rows, Statement, advisory_lock_sql, send, text_array
@@ -99,5 +100,6 @@ def reencrypt_all(progress: Callable[[int, int], None]) -> int:
                 raise UsageError(f"The seed {row.pk} does not decrypt with any key, so keep them all.") from None
         EncryptedSeed.objects.bulk_update(page, ["ciphertext"])
         progress(done := done + len(page), max(total, done))
+    key_users.require_only_first_key_in_use()
     SeedKey.objects.exclude(fingerprint=key_fingerprints()[0]).delete()
     return done

@@ -142,10 +142,13 @@ def test_production_refuses_weak_secrets_and_passes_the_deploy_check(casino, pos
     production = bare_environment(CASINO_PRODUCTION="on", CASINO_DATA=tmp_path / "data", CASINO_SECRET_KEY="a" * 64)
     refused = run("web", env=production)
     names = ("CASINO_SECRET_KEY", "CASINO_SEED_KEYS", "CASINO_SIGNING_KEY")
-    assert (refused.returncode, [name in refused.stderr for name in (*names, "DATABASE_URL")]) == (2, [True] * 4)
+    assert refused.returncode == 2
+    assert all(name in refused.stderr for name in (*names, "DATABASE_URL", "CASINO_ANCHOR_FOLDER"))
     assert not (tmp_path / "data").exists()
     production |= {name: secrets.token_hex(32) for name in names} | valkey.environment()
     production |= {"DATABASE_URL": postgres.url("casino"), "CASINO_ALLOWED_HOSTS": "casino.example"}
+    assert run("check", env=production).stderr == "With CASINO_PRODUCTION on:\n  CASINO_ANCHOR_FOLDER must be set.\n"
+    production |= {"CASINO_ANCHOR_FOLDER": str(tmp_path)}
     checked = run("check", "--deploy", env=production)
     assert (checked.returncode, checked.stdout, checked.stderr) == (
         0,

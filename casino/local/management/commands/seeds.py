@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.utils import timezone
 
-from casino.core import staff_log
+from casino.core import key_users, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from casino.integrations.endpoints import reencrypt_secrets
@@ -31,6 +31,7 @@ class Command(CasinoCommand):
             restores.begin_retirement(started_by=staff)
             finish_retirement(self.stdout)
         else:
+            key_users.require_only_first_key_in_use()
             reencrypt_secrets()
             credentials.reencrypt_wallet_tokens()
             attempts.reencrypt_wallet_tokens()

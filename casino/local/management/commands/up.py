@@ -16,8 +16,8 @@ from casino.core.staff import Role, appoint
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import whole_number
 from casino.core.usage import UsageError
-from casino.local import arguments, embedded, ports
-from casino.local.demo import Demo
+from casino.local import arguments, embedded, ports, startup
+from casino.local.demo import Demo, require_no_real_casino
 from casino.local.supervisor import Supervisor
 
 
@@ -32,12 +32,15 @@ class Command(CasinoCommand):
         parser.add_argument("--no-workers", action="store_true", help="leave bets pending until you start one")
 
     def handle(self, *, host: str, port: int, demo: bool, workers: int, no_workers: bool, **options: Any) -> None:
+        startup.require_private_if_debugging(host)
         surroundings = embedded.surroundings()
         url = _url(host, port)
         with Supervisor(surroundings) as supervisor:
             ports.require_free(host, port)
             _require_redis()
             supervisor.set_up()
+            if demo:
+                require_no_real_casino()
             self.say(f"\n{settings.PRODUCT} is starting, with its data in {surroundings.data}")
             self.say(f"  Play       {url}/play/\n  Admin      {url}/admin/\n  API docs   {url}/api/docs/")
             self._appoint_first_operator()

@@ -8,8 +8,7 @@ from django.core.management.base import CommandParser
 
 from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool
-from casino.local import arguments, ports, serving
-from games.seeds.vault import require_right_keys
+from casino.local import arguments, ports, serving, startup
 
 
 class Command(CasinoCommand):
@@ -19,8 +18,9 @@ class Command(CasinoCommand):
         arguments.add_address(parser)
 
     def handle(self, *, host: str, port: int, **options: Any) -> None:
+        startup.require_private_if_debugging(host)
         ports.require_free(host, port)
-        require_right_keys()
+        startup.prepare_to_serve("web")
         close_pool()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # the server raises it again once it has stopped
         serving.serve(host, port)

@@ -12,12 +12,11 @@ from django.core.management.base import CommandParser
 from casino.celery import QUEUES, app
 from casino.core import heartbeat
 from casino.core.commands import CasinoCommand
-from casino.local import embedded
+from casino.local import embedded, startup
 from casino.local.children import Child
 from casino.local.on_demand import outbox_is_needed
 from casino.local.polling import Fallback
 from casino.local.scheduling import collect_garbage_less_often, lower_priority
-from games.seeds.vault import require_right_keys
 
 AUDIT_NICENESS = 5
 
@@ -31,7 +30,7 @@ class Command(CasinoCommand):
         parser.add_argument("--only", choices=list(QUEUES.values()), help="run just this one")
 
     def handle(self, *, only: str | None, **options: Any) -> None:
-        require_right_keys()
+        startup.prepare_to_serve("worker")
         if only is None:
             # The health check's file is left to play, so that a working audit cannot hide that play is stuck.
             environment = embedded.surroundings().given | {"CASINO_HEARTBEAT_FILE": ""}

@@ -1,0 +1,78 @@
+"""What a web or worker process checks and prepares before it serves, so that no operator has to remember to."""
+
+import logging
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from ipaddress import ip_address
+
+from django.conf import settings
+from django.utils import timezone
+
+from casino.core import deployment, key_users
+from casino.core.database import close_pool
+from casino.core.usage import UsageError
+from casino.local import embedded
+from games.rules.operations import price_published, with_stale_prices
+from games.seeds.vault import require_right_keys
+
+log = logging.getLogger(__name__)
+
+NOT_DURABLE = "casino.E004"
+CAN_REWRITE_HISTORY = "casino.W001"
+
+
+def prepare_to_serve(role: str) -> None:
+    """Refuse a set-up that could lose bets or history, and bring the stored prices up to date."""
+    require_safe_database()
+    require_right_keys()
+    _refresh_prices()
+    key_users.announce_while_running(role)
+
+
+def require_safe_database() -> None:
+    """Refuse a PostgreSQL that could lose a commit and, in production, any right to rewrite history."""
+    refused = (NOT_DURABLE, CAN_REWRITE_HISTORY) if settings.PRODUCTION else (NOT_DURABLE,)
+    problems = [f"{found.msg} {found.hint}" for found in deployment.check_postgresql() if found.id in refused]
+    if settings.PRODUCTION and embedded.surroundings().given.get("DATABASE_OWNER_URL"):
+        problems.append(
+            "DATABASE_OWNER_URL is set, and whoever broke into this process could rewrite history with it. "
+            "Give it to `casino setup` alone."
+        )
+    if problems:
+        raise UsageError("\n".join(problems))
+
+
+def require_private_if_debugging(host: str) -> None:
+    """Refuse to serve Django's debug pages, which can show a hidden seed, to any other machine."""
+    is_behind_proxy = bool(settings.PROXIES or settings.SECURE_PROXY_SSL_HEADER)
+    if settings.DEBUG and (is_behind_proxy or not all(map(_is_loopback, [host, *settings.ALLOWED_HOSTS]))):
+        raise UsageError(
+            "CASINO_DEBUG shows secrets, so it works only on a loopback address, with no proxy and no other name in "
+            "CASINO_ALLOWED_HOSTS. Turn it off."
+        )
+
+
+def _is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host.strip("[]")).is_loopback
+    return host == "localhost"
+
+
+def _refresh_prices() -> None:
+    """Price again the published versions whose game's code has changed since `casino setup` last ran.
+
+    This happens only at start, so hosts that briefly run different code do not keep replacing each other's prices.
+    A child process does the work, so that the memory which pricing takes is freed.
+    """
+    if with_stale_prices().exists():
+        close_pool()
+        with ProcessPoolExecutor(1) as child:
+            for problem in child.submit(_price_and_disconnect).result():
+                log.warning("%s", problem)
+
+
+def _price_and_disconnect() -> list[str]:
+    try:
+        return price_published(now=timezone.now())
+    finally:
+        close_pool()
