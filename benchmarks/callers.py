@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Coroutine
 from contextlib import closing
 from functools import partial, reduce
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -32,6 +33,7 @@ from games.rounds.operations import place_bet
 from games.rounds.queries import rounds_of
 from games.rounds.rotating import rotate_seeds
 from verification.exports import writing
+from verification.exports.selection import PAGE, pages_of_rounds
 
 PLAYERS, RATE = 50, 100
 CONNECTIONS = 16
@@ -134,9 +136,9 @@ def _play_a_history(player_id: UUID) -> None:
 
 def _verify(system: System, player_id: UUID) -> None:
     def peak(count: int) -> float:
-        rounds, file = rounds_of(player_id), Path(system.data, "export.json")
+        pages, file = islice(pages_of_rounds(player_id=player_id), count // PAGE), Path(system.data, "export.json")
         with file.open("wb") as stream:
-            stream.writelines(writing.export(rounds.filter(nonce__lt=count), timezone.now()))
+            stream.writelines(writing.export(pages, timezone.now()))
         command = [sys.executable, "-c", _PEAK_KILOBYTES, *CASINO, "verify", str(file)]
         megabytes = int(subprocess.check_output(command, env=system.environment)) / 1000
         say(f"  `casino verify` of {count:,} rounds, {file.stat().st_size / 1e6:.0f} MB, takes {megabytes:.0f} MB")

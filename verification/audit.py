@@ -8,40 +8,46 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
-from django.db.models import Model
+from django.db.models import Q
 from django.utils import timezone
 
 from casino.core import staff_log
-from casino.core.database import snapshot
-from games.rounds.models import RoundRow
+from casino.core.database import prefer_indexes, snapshot
 from games.rules.models import RulesVersion
 from games.rules.queries import hash_of
 from games.seeds.models import SeedPair
 from games.tables.models import Spin
 from ledger.models import Transfer, Wallet
 from verification import recording, scanning, wallets
-from verification.checkpoints import checks, signed_totals
+from verification.checkpoints import checks, coverage, report_checks, signed_totals
 from verification.findings import Finding, isolating
-from verification.models import AuditRun, AuditSlice, Bundle, Checkpoint
+from verification.models import AuditRun, AuditSlice, Bundle, Checkpoint, SignedTotals
 from verification.rounds import Rounds
+from verification.scanning import PrimaryKeys
 from verification.seeds import check_pairs
 from verification.spins import check_spins
 
 SCHEDULE = "(schedule)"
+CLOCK_TOLERANCE = timedelta(minutes=1)
 LEASE = timedelta(seconds=20)
+
+
+Check = Callable[[Sequence[Any]], Iterable[Finding]]
 
 
 @dataclass(frozen=True, slots=True)
 class Stage:
+    """One pass over one kind of row. A check may read only what belongs to the rows whose keys it is given."""
+
     name: str
-    model: type[Model]
-    check: Callable[[Sequence[Any]], Iterable[Finding]]
+    row_name: str
+    keys: scanning.Keys
+    checks: Sequence[Check]
     weight: int = 1  # what a row costs, beside a round
 
-    def keys_after(self, last: str | None) -> Sequence[Any]:
-        if self.model is RoundRow:
-            return scanning.rounds_after(last)
-        return scanning.keys_after(self.model, last, max(scanning.BATCH_SIZE // self.weight, 1))
+    @property
+    def slice_size(self) -> int:
+        return max(scanning.BATCH_SIZE // self.weight, 1)
 
 
 def _check_rules(ids: Sequence[int]) -> Iterator[Finding]:
@@ -51,15 +57,31 @@ def _check_rules(ids: Sequence[int]) -> Iterator[Finding]:
             yield Finding("rules_mismatch", None, detail, version.rules_hash, found)
 
 
+def _check_rounds(ids: Sequence[UUID]) -> Iterator[Finding]:
+    return Rounds(ids).check(timezone.now())
+
+
+def _check_transfers(ids: Sequence[UUID]) -> Iterator[Finding]:
+    return wallets.check_entries(wallets.entries(ids))
+
+
 STAGES = (
-    Stage("rules", RulesVersion, _check_rules),
-    Stage("rounds", RoundRow, lambda ids: Rounds(ids).check(timezone.now())),
-    Stage("transfers", Transfer, lambda ids: wallets.check_entries(wallets.entries(ids))),
-    Stage("wallets", Wallet, wallets.check_wallets),
-    Stage("seeds", SeedPair, check_pairs, weight=5),
-    Stage("live spins", Spin, check_spins, weight=5),
-    Stage("checkpoints' leaves", Bundle, checks.check_bundles, weight=25),
-    Stage("checkpoints", Checkpoint, checks.check_checkpoints, weight=5),
+    Stage("rules", "rules version", PrimaryKeys(RulesVersion), [_check_rules]),
+    Stage("rounds", "round", scanning.ROUND_IDS, [_check_rounds, coverage.check_rounds]),
+    Stage("transfers", "transfer", PrimaryKeys(Transfer), [_check_transfers, coverage.check_transfers]),
+    Stage("wallets", "wallet", PrimaryKeys(Wallet), [wallets.check_wallets]),
+    Stage("seeds", "seed pair", PrimaryKeys(SeedPair), [check_pairs], weight=5),
+    Stage("live spins", "spin", PrimaryKeys(Spin), [check_spins], weight=5),
+    Stage(
+        "checkpoints' leaves",
+        "bundle",
+        PrimaryKeys(Bundle),
+        [checks.check_bundles, signed_totals.check_checkpoints_of_bundles],
+        weight=25,
+    ),
+    Stage("checkpoints", "checkpoint", PrimaryKeys(Checkpoint), [checks.check_checkpoints], weight=5),
+    Stage("signed totals", "signed totals", PrimaryKeys(SignedTotals), [signed_totals.check_checkpoints_of_totals]),
+    Stage("reports", "report", report_checks.BRAND_DAYS, [report_checks.check], weight=5),
 )
 
 
@@ -67,9 +89,9 @@ def audit(run: AuditRun, progress: scanning.Progress = scanning.no_progress) -> 
     """Carry out a new run in this process. It is saved when it has finished."""
     of_engines: set[Finding] = set()  # every slice meets them again
     while not run.finished_at:
-        found = _check(slice_ := _next_slice(run))
+        found = check_slice(slice_ := next_slice(run))
         _count(slice_, run)
-        found = [each for each in dict.fromkeys(found) if each not in of_engines]
+        found = [each for each in found if each not in of_engines]
         of_engines.update(each for each in found if each.code.startswith("engine_"))
         recording.record(found, timezone.now())
         run.findings += len(found)
@@ -80,13 +102,13 @@ def audit(run: AuditRun, progress: scanning.Progress = scanning.no_progress) -> 
 
 def audit_round(round_id: UUID) -> list[Finding]:
     with snapshot():
-        found = isolating(lambda ids: Rounds(ids).check(timezone.now()), [round_id], lambda key: ("round", key))
+        found = isolating(_check_rounds, [round_id], lambda key: ("round", key))
     recording.record(found, timezone.now())
     return found
 
 
 def start(*, staff: str, now: datetime) -> bool:
-    """Leave a new run to the workers. False if one is under way."""
+    """Create a run for the workers to carry out. Return False if one is under way already."""
     try:
         with transaction.atomic():
             AuditRun.objects.create(started_by=staff, started_at=now)
@@ -98,16 +120,17 @@ def start(*, staff: str, now: datetime) -> bool:
 
 
 def start_if_due(now: datetime) -> None:
-    last = AuditRun.objects.order_by("id").last()
-    if last is None or (last.finished_at and last.finished_at + settings.FULL_AUDIT_INTERVAL <= now):
+    """Start a run unless one is under way or has finished lately. One dated in the future was timed by a fast clock."""
+    lately = Q(finished_at__gt=now - settings.FULL_AUDIT_INTERVAL, finished_at__lte=now + CLOCK_TOLERANCE)
+    if not AuditRun.objects.filter(lately | Q(finished_at=None)).exists():
         start(staff=SCHEDULE, now=now)
 
 
 def carry_on(now: datetime) -> bool:
-    """One slice of the run under way. False if there was none to take."""
+    """Check one slice of the run that is under way, and return whether there was one to take."""
     if not (slice_ := _lease(now)):
         return False
-    found = _check(slice_)
+    found = check_slice(slice_)
     with transaction.atomic():
         run = AuditRun.objects.select_for_update().filter(id=slice_.run_id).first()
         if run and slice_.delete()[0]:  # or its lease ran out, and another worker finished it first
@@ -122,7 +145,7 @@ def _lease(now: datetime) -> AuditSlice | None:
     with transaction.atomic():
         if not (run := AuditRun.objects.filter(finished_at=None).select_for_update().first()):
             return None
-        slice_ = run.slices.filter(leased_until__lt=now).first() or _next_slice(run)
+        slice_ = run.slices.filter(leased_until__lt=now).first() or next_slice(run)
         run.save()
         if slice_.stage == len(STAGES) and run.slices.exclude(id=slice_.id).exists():
             return None  # the last slice ends the run, so it waits for all others
@@ -131,36 +154,49 @@ def _lease(now: datetime) -> AuditSlice | None:
     return slice_
 
 
-def _next_slice(run: AuditRun) -> AuditSlice:
-    """Moves the run on. Neither is saved. The last slice has no keys: it checks the checkpoints and reports."""
-    run.total = run.total or sum(stage.model._default_manager.count() * stage.weight for stage in STAGES)
+def next_slice(run: AuditRun) -> AuditSlice:
+    """Return the run's next slice, and move the run past it. The caller saves both.
+
+    Each stage stops at the highest key that there was when it began, or a run could chase new play for ever. The last
+    slice has no keys. It checks the anchor, and the reports that no stage can list.
+    """
+    run.total = run.total or sum(stage.keys.estimate() * stage.weight for stage in STAGES)
     while run.stage < len(STAGES):
-        if keys := list(map(str, STAGES[run.stage].keys_after(run.after))):
+        stage = STAGES[run.stage]
+        if run.after is None:
+            run.through = stage.keys.highest()
+        if keys := list(map(str, stage.keys.between(run.after, run.through, stage.slice_size))):
             run.after = keys[-1]
             return AuditSlice(run=run, stage=run.stage, keys=keys)
         run.stage, run.after = run.stage + 1, None
     return AuditSlice(run=run, stage=run.stage, keys=[])
 
 
-def _check(slice_: AuditSlice) -> list[Finding]:
+def check_slice(slice_: AuditSlice) -> list[Finding]:
+    """Check a slice's rows as they stood at one moment, and return the findings without recording them."""
     if slice_.stage == len(STAGES):
         of_anchor = list(checks.check_anchor())  # a file, which a snapshot would not hold still
         with snapshot():
-            of_reports = isolating(lambda _: signed_totals.check_reports(), ["totals"], lambda key: ("signed", key))
-            return [*of_anchor, *checks.check_coverage(), *signed_totals.check_all_signed(), *of_reports]
-    stage = STAGES[slice_.stage]
-    keys, name = list(map(stage.model._meta.pk.to_python, slice_.keys)), str(stage.model._meta.verbose_name)
+            prefer_indexes()
+            return [*of_anchor, *report_checks.check_unlisted()]
+    stage, found = STAGES[slice_.stage], []
+    keys = list(map(stage.keys.parse, slice_.keys))
     with snapshot():
-        return isolating(stage.check, keys, lambda key: (name, key))
+        prefer_indexes()
+        for check in stage.checks:
+            found += isolating(check, keys, lambda key: (stage.row_name, key))
+    return list(dict.fromkeys(found))
 
 
 def _count(slice_: AuditSlice, run: AuditRun) -> None:
-    """As done. The run is not saved."""
+    """Add this slice to the run's progress. The caller saves the run."""
     if slice_.stage == len(STAGES):
         run.finished_at, run.total = timezone.now(), run.done
         return
     stage, rows = STAGES[slice_.stage], len(slice_.keys)
     run.done += rows * stage.weight
     run.total = max(run.total, run.done)
-    run.rounds += rows * (stage.model is RoundRow)
-    run.wallets += rows * (stage.model is Wallet)
+    if stage.name == "rounds":
+        run.rounds += rows
+    elif stage.name == "wallets":
+        run.wallets += rows

@@ -13,7 +13,7 @@ from functools import partial
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet, Sum
+from django.db.models import Sum
 
 from casino.core.sql import run
 from games.rounds import store
@@ -25,7 +25,7 @@ from verification.models import Subject, Unaudited
 from verification.monitor import watching
 from verification.rounds import SIDES, Rounds, check_transfers, transfers_of
 from verification.scanning import Progress
-from verification.seeds import check_pairs
+from verification.seeds import check_no_round_is_missing, check_pairs
 from verification.spins import check_spins
 from verification.wallets import Entry
 
@@ -52,13 +52,8 @@ class Backlog:
 
 def backlog() -> Backlog:
     waiting = Unaudited.objects.order_by("id")
-    return Backlog(
-        min(_count(waiting[:MOST_COUNTED]), MOST_COUNTED), waiting.values_list("queued_at", flat=True).first()
-    )
-
-
-def _count(queued: QuerySet[Unaudited]) -> int:
-    return int(queued.aggregate(rows=Sum("subjects__len", default=0))["rows"])
+    rows = waiting[:MOST_COUNTED].aggregate(rows=Sum("subjects__len", default=0))["rows"]
+    return Backlog(min(int(rows), MOST_COUNTED), waiting.values_list("queued_at", flat=True).first())
 
 
 def audit_batch(now: datetime) -> int:
@@ -78,7 +73,8 @@ def _audit(rows: Sequence[tuple[str, str]], now: datetime) -> list[Finding]:
         taken[kind].append(subject)
     rounds = Rounds(sorted(map(UUID, taken[Subject.ROUND])))
     entries = wallets.entries(list(map(UUID, taken[Subject.TRANSFER])))
-    findings = [*_check(rounds, entries, now), *check_pairs(taken[Subject.REVEAL])]
+    revealed = taken[Subject.REVEAL]
+    findings = [*_check(rounds, entries, now), *check_pairs(revealed), *check_no_round_is_missing(revealed)]
     heads = {each: records[-1].hash for each, records in rounds.histories.items() if records}
     bundles.make(heads, entries, added := totals.of(heads, [entry.id for entry in entries]))
     for row in RoundRow.objects.filter(id__in=taken[Subject.SET_ASIDE]):
@@ -86,19 +82,18 @@ def _audit(rows: Sequence[tuple[str, str]], now: datetime) -> list[Finding]:
 
     totals.lock()  # only this last part runs one worker at a time
     totals.report(added, entries)
+    totals.add_to_counters(added)
     return [*findings, *watching.observe(rounds.folded)]
 
 
 def catch_up(now: datetime, progress: Progress) -> None:
     """Wait until all that was queued before this call has been audited, here or by a worker."""
-    last = Unaudited.objects.order_by("id").values_list("id", flat=True).last()
-    earlier = Unaudited.objects.filter(id__lte=last or 0)
-    total, done = _count(earlier), 0
-    while earlier.exists():
-        if not (taken := audit_batch(now)):
+    queued = Unaudited.objects.order_by("id").values_list("id", flat=True)
+    first, last = queued.first() or 0, queued.last() or 0
+    while (oldest := queued.first()) and oldest <= last:
+        progress(max(oldest - first, 0), last + 1 - first)
+        if not audit_batch(now):
             time.sleep(0.05)
-        done = min(done + taken, total)
-        progress(done, total)
 
 
 def _check(rounds: Rounds, entries: Sequence[Entry], now: datetime) -> Iterator[Finding]:

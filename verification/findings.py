@@ -12,6 +12,8 @@ from games.rules.faults import EngineMissing, OutOfOrder
 
 K = TypeVar("K")
 
+REMEDY = "Running `casino rebuild` mends this, unless the history behind it is itself in doubt."
+
 
 @dataclass(frozen=True, slots=True)
 class Finding:
@@ -22,6 +24,12 @@ class Finding:
     detail: str
     expected: str = ""
     recorded: str = ""
+    mendable: bool = False  # whether `casino rebuild` can work the row out again
+
+    @property
+    def with_remedy(self) -> str:
+        """Return the finding as one line, which also says how to mend it if that can be done."""
+        return f"{self} {REMEDY}" if self.mendable else str(self)
 
     @property
     def in_full(self) -> str:

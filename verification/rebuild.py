@@ -1,80 +1,119 @@
-"""Rebuilding round rows from events, wallets from transfers, and reports from signed totals. It never moves a coin."""
+"""Rebuilds round rows from events, wallets from transfers, and reports from signed totals. It never moves a coin."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from casino.core.database import snapshot
+from casino.core.database import prefer_indexes, snapshot
 from casino.players.locking import lock_player
 from games.rounds import store
 from games.rounds.state import Summary
 from games.seeds.models import CurrentPair
 from ledger import operations as ledger
 from ledger.models import Wallet
-from verification import rounds, scanning, seeds, wallets
-from verification.checkpoints import signed_totals
-from verification.findings import Finding
-from verification.replay import check_chain
+from verification import recording, rounds, scanning, seeds, wallets
+from verification.checkpoints import report_checks
+from verification.findings import Finding, isolating
+
+# A round that cannot be replayed here, as when this host lacks its seed's key, is not thereby in doubt.
+_NOT_DOUBTS = ("round_row_mismatch", "seed_mismatch", "engine_failed")
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    """Differences that one step mends. The step returns None, or the finding that says why it changed nothing."""
+
+    findings: Sequence[Finding]
+    carry_out: Callable[[], Finding | None]
 
 
 @dataclass
-class Differences:
+class Comparison:
     rounds_compared: int = 0
     wallets_compared: int = 0
-    findings: list[Finding] = field(default_factory=list)
-    # What to mend: rounds' rows, wallets' rows, and players' next nonces.
-    rounds: list[UUID] = field(default_factory=list)
-    wallets: list[UUID] = field(default_factory=list)
-    counters: list[UUID] = field(default_factory=list)
-    has_wrong_reports: bool = False
+    repairs: list[Repair] = field(default_factory=list)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for repair in self.repairs for finding in repair.findings]
 
 
-def compare(progress: scanning.Progress = scanning.no_progress) -> Differences:
-    """Reads one snapshot, and changes nothing."""
-    found = Differences()
-    with snapshot():
-        for batch in scanning.round_ids(progress):
-            found.rounds_compared += len(batch)
-            for round_id, finding in _compare_rounds(batch):
-                found.findings.append(finding)
-                found.rounds.append(round_id)
-        for wallet in scanning.wallets():
-            found.wallets_compared += 1
-            for finding in wallets.check_row(wallet, wallets.add_up(wallet)[0]):
-                found.findings.append(finding)
-                found.wallets.append(wallet.id)
-        for player_id, nonce in seeds.counters_behind():
-            detail = f"The next nonce of player {player_id} is one already used. It should be {nonce}."
-            found.findings.append(Finding("nonce_mismatch", None, detail))
-            found.counters.append(player_id)
-        found.findings += (of_reports := list(signed_totals.check_reports()))
-        found.has_wrong_reports = bool(of_reports)
+@dataclass
+class Outcome:
+    mended: list[Finding] = field(default_factory=list)
+    doubts: list[Finding] = field(default_factory=list)  # why each of the other repairs was not made
+
+
+def compare(progress: scanning.Progress = scanning.no_progress) -> Comparison:
+    """Compare every row with its history, and change nothing. Each batch is read in its own snapshot."""
+    found, rounds_in_all = Comparison(), scanning.ROUND_IDS.estimate()
+    for batch in scanning.batches(scanning.ROUND_IDS):
+        found.repairs += compare_rounds(batch)
+        found.rounds_compared += len(batch)
+        progress(found.rounds_compared, max(found.rounds_compared, rounds_in_all))
+    for batch in scanning.batches(scanning.PrimaryKeys(Wallet)):
+        found.repairs += _compare_wallets(batch)
+        found.wallets_compared += len(batch)
+    for batch in scanning.batches(scanning.PrimaryKeys(CurrentPair)):
+        for counter in seeds.counters_behind(batch):
+            found.repairs.append(Repair([counter.finding], partial(_mend_counter, counter.player_id)))
+    if of_reports := list(report_checks.check_since(None)):
+        found.repairs.append(Repair(of_reports, report_checks.mend))
     return found
 
 
-def mend(found: Differences) -> list[Finding]:
-    """Each row is worked out again under its lock, so play can go on. Returns what cannot be mended."""
-    attempts = [*map(_mend_round, found.rounds), *map(_mend_wallet, found.wallets)]
-    attempts += [signed_totals.mend_reports()] if found.has_wrong_reports else []
-    for player_id in found.counters:
-        _mend_counter(player_id)
-    return [blocker for blocker in attempts if blocker]
+def compare_rounds(round_ids: Sequence[UUID]) -> list[Repair]:
+    """Return a repair for each of these rounds whose row differs from its events."""
+    with snapshot():
+        findings = isolating(_differences_of_rows, round_ids, lambda key: ("round", key))
+    return [Repair([finding], partial(_mend_round, finding)) for finding in findings]
 
 
-def _compare_rounds(round_ids: Sequence[UUID]) -> Iterator[tuple[UUID, Finding]]:
+def mend(repairs: Iterable[Repair], *, staff: str, now: datetime) -> Outcome:
+    """Carry out the repairs, and resolve the audit's findings about what they mend.
+
+    Each row is worked out again under its lock, so play can go on.
+    """
+    outcome = Outcome()
+    for repair in repairs:
+        if doubt := repair.carry_out():
+            outcome.doubts.append(doubt)
+        else:
+            recording.resolve_mended(repair.findings, staff=staff, now=now)
+            outcome.mended += repair.findings
+    return outcome
+
+
+def _differences_of_rows(round_ids: Sequence[UUID]) -> Iterator[Finding]:
+    """Yield how each row differs from its events or, if those events are in doubt, the reason for the doubt."""
     rows, now = store.summaries(round_ids), timezone.now()
     for round_id, records in store.histories(round_ids).items():
         folded = rounds.try_fold(round_id, records)
-        findings = (
-            [folded] if isinstance(folded, Finding) else rounds.check_row(folded.summary, rows.get(round_id), now)
-        )
-        yield from ((round_id, finding) for finding in findings)
+        if isinstance(folded, Finding):
+            yield folded
+        elif difference := next(rounds.check_row(folded.summary, rows.get(round_id), now), None):
+            trusted = _trusted_summary(round_id)
+            yield trusted if isinstance(trusted, Finding) else difference
 
 
-def _mend_round(round_id: UUID) -> Finding | None:
+def _compare_wallets(wallet_ids: Collection[UUID]) -> list[Repair]:
+    with snapshot():
+        prefer_indexes()
+        return [
+            Repair([finding], partial(_mend_wallet, wallet.id))
+            for wallet in Wallet.objects.filter(id__in=wallet_ids).order_by("id")
+            for finding in wallets.check_row(wallet, wallets.add_up(wallet.id).totals)
+        ]
+
+
+def _mend_round(difference: Finding) -> Finding | None:
+    if not (difference.mendable and (round_id := difference.round)):
+        return difference
     try:
         with transaction.atomic():
             store.lock(round_id)
@@ -88,28 +127,26 @@ def _mend_round(round_id: UUID) -> Finding | None:
 
 
 def _trusted_summary(round_id: UUID) -> Summary | Finding:
-    """Events that were altered, or that the ledger contradicts, are not copied into a row."""
-    records = store.histories([round_id])[round_id]
-    folded = rounds.try_fold(round_id, records)
-    if isinstance(folded, Finding):
-        return folded
-    moved = rounds.transfers_of([round_id])[round_id]
-    doubts = [*check_chain(records), *rounds.check_transfers(folded.summary, moved)]
-    return doubts[0] if doubts else folded.summary
+    """Return the row that a round's events give, unless their hashes, the seeds or the ledger contradict them."""
+    batch = rounds.Rounds([round_id])
+    doubts = (finding for finding in batch.check_histories(timezone.now()) if finding.code not in _NOT_DOUBTS)
+    return next(doubts, None) or batch.folded[0].summary
 
 
 def _mend_wallet(wallet_id: UUID) -> Finding | None:
+    """Add up the wallet's history before taking its lock, so that its player waits only for the newest transfers."""
+    so_far = wallets.add_up(wallet_id)
     with transaction.atomic():
         ledger.lock([wallet_id])
-        totals, bad_transfer = wallets.add_up(Wallet.objects.get(id=wallet_id))
-        if not bad_transfer:
-            ledger.correct(totals)
-        return bad_transfer
+        whole = wallets.add_up(wallet_id, so_far)
+        if not whole.first_fault:
+            ledger.correct(whole.totals)
+        return whole.first_fault
 
 
 def _mend_counter(player_id: UUID) -> None:
-    """It is only ever raised: a nonce used again would repeat a round that the player has seen."""
+    """Raise the player's next nonce. It is never lowered, as a nonce used again would repeat a round already seen."""
     with transaction.atomic():
         lock_player(player_id)
-        for _, nonce in seeds.counters_behind().filter(player=player_id):
-            CurrentPair.objects.filter(player=player_id).update(nonce=nonce)
+        for counter in seeds.counters_behind([player_id]):
+            CurrentPair.objects.filter(player=player_id).update(nonce=counter.first_unused)

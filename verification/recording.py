@@ -11,29 +11,52 @@ from verification import alerts
 from verification.findings import Finding
 from verification.models import AuditRun, FindingRow, FindingStatus
 
+MOST_COUNTED = 10_000
+
 _LONGEST_VALUE = 4000
-_MENDABLE = ("balance_mismatch", "round_row_mismatch", "report_mismatch", "engine_missing", "engine_failed")
+_MENDED_BY_AN_INSTALL = ("engine_missing", "engine_failed")
 
 
 def record(findings: Iterable[Finding], now: datetime) -> None:
-    """History cannot be mended, so one that was resolved stays so while it stays the same. Otherwise it opens again."""
-    by_fingerprint = {digest([each.code, each.round, _storable(each.detail)]): each for each in findings}
+    """Keep each finding once, and send an alert for those that are new or have come back.
+
+    History cannot be mended, so a finding about it stays resolved while it stays the same. Any other opens again.
+    """
+    by_fingerprint = {_fingerprint(each): each for each in findings}
     for fingerprint, finding in sorted(by_fingerprint.items()):
         values = {"expected": _storable(finding.expected), "recorded": _storable(finding.recorded)}
         what = {"code": finding.code, "round": finding.round, "detail": _storable(finding.detail)}
+        latest = {**values, "mendable": finding.mendable, "last_seen_at": now}
         with transaction.atomic():
             row, is_new = FindingRow.objects.get_or_create(
-                fingerprint=fingerprint, defaults={**what, **values, "found_at": now, "last_seen_at": now}
+                fingerprint=fingerprint, defaults={**what, **latest, "found_at": now}
             )
             same = FindingRow.objects.filter(id=row.id)
             is_back = row.status == FindingStatus.RESOLVED and (
-                finding.code in _MENDABLE
+                finding.mendable
+                or finding.code in _MENDED_BY_AN_INSTALL
                 or not same.filter(**values).exists()
-                or AuditRun.objects.filter(started_at__gt=row.last_seen_at, finished_at__isnull=False).exists()
+                or AuditRun.objects.filter(started_at__gt=row.last_seen_at, finished_at__gt=row.last_seen_at).exists()
             )
-            same.update(last_seen_at=now, **values, **({"status": FindingStatus.OPEN} if is_back else {}))
+            same.update(**latest, **({"status": FindingStatus.OPEN} if is_back else {}))
             if is_new or is_back:
-                alerts.add(f"{row}: {_storable(str(finding))}")
+                alerts.add(f"{row}: {_storable(finding.with_remedy)}")
+
+
+def resolve_mended(findings: Iterable[Finding], *, staff: str, now: datetime) -> None:
+    """Resolve those of these findings that the audit has kept, with a note that a rebuild has mended them."""
+    for finding in findings:
+        for finding_id in FindingRow.objects.filter(fingerprint=_fingerprint(finding)).values_list("id", flat=True):
+            note = "Mended by rebuilding it from history."
+            set_status(finding_id=finding_id, status=FindingStatus.RESOLVED, staff=staff, note=note, now=now)
+
+
+def count_by_status() -> dict[str, int]:
+    """Return how many findings have each status, counting no further than `MOST_COUNTED`."""
+    rows = FindingRow.objects.order_by("status", "id").values("id")
+    return {
+        status: rows.filter(status__range=(status, status))[:MOST_COUNTED].count() for status in FindingStatus.values
+    }
 
 
 def set_status(*, finding_id: int, status: FindingStatus, staff: str, note: str, now: datetime) -> None:
@@ -44,6 +67,10 @@ def set_status(*, finding_id: int, status: FindingStatus, staff: str, note: str,
 
 def subject_of(finding_id: int) -> str:
     return f"finding {finding_id}"
+
+
+def _fingerprint(finding: Finding) -> str:
+    return digest([finding.code, finding.round, _storable(finding.detail)])
 
 
 def _storable(text: str) -> str:

@@ -1,25 +1,31 @@
 """The reports, as rows for a page or a spreadsheet. Each is of one book. Days are in UTC, newest first."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
-from itertools import chain
-from typing import Any
+from itertools import chain, groupby
+from typing import Any, TypeVar
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Max, OuterRef, QuerySet, Subquery, Sum
 
-from casino.core.database import in_pages
+from casino.core.database import in_pages, in_ranges
+from casino.core.models import StaffLogEntry
 from casino.integrations.staff_log import entries_within
 from casino.players.brands import Book, Confinement
+from casino.players.models import Player
 from games.rounds.models import LARGE_WIN, RoundRow
 from games.rounds.queries import placed_during, span_of_days
 from ledger.models import MIRRORING, Kind
 from verification.models import CoinDay, GameDay, PlayerDay
 
 PAGE = 100
+SPAN = timedelta(days=90)
+RANGE_OF_WINS = 5000
+
+Days = TypeVar("Days", GameDay, CoinDay)
 
 Row = tuple[object, ...]
 Rows = Iterator[Row]
@@ -47,9 +53,19 @@ class Query:
     book: Book
     confinement: Confinement = None  # of whoever asks
 
-    @property
-    def totals(self) -> Q:
-        return self.book.totals & Q(day__range=(self.first, self.last))
+    def spans(self, model: type[Days], first: date | None = None) -> Iterator[QuerySet[Days]]:
+        """Yield the book's rows for the period, newest first, in spans of days that one statement can read.
+
+        `first` replaces the period's first day.
+        """
+        first, last = first or self.first, self.last
+        rows = model.objects.filter(self.book.totals)
+        while newest := rows.filter(day__range=(first, last)).aggregate(day=Max("day"))["day"]:
+            oldest = newest - min(SPAN, newest - first)
+            yield rows.filter(day__range=(oldest, newest))
+            if oldest == first:
+                return
+            last = oldest - timedelta(days=1)
 
     def units(self, *amounts: int | Decimal | None) -> list[int | Decimal]:
         return [self.book.currency.in_units(int(amount or 0)) for amount in amounts]
@@ -65,12 +81,13 @@ class Report:
 
 
 def _games(query: Query) -> Rows:
-    for row in GameDay.objects.filter(query.totals, rounds__gt=0).order_by("-day", "game"):
-        yield row.day, row.game, *_takings(query, row.rounds, int(row.staked), int(row.paid))
+    for span in query.spans(GameDay):
+        for row in span.filter(rounds__gt=0).order_by("-day", "game"):
+            yield row.day, row.game, *_takings(query, row.rounds, int(row.staked), int(row.paid))
 
 
 def _games_total(query: Query) -> Row:
-    return "Total", "", *_takings(query, *_sums(GameDay.objects.filter(query.totals), "rounds", "staked", "paid"))
+    return "Total", "", *_takings(query, *_sums(query.spans(GameDay), "rounds", "staked", "paid"))
 
 
 def _takings(query: Query, rounds: int, staked: int, paid: int) -> Row:
@@ -78,50 +95,62 @@ def _takings(query: Query, rounds: int, staked: int, paid: int) -> Row:
 
 
 def _free_rounds(query: Query) -> Rows:
-    for row in GameDay.objects.filter(query.totals, free_rounds__gt=0).order_by("-day", "game"):
-        yield row.day, row.game, row.free_rounds, *query.units(row.free_staked, row.free_paid)
+    for span in query.spans(GameDay):
+        for row in span.filter(free_rounds__gt=0).order_by("-day", "game"):
+            yield row.day, row.game, row.free_rounds, *query.units(row.free_staked, row.free_paid)
 
 
 def _free_rounds_total(query: Query) -> Row:
-    rounds, *amounts = _sums(GameDay.objects.filter(query.totals), "free_rounds", "free_staked", "free_paid")
+    rounds, *amounts = _sums(query.spans(GameDay), "free_rounds", "free_staked", "free_paid")
     return "Total", "", rounds, *query.units(*amounts)
 
 
 def _players(query: Query) -> Rows:
-    days = PlayerDay.objects.filter(brand=query.book.brand, day__range=(query.first, query.last))
-    return iter(days.order_by("-day").values_list("day", "players"))
+    days = PlayerDay.objects.filter(brand=query.book.brand, day__range=(query.first, query.last)).order_by("-day")
+    page = list(days[:PAGE])
+    while page:
+        yield from ((row.day, row.players) for row in page)
+        page = list(days.filter(day__lt=page[-1].day)[:PAGE])
+
+
+def _coins_by_kind(spans: Iterable[QuerySet[CoinDay]]) -> Counter[str]:
+    found = Counter[str]()
+    for span in spans:
+        found.update({kind: int(coins) for kind, coins in span.values_list("kind").annotate(Sum("coins"))})
+    return found
 
 
 def _sources(book: Book) -> list[str]:
-    used = set(CoinDay.objects.filter(book.totals, kind__in=_SHOWN_ONCE_USED).values_list("kind", flat=True))
+    used = _coins_by_kind(Query(date.min, date.max, book).spans(CoinDay))
     return [kind for kind in _SOURCES if kind in used or kind not in _SHOWN_ONCE_USED]
 
 
 def _coins(query: Query) -> Rows:
-    by_day: defaultdict[date, dict[str, int]] = defaultdict(dict)
-    for row in CoinDay.objects.filter(query.totals).order_by("-day"):
-        by_day[row.day][row.kind] = int(row.coins)
-    [held] = _sums(CoinDay.objects.filter(query.book.totals, day__lte=query.last), "coins")
-    sources = _sources(query.book)
-    for day, moved in by_day.items():
-        yield day, *query.units(*map(moved.get, sources), held)
-        held -= sum(moved.values())
+    held, sources = _coins_by_kind(query.spans(CoinDay, first=date.min)).total(), _sources(query.book)
+    for span in query.spans(CoinDay):
+        for day, rows in groupby(span.order_by("-day"), key=lambda row: row.day):
+            moved = {row.kind: int(row.coins) for row in rows}
+            yield day, *query.units(*map(moved.get, sources), held)
+            held -= sum(moved.values())
 
 
 def _coins_total(query: Query) -> Row:
-    days = CoinDay.objects.filter(query.totals)
-    return "Total", *query.units(*(_sums(days.filter(kind=kind), "coins")[0] for kind in _sources(query.book))), ""
+    return "Total", *query.units(*map(_coins_by_kind(query.spans(CoinDay)).get, _sources(query.book))), ""
 
 
-def _wins(query: Query) -> QuerySet[RoundRow]:
-    book, during = query.book, placed_during(query.first, query.last)
-    return RoundRow.objects.filter(LARGE_WIN, during, player__brand=book.brand, currency=book.currency.code)
+def _wins(query: Query) -> Iterator[QuerySet[RoundRow]]:
+    """Yield the book's large wins in the period, newest first, from one range of the whole house's at a time."""
+    for part in in_ranges(RoundRow.objects.filter(LARGE_WIN, placed_during(query.first, query.last)), RANGE_OF_WINS):
+        # A join would let the planner start from the brand's players, and read all their rounds.
+        brand = Subquery(Player.objects.filter(id=OuterRef("player")).values("brand"))
+        yield part.alias(brand=brand).filter(brand=query.book.brand, currency=query.book.currency.code)
 
 
 def _large_wins(query: Query) -> Rows:
-    for row in chain.from_iterable(in_pages(_wins(query).select_related("player"), PAGE, newest_first=True)):
-        game, multiple = row.game + " (free round)" * bool(row.free_rounds), _share(row.payout or 0, row.stake)
-        yield row.created_at, row.id, str(row.player), game, *query.units(row.stake, row.payout), multiple
+    for part in _wins(query):
+        for row in chain.from_iterable(in_pages(part.prefetch_related("player"), PAGE, newest_first=True)):
+            game, multiple = row.game + " (free round)" * bool(row.free_rounds), _share(row.payout or 0, row.stake)
+            yield row.created_at, row.id, str(row.player), game, *query.units(row.stake, row.payout), multiple
 
 
 def _large_wins_total(query: Query) -> Row:
@@ -129,14 +158,21 @@ def _large_wins_total(query: Query) -> Row:
 
 
 def _staff_log(query: Query) -> Rows:
-    entries = entries_within(query.confinement).filter(at__range=span_of_days(query.first, query.last))
-    for entry in chain.from_iterable(in_pages(entries, PAGE, newest_first=True)):
-        changes = (json.dumps(each, ensure_ascii=False) if each else "" for each in (entry.before, entry.after))
-        yield entry.at, entry.staff, entry.action, entry.subject, entry.reason, *changes
+    """Walk the period's entries a page at a time, and keep those of each page that the reader may see."""
+    period = StaffLogEntry.objects.filter(at__range=span_of_days(query.first, query.last)).order_by("-at", "-id")
+    visible, page = entries_within(query.confinement), list(period.only("at")[:PAGE])
+    while page:
+        for entry in visible.filter(id__in=[each.id for each in page]).order_by("-at", "-id"):
+            changes = (json.dumps(each, ensure_ascii=False) if each else "" for each in (entry.before, entry.after))
+            yield entry.at, entry.staff, entry.action, entry.subject, entry.reason, *changes
+        earlier = period.filter(at__lte=page[-1].at).exclude(at=page[-1].at, id__gte=page[-1].id)
+        page = list(earlier.only("at")[:PAGE])
 
 
-def _sums(rows: QuerySet[Any], *columns: str) -> list[int]:
-    return list(map(int, rows.aggregate(**{f"sum_{name}": Sum(name, default=0) for name in columns}).values()))
+def _sums(parts: Iterable[QuerySet[Any]], *columns: str) -> list[int]:
+    """Add up each column over all the parts, with one statement for each part."""
+    sums = [part.aggregate(*(Sum(name) for name in columns)) for part in parts]
+    return [sum(int(each[f"{name}__sum"] or 0) for each in sums) for name in columns]
 
 
 def _share(part: int, whole: int) -> Decimal:

@@ -1,5 +1,6 @@
 """Checking rounds: their events against the seeds, and their rows and transfers against their events."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,12 +11,13 @@ from msgspec.structs import replace
 
 from casino.core.sql import array, run, text_array
 from games.rounds import store
-from games.rounds.events import Record
+from games.rounds.events import NO_PREVIOUS, Record
 from games.rounds.runner import POSTPONEMENT
 from games.rounds.state import Round, Summary, fold
 from games.rules.faults import EngineMissing, OutOfOrder
 from games.rules.models import RulesVersion
 from games.rules.queries import RulesAltered, without_engines
+from games.sdk.contract import Turn
 from games.sdk.registry import installed
 from games.seeds.vault import SeedUnreadable, read_server_seed, vault_sql
 from games.tables.models import Spin
@@ -40,6 +42,8 @@ SIDES: dict[str, str] = {
     Kind.CLOSED_DEBT: "payout",
 }
 
+_OF_ALTERED_EVENTS = ("outcome_mismatch", "payout_mismatch", "stake_mismatch")  # when a replay finds them
+
 Moved = dict[str, tuple[UUID, int]]
 """A round's transfers: for each kind, the wallet and the amount."""
 
@@ -55,21 +59,46 @@ class Rounds:
         self.folded = [each for each in self._folds.values() if isinstance(each, Round)]
 
     def check(self, now: datetime) -> Iterator[Finding]:
-        for records in self.histories.values():
-            yield from check_chain(records)
-        yield from (self._explained(key, each) for key, each in self._folds.items() if isinstance(each, Finding))
-        for round_id in self.rows.keys() - {round_.summary.id for round_ in self.folded}:
-            yield from check_transfers(self.rows[round_id], self._moved[round_id])
+        """Make every check on these rounds."""
+        yield from self.check_histories(now)
         yield from _check_sources(self.folded)
         yield from check_grants([round_ for round_ in self.folded if round_.summary.free_rounds])
         yield from check_wins([row.id for row in self.rows.values() if row.external])
         yield from check_nonces([row for row in self.rows.values() if not row.table_spin])
-        for round_ in self.folded:
-            summary = round_.summary
-            if summary.id not in self._faultless:
-                yield from self._replay(summary)
-            yield from check_transfers(summary, self._moved[summary.id])
-            yield from check_row(summary, self.rows.get(summary.id), now)
+
+    def check_histories(self, now: datetime) -> Iterator[Finding]:
+        """Check each round's events against their hashes and seeds, and then its transfers and row against them."""
+        for round_id, folded in self._folds.items():
+            broken_links = list(check_chain(self.histories[round_id]))
+            yield from broken_links
+            if isinstance(folded, Round):
+                yield from self._check_folded(folded.summary, now, has_broken_link=bool(broken_links))
+                continue
+            yield self._explained(round_id, folded)
+            if row := self.rows.get(round_id):
+                yield from check_transfers(row, self._moved[round_id])
+
+    def _check_folded(self, summary: Summary, now: datetime, *, has_broken_link: bool) -> Iterator[Finding]:
+        """Replay a round, and compare its transfers and row with it. Altered events never give an expected value."""
+        faults, true_payout = ([], summary.payout) if summary.id in self._faultless else self._replay(summary)
+        yield from faults
+        differences = self._compare_with(summary, now)
+        if not (differences and (has_broken_link or any(fault.code in _OF_ALTERED_EVENTS for fault in faults))):
+            yield from differences
+            return
+        # The payout follows from the seeds and the opening event, so it is known however later events were altered.
+        if true_payout is not None and self.histories[summary.id][0].follows(NO_PREVIOUS):
+            for finding in self._compare_with(replace(summary, payout=true_payout), now):
+                yield finding if finding.code == "payout_mismatch" else _without_an_expected_value(finding)
+        else:
+            yield from map(_without_an_expected_value, differences)
+
+    def _compare_with(self, summary: Summary, now: datetime) -> list[Finding]:
+        of_ledger = list(check_transfers(summary, self._moved[summary.id]))
+        of_row = check_row(summary, self.rows.get(summary.id), now)
+        if of_ledger:  # A rebuild does not copy events that the ledger contradicts.
+            return [*of_ledger, *(dataclasses.replace(finding, mendable=False) for finding in of_row)]
+        return list(of_row)
 
     def _fold_the_faultless(self) -> Iterator[tuple[UUID, Round]]:
         vault = vault_sql({row.server_seed_hash for row in self.rows.values()}).run()
@@ -79,15 +108,23 @@ class Rounds:
                 if round_ and round_.opened.server_seed_hash == row.server_seed_hash:
                     yield round_id, round_
 
-    def _replay(self, summary: Summary) -> Iterator[Finding]:
+    def _replay(self, summary: Summary) -> tuple[list[Finding], int | None]:
+        """Return what a replay finds and, if it reaches a settled round's end, the payout that the seeds give."""
+        faults: list[Finding] = []
         try:
-            yield from replay(self.histories[summary.id], read_server_seed(summary.server_seed_hash))
+            steps = replay(self.histories[summary.id], read_server_seed(summary.server_seed_hash))
+            while True:
+                faults.append(next(steps))
+        except StopIteration as end:
+            state = end.value.state
+            return faults, state.payout if summary.settled_at and state.turn is Turn.OVER else None
         except SeedUnreadable as error:
-            yield Finding("seed_mismatch", summary.id, str(error))
+            faults.append(Finding("seed_mismatch", summary.id, str(error)))
         except OutOfOrder as fault:
-            yield out_of_order(fault)
+            faults.append(out_of_order(fault))
         except Exception as error:
-            yield Finding("outcome_mismatch", summary.id, f"It cannot be replayed: {unreadable(error)}.")
+            faults.append(Finding("outcome_mismatch", summary.id, f"It cannot be replayed: {unreadable(error)}."))
+        return faults, None
 
     def _explained(self, round_id: UUID, finding: Finding) -> Finding:
         """An engine that raises must not make honest rounds look forged."""
@@ -99,12 +136,22 @@ class Rounds:
         return finding
 
 
+def _without_an_expected_value(finding: Finding) -> Finding:
+    """Reword a difference from a round's events, when those events have themselves been altered."""
+    if not finding.expected:
+        return dataclasses.replace(finding, mendable=False)
+    recorded = f"{finding.recorded}, where the altered events give {finding.expected}"
+    return Finding(finding.code, finding.round, finding.detail, "unknown", recorded)
+
+
 def _check_sources(rounds: Sequence[Round]) -> Iterator[Finding]:
     """That each was played under published rules, on seeds that were its player's or its table's."""
     commitments = text_array({round_.opened.server_seed_hash for round_ in rounds})
     pairs = {row[0]: row[1:] for row in run(_PAIRS, commitments)}
     spins = Spin.objects.in_bulk({round_.opened.server_seed_hash for round_ in rounds if round_.opened.table_spin})
-    published = set(RulesVersion.objects.values_list("game", "number", "rules_hash"))
+    versions = RulesVersion.objects.filter(game__in={round_.opened.game for round_ in rounds})
+    versions = versions.filter(number__in={round_.opened.rules_version for round_ in rounds})
+    published = set(versions.values_list("game", "number", "rules_hash"))
     for round_ in rounds:
         round_id, opened = round_.summary.id, round_.opened
         if (opened.game, opened.rules_version, opened.rules_hash) not in published:
@@ -163,9 +210,10 @@ def check_transfers(summary: Summary, moved: Moved, kinds: Sequence[str] = tuple
 
 def check_row(expected: Summary, row: Summary | None, now: datetime) -> Iterator[Finding]:
     if row is None:
-        yield Finding("round_row_mismatch", expected.id, "It has events but no row.")
+        yield Finding("round_row_mismatch", expected.id, "It has events but no row.", mendable=True)
         return
     if expected.due_at and row.due_at and expected.due_at < row.due_at <= now + POSTPONEMENT:
         row = replace(row, due_at=expected.due_at)  # postponed for a moment, which leaves no event
     if row != expected:
-        yield Finding("round_row_mismatch", expected.id, "Its row differs from its events.", *differing(expected, row))
+        detail = "Its row differs from its events."
+        yield Finding("round_row_mismatch", expected.id, detail, *differing(expected, row), mendable=True)

@@ -1,48 +1,103 @@
-"""Walking through every row of a table in batches, in constant memory."""
+"""Lists the keys of a long table a batch at a time, so that no statement reads more than one batch."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
 from uuid import UUID
 
 from django.db.models import Model
 
 from casino.core.sql import run
 from games.rounds.models import RoundRow
-from ledger.models import Wallet
 
 BATCH_SIZE = 500
+MOST_COUNTED = 10_000
 
 Progress = Callable[[int, int], None]
 
-# A round is known from any trace of it, so one whose row or events were deleted is still visited.
 _ROUND_IDS = """
-    (SELECT id FROM rounds_round WHERE id > $1 ORDER BY id LIMIT $2)
-    UNION (SELECT DISTINCT round FROM rounds_roundevent WHERE round > $1 ORDER BY round LIMIT $2)
-    UNION (SELECT DISTINCT round FROM ledger_transfer WHERE round > $1 ORDER BY round LIMIT $2)
-    ORDER BY 1 LIMIT $2
+    (SELECT id FROM rounds_round WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3)
+    UNION (SELECT DISTINCT round FROM rounds_roundevent WHERE round > $1 AND round <= $2 ORDER BY round LIMIT $3)
+    UNION (SELECT DISTINCT round FROM ledger_transfer WHERE round > $1 AND round <= $2 ORDER BY round LIMIT $3)
+    ORDER BY 1 LIMIT $3
 """
+_HIGHEST_ROUND_ID = """
+    SELECT greatest(
+        (SELECT id FROM rounds_round ORDER BY id DESC LIMIT 1),
+        (SELECT round FROM rounds_roundevent ORDER BY round DESC LIMIT 1),
+        (SELECT round FROM ledger_transfer WHERE round IS NOT NULL ORDER BY round DESC LIMIT 1)
+    )::text
+"""
+_ESTIMATED_ROWS = "SELECT reltuples::bigint FROM pg_class WHERE oid = $1::regclass"
+
+
+class Keys(Protocol):
+    """An ordered set of keys. A full audit stores them as text between its slices."""
+
+    def highest(self) -> str | None:
+        """Return the key at which a walk that begins now can stop, or None if it should go on to the end."""
+
+    def between(self, after: str | None, through: str | None, limit: int) -> Sequence[Any]:
+        """Return the first keys that are above `after` and not above `through`."""
+
+    def parse(self, text: str) -> Any:
+        """Return the key that was stored as this text."""
+
+    def estimate(self) -> int:
+        """Return roughly how many keys there are, for a progress bar."""
+
+
+@dataclass(frozen=True)
+class PrimaryKeys:
+    """The primary keys of one model's rows."""
+
+    model: type[Model]
+
+    def highest(self) -> str | None:
+        key = self.model._default_manager.order_by("pk").values_list("pk", flat=True).last()
+        return None if key is None else str(key)
+
+    def between(self, after: str | None, through: str | None, limit: int) -> Sequence[Any]:
+        keys = self.model._default_manager.order_by("pk").values_list("pk", flat=True)
+        if after is not None:
+            keys = keys.filter(pk__gt=after)
+        if through is not None:
+            keys = keys.filter(pk__lte=through)
+        return list(keys[:limit])
+
+    def parse(self, text: str) -> Any:
+        return self.model._meta.pk.to_python(text)
+
+    def estimate(self) -> int:
+        """Count a short table, and take PostgreSQL's own estimate for a long one."""
+        counted = self.model._default_manager.all()[:MOST_COUNTED].count()
+        if counted < MOST_COUNTED:
+            return counted
+        [(estimated,)] = run(_ESTIMATED_ROWS, self.model._meta.db_table)
+        return max(counted, int(estimated))
+
+
+class _RoundIds(PrimaryKeys):
+    """The id of every round that has left any trace, so that one whose row or events were deleted is still visited."""
+
+    def highest(self) -> str | None:
+        key: str | None = run(_HIGHEST_ROUND_ID)[0][0]
+        return key
+
+    def between(self, after: str | None, through: str | None, limit: int) -> Sequence[Any]:
+        return [row[0] for row in run(_ROUND_IDS, after or UUID(int=0), through or UUID(int=2**128 - 1), limit)]
+
+
+ROUND_IDS = _RoundIds(RoundRow)
 
 
 def no_progress(done: int, total: int) -> None:
-    """For callers that show none."""
+    """Ignore a report of progress, for callers that show none."""
 
 
-def rounds_after(last: object) -> list[UUID]:
-    return [row[0] for row in run(_ROUND_IDS, last or UUID(int=0), BATCH_SIZE)]
-
-
-def keys_after(model: type[Model], last: object, size: int) -> list[Any]:
-    rows = model._default_manager.order_by("pk").values_list("pk", flat=True)
-    return list((rows if last is None else rows.filter(pk__gt=last))[:size])
-
-
-def round_ids(progress: Progress) -> Iterator[list[UUID]]:
-    last, done, total = None, 0, RoundRow.objects.count()
-    while batch := rounds_after(last):
+def batches(keys: Keys, after: str | None = None) -> Iterator[Sequence[Any]]:
+    """Yield the keys in order, a batch at a time. The walk ends even if new rows arrive faster than it reads them."""
+    through = keys.highest()
+    while batch := keys.between(after, through, BATCH_SIZE):
         yield batch
-        last, done = batch[-1], done + len(batch)
-        progress(done, max(done, total))
-
-
-def wallets() -> Iterator[Wallet]:
-    return Wallet.objects.order_by("id").iterator(BATCH_SIZE)
+        after = str(batch[-1])

@@ -13,13 +13,13 @@ from django.utils import timezone
 
 from casino.celery import AUDIT_TASK, app, send_unless_queued
 from casino.core import logs
-from casino.core.failures import refusal_for
+from casino.core.failures import TIMED_OUT, refusal_for
 from casino.core.usage import UsageError
 from casino.integrations import feed
 from games.rounds import retiring, rotating
 from games.rules import calculations, simulations
-from verification import alerts, audit, caps, continuous, debts, rounds, spins
-from verification.checkpoints import bundles, signing
+from verification import alerts, audit, backfill, caps, continuous, debts, overdue, rounds, spins
+from verification.checkpoints import signing
 from verification.clock_recovery import recover_background_work
 from verification.incidents import record_incidents
 
@@ -45,7 +45,9 @@ class PeriodicJob:
             has_more = bool(self.work(timezone.now()))
         except Exception as error:
             if failure := refusal_for(error):
-                log.warning("The audit is held up, and will be tried again. %s", failure.detail)
+                # The stack says which statement was too slow.
+                extra = logs.fault(error) if failure.detail == TIMED_OUT else None
+                log.warning("The audit is held up, and will be tried again. %s", failure.detail, extra=extra)
             else:
                 log.error(
                     "A job of the audit failed. %s",
@@ -65,9 +67,10 @@ JOBS = (
     PeriodicJob(feed.number_new_items, 0.5),
     PeriodicJob(signing.keep_up, 5),
     PeriodicJob(audit.start_if_due, 60),
+    PeriodicJob(overdue.alert_if_unfinished, 60),
     *LONG,
     PeriodicJob(calculations.start_if_asked, 0.5),
-    PeriodicJob(lambda now: bundles.add_missing_totals(), 60),
+    PeriodicJob(backfill.add_missing_totals, 60),
     PeriodicJob(spins.report_late_beacons, 5),
     PeriodicJob(caps.judge, 2),
     PeriodicJob(debts.report_held_up, 10),

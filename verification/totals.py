@@ -2,20 +2,33 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Q
-
-from casino.core.sql import Statement, advisory_lock_sql, array, nothing, recordset, send
+from casino.core.sql import Statement, advisory_lock_sql, array, nothing, recordset, send, text_array
 from ledger.models import Kind
-from verification.models import CoinDay, GameDay
 from verification.wallets import Entry
 
 FIGURES = ("rounds", "staked", "paid", "free_rounds", "free_staked", "free_paid")
 
 Totals = Counter[tuple[str, ...]]
 """By brand, day and currency; and then by "games", a game and a figure, or by "transfers" and a kind."""
+
+
+class BrandDay(NamedTuple):
+    """One brand's day, for which totals are signed together. The day is text, as it is in the keys of `Totals`."""
+
+    brand: str
+    day: str
+
+    @classmethod
+    def of(cls, key: tuple[str, ...]) -> "BrandDay":
+        """Return the brand and day of a key of `Totals`."""
+        return cls(*key[:2])
+
+    def __str__(self) -> str:
+        return f"{self.day}/{self.brand}"
+
 
 _OF_ROUNDS = """
     SELECT brand_id, (settled_at AT TIME ZONE 'UTC')::date::text, currency, game, free_rounds IS NOT NULL,
@@ -31,11 +44,26 @@ _OF_TRANSFERS = """
         LATERAL (SELECT brand_id FROM players_player WHERE id = player_id LIMIT 1) AS owner
     WHERE moved.id = ANY($1) GROUP BY 1, 2, 3, 4
 """
+_ADD_FIGURES = ", ".join(f"{figure} = old.{figure} + excluded.{figure}" for figure in FIGURES)
 _GAMES = f"""
     INSERT INTO verification_gameday AS old SELECT * FROM json_populate_recordset(NULL::verification_gameday, $1)
-    ON CONFLICT (day, brand, currency, game) DO UPDATE
-    SET {", ".join(f"{figure} = old.{figure} + excluded.{figure}" for figure in FIGURES)}
+    ON CONFLICT (day, brand, currency, game) DO UPDATE SET {_ADD_FIGURES}
 """
+_COUNTERS = f"""
+    INSERT INTO verification_gamecounter AS old (brand, currency, game, {", ".join(FIGURES)})
+    SELECT brand, currency, game, {", ".join(f"sum({figure})" for figure in FIGURES)}
+    FROM json_populate_recordset(NULL::verification_gamecounter, $1) GROUP BY brand, currency, game
+    ON CONFLICT (brand, currency, game) DO UPDATE SET {_ADD_FIGURES}
+"""
+# OFFSET keeps the planner from joining the two in any way but one look-up for each day.
+_REPORTED = """
+    SELECT found.* FROM unnest($1::text[], $2::date[]) AS wanted (brand, day), LATERAL (
+        SELECT brand, day, currency, {columns} FROM verification_{table}
+        WHERE day = wanted.day AND brand = wanted.brand OFFSET 0
+    ) AS found
+"""
+_REPORTED_GAMES = _REPORTED.format(table="gameday", columns=", ".join(["game", *FIGURES]))
+_REPORTED_COINS = _REPORTED.format(table="coinday", columns="kind, coins")
 _COINS = """
     INSERT INTO verification_coinday AS old SELECT * FROM json_populate_recordset(NULL::verification_coinday, $1)
     ON CONFLICT (day, brand, currency, kind) DO UPDATE SET coins = old.coins + excluded.coins
@@ -67,30 +95,39 @@ def of(round_ids: Collection[UUID], transfer_ids: Collection[UUID]) -> Totals:
     return _without_zeros(found)
 
 
-def reported(days: Q) -> Totals:
-    """As the reports have them."""
-    found: dict[tuple[str, ...], Any] = {}
-    for row in GameDay.objects.filter(days):
-        found |= {
-            (row.brand, str(row.day), row.currency, "games", row.game, each): getattr(row, each) for each in FIGURES
-        }
-    for coins in CoinDay.objects.filter(days):
-        found[coins.brand, str(coins.day), coins.currency, "transfers", coins.kind] = coins.coins
+def reported(brand_days: Collection[BrandDay]) -> Totals:
+    """Return the totals of these days as the reports have them."""
+    send(
+        games := Statement(_REPORTED_GAMES, *as_arrays(brand_days), then=list),
+        coins := Statement(_REPORTED_COINS, *as_arrays(brand_days), then=list),
+    )
+    found: dict[tuple[str, ...], Any] = {
+        (brand, str(day), currency, "transfers", kind): sum_ for brand, day, currency, kind, sum_ in coins.result
+    }
+    for brand, day, currency, game, *amounts in games.result:
+        for figure, amount in zip(FIGURES, amounts, strict=True):
+            found[brand, str(day), currency, "games", game, figure] = amount
     return _without_zeros(found)
 
 
+def as_arrays(brand_days: Collection[BrandDay]) -> tuple[str, str]:
+    """Return the brands and the days as two parameters for `unnest`."""
+    return text_array(each.brand for each in brand_days), text_array(each.day for each in brand_days)
+
+
+def add_to_counters(totals: Totals) -> None:
+    """Add newly audited rounds to the counters that /metrics shows. The caller holds the lock on the totals."""
+    Statement(_COUNTERS, recordset(_rows_of_games(totals)), then=nothing).run()
+
+
 def report(totals: Totals, entries: Sequence[Entry] = ()) -> None:
-    """Add them to the reports, and the players who made these transfers to their days'. Hold the lock on the totals."""
-    games = defaultdict[tuple[str, ...], dict[str, int]](lambda: dict.fromkeys(FIGURES, 0))
-    coins = []
-    for (brand, day, currency, part, name, *figure), amount in totals.items():
-        if part == "games":
-            games[brand, day, currency, name][figure[0]] = amount
-        else:
-            coins.append({"brand": brand, "day": day, "currency": currency, "kind": name, "coins": amount})
-    of_games = [
-        dict(zip(("brand", "day", "currency", "game"), key, strict=True), **each) for key, each in games.items()
+    """Add totals to the reports, and count the players who bet in these transfers. The caller holds the lock."""
+    coins = [
+        {"brand": brand, "day": day, "currency": currency, "kind": kind, "coins": amount}
+        for (brand, day, currency, part, kind, *_), amount in totals.items()
+        if part != "games"
     ]
+    of_games = _rows_of_games(totals)
     bets = (each for each in entries if each.kind in (Kind.STAKE, Kind.MINUTE))
     visits = [{"day": each.created_at.date(), "player": each.wallet_id} for each in bets]
     sums: tuple[tuple[str, list[Any]], ...] = ((_GAMES, of_games), (_COINS, coins), (_PLAYERS, visits))
@@ -128,6 +165,16 @@ def flat(tree: Mapping[str, Any], *path: str) -> Totals:
             yield at, branch
 
     return _without_zeros(dict(leaves(tree, path)))
+
+
+def _rows_of_games(totals: Totals) -> list[dict[str, object]]:
+    """Return the games' totals as rows of `GameDay`."""
+    games = defaultdict[tuple[str, ...], dict[str, int]](lambda: dict.fromkeys(FIGURES, 0))
+    for (brand, day, currency, part, game, *figure), amount in totals.items():
+        if part == "games":
+            games[brand, day, currency, game][figure[0]] = amount
+    names = ("brand", "day", "currency", "game")
+    return [{**dict(zip(names, key, strict=True)), **figures} for key, figures in games.items()]
 
 
 def _without_zeros(amounts: Mapping[tuple[str, ...], Any]) -> Totals:

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import accumulate
 
 from django.conf import settings
-from django.db.models import Count, Min, Sum
+from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -27,8 +27,8 @@ from games.rounds.models import SOLO, RoundRow
 from games.rounds.queries import STALLED, all_open_rounds
 from games.tables.queries import stalled
 from ledger.currencies import COIN
-from verification import continuous
-from verification.models import Checkpoint, FindingRow, FindingStatus, GameDay
+from verification import continuous, overdue, recording
+from verification.models import Checkpoint, GameCounter
 
 _COUNTERS = {
     "rounds": "rounds",
@@ -66,12 +66,14 @@ class _System(Collector):
 
 
 def _play(now: datetime) -> Iterator[Metric]:
+    totals = list(GameCounter.objects.values())
     for name, column in _COUNTERS.items():
         labels = ["game", "brand", "currency"]
         counter = CounterMetricFamily(f"casino_{name}", "Of settled rounds, once audited.", labels=labels)
-        for game, *book, total in GameDay.objects.values_list(*labels).annotate(total=Sum(column)):
-            if total or not name.startswith("free"):
-                counter.add_metric([game] if book == [DEFAULT_BRAND, COIN] else [game, *book], float(total))
+        for row in totals:
+            if row[column] or not name.startswith("free"):
+                game, *book = (row[label] for label in labels)
+                counter.add_metric([game] if book == [DEFAULT_BRAND, COIN] else [game, *book], float(row[column]))
         yield counter
     due = RoundRow.objects.filter(SOLO, due_at__lte=now).aggregate(rounds=Count("*"), oldest=Min("due_at"))
     yield _gauge("backlog_rounds", "Waiting for a worker.", due["rounds"])
@@ -85,8 +87,8 @@ def _audit(now: datetime) -> Iterator[Metric]:
     yield _gauge("audit_backlog_rows", f"Not yet audited, counted up to {continuous.MOST_COUNTED}.", backlog.rows)
     yield _gauge("audit_backlog_age_seconds", "How long the oldest has waited.", timings.age(backlog.oldest, now))
     yield _gauge("checkpoint_age_seconds", "Since the last was signed.", timings.age(signed_at.last(), now))
-    counts = dict(FindingRow.objects.values_list("status").annotate(Count("id")))
-    yield _by("findings", "By status.", "status", {status: counts.get(status, 0) for status in FindingStatus.values})
+    yield _gauge("full_audit_age_seconds", "Since the last one finished.", overdue.seconds_since_last_full_audit(now))
+    yield _by("findings", f"By status, counted up to {recording.MOST_COUNTED}.", "status", recording.count_by_status())
 
 
 def _outbox(now: datetime) -> Iterator[Metric]:

@@ -10,7 +10,6 @@ from games.rounds import events, store
 from games.rounds.state import fold
 from games.rules.queries import by_hash
 from ledger import operations as ledger
-from ledger.models import Wallet
 from tests.support.play import command
 from verification import continuous, wallets
 from verification.checkpoints import merkle, signed_totals
@@ -66,7 +65,7 @@ def halve_a_bingo_win(superuser, round_id, wallet_id):
             FROM ledger_transfer WINDOW so_far AS (PARTITION BY wallet_id ORDER BY seq)
         ) AS sums WHERE sums.id = ledger_transfer.id
     """)
-    ledger.correct(wallets.add_up(Wallet.objects.get(id=wallet_id))[0])
+    ledger.correct(wallets.add_up(UUID(wallet_id)).totals)
 
 
 def mend_bundles():

@@ -118,7 +118,7 @@ def test_postgresql_14_is_refused(folder, monkeypatch, valkey):
         server.stop()
 
 
-@pytest.mark.parametrize("setting", ["fsync", "synchronous_commit"])
+@pytest.mark.parametrize("setting", ["fsync", "full_page_writes"])
 def test_setup_and_the_check_name_a_setting_that_could_lose_bets(casino, set_on_server, setting):
     set_on_server(setting, "off")
     done = run("setup")
@@ -282,8 +282,8 @@ def test_play_and_the_audit_go_on_by_polling_and_say_why(casino, processes, star
 def test_an_error_in_mid_download_cuts_it_and_is_logged_without_its_message(processes, player, tmp_path):
     (tmp_path / "faulty.py").write_text(
         "from casino.asgi import application\n"
-        "from verification.exports import writing\n"
-        "writing.in_pages = lambda *_: int('hid' + 'den')\n"
+        "from verification.exports import selection\n"
+        "selection.span_of_days = lambda *_: int('hid' + 'den')\n"
     )
     url = f"http://{ports.LOOPBACK}:{(port := ports.any_free())}"
     program = [sys.executable, "-m", "uvicorn", "--lifespan=off"]

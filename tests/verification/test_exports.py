@@ -14,13 +14,13 @@ from tests.support.slots import Bonus
 from tests.support.tables import LiveTable
 from tests.support.vectors import vector
 from verification.checkpoints.signatures import public_key
-from verification.exports import writing
+from verification.exports import selection
 
 
 @pytest.fixture
 def export(casino, monkeypatch):
     """Three revealed rounds under a checkpoint, of which the third won, and one since."""
-    monkeypatch.setattr(writing, "PAGE", 2)
+    monkeypatch.setattr(selection, "PAGE", 2)
     player = vector_player()
     play_rounds(player, 3), player.post("seeds/rotate"), command("checkpoint"), play_rounds(player, 1)
     play_rounds(new_player(), 1)

@@ -1,18 +1,22 @@
 """Turning audited rounds and transfers into leaves."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from casino.core.database import in_pages
+from casino.core.sql import array, run
 from verification import totals
 from verification.checkpoints import merkle
 from verification.models import Bundle
 from verification.totals import Totals
 from verification.wallets import Entry
 
-TOTALLED_AT_A_TIME = 20
+READ_AT_A_TIME = 1000
+
+# A query for any of 200 rounds looks to the planner as if it would match most bundles, so through the ORM it would read
+# them all. `run` makes it use the index.
+_HOLDING = "SELECT id FROM verification_bundle WHERE rounds && $1::uuid[]"
 
 
 def make(heads: Mapping[UUID, str], entries: Sequence[Entry], added: Totals) -> None:
@@ -24,22 +28,30 @@ def make(heads: Mapping[UUID, str], entries: Sequence[Entry], added: Totals) -> 
         )
 
 
-def add_missing_totals() -> bool:
-    """To some of the bundles that an earlier release made. True if there were any."""
-    found = list(Bundle.objects.filter(totals__isnull=True).order_by("id").defer("leaves")[:TOTALLED_AT_A_TIME])
-    for bundle in found:
-        bundle.totals = totals.nested(totals.of(bundle.rounds, bundle.transfers))
-    return bool(Bundle.objects.bulk_update(found, ["totals"]))
+def holding(round_ids: Collection[UUID]) -> QuerySet[Bundle]:
+    """Return the bundles that hold any of these rounds."""
+    return Bundle.objects.filter(id__in=[row[0] for row in run(_HOLDING, array(round_ids))])
 
 
-def totals_of(found: QuerySet[Bundle]) -> Totals:
-    def each() -> Iterator[Totals]:
-        for rows in in_pages(found.only("totals"), 1000):
-            yield from (
-                totals.of(row.rounds, row.transfers) if row.totals is None else totals.flat(row.totals) for row in rows
-            )
+def any_lack_totals() -> bool:
+    """Return whether an upgrade has yet to work out the totals of some older bundles."""
+    return Bundle.objects.filter(totals__isnull=True).order_by("id").only("id").first() is not None
 
-    return totals.summed(each())
+
+def totals_signed_by(checkpoint: int | None) -> Totals:
+    """Add up the bundles whose totals this checkpoint signed or, for None, those whose totals are not signed yet."""
+    # Given an equality, the planner could satisfy the order from the primary key, and read every other bundle too.
+    wanted = Q(totalled_in=None) if checkpoint is None else Q(totalled_in__range=(checkpoint, checkpoint))
+    rows = Bundle.objects.filter(wanted).order_by("totalled_in", "id").only("totals")
+    found, page = Totals(), list(rows[:READ_AT_A_TIME])
+    while page:
+        found = totals.summed([found, *map(_totals_of, page)])
+        page = list(rows.filter(id__gt=page[-1].id)[:READ_AT_A_TIME]) if len(page) == READ_AT_A_TIME else []
+    return found
+
+
+def _totals_of(bundle: Bundle) -> Totals:
+    return totals.of(bundle.rounds, bundle.transfers) if bundle.totals is None else totals.flat(bundle.totals)
 
 
 def leaves_of(bundle: Bundle) -> list[bytes]:

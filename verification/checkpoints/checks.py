@@ -12,13 +12,6 @@ from verification.models import Bundle, Checkpoint
 
 # A row's head is compared with its events when the round is replayed.
 _HEADS = "SELECT id, head FROM rounds_round WHERE id = ANY($1)"
-_UNCOVERED = """
-    SELECT id FROM {table} WHERE {condition}
-    EXCEPT SELECT unnest({kind}s) FROM verification_bundle
-        WHERE checkpoint IS NULL OR checkpoint IN (SELECT number FROM verification_checkpoint)
-    EXCEPT SELECT unnest(subjects)::uuid FROM verification_unaudited WHERE kind = '{kind}'
-    LIMIT 100
-"""
 
 
 def check_bundles(ids: Collection[int]) -> Iterator[Finding]:
@@ -74,14 +67,6 @@ def check_anchor() -> Iterator[Finding]:
     stored = Checkpoint.objects.filter(number=kept.number).values_list("hash", flat=True).first()
     if kept.number and stored != kept.hash:
         yield _missing(kept.number, kept.hash, stored or "nothing")
-
-
-def check_coverage() -> Iterator[Finding]:
-    """Whatever is neither under a checkpoint nor on its way to one was written with the triggers off."""
-    for (round_id,) in run(_UNCOVERED.format(table="rounds_round", condition="settled_at IS NOT NULL", kind="round")):
-        yield Finding("not_covered", round_id, "It is under no checkpoint, and not waiting for one.")
-    for (transfer_id,) in run(_UNCOVERED.format(table="ledger_transfer", condition="true", kind="transfer")):
-        yield Finding("not_covered", None, f"Transfer {transfer_id} is under no checkpoint, and not waiting for one.")
 
 
 def _has_right_totals(bundle: Bundle) -> bool:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from verification.checkpoints import bundles, merkle, signed_totals
 from verification.checkpoints.signatures import SignedCheckpoint
-from verification.models import Bundle, Checkpoint
+from verification.models import Checkpoint
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,14 +21,14 @@ class Receipt:
 
 
 def receipts(round_ids: Collection[UUID]) -> dict[UUID, Receipt]:
-    """For those of the rounds that are under a checkpoint."""
+    """Return a receipt for each of these rounds that is under a checkpoint."""
 
     @cache
     def top_of(number: int) -> tuple[merkle.Tree, dict[object, int], Checkpoint | None]:
         return *signed_totals.tree_of(number), Checkpoint.objects.filter(number=number).first()
 
     found, wanted = {}, set(round_ids)
-    for bundle in Bundle.objects.filter(rounds__overlap=list(wanted)).defer("transfers"):
+    for bundle in bundles.holding(wanted).defer("transfers", "totals"):
         if bundle.checkpoint is None:
             continue
         top, places, checkpoint = top_of(bundle.checkpoint)

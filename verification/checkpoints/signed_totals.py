@@ -1,24 +1,32 @@
-"""The totals that checkpoints sign, and holding the reports to them.
+"""The totals that checkpoints sign.
 
 They are carried forward from what was signed before and from the bundles since, and never read from a report.
 """
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from django.db import transaction
-from django.db.models import Q, QuerySet
-
-from casino.core.sql import advisory_lock_sql
-from verification import totals
+from casino.core.sql import run
+from verification import scanning, totals
 from verification.checkpoints import bundles, merkle
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.findings import Finding
 from verification.models import Bundle, Checkpoint, SignedTotals
-from verification.totals import Totals
+from verification.totals import BrandDay, Totals
+
+# Comparing whole rows leaves the planner only the index that leads straight to the one wanted. Through the index of
+# checkpoints, it would read all earlier totals to learn that a day has none.
+_LATEST = """
+    SELECT found.id FROM unnest($1::text[], $2::date[]) AS wanted (brand, day), LATERAL (
+        SELECT id, brand, day FROM verification_signedtotals
+        WHERE (day, brand, checkpoint) <= (wanted.day, wanted.brand, $3) ORDER BY day DESC, brand DESC, checkpoint DESC
+        LIMIT 1
+    ) AS found WHERE (found.day, found.brand) = (wanted.day, wanted.brand)
+"""
+_ANY_CHECKPOINT = 2**63 - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,14 +52,19 @@ class Proof:
     checkpoint: SignedCheckpoint
 
 
-def add_to(checkpoint: int) -> None:
-    """Once it has its bundles. While an upgrade is still totalling old ones, that is left to a later checkpoint."""
-    if not Bundle.objects.filter(totals__isnull=True).exists():
-        Bundle.objects.filter(totalled_in=None, checkpoint__isnull=False).update(totalled_in=checkpoint)
-        SignedTotals.objects.bulk_create(
-            SignedTotals(checkpoint=checkpoint, brand=brand, day=day, salt=secrets.token_hex(16), totals=each)
-            for (brand, day), each in sorted(_expected_totals(checkpoint).items())
-        )
+def add_to(checkpoint: int, most_bundles: int) -> None:
+    """Add to a checkpoint the totals of the oldest bundles that are signed, but whose totals are not.
+
+    Call it once the checkpoint has its bundles. While an upgrade is still totalling older bundles, it adds nothing.
+    """
+    if bundles.any_lack_totals():
+        return
+    waiting = Bundle.objects.filter(totalled_in=None).order_by("totalled_in", "id").values_list("id", flat=True)
+    Bundle.objects.filter(id__in=list(waiting[:most_bundles])).exclude(checkpoint=None).update(totalled_in=checkpoint)
+    SignedTotals.objects.bulk_create(
+        SignedTotals(checkpoint=checkpoint, brand=brand, day=day, salt=secrets.token_hex(16), totals=each)
+        for (brand, day), each in sorted(_expected_totals(checkpoint).items())
+    )
 
 
 def tree_of(checkpoint: int) -> tuple[merkle.Tree, dict[object, int]]:
@@ -63,7 +76,7 @@ def tree_of(checkpoint: int) -> tuple[merkle.Tree, dict[object, int]]:
 
 
 def proof_of(brand: str, day: date) -> Proof | None:
-    row = _latest(SignedTotals.objects.filter(brand=brand, day=day)).first()
+    row = next(iter(latest([BrandDay(brand, str(day))])), None)
     if not (row and (checkpoint := Checkpoint.objects.filter(number=row.checkpoint).first())):
         return None
     tree, places = tree_of(row.checkpoint)
@@ -71,69 +84,50 @@ def proof_of(brand: str, day: date) -> Proof | None:
 
 
 def check_signed(checkpoint: int) -> Iterator[Finding]:
-    """So that not even the signing key can make false totals pass."""
+    """Work out a checkpoint's totals again, so that not even the signing key can make false totals pass."""
     signed = {(row.brand, str(row.day)): row.totals for row in SignedTotals.objects.filter(checkpoint=checkpoint)}
     if signed != _expected_totals(checkpoint):
         detail = f"The totals that checkpoint {checkpoint} signed are not those of its rounds and transfers."
         yield Finding("totals_mismatch", None, detail)
 
 
-def check_all_signed() -> Iterator[Finding]:
-    """`check_signed` visits only checkpoints that exist, so totals that name any other are checked by nothing else."""
-    known = Checkpoint.objects.values("number")
-    rows = SignedTotals.objects.exclude(checkpoint__in=known).count()
-    rows += Bundle.objects.filter(totalled_in__isnull=False).exclude(totalled_in__in=known).count()
-    if rows:
-        yield Finding(
-            "totals_mismatch", None, "Some totals name a checkpoint that does not exist.", "0", f"{rows} rows"
-        )
+def check_checkpoints_of_totals(ids: Collection[int]) -> Iterator[Finding]:
+    """Report signed totals that name a checkpoint which does not exist, since `check_signed` never visits those."""
+    return _check_exist(set(SignedTotals.objects.filter(id__in=ids).values_list("checkpoint", flat=True)))
 
 
-def check_reports(since: date = date.min) -> Iterator[Finding]:
-    """Call it inside a snapshot."""
-    for (brand, day, currency, _, *what), (expected, reported) in _differences(since).items():
-        detail = f"The report of {brand} for {day}, in {currency}, differs from what was signed: {', '.join(what)}."
-        yield Finding("report_mismatch", None, detail, str(expected), str(reported))
+def check_checkpoints_of_bundles(ids: Collection[int]) -> Iterator[Finding]:
+    """Report bundles whose totals are said to be signed by a checkpoint which does not exist."""
+    numbers = Bundle.objects.filter(id__in=ids).values_list("totalled_in", flat=True)
+    return _check_exist({number for number in numbers if number is not None})
 
 
-def mend_reports() -> Finding | None:
-    """They are left alone if what was signed is itself in doubt."""
-    with transaction.atomic():
-        totals.lock()
-        advisory_lock_sql("signing").run()
-        if doubt := next(check_all_signed(), None):
-            return doubt
-        differences = _differences(date.min)
-        signed = _latest(SignedTotals.objects.filter(day__in={key[1] for key in differences}))
-        for row in Checkpoint.objects.filter(number__in={each.checkpoint for each in signed}):
-            if tree_of(row.number)[0].root.hex() != row.root or not SignedCheckpoint.of(row).is_intact:
-                return Finding("report_mismatch", None, f"The totals under checkpoint {row.number} are not as signed.")
-        totals.report(Totals({key: expected - reported for key, (expected, reported) in differences.items()}))
-    return None
+def check_every_checkpoint_named() -> Iterator[Finding]:
+    """Run the two checks above on all of history, a batch at a time."""
+    for model, check in ((SignedTotals, check_checkpoints_of_totals), (Bundle, check_checkpoints_of_bundles)):
+        for ids in scanning.batches(scanning.PrimaryKeys(model)):
+            yield from check(ids)
 
 
-def _differences(since: date) -> dict[tuple[str, ...], tuple[int, int]]:
-    signed = _latest(SignedTotals.objects.filter(day__gte=since))
-    unsigned = bundles.totals_of(Bundle.objects.filter(totalled_in=None))
-    expected = totals.summed([*map(_flat, signed), unsigned])
-    reported = totals.reported(Q(day__gte=since))
-    keys = sorted(key for key in {*expected, *reported} if key[1] >= since.isoformat())
-    return {key: (expected[key], reported[key]) for key in keys if expected[key] != reported[key]}
+def latest(brand_days: Collection[BrandDay], *, through_checkpoint: int = _ANY_CHECKPOINT) -> list[SignedTotals]:
+    """Return the totals that were last signed for each of these days, where any were."""
+    ids = run(_LATEST, *totals.as_arrays(brand_days), through_checkpoint)
+    return list(SignedTotals.objects.filter(id__in=[row[0] for row in ids]))
 
 
-def _expected_totals(checkpoint: int) -> dict[tuple[str, str], Any]:
-    """By brand and day, for those that have changed since totals were last signed."""
-    earlier = SignedTotals.objects.filter(checkpoint__lt=checkpoint)
-    added = bundles.totals_of(Bundle.objects.filter(totalled_in=checkpoint))
-    changed = {(brand, day) for brand, day, *_ in added}
-    before = (earlier.filter(brand=brand, day=day).order_by("checkpoint").last() for brand, day in changed)
-    tree = totals.nested(totals.summed([*(_flat(row) for row in before if row), added]))
-    return {(brand, day): tree.get(brand, {}).get(day, {}) for brand, day in changed}
-
-
-def _latest(rows: QuerySet[SignedTotals]) -> QuerySet[SignedTotals]:
-    return rows.order_by("-day", "-brand", "-checkpoint").distinct("day", "brand")
-
-
-def _flat(row: SignedTotals) -> Totals:
+def flat(row: SignedTotals) -> Totals:
     return totals.flat(row.totals, row.brand, str(row.day))
+
+
+def _check_exist(numbers: set[int]) -> Iterator[Finding]:
+    for number in sorted(numbers - set(Checkpoint.objects.filter(number__in=numbers).values_list("number", flat=True))):
+        yield Finding("totals_mismatch", None, f"Some totals name checkpoint {number}, which does not exist.")
+
+
+def _expected_totals(checkpoint: int) -> dict[BrandDay, Any]:
+    """Return the totals that a checkpoint should sign, for each brand and day that its bundles change."""
+    added = bundles.totals_signed_by(checkpoint)
+    changed = {BrandDay.of(key) for key in added}
+    before = latest(changed, through_checkpoint=checkpoint - 1)
+    tree = totals.nested(totals.summed([*map(flat, before), added]))
+    return {each: tree.get(each.brand, {}).get(each.day, {}) for each in changed}

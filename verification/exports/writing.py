@@ -1,19 +1,17 @@
 """Writing an export, a page of rounds at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from typing import Any
+from uuid import UUID
 
 import msgspec
-from django.db.models import QuerySet
 
-from casino.core.database import in_pages
 from casino.core.refusals import Refusal
 from games.rounds import store
 from games.rounds.live_bets import first_bettors
-from games.rounds.models import RoundRow
 from games.rounds.queries import read, revealed_seeds
 from games.rounds.schemas import Beacon
 from games.rounds.state import Round
@@ -24,27 +22,29 @@ from verification.checkpoints.receipts import receipts
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.exports.layout import FORMAT, ExportedEvent, ExportedReceipt, ExportedRound, ExportedSeeds
 
-PAGE = 200
-
 _json = msgspec.json.encode
 
 
-def export(rounds: QuerySet[RoundRow], now: datetime) -> Iterator[bytes]:
-    """One JSON document, with a round to a line."""
+def export(pages: Iterable[Sequence[UUID]], now: datetime) -> Iterator[bytes]:
+    """Yield the parts of one JSON document that holds these pages of rounds, with a round to a line."""
     rules: dict[str, Mapping[str, Any]] = {}
     checkpoints: dict[int, SignedCheckpoint] = {}
     yield b'{"format":%s,"exported_at":%s,"rounds":[' % (_json(FORMAT), _json(now))
-    for number, rows in enumerate(in_pages(rounds.only("id"), PAGE)):
-        yield b"," * bool(number) + b",".join([b"\n" + _json(each) for each in _page(rows, rules, checkpoints)])
+    separator = b""
+    for ids in pages:
+        if ids:
+            yield separator + b",".join([b"\n" + _json(each) for each in _page(ids, rules, checkpoints)])
+            separator = b","
+        else:
+            yield b" "  # so that a proxy keeps the download open while other brands' rounds are passed over
     chains = dict(BeaconChain.objects.values_list("hash", "parameters"))
     yield b'\n],\n"rules":%s,\n"chains":%s,' % (_json(rules), _json(chains))
     yield b'\n"checkpoints":%s}\n' % _json(list(checkpoints.values()))
 
 
 def _page(
-    rows: list[RoundRow], rules: dict[str, Mapping[str, Any]], checkpoints: dict[int, SignedCheckpoint]
+    ids: Sequence[UUID], rules: dict[str, Mapping[str, Any]], checkpoints: dict[int, SignedCheckpoint]
 ) -> Iterator[ExportedRound]:
-    ids = [row.id for row in rows]
     # Read in this order, a round that has a receipt or a seed has all its events.
     proofs, summaries = receipts(ids), store.summaries(ids)
     seeds = revealed_seeds({summary.server_seed_hash for summary in summaries.values()})

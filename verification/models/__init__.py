@@ -2,7 +2,7 @@
 
 from verification.models.audit import Alert, AuditRun, AuditSlice, FindingRow, FindingStatus, Subject, Unaudited
 from verification.models.checkpoints import Bundle, Checkpoint, SignedTotals
-from verification.models.figures import CoinDay, GameDay, Look, PlayerDay, Visit, Watch
+from verification.models.figures import CoinDay, GameCounter, GameDay, Look, PlayerDay, Visit, Watch
 
 __all__ = [
     "Alert",
@@ -13,6 +13,7 @@ __all__ = [
     "CoinDay",
     "FindingRow",
     "FindingStatus",
+    "GameCounter",
     "GameDay",
     "Look",
     "PlayerDay",

@@ -27,13 +27,15 @@ class Unaudited(models.Model):
 
 
 class AuditRun(models.Model):
-    """A full audit. `stage` and `after` say where its next slice begins."""
+    """A full audit. `stage` and `after` say where its next slice begins, and `through` where that stage ends."""
 
     started_by = models.TextField()
     started_at = models.DateTimeField()
-    finished_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True, db_index=True)
+    alerted_at = models.DateTimeField(null=True)  # when staff were last told that it has not finished
     stage = models.IntegerField(default=0)
     after = models.TextField(null=True)
+    through = models.TextField(null=True)
     done = models.BigIntegerField(default=0)
     total = models.BigIntegerField(default=0)
     rounds = models.BigIntegerField(default=0)
@@ -75,10 +77,11 @@ class FindingRow(models.Model):
 
     fingerprint = models.TextField(unique=True)
     code = models.TextField()
-    round = models.UUIDField(null=True)
+    round = models.UUIDField(null=True, db_index=True)
     detail = models.TextField()
     expected = models.TextField(blank=True)
     recorded = models.TextField(blank=True)
+    mendable = models.BooleanField(db_default=False)  # whether `casino rebuild` can work the row out again
     found_at = models.DateTimeField("found")
     last_seen_at = models.DateTimeField()
     status = models.TextField(choices=FindingStatus, default=FindingStatus.OPEN)

@@ -6,6 +6,9 @@ from django.db import models
 
 from casino.core.history import History
 
+# Every search of a GIN index reads all of its entries that are not yet merged, which by default can fill 4 MB.
+_PENDING_KILOBYTES = 256
+
 
 class Checkpoint(History):
     number = models.BigIntegerField(primary_key=True)
@@ -18,6 +21,9 @@ class Checkpoint(History):
     hash = models.TextField()
     signature = models.TextField()
 
+    class Meta:
+        indexes = [models.Index(name="checkpoints_by_key", fields=["public_key"])]
+
     def __str__(self) -> str:
         return f"Checkpoint {self.number}"
 
@@ -25,17 +31,20 @@ class Checkpoint(History):
 class Bundle(models.Model):
     """The rounds and transfers of one audited batch: a subtree of the checkpoint that next takes it in."""
 
-    checkpoint = models.BigIntegerField(null=True, db_index=True)
+    checkpoint = models.BigIntegerField(null=True)
     rounds = ArrayField(models.UUIDField())
     transfers = ArrayField(models.UUIDField())
     leaves = models.BinaryField()  # 32 bytes each, the rounds' first
     root = models.BinaryField()
     totals = models.JSONField(null=True)  # what it adds to the reports. Null in an older bundle, until backfilled
-    totalled_in = models.BigIntegerField(null=True, db_index=True)  # the checkpoint, perhaps later, that signed those
+    totalled_in = models.BigIntegerField(null=True)  # the checkpoint, perhaps later, that signed those
 
     class Meta:
         indexes = [
-            GinIndex(name="bundle_of_round", fields=["rounds"]),
+            GinIndex(name="bundle_of_round", fields=["rounds"], gin_pending_list_limit=_PENDING_KILOBYTES),
+            GinIndex(name="bundle_of_transfer", fields=["transfers"], gin_pending_list_limit=_PENDING_KILOBYTES),
+            models.Index(name="bundles_of_checkpoint", fields=["checkpoint", "id"]),
+            models.Index(name="bundles_totalled_in", fields=["totalled_in", "id"]),
             models.Index(name="bundles_without_totals", fields=["id"], condition=models.Q(totals__isnull=True)),
         ]
 

@@ -7,11 +7,9 @@ def _coins() -> "models.DecimalField[int, int]":
     return models.DecimalField(max_digits=40, decimal_places=0, default=0)  # sums can pass 2^63
 
 
-class GameDay(models.Model):
-    """Rounds, by the UTC day on which they settled. Free rounds are counted apart from the rest."""
+class GameFigures(models.Model):
+    """A game's settled rounds in one brand and currency. Free rounds are counted apart from the rest."""
 
-    pk = models.CompositePrimaryKey("day", "brand", "currency", "game")
-    day = models.DateField()
     brand = models.TextField()
     currency = models.TextField()
     game = models.TextField()
@@ -22,8 +20,30 @@ class GameDay(models.Model):
     free_staked = _coins()
     free_paid = _coins()
 
+    class Meta:
+        abstract = True
+
+
+class GameDay(GameFigures):
+    """The rounds that settled on one UTC day."""
+
+    pk = models.CompositePrimaryKey("day", "brand", "currency", "game")
+    day = models.DateField()
+
+    class Meta:
+        indexes = [models.Index(name="game_days_of_a_book", fields=["brand", "currency", "day"])]
+
     def __str__(self) -> str:
         return f"{self.game} on {self.day}"
+
+
+class GameCounter(GameFigures):
+    """The rounds of all time, so that /metrics need not add up every day. These figures are not signed or audited."""
+
+    pk = models.CompositePrimaryKey("brand", "currency", "game")
+
+    def __str__(self) -> str:
+        return f"{self.game} in {self.brand}"
 
 
 class CoinDay(models.Model):
@@ -35,6 +55,9 @@ class CoinDay(models.Model):
     currency = models.TextField()
     kind = models.TextField()
     coins = _coins()
+
+    class Meta:
+        indexes = [models.Index(name="coin_days_of_a_book", fields=["brand", "currency", "day"])]
 
     def __str__(self) -> str:
         return f"{self.kind} on {self.day}"
@@ -58,6 +81,7 @@ class PlayerDay(models.Model):
 
     class Meta:
         verbose_name = "report"
+        indexes = [models.Index(name="player_days_of_a_brand", fields=["brand", "day"])]
         constraints = [models.UniqueConstraint(name="one_count_of_players_a_day", fields=["day", "brand"])]
 
     def __str__(self) -> str:

@@ -12,10 +12,11 @@ from casino.api.paging import page
 from casino.core import rates
 from casino.core.downloads import download
 from casino.core.refusals import WrongState
-from games.rounds.queries import placed_during, require_own_round, rounds_of
+from games.rounds.queries import require_own_round
 from verification.checkpoints.receipts import Receipt, receipts
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.exports import layout, writing
+from verification.exports.selection import pages_of_rounds
 from verification.models import Checkpoint
 
 
@@ -43,5 +44,5 @@ class Export(PlayerView):
         """Your rounds, with their rules, revealed seeds and receipts: the file for `casino verify`."""
         query = self.query(serializers.Period)
         rates.count("exports", self.player_id)
-        rounds = rounds_of(self.player_id).filter(placed_during(query.get("since"), query.get("until")))
+        rounds = pages_of_rounds(player_id=self.player_id, since=query.get("since"), until=query.get("until"))
         return download(writing.export(rounds, timezone.now()), name="rounds.json", content_type="application/json")

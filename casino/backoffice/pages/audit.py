@@ -16,13 +16,12 @@ from casino.backoffice.periods import PeriodForm
 from casino.backoffice.search import Search
 from casino.core import staff_log
 from casino.core.downloads import download
-from casino.players.brands import Confinement, within
-from games.rounds.models import RoundRow
-from games.rounds.queries import placed_during
+from casino.players.brands import Confinement
 from verification import audit
 from verification.checkpoints import anchor
 from verification.checkpoints.signatures import public_key
 from verification.exports import writing
+from verification.exports.selection import pages_of_rounds
 from verification.models import AuditRun, Checkpoint
 
 _PAGE = "admin:verification_auditrun_changelist"
@@ -77,8 +76,7 @@ class Audit(Section):
             report_errors(request, form, "Nothing was exported")
             return redirect(f"{reverse(_PAGE)}?{request.GET.urlencode()}" if confinement is None else "admin:index")
         player_id, since, until = (form.cleaned_data[name] for name in ("player", "since", "until"))
-        rounds = RoundRow.objects.filter(placed_during(since, until), **({"player": player_id} if player_id else {}))
-        rounds = rounds.filter(within(confinement, "player__brand"))
+        rounds = pages_of_rounds(player_id=player_id, since=since, until=until, brands=confinement)
         period = {"since": since and str(since), "until": until and str(until)}
         staff = request.user.get_username()
         staff_log.record(staff=staff, action="Exported rounds", subject=player_id or "", after=period, now=now)

@@ -34,7 +34,7 @@ class Command(CasinoCommand):
                 if json:
                     self.stdout.write("," * bool(number) + "\n  " + msgspec.json.encode(finding).decode(), ending="")
                 else:
-                    self.stdout.write(printable(str(finding)))
+                    self.stdout.write(printable(finding.with_remedy))
         if json:
             self.stdout.write(f'], "rounds": {run.rounds}, "wallets": {run.wallets}}}')
         else:

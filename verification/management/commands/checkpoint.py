@@ -9,8 +9,8 @@ from casino.core import staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from games.seeds.vault import require_right_keys
-from verification import continuous
-from verification.checkpoints import bundles, signatures, signing
+from verification import backfill, continuous
+from verification.checkpoints import signatures, signing
 
 
 class Command(CasinoCommand):
@@ -26,11 +26,12 @@ class Command(CasinoCommand):
         require_right_keys()
         with progress_bar("Auditing what is new") as progress:
             continuous.catch_up(timezone.now(), progress)
-            while bundles.add_missing_totals():
+            while backfill.add_missing_totals(timezone.now()):
                 pass
-        signed = signing.sign(now := timezone.now())
-        staff_log.record(staff=staff_log.COMMAND_LINE, action="Signed a checkpoint", subject=signed.number, now=now)
-        self.stdout.write(
-            f"Signed checkpoint {signed.number}. Rounds: {signed.rounds:,}. Transfers: {signed.transfers:,}."
-        )
-        self.stdout.write(f"Hash: {signed.hash}\nPublic key: {signed.public_key}")
+        for signed in signing.sign_all(now := timezone.now()):
+            staff_log.record(staff=staff_log.COMMAND_LINE, action="Signed a checkpoint", subject=signed.number, now=now)
+            self.stdout.write(
+                f"Signed checkpoint {signed.number}. Rounds: {signed.rounds:,}. Transfers: {signed.transfers:,}."
+            )
+            self.stdout.write(f"Hash: {signed.hash}")
+        self.stdout.write(f"Public key: {signatures.public_key()}")

@@ -20,21 +20,23 @@ class Command(CasinoCommand):
     def handle(self, *, check: bool, **options: Any) -> None:
         with progress_bar("Comparing rounds") as progress:
             found = rebuild.compare(progress)
-        for finding in found.findings:
+        findings = found.findings
+        for finding in findings:
             self.stdout.write(str(finding))
         self.stdout.write(
             f"Rounds compared: {found.rounds_compared:,}. Wallets compared: {found.wallets_compared:,}. "
-            f"Differences: {len(found.findings) or 'none'}."
+            f"Differences: {len(findings) or 'none'}."
         )
-        if found.findings and (check or not self._mend(found)):
+        if findings and (check or not self._mend(found)):
             self.found_something()
 
-    def _mend(self, found: rebuild.Differences) -> bool:
-        blockers = rebuild.mend(found)
-        mended = len(found.findings) - len(blockers)
-        after = {"mended": mended, "left": len(blockers)}
-        staff_log.record(staff=staff_log.COMMAND_LINE, action="Rebuilt state", after=after, now=timezone.now())
-        self.stdout.write(f"Mended: {mended:,}.")
-        for blocker in blockers:
-            self.stdout.write(f"Left as it is, because its history is in doubt. {blocker}")
-        return not blockers
+    def _mend(self, found: rebuild.Comparison) -> bool:
+        """Mend what can be mended, and return whether that was everything."""
+        now = timezone.now()
+        outcome = rebuild.mend(found.repairs, staff=staff_log.COMMAND_LINE, now=now)
+        after = {"mended": len(outcome.mended), "left": len(found.findings) - len(outcome.mended)}
+        staff_log.record(staff=staff_log.COMMAND_LINE, action="Rebuilt state", after=after, now=now)
+        self.stdout.write(f"Mended: {len(outcome.mended):,}.")
+        for doubt in outcome.doubts:
+            self.stdout.write(f"Left as it is, because its history is in doubt. {doubt}")
+        return not outcome.doubts
