@@ -20,6 +20,7 @@ PARTS = (
     "streams",
     "first_start",
     "growth",
+    "audit_growth",
     "upgrade",
     "live_spin",
     "beacon",

@@ -60,9 +60,11 @@ class Folder:
     def run(self, *arguments: str) -> str:
         return subprocess.check_output([*CASINO, *arguments], env=self.environment, text=True)
 
-    def join(self) -> None:
-        """Set Django up in this process, on this database. Only then can models be imported."""
+    def join(self, database: str = "casino") -> None:
+        """Set Django up in this process, on one of this folder's databases. Only then can models be imported."""
         variables = self.environment | self.postgres.environment() | self.valkey.environment()
+        variables["DATABASE_URL"] = self.postgres.url(Postgres.APPLICATION, database)
+        variables["DATABASE_OWNER_URL"] = self.postgres.url(Postgres.OWNER, database)
         variables |= {name: folders.secret(self.data, name) for name in SECRETS}
         os.environ.clear()
         os.environ.update(variables, DJANGO_SETTINGS_MODULE="casino.settings", CASINO_ANCHOR_FOLDER=str(self.data))
