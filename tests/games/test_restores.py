@@ -1,16 +1,19 @@
 """What is done with each kind of evidence of a restore. The fault campaign makes real restores of every kind."""
 
+import io
 import shutil
 from pathlib import Path
 from uuid import UUID
 
 import pytest
 from django.contrib.auth.models import User
+from django.core.management.base import OutputWrapper
 from django.db import transaction
 from django.db.models import F
 from django.test import Client
 
 from casino.core import clock, redis, staff
+from casino.local.retirements import retire_seeds_if_restored
 from casino.players.models import OperatorKey, Player
 from casino.players.operator_keys import revoke_operator_key
 from games import closing
@@ -20,7 +23,7 @@ from games.seeds.models import CommitCounter, KnownDatabase, Retirement
 from tests.support.api import new_player
 from tests.support.audit import findings
 from tests.support.mines import CASH_OUT, STAKE, Mines, opening
-from tests.support.play import play_all, play_rounds
+from tests.support.play import command, play_all, play_rounds
 from tests.support.tables import LiveTable
 from verification.incidents import record_incidents
 from verification.models import FindingRow
@@ -164,6 +167,17 @@ def test_putting_back_the_state_from_just_before_a_retirement_is_a_loss():
     restores.begin_retirement(started_by="tests"), work()
     put_back(before, **known), work()
     assert [bool(cause) for cause in causes()] == [False, True]
+
+
+@pytest.mark.parametrize("is_restored", [False, True])
+def test_a_database_from_before_the_counters_is_judged_by_its_anchor(player, superuser, is_restored):
+    for _ in range(2):
+        play_rounds(player, 1), command("checkpoint")
+    KnownDatabase.objects.all().delete()
+    if is_restored:
+        superuser("DELETE FROM verification_checkpoint WHERE number = 2")
+    retire_seeds_if_restored(OutputWrapper(io.StringIO()))
+    assert len(causes()) == is_restored
 
 
 def test_a_commit_that_is_rolled_back_is_not_marked():

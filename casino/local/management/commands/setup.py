@@ -12,12 +12,11 @@ from casino.core import deployment, schema
 from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool
 from casino.local import upgrades
-from casino.local.retirements import finish_retirement
+from casino.local.retirements import retire_seeds_if_restored
 from games.rules import drafts, simulations
 from games.rules.operations import price_published, publish_shipped
 from games.rules.queries import without_engines
 from games.sdk.registry import installed
-from games.seeds import restores
 from games.seeds.vault import require_right_keys
 
 
@@ -44,8 +43,7 @@ class Command(CasinoCommand):
         schema.require_connection()
         schema.set_role_defaults()
         require_right_keys()
-        restores.examine(settle_doubt=True)
-        finish_retirement(self.stdout)
+        retire_seeds_if_restored(self.stdout)
         versions, problems = publish_shipped(now=timezone.now())
         for version in versions:
             self.stdout.write(f"Published {version}")
