@@ -11,15 +11,15 @@ from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Model
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
 from casino.backoffice import access, submissions
-from casino.core.documents import digest
-from casino.core.refusals import Refusal, WrongState
+from casino.backoffice.premises import Premise
+from casino.backoffice.reasons import require_no_personal_details
+from casino.core.refusals import Refusal
 from casino.core.staff import Role
 
 ACCEPTED_COOKIE = "accepted_form"  # tells forms.js that it need not keep what was typed
@@ -53,13 +53,9 @@ class Act:
     def reason(self) -> str:
         return str(self.values["reason"])
 
-    def changes_to(self, row: Model) -> dict[str, Any]:
-        """For a form that overwrites fields of a row. It is refused if a colleague has changed them meanwhile."""
-        changes = {name: value for name, value in self.values.items() if name != "reason"}
-        row = type(row)._default_manager.select_for_update(no_key=True).filter(pk=row.pk).first() or row
-        if self.request.POST.get("seen") not in (None, fingerprint(row, *changes)):
-            raise WrongState("A colleague has changed these since you looked. Check them, and save again.")
-        return changes
+    @property
+    def values_besides_reason(self) -> dict[str, Any]:
+        return {name: value for name, value in self.values.items() if name != "reason"}
 
     def say(self, message: str) -> None:
         """Once the change has been committed."""
@@ -71,11 +67,6 @@ class Act:
         return TemplateResponse(self.request, "backoffice/secret.html", context | {"note": note})
 
 
-def fingerprint(row: object, *fields: str) -> str:
-    """For a form's `seen`."""
-    return digest({name: getattr(row, name) for name in fields})
-
-
 @dataclass(frozen=True, slots=True)
 class Action:
     """Unfold's own actions run on GET and skip permissions, so the admin has none of those."""
@@ -85,6 +76,7 @@ class Action:
     form: type[forms.Form] = ReasonForm
     is_idempotent: bool = False  # It is harmless to repeat, so it may use several transactions of its own.
     is_for_the_house: bool = False  # then staff who are confined to brands may not use it
+    premise: Premise | None = None  # for an action that could undo what a colleague has done since the page was opened
 
     def is_open_to(self, request: HttpRequest) -> bool:
         return access.role(request) in self.roles and not (self.is_for_the_house and access.is_confined(request))
@@ -116,14 +108,22 @@ class Action:
 
     def _perform_once(self, subject: object, act: Act) -> HttpResponse | None:
         if self.is_idempotent:
+            with transaction.atomic():
+                self._check(subject, act)
             response = self.perform(subject, act)
             submissions.record_acceptance(act.request)
             return response
         with transaction.atomic():
             if submissions.record_acceptance(act.request):
+                self._check(subject, act)
                 return self.perform(subject, act)
         messages.info(act.request, submissions.ALREADY_SENT)
         return None
+
+    def _check(self, subject: object, act: Act) -> None:
+        require_no_personal_details(act.values.get("reason", ""), about=[subject])
+        if self.premise and (seen := act.request.POST.get("seen")):
+            self.premise.require_unchanged(subject, seen)
 
 
 def mark_accepted(request: HttpRequest, response: HttpResponseBase) -> None:

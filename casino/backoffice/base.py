@@ -113,7 +113,9 @@ class Section(ModelAdmin):  # type: ignore[misc]
     def page(self, request: HttpRequest, object_id: str) -> HttpResponse:
         row = self.find(request, object_id)
         allowed = {name for name, action in self.page_actions.items() if action.is_open_to(request)}
-        context = {"original": row, "title": str(row), "allowed": allowed}
+        # The fingerprints are made first, so that they are never newer than what the page shows.
+        seen = {name: premise.fingerprint(row) for name in allowed if (premise := self.page_actions[name].premise)}
+        context = {"original": row, "title": str(row), "allowed": allowed, "seen": seen}
         return self.render(request, self.page_template, context | self.page_context(request, row))
 
     def act(self, request: HttpRequest, object_id: str, action: str) -> HttpResponse:

@@ -1,28 +1,32 @@
 """Why a player's bets would be refused right now, in words for support. It asks the checks that real bets pass."""
 
 from collections import defaultdict
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache, partial
 from typing import Any
 
 from django.db import Error as DatabaseError
 from django.db import transaction
 
+from casino.backoffice.simple_bets import SimpleBet, offered_games, simple_bets
+from casino.backoffice.wallet_objections import Objection, latest_objection
 from casino.core import refusals
 from casino.core.failures import transient_error
 from casino.core.refusals import Refusal
+from casino.players import limits
 from casino.players.house import house_settings
 from casino.players.locking import lock_player
-from casino.players.models import Player, Status
+from casino.players.models import Brand, LimitKind, Player, Status
 from casino.players.wallets import open_account
+from games.rounds import free_rounds
 from games.rounds.bets import Bet, Checks
 from games.rounds.models import RoundRow
-from games.rules.faults import OutOfOrder, calling_engine
-from games.rules.queries import Published, all_published
-from games.sdk import playing
+from games.rules.faults import OutOfOrder
+from games.seeds.models import Retirement
 from games.tables.models import Table
-from ledger.currencies import Currency
+from ledger.currencies import Currency, wallet_id_of
 
 BY_AN_OPERATOR = "When an operator lifts it"
 
@@ -35,55 +39,135 @@ class Blocker:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """For the lowest bet of each game."""
+    """What would become of the lowest bet on each game that the player's brand offers, and of their free rounds."""
 
-    playable: list[str]
-    blockers: list[tuple[Blocker, str]]  # and the games that each stops
-    closed_tables: list[str]
+    summary: str
+    playable: list[str] = field(default_factory=list)
+    blockers: list[tuple[Blocker, str]] = field(default_factory=list)  # each with the games that it stops
+    closed_tables: list[str] = field(default_factory=list)
+    wallet_objection: Objection | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """A bet that is put through the checks, and never placed."""
+
+    bet: Bet
+    stake: int
+
+    @property
+    def label(self) -> str:
+        return f"free rounds of {self.bet.game}" if self.bet.free_rounds else self.bet.game
 
 
 def can_they_bet(player: Player, currency: str, now: datetime) -> Verdict:
-    offered = sorted((each for each in all_published() if player.brand.offers(each.slug)), key=lambda each: each.slug)
-    lowest, unit = {version.slug: _lowest_bet(version) for version in offered}, player.brand.currency(currency)
-    bets = [
-        Bet(player_id=player.id, key="", game=slug, bet=bet, currency=currency, wallet_token="")
-        for slug, (bet, _) in lowest.items()
-    ]
-    if not bets:
-        return Verdict([], [], [])
+    """Try the lowest bet of each game and one round of each grant, and change nothing."""
+    unit, all_stopped = player.brand.currency(currency), house_settings().play_stopped
+    if not (trials := _trials(player, currency, now)):
+        return Verdict("No. Their brand offers no games.")
+    if Retirement.objects.filter(finished_at=None).exists():
+        pause = Blocker("All play is paused while every player is given new seeds.", "By itself, within minutes")
+        return Verdict("No.", blockers=[(pause, "Every game")])
+    accepted: list[Trial] = []
+    stopped: defaultdict[Blocker, list[str]] = defaultdict(list)
+    for trial, found in zip(trials, _refusals_of(trials, player, unit, now), strict=True):
+        if not found:
+            accepted.append(trial)
+        for refusal in found:
+            label = f"{trial.label} ({unit.figure(trial.stake)})" if _is_about_stake(refusal) else trial.label
+            stopped[_in_words(refusal, player, unit, trial.bet.game, all_stopped)].append(label)
+    objection = None
+    if accepted and player.brand.has_wallet:
+        lowest_cost = min(0 if trial.bet.free_rounds else trial.stake for trial in accepted)
+        objection = latest_objection(player, currency, lowest_cost, now)
+    playable = _games(accepted, free=False)
+    closed = Table.objects.filter(is_open=False, game__in=playable).order_by("game").values_list("game", flat=True)
+    return Verdict(
+        summary=objection.summary if objection else _summary(player.brand, trials, accepted),
+        playable=playable,
+        blockers=[(blocker, _listed(labels, len(trials))) for blocker, labels in stopped.items()],
+        closed_tables=list(closed),
+        wallet_objection=objection,
+    )
+
+
+def _trials(player: Player, currency: str, now: datetime) -> list[Trial]:
+    bet_on = partial(Bet, player_id=player.id, key="", currency=currency, wallet_token="")
+    trials = []
+    for version in offered_games(player.brand):
+        # A game that is out of order has no lowest bet, and the checks say so when they are given an empty one.
+        lowest = next(simple_bets(version), SimpleBet(version.slug, {}, 0))
+        trials.append(Trial(bet_on(game=version.slug, bet=lowest.document), lowest.stake))
+    for grant in free_rounds.playable(player.id, currency, now).order_by("game", "expires_at").distinct("game"):
+        trials.append(Trial(bet_on(game=grant.game, bet={}, free_rounds=grant.id), grant.stake))
+    return trials
+
+
+def _refusals_of(trials: list[Trial], player: Player, currency: Currency, now: datetime) -> list[list[Refusal]]:
+    """Return every reason to refuse each trial. The player is locked meanwhile, and everything is rolled back."""
     try:
         with transaction.atomic():
             lock_player(player.id)
-            open_account(player.id, currency)  # as a session in it would
-            answers = list(map(Checks(bets, now, skip_busy=False).check, bets))
+            open_account(player.id, currency.code)  # as a session in it would
+            checks = Checks([trial.bet for trial in trials], now, skip_busy=False)
+            limits_passed = cache(partial(_limits_passed, checks, player, currency, now))
+            found = [_every_refusal(trial, checks, limits_passed) for trial in trials]
             transaction.set_rollback(True)
     except DatabaseError as error:
         if not (failure := transient_error(error)):
             raise
-        answers = [[failure]] * len(bets)
-    playable, stopped, all_stopped = [], defaultdict(list), house_settings().play_stopped
-    for (slug, (_, stake)), answer in zip(lowest.items(), answers, strict=True):
-        if not isinstance(answer, list):
-            playable.append(slug)
-            continue
-        for refusal in answer:
-            is_about_stake = isinstance(refusal, refusals.LimitReached | refusals.InsufficientFunds)
-            stopped[_in_words(refusal, player, unit, slug, all_stopped)].append(
-                slug + f" ({unit.figure(stake)})" * is_about_stake
-            )
-    closed = Table.objects.filter(is_open=False, game__in=playable).order_by("game").values_list("game", flat=True)
-    return Verdict(playable, [(blocker, _listed(games, lowest)) for blocker, games in stopped.items()], list(closed))
+        return [[failure] for _ in trials]
+    return found
 
 
-def _lowest_bet(version: Published) -> tuple[dict[str, Any], int]:
-    """With its stake. Where a game has several spots, it is on one. The checks say why a broken game has none."""
-    with suppress(OutOfOrder), calling_engine(version.slug):
-        ruleset = version.ruleset
-        whole = dict(ruleset.engine.every_bet(ruleset.rules, ruleset.stakes.allowed[0])[0])
-        for bet in (*(whole | {"bets": dict([spot])} for spot in whole.get("bets", {}).items()), whole):
-            with suppress(Refusal):
-                return bet, playing.start(ruleset, bet).stake
-    return {}, 0
+def _every_refusal(trial: Trial, checks: Checks, limits_passed: Callable[[int, bool], list[Refusal]]) -> list[Refusal]:
+    """A bet is told only of the limit that lasts longest, but support needs every limit that it would pass."""
+    answer = checks.check(trial.bet)
+    found: list[Refusal] = []
+    for refusal in answer if isinstance(answer, list) else []:
+        is_limit = isinstance(refusal, refusals.LimitReached)
+        found += (limits_passed(trial.stake, bool(trial.bet.free_rounds)) if is_limit else []) or [refusal]
+    return found
+
+
+def _limits_passed(
+    checks: Checks, player: Player, currency: Currency, now: datetime, stake: int, is_free: bool
+) -> list[Refusal]:
+    """Return a refusal for each of the player's limits that this stake could pass."""
+    in_force = limits.in_force_sql(list(checks.wallets), now).run()
+    passed: list[Refusal] = []
+    for limit in limits.binding(in_force, player.id, None if is_free else wallet_id_of(player.id, currency.code)):
+        try:
+            limits.require_room([limit], checks.wallets, stake, currency, now)
+        except refusals.LimitReached as refusal:
+            passed.append(refusal)
+    return passed
+
+
+def _games(trials: list[Trial], *, free: bool) -> list[str]:
+    return [trial.bet.game for trial in trials if bool(trial.bet.free_rounds) == free]
+
+
+def _summary(brand: Brand, trials: list[Trial], accepted: list[Trial]) -> str:
+    games, playable, free = _games(trials, free=False), _games(accepted, free=False), _games(accepted, free=True)
+    if not accepted:
+        return "No."
+    if not playable:
+        return f"Only with free rounds, on {', '.join(free)}."
+    if playable != games:
+        only_free = [game for game in free if game not in playable]
+        and_free = f", and with free rounds on {', '.join(only_free)}" if only_free else ""
+        return f"Only on {', '.join(playable)}{and_free}."
+    if brand.games is None:
+        return "Yes, on every game."
+    return f"Yes, on the games that {brand} offers: {', '.join(games)}."
+
+
+def _is_about_stake(refusal: Refusal) -> bool:
+    if isinstance(refusal, refusals.LimitReached):
+        facts: dict[str, Any] = refusal.facts
+        return bool(facts["limit"].kind != LimitKind.MINUTES)
+    return isinstance(refusal, refusals.InsufficientFunds)
 
 
 def _in_words(refusal: Refusal, player: Player, currency: Currency, game: str, all_stopped: bool) -> Blocker:
@@ -98,6 +182,8 @@ def _in_words(refusal: Refusal, player: Player, currency: Currency, game: str, a
             return Blocker(f"They have excluded themselves until {until}. Nobody can shorten that.", until)
         case OutOfOrder():
             return Blocker("The game is out of order.", "When its package is mended")
+        case refusals.GameDisabled() if not player.brand.offers(game):
+            return Blocker("Their brand no longer offers the game.", "When the brand lists it again")
         case refusals.GameDisabled():
             why = "All play is stopped, for everyone." if all_stopped else "The game is disabled for everyone."
             return Blocker(why, BY_AN_OPERATOR)
@@ -107,9 +193,11 @@ def _in_words(refusal: Refusal, player: Player, currency: Currency, game: str, a
             return Blocker(f"They have a round of {game} open.", ends)
         case refusals.LimitReached():
             limit, left = facts["limit"], currency.in_words(facts["room"]) if facts["room"] else "nothing"
-            why = (
-                f"The lowest stake could pass their own {limit.kind} limit for a {limit.period}. They have {left} left."
-            )
+            if limit.kind == LimitKind.MINUTES:
+                why = f"They have played all the minutes that their own limit for a {limit.period} allows."
+            else:
+                why = f"The lowest stake could pass their own {limit.kind} limit for a {limit.period}. "
+                why += f"They have {left} left."
             return Blocker(why, _time(facts.get("resets_at")) or "A day after they raise it")
         case refusals.WalletUnavailable():
             return Blocker("The brand's own wallet is down.", "When it answers again")
@@ -118,8 +206,8 @@ def _in_words(refusal: Refusal, player: Player, currency: Currency, game: str, a
     return Blocker(refusal.detail, "Not known")
 
 
-def _listed(stopped: list[str], games: dict[str, Any]) -> str:
-    return "Every game" if len(stopped) == len(games) > 1 else ", ".join(stopped)
+def _listed(stopped: list[str], tried: int) -> str:
+    return "Every game" if len(stopped) == tried > 1 else ", ".join(stopped)
 
 
 def _time(moment: datetime | None) -> str:

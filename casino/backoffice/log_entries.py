@@ -1,6 +1,8 @@
 """Reading the staff log: the entries about a player, what each changed, and a link to its subject."""
 
+import re
 from collections.abc import Collection, Iterable
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Model, Q, UUIDField
@@ -12,6 +14,8 @@ from casino.core.models import StaffLogEntry
 from casino.players.models import Player
 from games.rounds import support
 from games.rounds.models import RoundRow
+
+_HASH = re.compile("[0-9a-f]{64}")
 
 
 def about(player_ids: Collection[UUID]) -> Q:
@@ -34,12 +38,24 @@ def round_helped(entry: StaffLogEntry) -> str:
 def change(entry: StaffLogEntry) -> str:
     before, after = entry.before or {}, entry.after or {}
     return "; ".join(
-        f"{name.replace('_', ' ')}: " + " → ".join(_brief(values[name]) for values in (before, after) if name in values)
+        f"{name.replace('_', ' ')}: {_one_change([values[name] for values in (before, after) if name in values])}"
         for name in before | after
     )
 
 
+def _one_change(values: list[Any]) -> str:
+    """Write a value before and after. Of a list, which may name hundreds of games, write only what came and went."""
+    match values:
+        case [list() as old, list() as new]:
+            added = [f"added {_brief(each)}" for each in new if each not in old]
+            removed = [f"removed {_brief(each)}" for each in old if each not in new]
+            return ", ".join(added + removed) or "in another order"
+    return " → ".join(map(_brief, values))
+
+
 def _brief(value: object) -> str:
+    """Write a logged value for staff to read. Only a hash is cut short, since its beginning tells it from others."""
     if isinstance(value, int):
         return ("yes" if value else "no") if isinstance(value, bool) else f"{value:,}"
-    return text if len(text := str(value)) < 40 else f"{text[:12]}…"
+    text = ", ".join(map(str, value)) if isinstance(value, list) else "none" if value is None else str(value)
+    return f"{text[:12]}…" if _HASH.fullmatch(text) else text

@@ -12,12 +12,13 @@ from casino.core import heartbeat
 from casino.integrations.endpoints import roles_needed
 from casino.integrations.models import Endpoint
 from casino.players.brands import Book, within
-from casino.players.house import house_settings
+from casino.players.house import house_settings, waiting_raise
 from casino.players.models import Adjustment, AdjustmentStatus
 from games.rounds.models import RoundRow
 from games.rounds.queries import STALLED, all_open_rounds
 from games.rules.queries import without_engines
 from games.sdk.registry import installed
+from games.seeds.models import Retirement
 from games.tables.queries import stalled
 from verification.models import GameDay, PlayerDay
 
@@ -38,6 +39,7 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
             (game, installed().why_missing(game.kind)) for game in without_engines().filter(enabled=True)
         ],
         "play_stopped": house_settings().play_stopped,
+        "retirement": Retirement.objects.filter(finished_at=None).last(),
         "alive": alive,
         "all_alive": alive and all(alive.values()),
     }
@@ -49,6 +51,7 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
         figures["failing_endpoints"] = failing.select_related("brand")
         if confinement is None:
             figures["audit_status"] = audit_status.current(now)
+            figures["waiting_raise"] = waiting_raise()
     return figures
 
 

@@ -106,7 +106,11 @@ def erase(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
 
 
 def add_note(*, player_id: UUID, text: str, staff: str, now: datetime) -> None:
+    """Add a note to a player's page. An erased player takes none, since a note is for personal details."""
     with transaction.atomic():
+        lock_player(player_id)
+        if Player.objects.filter(id=player_id, date_of_birth=None).exists():
+            raise WrongState("This player's personal details have been erased, so no note can be kept about them.")
         Note.objects.create(player_id=player_id, at=now, staff=staff, text=text)
         staff_log.record(staff=staff, action="Added a note", subject=player_id, now=now)
 

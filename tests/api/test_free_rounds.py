@@ -142,7 +142,7 @@ def test_someone_who_may_not_play_can_neither_get_nor_play_them(site, player, co
     else:
         accounts.set_status(player_id=UUID(player.id), status=Status.BLOCKED, staff="t", reason="", now=timezone.now())
     assert site.grant(player.id).refusal == play_free(player, grant).refusal == (403, code)
-    form = {"game": "bingo", "bet": "10", "count": 1, "days": 1, "reason": "Sorry"}
+    form = {"game": "bingo", "stake": "10", "count": 1, "days": 1, "reason": "Sorry"}
     page = signed_in("operator").post(f"/admin/players/player/{player.id}/grant/", form, follow=True)
     assert ("Nothing was changed" in page.text, Grant.objects.get().used) == (True, 0)
 
@@ -192,11 +192,13 @@ def test_staff_grant_and_withdraw_them_up_to_what_they_could_adjust(casino):
         return admin.post(f"/admin/players/player/{player.id}/{action}/", form | {"reason": "Sorry"}, follow=True).text
 
     usual = {"currency": "SC", "count": 5, "days": 2}
-    assert "5 free rounds of bingo, at 1.50 SC each" in send("grant", game="bingo", bet="1.5", **usual)
-    assert "at 0.30 SC each" in send("grant", game="money-wheel", bet='{"bets": {"1": 10, "2": 20}}', **usual)
-    assert "may stake 100.00 SC" in send("grant", game="bingo", bet="1", **usual | {"count": 92})
-    for bet in ("1.505", "0.07", "lots", "{", '{"stake": "\\u0000"}', "1e999", "NaN"):
-        assert "Nothing was changed" in send("grant", game="bingo", bet=bet, **usual), bet
+    assert "5 free rounds of bingo, at 1.50 SC each" in send("grant", game="bingo", stake="1.5", **usual)
+    assert "at 0.30 SC each" in send("grant", game="money-wheel", document='{"bets": {"1": 10, "2": 20}}', **usual)
+    assert "may stake 100.00 SC" in send("grant", game="bingo", stake="1", **usual | {"count": 92})
+    wrong = [{"stake": stake} for stake in ("1.505", "0.07", "-1", "lots", "1e999", "NaN", "")]
+    wrong += [{"document": document} for document in ("{", "[]", '{"stake": "\\u0000"}')]
+    for bet in [*wrong, {"stake": "1", "document": '{"stake": 100}'}]:
+        assert "Nothing was changed" in send("grant", game="bingo", **bet, **usual), bet
     first, second = player.get("me")["free_rounds"]
     assert "is withdrawn" in send("withdraw", grant=first["id"])
     assert player.get("me")["free_rounds"] == [second]

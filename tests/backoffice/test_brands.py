@@ -46,11 +46,11 @@ def test_a_brand_is_created_and_changed_in_the_admin(casino):
     assert ("&lt;b&gt;Acme is saved" in page, "<b>Acme" in page) == (True, False)
     assert "There is a brand with this slug" in save("_new/", ACME | {"name": "Other"})
     assert "Must stay acme" in save("acme/save/", ACME | {"slug": "default"})
-    seen = re.search('name="seen" value="(.*?)"', page)[1]
+    seen = client.get(f"{BRANDS}acme/").context["seen"]["save"]
     with_hook = save("acme/save/", ACME | {"webhook": {"url": "http://127.0.0.1:9/"}}, seen=seen)
     assert (secret := endpoints.secret_of("acme")) in with_hook
     assert secret not in client.get(f"{BRANDS}acme/").text
-    assert "A colleague has changed" in save("acme/save/", ACME | {"name": "Other"}, seen=seen)
+    assert "a change to: webhook." in save("acme/save/", ACME | {"name": "Other"}, seen=seen)
     rotated = client.post(f"{BRANDS}acme/rotate-secret/", {"hours": 1, "reason": "Yearly"}).text
     assert (endpoints.secret_of("acme") in rotated, secret in rotated) == (True, False)
     assert Brand.objects.get(slug="acme").name == "<b>Acme"

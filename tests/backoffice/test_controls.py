@@ -2,16 +2,20 @@
 
 import json
 import re
+from datetime import date
 
 import pytest
 from django.apps import apps
+from django.utils import timezone
 
 from casino.core.models import StaffLogEntry
-from casino.players.models import Adjustment, OperatorKey
+from casino.players.house import house_settings
+from casino.players.models import Adjustment, Note, OperatorKey, Player
 from tests.backoffice.test_admin import last_logged, signed_in
 from tests.backoffice.test_workshop import operator as another_operator
 from tests.support.api import Caller, new_player
 from tests.support.audit import findings
+from tests.support.brands import apply_brand
 from tests.support.play import command, play_all, play_rounds
 from tests.support.slots import Bonus
 from tests.support.tables import LiveTable
@@ -116,14 +120,77 @@ def test_a_key_moves_no_coins_until_a_second_operator_approves_and_then_does_so_
         assert boss.get(page).text.count("amount: 50,000") == 1
 
 
-def test_more_free_coins_than_an_adjustment_need_a_second_operator_each_time(boss):
-    def save(client, daily):
-        client.post(f"{HOUSE}save/", REASON | {"welcome_coins": 10_000, "daily_coins": daily})
-        return client.get(HOUSE).context["house"].daily_coins
+def free_coins():
+    house = house_settings()
+    return house.welcome_coins, house.daily_coins
 
+
+def test_a_large_raise_of_free_coins_is_shown_to_a_second_operator_and_holds_up_no_other_change(boss):
     second = another_operator("second")
-    assert [save(boss, 50_000), save(boss, 50_000), save(second, 60_000)] == [2500] * 3
-    assert [save(boss, 60_000), save(boss, 20_000), save(boss, 60_000)] == [60_000, 20_000, 20_000]
+    answer = boss.post(f"{HOUSE}save/", REASON | {"welcome_coins": 7, "daily_coins": 50_000}, follow=True)
+    assert "The raise of the daily coins waits for a second operator." in answer.text
+    assert (free_coins(), house_settings().registration_open) == ((7, 2500), False)
+    assert "A raise of the free coins, asked for by operator" in second.get("/admin/").text
+    assert "from 2,500 to 50,000" in second.get(HOUSE).text
+
+    boss.post(f"{HOUSE}save/", REASON | {"welcome_coins": 8, "daily_coins": 2500})
+    assert "another operator must approve" in boss.post(f"{HOUSE}approve-raise/", REASON, follow=True).text
+    second.post(f"{HOUSE}approve-raise/", REASON)
+    assert (free_coins(), last_logged()[:2]) == ((8, 50_000), ("second", "Approved more free coins"))
+    assert "waits for a second" not in second.get("/admin/").text + second.get(HOUSE).text
+
+
+@pytest.mark.parametrize(
+    ("action", "values", "daily"),
+    [("reject-raise", {}, 2500), ("save", {"welcome_coins": 10_000, "daily_coins": 9}, 9)],
+)
+def test_a_raise_that_was_rejected_or_overtaken_cannot_be_approved(boss, action, values, daily):
+    boss.post(f"{HOUSE}save/", REASON | {"welcome_coins": 10_000, "daily_coins": 50_000})
+    boss.post(f"{HOUSE}{action}/", REASON | values)
+    refused = another_operator("second").post(f"{HOUSE}approve-raise/", REASON, follow=True)
+    assert "No raise of the free coins is waiting" in refused.text
+    assert free_coins() == (10_000, daily)
+
+
+def test_enabling_a_game_or_opening_its_table_says_when_that_is_not_enough(boss):
+    game, table = "/admin/rules/game/money-wheel/", "/admin/tables/table/money-wheel/"
+    boss.post(f"{game}disable/", REASON)
+    assert "no spin while the game is disabled" in boss.post(f"{table}open/", REASON, follow=True).text
+    boss.post(f"{HOUSE}stop/", REASON)
+    assert "it takes no bets while all play is stopped" in boss.post(f"{game}enable/", REASON, follow=True).text
+    boss.post(f"{HOUSE}resume/", REASON)
+    assert "money-wheel is taking bets" in boss.post(f"{game}enable/", REASON, follow=True).text
+
+
+def test_an_erased_player_takes_no_note_and_one_left_from_earlier_can_be_erased(boss, player):
+    act(boss, player, "close"), act(boss, player, "erase")
+    page = act(boss, player, "note", note="Lives at 1 High Street")
+    assert "no note can be kept" in page
+    assert ("Add note" in page, "Erase personal details" in page, Note.objects.count()) == (False, False, 0)
+    Note.objects.create(player_id=player.id, at=timezone.now(), staff="earlier", text="Lives at 1 High Street")
+    assert "Erase personal details" in boss.get(f"/admin/players/player/{player.id}/").text
+    act(boss, player, "erase")
+    assert not Note.objects.exists()
+
+
+def test_a_reason_cannot_carry_personal_details_into_the_staff_log(boss):
+    player = new_player("Ada_1815")
+    Player.objects.update(external_id="crm-77", date_of_birth=date(1990, 12, 31))
+    refused = {"ada_1815 asked": "username", "See CRM-77.": "external id", "Born 31/12/1990": "date of birth"}
+    for reason, detail in refused.items():
+        assert f"It holds the player&#x27;s {detail}." in act(boss, player, "block", reason=reason)
+    of_round = f"/admin/rounds/roundrow/{player.bet()['id']}/resume/"
+    assert "It holds the player" in boss.post(of_round, {"reason": "For Ada_1815"}, follow=True).text
+    assert "is blocked" in act(boss, player, "block", reason="Ticket crm-775")
+
+
+def test_the_staff_log_shows_a_changed_url_whole_and_what_came_and_went_in_a_list(boss):
+    old, new = (f"http://127.0.0.1:9/a/long/path/to/the/webhooks/of/version/{number}" for number in (1, 2))
+    apply_brand(webhook={"url": old}, games=["bingo", "keno"])
+    apply_brand(webhook={"url": new}, games=["bingo", "mines"])
+    page = boss.get("/admin/core/stafflogentry/").text
+    assert f"webhook: {old} → {new}" in page
+    assert "games: added mines, removed keno" in page
 
 
 def test_an_operator_key_is_shown_once_and_can_be_revoked(boss, player):

@@ -21,20 +21,12 @@ def test_every_form_that_posts_keeps_its_text():
     templates = [each for each in Path(backoffice.__file__).parent.rglob("*.html") if each.name not in signing_in]
     forms = [form for each in templates for form in re.findall(r'method="post".*?</form>', each.read_text(), re.S)]
     assert len(forms) > 8
-    assert [form for form in forms if "{% form_key %}" not in form] == []
+    assert [form for form in forms if "{% form_key " not in form] == []
 
 
 def test_a_line_break_counts_as_one_character(boss, player):
     boss.post(f"/admin/players/player/{player.id}/note/", {"note": "a\r\n" * 999 + "a"})
     assert Note.objects.get().text == "a\n" * 999 + "a"
-
-
-def test_settings_that_a_colleague_has_changed_are_not_overwritten_unseen(boss):
-    page = "/admin/players/housesettings/1/"
-    form = {"reason": "Sale", "welcome_coins": 1, "daily_coins": 1, "seen": boss.get(page).context["seen"]}
-    assert "are saved" in boss.post(f"{page}save/", form, follow=True).text
-    refused = boss.post(f"{page}save/", form | {"daily_coins": 2}, follow=True)
-    assert ("A colleague has changed these" in refused.text, refused.context["house"].daily_coins) == (True, 1)
 
 
 def test_a_malformed_referer_is_no_error(boss):

@@ -94,7 +94,7 @@ def addresses(casino, superuser):
         **{f"rules/game/bingo/{name}/": OPERATORS for name in ("disable", "enable", "show-returns", "hide-returns")},
         **{f"tables/table/{GAME}/{name}/": OPERATORS for name in ("open", "close", "timings", "beacon", "no-beacon")},
         **{f"{of_draft}{name}/": OPERATORS for name in ("approve", "discard", "strips", "tune", "take-tuned")},
-        "players/housesettings/1/save/": OPERATORS,
+        **{f"players/housesettings/1/{name}/": OPERATORS for name in ("save", "approve-raise", "reject-raise")},
     }
     return pages, actions, [vector("bingo")["server_seed"], table.seeds.server_seed]
 

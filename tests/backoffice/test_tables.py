@@ -1,10 +1,13 @@
+from dataclasses import asdict
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
 from casino.core.models import StaffLogEntry
-from games.tables.models import Table
+from games.rounds.table_scheduler import advance_tables
+from games.tables.drand import QUICKNET
+from games.tables.models import BeaconChain, Spin, Table
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import new_player
 from tests.support.tables import GAME, LiveTable
@@ -74,3 +77,29 @@ def test_a_waiting_live_bet_stays_out_of_supports_queue(player):
 )
 def test_the_reader_chooses_the_stake_and_pace_of_the_cost_per_hour(casino, query, shown):
     assert shown in signed_in("auditor").get(f"/admin/rules/game/money-wheel/?{query}").text
+
+
+def save_timings(client, **changes):
+    timings = {f"{phase}_seconds": 15 for phase in ("betting", "spinning", "picking", "settled")}
+    return client.post(
+        "/admin/tables/table/money-wheel/timings/", timings | changes | {"reason": "Test"}, follow=True
+    ).text
+
+
+def test_saving_the_right_timing_cuts_short_a_phase_that_was_mistyped(casino):
+    operator = signed_in("operator")
+    assert "apply from the next phase" in save_timings(operator, betting_seconds=3000)
+    advance_tables(now=timezone.now())
+    assert Spin.objects.get(table="money-wheel").ends_at > timezone.now() + timedelta(seconds=2000)
+    assert "the current phase has been cut short" in save_timings(operator)
+    advance_tables(now=timezone.now() + timedelta(seconds=15))
+    assert Spin.objects.get(table="money-wheel").phase == "spinning"
+
+
+def test_long_betting_on_a_beacon_cannot_be_cut_short_so_it_must_be_confirmed(casino):
+    operator = signed_in("operator")
+    Table.objects.update(chain=BeaconChain.objects.create(hash=QUICKNET.hash, parameters=asdict(QUICKNET)))
+    assert "Tick the box if you do mean 3,000 seconds" in save_timings(operator, betting_seconds=3000)
+    assert Table.objects.get(pk="money-wheel").betting_seconds == 15
+    save_timings(operator, betting_seconds=3000, long_betting_is_meant="on")
+    assert Table.objects.get(pk="money-wheel").betting_seconds == 3000

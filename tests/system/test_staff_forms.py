@@ -10,12 +10,12 @@ from playwright.sync_api import expect
 
 from casino.core.staff import Role, appoint
 from casino.players.house import change_house_settings
-from casino.players.models import Note
+from casino.players.models import Brand, Note
 from games.rules import calculations, drafts, simulations
 from games.rules.models import Simulation
 from games.rules.queries import published
 from games.tables.operations import set_open
-from tests.support.api import new_player
+from tests.support.api import ADULT, Caller, new_player
 from tests.support.brands import apply_brand
 from tests.support.browser import sign_in
 from tests.support.play import play_rounds
@@ -121,16 +121,50 @@ def test_a_refused_setting_shows_what_a_colleague_saved(server, page):
     form.get_by_role("button").click()
     expect(page.get_by_text("It is now 2000.")).to_be_visible()
     expect(form.get_by_label("Welcome coins")).to_have_value("500")
+    form.get_by_label("Send my version anyway").check()
+    form.get_by_role("button").click()
+    expect(page.get_by_text("The settings are saved.")).to_be_visible()
+
+
+def test_a_brands_edit_that_is_restored_after_a_reload_cannot_undo_a_colleagues_unseen(server, page):
+    apply_brand()
+    sign_in(page, server, Role.OPERATOR)
+    page.goto(f"{server}/admin/players/brand/acme/")
+    form = page.locator("form", has_text="Save brand")
+    document = form.get_by_label("Brand file")
+    document.fill(document.input_value().replace('"Acme"', '"Mine"'))
+    apply_brand(origins=["https://theirs.example"])
+    page.reload()
+    form.get_by_label("Reason").fill("Renamed")
+    page.reload()
+    expect(form.get_by_text('+ "https://theirs.example"')).to_be_visible()
+    form.evaluate("form => form.submit()")  # This skips the browser's own demand for the tick.
+    expect(page.get_by_text("there has been a change to: origins.")).to_be_visible()
+    assert Brand.objects.get(slug="acme").origins == ["https://theirs.example"]
+    form.get_by_label("Send my version anyway").check()
+    form.get_by_role("button").click()
+    expect(page.get_by_text("Mine is saved.")).to_be_visible()
 
 
 def test_no_list_runs_off_the_page(server, page, operator):
     player = new_player("w" * 40)
     play_rounds(player, 1), Bonus()
     set_open(slug="money-wheel", is_open=False, staff="tests", reason="Repairs", now=timezone.now())
+    long_named = operator.post("operator/players", {"external_id": "W" * 255, "date_of_birth": ADULT})["id"]
+    operator.post(f"operator/players/{long_named}/credits", {"amount": 1000, "reason": "Gift"})
+    Caller(operator.post(f"operator/players/{long_named}/sessions")["token"]).bet()
+    apply_brand(webhook={"url": f"http://127.0.0.1:9/{'w' * 300}"})
     operator.post(f"operator/players/{player.id}/credits", {"amount": 10**12, "reason": "w" * 200})
     sign_in(page, server, Role.OPERATOR)
     lists = ["core/stafflogentry", "ledger/transfer", "rounds/roundrow", "rounds/openround", "players/player"]
-    for path in [*lists, f"players/player/{player.id}", "verification/playerday/staff-log", "rules/rulesversion"]:
+    for path in [
+        *lists,
+        f"players/player/{long_named}",
+        "players/brand/acme",
+        f"players/player/{player.id}",
+        "verification/playerday/staff-log",
+        "rules/rulesversion",
+    ]:
         page.goto(f"{server}/admin/{path}/")
         edges = page.locator("#content table").evaluate_all(
             "all => all.map(each => each.getBoundingClientRect().right)"

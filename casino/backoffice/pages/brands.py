@@ -1,6 +1,7 @@
 """Brands, and how their webhooks and wallets are going."""
 
 import json
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -16,9 +17,10 @@ from casino.backoffice import access
 from casino.backoffice.actions import Act, Action, Lines, ReasonForm
 from casino.backoffice.base import Section
 from casino.backoffice.links import page_url
+from casino.backoffice.premises import Premise
 from casino.core import documents, heartbeat
 from casino.core.models import StaffLogEntry
-from casino.core.refusals import Invalid, WrongState
+from casino.core.refusals import Invalid
 from casino.integrations import brand_files, endpoints, outbox
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.players.brands import books_of, brands_in
@@ -50,8 +52,6 @@ def save(old: Brand | None, act: Act) -> HttpResponse:
     slug = document.get("slug") if isinstance(document, dict) else None
     if old and slug != old.slug:
         raise Invalid({"slug": [f"Must stay {old.slug}."]})
-    if old and act.request.POST.get("seen") not in (None, _fingerprint(Brand.objects.get(slug=old.slug))):
-        raise WrongState("A colleague has changed this brand since you looked. Check it, and save again.")
     if not old and any(each.slug == slug for each in brands_in(None)):
         raise Invalid({"slug": ["There is a brand with this slug. Edit it on its own page."]})
     had_secret = old and endpoints.secret_of(old.slug)
@@ -62,6 +62,11 @@ def save(old: Brand | None, act: Act) -> HttpResponse:
     return redirect(page_url(brand))
 
 
+def _lock_brands(brand: Brand) -> Brand:
+    brand_files.lock()
+    return Brand.objects.get(slug=brand.slug)
+
+
 def rotate(brand: Brand, act: Act, *, kind: EndpointKind) -> HttpResponse | None:
     overlap = timedelta(hours=act.values["hours"])
     new = endpoints.rotate_secret(
@@ -69,8 +74,19 @@ def rotate(brand: Brand, act: Act, *, kind: EndpointKind) -> HttpResponse | None
     )
     if kind == EndpointKind.WEBHOOK:
         return act.show_once(f"The new webhook secret of {brand}", new, page_url(brand), _SECRET_NOTE)
-    act.say("The new public key is below. Have the wallet accept it before it begins to sign.")
+    act.say("The new public key is below. It signs once its hour has come and the wallet accepts it.")
     return None
+
+
+def _rotation(kind: EndpointKind, name: str) -> Action:
+    """Return the action that rotates a secret, unless a colleague has just made one that this would discard."""
+
+    def latest_rotation(brand: Brand) -> dict[str, object]:
+        endpoint = endpoints.find(brand.slug, kind)
+        return {name: endpoint and endpoints.for_checking(endpoint, endpoint.secret)}
+
+    premise = Premise(latest_rotation, _lock_brands)
+    return Action(access.OPERATORS, partial(rotate, kind=kind), RotationForm, premise=premise)
 
 
 def send_again(brand: Brand, act: Act, *, kind: EndpointKind) -> None:
@@ -87,10 +103,10 @@ class Brands(Section):
     brand_path = "slug"
     page_template = "backoffice/brand.html"
     page_actions = {
-        "save": SAVE,
-        "rotate-secret": Action(access.OPERATORS, partial(rotate, kind=EndpointKind.WEBHOOK), RotationForm),
+        "save": replace(SAVE, premise=Premise(brand_files.document_of, _lock_brands)),
+        "rotate-secret": _rotation(EndpointKind.WEBHOOK, "the webhook secret"),
         "send-again": Action(access.OPERATORS, partial(send_again, kind=EndpointKind.WEBHOOK)),
-        "rotate-key": Action(access.OPERATORS, partial(rotate, kind=EndpointKind.WALLET), RotationForm),
+        "rotate-key": _rotation(EndpointKind.WALLET, "our key"),
         "retry-wallet": Action(access.OPERATORS, partial(send_again, kind=EndpointKind.WALLET)),
     }
 
@@ -117,7 +133,6 @@ class Brands(Section):
         context: dict[str, Any] = {
             "brand": brand,
             "text": json.dumps(brand_files.document_of(brand), indent=2, ensure_ascii=False),
-            "seen": _fingerprint(brand),
             "log": StaffLogEntry.objects.filter(subject=brand.subject).order_by("-id")[:15],
         }
         if wallet := endpoints.find(brand.slug, EndpointKind.WALLET):
@@ -125,7 +140,6 @@ class Brands(Section):
                 "wallet": wallet,
                 "wallet_backlog": outbox.backlog(wallet),
                 "public_key": endpoints.for_checking(wallet, wallet.secret),
-                "key_waits": wallet.overlaps(timezone.now()),
             }
         if endpoint := endpoints.find(brand.slug, EndpointKind.WEBHOOK):
             context |= {
@@ -136,7 +150,3 @@ class Brands(Section):
                 "failed": endpoint.deliveries.filter(attempts__gt=0).order_by("id")[:FAILURES_SHOWN],
             }
         return context | {"has_no_worker": (wallet or endpoint) and heartbeat.alive(("outbox",)) == {"outbox": 0}}
-
-
-def _fingerprint(brand: Brand) -> str:
-    return documents.digest(brand_files.document_of(brand))

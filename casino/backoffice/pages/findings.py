@@ -12,6 +12,7 @@ from casino.backoffice import access
 from casino.backoffice.actions import Act, Action
 from casino.backoffice.base import Section
 from casino.backoffice.links import round_link
+from casino.backoffice.premises import fields_of_row
 from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
 from games.rounds.models import RoundRow
@@ -28,13 +29,18 @@ def mark(finding: FindingRow, act: Act, *, status: FindingStatus) -> None:
     act.say(f"The finding is {status}.")
 
 
+def _marking(status: FindingStatus) -> Action:
+    as_shown = fields_of_row("status", "expected", "recorded")
+    return Action(access.OVERSEERS, partial(mark, status=status), NoteForm, premise=as_shown)
+
+
 @admin.register(FindingRow)
 class Findings(Section):
     page_template = "backoffice/finding.html"
     page_actions = {
-        "acknowledge": Action(access.OVERSEERS, partial(mark, status=FindingStatus.ACKNOWLEDGED), NoteForm),
-        "resolve": Action(access.OVERSEERS, partial(mark, status=FindingStatus.RESOLVED), NoteForm),
-        "reopen": Action(access.OVERSEERS, partial(mark, status=FindingStatus.OPEN), NoteForm),
+        "acknowledge": _marking(FindingStatus.ACKNOWLEDGED),
+        "resolve": _marking(FindingStatus.RESOLVED),
+        "reopen": _marking(FindingStatus.OPEN),
     }
     when_empty = "The audit has found nothing wrong. Anything that it finds appears here."
 

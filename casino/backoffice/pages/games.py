@@ -10,11 +10,13 @@ from django.urls import URLPattern, reverse
 from casino.backoffice import access, rules_display
 from casino.backoffice.actions import Act, Action
 from casino.backoffice.base import Section
+from casino.backoffice.premises import same_restriction
 from casino.core.models import StaffLogEntry
+from casino.players.house import house_settings
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Game, RulesVersion
 from games.rules.operations import set_enabled, set_shows_returns
-from games.rules.queries import by_hash
+from games.rules.queries import by_hash, published
 from games.rules.text import as_text
 
 
@@ -25,7 +27,22 @@ def disable(game: Game, act: Act) -> None:
 
 def enable(game: Game, act: Act) -> None:
     set_enabled(slug=game.slug, enabled=True, staff=act.staff, reason=act.reason, now=act.now)
-    act.say(f"{game} is taking bets.")
+    if obstacle := why_no_bets(game.slug):
+        act.say(f"{game} is enabled, but it takes no bets while {obstacle}.")
+    else:
+        act.say(f"{game} is taking bets.")
+
+
+def why_no_bets(slug: str) -> str:
+    """Return what stops every bet on a game, as words that follow "while", or an empty string if nothing does."""
+    if house_settings().play_stopped:
+        return "all play is stopped"
+    try:
+        with calling_engine(slug):
+            published(slug).ruleset  # noqa: B018  # Reading the rules loads their engine.
+    except OutOfOrder:
+        return "the game is out of order"
+    return "" if Game.objects.get(slug=slug).enabled else "the game is disabled"
 
 
 def switch_returns(game: Game, act: Act, *, shown: bool) -> None:
@@ -38,7 +55,9 @@ class Games(Section):
     page_template = "backoffice/game.html"
     page_actions = {
         "disable": Action(access.OPERATORS, disable),
-        "enable": Action(access.OPERATORS, enable),
+        "enable": Action(
+            access.OPERATORS, enable, premise=same_restriction("why it is disabled", imposed_by="Disabled a game")
+        ),
         "show-returns": Action(access.OPERATORS, partial(switch_returns, shown=True)),
         "hide-returns": Action(access.OPERATORS, partial(switch_returns, shown=False)),
     }
@@ -50,7 +69,13 @@ class Games(Section):
     def page_context(self, request: HttpRequest, game: Game) -> dict[str, Any]:
         versions = list(game.versions.order_by("-number"))
         log = StaffLogEntry.objects.filter(subject=game.slug).order_by("-id")[:15]
-        return {"game": game, "versions": versions, "log": log, **_sheet(request, versions[0])}
+        return {
+            "game": game,
+            "versions": versions,
+            "log": log,
+            "play_stopped": house_settings().play_stopped,
+            **_sheet(request, versions[0]),
+        }
 
     def current_version(self, game: Game) -> int:
         return game.versions.latest("number").number

@@ -1,6 +1,7 @@
 """Players."""
 
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -13,18 +14,17 @@ from casino.backoffice import access, desk, ledger_rows, log_entries, player_act
 from casino.backoffice.base import Section
 from casino.backoffice.bet_blockers import can_they_bet
 from casino.backoffice.books import BrandFilter, sees_several_brands
+from casino.backoffice.grants import grantable_bets
 from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
 from casino.integrations.wallets import debts
 from casino.players.credentials import live_sessions
 from casino.players.limits import limits_of
 from casino.players.models import SELF_EXCLUDED, Account, AdjustmentStatus, Player, Status
-from casino.players.usernames import fold
 from casino.players.wallets import wallets_of
 from games.rounds import free_rounds
 from games.rounds.models import AttemptStatus, RoundRow
 from games.rounds.queries import balance_and_coins_in_play, open_rounds, rounds_of
-from games.rules.models import Game
 from games.seeds.queries import current_pair
 from ledger.currencies import COINS
 from ledger.models import Wallet
@@ -71,8 +71,7 @@ class Players(Section):
 
     def matching(self, search: Search) -> Q:
         of_round = list(RoundRow.objects.filter(id__in=search.rounds).values_list("player", flat=True))
-        begins = Q(folded_username__startswith=fold(search.text)) | Q(external_id__startswith=search.text)
-        return begins | Q(id__in=[*search.players, *of_round])
+        return search.name_begins | Q(id__in=[*search.players, *of_round])
 
     def page_context(self, request: HttpRequest, player: Player) -> dict[str, Any]:
         still_open, now, brand = list(open_rounds(player.id).order_by("id")), timezone.now(), player.brand
@@ -85,6 +84,7 @@ class Players(Section):
             "accounts": [_account(player, code, wallet, now) for code, wallet in wallets_of(player).items()],
             "unplayed": player.attempts.filter(status__in=UNPLAYED).order_by("-id")[:RECENT],
             "unconfirmed": player.attempts.filter(status=AttemptStatus.UNCONFIRMED).order_by("-id")[:RECENT],
+            "grantable_bets": partial(grantable_bets, brand),  # called only if the page shows the form
             "shows_brand": sees_several_brands(request),
             "waiting_adjustments": player.adjustments.filter(status=AdjustmentStatus.WAITING).order_by("id"),
             "limits": limits,
@@ -146,7 +146,6 @@ def _free_rounds(player: Player, now: datetime) -> dict[str, Any]:
     return {
         "grants": [(each, player.brand.currency(each.currency), each.left(now), won[each.id]) for each in grants],
         "withdrawable": [each for each in grants if each.left(now)],
-        "games": list(filter(player.brand.offers, Game.objects.order_by("slug").values_list("slug", flat=True))),
     }
 
 

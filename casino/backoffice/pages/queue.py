@@ -12,6 +12,7 @@ from django.utils import timezone
 from casino.backoffice import access, desk
 from casino.backoffice.actions import Act, Action
 from casino.backoffice.base import Section
+from casino.backoffice.reasons import require_no_personal_details
 from casino.players.brands import within
 from games.rounds.models import OpenRound, RoundRow
 from games.rounds.queries import all_open_rounds
@@ -22,7 +23,10 @@ class SelectionForm(desk.FinishForm):
 
 
 def finish_selection(_subject: None, act: Act) -> None:
-    desk.finish(list(act.values["rounds"].filter(within(access.confinement(act.request), "player__brand"))), act)
+    theirs = act.values["rounds"].filter(within(access.confinement(act.request), "player__brand"))
+    rounds = list(theirs.select_related("player"))
+    require_no_personal_details(act.reason, about=rounds)
+    desk.finish(rounds, act)
 
 
 FINISH_SELECTION = Action(access.DESK, finish_selection, SelectionForm, is_idempotent=True)

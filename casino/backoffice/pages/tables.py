@@ -2,23 +2,28 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import msgspec
 from django import forms
 from django.contrib import admin
-from django.db.models import Count, Sum
+from django.db.models import Count, Model, Sum
 from django.http import HttpRequest
 from django.utils import timezone
 
 from casino.backoffice import access
-from casino.backoffice.actions import Act, Action, ReasonForm, fingerprint
+from casino.backoffice.actions import Act, Action, ReasonForm
 from casino.backoffice.base import Section
+from casino.backoffice.pages.games import why_no_bets
+from casino.backoffice.premises import fields_of_row, lock_row, same_restriction
 from casino.core import http
+from casino.core.refusals import Invalid
 from casino.players.brands import books_of
 from games.rounds.live_bets import stakes_by_bet
 from games.rounds.models import RoundRow
+from games.rounds.phase_cuts import cut_overlong_phases
 from games.rounds.queries import STALLED
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import by_hash
@@ -28,6 +33,10 @@ from games.tables.operations import set_open, set_timings, stop_beacon, use_beac
 from games.tables.queries import awaiting_beacons, spins_of, stalled
 
 RECENT = 15
+LONG_BETTING_SECONDS = 300
+
+_TIMINGS = ("betting_seconds", "spinning_seconds", "picking_seconds", "settled_seconds")
+_BEACON_AS_SHOWN = fields_of_row("relay_url", "chain_id")
 
 
 class TimingsForm(ReasonForm):
@@ -35,6 +44,7 @@ class TimingsForm(ReasonForm):
     spinning_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
     picking_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
     settled_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
+    long_betting_is_meant = forms.BooleanField(required=False)
 
 
 class BeaconForm(ReasonForm):
@@ -62,23 +72,53 @@ def turn_beacon_off(table: Table, act: Act) -> None:
 
 def switch(table: Table, act: Act, *, is_open: bool) -> None:
     set_open(slug=table.pk, is_open=is_open, staff=act.staff, reason=act.reason, now=act.now)
-    act.say("The table is open." if is_open else "The table closes after its current spin.")
+    if not is_open:
+        act.say("The table closes after its current spin.")
+    elif obstacle := why_no_bets(table.pk):
+        act.say(f"The table is open, but it begins no spin while {obstacle}.")
+    else:
+        act.say("The table is open.")
 
 
 def save_timings(table: Table, act: Act) -> None:
-    set_timings(slug=table.pk, seconds=act.changes_to(table), staff=act.staff, reason=act.reason, now=act.now)
-    act.say("The timings are saved. They apply from the next phase.")
+    seconds = {name: act.values[name] for name in _TIMINGS}
+    betting = seconds["betting_seconds"]
+    is_long = betting > max(LONG_BETTING_SECONDS, table.betting_seconds)
+    if table.chain_id and is_long and not act.values["long_betting_is_meant"]:
+        warning = "A spin commits to the time of its beacon, so its betting cannot be cut short."
+        raise Invalid({"Betting": [f"{warning} Tick the box if you do mean {betting:,} seconds."]})
+    _lock_spins_and_table(table)
+    set_timings(slug=table.pk, seconds=seconds, staff=act.staff, reason=act.reason, now=act.now)
+    if table.pk in cut_overlong_phases(act.now):
+        act.say("The timings are saved, and the current phase has been cut short to fit them.")
+    else:
+        act.say("The timings are saved. They apply from the next phase.")
+
+
+def _lock_spins_and_table(table: Table) -> Model:
+    """Lock the table's unfinished spins before the table, which is the order in which the scheduler locks them."""
+    list(table.spins.filter(due_at__isnull=False).order_by("number").select_for_update(no_key=True))
+    return lock_row(table)
 
 
 @admin.register(Table)
 class Tables(Section):
     page_template = "backoffice/table.html"
     page_actions = {
-        "open": Action(access.OPERATORS, partial(switch, is_open=True)),
+        "open": Action(
+            access.OPERATORS,
+            partial(switch, is_open=True),
+            premise=same_restriction("why it is closed", imposed_by="Closed a table"),
+        ),
         "close": Action(access.OPERATORS, partial(switch, is_open=False)),
-        "timings": Action(access.OPERATORS, save_timings, TimingsForm),
-        "beacon": Action(access.OPERATORS, set_beacon, BeaconForm, is_idempotent=True),
-        "no-beacon": Action(access.OPERATORS, turn_beacon_off),
+        "timings": Action(
+            access.OPERATORS,
+            save_timings,
+            TimingsForm,
+            premise=replace(fields_of_row(*_TIMINGS), lock=_lock_spins_and_table),
+        ),
+        "beacon": Action(access.OPERATORS, set_beacon, BeaconForm, is_idempotent=True, premise=_BEACON_AS_SHOWN),
+        "no-beacon": Action(access.OPERATORS, turn_beacon_off, premise=_BEACON_AS_SHOWN),
     }
     when_empty = "A game that can be played at a live table gets one when it is published."
 
@@ -94,7 +134,7 @@ class Tables(Section):
             "awaits_beacon": any(spin.table_id == table.pk for spin in awaiting_beacons(timezone.now() - MARGIN)),
             "quicknet": QUICKNET.hash,
             "timings": [(name, name.removesuffix("_seconds"), getattr(table, name)) for name in _TIMINGS],
-            "seen": fingerprint(table, *_TIMINGS),
+            "long_betting": LONG_BETTING_SECONDS,
             "longest": LONGEST_PHASE_SECONDS,
             "spins": _with_totals(spins),
             **(_spin_context(spins[0]) if spins else {}),
@@ -121,9 +161,6 @@ class Spins(Section):
 
     def landed_on(self, spin: Spin) -> str:
         return _landed_on(spin)
-
-
-_TIMINGS = [name for name in TimingsForm.base_fields if name != "reason"]
 
 
 def _spin_context(spin: Spin) -> dict[str, Any]:

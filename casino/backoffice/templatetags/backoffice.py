@@ -15,9 +15,16 @@ register.filter("round_helped", log_entries.round_helped)
 
 
 @register.inclusion_tag("backoffice/form_key.html", takes_context=True)
-def form_key(context: template.RequestContext) -> dict[str, str]:
-    """Add the fields with which a form keeps its text until it is accepted, and is known when it is sent again."""
-    return {"key": secrets.token_hex(16), "staff": context["request"].user.get_username()}
+def form_key(context: template.RequestContext, action: str = "") -> dict[str, str]:
+    """Add the fields with which a form keeps its text until it is accepted, and is known when it is sent again.
+
+    Name the action if it has a premise, so that the form also says what its page showed.
+    """
+    return {
+        "key": secrets.token_hex(16),
+        "staff": context["request"].user.get_username(),
+        "seen": (context.get("seen") or {}).get(action, ""),
+    }
 
 
 @register.filter

@@ -13,6 +13,7 @@
   // A box that confirms a warning has to be ticked anew.
   const fieldsOf = (form) => [...form.querySelectorAll("textarea, select, input:not([type=hidden], [type=file], [type=checkbox][required])")];
   const isBox = (field) => field.type === "checkbox";
+  const isDocument = (field) => field.matches("textarea.document");
   const nameOf = (field) => (isBox(field) ? `${field.name}=${field.value}` : field.name);
   const defaultOf = (field) => field.defaultValue ?? field.options[0]?.value;
   const edited = (form) =>
@@ -23,6 +24,7 @@
     // Text is kept with the revision that it was typed over, so that saving it cannot undo a colleague's edit, and with
     // its form's key, so that it cannot act twice if only the answer was lost.
     const values = [...fields, ...form.querySelectorAll("[data-keep]")].map((field) => [nameOf(field), isBox(field) ? field.checked : field.value]);
+    for (const field of fields.filter(isDocument)) values.push([`${field.name} before`, field.dataset.before ?? field.defaultValue]);
     if (fields.length) sessionStorage.setItem(placeOf(form), JSON.stringify(values));
     else sessionStorage.removeItem(placeOf(form));
   }
@@ -32,7 +34,11 @@
     const put = (field) => values.has(nameOf(field)) && (field[isBox(field) ? "checked" : "value"] = values.get(nameOf(field)));
     fieldsOf(form).forEach(put);
     if (!edited(form).length) return;
+    const seen = form.querySelector("[name=seen]");
+    const seenNow = seen?.value;
     form.querySelectorAll("[data-keep]").forEach(put);
+    for (const field of edited(form).filter(isDocument)) field.dataset.before = values.get(`${field.name} before`) ?? field.defaultValue;
+    if (seen?.value !== seenNow) offerToOverwrite(form, seenNow);
     form.closest("details")?.setAttribute("open", "");
     const discard = Object.assign(document.createElement("a"), { className: "link", href: "", textContent: "Discard it" });
     discard.onclick = () => sessionStorage.removeItem(placeOf(form));
@@ -42,6 +48,25 @@
       field.after(Object.assign(document.createElement("small"), { className: "warning", textContent: `It is now ${field.defaultValue}.` }));
     }
     form.querySelector("button").after(notice);
+  }
+
+  // The restored text was typed over something that has changed since, so the server would refuse it. This shows the
+  // change, and adds a box that sends the present fingerprint in place of the restored one.
+  function offerToOverwrite(form, seenNow) {
+    const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+    const label = element("label", { className: "warning" });
+    const box = element("input", { type: "checkbox", name: "seen", value: seenNow, required: true });
+    label.append(box, " This has changed since you typed. Send my version anyway, even if it undoes that change");
+    const linesOnlyIn = (text, other, sign) => {
+      const otherLines = new Set(other.split("\n"));
+      return text.split("\n").filter((line) => !otherLines.has(line)).map((line) => `${sign} ${line.trim()}`);
+    };
+    for (const field of edited(form).filter(isDocument)) {
+      const [before, now] = [field.dataset.before, field.defaultValue];
+      const lines = [...linesOnlyIn(before, now, "−"), ...linesOnlyIn(now, before, "+")];
+      label.append(element("pre", { textContent: ["Changed in the saved text:", ...lines].join("\n") }));
+    }
+    form.querySelector("button").before(label);
   }
 
   function forgetAccepted() {
