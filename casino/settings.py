@@ -12,6 +12,7 @@ from corsheaders.defaults import default_headers
 from django.conf import global_settings
 
 from casino import environment as env
+from casino.core import networks
 from casino.core.connections import Connection
 
 PRODUCT = "Evenhand"
@@ -61,6 +62,8 @@ CORS_URLS_REGEX = r"^/api/"
 CORS_ALLOWED_ORIGINS = env.origins("CASINO_CORS_ORIGINS")
 CORS_ALLOW_HEADERS = (*default_headers, "idempotency-key", "prefer", "x-request-id")
 CORS_EXPOSE_HEADERS = ("allow", "location", "retry-after", "www-authenticate", "x-request-id")
+
+PRIVATE_NETWORKS = networks.parse(env.items("CASINO_PRIVATE_NETWORKS"))
 
 # Play
 

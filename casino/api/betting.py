@@ -12,7 +12,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from casino.api.admission import Backlog
-from casino.core import rates
+from casino.core import incidents, rates
 from casino.core.batches import Batches
 from casino.core.refusals import Busy, Refusal, Unavailable, WalletUnavailable
 from casino.core.threads import in_thread
@@ -78,6 +78,7 @@ async def _wait_for(attempt: Standing, bet: Bet, deadline: float) -> None:
 
 def _take_bets(tries: Sequence[tuple[Bet, bool]], now: datetime) -> list[tuple[Bet, Answer | None]]:
     """Only a bet's first try counts against its player's rate."""
+    incidents.report_clocks()
     too_fast = iter(rates.count_each("bets", [bet.player_id for bet, is_first in tries if is_first]))
     too_full = _backlog.refusal(len(tries), now)
     bets = [

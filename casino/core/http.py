@@ -7,7 +7,6 @@ import asyncio
 import os
 import ssl
 import string
-import time
 from collections.abc import Awaitable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,6 +18,7 @@ from urllib.request import getproxies
 from django.conf import settings
 from django.utils.http import parse_http_date_safe
 
+from casino.core import clock, networks
 from casino.core.documents import quote
 
 if TYPE_CHECKING:
@@ -95,14 +95,23 @@ async def _call(
         silence = "Its certificate was not accepted, or TLS failed."
     except aiohttp.ClientHttpProxyError as error:
         silence = f"The proxy answered {error.status}."
-    except aiohttp.ClientProxyConnectionError:
-        silence = "The proxy could not be reached."
     except aiohttp.ClientConnectorDNSError:
         silence = "Its host was not found."
-    except (aiohttp.ClientError, OSError, ValueError) as error:  # whose own words can quote the URL or the answer
-        number = getattr(error, "errno", None)
-        silence = f"{os.strerror(number)}." if number else "The connection was cut, or the answer was not HTTP."
+    except (aiohttp.ClientError, OSError, ValueError) as error:
+        silence = _failure_in_words(error)
     return head or Reply(silence=silence)
+
+
+def _failure_in_words(error: Exception) -> str:
+    """Describe a failed connection in our own words, since the error's can quote the URL or the answer."""
+    import aiohttp
+
+    if isinstance(error, aiohttp.ClientConnectorError) and networks.REFUSED in str(error.os_error):
+        return networks.REFUSED
+    if isinstance(error, aiohttp.ClientProxyConnectionError):
+        return "The proxy could not be reached."
+    number = getattr(error, "errno", None)
+    return f"{os.strerror(number)}." if number else "The connection was cut, or the answer was not HTTP."
 
 
 @lru_cache(maxsize=1024)
@@ -119,7 +128,7 @@ def _seconds_to_wait(retry_after: str) -> float:
     """Read a Retry-After header, which holds either seconds or a date. Return 0 if it holds neither."""
     if retry_after.isascii() and retry_after.isdigit():
         return float(retry_after)
-    return max((parse_http_date_safe(retry_after) or 0) - time.time(), 0)
+    return max((parse_http_date_safe(retry_after) or 0) - clock.timestamp(), 0)
 
 
 async def _without_credentials(
@@ -141,7 +150,8 @@ def _session() -> "aiohttp.ClientSession":
 
     if (loop := asyncio.get_running_loop()) not in _sessions:
         _sessions[loop] = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),  # under the five of many servers
+            # Many servers close an idle connection after five seconds.
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4, socket_factory=networks.open_socket),
             headers={"User-Agent": settings.PRODUCT},
             cookie_jar=aiohttp.DummyCookieJar(),
             # Reading the environment costs each request two trips to a thread, so it is done only if it matters.

@@ -24,6 +24,7 @@ class Wallet:
         self._balances: defaultdict[str, int] = defaultdict(int)
         self._tokens: dict[str, str] = {}  # each gives its user
         self._applied: dict[str, int] = {}  # each transaction's change to a balance
+        self._contents: dict[str, list[object]] = {}  # what each transaction said, to tell a repeat from a conflict
         self._rolled_back: set[str] = set()
 
     def new_token(self, user: str) -> str:
@@ -45,13 +46,19 @@ class Wallet:
         call = json.loads(body)
         act = {"balance": self._admit, "bet": self._bet, "win": self._win, "rollback": self._roll_back}
         with self._lock:
-            status = "RS_OK" if call.get("transaction_uuid") in self._applied else act[path.rpartition("/")[2]](call)
-            user = call["supplier_user"]
+            is_known = call.get("transaction_uuid") in self._applied
+            status = self._repeat(call) if is_known else act[path.rpartition("/")[2]](call)
+            user = call["user"]
             facts = {"user": user, "currency": self._currency, "balance": self._balances[user]}
         return {"status": status, "request_uuid": call["request_uuid"], **facts}
 
+    def _repeat(self, call: dict[str, Any]) -> str:
+        """Move nothing. The contents can differ only if Evenhand was restored from a backup in between."""
+        is_the_same = self._contents[call["transaction_uuid"]] == _contents_of(call)
+        return "RS_OK" if is_the_same else "RS_ERROR_DUPLICATE_TRANSACTION"
+
     def _admit(self, call: dict[str, Any]) -> str:
-        return "RS_OK" if self._tokens.get(call["token"]) == call["supplier_user"] else "RS_ERROR_INVALID_TOKEN"
+        return "RS_OK" if self._tokens.get(call["token"]) == call["user"] else "RS_ERROR_INVALID_TOKEN"
 
     def _bet(self, call: dict[str, Any]) -> str:
         if (status := self._admit(call)) != "RS_OK":
@@ -60,7 +67,7 @@ class Wallet:
             return "RS_ERROR_WRONG_CURRENCY"
         if call["transaction_uuid"] in self._rolled_back:  # it was overtaken, and Evenhand will never play it
             return "RS_ERROR_UNKNOWN"
-        if call["amount"] > self._balances[call["supplier_user"]]:
+        if call["amount"] > self._balances[call["user"]]:
             return "RS_ERROR_NOT_ENOUGH_MONEY"
         return self._apply(call, -call["amount"])
 
@@ -76,5 +83,12 @@ class Wallet:
 
     def _apply(self, call: dict[str, Any], change: int) -> str:
         self._applied[call["transaction_uuid"]] = change
-        self._balances[call["supplier_user"]] += change
+        self._contents[call["transaction_uuid"]] = _contents_of(call)
+        self._balances[call["user"]] += change
         return "RS_OK"
+
+
+def _contents_of(call: dict[str, Any]) -> list[object]:
+    return [
+        call.get(name) for name in ("user", "round", "game_code", "currency", "amount", "reference_transaction_uuid")
+    ]

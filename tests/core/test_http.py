@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from casino.core import http
+from casino.core import http, networks
 from tests.support.endpoint import Receiver
 
 
@@ -69,3 +69,19 @@ def test_a_password_in_netrc_is_not_sent_to_an_operator(server, proxy, monkeypat
         monkeypatch.setenv(name, value)
     post(server.url)
     assert "Authorization" not in server.requests[0][2]
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_in_production_a_private_address_is_called_only_if_it_is_listed(server, settings, host):
+    url, settings.PRODUCTION = server.url.replace("127.0.0.1", host), True
+    assert (post(url).in_words, server.requests) == (networks.REFUSED, [])
+    settings.PRIVATE_NETWORKS = networks.parse(["127.0.0.1"])
+    assert post(url).status == 204
+
+
+def test_which_addresses_count_as_private():
+    """This only classifies them, and connects to none."""
+    listed = networks.parse(["10.20.0.0/16"])
+    private = ("10.0.0.1", "172.16.0.1", "192.168.0.1", "169.254.0.1", "100.64.0.1", "0.0.0.0", "::1", "fd00::1")
+    assert not any(networks.may_be_called(each, listed) for each in (*private, "fe80::1%eth0", "::ffff:10.0.0.1"))
+    assert all(networks.may_be_called(each, listed) for each in ("10.20.3.4", "11.0.0.1", "2600::1"))

@@ -1,17 +1,16 @@
 """A restore undoes our records of calls, but the operator's wallet remembers them."""
 
-from uuid import UUID
-
 import pytest
 from django.apps import apps
 from django.utils import timezone
 
+from casino.core.refusals import Unavailable
 from casino.integrations.models import Delivery
 from casino.integrations.wallets import debts
-from games.rounds import attempts, support
+from games.rounds import retiring
 from games.rounds.models import Attempt
 from tests.backoffice.test_admin import signed_in
-from tests.integrations.test_own_wallet import BY_STAFF, played
+from tests.integrations.test_own_wallet import played
 from tests.support.audit import findings
 from tests.support.mines import CASH_OUT, opening
 from tests.support.play import play_all
@@ -21,13 +20,16 @@ from verification.models import FindingRow
 
 
 @pytest.fixture
-def backup(superuser):
+def backup(superuser, send_due):
     """Copies every table, and returns the function that puts the copy back."""
     tables = [model._meta.db_table for model in apps.get_models() if not model._meta.proxy]
 
     def restore():
         superuser("; ".join(f"DELETE FROM {each}; INSERT INTO {each} TABLE backup.{each}" for each in tables))
-        attempts.mark_in_doubt()
+        with pytest.raises(Unavailable):  # the outbox notices, and sends nothing until the seeds have been retired
+            send_due()
+        while retiring.carry_on(timezone.now()):
+            pass
 
     def copy():
         superuser("; ".join(f"CREATE TABLE backup.{each} AS TABLE {each}" for each in tables))
@@ -56,7 +58,6 @@ def won_twice(wallet, send_due, backup):
         act(further, CASH_OUT)
     send_due()
     restore()
-    support.finish(round_id=UUID(round_["id"]), now=timezone.now(), **BY_STAFF)
     play_all()
     round_ = player.get(f"rounds/{round_['id']}").body
     assert wallet.of_kind("win")[0]["amount"] != round_["payout"] * 1000
@@ -65,7 +66,7 @@ def won_twice(wallet, send_due, backup):
 
 def reported(now):
     report_held_up(now), report_held_up(now)
-    return [(row.code, str(row.round)) for row in FindingRow.objects.all()]
+    return [(row.code, str(row.round)) for row in FindingRow.objects.filter(code__startswith="wallet")]
 
 
 def test_a_second_win_that_the_wallet_ignores_is_a_finding_and_not_shown_as_paid(wallet, won_twice, send_due):
@@ -98,7 +99,9 @@ def test_the_rollback_of_a_bet_that_was_played_in_the_lost_commits_is_a_finding(
 def test_a_live_bet_is_in_doubt_since_other_bets_decide_its_spin(wallet, send_due, backup):
     table = LiveTable("1", [player := wallet.player()])
     table.bet(player, {"1": 100})
-    backup()()
+    restore = backup()
+    wallet.player("bob").bet()
+    restore()
     table.run_to("settled")
     assert [code for code, _ in reported(send_due())] == ["wallet_call_unconfirmed"]
 

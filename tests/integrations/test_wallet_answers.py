@@ -2,14 +2,16 @@
 
 import gzip
 import json
+from uuid import UUID
 
 import pytest
 
 from casino.integrations.models import Delivery
-from casino.integrations.wallets import betting
+from casino.integrations.wallets import betting, wire
 from casino.players.models import Brand
 from games.rounds.models import Attempt
 from tests.integrations.test_own_wallet import a_win
+from tests.integrations.test_wallet_commands import check
 from tests.support.api import Caller
 from tests.support.brands import Operator
 from tests.support.endpoint import Receiver
@@ -128,3 +130,26 @@ def test_a_win_is_of_its_payout_while_its_rounds_row_is_missing(wallet, send_due
     superuser("DELETE FROM rounds_round")
     send_due()
     assert wallet.of_kind("win")[-1]["amount"] == round_["payout"] * 1000
+
+
+@pytest.mark.parametrize(
+    ("flaw", "failure"),
+    [
+        ("overwrites", "A win that comes again with another amount moves nothing"),
+        ("lends", "A bet of more than the balance is refused"),
+    ],
+)
+def test_wallet_check_names_a_wallet_that_overwrites_or_lends(wallet, monkeypatch, flaw, failure):
+    apply = wallet.apply
+
+    def flawed(kind, call):
+        earlier = wallet.applied.get(call.get("transaction_uuid"))
+        if flaw == "overwrites" and earlier and kind == "win":
+            wallet.balances["ada"] += call["amount"] - earlier.change
+        return apply(kind, call).replace(
+            "RS_ERROR_NOT_ENOUGH_MONEY", "RS_OK" if flaw == "lends" else wire.NOT_ENOUGH_MONEY
+        )
+
+    monkeypatch.setattr(wallet, "apply", flawed)
+    assert check() == (1, [failure])
+    assert all(wire.is_trial(UUID(each)) for each in wallet.applied)

@@ -17,7 +17,7 @@ class Result:
 
 
 class Trial:
-    """Each bet is of the currency's smallest unit, and a wallet that passes ends with the balance that it had."""
+    """A wallet that passes ends with the balance that it had. Each bet that it should take is of one smallest unit."""
 
     def __init__(self, wallet: wire.Wallet, player: Wager, expired_token: str) -> None:
         self._wallet, self._player, self._expired_token = wallet, player, expired_token
@@ -29,7 +29,8 @@ class Trial:
             yield Result(claim, f"{_got(first.answer)} It must say {wanted}.")
             return
         yield Result(claim)
-        for check in (self._repeats, self._rollback, self._early_rollback, self._expired, self._loss, self._forgery):
+        checks = (self._repeats, self._other_amount, self._overdraft, self._rollback, self._early_rollback)
+        for check in (*checks, self._expired, self._loss, self._forgery):
             yield await check()
 
     async def _repeats(self) -> Result:
@@ -38,6 +39,23 @@ class Trial:
         wins = [await self._send(WIN, wager, 1) for _ in range(2)]
         advice = f"Apply each transaction_uuid once, and answer a repeat with {OK} too."
         return _judge("A repeated bet or win acts once", bets + wins, [(OK, start - 1)] * 2 + [(OK, start)] * 2, advice)
+
+    async def _other_amount(self) -> Result:
+        """Send a win again with another amount, as can happen after a restore."""
+        await self._send(BET, wager := self._new())
+        _, paid = await self._send(WIN, wager, 1)
+        answer, after = await self._send(WIN, wager, 0)
+        seen = [(OK if answer == wire.DUPLICATE_TRANSACTION else answer, after)]
+        advice = f"Keep the first, and answer the second with {wire.DUPLICATE_TRANSACTION}."
+        return _judge("A win that comes again with another amount moves nothing", seen, [(OK, paid)], advice)
+
+    async def _overdraft(self) -> Result:
+        start = await self._balance()
+        answer, after = await self._send(BET, wager := structs.replace(self._new(), stake=start + 1))
+        await self._send(ROLLBACK, wager)
+        seen = [(wire.NOT_ENOUGH_MONEY if answer == wire.LIMIT_REACHED else answer, after)]
+        advice = f"Answer {wire.NOT_ENOUGH_MONEY}, with the balance, so that the player is told why."
+        return _judge("A bet of more than the balance is refused", seen, [(wire.NOT_ENOUGH_MONEY, start)], advice)
 
     async def _rollback(self) -> Result:
         wager, start = self._new(), await self._balance()
