@@ -100,7 +100,7 @@ def test_a_live_bet_is_in_doubt_since_other_bets_decide_its_spin(wallet, send_du
     table = LiveTable("1", [player := wallet.player()])
     table.bet(player, {"1": 100})
     restore = backup()
-    wallet.player("bob").bet()
+    played(wallet.player("bob"))
     restore()
     table.run_to("settled")
     assert [code for code, _ in reported(send_due())] == ["wallet_call_unconfirmed"]
