@@ -8,19 +8,22 @@ from functools import partial
 from itertools import islice
 from uuid import UUID
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Count
 from django.utils import timezone
 
 from casino.api import metrics
+from casino.core.database import prefer_indexes
 from casino.players.brands import books_of
 from casino.players.models import DEFAULT_BRAND
 from games.rounds.models import RoundRow
-from verification import audit, scanning
+from ledger.models import Transfer
+from verification import audit, continuous, scanning, tasks
 from verification.checkpoints import receipts, report_checks, signed_totals
 from verification.exports import writing
 from verification.exports.selection import pages_of_rounds
-from verification.models import AuditRun, GameDay
+from verification.models import AuditRun, GameDay, Subject, Unaudited, Watch
+from verification.monitor import watching
 from verification.reports import REPORTS, Query
 
 Work = Callable[[], object]
@@ -69,6 +72,9 @@ def samples(places: int) -> dict[str, list[Work]]:
     work["a day's signed totals"] = [partial(signed_totals.proof_of, DEFAULT_BRAND, day) for day in days]
     work["the check of reports after a checkpoint"] = [lambda: list(report_checks.check_since(today - timedelta(1)))]
     work["a week's reports of games and large wins"] = [partial(_report, day) for day in days]
+    work["a batch of the continuous audit"] = [partial(_audit_again, next(pages_of_rounds(since=day))) for day in days]
+    work["the audit worker's other jobs, with nothing to do"] = [_other_jobs]
+    work["the return monitor's look at a game"] = [lambda: watching.assess(Watch.objects.earliest("id"))]
     work["/metrics"] = [lambda: list(metrics._System().collect())]
     return work
 
@@ -95,6 +101,23 @@ def _key_at(stage: audit.Stage, fraction: float) -> str | None:
 def _slice(stage: int, after: str | None, total: int = 1) -> None:
     """Find a slice's keys and check them, as a worker does. A run whose total is 0 first estimates its size."""
     audit.check_slice(audit.next_slice(AuditRun(stage=stage, after=after, total=total)))
+
+
+def _audit_again(round_ids: list[UUID]) -> None:
+    """Queue these rounds and their transfers for the continuous audit, run it, and undo it all."""
+    transfer_ids = Transfer.objects.filter(round__in=round_ids).values_list("id", flat=True)
+    with transaction.atomic():
+        prefer_indexes()
+        for kind, ids in ((Subject.ROUND, round_ids), (Subject.TRANSFER, list(transfer_ids))):
+            Unaudited.objects.create(queued_at=timezone.now(), kind=kind, subjects=list(map(str, ids)))
+        continuous.audit_batch(timezone.now())
+        transaction.set_rollback(True)
+
+
+def _other_jobs() -> None:
+    for job in tasks.JOBS:
+        if job not in tasks.LONG:
+            job.work(timezone.now())
 
 
 def _export_a_page(player_id: UUID | None, since: date, brands: frozenset[str] | None = None) -> None:
