@@ -77,7 +77,7 @@ def _of_postgresql(server: psycopg.Connection[Any]) -> Messages:
     for name in schema.TIMEOUTS:
         if server.execute("SELECT current_setting(%s)", [name]).fetchone() == ("0",):
             problem = f"The application's role has no {name}, so a frozen process could hold up play."
-            yield checks.Warning(problem, "Run `casino setup`, and have any pooler reconnect.", id="casino.W003")
+            yield checks.Warning(problem, "Run `casino setup`.", id="casino.W003")
     clock = "SELECT extract(epoch FROM clock_timestamp())"
     yield from _of_clock("PostgreSQL", lambda: float(server.execute(clock).fetchall()[0][0]))
 
