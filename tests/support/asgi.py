@@ -50,8 +50,7 @@ class AsgiHandler:
             "client": (environ["REMOTE_ADDR"], 0),
             "server": (environ["SERVER_NAME"], int(environ["SERVER_PORT"])),
         }
-        request = {"type": "http.request", "body": environ["wsgi.input"].read()}
-        start, *parts = run_on_event_loop(_exchange(application, scope, [request]))
+        start, *parts = run_on_event_loop(_exchange(application, scope, environ["wsgi.input"].read()))
         if not parts or parts[-1].get("more_body"):
             raise ConnectionAbortedError("The application cut its answer short.")
         return _response(start, [] if scope["method"] == "HEAD" else [part["body"] for part in parts])
@@ -68,22 +67,20 @@ def run_on_event_loop(coroutine):
 def _event_loop():
     loop = uvloop.new_event_loop()
     threading.Thread(target=loop.run_forever, name="event loop", daemon=True).start()
-    atexit.register(_shut_down)
+    atexit.register(_close_outgoing_connections)
     return loop
 
 
-def _shut_down():
-    from casino.asgi import application
+def _close_outgoing_connections():
+    from casino.core import http
 
-    lifespan = [{"type": "lifespan.startup"}, {"type": "lifespan.shutdown"}]
-    run_on_event_loop(_exchange(application, {"type": "lifespan"}, lifespan))
+    run_on_event_loop(http.close())
 
 
-async def _exchange(application, scope, messages):
-    """Give the application these messages, as a client that stays connected, and return all that it sends."""
+async def _exchange(application, scope, body):
+    """Send the application a request, as a client that stays connected, and return the messages of its answer."""
     incoming, sent = asyncio.Queue(), []
-    for message in messages:
-        incoming.put_nowait(message)
+    incoming.put_nowait({"type": "http.request", "body": body})
 
     async def send(message):
         sent.append(message)
