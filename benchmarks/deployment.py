@@ -132,7 +132,7 @@ class Nginx(Server):
         home = self.data / self.name
         site = deployed("nginx.conf", {"8000": self._web_port, "443": f"{LOOPBACK}:{port}", "/etc/evenhand": home})
         scratch = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-        main = "daemon off; master_process off; pid nginx.pid; error_log stderr; events {}"
+        main = f"daemon off; master_process off; pid nginx.pid; error_log stderr; include {DEPLOY / 'nginx-main.conf'};"
         main = "user root; " * (os.getuid() == 0) + main  # its default group is not on every system
         (home / "nginx.conf").write_text(f"{main} http {{ access_log off; {scratch}\n{site}}}")
         program = downloads.programs(["nginx"]) / "nginx"
