@@ -21,7 +21,7 @@ def measure(system: System, options: Namespace) -> None:
     with Relay(secret=1, prompt=True) as relay:
         use_beacon(
             slug=GAME,
-            relay_url=relay.url,
+            relay_urls=[relay.url],
             chain_hash=relay.chain.hash,
             staff="benchmark",
             reason="",

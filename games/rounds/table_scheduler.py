@@ -122,7 +122,7 @@ def _await_beacon(spin: Spin, chain: drand.Chain, now: datetime) -> bool:
     """However long it takes: a house that could do without a beacon could steer again."""
     table, due_at = Table.objects.filter(pk=spin.table_id), chain.due_at(round_ := spin.beacon_round or 0)
     try:
-        signature = relays.signature_of(spin.table.relay_url, chain, round_, (due_at - now).total_seconds())
+        signature = relays.signature_of(spin.table.relay_urls, chain, round_, (due_at - now).total_seconds())
     except relays.RelayFault as fault:
         table.update(relay_error=str(fault))
         spin.due_at = now + RECHECK

@@ -40,7 +40,7 @@ class Table(models.Model):
     settled_seconds = models.PositiveIntegerField(default=5)
     due_at = models.DateTimeField(null=True, db_index=True)  # when the next spin opens; null while one is under way
     chain = models.ForeignKey(BeaconChain, models.PROTECT, null=True, related_name="+", db_index=False)  # of new spins
-    relay_url = models.TextField(blank=True, db_default="")  # which stays when the beacon is off, for a spin under way
+    relay_urls = models.JSONField(blank=True, default=list)  # which stay when the beacon is off, for a spin under way
     relay_error = models.TextField(blank=True, db_default="")  # since its last good beacon
     beacon_at = models.DateTimeField(null=True)  # when that came
     beacon_delay = models.DurationField(null=True)  # after it was due

@@ -1,6 +1,6 @@
 """An operator's control of a table. A change applies from the next phase, so a spin under way always finishes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
@@ -26,14 +26,19 @@ def set_timings(*, slug: str, seconds: Mapping[str, int], staff: str, reason: st
     _change(slug, seconds, "Changed a table's timings", staff, reason, now)
 
 
-def use_beacon(*, slug: str, relay_url: str, chain_hash: str, staff: str, reason: str, now: datetime) -> None:
-    """The chain applies from the next spin. The relay is used at once, so another one can rescue a spin that waits."""
+def use_beacon(
+    *, slug: str, relay_urls: Sequence[str], chain_hash: str, staff: str, reason: str, now: datetime
+) -> None:
+    """Have a table draw on a drand chain, which every one of the relays must serve.
+
+    The chain applies from the next spin. The relays are used at once, so a new one can rescue a spin that waits.
+    """
     try:
-        chain = relays.chain_at(relay_url, chain_hash)
+        chain = relays.chain_at(relay_urls, chain_hash)
     except relays.RelayFault as fault:
-        raise WrongState(f"The relay cannot be used. {fault}") from None
+        raise WrongState(f"Nothing was saved, because a relay cannot be used. {fault}") from None
     BeaconChain.objects.get_or_create(hash=chain_hash, defaults={"parameters": asdict(chain)})
-    _change(slug, {"relay_url": relay_url, "chain": chain_hash}, "Set a table's beacon", staff, reason, now)
+    _change(slug, {"relay_urls": list(relay_urls), "chain": chain_hash}, "Set a table's beacon", staff, reason, now)
 
 
 def stop_beacon(*, slug: str, staff: str, reason: str, now: datetime) -> None:

@@ -1,6 +1,7 @@
-"""Asking a drand relay for a chain's parameters and its beacons. Nothing that it says is trusted."""
+"""Asking drand relays for a chain's parameters and its beacons. Nothing that a relay says is trusted."""
 
 import time
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Annotated, TypeVar
@@ -10,13 +11,15 @@ import msgspec
 from casino.core import http
 from games.tables.drand import SCHEME, Chain
 
+MOST_RELAYS = 5  # for one table
+MOST_UNCOLLECTED = 100 * MOST_RELAYS
 TIMEOUT_SECONDS = 3
 TRIES = 8  # in quick succession, since a relay has a beacon only a moment after it is due
 PAUSE_SECONDS = 0.15
 
 T = TypeVar("T")
 
-_threads = ThreadPoolExecutor(16, "beacon")
+_threads = ThreadPoolExecutor(16 * MOST_RELAYS, "beacon")
 _asked: dict[tuple[str, str, int], Future[str]] = {}
 
 
@@ -40,7 +43,54 @@ class _Beacon:
     signature: str
 
 
-def chain_at(url: str, chain_hash: str) -> Chain:
+def chain_at(urls: Sequence[str], chain_hash: str) -> Chain:
+    """Return the chain that has this hash. Raise a fault that names each of the relays that does not serve it."""
+    fetches = {url: _threads.submit(_fetch_chain, url, chain_hash) for url in urls}
+    if faults := _describe_faults(fetches):
+        raise RelayFault(faults)
+    return fetches[urls[0]].result()
+
+
+def signature_of(urls: Sequence[str], chain: Chain, round_: int, due_in: float) -> str | None:
+    """Return the round's signature from whichever relay gives it first, or None while it is being fetched.
+
+    Threads ask all the relays at once, so play never waits for one. A round has only one valid signature, so the
+    choice of relay cannot change a spin. Raise a fault once every relay has failed; the next call asks them again.
+    """
+    _forget_old_fetches()
+    for url in urls:
+        if (url, chain.hash, round_) not in _asked:
+            _asked[url, chain.hash, round_] = _threads.submit(_fetch_signature, url, chain, round_, due_in)
+    fetches = {url: _asked[url, chain.hash, round_] for url in urls}
+    finished = [fetch for fetch in fetches.values() if fetch.done()]
+    signatures = [fetch.result() for fetch in finished if not fetch.exception()]
+    if not signatures and len(finished) < len(fetches):
+        return None
+    for url in fetches:
+        del _asked[url, chain.hash, round_]
+    if not signatures:
+        raise RelayFault(_describe_faults(fetches))
+    return signatures[0]
+
+
+def _forget_old_fetches() -> None:
+    """Drop results that nobody will collect, because another worker has moved their spins on."""
+    for key in [key for key, fetch in _asked.items() if fetch.done()][:-MOST_UNCOLLECTED]:
+        del _asked[key]
+
+
+def _describe_faults(fetches: Mapping[str, Future[T]]) -> str:
+    """Wait for each relay's fetch, and return the URL and the fault of each one that failed."""
+    faults = []
+    for url, fetch in fetches.items():
+        try:
+            fetch.result()
+        except RelayFault as fault:
+            faults.append(f"{url}: {fault}")
+    return " ".join(faults)
+
+
+def _fetch_chain(url: str, chain_hash: str) -> Chain:
     info = _read(http.get_and_wait(f"{url}/{chain_hash}/info", TIMEOUT_SECONDS), _Info)
     if info.schemeID != SCHEME:
         raise RelayFault(f"The chain must have the scheme {SCHEME}, as quicknet has.")
@@ -50,17 +100,7 @@ def chain_at(url: str, chain_hash: str) -> Chain:
     return chain
 
 
-def signature_of(url: str, chain: Chain, round_: int, due_in: float) -> str | None:
-    """None while it is being fetched, which a thread does, so that play never waits for a relay."""
-    key = (url, chain.hash, round_)
-    if key not in _asked:
-        for old in [each for each, fetch in _asked.items() if fetch.done()][:-100]:  # which another worker has used
-            del _asked[old]
-        _asked[key] = _threads.submit(_fetch, url, chain, round_, due_in)
-    return _asked.pop(key).result() if _asked[key].done() else None
-
-
-def _fetch(url: str, chain: Chain, round_: int, due_in: float) -> str:
+def _fetch_signature(url: str, chain: Chain, round_: int, due_in: float) -> str:
     time.sleep(max(due_in, 0))
     for _ in range(TRIES):
         reply = http.get_and_wait(f"{url}/{chain.hash}/public/{round_}", TIMEOUT_SECONDS)

@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 from datetime import timedelta
 
@@ -102,12 +103,57 @@ def test_a_bad_beacon_stops_the_spin_tells_staff_and_loses_no_bet(relay, player,
     )
     with Relay() as another:
         staff.post(
-            f"{PAGE}beacon/", {"relay_url": f"{another.url}/{QUICKNET.hash}/", "chain": QUICKNET.hash, "reason": "Down"}
+            f"{PAGE}beacon/",
+            {"relay_urls": f"{another.url}/{QUICKNET.hash}/", "chain": QUICKNET.hash, "reason": "Down"},
         )
         spin.finish()
     round_ = player.get(f"rounds/{spin.rounds[0]}")
     assert (round_["fairness"]["client_seed"], player.balance) == (BEACON["randomness"], 9970 + round_["payout"])
     assert "<dd>Good</dd>" in staff.get(PAGE).text
+
+
+def test_one_good_relay_is_enough_beside_one_that_hangs_and_one_that_lies(player, superuser, monkeypatch):
+    monkeypatch.setattr(relays, "TIMEOUT_SECONDS", 600)  # so the spin could never finish by waiting for the first
+    with Relay() as hanging, Relay() as lying, Relay() as good:
+        good.serve(after=[hanging, lying])
+        released = threading.Event()
+        hanging.answer = lambda _: released.wait() and BEACON
+        lying.answer = lambda _: BEFORE | {"round": PastSpin.ROUND}
+        try:
+            (spin := PastSpin(superuser, [player])).finish()
+        finally:
+            released.set()
+    assert (spin.row.client_seed, Table.objects.get(pk=GAME).relay_error) == (BEACON["randomness"], "")
+
+
+def test_when_every_relay_fails_each_is_named_and_any_can_end_the_wait(player, superuser, monkeypatch):
+    monkeypatch.setattr(relays, "PAUSE_SECONDS", 0)
+    with Relay() as late, Relay() as stale:
+        stale.serve(after=[late])
+        late.answer, stale.answer = (lambda _: None), (lambda _: BEFORE)
+        (spin := PastSpin(superuser, [player])).turn(20)
+        assert Table.objects.get(pk=GAME).relay_error == (
+            f"{late.url}: It answered 404. {stale.url}: It gave the beacon of another round."
+        )
+        stale.answer = lambda _: BEACON
+        spin.finish()
+    assert spin.row.client_seed == BEACON["randomness"]
+
+
+def test_the_admin_saves_several_relays_only_if_each_serves_the_chain(casino):
+    staff = signed_in("operator")
+
+    def save(*urls):
+        form = {"relay_urls": "\r\n".join(urls), "chain": QUICKNET.hash, "reason": "More relays"}
+        return staff.post(f"{PAGE}beacon/", form, follow=True).text, Table.objects.get(pk=GAME).relay_urls
+
+    with Relay() as first, Relay() as second, Relay(secret=7) as of_another_chain:
+        page, saved = save(first.url, of_another_chain.url)
+        assert (f"{of_another_chain.url}: It answered 404" in page, saved) == (True, [])
+        page, saved = save(*(f"{first.url}/{number}" for number in range(6)))
+        assert ("at most 5 relays" in page, saved) == (True, [])
+        page, saved = save(f" {first.url}/ ", "", f"{second.url}/{QUICKNET.hash}", first.url)
+        assert (f"{first.url}\n{second.url}</textarea>" in page, saved) == (True, [first.url, second.url])
 
 
 def test_a_relay_cannot_pass_other_parameters_off_as_quicknets():
@@ -116,7 +162,7 @@ def test_a_relay_cannot_pass_other_parameters_off_as_quicknets():
         relay.chain = replace(QUICKNET, **shifted)
         assert relay.chain.hash == QUICKNET.hash
         with pytest.raises(relays.RelayFault):
-            relays.chain_at(relay.url, QUICKNET.hash)
+            relays.chain_at([relay.url], QUICKNET.hash)
 
 
 def test_the_admin_refuses_a_relay_that_does_not_have_the_chain(casino):
@@ -127,10 +173,10 @@ def test_the_admin_refuses_a_relay_that_does_not_have_the_chain(casino):
             ("ftp://x", "http or https"),
             (f"{relay.url}?a", "no query"),
         ):
-            form = {"relay_url": url, "chain": QUICKNET.hash, "reason": "On"}
+            form = {"relay_urls": url, "chain": QUICKNET.hash, "reason": "On"}
             assert cause in staff.post(f"{PAGE}beacon/", form, follow=True).text
         assert not Table.objects.get(pk=GAME).chain
-        form |= {"relay_url": relay.url, "chain": relay.chain.hash.upper()}
+        form |= {"relay_urls": relay.url, "chain": relay.chain.hash.upper()}
         assert "This chain is not quicknet" in staff.post(f"{PAGE}beacon/", form, follow=True).text
 
 

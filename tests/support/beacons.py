@@ -27,9 +27,11 @@ class Relay(relay.Relay):
         if not secret:
             self.chain, self.signature = drand.QUICKNET, lambda number: RECORDED.get(number, {}).get("signature")
 
-    def serve(self, slug=GAME):
+    def serve(self, slug=GAME, *, after=()):
+        """Make this the relay of the only open table, named after any other relays that are given."""
         Table.objects.exclude(pk=slug).update(is_open=False)
-        asked = {"relay_url": self.url, "chain_hash": self.chain.hash, "staff": "tests", "reason": ""}
+        urls = [each.url for each in (*after, self)]
+        asked = {"relay_urls": urls, "chain_hash": self.chain.hash, "staff": "tests", "reason": ""}
         # In a thread of its own, since Playwright keeps an event loop running in this one.
         assert at_once(lambda: use_beacon(slug=slug, now=timezone.now(), **asked)) == [None]
 
@@ -58,7 +60,7 @@ class PastSpin:
     def turn(self, seconds=0):
         self.now += timedelta(seconds=seconds)
         while table_scheduler.advance_tables(now=self.now) or relays._asked:
-            wait(list(relays._asked.values()))
+            wait(list(relays._asked.values()), timeout=0.05)  # one of several relays may never answer
 
     def finish(self):
         self.turn(20), self.turn(15)

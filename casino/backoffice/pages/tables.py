@@ -31,12 +31,13 @@ from games.tables.drand import MARGIN, QUICKNET
 from games.tables.models import LONGEST_PHASE_SECONDS, Spin, Table
 from games.tables.operations import set_open, set_timings, stop_beacon, use_beacon
 from games.tables.queries import awaiting_beacons, spins_of, stalled
+from games.tables.relays import MOST_RELAYS
 
 RECENT = 15
 LONG_BETTING_SECONDS = 300
 
 _TIMINGS = ("betting_seconds", "spinning_seconds", "picking_seconds", "settled_seconds")
-_BEACON_AS_SHOWN = fields_of_row("relay_url", "chain_id")
+_BEACON_AS_SHOWN = fields_of_row("relay_urls", "chain_id")
 
 
 class TimingsForm(ReasonForm):
@@ -48,21 +49,25 @@ class TimingsForm(ReasonForm):
 
 
 class BeaconForm(ReasonForm):
-    relay_url = forms.CharField(label="Relay's URL", max_length=500)
+    relay_urls = forms.CharField(label="Relays' URLs", max_length=500 * MOST_RELAYS)
     chain = forms.RegexField("(?i)^[0-9a-f]{64}$", strip=True, error_messages={"invalid": "Must be 64 hex characters."})
 
-    def clean_relay_url(self) -> str:
-        url: str = self.cleaned_data["relay_url"].rstrip("/")
-        if problem := http.url_problem(url, is_a_base=True):
-            raise forms.ValidationError(problem)
-        return url
+    def clean_relay_urls(self) -> list[str]:
+        urls: list[str] = [url.rstrip("/") for url in self.cleaned_data["relay_urls"].split()]
+        if len(urls) > MOST_RELAYS:
+            raise forms.ValidationError(f"A table may have at most {MOST_RELAYS} relays.")
+        for url in urls:
+            if problem := http.url_problem(url, is_a_base=True):
+                raise forms.ValidationError(problem)
+        return urls
 
 
 def set_beacon(table: Table, act: Act) -> None:
-    url, chain = act.values["relay_url"], act.values["chain"].lower()
-    url = url.removesuffix(f"/{chain}")  # as drand's own pages give it
-    use_beacon(slug=table.pk, relay_url=url, chain_hash=chain, staff=act.staff, reason=act.reason, now=act.now)
-    act.say("The relay answers. From the next spin, the beacon gives the client seed.")
+    chain = act.values["chain"].lower()
+    # drand's own pages give a relay's URL with the chain's hash at its end.
+    urls = list(dict.fromkeys(url.removesuffix(f"/{chain}") for url in act.values["relay_urls"]))
+    use_beacon(slug=table.pk, relay_urls=urls, chain_hash=chain, staff=act.staff, reason=act.reason, now=act.now)
+    act.say("Every relay answers. From the next spin, the beacon gives the client seed.")
 
 
 def turn_beacon_off(table: Table, act: Act) -> None:
@@ -133,6 +138,8 @@ class Tables(Section):
             "is_stalled": table.pk in stalled(timezone.now() - STALLED),
             "awaits_beacon": any(spin.table_id == table.pk for spin in awaiting_beacons(timezone.now() - MARGIN)),
             "quicknet": QUICKNET.hash,
+            "relay_lines": "\n".join(table.relay_urls),
+            "most_relays": MOST_RELAYS,
             "timings": [(name, name.removesuffix("_seconds"), getattr(table, name)) for name in _TIMINGS],
             "long_betting": LONG_BETTING_SECONDS,
             "longest": LONGEST_PHASE_SECONDS,
