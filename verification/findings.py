@@ -1,7 +1,7 @@
 """What a check reports."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -24,7 +24,7 @@ class Finding:
     detail: str
     expected: str = ""
     recorded: str = ""
-    mendable: bool = False  # whether `casino rebuild` can work the row out again
+    mendable: bool = field(default=False, kw_only=True)  # whether `casino rebuild` can work the row out again
 
     @property
     def with_remedy(self) -> str:

@@ -66,14 +66,14 @@ class _System(Collector):
 
 
 def _play(now: datetime) -> Iterator[Metric]:
-    totals = list(GameCounter.objects.values())
+    totals = list(GameCounter.objects.all())
     for name, column in _COUNTERS.items():
         labels = ["game", "brand", "currency"]
         counter = CounterMetricFamily(f"casino_{name}", "Of settled rounds, once audited.", labels=labels)
         for row in totals:
-            if row[column] or not name.startswith("free"):
-                game, *book = (row[label] for label in labels)
-                counter.add_metric([game] if book == [DEFAULT_BRAND, COIN] else [game, *book], float(row[column]))
+            total, book = getattr(row, column), [row.brand, row.currency]
+            if total or not name.startswith("free"):
+                counter.add_metric([row.game] if book == [DEFAULT_BRAND, COIN] else [row.game, *book], float(total))
         yield counter
     due = RoundRow.objects.filter(SOLO, due_at__lte=now).aggregate(rounds=Count("*"), oldest=Min("due_at"))
     yield _gauge("backlog_rounds", "Waiting for a worker.", due["rounds"])
