@@ -21,7 +21,7 @@ from django.conf import settings
 from django.db import transaction
 from redis import RedisError
 
-from casino.core import clock, redis
+from casino.core import clock, files, redis
 from casino.core.encryption import cipher
 
 log = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ def adopt(folder: Path) -> None:
     """Add the files in another anchor folder, such as the one that a backup was made from, to this host's."""
     for file in _files(folder):
         if (own := Path(settings.ANCHOR_FOLDER, file.name)) != file:
-            with file.open("rb") as theirs, open(own, "ab", opener=_privately) as ours:
+            with files.reading(file) as theirs, open(own, "ab", opener=_privately) as ours:
                 shutil.copyfileobj(theirs, ours)
 
 

@@ -53,7 +53,9 @@ def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) ->
                 use_nonces_sql(solo),
                 ledger.post_sql(checks.wallets, stakes, now=now),
                 store.save_sql(new),
+                counted := restores.count_commit_sql(),
             )
+            restores.mark(counted.result)
             if granted := [row.free_rounds for row in rows if row.free_rounds]:
                 free_rounds.use_one_of_each(granted)
             updates.announce(rows, wake_workers=bool(solo))
@@ -87,6 +89,8 @@ def _record_attempts(answered: Sequence[tuple[Bet, Answer]], now: datetime) -> N
         ]
     if writes:
         send(*writes)
+    if begun:  # a restore that lost only this commit would leave the wallet holding stakes that nobody knows of
+        restores.mark(restores.count_commit_sql().run())
 
 
 def _moves_for(row: Summary, wallets: ledger.Locked, now: datetime) -> Iterator[ledger.Move]:

@@ -101,7 +101,7 @@ class Retirement(models.Model):
 
 
 class CommitCounter(models.Model):
-    """A count of commits that drew or revealed something. There are several, so that no commit waits for another."""
+    """A count of commits that took a bet, drew or revealed. There are several, so that none waits for another."""
 
     id = models.SmallIntegerField(primary_key=True)
     count = models.BigIntegerField()

@@ -89,9 +89,22 @@ def add_a_host():
     KnownDatabase.objects.update(mark_files=[*KnownDatabase.objects.get().mark_files, "another"])
 
 
+def rotate_seeds(player):
+    assert player.post("seeds/rotate").status == 200
+
+
+def place_a_bet(player):
+    assert player.bet().status == 202
+
+
+def play_a_waiting_bet(_player):
+    play_all()
+
+
 @pytest.mark.parametrize("lose_one_mark", [lose_redis, lose_the_file])
-@pytest.mark.parametrize("show", [lambda each: each.post("seeds/rotate"), lambda each: play_rounds(each, 1)])
+@pytest.mark.parametrize("show", [rotate_seeds, place_a_bet, play_a_waiting_bet])
 def test_either_mark_shows_one_lost_commit_before_any_bet_is_taken(player, show, lose_one_mark):
+    assert new_player().bet().status == 202
     before = counts()
     show(player)
     shown = set(player.get("seeds").body.values())
