@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 RETRY = timedelta(seconds=5)
 RECHECK = timedelta(seconds=1)
+UNEXPLAINED_GAP = timedelta(minutes=5)
 
 
 def advance_tables(*, now: datetime) -> bool:
@@ -58,6 +59,8 @@ def _open_spin(due: QuerySet[Table], now: datetime) -> bool:
     with restores.play_transaction():
         if not (table := due.filter(is_open=True).select_for_update(no_key=True, skip_locked=True).first()):
             return False
+        if table.chain and not _is_time_confirmed(table, table.chain.chain, now):
+            return False
         version, ends_at = published(table.pk), now + timedelta(seconds=table.betting_seconds)
         table.spins.create(
             commitment_id=commit_new_seed(now),
@@ -74,6 +77,25 @@ def _open_spin(due: QuerySet[Table], now: datetime) -> bool:
         due.update(due_at=None)
         notify(table_channel(table.pk))
     return True
+
+
+def _is_time_confirmed(table: Table, chain: drand.Chain, now: datetime) -> bool:
+    """Return whether a spin may commit to a beacon by this clock.
+
+    Under a fast clock it would commit to a beacon that is hours away, and the table could only wait for it. So after an
+    unexplained gap since the last spin, the relay must first show a beacon that this clock says is recent.
+    """
+    last_opened_at = table.spins.order_by("number").values_list("opened_at", flat=True).last()
+    one_spin = timedelta(seconds=sum(getattr(table, f"{phase}_seconds") for phase in Phase.values))
+    if last_opened_at is None or now - last_opened_at < one_spin + UNEXPLAINED_GAP:
+        return True
+    a_minute_ago = now.replace(second=0, microsecond=0) - timedelta(minutes=1)  # so that each poll asks for one round
+    try:
+        return bool(relays.signature_of(table.relay_urls, chain, chain.round_after(a_minute_ago), 0))
+    except relays.RelayFault as fault:
+        table.relay_error, table.due_at = f"The time could not be confirmed. {fault}", now + RECHECK
+        table.save(update_fields=["relay_error", "due_at"])
+        return False
 
 
 def _step(due: QuerySet[Spin], now: datetime) -> bool:

@@ -1,10 +1,10 @@
 """Noticing that the database has lost commits, before anything is played on it.
 
-A restore brings back seeds whose rounds players have already seen, so they could foresee results. Every commit that takes
-a bet, draws or reveals therefore raises a counter, and the new count is kept outside the database before any player is
-told (`games.seeds.commit_marks`). Every transaction of play first compares the two, and checks that it is on the
-server that was last examined. A new server is examined once, and its seeds are retired unless the evidence shows that
-nothing was lost.
+A restore brings back seeds whose rounds players have already seen, so they could foresee results. Every commit that
+takes a bet, draws or reveals therefore raises a counter, and the new count is kept outside the database before any
+player is told (`games.seeds.commit_marks`). Every transaction of play first compares the two, and checks that it is on
+the server that was last examined. A new server is examined once, and its seeds are retired unless the evidence shows
+that nothing was lost.
 
 When a server is accepted, its counters jump to the current time in microseconds, which no earlier server can have
 counted up to. A mark that was slow to arrive, from another host, is then still recognised: it falls in the gap.

@@ -1,6 +1,7 @@
 """A wrong clock does no lasting harm, and staff are told of it."""
 
 import time
+from concurrent.futures import wait
 from datetime import timedelta
 from uuid import UUID
 
@@ -13,7 +14,10 @@ from casino.players import coins, limits
 from games.rounds.clock_recovery import recover_play
 from games.rounds.operations import Bet, place_bet
 from games.rounds.phase_cuts import cut_overlong_phases
-from games.tables.models import Table
+from games.rounds.table_scheduler import advance_tables
+from games.tables import relays
+from games.tables.models import Spin, Table
+from tests.support import beacons
 from tests.support.audit import findings
 from tests.support.play import bet_at, play_all
 from tests.support.tables import LiveTable
@@ -80,6 +84,23 @@ def test_a_table_that_stepped_under_a_fast_clock_turns_again_and_pays(player, ph
     assert table.row.number > stuck_spin
     assert (player.get(f"rounds/{bet}")["status"], findings()) == ("settled", set())
     assert "A clock had run fast" in reported()
+
+
+def test_a_table_with_a_beacon_commits_to_none_that_a_fast_clock_chose():
+    def turn(now):
+        while advance_tables(now=now) or relays._asked:
+            wait(list(relays._asked.values()))
+        return Spin.objects.filter(table=beacons.GAME).count()
+
+    with beacons.Relay(secret=7, prompt=True) as relay:
+        relay.serve()
+        an_hour_ago = clock.now() - timedelta(hours=1)
+        Table.objects.update(due_at=an_hour_ago)
+        assert [turn(an_hour_ago + timedelta(seconds=seconds)) for seconds in (0, 20, 35)] == [1, 1, 1]
+        assert turn(clock.now() + FAST) == 1
+        assert "The time could not be confirmed" in Table.objects.get(pk=beacons.GAME).relay_error
+        recover_play(clock.now())
+        assert turn(clock.now() + timedelta(seconds=5)) == 2
 
 
 def test_correcting_a_mistyped_timing_cuts_the_phase_short_and_pays_its_bets_in_time(player):
