@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from casino.core.sql import array, run
@@ -15,10 +15,12 @@ from casino.integrations.wallets import debts, wire
 from games.rounds.models import Attempt, AttemptStatus
 from verification import alerts, recording
 from verification.findings import Finding
-from verification.models import FindingRow
+from verification.models import FindingRow, FindingStatus
 
 ALERT_AFTER = timedelta(minutes=1)
 AT_A_TIME = 200
+
+_UNCONFIRMED = "wallet_call_unconfirmed"
 
 # In one statement, so that a win is seen either in the outbox or as taken.
 _LOST = """
@@ -89,8 +91,7 @@ def _conflicting() -> Iterator[Finding]:
 
 def _unconfirmed() -> Iterator[Finding]:
     """Find the calls that were answered RS_OK after a restore, although the wallet may hold something else."""
-    code = "wallet_call_unconfirmed"
-    unreported = Attempt.objects.filter(_not_reported(code, "id"), status=AttemptStatus.UNCONFIRMED)
+    unreported = Attempt.objects.filter(_not_reported(_UNCONFIRMED, "id"), status=AttemptStatus.UNCONFIRMED)
     attempts = list(unreported.select_related("player__brand")[:AT_A_TIME])
     settlements = settlements_sql([each.id for each in attempts]).run() if attempts else {}
     for attempt in attempts:
@@ -107,7 +108,13 @@ def _unconfirmed() -> Iterator[Finding]:
                 f"{wire.transaction_id(attempt.id, wire.WIN)}."
             )
         advice = f"Reconcile a statement from the wallet of {attempt.player.brand_id} to see what it applied."
-        yield Finding(code, attempt.id, f"{doubt} {advice}")
+        yield Finding(_UNCONFIRMED, attempt.id, f"{doubt} {advice}")
+
+
+def still_unconfirmed(whose: Q) -> QuerySet[Attempt]:
+    """Return the unconfirmed attempts whose findings staff have yet to resolve, oldest first."""
+    resolved = FindingRow.objects.filter(code=_UNCONFIRMED, round=OuterRef("id"), status=FindingStatus.RESOLVED)
+    return Attempt.objects.filter(whose, ~Exists(resolved), status=AttemptStatus.UNCONFIRMED).order_by("id")
 
 
 def _not_reported(code: str, attempt_field: str) -> Exists:

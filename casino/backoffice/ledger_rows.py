@@ -5,7 +5,7 @@ from django.db.models import Case, Exists, OuterRef, QuerySet, TextField, Value,
 from games.rounds.models import Attempt, AttemptStatus
 from ledger.models import Kind, Transfer
 
-UNCONFIRMED = "Sent to the operator's wallet, but unconfirmed"
+UNCONFIRMED = "Sent to the wallet, unconfirmed"
 
 
 def for_staff(transfers: QuerySet[Transfer]) -> QuerySet[Transfer]:

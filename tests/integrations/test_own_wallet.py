@@ -1,5 +1,6 @@
 """Play from an operator's own wallet: real calls to a real server, with the workers' turns taken by hand."""
 
+import re
 import threading
 from datetime import timedelta
 from uuid import UUID
@@ -393,4 +394,5 @@ def test_the_admin_shows_what_the_wallet_said_and_is_owed_and_not_the_mirror_acc
     assert f"{won['payout'] / 100 + 3:.2f} SC Owed to their wallet, with 3.00 SC in stakes to roll back" in page()
     assert "3.00 SC Of stakes to roll back, for acme" in page("rounds/attempt/")
     assert "Balance after" not in page() + page(f"rounds/roundrow/{won['id']}/")
-    assert "Kept by their wallet" in page("ledger/transfer/")
+    ledger = desk.get("/admin/ledger/transfer/").text
+    assert set(re.findall(r"field-balance_after[^>]*>([^<]*)<", ledger)) == {"-"}

@@ -78,6 +78,10 @@ def test_a_second_win_that_the_wallet_ignores_is_a_finding_and_not_shown_as_paid
         page = signed_in("support").get(f"/admin/rounds/{url}").text
         assert ("Unconfirmed" in page, "its win taken" in page, "Paid to the" in page) == (True, False, False), url
     assert findings() == set()  # the books themselves still balance
+    desk, pages = signed_in("auditor"), ("rounds/attempt/", f"players/player/{Attempt.objects.first().player_id}/")
+    assert all("differently before" in desk.get(f"/admin/{each}").text for each in pages)
+    FindingRow.objects.update(status="resolved")
+    assert not any("differently before" in desk.get(f"/admin/{each}").text for each in pages)
 
 
 def test_a_second_win_that_the_wallet_refuses_is_a_finding_at_once_and_stays_owed(wallet, won_twice, send_due):

@@ -5,7 +5,6 @@ from typing import Any
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
@@ -19,8 +18,8 @@ from casino.integrations.settlements import settlements_sql
 from casino.integrations.wallets import debts, wire
 from casino.players.brands import books_of, brands_in, within
 from casino.players.models import Brand
-from games.rounds.models import Attempt, AttemptStatus, RoundRow
-from verification.models import FindingRow, FindingStatus
+from games.rounds.models import Attempt, RoundRow
+from verification.debts import still_unconfirmed
 
 
 def retry(attempt: Attempt, act: Act) -> None:
@@ -59,10 +58,6 @@ class Debts(Section):
         payouts = {key: each.payout for key, each in settlements_sql(ids).run().items()}
         mine = within(confinement, "player__brand")
         rollbacks = debts.stakes_to_roll_back(mine)
-        unconfirmed = Attempt.objects.filter(mine, status=AttemptStatus.UNCONFIRMED).select_related("player__brand")
-        resolved = FindingRow.objects.filter(
-            code="wallet_call_unconfirmed", round=OuterRef("id"), status=FindingStatus.RESOLVED
-        )
         context = {
             "title": "Owed to wallets",
             "brands": _with_wallets(request),
@@ -72,7 +67,7 @@ class Debts(Section):
                 for book in books_of(confinement)
                 if (amount := rollbacks.get((book.brand, book.currency.code)))
             },
-            "unconfirmed": unconfirmed.filter(~Exists(resolved)).order_by("id")[: self.list_per_page],
+            "unconfirmed": still_unconfirmed(mine).select_related("player__brand")[: self.list_per_page],
             "page": page,
             "debts": [
                 (

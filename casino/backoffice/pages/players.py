@@ -29,6 +29,7 @@ from games.seeds.queries import current_pair
 from ledger.currencies import COINS
 from ledger.models import Wallet
 from ledger.queries import movements
+from verification.debts import still_unconfirmed
 
 RECENT = 15
 UNPLAYED = (AttemptStatus.REFUSED, AttemptStatus.DEAD, AttemptStatus.ROLLED_BACK)
@@ -83,7 +84,7 @@ class Players(Section):
             "standstills": desk.standstills(still_open, now),
             "accounts": [_account(player, code, wallet, now) for code, wallet in wallets_of(player).items()],
             "unplayed": player.attempts.filter(status__in=UNPLAYED).order_by("-id")[:RECENT],
-            "unconfirmed": player.attempts.filter(status=AttemptStatus.UNCONFIRMED).order_by("-id")[:RECENT],
+            "unconfirmed": still_unconfirmed(Q(player=player))[:RECENT],
             "grantable_bets": partial(grantable_bets, brand),  # called only if the page shows the form
             "shows_brand": sees_several_brands(request),
             "waiting_adjustments": player.adjustments.filter(status=AdjustmentStatus.WAITING).order_by("id"),

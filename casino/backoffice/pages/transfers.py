@@ -62,7 +62,7 @@ class Transfers(Section):
     def balance_after(self, transfer: Transfer) -> str:
         """Return the player's balance. For a wallet brand the ledger has only what is owed, which is no balance."""
         account = transfer.wallet.account
-        return "Kept by their wallet" if account.player.brand.has_wallet else account.unit.figure(transfer.balance)
+        return "-" if account.player.brand.has_wallet else account.unit.figure(transfer.balance)
 
     @admin.display(description="Round")
     def of_round(self, transfer: Transfer) -> str:
