@@ -117,5 +117,5 @@ def still_unconfirmed(whose: Q) -> QuerySet[Attempt]:
     return Attempt.objects.filter(whose, ~Exists(resolved), status=AttemptStatus.UNCONFIRMED).order_by("id")
 
 
-def _not_reported(code: str, attempt_field: str) -> Exists:
-    return ~Exists(FindingRow.objects.filter(code=code, round=OuterRef(attempt_field)))
+def _not_reported(code: str, attempt_field: str) -> Q:
+    return ~Q(Exists(FindingRow.objects.filter(code=code, round=OuterRef(attempt_field))))

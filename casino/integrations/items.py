@@ -106,7 +106,7 @@ def render(subjects: Sequence[tuple[str, UUID]]) -> dict[UUID, AnyItem]:
 
 def _rounds(settlements: Mapping[UUID, Settlement]) -> Iterator[AnyItem]:
     players = {each.opened.player for each in settlements.values()}
-    external_ids = dict(run(_EXTERNAL_IDS, array(players))) if players else {}
+    external_ids: dict[UUID, str | None] = dict(run(_EXTERNAL_IDS, array(players))) if players else {}
     for round_id, settlement in settlements.items():
         opened = settlement.opened
         data = SettledRound(
