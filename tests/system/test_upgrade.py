@@ -103,6 +103,7 @@ def test_a_releases_data_is_upgraded_reads_the_same_and_plays_on(release, proces
     for feature in past.features:
         feature.check_at_the_end(new, rounds)
     it_audits_clean(new, past)
+    no_alarm_was_raised(new)
     assert not re.search("Traceback|ERROR", old.output + new.output)
 
 
@@ -326,6 +327,16 @@ def it_audits_clean(new, past):
     assert (report["findings"], report["rounds"], report["wallets"]) == ([], rounds, past.wallets)
 
 
+def no_alarm_was_raised(new):
+    """The workers found nothing either: above all, they did not take the upgrade for a restore.
+
+    One finding is right. A spin that waits for its beacon throughout the upgrade is late.
+    """
+    alarms = "SELECT code, detail FROM verification_findingrow UNION SELECT code, detail FROM core_incident"
+    with new.database() as database:
+        assert [(code, detail) for code, detail in database.execute(alarms) if code != "beacon_late"] == []
+
+
 ANSWER = {"payout": 1, "next": None, "server_time": "then", "outcome": {"balls": [4, 7]}}
 
 
@@ -346,6 +357,28 @@ ANSWER = {"payout": 1, "next": None, "server_time": "then", "outcome": {"balls":
 )
 def test_the_comparison_allows_only_new_fields_and_clocks(change, found):
     assert list(differences(ANSWER, ANSWER | change)) == found
+
+
+EXACT = {"rtp": "24/25", "cap_cost": "1/100", "rtp_percent": 96.0, "house_edge_percent": 5.0, "cost_per_hour": 50.0}
+BOUNDED = EXACT | {"cap_cost": None, "house_edge_percent": 4.0, "cost_per_hour": 40.0}
+AFTER_THE_CAP = {"rtp_percent": 95.995, "house_edge_percent": 4.005, "cost_per_hour": 40.05}
+
+
+@pytest.mark.parametrize(
+    ("old", "change", "is_intended"),
+    [
+        (EXACT, {"rtp_interval_percent": None, "rtp_percent": 95.0}, True),
+        (EXACT, {"rtp_interval_percent": None, "rtp_percent": 95.001}, False),
+        (EXACT, {"rtp_interval_percent": None, "rtp_percent": 95.0, "cost_per_hour": 51.0}, False),
+        (BOUNDED, {"rtp_interval_percent": [95.99, 96.0], **AFTER_THE_CAP}, True),
+        (BOUNDED, {"rtp_interval_percent": [95.999, 96.0], **AFTER_THE_CAP}, False),
+        (BOUNDED, {"rtp_interval_percent": [95.99, 96.0], **AFTER_THE_CAP, "cost_per_hour": 41.0}, False),
+        ({"cursor": "14-5f51d9d4"}, {"cursor": "14-5f51d9d4-695482"}, True),
+        ({"cursor": "14-5f51d9d4"}, {"cursor": "15-5f51d9d4-695482"}, False),
+    ],
+)
+def test_the_comparison_allows_an_intended_change_only_to_the_right_value(old, change, is_intended):
+    assert (list(differences(old, old | change)) == []) == is_intended
 
 
 def test_a_commit_that_the_clone_lacks_is_named():

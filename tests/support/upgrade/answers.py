@@ -1,16 +1,19 @@
 """Keeping what the API answered, and telling whether a later release still answers the same."""
 
-# The only fields that may differ: they say what time it is.
+from tests.support.upgrade.intended import intended_changes
+
+# These fields may differ, because they say what time it is.
 CLOCKS = {"server_time", "exported_at", "elapsed_seconds"}
 
 
 def differences(old, new, place=""):
-    """An object may gain fields. Nothing else may change, not even from 1 to 1.0 or true."""
+    """Describe each change but for new fields, clocks and intended changes. Even 1 to 1.0 or true is a change."""
     if type(old) is type(new) is dict:
+        may_differ = CLOCKS | intended_changes(old, new)
         for name, value in old.items():
             if name not in new:
                 yield f"{place}.{name} has vanished"
-            elif name not in CLOCKS or type(value) is not type(new[name]):
+            elif name not in may_differ or type(value) is not type(new[name]):
                 yield from differences(value, new[name], f"{place}.{name}")
     elif type(old) is type(new) is list:
         if len(old) != len(new):

@@ -81,6 +81,7 @@ class Brand(Feature):
         self._old_items, self._cursor = self._operator.feed()
         self._day = self._old_items[0]["created_at"][:10]
         keep("acme", "operator/feed?limit=1000")
+        keep("acme", f"operator/feed?after={self._cursor}")
         keep("acme", self._path("sweeps", "free-rounds"))
         keep("acme", f"operator/rounds/{self._mines}")
         assert set(keep("acme", f"operator/totals?day={self._day}")["signed"]["totals"]) == {"GC", "SC"}
