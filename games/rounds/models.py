@@ -216,5 +216,8 @@ class WalletCall(History):
     kind = models.TextField()  # bet, win or rollback
     answer = models.TextField()  # the wallet's status, or in words why there was none
 
+    class Meta:
+        indexes = [models.Index(name="wallet_calls_by_time", fields=["at"])]  # for reconciling a statement's days
+
     def __str__(self) -> str:
         return f"{self.kind}: {self.answer}"

@@ -38,8 +38,12 @@ def reconcile(tmp_path):
 
 
 def test_a_true_statement_agrees_however_it_was_saved(lines, reconcile):
-    clean = reconcile(lines)
-    assert clean == (0, f"Transactions read: {len(lines) - 1}. Bets compared: {len(lines) // 2}. Differences: none.\n")
+    def agrees(saved, *flags, **options):
+        status, printed = reconcile(saved, *flags, **options)
+        summary = f"Transactions read: {len(lines) - 1}. Bets compared: {len(lines) // 2}. Differences: none."
+        return (status, printed.splitlines()[-1]) == (0, summary)
+
+    assert agrees(lines)
     rows = [line.split(",") for line in lines[1:]]
     european = [
         f"31.01.2027;{key.upper()};é;-{int(amount) / 1e5:.2f};sc\r".replace(".00;", ",00;") for key, *_, amount in rows
@@ -53,9 +57,9 @@ def test_a_true_statement_agrees_however_it_was_saved(lines, reconcile):
         "Total;;;9",
     ]
     for encoding in ("utf-8-sig", "utf-16", "cp1252"):
-        assert reconcile(titled, "--amounts=units", encoding=encoding) == clean
-    assert reconcile(["TRANSACTION_UUID\tAmount", *(f'{key}\t"{int(amount):,}"' for key, *_, amount in rows)]) == clean
-    assert reconcile([lines[0], *(",".join([*row[:-1], f"{int(row[-1]):.5E}"]) for row in rows)]) == clean
+        assert agrees(titled, "--amounts=units", encoding=encoding)
+    assert agrees(["TRANSACTION_UUID\tAmount", *(f'{key}\t"{int(amount):,}"' for key, *_, amount in rows)])
+    assert agrees([lines[0], *(",".join([*row[:-1], f"{int(row[-1]):.10E}"]) for row in rows)])
 
 
 def test_each_difference_is_listed(lines, reconcile):
@@ -71,7 +75,7 @@ def test_each_difference_is_listed(lines, reconcile):
         "Differences: 5",
     ]
     assert (status, [each for each in expected if not re.search(each, printed)]) == (1, [])
-    assert "Not in the statement" in reconcile([header])[1]
+    assert "Not in the statement" in reconcile([header], "--since=2020-01-01")[1]
     assert reconcile([header], "--until=2020-01-01")[0] == 0
     upload = io.BytesIO("\n".join([header, bet, large, *middle, win, f"{uuid4()},bet,<b>,,1"]).encode())
     page = signed_in("auditor").post(
@@ -107,13 +111,13 @@ def test_a_win_belongs_to_the_day_that_it_was_sent(wallet, send_due, reconcile):
     ("text", "flags", "cause"),
     [
         ("", [], "names the columns transaction_uuid and amount"),
-        ("PK\x03\x04\0\0", [], "names the columns"),
+        ("PK\x03\x04\0\0", [], "not a workbook"),
         ("transaction_uuid,amount,Amount", [], "Two columns"),
         ("transaction_uuid,amount\n17,5", [], 'Line 2: "17" is not a transaction_uuid'),
         ("transaction_uuid,amount\n{},1.50", [], "Line 2: .* whole units"),
         ("transaction_uuid,amount\n{},lots", [], "Line 2: the amount"),
         ("transaction_uuid,amount\n{},1,50", ["--amounts=units"], "Line 2 has more cells"),
-        ("transaction_uuid,amount\n{},1.234", ["--amounts=units"], "Line 2: .* two ways"),
+        ("transaction_uuid,amount,currency\n{},1.234,SC", ["--amounts=units"], "Line 2: .* two ways"),
     ],
 )
 def test_a_file_that_cannot_be_read_for_sure_is_refused_with_its_cause(wallet, reconcile, text, flags, cause):
@@ -128,6 +132,13 @@ def check(*flags):
 
 def test_a_right_wallet_passes_and_is_left_as_it_was(wallet):
     assert (check(), wallet.cents(), len(wallet.calls) > 20) == ((0, []), 10_000, True)
+
+
+def test_the_transactions_of_a_trial_are_not_differences(wallet, reconcile):
+    check()
+    lines = wallet.statement().splitlines()
+    status, printed = reconcile(lines)
+    assert (status, f"Test transactions left out: {len(lines) - 1}." in printed) == (0, True)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The page that compares an operator's statement with our books. It changes nothing."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from django import forms
@@ -11,7 +12,9 @@ from casino.backoffice.actions import mark_accepted, report_errors
 from casino.backoffice.base import Section
 from casino.backoffice.periods import PeriodForm
 from casino.core.documents import Unreadable
-from casino.integrations.wallets.reconciling import Amounts, reconcile
+from casino.core.files import MOST_UPLOAD_MEBIBYTES
+from casino.integrations.wallets.differences import Amounts
+from casino.integrations.wallets.reconciling import reconcile
 from casino.players.models import Brand
 
 DIFFERENCES_SHOWN = 500
@@ -22,11 +25,20 @@ class StatementForm(PeriodForm):
     amounts = forms.ChoiceField(choices=[(each.value, each.value) for each in Amounts])
     statement = forms.FileField()
 
+    def clean_statement(self) -> Any:
+        statement = self.cleaned_data["statement"]
+        if statement.size > MOST_UPLOAD_MEBIBYTES << 20:
+            raise forms.ValidationError(
+                f"It may have at most {MOST_UPLOAD_MEBIBYTES} MiB here. Split it, or use casino wallet reconcile."
+            )
+        return statement
+
 
 def reconciliation_page(section: Section, request: HttpRequest, brands: Sequence[Brand]) -> HttpResponse:
     """Show the form, with the result above it once a statement has been sent for one of these brands."""
     by_slug = {brand.slug: brand for brand in brands}
     context: dict[str, Any] = {"title": "Reconcile a statement", "brands": brands, "sent": request.POST}
+    context |= {"units": list(Amounts), "most_mebibytes": MOST_UPLOAD_MEBIBYTES}
     if request.method == "POST":
         if not (form := StatementForm(request.POST, request.FILES)).is_valid():
             report_errors(request, form, "Nothing was compared")
@@ -41,11 +53,11 @@ def reconciliation_page(section: Section, request: HttpRequest, brands: Sequence
 
 
 def _compare(request: HttpRequest, brand: Brand, values: dict[str, Any]) -> dict[str, Any]:
+    statement, amounts = values["statement"], Amounts(values["amounts"])
     try:
-        found = reconcile(
-            brand, values["statement"].read(), Amounts(values["amounts"]), values["since"], values["until"]
-        )
+        with reconcile(brand, statement, amounts, values["since"], values["until"]) as found:
+            differences = list(islice(found.differences, DIFFERENCES_SHOWN))
     except Unreadable as error:
         messages.error(request, f"Nothing was compared. {error}")
         return {}
-    return {"found": found, "differences": found.differences[:DIFFERENCES_SHOWN]}
+    return {"found": found, "differences": differences, "compared_brand": brand, "file_name": statement.name}

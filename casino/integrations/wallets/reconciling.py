@@ -1,148 +1,193 @@
-"""Holding an operator's statement against our books."""
+"""Comparing an operator's statement with our books.
 
-from collections import defaultdict
+The statement's lines go into a `Worksheet`, and our books are read a page at a time. So memory does not grow with the
+statement, and no query grows with history.
+"""
+
 from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
-from decimal import Decimal
-from enum import StrEnum
+from itertools import islice
+from typing import IO
 from uuid import UUID
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import Min, OuterRef, Q, Subquery
+from django.db.models import Min, OuterRef, Subquery
 
 from casino.core.database import snapshot
-from casino.integrations.wallets import statements, wire
-from casino.integrations.wallets.statements import Line
-from casino.integrations.wallets.wire import BET, ROLLBACK, WIN
+from casino.core.documents import Unreadable
+from casino.core.spreadsheets.amounts import parse_amount
+from casino.integrations.wallets import wire
+from casino.integrations.wallets.differences import Amounts, BookedBet, StatedTransaction, differences_in
+from casino.integrations.wallets.statements import Line, naming_the_line, open_statement
+from casino.integrations.wallets.worksheet import Difference, Worksheet
 from casino.players.models import Brand
-from games.rounds.models import Attempt, AttemptStatus, RoundRow, WalletCall
+from games.rounds.models import Attempt, RoundRow, WalletCall
 from games.rounds.queries import span_of_days
 from ledger.currencies import Currency
 
-AT_A_TIME = 3000
-
-
-class Amounts(StrEnum):
-    """What a statement's amounts count."""
-
-    WIRE = "wire"  # hundred-thousandths, as they are sent
-    SMALLEST = "smallest"
-    UNITS = "units"
-
-    def of(self, amount: int, currency: Currency) -> Decimal:
-        if self is Amounts.WIRE:
-            return Decimal(wire.to_wire(amount, currency))
-        return Decimal(currency.in_units(amount) if self is Amounts.UNITS else amount)
-
-
-@dataclass(frozen=True, slots=True)
-class Difference:
-    round: UUID | None
-    transaction: UUID
-    line: int | None
-    detail: str
-
-    def __str__(self) -> str:
-        where = f"Line {self.line}" if self.line else "Not in the statement"
-        of_round = f", of round {self.round}" if self.round else ""
-        return f"{where}: transaction {self.transaction}{of_round}: {self.detail}"
+PAGE_SIZE = 2000
 
 
 @dataclass(frozen=True, slots=True)
 class Reconciliation:
-    lines: int
-    bets: int
-    differences: list[Difference]
+    line_count: int
+    bet_count: int
+    difference_count: int
+    differences: Iterator[Difference]
+    method: list[str]  # sentences that say which columns, lines, unit and period were used
 
 
-@dataclass(frozen=True, slots=True)
-class _Ours:
-    id: UUID
-    status: str
-    currency: Currency
-    stake: int
-    payout: int | None
-    sent: list[str]  # its transactions that were first sent in the statement's days
-
-
+@contextmanager
 def reconcile(
-    brand: Brand, raw: bytes, amounts: Amounts, since: date | None = None, until: date | None = None
-) -> Reconciliation:
-    """It covers what was first sent on those UTC days or, with neither, all of each bet from its first to its last."""
-    lines, is_dated = statements.read(raw, has_decimals=amounts is Amounts.UNITS), bool(since or until)
-    days = span_of_days(since, until)
-    by_transaction = defaultdict(list)
-    for line in lines:
-        by_transaction[line.transaction].append(line)
-    with snapshot():
-        ours = {each.id: each for each in _named_in(brand, list(by_transaction), days)}
-        if is_dated:
-            covered = Q(id__in=WalletCall.objects.filter(at__range=days).values("attempt"))
+    brand: Brand, stream: IO[bytes], amounts: Amounts, since: date | None = None, until: date | None = None
+) -> Iterator[Reconciliation]:
+    """Compare a statement with the brand's books. The differences can be read until the block ends.
+
+    The statement should have what we first sent on those UTC days. With neither day, it should have all of every bet
+    from its first to its last. Raises `Unreadable` before it yields anything.
+    """
+    with closing(Worksheet()) as worksheet:
+        with open_statement(stream, [currency.code for currency in brand.all_currencies]) as statement:
+            worksheet.add_lines(statement.lines())
+            method = statement.describe()
+        if not (worksheet.line_count or since or until):
+            raise Unreadable("It has no transactions. To check that none is missing, give the days that it covers.")
+        days = span_of_days(since, until) if since or until else None
+        comparison = _Comparison(brand, worksheet, amounts, statement.decimal_mark, days)
+        with snapshot():
+            comparison.compare_stated_bets()
+            comparison.compare_other_bets()
+        if comparison.trial_count:
+            method.append(f"Test transactions left out: {comparison.trial_count:,}.")
+        method += [f"Amounts were read in {amounts.in_words}.", _describe_period(since, until, comparison)]
+        yield Reconciliation(
+            worksheet.line_count, worksheet.bet_count, worksheet.difference_count, worksheet.differences(), method
+        )
+
+
+class _Comparison:
+    """Writes each difference between the worksheet's lines and our books into the worksheet. Use it in a snapshot."""
+
+    def __init__(
+        self,
+        brand: Brand,
+        worksheet: Worksheet,
+        amounts: Amounts,
+        decimal_mark: str | None,
+        days: tuple[datetime, datetime] | None,
+    ) -> None:
+        self._brand = brand
+        self._currencies = {currency.code: currency for currency in brand.all_currencies}
+        self._worksheet = worksheet
+        self._amounts = amounts
+        self._decimal_mark = decimal_mark
+        self._days = days
+        self.first_bet: BookedBet | None = None  # of those that the statement names
+        self.last_bet: BookedBet | None = None
+        self.trial_count = 0  # of the transactions that `casino wallet check` sent, which are not in our books
+
+    def compare_stated_bets(self) -> None:
+        """Compare every line of the statement with the bet that it names."""
+        groups = self._worksheet.lines_by_bet()
+        while page := list(islice(groups, PAGE_SIZE)):
+            # The same change of bits turns a bet's id into a transaction's, and a transaction's into the bet's.
+            possible_ids = [
+                {
+                    wire.transaction_id(key, kind)
+                    for key in {line.transaction for line in lines}
+                    for kind in wire.TRANSACTIONS
+                }
+                for lines in page
+            ]
+            booked = {bet.id: bet for bet in self._booked(list(set[UUID]().union(*possible_ids)))}
+            for lines, ids in zip(page, possible_ids, strict=True):
+                for bet in (booked[key] for key in ids if key in booked):
+                    self.first_bet, self.last_bet = self.first_bet or bet, bet
+                    lines = self._compare(bet, lines)
+                for line in lines:
+                    self._report_unknown(line)
+
+    def compare_other_bets(self) -> None:
+        """Compare the bets that the statement should cover, and has no line for."""
+        if self._days:
+            pages = _bets_with_calls_during(*self._days)
+        elif self.first_bet and self.last_bet:
+            pages = _bets_between(self.first_bet.id, self.last_bet.id)
         else:
-            covered = Q(id__range=(min(ours), max(ours))) if ours else Q()
-        ours |= {each.id: each for each in _books(brand, covered, days)}
-    differences = []
-    for key, attempt in sorted(ours.items()):
-        theirs = {kind: by_transaction.pop(wire.transaction_id(key, kind), []) for kind in wire.TRANSACTIONS}
-        for kind, found, detail in _compare(attempt, theirs, amounts, attempt.sent if is_dated else wire.TRANSACTIONS):
-            differences.append(Difference(key, wire.transaction_id(key, kind), found.number if found else None, detail))
-    for line in (line for unknown in by_transaction.values() for line in unknown):
-        differences.append(Difference(None, line.transaction, line.number, "We sent this brand no such transaction."))
-    return Reconciliation(len(lines), len(ours), differences)
+            return
+        for ids in pages:
+            for bet in self._booked([key for key in ids if not self._worksheet.was_compared(key)]):
+                self._compare(bet, [])
+
+    def _compare(self, bet: BookedBet, lines: list[Line]) -> list[Line]:
+        """Record the bet's differences, and return those of the lines that are not its transactions."""
+        ids = {kind: wire.transaction_id(bet.id, kind) for kind in wire.TRANSACTIONS}
+        stated = {
+            kind: [self._read(line, bet.currency) for line in lines if line.transaction == key]
+            for kind, key in ids.items()
+        }
+        for kind, line_number, detail in differences_in(bet, stated, self._amounts):
+            self._worksheet.add_difference(Difference(bet.id, ids[kind], line_number, detail))
+        self._worksheet.mark_compared(bet.id)
+        return [line for line in lines if line.transaction not in ids.values()]
+
+    def _report_unknown(self, line: Line) -> None:
+        # Its amount is not needed, but one that cannot be read shows that the whole file is in doubt.
+        self._read(line, self._currencies.get(line.currency.upper()) or self._brand.currency())
+        if wire.is_trial(line.transaction):
+            self.trial_count += 1
+            return
+        detail = "We sent this brand no such transaction."
+        self._worksheet.add_difference(Difference(None, line.transaction, line.number, detail))
+
+    def _read(self, line: Line, currency: Currency) -> StatedTransaction:
+        """Give the line's amount its value, now that its currency and the file's decimal mark are known."""
+        if not (written := parse_amount(line.amount)):
+            return StatedTransaction(line.number, None, (line.currency,))
+        with naming_the_line(line.number):
+            value = self._amounts.value_of(written, currency, self._decimal_mark)
+        return StatedTransaction(line.number, value, (line.currency, written.unit))
+
+    def _booked(self, ids: Sequence[UUID]) -> Iterator[BookedBet]:
+        """Yield the brand's bets that have these ids."""
+        payout = Subquery(RoundRow.objects.filter(id=OuterRef("id")).values("payout"))
+        rows = Attempt.objects.filter(id__in=ids, player__brand=self._brand).annotate(payout=payout)
+        columns = ["id", "created_at", "status", "currency", "stake", "payout"]
+        if self._days:
+            first_calls = WalletCall.objects.filter(attempt=OuterRef("id")).values("kind").alias(first=Min("at"))
+            rows = rows.annotate(sent=ArraySubquery(first_calls.filter(first__range=self._days).values("kind")))
+            columns.append("sent")
+        for row in rows.values(*columns):
+            row["currency"] = self._currencies[row["currency"]]
+            yield BookedBet(**row)
 
 
-def _named_in(brand: Brand, transactions: Sequence[UUID], days: tuple[datetime, datetime]) -> Iterator[_Ours]:
-    ids = list({wire.transaction_id(each, kind) for each in transactions for kind in wire.TRANSACTIONS})
-    for start in range(0, len(ids), AT_A_TIME):
-        yield from _books(brand, Q(id__in=ids[start : start + AT_A_TIME]), days)
+def _bets_between(first: UUID, last: UUID) -> Iterator[list[UUID]]:
+    """Yield pages of the ids of every brand's bets after the first, up to the last."""
+    ids = Attempt.objects.filter(id__lte=last).order_by("id").values_list("id", flat=True)
+    while page := list(ids.filter(id__gt=first)[:PAGE_SIZE]):
+        yield page
+        first = page[-1]
 
 
-def _books(brand: Brand, which: Q, days: tuple[datetime, datetime]) -> Iterator[_Ours]:
-    payout = Subquery(RoundRow.objects.filter(id=OuterRef("id")).values("payout"))
-    firsts = WalletCall.objects.filter(attempt=OuterRef("id")).values("kind").alias(first=Min("at"))
-    sent = ArraySubquery(firsts.filter(first__range=days).values("kind"))
-    rows = Attempt.objects.filter(which, player__brand=brand).annotate(payout=payout, sent=sent)
-    for key, status, code, stake, won, kinds in rows.values_list("id", "status", "currency", "stake", "payout", "sent"):
-        yield _Ours(key, status, brand.currency(code), stake, won, kinds)
+def _bets_with_calls_during(start: datetime, end: datetime) -> Iterator[list[UUID]]:
+    """Yield pages of the ids of every brand's bets that had a call in that time. An id can be on several pages."""
+    calls = WalletCall.objects.filter(at__lte=end).order_by("at", "request_uuid")
+    remaining = calls.filter(at__gte=start)
+    while page := list(remaining.values_list("at", "request_uuid", "attempt")[:PAGE_SIZE]):
+        yield list({attempt for _, _, attempt in page})
+        last_time, last_request, _ = page[-1]
+        remaining = calls.filter(at__gte=last_time).exclude(at=last_time, request_uuid__lte=last_request)
 
 
-def _compare(
-    ours: _Ours, theirs: dict[str, list[Line]], amounts: Amounts, covered: Sequence[str]
-) -> Iterator[tuple[str, Line | None, str]]:
-    """`covered` has the kinds of transaction that the statement should have, if they were applied."""
-    is_played = ours.payout is not None or ours.status == AttemptStatus.OPENED
-    has_no_bet = BET in covered and not theirs[BET]
-    due = {BET: ours.stake, WIN: ours.payout, ROLLBACK: 0 if has_no_bet else ours.stake}
-    for kind, lines in theirs.items():
-        yield from ((kind, again, f"This {kind} is also on line {lines[0].number}.") for again in lines[1:])
-        if lines and (problem := _problem_with(lines[0], kind, due[kind], ours, amounts, is_played)):
-            yield kind, lines[0], problem
-    if is_played:
-        for kind in (kind for kind in (BET, WIN) if kind in covered and due[kind] and not theirs[kind]):
-            yield kind, None, f"We have a {kind} of {ours.currency.in_words(due[kind] or 0)}. {_state(ours)}"
-    is_over = ours.status != AttemptStatus.STANDING
-    is_rolled_back = theirs[ROLLBACK] or (ours.status == AttemptStatus.ROLLED_BACK and ROLLBACK not in covered)
-    if theirs[BET] and ours.stake and is_over and not (is_played or is_rolled_back):
-        yield BET, theirs[BET][0], f"This bet was never played, and has no rollback. {_state(ours)}"
-
-
-def _problem_with(line: Line, kind: str, due: int | None, ours: _Ours, amounts: Amounts, is_played: bool) -> str:
-    if kind == ROLLBACK and is_played:
-        return "This bet was played, and we sent no rollback for it."
-    if due is None:
-        return "We sent no such win: its bet " + ("has not settled." if is_played else "was never played.")
-    if line.currency not in ("", ours.currency.code):
-        return f"This {kind} was in {ours.currency.code}, not {line.currency[:20]!r}."
-    if line.amount == (expected := amounts.of(due, ours.currency)) or (kind == ROLLBACK and line.amount is None):
-        return ""
-    if kind == ROLLBACK and not due and ours.stake:
-        return "This rollback gives back a stake that the statement never took."
-    fits = [other for other in Amounts if line.amount == other.of(due, ours.currency)]
-    hint = f" It would agree if the amounts are {fits[-1]}." if fits else ""
-    stated = "nothing" if line.amount is None else f"{line.amount.normalize():f}"
-    return f"This {kind} was of {expected:f}, and the statement has {stated}.{hint}"
-
-
-def _state(ours: _Ours) -> str:
-    return f"By our books it is {AttemptStatus(ours.status).label.lower()}."
+def _describe_period(since: date | None, until: date | None, comparison: _Comparison) -> str:
+    if since or until:
+        return f"Period: what we first sent from {since or 'the beginning'} to {until or 'now'}, in UTC days."
+    if not (comparison.first_bet and comparison.last_bet):
+        return "Period: none, since no days were given and it names none of our bets."
+    return (
+        f"Period: from its first bet, at {comparison.first_bet.created_at:%Y-%m-%d %H:%M:%S} UTC, to its last, at "
+        f"{comparison.last_bet.created_at:%Y-%m-%d %H:%M:%S} UTC. Give its days to check before and after those too."
+    )

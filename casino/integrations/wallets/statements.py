@@ -1,105 +1,119 @@
-"""Reading an operator's statement: a CSV file with a line for each transaction that its wallet applied."""
+"""Reading an operator's statement: a table with a line for each transaction that its wallet applied."""
 
-import csv
-import io
-import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import IO, NamedTuple
 from uuid import UUID
 
 from casino.core.documents import Unreadable, quote
 from casino.core.ids import parse_id
+from casino.core.spreadsheets import open_sheets
+from casino.core.spreadsheets.amounts import is_iso_currency, parse_amount
+from casino.core.spreadsheets.headings import Column, HeadedTable
+from casino.core.spreadsheets.sheets import Limits, Row
 
-MOST_MEBIBYTES = 64
-HEADER_WITHIN = 30  # lines
+LIMITS = Limits(mebibytes=64, unpacked_mebibytes=64)
 
-_COLUMNS = {
-    "transaction_uuid": ("transactionuuid", "transactionid", "transaction", "txid", "txnid", "uuid"),
-    "amount": ("amount",),
-    "currency": ("currency", "currencycode"),
-}
-_GROUPED = r"[0-9]{1,3}(?:[%s '’\u00a0\u202f][0-9]{3})+|[0-9]+"
+TRANSACTION, AMOUNT, CURRENCY = "transaction_uuid", "amount", "currency"
+_COLUMNS = (
+    Column(TRANSACTION, ("transactionuuid", "transactionid", "transaction", "txid", "txnid", "uuid")),
+    Column(AMOUNT, ("amount", "(transaction|txn|tx)amount|amt|valor|importe|montant|betrag", "amount(in)?[a-z]{2,3}")),
+    Column(
+        CURRENCY,
+        ("currency", "currencycode", "ccy|curr?|moeda|moneda|devise|wahrung|valuta", ".*(currency|ccy)(code|iso|id)?"),
+        is_required=False,
+    ),
+)
+_SUMMARY_LABEL = re.compile(
+    r"(?:(?:grand|sub|net|page|daily)[ -]?)?totals?\b.*|sum(?:me|mary)?\W*|saldo\b.*"
+    r"|(?:opening|closing|starting|ending|final) balance\b.*|balance(?: (?:brought|carried) forward)?\W*",
+    re.IGNORECASE,
+)
+_PART_OF_AN_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{32}", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
+class Line(NamedTuple):
     number: int
     transaction: UUID
-    amount: Decimal | None  # without its sign
+    amount: str  # as it is written. Its value can depend on the other lines, and on its currency.
     currency: str  # empty if the statement does not say
 
 
-def read(raw: bytes, *, has_decimals: bool) -> list[Line]:
-    """Columns that it does not need, such as dates and names, are not read at all."""
-    if len(raw) > MOST_MEBIBYTES << 20:
-        raise Unreadable(f"It may have at most {MOST_MEBIBYTES} MiB. Split it by day.")
-    text = raw.decode(json.detect_encoding(raw), "replace")
+class Statement:
+    """A statement's transactions, which are read one at a time, and then an account of how they were read."""
+
+    def __init__(self, table: HeadedTable, currency_codes: Collection[str]) -> None:
+        self._table = table
+        self._decimal_marks: set[str] = set()
+        words = re.findall(r"\b[A-Z][A-Z0-9]+\b", table.cell(table.header, AMOUNT))
+        codes = [word for word in words if word in currency_codes or is_iso_currency(word)]
+        self._heading_currency = codes[0] if len(codes) == 1 else ""  # as in "Amount (EUR)"
+
+    def lines(self) -> Iterator[Line]:
+        """Yield each transaction. Refuse any other row, unless it is plainly a title, a note, a total or a header."""
+        table = self._table
+        for row in table.rows():
+            if transaction := parse_id(table.cell(row, TRANSACTION)):
+                yield self._line(row, transaction)
+            elif row.number < table.header.number or table.repeats_header(row) or _is_note_or_total(row):
+                table.pass_over(row)
+            else:
+                raise Unreadable(
+                    f"Line {row.number}: {quote(table.cell(row, TRANSACTION))} is not a transaction_uuid. Give the one "
+                    "that we sent, or delete the line if it is not one of our transactions."
+                )
+
+    @property
+    def decimal_mark(self) -> str | None:
+        """The decimal mark that the amounts show the file to use. It is known once all the lines have been read."""
+        return next(iter(self._decimal_marks)) if len(self._decimal_marks) == 1 else None
+
+    def describe(self) -> list[str]:
+        """Return sentences that say which columns and lines were used. Call it once all the lines have been read."""
+        sentences = self._table.describe()
+        if CURRENCY in self._table.places:
+            return sentences
+        if self._heading_currency:
+            return [*sentences, f"The currency was taken to be {self._heading_currency}, from the amounts' heading."]
+        return [*sentences, "No column is headed currency, so only a currency written beside an amount was checked."]
+
+    def _line(self, row: Row, transaction: UUID) -> Line:
+        for cell in row.cells:
+            if "\n" in cell and _PART_OF_AN_ID.search(cell.partition("\n")[2]):
+                raise Unreadable(
+                    f"Line {row.number} has a cell that runs over several lines and holds another transaction: "
+                    f'{quote(cell)}. Remove the stray " that begins it, or the line break.'
+                )
+        text = self._table.cell(row, AMOUNT)
+        with naming_the_line(row.number):
+            amount = parse_amount(text)
+        if amount and amount.decimal_mark:
+            self._decimal_marks.add(amount.decimal_mark)
+        return Line(row.number, transaction, text, self._table.cell(row, CURRENCY) or self._heading_currency)
+
+
+@contextmanager
+def open_statement(stream: IO[bytes], currency_codes: Collection[str]) -> Iterator[Statement]:
+    """Open a statement of a brand that has these currencies. Raises `Unreadable`."""
+    with open_sheets(stream, LIMITS, _is_heading) as sheets:
+        yield Statement(HeadedTable(sheets, _COLUMNS), currency_codes)
+
+
+@contextmanager
+def naming_the_line(number: int) -> Iterator[None]:
     try:
-        for separator in ",;\t|":
-            rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-            for _, row in zip(range(HEADER_WITHIN), rows, strict=False):
-                if places := _places(row):
-                    return list(_lines(((rows.line_num, each) for each in rows), places, len(row), has_decimals))
-    except csv.Error as error:
-        raise Unreadable(f"It is not CSV: {error}.") from None
-    raise Unreadable(
-        "No line near its top names the columns transaction_uuid and amount. Save it as CSV, with a header."
-    )
+        yield
+    except Unreadable as error:
+        raise Unreadable(f"Line {number}: {error}") from None
 
 
-def _places(header: list[str]) -> dict[str, int] | None:
-    names = [re.sub(r"\(.*?\)|[^a-z]", "", cell.lower()) for cell in header]
-    places = {}
-    for column, spellings in _COLUMNS.items():
-        if found := next((each for each in spellings if each in names), None):
-            if names.count(found) > 1:
-                raise Unreadable(f"Two columns are called {column}.")
-            places[column] = names.index(found)
-    return places if {"transaction_uuid", "amount"} <= places.keys() else None
+def _is_heading(cell: str) -> bool:
+    return any(column.places_in([cell]) for column in _COLUMNS)
 
 
-def _lines(
-    rows: Iterator[tuple[int, list[str]]], places: dict[str, int], width: int, has_decimals: bool
-) -> Iterator[Line]:
-    for number, row in rows:
-        cells = {column: "".join(row[place : place + 1]).strip() for column, place in places.items()}
-        if not (transaction := parse_id(cells["transaction_uuid"])):
-            is_aside = sum(bool(cell.strip()) for cell in row) <= 1 or row[0].strip().lower().startswith(
-                ("total", "sum")
-            )
-            if (is_aside and not re.search("[0-9a-f]{8}-[0-9a-f]{4}", str(row).lower())) or _places(row):
-                continue  # an empty line, a note, a total, or the header again
-            raise Unreadable(f"Line {number}: {quote(cells['transaction_uuid'])} is not a transaction_uuid.")
-        if any(cell.strip() for cell in row[width:]):
-            raise Unreadable(
-                f"Line {number} has more cells than the header. Put quotes around a cell with a separator."
-            )
-        yield Line(
-            number, transaction, _amount(cells["amount"], number, has_decimals), cells.get("currency", "").upper()
-        )
-
-
-def _amount(cell: str, number: int, has_decimals: bool) -> Decimal | None:
-    if not (text := cell.strip("+-−()").strip()):
-        return None
-    if re.fullmatch(r"[0-9](?:[.,][0-9]{1,20})?[Ee][+-]?[0-9]{1,2}", text):  # as a spreadsheet writes a large number
-        return Decimal(text.replace(",", "."))
-    readings = set()
-    for mark, grouper in (".,", ",."):
-        if match := re.fullmatch(f"({_GROUPED % grouper})(?:[{mark}]([0-9]{{1,9}}))?", text[:60]):
-            if re.match("0[^0-9]", match[1]):
-                continue  # nobody groups thousands behind a zero
-            reading = Decimal(f"{re.sub('[^0-9]', '', match[1])}.{match[2] or 0}")
-            if has_decimals or (reading == int(reading) and len(match[2] or "") != 3):
-                readings.add(reading)
-    if len(readings) == 1:
-        return readings.pop()
-    if readings:
-        raise Unreadable(
-            f"Line {number}: {quote(cell)} could be read in two ways. "
-            "Save amounts with no thousands separator, and not with three decimals."
-        )
-    wanted = "a number" if has_decimals else "a whole number. If amounts are in whole units, such as 1.50, say so"
-    raise Unreadable(f"Line {number}: the amount {quote(cell)} is not {wanted}.")
+def _is_note_or_total(row: Row) -> bool:
+    if any(map(_PART_OF_AN_ID.search, row.filled)):
+        return False
+    first_words = next((cell for cell in row.filled if cell[0].isalpha()), "")  # a date may come before them
+    return len(row.filled) == 1 or bool(_SUMMARY_LABEL.fullmatch(first_words))

@@ -17,9 +17,10 @@ from casino.core.terminal import whole_number
 from casino.core.usage import UsageError
 from casino.integrations import endpoints
 from casino.integrations.models import Endpoint, EndpointKind
-from casino.integrations.wallets import statements, wire
+from casino.integrations.wallets import wire
 from casino.integrations.wallets.checking import Trial
-from casino.integrations.wallets.reconciling import Amounts, reconcile
+from casino.integrations.wallets.differences import Amounts
+from casino.integrations.wallets.reconciling import reconcile
 from casino.players.brands import require_brands
 from games.seeds.vault import require_right_keys
 
@@ -29,7 +30,9 @@ class Command(CasinoCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        books = actions.add_parser("reconcile", help="hold the operator's CSV statement against our books")
+        books = actions.add_parser(
+            "reconcile", help="compare the operator's statement, CSV or a workbook, with our books"
+        )
         check = actions.add_parser("check", help="try the wallet on a test player, and say what to mend")
         rotate = actions.add_parser("rotate-key", help="make a new signing key, and print its public half")
         for action in (books, check, rotate):
@@ -44,7 +47,9 @@ class Command(CasinoCommand):
         check.add_argument("--expired-token", help="one that has expired (a made-up one)")
         check.add_argument("--currency", help="(the brand's first)")
         check.add_argument("--game", default="bingo", help="the game_code to send (%(default)s)")
-        rotate.add_argument("--in-hours", type=whole_number(0, 720), default=24, help="when it begins to sign (24)")
+        rotate.add_argument(
+            "--in-hours", type=whole_number(0, 720), default=24, help="the earliest that it begins to sign (24)"
+        )
 
     def handle(self, *, action: str, brand: str, **options: Any) -> None:
         require_brands([brand])
@@ -55,14 +60,20 @@ class Command(CasinoCommand):
     def _reconcile(self, endpoint: Endpoint, options: dict[str, Any]) -> None:
         if options["since"] and options["until"] and options["since"] > options["until"]:
             raise UsageError("--until must not be before --since.")
-        with files.reading(options["file"]) as stream:
-            raw = stream.read((statements.MOST_MEBIBYTES << 20) + 1)
-            found = reconcile(endpoint.brand, raw, Amounts(options["amounts"]), options["since"], options["until"])
-        for difference in found.differences:
-            self.stdout.write(str(difference))
-        count = f"{len(found.differences):,}" if found.differences else "none"
-        self.stdout.write(f"Transactions read: {found.lines:,}. Bets compared: {found.bets:,}. Differences: {count}.")
-        if found.differences:
+        amounts = Amounts(options["amounts"])
+        with (
+            files.reading(options["file"]) as stream,
+            reconcile(endpoint.brand, stream, amounts, options["since"], options["until"]) as found,
+        ):
+            for difference in found.differences:
+                self.stdout.write(str(difference))
+        for sentence in found.method:
+            self.stdout.write(sentence)
+        count = f"{found.difference_count:,}" if found.difference_count else "none"
+        self.stdout.write(
+            f"Transactions read: {found.line_count:,}. Bets compared: {found.bet_count:,}. Differences: {count}."
+        )
+        if found.difference_count:
             self.found_something()
 
     def _check(self, endpoint: Endpoint, options: dict[str, Any]) -> None:
@@ -74,7 +85,7 @@ class Command(CasinoCommand):
             player = wire.about(endpoint.brand, options["user"], options["token"], options["game"], options["currency"])
         except Invalid as refusal:
             raise UsageError(refusal.detail) from None
-        if not asyncio.run(self._passes(Trial(wire.Wallet.at(endpoint, timezone.now()), player, expired))):
+        if not asyncio.run(self._passes(Trial(wire.Wallet.at(endpoint), player, expired))):
             self.found_something()
 
     async def _passes(self, trial: Trial) -> bool:
@@ -93,5 +104,6 @@ class Command(CasinoCommand):
         )
         self.stdout.write(public_key)
         self.stderr.write(
-            f"It signs from {now + overlap:%Y-%m-%d %H:%M} UTC. Have the wallet accept both keys by then."
+            f"It signs from {now + overlap:%Y-%m-%d %H:%M} UTC, once the wallet accepts it. "
+            "Until then the old key signs."
         )

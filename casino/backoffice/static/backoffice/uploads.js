@@ -1,0 +1,32 @@
+// Looks after each file field that has `data-most-mebibytes`. It refuses a larger file on the form, before anything is
+// sent, and says that work is under way once a file has been sent.
+
+const MEBIBYTE = 2 ** 20;
+
+for (const field of document.querySelectorAll("input[data-most-mebibytes]")) {
+  const most = Number(field.dataset.mostMebibytes);
+  const problem = Object.assign(document.createElement("small"), { className: "warning", role: "alert" });
+  const progress = Object.assign(document.createElement("small"), { role: "status" });
+  field.closest("label").append(problem);
+  field.form.append(progress);
+
+  const checkSize = () => {
+    const size = field.files[0]?.size ?? 0;
+    const mebibytes = Math.ceil((10 * size) / MEBIBYTE) / 10;
+    problem.textContent = mebibytes > most ? `This file has ${mebibytes} MiB, and may have at most ${most} MiB.` : "";
+    field.setCustomValidity(problem.textContent);
+  };
+  field.addEventListener("change", checkSize);
+
+  addEventListener("submit", (event) => {
+    if (event.target === field.form && field.files.length && !event.defaultPrevented) {
+      progress.textContent = `Reading ${field.files[0].name}… A large file can take a minute.`;
+    }
+  });
+
+  // Back brings the page up again as it was left, with its file still chosen.
+  addEventListener("pageshow", () => {
+    progress.textContent = "";
+    checkSize();
+  });
+}
