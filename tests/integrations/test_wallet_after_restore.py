@@ -87,7 +87,10 @@ def test_a_second_win_that_the_wallet_ignores_is_a_finding_and_not_shown_as_paid
 def test_a_second_win_that_the_wallet_refuses_is_a_finding_at_once_and_stays_owed(wallet, won_twice, send_due):
     wallet.moods["win"] = "RS_ERROR_DUPLICATE_TRANSACTION"
     assert reported(send_due()) == [("wallet_call_conflicts", won_twice["id"])]
-    assert (Attempt.objects.get().status, sum(debts.owed().values())) == ("opened", won_twice["payout"])
+    assert (Attempt.objects.get(id=won_twice["id"]).status, sum(debts.owed().values())) == (
+        "opened",
+        won_twice["payout"],
+    )
 
 
 def test_the_rollback_of_a_bet_that_was_played_in_the_lost_commits_is_a_finding(wallet, send_due, backup):

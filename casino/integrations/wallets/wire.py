@@ -110,7 +110,7 @@ class Wallet:
     key: bytes = field(repr=False)
 
     @classmethod
-    def at(cls, endpoint: Endpoint, _now: object = None) -> Self:
+    def at(cls, endpoint: Endpoint) -> Self:
         """Return the wallet with the key that signs now. That is the old key until the wallet accepts a new one."""
         return cls(endpoint.url.rstrip("/"), cipher().decrypt(bytes(endpoint.old_secret or endpoint.secret)))
 
