@@ -114,7 +114,8 @@ class Schema(AutoSchema):
 
     def _map_basic_serializer(self, serializer: Any, direction: Any) -> dict[str, Any]:
         """Describe a form as closed to other fields. Every serializer here is a request's `Form`."""
-        return {**super()._map_basic_serializer(serializer, direction), "additionalProperties": False}
+        schema = super()._map_basic_serializer(serializer, direction)  # type: ignore[no-untyped-call]
+        return {**schema, "additionalProperties": False}
 
     def get_description(self) -> str:  # type: ignore[override]
         scope = getattr(self.view, "scopes", {}).get(self.method)
