@@ -69,8 +69,10 @@ def _write(day: date, line: bytes) -> None:
         except OSError as error:
             log.warning("The journal cannot be kept in %s: %s.", settings.ANCHOR_FOLDER, error.strerror)
     with suppress(RedisError):
-        both = redis.client().pipeline(transaction=False)
-        both.rpush(_redis_key(day), line).expire(_redis_key(day), timedelta(days=DAYS_IN_REDIS)).execute()
+        commands = redis.client().pipeline(transaction=False)
+        commands.rpush(_redis_key(day), line)
+        commands.expire(_redis_key(day), timedelta(days=DAYS_IN_REDIS))
+        commands.execute()
 
 
 def _append(folder: Path, day: date, line: bytes) -> None:

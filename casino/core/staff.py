@@ -26,7 +26,7 @@ class StaffChanged(journal.Entry, frozen=True):
 
 def journal_member(instance: User, update_fields: frozenset[str] | None, **_details: object) -> None:
     """Receive `post_save`, which also covers the password changes that Django's own form makes."""
-    if update_fields != {"last_login"}:
+    if update_fields != frozenset(["last_login"]):
         journal.write(StaffChanged(instance.username, instance.is_active, instance.password))
 
 
