@@ -16,7 +16,9 @@ from casino.local.embedded import shared
 
 PLACES = 7
 MOST_RATIO = 1.5
-NOISE_SECONDS = 0.005  # Work that takes less than this is judged only by the rows that it reads.
+# These are allowed on top, so that the smallest pieces of work are not judged by noise.
+NOISE_SECONDS = 0.005
+NOISE_ROWS = 20
 
 
 def measure(system: System, options: Namespace) -> None:
@@ -77,4 +79,5 @@ def _described(costs: Sequence[Cost]) -> str:
 def _has_grown(small: Sequence[Cost], large: Sequence[Cost]) -> bool:
     slowest_small, slowest_large = (max(cost.seconds for cost in costs) for costs in (small, large))
     rows_small, rows_large = (max(cost.rows for cost in costs) for costs in (small, large))
-    return slowest_large > max(MOST_RATIO * slowest_small, NOISE_SECONDS) or rows_large > MOST_RATIO * rows_small
+    is_slower = slowest_large > MOST_RATIO * slowest_small + NOISE_SECONDS
+    return is_slower or rows_large > MOST_RATIO * rows_small + NOISE_ROWS

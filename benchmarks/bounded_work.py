@@ -1,15 +1,16 @@
 """The pieces of work whose cost must not grow with history, and a way to count what each of them reads."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import partial
 from itertools import islice
+from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from casino.api import metrics
@@ -20,11 +21,13 @@ from games.rounds.models import RoundRow
 from ledger.models import Transfer
 from verification import audit, continuous, scanning, tasks
 from verification.checkpoints import receipts, report_checks, signed_totals
-from verification.exports import writing
-from verification.exports.selection import pages_of_rounds
+from verification.exports import selection, writing
 from verification.models import AuditRun, GameDay, Subject, Unaudited, Watch
 from verification.monitor import watching
 from verification.reports import REPORTS, Query
+
+# A million rounds leave too few signed totals to fill a slice, and slices must be of one size to be compared.
+SHORTER_SLICES = {"signed totals": 200}
 
 Work = Callable[[], object]
 
@@ -52,10 +55,10 @@ def cost_of(work: Work) -> Cost:
 def samples(places: int) -> dict[str, list[Work]]:
     """Return each kind of work, to be done at this many places that are spread evenly from oldest to newest."""
     fractions = [place / (places - 1) for place in range(places)]
-    work: dict[str, list[Work]] = {"audit: the first slice of a run": [partial(_slice, 0, None, total=0)]}
+    work: dict[str, list[Work]] = {"audit: the first slice of a run": [partial(_slice, 0, total=0)]}
     for number, stage in enumerate(audit.STAGES):
-        work[f"audit: {stage.name}"] = [partial(_slice, number, _key_at(stage, each)) for each in fractions]
-    work["audit: the last slice"] = [partial(_slice, len(audit.STAGES), None)]
+        work[f"audit: {stage.name}"] = [partial(_slice, number, *_bounds(stage, each)) for each in fractions]
+    work["audit: the last slice"] = [partial(_slice, len(audit.STAGES))]
 
     # A page begins in the older half of history, so that there are always enough later rounds to fill it.
     today, oldest = timezone.now().date(), GameDay.objects.earliest("day").day
@@ -67,12 +70,13 @@ def samples(places: int) -> dict[str, list[Work]]:
     work["export: a page that passes over other brands"] = [
         partial(_export_a_page, None, day, frozenset(["another"])) for day in days
     ]
-    firsts = [next(pages_of_rounds(since=day))[:1] for day in days]
+    firsts = [next(selection.pages_of_rounds(since=day))[:1] for day in days]
     work["a receipt"] = [partial(receipts.receipts, ids) for ids in firsts]
     work["a day's signed totals"] = [partial(signed_totals.proof_of, DEFAULT_BRAND, day) for day in days]
     work["the check of reports after a checkpoint"] = [lambda: list(report_checks.check_since(today - timedelta(1)))]
     work["a week's reports of games and large wins"] = [partial(_report, day) for day in days]
-    work["a batch of the continuous audit"] = [partial(_audit_again, next(pages_of_rounds(since=day))) for day in days]
+    real_rounds = list(RoundRow.objects.order_by("-id").values_list("id", flat=True)[: selection.PAGE])
+    work["a batch of the continuous audit"] = [partial(_audit_again, real_rounds)]
     work["the audit worker's other jobs, with nothing to do"] = [_other_jobs]
     work["the return monitor's look at a game"] = [lambda: watching.assess(Watch.objects.earliest("id"))]
     work["/metrics"] = [lambda: list(metrics._System().collect())]
@@ -87,20 +91,24 @@ def _read_so_far() -> tuple[int, int]:
     return int(rows), int(buffers)
 
 
-def _key_at(stage: audit.Stage, fraction: float) -> str | None:
-    """Return the key after which a slice begins, this far through those places that leave it a whole slice."""
+def _bounds(stage: audit.Stage, fraction: float) -> tuple[str | None, str | None]:
+    """Return the key after which a whole slice begins, this far through the stage, and the key at which it ends."""
+    keys: Sequence[object] | QuerySet[Any, object]
     if isinstance(stage.keys, scanning.PrimaryKeys):
         keys = stage.keys.model._default_manager.order_by("pk").values_list("pk", flat=True)
-        passed = int(max(keys.count() - stage.slice_size, 0) * fraction)
-        return str(keys[passed - 1]) if passed else None
-    listed = stage.keys.between(None, None, 1_000_000)
-    passed = int(max(len(listed) - stage.slice_size, 0) * fraction)
-    return str(listed[passed - 1]) if passed else None
+        count = keys.count()
+    else:
+        count = len(keys := stage.keys.between(None, None, 1_000_000))
+    if count < 2:
+        return None, None
+    size = min(stage.slice_size, SHORTER_SLICES.get(stage.name, count), count - 1)
+    before = int((count - 1 - size) * fraction)
+    return str(keys[before]), str(keys[before + size])
 
 
-def _slice(stage: int, after: str | None, total: int = 1) -> None:
+def _slice(stage: int, after: str | None = None, through: str | None = None, total: int = 1) -> None:
     """Find a slice's keys and check them, as a worker does. A run whose total is 0 first estimates its size."""
-    audit.check_slice(audit.next_slice(AuditRun(stage=stage, after=after, total=total)))
+    audit.check_slice(audit.next_slice(AuditRun(stage=stage, after=after, through=through, total=total)))
 
 
 def _audit_again(round_ids: list[UUID]) -> None:
@@ -121,7 +129,7 @@ def _other_jobs() -> None:
 
 
 def _export_a_page(player_id: UUID | None, since: date, brands: frozenset[str] | None = None) -> None:
-    page = islice(pages_of_rounds(player_id=player_id, since=since, brands=brands), 1)
+    page = islice(selection.pages_of_rounds(player_id=player_id, since=since, brands=brands), 1)
     list(writing.export(page, timezone.now()))
 
 

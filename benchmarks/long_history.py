@@ -15,6 +15,7 @@ from benchmarks.copies import Copier
 from benchmarks.report import say
 from benchmarks.system import Folder, System
 from casino.core.database import close_pool
+from casino.local.servers import Postgres
 from games.rounds.models import RoundRow
 from games.tables.models import Table
 from verification import totals
@@ -48,7 +49,9 @@ def add_copies(folder: Folder) -> None:
     _add_sets(folder, originals, range(small_sets))
     close_pool()
     with folder.sql("postgres") as server:
-        server.execute(f"CREATE DATABASE {SMALL_DATABASE} TEMPLATE {LARGE_DATABASE} STRATEGY file_copy")
+        server.execute(
+            f"CREATE DATABASE {SMALL_DATABASE} OWNER {Postgres.OWNER} TEMPLATE {LARGE_DATABASE} STRATEGY file_copy"
+        )
     _add_sets(folder, originals, range(small_sets, large_sets))
     for name in ROUNDS:
         with folder.sql(name) as database:

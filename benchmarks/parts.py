@@ -15,6 +15,7 @@ PARTS = (
     "webhooks",
     "wallets",
     "wallet_spin",
+    "statements",
     "pooler",
     "audit_workers",
     "streams",

@@ -17,6 +17,9 @@ READ_AT_A_TIME = 1000
 # A query for any of 200 rounds looks to the planner as if it would match most bundles, so through the ORM it would read
 # them all. `run` makes it use the index.
 _HOLDING = "SELECT id FROM verification_bundle WHERE rounds && $1::uuid[]"
+_ROOTS = (
+    "SELECT checkpoint, id, root FROM verification_bundle WHERE checkpoint = ANY($1::bigint[]) ORDER BY checkpoint, id"
+)
 
 
 def make(heads: Mapping[UUID, str], entries: Sequence[Entry], added: Totals) -> None:
@@ -59,7 +62,6 @@ def leaves_of(bundle: Bundle) -> list[bytes]:
     return [packed[start : start + merkle.HASH_BYTES] for start in range(0, len(packed), merkle.HASH_BYTES)]
 
 
-def roots_in(checkpoint: int) -> dict[int, bytes]:
-    """By bundle, in the order of the checkpoint's tree."""
-    rows = Bundle.objects.filter(checkpoint=checkpoint).order_by("id").values_list("id", "root")
-    return {bundle_id: bytes(root) for bundle_id, root in rows}
+def roots_in(checkpoints: Collection[int]) -> list[tuple[int, int, bytes]]:
+    """Return the checkpoint, id and root of each bundle under these checkpoints, in the order of their trees."""
+    return run(_ROOTS, list(checkpoints))

@@ -39,6 +39,7 @@ def check_bundles(ids: Collection[int]) -> Iterator[Finding]:
 
 def check_checkpoints(numbers: Collection[int]) -> Iterator[Finding]:
     rows = Checkpoint.objects.in_bulk({*numbers, *(number - 1 for number in numbers)})
+    trees = signed_totals.trees_of(numbers)
     for row in (rows[number] for number in numbers):
         yield from check_signature(row)
         before = rows.get(row.number - 1)
@@ -46,7 +47,7 @@ def check_checkpoints(numbers: Collection[int]) -> Iterator[Finding]:
             yield _missing(row.number - 1, row.previous, "nothing")
         elif before and before.hash != row.previous:
             yield _missing(before.number, row.previous, before.hash)
-        if (root := signed_totals.tree_of(row.number)[0].root.hex()) != row.root:
+        if (root := trees[row.number].tree.root.hex()) != row.root:
             detail = f"The rounds, transfers and totals under checkpoint {row.number} are not those that were signed."
             yield Finding("checkpoint_mismatch", None, detail, row.root, root)
         else:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache
 from uuid import UUID
 
 from verification.checkpoints import bundles, merkle, signed_totals
@@ -22,19 +21,17 @@ class Receipt:
 
 def receipts(round_ids: Collection[UUID]) -> dict[UUID, Receipt]:
     """Return a receipt for each of these rounds that is under a checkpoint."""
-
-    @cache
-    def top_of(number: int) -> tuple[merkle.Tree, dict[object, int], Checkpoint | None]:
-        return *signed_totals.tree_of(number), Checkpoint.objects.filter(number=number).first()
-
     found, wanted = {}, set(round_ids)
-    for bundle in bundles.holding(wanted).defer("transfers", "totals"):
-        if bundle.checkpoint is None:
+    holding = list(bundles.holding(wanted).defer("transfers", "totals"))
+    checkpoints = Checkpoint.objects.in_bulk({bundle.checkpoint for bundle in holding} - {None})
+    tops = signed_totals.trees_of(checkpoints.keys())
+    for bundle in holding:
+        if not (checkpoint := checkpoints.get(bundle.checkpoint)):
             continue
-        top, places, checkpoint = top_of(bundle.checkpoint)
+        top, places = tops[checkpoint.number]
         tree = merkle.Tree(leaves := bundles.leaves_of(bundle))
         for place, (round_id, leaf) in enumerate(zip(bundle.rounds, leaves, strict=False)):
-            if checkpoint and round_id in wanted:
+            if round_id in wanted:
                 path = tree.path(place) + top.path(places[bundle.id])
                 found[round_id] = Receipt(round_id, leaf.hex(), path, SignedCheckpoint.of(checkpoint))
     return found

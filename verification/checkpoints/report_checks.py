@@ -109,7 +109,9 @@ def _mend(brand_days: Collection[BrandDay]) -> Finding | None:
 
 def _is_as_signed(number: int) -> bool:
     row = Checkpoint.objects.filter(number=number).first()
-    return bool(row and SignedCheckpoint.of(row).is_intact and signed_totals.tree_of(number)[0].root.hex() == row.root)
+    return bool(
+        row and SignedCheckpoint.of(row).is_intact and signed_totals.tree_of(number).tree.root.hex() == row.root
+    )
 
 
 def _unlisted() -> set[BrandDay]:

@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from casino.core.sql import run
 from verification import scanning, totals
@@ -52,6 +52,11 @@ class Proof:
     checkpoint: SignedCheckpoint
 
 
+class CheckpointTree(NamedTuple):
+    tree: merkle.Tree
+    places: dict[object, int]  # of each leaf, by its bundle's id or by its brand and day
+
+
 def add_to(checkpoint: int, most_bundles: int) -> None:
     """Add to a checkpoint the totals of the oldest bundles that are signed, but whose totals are not.
 
@@ -67,12 +72,21 @@ def add_to(checkpoint: int, most_bundles: int) -> None:
     )
 
 
-def tree_of(checkpoint: int) -> tuple[merkle.Tree, dict[object, int]]:
-    """Its bundles' roots and then its totals' leaves, with the place of each by its id, or its brand and day."""
-    leaves: dict[object, bytes] = dict(bundles.roots_in(checkpoint).items())
-    for row in SignedTotals.objects.filter(checkpoint=checkpoint).order_by("id"):
-        leaves[row.brand, row.day] = merkle.leaf(SaltedTotals.of(row))
-    return merkle.Tree(list(leaves.values())), {key: place for place, key in enumerate(leaves)}
+def tree_of(checkpoint: int) -> CheckpointTree:
+    return trees_of([checkpoint])[checkpoint]
+
+
+def trees_of(checkpoints: Collection[int]) -> dict[int, CheckpointTree]:
+    """Build each checkpoint's tree, over its bundles' roots and then the leaves of its totals."""
+    leaves: dict[int, dict[object, bytes]] = {number: {} for number in checkpoints}
+    for number, bundle_id, root in bundles.roots_in(checkpoints):
+        leaves[number][bundle_id] = root
+    for row in SignedTotals.objects.filter(checkpoint__in=checkpoints).order_by("checkpoint", "id"):
+        leaves[row.checkpoint][row.brand, row.day] = merkle.leaf(SaltedTotals.of(row))
+    return {
+        number: CheckpointTree(merkle.Tree(list(each.values())), {key: place for place, key in enumerate(each)})
+        for number, each in leaves.items()
+    }
 
 
 def proof_of(brand: str, day: date) -> Proof | None:

@@ -41,7 +41,7 @@ def sign(now: datetime) -> SignedCheckpoint:
         Bundle.objects.filter(id__in=list(_waiting("checkpoint")[:MOST_BUNDLES])).update(checkpoint=number)
         sizes = Bundle.objects.filter(checkpoint=number).aggregate(r=_count("rounds"), t=_count("transfers"))
         signed_totals.add_to(number, MOST_BUNDLES)
-        root = signed_totals.tree_of(number)[0].root.hex()
+        root = signed_totals.tree_of(number).tree.root.hex()
         signed = signatures.sign(
             number=number, previous=last.hash, root=root, rounds=sizes["r"], transfers=sizes["t"], now=now
         )
