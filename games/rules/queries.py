@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NoReturn
 
 from django.db.models import QuerySet
@@ -15,6 +14,7 @@ from casino.core.sql import Rows, Statement, text_array
 from games.rules import prices
 from games.rules.faults import EngineMissing, OutOfOrder
 from games.rules.models import Game, RulesVersion
+from games.rules.rules_cache import RulesCache
 from games.sdk import ruleset
 from games.sdk.registry import installed
 from games.sdk.ruleset import SLUG, Ruleset
@@ -57,7 +57,13 @@ class Published:
 
 def all_published() -> list[Published]:
     """Each game's current version, by kind and then by slug."""
-    return list(map(published, Game.objects.order_by("kind", "slug").values_list("slug", flat=True)))
+    return current_versions(list(Game.objects.order_by("kind", "slug").values_list("slug", flat=True)))
+
+
+def current_versions(slugs: Sequence[str]) -> list[Published]:
+    """Return these games' current versions, in the order given, with one query."""
+    versions = versions_sql(slugs).run()
+    return [versions[slug] for slug in slugs]
 
 
 def without_engines() -> QuerySet[Game]:
@@ -84,9 +90,9 @@ def versions_sql(slugs: Iterable[str], up_to: int = _NEWEST) -> Statement[Versio
     return Statement(_VERSIONS, text_array(filter(SLUG.fullmatch, slugs)), min(up_to, _NEWEST), then=by_slug)
 
 
-@lru_cache(maxsize=256)
+@RulesCache
 def by_hash(rules_hash: str) -> Ruleset:
-    """Keyed by content, so the cache can never be stale, and an edited document is never played."""
+    """Return the published rules that have this hash. A document that has been edited since is never played."""
     return playable(document_of(rules_hash))
 
 

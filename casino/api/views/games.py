@@ -5,14 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 
 from casino.api import schemas, serializers
 from casino.api.base import PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
 from casino.core.database import release_connection
-from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound, WrongState
-from casino.players.models import Brand
+from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound, SelfExcluded, WrongState
+from casino.players.models import Brand, Player
 from games import practice
 from games.rounds.models import Status
 from games.rounds.responses import encodable, next_of, outcome_of
@@ -21,7 +22,7 @@ from games.rounds.state import WAITS
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.figures import Pace, bet_figures
 from games.rules.models import Game
-from games.rules.queries import Published, RulesAltered, document_of, published
+from games.rules.queries import Published, RulesAltered, current_versions, document_of, published
 from games.sdk import playing
 from games.sdk.stakes import Stakes
 from games.sdk.stream import Seeds, commitment
@@ -43,9 +44,9 @@ class Games(PublicView):
 
         def show(games: list[Game]) -> list[schemas.Game]:
             shown = []
-            for game in games:
+            for version in current_versions([game.slug for game in games]):
                 with suppress(RulesAltered):  # nothing true can be said of it
-                    shown.append(_game(published(game.slug), query))
+                    shown.append(_game(version, query))
             return shown
 
         return answer(page(request, offered, "slug", query, show))
@@ -54,7 +55,7 @@ class Games(PublicView):
 class OneGame(PublicView):
     @route("get_game", {200: schemas.Game}, parameters=[serializers.Pace], refuses=[InvalidStake])
     def get(self, request: HttpRequest, slug: str) -> HttpResponse:
-        """A game's current rules, its jackpots' values and, where the operator shows them, its exact returns."""
+        """A game's current rules, its jackpots' values and, where they are switched on, its returns after any cap."""
         return answer(_one_game(published(slug), self.query(serializers.Pace)))
 
 
@@ -68,10 +69,12 @@ class Version(PublicView):
 class Practice(PublicView):
     is_costly = True
 
-    @route("practise", {200: schemas.PracticeRound}, body=serializers.Practise, refuses=_UNPLAYABLE)
+    @route("practise", {200: schemas.PracticeRound}, body=serializers.Practise, refuses=[*_UNPLAYABLE, SelfExcluded])
     def post(self, request: HttpRequest) -> HttpResponse:
         """A round on throwaway seeds, all revealed. Nothing is stored."""
         asked = self.body(serializers.Practise)
+        if self.known_player and Player.objects.get(id=self.known_player).exclusion(timezone.now()):
+            raise SelfExcluded("You have excluded yourself from play, and that includes practice.")
         version, seeds = published(asked["game"]), practice.throwaway_seeds()
         version.require_taking_bets()
         if asked["show_bonus"]:

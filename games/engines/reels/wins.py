@@ -1,10 +1,10 @@
 """What a grid wins on its lines or ways."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from math import prod
 from operator import getitem
 from typing import NamedTuple
+from weakref import WeakKeyDictionary, proxy
 
 from games.engines.reels.rules import Rules
 
@@ -58,20 +58,31 @@ class Found(NamedTuple):
 def wins_of(rules: Rules, grid: Grid) -> list[Found]:
     if rules.lines is None:
         return list(_ways(rules, grid))
-    first, second, third = grid[:3]
+    (first, second, third), may_win = grid[:3], _starts.get(rules) or _starts.setdefault(rules, _Starts(rules))
     pays = (
         (number, _line_pay(rules, map(getitem, grid, line)))
         for number, line in enumerate(rules.lines)
-        if _may_win(rules, first[line[0]], second[line[1]], third[line[2]])
+        if may_win[first[line[0]], second[line[1]], third[line[2]]]
     )
     return [Found(pay, number, 1) for number, pay in pays if pay]
 
 
-@lru_cache(maxsize=2**15)
-def _may_win(rules: Rules, *start: str) -> bool:
-    """Nearly every line is ruled out by its first three cells."""
-    run = _run(rules, iter(start))
-    return run.length == len(start) or run.pay(rules) is not None
+class _Starts(dict[tuple[str, ...], bool]):
+    """Remembers whether a line that starts with three given cells may win. Nearly every line is ruled out so."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules: Rules = proxy(rules)  # weak, so that this is forgotten along with the rules
+
+    def __missing__(self, start: tuple[str, ...]) -> bool:
+        run = _run(self._rules, iter(start))
+        may_win = run.length == len(start) or run.pay(self._rules) is not None
+        if len(self) < _MOST_STARTS:
+            self[start] = may_win
+        return may_win
+
+
+_MOST_STARTS = 2**15  # of one machine, which is every start of 32 symbols
+_starts: WeakKeyDictionary[Rules, _Starts] = WeakKeyDictionary()
 
 
 def _line_pay(rules: Rules, cells: Iterator[str]) -> Pay | None:
