@@ -1,6 +1,7 @@
 """Checking that whatever a player sends as a bet is taken or refused, and never breaks `start`."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from casino.core.documents import canonical
@@ -10,6 +11,7 @@ from games.sdk.contract import explained
 from games.sdk.ruleset import Ruleset
 
 BETS = 20
+UNKNOWN_FIELD = "no such field"
 ODD_VALUES: tuple[object, ...] = (None, True, -1, 0, 10**9, "?", [], [[]], {}, {"?": 1})
 
 
@@ -23,6 +25,17 @@ def check_refusals(ruleset: Ruleset) -> Iterator[str]:
             except Exception as error:
                 hint = "A Node gives a stand-in for a wrong value, and start() must survive that."
                 yield f"For {canonical(bet).decode()}, start() raised {explained(error)} {hint}"
+        for bet in _with_an_unknown_field(good):
+            with suppress(Refusal):
+                playing.start(ruleset, bet)
+                yield f"start() took {canonical(bet).decode()}. Call fields() on every object, to refuse a misspelling."
+
+
+def _with_an_unknown_field(bet: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    """Yield the bet with a field that no game has, in each place where a request could put one."""
+    for name in ("selection", "bets"):
+        if isinstance(part := bet.get(name, {}), Mapping):
+            yield {**bet, name: {**part, UNKNOWN_FIELD: bet.get("stake", 1)}}
 
 
 def _spoiled(value: object) -> Iterator[Any]:

@@ -74,6 +74,13 @@ BREAKS = {
         "read_single_stake(rules.stakes, bet) + 0 * bet.value['stake']",
         "For {}, start() raised KeyError",
     ),
+    "a misspelt field that is dropped": (
+        checks.BAD_BETS,
+        "play.py",
+        "read_single_stake(rules.stakes, bet)",
+        "rules.stakes.check(bet['stake'].integer())",
+        "to refuse a misspelling",
+    ),
     "a loaded die": (
         checks.SIMULATION,
         "play.py",
