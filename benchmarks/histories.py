@@ -31,7 +31,7 @@ def play(ruleset: Ruleset, nonces: range) -> Pool:
         state = playing.play_out(ruleset, opening, Seeds(ruleset.hash, "study", nonce))
         for name, share in engine.split(state).items():
             if share.payout or is_slot:
-                won = (share.payout + share.taken_by_cap * is_slot) / share.stake
+                won = share.payout / share.stake
                 pool[name, won, waits[name] and bool(engine.has_bonus and engine.has_bonus(state))] += 1
     return pool
 

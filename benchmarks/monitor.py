@@ -58,7 +58,7 @@ def _study(slug: str) -> tuple[str, set[int]]:
     caught = []
     for seed in range(FAULTY_HISTORIES):
         if is_slot:
-            looks = game.looks(random(seed), MOST_ROUNDS, paying=1 - SHORTFALL / float(rules.sheet.bets[0].rtp))
+            looks = game.looks(random(seed), MOST_ROUNDS, paying=1 - SHORTFALL / float(rules.sheet.bets[0].net_return))
         else:
             doubled, share = seed % len(game.chances), game.chances[0]
             chances = game.chances * (1 - 2 * share) / (1 - share)

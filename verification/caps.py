@@ -1,4 +1,7 @@
-"""Holding published versions to the lowest return, once their simulations say what their caps cost."""
+"""Holding published versions to the lowest return after their caps.
+
+Publishing refuses a version that returns too little. This finds those that were published before it did.
+"""
 
 from contextlib import suppress
 from datetime import datetime
@@ -6,11 +9,10 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import F
 
-from games.rules import simulations
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import RulesVersion, Simulation
 from games.rules.queries import by_hash
-from games.sdk.ruleset import AT_LEAST
+from games.sdk.ruleset import AT_LEAST, returns_too_little
 from verification import recording
 from verification.findings import Finding
 
@@ -27,6 +29,6 @@ def judge(now: datetime) -> None:
 
 def _findings(version: RulesVersion) -> list[Finding]:
     with calling_engine(version.game_id):
-        low = simulations.too_low(by_hash(version.rules_hash), simulations.result(version.rules_hash) or {})
+        low = list(filter(returns_too_little, by_hash(version.rules_hash).sheet.bets))
     detail = f"{version} returns too little after its cap. Disable the game, or publish another version."
-    return [Finding("return_too_low", None, detail, AT_LEAST, f"{each:.1%}") for each in low.values()]
+    return [Finding("return_too_low", None, detail, AT_LEAST, f"{float(bet.net_return):.1%}") for bet in low]

@@ -34,11 +34,13 @@ def changes(live: Any, draft: Any, path: Path = ()) -> Iterator[tuple[str, str, 
 
 
 def returns_compared(live: Ruleset, draft: Ruleset) -> Iterator[tuple[str, str, str, str]]:
-    """For each bet of either: its return in each, after any exact cap, and the change in points."""
-    before, after = ({bet.bet: bet.net_return for bet in each.sheet.bets} for each in (live, draft))
-    for bet in before | after:
-        points = f"{float(100 * (after[bet] - before[bet])):+.4f}" if bet in before and bet in after else ""
-        yield bet, figures.percent(before.get(bet)), figures.percent(after.get(bet)), points.replace("-", "−")
+    """Yield each bet of either version, with its return after the cap in each, and the change in points."""
+    before, after = ({bet.bet: bet for bet in each.sheet.bets} for each in (live, draft))
+    for name in before | after:
+        old, new = before.get(name), after.get(name)
+        points = f"{float(100 * (new.net_return - old.net_return)):+z.4f}" if old and new else ""
+        old_return, new_return = (figures.percent(bet.net_return) if bet else "" for bet in (old, new))
+        yield name, old_return, new_return, points.replace("-", "−")
 
 
 def sheet(request: HttpRequest, ruleset: Ruleset) -> dict[str, Any]:
@@ -58,6 +60,7 @@ def sheet(request: HttpRequest, ruleset: Ruleset) -> dict[str, Any]:
     return {
         "ruleset": ruleset,
         "tables": figures.tables(ruleset, pace),
+        "accuracy": figures.accuracy(ruleset),
         "pace": pace,
         "pace_form": form,
         "charts": drawn,

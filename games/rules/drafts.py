@@ -20,7 +20,7 @@ from games.rules.operations import publish_checked, require_same_kind
 from games.rules.queries import Published, published
 from games.rules.text import laid_out
 from games.sdk import ruleset
-from games.sdk.ruleset import AT_LEAST, InvalidRules, Ruleset
+from games.sdk.ruleset import InvalidRules, Ruleset
 from games.sdk.strips import Target
 
 
@@ -139,14 +139,6 @@ def blockers(draft: Draft, found: Review, staff: str) -> list[str]:
     reasons = []
     if found.live and found.live.rules_hash == found.rules.hash:
         reasons.append("It is the same as the live version.")
-    if simulations.is_needed(found.rules):
-        if tallies := simulations.result(found.rules.hash):
-            low = simulations.too_low(found.rules, tallies).values()
-            reasons += [
-                f"After its cap it returns about {returned:.1%}. It must return {AT_LEAST}." for returned in low
-            ]
-        else:
-            reasons.append("Its simulation has not finished.")
     if settings.SECOND_APPROVAL and staff in draft.authors:
         reasons.append("You have worked on it, so another operator must approve it.")
     return reasons

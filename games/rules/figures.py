@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import zip_longest
-from math import sqrt
+from math import ceil, floor, sqrt
 
 from games.sdk.ruleset import Ruleset
 from games.sdk.sheet import BetReturn, Breakdown, Row
@@ -38,16 +38,23 @@ class Pace:
 
 @dataclass(frozen=True, slots=True)
 class BetFigures:
-    """One bet's figures. Fractions are exact, as "numerator/denominator"; null where only simulation can tell.
+    """One bet's figures. Fractions are exact, as "numerator/denominator", and null where no exact value is known.
 
-    `rtp` is the return before any cap, and `cap_cost` what the cap takes. Later figures allow for it, if it is known.
-    `cost_per_hour` is in coins, and for a bought bonus is that of buying it in every round.
-    `standard_deviation` and `top_award` are in stakes, and the award includes the stake.
+    `rtp_percent`, `house_edge_percent` and `cost_per_hour` are after any cap on wins, so they are what is really paid.
+    `rtp_interval_percent` is null if they are exact. Otherwise it is the range in which the true `rtp_percent` lies:
+    for certain, or with 95% confidence if `rtp_is_simulated`.
+
+    `rtp` is the return before the cap, and `cap_cost` what the cap takes. `rtp` is null only for a machine whose
+    cascades are too many to count. `cost_per_hour` is in coins, and for a bought bonus is that of buying it in every
+    round. `standard_deviation` and `top_award` are in stakes, and the award includes the stake. Both are before the
+    cap where `cap_cost` is null.
     """
 
     bet: str
-    rtp: str
+    rtp: str | None
     rtp_percent: float
+    rtp_interval_percent: tuple[float, float] | None
+    rtp_is_simulated: bool
     cap_cost: str | None
     house_edge_percent: float
     hit_rate: str | None
@@ -74,8 +81,10 @@ def bet_figures(ruleset: Ruleset, pace: Pace) -> list[BetFigures]:
     return [
         BetFigures(
             bet=bet.bet,
-            rtp=exact(bet.rtp),
-            rtp_percent=float(100 * bet.rtp),
+            rtp=exact(bet.rtp) if bet.is_rtp_exact else None,
+            rtp_percent=float(100 * bet.net_return),
+            rtp_interval_percent=(100 * interval[0], 100 * interval[1]) if (interval := bet.net_interval) else None,
+            rtp_is_simulated=bet.is_simulated,
             cap_cost=None if bet.cap_cost is None else exact(bet.cap_cost),
             house_edge_percent=float(100 * (1 - bet.net_return)),
             hit_rate=None if bet.hit_rate is None else exact(bet.hit_rate),
@@ -104,8 +113,8 @@ def for_designers(ruleset: Ruleset, pace: Pace) -> list[dict[str, object]]:
 
 
 def not_exact(ruleset: Ruleset) -> list[str]:
-    """The figures that only simulation can tell, in words."""
-    names = {"cap_cost": "the cap's cost", "hit_rate": "the hit rate", "variance": "the variance"}
+    """Name the figures that the sheet lacks, and that `--simulate` would estimate."""
+    names = {"hit_rate": "the hit rate", "variance": "the variance"}
     return [
         words + f" of {bet.bet}" * (len(ruleset.sheet.bets) > 1)
         for bet in ruleset.sheet.bets
@@ -114,12 +123,42 @@ def not_exact(ruleset: Ruleset) -> list[str]:
     ]
 
 
+def accuracy(ruleset: Ruleset) -> list[str]:
+    """Say how the table of returns was worked out, in sentences that players see too."""
+    estimated = [bet for bet in ruleset.sheet.bets if bet.net_interval]
+    if not estimated:
+        return [_("These figures are exact, not simulated, and allow for any cap on wins.")]
+    sentences = [_("The return, the house edge and the cost per hour allow for the cap on wins.")]
+    if any(bet.is_simulated for bet in estimated):
+        sentences.append(_("The return is estimated by simulation, and its range is a 95% confidence interval."))
+    else:
+        sentences.append(_("The return is calculated, and is certain to lie within its range."))
+    if any(bet.variance is not None for bet in estimated):
+        sentences.append(_("The standard deviation does not allow for the cap."))
+    return sentences
+
+
+def return_in_words(bet: BetReturn) -> str:
+    """Give a bet's return after its cap, for staff. Its range follows, unless that is certain and very narrow."""
+    shown, interval = percent(bet.net_return), bet.net_interval
+    if not interval or (not bet.is_simulated and interval[1] - interval[0] < 10 * _LEAST_SHOWN):
+        return shown
+    return f"{shown} ({'simulated, ' if bet.is_simulated else ''}{_range(interval)})"
+
+
 def breakdown_figures(ruleset: Ruleset) -> dict[str, list[dict[str, object]]]:
     return {part.title.lower().replace(" ", "_"): list(map(_exact_row, part.rows)) for part in ruleset.sheet.breakdowns}
 
 
 def tables(ruleset: Ruleset, pace: Pace) -> list[Table]:
-    return [returns(ruleset, pace), *map(_breakdown_table, ruleset.sheet.breakdowns)]
+    part = part_of_the_return(ruleset)
+    return [returns(ruleset, pace), *(_breakdown_table(each, part) for each in ruleset.sheet.breakdowns)]
+
+
+def part_of_the_return(ruleset: Ruleset) -> str:
+    """Return the heading for a breakdown's parts, which add up to the return before the cap."""
+    has_cap = any(bet.cap_cost != 0 for bet in ruleset.sheet.bets)
+    return "Part of the return, before the cap" if has_cap else "Part of the return"
 
 
 def returns(ruleset: Ruleset, pace: Pace, name_of: Callable[[str], str] = str) -> Table:
@@ -130,7 +169,7 @@ def returns(ruleset: Ruleset, pace: Pace, name_of: Callable[[str], str] = str) -
         pace.rounds_per_hour,
     ).format(rounds=number(pace.rounds_per_hour), stake=_amount(pace.stake, pace.currency))
     risk = (_("Hit rate"), _("Standard deviation"), _("Top award"), _("Its chance"))
-    columns = (_("Bet"), _("Return"), _("Cap's cost"), _("House edge"), *risk, _("Cost per hour"))
+    columns = (_("Bet"), _("Return"), _("Its range"), _("Cap's cost"), _("House edge"), *risk, _("Cost per hour"))
     return _table(title, columns, [_bet_cells(name_of(bet.bet), bet, pace) for bet in ruleset.sheet.bets])
 
 
@@ -167,14 +206,26 @@ def _exact_row(row: Row) -> dict[str, object]:
 def _bet_cells(name: str, bet: BetReturn, pace: Pace) -> tuple[str, ...]:
     deviation = "" if bet.variance is None else _("{stakes} stakes").format(stakes=number(sqrt(bet.variance), ",.2f"))
     cost = _amount(bet.cost(pace.staked), pace.currency, places=2)
-    cap_cost = percent(max(bet.cap_cost, _LEAST_SHOWN)) if bet.cap_cost else ""
-    if bet.cap_cost and bet.cap_cost < _LEAST_SHOWN:
-        cap_cost = _("under {percent}").format(percent=cap_cost)
     top_award = (_multiple(bet.top_award.pays), one_in(bet.top_award.chance)) if bet.top_award else ("", "")
     edge = percent(1 - bet.net_return)
     if bet.stakes > 1:
         name = _("{bet}, at {stakes} stakes").format(bet=name, stakes=number(bet.stakes))
-    return name, percent(bet.rtp), cap_cost, edge, percent(bet.hit_rate), deviation, *top_award, cost
+    returned = (percent(bet.net_return), _range(bet.net_interval) if bet.net_interval else "", _cap_cost(bet))
+    return name, *returned, edge, percent(bet.hit_rate), deviation, *top_award, cost
+
+
+def _range(interval: tuple[float, float]) -> str:
+    """Show an interval with its ends rounded outwards, so that it still holds."""
+    low, high = (Fraction(end) / _LEAST_SHOWN for end in interval)
+    return _("{low} to {high}").format(low=percent(floor(low) * _LEAST_SHOWN), high=percent(ceil(high) * _LEAST_SHOWN))
+
+
+def _cap_cost(bet: BetReturn) -> str:
+    """Show what the cap takes. The cell is empty if that is nothing, or a simulation could not tell it from nothing."""
+    cost = bet.rtp - bet.net_return
+    if cost >= _LEAST_SHOWN:
+        return percent(cost)
+    return _("under {percent}").format(percent=percent(_LEAST_SHOWN)) if cost and not bet.is_simulated else ""
 
 
 def _amount(smallest_units: Fraction | int, currency: Currency, places: int = 0) -> str:
@@ -185,8 +236,8 @@ def _amount(smallest_units: Fraction | int, currency: Currency, places: int = 0)
     return ngettext("{amount} coin", "{amount} coins", 1 if figure == "1" else 2).format(amount=figure)
 
 
-def _breakdown_table(breakdown: Breakdown) -> Table:
-    columns = (breakdown.title, "Odds", "On average", "Pays", "Mean prize", "Part of the return")
+def _breakdown_table(breakdown: Breakdown, part_heading: str) -> Table:
+    columns = (breakdown.title, "Odds", "On average", "Pays", "Mean prize", part_heading)
     table = _table(breakdown.title, columns, list(map(_row_cells, breakdown.rows)))
     parts = [row.rtp or Fraction() for row in breakdown.rows]
     return replace(table, bars=tuple(float(part / max(parts)) for part in parts)) if any(parts) else table

@@ -1,4 +1,4 @@
-"""The simulation kept with each set of rules whose cap's cost or variance cannot be known exactly."""
+"""The simulation of whole rounds that is kept with each set of rules whose sheet lacks some exact figure."""
 
 import json
 from collections import Counter
@@ -18,7 +18,7 @@ from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Calculation, RulesVersion, Simulation
 from games.rules.queries import by_hash
 from games.sdk import ruleset
-from games.sdk.ruleset import LOWEST_RETURN, Ruleset
+from games.sdk.ruleset import Ruleset
 from games.sdk.simulation import Tally, add_up, simulate
 
 ROUNDS_A_SLICE = 2000  # of each bet
@@ -28,7 +28,7 @@ _out_of_order: set[str] = set()  # rules that this process cannot play. Mending 
 
 
 def is_needed(rules: Ruleset) -> bool:
-    return any(bet.cap_cost is None or bet.variance is None for bet in rules.sheet.bets)
+    return any(None in (bet.cap_cost, bet.hit_rate, bet.variance) for bet in rules.sheet.bets)
 
 
 def ask_for(rules: Ruleset, now: datetime) -> None:
@@ -69,20 +69,6 @@ def carry_on() -> bool:
 def result(rules_hash: str) -> dict[str, Tally] | None:
     finished = Simulation.objects.filter(rules_hash=rules_hash, done__gte=F("rounds"))
     return _read(finished.values_list("tallies", flat=True).first() or {}) or None
-
-
-def too_low(rules: Ruleset, tallies: Mapping[str, Tally]) -> dict[str, float]:
-    """The bets that return too little after the cap, and what they return.
-
-    That is the exact return less the cap's simulated cost. A cap on wins too rare to have come up costs nothing by
-    that measure, so a bet also fails if the simulation's own return is clearly too low.
-    """
-    found = {}
-    for bet in rules.sheet.bets:
-        tally = tallies[bet.bet]
-        if min(after_cap := float(bet.rtp) - tally.cap_cost.value, tally.returned.high) < LOWEST_RETURN:
-            found[bet.bet] = max(min(after_cap, tally.returned.value), 0)
-    return found
 
 
 def _read(stored: Mapping[str, Any]) -> dict[str, Tally]:

@@ -12,7 +12,7 @@ from typing import Any
 from xlsxwriter import Workbook
 
 from games.rules import simulating, strips
-from games.rules.figures import Pace, exact
+from games.rules.figures import Pace, accuracy, exact, part_of_the_return
 from games.sdk.reading import Node
 from games.sdk.ruleset import Ruleset
 from games.sdk.sheet import BetReturn, Breakdown
@@ -63,12 +63,13 @@ def par_sheet(rules: Ruleset, pace: Pace, tallies: Mapping[str, Tally]) -> bytes
     with Workbook(output, {"in_memory": True}) as book:
         summary = _Page(book, "Returns", (48, 18))
         summary.table([rules.name], [["Slug", rules.slug], ["Rules hash", rules.hash]])
+        summary.table(["How to read the figures"], [[sentence] for sentence in accuracy(rules)])
         for bet in rules.sheet.bets:
-            summary.table([f"The bet {bet.bet}", "Exact figure", "As a fraction"], _bet_rows(bet, pace))
+            summary.table([f"The bet {bet.bet}", "Figure", "As an exact fraction"], _bet_rows(bet, pace))
         if rules.sheet.breakdowns:
             page = _Page(book, "Breakdowns")
             for breakdown in rules.sheet.breakdowns:
-                page.table(*_breakdown(breakdown))
+                page.table(*_breakdown(breakdown, part_of_the_return(rules)))
         if tallies:
             page = _Page(book, "Simulated")
             for name, tally in tallies.items():
@@ -82,24 +83,33 @@ def par_sheet(rules: Ruleset, pace: Pace, tallies: Mapping[str, Tally]) -> bytes
 
 
 def _bet_rows(bet: BetReturn, pace: Pace) -> Iterable[Sequence[Cell]]:
-    top = bet.top_award
+    """Yield a bet's figures. One that is an estimate is a float, and so gets no fraction beside it."""
+    top, interval = bet.top_award, bet.net_interval
+
+    def after_cap(figure: Fraction) -> Fraction | float:
+        return float(figure) if interval else figure
+
+    certainty = "with 95% confidence" if bet.is_simulated else "for certain"
+    ends = zip((f"At least, {certainty}", f"At most, {certainty}"), interval or (), strict=False)
     figures = {
-        "Return, before any cap": (bet.rtp, PERCENT),
-        "The cap's cost": (bet.cap_cost, PERCENT),
-        "House edge": (1 - bet.net_return, PERCENT),
+        "Return, after any cap": (after_cap(bet.net_return), PERCENT),
+        **{name: (end, PERCENT) for name, end in ends},
+        "Return, before any cap": (bet.rtp if bet.is_rtp_exact else float(bet.rtp), PERCENT),
+        "The cap's cost": (after_cap(bet.rtp - bet.net_return), PERCENT),
+        "House edge": (after_cap(1 - bet.net_return), PERCENT),
         "Hit rate": (bet.hit_rate, PERCENT),
         "Variance, in stakes": (bet.variance, NUMBER),
         "Standard deviation, in stakes": (None if bet.variance is None else sqrt(bet.variance), NUMBER),
         **({"Top award, in stakes": (top.pays, NUMBER), "Its chance": (top.chance, SMALL)} if top else {}),
-        f"Cost of {pace.rounds_per_hour:,} rounds of {pace.stake:,} coins": (bet.cost(pace.staked), NUMBER),
+        f"Cost of {pace.rounds_per_hour:,} rounds of {pace.stake:,} coins": (after_cap(bet.cost(pace.staked)), NUMBER),
     }
     for name, (value, style) in figures.items():
         yield [name, "not known exactly"] if value is None else [name, (value, style), _fraction(value)]
 
 
-def _breakdown(breakdown: Breakdown) -> tuple[list[str], list[list[Cell]]]:
+def _breakdown(breakdown: Breakdown, part_heading: str) -> tuple[list[str], list[list[Cell]]]:
     used = {name: each for name, each in _ROW_COLUMNS.items() if any(getattr(row, name) for row in breakdown.rows)}
-    titles = [title for title, _ in used.values()]
+    titles = [part_heading if name == "rtp" else title for name, (title, _) in used.items()]
     rows: list[list[Cell]] = []
     for row in breakdown.rows:
         values = [(getattr(row, name), style) for name, (_, style) in used.items()]

@@ -16,7 +16,18 @@ from games.sdk.contract import (
 )
 from games.sdk.events import Action, Event, Offer, OptionPicked, SpinsRequested
 from games.sdk.reading import MAX_ITEMS, Node, check_weights, report_repeats
-from games.sdk.sheet import BetReturn, Breakdown, NoPrice, Row, Sheet, TopAward, Topic, WorstPlay, win_bands
+from games.sdk.sheet import (
+    BetReturn,
+    Breakdown,
+    NoPrice,
+    ReturnEstimate,
+    Row,
+    Sheet,
+    TopAward,
+    Topic,
+    WorstPlay,
+    win_bands,
+)
 from games.sdk.stakes import Stakes, read_single_stake
 from games.sdk.stream import Stream
 from games.sdk.strings import gettext, ngettext, number
@@ -38,6 +49,7 @@ __all__ = [
     "Offer",
     "OptionPicked",
     "Prompt",
+    "ReturnEstimate",
     "Row",
     "Share",
     "Sheet",

@@ -13,7 +13,7 @@ from casino.core.documents import MAX_INTEGER, digest, parse, quote
 from games.sdk.contract import Engine, Share, State
 from games.sdk.reading import Node, Problem
 from games.sdk.registry import installed
-from games.sdk.sheet import NoPrice, Price, Sheet
+from games.sdk.sheet import BetReturn, NoPrice, Price, Sheet
 from games.sdk.stakes import Stakes, read_stakes
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,49}")
@@ -51,7 +51,9 @@ class Ruleset:
     def price(self) -> Price:
         if self.find_price:
             return self.find_price(self.hash)
-        return Price(self.engine.sheet(self.rules), self.engine.most_paid(self.rules))
+        from games.sdk.pricing import price_of  # here, because pricing may play rounds, and playing imports this module
+
+        return price_of(self)
 
     @property
     def sheet(self) -> Sheet:
@@ -111,6 +113,10 @@ def shipped(file: Traversable, kind: str | None = None) -> Ruleset:
     return ruleset
 
 
+def returns_too_little(bet: BetReturn) -> bool:
+    return bet.net_return < LOWEST_RETURN
+
+
 def _read(node: Node, find_price: FindPrice | None) -> Ruleset:
     engines = installed().engines
     kind, slug, name = node["kind"].one_of(*engines), node["slug"].text(), node["name"].text()
@@ -142,9 +148,17 @@ def _check_price(ruleset: Ruleset, node: Node, *, has_stakes: bool) -> None:
 
 
 def _check_returns(sheet: Sheet, node: Node) -> None:
+    """Report each bet whose return after its cap is out of bounds, or could be 100% for all that is known."""
     for bet in sheet.bets:
-        if bet.rtp >= 1:
-            node.report(f"The bet {quote(bet.bet)} returns {float(bet.rtp):.4%}. It must return under 100%.")
-        elif bet.net_return < LOWEST_RETURN:
-            returned = floor(bet.net_return * 10**6) / 10**6  # rounding up could make it look enough
-            node.report(f"The bet {quote(bet.bet)} returns {returned:.4%}. It must return {AT_LEAST}.")
+        highest = max((bet.net_return, *(bet.net_interval or ())))
+        about = "about " if bet.net_interval else ""
+        after_cap = " after its cap" if abs(bet.rtp - bet.net_return) > 1e-6 else ""
+        if highest >= 1:
+            returned = f"returns {about}{float(bet.net_return):.4%}{after_cap}"
+            if bet.net_return < 1:
+                returned += f", and may return {float(highest):.4%}"
+            node.report(f"The bet {quote(bet.bet)} {returned}. It must return under 100%.")
+        elif returns_too_little(bet):
+            rounded_down = floor(bet.net_return * 10**6) / 10**6  # rounding up could make it look enough
+            returned = f"returns {about}{rounded_down:.4%}{after_cap}"
+            node.report(f"The bet {quote(bet.bet)} {returned}. It must return {AT_LEAST}.")

@@ -26,10 +26,42 @@ class WorstPlay:
 
 
 @dataclass(frozen=True, slots=True)
-class BetReturn:
-    """One bet's figures, per coin staked. None where only simulation can tell.
+class ReturnEstimate:
+    """What a bet returns after its cap, where that is not known exactly.
 
-    `rtp` is before any cap. The others are after it if `cap_cost` is known, and before it if not.
+    The true return is certain to lie from `low` to `high`, unless `is_simulated`. Those two are then the ends of a 95%
+    confidence interval.
+    """
+
+    value: float
+    low: float
+    high: float
+    is_simulated: bool = False
+
+    @classmethod
+    def from_simulation(
+        cls, rtp: float, *, paid: tuple[float, float], less_taken: tuple[float, float], unseen: float
+    ) -> "ReturnEstimate":
+        """Combine a simulation's two measures of the return, each given as a mean and its 95% margin.
+
+        `paid` is what the simulated rounds paid. `less_taken` is the return before the cap, `rtp`, less what the cap
+        took from those rounds. It is usually far more precise, but it misses a cap on wins that were too rare to come
+        up, so only `paid` can set the lower end. `unseen` is the most that such wins could add to `paid`.
+        """
+        (mean_paid, paid_margin), (value, margin) = paid, less_taken
+        high = value + margin
+        if paid_margin + unseen < margin or value > mean_paid + 2 * paid_margin + unseen:
+            value, high = mean_paid, min(high, mean_paid + paid_margin + unseen)
+        value = min(value, rtp)
+        return cls(value, max(min(value, mean_paid) - paid_margin, 0), min(max(high, value), rtp), is_simulated=True)
+
+
+@dataclass(frozen=True, slots=True)
+class BetReturn:
+    """One bet's figures, per coin staked. A figure is None where only simulation can tell it.
+
+    `rtp` is before any cap, and `net_return` is what the bet really pays. The hit rate, the variance and the top award
+    are after the cap if `cap_cost` is known, and before it if not.
     """
 
     bet: str
@@ -44,6 +76,8 @@ class BetReturn:
     stakes: int = 1  # how many of the game's stakes it costs, as a bought bonus costs many
     free_spin_worth: Fraction = Fraction()  # on average, with those that it wins: for spins that a cap cuts off
     variance_before_cap: Fraction | None = None  # needed only where `cap_cost` is known, and is not 0
+    after_cap: ReturnEstimate | None = None  # where `cap_cost` is None. Pricing simulates it if the engine gives none
+    is_rtp_exact: bool = True  # False if even `rtp` is simulated, which needs `after_cap`
 
     @classmethod
     def of(cls, bet: str, results: Sequence[tuple[Fraction, Fraction]]) -> "BetReturn":
@@ -62,7 +96,21 @@ class BetReturn:
 
     @property
     def net_return(self) -> Fraction:
-        return self.rtp - (self.cap_cost or 0)
+        """Return what the bet pays after its cap. Every return that is shown or checked is this one."""
+        if self.cap_cost is not None:
+            return self.rtp - self.cap_cost
+        return Fraction(self.after_cap.value) if self.after_cap else self.rtp
+
+    @property
+    def net_interval(self) -> tuple[float, float] | None:
+        """Return the range in which the true `net_return` lies, or None if `net_return` is exact."""
+        if self.cap_cost is not None:
+            return None
+        return (self.after_cap.low, self.after_cap.high) if self.after_cap else (0.0, float(self.rtp))
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.cap_cost is None and self.after_cap is not None and self.after_cap.is_simulated
 
     @property
     def uncapped_variance(self) -> Fraction | None:

@@ -1,7 +1,7 @@
 """What a game with reel strips adds for its designers: strips from and to a spreadsheet, and a tuner."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Generic, TypeVar
 
@@ -16,10 +16,16 @@ Strips = tuple[tuple[str, ...], ...]
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """What a tuner aims at, for the first bet of the sheet."""
+    """What a tuner aims at. `rtp` and `hit_rate` are for the first bet of the sheet.
+
+    A designer asks for a return after the cap. An engine's `tune` is given the returns before the cap that should come
+    to that, and is called again with corrected ones if they do not.
+    """
 
     rtp: Fraction
     hit_rate: Fraction | None = None
+    other_rtps: Mapping[str, Fraction] = field(default_factory=dict)  # for the sheet's other bets, by name
+    after_cap: Fraction | None = None  # what the designer asked for, for a tuner that can measure that itself
 
     RTP_WITHIN = Fraction(2, 10_000)
     HIT_RATE_WITHIN = Fraction(5, 1000)

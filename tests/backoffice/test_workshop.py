@@ -9,11 +9,14 @@ from casino.core.models import StaffLogEntry
 from casino.core.staff import Role, appoint
 from games.rules import calculations, simulations
 from games.rules.models import Draft, Game, Simulation
+from games.rules.operations import publish_checked
 from games.rules.queries import published
 from games.rules.text import as_text
+from games.sdk import ruleset
+from games.sdk.ruleset import InvalidRules
 from games.sdk.simulation import simulate
 from tests.support.play import publish_bingo
-from tests.support.slots import GENEROUS, publish_rules
+from tests.support.slots import GENEROUS, publish_rules, shipped_document
 from tests.support.vectors import bingo_rules
 from verification import caps
 from verification.models import FindingRow
@@ -124,26 +127,34 @@ def test_a_draft_with_problems_is_kept_and_cannot_be_approved(staff, text, probl
     assert "It has problems" in approve(staff[1])
 
 
-def test_a_slot_waits_for_a_simulation_that_is_seeded_by_its_hash_and_kept(staff):
+def test_a_slots_simulation_is_seeded_by_its_hash_and_kept_and_approval_does_not_wait_for_it(staff):
     assert "Waiting for an audit worker" in save(staff[0], GENEROUS).text
-    assert "has not finished" in approve(staff[1], live_version=0)
-    run_simulations()
     assert "Published generous, version 1" in approve(staff[1], live_version=0)
+    run_simulations()
     rules = published("generous").ruleset
     assert simulations.result(rules.hash) == simulate(rules, range(5000))
-    run_simulations()
     assert not FindingRow.objects.exists()
 
 
-def test_a_slot_that_its_cap_brings_under_75_percent_cannot_be_approved(staff):
-    save(staff[0], CAPPED), run_simulations()
-    assert "It must return at least 75%" in approve(staff[1], live_version=0)
-    assert not FindingRow.objects.exists()
+def test_the_workshop_and_the_command_line_refuse_the_same_cap_in_the_same_words(staff):
+    [problem] = save(staff[0], CAPPED).context["review"].problems
+    assert "after its cap. It must return at least 75%" in problem
+    assert "It has problems" in approve(staff[1], live_version=0)
+    with pytest.raises(InvalidRules) as refused:
+        publish_rules(CAPPED)
+    assert (str(refused.value), Game.objects.filter(slug="capped").exists()) == (problem, False)
 
 
-def test_published_from_the_command_line_it_raises_a_finding(staff):
-    publish_rules(CAPPED), run_simulations()
+def test_a_version_that_was_published_with_too_low_a_cap_still_plays_and_raises_a_finding(staff):
+    publish_checked(rules=ruleset.read(CAPPED), staff="tests", now=timezone.now()), run_simulations()
     assert FindingRow.objects.values_list("code", "expected").get() == ("return_too_low", "at least 75%")
+    assert published("capped").enabled
+
+
+def test_the_approver_sees_what_a_lower_cap_costs(staff):
+    spin, bought = save(staff[0], shipped_document("jade-paths") | {"max_win": 80}).context["compared"]
+    assert [row[3][:2] for row in (spin, bought)] == ["−4", "−1"]
+    assert (spin[1], spin[2][:3]) == ("95.9981%", "91.")
 
 
 def test_a_discarded_draft_is_no_longer_simulated(staff):

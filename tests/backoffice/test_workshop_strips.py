@@ -2,8 +2,10 @@
 
 import io
 import json
+import re
 import subprocess
 from datetime import timedelta
+from html import unescape
 
 import openpyxl
 import pytest
@@ -35,13 +37,30 @@ def act(client, name, **form):
 
 def test_a_draft_waits_for_its_price_and_then_has_charts_and_a_workbook(designer, staff):  # noqa: F811
     page = designer.post(NEW, {"text": json.dumps(MINE), "revision": 0}, follow=True)
-    assert ("working out its exact figures" in page.text, "not been priced" in approve(staff[1], 1, 0)) == (True, True)
+    assert ("working out its figures" in page.text, "not been priced" in approve(staff[1], 1, 0)) == (True, True)
     assert (calculations.carry_on(), calculations.carry_on()) == (True, False)
     page = designer.get(page.request["PATH_INFO"])
     assert [chart["title"] for chart in page.context["charts"]] == ["Win bands of a base spin, in stakes"]
     book = openpyxl.load_workbook(io.BytesIO(designer.get(page.context["workbook"]).getvalue()))
     assert book["Base strips"]["B2"].value == MINE["strips"][0][0]
     assert "Published mine, version 1" in approve(staff[1], 1, 0)
+
+
+def test_a_workbook_link_never_gives_another_revision_than_its_page_showed(designer):
+    page = save(designer, MINE)
+    [link] = re.findall(r'href="([^"]*/workbook/[^"]*)"', page.text)
+    assert designer.get(unescape(link))["Content-Type"].endswith("spreadsheetml.sheet")
+    save(designer, MINE | {"max_win": 900}, f"{page.request['PATH_INFO']}edit/", 1)
+    answer = designer.get(unescape(link), follow=True)
+    assert ("nothing was downloaded" in answer.text, answer.context["revision"]) == (True, 2)
+
+
+def test_tuning_leads_to_its_progress(designer):
+    save(designer, MINE)
+    page = act(designer, "tune", rtp="94", hit_rate="", seed=0)
+    [(address, _)] = page.redirect_chain
+    assert address.endswith("#tuner")
+    assert 'aria-label="Tuning"' in page.text.partition('id="tuner"')[2]
 
 
 def test_a_machine_that_pays_too_much_shows_its_sheet_and_is_tuned(designer, staff):  # noqa: F811

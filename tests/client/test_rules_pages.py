@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from games.rules.operations import set_shows_returns
 from tests.support.play import publish_bingo
+from tests.support.slots import publish_rules, shipped_document
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,20 @@ def test_returns_show_only_where_they_are_switched_on(casino):
     assert "at 60 rounds an hour of 500 coins" in Client().get("/rules/golden-tiger/?stake=500&rounds_per_hour=60").text
 
 
+def test_a_capped_game_shows_what_it_pays_and_calls_no_estimate_exact(anyone):
+    publish_rules(shipped_document("jade-paths") | {"max_win": 80})
+    spin, _ = anyone.get("games/jade-paths?stake=100&rounds_per_hour=100")["returns"]
+    paid, (low, high) = spin["rtp_percent"], spin["rtp_interval_percent"]
+    assert (spin["rtp"], spin["cap_cost"]) == (anyone.get("games/jade-paths/versions/1")["returns"][0]["rtp"], None)
+    assert 89 < low <= paid <= high < min(low + 0.01, 93)
+    assert (spin["house_edge_percent"], spin["cost_per_hour"]) == pytest.approx((100 - paid, 100 * (100 - paid)))
+    page = Client().get("/rules/jade-paths/").text
+    assert (f"{paid:.4f}%" in page, "95.9981%" in page, "figures are exact" in page) == (True, False, False)
+    assert "figures are exact" in Client().get("/rules/bingo/").text
+    set_shows_returns(slug="dragons-gold", shown=True, staff="tests", reason="", now=timezone.now())
+    assert "estimada por simulação" in Client().get("/rules/dragons-gold/?lang=pt-BR").text
+
+
 def test_every_version_keeps_its_page_and_a_name_stays_text(casino):
     publish_bingo(name="</script><b>", balls=37)
     client = Client()
@@ -49,7 +64,8 @@ def test_every_version_keeps_its_page_and_a_name_stays_text(casino):
 
 
 def test_a_page_says_when_its_return_is_withheld_and_prices_no_stake_that_its_game_refuses(casino):
-    assert "chosen not to show this game" in Client().get("/rules/golden-tiger/").text
+    assert "This game’s return is not shown here." in Client().get("/rules/golden-tiger/").text
+    assert "O retorno deste jogo não é mostrado aqui." in Client().get("/rules/golden-tiger/?lang=pt-BR").text
     for stake in ("1", "15", "10000000"):
         page = Client().get(f"/rules/bingo/?stake={stake}&rounds_per_hour=60").text
         assert (f"of {int(stake):,} coin" in page, page.count("A stake is from 10 to")) == (False, 2), stake

@@ -35,7 +35,7 @@ def test_json_has_the_exact_figures_with_a_decimal_beside_each(file):
 
 
 def test_a_bought_bonus_costs_its_price_in_each_round_of_the_hour(file):
-    stake, buy = json.loads(command("rules", "check", file(machine()), "--json")[1])["bets"]
+    stake, buy = json.loads(command("rules", "check", file(machine(max_win=10**9)), "--json")[1])["bets"]
     assert (stake["cost_per_hour"], buy["cost_per_hour"]) == (
         pytest.approx(100 * 100 * (1 - 34606390779379 / 36387737568000)),
         pytest.approx(100 * 1800 * (1 - 119463461 / 124957890)),
@@ -61,10 +61,7 @@ def test_a_wheels_exact_variance_is_the_one_before_its_cap(file):
 
 
 def test_what_is_not_exact_is_named_and_then_simulated_with_intervals(file):
-    assert (
-        "estimates the cap's cost of stake, the variance of stake"
-        in command("rules", "check", file(machine("cascade")))[1]
-    )
+    assert "estimates the hit rate of buy." in command("rules", "check", file(machine("cascade")))[1]
     printed = run("rules", "check", file(machine("cascade")), "--simulate=200").stdout
     assert ("Simulated over 200 rounds, on buy" in printed, "95% from" in printed) == (True, True)
 

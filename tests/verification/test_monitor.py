@@ -2,18 +2,19 @@ import random
 from datetime import timedelta
 from math import comb, exp, fsum
 
+import msgspec
 import pytest
 from django.utils import timezone
 
 from games.rules import simulations
-from games.sdk import bounds
+from games.sdk import bounds, ruleset
 from games.sdk.contract import Share
 from games.sdk.simulation import simulate
 from games.sdk.stream import Stream
 from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new
 from tests.support.play import play_all
-from tests.support.slots import Bonus, shipped
+from tests.support.slots import Bonus, shipped, shipped_document
 from tests.support.tables import LiveTable
 from verification.models import FindingRow, Watch
 from verification.monitor.verdicts import Judge, Sample, Sums, Verdict
@@ -40,11 +41,32 @@ def test_paying_too_little_or_too_much_is_an_alarm(wins):
     assert of_the_one(54_000, wins).verdict is Verdict.ALARM
 
 
+def of_buying(paying, rounds_stored_before_cap=0):
+    """Jade Paths capped at 60 stakes pays 74% on a bought bonus, which is worth 96% before the cap."""
+    rules = ruleset.read(shipped_document("jade-paths") | {"max_win": 60})
+    earlier = rounds_stored_before_cap
+    sample = Sample.read({"bets": {"buy": {"rounds": earlier, "total": 0.96 * earlier, "squares": 1.5 * earlier}}})
+    for luck in (-20, 20) * 10_000:
+        sample.add({"buy": Share(100, paying + luck, taken_by_cap=96 - paying)}, [])
+    return Judge(rules, None).returns(Sample.read(msgspec.to_builtins(sample)), 0)[1]
+
+
+def test_a_capped_slot_is_held_to_its_return_after_the_cap():
+    found = of_buying(74)
+    assert (found.expected, found.observed) == pytest.approx((0.74, 0.74), abs=0.01)
+    assert [of_buying(paying).verdict for paying in (60, 74, 96)] == [Verdict.ALARM, Verdict.FINE, Verdict.ALARM]
+
+
+def test_rounds_that_were_summed_before_the_cap_raise_no_alarm_after_an_upgrade():
+    found = of_buying(74, rounds_stored_before_cap=30_000)
+    assert (found.verdict, found.rounds, found.observed) == (Verdict.FINE, 50_000, pytest.approx(0.74, abs=0.01))
+
+
 def test_stakes_do_not_weigh():
     small, mixed = Sample(), Sample()
     for stake, multiple in ((10, 0), (10_000, 2), (10, 0)):
-        small.add({"1": Share(10, 10 * multiple)}, [], before_cap=False)
-        mixed.add({"1": Share(stake, stake * multiple)}, [], before_cap=False)
+        small.add({"1": Share(10, 10 * multiple)}, [])
+        mixed.add({"1": Share(stake, stake * multiple)}, [])
     assert small == mixed
 
 

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from math import log
+from typing import Any
+
+import msgspec
 
 from games.sdk import bounds
 from games.sdk.contract import Share
@@ -13,7 +16,7 @@ from games.sdk.sheet import BetReturn
 from games.sdk.simulation import Tally
 
 FALSE_ALARMS = 0.001  # the chance that an honest version ever raises one, shared among its tests
-SAFETY = 2  # on what is only estimated: a simulated mean square, and what open bonuses will pay
+SAFETY = 2  # on what is only estimated: a simulated mean square or interval, and what open bonuses will pay
 WIDEST_USEFUL_BAND = 0.1
 FEWEST_EXPECTED = 25
 LOOK_EVERY = 0.05
@@ -34,6 +37,7 @@ class Sums:
     rounds: int = 0
     total: float = 0
     squares: float = 0
+    rounds_before_cap: int = 0  # those that version 0.1.0 added. It summed them before a cap whose cost was not exact
 
 
 @dataclass
@@ -42,11 +46,17 @@ class Sample:
     bets: dict[str, Sums] = field(default_factory=dict)
     seen: dict[str, int] = field(default_factory=dict)
 
-    def add(self, shares: Mapping[str, Share], seen: Iterable[str], *, before_cap: bool) -> None:
+    @classmethod
+    def read(cls, stored: Mapping[str, Any]) -> "Sample":
+        """Read a stored sample. Sums that do not say how many rounds are before the cap were stored by 0.1.0."""
+        bets = {bet: {"rounds_before_cap": sums["rounds"], **sums} for bet, sums in stored.get("bets", {}).items()}
+        return msgspec.convert({**stored, "bets": bets}, cls)
+
+    def add(self, shares: Mapping[str, Share], seen: Iterable[str]) -> None:
         self.rounds += 1
         for bet, share in shares.items():
             sums = self.bets.setdefault(bet, Sums())
-            paid = (share.payout + share.taken_by_cap * before_cap) / share.stake
+            paid = share.payout / share.stake
             sums.rounds, sums.total, sums.squares = sums.rounds + 1, sums.total + paid, sums.squares + paid**2
         for label, times in Counter(seen).items():
             self.seen[label] = self.seen.get(label, 0) + times
@@ -56,7 +66,7 @@ class Sample:
 class Return:
     bet: str
     rounds: int
-    exact: float
+    expected: float  # after the cap, as the other figures are
     verdict: Verdict
     observed: float | None = None
     low: float | None = None
@@ -76,7 +86,9 @@ class Judge:
         self._bets = ruleset.sheet.bets
         self._means = {bet.bet: float(bet.net_return) for bet in self._bets}
         self._mean_squares = {bet.bet: _mean_square(bet, simulated) for bet in self._bets}
-        self._lowest_means = {bet.bet: _lowest_mean(bet, ruleset) for bet in self._bets}
+        self._mean_bounds = {bet.bet: _mean_bounds(bet, ruleset) for bet in self._bets}
+        was_summed_before_cap = any(bet.cap_cost is None for bet in self._bets)
+        self._cap_costs = {bet.bet: float(bet.rtp - bet.net_return) * was_summed_before_cap for bet in self._bets}
         self._mean_bonuses = {bet.bet: float(bet.mean_bonus) for bet in self._bets}
         chances = ruleset.engine.frequencies.chances(ruleset.rules)
         self._chances = {label: float(chance) for label, chance in chances.items()}
@@ -100,19 +112,21 @@ class Judge:
         return found
 
     def _return(self, bet: str, sums: Sums, open_bonuses: int) -> Return:
-        exact, mean_square, rounds = self._means[bet], self._mean_squares[bet], sums.rounds
+        expected, mean_square, rounds = self._means[bet], self._mean_squares[bet], sums.rounds
         if not rounds:
-            return Return(bet, 0, exact, Verdict.TOO_FEW)
-        observed = sums.total / rounds
+            return Return(bet, 0, expected, Verdict.TOO_FEW)
+        # Rounds that were summed before the cap raise the mean by this much, so it is taken off again.
+        uncapped = self._cap_costs[bet] * sums.rounds_before_cap / rounds
+        observed = max(sums.total / rounds - uncapped, 0)
         if mean_square is None:
-            return Return(bet, rounds, exact, Verdict.WAITING, observed)
+            return Return(bet, rounds, expected, Verdict.WAITING, observed)
         # Bonuses settle later than other rounds, so the sample lacks them: wins on their bet, and losses on the rest.
-        pending = SAFETY * open_bonuses / rounds
+        pending, (lowest, highest) = SAFETY * open_bonuses / rounds, self._mean_bounds[bet]
         shortfall = bounds.most_shortfall(rounds, mean_square, self._evidence) + pending * self._mean_bonuses[bet]
-        excess = bounds.most_excess(rounds, sums.total, sums.squares, exact, self._evidence) + pending * exact
-        low, high = max(self._lowest_means[bet] - shortfall, 0), exact + excess
+        excess = bounds.most_excess(rounds, sums.total, sums.squares, highest + uncapped, self._evidence)
+        low, high = max(lowest - shortfall, 0), highest + excess + pending * expected
         verdict = _verdict(not low <= observed <= high, too_few=shortfall > WIDEST_USEFUL_BAND)
-        return Return(bet, rounds, exact, verdict, observed, low, high)
+        return Return(bet, rounds, expected, verdict, observed, low, high)
 
 
 def next_look(rounds: int) -> int:
@@ -123,16 +137,21 @@ def _verdict(is_alarm: bool, *, too_few: bool) -> Verdict:
     return Verdict.ALARM if is_alarm else Verdict.TOO_FEW if too_few else Verdict.FINE
 
 
-def _lowest_mean(bet: BetReturn, ruleset: Ruleset) -> float:
-    """Where choices matter, players who choose badly must raise no alarm."""
-    if bet.worst_play:
-        return float(bet.worst_play.lowest_rtp)
-    return 0 if ruleset.engine.strategy else float(bet.net_return)
+def _mean_bounds(bet: BetReturn, ruleset: Ruleset) -> tuple[float, float]:
+    """Return the lowest and the highest mean payout that honest play can have."""
+    mean = float(bet.net_return)
+    lowest, highest = bet.net_interval or (mean, mean)
+    if bet.is_simulated:
+        lowest, highest = mean - SAFETY * (mean - lowest), mean + SAFETY * (highest - mean)
+    if bet.worst_play:  # players who choose badly must raise no alarm. Their return may be stated before the cap
+        unknown_cap_cost = float(bet.rtp) - lowest if bet.net_interval else 0
+        return float(bet.worst_play.lowest_rtp) - unknown_cap_cost, highest
+    return 0 if ruleset.engine.strategy else lowest, highest
 
 
 def _mean_square(bet: BetReturn, simulated: Mapping[str, Tally] | None) -> float | None:
     if bet.worst_play:
         return float(bet.worst_play.highest_mean_square)
-    if bet.variance is not None:
-        return float(bet.variance + bet.net_return**2)
+    if bet.variance is not None:  # without an exact cap's cost this is before the cap, and so an upper bound
+        return float(bet.variance + (bet.rtp if bet.cap_cost is None else bet.net_return) ** 2)
     return SAFETY * simulated[bet.bet].mean_square_before_cap if simulated else None

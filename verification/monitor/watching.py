@@ -44,12 +44,10 @@ def observe(rounds: Sequence[Round]) -> Iterator[Finding]:
     for (game, version), played in by_version.items():
         ruleset = played[0].ruleset
         watch, _ = Watch.objects.get_or_create(game=game, rules_version=version, defaults={"rules_hash": ruleset.hash})
-        sample, engine = msgspec.convert(watch.sample, Sample), ruleset.engine
+        sample, engine = Sample.read(watch.sample), ruleset.engine
         for round_ in played:
             with suppress(Refusal), calling_engine(game):  # or its history was altered, which replay names
-                shares, seen = ruleset.shares(round_.state), list(engine.frequencies.seen(round_.state))
-                # A cap's cost that is not known exactly is left out, so that the mean to expect is exact.
-                sample.add(shares, seen, before_cap=any(bet.cap_cost is None for bet in ruleset.sheet.bets))
+                sample.add(engine.split(round_.state), list(engine.frequencies.seen(round_.state)))
         watch.sample = msgspec.to_builtins(sample)
         if sample.rounds >= next_look(watch.looked_at_rounds):
             watch.looked_at_rounds = sample.rounds
@@ -59,7 +57,7 @@ def observe(rounds: Sequence[Round]) -> Iterator[Finding]:
 
 
 def assess(watch: Watch) -> Assessment:
-    sample = msgspec.convert(watch.sample, Sample)
+    sample = Sample.read(watch.sample)
     with calling_engine(watch.game):
         judge = Judge(by_hash(watch.rules_hash), simulations.result(watch.rules_hash))
     unsettled = RoundRow.objects.filter(OPEN, SOLO, game=watch.game, rules_version=watch.rules_version)
@@ -79,7 +77,7 @@ def _look(watch: Watch) -> Iterator[Finding]:
     watch.looks.create(bets={each.bet: [each.rounds, each.observed, each.low, each.high] for each in found.returns})
     for bet in (each for each in found.returns if each.verdict is Verdict.ALARM):
         detail = f"The return of the bet {bet.bet} in {watch} is outside its band."
-        band = f"{bet.exact:.2%}, within {bet.low:.2%} to {bet.high:.2%}"
+        band = f"{bet.expected:.2%}, within {bet.low:.2%} to {bet.high:.2%}"
         yield Finding("return_alarm", None, detail, band, f"{bet.observed:.2%} over {bet.rounds:,} rounds")
     for count in (each for each in found.frequencies if each.verdict is Verdict.ALARM):
         detail = f"In {watch}, {count.label} comes up too {'often' if count.observed > count.expected else 'seldom'}."

@@ -68,11 +68,11 @@ def _bands(watch: Watch, returns: list[Return]) -> Iterator[dict[str, Any]]:
         if len(points := list({point[0]: point for point in points if point[2] is not None}.values())) < 2:
             continue
         rounds, observed, lows, highs = zip(*points, strict=True)
-        reach = min(4 * (bet.exact - lows[-1]), bet.exact)
-        span = min(bet.exact - reach, observed[-1]), max(bet.exact + reach, observed[-1])
+        reach = min(4 * (bet.expected - lows[-1]), bet.expected)
+        span = min(bet.expected - reach, observed[-1]), max(bet.expected + reach, observed[-1])
         series = [
             Series("Observed", observed, "line"),
-            Series("Exact, with its band", [bet.exact] * len(rounds), "dashed"),
+            Series("Expected, with its band", [bet.expected] * len(rounds), "dashed"),
         ]
         title = "Return, by rounds" + f", on {bet.bet}" * (len(returns) > 1)
         yield charts.chart(

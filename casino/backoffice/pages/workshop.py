@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -85,10 +85,12 @@ def load_strips(draft: Draft, act: Act) -> None:
     act.say(f"The strips are in the draft. {read}")
 
 
-def tune(draft: Draft, act: Act) -> None:
+def tune(draft: Draft, act: Act) -> HttpResponse:
+    """Ask for tuning, and go to the part of the page that shows its progress."""
     revision, rtp, hit_rate, seed = (act.values[name] for name in ("revision", "rtp", "hit_rate", "seed"))
     target = Target(Fraction(rtp) / 100, hit_rate and Fraction(hit_rate) / 100)
     drafts.tune(draft_id=draft.id, revision=revision, target=target, seed=seed, staff=act.staff, now=act.now)
+    return redirect(f"{page_url(draft)}#tuner")
 
 
 def take_tuned(draft: Draft, act: Act) -> None:
@@ -125,7 +127,13 @@ class Workshop(Section):
         ]
 
     def workbook(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
-        if not (rules := drafts.review(self.find(request, object_id).text).rules):
+        """Send the PAR sheet of the revision that the link was made for, and never that of another."""
+        draft = self.find(request, object_id)
+        if request.GET.get("revision", str(draft.revision)) != str(draft.revision):
+            changed = "This draft has changed since you opened its page, so nothing was downloaded."
+            messages.error(request, f"{changed} Here it is as it is now.")
+            return redirect(page_url(draft))
+        if not (rules := drafts.review(draft.text).rules):
             raise Http404
         with calling_engine("of a draft"):
             return rules_display.as_workbook(request, rules)

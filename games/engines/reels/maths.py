@@ -1,6 +1,6 @@
 """A machine's figures. What needs NumPy is in `exact`, and is imported only when it is asked for."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 
@@ -24,6 +24,6 @@ def symbol_chances(rules: Rules) -> dict[str, Fraction]:
     """At a stop of any reel. The reels differ, which can only make a spin's counts vary less."""
     chances: defaultdict[str, Fraction] = defaultdict(Fraction)
     for strip in rules.strips:
-        for symbol in strip:
-            chances[symbol] += Fraction(1, len(strip) * rules.reels)
+        for symbol, stops in Counter(strip).items():
+            chances[symbol] += Fraction(stops, len(strip) * rules.reels)
     return {symbol: chances[symbol] for symbol in rules.symbols if symbol in chances}

@@ -5,12 +5,12 @@ independent of cells, so a bonus's is the sum over its spins of: the chance that
 multiplier, times a line's expectation with as many wilds as will have stuck by then.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
-from math import comb
 
-from games.engines.slots.lines import Run, jackpot_line_bets, winning_runs
+from games.engines.slots.lines import jackpot_line_bets, ways_to_make_runs, winning_runs
 from games.engines.slots.rules import WILD, WINDOWS, Rules
 from games.engines.slots.variance import mean_square_of_spin
 from games.sdk import BetReturn, Breakdown, Row, Sheet
@@ -36,8 +36,9 @@ def sheet(rules: Rules) -> Sheet:
     breakdowns = (Breakdown("Parts", parts), Breakdown("Symbols", symbols), Breakdown("Jackpots", jackpots))
     mean_bonus = base + bonus / bonus_chance
     variance = None if rules.free_spins.sticky_wilds else _variance(rules, base, bonus_chance)
+    bet = BetReturn("stake", base + bonus, None, hit_rate=None, variance=variance, mean_bonus=mean_bonus)
     return Sheet(
-        bets=(BetReturn("stake", base + bonus, None, hit_rate=None, variance=variance, mean_bonus=mean_bonus),),
+        bets=(_with_cap(rules, bet, bonus_chance),),
         breakdowns=tuple(breakdown for breakdown in breakdowns if breakdown.rows),
     )
 
@@ -51,6 +52,25 @@ def most_paid(rules: Rules) -> Fraction:
     best = max(run.line_bets for run in winning_runs(rules))  # on every line at once
     multipliers = [1, *map(rules.free_spins.multiplier, range(rules.free_spins.longest))]
     return Fraction(sum(min(best * multiplier, rules.max_win) for multiplier in multipliers))
+
+
+def _with_cap(rules: Rules, bet: BetReturn, bonus_chance: Fraction) -> BetReturn:
+    """Add what `max_win` takes: exactly nothing if no spin can pass it, and otherwise an estimate."""
+    spins: defaultdict[int, defaultdict[int, float]] = defaultdict(lambda: defaultdict(float))
+    spins[1][1] = 1.0  # the base spin
+    for spin, chance in enumerate(_chances_of_being_played(rules)):
+        spins[_chances_to_stick(rules, spin)][rules.free_spins.multiplier(spin)] += float(bonus_chance * chance)
+    highest_multiplier = max(max(by_multiplier) for by_multiplier in spins.values())
+    if max(run.line_bets for run in winning_runs(rules)) * highest_multiplier <= rules.max_win:
+        return replace(bet, cap_cost=Fraction())
+    from games.engines.slots.cap import return_after_cap  # here, because it loads NumPy
+
+    return replace(bet, after_cap=return_after_cap(rules, float(bet.rtp), spins))
+
+
+def _chances_to_stick(rules: Rules, free_spin: int) -> int:
+    """Return how many draws a cell of this free spin has had in which to become a wild."""
+    return free_spin + 1 if rules.free_spins.sticky_wilds else 1
 
 
 def _variance(rules: Rules, spin_mean: Fraction, bonus_chance: Fraction) -> Fraction:
@@ -68,28 +88,13 @@ def _variance(rules: Rules, spin_mean: Fraction, bonus_chance: Fraction) -> Frac
 
 
 def _line_expectations(rules: Rules, chances_to_stick: int) -> tuple[dict[str, Fraction], dict[str, Fraction]]:
-    """For one line: the line bets that each symbol returns, and the chance of each jackpot.
-
-    A cell is wild if any of its last `chances_to_stick` draws was. Counting in whole numbers over one
-    denominator keeps this quick when that has thousands of digits.
-    """
-    total, plain = sum(rules.weights), sum(rules.weights) - rules.wild.weight
-    ways = total**chances_to_stick
-    wild = ways - plain**chances_to_stick
-    of_symbol = {symbol.id: symbol.weight * plain ** (chances_to_stick - 1) for symbol in rules.symbols}
-
-    def ways_to_make(run: Run) -> int:
-        same, beyond = of_symbol[run.symbol], rules.reels - run.length
-        ending = (ways - wild - same) * ways ** (beyond - 1) if beyond else 1
-        return int(comb(run.length, run.wilds) * wild**run.wilds * same ** (run.length - run.wilds) * ending)
-
-    returns, hits = dict.fromkeys(of_symbol, 0), {jackpot.name: 0 for jackpot in rules.jackpots}
-    for run in winning_runs(rules):
-        count = ways_to_make(run)
+    """Return, for one line, the line bets that each symbol returns and the chance of each jackpot."""
+    ways_by_run, all_lines = ways_to_make_runs(rules, chances_to_stick)
+    returns, hits = {symbol.id: 0 for symbol in rules.symbols}, {jackpot.name: 0 for jackpot in rules.jackpots}
+    for run, count in ways_by_run.items():
         returns[run.symbol] += count * run.line_bets
         if run.jackpot:
             hits[run.jackpot] += count
-    all_lines = ways**rules.reels
     return (
         {name: Fraction(count, all_lines) for name, count in returns.items()},
         {name: Fraction(count, all_lines) for name, count in hits.items()},
@@ -100,7 +105,7 @@ def _free_spins_by_stickiness(rules: Rules, bonus_chance: Fraction) -> dict[int,
     """Free spins to expect in a round, plain and weighted by their multipliers, grouped by the odds of their cells."""
     groups: dict[int, tuple[Fraction, Fraction]] = {}
     for spin, chance in enumerate(_chances_of_being_played(rules)):
-        chances_to_stick = spin + 1 if rules.free_spins.sticky_wilds else 1
+        chances_to_stick = _chances_to_stick(rules, spin)
         spins, multiplied = groups.get(chances_to_stick, (Fraction(), Fraction()))
         played = bonus_chance * chance
         groups[chances_to_stick] = spins + played, multiplied + played * rules.free_spins.multiplier(spin)

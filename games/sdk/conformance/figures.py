@@ -38,17 +38,18 @@ class Simulation:
     def check(self, note: Callable[[str], None]) -> Iterator[str]:
         (tallies, seen), bets = self.results, self.ruleset.sheet.bets
         chances = self.ruleset.engine.frequencies.chances(self.ruleset.rules)
-        tests = len(chances) + sum(3 + len(bet.results) for bet in bets)
+        tests = len(chances) + sum(5 + len(bet.results) for bet in bets)
         evidence, widest = log(tests / FALSE_ALARMS), 0.0
         if set(tallies) != (names := {bet.bet for bet in bets}):
             yield f"The sheet's bets are {sorted(names)}, but every_bet() and split() give {sorted(tallies)}."
         for bet in bets:
             tally = tallies[bet.bet]
-            observed, low, high = _band(bet, tally, evidence)
-            widest = max(widest, 0 if bet.results else (high - low) / 2)
-            if not low <= observed <= high:
-                returned = f"returned {observed:.2%} in {tally.rounds:,} rounds"
-                yield f"The bet {bet.bet} {returned}. By its sheet, that lies within {low:.2%} to {high:.2%}."
+            bands = dict(_bands(bet, tally, evidence))
+            widest = max(widest, 0 if bet.results else min(high - low for _, low, high in bands.values()) / 2)
+            for when, (observed, low, high) in bands.items():
+                if not low <= observed <= high:
+                    returned = f"returned {observed:.2%}{when} in {tally.rounds:,} rounds"
+                    yield f"The bet {bet.bet} {returned}. By its sheet, that lies within {low:.2%} to {high:.2%}."
             yield from (f"The bet {bet.bet} paid {each}." for each in _odd_counts(*_payouts(bet, tally), evidence))
         yield from (f"It drew {each}." for each in _odd_counts(chances, seen, evidence))
         if widest:
@@ -93,15 +94,25 @@ def _odd_counts(chances: Mapping[str, Fraction], counts: Counter[str], evidence:
             yield f"{label} {counts[label]:,} times in {counts.total():,}, and its chance should be {chance:.4%}"
 
 
-def _band(bet: BetReturn, tally: Tally, evidence: float) -> tuple[float, float, float]:
-    """The mean payout, and the limits that the sheet sets on it. A cap's cost that is not exact is left out."""
-    total = sum(coins * rounds for coins, rounds in tally.payouts.items()) / tally.stake
-    squares = sum((coins / tally.stake) ** 2 * rounds for coins, rounds in tally.payouts.items())
-    if bet.cap_cost is None:
-        total += sum(coins * rounds for coins, rounds in tally.capped.items()) / tally.stake
-        squares = tally.mean_square_before_cap * tally.rounds
-    exact = float(bet.net_return)
-    mean_square = 2 * squares / tally.rounds if bet.variance is None else float(bet.variance) + exact**2
-    shortfall = bounds.most_shortfall(tally.rounds, mean_square, evidence)
-    excess = bounds.most_excess(tally.rounds, total, squares, exact, evidence)
-    return total / tally.rounds, max(exact - shortfall, 0), exact + excess
+def _bands(bet: BetReturn, tally: Tally, evidence: float) -> Iterator[tuple[str, tuple[float, float, float]]]:
+    """Yield the mean payout with the limits that the sheet sets on it, under words that say which payout it is.
+
+    Where the cap's cost is not exact, the return before the cap is a separate claim, and is checked first.
+    """
+    rounds, variance_is_about = tally.rounds, float(bet.rtp if bet.cap_cost is None else bet.net_return)
+
+    def band(total: float, squares: float, lowest: float, highest: float) -> tuple[float, float, float]:
+        mean_square = 2 * squares / rounds if bet.variance is None else float(bet.variance) + variance_is_about**2
+        shortfall = bounds.most_shortfall(rounds, mean_square, evidence)
+        excess = bounds.most_excess(rounds, total, squares, highest, evidence)
+        return total / rounds, max(lowest - shortfall, 0), highest + excess
+
+    paid = sum(coins * times for coins, times in tally.payouts.items()) / tally.stake
+    squares = sum((coins / tally.stake) ** 2 * times for coins, times in tally.payouts.items())
+    if bet.cap_cost is None and bet.is_rtp_exact:
+        taken = sum(coins * times for coins, times in tally.capped.items()) / tally.stake
+        yield (
+            " before its cap",
+            band(paid + taken, tally.mean_square_before_cap * rounds, float(bet.rtp), float(bet.rtp)),
+        )
+    yield "", band(paid, squares, *(bet.net_interval or (float(bet.net_return), float(bet.net_return))))

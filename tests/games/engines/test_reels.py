@@ -1,7 +1,6 @@
 from collections import Counter
 from fractions import Fraction
 from itertools import product
-from random import Random
 
 import pytest
 
@@ -12,7 +11,7 @@ from games.sdk.contract import SpinsRequested, Turn
 from games.sdk.ruleset import InvalidRules
 from games.sdk.simulation import simulate
 from games.sdk.stream import Seeds
-from tests.support.reels import NAMES, machine
+from tests.support.reels import NAMES, machine, small_machine
 from tests.support.slots import shipped
 from tests.support.vectors import vector
 
@@ -37,37 +36,6 @@ def test_atkins_diet_has_its_published_parts():
     assert sum(row.rtp for row in rows_of(sheet, "Symbols").values()) == sheet.bets[0].rtp
 
 
-def small_machine(seed):
-    """Any paytable at all, on strips short enough to try every combination of stops."""
-    chance = Random(seed)
-    reels, rows, cascades, ways = chance.randint(3, 5), chance.randint(1, 3), seed % 2, seed % 4 > 1
-    plain = cascades or ways
-
-    def pays(shortest):
-        return {str(length): chance.randint(1, 30) for length in range(shortest, reels + 1)}
-
-    def strip(reel):
-        cells = "abcdx" * (1 + cascades) + "w" * (not plain or reel > 0) + "s" * (not cascades or reel < 3)
-        return chance.choices(cells, k=chance.randint(1 + 3 * cascades, 9 - reels))
-
-    symbols = [{"id": each, "pays": pays(3 if cascades else chance.randint(1, reels))} for each in "abcd"]
-    symbols += [
-        {"id": "w", "pays": {} if plain else pays(chance.randint(1, 3))},
-        *({"id": e, "pays": {}} for e in "sx"),
-    ]
-    return machine(
-        rows=rows,
-        credits=1,
-        symbols=symbols,
-        strips=[strip(reel) for reel in range(reels)],
-        lines=None if ways else [chance.choices(range(rows), k=reels) for _ in range(chance.randint(1, 6))],
-        wild={"symbol": "w", "multiplier": 1 if ways else chance.randint(1, 3)},
-        scatter={"symbol": "s", "pays": {"3": 2}, "spins": {"2": 1, "4": 3}},
-        cascade={"multipliers": [1, 2, 5]} if cascades else None,
-        free_spins={"strips": None, "multiplier": 2, "retrigger": False, "buy": None},
-    )
-
-
 @pytest.mark.parametrize("seed", range(80))
 def test_the_sheet_equals_playing_every_combination_of_stops(seed):
     rules = ruleset.check(small_machine(seed), with_price=False)
@@ -90,9 +58,6 @@ def test_the_sheet_equals_playing_every_combination_of_stops(seed):
     assert {name: row.rtp for name, row in rows_of(rules.sheet, "Symbols").items()} == +by_symbol
     bonuses = [row.per_round for row in rows_of(rules.sheet, "Bonus frequency").values()]
     assert bonuses == ([mean(lambda spin: spin.spins_won > 0), awarded] if awarded else [])
-    if rules.rules.cascade:
-        assert bet.variance is None
-        return
     of_free_spin = 4 * (mean(lambda spin: spin.win**2) - won**2)
     square = mean(lambda spin: (spin.win + spin.spins_won * 2 * won) ** 2) + awarded * of_free_spin
     top, best = rows_of(rules.sheet, "Top awards")["A base spin"], max(spin.win for spin in spins)
@@ -131,7 +96,7 @@ def changed(document, path, value):
         ("lines", ["free_spins"], None, "scatter.spins: It awards free spins, but free_spins is null"),
         ("lines", ["scatter", "spins"], {"1": 3}, "free_spins.retrigger: A free spin must win under 0.9"),
         ("lines", ["free_spins", "strips"], [["a"]] * 4, "free_spins.strips: Must have exactly 5"),
-        ("lines", ["free_spins", "buy", "cost"], 10, '(document): The bet "buy" returns 172.0854%'),
+        ("lines", ["free_spins", "buy", "cost"], 10, '(document): The bet "buy" returns about 171.'),
         ("lines", ["stake", "step"], 50, "stake.step: Must be a multiple of credits, 100"),
         ("lines", ["stake", "max"], 2**50, "stake.max: At this stake"),
         ("ways", ["wild", "multiplier"], 2, "wild.multiplier: With ways it must be 1"),
@@ -165,14 +130,6 @@ def test_no_value_anywhere_breaks_the_checks(name):
         except InvalidRules:
             refused += 1
     assert refused > 400
-
-
-def test_a_machine_too_large_to_price_is_refused():
-    chance, document = Random(0), machine(rows=6, free_spins=None, scatter=None)
-    document["strips"] = [chance.choices([*"abcdefgh", "wild"], k=200) for _ in range(5)]
-    document["lines"] = [chance.choices(range(6), k=5) for _ in range(200)]
-    with pytest.raises(InvalidRules, match="strips: It is too large to price in a minute"):
-        ruleset.check(document)
 
 
 def test_a_round_ends_after_a_thousand_free_spins():
@@ -225,7 +182,7 @@ def test_the_tuner_meets_its_target_by_changing_only_symbols_that_are_not_scatte
     target = Target(Fraction(94, 100), hit_rate and Fraction(hit_rate))
     tuned = tuning.tune(before := ruleset.read(document), target, 1, progress.append).document
     after = ruleset.check(tuned)
-    assert [bet.rtp for bet in after.sheet.bets] == [pytest.approx(0.94, abs=0.0002)] * len(before.sheet.bets)
+    assert [bet.net_return for bet in after.sheet.bets] == [pytest.approx(0.94, abs=0.0002)] * len(before.sheet.bets)
     assert not hit_rate or after.sheet.bets[0].hit_rate == pytest.approx(hit_rate, abs=0.005)
     free_spins = tuned["free_spins"] | {"strips": document["free_spins"]["strips"]}
     assert tuned | {"strips": document["strips"], "free_spins": free_spins} == document

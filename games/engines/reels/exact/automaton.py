@@ -6,6 +6,7 @@ has ended. At each reel a track reads one input: the symbol on its line, or how 
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from games.engines.reels.rules import Rules
 from games.engines.reels.wins import Pay, Run
+from games.sdk import Strips
 
 Array = NDArray[Any]
 S = TypeVar("S", bound=Hashable)
@@ -44,6 +46,10 @@ class Automaton:
             start = list(range(1, len(rules.paying) + 1))
         self.start = np.array([start], self.layers[0].next.dtype)
         self.tracks = len(start)
+
+    def count_type(self, strips: Strips) -> type:
+        """Return a type that can count these strips' combinations of stops, on every track, without overflowing."""
+        return np.int64 if prod(map(len, strips)) * self.tracks < 2**63 else object
 
     def numbered(self, strip: Sequence[str]) -> Array:
         return np.array([self._numbers[symbol] for symbol in strip], np.uint8)

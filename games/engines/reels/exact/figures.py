@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from math import prod
 
 from games.engines.reels.exact.automaton import Automaton
-from games.engines.reels.exact.budget import Budget
+from games.engines.reels.exact.budget import Budget, TooLarge
+from games.engines.reels.exact.cascade_wins import CascadeWins
 from games.engines.reels.exact.cascades import with_cascades
 from games.engines.reels.exact.distribution import distribution
 from games.engines.reels.exact.means import Means, without_cascades
@@ -46,8 +49,8 @@ class Bonus:
     def rtp(self, rules: Rules, base: Means) -> Fraction:
         return (base.credits + base.spins_won * self.credits) / rules.credits
 
-    def rtp_if_bought(self, rules: Rules) -> Fraction | None:
-        return rules.buy.spins * self.credits / (rules.buy.cost * rules.credits) if rules.buy else None
+    def rtp_if_bought(self, rules: Rules) -> Fraction:
+        return rules.buy.spins * self.credits / (rules.buy.cost * rules.credits) if rules.buy else Fraction()
 
     def mean_square(self, rules: Rules, free: Results) -> Fraction:
         if not (bonus := rules.free_spins):
@@ -67,11 +70,31 @@ class Bonus:
         )
 
 
+@dataclass(frozen=True, slots=True)
+class Counts:
+    """What could be counted of one set of strips. Either part is None if counting it would have taken too long."""
+
+    means: Means | None
+    results: Results | None
+
+
+def counts_of(automaton: Automaton, strips: Strips, budget: Budget) -> Counts:
+    means = results = None
+    with suppress(TooLarge):
+        if automaton.rules.cascade:
+            means = with_cascades(automaton, strips, budget, wins := CascadeWins(automaton, strips))
+            results = Results(wins.results())
+        else:
+            means = without_cascades(automaton, strips)
+            results = _results_without_cascades(automaton, strips, budget)
+    return Counts(means, results)
+
+
 def means_of(automaton: Automaton, strips: Strips, budget: Budget) -> Means:
     return with_cascades(automaton, strips, budget) if automaton.rules.cascade else without_cascades(automaton, strips)
 
 
-def results_of(automaton: Automaton, strips: Strips, budget: Budget) -> Results:
+def _results_without_cascades(automaton: Automaton, strips: Strips, budget: Budget) -> Results:
     rules, combinations = automaton.rules, Counter[tuple[int, int]]()
     awards = [rules.scatter.award(count) for count in range(rules.reels * rules.rows + 1)]
     for credits, scatters, times in distribution(automaton, strips, budget):
@@ -80,10 +103,12 @@ def results_of(automaton: Automaton, strips: Strips, budget: Budget) -> Results:
     return Results(combinations)
 
 
-def hit_rate(automaton: Automaton, strips: Strips, means: Means, budget: Budget) -> Fraction:
-    """Of a spin that wins anything, free spins included."""
-    if means.hit_rate is not None:
-        return means.hit_rate
+def hit_rate(automaton: Automaton, strips: Strips, counts: Counts, budget: Budget) -> Fraction:
+    """Return the chance that a spin wins anything, free spins included. A cascade's first step decides that."""
+    if counts.results:
+        return counts.results.mean(lambda credits, spins: bool(credits or spins))
+    if counts.means and counts.means.hit_rate is not None:
+        return counts.means.hit_rate
     losses = distribution(automaton, strips, budget, only_losses=True)
     lost = sum(times for _, scatters, times in losses if not any(automaton.rules.scatter.award(scatters)))
-    return 1 - Fraction(lost, means.combinations)
+    return 1 - Fraction(lost, prod(map(len, strips)))

@@ -22,6 +22,11 @@ class Means:
     bonus_chance: Fraction = Fraction()
     hit_rate: Fraction | None = None
 
+    @classmethod
+    def estimated(cls, credits: Fraction, spins_won: Fraction, bonus_chance: Fraction) -> "Means":
+        """Make the means of a simulation, which does not tell one symbol's wins from another's."""
+        return cls(Counter({"any": credits.numerator}), credits.denominator, spins_won, bonus_chance)
+
     @property
     def credits(self) -> Fraction:
         return Fraction(self.by_symbol.total(), self.combinations)
@@ -35,11 +40,11 @@ class Means:
 
 def without_cascades(automaton: Automaton, strips: Strips) -> Means:
     rules, lengths = automaton.rules, list(map(len, strips))
-    means = Means(combinations=prod(lengths))
+    means, count_type = Means(combinations=prod(lengths)), automaton.count_type(strips)
     windows = [automaton.windows(automaton.numbered(strip)) for strip in strips]
-    for reel, ended in enumerate(_ended_runs(automaton, windows)):
+    for reel, ended in enumerate(_ended_runs(automaton, windows, count_type)):
         means.add_ended(automaton.layers[reel], ended, prod(lengths[reel + 1 :]))
-    by_count = np.ones(1, np.int64)
+    by_count: Array = np.ones(1, count_type)
     for each in windows:
         by_count = np.convolve(by_count, np.bincount(automaton.scatters(each).sum(axis=1)))
     for count, combinations in enumerate(by_count.tolist()):
@@ -50,16 +55,16 @@ def without_cascades(automaton: Automaton, strips: Strips) -> Means:
     return means
 
 
-def _ended_runs(automaton: Automaton, windows: list[Array]) -> Iterator[Array]:
+def _ended_runs(automaton: Automaton, windows: list[Array], count_type: type) -> Iterator[Array]:
     """For each reel, and then beyond the last: by state, how often a run ends there, over all the tracks."""
     tracks = np.arange(automaton.tracks)
-    running = np.zeros((automaton.tracks, len(automaton.layers[0].pays)), np.int64)
+    running: Array = np.zeros((automaton.tracks, len(automaton.layers[0].pays)), count_type)
     running[tracks, automaton.start[0]] = 1
     for reel, (layer, following) in enumerate(zip(automaton.layers, automaton.layers[1:], strict=False)):
         stops = np.zeros((automaton.tracks, layer.next.shape[1]), np.int64)  # by track and input
         np.add.at(stops, (tracks, automaton.inputs(reel, windows[reel])), 1)
         onward = running[:, :, None] * stops[:, None, :]
         yield (onward * (layer.next == 0)).sum(axis=(0, 2))
-        running = np.zeros((automaton.tracks, len(following.pays)), np.int64)
+        running = np.zeros((automaton.tracks, len(following.pays)), count_type)
         np.add.at(running, (tracks[:, None, None], layer.next), onward)
     yield running.sum(axis=0)

@@ -1,44 +1,64 @@
 """A machine's PAR sheet."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from typing import TypeVar
+from functools import lru_cache
 
+from games.engines.reels.exact import cap, simulated
 from games.engines.reels.exact.automaton import Automaton
-from games.engines.reels.exact.budget import Budget
-from games.engines.reels.exact.figures import Bonus, Results, hit_rate, means_of, results_of
+from games.engines.reels.exact.budget import Budget, TooLarge
+from games.engines.reels.exact.figures import Bonus, Counts, Results, counts_of, hit_rate
 from games.engines.reels.exact.means import Means
 from games.engines.reels.rules import Rules
-from games.sdk import BetReturn, Breakdown, NoPrice, Row, Sheet, Strips, TopAward, win_bands
-
-T = TypeVar("T")
+from games.sdk import BetReturn, Breakdown, NoPrice, ReturnEstimate, Row, Sheet, TopAward, win_bands
 
 
+@lru_cache(maxsize=1)  # the tuner asks again for the sheet of the rules that have just been priced
 def sheet(rules: Rules) -> Sheet:
-    automaton, budget = Automaton(rules), Budget()
-
-    def in_base_and_free(work: Callable[[Automaton, Strips, Budget], T]) -> tuple[T, T]:
-        found = {}
-        for strips, path in {rules.free_strips: ("free_spins", "strips"), rules.strips: ("strips",)}.items():
-            try:
-                found[strips] = work(automaton, strips, budget)
-            except NoPrice as problem:
-                raise NoPrice(str(problem), path) from None
-        return found[rules.strips], found[rules.free_strips]
-
-    base_means, free_means = in_base_and_free(means_of)
+    """Count every figure that can be counted in about a minute, and simulate the return if that leaves it unknown."""
+    automaton = Automaton(rules)
+    base, free = _count_both_sets(automaton)
+    if base.means and free.means and base.results and free.results:
+        base_means, free_means, after_cap = base.means, free.means, {}
+    else:
+        if free.means:
+            Bonus.of(rules, free.means)  # which refuses too many retriggers before the long simulation
+        estimates = simulated.estimate(automaton, base, free)
+        base_means, free_means, after_cap = estimates.base, estimates.free, estimates.after_cap
     bonus = Bonus.of(rules, free_means)
-    base, free = (None, None) if rules.cascade else in_base_and_free(results_of)
-    bets = _bets(rules, base_means, bonus, hit_rate(automaton, rules.strips, base_means, Budget()), base, free)
-    breakdowns = (*_parts(rules, base_means, free_means, bonus), *_spins(rules, base, free))
+    bets = _bets(rules, base_means, bonus, _hit_rate(automaton, base), base.results, free.results)
+    if base.results and free.results:
+        bets = [_with_cap(rules, bet, base.results, free.results) for bet in bets]
+    else:
+        is_exact = {"stake": bool(base.means and free.means), "buy": bool(free.means)}
+        bets = [replace(bet, after_cap=after_cap[bet.bet], is_rtp_exact=is_exact[bet.bet]) for bet in bets]
+    parts = _parts(rules, base_means, free_means, bonus) if base.means and free.means else ()
+    breakdowns = (*parts, *_spins(rules, base.results, free.results))
     return Sheet(tuple(bets), tuple(each for each in breakdowns if each.rows))
 
 
+def _count_both_sets(automaton: Automaton) -> tuple[Counts, Counts]:
+    rules, budget, found = automaton.rules, Budget(), {}
+    for strips, path in {rules.free_strips: ("free_spins", "strips"), rules.strips: ("strips",)}.items():
+        try:
+            found[strips] = counts_of(automaton, strips, budget)
+        except NoPrice as problem:
+            raise NoPrice(str(problem), path) from None
+    return found[rules.strips], found[rules.free_strips]
+
+
+def _hit_rate(automaton: Automaton, base: Counts) -> Fraction | None:
+    try:
+        return hit_rate(automaton, automaton.rules.strips, base, Budget())
+    except TooLarge:
+        return None
+
+
 def _bets(
-    rules: Rules, means: Means, bonus: Bonus, hits: Fraction, base: Results | None, free: Results | None
+    rules: Rules, means: Means, bonus: Bonus, hits: Fraction | None, base: Results | None, free: Results | None
 ) -> list[BetReturn]:
+    """Return each bet's figures before the cap."""
     rtp, worth = bonus.rtp(rules, means), bonus.credits / rules.credits
     square = bonus.mean_square(rules, free) if free else None
     variance = None
@@ -46,13 +66,22 @@ def _bets(
         variance = bonus.mean_square_of_spin(base, 1, square) / rules.credits**2 - rtp**2
     waiting = _mean_bonus(rules, means, worth, base)
     bets = [BetReturn("stake", rtp, None, hits, variance, mean_bonus=waiting, free_spin_worth=worth)]
-    if base and not means.bonus_chance:
-        bets = [_capped(rules, bets[0], base)]
-    if (buy := rules.buy) and (bought := bonus.rtp_if_bought(rules)) is not None:
+    if buy := rules.buy:
         spread = None if square is None else buy.spins * (square - bonus.credits**2) / (buy.cost * rules.credits) ** 2
+        bought = bonus.rtp_if_bought(rules)
         bet = BetReturn("buy", bought, None, None, spread, mean_bonus=bought, stakes=buy.cost)
         bets.append(replace(bet, free_spin_worth=worth / buy.cost))
     return bets
+
+
+def _with_cap(rules: Rules, bet: BetReturn, base: Results, free: Results) -> BetReturn:
+    """Add what the cap takes: exactly where a round is one spin, and otherwise between close bounds."""
+    if bet.bet == "stake" and not any(spins for _, spins in base.combinations):
+        return _capped(rules, bet, base)
+    first, later = cap.first_spin(rules, bet.bet, base), cap.free_spin(rules, free)
+    least, most = cap.taken(rules, first, later, bet.stakes, variance=bet.variance)
+    low, high = max(float(bet.rtp) - most, 0), float(bet.rtp) - least
+    return replace(bet, after_cap=ReturnEstimate((low + high) / 2, low, high))
 
 
 def _capped(rules: Rules, bet: BetReturn, spin: Results) -> BetReturn:
@@ -71,7 +100,11 @@ def _capped(rules: Rules, bet: BetReturn, spin: Results) -> BetReturn:
 
 
 def _mean_bonus(rules: Rules, means: Means, worth: Fraction, base: Results | None) -> Fraction:
-    """With cascades, the base spin that opens a bonus is taken to win what the scatters and any other spin do."""
+    """Return what a round with a bonus pays on average.
+
+    Where a spin's results were not counted, the one that opens a bonus is taken to win what its scatters and any other
+    spin do.
+    """
     if not means.bonus_chance:
         return Fraction()
     if base:

@@ -7,14 +7,13 @@ symbol that it has.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
 
-from games.engines.reels.exact.automaton import Array, Automaton
-from games.engines.reels.exact.budget import ONE_MINUTE, Budget
-from games.engines.reels.exact.figures import Bonus, hit_rate, means_of
+from games.engines.reels.exact.automaton import Array
+from games.engines.reels.exact.budget import ONE_MINUTE
+from games.engines.reels.exact.gauge import Gauge, around
 from games.engines.reels.rules import Rules
 from games.sdk import NoPrice, Stream, Strips, Target
 
@@ -24,13 +23,11 @@ TRIES_A_PASS = 4
 MOST_PASSES = 300
 MOST_PASSES_WITHOUT_GAIN = 12
 MOST_WORK = 3 * ONE_MINUTE
-VALID_RETURNS = (0.750001, 0.999999)
-SAFE_RETURNS = (0.76, 0.995)  # for a bought bonus that shares the strips being tuned
+STOPS_FOR_EACH_CHANGE = 100  # on a longer strip, one edit may change several stops
 
-_AIM = 0.5  # of each tolerance, so that a rounded figure still reads as the target
 _RETURN_WEIGHT = 0.5  # against the hit rate's miss. A return is the easier one to mend afterwards
 
-Edit = tuple[tuple[int, int, str], ...]  # the reel, stop and new symbol of one cell, or of two that change places
+Edit = tuple[tuple[int, int, str], ...]  # the reel, stop and new symbol of each cell that it changes
 Figures = tuple[float, ...]
 
 
@@ -49,7 +46,7 @@ class _Goal:
 
 
 def tune(rules: Rules, target: Target, stream: Stream, progress: Callable[[float], None]) -> dict[str, Strips]:
-    """A bonus that can be bought, and has strips of its own, is first brought to the same return."""
+    """A bonus that can be bought, and has strips of its own, is first brought to its own target."""
     tuner, tuned = _Tuner(rules, target, stream), {}
     if rules.buy and rules.free_spins and rules.free_spins.strips:
         tuned["free"] = tuner.search(rules.free_strips, tuner.goal_of_buying(), lambda done: progress(done / 2))
@@ -59,39 +56,33 @@ def tune(rules: Rules, target: Target, stream: Stream, progress: Callable[[float
 
 class _Tuner:
     def __init__(self, rules: Rules, target: Target, stream: Stream) -> None:
-        self._rules, self._target, self._stream = rules, target, stream
-        self._automaton, self._work = Automaton(rules), 0
-        low, high = _around(target.rtp, target.RTP_WITHIN)
-        self._rtp_bounds = max(low, VALID_RETURNS[0]), min(high, VALID_RETURNS[1])
+        self._rules, self._target, self._stream, self._gauge = rules, target, stream, Gauge(rules, target)
 
     def goal_of_buying(self) -> _Goal:
         def measure(strips: Strips) -> Figures:
-            bonus = Bonus.of(self._rules, means_of(self._automaton, strips, budget := Budget()))
-            self._work += ONE_MINUTE - budget.left
-            return (float(bonus.rtp_if_bought(self._rules) or 0),)
+            free = self._gauge.counts(strips)
+            return (self._gauge.rtp("buy", free, free),)
 
-        return _Goal(measure, *zip((*self._rtp_bounds, 1.0), strict=True))
+        return _Goal(measure, *zip((*self._gauge.bounds("buy"), 1.0), strict=True))
 
     def goal(self, free_strips: Strips | None) -> _Goal:
-        rules, wanted_hits = self._rules, self._target.hit_rate
+        rules, gauge, wanted_hits = self._rules, self._gauge, self._target.hit_rate
         free_strips = free_strips or (rules.free_spins.strips if rules.free_spins else None)
-        fixed = Bonus.of(rules, means_of(self._automaton, free_strips, Budget())) if free_strips else None
-        bounds = [(*self._rtp_bounds, _RETURN_WEIGHT)]
+        fixed = gauge.counts(free_strips) if free_strips else None
+        bounds = [(*gauge.bounds("stake"), _RETURN_WEIGHT)]
         if wanted_hits is not None:
-            bounds.append((*_around(wanted_hits, self._target.HIT_RATE_WITHIN), 1))
+            bounds.append((*around(wanted_hits, self._target.HIT_RATE_WITHIN), 1))
         if guards_buying := rules.buy and not fixed:
-            bounds.append((*SAFE_RETURNS, 1))
+            bounds.append((*gauge.safe_bounds("buy"), 1))
 
         def measure(strips: Strips) -> Figures:
-            means = means_of(self._automaton, strips, budget := Budget())
-            bonus = fixed or Bonus.of(rules, means)
-            figures = [bonus.rtp(rules, means)]
+            base = gauge.counts(strips)
+            figures = [gauge.rtp("stake", base, fixed or base)]
             if wanted_hits is not None:
-                figures.append(hit_rate(self._automaton, strips, means, budget))
+                figures.append(gauge.hit_rate(strips, base))
             if guards_buying:
-                figures.append(bonus.rtp_if_bought(rules) or Fraction())
-            self._work += ONE_MINUTE - budget.left
-            return tuple(map(float, figures))
+                figures.append(gauge.rtp("buy", base, base))
+            return tuple(figures)
 
         return _Goal(measure, *zip(*bounds, strict=True))
 
@@ -99,7 +90,7 @@ class _Tuner:
         figures, idle = goal.measure(strips), 0
         first_miss = miss = float(goal.miss(figures))
         for number in range(MOST_PASSES):
-            if not miss or idle >= MOST_PASSES_WITHOUT_GAIN or self._work > MOST_WORK:
+            if not miss or idle >= MOST_PASSES_WITHOUT_GAIN or self._gauge.work > MOST_WORK:
                 break
             singles = dict(self._measured(strips, ((edit,) for edit in self._edits(strips)), goal))
             promising = _promising([edit for (edit,) in singles], np.array(list(singles.values())), figures, goal)
@@ -107,7 +98,7 @@ class _Tuner:
             best = min(tried, key=lambda edits: float(goal.miss(tried[edits])))
             strips, figures, before, miss = _edited(strips, best), tried[best], miss, float(goal.miss(tried[best]))
             idle = idle + 1 if miss > 0.995 * before else 0
-            progress(max(1 - (miss / first_miss) ** 0.25, number / MOST_PASSES, min(self._work / MOST_WORK, 1)))
+            progress(max(1 - (miss / first_miss) ** 0.25, number / MOST_PASSES, min(self._gauge.work / MOST_WORK, 1)))
         return strips
 
     def _measured(
@@ -115,7 +106,7 @@ class _Tuner:
     ) -> Iterator[tuple[tuple[Edit, ...], Figures]]:
         for edits in choices:
             edited = _edited(strips, edits)
-            if self._work <= MOST_WORK and list(map(set, edited)) == list(map(set, strips)):
+            if self._gauge.work <= MOST_WORK and list(map(set, edited)) == list(map(set, strips)):
                 try:
                     yield edits, goal.measure(edited)
                 except NoPrice:
@@ -132,7 +123,10 @@ class _Tuner:
             if order_matters and not below(3):
                 edit: Edit = ((reel, here, strip[there]), (reel, there, strip[here]))
             else:  # a rare symbol is as likely to be added as a common one
-                edit = ((reel, here, sorted(set(strip))[below(len(set(strip)))]),)
+                symbol, most = sorted(set(strip))[below(len(set(strip)))], len(strip) // STOPS_FOR_EACH_CHANGE
+                alike = [stop for stop, cell in enumerate(strip) if cell == strip[here] and stop != here]
+                more = self._stream.take(alike, min(below(most), len(alike))) if most > 1 else []
+                edit = tuple((reel, stop, symbol) for stop in (here, *more))
             cells = {(reel, stop) for _, stop, _ in edit}
             if strip[here] != edit[0][2] and scatter not in (strip[here], edit[0][2]) and not cells & touched:
                 touched |= cells
@@ -166,7 +160,3 @@ def _edited(strips: Strips, edits: Sequence[Edit]) -> Strips:
     for reel, stop, symbol in (cell for edit in edits for cell in edit):
         cells[reel][stop] = symbol
     return tuple(map(tuple, cells))
-
-
-def _around(target: Fraction, tolerance: Fraction) -> tuple[float, float]:
-    return float(target) - _AIM * float(tolerance), float(target) + _AIM * float(tolerance)

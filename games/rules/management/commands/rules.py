@@ -58,7 +58,9 @@ class Command(CasinoCommand):
         load.add_argument("sheet", metavar="SHEET", type=Path, help="CSV or .xlsx, with a column for each reel")
         load.add_argument("--set", dest="which", default="base", help="base, or free for the free spins' (base)")
         tune = action("tune", "print it with its strips changed to meet a target")
-        tune.add_argument("--return", metavar="PERCENT", type=decimal_number(*tuning.RETURNS), required=True)
+        tune.add_argument(
+            "--return", metavar="PERCENT", type=decimal_number(*tuning.RETURNS), required=True, help="after the cap"
+        )
         tune.add_argument("--hit-rate", metavar="PERCENT", type=decimal_number(1, 100))
         find = action("find", "print seeds and a nonce that give a rare round, as a body for POST verify")
         find.add_argument(
@@ -126,8 +128,8 @@ class Command(CasinoCommand):
             first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
             for label, *cells in lines:
                 self.stdout.write("   ".join(["", label.ljust(first), *map(str.rjust, cells, widths)]))
+        self.stdout.write("\n" + "\n".join(figures.accuracy(rules)))
         if not tallies and (unknown := figures.not_exact(rules)):
-            self.stdout.write("\nAll that is exact, and before any cap whose cost is not shown.")
             self.stdout.write(f"--simulate ROUNDS estimates {', '.join(unknown)}.")
 
     def _strips(self, document: object, options: dict[str, Any]) -> None:
