@@ -120,7 +120,8 @@ class Game:
     def _sample(self, totals: NDArray[np.float64]) -> Sample:
         rounds, counts = int(totals[0]), totals[1 : 1 + len(self.labels)]
         sums = totals[1 + len(self.labels) :].reshape(-1, 2)
-        bets = {bet.bet: Sums(rounds, *row) for bet, row in zip(self.ruleset.sheet.bets, sums.tolist(), strict=True)}
+        by_bet = zip(self.ruleset.sheet.bets, sums.tolist(), strict=True)
+        bets = {bet.bet: Sums(rounds, total, squares) for bet, (total, squares) in by_bet}
         return Sample(rounds, bets, dict(zip(self.labels, map(int, counts), strict=True)))
 
 
