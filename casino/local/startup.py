@@ -11,35 +11,23 @@ from django.utils import timezone
 from casino.core import deployment, key_users
 from casino.core.database import close_pool
 from casino.core.usage import UsageError
-from casino.local import embedded
 from games.rules.operations import price_published, with_stale_prices
 from games.seeds.vault import require_right_keys
 
 log = logging.getLogger(__name__)
 
-NOT_DURABLE = "casino.E004"
-CAN_REWRITE_HISTORY = "casino.W001"
-
 
 def prepare_to_serve(role: str) -> None:
-    """Refuse a set-up that could lose bets or history, and bring the stored prices up to date."""
-    require_safe_database()
+    """Refuse a set-up that could lose bets or seeds, and bring the stored prices up to date."""
+    _require_durable_database()
     require_right_keys()
     _refresh_prices()
     key_users.announce_while_running(role)
 
 
-def require_safe_database() -> None:
-    """Refuse a PostgreSQL that could lose a commit and, in production, any right to rewrite history."""
-    refused = (NOT_DURABLE, CAN_REWRITE_HISTORY) if settings.PRODUCTION else (NOT_DURABLE,)
-    problems = [f"{found.msg} {found.hint}" for found in deployment.check_postgresql() if found.id in refused]
-    if settings.PRODUCTION and embedded.surroundings().given.get("DATABASE_OWNER_URL"):
-        problems.append(
-            "DATABASE_OWNER_URL is set, and whoever broke into this process could rewrite history with it. "
-            "Give it to `casino setup` alone."
-        )
-    if problems:
-        raise UsageError("\n".join(problems))
+def _require_durable_database() -> None:
+    if problems := deployment.durability_problems():
+        raise UsageError("\n".join(f"{problem} Turn it on." for problem in problems))
 
 
 def require_private_if_debugging(host: str) -> None:

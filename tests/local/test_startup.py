@@ -1,45 +1,19 @@
 """What web and worker processes refuse, and what they mend, when they start."""
 
-import os
 import secrets
 
 import pytest
 
 from casino.core import key_users, redis
 from casino.core.usage import UsageError
-from casino.local import demo, embedded, startup
+from casino.local import demo, startup
 from games.rules.models import Calculation
 from games.rules.operations import with_stale_prices
 from games.rules.queries import published
 from games.seeds.vault import require_right_keys
 from tests.support.api import Caller, new_player
 from tests.support.play import command
-from tests.support.processes import eventually, run
-
-
-@pytest.fixture
-def production(casino, settings, monkeypatch):
-    settings.PRODUCTION = True
-    monkeypatch.setitem(embedded.surroundings().given, "DATABASE_OWNER_URL", "")
-
-
-def test_production_refuses_a_role_that_could_rewrite_history(production, superuser, settings):
-    startup.require_safe_database()
-    superuser("GRANT UPDATE ON core_stafflogentry TO casino")
-    try:
-        with pytest.raises(UsageError, match="could switch off the triggers that guard history"):
-            startup.require_safe_database()
-        settings.PRODUCTION = False
-        startup.require_safe_database()
-    finally:
-        superuser("REVOKE UPDATE ON core_stafflogentry FROM casino")
-
-
-@pytest.mark.parametrize("role", ["web", "worker"])
-def test_production_refuses_to_serve_with_the_owners_url(casino, role):
-    environment = os.environ | {"CASINO_PRODUCTION": "on", "CASINO_ALLOWED_HOSTS": "casino.example"}
-    refused = run(role, *(["--port=1"] if role == "web" else []), env=environment, timeout=120)
-    assert (refused.returncode, refused.stderr.startswith("DATABASE_OWNER_URL is set")) == (2, True)
+from tests.support.processes import eventually
 
 
 @pytest.mark.parametrize(
