@@ -73,4 +73,4 @@ def _reconcile(system: System, name: str, brand: str, file: Path, *, differences
     seconds = time.perf_counter() - started
     say(f"{name}: {peak_bytes / 1e6:.0f} MB, {seconds:.0f} s ({cpu_seconds:.0f} s of CPU). {summary}")
     is_right = summary.endswith(f"Differences: {differences}.")
-    target(f"{name.lower()}, in under {MOST_BYTES // 10**6} MB", met=is_right and peak_bytes < MOST_BYTES)
+    target(f"{name}, in under {MOST_BYTES // 10**6} MB", met=is_right and peak_bytes < MOST_BYTES)
