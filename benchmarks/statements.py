@@ -25,8 +25,8 @@ MOST_BYTES = 300 * 10**6
 # Bet number n has an id that ends in a zero, so its bet's transaction ends in 1, and its rollback's in 3.
 BOOK_BETS = """
     INSERT INTO rounds_attempt (id, player_id, key, game, currency, stake, wallet_token, created_at, status)
-    SELECT (lpad(to_hex(n), 12, '0') || left(md5(n::text), 19) || '0')::uuid, %s, n, 'bingo', 'GC', 100 + n %% 900, '',
-        now(), 'rolled_back'
+    SELECT ('019b' || lpad(to_hex(n), 8, '0') || left(md5(n::text), 19) || '0')::uuid, %s, n, 'bingo', 'GC',
+        100 + n %% 900, '', now(), 'rolled_back'
     FROM generate_series(1, %s) n
 """
 STATEMENT = """

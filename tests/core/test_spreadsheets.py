@@ -14,7 +14,7 @@ from casino.core.documents import Unreadable
 from casino.core.spreadsheets import open_sheets, text_files
 from casino.core.spreadsheets.amounts import names_currency, parse_amount
 from casino.core.spreadsheets.sheets import Limits, StoredNumber
-from tests.support.spreadsheets import saved_by_libreoffice, workbook_of
+from tests.support.spreadsheets import FILES, saved_by_libreoffice, workbook_of
 
 
 def rows_of(raw):
@@ -92,6 +92,7 @@ REFUSED = {
     "a zip bomb": (zip_of("xl/workbook.xml", " " * 2**24), "Unpacked, it may have at most 10 MiB"),
     "the last cell of all": (with_a_cell_at("XFD1048576"), 'too many cells, as far as its sheet "Reels"'),
     "a far cell that exhausts memory": (with_a_cell_at("CA1000000"), "too many cells"),
+    "the same in .ods": ((FILES / "farthest-cell.ods").read_bytes(), "too many cells"),
     "a far cell that fits in memory": (with_a_cell_at("F1000000"), "may span 5,000,000"),
     **{file.name: (file.read_bytes(), "too many cells") for file in saved_by_libreoffice("far-away-cell")},
 }

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from pathlib import Path
 
-from python_calamine import CalamineSheet, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
 
 MOST_CELLS = 5_000_000  # in the rectangles from each sheet's first cell to its last
 MOST_MEMORY_BYTES = 512 << 20
@@ -22,8 +22,7 @@ class Failure(IntEnum):
     """The process's exit statuses."""
 
     DAMAGED = 10
-    ENCRYPTED = 11
-    TOO_LARGE = 12
+    TOO_LARGE = 11
 
 
 def rows_file(workbook: Path, sheet_index: int) -> Path:
@@ -78,8 +77,6 @@ def main(file: Path) -> int:
         convert(file)
     except MemoryError:
         return Failure.TOO_LARGE
-    except PasswordError:
-        return Failure.ENCRYPTED
     except OSError as error:
         if error.errno:  # such as a full disk. The library's own errors have no number.
             raise

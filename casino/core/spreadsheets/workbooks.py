@@ -22,7 +22,7 @@ MOST_SECONDS = 60
 
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"  # an encrypted .xlsx has it too
-_DAMAGED = "It is not a workbook that can be read. Save it again as .xlsx, or as CSV."
+_DAMAGED = "It is not a workbook that can be read. Save it again as .xlsx with no password, or as CSV."
 
 
 def is_workbook(file: Path) -> bool:
@@ -32,7 +32,11 @@ def is_workbook(file: Path) -> bool:
 def read_workbook(file: Path, limits: Limits) -> list[Sheet]:
     """Return every sheet, hidden ones included. Their rows are kept in files beside the workbook."""
     if _signature_of(file) == _ZIP_SIGNATURE:
-        _check_unpacked_size(file, limits.unpacked_mebibytes)
+        members = _members_of(file)
+        if sum(member.file_size for member in members) > limits.unpacked_mebibytes << 20:
+            raise Unreadable(f"Unpacked, it may have at most {limits.unpacked_mebibytes} MiB. Save the table as CSV.")
+        if any(member.filename == "content.xml" for member in members):
+            file = file.rename(file.with_suffix(".ods"))  # with no suffix, the library does not say why one fails
     command = [sys.executable, "-P", workbook_process.__file__, str(file)]
     try:
         child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=MOST_SECONDS)
@@ -45,8 +49,6 @@ def read_workbook(file: Path, limits: Limits) -> list[Sheet]:
             f"span {MOST_CELLS:,}, empty ones included. Press Ctrl+End to find a stray cell far from the table, and "
             "delete its row and column, or save the table as CSV."
         )
-    if child.returncode == Failure.ENCRYPTED:
-        raise Unreadable("It is protected by a password. Save it without one.")
     if child.returncode == Failure.DAMAGED:
         raise Unreadable(_DAMAGED)
     if child.returncode:
@@ -59,14 +61,12 @@ def _signature_of(file: Path) -> bytes:
         return stream.read(4)
 
 
-def _check_unpacked_size(file: Path, most_mebibytes: int) -> None:
+def _members_of(file: Path) -> list[zipfile.ZipInfo]:
     try:
         with zipfile.ZipFile(file) as archive:
-            unpacked_bytes = sum(member.file_size for member in archive.infolist())
+            return archive.infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise Unreadable(_DAMAGED) from None
-    if unpacked_bytes > most_mebibytes << 20:
-        raise Unreadable(f"Unpacked, it may have at most {most_mebibytes} MiB. Save the table as CSV.")
 
 
 def _rows(file: Path) -> Iterator[Row]:
