@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from casino.backoffice.search import SHORT_ID
+from casino.players.models import Player
 from games.rounds.models import RoundRow
 
 
@@ -19,7 +20,13 @@ def page_url(row: Model) -> str:
 
 
 def link(row: Model, text: object = None) -> SafeString:
-    return format_html('<a class="link" href="{}">{}</a>', page_url(row), text or row)
+    name = player_name(row) if isinstance(row, Player) else row
+    return format_html('<a class="link" href="{}">{}</a>', page_url(row), text or name)
+
+
+def player_name(player: Player) -> SafeString:
+    """Return the name for a list, where it is cut to a column's width: an external id can have 255 characters."""
+    return format_html('<span class="player-name" title="{0}">{0}</span>', player)
 
 
 def round_link(round_id: UUID | None) -> SafeString | str:

@@ -57,5 +57,9 @@ def _brief(value: object) -> str:
     """Write a logged value for staff to read. Only a hash is cut short, since its beginning tells it from others."""
     if isinstance(value, int):
         return ("yes" if value else "no") if isinstance(value, bool) else f"{value:,}"
-    text = ", ".join(map(str, value)) if isinstance(value, list) else "none" if value is None else str(value)
+    if isinstance(value, dict):
+        return "(" + ", ".join(f"{name} {_brief(each)}" for name, each in value.items()) + ")"
+    if isinstance(value, list):
+        return ", ".join(map(_brief, value)) or "none"
+    text = "none" if value is None else str(value)
     return f"{text[:12]}…" if _HASH.fullmatch(text) else text

@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.http import HttpRequest
 
 from casino.backoffice import access, audit_status, books
@@ -11,7 +11,7 @@ from casino.backoffice.charts import Series, chart
 from casino.core import heartbeat
 from casino.integrations.endpoints import roles_needed
 from casino.integrations.models import Endpoint
-from casino.players.brands import Book, within
+from casino.players.brands import Book, Confinement, within
 from casino.players.house import house_settings, waiting_raise
 from casino.players.models import Adjustment, AdjustmentStatus
 from games.rounds.models import RoundRow
@@ -23,6 +23,7 @@ from games.tables.queries import stalled
 from verification.models import GameDay, PlayerDay
 
 DAYS = 30
+LATEST_AMONG = 50_000  # rounds. Without a bound, the page of a quiet brand would read all of history
 FAILING_FOR = timedelta(minutes=1)
 
 
@@ -30,7 +31,8 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
     confinement, alive = access.confinement(request), heartbeat.alive(roles_needed())
     unsettled = all_open_rounds().filter(theirs := within(confinement, "player__brand"))
     figures: dict[str, Any] = {
-        "latest": RoundRow.objects.filter(theirs).select_related("player__brand").order_by("-id")[:10],
+        "latest": _latest_rounds(confinement),
+        "no_rounds": confinement and f"None of the house's latest {LATEST_AMONG:,} rounds is of your brands.",
         "open": unsettled.count(),
         "set_aside": unsettled.filter(failures__gt=0).count(),
         "overdue": unsettled.filter(due_at__lt=now - STALLED).count(),
@@ -53,6 +55,13 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
             figures["audit_status"] = audit_status.current(now)
             figures["waiting_raise"] = waiting_raise()
     return figures
+
+
+def _latest_rounds(confinement: Confinement) -> QuerySet[RoundRow]:
+    rounds = RoundRow.objects.order_by("-id")
+    if confinement and (too_old := rounds.values_list("id", flat=True)[LATEST_AMONG:].first()):
+        rounds = rounds.filter(id__gt=too_old)
+    return rounds.filter(within(confinement, "player__brand")).select_related("player__brand")[:10]
 
 
 def _takings(book: Book, today: date) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from casino.core.refusals import PlayerBlocked
 from casino.integrations.wallets import wire
 from casino.players.models import Account, Player
 from games.rounds.models import Attempt, WalletCall
@@ -23,8 +24,12 @@ class Objection:
 def latest_objection(player: Player, currency: str, lowest_stake: int, now: datetime) -> Objection | None:
     """Return the wallet's refusal of the player's latest bet, or else its report of a balance below this stake."""
     account = player.accounts.filter(currency=currency, reported_at__isnull=False).first()
-    latest = player.attempts.order_by("-id")[:ATTEMPTS_READ]
+    latest = list(player.attempts.order_by("-id")[:ATTEMPTS_READ])
     attempt = next((each for each in latest if each.currency == currency), None)
+    if latest and _found_account_disabled(latest[0]):
+        attempt = latest[0]
+    elif attempt and _found_account_disabled(attempt):  # The wallet has since answered otherwise in another currency.
+        attempt = None
     if attempt and attempt.refusal and attempt.created_at > now - REFUSAL_REMEMBERED_FOR:
         call = WalletCall.objects.filter(attempt=attempt.id, kind=wire.BET).order_by("at").last()
         if call and call.answer != wire.OK and not _cause_is_gone(attempt, call, account):
@@ -35,6 +40,11 @@ def latest_objection(player: Player, currency: str, lowest_stake: int, now: date
             "Only if their own wallet has been topped up.", f"It held {held}, which is below the lowest stake."
         )
     return None
+
+
+def _found_account_disabled(attempt: Attempt) -> bool:
+    """Return whether the wallet refused this bet for a reason that holds in every currency."""
+    return bool(attempt.refusal and attempt.refusal[0] == PlayerBlocked.code)
 
 
 def _cause_is_gone(attempt: Attempt, call: WalletCall, account: Account | None) -> bool:

@@ -132,7 +132,7 @@ def test_a_refusal_by_their_own_wallet_is_shown_until_it_takes_a_bet(casino, ans
         page = signed_in("support").get(f"/admin/players/player/{player.id}/").text
         assert "Their own wallet did not take their latest bet." in page
         assert (answer in page, detail in page) == (True, True)
-        assert verdict_on(player, "SC").summary.startswith("Their own wallet did not")
+        assert bool(verdict_on(player, "GC").wallet_objection) == (answer == "RS_ERROR_USER_DISABLED")
         player.bet(), play_all()
         assert verdict_on(player, "SC").summary == "Yes, on every game."
 

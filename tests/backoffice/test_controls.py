@@ -19,6 +19,7 @@ from tests.support.brands import apply_brand
 from tests.support.play import command, play_all, play_rounds
 from tests.support.slots import Bonus
 from tests.support.tables import LiveTable
+from verification.models import FindingRow
 
 REASON = {"reason": "Asked to", "sure": "on"}
 HOUSE = "/admin/players/housesettings/1/"
@@ -242,3 +243,12 @@ def test_details_are_kept_during_a_self_exclusion_which_support_can_see(boss, pl
     assert player.bet().refusal == (403, "self_excluded")
     act(boss, player, "close")
     assert "until their self-exclusion ends" in act(boss, player, "erase")
+
+
+def test_a_finding_that_a_rebuild_mends_says_so_until_it_is_resolved(boss):
+    finding = FindingRow.objects.create(
+        code="test", mendable=True, found_at=timezone.now(), last_seen_at=timezone.now()
+    )
+    page = f"/admin/verification/findingrow/{finding.id}/"
+    assert "casino rebuild" in boss.get(page).text
+    assert "casino rebuild" not in boss.post(f"{page}resolve/", REASON, follow=True).text

@@ -4,10 +4,12 @@ from uuid import UUID
 import pytest
 from django.db import connection, transaction
 
-from casino.backoffice import search
+from casino.backoffice import overview, search
 from casino.players.models import Player
 from tests.backoffice.test_admin import signed_in
+from tests.backoffice.test_confinement import confined
 from tests.support.api import ADULT, Caller, new_player
+from tests.support.brands import Operator
 from tests.support.play import play_rounds
 from tests.support.slots import Bonus
 
@@ -83,12 +85,13 @@ def test_the_status_filter_follows_the_status_shown(boss):
     assert found(boss, PLAYERS, status__exact="self_excluded") == [resting.id]
 
 
-def test_an_external_id_is_found_in_any_letter_case_and_an_exact_one_wins(operator):
+def test_an_external_id_is_found_in_any_letter_case_and_an_exact_one_wins(boss, operator):
     ids = {
         name: UUID(operator.post("operator/players", {"external_id": name, "date_of_birth": ADULT})["id"])
         for name in ("CRM-Ávila", "ab", "AB")
     }
     assert search.Search("crm-áVILA").players == [ids["CRM-Ávila"]]
+    assert found(boss, PLAYERS, "crm-Á") == [str(ids["CRM-Ávila"])]
     assert search.Search("AB").players == [ids["AB"]]
     assert set(search.Search("Ab").players) == {ids["ab"], ids["AB"]}
 
@@ -99,3 +102,13 @@ def test_the_beginning_of_a_name_is_looked_up_in_indexes(casino):
         plan = Player.objects.filter(search.Search("CRM_1").name_begins).explain()
     assert "players_by_lower_external_id" in plan
     assert "'crm_1'" in plan
+
+
+def test_the_front_page_of_a_quiet_brand_reads_only_the_houses_latest_rounds(player, monkeypatch):
+    [theirs] = play_rounds(Operator.of().player(), 1)
+    play_rounds(player, 2)
+    desk = confined("support", "acme")
+    assert theirs in desk.get("/admin/").text
+    monkeypatch.setattr(overview, "LATEST_AMONG", 2)
+    page = desk.get("/admin/").text
+    assert (theirs in page, "latest 2 rounds is of your brands" in page) == (False, True)

@@ -11,8 +11,7 @@ from playwright.sync_api import expect
 from casino.core.staff import Role, appoint
 from casino.players.house import change_house_settings
 from casino.players.models import Brand, Note
-from games.rules import calculations, drafts, simulations
-from games.rules.models import Simulation
+from games.rules import calculations, drafts
 from games.rules.queries import published
 from games.tables.operations import set_open
 from tests.support.api import ADULT, Caller, new_player
@@ -43,16 +42,12 @@ def colleague_saves(document, draft=None):
     return saved
 
 
-def test_a_revision_saved_during_the_simulation_never_gets_the_old_pages_approve_button(server, page, settings):
-    Simulation.objects.all().delete()
-    settings.SIMULATED_ROUNDS = 5000
-    draft = colleague_saves(GENEROUS)
+def test_a_revision_saved_during_pricing_never_gets_the_old_pages_approve_button(server, page):
+    draft = drafts.save(draft_id=None, text=json.dumps(GENEROUS), staff="colleague", now=timezone.now())
     sign_in(page, server, Role.OPERATOR)
     page.goto(f"{server}/admin/rules/draft/{draft.id}/")
-    expect(page.get_by_text("Its simulation has not finished.")).to_be_visible()
+    expect(page.get_by_role("heading", name="Pricing")).to_be_visible()
     colleague_saves(GENEROUS | {"name": "Never seen"}, draft)
-    while simulations.carry_on():
-        pass
     expect(page.get_by_text("has changed since you opened this page")).to_be_visible()
     expect(page.get_by_role("button", name="Approve and publish")).to_have_count(0)
     page.get_by_role("link", name="Look at it again").click()
@@ -155,17 +150,20 @@ def test_no_list_runs_off_the_page(server, page, operator):
     Caller(operator.post(f"operator/players/{long_named}/sessions")["token"]).bet()
     apply_brand(webhook={"url": f"http://127.0.0.1:9/{'w' * 300}"})
     operator.post(f"operator/players/{player.id}/credits", {"amount": 10**12, "reason": "w" * 200})
+    change_house_settings(changes={"daily_coins": 1}, staff="tests", reason="w" * 200, now=timezone.now())
     sign_in(page, server, Role.OPERATOR)
     lists = ["core/stafflogentry", "ledger/transfer", "rounds/roundrow", "rounds/openround", "players/player"]
     for path in [
         *lists,
         f"players/player/{long_named}",
         "players/brand/acme",
+        "players/housesettings",
+        "",
         f"players/player/{player.id}",
         "verification/playerday/staff-log",
         "rules/rulesversion",
     ]:
-        page.goto(f"{server}/admin/{path}/")
+        page.goto(f"{server}/admin/{path}/".replace("admin//", "admin/"))
         edges = page.locator("#content table").evaluate_all(
             "all => all.map(each => each.getBoundingClientRect().right)"
         )

@@ -17,6 +17,7 @@ from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
 from games.rounds.models import RoundRow
 from verification import recording
+from verification.findings import REMEDY
 from verification.models import FindingRow, FindingStatus
 
 
@@ -57,6 +58,7 @@ class Findings(Section):
     def page_context(self, request: HttpRequest, finding: FindingRow) -> dict[str, Any]:
         return {
             "finding": finding,
+            "remedy": REMEDY if finding.mendable and finding.status != FindingStatus.RESOLVED else "",
             "round_exists": finding.round and RoundRow.objects.filter(id=finding.round).exists(),
             "log": StaffLogEntry.objects.filter(subject=recording.subject_of(finding.id)).order_by("-id"),
         }
