@@ -135,7 +135,7 @@ def _identify(request: HttpRequest) -> SentForm | None:
     return SentForm(id=derived[:32].hex(), cipher=Fernet(urlsafe_b64encode(derived[32:])))
 
 
-def _hash_file(file: UploadedFile) -> str:
+def _hash_file(file: "UploadedFile[bytes]") -> str:
     digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)

@@ -15,6 +15,7 @@ from casino.backoffice.base import Section
 from casino.backoffice.bet_blockers import can_they_bet
 from casino.backoffice.books import BrandFilter, sees_several_brands
 from casino.backoffice.grants import grantable_bets
+from casino.backoffice.links import player_name
 from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
 from casino.integrations.wallets import debts
@@ -102,7 +103,7 @@ class Players(Section):
 
     @admin.display(description="Player")
     def name(self, player: Player) -> str:
-        return str(player)
+        return player_name(player)
 
     @admin.display(description="Status")
     def account_status(self, player: Player) -> str:
