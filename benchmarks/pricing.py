@@ -44,17 +44,19 @@ def measure(system: object, options: Namespace) -> None:
             cases.append((f"pricing {slug}, on strips of {words}", long, None, 60))
     for name, document, aim, most_seconds in cases:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            seconds, peak, is_reached = process.submit(_timed, document, aim).result()
-        say(f"{name}: {seconds:.2f} s, in {peak / 1e6:.0f} MB")
+            seconds, peak, is_reached, is_simulated = process.submit(_timed, document, aim).result()
+        say(f"{name}: {seconds:.2f} s, in {peak / 1e6:.0f} MB{', by simulation' if is_simulated else ''}")
         target(f"{name} in {most_seconds} s", met=is_reached and seconds <= most_seconds and peak <= MOST_BYTES)
 
 
-def _timed(document: Any, aim: Target | None) -> tuple[float, int, bool]:
+def _timed(document: Any, aim: Target | None) -> tuple[float, int, bool, bool]:
+    """Return the processor time, the peak memory, whether it succeeded, and whether the return was simulated."""
     import_module("games.engines.reels.exact.tuner")  # start-up apart
     installed()
-    started, rules = time.perf_counter(), ruleset.read(document)
+    started, rules = time.process_time(), ruleset.read(document)
     is_reached = tuning.tune(rules, aim, 0, lambda done: None).is_reached if aim else bool(rules.sheet)
-    return time.perf_counter() - started, 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, is_reached
+    seconds, peak = time.process_time() - started, 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return seconds, peak, is_reached, rules.sheet.bets[0].is_simulated
 
 
 def _vector(name: str) -> Any:

@@ -42,7 +42,7 @@ def estimates(tally: Tally) -> list[Figure]:
     """A cap that no round reached gives no interval: how much a rarer round would lose is unknown."""
     best, share = tally.best_seen
     return [
-        ("Return, after the cap", tally.returned, True),
+        ("What these rounds paid", tally.returned, True),
         ("The cap's cost", tally.cap_cost if tally.rounds_capped else None, True),
         ("Hit rate", tally.hit_rate, True),
         ("Standard deviation, in stakes", tally.standard_deviation, False),

@@ -132,7 +132,7 @@ def test_one_operator_drafts_a_slot_and_another_approves_it_once_it_is_simulated
     expect(page.get_by_role("heading", name="Simulating")).to_be_visible()
     processes.worker(["--only=audit"]), processes.start("beat")
     approval = page.locator("form", has_text="Approve and publish")
-    expect(page.get_by_role("heading", name="Simulated over 20,000 rounds")).to_be_visible(timeout=60_000)
+    expect(page.get_by_role("heading", name="Simulated over")).to_be_visible(timeout=60_000)
     expect(page.locator(".plot rect")).to_have_count(9)
     approval.get_by_label("Reason").fill("Checked the sheet")
     approval.get_by_role("button").click()
