@@ -40,9 +40,9 @@ def compare(folder: Folder, runs: int) -> None:
         kinds, _ = (process.submit(_count_samples).result() for process in processes)
         grown = []
         for kind, places in kinds.items():
-            small, large = [], []
+            small, large, repeats = [], [], runs * PLACES // places  # Every kind is timed equally often.
             for place in range(places):
-                turns = [[each.submit(_cost, kind, place).result() for each in processes] for _ in range(runs)]
+                turns = [[each.submit(_cost, kind, place).result() for each in processes] for _ in range(repeats)]
                 # Other work on the machine can only slow a run, so the fastest is the least disturbed.
                 small.append(min((turn[0] for turn in turns), key=lambda cost: cost.seconds))
                 large.append(min((turn[1] for turn in turns), key=lambda cost: cost.seconds))

@@ -27,6 +27,7 @@ PARTS = (
     "beacon",
     "engines",
     "pricing",
+    "lobby",
     "soak",
 )
 
