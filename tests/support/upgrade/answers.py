@@ -9,11 +9,11 @@ CLOCKS = {"server_time", "exported_at", "elapsed_seconds"}
 def differences(old, new, place=""):
     """Describe each change but for new fields, clocks and intended changes. Even 1 to 1.0 or true is a change."""
     if type(old) is type(new) is dict:
-        may_differ = CLOCKS | intended_changes(old, new)
+        intended = intended_changes(old, new)
         for name, value in old.items():
             if name not in new:
                 yield f"{place}.{name} has vanished"
-            elif name not in may_differ or type(value) is not type(new[name]):
+            elif name not in intended and (name not in CLOCKS or type(value) is not type(new[name])):
                 yield from differences(value, new[name], f"{place}.{name}")
     elif type(old) is type(new) is list:
         if len(old) != len(new):
