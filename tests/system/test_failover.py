@@ -139,5 +139,6 @@ def staff_sign_in_and_links_lead_back(site, player):
         page = browser.get(f"{site.url}/admin/")
         assert page.headers["Strict-Transport-Security"] == "max-age=31536000; includeSubDomains"
         form = {"username": "ada", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
-        assert "Latest rounds" in browser.post(page.url, form, headers={"Origin": site.url}).text
+        signed_in = browser.post(page.url, form, headers={"Origin": site.url})
+        assert signed_in.url == f"{site.url}/admin/second-factor/"  # which production has all staff set up first
     assert player.get("games?limit=1")["next"].startswith(f"{site.url}/api/v1/games?")
