@@ -18,8 +18,13 @@ Source = str | tuple[str, ...]  # a message, or its singular and plural
 
 def catalogues() -> Iterator[tuple[Path, list[Source]]]:
     """Each .po file, with the messages that it should translate."""
-    shared = ("games/rules/figures.py", "games/rules/pace_form.py", "casino/templates/pace_form.html")
-    pages = [*CLIENT.glob("*.py"), *CLIENT.rglob("*.html"), *(ROOT / name for name in shared)]
+    shared = ("games/rules/figures.py", "games/rules/pace_form.py")
+    pages = [
+        *CLIENT.glob("*.py"),
+        *CLIENT.rglob("*.html"),
+        *ROOT.glob("casino/templates/*.html"),
+        *(ROOT / name for name in shared),
+    ]
     sources = {(CLIENT, "django"): pages, (CLIENT, "djangojs"): list(CLIENT.rglob("*.js"))}
     for shipped in [*ROOT.glob("games/engines/*/shipped"), *ROOT.glob("examples/originals/*/*/shipped")]:
         game = shipped.parent
