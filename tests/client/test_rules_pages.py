@@ -13,7 +13,7 @@ from tests.support.slots import publish_rules, shipped_document
         ("bingo", ["38 of the 75 balls", "<td>7 lines or more</td><td>×500</td>", "96.6623%"]),
         (
             "golden-tiger",
-            ["up to ×8 in all", "rises by", "<td>1,250</td>", "GRAND", "After 1\xa0week it is played out"],
+            ["up to ×8 in all", "rises by", ">1,250</td>", "GRAND", "After 1\xa0week it is played out"],
         ),
         ("wild-west-riches", ["stays for the rest"]),
         ("fruit-fiesta", ["in a free spin add"]),

@@ -8,6 +8,12 @@ from playwright.sync_api import expect, sync_playwright
 from scripts.dev import BROWSERS
 from tests.support.processes import Processes
 
+# The client pauses for 900 ms on each cascade and free spin, so that its win can be read. Most tests need not wait.
+SKIP_READING_PAUSES = """{
+    const later = setTimeout;
+    window.setTimeout = (run, delay) => later(run, delay === 900 && !window.keepsReadingPauses ? 0 : delay);
+}"""
+
 
 @pytest.fixture(scope="module")
 def chromium(_migrated):
@@ -32,6 +38,7 @@ def page(chromium, casino, settings, locale):
     settings.PASSWORD_HASHERS = settings.PASSWORD_HASHERS[1:]  # the server's, not the tests' quick one
     troubles = []
     with chromium.new_context(reduced_motion="reduce", locale=locale) as context:
+        context.add_init_script(SKIP_READING_PAUSES)
         page = context.new_page()
         page.on("request", lambda sent: urlsplit(sent.url).hostname in ("127.0.0.1", None) or troubles.append(sent.url))
         page.on("pageerror", troubles.append)

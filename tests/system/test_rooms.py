@@ -2,6 +2,8 @@
 
 import json
 import re
+from itertools import count
+from urllib.parse import urlencode
 from uuid import UUID
 
 import pytest
@@ -130,14 +132,84 @@ def test_limits_need_an_amount_and_a_break_has_one_end(page, url, player):
     page.get_by_label("At most").fill("1")
     page.get_by_role("button", name="Set limit").click()
     expect(page.locator(".limits")).to_contain_text("0 minutes used, of 1 minute.")
+    page.get_by_label("At most").fill("60")
+    page.get_by_role("button", name="Set limit").click()
+    page.get_by_role("button", name="Cancel the change").click()
+    expect(page.get_by_text("It becomes")).to_have_count(0)
+    assert [(each["amount"], each["pending"]) for each in player.get("limits")["results"]] == [(1, None)]
 
     go_to(page, url, "break")
     page.get_by_label("cannot be undone").check()
     page.get_by_role("button", name="Start my break").click()
     until = page.get_by_text("You are on a break until").inner_text()
-    for path in ("", "game/bingo", "limits"):
+    for path in ("", "game/bingo", "limits", "practice/bingo"):
         go_to(page, url, path)
         expect(page.get_by_text("You are on a break")).to_have_text(until)
+        expect(page.get_by_role("link", name="Practice: ")).to_have_count(0)
+    expect(page.get_by_role("button", name="Buy a card")).to_be_disabled()
+    assert player.post("practice", {"game": "bingo", "stake": 100}).refusal == (403, "self_excluded")
+
+
+def test_mines_prompts_and_plays_quick_taps_in_order(page, url, anyone):
+    seeds = {"server_seed": "1" * 64, "client_seed": "taps", "nonce": 0}
+    bet = {"game": "mines", "rules_version": 1, "stake": 100, "selection": {"mines": 3}}
+    mines = anyone.post("verify", bet | seeds)["outcome"]["mines"]
+    safe, held = [tile for tile in range(25) if tile not in mines], []
+    page.goto(f"{url}#/practice/mines?{urlencode(seeds)}")
+    for tiles, ending in [(safe[:3], "You won"), ([safe[0], mines[0], safe[1]], "No win")]:
+        page.get_by_role("button", name="Play these seeds").click()
+        expect(page.get_by_text("Open a tile.")).to_be_visible()
+        expect(page.locator(".stage [aria-busy]")).to_have_count(0)
+        page.route("**/api/v1/verify", lambda route: held.append(route), times=1)
+        for tile in tiles:
+            page.locator(".mines-tile").nth(tile).dblclick()
+        expect(page.locator(".stage [aria-busy=true]")).to_have_count(3)
+        held.pop().continue_()
+        if ending == "You won":
+            expect(page.get_by_text("Open another tile, or cash out.")).to_be_visible()
+            page.get_by_role("button", name="Cash out").click()
+        expect(page.get_by_text(ending)).to_be_visible()
+        expect(page.locator(".mines-safe")).to_have_count(3 if ending == "You won" else 1)
+
+
+def test_a_cascades_wins_can_be_read_with_reduced_motion_and_are_listed_afterwards(page, url, anyone):
+    bet = {"game": "gem-quarry", "rules_version": 1, "stake": 20, "server_seed": "1" * 64, "client_seed": "falls"}
+    outcomes = (anyone.post("verify", bet | {"nonce": nonce})["outcome"] for nonce in count())
+    nonce, outcome = next(
+        (nonce, each)
+        for nonce, each in enumerate(outcomes)
+        if len(each["spin"]["steps"]) == 3 and not each["free_spins"]
+    )
+    page.clock.install(time=0)
+    page.goto(f"{url}#/practice/gem-quarry?{urlencode(bet | {'nonce': nonce})}")
+    page.evaluate("window.keepsReadingPauses = true")
+    page.clock.pause_at(3600)
+    page.get_by_role("button", name="Play these seeds").click()
+    first_win = page.locator(".stage figcaption", has_text=re.compile("This spin: .* coins"))
+    expect(first_win).to_be_visible()
+    page.clock.run_for(800)
+    expect(first_win).to_be_visible()
+    page.clock.resume()
+    expect(page.locator(".dock [role=status]")).to_contain_text(RESULT)
+    wins = [
+        re.compile(f"^{title} · .*, {win['win']} coins?$")
+        for title, step in zip(("This spin", "Cascade 1"), outcome["spin"]["steps"], strict=False)
+        for win in step["wins"]
+    ]
+    expect(page.locator(".stage .wins li")).to_have_text(wins)
+
+
+def test_a_menu_of_stakes_has_no_leap(page, url):
+    page.goto(url)
+    script = """async (ranges) => {
+        const { stakesOf } = await import("/static/client/sdk.js");
+        return ranges.map(([min, max, step]) => stakesOf({ min, max, step }).map(([stake]) => stake));
+    }"""
+    assert page.evaluate(script, [[20, 1_000_000, 20], [25, 130, 10], [5, 5, 5]]) == [
+        [20, 40, 100, 200, 400, 1000, 2000, 4000, 10_000, 20_000, 40_000, 100_000, 200_000, 400_000, 1_000_000],
+        [30, 60, 130],
+        [5],
+    ]
 
 
 def test_no_link_and_no_other_tab_changes_the_account_unannounced(page, url, player):

@@ -36,6 +36,17 @@ _FAULTS = """async () => {
         const { top, bottom } = each.getBoundingClientRect();
         if (top < 0 || bottom > innerHeight) faults.push(`out of view: ${each.outerHTML}`);
     }
+    for (const cell of document.querySelectorAll("th, td")) {
+        const texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
+        while (texts.nextNode()) {
+            for (const word of texts.currentNode.data.matchAll(/\\p{L}+/gu)) {
+                const range = new Range();
+                range.setStart(texts.currentNode, word.index);
+                range.setEnd(texts.currentNode, word.index + word[0].length);
+                if (range.getClientRects().length > 1) faults.push(`broken across lines: ${word[0]}`);
+            }
+        }
+    }
     return faults;
 }"""
 _CARDS_ARE_LOADED = """() => [...document.querySelectorAll(".games .art")].every((art) => {
@@ -52,7 +63,7 @@ def axe(tmp_path_factory):
 
 @pytest.fixture
 def inspect(page, axe, locale):
-    """Checks the screen as it stands: by axe-core, that nothing scrolls sideways, and that its dock is in view."""
+    """Checks the screen as it stands: by axe-core, and for sideways scrolling, a hidden dock and broken words."""
     page.set_viewport_size(SIZES[locale])
     faults = {}
 
@@ -70,7 +81,8 @@ def inspect(page, axe, locale):
 def play_to_the_end(page, on_prompt=lambda: None):
     """Takes the last move on offer each time, which is to play all the free spins, or to cash out."""
     result = page.locator(".dock a[href^='#/fairness/']")
-    moves = page.locator(".dock [role=status] button, :is(.cases, .options) button, .stage [aria-disabled=false]")
+    mines_moves = ".mines-game:not(:has([aria-busy])) [aria-disabled=false]"
+    moves = page.locator(f".dock [role=status] button, :is(.cases, .options) button, {mines_moves}")
     expect(page.locator(".main")).to_be_enabled()
     page.locator(".spots button, .keno li:nth-child(7n) button").evaluate_all("all => all.forEach((b) => b.click())")
     page.locator(".main").click()
@@ -163,6 +175,47 @@ def test_on_a_phone_chips_move_no_spot_and_a_wheels_largest_bonus_is_clear_of_th
     inspect("prizes")
 
 
+def expect_in_full_view(page, selector):
+    """Every such element is on the screen, and neither the header nor the dock covers any of it."""
+    expect(page.locator(selector).first).to_be_visible()
+    is_clear = """(selector) => [...document.querySelectorAll(selector)].every((each) => {
+        const [box, header, dock] = [each, ...document.querySelectorAll("header, .dock")].map(
+            (element) => element.getBoundingClientRect());
+        return box.top >= header.bottom - 1 && box.bottom <= innerHeight + 1
+            && (box.bottom <= dock.top + 1 || box.right <= dock.left + 1);
+    })"""
+    assert page.evaluate(is_clear, selector), selector
+
+
+@pytest.mark.parametrize("locale", ["pt-BR"])
+def test_on_a_phone_held_either_way_a_game_and_its_bonus_are_in_view_with_their_buttons(page, url):
+    bonus = slots.Bonus()
+    page.goto(f"{url}#token={bonus.player.token}")
+    expect(page.locator(".games")).to_be_visible()
+    sideways = {"width": 800, "height": 360}
+    page.set_viewport_size(sideways)
+    for slug, game in {
+        "bingo": ".bingo > svg",
+        "keno": ".numbers",
+        "fruit-fiesta": ".machine",
+        "gem-quarry": ".reel-window",
+        "top-slot-wheel": ".wheel > figure > svg",
+        "mines": ".mines-board, .mines-cash-out",
+        "plinko": ".plinko-board",
+    }.items():
+        go_to(page, url, f"game/{slug}")
+        expect_in_full_view(page, game)
+        expect(page.locator(".main")).to_be_in_viewport(ratio=1)
+
+    go_to(page, url, f"game/{slots.GAME}")
+    for buttons in (".cases button", ".dock [role=status] button", ".dock [role=status] button"):
+        for size in (SIZES["pt-BR"], sideways):
+            page.set_viewport_size(size)
+            expect(page.locator(buttons).last).to_be_in_viewport(ratio=1)
+            expect_in_full_view(page, ".machine, .cases")
+        page.locator(buttons).first.click()
+
+
 @at_both_sizes
 def test_the_other_pages(page, url, inspect, locale):
     player = vector_player()
@@ -219,7 +272,9 @@ def test_the_lobbys_first_load_is_under_150_kb_compressed(page, url):
     expect(page.locator(".games li")).to_have_count(games := len(list(installed().shipped())))
     page.wait_for_function(_CARDS_ARE_LOADED)
     assert sum(".svg" in response.url for response in loaded) > games
-    assert sum(len(gzip.compress(response.body(), 1)) for response in loaded) < 150_000  # at nginx's default level
+    compressed_bytes = sum(len(gzip.compress(response.body(), 1)) for response in loaded)  # at nginx's default level
+    print(f"The lobby's first load is {compressed_bytes / 1000:.0f} KB.")
+    assert compressed_bytes < 150_000
 
 
 def test_reels_keep_one_pace_and_only_a_win_is_celebrated_in_silence(page, url):

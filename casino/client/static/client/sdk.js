@@ -9,4 +9,4 @@ export { drawReels, lineColour, lineDiagrams, spinReels, tumbleReels } from "./s
 export { sound } from "./sdk/sound.js";
 export { gettext, ngettext } from "./sdk/strings.js";
 export { drawSymbol, symbolLegend, symbolsOf } from "./sdk/symbols.js";
-export { animated, beat, untilLeft } from "./sdk/timing.js";
+export { animated, beat, pauseToRead, untilLeft } from "./sdk/timing.js";

@@ -1,12 +1,27 @@
-// The browser's storage. In a frame it may be withheld, and then what is stored lasts only as long as the page.
+// The browser's storage. It may be withheld in a frame, null in a web view, or full. What cannot be stored is kept in
+// memory instead, and lasts only as long as the page.
 
 function open(name) {
-  try {
-    return window[name];
-  } catch {
-    const items = new Map();
-    return { getItem: (key) => items.get(key) ?? null, setItem: (key, value) => items.set(key, String(value)), removeItem: (key) => items.delete(key) };
+  const unstored = new Map();
+  function orElse(use, otherwise) {
+    try {
+      return use(window[name]);
+    } catch {
+      return otherwise();
+    }
   }
+  return {
+    getItem: (key) => unstored.get(key) ?? orElse((storage) => storage.getItem(key), () => null),
+    setItem(key, value) {
+      unstored.delete(key);
+      orElse((storage) => storage.setItem(key, value), () => unstored.set(key, String(value)));
+    },
+    removeItem(key) {
+      unstored.delete(key);
+      orElse((storage) => storage.removeItem(key), () => {});
+    },
+    isOnlyInMemory: (key) => unstored.has(key),
+  };
 }
 
 export const [lasting, ofThisTab] = ["localStorage", "sessionStorage"].map(open);

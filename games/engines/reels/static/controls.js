@@ -1,9 +1,9 @@
 // A machine with reel strips: the reels stop from left to right, and then each cascade falls.
 
 import {
-  amount, beat, coins, drawSymbol, element, field, freeSpinsPrompt, gettext, range, select, setTo, spinReels, stakesOf, table, tumbleReels,
+  amount, coins, drawSymbol, element, field, freeSpinsPrompt, gettext, pauseToRead, range, select, setTo, spinReels, stakesOf, table, tumbleReels,
 } from "/static/client/sdk.js";
-import { drawStep, spinsOf, symbolsIn } from "./draw.js";
+import { drawAllWins, drawStep, spinsOf, symbolsIn } from "./draw.js";
 
 export const VERB = gettext("Spin");
 export const HAS_AUTOPLAY = true;
@@ -23,7 +23,7 @@ export function open({ rules }, { signal, say, mayBuyBonus }) {
     for (const [number, step] of steps.entries()) {
       const moving = drawStep(rules, { grid: step.grid, multiplier: step.multiplier }, title, number);
       if (number) {
-        await beat(900, signal);
+        await pauseToRead(signal);
         await tumbleReels(reels(), reels(moving), signal);
       } else {
         stage.replaceChildren(moving);
@@ -40,6 +40,9 @@ export function open({ rules }, { signal, say, mayBuyBonus }) {
       [shown, showing] = [shown + 1, spin.steps.at(-1).grid];
     }
     freeShown = outcome.free_spins.length;
+    // The reels show only the last step, so the wins of a round with several steps are listed under them.
+    const allWins = drawAllWins(rules, outcome);
+    if (allWins) stage.querySelector(".spin > :is(.wins, details)").replaceWith(allWins);
   }
 
   async function ask(next, until) {

@@ -52,7 +52,23 @@ export function drawStep(rules, step, spinTitle, number = 0) {
   return figure;
 }
 
-function winList(rules, { wins, scatters, scatter_win: scatterWin, spins_won: spinsWon }) {
+// Lists every win of a round so far, each with its spin and cascade. It returns null for a round with only one step, or no win.
+export function drawAllWins(rules, outcome) {
+  const spins = spinsOf(outcome);
+  const steps = spins.flatMap(({ spin, title }) => spin.steps.map((step, number) => {
+    const cascade = gettext("Cascade {number}", { number });
+    return { step, title: !number ? title : spins.length > 1 ? `${title} · ${cascade}` : cascade };
+  }));
+  const items = steps.flatMap(({ step, title }) => winItems(rules, step).map((item) => {
+    item.prepend(`${title} · `);
+    return item;
+  }));
+  if (steps.length < 2 || !items.length) return null;
+  const summary = ngettext("{count} win in this round", "{count} wins in this round", items.length);
+  return element("details", { open: items.length <= 2 * WINS_LISTED }, element("summary", {}, summary), element("ul", { class: "wins" }, ...items));
+}
+
+function winItems(rules, { wins, scatters, scatter_win: scatterWin, spins_won: spinsWon }) {
   const items = wins.map(({ symbol, length, line, ways, win }, index) => {
     const where = line === null ? ngettext("{count} way", "{count} ways", ways) : gettext("Line {line}", { line: line + 1 });
     const item = element("li", {}, `${where}: ${length} × ${symbolsIn(rules)(symbol).name}, ${coins(win)}`);
@@ -61,6 +77,11 @@ function winList(rules, { wins, scatters, scatter_win: scatterWin, spins_won: sp
   });
   const awards = [scatterWin && coins(scatterWin), spinsWon && ngettext("{count} free spin", "{count} free spins", spinsWon)].filter(Boolean);
   if (awards.length) items.unshift(element("li", {}, `${ngettext("{count} scatter", "{count} scatters", scatters)}: ${awards.join(", ")}`));
+  return items;
+}
+
+function winList(rules, step) {
+  const items = winItems(rules, step);
   const list = element("ul", { class: "wins" }, ...items);
   return items.length > WINS_LISTED
     ? element("details", {}, element("summary", {}, gettext("{wins} wins", { wins: items.length })), list)

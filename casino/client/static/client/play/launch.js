@@ -14,10 +14,10 @@ const place = (name) => `evenhand.${name}.${new URLSearchParams(location.search)
 
 if (brand) api.keepTokenIn(ofThisTab, () => place("token"));
 
-// Returns the page to open.
-export async function redeem(code) {
+// Returns the page to open. A code works again only with the same idempotency key.
+export async function redeem(code, key) {
   history.replaceState(null, "", `?frame=${api.randomHex(8)}#/`);
-  const { token, game, return_url: returnUrl } = await api.post("sessions/launch", { brand: brand.slug, code })
+  const { token, game, return_url: returnUrl } = await api.post("sessions/launch", { brand: brand.slug, code }, { key })
     .catch(meaning("unauthenticated", gettext("This link has been used, or is too old. Go back, and open the game again.")));
   api.setToken(token);
   ofThisTab.setItem(place("return"), returnUrl ?? "");

@@ -1,9 +1,9 @@
-// Who is playing: their summary, what stops them from betting, and the balance on show.
+// Who is playing: their summary, and what stops them from betting.
 
-import { coins, currency, showAmountsIn, when } from "../sdk/amounts.js";
+import { showAmountsIn, when } from "../sdk/amounts.js";
 import { gettext } from "../sdk/strings.js";
 import * as api from "./api.js";
-import { tell } from "./launch.js";
+import { moment, noteBalance, showBalanceIn } from "./balance.js";
 import { MESSAGES } from "./refusals.js";
 
 export let me = null;
@@ -11,33 +11,40 @@ export let sessionBegan = 0;
 
 export async function refresh() {
   try {
+    const askedAt = moment();
     me = api.hasToken() ? await api.get("me") : null;
     if (me) sessionBegan = Date.now() - 1000 * me.session.elapsed_seconds; // before any wait, or the reminder would seem due
-    if (me?.external_wallet) me.balance = await balanceNow(me.balance);
+    if (me?.external_wallet) me.balance = await askOperatorsWallet() ?? me.balance;
+    if (me) noteBalance(me, askedAt);
   } catch (error) {
     if (error.problem?.code !== "unauthenticated") throw error;
     api.setToken(me = null);
   }
-  showAmountsIn(currencyOf(me?.currency));
-  showBalance(me?.balance);
+  playIn(me?.currency);
   return me;
 }
 
-// An operator's own wallet is asked afresh. If it does not answer, the balance is the one that it last gave.
-const balanceNow = (lastGiven) => api.get("wallet").then(({ balance }) => balance, (error) => {
-  if (error.problem?.code === "unauthenticated") throw error;
-  return lastGiven;
-});
+// Chooses the currency of the balance and of every other amount.
+export function playIn(code) {
+  showAmountsIn(currencyOf(code));
+  showBalanceIn(currencyOf(code));
+}
+
+// Asks an operator's own wallet for the balance, and returns it. If the wallet does not answer, the last balance that it gave stays on show.
+export async function askOperatorsWallet() {
+  const askedAt = moment();
+  try {
+    const wallet = await api.get("wallet");
+    noteBalance(wallet, askedAt);
+    return wallet.balance;
+  } catch (error) {
+    if (error.problem?.code === "unauthenticated") throw error;
+    return null;
+  }
+}
 
 export const currencyOf = (code) => me?.currencies.find((each) => each.code === code);
 
 export const onBreakUntil = (time) => gettext("You are on a break until {time}.", { time: when(time) });
 
 export const whyNoBets = ({ status, excluded_until: until }) => (status === "active" ? null : until ? onBreakUntil(until) : MESSAGES.player_blocked);
-
-export function showBalance(balance) {
-  const [output, text] = [document.getElementById("balance"), balance === undefined ? "" : coins(balance)];
-  if (text === output.value) return;
-  if (text) tell("balance", { balance, currency: currency.code });
-  output.value = text;
-}

@@ -45,6 +45,8 @@ export const MESSAGES = {
   no_free_rounds: gettext("Those free rounds have been played, or have expired."),
   rate_limited: (_, seconds) => ngettext("That was too many tries. Wait {count} second.", "That was too many tries. Wait {count} seconds.", seconds || 1),
   wallet_unavailable: gettext("Your wallet is not answering, so the bet was not placed. Try again later."),
+  // This code is the client's own, for a request that it has given up sending.
+  unanswered: gettext("The server did not answer, so that may not have been done. It is safe to try again."),
 };
 
 // An operator's own wallet may refuse for a limit that only it knows.

@@ -22,16 +22,16 @@ export const wasTyped = ({ client_seed: seed }) => !/^[0-9a-f]{16,}$/.test(seed)
 const upcoming = new Map(); // by player: the seeds and nonce of their next bet
 
 // `send` places a bet that names these seeds, so the server refuses it if they have been rotated since they were read.
-export async function onOwnPair(send, tell, mayRetry = true) {
-  const seeds = upcoming.get(me.id) ?? await ownPair(tell);
+// `patience` is the bet's signal and deadline, which also hold for reading and rotating the seeds.
+export async function onOwnPair(send, tell, patience, mayRetry = true) {
+  const seeds = upcoming.get(me.id) ?? await ownPair(tell, patience);
   upcoming.delete(me.id);
   try {
     const round = await send(seeds);
-    const { nonce } = round.fairness;
-    upcoming.set(me.id, round.table_spin ? seeds : { ...seeds, nonce: nonce + 1 });
-    return [round, round.table_spin || !await wereUsed(seeds, nonce) ? seeds : { ...seeds, nonce }];
+    upcoming.set(me.id, round.table_spin ? seeds : { ...seeds, nonce: round.fairness.nonce + 1 });
+    return round;
   } catch (error) {
-    if (error.problem?.code === "seeds_changed" && mayRetry) return onOwnPair(send, tell, false);
+    if (error.problem?.code === "seeds_changed" && mayRetry) return onOwnPair(send, tell, patience, false);
     throw error;
   }
 }
@@ -50,10 +50,10 @@ async function wereUsed({ server_seed_hash, nonce: expected }, nonce) {
   return missing() === 0;
 }
 
-async function ownPair(tell) {
-  const current = await api.get("seeds");
+async function ownPair(tell, patience) {
+  const current = await api.get("seeds", patience);
   if (startedHere(current) || notes("accepted")[current.server_seed_hash]) return current;
-  const rotation = await rotate(current).catch((error) => offerToKeep(current, error));
+  const rotation = await rotate(current, undefined, patience).catch((error) => offerToKeep(current, error));
   if (wasTyped(current)) {
     tell(gettext("Your client seed “{client_seed}” was set somewhere else, so this browser has replaced it with a random one.", current), " ", link("fairness", gettext("Choose your own")));
   }
@@ -75,11 +75,15 @@ const placed = (round, seeds) => canonical([round.rules_hash, round.bets ?? roun
   seeds.server_seed_hash, seeds.nonce, round.table_spin ? null : seeds.client_seed,
   ...seeds.beacon ? [seeds.beacon.chain, seeds.beacon.round] : []]);
 
-// `asked` and `seeds` are as they were before the bet was sent, so that an answer on any others shows.
-export const noteBet = (round, asked, seeds) => note("bets", round.id, placed(asked, seeds));
+// The request's `body`, the `rulesHash` and the `seeds` are as they were before the bet was sent, so that an answer on any others shows.
+// A live bet also has its `spin`, with its `fairness` and `seenAt`, the time when this browser first saw its commitment.
+export async function noteBet(round, { body, rulesHash, seeds, spin }) {
+  const { nonce } = round.fairness;
+  const expected = spin?.fairness ?? (await wereUsed(seeds, nonce) ? { ...seeds, nonce } : seeds);
+  note("bets", round.id, placed({ ...body, rules_hash: rulesHash }, expected));
+  if (spin) note("live", round.id, { clientSeed: seeds.client_seed, seenAt: spin.seenAt });
+}
 
-// For a live bet: the client seed that it was sent with, and when this browser first saw its spin's commitment.
-export const noteLiveBet = ({ id }, clientSeed, seenAt) => note("live", id, { clientSeed, seenAt });
 export const sentSeed = ({ id }) => notes("live")[id]?.clientSeed;
 export const firstSaw = ({ id }) => notes("live")[id]?.seenAt;
 
@@ -98,10 +102,10 @@ export function isAsPlaced(round) {
   return clientSeed !== undefined && clientSeed !== round.fairness.client_seed ? false : undefined;
 }
 
-export async function rotate(current, clientSeed = api.randomHex(16)) {
+export async function rotate(current, clientSeed = api.randomHex(16), patience = {}) {
   // Naming the pair to retire makes a retry harmless.
   const asked = { client_seed: clientSeed, server_seed_hash: current.server_seed_hash };
-  const rotation = await api.post("seeds/rotate", asked).catch(explain);
+  const rotation = await api.post("seeds/rotate", asked, patience).catch(explain);
   const { server_seed_hash: committed, client_seed: taken } = rotation.current;
   if (committed !== current.next_server_seed_hash || taken !== clientSeed) {
     throw new Error(gettext("The new seeds are not the ones that were announced, so nothing was bet on them. Try again."));

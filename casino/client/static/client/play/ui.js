@@ -3,6 +3,7 @@
 import { currency } from "../sdk/amounts.js";
 import { element } from "../sdk/elements.js";
 import { askedLanguage } from "../sdk/strings.js";
+import { wouldReloadLoseToken } from "./api.js";
 
 export const link = (path, text, look) => element("a", { href: `#/${path}`, class: look }, text);
 export const button = (text, onclick, look) => element("button", { type: "button", class: look, onclick }, text);
@@ -13,7 +14,7 @@ export function rulesLink({ rules_page: page }, text, attributes = {}) {
   const query = new URLSearchParams({ back: location.pathname + location.search + location.hash });
   if (askedLanguage) query.set("lang", askedLanguage);
   if (currency.code !== "COIN") query.set("currency", currency.code);
-  return element("a", { href: `${page}?${query}`, ...attributes }, text);
+  return element("a", { href: `${page}?${query}`, target: wouldReloadLoseToken() && "_blank", ...attributes }, text);
 }
 
 // Draws the page afresh from the server, with a word on why.
@@ -30,6 +31,10 @@ export function form(label, fields, submit, look = "") {
     try {
       say(message, await submit(Object.fromEntries(new FormData(event.target))) ?? "");
     } catch (error) {
+      // A player who has gone on to another page must still learn that their limit or break may not have been set.
+      if (error.problem?.code === "unanswered" && !message.isConnected) {
+        document.querySelector("main").prepend(element("p", { class: "notice", role: "alert" }, `${label}: ${error.message}`));
+      }
       complain(message, error);
     }
     busy = false;

@@ -12,7 +12,7 @@ export const select = (label, name, options, chosen) => element("label", {}, lab
 // A reopened round may come from another client, with a number that the list lacks.
 export function setTo({ control }, value) {
   if (![...control.options].some((option) => option.value === String(value))) {
-    control.add(new Option(control.name === "stake" ? amount(value) : number(value), value));
+    control.add(new Option(control.name === "stake" ? amount(value) : number(value), value), [...control.options].find((option) => Number(option.value) > value));
   }
   if (control.value === String(value)) return;
   control.value = value;
@@ -53,9 +53,10 @@ export function moveWithArrows(buttons) {
   stopAt(buttons[0]);
 }
 
-// About ten stakes that a game takes, from its lowest to its highest.
+// The stakes to offer, from a game's lowest to its highest. They go up by 1, 2, 5, 10 and so on, so no step is more than 2.5 times.
 export function stakesOf({ min, max, step }) {
   const [lowest, highest] = [Math.ceil(min / step) * step, Math.floor(max / step) * step];
-  const round = [1, 2, 5, 10, 20, 50, 100, 200, 500].map((times) => times * lowest);
-  return [...round.filter((stake) => stake < highest), highest].map((stake) => [stake, amount(stake)]);
+  const stakes = [];
+  for (let decade = lowest; decade < highest; decade *= 10) stakes.push(decade, 2 * decade, 5 * decade);
+  return [...stakes.filter((stake) => stake < highest), highest].map((stake) => [stake, amount(stake)]);
 }

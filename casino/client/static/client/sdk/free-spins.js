@@ -3,7 +3,7 @@
 import { coins } from "./amounts.js";
 import { element } from "./elements.js";
 import { gettext, ngettext } from "./strings.js";
-import { beat, untilLeft } from "./timing.js";
+import { pauseToRead, untilLeft } from "./timing.js";
 
 // For one round. The function that this returns resolves when the next free spin is to be played.
 export function freeSpinsPrompt(say) {
@@ -16,6 +16,6 @@ export function freeSpinsPrompt(say) {
       one.focus();
     });
     say(left > 1 ? ngettext("{count} more after this one.", "{count} more after this one.", left - 1) : gettext("The last free spin, unless it wins more."));
-    await beat(playsAll ? 900 : 0, signal);
+    if (playsAll) await pauseToRead(signal);
   };
 }

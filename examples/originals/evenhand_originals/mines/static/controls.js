@@ -8,7 +8,7 @@ export const VERB = gettext("Play");
 
 const UNTOUCHED = { opened: [], mines: null, pay100: 0, payout: 0 };
 
-export function open({ rules }) {
+export function open({ rules }, { say }) {
   const stake = select(gettext("Stake"), "stake", stakesOf(rules.stake));
   const counts = range(1, rules.tiles - 1).map((count) => [count, number(count)]);
   const mines = select(gettext("Mines"), "mines", counts, Math.ceil(rules.tiles / 10));
@@ -18,6 +18,10 @@ export function open({ rules }) {
   const multipliers = element("p", { class: "mines-multipliers", "aria-live": "polite" });
   const stage = element("div", { class: "stage" },
     element("div", { class: "mines-game" }, multipliers, board(rules, tiles), cashOut));
+
+  // A player can tap faster than the server answers. Their moves wait here, and are sent one at a time, in order.
+  let moves = [];
+  let onMove = () => {};
 
   function show(outcome) {
     const { opened, pay100, payout } = outcome;
@@ -30,11 +34,38 @@ export function open({ rules }) {
     cashOut.textContent = payout && !isOver ? gettext("Cash out {coins}", { coins: coins(payout) }) : gettext("Cash out");
   }
 
-  function offer(actions, answer) {
+  function offer(actions) {
     const closed = actions.find(({ type }) => type === "open")?.tile ?? [];
     const canCashOut = actions.some(({ type }) => type === "cash_out");
-    tiles.forEach((button, tile) => arm(button, closed.includes(tile) && (() => answer({ type: "open", tile }))));
-    arm(cashOut, canCashOut && (() => answer({ type: "cash_out" })));
+    tiles.forEach((button, tile) => arm(button, closed.includes(tile) && (() => add(button, { type: "open", tile }))));
+    arm(cashOut, canCashOut && (() => add(cashOut, { type: "cash_out" })));
+    return canCashOut;
+  }
+
+  function add(button, action) {
+    if (button.ariaBusy === "true" || cashOut.ariaBusy === "true") return;
+    button.ariaBusy = "true";
+    moves.push({ button, action });
+    onMove();
+  }
+
+  function dropMoves() {
+    moves = [];
+    for (const button of [...tiles, cashOut]) button.ariaBusy = null;
+  }
+
+  // Until the server has answered, the move stays first in the list.
+  async function ask(next, signal) {
+    const canCashOut = offer(next.actions);
+    // If the first move was refused, or is no longer on offer, the rest were meant for another board.
+    if (moves[0]?.isSent || moves[0]?.button.ariaDisabled === "true") dropMoves();
+    if (!moves.length) {
+      say(canCashOut ? gettext("Open another tile, or cash out.") : gettext("Open a tile."));
+      if (!stage.contains(document.activeElement)) tiles.find((button) => button.tabIndex === 0).focus();
+      await untilLeft(signal, (moved) => (onMove = moved));
+    }
+    moves[0].isSent = true;
+    return moves[0].action;
   }
 
   moveWithArrows(tiles);
@@ -50,15 +81,19 @@ export function open({ rules }) {
       setTo(stake, bet.stake);
       setTo(mines, bet.selection.mines);
       show(UNTOUCHED);
+      dropMoves();
+      offer([{ type: "open", tile: range(0, rules.tiles) }]);
     },
-    async show(outcome) {
+    async show(outcome, { atOnce } = {}) {
+      const isOver = outcome.mines !== null;
+      // `atOnce` means that the round was moved on from somewhere else, to a board that this player has not seen.
+      if (isOver || atOnce) dropMoves();
+      else if (moves[0]?.isSent) moves.shift().button.ariaBusy = null;
+      if (isOver) offer([]);
       show(outcome);
       sound("chip");
     },
-    ask: (next, signal) => untilLeft(signal, (answer) => {
-      offer(next.actions, answer);
-      if (!stage.contains(document.activeElement)) tiles.find((button) => button.tabIndex === 0).focus();
-    }).finally(() => offer([])),
+    ask,
   };
 }
 

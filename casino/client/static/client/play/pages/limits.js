@@ -36,6 +36,8 @@ export async function limits(main) {
     const used = gettext("{used} used, of {most}.", { used: shown(limit.used), most: shown(limit.amount) });
     return element("li", {}, element("div", {}, element("b", {}, gettext("{kind}, in any {period}", { kind: KINDS[kind], period: PERIODS[period] })),
       element("meter", { max: limit.amount || 1, value: limit.amount ? limit.used : 1, "aria-label": used }), used, " ", coming),
+    // Setting a limit to what it is now drops whatever was pending.
+    pending && form(gettext("Cancel the change"), [], () => change(limit, limit.amount), "quiet"),
     pending?.amount !== null && form(gettext("Lift it"), [], () => change(limit, null), "quiet"));
   }
 

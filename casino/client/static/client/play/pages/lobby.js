@@ -5,14 +5,20 @@ import { amount, coins, when } from "../../sdk/amounts.js";
 import { element } from "../../sdk/elements.js";
 import { gettext, ngettext } from "../../sdk/strings.js";
 import * as api from "../api.js";
-import { me, showBalance, whyNoBets } from "../player.js";
+import { moment, noteBalance } from "../balance.js";
+import { me, refresh, whyNoBets } from "../player.js";
 import { form, link, notice, rulesLink } from "../ui.js";
+import { changesFreeRounds } from "../updates.js";
 
-export async function lobby(main) {
+export async function lobby(main, signal) {
   const games = await api.everything("games");
   await Promise.all(games.filter((game) => game.enabled).map((game) => loadStyle(game.kind)));
-  main.append(element("h1", {}, gettext("Games")), ...(me ? await notices(games) : [welcome()]),
+  const top = element("div", {}, ...(me ? await notices(games) : [welcome()]));
+  main.append(element("h1", {}, gettext("Games")), top,
     games.length ? element("ul", { class: "games" }, ...mixed(games).map(card)) : element("p", {}, gettext("There are no games here yet.")));
+  return async (name, data) => {
+    if (changesFreeRounds(name, data, me) && await refresh() && !signal.aborted) top.replaceChildren(...await notices(games));
+  };
 }
 
 // One of each kind in turn, so that the first screen shows the range.
@@ -40,8 +46,9 @@ function dailyCoins() {
   const { amount: gift, available_at: availableAt } = me.daily_bonus;
   if (new Date(availableAt) > new Date()) return element("p", { class: "muted" }, gettext("Your next daily coins come on {time}.", { time: when(availableAt) }));
   const offer = notice(gettext("Your daily coins are ready."), form(gettext("Claim {coins}", { coins: coins(gift) }), [], async () => {
+    const askedAt = moment();
     const claimed = await api.post("wallet/daily-bonus");
-    showBalance(claimed.balance);
+    noteBalance(claimed, askedAt);
     offer.replaceChildren(gettext("You got {coins}. There will be more tomorrow.", { coins: coins(claimed.amount) }));
   }));
   offer.setAttribute("aria-live", "polite");
@@ -56,5 +63,5 @@ function card(game) {
     element("h2", {}, name),
     element("p", { class: "muted" }, enabled ? gettext("Stakes of {min} to {max}", { min: amount(rules.stake.min), max: amount(rules.stake.max) }) : gettext("Not taking bets")),
     enabled && element("p", { class: "ways" }, way("game", gettext("Play"), "button play"), hasTable && way("table", gettext("Live"), "button live")),
-    element("p", { class: "links" }, enabled && way("practice", gettext("Practice")), rulesLink(game, gettext("Rules"), { "aria-label": `${gettext("Rules")}: ${name}` })));
+    element("p", { class: "links" }, enabled && !me?.excluded_until && way("practice", gettext("Practice")), rulesLink(game, gettext("Rules"), { "aria-label": `${gettext("Rules")}: ${name}` })));
 }

@@ -1,13 +1,15 @@
 // A game's room. It takes the bet and follows the round, and the game's own controls.js shows it.
 
 import { load } from "../../games.js";
-import { coins, showAmountsIn } from "../../sdk/amounts.js";
+import { coins } from "../../sdk/amounts.js";
 import { element } from "../../sdk/elements.js";
 import { field, select } from "../../sdk/fields.js";
 import { gettext, ngettext } from "../../sdk/strings.js";
-import { sleep } from "../../sdk/timing.js";
+import { pauseToRead } from "../../sdk/timing.js";
 import * as api from "../api.js";
-import { currencyOf, me, showBalance } from "../player.js";
+import { noteBalance } from "../balance.js";
+import { forgetRound, rememberRound, unshownRound } from "../bets.js";
+import { me, playIn } from "../player.js";
 import { reminderAnswered } from "../reminder.js";
 import { Frame } from "../room/frame.js";
 import { givenSeeds } from "../room/given-seeds.js";
@@ -17,7 +19,7 @@ import { RoomState, isHeldUp, isSettled } from "../room/state.js";
 import { button, link, notice, reopen } from "../ui.js";
 
 const SLOW_AFTER = 5000;
-const BETWEEN_ROUNDS = 900;
+const LONGEST_AUTOPLAY_ROUND = 60_000; // after a longer one, as when the device was asleep or offline, the player may no longer be there
 
 export const room = (main, signal, slug) => enter(main, new RoomState(signal, me), slug);
 export const practiceRoom = (main, signal, slug, query) => enter(main, new RoomState(signal, null), slug, query);
@@ -26,14 +28,18 @@ async function enter(main, state, slug, query) {
   const { signal } = state;
   const isPractice = !state.player;
   const openRound = () => state.findRound((round) => round.game === slug && !round.table_spin && !isSettled(round));
+  const path = `game/${slug}`;
+  const unshown = !isPractice && await unshownRound(path, signal);
+  if (unshown) state.takeRound(unshown);
   // An open round goes on under the rules, and in the currency, that it began with.
-  const [first, current] = [openRound(), await api.get(`games/${slug}`)];
+  const [first, current] = [unshown || openRound(), await api.get(`games/${slug}`)];
   const game = first && first.rules_version !== current.version ? await api.get(`games/${slug}/versions/${first.rules_version}`) : current;
   const kind = await load(game.kind, "controls");
   signal.throwIfAborted();
   if (first && first.currency !== state.currency) {
-    Object.assign(state, { currency: first.currency, balance: first.balance });
-    showAmountsIn(currencyOf(first.currency));
+    state.currency = first.currency;
+    noteBalance(first);
+    playIn(first.currency);
   }
   const isOnlyForThatRound = game !== current || state.currency !== state.player?.currency;
 
@@ -52,7 +58,7 @@ async function enter(main, state, slug, query) {
 
   let asked = null; // what the player has asked for: so many rounds, perhaps free ones, or one on given seeds
   let following = first?.id; // the round on the stage, until its result has been shown
-  let isBalanceHeld = false; // a win is added only once it has been played out
+  let isPlacing = false; // whether a bet is on its way
   let hasOtherButtons = false; // whether the player has had moves to make, or autoplay to stop
 
   const mayTakeFocus = () => document.activeElement === document.body || controls.contains(document.activeElement);
@@ -69,6 +75,7 @@ async function enter(main, state, slug, query) {
   }
 
   function playGiven(seeds, bet) {
+    if (frame.showBlocker()) throw new Error(frame.showBlocker());
     if (asked) throw new Error(gettext("Finish the round that is open first."));
     ask({ rounds: 1, seeds, bet });
   }
@@ -84,7 +91,8 @@ async function enter(main, state, slug, query) {
     }
     offer.hidden = !left || Boolean(isBlocked);
     if (left) offered.textContent = ngettext("{count} free round left, at {stake}.", "{count} free rounds left, at {stake}.", left, { stake: coins(stake) });
-    if (!isPractice && !isBalanceHeld) showBalance(state.balance);
+    const onStage = state.rounds.get(following);
+    frame.holdBalanceIf(isPlacing || (onStage && (onStage.status === "pending" || isSettled(onStage))));
   }
 
   async function play() {
@@ -93,28 +101,30 @@ async function enter(main, state, slug, query) {
       signal.throwIfAborted();
       frame.clear();
       const bet = asked.grant?.bet ?? asked.bet ?? view.bet();
-      isBalanceHeld = true;
-      const round = await source.bet(bet, { grant: asked.grant });
+      const placedAt = Date.now();
+      isPlacing = true;
+      draw();
+      const round = await source.bet(bet, { grant: asked.grant }).finally(() => (isPlacing = false));
       signal.throwIfAborted();
       if (asked.grant) asked.grant.left -= 1;
       // An operator's own wallet is told of a win only after this answer.
-      if (!isPractice) showBalance(round.balance - (me.external_wallet ? 0 : round.payout ?? 0));
+      frame.holdBalanceIf(true, round.balance - (me?.external_wallet ? 0 : round.payout ?? 0));
       following = round.id;
       state.takeRound(round);
       view.reset?.(bet);
       view.stage.scrollIntoView({ block: "nearest" });
       await followRound(false);
-      if (asked.rounds > 0) await sleep(BETWEEN_ROUNDS, signal);
+      if (asked.rounds > 0) await pauseToRead(signal);
+      if (Date.now() - placedAt > LONGEST_AUTOPLAY_ROUND) asked.rounds = 0;
     }
   }
 
   async function resume(round) {
     if (round.rules_version !== game.version || round.currency !== state.currency) return reopen();
     following = round.id;
+    rememberRound(path, round);
     frame.clear();
     view.reset?.(round);
-    draw();
-    isBalanceHeld = true;
     await followRound(true);
   }
 
@@ -125,12 +135,16 @@ async function enter(main, state, slug, query) {
       const round = await playedSoFar();
       if (round.outcome) await view.show(round.outcome, { atOnce: atOnce || Boolean(round.finished_by) });
       if (isSettled(round)) {
-        [following, isBalanceHeld] = [null, false];
+        signal.throwIfAborted();
+        following = null;
+        controls.classList.remove("mid-round");
+        if (!isPractice) forgetRound(path);
         frame.showResult(round);
         return draw();
       }
       if (asked) asked.rounds = 0; // a round that waits for its player ends autoplay
       hasOtherButtons = true;
+      controls.classList.add("mid-round");
       draw();
       atOnce = !await move(round, { state, view, source, frame });
       frame.note(atOnce && gettext("This round was moved on from another tab or device."));
@@ -161,9 +175,10 @@ async function enter(main, state, slug, query) {
         signal.throwIfAborted();
         if (following) throw error; // the game's own script has failed
         wanted = error.problem?.round;
+        draw();
         await frame.refused(error);
       }
-      [asked, isBalanceHeld] = [null, false];
+      asked = null;
       if (isOnlyForThatRound) fields.replaceWith(button(gettext("Reopen the room"), () => reopen()));
       state.changed();
       // One more press of a key that made a move, or stopped autoplay, must not place a bet.
@@ -172,7 +187,7 @@ async function enter(main, state, slug, query) {
     }
   }
 
-  const above = isPractice ? [notice(gettext("Practice room: nothing is staked or won."), link(`game/${slug}`, gettext("Leave practice")))] : [];
+  const above = isPractice ? [notice(gettext("Practice room: nothing is staked or won."), link(path, gettext("Leave practice")))] : [];
   main.append(frame.build(view, { above, controls, isPractice }), isPractice ? givenSeeds(query, playGiven) : "");
   state.onChange(draw);
   if (!isPractice) state.connect(frame.complain);

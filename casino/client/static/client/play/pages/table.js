@@ -5,7 +5,7 @@ import { coins } from "../../sdk/amounts.js";
 import { element } from "../../sdk/elements.js";
 import { gettext } from "../../sdk/strings.js";
 import * as api from "../api.js";
-import { currencyOf, me, showBalance } from "../player.js";
+import { currencyOf, me } from "../player.js";
 import { Frame } from "../room/frame.js";
 import { move } from "../room/moves.js";
 import { realRounds } from "../room/rounds.js";
@@ -63,7 +63,7 @@ export async function liveTable(main, signal, slug) {
       reported.add(round.id);
       frame.showResult(round, gettext("Spin {spin}.", { spin: round.table_spin }));
     }
-    if (unreported.every((round) => reported.has(round.id))) showBalance(state.balance);
+    frame.holdBalanceIf(unreported.some((round) => !reported.has(round.id)));
   }
 
   async function onsubmit(event) {

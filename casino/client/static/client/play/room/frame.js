@@ -4,6 +4,7 @@ import { element } from "../../sdk/elements.js";
 import { hasSound, setSound, sound } from "../../sdk/sound.js";
 import { gettext } from "../../sdk/strings.js";
 import * as api from "../api.js";
+import { holdBalance, noteBalance, releaseBalance } from "../balance.js";
 import { tellOfRound } from "../launch.js";
 import { me, whyNoBets } from "../player.js";
 import { isWin, resultOf, whoFinished } from "../results.js";
@@ -50,9 +51,17 @@ export class Frame {
     return this.#room;
   }
 
-  // Says why no bet would be taken, if that is so, and returns it.
+  // The header's balance includes a win only once the room has played it out. A room that has been left holds nothing.
+  holdBalanceIf(isHeld, amount) {
+    if (!this.state.player || this.state.signal.aborted) return;
+    if (isHeld) holdBalance(amount);
+    else releaseBalance();
+  }
+
+  // Says why no bet would be taken, if that is so, and returns it. A break closes the practice room too.
   showBlocker(otherwise) {
-    const { game, state: { player } } = this;
+    const { game } = this;
+    const player = this.state.player ?? (me?.excluded_until ? me : null);
     const why = (player && whyNoBets(player)) || (!game.enabled && gettext("This game is not taking bets just now.")) || otherwise || "";
     if (why !== this.#blocker.textContent) say(this.#blocker, why);
     return why;
@@ -67,7 +76,9 @@ export class Frame {
   // A refusal means that the room was out of date, so it is brought up to date.
   async refused(error) {
     this.complain(error);
+    if (Number.isInteger(error.problem?.balance)) noteBalance(error.problem);
     if (error.problem?.code === "rules_changed") return reopen(error.message);
+    if (error.problem?.code === "self_excluded" && !this.state.player) return reopen();
     if (!error.problem || error.problem.code === "unauthenticated" || !this.state.player) return;
     await this.#catchUp();
     if (this.showBlocker()) this.say();

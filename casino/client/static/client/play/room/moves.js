@@ -6,10 +6,12 @@ import { sleep } from "../../sdk/timing.js";
 export async function move({ id, next }, { state, view, source, frame }) {
   const [overtaken, hasMoved] = [new AbortController(), () => state.rounds.get(id).next?.step !== next.step];
   const stop = state.onChange(() => hasMoved() && overtaken.abort());
+  state.signal.addEventListener("abort", () => overtaken.abort(), { signal: overtaken.signal });
   try {
+    state.signal.throwIfAborted();
     while (!hasMoved()) {
       try {
-        const action = await view.ask(next, AbortSignal.any([state.signal, overtaken.signal]));
+        const action = await view.ask(next, overtaken.signal);
         state.takeRound(await source.act({ id, next }, action));
         return true;
       } catch (error) {
@@ -26,5 +28,6 @@ export async function move({ id, next }, { state, view, source, frame }) {
     return false;
   } finally {
     stop();
+    overtaken.abort(); // which removes the listener above
   }
 }

@@ -1,26 +1,29 @@
 // Where a room's bets and actions go. Both sources answer with a round as far as it has got.
 
 import { sum } from "../../fairness/stream.js";
+import { gettext } from "../../sdk/strings.js";
 import * as api from "../api.js";
-import { refresh } from "../player.js";
-import { noteAction, noteBet, noteLiveBet, onOwnPair } from "../seeds.js";
+import { forgetRound, sendBet } from "../bets.js";
+import { noteAction, onOwnPair } from "../seeds.js";
 
-// `tell` is given anything that the player should know of their seeds.
+// `tell` is given anything that the player should know of their seeds, or of a bet that has had no answer.
 export const realRounds = (game, signal, tell) => ({
   // `spin` is the table's, with when it was first seen, for a live bet, and `grant` the free rounds to play one of.
   async bet(bet, { spin, grant } = {}) {
+    const room = `${spin ? "table" : "game"}/${game.slug}`;
     const asked = { game: game.slug, rules_version: game.version, ...bet, table_spin: spin?.spin, free_rounds: grant?.id };
-    const [round, seeds] = await onOwnPair(({ server_seed_hash }) => {
-      signal.throwIfAborted();
-      return api.postOnce("rounds", { ...asked, server_seed_hash });
-    }, tell);
-    noteBet(round, { ...asked, rules_hash: game.rules_hash }, spin?.fairness ?? seeds);
-    if (spin) noteLiveBet(round, seeds.client_seed, spin.seenAt);
-    if (signal.aborted) await refresh(); // it was on its way when the player left
+    const patience = { signal, deadline: api.deadlineFromNow() };
+    const send = (seeds) => sendBet(room, { body: { ...asked, server_seed_hash: seeds.server_seed_hash }, rulesHash: game.rules_hash, seeds, spin }, patience, tell);
+    const round = await onOwnPair(send, tell, patience).catch((error) => {
+      if (error.problem?.code === "unanswered") error.message = gettext("The server could not be reached in time, so your bet was not placed.");
+      throw error;
+    });
+    if (spin) forgetRound(room); // from here on, the table shows the bet
     return round;
   },
+  // A move names its step and stakes nothing, so it needs no deadline: it is sent for as long as the player stays in the room.
   async act({ id, next: { step } }, action) {
-    const round = await api.post(`rounds/${id}/actions`, { step, action });
+    const round = await api.post(`rounds/${id}/actions`, { step, action }, { signal, deadline: Infinity });
     noteAction(round, step, action);
     return round;
   },

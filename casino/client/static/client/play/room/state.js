@@ -1,8 +1,9 @@
-// All that a room knows: the player's rounds and balance, and a table's spin. Only what the server says is put here, and the room is drawn from it.
+// All that a room knows: the player's rounds, and a table's spin. Only what the server says is put here, and the room is drawn from it.
 
 import { untilLeft } from "../../sdk/timing.js";
 import * as api from "../api.js";
-import { follow } from "./stream.js";
+import { moment, noteBalance } from "../balance.js";
+import { changesFreeRounds, followUpdates } from "../updates.js";
 
 const RECHECK = 2000; // milliseconds for which news may be late before it is asked for
 const MOST_ROUNDS = 200;
@@ -16,13 +17,12 @@ export class RoomState {
   spin = null;
   #listeners = new Set();
   #spinCameAt = 0;
-  #events = 0; // how many the stream has brought
   #isConnected = false;
   #mayHaveMissed = true;
 
   // `player` is as `GET me` gives it. Practice has none.
   constructor(signal, player) {
-    Object.assign(this, { signal, player, currency: player?.currency, balance: player?.balance });
+    Object.assign(this, { signal, player, currency: player?.currency });
     for (const round of player?.open_rounds ?? []) this.rounds.set(round.id, round);
   }
 
@@ -32,7 +32,7 @@ export class RoomState {
   takeRound(round) {
     const known = this.rounds.get(round.id);
     if (known?.seq > round.seq) return;
-    if (known?.seq !== round.seq && round.currency === this.currency) this.balance = round.balance;
+    if (this.player && known?.seq !== round.seq) noteBalance(round);
     this.rounds.set(round.id, round);
     if (this.rounds.size > MOST_ROUNDS) this.rounds.delete([...this.rounds.values()].find(isSettled)?.id);
     this.changed();
@@ -76,17 +76,13 @@ export class RoomState {
   // Keeps it current until the player leaves. `complain` is told of a refusal, such as that the session has ended.
   connect(complain) {
     const onEvent = (name, data) => {
-      this.#events += 1;
       this.#isConnected = true;
       if (name === "round") this.takeRound(data);
       if (name === "table") this.takeSpin(data);
-      if (name === "balance" && data.currency === this.currency) {
-        this.balance = data.balance;
-        this.changed();
-      }
+      if (changesFreeRounds(name, data, this.player)) this.catchUp().catch(complain);
     };
     const onEnd = () => ([this.#isConnected, this.#mayHaveMissed] = [false, true]);
-    follow(this.spin ? `stream?table=${this.spin.game}` : "stream", this.signal, { onEvent, onEnd }).catch(complain);
+    followUpdates(this.signal, { table: this.spin?.game, onEvent, onEnd });
 
     let [isAsking, lateBefore] = [false, false];
     const timer = setInterval(async () => {
@@ -112,14 +108,14 @@ export class RoomState {
 
   // A new stream begins with what is open now, so a round that settled during a cut has to be read by its id.
   async catchUp() {
-    const events = this.#events;
+    const askedAt = moment();
     const [player, spin] = await Promise.all([api.get("me"), this.spin && api.get(`tables/${this.spin.game}`)]);
     const ended = [...this.rounds.values()].filter((round) => (!isSettled(round) || isHeldUp(round)) && !player.open_rounds.some(({ id }) => id === round.id));
     const rounds = [...player.open_rounds, ...await Promise.all(ended.map(({ id }) => api.get(`rounds/${id}`)))];
     this.signal.throwIfAborted();
     this.player = player;
     if (spin) this.takeSpin(spin);
-    if (events === this.#events && !ended.length && player.currency === this.currency) this.balance = player.balance;
+    noteBalance(player, askedAt);
     for (const round of rounds) this.takeRound(round);
     this.changed();
   }

@@ -10,6 +10,7 @@ export async function follow(path, signal, { onEvent, onEnd }) {
   for (let pause = 250; ; pause = Math.min(2 * pause, 4000)) {
     // A browser has only six connections to a host, so a hidden tab gives its own up.
     if (document.hidden) await untilLeft(signal, (shown) => document.addEventListener("visibilitychange", shown, { once: true, signal }));
+    signal.throwIfAborted();
     const retryAfter = await read(path, signal, (name, data) => {
       pause = 250;
       onEvent(name, data);
@@ -24,9 +25,10 @@ async function read(path, signal, onEvent) {
   const connection = new AbortController();
   const drop = () => connection.abort();
   for (const name of ["offline", "visibilitychange"]) addEventListener(name, drop, { signal: connection.signal });
+  signal.addEventListener("abort", drop, { signal: connection.signal });
   let silence = setTimeout(drop, LONGEST_SILENCE);
   try {
-    const response = await fetch(ROOT + path, { headers: authorization(), signal: AbortSignal.any([signal, connection.signal]) });
+    const response = await fetch(ROOT + path, { headers: authorization(), signal: connection.signal });
     if (!response.ok) return Number(response.headers.get("Retry-After")) || 0;
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     for (let rest = "", chunk; !(chunk = await reader.read()).done;) {
