@@ -20,6 +20,7 @@ import uvloop
 from django.utils import timezone
 
 from benchmarks import crowd, load
+from benchmarks.betting import place_bet
 from benchmarks.http import Connection
 from benchmarks.overload import stalled_bodies
 from benchmarks.report import ratio, say
@@ -29,7 +30,6 @@ from casino.local.ports import LOOPBACK
 from casino.players.credentials import start_session
 from games.rounds import runner
 from games.rounds.bets import Bet
-from games.rounds.operations import place_bet
 from games.rounds.queries import rounds_of
 from games.rounds.rotating import rotate_seeds
 from verification.exports import writing

@@ -8,7 +8,7 @@ from casino.core import idempotency
 from casino.core.documents import quote
 from casino.core.encryption import encrypt_text
 from casino.core.ids import new_id
-from casino.core.refusals import AlreadyChosen, NotFound, Refusal, WalletUnavailable, WrongState
+from casino.core.refusals import AlreadyChosen, NotFound, Refusal, WrongState
 from casino.core.sql import send
 from casino.players.wallets import report_balances_sql
 from games.rounds import attempts, free_rounds, queries, store, updates
@@ -119,16 +119,6 @@ def _answer(bet: Bet, checks: Checks, now: datetime) -> Answer:
         return open_round(bet.taken.attempt if bet.taken else new_id(now), checked, now)
     except Refusal as refusal:
         return refusal
-
-
-def place_bet(bet: Bet, now: datetime) -> BareRound:
-    """One alone, waiting for its wallet if need be."""
-    [answer] = place_bets([bet], now, skip_busy=False)
-    if isinstance(answer, BareRound):
-        return answer
-    if answer is None:
-        raise NotFound("There is no player with that id.")
-    raise answer if isinstance(answer, Refusal) else WalletUnavailable("Only the API can call an operator's wallet.")
 
 
 def ask(

@@ -9,13 +9,14 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from benchmarks.betting import place_bet
 from casino.api import handler, urls
 from casino.api.base import OperatorView
 from casino.core.models import StaffLogEntry
 from casino.core.refusals import LimitReached
 from casino.players import limits
 from casino.players.models import OperatorKey
-from games.rounds.operations import Bet, place_bet
+from games.rounds.bets import Bet
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import ADULT, Caller
 from tests.support.audit import audit_what_is_new, findings

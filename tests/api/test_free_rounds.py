@@ -5,12 +5,13 @@ import pytest
 from django.db import IntegrityError
 from django.utils import timezone
 
+from benchmarks.betting import place_bet
 from casino.core.refusals import NoFreeRounds
 from casino.players import accounts
 from casino.players.models import Status
 from games.rounds import free_rounds
+from games.rounds.bets import Bet
 from games.rounds.models import Grant, RoundRow
-from games.rounds.operations import Bet, place_bet
 from ledger.models import Transfer
 from tests.backoffice.test_admin import signed_in
 from tests.support.audit import audit_what_is_new, findings

@@ -7,12 +7,13 @@ from uuid import UUID
 
 import pytest
 
+from benchmarks.betting import place_bet
 from casino.core import clock, incidents, sql
 from casino.core.models import Incident
 from casino.integrations.models import Endpoint
 from casino.players import coins, limits
+from games.rounds.bets import Bet
 from games.rounds.clock_recovery import recover_play
-from games.rounds.operations import Bet, place_bet
 from games.rounds.phase_cuts import cut_overlong_phases
 from games.rounds.table_scheduler import advance_tables
 from games.tables import relays

@@ -9,6 +9,7 @@ import pytest
 from django.db import IntegrityError
 from django.utils import timezone
 
+from benchmarks.betting import place_bet
 from casino.core import idempotency
 from casino.core.refusals import InsufficientFunds, RoundOpen
 from casino.core.sql import Statement
@@ -67,9 +68,7 @@ def test_the_daily_coins_claimed_at_once_are_given_once(player):
 
 
 def bet(player, game="bingo", stake=4000):
-    return operations.place_bet(
-        Bet(player_id=UUID(player.id), game=game, bet={"stake": stake}, key=game), timezone.now()
-    )
+    return place_bet(Bet(player_id=UUID(player.id), game=game, bet={"stake": stake}, key=game), timezone.now())
 
 
 def bets_across_games(player, postgres):

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.html import strip_tags
 
 from benchmarks import wallet as mock
+from benchmarks.betting import place_bet
 from casino.core.refusals import WalletUnavailable, WrongState
 from casino.integrations import brand_files, endpoints
 from casino.integrations.models import Delivery
@@ -18,9 +19,9 @@ from casino.integrations.wallets import betting, debts, wire
 from casino.players.models import Brand
 from games.closing import close_account, erase_account
 from games.rounds import attempts, support
-from games.rounds.bets import Checks
+from games.rounds.bets import Bet, Checks
 from games.rounds.models import Attempt, Grant, RoundRow, WalletCall
-from games.rounds.operations import Bet, place_bet, place_bets
+from games.rounds.operations import place_bets
 from tests.backoffice.test_admin import signed_in
 from tests.backoffice.test_confinement import confined
 from tests.support.audit import audit_what_is_new, findings

@@ -7,8 +7,9 @@ from uuid import UUID, uuid4
 from django.utils import timezone
 
 from benchmarks import relay
+from benchmarks.betting import place_bet
 from games.rounds import table_scheduler
-from games.rounds.operations import Bet, place_bet
+from games.rounds.bets import Bet
 from games.tables import drand, relays
 from games.tables.models import Spin, Table
 from games.tables.operations import use_beacon

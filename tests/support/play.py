@@ -10,9 +10,10 @@ from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
+from benchmarks.betting import place_bet
 from games.rounds import runner
+from games.rounds.bets import Bet
 from games.rounds.models import RoundRow
-from games.rounds.operations import Bet, place_bet
 from games.rules.operations import publish
 from tests.support.api import new_player
 from tests.support.vectors import bingo_rules, vector
