@@ -158,5 +158,5 @@ def test_a_caps_cost_is_printed_whatever_its_size():
         | {"spots": [{"id": each, "odds": 3, "bonus": None} for each in "abcde"]}
         | {"top_slot": [{"spot": "a", "multiplier": 2, "weight": 1}, {"spot": "a", "multiplier": 1, "weight": 5}]}
     )
-    assert tables(rules, Pace.of(rules))[0].rows[0][:3] == ("a", "90.0000%", "10.0000%")
+    assert tables(rules, Pace.of(rules))[0].rows[0][:3] == ("a", "80.0000%", "10.0000%")
     assert tables(RULES, Pace.of(RULES))[0].rows[0][2] == "under 0.0001%"
