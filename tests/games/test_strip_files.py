@@ -102,7 +102,7 @@ def test_symbols_that_are_numbers_are_told_from_the_numbers_of_stops():
         load("1,4,4,1\n2,4,1,3\n3,2,2,2", document)
 
 
-def test_strips_of_a_thousand_stops_are_loaded_and_priced(tmp_path):
+def test_strips_of_a_thousand_stops_are_loaded_priced_and_played(tmp_path):
     document = shipped_document("hanabi")
     long_strips = [(strip * 21)[:length] for strip, length in zip(document["strips"], (1000, 628, 201), strict=True)]
     (rules := tmp_path / "rules.json").write_text(json.dumps(document))
@@ -110,6 +110,7 @@ def test_strips_of_a_thousand_stops_are_loaded_and_priced(tmp_path):
     rules.write_text(command("rules", "strips", str(rules), str(sheet))[1])
     assert json.loads(rules.read_text())["strips"] == long_strips
     assert command("rules", "check", str(rules))[0] == 0
+    assert json.loads(command("rules", "find", str(rules), "--min-win=2")[1])["game"] == "hanabi"
 
 
 REFUSED = {
