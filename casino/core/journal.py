@@ -8,9 +8,10 @@ again after a restore.
 import logging
 import os
 import shutil
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,37 +22,71 @@ from django.conf import settings
 from django.db import transaction
 from redis import RedisError
 
-from casino.core import clock, files, redis
+from casino.core import clock, files, incidents, redis
 from casino.core.encryption import cipher
+from casino.core.models import JournalVersion
+from casino.core.sql import run
 
 log = logging.getLogger(__name__)
 
 DAYS_IN_FILES = 35
 DAYS_IN_REDIS = 7
 
+_NEXT_VERSION = """
+    INSERT INTO core_journalversion AS known (subject, version) VALUES ($1, 1)
+    ON CONFLICT (subject) DO UPDATE SET version = known.version + 1 RETURNING version
+"""
+
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True, tag=True):
-    """The base of every entry. An entry is stored under its class's name, so that name must not change."""
+    """The base of every entry. An entry is stored under its class's name, so that name must not change.
 
-    at: datetime = msgspec.field(default_factory=lambda: clock.now())
+    The database counts each subject's entries, in the transactions that make them. So an entry has been lost exactly
+    if its `version` is higher than the database's, whatever any clock said.
+    """
+
+    subject: str
+    version: int
 
 
 E = TypeVar("E", bound=Entry)
 
 
-def write(entry: Entry) -> None:
-    """Journal a change once the caller's transaction has committed."""
-    transaction.on_commit(partial(_write, entry.at.date(), cipher().encrypt(msgspec.json.encode(entry))))
+def write(subject: str, describe: Callable[..., Entry]) -> None:
+    """Journal a change once it has committed. Call this after making the change, in the same transaction.
+
+    `describe` is given `subject` and `version`, and returns the entry. The subject is locked meanwhile.
+    """
+    with transaction.atomic():
+        [(version,)] = run(_NEXT_VERSION, subject)
+        line = cipher().encrypt(msgspec.json.encode(describe(subject=subject, version=version)))
+        transaction.on_commit(partial(_write, clock.now().date(), line))
 
 
-def read(kind: type[E], since: datetime) -> list[E]:
-    """Return the entries of one kind that this host's files or Redis hold from that moment on, oldest first."""
-    entries = []
-    for line in set(_lines(since.date())):
+def lost_entries(kind: type[E], first_day: date) -> list[list[E]]:
+    """Return each subject's entries of one kind that the database has lost, oldest first.
+
+    They are looked for from that day on, in this host's files and in Redis.
+    """
+    by_subject = defaultdict[str, list[E]](list)
+    for line in set(_lines(first_day)):
         # A line can be of another kind, cut short by a power cut, or encrypted with a key that has been dropped.
         with suppress(InvalidToken, msgspec.ValidationError):
-            entries.append(msgspec.json.decode(cipher().decrypt(line), type=kind))
-    return sorted((entry for entry in entries if entry.at >= since), key=lambda entry: entry.at)
+            entry = msgspec.json.decode(cipher().decrypt(line), type=kind)
+            by_subject[entry.subject].append(entry)
+    known = dict(JournalVersion.objects.filter(subject__in=by_subject).values_list("subject", "version"))
+    lost = (
+        sorted((each for each in entries if each.version > known.get(subject, 0)), key=lambda each: each.version)
+        for subject, entries in sorted(by_subject.items())
+    )
+    return [entries for entries in lost if entries]
+
+
+def claim(entry: Entry) -> bool:
+    """Record that a lost entry is being applied again. Return False if a newer change has overtaken it."""
+    JournalVersion.objects.get_or_create(subject=entry.subject, defaults={"version": 0})
+    older = JournalVersion.objects.filter(subject=entry.subject, version__lt=entry.version)
+    return bool(older.update(version=entry.version))
 
 
 def adopt(folder: Path) -> None:
@@ -89,7 +124,11 @@ def _append(folder: Path, day: date, line: bytes) -> None:
 def _lines(first_day: date) -> Iterator[bytes]:
     for file in _files(Path(settings.ANCHOR_FOLDER)) if settings.ANCHOR_FOLDER else ():
         if file.name >= _file_name(first_day):
-            yield from file.read_bytes().split()
+            try:
+                yield from file.read_bytes().split()
+            except OSError as error:
+                detail = f"The journal {file} cannot be read ({error.strerror}), so its changes were not looked at."
+                incidents.report("commits_lost", detail, clock.now())
     with suppress(RedisError):
         for day in (clock.now().date() - timedelta(days=age) for age in range(DAYS_IN_REDIS + 1)):
             lines: Any = redis.client().lrange(_redis_key(day), 0, -1) if day >= first_day else ()

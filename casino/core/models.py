@@ -51,3 +51,13 @@ class LatestTime(models.Model):
 
     def __str__(self) -> str:
         return str(self.at)
+
+
+class JournalVersion(models.Model):
+    """How many changes to one subject have been journalled. See `casino.core.journal`."""
+
+    subject = models.TextField(primary_key=True)
+    version = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.subject}, version {self.version}"

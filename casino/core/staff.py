@@ -3,6 +3,7 @@
 import secrets
 from datetime import datetime
 from enum import StrEnum
+from functools import partial
 
 from django.contrib.auth.models import Group, User
 from django.db import transaction
@@ -27,7 +28,8 @@ class StaffChanged(journal.Entry, frozen=True):
 def journal_member(instance: User, update_fields: frozenset[str] | None, **_details: object) -> None:
     """Receive `post_save`, which also covers the password changes that Django's own form makes."""
     if update_fields != frozenset(["last_login"]):
-        journal.write(StaffChanged(instance.username, instance.is_active, instance.password))
+        state = instance.username, instance.is_active, instance.password
+        journal.write(f"staff {instance.username}", partial(StaffChanged, *state))
 
 
 def new_password() -> str:

@@ -2,8 +2,9 @@
 
 from django.core.management.base import OutputWrapper
 
+from casino.core import clock
 from casino.core.terminal import progress_bar
-from games.rounds import retiring
+from games.rounds import lost_safeguards, retiring
 from games.seeds import restores
 from games.seeds.models import KnownDatabase, RetiredPair
 from verification.checkpoints import anchor
@@ -23,6 +24,7 @@ def retire_seeds_if_restored(output: OutputWrapper) -> None:
         cause = "The database lacks checkpoints that were signed, so it has been restored from a backup."
         restores.begin_retirement(started_by=restores.AUTOMATIC, cause=cause, restored_to=latest.signed_at)
     finish_retirement(output)
+    lost_safeguards.apply_if_due(clock.now())
 
 
 def finish_retirement(output: OutputWrapper) -> None:

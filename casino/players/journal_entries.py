@@ -1,6 +1,7 @@
 """What is journalled of players and operator keys, so that a restore does not undo it. See `casino.core.journal`."""
 
 from datetime import datetime
+from functools import partial
 from uuid import UUID
 
 from msgspec import Struct
@@ -44,15 +45,19 @@ def limit_states(player_id: UUID) -> frozenset[LimitState]:
 
 def journal_account(player_id: UUID, *, ended_sessions: bool = False) -> None:
     """Journal a player's account as it now stands. Call this in the transaction that changed it, after the change."""
+    journal.write(f"player {player_id}", partial(_describe_account, player_id, ended_sessions))
+
+
+def _describe_account(player_id: UUID, ended_sessions: bool, *, subject: str, version: int) -> AccountChanged:
     player = Player.objects.get(id=player_id)
-    journal.write(
-        AccountChanged(
-            player_id=player_id,
-            status=player.status,
-            excluded_until=player.excluded_until,
-            password_hash=player.password_hash,
-            is_erased=player.date_of_birth is None,
-            limits=limit_states(player_id),
-            ended_sessions=ended_sessions,
-        )
+    return AccountChanged(
+        subject=subject,
+        version=version,
+        player_id=player_id,
+        status=player.status,
+        excluded_until=player.excluded_until,
+        password_hash=player.password_hash,
+        is_erased=player.date_of_birth is None,
+        limits=limit_states(player_id),
+        ended_sessions=ended_sessions,
     )

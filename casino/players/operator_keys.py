@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.conf import settings
 from django.db import Error as DatabaseError
@@ -75,7 +76,7 @@ def revoke_operator_key(*, key_id: int, staff: str, reason: str, now: datetime) 
     with transaction.atomic():
         if OperatorKey.objects.filter(id=key_id, revoked_at=None).update(revoked_at=now):
             key = OperatorKey.objects.get(id=key_id)
-            journal.write(KeyRevoked(bytes(key.key_hash)))
+            journal.write(f"operator key {key.id} {key.prefix}", partial(KeyRevoked, bytes(key.key_hash)))
             staff_log.record(staff=staff, action="Revoked an operator key", subject=key, reason=reason, now=now)
 
 

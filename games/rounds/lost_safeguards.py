@@ -1,60 +1,96 @@
 """Applying again, from the journal, the protective changes that a restore has undone."""
 
-from datetime import datetime
+import logging
+from collections.abc import Callable
+from datetime import date, datetime
+from typing import TypeVar
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from msgspec import structs
 
-from casino.core import incidents, journal
+from casino.core import incidents, journal, logs
+from casino.core.failures import transient_error
 from casino.core.refusals import WrongState
 from casino.core.staff import StaffChanged
-from casino.players.journal_entries import AccountChanged, KeyRevoked, limit_states
+from casino.players.credentials import end_sessions
+from casino.players.journal_entries import AccountChanged, KeyRevoked
 from casino.players.limits import record_change
-from casino.players.locking import lock_player
-from casino.players.models import LimitRow, OperatorKey, Player, Session
+from casino.players.models import LimitRow, OperatorKey, Player
 from casino.players.wallets import open_account, wallet_ids_of
 from games.closing import erase_account
+from games.seeds.models import KnownDatabase
 from games.seeds.restores import AUTOMATIC
 
+E = TypeVar("E", bound=journal.Entry)
 
-def apply_again(since: datetime, now: datetime) -> int:
-    """Bring accounts, operator keys and staff to their last journalled state. Return how many of them had differed.
-
-    The caller holds a transaction.
-    """
-    accounts = journal.read(AccountChanged, since)
-    for entry in accounts:
-        if entry.ended_sessions:
-            Session.objects.filter(player=entry.player_id, created_at__lt=entry.at).delete()
-    latest_accounts = {entry.player_id: entry for entry in accounts}
-    changed = sum(_apply_to_account(latest_accounts[player_id], now) for player_id in sorted(latest_accounts))
-    for revoked in journal.read(KeyRevoked, since):
-        changed += OperatorKey.objects.filter(key_hash=revoked.key_hash, revoked_at=None).update(revoked_at=revoked.at)
-    for name, member in {entry.username: entry for entry in journal.read(StaffChanged, since)}.items():
-        state = {"is_active": member.is_active, "password": member.password_hash}
-        changed += User.objects.filter(username=name).exclude(**state).update(**state)
-    return changed
+log = logging.getLogger(__name__)
 
 
-def _apply_to_account(entry: AccountChanged, now: datetime) -> bool:
-    if not (player := Player.objects.filter(id=entry.player_id).exclude(date_of_birth=None).first()):
-        return False  # the account was opened after the backup, or has been erased
-    lock_player(player.id)
-    state = {"status": entry.status, "excluded_until": entry.excluded_until, "password_hash": entry.password_hash}
-    is_changed = bool(Player.objects.filter(id=player.id).exclude(**state).update(**state))
-    if entry.limits != limit_states(player.id):
-        _replace_limits(player, entry)
-        is_changed = True
-    if entry.is_erased:
+def apply_if_due(now: datetime) -> None:
+    """Look through the journal once for each new server, since a failover can lose a safeguard and no play."""
+    due = KnownDatabase.objects.filter(id=1, journal_due_from__isnull=False)
+    if not due.exists():
+        return
+    with transaction.atomic():
+        if not (known := due.select_for_update().first()) or not (first_day := known.journal_due_from):
+            return
+        applied = _apply_each(AccountChanged, _apply_to_account, first_day, now)
+        applied += _apply_each(KeyRevoked, _apply_to_key, first_day, now)
+        applied += _apply_each(StaffChanged, _apply_to_staff, first_day, now)
+        due.update(journal_due_from=None)
+        if applied:
+            detail = f"At {now:%Y-%m-%d %H:%M:%S} UTC, safeguards that the database had lost were applied again"
+            incidents.report("commits_lost", f"{detail}. Accounts, operator keys and staff affected: {applied:,}.", now)
+
+
+def _apply_each(kind: type[E], apply: Callable[[list[E], datetime], bool], first_day: date, now: datetime) -> int:
+    """Apply one kind of entry, and return how many subjects that changed. One that fails holds up no other."""
+    applied = 0
+    for entries in journal.lost_entries(kind, first_day):
+        try:
+            with transaction.atomic():
+                applied += apply(entries, now)
+        except Exception as error:
+            if transient_error(error):
+                raise
+            log.error("A journalled change could not be applied again", extra=logs.fault(error))
+            detail = f"The database has lost a change to {entries[-1].subject}, and it could not be applied again."
+            incidents.report("commits_lost", detail, now)
+    return applied
+
+
+def _apply_to_key(entries: list[KeyRevoked], now: datetime) -> bool:
+    in_use = OperatorKey.objects.filter(key_hash=entries[-1].key_hash, revoked_at=None)
+    return bool(in_use.update(revoked_at=now))
+
+
+def _apply_to_staff(entries: list[StaffChanged], _now: datetime) -> bool:
+    latest = entries[-1]
+    member = User.objects.filter(username=latest.username)
+    if not (member.select_for_update(no_key=True).exists() and journal.claim(latest)):
+        return False
+    return bool(member.update(is_active=latest.is_active, password=latest.password_hash))
+
+
+def _apply_to_account(entries: list[AccountChanged], now: datetime) -> bool:
+    latest = entries[-1]
+    account = Player.objects.filter(id=latest.player_id).exclude(date_of_birth=None)
+    if not (player := account.select_for_update(no_key=True).first()) or not journal.claim(latest):
+        return False  # the account was opened after the backup, has been erased, or has been changed again since
+    ends = [each for each in (player.excluded_until, latest.excluded_until) if each]
+    account.update(status=latest.status, excluded_until=max(ends, default=None), password_hash=latest.password_hash)
+    _replace_limits(player, latest)
+    if any(entry.ended_sessions for entry in entries):
+        end_sessions(player.id)
+    record_change(player.id, now)
+    if latest.is_erased:
         try:
             erase_account(player_id=player.id, staff=AUTOMATIC, reason="A restore had undone the erasure.", now=now)
         except WrongState as refusal:
-            detail = f"A restore has undone the erasure of player {player.id}, and it cannot be made again yet."
+            detail = f"A restore has undone the erasure of player {player.id}. The account is closed, but not erased."
             incidents.report("commits_lost", f"{detail} {refusal.detail}", now)
-        return True
-    if is_changed:
-        record_change(player.id, now)
-    return is_changed
+    return True
 
 
 def _replace_limits(player: Player, entry: AccountChanged) -> None:

@@ -135,7 +135,8 @@ def ask(
         with calling_engine(summary.game):
             round_ = _acted(fold(store.histories([round_id])[round_id]), request, step, now)
         if round_.unsaved:  # a repeat adds nothing
-            store.save_sql([round_]).run()
+            send(store.save_sql([round_]), counted := restores.count_commit_sql())
+            restores.mark(counted.result)
             updates.announce([round_.summary], wake_workers=True)
     return round_
 

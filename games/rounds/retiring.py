@@ -44,7 +44,8 @@ def carry_on(now: datetime) -> bool:
             retirement.last_player, retirement.players = player_ids[-1], retirement.players + len(player_ids)
         else:
             retirement.finished_at = now
-            _conclude(retirement, now)
+            lost_safeguards.apply_if_due(now)
+            _tell_staff(retirement, now)
         retirement.save()
     return True
 
@@ -97,19 +98,17 @@ def _retire_players(player_ids: Sequence[UUID], now: datetime) -> None:
                 updates.announce([store.append(summary, FinishOrdered(), Actor.SUPPORT, now)])
 
 
-def _conclude(retirement: Retirement, now: datetime) -> None:
-    """Record the retirement. After a restore, also apply the journal again, and tell staff what was lost."""
+def _tell_staff(retirement: Retirement, now: datetime) -> None:
+    """Record the retirement in the staff log. After a restore, also report what was lost."""
     staff, cause, after = retirement.started_by, retirement.cause, {"players": retirement.players}
     staff_log.record(staff=staff, action="Retired all seeds", reason=cause, after=after, now=now)
     if not cause:
         return
-    reapplied = lost_safeguards.apply_again(retirement.last_commit_at - clock.JUMP, now)
     noticed, since = (f"{each:%Y-%m-%d %H:%M:%S} UTC" for each in (retirement.started_at, retirement.last_commit_at))
     incidents.report(
         "commits_lost",
         f"{cause} This was noticed at {noticed}, and the last play that the database holds is from {since}. "
-        "Every seed has been replaced, and every round that was waiting is finished with its default actions. "
-        f"Accounts, keys and staff whose lost safeguards were applied again from the journal: {reapplied:,}.",
+        "Every seed has been replaced, and every round that was waiting is finished with its default actions.",
         now,
     )
     for brand in Brand.objects.filter(has_wallet=True).values_list("slug", flat=True):

@@ -106,10 +106,15 @@ def _step(due: QuerySet[Spin], now: datetime) -> bool:
         return True
     with restores.play_transaction():
         spin = due.select_related("table").select_for_update(no_key=True, skip_locked=True, of=["self"]).first()
-        if spin is None or not _move_on(spin, now):
+        if spin is None:
+            return False
+        shown_before = spin.phase, spin.server_seed
+        if not _move_on(spin, now):
             return False
         spin.save()
         restores.mark(restores.count_commit_sql().run())
+        if (spin.phase, spin.server_seed) != shown_before:
+            notify(table_channel(spin.table_id))
     return True
 
 
@@ -184,12 +189,10 @@ def _settle(spin: Spin, now: datetime) -> None:
         spin.due_at = now + RECHECK
     else:
         spin.server_seed, spin.due_at = read_server_seed(spin.pk), None
-        notify(table_channel(spin.table_id))
 
 
 def _begin(spin: Spin, phase: Phase, ends_at: datetime) -> None:
     spin.phase, spin.ends_at, spin.due_at = phase, ends_at, ends_at
-    notify(table_channel(spin.table_id))
 
 
 def _draw(spin: Spin) -> SharedDraw:

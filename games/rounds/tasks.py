@@ -12,7 +12,7 @@ from casino.celery import PLAY_TASK, POLL_SECONDS, app, send_unless_queued
 from casino.core import clock, heartbeat, incidents, notifications, sql
 from casino.core.database import release_connection
 from casino.core.failures import refusal_for
-from games.rounds import clock_recovery, retiring, runner, table_scheduler
+from games.rounds import clock_recovery, lost_safeguards, retiring, runner, table_scheduler
 from games.seeds import restores
 
 log = logging.getLogger(__name__)
@@ -54,6 +54,7 @@ def _poll(listener: notifications.Listener, until: float) -> None:
             restores.watch()
             if retiring.carry_on(clock.now()):
                 continue
+            lost_safeguards.apply_if_due(clock.now())
             if not watch_at:
                 incidents.report_clocks()
                 clock_recovery.recover_play(clock.now())

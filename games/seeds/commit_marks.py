@@ -50,7 +50,8 @@ class MarkFile:
 
     counts: Counts
     fingerprint: str
-    is_copy: bool
+    is_copy: bool  # it has another inode
+    is_original: bool  # it is neither a copy nor in doubt, as it is after being overwritten or given another owner
 
 
 def read_redis(lineage: UUID) -> Counts | None:
@@ -67,7 +68,9 @@ def read_file(lineage: UUID) -> MarkFile | None:
     with suppress(OSError):
         if (path := _path(lineage)) and len(content := path.read_bytes()) == _FILE.size:
             *counts, inode, sealed_at = _FILE.unpack(content)
-            return MarkFile(dict(enumerate(counts)), f"{inode}:{sealed_at}", (inode, sealed_at) != _fingerprint(path))
+            found = _fingerprint(path)
+            is_copy, is_original = inode != found[0], (inode, sealed_at) == found
+            return MarkFile(dict(enumerate(counts)), f"{inode}:{sealed_at}", is_copy, is_original)
     return None
 
 
@@ -116,10 +119,8 @@ def _warn_once(folder: Path, cause: str) -> None:
 
 
 def _fingerprint(path: Path) -> tuple[int, int]:
-    try:
-        return path.stat().st_ino, _seal_of(path).stat().st_ctime_ns
-    except FileNotFoundError:
-        return 0, 0
+    seal = _seal_of(path)
+    return path.stat().st_ino, seal.stat().st_ctime_ns if seal.exists() else 0
 
 
 def _redis_key(lineage: UUID) -> str:

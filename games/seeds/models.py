@@ -123,6 +123,7 @@ class KnownDatabase(models.Model):
     counts_inherited = ArrayField(models.BigIntegerField())  # what the counters held when this server took over
     first_count = models.BigIntegerField()  # what all the counters were then set to
     mark_files = ArrayField(models.TextField())  # fingerprints of the files that mark this server's commits
+    journal_due_from = models.DateField(null=True)  # the first day of the journal that has yet to be looked through
 
     def __str__(self) -> str:
         return f"The database {self.system_identifier} on timeline {self.timeline}"

@@ -14,7 +14,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from uuid import UUID, uuid4
 
@@ -75,7 +75,7 @@ class _State(Struct, frozen=True):
 
     def is_in_order(self, file: MarkFile | None) -> bool:
         """Return whether this host can play on the database without examining it."""
-        if file and (file.is_copy or file.fingerprint not in self.mark_files or self.lacks(file.counts)):
+        if file and (not file.is_original or file.fingerprint not in self.mark_files or self.lacks(file.counts)):
             return False
         return self.is_same_server
 
@@ -170,10 +170,12 @@ def examine(*, settle_doubt: bool) -> None:
         if cause := _proof_of_loss(known, server, state, file, shared_mark):
             _begin_retirement(known, started_by=AUTOMATIC, cause=cause)
         elif not state.is_same_server:
-            has_every_commit = bool(shared_mark) or (file is not None and state.mark_files == [file.fingerprint])
+            original = file if file and file.is_original else None
+            is_only_file = original is not None and state.mark_files == [original.fingerprint]
+            has_every_commit = bool(shared_mark) or is_only_file
             if not (has_every_commit or settle_doubt):
                 return
-            if has_every_commit or (file and server.timeline == known.timeline):
+            if has_every_commit or (original and server.timeline == known.timeline):
                 _accept(known, server, inherited=state.counts)
             else:
                 cause = "PostgreSQL has restarted or failed over, and no commit mark shows that it lost nothing."
@@ -232,11 +234,15 @@ def _lock() -> KnownDatabase:
     return known
 
 
-def _accept(known: KnownDatabase, server: _Server, *, inherited: list[int] | None) -> None:
+def _accept(
+    known: KnownDatabase, server: _Server, *, inherited: list[int] | None, restored_to: datetime | None = None
+) -> None:
     """Record this server as the database's. `inherited` is None in a new lineage, which has no earlier marks."""
     highest = CommitCounter.objects.aggregate(highest=Max("count"))["highest"]
     known.first_count = max(int(clock.timestamp() * 10**6), highest + 1)
     known.counts_inherited, known.mark_files = inherited or [0] * commit_marks.COUNTERS, []
+    first_day = (restored_to or _last_commit_at()).date() - timedelta(days=1)
+    known.journal_due_from = min(first_day, known.journal_due_from or first_day)
     for name, value in structs.asdict(server).items():
         setattr(known, name, value)
     known.save()
@@ -253,10 +259,17 @@ def _begin_retirement(
         started_at=clock.now(),
         started_by=started_by,
         cause=cause,
-        last_commit_at=restored_to or max(counter.counted_at for counter in counters),
+        last_commit_at=restored_to or _last_commit_at(),
     )
     known.lineage = uuid4()
-    _accept(known, _Server(*run(_SERVER)[0]), inherited=None)
+    _accept(known, _Server(*run(_SERVER)[0]), inherited=None, restored_to=restored_to)
+
+
+def _last_commit_at() -> datetime:
+    """Return the time of the latest play that the database holds, passing over any that a fast clock dated."""
+    past = CommitCounter.objects.filter(counted_at__lte=(now := clock.now()))
+    latest: datetime = past.aggregate(latest=Max("counted_at", default=now))["latest"]
+    return latest
 
 
 def _join() -> None:

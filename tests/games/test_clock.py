@@ -45,10 +45,12 @@ def test_a_hosts_fast_clock_dates_nothing_and_is_reported_once(player, monkeypat
     real_time = time.time
     monkeypatch.setattr(time, "time", lambda: real_time() + FAST.total_seconds())
     monkeypatch.setattr(clock, "_setting", clock._Setting(time.time() - clock.steady_seconds()))
+    incidents._report_host.cache_clear()
     before = true_now()
     assert before - timedelta(seconds=1) <= clock.now() <= true_now() + timedelta(seconds=1)
     assert player.bet()["created_at"] < (before + MINUTE).isoformat()
-    incidents._report_host.cache_clear(), incidents.report_clocks(), incidents.report_clocks()
+    assert Incident.objects.count() == 1
+    incidents.report_clocks()
     assert Incident.objects.count() == 1
     assert "was 180 minutes ahead of PostgreSQL's" in reported()
 

@@ -1,7 +1,9 @@
 """What is done with each kind of evidence of a restore. The fault campaign makes real restores of every kind."""
 
 import io
+import os
 import shutil
+from datetime import timedelta
 from pathlib import Path
 from uuid import UUID
 
@@ -12,12 +14,13 @@ from django.db import transaction
 from django.db.models import F
 from django.test import Client
 
-from casino.core import clock, redis, staff
+from casino.core import clock, notifications, redis, staff
+from casino.core.models import Incident
 from casino.local.retirements import retire_seeds_if_restored
 from casino.players.models import OperatorKey, Player
 from casino.players.operator_keys import revoke_operator_key
 from games import closing
-from games.rounds import retiring
+from games.rounds import lost_safeguards, retiring
 from games.seeds import commit_marks, restores
 from games.seeds.models import CommitCounter, KnownDatabase, Retirement
 from tests.support.api import new_player
@@ -46,11 +49,12 @@ def work():
     restores.watch()
     while retiring.carry_on(clock.now()):
         pass
+    lost_safeguards.apply_if_due(clock.now())
     play_all()
 
 
 def causes():
-    return list(Retirement.objects.values_list("cause", flat=True))
+    return list(Retirement.objects.order_by("id").values_list("cause", flat=True))
 
 
 def counts():
@@ -83,6 +87,10 @@ def lose_the_journals_files():
 def copy_the_folder():
     for path in (mark_file(), mark_file().with_suffix(".seal")):
         Path(shutil.copy2(path, path.with_suffix(".copy"))).replace(path)
+
+
+def change_the_owner():
+    os.chown(mark_file().with_suffix(".seal"), os.getuid(), os.getgid())
 
 
 def add_a_host():
@@ -132,6 +140,8 @@ def test_a_loss_is_seen_even_if_the_server_never_restarted(player):
         (ANOTHER_SERVER, [lose_redis, add_a_host], False),
         (ANOTHER_SERVER, [lose_redis, lose_the_file], True),
         (ANOTHER_SERVER, [copy_the_folder], True),
+        (ANOTHER_SERVER, [change_the_owner], False),
+        (ANOTHER_SERVER, [change_the_owner, lose_redis], True),
         ({}, [copy_the_folder], False),
         (A_FAILOVER, [add_a_host], False),
         (A_FAILOVER, [lose_redis], False),
@@ -247,13 +257,27 @@ def test_a_retirement_that_is_cut_short_keeps_play_paused_and_is_carried_on(monk
     assert (Retirement.objects.get().players, second.round["status"]) == (2, "settled")
 
 
+def copy_accounts(superuser):
+    """Return a function that puts the accounts back as they are now."""
+    tables = [
+        "players_player",
+        "players_limitrow",
+        "players_session",
+        "players_operatorkey",
+        "auth_user",
+        "core_journalversion",
+    ]
+    superuser("; ".join(f"CREATE TABLE set_up.copy_of_{table} AS TABLE {table}" for table in tables))
+    one_table = "DELETE FROM {0}; INSERT INTO {0} TABLE set_up.copy_of_{0}; DROP TABLE set_up.copy_of_{0}"
+    return lambda: superuser("; ".join(map(one_table.format, tables)))
+
+
 @pytest.mark.parametrize("lose_one_journal", [lose_redis, lose_the_journals_files])
 def test_safeguards_that_were_lost_are_applied_again(superuser, operator, lose_one_journal):
     excluded, limited, signed_out, erased, untouched = (new_player() for _ in range(5))
     by_staff = {"staff": "tests", "reason": "", "now": clock.now()}
     staff.appoint(name="leaver", role=staff.Role.SUPPORT, by="tests", now=clock.now())
-    tables = ("players_player", "players_limitrow", "players_session", "players_operatorkey", "auth_user")
-    superuser("; ".join(f"CREATE TABLE set_up.copy_of_{table} AS TABLE {table}" for table in tables))
+    put_accounts_back = copy_accounts(superuser)
 
     excluded.post("self-exclusion", {"days": 30})
     limited.put("limits/stake/day", {"amount": 50})
@@ -263,8 +287,7 @@ def test_safeguards_that_were_lost_are_applied_again(superuser, operator, lose_o
     revoke_operator_key(key_id=OperatorKey.objects.latest("id").id, **by_staff)
     staff.disable(name="leaver", by="tests", now=clock.now())
 
-    put_back_table = "DELETE FROM {0}; INSERT INTO {0} TABLE set_up.copy_of_{0}; DROP TABLE set_up.copy_of_{0}"
-    superuser("; ".join(map(put_back_table.format, tables)))
+    put_accounts_back()
     assert (excluded.get("me")["status"], signed_out.get("me").status) == ("active", 200)
     lose_one_journal(), KnownDatabase.objects.update(database_oid=1), work()
 
@@ -275,3 +298,42 @@ def test_safeguards_that_were_lost_are_applied_again(superuser, operator, lose_o
     assert OperatorKey.objects.latest("id").revoked_at
     assert not User.objects.get(username="leaver").is_active
     assert untouched.bet().status == 202
+
+
+@pytest.mark.parametrize("server", [A_FAILOVER, {"database_oid": 1}])
+def test_a_lost_exclusion_returns_with_or_without_lost_play_and_whatever_a_clock_said(superuser, player, server):
+    put_accounts_back = copy_accounts(superuser)
+    player.post("self-exclusion", {"days": 30}), put_accounts_back()
+    CommitCounter.objects.filter(id=9).update(counted_at=clock.now() + timedelta(days=400))
+    KnownDatabase.objects.update(**server), work()
+    assert player.bet().refusal == (403, "self_excluded")
+    assert len(causes()) == (server is not A_FAILOVER)
+    assert not Retirement.objects.filter(last_commit_at__gt=clock.now()).exists()
+
+
+def test_an_old_entry_never_undoes_a_later_change_that_this_host_did_not_journal(player, settings, tmp_path):
+    player.put("limits/stake/day", {"amount": 500})
+    first_host, settings.ANCHOR_FOLDER = settings.ANCHOR_FOLDER, str(tmp_path)
+    player.put("limits/stake/day", {"amount": 50})
+    settings.ANCHOR_FOLDER = first_host
+    lose_redis(), KnownDatabase.objects.update(database_oid=1), work()
+    assert player.bet(100).refusal == (403, "limit_reached")
+
+
+def test_a_journal_that_cannot_be_read_is_reported_and_play_resumes(player, settings, tmp_path):
+    settings.ANCHOR_FOLDER = str(tmp_path)
+    (tmp_path / "journal-2999-01-01").mkdir()
+    KnownDatabase.objects.update(database_oid=1), work()
+    assert player.bet().status == 202
+    assert Incident.objects.filter(detail__contains="journal-2999-01-01 cannot be read").exists()
+
+
+def test_an_action_is_counted_and_a_tables_step_is_marked_before_it_is_announced(monkeypatch):
+    table, mines, order = LiveTable(), Mines(), []
+    before = counts()
+    assert mines.send(0, opening(0)).status == 202
+    assert sum(counts().values()) == sum(before.values()) + 1
+    monkeypatch.setattr(commit_marks, "keep", lambda *_: order.append("mark"))
+    monkeypatch.setattr(notifications, "_publish", lambda _: order.append("announce"))
+    table.end_phase()
+    assert order == ["mark", "announce"]

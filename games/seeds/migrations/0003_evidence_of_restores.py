@@ -32,6 +32,7 @@ class Migration(migrations.Migration):
                 ),
                 ("first_count", models.BigIntegerField()),
                 ("mark_files", django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), size=None)),
+                ("journal_due_from", models.DateField(null=True)),
             ],
         ),
         migrations.CreateModel(
