@@ -9,9 +9,8 @@ from uuid import UUID
 from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import Q
-from django.utils import timezone
 
-from casino.core import staff_log
+from casino.core import clock, staff_log
 from casino.core.database import prefer_indexes, snapshot
 from games.rules.models import RulesVersion
 from games.rules.queries import hash_of
@@ -58,7 +57,7 @@ def _check_rules(ids: Sequence[int]) -> Iterator[Finding]:
 
 
 def _check_rounds(ids: Sequence[UUID]) -> Iterator[Finding]:
-    return Rounds(ids).check(timezone.now())
+    return Rounds(ids).check(clock.now())
 
 
 def _check_transfers(ids: Sequence[UUID]) -> Iterator[Finding]:
@@ -93,7 +92,7 @@ def audit(run: AuditRun, progress: scanning.Progress = scanning.no_progress) -> 
         _count(slice_, run)
         found = [each for each in found if each not in of_engines]
         of_engines.update(each for each in found if each.code.startswith("engine_"))
-        recording.record(found, timezone.now())
+        recording.record(found, clock.now())
         run.findings += len(found)
         progress(run.done, run.total)
         yield from found
@@ -103,7 +102,7 @@ def audit(run: AuditRun, progress: scanning.Progress = scanning.no_progress) -> 
 def audit_round(round_id: UUID) -> list[Finding]:
     with snapshot():
         found = isolating(_check_rounds, [round_id], lambda key: ("round", key))
-    recording.record(found, timezone.now())
+    recording.record(found, clock.now())
     return found
 
 
@@ -191,7 +190,7 @@ def check_slice(slice_: AuditSlice) -> list[Finding]:
 def _count(slice_: AuditSlice, run: AuditRun) -> None:
     """Add this slice to the run's progress. The caller saves the run."""
     if slice_.stage == len(STAGES):
-        run.finished_at, run.total = timezone.now(), run.done
+        run.finished_at, run.total = clock.now(), run.done
         return
     stage, rows = STAGES[slice_.stage], len(slice_.keys)
     run.done += rows * stage.weight

@@ -7,8 +7,8 @@ from functools import partial
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.database import prefer_indexes, snapshot
 from casino.players.locking import lock_player
 from games.rounds import store
@@ -91,7 +91,7 @@ def mend(repairs: Iterable[Repair], *, staff: str, now: datetime) -> Outcome:
 
 def _differences_of_rows(round_ids: Sequence[UUID]) -> Iterator[Finding]:
     """Yield how each row differs from its events or, if those events are in doubt, the reason for the doubt."""
-    rows, now = store.summaries(round_ids), timezone.now()
+    rows, now = store.summaries(round_ids), clock.now()
     for round_id, records in store.histories(round_ids).items():
         folded = rounds.try_fold(round_id, records)
         if isinstance(folded, Finding):
@@ -129,7 +129,7 @@ def _mend_round(difference: Finding) -> Finding | None:
 def _trusted_summary(round_id: UUID) -> Summary | Finding:
     """Return the row that a round's events give, unless their hashes, the seeds or the ledger contradict them."""
     batch = rounds.Rounds([round_id])
-    doubts = (finding for finding in batch.check_histories(timezone.now()) if finding.code not in _NOT_DOUBTS)
+    doubts = (finding for finding in batch.check_histories(clock.now()) if finding.code not in _NOT_DOUBTS)
     return next(doubts, None) or batch.folded[0].summary
 
 

@@ -9,10 +9,9 @@ from datetime import datetime
 
 import psutil
 from django.db import Error as DatabaseError
-from django.utils import timezone
 
 from casino.celery import AUDIT_TASK, app, send_unless_queued
-from casino.core import logs
+from casino.core import clock, logs
 from casino.core.failures import TIMED_OUT, refusal_for
 from casino.core.usage import UsageError
 from casino.integrations import feed
@@ -42,7 +41,7 @@ class PeriodicJob:
         if time.monotonic() < self.next_at:
             return False
         try:
-            has_more = bool(self.work(timezone.now()))
+            has_more = bool(self.work(clock.now()))
         except Exception as error:
             if failure := refusal_for(error):
                 # The stack says which statement was too slow.

@@ -12,12 +12,11 @@ from uuid import UUID
 
 import msgspec
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
-from django.utils import timezone
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from casino.api import admission, problems, reading, serializers
-from casino.core import logs, rates
+from casino.core import clock, logs, rates
 from casino.core.batches import Batches
 from casino.core.refusals import MethodNotAllowed, Unauthenticated
 from casino.core.threads import in_thread
@@ -141,7 +140,7 @@ class OperatorView(PublicView):
         return ("operator key", self.bearer_token())
 
     async def authenticate(self) -> None:
-        if not (key := await in_thread(find_operator_key, self.bearer_token(), timezone.now())):
+        if not (key := await in_thread(find_operator_key, self.bearer_token(), clock.now())):
             raise Unauthenticated("This is not an operator key. `casino operator-key NAME` makes one.")
         require_scope(key, self.scopes["GET" if self.request.method == "HEAD" else self.request.method or ""])
         self.operator_key = key

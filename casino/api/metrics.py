@@ -8,14 +8,13 @@ from itertools import accumulate
 from django.conf import settings
 from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from casino.api import problems
 from casino.api.reading import bearer_token
-from casino.core import heartbeat, timings
+from casino.core import clock, heartbeat, timings
 from casino.core.refusals import Unauthenticated
 from casino.integrations import outbox
 from casino.integrations.endpoints import roles_needed
@@ -43,7 +42,7 @@ def scrape(request: HttpRequest) -> HttpResponse:
     try:
         token = bearer_token(request)
         if not secrets.compare_digest(token.encode(), settings.METRICS_TOKEN.encode()):
-            if not (key := find_operator_key(token, timezone.now())):
+            if not (key := find_operator_key(token, clock.now())):
                 raise Unauthenticated("This is neither CASINO_METRICS_TOKEN nor an operator key.")
             require_scope(key, Scope.METRICS)
         return HttpResponse(generate_latest(_System()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
@@ -53,7 +52,7 @@ def scrape(request: HttpRequest) -> HttpResponse:
 
 class _System(Collector):
     def collect(self) -> Iterator[Metric]:
-        now = timezone.now()
+        now = clock.now()
         timings.send()
         yield from _play(now)
         yield from _audit(now)

@@ -11,9 +11,9 @@ from datetime import datetime
 
 import msgspec
 from django.conf import settings
-from django.utils import timezone
 
 from casino.api.tables import TableCache, spin_response
+from casino.core import clock
 from casino.core.batches import Batches
 from casino.core.ids import first_id
 from casino.core.notifications import player_channel, results_channel, table_channel
@@ -35,7 +35,7 @@ class PlayerEvents:
         player_id, wallet_id = identity.player_id, identity.wallet_id
         self.token, self._currency = token, identity.currency
         self.channels = (*map(player_channel, {player_id, wallet_id}), results_channel(player_id))
-        self._cursor = Cursor(player_id, wallet_id, newest=first_id(timezone.now()))
+        self._cursor = Cursor(player_id, wallet_id, newest=first_id(clock.now()))
 
     async def after(self, messages: Sequence[bytes]) -> bytes:
         cursor = self._cursor
@@ -61,7 +61,7 @@ class TableEvents:
         self._sent = b""
 
     async def after(self, _messages: Sequence[bytes]) -> bytes:
-        spin = await self._table.spin(now := timezone.now())
+        spin = await self._table.spin(now := clock.now())
         before, self._sent = self._sent, msgspec.json.encode(spin_response(spin, spin.opened_at))
         return b"" if self._sent == before else _event("table", msgspec.json.encode(spin_response(spin, now)))
 

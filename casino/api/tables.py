@@ -4,9 +4,9 @@ import asyncio
 from datetime import datetime, timedelta
 
 import msgspec
-from django.utils import timezone
 
 from casino.api import schemas
+from casino.core import clock
 from casino.core.notifications import table_channel
 from casino.core.subscriptions import Subscription
 from casino.core.threads import in_thread
@@ -22,7 +22,7 @@ class TableCache:
     def __init__(self, slug: str) -> None:
         self.slug, self.changes = slug, Subscription(table_channel(slug))
         self._read: asyncio.Future[Spin] | None = None
-        self._read_at = timezone.now()
+        self._read_at = clock.now()
 
     async def spin(self, now: datetime) -> Spin:
         if self.changes.take() or self._read is None or self._has_expired(self._read, now):
@@ -53,7 +53,7 @@ async def cache_of(slug: str) -> TableCache:
 
 
 async def current_spin(slug: str) -> Spin:
-    return await (await cache_of(slug)).spin(timezone.now())
+    return await (await cache_of(slug)).spin(clock.now())
 
 
 def spin_response(spin: Spin, now: datetime) -> schemas.TableSpin:

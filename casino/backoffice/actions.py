@@ -14,11 +14,11 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.utils import timezone
 
 from casino.backoffice import access, submissions
 from casino.backoffice.premises import Premise
 from casino.backoffice.reasons import require_no_personal_details
+from casino.core import clock
 from casino.core.refusals import Refusal
 from casino.core.staff import Role
 
@@ -93,7 +93,7 @@ class Action:
         if not (form := self.form(request.POST, request.FILES)).is_valid():
             report_errors(request, form)
             return None
-        act = Act(request, request.user.get_username(), form.cleaned_data, timezone.now())
+        act = Act(request, request.user.get_username(), form.cleaned_data, clock.now())
         try:
             response = self._perform_once(subject, act) or redirect(back_to)
         except Refusal as refusal:

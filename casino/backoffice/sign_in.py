@@ -12,14 +12,13 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.utils import timezone
 from django.views import csrf
 from unfold.forms import AuthenticationForm
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from casino.backoffice import access, submissions
 from casino.backoffice.links import referring_page
-from casino.core import rates, second_factor, staff_log
+from casino.core import clock, rates, second_factor, staff_log
 from casino.core.staff import role_of
 from casino.players.house import house_settings
 
@@ -45,9 +44,9 @@ class SignInForm(AuthenticationForm):  # type: ignore[misc]
         except ValidationError:
             # An unknown name is not logged: people type their passwords into that box.
             known = User.objects.filter(username=name).exists()
-            staff_log.record(staff=name if known else "(unknown name)", action="Failed to sign in", now=timezone.now())
+            staff_log.record(staff=name if known else "(unknown name)", action="Failed to sign in", now=clock.now())
             raise
-        staff_log.record(staff=name, action="Signed in", now=timezone.now())
+        staff_log.record(staff=name, action="Signed in", now=clock.now())
         return cleaned
 
     def confirm_login_allowed(self, user: User) -> None:
@@ -88,7 +87,7 @@ def _confirm_second_factor(request: HttpRequest, user: User, device_id: int) -> 
     code = request.POST.get("code", "")[:16]
     if not user.check_password(request.POST.get("password", "")):
         messages.error(request, "That is not your password. The key that you scanned is still the right one.")
-    elif not second_factor.confirm(user=user, device_id=device_id, code=code, now=timezone.now()):
+    elif not second_factor.confirm(user=user, device_id=device_id, code=code, now=clock.now()):
         messages.error(request, _WRONG_CODE)
     else:
         request.session[access.DEVICE] = device_id

@@ -8,12 +8,11 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
-from django.utils import timezone
 from unfold.sites import UnfoldAdminSite
 
 from casino.backoffice import access, overview, sign_in, submissions
 from casino.backoffice.links import referring_page
-from casino.core import staff_log
+from casino.core import clock, staff_log
 
 
 class Site(UnfoldAdminSite):  # type: ignore[misc]
@@ -57,7 +56,7 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
         return response
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        return super().index(request, {"content_title": "Overview", **overview.context(request, timezone.now())})
+        return super().index(request, {"content_title": "Overview", **overview.context(request, clock.now())})
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> HttpResponse:
         return redirect("admin:index")
@@ -76,4 +75,4 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
 
 
 def _log(name: str, action: str) -> None:
-    staff_log.record(staff=name, action=action, now=timezone.now())
+    staff_log.record(staff=name, action=action, now=clock.now())

@@ -11,14 +11,13 @@ from urllib.parse import urlencode
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 from django.utils.timesince import timeuntil
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_safe
 
 from casino.client.languages import games_language, translated
 from casino.client.play import page
-from casino.core import rates
+from casino.core import clock, rates
 from casino.players.models import Brand
 from games.rules import figures
 from games.rules.faults import OutOfOrder, calling_engine
@@ -80,7 +79,7 @@ def _way_back(request: HttpRequest) -> tuple[Brand | None, dict[str, Any]]:
 
 
 def _expiry_in_words() -> str:
-    now, seconds = timezone.now(), int(settings.BONUS_EXPIRY.total_seconds())
+    now, seconds = clock.now(), int(settings.BONUS_EXPIRY.total_seconds())
     if seconds < 60:
         return ngettext("{count} second", "{count} seconds", seconds).format(count=seconds)
     return timeuntil(now + settings.BONUS_EXPIRY, now)

@@ -11,8 +11,7 @@ from contextvars import Context
 from datetime import datetime
 from typing import Generic, TypeVar
 
-from django.utils import timezone
-
+from casino.core import clock
 from casino.core.refusals import Busy, Refusal
 from casino.core.threads import in_thread
 
@@ -42,7 +41,7 @@ class Batches(Generic[Q, A]):
         self._task = None
 
     async def _answer(self, batch: Sequence[tuple[Q, asyncio.Future[A]]]) -> None:
-        running = in_thread(self._work, [question for question, _ in batch], timezone.now())
+        running = in_thread(self._work, [question for question, _ in batch], clock.now())
         while not (await asyncio.wait([running], timeout=TIMEOUT_SECONDS))[0]:
             _fail(self._waiting, Busy("The server is waiting for its database. Try again."))
             self._waiting.clear()

@@ -107,7 +107,7 @@ def _of_redis() -> Messages:
 def _of_clock(server: str, read: Callable[[], float]) -> Messages:
     before, theirs, after = time.time(), read(), time.time()
     if (skew := max(before - theirs, theirs - after)) > MOST_CLOCK_SKEW_SECONDS:
-        problem = f"This host's clock and {server}'s are {skew:,.0f} s apart. Live tables and limits go by the time."
+        problem = f"This host's clock and {server}'s are {skew:,.0f} s apart."
         yield checks.Warning(problem, "Run NTP on every host, and this check on each.", id="casino.W004")
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from django.conf import settings
 from redis import RedisError
 
-from casino.core import redis
+from casino.core import clock, redis
 
 ROLES = ("play", "audit", "beat")
 SILENT_AFTER_SECONDS = 15
@@ -33,22 +33,23 @@ def become(role: str) -> None:
 
 
 def beat() -> None:
-    if (now := time.time()) - _this.noted_at < 1:
+    if time.monotonic() - _this.noted_at < 1:
         return
-    _this.noted_at = now
+    _this.noted_at, now = time.monotonic(), clock.timestamp()
     if settings.HEARTBEAT_FILE:
         Path(settings.HEARTBEAT_FILE).touch()
     with suppress(RedisError):
         notes = redis.client().pipeline(transaction=False)
         notes.zadd(KEY, {f"{_this.role} {socket.gethostname()} {os.getpid()}": now})
         notes.zremrangebyscore(KEY, 0, now - 3600)
+        notes.zremrangebyscore(KEY, now + clock.JUMP.total_seconds(), "+inf")  # dated by a clock that ran fast
         notes.execute()
 
 
 def alive(roles: tuple[str, ...] = ROLES) -> dict[str, int] | None:
     """How many of each role have been heard from lately. None if Redis does not answer."""
     try:
-        names: list[Any] = redis.client().zrangebyscore(KEY, time.time() - SILENT_AFTER_SECONDS, "+inf")
+        names: list[Any] = redis.client().zrangebyscore(KEY, clock.timestamp() - SILENT_AFTER_SECONDS, "+inf")
     except RedisError:
         return None
     return {role: sum(name.startswith(f"{role} ".encode()) for name in names) for role in roles}

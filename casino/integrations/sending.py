@@ -9,10 +9,8 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
-from django.utils import timezone
-
 from casino.celery import POLL_SECONDS
-from casino.core import heartbeat, http, logs
+from casino.core import clock, heartbeat, http, logs
 from casino.core.refusals import Refusal
 from casino.core.threads import in_thread
 from casino.integrations import feed, outbox
@@ -42,7 +40,7 @@ class Sender:
         while should_go_on():
             self._has_more.clear()
             try:
-                for endpoint in await in_thread(_due, list(self._under_way), timezone.now()):
+                for endpoint in await in_thread(_due, list(self._under_way), clock.now()):
                     self._under_way[endpoint.pk] = task = asyncio.create_task(send_batch(endpoint))
                     task.add_done_callback(partial(self._end, endpoint.pk))
             except Refusal as failure:
@@ -69,7 +67,7 @@ class Sender:
 
 async def send_batch(endpoint: Endpoint) -> bool:
     """To a leased endpoint. True if it may have more that is due."""
-    batch = await in_thread(_BATCHES[endpoint.kind], endpoint, timezone.now())
+    batch = await in_thread(_BATCHES[endpoint.kind], endpoint, clock.now())
     unsent, until = deque(batch.due), time.monotonic() + BATCH_SECONDS
     errors: dict[Due, str] = {}
 
@@ -81,7 +79,7 @@ async def send_batch(endpoint: Endpoint) -> bool:
     await asyncio.gather(batch.probe(), *(send_in_turn() for _ in range(min(batch.at_once, len(unsent)))))
     for _ in range(RECORDING_TRIES):  # a moment's trouble with the database need not cost the whole lease
         with suppress(Refusal):
-            await in_thread(outbox.record, batch, errors, timezone.now())
+            await in_thread(outbox.record, batch, errors, clock.now())
             break
         await asyncio.sleep(POLL_SECONDS)
     return len(batch.due) == outbox.BATCH_SIZE

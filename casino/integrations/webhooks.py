@@ -5,10 +5,9 @@ from datetime import datetime, timedelta
 from http import HTTPStatus
 
 import msgspec
-from django.utils import timezone
 from standardwebhooks import Webhook
 
-from casino.core import http
+from casino.core import clock, http
 from casino.integrations import endpoints, items
 from casino.integrations.models import Endpoint
 from casino.integrations.outbox import SUBJECT_MISSING, Batch, Due
@@ -45,7 +44,7 @@ class WebhookBatch(Batch):
     async def send(self, due: Due) -> str:
         if not (item := self._items.get(due.subject)):
             return SUBJECT_MISSING
-        now, key = timezone.now(), str(due.subject)
+        now, key = clock.now(), str(due.subject)
         body = msgspec.json.encode(msgspec.to_builtins(item) | {"timestamp": item.created_at})
         headers = {
             "webhook-id": key,

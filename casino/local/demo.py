@@ -11,9 +11,8 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.utils import timezone
 
-from casino.core import files
+from casino.core import clock, files
 from casino.core.staff import Role, appoint, new_password
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar
@@ -94,7 +93,7 @@ class Demo:
     def _staff_password(self, name: str, role: Role) -> str:
         user = User.objects.filter(username=name).first()
         if user is None:
-            self._keep(name, appoint(name=name, role=role, by=COMMAND_LINE, now=timezone.now()))
+            self._keep(name, appoint(name=name, role=role, by=COMMAND_LINE, now=clock.now()))
         elif not (user.is_active and user.check_password(self._kept.get(name, ""))):
             return "(changed or disabled since)"
         return str(self._kept[name])
@@ -148,7 +147,7 @@ class Demo:
                 reason="Demo",
                 key=round_["id"],
                 by=None,
-                now=timezone.now(),
+                now=clock.now(),
             )
         return round_
 

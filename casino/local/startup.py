@@ -6,9 +6,8 @@ from contextlib import suppress
 from ipaddress import ip_address
 
 from django.conf import settings
-from django.utils import timezone
 
-from casino.core import deployment, key_users
+from casino.core import clock, deployment, key_users
 from casino.core.database import close_pool
 from casino.core.usage import UsageError
 from games.rules.operations import price_published, with_stale_prices
@@ -61,6 +60,6 @@ def _refresh_prices() -> None:
 
 def _price_and_disconnect() -> list[str]:
     try:
-        return price_published(now=timezone.now())
+        return price_published(now=clock.now())
     finally:
         close_pool()

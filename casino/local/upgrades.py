@@ -8,9 +8,8 @@ from typing import Any
 import psycopg
 from django.db import connections
 from django.db.migrations.recorder import MigrationRecorder
-from django.utils import timezone
 
-from casino.core import schema
+from casino.core import clock, schema
 from casino.core.database import close_pool
 from casino.core.terminal import progress_bar
 from casino.core.usage import UsageError
@@ -59,7 +58,7 @@ def back_up_embedded_database(owner_alias: str) -> Path | None:
     file = surroundings.data / f"before-upgrade-{applied_migrations(owner_alias)}.tar"
     try:
         with progress_bar("Backing up"):
-            backups.write(file, surroundings.postgres(), timezone.now())
+            backups.write(file, surroundings.postgres(), clock.now())
     except (OSError, UsageError) as error:
         raise UsageError(
             f"The database was not upgraded, because it could not be backed up first: {error}\n"

@@ -159,7 +159,7 @@ class Session(models.Model):
     player = models.ForeignKey(Player, models.CASCADE, related_name="sessions")
     created_at = models.DateTimeField()
     expires_at = models.DateTimeField()
-    last_used_at = models.DateTimeField(default=timezone.now)
+    last_used_at = models.DateTimeField(default=timezone.now)  # noqa: TID251 (only a migration used this default)
     staked_before = models.BigIntegerField()
     won_before = models.BigIntegerField()
     currency = models.TextField(db_default=COIN)

@@ -13,9 +13,8 @@ from typing import IO
 
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
-from casino.core import logs
+from casino.core import clock, logs
 from games.rules import calculator, drafts, prices
 from games.rules.calculator import Answer, Request
 from games.rules.models import Calculation
@@ -38,7 +37,7 @@ def start_if_asked(now: datetime) -> None:
 def carry_on() -> bool:
     """One calculation, to its end. False if there was none to take."""
     with transaction.atomic():
-        if not (row := _waiting(now := timezone.now()).select_for_update(skip_locked=True).first()):
+        if not (row := _waiting(now := clock.now()).select_for_update(skip_locked=True).first()):
             return False
         (unanswered := Calculation.objects.filter(key=row.key, answer=None)).update(leased_until=now + LEASE)
     if answer := _calculate(row.request, unanswered):
@@ -46,7 +45,7 @@ def carry_on() -> bool:
         with transaction.atomic():
             prices.lock(row.key)
             unanswered.update(answer=answer, code_hash=prices.code_hash(kind) if kind in installed().packages else "")
-            drafts.apply_price(row.key, timezone.now())
+            drafts.apply_price(row.key, clock.now())
     return True
 
 
@@ -80,7 +79,7 @@ def _calculate(request: str, unanswered: QuerySet[Calculation]) -> str | None:
         while not _has_ended(child):
             line = _last_line(output)
             progress = float(line) if line[:1].isdigit() else 0
-            if not unanswered.update(leased_until=timezone.now() + LEASE, progress=progress):
+            if not unanswered.update(leased_until=clock.now() + LEASE, progress=progress):
                 return None  # which closes its input, and so ends it
         if child.returncode == 0:
             return _last_line(output)

@@ -3,8 +3,8 @@ from functools import partial
 from uuid import UUID, uuid4
 
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.refusals import AlreadyClaimed, Underage
 from casino.players import coins
 from casino.players.accounts import set_status
@@ -53,7 +53,7 @@ def test_a_player_comes_of_age_on_their_birthday(casino, born, adult_on):
 
 
 def test_a_child_is_refused(anyone):
-    born = f"{timezone.now().year - 10}-01-01"
+    born = f"{clock.now().year - 10}-01-01"
     assert anyone.post("players", ACCOUNT | {"date_of_birth": born}).refusal == (403, "underage")
 
 
@@ -70,7 +70,7 @@ def test_signing_in_and_out(anyone):
     second = Caller(anyone.post("sessions", CREDENTIALS | {"username": "zoë"})["token"])
     assert second.send("DELETE", "sessions/current").status == 204
     assert (first.get("me").status, second.get("me").status) == (200, 401)
-    Session.objects.update(expires_at=timezone.now())
+    Session.objects.update(expires_at=clock.now())
     assert first.get("me").refusal == (401, "unauthenticated")
 
 
@@ -83,7 +83,7 @@ def test_the_daily_coins_come_once_in_each_utc_day(player):
     assert player.post("wallet/daily-bonus").body == {"amount": 2500, "balance": 12_500}
     assert player.post("wallet/daily-bonus").refusal == (409, "already_claimed")
     midnight = datetime.fromisoformat(player.get("me")["daily_bonus"]["available_at"])
-    assert timedelta() < midnight - timezone.now() <= timedelta(days=1)
+    assert timedelta() < midnight - clock.now() <= timedelta(days=1)
     with pytest.raises(AlreadyClaimed):
         coins.claim_daily_bonus(player_id=UUID(player.id), now=midnight - timedelta(microseconds=1))
     assert coins.claim_daily_bonus(player_id=UUID(player.id), now=midnight) == (2500, 15_000)
@@ -91,7 +91,7 @@ def test_the_daily_coins_come_once_in_each_utc_day(player):
 
 def test_a_blocked_player_cannot_bet_but_their_round_finishes(player):
     in_flight = player.bet()["id"]
-    set_status(player_id=UUID(player.id), status="blocked", staff="tests", reason="test", now=timezone.now())
+    set_status(player_id=UUID(player.id), status="blocked", staff="tests", reason="test", now=clock.now())
     play_all()
     assert player.bet().refusal == player.post("wallet/daily-bonus").refusal == (403, "player_blocked")
     assert player.get(f"rounds/{in_flight}")["status"] == "settled"

@@ -8,8 +8,8 @@ from functools import partial
 from uuid import UUID
 
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from casino.local import downloads
 from games.rounds import support
 from games.sdk import Turn, playing
@@ -31,7 +31,7 @@ def mines(casino):
 
 
 def finish(round_id):
-    return support.finish(round_id=UUID(round_id), staff="desk", reason="test", now=timezone.now())
+    return support.finish(round_id=UUID(round_id), staff="desk", reason="test", now=clock.now())
 
 
 def test_a_round_is_played_move_by_move_and_verifies_from_its_own_actions(mines):
@@ -143,7 +143,7 @@ def test_an_absent_players_round_is_finished_with_the_engines_own_moves(casino, 
     midway.take(opening(3), opening(5))
     if finisher == "support":
         finish(untouched.id), finish(midway.id)
-    play_all(timezone.now() + EXPIRED * (finisher == "expiry"))
+    play_all(clock.now() + EXPIRED * (finisher == "expiry"))
     assert (untouched.round["actions"], untouched.round["finished_by"]) == ([opening(0), CASH_OUT], finisher)
     untouched.assert_paid_once(224)
     midway.assert_paid_once(256)

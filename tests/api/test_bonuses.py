@@ -7,9 +7,8 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 import pytest
-from django.utils import timezone
 
-from casino.core import redis
+from casino.core import clock, redis
 from casino.local import downloads
 from casino.players.accounts import set_status
 from games import practice
@@ -110,7 +109,7 @@ def test_an_expired_bonus_is_finished_and_paid_with_the_choice_made_or_the_first
     picked.pick(2)
     play_all()
     expires_at = datetime.fromisoformat(unpicked.round["next"]["expires_at"])
-    assert timedelta(days=6.99) < expires_at - timezone.now() <= timedelta(days=7)
+    assert timedelta(days=6.99) < expires_at - clock.now() <= timedelta(days=7)
     play_all(expires_at - timedelta(microseconds=1))
     assert unpicked.round["status"] == "awaiting_pick"
     play_all(expires_at + timedelta(hours=1))
@@ -121,7 +120,7 @@ def test_an_expired_bonus_is_finished_and_paid_with_the_choice_made_or_the_first
 
 
 def test_disabling_publishing_and_blocking_change_nothing_in_an_open_bonus(bonus):
-    by = {"staff": "tests", "reason": "test", "now": timezone.now()}
+    by = {"staff": "tests", "reason": "test", "now": clock.now()}
     document = shipped_document(GAME)
     publish_rules(document | {"free_spins": document["free_spins"] | {"cases": [1, 2, 3]}})
     set_enabled(slug=GAME, enabled=False, **by)
@@ -194,7 +193,7 @@ def test_games_give_jackpots_by_stake_and_slots_returns_only_once_switched_on(an
         ("GRAND", 100_000), ("MAJOR", 13_600), ("MINOR", 4_560), ("MINI", 2_280),
     ]  # fmt: skip
     assert machine["returns"] is anyone.get(f"games/{GAME}/versions/1")["returns"] is None
-    set_shows_returns(slug=GAME, shown=True, staff="tests", reason="test", now=timezone.now())
+    set_shows_returns(slug=GAME, shown=True, staff="tests", reason="test", now=clock.now())
     assert 95.5 < anyone.get(f"games/{GAME}")["returns"][0]["rtp_percent"] < 96.5
 
 

@@ -7,11 +7,11 @@ from uuid import UUID
 
 import pytest
 from django.test import Client
-from django.utils import timezone
 
 from benchmarks.betting import place_bet
 from casino.api import handler, urls
 from casino.api.base import OperatorView
+from casino.core import clock
 from casino.core.models import StaffLogEntry
 from casino.core.refusals import LimitReached
 from casino.players import limits
@@ -172,7 +172,7 @@ def test_stakes_count_in_one_currency_and_minutes_and_exclusion_cover_the_player
     acme = Operator.of()
     gold = acme.player("GC")
     acme.credit(gold.id, 10_000, "SC")
-    sweeps, start = acme.session(gold.id, "SC"), timezone.now().replace(second=0) + timedelta(minutes=1)
+    sweeps, start = acme.session(gold.id, "SC"), clock.now().replace(second=0) + timedelta(minutes=1)
     sweeps.put("limits/stake/day", {"amount": 150}), gold.put("limits/minutes/day", {"amount": 2})
 
     def bet(currency, seconds):

@@ -3,9 +3,9 @@ from uuid import UUID, uuid4
 
 import pytest
 from django.db import IntegrityError
-from django.utils import timezone
 
 from benchmarks.betting import place_bet
+from casino.core import clock
 from casino.core.refusals import NoFreeRounds
 from casino.players import accounts
 from casino.players.models import Status
@@ -53,7 +53,7 @@ def test_they_cost_nothing_pay_the_player_and_are_drawn_like_any_other(site, any
     # The monitor sees what the game returned on its bet, whoever paid for that.
     seen = Watch.objects.get().sample["bets"]["stake"]
     assert (seen["rounds"], seen["total"]) == (5, pytest.approx(won / 100))
-    admin, today = signed_in("auditor"), timezone.now().date()
+    admin, today = signed_in("auditor"), clock.now().date()
 
     def report(name):
         return admin.get(f"/admin/verification/playerday/{name}.csv").getvalue().decode("utf-8-sig").splitlines()[1:]
@@ -132,7 +132,7 @@ def test_they_end_when_withdrawn_or_expired_but_one_that_has_begun_is_played(sit
     assert (player.get(f"rounds/{begun['id']}")["status"], play_free(player, withdrawn).status) == ("settled", 409)
     bet = Bet(player_id=UUID(player.id), key="late", game="bingo", bet={}, free_rounds=UUID(expiring["id"]))
     with pytest.raises(NoFreeRounds):
-        place_bet(bet, timezone.now() + timedelta(days=1))
+        place_bet(bet, clock.now() + timedelta(days=1))
 
 
 @pytest.mark.parametrize("code", ["player_blocked", "self_excluded"])
@@ -141,7 +141,7 @@ def test_someone_who_may_not_play_can_neither_get_nor_play_them(site, player, co
     if code == "self_excluded":
         player.post("self-exclusion", {"days": 1})
     else:
-        accounts.set_status(player_id=UUID(player.id), status=Status.BLOCKED, staff="t", reason="", now=timezone.now())
+        accounts.set_status(player_id=UUID(player.id), status=Status.BLOCKED, staff="t", reason="", now=clock.now())
     assert site.grant(player.id).refusal == play_free(player, grant).refusal == (403, code)
     form = {"game": "bingo", "stake": "10", "count": 1, "days": 1, "reason": "Sorry"}
     page = signed_in("operator").post(f"/admin/players/player/{player.id}/grant/", form, follow=True)
@@ -162,9 +162,9 @@ def test_without_the_check_the_database_refuses_and_without_both_the_audit_sees(
     monkeypatch.setattr(free_rounds, "require_left", lambda found, **_: found)
     bet = Bet(player_id=UUID(player.id), key="more", game="bingo", bet={}, free_rounds=UUID(grant["id"]))
     with pytest.raises(IntegrityError, match="grant_never_overdrawn"):
-        place_bet(bet, timezone.now())
+        place_bet(bet, clock.now())
     Grant.objects.update(used=0)
-    place_bet(bet, timezone.now()), play_all()
+    place_bet(bet, clock.now()), play_all()
     assert audit_what_is_new() == {("grant_mismatch", None)}
 
 

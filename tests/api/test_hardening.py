@@ -7,11 +7,10 @@ from unittest.mock import patch
 import limits
 import pytest
 from django.test import Client, RequestFactory
-from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 from redis import ConnectionError as RedisDown
 
-from casino.core import logs, rates
+from casino.core import clock, logs, rates
 from casino.players.credentials import players_of
 from tests.support.api import ADULT, Caller, new_player
 from tests.support.audit import audit_what_is_new
@@ -126,7 +125,7 @@ def test_an_address_is_taken_only_from_trusted_proxies(settings, proxies, forwar
 
 
 def test_a_token_ends_when_idle_and_use_keeps_it_alive(player):
-    now = timezone.now()
+    now = clock.now()
     assert all(players_of([player.token], now + timedelta(hours=hours))[0] for hours in (11, 22, 33))
     assert players_of([player.token], now + timedelta(hours=46)) == [None]
 

@@ -2,8 +2,8 @@ from datetime import datetime, timedelta
 
 import pytest
 from django.test import Client
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.refusals import Unauthenticated
 from casino.players import launching
 from tests.support.api import Caller
@@ -29,7 +29,7 @@ def test_the_url_gives_the_sessions_token_once(acme):
         True,
         False,
     )
-    assert 590 < (datetime.fromisoformat(session["expires_at"]) - timezone.now()).total_seconds() <= 600
+    assert 590 < (datetime.fromisoformat(session["expires_at"]) - clock.now()).total_seconds() <= 600
     assert redeem(session, "default").refusal == (401, "unauthenticated")
     answers = sorted(at_once(*[lambda: redeem(session)] * 4), key=lambda answer: answer.status)
     assert [answer.status for answer in answers] == [201, 401, 401, 401]
@@ -41,7 +41,7 @@ def test_the_url_gives_the_sessions_token_once(acme):
 def test_a_code_ends_after_five_minutes_or_with_its_session(acme):
     late, ended = (acme.launch(acme.enrol()) for _ in range(2))
     with pytest.raises(Unauthenticated):
-        launching.redeem(brand="acme", code=late["url"].partition("=")[2], now=timezone.now() + timedelta(minutes=5))
+        launching.redeem(brand="acme", code=late["url"].partition("=")[2], now=clock.now() + timedelta(minutes=5))
     Caller(ended["token"]).send("DELETE", "sessions/current")
     assert (redeem(late).status, redeem(ended).status) == (201, 401)
 

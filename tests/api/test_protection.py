@@ -4,8 +4,8 @@ from uuid import UUID
 
 import psycopg
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.refusals import LimitReached
 from casino.players import limits
 from games.rounds.models import RoundRow
@@ -42,7 +42,7 @@ def test_a_loss_limit_counts_wins_and_takes_the_bet_as_lost(casino):
 
 
 def test_a_limit_on_minutes_refuses_only_a_new_minute(player):
-    start = timezone.now().replace(second=0) + timedelta(minutes=1)
+    start = clock.now().replace(second=0) + timedelta(minutes=1)
     player.put("limits/minutes/day", {"amount": 2})
     for seconds in (0, 30, 60, 119):
         bet_at(player, start.replace(microsecond=0) + timedelta(seconds=seconds), 10)
@@ -52,7 +52,7 @@ def test_a_limit_on_minutes_refuses_only_a_new_minute(player):
 
 @pytest.mark.parametrize(("period", "days"), [("day", 1), ("week", 7), ("month", 30)])
 def test_play_leaves_a_rolling_window_when_the_refusal_said_it_would(player, period, days):
-    start = timezone.now()
+    start = clock.now()
     player.put(f"limits/stake/{period}", {"amount": 300})
     for hours in range(3):
         bet_at(player, start + timedelta(hours=hours))
@@ -72,7 +72,7 @@ def test_loosening_waits_a_day_and_tightening_cancels_it(player, looser):
     assert (asked["amount"], asked["pending"]["amount"]) == (50, looser)
     assert player.put("limits/stake/month", {"amount": looser})["pending"] == asked["pending"]
     effective_at = datetime.fromisoformat(asked["pending"]["effective_at"])
-    assert timedelta(hours=23, minutes=59) < effective_at - timezone.now() <= timedelta(hours=24)
+    assert timedelta(hours=23, minutes=59) < effective_at - clock.now() <= timedelta(hours=24)
     with pytest.raises(LimitReached):
         bet_at(player, effective_at - timedelta(seconds=1))
     assert [each.amount for each in limits.limits_of(UUID(player.id), effective_at)] == [looser] * bool(looser)
@@ -97,7 +97,7 @@ def test_a_refusal_counts_on_a_pending_raise_which_then_takes_effect(player, loo
 
 
 def test_a_raise_that_is_too_small_leaves_the_wait_for_the_window(player):
-    start = timezone.now()
+    start = clock.now()
     (
         player.put("limits/stake/week", {"amount": 100}),
         bet_at(player, start),

@@ -1,8 +1,8 @@
 from datetime import timedelta
 
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from games.rules.models import Calculation
 from tests.support.audit import findings
 from tests.support.brands import Operator, apply_brand
@@ -30,7 +30,7 @@ def test_free_spins_are_played_a_few_at_a_time_finished_on_expiry_and_paid_once(
         player.post(f"{path}/spins", {"through": 1}), play_all()
     assert player.get(path)["outcome"]["free_spins"] == expected["outcome"]["free_spins"][:1]
     assert player.balance == 10_000 - bet["stake"]
-    play_all(timezone.now() + timedelta(days=8))
+    play_all(clock.now() + timedelta(days=8))
     assert player.get(path)["outcome"] == expected["outcome"]
     assert (player.balance, findings()) == (10_000 - bet["stake"] + expected["outcome"]["payout"], set())
 

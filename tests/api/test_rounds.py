@@ -2,8 +2,8 @@ import hashlib
 import json
 
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from games.rules.operations import set_enabled
 from tests.support.api import Caller, new_player
 from tests.support.play import play_all, play_rounds, publish_bingo, vector_player
@@ -123,7 +123,7 @@ def test_a_repeat_answers_with_the_round_as_it_stands_before_any_other_check(pla
     first = player.bet(10_000, key="once", rules_version=1)
     play_all()
     publish_bingo(name="Changed")
-    set_enabled(slug="bingo", enabled=False, staff="tests", reason="test", now=timezone.now())
+    set_enabled(slug="bingo", enabled=False, staff="tests", reason="test", now=clock.now())
     again = player.post("rounds/", {"rules_version": 1, "stake": 10_000, "game": "bingo"}, key="once")
     assert (again.status, again["id"], again["status"]) == (201, first["id"], "settled")
     assert player.bet(10, key="once").refusal == (422, "idempotency_key_reused")

@@ -7,10 +7,9 @@ from unittest.mock import patch
 
 import pytest
 from django.db.backends.utils import CursorWrapper
-from django.utils import timezone
 
 from casino.api import tables
-from casino.core import redis, subscriptions
+from casino.core import clock, redis, subscriptions
 from casino.core.sql import Statement
 from games.rules.operations import set_enabled
 from games.sdk.stream import Stream
@@ -25,7 +24,7 @@ from tests.support.tables import EVERY_SPOT, FEATURES, GAME, LiveTable, outcome_
 
 pytestmark = pytest.mark.usefixtures("casino")
 
-STAFF = {"staff": "tests", "reason": "", "now": timezone.now()}
+STAFF = {"staff": "tests", "reason": "", "now": clock.now()}
 
 
 def all_that_shows(player, round_id):
@@ -46,7 +45,7 @@ def test_a_spin_is_committed_shared_paid_and_revealed():
     assert {(bet.status, bet["status"], bet["table_spin"], bet["outcome"]) for bet in bets} == {
         (201, "awaiting_table", 1, None)
     }
-    play_all(timezone.now() + timedelta(days=30))
+    play_all(clock.now() + timedelta(days=30))
     assert players[0].get(f"rounds/{bets[0]['id']}").body == bets[0].body
 
     spinning, expected = table.end_phase(), outcome_of(table.seeds, EVERY_SPOT)
@@ -104,7 +103,7 @@ def test_neither_a_second_account_nor_an_early_choice_learns_a_prize():
         assert table.seeds.server_seed not in shown
         assert player.get("wallet")["balance"] + player.get("wallet")["in_play"] == 10_000
 
-    Spin.objects.update(ends_at=timezone.now())  # the deadline passes with no worker there to notice
+    Spin.objects.update(ends_at=clock.now())  # the deadline passes with no worker there to notice
     assert pick(late, 1).refusal == (409, "already_chosen")
     table.turn(60)
     for player, choice, finisher in ((early, 1, None), (late, 0, "expiry"), (absent, 0, "expiry")):
@@ -139,7 +138,7 @@ def test_a_bet_outside_betting_is_refused_and_changes_nothing(player):
     table = LiveTable()
     assert table.bet(player, spin=2).refusal == table.bet(player, spin=2**53 - 1).refusal == (409, "betting_closed")
     assert player.bet(table_spin=1).refusal == (400, "invalid")
-    Spin.objects.update(ends_at=timezone.now())
+    Spin.objects.update(ends_at=clock.now())
     assert table.bet(player).refusal == (409, "betting_closed")
     table.turn(60)
     assert table.bet(player).refusal == (409, "betting_closed")

@@ -4,8 +4,8 @@ from datetime import timedelta
 from unittest.mock import patch
 
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from games.sdk.stream import Stream
 from tests.support.api import new_player
 from tests.support.play import command, play_all
@@ -66,7 +66,7 @@ def test_a_choice_is_sealed_until_it_is_made(landing, spot, options):
 
 def test_a_choice_left_for_a_week_is_option_0(landing):
     player, path, seeds = landing("hunt")
-    play_all(timezone.now() + timedelta(days=7, seconds=1))
+    play_all(clock.now() + timedelta(days=7, seconds=1))
     assert (player.get(path)["finished_by"], player.get(path)["outcome"]) == ("expiry", outcome_of(seeds, EVERY_SPOT))
 
 

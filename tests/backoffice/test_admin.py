@@ -3,8 +3,8 @@ from html import escape
 
 import pytest
 from django.test import Client
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.models import StaffLogEntry
 from casino.core.staff import Role, appoint
 from games.rounds.models import RoundRow
@@ -17,7 +17,7 @@ SETTINGS = "/admin/players/housesettings/1/save/"
 
 def signed_in(role):
     client = Client()
-    password = appoint(name=role, role=Role(role), by="tests", now=timezone.now())
+    password = appoint(name=role, role=Role(role), by="tests", now=clock.now())
     assert client.post("/admin/login/", {"username": role, "password": password}).status_code == 302
     return client
 

@@ -3,9 +3,9 @@
 from datetime import datetime, timedelta
 
 import pytest
-from django.utils import timezone
 
 from casino.backoffice.bet_blockers import can_they_bet
+from casino.core import clock
 from casino.players.models import Player
 from games.rules.operations import set_all_stopped, set_enabled
 from games.seeds.models import Retirement
@@ -55,7 +55,7 @@ def test_32_coins_left_of_a_limit_stop_the_games_whose_lowest_stake_is_more(told
 def test_every_reason_is_given_with_its_games_and_its_end(told):
     bonus = Bonus()
     bonus.player.bet(9940)
-    set_enabled(slug="dragons-gold", enabled=False, now=timezone.now(), **BY_TESTS)
+    set_enabled(slug="dragons-gold", enabled=False, now=clock.now(), **BY_TESTS)
     playable, blockers = told(bonus.player)
     found = {why: (games, ends) for why, games, ends in blockers}
     assert found["The game is disabled for everyone."] == ("dragons-gold", "When an operator lifts it")
@@ -68,28 +68,28 @@ def test_every_reason_is_given_with_its_games_and_its_end(told):
 
 def test_a_break_stops_every_game_until_it_ends(told, player, monkeypatch):
     until = player.post("self-exclusion", {"days": 1})["until"]
-    set_all_stopped(stopped=True, now=timezone.now(), **BY_TESTS)
+    set_all_stopped(stopped=True, now=clock.now(), **BY_TESTS)
     playable, blockers = told(player)
     assert playable == set()
     assert [each[1:] for each in blockers] == [
         ("Every game", minute(until)),
         ("Every game", "When an operator lifts it"),
     ]
-    set_all_stopped(stopped=False, now=timezone.now(), **BY_TESTS)
+    set_all_stopped(stopped=False, now=clock.now(), **BY_TESTS)
     later = datetime.fromisoformat(until) + timedelta(seconds=1)
-    monkeypatch.setattr(timezone, "now", lambda: later)
+    monkeypatch.setattr(clock, "now", lambda: later)
     assert (
         signed_in("auditor").get(f"/admin/players/player/{player.id}/").context["accounts"][0]["verdict"].blockers == []
     )
 
 
 def test_a_closed_live_table_is_named(player):
-    set_open(slug="money-wheel", is_open=False, now=timezone.now(), **BY_TESTS)
+    set_open(slug="money-wheel", is_open=False, now=clock.now(), **BY_TESTS)
     assert "But not live on money-wheel," in signed_in("support").get(f"/admin/players/player/{player.id}/").text
 
 
 def verdict_on(player, currency):
-    return can_they_bet(Player.objects.get(id=player.id), currency, timezone.now())
+    return can_they_bet(Player.objects.get(id=player.id), currency, clock.now())
 
 
 def test_a_brand_that_offers_some_games_has_them_named(casino):
@@ -157,7 +157,7 @@ def test_an_empty_wallet_or_an_ended_session_is_named_until_it_is_put_right(casi
 
 
 def test_the_pause_while_seeds_are_replaced_is_named_here_and_on_the_front_page(told, player):
-    Retirement.objects.create(started_at=timezone.now(), started_by="tests", last_commit_at=timezone.now())
+    Retirement.objects.create(started_at=clock.now(), started_by="tests", last_commit_at=clock.now())
     playable, [(why, games, _)] = told(player)
     assert (playable, games, player.bet().status) == (set(), "Every game", 503)
     assert why.removesuffix(".") in signed_in("auditor").get("/admin/").text

@@ -1,8 +1,7 @@
 import json
 import re
 
-from django.utils import timezone
-
+from casino.core import clock
 from casino.integrations import endpoints
 from casino.players.models import Brand
 from tests.backoffice.test_admin import signed_in
@@ -70,7 +69,7 @@ def test_reports_and_adjustments_are_in_one_currency_at_a_time(casino):
         lines = client.get(f"/admin/verification/playerday/{name}.csv?book={book}").getvalue().decode().splitlines()
         return [line.split(",") for line in lines[1:]]
 
-    today = f'"{timezone.now().date()}"'
+    today = f'"{clock.now().date()}"'
     assert [[row[:4] for row in report("games", book)] for book in ("acme-SC", "acme-GC", "default-COIN")] == [
         [[today, '"bingo"', "2", "2.00"]],
         [[today, '"bingo"', "1", "100"]],

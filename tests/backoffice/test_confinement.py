@@ -7,8 +7,8 @@ from uuid import UUID
 import pytest
 from django.contrib import admin
 from django.contrib.auth.models import User
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.staff import Role
 from casino.players import adjustments
 from casino.players.brands import confine, confinement_of
@@ -32,13 +32,13 @@ SECTIONS = (
 
 def confined(role, *brands):
     client = signed_in(role)
-    confine(name=role, brands=brands, by="tests", now=timezone.now())
+    confine(name=role, brands=brands, by="tests", now=clock.now())
     return client
 
 
 def populate(slug):
     """Something of every kind. Returns the ids."""
-    operator, now = Operator.of(slug, webhook={"url": f"http://127.0.0.1:9/{slug}"}), timezone.now()
+    operator, now = Operator.of(slug, webhook={"url": f"http://127.0.0.1:9/{slug}"}), clock.now()
     player = operator.player("GC", 10**6, external_id=f"{slug}-user")
     settled, pending = play_rounds(player, 1, stake=100)[0], player.bet()["id"]
     RoundRow.objects.filter(id=settled).update(payout=100_000)  # a large win, as far as its report knows
@@ -72,7 +72,7 @@ def everything_readable(client, terms):
 def test_they_see_their_own_and_nothing_of_another_brands(casino):
     ours, theirs = populate("acme"), populate("zenith")
     audit_what_is_new()
-    today = str(timezone.now().date())
+    today = str(clock.now().date())
     pages = everything_readable(confined("operator", "acme"), [today, "tests", "a", "z"])
     for url, text in pages.items():
         for secret in (

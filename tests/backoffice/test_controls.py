@@ -6,8 +6,8 @@ from datetime import date
 
 import pytest
 from django.apps import apps
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.models import StaffLogEntry
 from casino.players.house import house_settings
 from casino.players.models import Adjustment, Note, OperatorKey, Player
@@ -168,7 +168,7 @@ def test_an_erased_player_takes_no_note_and_one_left_from_earlier_can_be_erased(
     page = act(boss, player, "note", note="Lives at 1 High Street")
     assert "no note can be kept" in page
     assert ("Add note" in page, "Erase personal details" in page, Note.objects.count()) == (False, False, 0)
-    Note.objects.create(player_id=player.id, at=timezone.now(), staff="earlier", text="Lives at 1 High Street")
+    Note.objects.create(player_id=player.id, at=clock.now(), staff="earlier", text="Lives at 1 High Street")
     assert "Erase personal details" in boss.get(f"/admin/players/player/{player.id}/").text
     act(boss, player, "erase")
     assert not Note.objects.exists()
@@ -246,9 +246,7 @@ def test_details_are_kept_during_a_self_exclusion_which_support_can_see(boss, pl
 
 
 def test_a_finding_that_a_rebuild_mends_says_so_until_it_is_resolved(boss):
-    finding = FindingRow.objects.create(
-        code="test", mendable=True, found_at=timezone.now(), last_seen_at=timezone.now()
-    )
+    finding = FindingRow.objects.create(code="test", mendable=True, found_at=clock.now(), last_seen_at=clock.now())
     page = f"/admin/verification/findingrow/{finding.id}/"
     assert "casino rebuild" in boss.get(page).text
     assert "casino rebuild" not in boss.post(f"{page}resolve/", REASON, follow=True).text

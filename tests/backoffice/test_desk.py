@@ -3,8 +3,8 @@ from unittest.mock import patch
 
 import pytest
 from django.test import Client
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.models import StaffLogEntry
 from tests.backoffice.test_admin import last_logged, signed_in
 from tests.support.play import command, play_all
@@ -57,8 +57,8 @@ def test_finishing_pays_with_the_default_choice_and_is_harmless_twice(desk):
 
 def test_finishing_a_selection_passes_over_active_players_until_told(desk, monkeypatch):
     away, active, unselected = Bonus(), Bonus(), Bonus()
-    later = timezone.now() + timedelta(minutes=6)
-    monkeypatch.setattr(timezone, "now", lambda: later)
+    later = clock.now() + timedelta(minutes=6)
+    monkeypatch.setattr(clock, "now", lambda: later)
     active.pick(1)
     assert [each.player_is_active for each in desk.get(QUEUE).context["standstills"]] == [False, True, False]
     selection = {"rounds": [away.id, active.id], "reason": "Outage"}
@@ -79,7 +79,7 @@ def test_resuming_a_waiting_round_renews_its_expiry_and_says_what_to_tell_the_pl
     settings.BONUS_EXPIRY = timedelta(days=30)
     act(desk, bonus, "resume")
     assert "Open the game again and make a choice" in act(desk, bonus, "resume").text
-    play_all(timezone.now() + timedelta(days=29))
+    play_all(clock.now() + timedelta(days=29))
     assert (bonus.round["status"], bonus.events[-1]["type"]) == ("awaiting_pick", "RoundResumed")
     assert last_logged() == ("support", "Resumed a round", bonus.id, "Ticket 77")
     bonus.pick(1), bonus.spins(100), play_all()
@@ -138,8 +138,8 @@ def test_an_operator_switches_a_machines_returns_on_and_off(anyone):
 
 def test_resuming_a_bonus_that_stalled_past_its_expiry_has_it_paid(desk, settings):
     settings.BONUS_EXPIRY = timedelta(hours=1)
-    bonus, later = Bonus(), timezone.now() + timedelta(hours=2)
-    with patch.object(timezone, "now", lambda: later):
+    bonus, later = Bonus(), clock.now() + timedelta(hours=2)
+    with patch.object(clock, "now", lambda: later):
         page = act(desk, bonus, "resume").text
         assert ("back with the workers" in page, "Tell the player" in page) == (True, False)
         play_all()

@@ -4,8 +4,8 @@ import re
 from html import unescape
 
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.models import StaffLogEntry
 from tests.backoffice.test_admin import signed_in
 from tests.backoffice.test_workshop import operator as another_operator
@@ -41,7 +41,7 @@ def seen_in_form(client, page, action):
 @pytest.mark.parametrize(("path", "before", "meanwhile", "action", "changed"), CASES)
 def test_a_stale_form_is_refused_and_a_fresh_one_is_not(player, path, before, meanwhile, action, changed):
     apply_brand(webhook={"url": "http://127.0.0.1:9/"})
-    FindingRow.objects.create(id=1, code="test", found_at=timezone.now(), last_seen_at=timezone.now())
+    FindingRow.objects.create(id=1, code="test", found_at=clock.now(), last_seen_at=clock.now())
     page, mine, theirs = f"/admin/{path.format(player.id)}/", signed_in("operator"), another_operator("colleague")
 
     def colleague_does(steps):

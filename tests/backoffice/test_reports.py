@@ -4,9 +4,8 @@ import json
 from datetime import date, timedelta
 
 import pytest
-from django.utils import timezone
 
-from casino.core import heartbeat, staff_log
+from casino.core import clock, heartbeat, staff_log
 from casino.core.models import StaffLogEntry
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import ADULT, Caller, new_player
@@ -27,7 +26,7 @@ def rows(client, name):
 
 
 def test_the_reports_agree_with_the_wallets_and_a_loss_stays_a_number(casino):
-    player, today = vector_player(), str(timezone.now().date())
+    player, today = vector_player(), str(clock.now().date())
     play_rounds(player, 2, stake=10), play_rounds(player, 1, stake=1000), player.post("wallet/daily-bonus")
     audit_what_is_new()
     CoinDay.objects.create(day=date(2020, 1, 1), brand="default", currency="COIN", kind="credit", coins=7)
@@ -42,7 +41,7 @@ def test_the_reports_agree_with_the_wallets_and_a_loss_stays_a_number(casino):
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1"])
 def test_users_text_cannot_become_a_formula(casino, monkeypatch, text):
     monkeypatch.setattr(reports, "PAGE", 2)
-    staff_log.record(staff="tests", action="Tried", reason=text, before={"coins": -1}, now=timezone.now())
+    staff_log.record(staff="tests", action="Tried", reason=text, before={"coins": -1}, now=clock.now())
     found = rows(signed_in("auditor"), "staff-log")
     assert [row[4:] for row in found if row[2] == "Tried"] == [[f"'{text}", '{"coins": -1}', ""]]
     assert len(found) == 1 + StaffLogEntry.objects.count()
@@ -75,7 +74,7 @@ def test_a_refused_export_keeps_its_form(casino):
 
 
 def test_a_report_parts_days_at_midnight_and_totals_rows_past_its_page(player, monkeypatch):
-    midnight = (timezone.now() + timedelta(days=2)).replace(hour=0, minute=0, second=0, microsecond=0)
+    midnight = (clock.now() + timedelta(days=2)).replace(hour=0, minute=0, second=0, microsecond=0)
     for moment, stake in (
         (midnight - timedelta(microseconds=1), 10),
         (midnight, 20),
@@ -83,7 +82,7 @@ def test_a_report_parts_days_at_midnight_and_totals_rows_past_its_page(player, m
     ):
         bet_at(player, moment, stake)
     paid = player.balance - 10_000 + 70
-    monkeypatch.setattr(timezone, "now", lambda: midnight + timedelta(days=2))
+    monkeypatch.setattr(clock, "now", lambda: midnight + timedelta(days=2))
     audit_what_is_new()
     auditor, days = signed_in("auditor"), [str(midnight.date() + timedelta(days=ahead)) for ahead in (1, 0, -1)]
     assert [(row[0], row[3]) for row in rows(auditor, "games")[1:]] == list(zip(days, (40, 20, 10), strict=True))

@@ -8,8 +8,8 @@ from django.contrib import admin
 from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import URLResolver, resolve
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.staff import Role
 from casino.players import adjustments
 from casino.players.models import OperatorKey
@@ -36,17 +36,17 @@ def addresses(casino, superuser):
     [round_id], table = play_rounds(player, 1), LiveTable()
     superuser("UPDATE ledger_wallet SET balance = balance + 1")
     command("checkpoint"), findings()
-    draft = drafts.save(draft_id=None, text=json.dumps(bingo_rules(name="New")), staff="tests", now=timezone.now())
+    draft = drafts.save(draft_id=None, text=json.dumps(bingo_rules(name="New")), staff="tests", now=clock.now())
     calculations.carry_on()
     of_version = f"rules/rulesversion/{RulesVersion.objects.first().id}/"
     of_player, of_round = f"players/player/{player.id}/", f"rounds/roundrow/{round_id}/"
     of_finding, of_draft = f"verification/findingrow/{FindingRow.objects.first().id}/", f"rules/draft/{draft.id}/"
     reports = [f"verification/playerday/{name}{end}" for name in REPORTS for end in ("/", ".csv")]
-    asked = {"staff": "tests", "reason": "", "now": timezone.now()}
+    asked = {"staff": "tests", "reason": "", "now": clock.now()}
     of_adjustment = f"players/adjustment/{adjustments.ask(player_id=UUID(player.id), amount=10**6, **asked).id}/"
     new_operator()
     of_key = f"players/operatorkey/{OperatorKey.objects.get().id}/"
-    asked = {"id": uuid4(), "stake": 1, "currency": "COIN", "created_at": timezone.now(), "status": "refused"}
+    asked = {"id": uuid4(), "stake": 1, "currency": "COIN", "created_at": clock.now(), "status": "refused"}
     of_attempt = f"rounds/attempt/{Attempt.objects.create(player_id=player.id, **asked).id}/"
     pages = {
         **dict.fromkeys(["rounds/attempt/", of_attempt], EVERYONE),

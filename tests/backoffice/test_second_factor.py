@@ -7,10 +7,10 @@ from base64 import b32decode
 import pytest
 from django.contrib import admin
 from django.test import Client
-from django.utils import timezone
 from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
+from casino.core import clock
 from casino.core.staff import Role, appoint
 from casino.players.models import Note
 from tests.backoffice.test_admin import SETTINGS, signed_in
@@ -23,7 +23,7 @@ HOUSE = {"reason": "Policy", "welcome_coins": 1, "daily_coins": 1}
 
 @pytest.fixture
 def password(casino):
-    return appoint(name="desk", role=Role.SUPPORT, by="tests", now=timezone.now())
+    return appoint(name="desk", role=Role.SUPPORT, by="tests", now=clock.now())
 
 
 def sign_in(password, code=""):
@@ -72,7 +72,7 @@ def test_staff_who_were_signed_in_before_the_server_required_it_can_only_enrol(p
 
 def test_an_operator_cannot_lift_the_servers_requirement(settings, casino):
     settings.REQUIRE_SECOND_FACTOR = True
-    boss = sign_in(password := appoint(name="desk", role=Role.OPERATOR, by="tests", now=timezone.now()))
+    boss = sign_in(password := appoint(name="desk", role=Role.OPERATOR, by="tests", now=clock.now()))
     boss.post(ENROLMENT, {"code": code_for(key_shown_to(boss)), "password": password})
     assert "This server requires it" in boss.post(SETTINGS, HOUSE, follow=True).text
     assert lands_on(signed_in("auditor")) == ENROLMENT

@@ -9,10 +9,10 @@ from functools import partial
 import pytest
 from django.db.models import F
 from django.test import Client
-from django.utils import timezone
 
 from casino.backoffice import player_actions, submissions
 from casino.backoffice.models import Submission
+from casino.core import clock
 from casino.core.models import StaffLogEntry
 from casino.core.refusals import Busy
 from casino.core.staff import Role, appoint
@@ -145,7 +145,7 @@ def test_a_request_that_outlasts_its_turn_does_not_act_after_its_repeat(boss, pl
 
 
 def test_a_sign_in_is_answered_again_to_its_own_browser_and_to_no_other(casino):
-    values = {"username": "desk", "password": appoint(name="desk", role=Role.SUPPORT, by="tests", now=timezone.now())}
+    values = {"username": "desk", "password": appoint(name="desk", role=Role.SUPPORT, by="tests", now=clock.now())}
     browser, stranger = Client(enforce_csrf_checks=True), Client(enforce_csrf_checks=True)
     submit = form_on(browser, "/admin/login/")
     lost_the_answer = with_cookies_of(browser)

@@ -2,8 +2,8 @@ from dataclasses import asdict
 from datetime import timedelta
 
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.models import StaffLogEntry
 from games.rounds.table_scheduler import advance_tables
 from games.tables.drand import QUICKNET
@@ -59,7 +59,7 @@ def test_only_an_operator_closes_a_table_or_changes_its_timings(casino):
 def test_a_table_is_not_late_for_the_time_that_it_was_stopped(casino, stop, start):
     operator = signed_in("operator")
     LiveTable().run_to("settled")
-    Table.objects.update(due_at=timezone.now() - timedelta(hours=1))
+    Table.objects.update(due_at=clock.now() - timedelta(hours=1))
     assert operator.get(PAGE).context["is_stalled"]
     operator.post(stop, {"reason": "Test"}), operator.post(start, {"reason": "Test"})
     assert not operator.get(PAGE).context["is_stalled"]
@@ -89,10 +89,10 @@ def save_timings(client, **changes):
 def test_saving_the_right_timing_cuts_short_a_phase_that_was_mistyped(casino):
     operator = signed_in("operator")
     assert "apply from the next phase" in save_timings(operator, betting_seconds=3000)
-    advance_tables(now=timezone.now())
-    assert Spin.objects.get(table="money-wheel").ends_at > timezone.now() + timedelta(seconds=2000)
+    advance_tables(now=clock.now())
+    assert Spin.objects.get(table="money-wheel").ends_at > clock.now() + timedelta(seconds=2000)
     assert "the current phase has been cut short" in save_timings(operator)
-    advance_tables(now=timezone.now() + timedelta(seconds=15))
+    advance_tables(now=clock.now() + timedelta(seconds=15))
     assert Spin.objects.get(table="money-wheel").phase == "spinning"
 
 

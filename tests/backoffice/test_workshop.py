@@ -3,8 +3,8 @@ from html import escape
 
 import pytest
 from django.test import Client
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.models import StaffLogEntry
 from casino.core.staff import Role, appoint
 from games.rules import calculations, simulations
@@ -32,7 +32,7 @@ CAPPED = GENEROUS | {
 
 
 def operator(name):
-    client, password = Client(), appoint(name=name, role=Role.OPERATOR, by="tests", now=timezone.now())
+    client, password = Client(), appoint(name=name, role=Role.OPERATOR, by="tests", now=clock.now())
     client.post("/admin/login/", {"username": name, "password": password})
     return client
 
@@ -58,7 +58,7 @@ def approve(client, revision=1, live_version=1):
 def run_simulations():
     while simulations.carry_on():
         pass
-    caps.judge(timezone.now())
+    caps.judge(clock.now())
 
 
 def test_every_game_is_offered_as_text_that_reads_back_the_same(casino):
@@ -146,7 +146,7 @@ def test_the_workshop_and_the_command_line_refuse_the_same_cap_in_the_same_words
 
 
 def test_a_version_that_was_published_with_too_low_a_cap_still_plays_and_raises_a_finding(staff):
-    publish_checked(rules=ruleset.read(CAPPED), staff="tests", now=timezone.now()), run_simulations()
+    publish_checked(rules=ruleset.read(CAPPED), staff="tests", now=clock.now()), run_simulations()
     assert FindingRow.objects.values_list("code", "expected").get() == ("return_too_low", "at least 75%")
     assert published("capped").enabled
 

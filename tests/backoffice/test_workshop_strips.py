@@ -10,8 +10,8 @@ from html import unescape
 import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.utils import timezone
 
+from casino.core import clock
 from games.rules import calculations, drafts
 from games.rules.models import Calculation, Draft, RulesVersion
 from games.rules.queries import published
@@ -106,11 +106,11 @@ class DeadAtOnce(subprocess.Popen):
 
 
 def test_a_dead_workers_calculation_is_taken_over_and_a_failed_one_can_be_asked_for_again(designer, monkeypatch):
-    draft = drafts.save(draft_id=None, text=json.dumps(MINE), staff="tests", now=timezone.now())
+    draft = drafts.save(draft_id=None, text=json.dumps(MINE), staff="tests", now=clock.now())
     asked = Calculation.objects.filter(key=draft.rules_hash)
-    asked.update(leased_until=timezone.now() + timedelta(seconds=10))
+    asked.update(leased_until=clock.now() + timedelta(seconds=10))
     assert not calculations.carry_on()
-    asked.update(leased_until=timezone.now())
+    asked.update(leased_until=clock.now())
     with monkeypatch.context() as patched:
         patched.setattr(subprocess, "Popen", DeadAtOnce)
         assert calculations.carry_on()

@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
-from django.utils import timezone
 
+from casino.core import clock
 from games.rules.operations import set_shows_returns
 from tests.support.play import publish_bingo
 from tests.support.slots import publish_rules, shipped_document
@@ -33,7 +33,7 @@ def test_a_rules_page_says_what_the_document_does(anyone, slug, words):
 
 def test_returns_show_only_where_they_are_switched_on(casino):
     assert "Cost per hour" not in Client().get("/rules/golden-tiger/").text
-    set_shows_returns(slug="golden-tiger", shown=True, staff="tests", reason="", now=timezone.now())
+    set_shows_returns(slug="golden-tiger", shown=True, staff="tests", reason="", now=clock.now())
     assert "at 60 rounds an hour of 500 coins" in Client().get("/rules/golden-tiger/?stake=500&rounds_per_hour=60").text
 
 
@@ -47,7 +47,7 @@ def test_a_capped_game_shows_what_it_pays_and_calls_no_estimate_exact(anyone):
     page = Client().get("/rules/jade-paths/").text
     assert (f"{paid:.4f}%" in page, "95.9981%" in page, "figures are exact" in page) == (True, False, False)
     assert "figures are exact" in Client().get("/rules/bingo/").text
-    set_shows_returns(slug="dragons-gold", shown=True, staff="tests", reason="", now=timezone.now())
+    set_shows_returns(slug="dragons-gold", shown=True, staff="tests", reason="", now=clock.now())
     assert "estimada por simulação" in Client().get("/rules/dragons-gold/?lang=pt-BR").text
 
 

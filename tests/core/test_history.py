@@ -4,8 +4,8 @@ import psycopg
 import pytest
 from django.apps import apps
 from django.core.management import call_command
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.deployment import check_postgresql
 from casino.core.history import History
 from casino.integrations import feed
@@ -43,9 +43,9 @@ def test_every_history_table_is_listed_here():
 def test_history_cannot_be_updated_deleted_or_truncated(player, postgres, role, refusal):
     play_rounds(player, 1)
     player.post("seeds/rotate")
-    attempts.log_sql([attempts.Call(uuid4(), uuid4(), timezone.now(), 1, "bet", "RS_OK", None)]).run()
+    attempts.log_sql([attempts.Call(uuid4(), uuid4(), clock.now(), 1, "bet", "RS_OK", None)]).run()
     BeaconChain.objects.create(hash="a chain", parameters={})
-    command("checkpoint"), feed.number_new_items(timezone.now())
+    command("checkpoint"), feed.number_new_items(clock.now())
     with psycopg.connect(postgres.url(role), autocommit=True) as connection:
         for table in HISTORY:
             for change in changes_to(table):

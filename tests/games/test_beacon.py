@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 from django.db import DatabaseError, transaction
-from django.utils import timezone
 
+from casino.core import clock
 from games.tables import relays
 from games.tables.drand import QUICKNET, randomness_of
 from games.tables.models import Spin, Table
@@ -51,7 +51,7 @@ def test_a_spin_commits_to_its_beacon_and_draws_on_nothing_else(relay, player, s
     committed = {"chain": QUICKNET.hash, "round": spin.ROUND, "signature": None}
     path = f"rounds/{spin.rounds[0]}"
     assert player.get(f"tables/{GAME}")["fairness"]["beacon"] == player.get(path)["fairness"]["beacon"] == committed
-    stop_beacon(slug=GAME, staff="tests", reason="", now=timezone.now())  # too late for this spin
+    stop_beacon(slug=GAME, staff="tests", reason="", now=clock.now())  # too late for this spin
     spin.finish()
     round_ = player.get(path)
     assert round_["fairness"]["beacon"] == committed | {"signature": BEACON["signature"]}
@@ -94,7 +94,7 @@ def test_a_bad_beacon_stops_the_spin_tells_staff_and_loses_no_bet(relay, player,
     assert (spin.row.phase, spin.row.client_seed) == ("betting", None)
     assert player.bet(None, GAME, bets=BETS, table_spin=1).refusal == (409, "betting_closed")
     assert player.get(f"rounds/{spin.rounds[0]}")["status"] == "awaiting_table"
-    spins.report_late_beacons(timezone.now())
+    spins.report_late_beacons(clock.now())
     page = staff.get(PAGE).text
     assert ("waiting for its beacon" in page, told in page, FindingRow.objects.get().code) == (
         True,

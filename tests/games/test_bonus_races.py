@@ -6,8 +6,8 @@ from uuid import UUID
 
 import pytest
 from django.db import IntegrityError
-from django.utils import timezone
 
+from casino.core import clock
 from games.rounds import operations, store, support
 from tests.support.play import at_once, command, play_all
 from tests.support.slots import Bonus
@@ -44,13 +44,13 @@ def test_without_the_rounds_lock_both_are_accepted_and_only_the_events_key_stops
 
 @pytest.mark.parametrize("picked", [False, True])
 def test_player_support_and_expiry_at_once_pay_a_bonus_once(picked):
-    expired = timezone.now() + timedelta(days=8)
+    expired = clock.now() + timedelta(days=8)
     for _ in range(8):
         bonus = Bonus()
         if picked:
             bonus.pick(2)
             play_all()
-        finish = partial(support.finish, round_id=UUID(bonus.id), staff="desk", reason="race", now=timezone.now())
+        finish = partial(support.finish, round_id=UUID(bonus.id), staff="desk", reason="race", now=clock.now())
         results = at_once(lambda b=bonus: (b.pick(2), b.spins(100)), finish, partial(play_all, expired), play_all)
         assert not any(isinstance(result, Exception) for result in results), results
         play_all(expired + timedelta(minutes=1))

@@ -6,8 +6,8 @@ from datetime import timedelta
 from uuid import UUID
 
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from games.rounds import runner, support
 from games.rounds.models import RoundRow
 from games.sdk import ruleset
@@ -98,7 +98,7 @@ class Walk:
 
     def help(self):
         action = self.random.choice([support.resume, support.resume, support.finish])
-        action(round_id=UUID(self.some_bet().id), staff="desk", reason="model", now=timezone.now())
+        action(round_id=UUID(self.some_bet().id), staff="desk", reason="model", now=clock.now())
 
     def work(self):
         play_all()
@@ -148,7 +148,7 @@ def test_whatever_happens_every_round_pays_what_its_seeds_say(casino, monkeypatc
             assert command("rebuild", "--check")[0] == 0
 
     play_all()
-    play_all(timezone.now() + timedelta(days=8))
+    play_all(clock.now() + timedelta(days=8))
     assert walk.open_bets() == []
     walk.check_the_books()
     for bet in walk.bets:

@@ -6,8 +6,8 @@ from fractions import Fraction
 
 import pytest
 from django.test import Client
-from django.utils import timezone
 
+from casino.core import clock
 from games.rounds import runner, tasks
 from games.rounds.models import RoundRow
 from games.rules import faults, simulations
@@ -61,7 +61,7 @@ def test_a_game_that_has_used_its_time_in_a_batch_waits_and_the_others_do_not(mo
     stuck, other = [Mines() for _ in range(3)], new_player()
     for mines in stuck:
         mines.send(0, opening(1))
-    bingo, now = other.bet()["id"], timezone.now()
+    bingo, now = other.bet()["id"], clock.now()
     monkeypatch.setattr(runner, "SECONDS_PER_GAME", 0)
     with engine_changed("mines", **STOPPING_PLAY["EndlessRound"]):
         assert [runner.play_batch(now=now) for _ in range(2)] == [4, 0]
@@ -106,7 +106,7 @@ def test_a_payout_that_is_not_coins_never_reaches_the_ledger(player, monkeypatch
 
 
 def test_a_default_action_that_never_ends_the_round_sets_it_aside_at_expiry_and_hangs_no_route(anyone):
-    mines, expired = Mines(), timezone.now() + timedelta(days=8)
+    mines, expired = Mines(), clock.now() + timedelta(days=8)
     dithering = {
         "default_action": lambda _: OptionPicked(0),
         "offers": lambda _: [Offer(OptionPicked, choice=[0])],
@@ -130,7 +130,7 @@ def test_while_it_is_missing_its_rounds_can_be_read_its_keys_replayed_and_staff_
         assert mines.send(1, CASH_OUT).refusal == mines.bet(key="another").refusal == (409, "game_disabled")
         assert [game["slug"] for game in anyone.everything("games") if not game["enabled"]] == ["mines"]
         assert "No installed package has the kind mines" in staff.get("/admin/").text
-        rounds.report_missing_engines(timezone.now())
+        rounds.report_missing_engines(clock.now())
         assert list(FindingRow.objects.values_list("code", flat=True)) == ["engine_missing"]
         assert findings() == {("engine_missing", None)}
     assert mines.round == waiting

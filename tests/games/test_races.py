@@ -7,10 +7,9 @@ from uuid import UUID
 import psycopg
 import pytest
 from django.db import IntegrityError
-from django.utils import timezone
 
 from benchmarks.betting import place_bet
-from casino.core import idempotency
+from casino.core import clock, idempotency
 from casino.core.refusals import InsufficientFunds, RoundOpen
 from casino.core.sql import Statement
 from casino.players import locking
@@ -68,7 +67,7 @@ def test_the_daily_coins_claimed_at_once_are_given_once(player):
 
 
 def bet(player, game="bingo", stake=4000):
-    return place_bet(Bet(player_id=UUID(player.id), game=game, bet={"stake": stake}, key=game), timezone.now())
+    return place_bet(Bet(player_id=UUID(player.id), game=game, bet={"stake": stake}, key=game), clock.now())
 
 
 def bets_across_games(player, postgres):
@@ -137,7 +136,7 @@ def pause_before(monkeypatch, module, name, superuser):
 
 
 def rotate(player):
-    return rotating.rotate_seeds(player_id=UUID(player.id), now=timezone.now())
+    return rotating.rotate_seeds(player_id=UUID(player.id), now=clock.now())
 
 
 def race_rotation(player, first, monkeypatch, superuser):

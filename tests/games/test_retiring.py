@@ -1,8 +1,8 @@
 import secrets
 
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.usage import UsageError
 from games.rounds.retiring import reveal_finished
 from games.seeds.vault import require_right_keys
@@ -21,10 +21,10 @@ def test_retiring_replaces_both_seeds_closes_betting_finishes_a_bonus_and_then_r
     assert player.get(f"rounds/{settled}")["fairness"]["server_seed"]
     assert table.bet(player).refusal == (409, "betting_closed")
 
-    reveal_finished(timezone.now())
+    reveal_finished(clock.now())
     assert (bonus.round["fairness"]["server_seed"], findings()) == (None, set())
     assert bonus.pick(1).refusal == (409, "already_chosen")
-    play_all(), reveal_finished(timezone.now()), play_rounds(bonus.player, 1)
+    play_all(), reveal_finished(clock.now()), play_rounds(bonus.player, 1)
     bonus.assert_paid_once(0)
     assert bonus.player.post("seeds/rotate").status == 200
     assert bonus.round["fairness"]["server_seed"] == bonus.seeds.server_seed

@@ -1,8 +1,7 @@
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from django.utils import timezone
-
+from casino.core import clock
 from games.rules import queries
 from games.rules.operations import publish
 from games.rules.rules_cache import MOST_FURTHER_VERSIONS, RulesCache
@@ -35,7 +34,7 @@ def test_old_versions_are_limited_push_out_no_other_game_and_mostly_stay_just_pa
 
 
 def test_every_games_current_version_comes_from_one_statement(casino):
-    publish(document=bingo_rules(name="Again"), staff="tests", now=timezone.now())
+    publish(document=bingo_rules(name="Again"), staff="tests", now=clock.now())
     with patch.object(queries, "versions_sql", wraps=queries.versions_sql) as statements:
         versions = queries.all_published()
     assert statements.call_count == 1

@@ -3,10 +3,9 @@ from uuid import UUID
 
 import psycopg
 import pytest
-from django.utils import timezone
 
 from casino.celery import Scheduler, app
-from casino.core import notifications, redis
+from casino.core import clock, notifications, redis
 from casino.core.sql import Statement
 from games.rounds import runner, tasks, updates
 from games.rounds.models import RoundRow
@@ -48,7 +47,7 @@ def test_workers_at_once_share_a_backlog_and_pay_each_round_once(casino, monkeyp
         for player in players:
             player.bet(game=game)
     assert at_once(*[tasks.play.run] * 3) == [None] * 3
-    play_all(timezone.now() + runner.POSTPONEMENT)
+    play_all(clock.now() + runner.POSTPONEMENT)
     for player in players:
         assert player.balance == 10_000 + sum(round_["payout"] - 100 for round_ in player.everything("rounds"))
     assert command("audit") == (0, "Rounds replayed: 40. Wallets reconciled: 8. Findings: none.\n")
@@ -78,7 +77,7 @@ def test_a_round_that_always_fails_holds_up_no_other(failing):
 
 def test_a_round_set_aside_is_retried_with_backoff_and_settles_once_mended(failing):
     player, round_id, mend = failing
-    now, delays = timezone.now(), []
+    now, delays = clock.now(), []
     for _ in range(12):
         play_all(now)
         due_at = RoundRow.objects.get().due_at
@@ -121,7 +120,7 @@ def test_a_round_that_keeps_failing_in_the_database_breaks_up_only_its_first_bat
     monkeypatch.setattr(runner, "_play_alone", lambda *call: (alone.append(str(call[0])), play_alone(*call)))
     play_all(), alone.clear()
     others = {(other := new_player()).bet()["id"]: other for _ in range(3)}
-    play_all(timezone.now() + runner.FIRST_RETRY)
+    play_all(clock.now() + runner.FIRST_RETRY)
     assert {status(other, round_id) for round_id, other in others.items()} == {"settled"}
     assert (alone, RoundRow.objects.get(id=failing_id).failures) == ([failing_id], 2)
 
@@ -146,11 +145,11 @@ def test_a_busy_wallet_postpones_its_round_and_no_other(casino, postgres):
     winning, unrelated = winner.bet()["id"], other.bet()["id"]
     with psycopg.connect(postgres.url(postgres.APPLICATION)) as holder:
         holder.execute("SELECT FROM ledger_wallet WHERE id = %s FOR NO KEY UPDATE", [winner.id])
-        play_all(timezone.now())
+        play_all(clock.now())
         assert (status(winner, winning), status(other, unrelated)) == ("pending", "settled")
         assert event_types(winner, winning) == ["RoundOpened"]
         assert command("rebuild", "--check")[0] == 0
-    play_all(timezone.now() + timedelta(seconds=1))
+    play_all(clock.now() + timedelta(seconds=1))
     assert Transfer.objects.get(round=winning, kind=Kind.PAYOUT).amount == 150
 
 

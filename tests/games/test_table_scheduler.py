@@ -8,8 +8,8 @@ from functools import partial
 import psycopg
 import pytest
 from django.apps import apps
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.refusals import WrongState
 from games.rounds import runner, store, table_scheduler, tasks
 from games.rounds.models import RoundEvent, RoundRow
@@ -143,7 +143,7 @@ def test_solo_rounds_are_played_before_a_spins_bets(monkeypatch):
     for player in players:
         table.bet(player)
     table.end_phase()
-    Spin.objects.update(due_at=timezone.now() - timedelta(minutes=1))
+    Spin.objects.update(due_at=clock.now() - timedelta(minutes=1))
     solo_id = solo.bet()["id"]
     tasks.play()
     settled = RoundRow.objects.order_by("settled_at").values_list("id", "status")

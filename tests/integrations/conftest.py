@@ -2,7 +2,8 @@ import asyncio
 from datetime import timedelta
 
 import pytest
-from django.utils import timezone
+
+from casino.core import clock
 
 
 @pytest.fixture
@@ -11,8 +12,8 @@ def send_due(monkeypatch):
     from casino.core import http
     from casino.integrations import sending
 
-    real, ahead = timezone.now, [timedelta()]
-    monkeypatch.setattr(timezone, "now", lambda: real() + ahead[0])
+    real, ahead = clock.now, [timedelta()]
+    monkeypatch.setattr(clock, "now", lambda: real() + ahead[0])
 
     async def send(endpoints):
         await asyncio.gather(*map(sending.send_batch, endpoints))
@@ -20,7 +21,7 @@ def send_due(monkeypatch):
 
     def turn(seconds=0):
         ahead[0] += timedelta(seconds=seconds)
-        asyncio.run(send(sending._due([], now := timezone.now())))
+        asyncio.run(send(sending._due([], now := clock.now())))
         return now
 
     return turn

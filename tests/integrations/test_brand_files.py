@@ -4,11 +4,10 @@ import pytest
 from django.db import connection
 from django.test import RequestFactory
 from django.test.utils import CaptureQueriesContext
-from django.utils import timezone
 
 from casino import environment
 from casino.api import metrics
-from casino.core import sql
+from casino.core import clock, sql
 from casino.core.models import StaffLogEntry
 from casino.core.usage import UsageError
 from casino.integrations import feed
@@ -149,7 +148,7 @@ def test_the_metrics_take_as_many_queries_with_many_brands_as_with_one(monkeypat
         operator = Operator.of(f"brand-{number}", webhook={"url": "http://127.0.0.1:9/"})
         for _ in range(number):
             operator.player()
-        feed.number_new_items(timezone.now())
+        feed.number_new_items(clock.now())
         scrape()  # the first use of a key is also a write
         count, text = scrape()
         counts.append(count)

@@ -4,8 +4,8 @@ from uuid import UUID
 
 import pytest
 from django.db import transaction
-from django.utils import timezone
 
+from casino.core import clock
 from casino.integrations import feed
 from casino.integrations.models import Item
 from casino.players import accounts
@@ -57,9 +57,7 @@ def test_an_item_that_commits_late_is_not_passed_over():
 
     def commit_late():
         with transaction.atomic():
-            credit_or_debit(
-                Kind.CREDIT, player_id=UUID(slow), amount=1, reason="", key="k", by=None, now=timezone.now()
-            )
+            credit_or_debit(Kind.CREDIT, player_id=UUID(slow), amount=1, reason="", key="k", by=None, now=clock.now())
             written.set(), read.wait(30)
 
     def read_meanwhile():
@@ -85,13 +83,13 @@ def test_two_who_number_at_once_take_turns(is_locked, monkeypatch, superuser):
 
     def first():
         with transaction.atomic():
-            feed.number_new_items(timezone.now())
+            feed.number_new_items(clock.now())
             numbered.set()
             eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))
 
     def second():
         numbered.wait(30), acme.credit(player, 2)
-        feed.number_new_items(timezone.now())
+        feed.number_new_items(clock.now())
 
     errors = [each for each in at_once(first, second) if each]
     assert (bool(errors), Item.objects.count()) == ((False, 2) if is_locked else (True, 1))
@@ -101,9 +99,9 @@ def test_erasing_a_player_reaches_the_feed():
     acme = Operator.of()
     player = acme.player(external_id="ada")
     player.put("limits/stake/day", {"amount": 777}), play_rounds(player, 1)
-    accounts.exclude(player_id=UUID(player.id), days=1, now=timezone.now() - timedelta(days=2))
+    accounts.exclude(player_id=UUID(player.id), days=1, now=clock.now() - timedelta(days=2))
     before, _ = acme.feed()
-    by = {"player_id": UUID(player.id), "staff": "tests", "reason": "", "now": timezone.now()}
+    by = {"player_id": UUID(player.id), "staff": "tests", "reason": "", "now": clock.now()}
     accounts.set_status(status=Status.CLOSED, **by), accounts.erase(**by)
     after, _ = acme.feed()
     assert [item["id"] for item in after[:4]] == [item["id"] for item in before]

@@ -6,10 +6,10 @@ from datetime import timedelta
 from itertools import pairwise
 
 import pytest
-from django.utils import timezone
 from django.utils.http import http_date
 from standardwebhooks import Webhook, WebhookVerificationError
 
+from casino.core import clock
 from casino.integrations import endpoints, feed, outbox, webhooks
 from casino.integrations.models import Delivery, Endpoint
 from casino.local import ports
@@ -79,7 +79,7 @@ def test_a_refused_item_is_tried_ever_more_slowly_holds_up_no_other_and_can_be_s
     receiver.status, player = (lambda item: 400 if item["data"]["amount"] == 10_000 else 200), acme.player()
     tried_at = [send_due()]
     for _ in range(11):
-        tried_at.append(send_due((Delivery.objects.get().due_at - timezone.now()).total_seconds()))
+        tried_at.append(send_due((Delivery.objects.get().due_at - clock.now()).total_seconds()))
     gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(tried_at)]
     waits = list(zip(gaps, [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 600], strict=True))
     assert all(least <= gap < 1.25 * least + 1 for gap, least in waits)
@@ -122,8 +122,8 @@ def test_each_way_of_failing_is_named(acme, receiver, send_due, monkeypatch, sta
 
 
 def test_what_a_dead_worker_had_is_sent_once_its_lease_ends(acme, receiver, send_due):
-    acme.player(), feed.number_new_items(timezone.now())
-    assert len(outbox.lease_due(timezone.now())) == 1
+    acme.player(), feed.number_new_items(clock.now())
+    assert len(outbox.lease_due(clock.now())) == 1
     send_due(5)
     assert receiver.taken == []
     send_due(outbox.WEBHOOK_LEASE.total_seconds())
@@ -133,7 +133,7 @@ def test_what_a_dead_worker_had_is_sent_once_its_lease_ends(acme, receiver, send
 def test_both_secrets_sign_during_the_overlap_and_outlast_a_new_seed_key(acme, receiver, send_due, settings):
     old, player = endpoints.secret_of("acme"), acme.player()
     new = endpoints.rotate_secret(
-        brand=Brand.objects.get(slug="acme"), overlap=timedelta(seconds=60), staff="t", reason="", now=timezone.now()
+        brand=Brand.objects.get(slug="acme"), overlap=timedelta(seconds=60), staff="t", reason="", now=clock.now()
     )
     settings.SEED_KEYS = ["n" * 64, *settings.SEED_KEYS]
     command("seeds", "reencrypt")

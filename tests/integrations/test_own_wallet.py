@@ -7,11 +7,11 @@ from uuid import UUID
 
 import pytest
 from django.test import Client
-from django.utils import timezone
 from django.utils.html import strip_tags
 
 from benchmarks import wallet as mock
 from benchmarks.betting import place_bet
+from casino.core import clock
 from casino.core.refusals import WalletUnavailable, WrongState
 from casino.integrations import brand_files, endpoints
 from casino.integrations.models import Delivery
@@ -184,7 +184,7 @@ def test_a_stake_that_was_taken_too_late_is_rolled_back_and_nothing_drawn(wallet
     def meanwhile(_):
         if change == "excluded":
             return player.post("self-exclusion", {"days": 1})
-        return attempts.abandon_stale(timezone.now() + attempts.ABANDONED_AFTER)
+        return attempts.abandon_stale(clock.now() + attempts.ABANDONED_AFTER)
 
     answer, _ = held_call(player.bet, meanwhile)
     send_due()
@@ -198,7 +198,7 @@ def test_a_stake_that_was_taken_too_late_is_rolled_back_and_nothing_drawn(wallet
 
 def test_without_the_second_check_a_rolled_back_bet_would_be_played(wallet, held_call, send_due, monkeypatch):
     monkeypatch.setattr(Checks, "_require_wallet", lambda *_: None)
-    held_call(wallet.player().bet, lambda _: attempts.abandon_stale(timezone.now() + attempts.ABANDONED_AFTER))
+    held_call(wallet.player().bet, lambda _: attempts.abandon_stale(clock.now() + attempts.ABANDONED_AFTER))
     send_due(), play_all()
     assert (wallet.kinds_applied(), {code for code, _ in audit_what_is_new()}) == (["bet", "rollback"], {"win_lost"})
 
@@ -206,8 +206,8 @@ def test_without_the_second_check_a_rolled_back_bet_would_be_played(wallet, held
 def test_an_attempt_that_a_crash_left_is_rolled_back(wallet, send_due):
     bet = {"player_id": UUID(wallet.player().id), "key": "k", "game": "bingo", "bet": {"stake": 100}, "currency": "SC"}
     with pytest.raises(WalletUnavailable):
-        place_bet(Bet(**bet), timezone.now())
-    place_bets([Bet(**bet, wallet_token="t")], timezone.now())
+        place_bet(Bet(**bet), clock.now())
+    place_bets([Bet(**bet, wallet_token="t")], clock.now())
     send_due(5)
     assert wallet.calls == []
     send_due(2)
@@ -296,7 +296,7 @@ def test_after_a_day_it_is_a_finding_and_two_operators_can_close_it(wallet, send
     assert not FindingRow.objects.exists()
     report_held_up(send_due(3601))
     assert list(FindingRow.objects.values_list("code", "round")) == [("debt_overdue", debt.subject)]
-    by = BY_STAFF | {"player_id": UUID(player.id), "now": timezone.now()}
+    by = BY_STAFF | {"player_id": UUID(player.id), "now": clock.now()}
     close_account(**by)
     with pytest.raises(WrongState, match="external id is needed"):
         erase_account(**by)
@@ -305,7 +305,7 @@ def test_after_a_day_it_is_a_finding_and_two_operators_can_close_it(wallet, send
     assert "a second operator agrees" in boss.post(url, {"reason": "Paid by hand"}, follow=True).text
     assert "another operator must agree" in boss.post(url, {"reason": "Again"}, follow=True).text
     assert (Delivery.objects.count(), bool(debts.owed())) == (1, kind == "win")
-    assert debts.close(attempt_id=debt.subject, now=timezone.now(), **BY_STAFF)
+    assert debts.close(attempt_id=debt.subject, now=clock.now(), **BY_STAFF)
     calls, _ = len(wallet.of_kind(kind)), send_due(600)
     FindingRow.objects.all().delete(), erase_account(**by)
     assert (len(wallet.of_kind(kind)), books_are_clean()) == (calls, True)
@@ -320,9 +320,9 @@ def test_the_audit_sees_a_win_that_fell_out_of_the_outbox(wallet):
 def test_bonuses_free_rounds_and_live_bets_each_end_in_one_win(wallet, send_due):
     player, opening = wallet.player(), wallet.cents()
     expired = played(player, game="mines", selection={"mines": 1})
-    play_all(timezone.now() + timedelta(days=8))
+    play_all(clock.now() + timedelta(days=8))
     finished = played(player, game="mines", selection={"mines": 1})
-    support.finish(round_id=UUID(finished["id"]), now=timezone.now(), **BY_STAFF)
+    support.finish(round_id=UUID(finished["id"]), now=clock.now(), **BY_STAFF)
     grant, wallet.moods["bet"] = wallet.operator.grant(player.id, count=1, currency="SC"), ["drop"]
     for status in (503, 202):  # the rollback gives it back
         assert player.post("rounds", {"game": "bingo", "free_rounds": grant["id"]}).status == status

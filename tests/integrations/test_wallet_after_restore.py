@@ -2,8 +2,8 @@
 
 import pytest
 from django.apps import apps
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.refusals import Unavailable
 from casino.integrations.models import Delivery
 from casino.integrations.wallets import debts
@@ -28,7 +28,7 @@ def backup(superuser, send_due):
         superuser("; ".join(f"DELETE FROM {each}; INSERT INTO {each} TABLE backup.{each}" for each in tables))
         with pytest.raises(Unavailable):  # the outbox notices, and sends nothing until the seeds have been retired
             send_due()
-        while retiring.carry_on(timezone.now()):
+        while retiring.carry_on(clock.now()):
             pass
 
     def copy():

@@ -6,8 +6,8 @@ from uuid import uuid4
 
 import requests
 from django.test import Client
-from django.utils import timezone
 
+from casino.core import clock
 from casino.players.operator_keys import issue_operator_key
 
 ADULT = "1990-01-01"
@@ -81,4 +81,4 @@ def new_player(username=None, server=None):
 
 
 def new_operator():
-    return Caller(issue_operator_key(name="tests", staff="tests", now=timezone.now()))
+    return Caller(issue_operator_key(name="tests", staff="tests", now=clock.now()))

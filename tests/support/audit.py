@@ -4,8 +4,7 @@ import json
 from dataclasses import replace
 from uuid import UUID
 
-from django.utils import timezone
-
+from casino.core import clock
 from games.rounds import events, store
 from games.rounds.state import fold
 from games.rules.queries import by_hash
@@ -28,7 +27,7 @@ def findings():
 def audit_what_is_new():
     """All the findings that are then kept."""
     by_hash.cache_clear()
-    while continuous.audit_batch(timezone.now()):
+    while continuous.audit_batch(clock.now()):
         pass
     return {(code, round_id and str(round_id)) for code, round_id in FindingRow.objects.values_list("code", "round")}
 

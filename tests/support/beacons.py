@@ -4,10 +4,9 @@ from concurrent.futures import wait
 from datetime import timedelta
 from uuid import UUID, uuid4
 
-from django.utils import timezone
-
 from benchmarks import relay
 from benchmarks.betting import place_bet
+from casino.core import clock
 from games.rounds import table_scheduler
 from games.rounds.bets import Bet
 from games.tables import drand, relays
@@ -34,7 +33,7 @@ class Relay(relay.Relay):
         urls = [each.url for each in (*after, self)]
         asked = {"relay_urls": urls, "chain_hash": self.chain.hash, "staff": "tests", "reason": ""}
         # In a thread of its own, since Playwright keeps an event loop running in this one.
-        assert at_once(lambda: use_beacon(slug=slug, now=timezone.now(), **asked)) == [None]
+        assert at_once(lambda: use_beacon(slug=slug, now=clock.now(), **asked)) == [None]
 
 
 class PastSpin:

@@ -3,8 +3,7 @@
 from datetime import timedelta
 from uuid import uuid4
 
-from django.utils import timezone
-
+from casino.core import clock
 from casino.integrations import brand_files
 from casino.players.operator_keys import issue_operator_key
 from tests.support.api import ADULT, Caller
@@ -14,11 +13,11 @@ CURRENCIES = [{"code": "GC", "decimals": 0}, {"code": "SC", "decimals": 2}]
 
 def apply_brand(slug="acme", **fields):
     document = {"slug": slug, "name": slug.title(), "currencies": CURRENCIES, **fields}
-    return brand_files.apply(document=document, staff="tests", now=timezone.now())
+    return brand_files.apply(document=document, staff="tests", now=clock.now())
 
 
 def tomorrow():
-    return (timezone.now() + timedelta(days=1)).isoformat()
+    return (clock.now() + timedelta(days=1)).isoformat()
 
 
 class Operator(Caller):
@@ -29,7 +28,7 @@ class Operator(Caller):
 
     @classmethod
     def with_key(cls, slug, scopes=(), server=None):
-        key = issue_operator_key(name=f"{slug} site", brand=slug, scopes=scopes, staff="tests", now=timezone.now())
+        key = issue_operator_key(name=f"{slug} site", brand=slug, scopes=scopes, staff="tests", now=clock.now())
         return cls(key, server=server)
 
     def enrol(self, external_id=None):

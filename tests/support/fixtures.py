@@ -1,8 +1,8 @@
 """Fixtures. Django is not set up when this is imported, so they import what they need when they run."""
 
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from tests.support.folders import reachable_folder
 from tests.support.processes import Processes
 
@@ -62,7 +62,7 @@ def room_for_races(casino, settings, monkeypatch):
     from casino.core.threads import in_thread
 
     async def alone(bet):
-        return (await in_thread(betting._take_bets, [bet], timezone.now()))[0]
+        return (await in_thread(betting._take_bets, [bet], clock.now()))[0]
 
     for view in (base.PlayerView, base.OperatorView):
         monkeypatch.setattr(view, "share", 100)

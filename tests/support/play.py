@@ -8,9 +8,9 @@ from uuid import UUID, uuid4
 
 from django.core.management import call_command
 from django.db import connection
-from django.utils import timezone
 
 from benchmarks.betting import place_bet
+from casino.core import clock
 from games.rounds import runner
 from games.rounds.bets import Bet
 from games.rounds.models import RoundRow
@@ -20,7 +20,7 @@ from tests.support.vectors import bingo_rules, vector
 
 
 def play_all(now=None):
-    while runner.play_batch(now=now or timezone.now()):
+    while runner.play_batch(now=now or clock.now()):
         pass
 
 
@@ -32,7 +32,7 @@ def play_while_pending(round_id):
 
 
 def publish_bingo(**changes):
-    return publish(document=bingo_rules(**changes), staff="tests", now=timezone.now())[0]
+    return publish(document=bingo_rules(**changes), staff="tests", now=clock.now())[0]
 
 
 def vector_player():

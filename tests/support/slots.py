@@ -6,8 +6,8 @@ from functools import cache
 from unittest.mock import patch
 
 import msgspec
-from django.utils import timezone
 
+from casino.core import clock
 from games.rules.operations import publish
 from games.sdk import playing, ruleset
 from games.sdk.registry import installed
@@ -55,7 +55,7 @@ def shipped(slug):
 
 
 def publish_rules(document):
-    return publish(document=document, staff="tests", now=timezone.now())[0]
+    return publish(document=document, staff="tests", now=clock.now())[0]
 
 
 def played_straight_through(rules, seeds, choice, stake=STAKE):

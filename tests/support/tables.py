@@ -7,8 +7,8 @@ from unittest.mock import patch
 
 import msgspec
 from django.db import transaction
-from django.utils import timezone
 
+from casino.core import clock
 from games.rounds import table_scheduler
 from games.sdk import ruleset
 from games.sdk.stream import Seeds, commitment
@@ -56,7 +56,7 @@ class LiveTable:
         with transaction.atomic(), patch("games.seeds.vault.new_server_seed", lambda: self.seeds.server_seed):
             publish_rules(FEATURES)
             Table.objects.filter(pk=GAME).update(**{f"{phase}_seconds": n for phase, n in seconds.items()})
-            self.now = timezone.now()
+            self.now = clock.now()
             self.turn()
         assert self.row.pk == commitment(self.seeds.server_seed)
 
@@ -72,7 +72,7 @@ class LiveTable:
         return player.bet(None, GAME, bets=bets, table_spin=spin, **options)
 
     def turn(self, seconds=0):
-        self.now = max(self.now, timezone.now()) + timedelta(seconds=seconds)
+        self.now = max(self.now, clock.now()) + timedelta(seconds=seconds)
         while table_scheduler.advance_tables(now=self.now):
             pass
 

@@ -4,8 +4,8 @@ from functools import partial
 
 import pytest
 from django.db.models import Sum
-from django.utils import timezone
 
+from casino.core import clock
 from games.rounds.models import RoundRow
 from games.rules.models import Simulation
 from games.tables.models import Table
@@ -44,7 +44,7 @@ def test_an_honest_system_under_load_has_no_finding_even_with_auditors_killed(ca
 
     def disturb():
         for _ in range(3):
-            eventually(lambda: start(staff="tests", now=timezone.now()))
+            eventually(lambda: start(staff="tests", now=clock.now()))
         eventually(worker.children)[0].kill()
         return findings()
 

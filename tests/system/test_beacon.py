@@ -5,9 +5,9 @@ from unittest.mock import patch
 from urllib.parse import urlencode
 
 import pytest
-from django.utils import timezone
 from playwright.sync_api import expect
 
+from casino.core import clock
 from games.rounds import live_bets
 from games.sdk.stream import Seeds
 from games.tables import relays
@@ -98,7 +98,7 @@ def test_the_fairness_page_warns_of_a_beacon_that_was_public_before_the_bet(serv
         page.get_by_role("button", name="Place bet").click()
         expect(page.get_by_text("is on spin 1")).to_be_visible()
         superuser("UPDATE tables_spin SET ends_at = betting_ends_at")
-        spin.now = timezone.now()
+        spin.now = clock.now()
         spin.finish()
     go_to(page, f"{server}/play/", f"fairness/{player.get('rounds')['results'][0]['id']}")
     expect(page.get_by_text("the beacon was already public when this browser first saw")).to_be_visible(timeout=20_000)
@@ -111,7 +111,7 @@ def test_real_workers_wait_for_a_relay_and_a_player_sees_the_spin_go_on(server, 
         relay.answer, honest = (lambda _: None), relay.answer
         processes.worker(), processes.worker(), processes.start("beat")
         enter(page, f"{server}/play/", player)
-        set_open(slug=GAME, is_open=True, staff="tests", reason="", now=timezone.now())
+        set_open(slug=GAME, is_open=True, staff="tests", reason="", now=clock.now())
         eventually(Spin.objects.exists)
         go_to(page, f"{server}/play/", f"table/{GAME}")
         page.locator(".spots button").first.click()

@@ -1,9 +1,9 @@
 import re
 
 import pytest
-from django.utils import timezone
 from playwright.sync_api import expect
 
+from casino.core import clock
 from casino.core.staff import Role
 from games.rules import calculations
 from games.rules.models import Simulation
@@ -146,7 +146,7 @@ def test_a_finding_is_found_acknowledged_and_resolved(server, processes, page, s
     round_id = play_rounds(vector_player(), 3)[2]
     command("checkpoint")
     Simulation.objects.all().delete()
-    AuditRun.objects.create(started_at=timezone.now(), finished_at=timezone.now())
+    AuditRun.objects.create(started_at=clock.now(), finished_at=clock.now())
     superuser("UPDATE ledger_transfer SET amount = 999 WHERE round = %s AND kind = 'payout'", round_id)
     sign_in(page, server, Role.AUDITOR)
     page.get_by_role("link", name="Last full audit").click()
@@ -168,7 +168,7 @@ def test_a_finding_is_found_acknowledged_and_resolved(server, processes, page, s
 
 def test_a_designer_tunes_a_machine_and_a_real_worker_prices_it(server, processes, page):
     Simulation.objects.all().delete()
-    AuditRun.objects.create(started_at=timezone.now(), finished_at=timezone.now())
+    AuditRun.objects.create(started_at=clock.now(), finished_at=clock.now())
     processes.worker(["--only=audit"]), processes.start("beat")
     sign_in(page, server, Role.OPERATOR)
     page.goto(f"{server}/admin/rules/draft/new/?from=hanabi")

@@ -8,9 +8,9 @@ from uuid import UUID
 
 import pytest
 from django.db import connection
-from django.utils import timezone
 from playwright.sync_api import expect
 
+from casino.core import clock
 from casino.local import ports
 from games.rounds.support import finish
 from tests.support.brands import Operator
@@ -111,7 +111,7 @@ def test_a_round_left_open_in_another_currency_is_finished_in_its_own(page, own_
     round_ = player.bet(100, "mines", selection={"mines": 1}, wait=10)
     page.goto(acme.launch(player.id, currency="GC", game="mines")["url"])
     expect(page.locator("#balance")).to_have_text("99.00 SC")
-    finish(round_id=UUID(round_["id"]), staff="tests", reason="", now=timezone.now())
+    finish(round_id=UUID(round_["id"]), staff="tests", reason="", now=clock.now())
     expect(page.get_by_text("Support finished this round for you")).to_be_visible()
     page.get_by_role("button", name="Reopen the room").click()
     expect(page.locator("#balance")).to_have_text("0 GC")

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 from django.contrib.auth.models import User
-from django.utils import timezone
 from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
 from playwright.sync_api import expect
 
+from casino.core import clock
 from casino.core.models import StaffLogEntry
 from casino.core.staff import Role, appoint
 from casino.players.house import change_house_settings
@@ -75,8 +75,8 @@ def times_logged(action):
 
 @pytest.mark.parametrize("send_twice", [double_click, lose_the_answer_and_reload])
 def test_enrolment_sign_in_password_change_and_a_new_key_survive_being_sent_twice(server, page, send_twice):
-    change_house_settings(changes={"second_factor_required": True}, staff="tests", reason="", now=timezone.now())
-    password = appoint(name="desk", role=Role.OPERATOR, by="tests", now=timezone.now())
+    change_house_settings(changes={"second_factor_required": True}, staff="tests", reason="", now=clock.now())
+    password = appoint(name="desk", role=Role.OPERATOR, by="tests", now=clock.now())
     fill_in_sign_in(page, server, password).click()
     key = b32decode(shown := page.locator("#secret").inner_text())
     page.reload()
@@ -111,7 +111,7 @@ def test_enrolment_sign_in_password_change_and_a_new_key_survive_being_sent_twic
 
 
 def test_a_second_tab_can_sign_in_and_enrol_after_the_first_has(server, page):
-    password = appoint(name="desk", role=Role.SUPPORT, by="tests", now=timezone.now())
+    password = appoint(name="desk", role=Role.SUPPORT, by="tests", now=clock.now())
     tabs = [page, page.context.new_page()]
     for tab, button in [(tab, fill_in_sign_in(tab, server, password)) for tab in tabs]:
         button.click()

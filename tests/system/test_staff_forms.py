@@ -5,9 +5,9 @@ from uuid import uuid4
 
 import pytest
 from django.contrib.sessions.models import Session
-from django.utils import timezone
 from playwright.sync_api import expect
 
+from casino.core import clock
 from casino.core.staff import Role, appoint
 from casino.players.house import change_house_settings
 from casino.players.models import Brand, Note
@@ -37,13 +37,13 @@ def test_a_statement_is_uploaded_and_compared(page, server):
 
 def colleague_saves(document, draft=None):
     over = {"draft_id": draft.id, "revision": draft.revision} if draft else {"draft_id": None}
-    saved = drafts.save(text=json.dumps(document), staff="colleague", now=timezone.now(), **over)
+    saved = drafts.save(text=json.dumps(document), staff="colleague", now=clock.now(), **over)
     calculations.carry_on()
     return saved
 
 
 def test_a_revision_saved_during_pricing_never_gets_the_old_pages_approve_button(server, page):
-    draft = drafts.save(draft_id=None, text=json.dumps(GENEROUS), staff="colleague", now=timezone.now())
+    draft = drafts.save(draft_id=None, text=json.dumps(GENEROUS), staff="colleague", now=clock.now())
     sign_in(page, server, Role.OPERATOR)
     page.goto(f"{server}/admin/rules/draft/{draft.id}/")
     expect(page.get_by_role("heading", name="Pricing")).to_be_visible()
@@ -85,7 +85,7 @@ def test_a_note_outlasts_the_end_of_the_session(server, page, player):
     sign_in(page, server, Role.SUPPORT)
     page.goto(f"{server}/admin/players/player/{player.id}/")
     page.get_by_label("New note").fill(note := "a\n" * 999 + "a")
-    password = appoint(name="support", role=Role.SUPPORT, by="tests", now=timezone.now())
+    password = appoint(name="support", role=Role.SUPPORT, by="tests", now=clock.now())
     Session.objects.all().delete()
     page.get_by_role("button", name="Add note").click()
     page.fill("[name=username]", "support"), page.fill("[name=password]", password), page.keyboard.press("Enter")
@@ -112,7 +112,7 @@ def test_a_refused_setting_shows_what_a_colleague_saved(server, page):
     page.goto(f"{server}/admin/players/housesettings/1/")
     form = page.locator("form", has_text="Welcome coins")
     form.get_by_label("Welcome coins").fill("500"), form.get_by_label("Reason").fill("Thrift")
-    change_house_settings(changes={"welcome_coins": 2000}, staff="colleague", reason="Sale", now=timezone.now())
+    change_house_settings(changes={"welcome_coins": 2000}, staff="colleague", reason="Sale", now=clock.now())
     form.get_by_role("button").click()
     expect(page.get_by_text("It is now 2000.")).to_be_visible()
     expect(form.get_by_label("Welcome coins")).to_have_value("500")
@@ -144,13 +144,13 @@ def test_a_brands_edit_that_is_restored_after_a_reload_cannot_undo_a_colleagues_
 def test_no_list_runs_off_the_page(server, page, operator):
     player = new_player("w" * 40)
     play_rounds(player, 1), Bonus()
-    set_open(slug="money-wheel", is_open=False, staff="tests", reason="Repairs", now=timezone.now())
+    set_open(slug="money-wheel", is_open=False, staff="tests", reason="Repairs", now=clock.now())
     long_named = operator.post("operator/players", {"external_id": "W" * 255, "date_of_birth": ADULT})["id"]
     operator.post(f"operator/players/{long_named}/credits", {"amount": 1000, "reason": "Gift"})
     Caller(operator.post(f"operator/players/{long_named}/sessions")["token"]).bet()
     apply_brand(webhook={"url": f"http://127.0.0.1:9/{'w' * 300}"})
     operator.post(f"operator/players/{player.id}/credits", {"amount": 10**12, "reason": "w" * 200})
-    change_house_settings(changes={"daily_coins": 1}, staff="tests", reason="w" * 200, now=timezone.now())
+    change_house_settings(changes={"daily_coins": 1}, staff="tests", reason="w" * 200, now=clock.now())
     sign_in(page, server, Role.OPERATOR)
     lists = ["core/stafflogentry", "ledger/transfer", "rounds/roundrow", "rounds/openround", "players/player"]
     for path in [

@@ -3,8 +3,8 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from games.rounds.models import RoundRow
 from games.seeds import vault
 from tests.support.api import new_player
@@ -36,7 +36,7 @@ def test_honest_play_during_an_audit_has_no_findings(casino):
     players = [new_player() for _ in range(2)]
     *_, reports = at_once(
         *(lambda player=player: play_rounds(player, 40, stake=10) for player in players),
-        lambda: [list(audit(AuditRun(started_at=timezone.now()))) for _ in range(8)],
+        lambda: [list(audit(AuditRun(started_at=clock.now()))) for _ in range(8)],
     )
     assert reports == [[]] * 8
 
@@ -119,7 +119,7 @@ def test_a_pair_on_another_seed_than_was_announced_is_named(history, superuser):
 
 def test_workers_share_a_full_run_that_goes_on_where_it_was(history, superuser):
     superuser("UPDATE ledger_wallet SET balance = 1")
-    now = timezone.now()
+    now = clock.now()
     assert [start(staff="tests", now=now) for _ in range(2)] == [True, False]
     progress = []
     while carry_on(now):
@@ -137,7 +137,7 @@ def test_workers_share_a_full_run_that_goes_on_where_it_was(history, superuser):
 def test_workers_check_slices_side_by_side_and_one_that_is_abandoned_is_taken_over(history, superuser, monkeypatch):
     first, second = (each["id"] for each in reversed(history[0].everything("rounds")[-2:]))
     superuser("UPDATE rounds_round SET payout = 999 WHERE id = %s", first)
-    start(staff="tests", now=(now := timezone.now()))
+    start(staff="tests", now=(now := clock.now()))
     while STAGES[(abandoned := _lease(now)).stage].name != "rounds":
         abandoned.delete()
     while carry_on(now):

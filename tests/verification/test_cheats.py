@@ -7,8 +7,8 @@ from datetime import timedelta
 from unittest.mock import patch
 
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from games.rounds import live_bets, table_scheduler
 from games.rounds.events import RoundSettled
 from games.sdk.stream import Stream
@@ -99,7 +99,7 @@ def test_choosing_a_worse_option_for_an_absent_player(casino, verdict):
         "games.rounds.state.playing.take",
         lambda engine, state, action: [replace(action, choice=2) if action.type == "pick" else action],
     ):
-        play_all(timezone.now() + timedelta(days=8))
+        play_all(clock.now() + timedelta(days=8))
     assert ("OptionPicked: it is not what the seeds give" in verdict(bonus.player), "outcome_mismatch" in codes()) == (
         True,
         True,

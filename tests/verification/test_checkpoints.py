@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.usage import UsageError
 from tests.support.api import Caller, new_player
 from tests.support.audit import audit_what_is_new, findings, halve_a_bingo_win, mend_bundles
@@ -74,7 +74,7 @@ def test_a_receipt_is_only_its_players_and_only_once_signed(signed):
 
 
 def test_workers_sign_at_intervals_and_only_if_something_is_new(signed):
-    now = timezone.now()
+    now = clock.now()
     signing.keep_up(now + timedelta(hours=1))
     play_rounds(signed[0], 1), audit_what_is_new()
     signing.keep_up(now + timedelta(seconds=30))
@@ -101,7 +101,7 @@ def test_a_consistent_rewrite_is_caught_however_much_is_mended(signed, superuser
     assert findings() == {("checkpoint_forged", None), of_totals}
 
     ours, settings.SIGNING_KEY = settings.SIGNING_KEY, "the intruder's own key, long enough"
-    forged = signatures.sign(number=1, previous="", root=root, rounds=5, transfers=8, now=timezone.now())
+    forged = signatures.sign(number=1, previous="", root=root, rounds=5, transfers=8, now=clock.now())
     settings.SIGNING_KEY = ours
     superuser("DELETE FROM verification_checkpoint")
     Checkpoint.objects.create(**asdict(forged))

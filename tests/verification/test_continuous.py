@@ -9,8 +9,8 @@ from uuid import UUID
 import pytest
 from django.db import transaction
 from django.db.models import Sum
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.usage import UsageError
 from games.rounds import rotating, runner
 from games.rounds.models import RoundRow
@@ -64,7 +64,7 @@ def test_a_payout_forged_after_its_round_was_audited_is_found(casino):
     assert audit_what_is_new() == set()
     with transaction.atomic():
         move = ledger.Move(UUID(player.id), Kind.PAYOUT, 500, UUID(lost))
-        ledger.post(ledger.lock([move.wallet]), [move], now=timezone.now())
+        ledger.post(ledger.lock([move.wallet]), [move], now=clock.now())
     assert audit_what_is_new() == {("payout_mismatch", lost)}
 
 
@@ -74,7 +74,7 @@ def test_a_round_that_commits_after_later_ones_were_audited_is_not_missed(room_f
 
     def commit_late():
         with transaction.atomic():
-            runner.play_batch(now=timezone.now())
+            runner.play_batch(now=clock.now())
             played.set()
             overtaken.wait(10)
 
@@ -117,7 +117,7 @@ def test_a_resolved_finding_opens_again_if_it_changes_or_comes_back(player, supe
     player.bet(), play_all(), player.post("seeds/rotate")
 
     def status_after(*counts):
-        resolved = {"status": FindingStatus.RESOLVED, "staff": "tests", "note": "Known", "now": timezone.now()}
+        resolved = {"status": FindingStatus.RESOLVED, "staff": "tests", "note": "Known", "now": clock.now()}
         for finding in FindingRow.objects.all():
             recording.set_status(finding_id=finding.id, **resolved)
         for count in counts:
@@ -162,7 +162,7 @@ def mail_server(settings):
 def test_a_finding_and_a_round_set_aside_are_mailed_once_a_server_takes_them(player, superuser, mail_server):
     round_id = player.bet()["id"]
     superuser("DELETE FROM seeds_encryptedseed; UPDATE ledger_wallet SET balance = 1")
-    play_all(), play_all(timezone.now() + timedelta(minutes=1)), audit_what_is_new()
+    play_all(), play_all(clock.now() + timedelta(minutes=1)), audit_what_is_new()
     with pytest.raises(UsageError, match="CASINO_SMTP_URL"):
         alerts.send()
     received = mail_server()
@@ -177,7 +177,7 @@ def test_a_used_pair_with_no_open_round_is_rotated_after_30_days(casino):
     used, unused, busy = new_player(), new_player(), Bonus().player
     [round_id], client_seed = play_rounds(used, 1), used.get("seeds")["client_seed"]
     for days, revealed in ((29.9, [0, 0, 0]), (30.1, [1, 0, 0]), (90, [1, 0, 0])):
-        rotating.rotate_stale(timezone.now() + timedelta(days=days))
+        rotating.rotate_stale(clock.now() + timedelta(days=days))
         assert [len(each.get("seeds/history")["results"]) for each in (used, unused, busy)] == revealed
     assert used.get(f"rounds/{round_id}")["fairness"]["server_seed"]
     assert used.get("seeds")["client_seed"] == client_seed
@@ -190,7 +190,7 @@ def test_a_round_paid_twice_is_found_even_with_the_constraint_gone(casino, super
     try:
         with transaction.atomic():
             move = ledger.Move(UUID(player.id), Kind.PAYOUT, 150, UUID(round_id))
-            ledger.post(ledger.lock([move.wallet]), [move], now=timezone.now())
+            ledger.post(ledger.lock([move.wallet]), [move], now=clock.now())
         assert audit_what_is_new() == findings() == {("payout_mismatch", round_id)}
     finally:
         superuser("DELETE FROM ledger_transfer")

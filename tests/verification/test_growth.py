@@ -6,11 +6,10 @@ from uuid import UUID, uuid4
 
 import pytest
 from django.db import connection, transaction
-from django.utils import timezone
 
 from benchmarks import bounded_work, long_history
 from benchmarks.copies import Copier
-from casino.core import staff_log
+from casino.core import clock, staff_log
 from casino.core.database import close_pool
 from casino.players.brands import books_of
 from games.rounds.models import RoundRow
@@ -49,7 +48,7 @@ def credit(player, times):
     for _ in range(times):
         with transaction.atomic():
             wallet = UUID(player.id)
-            ledger.post(ledger.lock([wallet]), [ledger.Move(wallet, Kind.CREDIT, 1)], now=timezone.now())
+            ledger.post(ledger.lock([wallet]), [ledger.Move(wallet, Kind.CREDIT, 1)], now=clock.now())
 
 
 def test_no_slice_page_or_scrape_reads_more_rows_with_five_times_the_history(casino, postgres, monkeypatch, request):
@@ -117,12 +116,12 @@ def test_the_time_of_a_bet_far_back_in_a_wallet_is_still_checked(small_pieces, s
 
 def test_a_run_finishes_although_play_outpaces_it(small_pieces):
     play_rounds(player := vector_player(), 3)
-    audit.start(staff="tests", now=timezone.now())
+    audit.start(staff="tests", now=clock.now())
     while audit.STAGES[AuditRun.objects.get().stage].name != "rounds":
-        audit.carry_on(timezone.now())
+        audit.carry_on(clock.now())
     for _ in range(2):
         play_rounds(player, 3, stake=10)
-        audit.carry_on(timezone.now())
+        audit.carry_on(clock.now())
     assert AuditRun.objects.values_list("rounds", "stage").get() == (3, 2)
 
 
@@ -193,8 +192,8 @@ def test_a_backlog_of_bundles_is_shared_among_several_checkpoints(small_pieces, 
     audit_what_is_new()
     assert Bundle.objects.count() == 8
     if signer == "a worker":
-        assert [signing.keep_up(timezone.now()) for _ in range(3)] == [True, False, False]
-        signing.keep_up(timezone.now() + timedelta(minutes=2))
+        assert [signing.keep_up(clock.now()) for _ in range(3)] == [True, False, False]
+        signing.keep_up(clock.now() + timedelta(minutes=2))
     else:
         command("checkpoint")
     assert [row.rounds + row.transfers for row in Checkpoint.objects.order_by("number")] == [3, 3, 2]
@@ -208,7 +207,7 @@ def test_an_upgrade_does_not_sign_the_figure_in_a_damaged_row(casino, superuser)
     audit_what_is_new()
     superuser("UPDATE verification_bundle SET totals = NULL")
     superuser("UPDATE rounds_round SET payout = 999 WHERE id = %s", round_id)
-    assert [backfill.add_missing_totals(timezone.now()) for _ in range(2)] == [True, False]
+    assert [backfill.add_missing_totals(clock.now()) for _ in range(2)] == [True, False]
     command("checkpoint")
     assert SignedTotals.objects.get().totals["COIN"]["games"]["bingo"]["paid"] == 150
     assert FindingRow.objects.values_list("code", "status").get() == ("round_row_mismatch", "resolved")
@@ -220,7 +219,7 @@ def test_an_export_of_one_brand_passes_over_pages_of_other_brands(small_pieces):
     wanted = play_rounds(ours, 4)
     play_rounds(theirs, 6)
     wanted += play_rounds(ours, 1)
-    document = b"".join(writing.export(selection.pages_of_rounds(brands=frozenset(["default"])), timezone.now()))
+    document = b"".join(writing.export(selection.pages_of_rounds(brands=frozenset(["default"])), clock.now()))
     assert [each["id"] for each in json.loads(document)["rounds"]] == wanted
 
 
@@ -247,7 +246,7 @@ def test_reports_are_whole_across_spans_of_days_and_ranges_of_wins(small_pieces,
 
 
 def test_a_full_audit_that_does_not_finish_shows_in_its_age_and_is_alerted_daily(casino, settings):
-    settings.ALERT_EMAILS, now, hour = ["audit@example.com"], timezone.now(), timedelta(hours=1)
+    settings.ALERT_EMAILS, now, hour = ["audit@example.com"], clock.now(), timedelta(hours=1)
     assert overdue.seconds_since_last_full_audit(now) == 0
     audit.start(staff="tests", now=now)
     assert overdue.seconds_since_last_full_audit(now + hour) == 3600
@@ -263,7 +262,7 @@ def test_a_full_audit_that_does_not_finish_shows_in_its_age_and_is_alerted_daily
 
 def test_a_slice_that_times_out_is_logged_as_that_with_the_check_that_was_slow(casino, monkeypatch, caplog):
     play_rounds(vector_player(), 1)
-    audit.start(staff="tests", now=timezone.now())
+    audit.start(staff="tests", now=clock.now())
     monkeypatch.setattr(coverage, "_UNBUNDLED_ROUNDS", "SELECT $1::uuid[], pg_sleep(9)")
     real_run = coverage.run
 

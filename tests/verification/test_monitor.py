@@ -4,8 +4,8 @@ from math import comb, exp, fsum
 
 import msgspec
 import pytest
-from django.utils import timezone
 
+from casino.core import clock
 from games.rules import simulations
 from games.sdk import bounds, ruleset
 from games.sdk.contract import Share
@@ -130,7 +130,7 @@ def test_a_slot_with_an_exact_variance_needs_no_simulation_and_counts_its_open_b
 
 
 def test_a_slot_with_sticky_wilds_waits_for_its_simulation(player, monkeypatch):
-    player.bet(50, "wild-west-riches"), play_all(), play_all(timezone.now() + timedelta(days=8)), audit_what_is_new()
+    player.bet(50, "wild-west-riches"), play_all(), play_all(clock.now() + timedelta(days=8)), audit_what_is_new()
     assert assess(Watch.objects.get()).verdict is Verdict.WAITING
     monkeypatch.setattr(simulations, "result", lambda _: simulate(shipped("wild-west-riches"), range(100)))
     assert assess(Watch.objects.get()).verdict is Verdict.TOO_FEW
@@ -141,6 +141,6 @@ def test_a_biased_stream_that_replay_agrees_with_raises_a_finding(player, monkey
     monkeypatch.setattr(Stream, "below", lambda stream, n: below(stream, n) * (below(stream, 2) if n == 54 else 1))
     for _ in range(100):
         player.bet(None, "money-wheel", bets={"2": 10})
-        play_all(timezone.now()), play_all(timezone.now() + timedelta(days=8))
+        play_all(clock.now()), play_all(clock.now() + timedelta(days=8))
     assert audit_what_is_new() == {("frequency_alarm", None)}
     assert FindingRow.objects.get().detail == "In money-wheel, version 1, segment 0 (1) comes up too often."

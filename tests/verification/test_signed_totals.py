@@ -2,9 +2,9 @@ import hashlib
 import json
 
 import pytest
-from django.utils import timezone
 
 from casino.backoffice import audit_status
+from casino.core import clock
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.brands import Operator
 from tests.support.play import command, play_rounds, vector_player
@@ -13,7 +13,7 @@ from verification.models import GameDay, SignedTotals
 
 
 def test_a_brand_follows_its_own_salted_totals_to_a_signed_root(casino):
-    acme, today = Operator.of(), timezone.now().date()
+    acme, today = Operator.of(), clock.now().date()
     player = acme.player("SC")
     assert acme.get(f"operator/totals?day={today}").refusal == (404, "not_found")
     play_rounds(vector_player(), 3), play_rounds(player, 1), command("checkpoint")
@@ -32,7 +32,7 @@ def test_a_brand_follows_its_own_salted_totals_to_a_signed_root(casino):
 def test_an_earlier_releases_history_is_totalled_from_its_rounds_and_not_from_its_reports(casino, superuser):
     play_rounds(player := vector_player(), 3), audit_what_is_new()
     superuser("UPDATE verification_bundle SET totals = NULL")
-    signing.sign(timezone.now())  # as that release did
+    signing.sign(clock.now())  # as that release did
     assert (SignedTotals.objects.count(), findings()) == (0, set())
     superuser("UPDATE verification_gameday SET paid = 7")
     play_rounds(player, 1), command("checkpoint")
@@ -43,9 +43,9 @@ def test_an_earlier_releases_history_is_totalled_from_its_rounds_and_not_from_it
 def test_an_edited_report_is_found_at_the_next_checkpoint(casino, superuser):
     play_rounds(vector_player(), 3), audit_what_is_new()
     superuser("UPDATE verification_gameday SET staked = 1")
-    signing.keep_up(timezone.now())
+    signing.keep_up(clock.now())
     assert audit_what_is_new() == {("report_mismatch", None)}
-    assert audit_status.current(timezone.now()).unresolved["History is as it was signed"] == 1
+    assert audit_status.current(clock.now()).unresolved["History is as it was signed"] == 1
 
 
 def test_rebuild_does_not_copy_totals_that_were_edited_after_signing(casino, superuser):

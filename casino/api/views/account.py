@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView, PublicView, answer
 from casino.api.openapi import route
 from casino.api.retries import RETRY_KEY, retry_key
 from casino.api.views.rounds import responses_of
-from casino.core import rates
+from casino.core import clock, rates
 from casino.core.refusals import (
     IdempotencyKeyReused,
     PlayerBlocked,
@@ -46,7 +45,7 @@ class Players(PublicView):
         details, key = self.body(serializers.Register), retry_key(self)
         rates.count("registrations", rates.address_of(request))
         try:
-            player, token = onboarding.register(**details, key=key, now=timezone.now())
+            player, token = onboarding.register(**details, key=key, now=clock.now())
         except (UsernameTaken, RegistrationClosed):
             # A repeat is answered by signing in, so that the key alone never gives anyone a session.
             if player_id := onboarding.registered_with(username=details["username"], key=key):
@@ -66,7 +65,7 @@ class Sessions(PublicView):
 
 def _sign_in(request: HttpRequest, username: str, password: str) -> credentials.Token:
     with rates.signing_in(request, ("player", fold(username))):
-        return credentials.sign_in(username=username, password=password, now=timezone.now())
+        return credentials.sign_in(username=username, password=password, now=clock.now())
 
 
 class Launches(PublicView):
@@ -80,7 +79,7 @@ class Launches(PublicView):
     def post(self, request: HttpRequest) -> HttpResponse:
         """Exchanges the code in a session's `url` for its token, once. Our own client does this as it opens."""
         launch = self.body(serializers.RedeemLaunch)
-        return answer(launching.redeem(**launch, key=retry_key(self), now=timezone.now()), 201)
+        return answer(launching.redeem(**launch, key=retry_key(self), now=clock.now()), 201)
 
 
 class CurrentSession(PlayerView):
@@ -111,7 +110,7 @@ class Me(PlayerView):
     @route("get_me", {200: schemas.Me})
     def get(self, request: HttpRequest) -> HttpResponse:
         """All that a client needs when it starts."""
-        now = timezone.now()
+        now = clock.now()
         still_open = responses_of(list(open_rounds(self.player_id).order_by("-id").values_list("id", flat=True)))
         session = credentials.session_of(self.bearer_token())
         player, wallet = session.player, Wallet.objects.get(id=self.identity.wallet_id)
@@ -142,7 +141,7 @@ class Me(PlayerView):
 
 
 def free_rounds_shown(grants: Sequence[Grant]) -> list[schemas.FreeRounds]:
-    won, now = free_rounds.winnings(grants), timezone.now()
+    won, now = free_rounds.winnings(grants), clock.now()
     return [
         schemas.FreeRounds(
             each.id,

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 
 from casino.api import schemas, serializers
 from casino.api.base import PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
+from casino.core import clock
 from casino.core.database import release_connection
 from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound, SelfExcluded, WrongState
 from casino.players.models import Brand, Player
@@ -73,7 +73,7 @@ class Practice(PublicView):
     def post(self, request: HttpRequest) -> HttpResponse:
         """A round on throwaway seeds, all revealed. Nothing is stored."""
         asked = self.body(serializers.Practise)
-        if self.known_player and Player.objects.get(id=self.known_player).exclusion(timezone.now()):
+        if self.known_player and Player.objects.get(id=self.known_player).exclusion(clock.now()):
             raise SelfExcluded("You have excluded yourself from play, and that includes practice.")
         version, seeds = published(asked["game"]), practice.throwaway_seeds()
         version.require_taking_bets()

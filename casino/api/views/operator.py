@@ -5,7 +5,6 @@ from uuid import UUID
 import msgspec
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils import timezone
 
 from casino.api import schemas, serializers
 from casino.api.base import OperatorView, answer
@@ -13,7 +12,7 @@ from casino.api.openapi import IDEMPOTENCY_KEY, route
 from casino.api.paging import page
 from casino.api.views.account import free_rounds_shown
 from casino.api.views.rounds import page_of_events, page_of_rounds, responses_of
-from casino.core import refusals
+from casino.core import clock, refusals
 from casino.integrations import feed
 from casino.players import coins, launching
 from casino.players.models import Player, Scope
@@ -42,7 +41,7 @@ class BrandView(OperatorView):
     def transfer(self, kind: Kind, player_id: UUID, form: type[serializers.Form]) -> HttpResponse:
         key, asked = self.idempotency_key(), self.body(form)
         made = coins.credit_or_debit(
-            kind, player_id=self.player(player_id).id, key=key, by=self.operator_key, now=timezone.now(), **asked
+            kind, player_id=self.player(player_id).id, key=key, by=self.operator_key, now=clock.now(), **asked
         )
         return answer(schemas.Credit(made.id, made.amount, made.wallet.balance, made.wallet.account.currency), 201)
 
@@ -59,7 +58,7 @@ class Players(BrandView):
     def post(self, request: HttpRequest) -> HttpResponse:
         """Makes a player with an empty wallet, or answers 200 with the one who already has this id."""
         asked = self.body(serializers.EnrolPlayer)
-        player, is_new = onboarding.enrol(**asked, by=self.operator_key, now=timezone.now())
+        player, is_new = onboarding.enrol(**asked, by=self.operator_key, now=clock.now())
         return answer(schemas.Enrolled(player.id, player.external_id), 201 if is_new else 200)
 
 
@@ -73,7 +72,7 @@ class OnePlayer(BrandView):
         ids = wallet_ids_of(player)
         opened = balances_sql(ids.values()).run()
         balances = {code: opened.get(wallet_id, 0) for code, wallet_id in ids.items()}
-        balance, status = balances[player.brand.currency().code], player.account_status(timezone.now())
+        balance, status = balances[player.brand.currency().code], player.account_status(clock.now())
         return answer(schemas.OperatorsPlayer(player.id, player.external_id, balance, status, balances))
 
 
@@ -114,7 +113,7 @@ class Feed(BrandView):
         """Settled rounds, other transfers and changes to players, oldest first. Follow `cursor` to see each once."""
         query = self.query(serializers.FeedQuery)
         after = query.get("after") or feed.START
-        return answer(feed.read(self.operator_key.brand_id, after=after, limit=query["limit"], now=timezone.now()))
+        return answer(feed.read(self.operator_key.brand_id, after=after, limit=query["limit"], now=clock.now()))
 
 
 class Totals(BrandView):
@@ -123,7 +122,7 @@ class Totals(BrandView):
     @route("get_totals", {200: signed_totals.Proof}, parameters=[serializers.DayQuery], refuses=[refusals.NotFound])
     def get(self, request: HttpRequest) -> HttpResponse:
         """Your totals for a day, as the latest checkpoint that changed them signed them, with a proof of that."""
-        day = self.query(serializers.DayQuery).get("day", timezone.now().date())
+        day = self.query(serializers.DayQuery).get("day", clock.now().date())
         if proof := signed_totals.proof_of(self.operator_key.brand_id, day):
             return answer(proof)
         raise refusals.NotFound("No checkpoint has signed totals of yours for that day.")
@@ -143,7 +142,7 @@ class Sessions(BrandView):
         player, asked = self.player(player_id), self.body(serializers.StartSession)
         if asked.get("game"):
             published(asked["game"])
-        token, code = launching.prepare(player=player, by=self.operator_key, now=timezone.now(), **asked)
+        token, code = launching.prepare(player=player, by=self.operator_key, now=clock.now(), **asked)
         url = request.build_absolute_uri(reverse("brands_client", args=[player.brand_id]))
         return answer(schemas.StartedSession(token.token, token.expires_at, f"{url}#launch={code}"), 201)
 
@@ -197,9 +196,7 @@ class FreeRounds(BrandView):
     def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
         """Rounds of one game, at one bet, that cost the player nothing. What they win is theirs."""
         key, asked, staff = self.idempotency_key(), self.body(serializers.GrantFreeRounds), str(self.operator_key)
-        grant = free_rounds.grant(
-            player_id=self.player(player_id).id, key=key, staff=staff, now=timezone.now(), **asked
-        )
+        grant = free_rounds.grant(player_id=self.player(player_id).id, key=key, staff=staff, now=clock.now(), **asked)
         return answer(free_rounds_shown([grant])[0], 201)
 
 
@@ -210,6 +207,6 @@ class OneGrant(BrandView):
     def delete(self, request: HttpRequest, player_id: UUID, grant_id: UUID) -> HttpResponse:
         """Withdraws those that are left. One that has begun is played out and paid."""
         grant = free_rounds.withdraw(
-            player_id=self.player(player_id).id, grant_id=grant_id, staff=str(self.operator_key), now=timezone.now()
+            player_id=self.player(player_id).id, grant_id=grant_id, staff=str(self.operator_key), now=clock.now()
         )
         return answer(free_rounds_shown([grant])[0])

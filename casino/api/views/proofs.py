@@ -3,13 +3,12 @@
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.utils import timezone
 
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView, PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
-from casino.core import rates
+from casino.core import clock, rates
 from casino.core.downloads import download
 from casino.core.refusals import WrongState
 from games.rounds.queries import require_own_round
@@ -45,4 +44,4 @@ class Export(PlayerView):
         query = self.query(serializers.Period)
         rates.count("exports", self.player_id)
         rounds = pages_of_rounds(player_id=self.player_id, since=query.get("since"), until=query.get("until"))
-        return download(writing.export(rounds, timezone.now()), name="rounds.json", content_type="application/json")
+        return download(writing.export(rounds, clock.now()), name="rounds.json", content_type="application/json")

@@ -1,12 +1,12 @@
 """A player's own limits, and self-exclusion."""
 
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 from drf_spectacular.utils import OpenApiParameter
 
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
+from casino.core import clock
 from casino.core.refusals import NotFound
 from casino.players import accounts, limits
 from casino.players.models import LimitKind, Period
@@ -21,7 +21,7 @@ class Limits(PlayerView):
     @route("list_limits", {200: schemas.Page[limits.Limit]})
     def get(self, request: HttpRequest) -> HttpResponse:
         """Those in force on minutes and in the session's currency, with how much of each you have used."""
-        return answer(schemas.Page(limits.limits_of(self.player_id, timezone.now(), self.identity.currency), None))
+        return answer(schemas.Page(limits.limits_of(self.player_id, clock.now(), self.identity.currency), None))
 
 
 class OneLimit(PlayerView):
@@ -33,7 +33,7 @@ class OneLimit(PlayerView):
         amount, currency = self.body(serializers.SetLimit)["amount"], self.identity.currency
         return answer(
             limits.set_limit(
-                player_id=self.player_id, kind=kind, period=period, amount=amount, currency=currency, now=timezone.now()
+                player_id=self.player_id, kind=kind, period=period, amount=amount, currency=currency, now=clock.now()
             )
         )
 
@@ -43,4 +43,4 @@ class SelfExclusion(PlayerView):
     def post(self, request: HttpRequest) -> HttpResponse:
         """Stops your bets and daily coins. Nobody can shorten it. An open bonus can still be finished."""
         days = self.body(serializers.ExcludeSelf)["days"]
-        return answer(schemas.Exclusion(accounts.exclude(player_id=self.player_id, days=days, now=timezone.now())), 201)
+        return answer(schemas.Exclusion(accounts.exclude(player_id=self.player_id, days=days, now=clock.now())), 201)

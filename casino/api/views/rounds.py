@@ -6,7 +6,6 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 from msgspec import Raw
 
 from casino.api import schemas, serializers
@@ -15,7 +14,7 @@ from casino.api.betting import take_bet
 from casino.api.openapi import IDEMPOTENCY_KEY, PREFER, route
 from casino.api.paging import page
 from casino.api.waiting import POST_WAIT_SECONDS, read_round, seconds_preferred, wait_for_worker
-from casino.core import idempotency, logs, rates, refusals
+from casino.core import clock, idempotency, logs, rates, refusals
 from casino.core.threads import in_thread
 from games.rounds import operations, queries
 from games.rounds.bets import Bet
@@ -78,7 +77,7 @@ class Cancellation(PlayerView):
         """
         key = self.idempotency_key()
         rates.count("bets", self.player_id)
-        rounds = responses_of([cancel_bet(player_id=self.player_id, key=key, now=timezone.now())])
+        rounds = responses_of([cancel_bet(player_id=self.player_id, key=key, now=clock.now())])
         return answer(schemas.Cancellation(rounds[0] if rounds else None))
 
 
@@ -94,7 +93,7 @@ class Step(PlayerView):
     async def ask(self, round_id: UUID, action: Action | dict[str, Any], step: int | None = None) -> HttpResponse:
         def record() -> RoundUpdate:
             asked = operations.ask(
-                player_id=self.player_id, round_id=round_id, request=action, step=step, now=timezone.now()
+                player_id=self.player_id, round_id=round_id, request=action, step=step, now=clock.now()
             )
             return RoundUpdate.of(asked.summary)
 

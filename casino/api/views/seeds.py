@@ -3,13 +3,12 @@
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
-from casino.core import rates
+from casino.core import clock, rates
 from casino.core.refusals import RoundOpen
 from games.rounds.rotating import rotate_seeds
 from games.seeds.models import SeedPair
@@ -28,7 +27,7 @@ class Rotate(PlayerView):
     def post(self, request: HttpRequest) -> HttpResponse:
         """Reveals your server seed and starts the next pair. Naming `server_seed_hash` makes a retry harmless."""
         rates.count("seed rotations", self.player_id)
-        revealed = rotate_seeds(player_id=self.player_id, now=timezone.now(), **self.body(serializers.Rotate))
+        revealed = rotate_seeds(player_id=self.player_id, now=clock.now(), **self.body(serializers.Rotate))
         return answer(schemas.Rotation(_revealed(revealed), _current(self.player_id)))
 
 

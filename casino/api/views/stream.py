@@ -3,14 +3,13 @@
 from collections.abc import Hashable
 
 from django.http import HttpRequest, StreamingHttpResponse
-from django.utils import timezone
 
 from casino.api import serializers
 from casino.api.base import PublicView, identity_of
 from casino.api.openapi import EVENT_STREAM, route
 from casino.api.streams import EventStream, PlayerEvents, TableEvents
 from casino.api.tables import cache_of
-from casino.core import rates
+from casino.core import clock, rates
 from casino.core.refusals import NotFound
 
 
@@ -36,7 +35,7 @@ class Stream(PublicView):
         """
         table = None
         if slug := self.query(serializers.StreamQuery).get("table"):
-            await (cache := await cache_of(slug)).spin(timezone.now())  # which refuses a table that has had none
+            await (cache := await cache_of(slug)).spin(clock.now())  # which refuses a table that has had none
             table = TableEvents(cache)
         events = EventStream(rates.address_of(request), self._player, table)
         return StreamingHttpResponse(events, content_type=EVENT_STREAM, headers={"X-Accel-Buffering": "no"})

@@ -1,13 +1,13 @@
 """Watching the live tables."""
 
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 
 from casino.api import schemas, serializers
 from casino.api.base import PublicView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
 from casino.api.tables import current_spin, spin_response
+from casino.core import clock
 from casino.core.refusals import NotFound, WrongState
 from casino.core.threads import in_thread
 from games.rounds.live_bets import first_bettors
@@ -19,14 +19,14 @@ class Current(PublicView):
     @route("get_table", {200: schemas.TableSpin})
     async def get(self, request: HttpRequest, slug: str) -> HttpResponse:
         """The current spin, or a closed table's last. It is cheap to poll."""
-        return answer(spin_response(await current_spin(slug), timezone.now()))
+        return answer(spin_response(await current_spin(slug), clock.now()))
 
 
 class Spins(PublicView):
     @route("list_spins", {200: schemas.Page[schemas.TableSpin]}, parameters=[serializers.Paging])
     def get(self, request: HttpRequest, slug: str) -> HttpResponse:
         """Settled spins, newest first."""
-        query, now = self.query(serializers.Paging), timezone.now()
+        query, now = self.query(serializers.Paging), clock.now()
         require_table(slug)
         settled = spins_of(slug).filter(phase=Phase.SETTLED)
         return answer(
@@ -40,7 +40,7 @@ class OneSpin(PublicView):
         """Any spin, as far as it has got."""
         current = await current_spin(slug)
         if spin := current if number == current.number else await in_thread(spins_of(slug).filter(number=number).first):
-            return answer(spin_response(spin, timezone.now()))
+            return answer(spin_response(spin, clock.now()))
         raise NotFound(f"The table of {slug} has no spin {number}.")
 
 

@@ -1,13 +1,13 @@
 """A player's coins."""
 
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
 from casino.api.paging import page
 from casino.api.retries import RETRY_KEY, retry_key
+from casino.core import clock
 from casino.core.refusals import (
     AlreadyClaimed,
     Forbidden,
@@ -56,7 +56,7 @@ class DailyBonus(PlayerView):
     def post(self, request: HttpRequest) -> HttpResponse:
         """Free coins, once in each UTC day."""
         claimed = claim_daily_bonus(
-            player_id=self.player_id, currency=self.identity.currency, key=retry_key(self), now=timezone.now()
+            player_id=self.player_id, currency=self.identity.currency, key=retry_key(self), now=clock.now()
         )
         return answer(schemas.Claimed(*claimed), 201)
 

@@ -7,14 +7,13 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse, QueryDict, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
-from django.utils import timezone
 
 from casino.backoffice import access, audit_status
 from casino.backoffice.actions import Act, Action, report_errors
 from casino.backoffice.base import Section
 from casino.backoffice.periods import PeriodForm
 from casino.backoffice.search import Search
-from casino.core import staff_log
+from casino.core import clock, staff_log
 from casino.core.downloads import download
 from casino.players.brands import Confinement
 from verification import audit
@@ -57,7 +56,7 @@ class Audit(Section):
         running = AuditRun.objects.filter(finished_at=None).first()
         context = {
             "title": "Audit",
-            "audit_status": audit_status.current(timezone.now()),
+            "audit_status": audit_status.current(clock.now()),
             "running": running,
             "stage": running and audit.STAGES[min(running.stage, len(audit.STAGES) - 1)].name,
             "runs": AuditRun.objects.exclude(finished_at=None).order_by("-id")[:10],
@@ -71,7 +70,7 @@ class Audit(Section):
 
     def export(self, request: HttpRequest) -> HttpResponse | StreamingHttpResponse:
         confinement = access.confinement(request)
-        form, now = ExportForm(request.GET, confinement), timezone.now()
+        form, now = ExportForm(request.GET, confinement), clock.now()
         if not form.is_valid():
             report_errors(request, form, "Nothing was exported")
             return redirect(f"{reverse(_PAGE)}?{request.GET.urlencode()}" if confinement is None else "admin:index")

@@ -11,14 +11,13 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
-from django.utils import timezone
 
 from casino.backoffice import access
 from casino.backoffice.actions import Act, Action, Lines, ReasonForm
 from casino.backoffice.base import Section
 from casino.backoffice.links import page_url
 from casino.backoffice.premises import Premise
-from casino.core import documents, heartbeat
+from casino.core import clock, documents, heartbeat
 from casino.core.models import StaffLogEntry
 from casino.core.refusals import Invalid
 from casino.integrations import brand_files, endpoints, outbox
@@ -146,7 +145,7 @@ class Brands(Section):
                 "endpoint": endpoint,
                 "backlog": outbox.backlog(endpoint),
                 "most_counted": outbox.MOST_COUNTED,
-                "overlaps": endpoint.overlaps(timezone.now()),
+                "overlaps": endpoint.overlaps(clock.now()),
                 "failed": endpoint.deliveries.filter(attempts__gt=0).order_by("id")[:FAILURES_SHOWN],
             }
         return context | {"has_no_worker": (wallet or endpoint) and heartbeat.alive(("outbox",)) == {"outbox": 0}}

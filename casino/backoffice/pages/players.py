@@ -8,7 +8,6 @@ from django.conf import settings
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
-from django.utils import timezone
 
 from casino.backoffice import access, desk, ledger_rows, log_entries, player_actions
 from casino.backoffice.base import Section
@@ -17,6 +16,7 @@ from casino.backoffice.books import BrandFilter, sees_several_brands
 from casino.backoffice.grants import grantable_bets
 from casino.backoffice.links import player_name
 from casino.backoffice.search import Search
+from casino.core import clock
 from casino.core.models import StaffLogEntry
 from casino.integrations.wallets import debts
 from casino.players.credentials import live_sessions
@@ -46,7 +46,7 @@ class StatusFilter(admin.SimpleListFilter):
         return [*Status.choices, (SELF_EXCLUDED, "Self-excluded")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Player]) -> QuerySet[Player]:
-        excluded = Q(excluded_until__gt=timezone.now()) & ~Q(status=Status.CLOSED)
+        excluded = Q(excluded_until__gt=clock.now()) & ~Q(status=Status.CLOSED)
         if not (status := self.value()):
             return queryset
         return queryset.filter(excluded) if status == SELF_EXCLUDED else queryset.filter(~excluded, status=status)
@@ -76,7 +76,7 @@ class Players(Section):
         return search.name_begins | Q(id__in=[*search.players, *of_round])
 
     def page_context(self, request: HttpRequest, player: Player) -> dict[str, Any]:
-        still_open, now, brand = list(open_rounds(player.id).order_by("id")), timezone.now(), player.brand
+        still_open, now, brand = list(open_rounds(player.id).order_by("id")), clock.now(), player.brand
         limits = [
             (each, brand.currency(each.currency) if each.currency else COINS) for each in limits_of(player.id, now)
         ]
@@ -107,7 +107,7 @@ class Players(Section):
 
     @admin.display(description="Status")
     def account_status(self, player: Player) -> str:
-        return player.account_status(timezone.now()).replace("_", "-").capitalize()
+        return player.account_status(clock.now()).replace("_", "-").capitalize()
 
     def balance(self, player: Player) -> str:
         return _of_each_account(player, "balance")

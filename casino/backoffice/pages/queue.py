@@ -7,12 +7,12 @@ from django.contrib import admin
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
-from django.utils import timezone
 
 from casino.backoffice import access, desk
 from casino.backoffice.actions import Act, Action
 from casino.backoffice.base import Section
 from casino.backoffice.reasons import require_no_personal_details
+from casino.core import clock
 from casino.players.brands import within
 from games.rounds.models import OpenRound, RoundRow
 from games.rounds.queries import all_open_rounds
@@ -44,7 +44,7 @@ class Queue(Section):
         theirs = within(access.confinement(request), self.brand_path)
         rows = all_open_rounds().filter(theirs).select_related("player__brand").order_by("created_at", "id")
         page = Paginator(rows, self.list_per_page).get_page(request.GET.get("page"))
-        standstills = desk.standstills(list(page), timezone.now())
+        standstills = desk.standstills(list(page), clock.now())
         context = {
             "title": "Open rounds",
             "page": page,

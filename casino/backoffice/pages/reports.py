@@ -10,13 +10,13 @@ from uuid import UUID
 from django.contrib import admin
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.urls import URLPattern
-from django.utils import timezone
 
 from casino.backoffice import access, books, spreadsheets
 from casino.backoffice.actions import report_errors
 from casino.backoffice.base import Section
 from casino.backoffice.links import round_link
 from casino.backoffice.periods import PeriodForm
+from casino.core import clock
 from casino.core.downloads import download
 from casino.players.brands import within
 from games.rounds.models import Grant
@@ -43,7 +43,7 @@ class Reports(Section):
         tabs = {each: other for each, other in REPORTS.items() if has_granted or each != "free-rounds"}
         context = {"title": "Reports", "reports": tabs, "name": name, "report": report, **choosing}
         if form.is_valid():
-            context |= _table(report, Query(*form.days(timezone.now().date()), book, confinement))
+            context |= _table(report, Query(*form.days(clock.now().date()), book, confinement))
         else:
             report_errors(request, form, "There is no report")
             context |= {"since": request.GET.get("since", ""), "until": request.GET.get("until", "")}
@@ -55,7 +55,7 @@ class Reports(Section):
         report, form = _report(name), PeriodForm(request.GET)
         if not form.is_valid():
             return self.show(request, name)
-        (since, until), book = form.days(timezone.now().date()), books.choice(request)[0]
+        (since, until), book = form.days(clock.now().date()), books.choice(request)[0]
         lines = spreadsheets.as_csv(
             report.columns(book), report.rows(Query(since, until, book, access.confinement(request)))
         )

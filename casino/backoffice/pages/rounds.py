@@ -7,7 +7,6 @@ from django import forms
 from django.contrib import admin, messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
-from django.utils import timezone
 
 from casino.backoffice import access, desk, ledger_rows
 from casino.backoffice.actions import Act, Action
@@ -16,7 +15,7 @@ from casino.backoffice.books import BrandFilter
 from casino.backoffice.links import link
 from casino.backoffice.search import Search
 from casino.backoffice.timeline import timeline
-from casino.core import staff_log
+from casino.core import clock, staff_log
 from games.rounds import store
 from games.rounds.models import OPEN, Attempt, RoundRow
 from games.rounds.queries import revealed_seeds
@@ -92,7 +91,7 @@ class Rounds(Section):
             "timeline": timeline(
                 row.id, records, None if isinstance(round_, Finding) else round_.ruleset.engine, row.unit
             ),
-            "standstill": None if row.settled_at else desk.standstills([row], timezone.now())[0],
+            "standstill": None if row.settled_at else desk.standstills([row], clock.now())[0],
             "transfers": ledger_rows.for_staff(Transfer.objects.filter(round=row.id)).order_by("seq"),
             "attempt": Attempt.objects.filter(id=row.id).first() if row.external else None,
             "server_seed": revealed_seeds([row.server_seed_hash]).get(row.server_seed_hash),

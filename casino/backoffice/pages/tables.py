@@ -11,14 +11,13 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Count, Model, Sum
 from django.http import HttpRequest
-from django.utils import timezone
 
 from casino.backoffice import access
 from casino.backoffice.actions import Act, Action, ReasonForm
 from casino.backoffice.base import Section
 from casino.backoffice.pages.games import why_no_bets
 from casino.backoffice.premises import fields_of_row, lock_row, same_restriction
-from casino.core import http
+from casino.core import clock, http
 from casino.core.refusals import Invalid
 from casino.players.brands import books_of
 from games.rounds.live_bets import stakes_by_bet
@@ -135,8 +134,8 @@ class Tables(Section):
         spins = list(spins_of(table.pk).order_by("-number")[:RECENT])
         return {
             "table": table,
-            "is_stalled": table.pk in stalled(timezone.now() - STALLED),
-            "awaits_beacon": any(spin.table_id == table.pk for spin in awaiting_beacons(timezone.now() - MARGIN)),
+            "is_stalled": table.pk in stalled(clock.now() - STALLED),
+            "awaits_beacon": any(spin.table_id == table.pk for spin in awaiting_beacons(clock.now() - MARGIN)),
             "quicknet": QUICKNET.hash,
             "relay_lines": "\n".join(table.relay_urls),
             "most_relays": MOST_RELAYS,

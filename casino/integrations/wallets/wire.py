@@ -13,9 +13,8 @@ from uuid import UUID, uuid4
 
 import msgspec
 from cryptography.fernet import InvalidToken
-from django.utils import timezone
 
-from casino.core import http
+from casino.core import clock, http
 from casino.core.documents import MAX_INTEGER
 from casino.core.encryption import cipher, decrypt_text
 from casino.integrations.models import Endpoint
@@ -120,7 +119,7 @@ class Wallet:
 
     async def call(self, kind: str, wager: Wager, payout: int = 0) -> Call:
         """Its `answer` is a status, or else a sentence that says why there was none."""
-        request_id, at, started = uuid4(), timezone.now(), time.monotonic()
+        request_id, at, started = uuid4(), clock.now(), time.monotonic()
         fields: dict[str, object] = {"request_uuid": request_id, "token": wager.wallet_token, "game_code": wager.game}
         fields |= {"user": wager.external_id, "supplier_user": wager.external_id}
         body = msgspec.json.encode(fields if kind == BALANCE else fields | transaction(kind, wager, payout))

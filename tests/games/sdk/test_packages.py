@@ -9,10 +9,10 @@ from importlib.metadata import version
 
 import pytest
 from django.test import Client
-from django.utils import timezone
 from drf_spectacular.generators import SchemaGenerator
 from jsonschema import Draft202012Validator
 
+from casino.core import clock
 from casino.core.usage import UsageError
 from games import scaffold
 from games.rounds.events import RUNNER_EVENTS
@@ -113,7 +113,7 @@ def test_a_game_cannot_ship_rules_of_another_kind_which_setup_would_publish_agai
     shipped = follow_tutorial(tmp_path) / "evenhand_reroll" / "shipped"
     (shipped / "lucky.json").write_text(json.dumps(bingo_rules(slug="lucky")))
     with installing(tmp_path / "reroll"):
-        versions, [problem] = publish_shipped(now=timezone.now())
+        versions, [problem] = publish_shipped(now=clock.now())
     assert [version.game_id for version in versions] == ["reroll"]
     assert "only rules of its own kind, reroll" in problem
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 from django.core.management.base import CommandParser
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.commands import CasinoCommand
 from casino.core.documents import printable
 from casino.core.staff_log import COMMAND_LINE
@@ -26,7 +26,7 @@ class Command(CasinoCommand):
         require_right_keys()
         if warning := anchor.warning():
             self.stderr.write(warning)
-        run = AuditRun(started_by=COMMAND_LINE, started_at=timezone.now())
+        run = AuditRun(started_by=COMMAND_LINE, started_at=clock.now())
         # Findings are printed as they come, so that no number of them fills memory.
         self.stdout.write('{"findings": [' * json, ending="")
         with progress_bar("Auditing") as progress:

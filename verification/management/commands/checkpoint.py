@@ -3,9 +3,8 @@
 from typing import Any
 
 from django.core.management.base import CommandParser
-from django.utils import timezone
 
-from casino.core import staff_log
+from casino.core import clock, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from games.seeds.vault import require_right_keys
@@ -25,10 +24,10 @@ class Command(CasinoCommand):
             return
         require_right_keys()
         with progress_bar("Auditing what is new") as progress:
-            continuous.catch_up(timezone.now(), progress)
-            while backfill.add_missing_totals(timezone.now()):
+            continuous.catch_up(clock.now(), progress)
+            while backfill.add_missing_totals(clock.now()):
                 pass
-        for signed in signing.sign_all(now := timezone.now()):
+        for signed in signing.sign_all(now := clock.now()):
             staff_log.record(staff=staff_log.COMMAND_LINE, action="Signed a checkpoint", subject=signed.number, now=now)
             self.stdout.write(
                 f"Signed checkpoint {signed.number}. Rounds: {signed.rounds:,}. Transfers: {signed.transfers:,}."

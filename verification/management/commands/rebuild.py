@@ -3,9 +3,8 @@
 from typing import Any
 
 from django.core.management.base import CommandParser
-from django.utils import timezone
 
-from casino.core import staff_log
+from casino.core import clock, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from verification import rebuild
@@ -32,7 +31,7 @@ class Command(CasinoCommand):
 
     def _mend(self, found: rebuild.Comparison) -> bool:
         """Mend what can be mended, and return whether that was everything."""
-        now = timezone.now()
+        now = clock.now()
         outcome = rebuild.mend(found.repairs, staff=staff_log.COMMAND_LINE, now=now)
         after = {"mended": len(outcome.mended), "left": len(found.findings) - len(outcome.mended)}
         staff_log.record(staff=staff_log.COMMAND_LINE, action="Rebuilt state", after=after, now=now)

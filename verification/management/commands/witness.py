@@ -9,9 +9,8 @@ from urllib.parse import urlsplit
 
 import msgspec
 from django.core.management.base import CommandParser
-from django.utils import timezone
 
-from casino.core import http
+from casino.core import clock, http
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import add_digests, whole_number
 from casino.core.usage import UsageError
@@ -81,12 +80,12 @@ class Command(CasinoCommand):
 
     def _raise(self, alarm: Alarm, witness: Witness) -> NoReturn:
         self._say(f"ALARM. {alarm.message}")
-        evidence = witness.file.with_name(f"{witness.file.stem}-alarm-{timezone.now():%Y%m%d-%H%M%S}.json")
+        evidence = witness.file.with_name(f"{witness.file.stem}-alarm-{clock.now():%Y%m%d-%H%M%S}.json")
         found = {"url": witness.url, "alarm": alarm.message, "kept": alarm.kept, "served": alarm.served}
         evidence.write_bytes(msgspec.json.format(msgspec.json.encode(found)))
         self._say(f"The signed checkpoints that show it are in {evidence}.")
         self.found_something()
 
     def _say(self, text: str) -> None:
-        self.stdout.write(f"{timezone.now():%Y-%m-%d %H:%M:%S} {text}")
+        self.stdout.write(f"{clock.now():%Y-%m-%d %H:%M:%S} {text}")
         self.stdout.flush()

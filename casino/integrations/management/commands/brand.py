@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
-from django.utils import timezone
 
-from casino.core import files
+from casino.core import clock, files
 from casino.core.commands import CasinoCommand
 from casino.core.staff_log import COMMAND_LINE
 from casino.integrations import brand_files, endpoints
@@ -36,7 +35,7 @@ class Command(CasinoCommand):
         document = files.read_document(options["file"], brand_files.MOST_MEBIBYTES)
         require_right_keys()
         try:
-            brand = brand_files.apply(document=document, staff=COMMAND_LINE, now=timezone.now())
+            brand = brand_files.apply(document=document, staff=COMMAND_LINE, now=clock.now())
         except brand_files.InvalidBrand as invalid:
             self.report_problems(options["file"], invalid.problems)
             self.found_something()

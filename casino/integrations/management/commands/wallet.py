@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
-from django.utils import timezone
 
-from casino.core import files, http
+from casino.core import clock, files, http
 from casino.core.commands import CasinoCommand
 from casino.core.documents import is_text
 from casino.core.refusals import Invalid
@@ -98,7 +97,7 @@ class Command(CasinoCommand):
 
     def _rotate(self, endpoint: Endpoint, options: dict[str, Any]) -> None:
         require_right_keys()
-        now, overlap = timezone.now(), timedelta(hours=options["in_hours"])
+        now, overlap = clock.now(), timedelta(hours=options["in_hours"])
         public_key = endpoints.rotate_secret(
             brand=endpoint.brand, kind=EndpointKind.WALLET, overlap=overlap, staff=COMMAND_LINE, reason="", now=now
         )

@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
-from django.utils import timezone
 
-from casino.core import staff_log
+from casino.core import clock, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from casino.core.usage import UsageError
@@ -21,7 +20,7 @@ class Command(CasinoCommand):
         parser.add_argument("file", metavar="FILE", type=Path, nargs="?", help="a new file (one named for the time)")
 
     def handle(self, *, file: Path | None, **options: Any) -> None:
-        postgres, now = embedded.surroundings().postgres(), timezone.now()
+        postgres, now = embedded.surroundings().postgres(), clock.now()
         if (file := file or Path(f"evenhand-{now:%Y%m%d-%H%M%S}.tar")).exists():
             raise UsageError(f"{file} is already there. Name a new file.")
         require_right_keys()

@@ -8,7 +8,6 @@ from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import CommandParser
 from django.db import connections
-from django.utils import timezone
 
 from casino.core import clock, journal, staff_log
 from casino.core.commands import CasinoCommand
@@ -46,7 +45,7 @@ class Command(CasinoCommand):
                 journal.adopt(Path(manifest.anchor_folder))
             self._set_up_with_new_seeds(manifest.made_at)
             after = {"made_at": manifest.made_at.isoformat()}
-            staff_log.record(staff=staff_log.COMMAND_LINE, action="Restored a backup", after=after, now=timezone.now())
+            staff_log.record(staff=staff_log.COMMAND_LINE, action="Restored a backup", after=after, now=clock.now())
             surroundings.restore_marker.unlink()
         self.stdout.write(f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC into {data}.")
 

@@ -5,9 +5,8 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
-from django.utils import timezone
 
-from casino.core import staff_log
+from casino.core import clock, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.usage import UsageError
 from casino.local import embedded, folders
@@ -32,7 +31,7 @@ class Command(CasinoCommand):
             call_command("seeds", "reencrypt", stdout=self.stdout)
             folders.keep_secrets(surroundings.data, {"CASINO_SEED_KEYS": seed_key})
         after = {"public_key": signatures.public_key()}
-        staff_log.record(staff=staff_log.COMMAND_LINE, action="Rotated the keys", after=after, now=timezone.now())
+        staff_log.record(staff=staff_log.COMMAND_LINE, action="Rotated the keys", after=after, now=clock.now())
         self.stdout.write(
             f"New public key: {signatures.public_key()}\nPublish it beside the old, and make a new backup."
         )

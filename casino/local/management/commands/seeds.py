@@ -3,9 +3,8 @@
 from typing import Any
 
 from django.core.management.base import CommandParser
-from django.utils import timezone
 
-from casino.core import key_users, staff_log
+from casino.core import clock, key_users, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from casino.integrations.endpoints import reencrypt_secrets
@@ -26,7 +25,7 @@ class Command(CasinoCommand):
 
     def handle(self, *, action: str, **options: Any) -> None:
         require_right_keys()
-        staff, now = staff_log.COMMAND_LINE, timezone.now()
+        staff, now = staff_log.COMMAND_LINE, clock.now()
         if action == "retire":
             restores.begin_retirement(started_by=staff)
             finish_retirement(self.stdout)

@@ -6,9 +6,8 @@ from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import CommandParser
 from django.db import connections
-from django.utils import timezone
 
-from casino.core import deployment, schema
+from casino.core import clock, deployment, schema
 from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool
 from casino.local import upgrades
@@ -44,17 +43,17 @@ class Command(CasinoCommand):
         schema.set_role_defaults()
         require_right_keys()
         retire_seeds_if_restored(self.stdout)
-        versions, problems = publish_shipped(now=timezone.now())
+        versions, problems = publish_shipped(now=clock.now())
         for version in versions:
             self.stdout.write(f"Published {version}")
-        problems += price_published(now=timezone.now())
-        drafts.ask_for_prices(timezone.now())
+        problems += price_published(now=clock.now())
+        drafts.ask_for_prices(clock.now())
         waiting = (
             f"{game} takes no bets, and its rounds wait: the kind {game.kind} is missing." for game in without_engines()
         )
         for warning in (*deployment.durability_problems(), *installed().failures, *problems, *waiting):
             self.stderr.write(f"Warning: {warning}")
-        simulations.ask_for_missing(timezone.now())
+        simulations.ask_for_missing(clock.now())
         self.stdout.write("The database is up to date")
 
     def _migrate(self, owner: str, *, back_up: bool) -> None:

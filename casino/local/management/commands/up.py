@@ -6,10 +6,9 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management.base import CommandParser
-from django.utils import timezone
 from redis import RedisError
 
-from casino.core import redis
+from casino.core import clock, redis
 from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool
 from casino.core.staff import Role, appoint
@@ -57,7 +56,7 @@ class Command(CasinoCommand):
 
     def _appoint_first_operator(self) -> None:
         if not User.objects.exists():
-            password = appoint(name="operator", role=Role.OPERATOR, by=COMMAND_LINE, now=timezone.now())
+            password = appoint(name="operator", role=Role.OPERATOR, by=COMMAND_LINE, now=clock.now())
             self.say(f"\nSign in to the admin as operator, with the password {password}")
             self.say("It is shown only this once. `casino staff operator --role operator` makes a new one.")
 

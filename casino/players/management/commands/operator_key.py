@@ -3,8 +3,8 @@
 from typing import Any
 
 from django.core.management.base import CommandParser
-from django.utils import timezone
 
+from casino.core import clock
 from casino.core.commands import CasinoCommand
 from casino.core.refusals import Invalid
 from casino.core.staff_log import COMMAND_LINE
@@ -27,7 +27,7 @@ class Command(CasinoCommand):
             raise UsageError("A key's name must be 1 to 100 printable characters.")
         require_brands([brand])
         try:
-            key = issue_operator_key(name=name, brand=brand, scopes=scope or (), staff=COMMAND_LINE, now=timezone.now())
+            key = issue_operator_key(name=name, brand=brand, scopes=scope or (), staff=COMMAND_LINE, now=clock.now())
         except Invalid as refusal:
             raise UsageError(refusal.detail) from None
         self.stdout.write(key)

@@ -9,9 +9,8 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.management.base import CommandParser
 from django.db import transaction
-from django.utils import timezone
 
-from casino.core import staff
+from casino.core import clock, staff
 from casino.core.commands import CasinoCommand
 from casino.core.documents import quote
 from casino.core.staff_log import COMMAND_LINE
@@ -36,12 +35,12 @@ class Command(CasinoCommand):
         if not re.fullmatch(r"[A-Za-z0-9_.@+-]{1,150}", name):
             raise UsageError(f"A name must be 1 to 150 of A-Z, a-z, 0-9 and . @ + - _, not {quote(name)}.")
         if disable:
-            if not staff.disable(name=name, by=COMMAND_LINE, now=timezone.now()):
+            if not staff.disable(name=name, by=COMMAND_LINE, now=clock.now()):
                 raise UsageError(f"There is no member of staff called {name}.")
             self.stdout.write(f"{name} can no longer sign in.")
             return
         brands.require_brands(slugs := options["brand"] or [])
-        chosen, now = _read_password() if password_stdin else None, timezone.now()
+        chosen, now = _read_password() if password_stdin else None, clock.now()
         with transaction.atomic():
             password = staff.appoint(name=name, role=staff.Role(role), password=chosen, by=COMMAND_LINE, now=now)
             if slugs or options["all_brands"]:

@@ -8,9 +8,8 @@ from urllib.parse import urlencode
 
 import psycopg
 from django.core.management.base import CommandParser
-from django.utils import timezone
 
-from casino.core import documents, schema
+from casino.core import clock, documents, schema
 from casino.core.commands import CasinoCommand
 from casino.core.files import read_document, reading
 from casino.core.refusals import Refusal
@@ -90,7 +89,7 @@ class Command(CasinoCommand):
 
     def _publish(self, document: object, _options: dict[str, Any]) -> None:
         schema.require_current()
-        version, is_new = publish(document=document, staff=COMMAND_LINE, now=timezone.now())
+        version, is_new = publish(document=document, staff=COMMAND_LINE, now=clock.now())
         self.stdout.write(f"Published {version}." if is_new else f"Nothing changed: this is {version}.")
         self.stdout.write(f"Rules hash: {version.rules_hash}")
 
