@@ -47,7 +47,7 @@ usage: casino COMMAND [--help]
   witness URL                  follow any server's checkpoints, and raise the alarm if they fork
   rebuild [--check]            rebuild round state and balances from history
   backup [FILE], restore FILE  the embedded database and its keys; restore into a new folder
-  seeds retire                 replace every seed in use, as any restore requires
+  seeds retire                 replace every seed in use, as when a seed key has leaked
   seeds reencrypt, rotate-keys change the keys that encrypt seeds and sign checkpoints
   shell, dbshell, check, ...   Django's own
 
