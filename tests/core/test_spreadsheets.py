@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 from random import Random
 
+import openpyxl
 import pytest
 import xlsxwriter
 from babel.numbers import format_currency
@@ -172,3 +173,12 @@ def test_an_amount_in_a_countrys_own_style_is_read_back(locale, code):
         amount = parse_amount(format_currency(-value, code, locale=locale))
         assert (amount.value(2, None), names_currency(amount.unit, code)) == (value, True), amount
         assert not names_currency(amount.unit, "GBP")
+
+
+def test_a_formula_that_was_never_calculated_is_refused_and_not_read_as_an_empty_cell():
+    book = openpyxl.Workbook()
+    for row in (["id", "name"], [1, "a"], [2, "=B2"]):
+        book.active.append(row)
+    book.save(saved := io.BytesIO())
+    with pytest.raises(Unreadable, match="Cell B3 has a formula that has never been calculated"):
+        rows_of(saved.getvalue())

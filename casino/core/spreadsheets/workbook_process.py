@@ -5,8 +5,10 @@ line of JSON for each row. It imports nothing of the project, so that it starts 
 """
 
 import json
+import re
 import resource
 import sys
+import zipfile
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from pathlib import Path
@@ -17,12 +19,16 @@ MOST_CELLS = 5_000_000  # in the rectangles from each sheet's first cell to its 
 MOST_MEMORY_BYTES = 512 << 20
 MOST_WRITTEN_BYTES = 128 << 20  # many cells can share one long text, which the workbook holds only once
 
+# A formula with no value. One that has been calculated to give empty text has the type "str".
+_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
+
 
 class Failure(IntEnum):
     """The process's exit statuses."""
 
     DAMAGED = 10
     TOO_LARGE = 11
+    NOT_CALCULATED = 12  # the cell's name is then the last line printed
 
 
 def rows_file(workbook: Path, sheet_index: int) -> Path:
@@ -41,6 +47,17 @@ def convert(file: Path) -> None:
         if cells > MOST_CELLS:
             raise MemoryError
         written_bytes += _write_rows(sheet, rows_file(file, index), MOST_WRITTEN_BYTES - written_bytes)
+
+
+def uncalculated_cell(file: Path) -> str | None:
+    """Return the name of a cell whose formula a script saved with no value. The library would read it as empty."""
+    if not zipfile.is_zipfile(file):
+        return None
+    with zipfile.ZipFile(file) as archive:
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and (found := _UNCALCULATED.search(archive.read(name))):
+                return found[1].decode()
+    return None
 
 
 def _write_rows(sheet: CalamineSheet, file: Path, most_bytes: int) -> int:
@@ -74,6 +91,9 @@ def main(file: Path) -> int:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY_BYTES, MOST_MEMORY_BYTES))
     try:
+        if cell := uncalculated_cell(file):
+            print(json.dumps(cell))
+            return Failure.NOT_CALCULATED
         convert(file)
     except MemoryError:
         return Failure.TOO_LARGE

@@ -49,6 +49,11 @@ def read_workbook(file: Path, limits: Limits) -> list[Sheet]:
             f"span {MOST_CELLS:,}, empty ones included. Press Ctrl+End to find a stray cell far from the table, and "
             "delete its row and column, or save the table as CSV."
         )
+    if child.returncode == Failure.NOT_CALCULATED:
+        raise Unreadable(
+            f"Cell {names[-1]} has a formula that has never been calculated. Open the file in a spreadsheet program, "
+            "and save it again."
+        )
     if child.returncode == Failure.DAMAGED:
         raise Unreadable(_DAMAGED)
     if child.returncode:

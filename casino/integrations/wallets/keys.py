@@ -1,7 +1,7 @@
 """The RSA key with which a brand's calls are signed. Here it is the DER of its private half."""
 
 import base64
-from functools import lru_cache
+from functools import cache
 
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
@@ -21,7 +21,7 @@ def sign(key: bytes, body: bytes) -> str:
     return base64.b64encode(_loaded(key).sign(body, padding.PKCS1v15(), hashes.SHA256())).decode()
 
 
-@lru_cache(maxsize=256)
+@cache  # there is one key for each brand, or two during a rotation, and all of them are in use
 def _loaded(key: bytes) -> rsa.RSAPrivateKey:
     # Validating it would hold up an event loop for a tenth of a second, and we made it ourselves.
     loaded = serialization.load_der_private_key(key, None, unsafe_skip_rsa_key_validation=True)
