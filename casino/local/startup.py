@@ -10,6 +10,7 @@ from django.conf import settings
 from casino.core import clock, deployment, key_users
 from casino.core.database import close_pool
 from casino.core.usage import UsageError
+from games.rules import drafts
 from games.rules.operations import price_published, with_stale_prices
 from games.seeds.vault import require_right_keys
 
@@ -21,6 +22,8 @@ def prepare_to_serve(role: str) -> None:
     _require_durable_database()
     require_right_keys()
     _refresh_prices()
+    if role == "worker":
+        drafts.ask_for_prices(clock.now())
     key_users.announce_while_running(role)
 
 

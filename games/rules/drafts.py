@@ -137,6 +137,8 @@ def blockers(draft: Draft, found: Review, staff: str) -> list[str]:
     if not found.rules:
         return ["It has problems." if found.problems else "It has not been priced yet."]
     reasons = []
+    if not prices.is_current(found.rules.hash, found.rules.engine.kind):
+        reasons.append("It was priced by other code than this server runs. Restarting a worker prices it again.")
     if found.live and found.live.rules_hash == found.rules.hash:
         reasons.append("It is the same as the live version.")
     if settings.SECOND_APPROVAL and staff in draft.authors:

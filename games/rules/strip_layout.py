@@ -228,6 +228,10 @@ def _check_top(rows_above: list[Row], first_row: Row, reels: list[_Column], symb
     """With no headings, refuse a row above the strips that could be a stop, and a first stop that could be headings."""
     for row in rows_above:
         cells = {reel.place(row.number): row.cell(reel.index) for reel in reels if row.cell(reel.index)}
+        if len(cells) == 1 and symbols.is_symbol(*cells.values()):
+            raise Unreadable(
+                f"{next(iter(cells))} could be a title, or a stop whose row is incomplete. {_GIVE_HEADINGS}"
+            )
         if len(cells) > 1 and not any(map(_REEL_HEADING.fullmatch, map(" ".join, pairwise(row.filled)))):
             try:
                 for place, cell in cells.items():

@@ -7,8 +7,8 @@ from django.test import Client
 from casino.core import clock
 from casino.core.models import StaffLogEntry
 from casino.core.staff import Role, appoint
-from games.rules import calculations, simulations
-from games.rules.models import Draft, Game, Simulation
+from games.rules import calculations, drafts, simulations
+from games.rules.models import Calculation, Draft, Game, Simulation
 from games.rules.operations import publish_checked
 from games.rules.queries import published
 from games.rules.text import as_text
@@ -155,6 +155,17 @@ def test_the_approver_sees_what_a_lower_cap_costs(staff):
     spin, bought = save(staff[0], shipped_document("jade-paths") | {"max_win": 80}).context["compared"]
     assert [row[3][:2] for row in (spin, bought)] == ["−4", "−1"]
     assert (spin[1], spin[2][:3]) == ("95.9981%", "91.")
+
+
+def test_a_draft_is_not_approved_under_75_percent_after_its_cap_or_on_a_stale_price(staff):
+    def blockers(max_win):
+        save(staff[0], shipped_document("jade-paths") | {"max_win": max_win})
+        draft = Draft.objects.latest("id")
+        return drafts.blockers(draft, drafts.review(draft.text), "another")
+
+    assert (blockers(60), blockers(80)) == (["It has problems."], [])
+    Calculation.objects.update(code_hash="of other code")
+    assert "priced by other code" in blockers(80)[0]
 
 
 def test_a_discarded_draft_is_no_longer_simulated(staff):

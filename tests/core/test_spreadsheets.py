@@ -129,6 +129,8 @@ def test_a_file_that_cannot_be_read_is_refused_with_its_cause(name):
         (StoredNumber("1.234"), 2, ",", "1.234", ""),
         (StoredNumber("1e-05"), 5, None, "0.00001", ""),
         ("1.23457E+05", 0, None, "123457", ""),
+        ("kr.50", 2, None, "50", "kr."),
+        ("$.50", 2, None, "0.5", "$"),
         ("1.5k", 2, None, "1.5", "k"),
     ],
 )

@@ -120,6 +120,7 @@ REFUSED = {
     "a last stop of several words": ("b,a,a\nwild times two,,", 'Row 2, column 1: the rules have no symbol "wild t'),
     "a gap": ("b,a,a\na,,a\na,a,a", "Row 2, column 2 is empty"),
     "a filler inside a strip": ("b,a,a\na,-1,a\na,a,a", 'Row 2, column 2: the rules have no symbol "-1"'),
+    "a lone symbol above the strips": ("a,,\na,b,a\nb,a,b", "could be a title, or a stop whose row is incomplete"),
     "headings that are symbols": ("A,B,C\na,a,a", "Row 1 could be a heading"),
     "too many stops": ("b,a,a\n" * 1001, "over 1,000 stops"),
     "far too many stops": ("b,a,a\n" * 100_000, "over 5,000 rows"),

@@ -92,6 +92,9 @@ def test_another_currency_is_a_difference_wherever_it_is_written(book, reconcile
     for heading in ("Ccy", "Currency Code", "Wallet currency", "Währung"):
         assert 'was in EUR, not "USD"' in reconcile(f"transaction_uuid,amount,{heading}\n{BET},1.10,USD"), heading
     assert 'was in EUR, not "USD"' in reconcile(f"transaction_uuid,Amount (USD)\n{BET},1.10")
+    assert 'was in EUR, not "USD"' in reconcile(f"transaction_uuid,amount_usd\n{BET},1.10")
+    assert 'was in EUR, not "$"' in reconcile(f"transaction_uuid,Amount ($)\n{BET},1.10")
+    assert "currency is empty, and so was not checked: 1." in reconcile(f"transaction_uuid,amount,Ccy\n{BET},1.10,")
     assert 'was in EUR, not "$"' in reconcile(f"{HEADER}{BET},$1.10")
     printed = reconcile(f"transaction_uuid,amount,Unit\n{BET},1.10,USD")
     assert 'Columns passed over: 3 ("Unit").\nNo column is headed currency' in printed
@@ -103,6 +106,7 @@ def test_a_statement_that_cannot_be_read_for_sure_is_refused_with_its_line(book,
     for saved, cause in {
         f'{HEADER}{BET},1.10,"late\n{BET},1.10,again\n': 'Line 2 has a " that is not closed',
         f'{HEADER}{BET},1.10,"late\n{BET},1.10,"again\n': 'Line 2 has a " that is not closed',
+        f'transaction_uuid,amount,note,x\r{BET},1.10,"a\r{BET},1.10,b",c\r': "holds another transaction",
         f'{HEADER}{BET},1.10,"late\n{BET},1.10,again"\n': "joins lines 2 to 3 into one row",
         f'{HEADER[:-1]},more\n{BET},1.10,,"late\n{BET},1.10,5"\n': "Line 2 has a cell that runs over several lines",
         f"{HEADER}{BET},1.23457E+11": 'Line 2: the amount "1.23457E+11" has lost its last digits, as when Excel',

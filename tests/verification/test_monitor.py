@@ -1,13 +1,15 @@
 import random
+from dataclasses import replace
 from datetime import timedelta
 from math import comb, exp, fsum
+from types import SimpleNamespace
 
 import msgspec
 import pytest
 
 from casino.core import clock
 from games.rules import simulations
-from games.sdk import bounds, ruleset
+from games.sdk import ReturnEstimate, bounds, ruleset
 from games.sdk.contract import Share
 from games.sdk.simulation import simulate
 from games.sdk.stream import Stream
@@ -55,6 +57,17 @@ def test_a_capped_slot_is_held_to_its_return_after_the_cap():
     found = of_buying(74)
     assert (found.expected, found.observed) == pytest.approx((0.74, 0.74), abs=0.01)
     assert [of_buying(paying).verdict for paying in (60, 74, 96)] == [Verdict.ALARM, Verdict.FINE, Verdict.ALARM]
+
+
+@pytest.mark.parametrize(("paid", "verdict"), [(0.93, Verdict.ALARM), (0.95, Verdict.FINE)])
+def test_a_wide_estimate_after_the_cap_does_not_hide_underpayment(paid, verdict):
+    rules = shipped("golden-tiger")
+    loose = {"cap_cost": None, "after_cap": ReturnEstimate(0.95, 0.92, 0.96, is_simulated=True)}
+    [bet] = rules.sheet.bets
+    sheet = SimpleNamespace(bets=[replace(bet, **loose)])
+    judge, rounds = Judge(SimpleNamespace(sheet=sheet, engine=rules.engine, rules=rules.rules), None), 10**9
+    sums = Sums(rounds, paid * rounds, 20 * rounds, taken_by_cap=(float(bet.rtp) - 0.95) * rounds)
+    assert judge.returns(Sample(rounds, {bet.bet: sums}), 0)[0].verdict is verdict
 
 
 def test_rounds_that_were_summed_before_the_cap_raise_no_alarm_after_an_upgrade():

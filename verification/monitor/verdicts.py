@@ -38,6 +38,8 @@ class Sums:
     total: float = 0
     squares: float = 0
     rounds_before_cap: int = 0  # those that version 0.1.0 added. It summed them before a cap whose cost was not exact
+    taken_by_cap: float = 0  # what must be added to `total` to give the sum before the cap
+    squares_taken_by_cap: float = 0  # the same for `squares`
 
 
 @dataclass
@@ -58,6 +60,9 @@ class Sample:
             sums = self.bets.setdefault(bet, Sums())
             paid = share.payout / share.stake
             sums.rounds, sums.total, sums.squares = sums.rounds + 1, sums.total + paid, sums.squares + paid**2
+            taken = share.taken_by_cap / share.stake
+            sums.taken_by_cap += taken
+            sums.squares_taken_by_cap += (paid + taken) ** 2 - paid**2
         for label, times in Counter(seen).items():
             self.seen[label] = self.seen.get(label, 0) + times
 
@@ -93,7 +98,14 @@ class Judge:
         chances = ruleset.engine.frequencies.chances(ruleset.rules)
         self._chances = {label: float(chance) for label, chance in chances.items()}
         self._per_bonus = ruleset.engine.frequencies.per_bonus
-        self._evidence = log((2 * len(self._bets) + len(chances)) / FALSE_ALARMS)
+        # An estimate's interval never narrows, so such a bet is also held to its exact return before the cap.
+        self._bounds_before_cap = {
+            bet.bet: _mean_bounds_before_cap(bet, ruleset)
+            for bet in self._bets
+            if bet.net_interval and bet.is_rtp_exact
+        }
+        bands = len(self._bets) + len(self._bounds_before_cap)
+        self._evidence = log((2 * bands + len(chances)) / FALSE_ALARMS)
 
     def returns(self, sample: Sample, open_bonuses: int) -> list[Return]:
         return [self._return(bet, sample.bets.get(bet, Sums()), open_bonuses) for bet in self._means]
@@ -125,6 +137,11 @@ class Judge:
         shortfall = bounds.most_shortfall(rounds, mean_square, self._evidence) + pending * self._mean_bonuses[bet]
         excess = bounds.most_excess(rounds, sums.total, sums.squares, highest + uncapped, self._evidence)
         low, high = max(lowest - shortfall, 0), highest + excess + pending * expected
+        if bet in self._bounds_before_cap:
+            (lowest, highest), taken = self._bounds_before_cap[bet], uncapped + sums.taken_by_cap / rounds
+            total, squares = sums.total + sums.taken_by_cap, sums.squares + sums.squares_taken_by_cap
+            excess = bounds.most_excess(rounds, total, squares, highest, self._evidence) + pending * highest
+            low, high = max(low, lowest - shortfall - taken), min(high, highest + excess - taken)
         verdict = _verdict(not low <= observed <= high, too_few=shortfall > WIDEST_USEFUL_BAND)
         return Return(bet, rounds, expected, verdict, observed, low, high)
 
@@ -147,6 +164,13 @@ def _mean_bounds(bet: BetReturn, ruleset: Ruleset) -> tuple[float, float]:
         unknown_cap_cost = float(bet.rtp) - lowest if bet.net_interval else 0
         return float(bet.worst_play.lowest_rtp) - unknown_cap_cost, highest
     return 0 if ruleset.engine.strategy else lowest, highest
+
+
+def _mean_bounds_before_cap(bet: BetReturn, ruleset: Ruleset) -> tuple[float, float]:
+    """Return the lowest and the highest mean that honest play can have, if what the cap took is added back."""
+    if bet.worst_play:
+        return float(bet.worst_play.lowest_rtp), float(bet.rtp)
+    return 0 if ruleset.engine.strategy else float(bet.rtp), float(bet.rtp)
 
 
 def _mean_square(bet: BetReturn, simulated: Mapping[str, Tally] | None) -> float | None:

@@ -47,7 +47,7 @@ def observe(rounds: Sequence[Round]) -> Iterator[Finding]:
         sample, engine = Sample.read(watch.sample), ruleset.engine
         for round_ in played:
             with suppress(Refusal), calling_engine(game):  # or its history was altered, which replay names
-                sample.add(engine.split(round_.state), list(engine.frequencies.seen(round_.state)))
+                sample.add(ruleset.shares(round_.state), list(engine.frequencies.seen(round_.state)))
         watch.sample = msgspec.to_builtins(sample)
         if sample.rounds >= next_look(watch.looked_at_rounds):
             watch.looked_at_rounds = sample.rounds

@@ -22,7 +22,9 @@ _FLOAT_PRECISION = Context(prec=15)  # the digits that a spreadsheet's binary nu
 _NOTATIONS = {POINT: (COMMA, ("en_US", "en_IN")), COMMA: (POINT, ("de_DE",))}
 _OTHER_GROUP_MARKS = re.compile(r"[\s'’]")
 _AMOUNT = re.compile(
-    r"(?P<before>[^0-9]*?)(?P<digits>[.,]?[0-9](?:[0-9.,\s'’]*[0-9])?)(?P<exponent>[Ee][+-]?[0-9]{1,2})?(?P<after>[^0-9]*)"
+    r"(?P<before>[^0-9]*?)"
+    r"(?P<digits>(?:(?<![^\W\d])[.,])?[0-9](?:[0-9.,\s'’]*[0-9])?)"  # the dot of a sign such as kr. is no decimal point
+    r"(?P<exponent>[Ee][+-]?[0-9]{1,2})?(?P<after>[^0-9]*)"
 )
 _SIGNS = re.compile(r"[-+−–()'\s]|\b(?:CR|DR)\b")
 

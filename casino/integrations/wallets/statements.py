@@ -46,9 +46,12 @@ class Statement:
     def __init__(self, table: HeadedTable, currency_codes: Collection[str]) -> None:
         self._table = table
         self._decimal_marks: set[str] = set()
-        words = re.findall(r"\b[A-Z][A-Z0-9]+\b", table.cell(table.header, AMOUNT))
-        codes = [word for word in words if word in currency_codes or is_iso_currency(word)]
-        self._heading_currency = codes[0] if len(codes) == 1 else ""  # as in "Amount (EUR)"
+        words = re.findall(r"[A-Z]*[$€£¥]|[A-Z][A-Z0-9]+", table.cell(table.header, AMOUNT).upper())
+        units = [word for word in words if word in currency_codes or is_iso_currency(word) or not word.isalnum()]
+        self._heading_currency = (
+            units[0] if len(units) == 1 else ""
+        )  # as in "Amount (EUR)", "amount_usd" or "Amount ($)"
+        self._lines_without_currency = 0
 
     def lines(self) -> Iterator[Line]:
         """Yield each transaction. Refuse any other row, unless it is plainly a title, a note, a total or a header."""
@@ -73,6 +76,8 @@ class Statement:
         """Return sentences that say which columns and lines were used. Call it once all the lines have been read."""
         sentences = self._table.describe()
         if CURRENCY in self._table.places:
+            if count := self._lines_without_currency:
+                sentences.append(f"Lines whose currency is empty, and so was not checked: {count:,}.")
             return sentences
         if self._heading_currency:
             return [*sentences, f"The currency was taken to be {self._heading_currency}, from the amounts' heading."]
@@ -80,7 +85,7 @@ class Statement:
 
     def _line(self, row: Row, transaction: UUID) -> Line:
         for cell in row.cells:
-            if "\n" in cell and _PART_OF_AN_ID.search(cell.partition("\n")[2]):
+            if any(map(_PART_OF_AN_ID.search, cell.splitlines()[1:])):
                 raise Unreadable(
                     f"Line {row.number} has a cell that runs over several lines and holds another transaction: "
                     f'{quote(cell)}. Remove the stray " that begins it, or the line break.'
@@ -90,7 +95,9 @@ class Statement:
             amount = parse_amount(text)
         if amount and amount.decimal_mark:
             self._decimal_marks.add(amount.decimal_mark)
-        return Line(row.number, transaction, text, self._table.cell(row, CURRENCY) or self._heading_currency)
+        currency = self._table.cell(row, CURRENCY) or self._heading_currency
+        self._lines_without_currency += not (currency or (amount and amount.unit))
+        return Line(row.number, transaction, text, currency)
 
 
 @contextmanager
