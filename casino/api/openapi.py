@@ -173,6 +173,8 @@ def for_generators(result: dict[str, Any], **_options: Any) -> dict[str, Any]:
             node.setdefault("additionalProperties", True)
         if node.get("enum") == [True] and node["enum"][0] is True:
             node["type"], node["const"] = "boolean", node.pop("enum")[0]
+        if node.get("items") is False:  # they cannot read a tuple, and its `maxItems` already says that it ends
+            node["items"] = node.pop("prefixItems")[0]
         if node.get("type") == "boolean" and "default" in node:  # they take it for required
             node["description"] = f"{node.get('description', '')} {node.pop('default')} if left out.".lstrip()
     return result

@@ -42,9 +42,9 @@ def test_each_transfer_carries_the_running_totals(wallet):
     assert Wallet.objects.get().balance == 1020
 
 
-def test_a_wallets_time_never_falls(wallet):
-    move(wallet, Kind.CREDIT, 1, seconds=-3600)
-    assert Transfer.objects.get(seq=2).created_at == NOON
+def test_a_wallets_time_falls_only_to_return_from_a_clock_that_ran_fast(wallet):
+    move(wallet, Kind.CREDIT, 1, seconds=-60), move(wallet, Kind.CREDIT, 1, seconds=-61)
+    assert [Transfer.objects.get(seq=seq).created_at for seq in (2, 3)] == [NOON, NOON - timedelta(seconds=61)]
 
 
 def test_the_last_coin_can_be_staked_and_no_more(wallet):
