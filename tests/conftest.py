@@ -120,7 +120,7 @@ def _reset_sql(superuser):
 def casino(superuser, _reset_sql, settings, request):
     """A casino that has just been set up: the shipped games, and nothing else."""
     import casino.asgi  # noqa: F401  # now, or a test's first request would import the views with its patches in place
-    from casino.api import tables
+    from casino.api.realtime import table_cache
     from casino.core import redis
     from casino.core.database import close_pool
     from games.rules.queries import by_hash
@@ -131,7 +131,7 @@ def casino(superuser, _reset_sql, settings, request):
     redis.client().flushall()
     by_hash.cache_clear()
     anchor._file().unlink(missing_ok=True)
-    for table in tables._caches.values():
+    for table in table_cache._caches.values():
         table._read = None
     yield
     if request.node.get_closest_marker("slow"):  # it may have restarted PostgreSQL, leaving dead connections pooled

@@ -15,7 +15,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from casino.api import admission, problems, reading, serializers
+from casino.api import admission, problems, request_parsing, serializers
 from casino.core import clock, logs, rates
 from casino.core.batches import Batches
 from casino.core.refusals import MethodNotAllowed, Unauthenticated
@@ -96,16 +96,16 @@ class PublicView(APIView):
 
     def body(self, form: type[Serializer[Any]]) -> dict[str, Any]:
         with self.slot.counting_cpu():
-            return reading.read_body(form, self.raw_body, self.request.META.get("HTTP_CONTENT_ENCODING", ""))
+            return request_parsing.read_body(form, self.raw_body, self.request.META.get("HTTP_CONTENT_ENCODING", ""))
 
     def query(self, form: type[Serializer[Any]]) -> dict[str, Any]:
-        return reading.read_query(form, self.request.GET)
+        return request_parsing.read_query(form, self.request.GET)
 
     def idempotency_key(self) -> str:
-        return reading.idempotency_key(self.request)
+        return request_parsing.idempotency_key(self.request)
 
     def bearer_token(self) -> str:
-        return reading.bearer_token(self.request)
+        return request_parsing.bearer_token(self.request)
 
     def _allowed_methods_answer(self) -> HttpResponse:
         allowed = ", ".join(self.allowed_methods)

@@ -9,8 +9,8 @@ from django.urls import Resolver404, resolve
 from casino.api import problems
 from casino.api.admission import API, Overloaded
 from casino.api.cors import Cors
-from casino.api.observing import Observation
-from casino.api.reading import MAX_BODY_BYTES
+from casino.api.request_log import Observation
+from casino.api.request_parsing import MAX_BODY_BYTES
 from casino.core import timings
 from casino.core.refusals import NotFound, Refusal
 

@@ -13,7 +13,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from casino.api import problems
-from casino.api.reading import bearer_token
+from casino.api.request_parsing import bearer_token
 from casino.core import clock, heartbeat, timings
 from casino.core.refusals import Unauthenticated
 from casino.integrations import outbox

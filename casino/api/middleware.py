@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponseBase
 
 from casino.api import health, metrics
-from casino.api.observing import Observation
+from casino.api.request_log import Observation
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 

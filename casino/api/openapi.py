@@ -12,7 +12,7 @@ from drf_spectacular.plumbing import ResolvedComponent
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 
 from casino.api import game_schemas, problems
-from casino.api.reading import MAX_KEY_LENGTH
+from casino.api.request_parsing import MAX_KEY_LENGTH
 from casino.api.serializers import Form
 from casino.core import refusals
 from casino.core.refusals import Refusal

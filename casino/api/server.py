@@ -18,7 +18,7 @@ from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingH
 
 from casino.api import admission, handler, problems
 from casino.api.middleware import PROBES
-from casino.api.reading import plain_media_type
+from casino.api.request_parsing import plain_media_type
 from casino.core import http, rates, sql
 from casino.core.downloads import log_cut_short
 from casino.core.files import MOST_UPLOAD_MEBIBYTES

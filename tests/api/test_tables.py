@@ -8,7 +8,7 @@ from unittest.mock import patch
 import pytest
 from django.db.backends.utils import CursorWrapper
 
-from casino.api import tables
+from casino.api.realtime import table_cache
 from casino.core import clock, redis, subscriptions
 from casino.core.sql import Statement
 from games.rules.operations import set_enabled
@@ -183,9 +183,9 @@ def test_a_thousand_polls_in_a_phase_make_one_query(anyone, monkeypatch):
     # A new connection to Redis, or a late answer from it, is rightly taken for a missed change.
     monkeypatch.setattr(redis, "TIMEOUT_SECONDS", 30), monkeypatch.setattr(subscriptions, "PONG_TIMEOUT_SECONDS", 30)
     table = LiveTable(betting=600)
-    run_on_event_loop(tables.cache_of(GAME))
+    run_on_event_loop(table_cache.cache_of(GAME))
     eventually(lambda: subscriptions._subscriber.is_connected)
-    run_on_event_loop(tables.cache_of(GAME))
+    run_on_event_loop(table_cache.cache_of(GAME))
     with (
         patch.object(CursorWrapper, "execute", autospec=True, side_effect=CursorWrapper.execute) as queries,
         patch.object(Statement, "__init__", side_effect=AssertionError),
@@ -200,7 +200,7 @@ def test_a_thousand_polls_in_a_phase_make_one_query(anyone, monkeypatch):
 def test_without_notifications_a_poller_learns_of_the_next_phase_by_the_clock():
     table = LiveTable(betting=600)
     with patch.object(subscriptions.Subscription, "take", return_value=[]):
-        cache = run_on_event_loop(tables.cache_of(GAME))
+        cache = run_on_event_loop(table_cache.cache_of(GAME))
         ends_at = run_on_event_loop(cache.spin(table.now)).ends_at
         assert table.end_phase()["phase"] == "betting"
         assert run_on_event_loop(cache.spin(ends_at + timedelta(seconds=1))).phase == "spinning"

@@ -266,7 +266,7 @@ def test_a_wallet_that_fails_for_one_player_alone_is_not_down(wallet, send_due):
 def test_a_stake_whose_round_cannot_get_its_lock_is_rolled_back_at_once(wallet, send_due, monkeypatch):
     player, holds = wallet.player(), Checks.holds_locks_for
     monkeypatch.setattr(Checks, "holds_locks_for", lambda checks, bet: not bet.taken and holds(checks, bet))
-    monkeypatch.setattr("casino.api.betting.LOCK_TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr("casino.api.realtime.betting.LOCK_TIMEOUT_SECONDS", 0.05)
     assert player.bet().refusal == (503, "busy")
     send_due()
     assert (

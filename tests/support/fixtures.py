@@ -57,7 +57,8 @@ def server(casino, _module_server):
 @pytest.fixture
 def room_for_races(casino, settings, monkeypatch):
     """As if each request had a process of its own, so that they meet only in the database."""
-    from casino.api import base, betting
+    from casino.api import base
+    from casino.api.realtime import betting
     from casino.core.database import close_pool
     from casino.core.threads import in_thread
 

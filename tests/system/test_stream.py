@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
-from casino.api.streams import HEARTBEAT_SECONDS, MOST_PER_TOKEN
+from casino.api.realtime.streams import HEARTBEAT_SECONDS, MOST_PER_TOKEN
 from casino.core import redis
 from tests.support.api import new_player
 from tests.support.brands import Operator

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from casino.api import schemas, serializers
 from casino.api.base import PublicView, answer
 from casino.api.openapi import route
-from casino.api.paging import page
+from casino.api.pagination import page
 from casino.core import clock
 from casino.core.database import release_connection
 from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound, SelfExcluded, WrongState

@@ -9,7 +9,7 @@ from django.urls import reverse
 from casino.api import schemas, serializers
 from casino.api.base import OperatorView, answer
 from casino.api.openapi import IDEMPOTENCY_KEY, route
-from casino.api.paging import page
+from casino.api.pagination import page
 from casino.api.views.account import free_rounds_shown
 from casino.api.views.rounds import page_of_events, page_of_rounds, responses_of
 from casino.core import clock, refusals

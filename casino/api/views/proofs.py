@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView, PublicView, answer
 from casino.api.openapi import route
-from casino.api.paging import page
+from casino.api.pagination import page
 from casino.core import clock, rates
 from casino.core.downloads import download
 from casino.core.refusals import WrongState

@@ -10,10 +10,10 @@ from msgspec import Raw
 
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
-from casino.api.betting import take_bet
 from casino.api.openapi import IDEMPOTENCY_KEY, PREFER, route
-from casino.api.paging import page
-from casino.api.waiting import POST_WAIT_SECONDS, read_round, seconds_preferred, wait_for_worker
+from casino.api.pagination import page
+from casino.api.realtime.betting import take_bet
+from casino.api.realtime.waiting import POST_WAIT_SECONDS, read_round, seconds_preferred, wait_for_worker
 from casino.core import clock, idempotency, logs, rates, refusals
 from casino.core.threads import in_thread
 from games.rounds import operations, queries

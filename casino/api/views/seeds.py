@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
-from casino.api.paging import page
+from casino.api.pagination import page
 from casino.core import clock, rates
 from casino.core.refusals import RoundOpen
 from games.rounds.rotating import rotate_seeds

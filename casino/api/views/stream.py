@@ -7,8 +7,8 @@ from django.http import HttpRequest, StreamingHttpResponse
 from casino.api import serializers
 from casino.api.base import PublicView, identity_of
 from casino.api.openapi import EVENT_STREAM, route
-from casino.api.streams import EventStream, PlayerEvents, TableEvents
-from casino.api.tables import cache_of
+from casino.api.realtime.streams import EventStream, PlayerEvents, TableEvents
+from casino.api.realtime.table_cache import cache_of
 from casino.core import clock, rates
 from casino.core.refusals import NotFound
 

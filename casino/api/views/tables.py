@@ -5,8 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from casino.api import schemas, serializers
 from casino.api.base import PublicView, answer
 from casino.api.openapi import route
-from casino.api.paging import page
-from casino.api.tables import current_spin, spin_response
+from casino.api.pagination import page
+from casino.api.realtime.table_cache import current_spin, spin_response
 from casino.core import clock
 from casino.core.refusals import NotFound, WrongState
 from casino.core.threads import in_thread

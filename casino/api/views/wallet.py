@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView, answer
 from casino.api.openapi import route
-from casino.api.paging import page
+from casino.api.pagination import page
 from casino.api.retries import RETRY_KEY, retry_key
 from casino.core import clock
 from casino.core.refusals import (

@@ -12,7 +12,7 @@ from datetime import datetime
 import msgspec
 from django.conf import settings
 
-from casino.api.tables import TableCache, spin_response
+from casino.api.realtime.table_cache import TableCache, spin_response
 from casino.core import clock
 from casino.core.batches import Batches
 from casino.core.ids import first_id
