@@ -5,13 +5,13 @@ from datetime import datetime
 from casino.core.refusals import NotFound, Refusal, WalletUnavailable
 from games.rounds.bets import Bet
 from games.rounds.operations import place_bets
-from games.rounds.state import BareRound
+from games.rounds.state import RoundHeader
 
 
-def place_bet(bet: Bet, now: datetime) -> BareRound:
+def place_bet(bet: Bet, now: datetime) -> RoundHeader:
     """Place one bet and return its round, or raise its refusal. It waits for a wallet that is locked."""
     [answer] = place_bets([bet], now, skip_busy=False)
-    if isinstance(answer, BareRound):
+    if isinstance(answer, RoundHeader):
         return answer
     if answer is None:
         raise NotFound("There is no player with that id.")

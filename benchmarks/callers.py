@@ -31,7 +31,7 @@ from casino.players.credentials import start_session
 from games.rounds import runner
 from games.rounds.bets import Bet
 from games.rounds.queries import rounds_of
-from games.rounds.rotating import rotate_seeds
+from games.rounds.seed_rotation import rotate_seeds
 from verification.exports import writing
 from verification.exports.selection import PAGE, pages_of_rounds
 

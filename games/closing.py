@@ -11,7 +11,7 @@ from casino.players.accounts import set_status
 from casino.players.journal_entries import journal_account
 from casino.players.models import Status
 from games.rounds import support
-from games.rounds.models import SOLO, Attempt, AttemptStatus
+from games.rounds.models import SOLO, DebitStatus, WalletDebit
 from games.rounds.queries import open_rounds
 
 
@@ -25,7 +25,7 @@ def close_account(*, player_id: UUID, staff: str, reason: str, now: datetime) ->
 def erase_account(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
     with transaction.atomic():
         accounts.erase(player_id=player_id, staff=staff, reason=reason, now=now)
-        unfinished = (AttemptStatus.STANDING, AttemptStatus.OPENED, AttemptStatus.DEAD)
-        if Attempt.objects.filter(player=player_id, status__in=unfinished).exists():
+        unfinished = (DebitStatus.STANDING, DebitStatus.OPENED, DebitStatus.DEAD)
+        if WalletDebit.objects.filter(player=player_id, status__in=unfinished).exists():
             raise WrongState("Their external id is needed until their wallet has taken every win and rollback.")
         journal_account(player_id)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from casino.core.refusals import Invalid
-from games.rules.finding import Search
+from games.rules.seed_search import Search
 from games.sdk import playing
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds

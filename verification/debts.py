@@ -12,7 +12,7 @@ from casino.core.sql import array, run
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.integrations.settlements import settlements_sql
 from casino.integrations.wallets import debts, wire
-from games.rounds.models import Attempt, AttemptStatus
+from games.rounds.models import DebitStatus, WalletDebit
 from verification import alerts, recording
 from verification.findings import Finding
 from verification.models import FindingRow, FindingStatus
@@ -91,31 +91,31 @@ def _conflicting() -> Iterator[Finding]:
 
 def _unconfirmed() -> Iterator[Finding]:
     """Find the calls that were answered RS_OK after a restore, although the wallet may hold something else."""
-    unreported = Attempt.objects.filter(_not_reported(_UNCONFIRMED, "id"), status=AttemptStatus.UNCONFIRMED)
-    attempts = list(unreported.select_related("player__brand")[:AT_A_TIME])
-    settlements = settlements_sql([each.id for each in attempts]).run() if attempts else {}
-    for attempt in attempts:
-        if settlement := settlements.get(attempt.id):
+    unreported = WalletDebit.objects.filter(_not_reported(_UNCONFIRMED, "id"), status=DebitStatus.UNCONFIRMED)
+    debits = list(unreported.select_related("player__brand")[:AT_A_TIME])
+    settlements = settlements_sql([each.id for each in debits]).run() if debits else {}
+    for debit in debits:
+        if settlement := settlements.get(debit.id):
             doubt = (
-                f"This round was open at a restore, and has since paid {attempt.unit.in_words(settlement.payout)}. "
-                f"The wallet may already have applied its win, {wire.transaction_id(attempt.id, wire.WIN)}, "
+                f"This round was open at a restore, and has since paid {debit.unit.in_words(settlement.payout)}. "
+                f"The wallet may already have applied its win, {wire.transaction_id(debit.id, wire.WIN)}, "
                 "with another amount, and then ignored ours."
             )
         else:
             doubt = (
-                f"This bet of {attempt.unit.in_words(attempt.stake)} was waiting for its stake at a restore, and has "
+                f"This bet of {debit.unit.in_words(debit.stake)} was waiting for its stake at a restore, and has "
                 "since been rolled back. It may already have been played, and the wallet may have applied its win, "
-                f"{wire.transaction_id(attempt.id, wire.WIN)}."
+                f"{wire.transaction_id(debit.id, wire.WIN)}."
             )
-        advice = f"Reconcile a statement from the wallet of {attempt.player.brand_id} to see what it applied."
-        yield Finding(_UNCONFIRMED, attempt.id, f"{doubt} {advice}")
+        advice = f"Reconcile a statement from the wallet of {debit.player.brand_id} to see what it applied."
+        yield Finding(_UNCONFIRMED, debit.id, f"{doubt} {advice}")
 
 
-def still_unconfirmed(whose: Q) -> QuerySet[Attempt]:
-    """Return the unconfirmed attempts whose findings staff have yet to resolve, oldest first."""
+def still_unconfirmed(whose: Q) -> QuerySet[WalletDebit]:
+    """Return the unconfirmed debits whose findings staff have yet to resolve, oldest first."""
     resolved = FindingRow.objects.filter(code=_UNCONFIRMED, round=OuterRef("id"), status=FindingStatus.RESOLVED)
-    return Attempt.objects.filter(whose, ~Exists(resolved), status=AttemptStatus.UNCONFIRMED).order_by("id")
+    return WalletDebit.objects.filter(whose, ~Exists(resolved), status=DebitStatus.UNCONFIRMED).order_by("id")
 
 
-def _not_reported(code: str, attempt_field: str) -> Q:
-    return ~Q(Exists(FindingRow.objects.filter(code=code, round=OuterRef(attempt_field))))
+def _not_reported(code: str, debit_field: str) -> Q:
+    return ~Q(Exists(FindingRow.objects.filter(code=code, round=OuterRef(debit_field))))

@@ -15,8 +15,8 @@ from casino.core import clock, logs
 from casino.core.failures import TIMED_OUT, refusal_for
 from casino.core.usage import UsageError
 from casino.integrations import feed
-from games.rounds import retiring, rotating
-from games.rules import calculations, simulations
+from games.rounds import seed_retirement, seed_rotation
+from games.rules import calculations, stored_simulations
 from verification import alerts, audit, backfill, caps, continuous, debts, overdue, rounds, spins
 from verification.checkpoints import signing
 from verification.clock_recovery import recover_background_work
@@ -60,7 +60,7 @@ class PeriodicJob:
 
 
 NEW_ROWS = PeriodicJob(lambda now: continuous.audit_batch(now) >= continuous.BATCH_SIZE, 0.5)
-LONG = (PeriodicJob(audit.carry_on, 0.5), PeriodicJob(lambda now: simulations.carry_on(), 0.5))
+LONG = (PeriodicJob(audit.carry_on, 0.5), PeriodicJob(lambda now: stored_simulations.carry_on(), 0.5))
 JOBS = (
     NEW_ROWS,
     PeriodicJob(feed.number_new_items, 0.5),
@@ -74,8 +74,8 @@ JOBS = (
     PeriodicJob(caps.judge, 2),
     PeriodicJob(debts.report_held_up, 10),
     PeriodicJob(rounds.report_missing_engines, 60),
-    PeriodicJob(retiring.reveal_finished, 1),
-    PeriodicJob(rotating.rotate_stale, 3600),
+    PeriodicJob(seed_retirement.reveal_finished, 1),
+    PeriodicJob(seed_rotation.rotate_stale, 3600),
     PeriodicJob(recover_background_work, 5),
     PeriodicJob(record_incidents, 1),
     PeriodicJob(lambda now: alerts.send(), 5),

@@ -10,7 +10,7 @@ from django.urls import reverse
 _GROUPS = {
     "": {
         "rounds.openround": "support_agent",
-        "rounds.attempt": "sync_problem",
+        "rounds.walletdebit": "sync_problem",
         "players.player": "group",
         "rounds.roundrow": "casino",
         "ledger.transfer": "account_balance",

@@ -14,7 +14,7 @@ from casino.players import adjustments, credentials
 from casino.players.accounts import add_note, set_status
 from casino.players.models import AdjustmentStatus, Player, Status
 from games.closing import close_account, erase_account
-from games.rounds.rotating import rotate_for
+from games.rounds.seed_rotation import rotate_for
 
 
 def block(player: Player, act: Act) -> None:

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 from casino.backoffice import charts
 from casino.backoffice.charts import Series
 from casino.core.downloads import download
-from games.rules import figures, simulating, simulations
+from games.rules import figures, simulation_report, stored_simulations
 from games.rules.models import Simulation
 from games.rules.pace_form import PaceForm
 from games.rules.text import on_one_line
@@ -45,7 +45,7 @@ def returns_compared(live: Ruleset, draft: Ruleset) -> Iterator[tuple[str, str, 
 
 def sheet(request: HttpRequest, ruleset: Ruleset) -> dict[str, Any]:
     """The context of `sheet.html`."""
-    form, tallies = PaceForm(request.GET, ruleset), simulations.result(ruleset.hash) or {}
+    form, tallies = PaceForm(request.GET, ruleset), stored_simulations.result(ruleset.hash) or {}
     pace, bets, drawn = form.pace(), ruleset.sheet.bets, []
     if len(bets) > 1:
         edges = Series("House edge", [float(1 - bet.net_return) for bet in bets])
@@ -65,12 +65,14 @@ def sheet(request: HttpRequest, ruleset: Ruleset) -> dict[str, Any]:
         "pace_form": form,
         "charts": drawn,
         "simulation": Simulation.objects.defer("document", "tallies").filter(pk=ruleset.hash).first(),
-        "simulated_tables": simulating.tables(tallies),
+        "simulated_tables": simulation_report.tables(tallies),
     }
 
 
 def as_workbook(request: HttpRequest, ruleset: Ruleset) -> HttpResponseBase:
     from games.rules import workbook  # here, since its library is large and is seldom needed
 
-    content = workbook.par_sheet(ruleset, PaceForm(request.GET, ruleset).pace(), simulations.result(ruleset.hash) or {})
+    content = workbook.par_sheet(
+        ruleset, PaceForm(request.GET, ruleset).pace(), stored_simulations.result(ruleset.hash) or {}
+    )
     return download([content], name=f"{ruleset.slug}.xlsx", content_type=workbook.CONTENT_TYPE)

@@ -8,11 +8,15 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
+from django.urls.resolvers import RoutePattern
 from unfold.sites import UnfoldAdminSite
 
 from casino.backoffice import access, overview, sign_in, submissions
 from casino.backoffice.links import referring_page
 from casino.core import clock, staff_log
+
+# Django addresses a section by its model's name. These sections keep the address that staff have bookmarked.
+ADDRESSES = {"rounds/walletdebit/": "rounds/attempt/"}
 
 
 class Site(UnfoldAdminSite):  # type: ignore[misc]
@@ -44,6 +48,13 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
             return guarded(request, *args, **kwargs)
 
         return back_to_the_form
+
+    def get_urls(self) -> list[Any]:
+        urls: list[Any] = super().get_urls()
+        for url in urls:
+            if address := ADDRESSES.get(str(url.pattern)):
+                url.pattern = RoutePattern(address)
+        return urls
 
     def extra_urls(self) -> list[URLPattern]:
         return [path("second-factor/", self.admin_view(sign_in.second_factor_page), name="second_factor")]

@@ -18,7 +18,7 @@ from casino.integrations.models import Endpoint, EndpointKind
 from casino.integrations.outbox import Batch, Due
 from casino.integrations.wallets.paying import WalletBatch
 from casino.integrations.webhooks import WebhookBatch
-from games.rounds import attempts
+from games.rounds import wallet_debits
 from games.seeds import restores
 
 log = logging.getLogger(__name__)
@@ -88,6 +88,6 @@ async def send_batch(endpoint: Endpoint) -> bool:
 def _due(under_way: list[str], now: datetime) -> list[Endpoint]:
     heartbeat.beat()
     restores.require_intact()  # after a restore, the calls that are in doubt must be marked before any is sent
-    attempts.abandon_stale(now)
+    wallet_debits.abandon_stale(now)
     feed.number_new_items(now)
     return outbox.lease_due(now, but=under_way)

@@ -6,7 +6,7 @@ from django.db.models.functions import Cast
 from casino.core.models import StaffLogEntry
 from casino.players.brands import Confinement, brands_in, within
 from casino.players.models import OperatorKey, Player
-from games.rounds.models import Attempt, RoundRow
+from games.rounds.models import RoundRow, WalletDebit
 
 _AN_ID = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
 
@@ -18,8 +18,8 @@ def entries_within(confinement: Confinement) -> QuerySet[StaffLogEntry]:
     named = [*(brand.subject for brand in brands_in(confinement)), *map(str, keys)]
     players = Player.objects.filter(within(confinement), id=OuterRef("subject_id"))
     rounds = RoundRow.objects.filter(within(confinement, "player__brand"), id=OuterRef("subject_id"))
-    attempts = Attempt.objects.filter(within(confinement, "player__brand"), id=OuterRef("subject_id"))
+    debits = WalletDebit.objects.filter(within(confinement, "player__brand"), id=OuterRef("subject_id"))
     subject_id = Case(When(subject__regex=_AN_ID, then=Cast("subject", UUIDField())))
     return StaffLogEntry.objects.alias(subject_id=subject_id).filter(
-        Q(subject__in=named) | Exists(players) | Exists(rounds) | Exists(attempts)
+        Q(subject__in=named) | Exists(players) | Exists(rounds) | Exists(debits)
     )

@@ -4,7 +4,7 @@ from django.core.management.base import OutputWrapper
 
 from casino.core import clock
 from casino.core.terminal import progress_bar
-from games.rounds import lost_safeguards, retiring
+from games.rounds import lost_safeguards, seed_retirement
 from games.seeds import restores
 from games.seeds.models import KnownDatabase, RetiredPair
 from verification.checkpoints import anchor
@@ -30,7 +30,7 @@ def retire_seeds_if_restored(output: OutputWrapper) -> None:
 def finish_retirement(output: OutputWrapper) -> None:
     """Carry any unfinished retirement to its end, and say what it did."""
     with progress_bar("Retiring seeds") as progress:
-        retirement = retiring.finish(progress)
+        retirement = seed_retirement.finish(progress)
     if retirement:
         players, hidden = retirement.players, RetiredPair.objects.count()
         summary = f"Players with new seeds: {players:,}. Old seeds hidden until a round ends: {hidden:,}."

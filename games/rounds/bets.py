@@ -14,10 +14,10 @@ from casino.core.refusals import Invalid, Refusal, RoundOpen, RulesChanged, Seed
 from casino.core.sql import send
 from casino.players import limits
 from casino.players.locking import lock_players_sql
-from games.rounds import attempts, free_rounds, store
-from games.rounds.attempts import Call, Standing, Wager
+from games.rounds import free_rounds, store, wallet_debits
 from games.rounds.events import RoundOpened, RoundOpenedV2, RoundOpenedV3
 from games.rounds.models import Grant
+from games.rounds.wallet_debits import Call, Standing, WalletRequest
 from games.rules.faults import calling_engine
 from games.rules.queries import versions_sql
 from games.sdk import playing
@@ -40,7 +40,7 @@ class Bet:
     free_rounds: UUID | None = None  # the grant to play from. Then `bet` may be empty
     wallet_token: str | None = field(default=None, repr=False)  # from a caller that can call the operator's wallet
     taken: Call | None = None  # once that wallet has taken its stake
-    turned_away: Refusal | None = None  # its answer, unless it is a repeat
+    rejection: Refusal | None = None  # its answer, unless it is a repeat
 
     @property
     def is_plain(self) -> bool:
@@ -85,7 +85,7 @@ class Checks:
         granted = [bet.free_rounds for bet in bets if bet.free_rounds]
         self._grants = Grant.objects.in_bulk(granted) if granted else {}
         external = [player for player, status in self._statuses.items() if status.has_wallet and player in self.wallets]
-        self._standing = attempts.standing_sql(external).run() if external else {}
+        self._standing = wallet_debits.standing_sql(external).run() if external else {}
 
     def is_external(self, bet: Bet) -> bool:
         return self._statuses[bet.player_id].has_wallet
@@ -96,18 +96,20 @@ class Checks:
         others = sorted(self._other_attempts(bet), key=lambda each: each.key != bet.key)
         return next((each for each in others if each.key == bet.key or (each.game, each.table_spin) == same_game), None)
 
-    def wager(self, bet: Bet, attempt_id: UUID, stake: int) -> Wager:
+    def wager(self, bet: Bet, debit_id: UUID, stake: int) -> WalletRequest:
         status, cost = self._statuses[bet.player_id], 0 if bet.free_rounds else stake
         currency, token = status.currency(bet.currency), bet.wallet_token or ""
-        return Wager(attempt_id, status.brand, status.external_id, token, bet.game, currency, cost, bet.free_rounds)
+        return WalletRequest(
+            debit_id, status.brand, status.external_id, token, bet.game, currency, cost, bet.free_rounds
+        )
 
     def holds_locks_for(self, bet: Bet) -> bool:
         return bet.player_id in self._statuses and bet.player_id in self.wallets and bet.wallet_id in self.wallets
 
     def check(self, bet: Bet) -> RoundOpened | list[Refusal]:
         """The first event of its round, or every reason to refuse it. A player is told the first."""
-        if bet.turned_away:
-            return [bet.turned_away]
+        if bet.rejection:
+            return [bet.rejection]
         refusals = self._statuses[bet.player_id].refusals(self._now)
         if bet.server_seed_hash not in (None, self._seeds[bet.player_id].server_seed_hash):
             refusals.append(SeedsChanged("Your seeds have changed since you last saw them. Nothing was staked."))
@@ -150,7 +152,7 @@ class Checks:
             if bet.wallet_token is None or self._statuses[bet.player_id].wallet_down_since:
                 raise WalletUnavailable("Your wallet is not answering, so the bet was not placed. Try again later.")
         elif not (own := [each for each in self._standing[bet.player_id] if each.id == bet.taken.attempt]):
-            raise WalletUnavailable(attempts.UNAVAILABLE)
+            raise WalletUnavailable(wallet_debits.UNAVAILABLE)
         elif own[0].stake != cost:
             raise RulesChanged(f"The rules of {bet.game} have just changed what this bet costs.")
 

@@ -149,7 +149,7 @@ class Grant(models.Model):
         return 0 if self.withdrawn_at or self.expires_at <= now else self.count - self.used
 
 
-class AttemptStatus(models.TextChoices):
+class DebitStatus(models.TextChoices):
     STANDING = "standing", "Waiting for the wallet to take the stake"
     REFUSED = "refused", "Not played, and nothing taken"
     OPENED = "opened", "Played, and its win not yet taken"
@@ -161,17 +161,17 @@ class AttemptStatus(models.TextChoices):
 
 
 # The statuses in which a call to the wallet is under way, or has yet to be made.
-UNFINISHED_STATUSES = (AttemptStatus.STANDING, AttemptStatus.OPENED, AttemptStatus.DEAD)
+UNFINISHED_STATUSES = (DebitStatus.STANDING, DebitStatus.OPENED, DebitStatus.DEAD)
 
 
-class Attempt(models.Model):
+class WalletDebit(models.Model):
     """One try at taking a stake from an operator's own wallet. If it succeeds, its id is the round's.
 
     A trigger queues its rollback as it becomes dead, and another its win as its round settles.
     """
 
     id = models.UUIDField(primary_key=True)
-    player = models.ForeignKey(Player, models.PROTECT, related_name="attempts", db_index=False)
+    player = models.ForeignKey(Player, models.PROTECT, related_name="wallet_debits", db_index=False)
     key = models.TextField()
     game = models.TextField()
     table_spin = models.BigIntegerField(null=True)
@@ -180,20 +180,21 @@ class Attempt(models.Model):
     free_rounds = models.UUIDField(null=True)
     wallet_token = models.TextField()  # encrypted, and emptied once nothing more is to be sent
     created_at = models.DateTimeField()
-    status = models.TextField(choices=AttemptStatus)
+    status = models.TextField(choices=DebitStatus)
     refusal = models.JSONField(null=True)  # the code and detail that its player was given
     closing = models.JSONField(null=True)  # who has asked to close its debt, and why
     in_doubt = models.BooleanField(db_default=False)  # whether it was unfinished when the database lost commits
 
     class Meta:
+        db_table = "rounds_attempt"
         verbose_name = verbose_name_plural = "owed to wallets"
         indexes = [
-            models.Index(name="attempts_standing", fields=["player"], condition=Q(status=AttemptStatus.STANDING)),
+            models.Index(name="attempts_standing", fields=["player"], condition=Q(status=DebitStatus.STANDING)),
             models.Index(name="attempts_of_player", fields=["player", "id"]),
             models.Index(
                 name="attempts_unresolved",
                 fields=["id"],
-                condition=Q(status__in=[*UNFINISHED_STATUSES, AttemptStatus.UNCONFIRMED]),
+                condition=Q(status__in=[*UNFINISHED_STATUSES, DebitStatus.UNCONFIRMED]),
             ),
         ]
 

@@ -11,13 +11,13 @@ from casino.core.ids import new_id
 from casino.core.refusals import AlreadyChosen, NotFound, Refusal, WrongState
 from casino.core.sql import send
 from casino.players.wallets import report_balances_sql
-from games.rounds import attempts, free_rounds, queries, store, updates
-from games.rounds.advancing import choose_for_latecomer
-from games.rounds.attempts import Standing, Wager
+from games.rounds import free_rounds, queries, store, updates, wallet_debits
 from games.rounds.bets import Bet, Checks
 from games.rounds.events import FinishOrdered
 from games.rounds.models import Actor
-from games.rounds.state import BareRound, Round, Summary, fold, open_round
+from games.rounds.play import choose_for_latecomer
+from games.rounds.state import Round, RoundHeader, Summary, fold, open_round
+from games.rounds.wallet_debits import Standing, WalletRequest
 from games.rules.faults import calling_engine
 from games.sdk import playing
 from games.sdk.contract import Turn, no_requests
@@ -28,7 +28,7 @@ from games.tables import cutoff
 from ledger import operations as ledger
 from ledger.models import Kind
 
-Answer = BareRound | Refusal | Wager | Standing
+Answer = RoundHeader | Refusal | WalletRequest | Standing
 
 
 def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -> list[Answer | None]:
@@ -37,8 +37,8 @@ def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) ->
     A repeat is given the first one's round. None is for a bet that has to wait, because someone else holds its player
     or wallet, or because an earlier bet among these is the same player's.
 
-    A bet with a `wallet_token` is first given a `Wager`, to take to the operator's wallet before placing it again, or
-    the `Standing` attempt that it must wait for.
+    A bet with a `wallet_token` is first given a `WalletRequest`, to take to the operator's wallet before placing it
+    again, or the `Standing` attempt that it must wait for.
     """
     firsts = {bet.player_id: bet for bet in reversed(bets)}
     with restores.play_transaction():
@@ -73,18 +73,20 @@ def _record_attempts(answered: Sequence[tuple[Bet, Answer]], now: datetime) -> N
         | {name: getattr(bet, name) for name in ("key", "game", "table_spin", "currency", "free_rounds")}
         | {"wallet_token": encrypt_text(wager.wallet_token)}
         for bet, wager in answered
-        if isinstance(wager, Wager)
+        if isinstance(wager, WalletRequest)
     ]
     taken = [(bet, bet.taken, answer) for bet, answer in answered if bet.taken]
     opened = [
-        call.attempt for _, call, answer in taken if isinstance(answer, BareRound) and answer.summary.id == call.attempt
+        call.attempt
+        for _, call, answer in taken
+        if isinstance(answer, RoundHeader) and answer.summary.id == call.attempt
     ]
-    writes = [attempts.begin_sql(begun)] if begun else []
+    writes = [wallet_debits.begin_sql(begun)] if begun else []
     if taken:
         writes += [
-            attempts.open_sql(opened),
-            *(attempts.end_sql(call.attempt, answer) for _, call, answer in taken if isinstance(answer, Refusal)),
-            attempts.log_sql([call for _, call, _ in taken]),
+            wallet_debits.open_sql(opened),
+            *(wallet_debits.end_sql(call.attempt, answer) for _, call, answer in taken if isinstance(answer, Refusal)),
+            wallet_debits.log_sql([call for _, call, _ in taken]),
             report_balances_sql((bet.wallet_id, call.balance, call.at) for bet, call, _ in taken),
         ]
     if writes:
@@ -121,7 +123,7 @@ def _answer(bet: Bet, checks: Checks, now: datetime) -> Answer:
         return refusal
 
 
-def ask(
+def take_action(
     *, player_id: UUID, round_id: UUID, request: Action | Mapping[str, object], step: int | None = None, now: datetime
 ) -> Round:
     """Record a player's action, given as itself or as its document, and hand the round back to the workers.

@@ -15,7 +15,7 @@ from casino.core.sql import Statement, array, send
 from games.rounds import store
 from games.rounds.events import Record
 from games.rounds.models import FREE, OPEN, SOLO, Actor, RoundEvent, RoundRow
-from games.rounds.state import BareRound, bare, fold, opening_of
+from games.rounds.state import RoundHeader, bare, fold, opening_of
 from games.rules.faults import calling_engine
 from games.seeds.models import Reveal
 from games.tables.models import Spin
@@ -41,13 +41,13 @@ _BALANCES_AND_SEEDS = """
 """
 
 
-class Shown(Struct, frozen=True):
-    round: BareRound
+class RoundView(Struct, frozen=True):
+    round: RoundHeader
     balance: int
     server_seed: str | None  # once revealed
 
 
-def show(round_ids: Collection[UUID]) -> dict[UUID, Shown]:
+def show(round_ids: Collection[UUID]) -> dict[UUID, RoundView]:
     """Those that exist, in the order given. Whose they are is for the caller to check."""
     # The balance is read after the events, so that a settled round's payout is always in it.
     send(
@@ -55,10 +55,10 @@ def show(round_ids: Collection[UUID]) -> dict[UUID, Shown]:
         facts := Statement(_BALANCES_AND_SEEDS, array(round_ids), then=lambda rows: {row[0]: row[1:] for row in rows}),
     )
     found = facts.result
-    return {each: Shown(read(records), *found[each]) for each, records in histories.result.items() if each in found}
+    return {each: RoundView(read(records), *found[each]) for each, records in histories.result.items() if each in found}
 
 
-def read(records: Sequence[Record]) -> BareRound:
+def read(records: Sequence[Record]) -> RoundHeader:
     """The whole round, unless its game is out of order."""
     round_id = records[0].round
     with suppress(Refusal), calling_engine(opening_of(records).game):

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from games.rounds import schemas
-from games.rounds.queries import Shown
+from games.rounds.queries import RoundView
 from games.rounds.state import Round
 from games.rules.faults import OutOfOrder, calling_engine
 from games.sdk.contract import Engine, State
@@ -15,7 +15,7 @@ from games.sdk.contract import Engine, State
 T = TypeVar("T")
 
 
-def round_response(shown: Shown) -> schemas.Round:
+def round_response(shown: RoundView) -> schemas.Round:
     """While its game is out of order it has no outcome, actions or `next`, and the rest is as ever."""
     round_, summary, opened = shown.round, shown.round.summary, shown.round.opened
     outcome, actions, waiting = None, [], None

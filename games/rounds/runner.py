@@ -18,10 +18,10 @@ from casino.core.refusals import Unavailable
 from casino.core.sql import run, send
 from casino.players.wallets import balances_sql
 from games.rounds import store, updates
-from games.rounds.advancing import ClosedSpin, advance, advance_with_table
 from games.rounds.events import RoundResumed, RoundSetAside
 from games.rounds.models import OPEN, Actor, RoundRow
-from games.rounds.queries import Shown
+from games.rounds.play import ClosedSpin, advance, advance_with_table
+from games.rounds.queries import RoundView
 from games.rounds.state import Round, Summary, fold
 from games.seeds import restores
 from games.seeds.vault import Vault, vault_sql
@@ -116,7 +116,7 @@ def _play(claimed: Sequence[Summary], spin: ClosedSpin | None, now: datetime, *,
     if spin:
         updates.announce(round_.summary for round_ in played)
     else:
-        updates.announce_results(Shown(each, balances.result[each.summary.wallet_id], None) for each in played)
+        updates.announce_results(RoundView(each, balances.result[each.summary.wallet_id], None) for each in played)
     transaction.on_commit(lambda: _report(played, now), robust=True)
     return [summary.id for summary in claimed if summary.id in unpaid]
 

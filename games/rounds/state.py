@@ -117,7 +117,7 @@ class Summary(Struct, frozen=True):
         return replace(self, seq=record.seq, head=record.hash, **changes)
 
 
-class BareRound(Struct, frozen=True):
+class RoundHeader(Struct, frozen=True):
     """As much of a round as can be read while its game is out of order."""
 
     summary: Summary
@@ -138,7 +138,7 @@ class BareRound(Struct, frozen=True):
         return self.joined.signature if isinstance(self.joined, SpinJoinedV2) else None
 
 
-class Round(BareRound, frozen=True):
+class Round(RoundHeader, frozen=True):
     ruleset: Ruleset
     state: State
     actions: tuple[Action, ...] = ()  # taken so far, by the player or for them
@@ -197,11 +197,11 @@ def fold(records: Sequence[Record], rules: FindRules = by_hash) -> Round:
     return reduce(Round.read, records[1:], _opened(records[0], opened, rules(opened.rules_hash)))
 
 
-def bare(summary: Summary, records: Sequence[Record]) -> BareRound:
+def bare(summary: Summary, records: Sequence[Record]) -> RoundHeader:
     """From its row, and the runner's own events."""
     opened = opening_of(records)
     joined = (record.event() for record in records if record.type == SpinJoined.__name__)
-    return BareRound(summary, opened, next((event for event in joined if isinstance(event, SpinJoined)), None))
+    return RoundHeader(summary, opened, next((event for event in joined if isinstance(event, SpinJoined)), None))
 
 
 def opening_of(records: Sequence[Record]) -> RoundOpened:

@@ -13,9 +13,9 @@ from casino.core.failures import transient_error
 from casino.core.notifications import notify, table_channel
 from casino.core.refusals import Unavailable
 from games.rounds import runner, store
-from games.rounds.advancing import ClosedSpin
 from games.rounds.events import SpinJoined, SpinJoinedV2
 from games.rounds.live_bets import client_seed_of, first_bettors, open_bets_on
+from games.rounds.play import ClosedSpin
 from games.rules.queries import by_hash, published
 from games.sdk.sharing import SharedDraw, shared_draw
 from games.sdk.stream import Seeds

@@ -12,7 +12,7 @@ from casino.celery import PLAY_TASK, POLL_SECONDS, app, send_unless_queued
 from casino.core import clock, heartbeat, incidents, notifications, sql
 from casino.core.database import release_connection
 from casino.core.failures import refusal_for
-from games.rounds import clock_recovery, lost_safeguards, retiring, runner, table_scheduler
+from games.rounds import clock_recovery, lost_safeguards, runner, seed_retirement, table_scheduler
 from games.seeds import restores
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ def _poll(listener: notifications.Listener, until: float) -> None:
         heartbeat.beat()
         if time.monotonic() >= watch_at:
             restores.watch()
-            if retiring.carry_on(clock.now()):
+            if seed_retirement.carry_on(clock.now()):
                 continue
             lost_safeguards.apply_if_due(clock.now())
             if not watch_at:

@@ -8,7 +8,7 @@ import msgspec
 from casino.core.notifications import WORK, player_channel, publish, results_channel
 from games.rounds import queries
 from games.rounds.models import Status
-from games.rounds.queries import Shown
+from games.rounds.queries import RoundView
 from games.rounds.responses import round_response
 from games.rounds.state import Summary
 
@@ -33,7 +33,7 @@ def announce(changed: Iterable[Summary], *, wake_workers: bool = False) -> None:
     publish([(WORK, b""), *messages] if wake_workers else messages)
 
 
-def announce_results(played: Iterable[Shown]) -> None:
+def announce_results(played: Iterable[RoundView]) -> None:
     publish((results_channel(each.player_id), _encode(each)) for each in map(_with_response, played))
 
 
@@ -42,5 +42,5 @@ def read(round_ids: Collection[UUID]) -> Mapping[UUID, RoundUpdate]:
     return {round_id: _with_response(shown) for round_id, shown in queries.show(round_ids).items()}
 
 
-def _with_response(shown: Shown) -> RoundUpdate:
+def _with_response(shown: RoundView) -> RoundUpdate:
     return RoundUpdate.of(shown.round.summary, msgspec.json.encode(round_response(shown)))

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from casino.core import documents, staff_log
 from casino.core.ids import new_id
 from casino.core.refusals import NotFound, WrongState
-from games.rules import calculator, prices, simulations, strips
+from games.rules import calculator, prices, stored_simulations, strips
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.figures import percent
 from games.rules.models import Calculation, Draft, DraftStatus, Game, RulesVersion, Simulation
@@ -181,7 +181,7 @@ def _apply_price_to(draft: Draft, now: datetime) -> None:
     found = review(draft.text)
     Draft.objects.filter(id=draft.id).update(has_bad_price=bool(found.unpriced and found.problems))
     if found.rules:
-        simulations.ask_for(found.rules, now)
+        stored_simulations.ask_for(found.rules, now)
 
 
 def _stop_tuning(draft: Draft) -> None:

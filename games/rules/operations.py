@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from casino.core import documents, staff_log
 from casino.core.notifications import notify, table_channel
 from casino.players.house import change_house_settings
-from games.rules import prices, simulations
+from games.rules import prices, stored_simulations
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Calculation, Game, RulesVersion
 from games.rules.queries import document_of, without_engines
@@ -46,7 +46,7 @@ def publish_checked(*, rules: Ruleset, staff: str, reason: str = "", now: dateti
         prices.lock(rules.hash)
         if not rules.find_price:
             prices.keep(rules, now)
-        simulations.ask_for(rules, now)
+        stored_simulations.ask_for(rules, now)
         staff_log.record(
             staff=staff,
             action="Published rules",

@@ -11,7 +11,7 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from games.rules import simulating, strips
+from games.rules import simulation_report, strips
 from games.rules.figures import Pace, accuracy, exact, part_of_the_return
 from games.sdk.reading import Node
 from games.sdk.ruleset import Ruleset
@@ -119,9 +119,13 @@ def _breakdown(breakdown: Breakdown, part_heading: str) -> tuple[list[str], list
 
 
 def _simulated_rows(tally: Tally) -> Iterable[Sequence[Cell]]:
-    for name, estimate, is_share in (*simulating.estimates(tally), *simulating.bands(tally)):
+    for name, estimate, is_share in (*simulation_report.estimates(tally), *simulation_report.bands(tally)):
         ends = astuple(estimate) if estimate else ()
-        yield [name, *((end, PERCENT if is_share else NUMBER) for end in ends), *[simulating.NOT_REACHED] * (not ends)]
+        yield [
+            name,
+            *((end, PERCENT if is_share else NUMBER) for end in ends),
+            *[simulation_report.NOT_REACHED] * (not ends),
+        ]
 
 
 def _add_strips(book: Workbook, rules: Ruleset) -> None:

@@ -184,7 +184,7 @@ def examine(*, settle_doubt: bool) -> None:
 
 
 def begin_retirement(*, started_by: str, cause: str = "", restored_to: datetime | None = None) -> None:
-    """Stop play until every seed has been replaced. `games.rounds.retiring` does that work.
+    """Stop play until every seed has been replaced. `games.rounds.seed_retirement` does that work.
 
     `restored_to` is the time of a backup that is too old to hold the commit counters, which would otherwise tell it.
     """

@@ -9,7 +9,7 @@ from django.utils import timezone
 from casino.players.coins import claim_daily_bonus
 from casino.players.models import HouseSettings, Player
 from games.rounds.cancellation import cancel_bet
-from games.rounds.models import Attempt, RoundRow
+from games.rounds.models import RoundRow, WalletDebit
 from tests.support.api import ADULT, Caller, new_player
 from tests.support.brands import Operator
 from tests.support.play import at_once
@@ -117,4 +117,4 @@ def test_a_bet_that_is_cancelled_while_the_operators_wallet_takes_its_stake_is_r
 
         wallet.moods["bet"] = cancel_meanwhile
         assert player.bet(key="k").refusal == (422, "idempotency_key_reused")
-    assert (Attempt.objects.get().status, RoundRow.objects.count()) == ("dead", 0)
+    assert (WalletDebit.objects.get().status, RoundRow.objects.count()) == ("dead", 0)

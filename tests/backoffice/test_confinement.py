@@ -6,7 +6,9 @@ from uuid import UUID
 
 import pytest
 from django.contrib import admin
+from django.contrib.admin.templatetags.admin_urls import admin_urlname
 from django.contrib.auth.models import User
+from django.urls import reverse
 
 from casino.core import clock
 from casino.core.staff import Role
@@ -14,7 +16,7 @@ from casino.players import adjustments
 from casino.players.brands import confine, confinement_of
 from casino.players.models import OperatorKey
 from games.rounds import support
-from games.rounds.models import Attempt, RoundRow
+from games.rounds.models import RoundRow, WalletDebit
 from tests.backoffice.test_admin import signed_in
 from tests.backoffice.test_roles import addresses  # noqa: F401
 from tests.support.audit import audit_what_is_new
@@ -47,7 +49,9 @@ def populate(slug):
     asked = adjustments.ask(player_id=UUID(player.id), amount=10**6, staff="tests", reason=f"For {slug}", now=now)
     key = OperatorKey.objects.get(brand=slug).id
     operator.grant(player.id)
-    Attempt.objects.create(id=pending, player_id=player.id, stake=1, currency="GC", created_at=now, status="refused")
+    WalletDebit.objects.create(
+        id=pending, player_id=player.id, stake=1, currency="GC", created_at=now, status="refused"
+    )
     return {"player": player.id, "round": settled, "open": pending, "adjustment": asked.id, "key": key, "slug": slug}
 
 
@@ -100,10 +104,10 @@ def test_another_brands_rows_cannot_be_found_opened_or_acted_on(casino):
     for url in ("players/player/?brand=zenith", "rounds/roundrow/?player={player}", "ledger/transfer/?brand=zenith"):
         assert "zenith-user" not in client.get(f"/admin/{url}".format(**theirs), follow=True).text
     keys = {"player": "player", "roundrow": "open", "adjustment": "adjustment", "operatorkey": "key", "brand": "slug"}
-    keys["attempt"] = "open"
+    keys["walletdebit"] = "open"
     for model, section in admin.site._registry.items():
         if section.brand_path is not None and section.page_template:
-            url = f"/admin/{model._meta.app_label}/{model._meta.model_name}/{theirs[keys[model._meta.model_name]]}/"
+            url = reverse(admin_urlname(model._meta, "change"), args=[theirs[keys[model._meta.model_name]]])
             assert client.get(url).status_code == 404, url
             for action in section.page_actions:
                 assert client.post(f"{url}{action}/", {"reason": "Mine"}).status_code == 404, (url, action)

@@ -13,7 +13,7 @@ from casino.core import clock
 from casino.core.staff import Role
 from casino.players import adjustments
 from casino.players.models import OperatorKey
-from games.rounds.models import Attempt
+from games.rounds.models import WalletDebit
 from games.rules import calculations, drafts
 from games.rules.models import RulesVersion
 from tests.backoffice.test_admin import signed_in
@@ -47,7 +47,7 @@ def addresses(casino, superuser):
     new_operator()
     of_key = f"players/operatorkey/{OperatorKey.objects.get().id}/"
     asked = {"id": uuid4(), "stake": 1, "currency": "COIN", "created_at": clock.now(), "status": "refused"}
-    of_attempt = f"rounds/attempt/{Attempt.objects.create(player_id=player.id, **asked).id}/"
+    of_attempt = f"rounds/attempt/{WalletDebit.objects.create(player_id=player.id, **asked).id}/"
     pages = {
         **dict.fromkeys(["rounds/attempt/", of_attempt], EVERYONE),
         "rounds/attempt/reconcile/": OVERSEERS,

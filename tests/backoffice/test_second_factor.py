@@ -6,7 +6,9 @@ from base64 import b32decode
 
 import pytest
 from django.contrib import admin
+from django.contrib.admin.templatetags.admin_urls import admin_urlname
 from django.test import Client
+from django.urls import reverse
 from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
@@ -63,7 +65,7 @@ def test_staff_who_were_signed_in_before_the_server_required_it_can_only_enrol(p
     boss = signed_in("operator")
     boss.post(SETTINGS, HOUSE)  # This stores that the house settings do not require one.
     settings.REQUIRE_SECOND_FACTOR = True
-    lists = [f"/admin/{model._meta.app_label}/{model._meta.model_name}/" for model in admin.site._registry]
+    lists = [reverse(admin_urlname(model._meta, "changelist")) for model in admin.site._registry]
     for path in ["/admin/", "/admin/password_change/", "/admin/search/", *lists]:
         assert boss.get(path).url == ENROLMENT, path
     assert boss.post(f"{PLAYERS}{player.id}/note/", {"note": "Phoned"}).url == ENROLMENT

@@ -7,7 +7,7 @@ from django.test import Client
 from casino.core import clock
 from casino.core.models import StaffLogEntry
 from casino.core.staff import Role, appoint
-from games.rules import calculations, drafts, simulations
+from games.rules import calculations, drafts, stored_simulations
 from games.rules.models import Calculation, Draft, Game, Simulation
 from games.rules.operations import publish_checked
 from games.rules.queries import published
@@ -56,7 +56,7 @@ def approve(client, revision=1, live_version=1):
 
 
 def run_simulations():
-    while simulations.carry_on():
+    while stored_simulations.carry_on():
         pass
     caps.judge(clock.now())
 
@@ -132,7 +132,7 @@ def test_a_slots_simulation_is_seeded_by_its_hash_and_kept_and_approval_does_not
     assert "Published generous, version 1" in approve(staff[1], live_version=0)
     run_simulations()
     rules = published("generous").ruleset
-    assert simulations.result(rules.hash) == simulate(rules, range(5000))
+    assert stored_simulations.result(rules.hash) == simulate(rules, range(5000))
     assert not FindingRow.objects.exists()
 
 
@@ -171,4 +171,4 @@ def test_a_draft_is_not_approved_under_75_percent_after_its_cap_or_on_a_stale_pr
 def test_a_discarded_draft_is_no_longer_simulated(staff):
     url = save(staff[0], GENEROUS).request["PATH_INFO"]
     staff[0].post(f"{url}discard/", {"reason": "No", "revision": 1})
-    assert (Draft.objects.get().status, simulations.carry_on()) == ("discarded", False)
+    assert (Draft.objects.get().status, stored_simulations.carry_on()) == ("discarded", False)

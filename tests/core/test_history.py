@@ -9,7 +9,7 @@ from casino.core import clock
 from casino.core.deployment import check_postgresql
 from casino.core.history import History
 from casino.integrations import feed
-from games.rounds import attempts
+from games.rounds import wallet_debits
 from games.tables.models import BeaconChain
 from tests.support.play import command, play_rounds
 
@@ -43,7 +43,7 @@ def test_every_history_table_is_listed_here():
 def test_history_cannot_be_updated_deleted_or_truncated(player, postgres, role, refusal):
     play_rounds(player, 1)
     player.post("seeds/rotate")
-    attempts.log_sql([attempts.Call(uuid4(), uuid4(), clock.now(), 1, "bet", "RS_OK", None)]).run()
+    wallet_debits.log_sql([wallet_debits.Call(uuid4(), uuid4(), clock.now(), 1, "bet", "RS_OK", None)]).run()
     BeaconChain.objects.create(hash="a chain", parameters={})
     command("checkpoint"), feed.number_new_items(clock.now())
     with psycopg.connect(postgres.url(role), autocommit=True) as connection:

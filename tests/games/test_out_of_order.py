@@ -10,7 +10,7 @@ from django.test import Client
 from casino.core import clock
 from games.rounds import runner, tasks
 from games.rounds.models import RoundRow
-from games.rules import faults, simulations
+from games.rules import faults, stored_simulations
 from games.rules.models import RulesVersion
 from games.sdk import Event, Offer, OptionPicked, Prompt
 from games.sdk.registry import installed
@@ -197,6 +197,6 @@ def test_a_table_whose_engine_is_missing_keeps_its_bets_and_its_pages(player):
 
 
 def test_a_simulation_that_cannot_be_played_is_passed_over(monkeypatch):
-    monkeypatch.setattr(simulations, "_out_of_order", set())
+    monkeypatch.setattr(stored_simulations, "_out_of_order", set())
     with engine_changed("slots", decide=raising), engine_changed("reels", decide=raising):
-        assert [simulations.carry_on() for _ in range(8)] == [True] * 7 + [False]
+        assert [stored_simulations.carry_on() for _ in range(8)] == [True] * 7 + [False]

@@ -13,7 +13,7 @@ from casino.core import clock, idempotency
 from casino.core.refusals import InsufficientFunds, RoundOpen
 from casino.core.sql import Statement
 from casino.players import locking
-from games.rounds import operations, rotating
+from games.rounds import operations, seed_rotation
 from games.rounds.bets import Bet
 from games.rounds.models import RoundRow
 from ledger import operations as ledger
@@ -136,14 +136,14 @@ def pause_before(monkeypatch, module, name, superuser):
 
 
 def rotate(player):
-    return rotating.rotate_seeds(player_id=UUID(player.id), now=clock.now())
+    return seed_rotation.rotate_seeds(player_id=UUID(player.id), now=clock.now())
 
 
 def race_rotation(player, first, monkeypatch, superuser):
     if first == "bet":
         rival = pause_before(monkeypatch, operations, "open_round", superuser)
         return at_once(partial(bet, player), rival(partial(rotate, player)))
-    rival = pause_before(monkeypatch, rotating, "replace_pair", superuser)
+    rival = pause_before(monkeypatch, seed_rotation, "replace_pair", superuser)
     return at_once(rival(partial(bet, player)), partial(rotate, player))
 
 

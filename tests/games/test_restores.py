@@ -20,7 +20,7 @@ from casino.local.retirements import retire_seeds_if_restored
 from casino.players.models import OperatorKey, Player
 from casino.players.operator_keys import revoke_operator_key
 from games import closing
-from games.rounds import lost_safeguards, retiring
+from games.rounds import lost_safeguards, seed_retirement
 from games.seeds import commit_marks, restores
 from games.seeds.models import CommitCounter, KnownDatabase, Retirement
 from tests.support.api import new_player
@@ -47,7 +47,7 @@ def _one_host(casino):
 def work():
     """Do what a worker for play does, until nothing is left."""
     restores.watch()
-    while retiring.carry_on(clock.now()):
+    while seed_retirement.carry_on(clock.now()):
         pass
     lost_safeguards.apply_if_due(clock.now())
     play_all()
@@ -222,7 +222,7 @@ def test_no_choice_is_left_in_a_round_whose_secret_may_have_been_seen(player):
 
     assert waiting.send(1, opening(1)).refusal == (503, "unavailable")
     restores.watch()
-    while retiring.carry_on(clock.now()):
+    while seed_retirement.carry_on(clock.now()):
         pass
     assert waiting.send(1, opening(1)).refusal == (409, "already_chosen")
     assert player.post(f"rounds/{live}/pick", {"choice": 1}).refusal == (409, "already_chosen")
@@ -249,9 +249,9 @@ def test_a_live_bet_that_was_not_yet_drawn_gets_no_choice_either(player):
 
 
 def test_a_retirement_that_is_cut_short_keeps_play_paused_and_is_carried_on(monkeypatch):
-    monkeypatch.setattr(retiring, "AT_A_TIME", 1)
+    monkeypatch.setattr(seed_retirement, "AT_A_TIME", 1)
     first, second = Mines(), Mines()
-    restores.begin_retirement(started_by="tests"), retiring.carry_on(clock.now())
+    restores.begin_retirement(started_by="tests"), seed_retirement.carry_on(clock.now())
     assert first.player.bet().refusal == second.player.bet().refusal == (503, "unavailable")
     work()
     assert (Retirement.objects.get().players, second.round["status"]) == (2, "settled")

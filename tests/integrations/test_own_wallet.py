@@ -18,9 +18,9 @@ from casino.integrations.models import Delivery
 from casino.integrations.wallets import betting, debts, wire
 from casino.players.models import Brand
 from games.closing import close_account, erase_account
-from games.rounds import attempts, support
+from games.rounds import support, wallet_debits
 from games.rounds.bets import Bet, Checks
-from games.rounds.models import Attempt, Grant, RoundRow, WalletCall
+from games.rounds.models import Grant, RoundRow, WalletCall, WalletDebit
 from games.rounds.operations import place_bets
 from tests.backoffice.test_admin import signed_in
 from tests.backoffice.test_confinement import confined
@@ -76,7 +76,7 @@ def test_a_round_is_one_bet_and_one_win_as_the_contract_has_them(wallet, send_du
     wallet.balances["ada"] += 1999  # a deposit there, of which a whole cent is 1,000
     assert player.get("wallet").body == {"balance": balance + 1, "in_play": 0, "currency": "SC"}
     assert {entry["kind"] for entry in player.everything("wallet/entries")} <= {"stake", "payout"}
-    assert (Attempt.objects.get().wallet_token, books_are_clean()) == ("", True)
+    assert (WalletDebit.objects.get().wallet_token, books_are_clean()) == ("", True)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_our_own_checks_come_before_the_call(wallet):
     player.put("limits/stake/day", {"amount": 50})
     assert [player.bet(stake).refusal[1] for stake in (100, 7)] == ["limit_reached", "invalid_stake"]
     player.post("self-exclusion", {"days": 1})
-    assert (player.bet(10).refusal[1], wallet.calls, Attempt.objects.count()) == ("self_excluded", [], 0)
+    assert (player.bet(10).refusal[1], wallet.calls, WalletDebit.objects.count()) == ("self_excluded", [], 0)
 
 
 @pytest.fixture
@@ -184,7 +184,7 @@ def test_a_stake_that_was_taken_too_late_is_rolled_back_and_nothing_drawn(wallet
     def meanwhile(_):
         if change == "excluded":
             return player.post("self-exclusion", {"days": 1})
-        return attempts.abandon_stale(clock.now() + attempts.ABANDONED_AFTER)
+        return wallet_debits.abandon_stale(clock.now() + wallet_debits.ABANDONED_AFTER)
 
     answer, _ = held_call(player.bet, meanwhile)
     send_due()
@@ -198,7 +198,7 @@ def test_a_stake_that_was_taken_too_late_is_rolled_back_and_nothing_drawn(wallet
 
 def test_without_the_second_check_a_rolled_back_bet_would_be_played(wallet, held_call, send_due, monkeypatch):
     monkeypatch.setattr(Checks, "_require_wallet", lambda *_: None)
-    held_call(wallet.player().bet, lambda _: attempts.abandon_stale(clock.now() + attempts.ABANDONED_AFTER))
+    held_call(wallet.player().bet, lambda _: wallet_debits.abandon_stale(clock.now() + wallet_debits.ABANDONED_AFTER))
     send_due(), play_all()
     assert (wallet.kinds_applied(), {code for code, _ in audit_what_is_new()}) == (["bet", "rollback"], {"win_lost"})
 
@@ -211,7 +211,7 @@ def test_an_attempt_that_a_crash_left_is_rolled_back(wallet, send_due):
     send_due(5)
     assert wallet.calls == []
     send_due(2)
-    assert (len(wallet.of_kind("rollback")), Attempt.objects.get().status) == (1, "rolled_back")
+    assert (len(wallet.of_kind("rollback")), WalletDebit.objects.get().status) == (1, "rolled_back")
 
 
 def test_a_win_is_sent_until_it_is_taken_and_is_owed_meanwhile(wallet, send_due):
@@ -280,7 +280,7 @@ def test_a_bet_that_was_never_sent_is_not_rolled_back(wallet, send_due, monkeypa
     monkeypatch.setattr(betting, "MOST_AT_ONCE", 0)
     assert wallet.player().bet().refusal == (503, "wallet_unavailable")
     send_due(60)
-    assert (wallet.calls, Attempt.objects.get().status) == ([], "refused")
+    assert (wallet.calls, WalletDebit.objects.get().status) == ([], "refused")
 
 
 @pytest.mark.parametrize("kind", ["win", "rollback"])
@@ -305,7 +305,7 @@ def test_after_a_day_it_is_a_finding_and_two_operators_can_close_it(wallet, send
     assert "a second operator agrees" in boss.post(url, {"reason": "Paid by hand"}, follow=True).text
     assert "another operator must agree" in boss.post(url, {"reason": "Again"}, follow=True).text
     assert (Delivery.objects.count(), bool(debts.owed())) == (1, kind == "win")
-    assert debts.close(attempt_id=debt.subject, now=clock.now(), **BY_STAFF)
+    assert debts.close(debit_id=debt.subject, now=clock.now(), **BY_STAFF)
     calls, _ = len(wallet.of_kind(kind)), send_due(600)
     FindingRow.objects.all().delete(), erase_account(**by)
     assert (len(wallet.of_kind(kind)), books_are_clean()) == (calls, True)

@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from casino.core.usage import UsageError
 from casino.integrations.wallets import reconciling
 from casino.players.models import Brand
-from games.rounds.models import Attempt, AttemptStatus, WalletCall
+from games.rounds.models import DebitStatus, WalletCall, WalletDebit
 from tests.backoffice.test_admin import signed_in
 from tests.support.play import command
 from tests.support.spreadsheets import saved_by_libreoffice, workbook_of
@@ -29,11 +29,11 @@ def book(wallet):
     brand.currencies += [{"code": "EUR", "decimals": 2}, {"code": "KWD", "decimals": 3}]
     brand.save()
 
-    def book_bets(*stakes, currency="EUR", status=AttemptStatus.STANDING):
+    def book_bets(*stakes, currency="EUR", status=DebitStatus.STANDING):
         for number, stake in enumerate(stakes, 1):
             key = UUID(f"019b0000-0000-7000-8000-0000000000{number}0")
             fields = {"player_id": player.id, "key": number, "game": "bingo", "created_at": NOON}
-            Attempt.objects.create(id=key, currency=currency, stake=stake, status=status, **fields)
+            WalletDebit.objects.create(id=key, currency=currency, stake=stake, status=status, **fields)
             WalletCall.objects.create(attempt=key, request_uuid=uuid4(), at=NOON, milliseconds=1, kind="bet")
 
     return book_bets
@@ -129,7 +129,7 @@ def test_no_line_is_lost_above_the_header_or_where_two_exports_were_joined(book,
 
 def test_every_bet_is_compared_once_however_the_books_are_paged(book, reconcile, monkeypatch):
     monkeypatch.setattr(reconciling, "PAGE_SIZE", 2)
-    book(*[110] * 7, status=AttemptStatus.OPENED)
+    book(*[110] * 7, status=DebitStatus.OPENED)
     ends = f"{HEADER}{BET.replace('011', '071')},1.10\n{BET},1.10\n"
     for flags in ([], ["--since=2027-02-01", "--until=2027-02-01"]):
         printed = reconcile(ends, *flags)

@@ -7,8 +7,8 @@ from casino.core import clock
 from casino.core.refusals import Unavailable
 from casino.integrations.models import Delivery
 from casino.integrations.wallets import debts
-from games.rounds import retiring
-from games.rounds.models import Attempt
+from games.rounds import seed_retirement
+from games.rounds.models import WalletDebit
 from tests.backoffice.test_admin import signed_in
 from tests.integrations.test_own_wallet import played
 from tests.support.audit import findings
@@ -28,7 +28,7 @@ def backup(superuser, send_due):
         superuser("; ".join(f"DELETE FROM {each}; INSERT INTO {each} TABLE backup.{each}" for each in tables))
         with pytest.raises(Unavailable):  # the outbox notices, and sends nothing until the seeds have been retired
             send_due()
-        while retiring.carry_on(clock.now()):
+        while seed_retirement.carry_on(clock.now()):
             pass
 
     def copy():
@@ -78,7 +78,7 @@ def test_a_second_win_that_the_wallet_ignores_is_a_finding_and_not_shown_as_paid
         page = signed_in("support").get(f"/admin/rounds/{url}").text
         assert ("Unconfirmed" in page, "its win taken" in page, "Paid to the" in page) == (True, False, False), url
     assert findings() == set()  # the books themselves still balance
-    desk, pages = signed_in("auditor"), ("rounds/attempt/", f"players/player/{Attempt.objects.first().player_id}/")
+    desk, pages = signed_in("auditor"), ("rounds/attempt/", f"players/player/{WalletDebit.objects.first().player_id}/")
     assert all("differently before" in desk.get(f"/admin/{each}").text for each in pages)
     FindingRow.objects.update(status="resolved")
     assert not any("differently before" in desk.get(f"/admin/{each}").text for each in pages)
@@ -87,7 +87,7 @@ def test_a_second_win_that_the_wallet_ignores_is_a_finding_and_not_shown_as_paid
 def test_a_second_win_that_the_wallet_refuses_is_a_finding_at_once_and_stays_owed(wallet, won_twice, send_due):
     wallet.moods["win"] = "RS_ERROR_DUPLICATE_TRANSACTION"
     assert reported(send_due()) == [("wallet_call_conflicts", won_twice["id"])]
-    assert (Attempt.objects.get(id=won_twice["id"]).status, sum(debts.owed().values())) == (
+    assert (WalletDebit.objects.get(id=won_twice["id"]).status, sum(debts.owed().values())) == (
         "opened",
         won_twice["payout"],
     )
@@ -122,6 +122,6 @@ def test_calls_that_cannot_differ_are_no_finding(wallet, send_due, backup):
     restore = backup()
     play_all(), send_due(), restore(), play_all()
     assert (reported(send_due()), Delivery.objects.count()) == ([], 0)
-    assert sorted(Attempt.objects.values_list("status", flat=True)) == ["paid", "paid", "rolled_back"]
+    assert sorted(WalletDebit.objects.values_list("status", flat=True)) == ["paid", "paid", "rolled_back"]
     sent = {(call["transaction_uuid"], call["amount"]) for call in wallet.of_kind("win")}
     assert (len(wallet.of_kind("win")), len(sent)) == (4, 2)

@@ -9,7 +9,7 @@ import pytest
 from casino.integrations.models import Delivery
 from casino.integrations.wallets import betting, wire
 from casino.players.models import Brand
-from games.rounds.models import Attempt
+from games.rounds.models import WalletDebit
 from tests.integrations.test_own_wallet import a_win
 from tests.integrations.test_wallet_commands import check
 from tests.support.api import Caller
@@ -115,7 +115,7 @@ def test_a_wallet_that_refuses_every_call_is_down_and_staff_are_told(wallet, sen
 def test_a_declined_bets_rollback_is_done_once_it_is_declined_too(wallet, send_due, status):
     player, wallet.moods = wallet.player(), dict.fromkeys(["bet", "rollback", "balance"], f"RS_ERROR_{status}")
     player.bet(), send_due(), send_due(60)
-    assert (len(wallet.of_kind("rollback")), Attempt.objects.get().status) == (1, "rolled_back")
+    assert (len(wallet.of_kind("rollback")), WalletDebit.objects.get().status) == (1, "rolled_back")
     assert Brand.objects.get(slug="acme").wallet_down_since is None
 
 

@@ -12,7 +12,7 @@ from django.db.models import Sum
 
 from casino.core import clock
 from casino.core.usage import UsageError
-from games.rounds import rotating, runner
+from games.rounds import runner, seed_rotation
 from games.rounds.models import RoundRow
 from ledger import operations as ledger
 from ledger.models import Kind
@@ -177,7 +177,7 @@ def test_a_used_pair_with_no_open_round_is_rotated_after_30_days(casino):
     used, unused, busy = new_player(), new_player(), Bonus().player
     [round_id], client_seed = play_rounds(used, 1), used.get("seeds")["client_seed"]
     for days, revealed in ((29.9, [0, 0, 0]), (30.1, [1, 0, 0]), (90, [1, 0, 0])):
-        rotating.rotate_stale(clock.now() + timedelta(days=days))
+        seed_rotation.rotate_stale(clock.now() + timedelta(days=days))
         assert [len(each.get("seeds/history")["results"]) for each in (used, unused, busy)] == revealed
     assert used.get(f"rounds/{round_id}")["fairness"]["server_seed"]
     assert used.get("seeds")["client_seed"] == client_seed

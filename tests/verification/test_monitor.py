@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from casino.core import clock
-from games.rules import simulations
+from games.rules import stored_simulations
 from games.sdk import ReturnEstimate, bounds, ruleset
 from games.sdk.contract import Share
 from games.sdk.simulation import simulate
@@ -145,7 +145,7 @@ def test_a_slot_with_an_exact_variance_needs_no_simulation_and_counts_its_open_b
 def test_a_slot_with_sticky_wilds_waits_for_its_simulation(player, monkeypatch):
     player.bet(50, "wild-west-riches"), play_all(), play_all(clock.now() + timedelta(days=8)), audit_what_is_new()
     assert assess(Watch.objects.get()).verdict is Verdict.WAITING
-    monkeypatch.setattr(simulations, "result", lambda _: simulate(shipped("wild-west-riches"), range(100)))
+    monkeypatch.setattr(stored_simulations, "result", lambda _: simulate(shipped("wild-west-riches"), range(100)))
     assert assess(Watch.objects.get()).verdict is Verdict.TOO_FEW
 
 

@@ -17,23 +17,23 @@ from casino.core.batches import Batches
 from casino.core.refusals import Busy, Refusal, Unavailable, WalletUnavailable
 from casino.core.threads import in_thread
 from casino.integrations.wallets.betting import take_stake
-from games.rounds import attempts
-from games.rounds.attempts import Call, Standing, Wager
+from games.rounds import wallet_debits
 from games.rounds.bets import Bet
 from games.rounds.operations import Answer, place_bets
-from games.rounds.state import BareRound
+from games.rounds.state import RoundHeader
+from games.rounds.wallet_debits import Call, Standing, WalletRequest
 
 LOCK_TIMEOUT_SECONDS = 1.5
 RETRY_SECONDS = 0.02
 JOIN_SECONDS = 4.5  # for an attempt that is under way. Its call has three
 
 
-async def take_bet(bet: Bet, before_waiting: Callable[[], None]) -> BareRound:
+async def take_bet(bet: Bet, before_waiting: Callable[[], None]) -> RoundHeader:
     """`before_waiting` is called if it is going to wait for a wallet."""
     answer, deadline = await _place(bet, is_first=True), time.monotonic() + JOIN_SECONDS
-    while not isinstance(answer, BareRound):
+    while not isinstance(answer, RoundHeader):
         before_waiting()
-        if isinstance(answer, Wager):
+        if isinstance(answer, WalletRequest):
             answer = await _open(bet, await take_stake(answer, bet.wallet_id))
         else:
             await _wait_for(answer, bet, deadline)
@@ -41,16 +41,16 @@ async def take_bet(bet: Bet, before_waiting: Callable[[], None]) -> BareRound:
     return answer
 
 
-async def _open(bet: Bet, taken: Call) -> BareRound | Wager | Standing:
+async def _open(bet: Bet, taken: Call) -> RoundHeader | WalletRequest | Standing:
     try:
         return await _place(replace(bet, taken=taken), is_first=False)
     except (Busy, Unavailable) as failure:
         with suppress(Refusal):  # then a worker finds it. If its round did open after all, this does nothing
-            await in_thread(attempts.give_up, taken, failure, roll_back=True)
+            await in_thread(wallet_debits.give_up, taken, failure, roll_back=True)
         raise
 
 
-async def _place(bet: Bet, *, is_first: bool) -> BareRound | Wager | Standing:
+async def _place(bet: Bet, *, is_first: bool) -> RoundHeader | WalletRequest | Standing:
     """One whose player or wallet is locked tries again in a later batch, and so holds no connection meanwhile."""
     deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
     bet, answer = await _batches.ask((bet, is_first))
@@ -61,8 +61,8 @@ async def _place(bet: Bet, *, is_first: bool) -> BareRound | Wager | Standing:
         bet, answer = await _batches.ask((bet, False))
     if isinstance(answer, Refusal):
         raise answer
-    if bet.turned_away and not isinstance(answer, BareRound):
-        raise bet.turned_away
+    if bet.rejection and not isinstance(answer, RoundHeader):
+        raise bet.rejection
     return answer
 
 
@@ -82,10 +82,10 @@ def _take_bets(tries: Sequence[tuple[Bet, bool]], now: datetime) -> list[tuple[B
     too_fast = iter(rates.count_each("bets", [bet.player_id for bet, is_first in tries if is_first]))
     too_full = _backlog.refusal(len(tries), now)
     bets = [
-        replace(bet, turned_away=refusal) if is_first and (refusal := next(too_fast) or too_full) else bet
+        replace(bet, rejection=refusal) if is_first and (refusal := next(too_fast) or too_full) else bet
         for bet, is_first in tries
     ]
     return list(zip(bets, place_bets(bets, now), strict=True))
 
 
-_backlog, _batches, _results = Backlog(), Batches(_take_bets), Batches(attempts.results)
+_backlog, _batches, _results = Backlog(), Batches(_take_bets), Batches(wallet_debits.results)

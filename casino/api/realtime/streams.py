@@ -21,7 +21,7 @@ from casino.core.refusals import Busy, RateLimited, Unauthenticated, Unavailable
 from casino.core.subscriptions import Subscription
 from casino.players.credentials import Identity, players_of
 from games.rounds import updates
-from games.rounds.following import Changes, Cursor, changes_since
+from games.rounds.stream_updates import Changes, Cursor, changes_since
 
 HEARTBEAT_SECONDS = 15
 POLL_SECONDS = 2  # while Redis or the database is away

@@ -90,9 +90,11 @@ class OneRound(PlayerView):
 
 
 class Step(PlayerView):
-    async def ask(self, round_id: UUID, action: Action | dict[str, Any], step: int | None = None) -> HttpResponse:
+    async def take_action(
+        self, round_id: UUID, action: Action | dict[str, Any], step: int | None = None
+    ) -> HttpResponse:
         def record() -> RoundUpdate:
-            asked = operations.ask(
+            asked = operations.take_action(
                 player_id=self.player_id, round_id=round_id, request=action, step=step, now=clock.now()
             )
             return RoundUpdate.of(asked.summary)
@@ -105,21 +107,21 @@ class Actions(Step):
     @route("take_action", _MOVED, body=serializers.TakeAction, parameters=[PREFER], refuses=_OUT_OF_TURN)
     async def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """Makes a move in a round that waits for you. The same action at the same step again is harmless."""
-        return await self.ask(round_id, **self.body(serializers.TakeAction))
+        return await self.take_action(round_id, **self.body(serializers.TakeAction))
 
 
 class Pick(Step):
     @route("pick", _MOVED, body=serializers.Pick, parameters=[PREFER], refuses=_OUT_OF_TURN)
     async def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """Opens one of the sealed options, and plays no free spin. At a table it only records the choice."""
-        return await self.ask(round_id, OptionPicked(**self.body(serializers.Pick)))
+        return await self.take_action(round_id, OptionPicked(**self.body(serializers.Pick)))
 
 
 class Spins(Step):
     @route("play_free_spins", _MOVED, body=serializers.PlaySpins, parameters=[PREFER], refuses=_OUT_OF_TURN)
     async def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """Plays free spins. After the last, the whole round is paid. Sending it again is harmless."""
-        return await self.ask(round_id, SpinsRequested(**self.body(serializers.PlaySpins)))
+        return await self.take_action(round_id, SpinsRequested(**self.body(serializers.PlaySpins)))
 
 
 class Events(PlayerView):

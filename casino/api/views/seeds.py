@@ -10,7 +10,7 @@ from casino.api.openapi import route
 from casino.api.pagination import page
 from casino.core import clock, rates
 from casino.core.refusals import RoundOpen
-from games.rounds.rotating import rotate_seeds
+from games.rounds.seed_rotation import rotate_seeds
 from games.seeds.models import SeedPair
 from games.seeds.queries import current_pair, revealed_pairs
 

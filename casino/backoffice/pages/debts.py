@@ -18,25 +18,25 @@ from casino.integrations.settlements import settlements_sql
 from casino.integrations.wallets import debts, wire
 from casino.players.brands import books_of, brands_in, within
 from casino.players.models import Brand
-from games.rounds.models import Attempt, RoundRow
+from games.rounds.models import RoundRow, WalletDebit
 from verification.debts import still_unconfirmed
 
 
-def retry(attempt: Attempt, act: Act) -> None:
-    debts.retry(attempt_id=attempt.id, staff=act.staff, reason=act.reason, now=act.now)
+def retry(debit: WalletDebit, act: Act) -> None:
+    debts.retry(debit_id=debit.id, staff=act.staff, reason=act.reason, now=act.now)
     act.say("It is being sent again.")
 
 
-def close(attempt: Attempt, act: Act) -> None:
-    is_done = debts.close(attempt_id=attempt.id, staff=act.staff, reason=act.reason, now=act.now)
+def close(debit: WalletDebit, act: Act) -> None:
+    is_done = debts.close(debit_id=debit.id, staff=act.staff, reason=act.reason, now=act.now)
     act.say("It is closed, and will not be sent again." if is_done else "It is closed once a second operator agrees.")
 
 
-@admin.register(Attempt)
+@admin.register(WalletDebit)
 class Debts(Section):
     readers = access.EVERYONE
     brand_path = "player__brand"
-    page_template = "backoffice/attempt.html"
+    page_template = "backoffice/wallet_debit.html"
     page_actions = {
         "retry": Action(access.DESK, retry),
         "close": Action(access.OPERATORS, close, is_for_the_house=True),
@@ -54,7 +54,7 @@ class Debts(Section):
             request.GET.get("page")
         )
         ids = [each.subject for each in page]
-        attempts = Attempt.objects.select_related("player__brand").in_bulk(ids)
+        debits = WalletDebit.objects.select_related("player__brand").in_bulk(ids)
         payouts = {key: each.payout for key, each in settlements_sql(ids).run().items()}
         mine = within(confinement, "player__brand")
         rollbacks = debts.stakes_to_roll_back(mine)
@@ -72,8 +72,8 @@ class Debts(Section):
             "debts": [
                 (
                     each,
-                    attempt := attempts[each.subject],
-                    payouts.get(attempt.id) if each.type == Debt.WIN else attempt.stake,
+                    debit := debits[each.subject],
+                    payouts.get(debit.id) if each.type == Debt.WIN else debit.stake,
                 )
                 for each in page
             ],
@@ -81,13 +81,13 @@ class Debts(Section):
         }
         return self.render(request, "backoffice/debts.html", context)
 
-    def page_context(self, request: HttpRequest, attempt: Attempt) -> dict[str, Any]:
+    def page_context(self, request: HttpRequest, debit: WalletDebit) -> dict[str, Any]:
         return {
-            "attempt": attempt,
-            "round": RoundRow.objects.filter(id=attempt.id).first(),
-            "debt": debts.waiting().filter(subject=attempt.id).first(),
-            "transactions": {kind: wire.transaction_id(attempt.id, kind) for kind in wire.TRANSACTIONS},
-            "moments": beside_events(attempt.id),
+            "debit": debit,
+            "round": RoundRow.objects.filter(id=debit.id).first(),
+            "debt": debts.waiting().filter(subject=debit.id).first(),
+            "transactions": {kind: wire.transaction_id(debit.id, kind) for kind in wire.TRANSACTIONS},
+            "moments": beside_events(debit.id),
         }
 
     def reconcile(self, request: HttpRequest) -> HttpResponse:

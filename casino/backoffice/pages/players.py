@@ -24,7 +24,7 @@ from casino.players.limits import limits_of
 from casino.players.models import SELF_EXCLUDED, Account, AdjustmentStatus, Player, Status
 from casino.players.wallets import wallets_of
 from games.rounds import free_rounds
-from games.rounds.models import AttemptStatus, RoundRow
+from games.rounds.models import DebitStatus, RoundRow
 from games.rounds.queries import balance_and_coins_in_play, open_rounds, rounds_of
 from games.seeds.queries import current_pair
 from ledger.currencies import COINS
@@ -33,7 +33,7 @@ from ledger.queries import movements
 from verification.debts import still_unconfirmed
 
 RECENT = 15
-UNPLAYED = (AttemptStatus.REFUSED, AttemptStatus.DEAD, AttemptStatus.ROLLED_BACK)
+UNPLAYED = (DebitStatus.REFUSED, DebitStatus.DEAD, DebitStatus.ROLLED_BACK)
 NOT_ASKED = "Not known yet"
 
 
@@ -84,7 +84,7 @@ class Players(Section):
             **_free_rounds(player, now),
             "standstills": desk.standstills(still_open, now),
             "accounts": [_account(player, code, wallet, now) for code, wallet in wallets_of(player).items()],
-            "unplayed": player.attempts.filter(status__in=UNPLAYED).order_by("-id")[:RECENT],
+            "unplayed": player.wallet_debits.filter(status__in=UNPLAYED).order_by("-id")[:RECENT],
             "unconfirmed": still_unconfirmed(Q(player=player))[:RECENT],
             "grantable_bets": partial(grantable_bets, brand),  # called only if the page shows the form
             "shows_brand": sees_several_brands(request),

@@ -17,7 +17,7 @@ from casino.backoffice.search import Search
 from casino.backoffice.timeline import timeline
 from casino.core import clock, staff_log
 from games.rounds import store
-from games.rounds.models import OPEN, Attempt, RoundRow
+from games.rounds.models import OPEN, RoundRow, WalletDebit
 from games.rounds.queries import revealed_seeds
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Game, RulesVersion
@@ -93,7 +93,7 @@ class Rounds(Section):
             ),
             "standstill": None if row.settled_at else desk.standstills([row], clock.now())[0],
             "transfers": ledger_rows.for_staff(Transfer.objects.filter(round=row.id)).order_by("seq"),
-            "attempt": Attempt.objects.filter(id=row.id).first() if row.external else None,
+            "debit": WalletDebit.objects.filter(id=row.id).first() if row.external else None,
             "server_seed": revealed_seeds([row.server_seed_hash]).get(row.server_seed_hash),
             "version": RulesVersion.objects.filter(game=row.game, number=row.rules_version).first(),
             "sees_rules": access.role(request) in access.OVERSEERS and not access.is_confined(request),

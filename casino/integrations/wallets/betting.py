@@ -17,8 +17,8 @@ from casino.integrations.wallets import wire
 from casino.players.credentials import Identity
 from casino.players.models import Brand, Player
 from casino.players.wallets import report_balances_sql
-from games.rounds import attempts
-from games.rounds.attempts import Call, Wager
+from games.rounds import wallet_debits
+from games.rounds.wallet_debits import Call, WalletRequest
 from games.rules.models import Game
 
 FRESH_SECONDS = 1  # for which a wallet's URL and key are taken to be as they were
@@ -42,15 +42,15 @@ _under_way: Counter[str] = Counter()
 _refreshing: dict[Identity, asyncio.Task[None]] = {}
 
 
-async def take_stake(wager: Wager, wallet_id: UUID) -> Call:
+async def take_stake(wager: WalletRequest, wallet_id: UUID) -> Call:
     """If it is not taken, the attempt is ended, with a rollback unless the wallet has said that it took nothing."""
     try:
         call = await _call(wire.BET, wager)
     except Refusal as unsent:
-        await in_thread(attempts.end_sql(wager.id, unsent, roll_back=False).run)
+        await in_thread(wallet_debits.end_sql(wager.id, unsent, roll_back=False).run)
         raise
     if call.answer != wire.OK:
-        refusal = _refusal_for(call, attempts.UNAVAILABLE)
+        refusal = _refusal_for(call, wallet_debits.UNAVAILABLE)
         await in_thread(_record_refusal, call, refusal, wallet_id)
         raise refusal
     return call
@@ -58,7 +58,7 @@ async def take_stake(wager: Wager, wallet_id: UUID) -> Call:
 
 def _record_refusal(call: Call, refusal: Refusal, wallet_id: UUID) -> None:
     """End the attempt, and keep any balance that came with the refusal, so that the player is shown it everywhere."""
-    attempts.give_up(call, refusal, roll_back=not isinstance(refusal, _TOOK_NOTHING))
+    wallet_debits.give_up(call, refusal, roll_back=not isinstance(refusal, _TOOK_NOTHING))
     if call.balance is not None:
         report_balances_sql([(wallet_id, call.balance, call.at)]).run()
         notify(player_channel(wallet_id))
@@ -85,7 +85,7 @@ async def _refresh_balance(identity: Identity) -> None:
     await in_thread(report_balances_sql([(identity.wallet_id, call.balance, call.at)]).run)
 
 
-async def _call(kind: str, wager: Wager) -> Call:
+async def _call(kind: str, wager: WalletRequest) -> Call:
     if _under_way[wager.brand] >= MOST_AT_ONCE:
         raise WalletUnavailable("Your wallet is slow just now. Try again.")
     _under_way[wager.brand] += 1
@@ -115,7 +115,7 @@ def any_game(brand: Brand) -> str:
 
 def _player_and_game(player_id: UUID) -> tuple[Player, str]:
     player = Player.objects.select_related("brand").get(id=player_id)
-    return player, player.attempts.order_by("id").values_list("game", flat=True).last() or any_game(player.brand)
+    return player, player.wallet_debits.order_by("id").values_list("game", flat=True).last() or any_game(player.brand)
 
 
 def _read_wallets(brands: Sequence[str], _now: datetime) -> list[wire.Wallet]:

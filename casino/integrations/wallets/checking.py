@@ -7,7 +7,7 @@ from msgspec import structs
 
 from casino.integrations.wallets import keys, wire
 from casino.integrations.wallets.wire import BALANCE, BET, OK, ROLLBACK, WIN
-from games.rounds.attempts import Wager
+from games.rounds.wallet_debits import WalletRequest
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class Result:
 class Trial:
     """A wallet that passes ends with the balance that it had. Each bet that it should take is of one smallest unit."""
 
-    def __init__(self, wallet: wire.Wallet, player: Wager, expired_token: str) -> None:
+    def __init__(self, wallet: wire.Wallet, player: WalletRequest, expired_token: str) -> None:
         self._wallet, self._player, self._expired_token = wallet, player, expired_token
 
     async def results(self) -> AsyncIterator[Result]:
@@ -101,10 +101,10 @@ class Trial:
         advice = "Check X-Hub88-Signature against the raw body, with wallet_public_key, before anything else."
         return _judge("A call with a bad signature is refused", seen, [("a refusal", start)], advice)
 
-    def _new(self) -> Wager:
+    def _new(self) -> WalletRequest:
         return structs.replace(self._player, id=wire.new_trial_id(), stake=1)
 
-    async def _send(self, kind: str, wager: Wager, payout: int = 0) -> tuple[str, int]:
+    async def _send(self, kind: str, wager: WalletRequest, payout: int = 0) -> tuple[str, int]:
         """Its answer, and the balance after it."""
         return (await self._wallet.call(kind, wager, payout)).answer, await self._balance()
 

@@ -15,7 +15,7 @@ from casino.integrations.models import Debt, Delivery
 from casino.integrations.settlements import settlements_sql
 from casino.players.brands import Book, Confinement, books_of, within
 from casino.players.models import Account
-from games.rounds.models import Attempt, AttemptStatus
+from games.rounds.models import DebitStatus, WalletDebit
 from ledger import operations as ledger
 from ledger.currencies import wallet_id_of
 from ledger.models import Kind
@@ -47,16 +47,16 @@ def owed(confinement: Confinement = None) -> dict[Book, int]:
 
 def stakes_to_roll_back(whose: Q) -> dict[tuple[str, str], int]:
     """Total the stakes whose rollbacks a wallet has yet to take, by brand and currency. They are not in the ledger."""
-    books = Attempt.objects.filter(whose, status=AttemptStatus.DEAD).values_list("player__brand", "currency")
+    books = WalletDebit.objects.filter(whose, status=DebitStatus.DEAD).values_list("player__brand", "currency")
     return {(brand, currency): int(total) for brand, currency, total in books.annotate(Sum("stake")) if total}
 
 
 def settle(
     payouts: Mapping[UUID, tuple[UUID, int]], kind: Kind, now: datetime, *, unconfirmed: Collection[UUID] = ()
 ) -> None:
-    """End these attempts and clear what they left owed, unless someone else has. Each has its wallet's id and payout.
+    """End these debits and clear what they left owed, unless someone else has. Each has its wallet's id and payout.
 
-    The `unconfirmed` attempts are those that the wallet may have settled differently. Each becomes a finding.
+    The `unconfirmed` debits are those that the wallet may have settled differently. Each becomes a finding.
     """
     if payouts:
         wallets = ledger.lock({wallet_id for wallet_id, _ in payouts.values()})
@@ -65,31 +65,31 @@ def settle(
         ledger.post_sql(wallets, moves, now=now).run()
 
 
-def retry(*, attempt_id: UUID, staff: str, reason: str, now: datetime) -> None:
+def retry(*, debit_id: UUID, staff: str, reason: str, now: datetime) -> None:
     with transaction.atomic():
-        if not waiting().filter(subject=attempt_id).update(due_at=now):
+        if not waiting().filter(subject=debit_id).update(due_at=now):
             raise WrongState("Nothing is owed on this bet.")
-        staff_log.record(staff=staff, action="Retried a call to a wallet", subject=attempt_id, reason=reason, now=now)
+        staff_log.record(staff=staff, action="Retried a call to a wallet", subject=debit_id, reason=reason, now=now)
 
 
-def close(*, attempt_id: UUID, staff: str, reason: str, now: datetime) -> bool:
+def close(*, debit_id: UUID, staff: str, reason: str, now: datetime) -> bool:
     """Whether it is done. It takes two, who ask in turn."""
     with transaction.atomic():
-        attempt = Attempt.objects.get(id=attempt_id)
-        ledger.lock([wallet_id := wallet_id_of(attempt.player_id, attempt.currency)])
-        attempt.refresh_from_db()
-        if not (debt := waiting().filter(subject=attempt_id)).exists():
+        debit = WalletDebit.objects.get(id=debit_id)
+        ledger.lock([wallet_id := wallet_id_of(debit.player_id, debit.currency)])
+        debit.refresh_from_db()
+        if not (debt := waiting().filter(subject=debit_id)).exists():
             raise WrongState("Nothing is owed on this bet.")
-        if settings.SECOND_APPROVAL and not attempt.closing:
-            Attempt.objects.filter(id=attempt_id).update(closing={"staff": staff, "reason": reason})
-            staff_log.record(staff=staff, action="Asked to close a debt", subject=attempt_id, reason=reason, now=now)
+        if settings.SECOND_APPROVAL and not debit.closing:
+            WalletDebit.objects.filter(id=debit_id).update(closing={"staff": staff, "reason": reason})
+            staff_log.record(staff=staff, action="Asked to close a debt", subject=debit_id, reason=reason, now=now)
             return False
-        if settings.SECOND_APPROVAL and attempt.closing["staff"] == staff:
+        if settings.SECOND_APPROVAL and debit.closing["staff"] == staff:
             raise WrongState("You asked to close it, so another operator must agree.")
-        settlement = settlements_sql([attempt_id]).run().get(attempt_id)
+        settlement = settlements_sql([debit_id]).run().get(debit_id)
         payout = settlement.payout if settlement else 0
-        settle({attempt_id: (wallet_id, payout)}, Kind.CLOSED_DEBT, now)
-        before = {debt.get().type: attempt.unit.for_the_log(payout if debt.get().type == Debt.WIN else attempt.stake)}
+        settle({debit_id: (wallet_id, payout)}, Kind.CLOSED_DEBT, now)
+        before = {debt.get().type: debit.unit.for_the_log(payout if debt.get().type == Debt.WIN else debit.stake)}
         debt.delete()
-        staff_log.record(staff=staff, action="Closed a debt", subject=attempt_id, reason=reason, before=before, now=now)
+        staff_log.record(staff=staff, action="Closed a debt", subject=debit_id, reason=reason, before=before, now=now)
     return True

@@ -11,7 +11,7 @@ from casino.core.documents import Unreadable, quote
 from casino.core.spreadsheets.amounts import WrittenAmount, names_currency
 from casino.integrations.wallets import wire
 from casino.integrations.wallets.wire import BET, ROLLBACK, WIN
-from games.rounds.models import AttemptStatus
+from games.rounds.models import DebitStatus
 from ledger.currencies import Currency
 
 
@@ -62,7 +62,7 @@ class BookedBet:
 
     @property
     def is_played(self) -> bool:
-        return self.payout is not None or self.status == AttemptStatus.OPENED
+        return self.payout is not None or self.status == DebitStatus.OPENED
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,8 +87,8 @@ def differences_in(
         for kind in (BET, WIN):
             if kind in bet.sent and (amount := due[kind]) and not stated[kind]:
                 yield kind, None, f"We have a {kind} of {bet.currency.in_words(amount)}. {_state_of(bet)}"
-    elif stated[BET] and bet.stake and bet.status != AttemptStatus.STANDING and not stated[ROLLBACK]:
-        was_rolled_back = bet.status in (AttemptStatus.ROLLED_BACK, AttemptStatus.UNCONFIRMED)
+    elif stated[BET] and bet.stake and bet.status != DebitStatus.STANDING and not stated[ROLLBACK]:
+        was_rolled_back = bet.status in (DebitStatus.ROLLED_BACK, DebitStatus.UNCONFIRMED)
         if ROLLBACK in bet.sent or not was_rolled_back:
             yield BET, stated[BET][0].line_number, f"This bet was never played, and has no rollback. {_state_of(bet)}"
 
@@ -114,4 +114,4 @@ def _problem_with(stated: StatedTransaction, kind: str, due: int | None, bet: Bo
 
 
 def _state_of(bet: BookedBet) -> str:
-    return f"By our books it is {AttemptStatus(bet.status).label.lower()}."
+    return f"By our books it is {DebitStatus(bet.status).label.lower()}."

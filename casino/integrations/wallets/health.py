@@ -9,7 +9,7 @@ from casino.integrations.models import Endpoint
 from casino.integrations.wallets import wire
 from casino.integrations.wallets.betting import any_game
 from casino.players.models import Brand, Session
-from games.rounds.attempts import Call, Wager
+from games.rounds.wallet_debits import Call, WalletRequest
 
 ASKED_AMONG = 20  # of the latest sessions
 QUESTIONS = 2
@@ -21,7 +21,7 @@ class Probe:
     One bet that fails says little, so a wallet is down only if it also fails to answer two questions about balances.
     """
 
-    def __init__(self, endpoint: Endpoint, owed: Iterable[Wager], *, is_suspect: bool, now: datetime) -> None:
+    def __init__(self, endpoint: Endpoint, owed: Iterable[WalletRequest], *, is_suspect: bool, now: datetime) -> None:
         self._endpoint, self._brand = endpoint, endpoint.brand
         asks_health = bool(is_suspect or endpoint.needs_probe or self._brand.wallet_down_since)
         self._wallet = wire.Wallet.at(endpoint) if asks_health else None
@@ -53,7 +53,7 @@ class Probe:
     async def _ask(self, wallet: wire.Wallet | None) -> list[Call]:
         return await asyncio.gather(*(wallet.call(wire.BALANCE, each) for each in self._players)) if wallet else []
 
-    def _whom_to_ask_about(self, owed: Iterable[Wager]) -> list[Wager]:
+    def _whom_to_ask_about(self, owed: Iterable[WalletRequest]) -> list[WalletRequest]:
         """Choose two real players, and other ones each time, since a wallet may fail for one player alone."""
         known, game = {each.external_id: each for each in owed}, any_game(self._brand)
         latest = Session.objects.filter(player__brand=self._brand).order_by("-created_at")[:ASKED_AMONG]

@@ -13,8 +13,8 @@ from casino.integrations.settlements import settlements_sql
 from casino.integrations.wallets import debts, wire
 from casino.integrations.wallets.health import Probe
 from casino.players.wallets import report_balances_sql
-from games.rounds import attempts
-from games.rounds.attempts import Call, Wager
+from games.rounds import wallet_debits
+from games.rounds.wallet_debits import Call, WalletRequest
 from ledger.currencies import wallet_id_of
 from ledger.models import Kind
 
@@ -36,7 +36,7 @@ _OWED = """
 
 @dataclass(frozen=True, slots=True)
 class _Owed:
-    wager: Wager
+    wager: WalletRequest
     wallet_id: UUID  # of the account that mirrors it
     payout: int
     answer_to_bet: str | None  # for a rollback, if the bet got as far as an answer
@@ -75,7 +75,7 @@ class WalletBatch(Batch):
         payouts = {key: (each.wallet_id, each.payout) for key, each in paid.items()}
         debts.settle(payouts, Kind.TO_OPERATOR, now, unconfirmed=unconfirmed)
         said = [(paid[call.attempt].wallet_id, call.balance, call.at) for call in self._calls if call.attempt in paid]
-        send(attempts.log_sql(self._calls), report_balances_sql(said))
+        send(wallet_debits.log_sql(self._calls), report_balances_sql(said))
         notify(*{player_channel(each.wallet_id) for each in paid.values()})
         self._probe.record(has_taken_any=bool(taken), now=now)
 
@@ -87,6 +87,8 @@ class WalletBatch(Batch):
         for key, player, name, token, game, code, stake, grant, answer_to_bet, is_in_doubt in rows.result:
             if key in wins and key not in settlements.result:
                 continue
-            wager = Wager(key, brand.slug, name, wire.stored_token(token), game, brand.currency(code), stake, grant)
+            wager = WalletRequest(
+                key, brand.slug, name, wire.stored_token(token), game, brand.currency(code), stake, grant
+            )
             payout = settlements.result[key].payout if key in wins else 0
             yield _Owed(wager, wallet_id_of(player, code), payout, answer_to_bet, is_in_doubt)

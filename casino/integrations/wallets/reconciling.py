@@ -23,7 +23,7 @@ from casino.integrations.wallets.differences import Amounts, BookedBet, StatedTr
 from casino.integrations.wallets.statements import Line, naming_the_line, open_statement
 from casino.integrations.wallets.worksheet import Difference, Worksheet
 from casino.players.models import Brand
-from games.rounds.models import Attempt, RoundRow, WalletCall
+from games.rounds.models import RoundRow, WalletCall, WalletDebit
 from games.rounds.queries import span_of_days
 from ledger.currencies import Currency
 
@@ -153,7 +153,7 @@ class _Comparison:
     def _booked(self, ids: Sequence[UUID]) -> Iterator[BookedBet]:
         """Yield the brand's bets that have these ids."""
         payout = Subquery(RoundRow.objects.filter(id=OuterRef("id")).values("payout"))
-        rows = Attempt.objects.filter(id__in=ids, player__brand=self._brand).annotate(payout=payout)
+        rows = WalletDebit.objects.filter(id__in=ids, player__brand=self._brand).annotate(payout=payout)
         columns = ["id", "created_at", "status", "currency", "stake", "payout"]
         if self._days:
             first_calls = WalletCall.objects.filter(attempt=OuterRef("id")).values("kind").alias(first=Min("at"))
@@ -166,7 +166,7 @@ class _Comparison:
 
 def _bets_between(first: UUID, last: UUID) -> Iterator[list[UUID]]:
     """Yield pages of the ids of every brand's bets after the first, up to the last."""
-    ids = Attempt.objects.filter(id__lte=last).order_by("id").values_list("id", flat=True)
+    ids = WalletDebit.objects.filter(id__lte=last).order_by("id").values_list("id", flat=True)
     while page := list(ids.filter(id__gt=first)[:PAGE_SIZE]):
         yield page
         first = page[-1]

@@ -20,7 +20,7 @@ from casino.core.encryption import cipher, decrypt_text
 from casino.integrations.models import Endpoint
 from casino.integrations.wallets import keys
 from casino.players.models import Brand
-from games.rounds.attempts import Call, Wager
+from games.rounds.wallet_debits import Call, WalletRequest
 from ledger.currencies import Currency
 
 TIMEOUT_SECONDS = 3
@@ -50,9 +50,9 @@ _STATUS = re.compile(r"RS_[A-Z0-9_]{1,60}")
 _TRIAL_PREFIX = "00000000"  # a real round's id begins with its time, which is never in 1970
 
 
-def transaction_id(attempt_id: UUID, kind: str) -> UUID:
+def transaction_id(debit_id: UUID, kind: str) -> UUID:
     """The round's id, with its last two bits changed. So applied to a transaction's id, it gives the round's."""
-    return UUID(int=attempt_id.int ^ (1 + TRANSACTIONS.index(kind)))
+    return UUID(int=debit_id.int ^ (1 + TRANSACTIONS.index(kind)))
 
 
 def new_trial_id() -> UUID:
@@ -78,12 +78,12 @@ def stored_token(encrypted: str | None) -> str:
         return ""
 
 
-def about(brand: Brand, external_id: str | None, token: str | None, game: str, currency: str | None) -> Wager:
+def about(brand: Brand, external_id: str | None, token: str | None, game: str, currency: str | None) -> WalletRequest:
     """A player with no bet, to ask the balance of."""
-    return Wager(UUID(int=0), brand.slug, external_id, token or "", game, brand.currency(currency), 0, None)
+    return WalletRequest(UUID(int=0), brand.slug, external_id, token or "", game, brand.currency(currency), 0, None)
 
 
-def transaction(kind: str, wager: Wager, payout: int = 0) -> dict[str, object]:
+def transaction(kind: str, wager: WalletRequest, payout: int = 0) -> dict[str, object]:
     """Return the fields that a bet, a win or a rollback has beyond those of every call."""
     own_id = transaction_id(wager.id, kind)
     fields: dict[str, object] = {
@@ -117,7 +117,7 @@ class Wallet:
     def with_newest_key(cls, endpoint: Endpoint) -> Self:
         return cls(endpoint.url.rstrip("/"), cipher().decrypt(bytes(endpoint.secret)))
 
-    async def call(self, kind: str, wager: Wager, payout: int = 0) -> Call:
+    async def call(self, kind: str, wager: WalletRequest, payout: int = 0) -> Call:
         """Its `answer` is a status, or else a sentence that says why there was none."""
         request_id, at, started = uuid4(), clock.now(), time.monotonic()
         fields: dict[str, object] = {"request_uuid": request_id, "token": wager.wallet_token, "game_code": wager.game}

@@ -9,7 +9,7 @@ import pytest
 from games.engines.slots import play
 from games.engines.slots.lines import reader_for
 from games.rules.figures import exact
-from games.rules.simulating import on_all_cores
+from games.rules.simulation_report import on_all_cores
 from games.sdk import playing, ruleset
 from games.sdk.contract import OptionPicked, SpinsRequested, Turn
 from games.sdk.simulation import Tally, simulate

@@ -7,7 +7,7 @@ import pytest
 
 from casino.core.refusals import Invalid, InvalidStake
 from games.rules.figures import Pace, bet_figures, tables
-from games.rules.simulating import on_all_cores
+from games.rules.simulation_report import on_all_cores
 from games.sdk import playing, ruleset
 from games.sdk.stream import Seeds, Stream
 from tests.support.slots import shipped, shipped_document

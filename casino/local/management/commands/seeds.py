@@ -10,7 +10,7 @@ from casino.core.terminal import progress_bar
 from casino.integrations.endpoints import reencrypt_secrets
 from casino.local.retirements import finish_retirement
 from casino.players import credentials
-from games.rounds import attempts
+from games.rounds import wallet_debits
 from games.seeds import restores
 from games.seeds.vault import reencrypt_all, require_right_keys
 
@@ -33,7 +33,7 @@ class Command(CasinoCommand):
             key_users.require_only_first_key_in_use()
             reencrypt_secrets()
             credentials.reencrypt_wallet_tokens()
-            attempts.reencrypt_wallet_tokens()
+            wallet_debits.reencrypt_wallet_tokens()
             with progress_bar("Encrypting seeds") as progress:
                 seeds = reencrypt_all(progress)
             staff_log.record(staff=staff, action="Encrypted all seeds again", after={"seeds": seeds}, now=now)

@@ -12,7 +12,7 @@ from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool
 from casino.local import upgrades
 from casino.local.retirements import retire_seeds_if_restored
-from games.rules import drafts, simulations
+from games.rules import drafts, stored_simulations
 from games.rules.operations import price_published, publish_shipped
 from games.rules.queries import without_engines
 from games.sdk.registry import installed
@@ -53,7 +53,7 @@ class Command(CasinoCommand):
         )
         for warning in (*deployment.durability_problems(), *installed().failures, *problems, *waiting):
             self.stderr.write(f"Warning: {warning}")
-        simulations.ask_for_missing(clock.now())
+        stored_simulations.ask_for_missing(clock.now())
         self.stdout.write("The database is up to date")
 
     def _migrate(self, owner: str, *, back_up: bool) -> None:

@@ -16,7 +16,7 @@ from casino.core.refusals import Refusal
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import decimal_number, progress_bar, whole_number
 from casino.core.usage import UsageError
-from games.rules import all_cores, figures, finding, simulating, strips, tuning
+from games.rules import all_cores, figures, seed_search, simulation_report, strips, tuning
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.operations import publish
 from games.rules.text import laid_out
@@ -111,17 +111,17 @@ class Command(CasinoCommand):
         pace = figures.Pace.of(rules, options["stake"], options["rounds_per_hour"])
         if options["simulate"]:
             with progress_bar("Simulating") as progress:
-                tallies = simulating.on_all_cores(rules, options["simulate"], progress)
+                tallies = simulation_report.on_all_cores(rules, options["simulate"], progress)
         if options["xlsx"]:
             _write_workbook(options["xlsx"], rules, pace, tallies)
         if options["json"]:
             bets = figures.for_designers(rules, pace)
             at = {"stake": pace.stake, "rounds_per_hour": pace.rounds_per_hour}
             sheet = {"rules_hash": rules.hash, **at, "bets": bets, **figures.breakdown_figures(rules)}
-            simulated = {"simulation": simulating.figures(tallies)} if tallies else {}
+            simulated = {"simulation": simulation_report.figures(tallies)} if tallies else {}
             self.stdout.write(json.dumps(sheet | simulated, indent=2))
             return
-        for table in figures.tables(rules, pace) + simulating.tables(tallies):
+        for table in figures.tables(rules, pace) + simulation_report.tables(tallies):
             self.stdout.write(f"\n{table.title}")
             lines = [list(map(documents.printable, line)) for line in (table.columns, *table.rows)]
             first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
@@ -164,7 +164,7 @@ class Command(CasinoCommand):
                 f"No round pays over {float(most):,.10g} times its cost." if least > most else "This game has no bonus."
             )
             self.found_something()
-        search = finding.Search(bet, seeds := finding.seeds_for(options["seed"]), least, options["bonus"])
+        search = seed_search.Search(bet, seeds := seed_search.seeds_for(options["seed"]), least, options["bonus"])
         with progress_bar("Looking") as progress:
             found = all_cores.in_parts(rules, rounds, search.first_in, progress)
             nonce = next((each for each in found if each is not None), None)

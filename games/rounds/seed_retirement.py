@@ -16,7 +16,7 @@ from casino.core import clock, incidents, staff_log
 from casino.core.notifications import notify, table_channel
 from casino.players.locking import lock_players_sql
 from casino.players.models import Brand
-from games.rounds import attempts, lost_safeguards, store, updates
+from games.rounds import lost_safeguards, store, updates, wallet_debits
 from games.rounds.events import FinishOrdered
 from games.rounds.models import OPEN, Actor, RoundRow
 from games.seeds.models import CurrentPair, RetiredPair, Retirement
@@ -37,7 +37,7 @@ def carry_on(now: datetime) -> bool:
         if retirement.last_player:
             remaining = remaining.filter(player__gt=retirement.last_player)
         else:
-            attempts.mark_in_doubt()
+            wallet_debits.mark_in_doubt()
             _close_betting(now)
         if player_ids := list(remaining.values_list("player", flat=True)[:AT_A_TIME]):
             _retire_players(player_ids, now)

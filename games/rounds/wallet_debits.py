@@ -17,7 +17,7 @@ from msgspec import Struct
 from casino.core.encryption import reencrypt_column
 from casino.core.refusals import Invalid, Refusal, WalletUnavailable
 from casino.core.sql import Rows, Statement, array, nothing, recordset, run, send
-from games.rounds.models import OPEN, UNFINISHED_STATUSES, Attempt, AttemptStatus, RoundRow
+from games.rounds.models import OPEN, UNFINISHED_STATUSES, DebitStatus, RoundRow, WalletDebit
 from ledger.currencies import Currency
 
 ABANDONED_AFTER = timedelta(seconds=6)  # the call's three seconds, and time to open the round
@@ -46,7 +46,7 @@ _LOG = """
 """
 
 
-class Wager(Struct, frozen=True):
+class WalletRequest(Struct, frozen=True):
     """All that the wallet is told of an attempt."""
 
     id: UUID
@@ -93,21 +93,21 @@ def standing_sql(player_ids: Collection[UUID]) -> Statement[defaultdict[UUID, li
 
 
 def begin_sql(rows: Sequence[dict[str, object]]) -> Statement[None]:
-    initial = {"status": AttemptStatus.STANDING, "in_doubt": False}
+    initial = {"status": DebitStatus.STANDING, "in_doubt": False}
     return Statement(_BEGIN, recordset([row | initial for row in rows]), then=nothing)
 
 
-def open_sql(attempt_ids: Collection[UUID]) -> Statement[None]:
-    return Statement(_OPEN, array(attempt_ids), then=nothing)
+def open_sql(debit_ids: Collection[UUID]) -> Statement[None]:
+    return Statement(_OPEN, array(debit_ids), then=nothing)
 
 
-def end_sql(attempt_id: UUID, refusal: Refusal, *, roll_back: bool = True) -> Statement[None]:
+def end_sql(debit_id: UUID, refusal: Refusal, *, roll_back: bool = True) -> Statement[None]:
     """It does nothing to one that no longer stands."""
-    status = AttemptStatus.DEAD if roll_back else AttemptStatus.REFUSED
+    status = DebitStatus.DEAD if roll_back else DebitStatus.REFUSED
     told: list[object] = [refusal.code, refusal.detail]
     if "balance" in refusal.facts:
         told.append({"balance": refusal.facts["balance"]})
-    return Statement(_END, attempt_id, status.value, recordset(told), then=nothing)
+    return Statement(_END, debit_id, status.value, recordset(told), then=nothing)
 
 
 def log_sql(calls: Sequence[Call]) -> Statement[None]:
@@ -132,25 +132,25 @@ def mark_in_doubt() -> None:
     those calls. A win or a rollback that was already queued cannot differ, so its attempt is not marked.
     """
     is_open = Exists(RoundRow.objects.filter(OPEN, id=OuterRef("id")))
-    undecided = Q(status=AttemptStatus.STANDING) | Q(is_open, status=AttemptStatus.OPENED)
-    Attempt.objects.filter(undecided, status__in=UNFINISHED_STATUSES).update(in_doubt=True)
+    undecided = Q(status=DebitStatus.STANDING) | Q(is_open, status=DebitStatus.OPENED)
+    WalletDebit.objects.filter(undecided, status__in=UNFINISHED_STATUSES).update(in_doubt=True)
 
 
 def reencrypt_wallet_tokens() -> None:
     """Encrypt every unfinished attempt's wallet token again, under the first key. The others have none."""
-    reencrypt_column(Attempt.objects.filter(status__in=UNFINISHED_STATUSES), "wallet_token")
+    reencrypt_column(WalletDebit.objects.filter(status__in=UNFINISHED_STATUSES), "wallet_token")
 
 
-def results(attempt_ids: Sequence[UUID], _now: datetime) -> list[Refusal | bool]:
+def results(debit_ids: Sequence[UUID], _now: datetime) -> list[Refusal | bool]:
     """For each: why it failed, or else whether it is over."""
-    found = {key: _result(status, told) for key, status, told in run(_RESULTS, array(attempt_ids))}
-    return [found.get(each, True) for each in attempt_ids]
+    found = {key: _result(status, told) for key, status, told in run(_RESULTS, array(debit_ids))}
+    return [found.get(each, True) for each in debit_ids]
 
 
 def _result(status: str, told: list[Any] | None) -> Refusal | bool:
     if told is None:
-        is_dead = status in (AttemptStatus.DEAD, AttemptStatus.ROLLED_BACK)
-        return WalletUnavailable(UNAVAILABLE) if is_dead else status != AttemptStatus.STANDING
+        is_dead = status in (DebitStatus.DEAD, DebitStatus.ROLLED_BACK)
+        return WalletUnavailable(UNAVAILABLE) if is_dead else status != DebitStatus.STANDING
     code, detail, *facts = told
     kind = next(each for each in Refusal.__subclasses__() if each.code == code)
     return Invalid({"bet": [detail]}) if kind is Invalid else kind(detail, **dict(*facts))

@@ -4,7 +4,7 @@ import pytest
 
 from casino.core import clock
 from casino.core.usage import UsageError
-from games.rounds.retiring import reveal_finished
+from games.rounds.seed_retirement import reveal_finished
 from games.seeds.vault import require_right_keys
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.play import command, play_all, play_rounds
