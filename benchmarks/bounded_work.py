@@ -19,11 +19,11 @@ from casino.players.brands import books_of
 from casino.players.models import DEFAULT_BRAND
 from games.rounds.models import RoundRow
 from ledger.models import Transfer
-from verification import audit, continuous, scanning, tasks
+from verification import audit, continuous_audit, scanning, tasks
 from verification.checkpoints import receipts, report_checks, signed_totals
-from verification.exports import selection, writing
+from verification.exports import selection, writer
 from verification.models import AuditRun, GameDay, Subject, Unaudited, Watch
-from verification.monitor import watching
+from verification.monitor import watches
 from verification.reports import REPORTS, Query
 
 # A million rounds leave too few signed totals to fill a slice, and slices must be of one size to be compared.
@@ -78,7 +78,7 @@ def samples(places: int) -> dict[str, list[Work]]:
     real_rounds = list(RoundRow.objects.order_by("-id").values_list("id", flat=True)[: selection.PAGE])
     work["a batch of the continuous audit"] = [partial(_audit_again, real_rounds)]
     work["the audit worker's other jobs, with nothing to do"] = [_other_jobs]
-    work["the return monitor's look at a game"] = [lambda: watching.assess(Watch.objects.earliest("id"))]
+    work["the return monitor's look at a game"] = [lambda: watches.assess(Watch.objects.earliest("id"))]
     work["/metrics"] = [lambda: list(metrics._System().collect())]
     return work
 
@@ -118,7 +118,7 @@ def _audit_again(round_ids: list[UUID]) -> None:
         prefer_indexes()
         for kind, ids in ((Subject.ROUND, round_ids), (Subject.TRANSFER, list(transfer_ids))):
             Unaudited.objects.create(queued_at=timezone.now(), kind=kind, subjects=list(map(str, ids)))
-        continuous.audit_batch(timezone.now())
+        continuous_audit.audit_batch(timezone.now())
         transaction.set_rollback(True)
 
 
@@ -130,7 +130,7 @@ def _other_jobs() -> None:
 
 def _export_a_page(player_id: UUID | None, since: date, brands: frozenset[str] | None = None) -> None:
     page = islice(selection.pages_of_rounds(player_id=player_id, since=since, brands=brands), 1)
-    list(writing.export(page, timezone.now()))
+    list(writer.export(page, timezone.now()))
 
 
 def _report(first_day: date) -> None:

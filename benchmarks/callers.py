@@ -32,7 +32,7 @@ from games.rounds import runner
 from games.rounds.bets import Bet
 from games.rounds.queries import rounds_of
 from games.rounds.seed_rotation import rotate_seeds
-from verification.exports import writing
+from verification.exports import writer
 from verification.exports.selection import PAGE, pages_of_rounds
 
 PLAYERS, RATE = 50, 100
@@ -138,7 +138,7 @@ def _verify(system: System, player_id: UUID) -> None:
     def peak(count: int) -> float:
         pages, file = islice(pages_of_rounds(player_id=player_id), count // PAGE), Path(system.data, "export.json")
         with file.open("wb") as stream:
-            stream.writelines(writing.export(pages, timezone.now()))
+            stream.writelines(writer.export(pages, timezone.now()))
         command = [sys.executable, "-c", _PEAK_KILOBYTES, *CASINO, "verify", str(file)]
         megabytes = int(subprocess.check_output(command, env=system.environment)) / 1000
         say(f"  `casino verify` of {count:,} rounds, {file.stat().st_size / 1e6:.0f} MB, takes {megabytes:.0f} MB")

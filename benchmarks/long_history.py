@@ -19,7 +19,7 @@ from casino.local.servers import Postgres
 from games.rounds.models import RoundRow
 from games.tables.models import Table
 from verification import totals
-from verification.checkpoints import bundles, signing
+from verification.checkpoints import bundles, signer
 
 SMALL_DATABASE, LARGE_DATABASE = "small", "casino"
 ROUNDS = {SMALL_DATABASE: 1_000_000, LARGE_DATABASE: 10_000_000}
@@ -63,7 +63,7 @@ def add_a_day(copier: Copier, rounds: int) -> None:
     copier.add(rounds)
     with transaction.atomic():
         totals.report(bundles.totals_signed_by(None))
-    signing.sign(timezone.now())
+    signer.sign(timezone.now())
 
 
 def _add_sets(folder: Folder, originals: list[UUID], sets: range) -> None:

@@ -19,7 +19,7 @@ from games.rounds.models import RoundRow
 from games.rules import drafts
 from games.rules.models import RulesVersion
 from games.tables.models import Spin
-from verification import recording
+from verification import finding_store
 from verification.findings import Finding
 from verification.models import FindingRow, Watch
 from verification.reports import REPORTS
@@ -49,7 +49,7 @@ def _pages(player_id: UUID | None) -> list[str]:
     now, version = timezone.now(), RulesVersion.objects.filter(game="golden-tiger").get()
     round_id = RoundRow.objects.filter(player=player_id).latest("id").id
     draft = drafts.save(draft_id=None, text=version.document, staff="benchmark", now=now)
-    recording.record([Finding("drill", round_id, "So that there is a finding to open.")], now)
+    finding_store.record([Finding("drill", round_id, "So that there is a finding to open.")], now)
     rounds, transfers = "rounds/roundrow/", "ledger/transfer/"
     admin = [
         *("", "rounds/openround/"),

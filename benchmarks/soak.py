@@ -11,7 +11,7 @@ from benchmarks import crowd, load, pgbench
 from benchmarks.report import ratio, say, target
 from benchmarks.system import System
 from casino.core import timings
-from verification import continuous
+from verification import continuous_audit
 
 YARDSTICK_SECONDS = 3  # before and after each minute, since the machine's own speed drifts
 MOST_GROWTH_BYTES = 5 * 10**6  # from the first minute's end
@@ -26,7 +26,7 @@ def measure(system: System, options: Namespace) -> None:
         before = pgbench.rate(system.postgres, YARDSTICK_SECONDS)
         tally = load.play(system.port, tokens, seconds=60)
         rounds += len(tally.latencies)
-        behind = timings.age(continuous.backlog().oldest, timezone.now())
+        behind = timings.age(continuous_audit.backlog().oldest, timezone.now())
         system.wait_until_quiet()
         yardstick = (before + pgbench.rate(system.postgres, YARDSTICK_SECONDS)) / 2
         to_yardstick.append(tally.rate / yardstick)

@@ -11,7 +11,7 @@ from benchmarks import baseline, crowd, load, pgbench
 from benchmarks.costs import CpuCost
 from benchmarks.report import ratio, say, target
 from benchmarks.system import System
-from verification import continuous
+from verification import continuous_audit
 from verification.audit import audit
 from verification.models import AuditRun
 
@@ -34,7 +34,7 @@ class Costs:
         with self.cpu.counting(system):
             self.stored_bytes -= _stored_bytes(system)
             tally = load.play(system.port, tokens, bets=load.GAMES[kind], seconds=seconds)
-            behind = continuous.backlog()
+            behind = continuous_audit.backlog()
             self.cpu.rounds += len(tally.latencies)
         self.stored_bytes += _stored_bytes(system)
         say(f"  {kind}: {tally}; the audit ended {behind.rows:,} rows behind")

@@ -17,7 +17,7 @@ from games.rules.queries import hash_of
 from games.seeds.models import SeedPair
 from games.tables.models import Spin
 from ledger.models import Transfer, Wallet
-from verification import recording, scanning, wallets
+from verification import finding_store, scanning, wallets
 from verification.checkpoints import checks, coverage, report_checks, signed_totals
 from verification.findings import Finding, isolating
 from verification.models import AuditRun, AuditSlice, Bundle, Checkpoint, SignedTotals
@@ -92,7 +92,7 @@ def audit(run: AuditRun, progress: scanning.Progress = scanning.no_progress) -> 
         _count(slice_, run)
         found = [each for each in found if each not in of_engines]
         of_engines.update(each for each in found if each.code.startswith("engine_"))
-        recording.record(found, clock.now())
+        finding_store.record(found, clock.now())
         run.findings += len(found)
         progress(run.done, run.total)
         yield from found
@@ -102,7 +102,7 @@ def audit(run: AuditRun, progress: scanning.Progress = scanning.no_progress) -> 
 def audit_round(round_id: UUID) -> list[Finding]:
     with snapshot():
         found = isolating(_check_rounds, [round_id], lambda key: ("round", key))
-    recording.record(found, clock.now())
+    finding_store.record(found, clock.now())
     return found
 
 
@@ -133,7 +133,7 @@ def carry_on(now: datetime) -> bool:
     with transaction.atomic():
         run = AuditRun.objects.select_for_update().filter(id=slice_.run_id).first()
         if run and slice_.delete()[0]:  # or its lease ran out, and another worker finished it first
-            recording.record(found, now)
+            finding_store.record(found, now)
             run.findings += len(found)
             _count(slice_, run)
             run.save()

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from verification import rebuild, recording, scanning, totals
+from verification import finding_store, rebuild, scanning, totals
 from verification.audit import SCHEDULE
 from verification.models import Bundle
 
@@ -19,7 +19,7 @@ def add_missing_totals(now: datetime) -> bool:
     bundles, rounds_compared = list(waiting[:MOST_BUNDLES]), 0
     for bundle in bundles:
         if repairs := rebuild.compare_rounds(bundle.rounds):
-            recording.record([finding for repair in repairs for finding in repair.findings], now)
+            finding_store.record([finding for repair in repairs for finding in repair.findings], now)
             rebuild.mend(repairs, staff=SCHEDULE, now=now)
         waiting.filter(id=bundle.id).update(totals=totals.nested(totals.of(bundle.rounds, bundle.transfers)))
         rounds_compared += len(bundle.rounds)

@@ -13,7 +13,7 @@ from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import RulesVersion, Simulation
 from games.rules.queries import by_hash
 from games.sdk.ruleset import AT_LEAST, returns_too_little
-from verification import recording
+from verification import finding_store
 from verification.findings import Finding
 
 
@@ -23,7 +23,7 @@ def judge(now: datetime) -> None:
         for simulation in finished.select_for_update(skip_locked=True):
             with suppress(OutOfOrder):  # it is judged once its engine is back
                 for version in RulesVersion.objects.filter(rules_hash=simulation.pk):
-                    recording.record(_findings(version), now)
+                    finding_store.record(_findings(version), now)
                 finished.filter(pk=simulation.pk).update(judged=True)
 
 

@@ -13,7 +13,7 @@ from casino.integrations.models import Endpoint, EndpointKind
 from casino.integrations.settlements import settlements_sql
 from casino.integrations.wallets import debts, wire
 from games.rounds.models import DebitStatus, WalletDebit
-from verification import alerts, recording
+from verification import alerts, finding_store
 from verification.findings import Finding
 from verification.models import FindingRow, FindingStatus
 
@@ -50,7 +50,7 @@ def report_held_up(now: datetime) -> bool:
     """
     _alert_of_stopped_endpoints(now)
     findings = [*_overdue(now), *_conflicting(), *_unconfirmed()]
-    recording.record(findings, now)
+    finding_store.record(findings, now)
     return len(findings) >= AT_A_TIME
 
 

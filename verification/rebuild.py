@@ -16,7 +16,7 @@ from games.rounds.state import Summary
 from games.seeds.models import CurrentPair
 from ledger import operations as ledger
 from ledger.models import Wallet
-from verification import recording, rounds, scanning, seeds, wallets
+from verification import finding_store, rounds, scanning, seeds, wallets
 from verification.checkpoints import report_checks
 from verification.findings import Finding, isolating
 
@@ -84,7 +84,7 @@ def mend(repairs: Iterable[Repair], *, staff: str, now: datetime) -> Outcome:
         if doubt := repair.carry_out():
             outcome.doubts.append(doubt)
         else:
-            recording.resolve_mended(repair.findings, staff=staff, now=now)
+            finding_store.resolve_mended(repair.findings, staff=staff, now=now)
             outcome.mended += repair.findings
     return outcome
 

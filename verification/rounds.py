@@ -22,7 +22,7 @@ from games.sdk.registry import installed
 from games.seeds.vault import SeedUnreadable, read_server_seed, vault_sql
 from games.tables.models import Spin
 from ledger.models import Kind
-from verification import recording
+from verification import finding_store
 from verification.debts import check_wins
 from verification.findings import Finding, differing, out_of_order, unreadable
 from verification.grants import check_grants
@@ -165,7 +165,7 @@ def _check_sources(rounds: Sequence[Round]) -> Iterator[Finding]:
 
 def report_missing_engines(now: datetime) -> None:
     kinds = {game.kind for game in without_engines().filter(enabled=True)}
-    recording.record((out_of_order(EngineMissing(installed().why_missing(kind))) for kind in kinds), now)
+    finding_store.record((out_of_order(EngineMissing(installed().why_missing(kind))) for kind in kinds), now)
 
 
 def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:

@@ -18,7 +18,7 @@ from games.seeds.vault import read_server_seed
 from games.tables import drand
 from games.tables.models import Phase, Spin
 from games.tables.queries import awaiting_beacons
-from verification import recording
+from verification import finding_store
 from verification.findings import Finding, out_of_order, unreadable
 
 
@@ -64,7 +64,7 @@ def report_late_beacons(now: datetime) -> None:
         )
         for spin in awaiting_beacons(now - STALLED)
     )
-    recording.record(late, now)
+    finding_store.record(late, now)
 
 
 def _beacon_faults(spin: Spin, chain: drand.Chain) -> Iterator[str]:

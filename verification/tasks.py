@@ -17,8 +17,8 @@ from casino.core.usage import UsageError
 from casino.integrations import feed
 from games.rounds import seed_retirement, seed_rotation
 from games.rules import calculations, stored_simulations
-from verification import alerts, audit, backfill, caps, continuous, debts, overdue, rounds, spins
-from verification.checkpoints import signing
+from verification import alerts, audit, backfill, caps, continuous_audit, debts, overdue, rounds, spins
+from verification.checkpoints import signer
 from verification.clock_recovery import recover_background_work
 from verification.incidents import record_incidents
 
@@ -59,12 +59,12 @@ class PeriodicJob:
         return has_more
 
 
-NEW_ROWS = PeriodicJob(lambda now: continuous.audit_batch(now) >= continuous.BATCH_SIZE, 0.5)
+NEW_ROWS = PeriodicJob(lambda now: continuous_audit.audit_batch(now) >= continuous_audit.BATCH_SIZE, 0.5)
 LONG = (PeriodicJob(audit.carry_on, 0.5), PeriodicJob(lambda now: stored_simulations.carry_on(), 0.5))
 JOBS = (
     NEW_ROWS,
     PeriodicJob(feed.number_new_items, 0.5),
-    PeriodicJob(signing.keep_up, 5),
+    PeriodicJob(signer.keep_up, 5),
     PeriodicJob(audit.start_if_due, 60),
     PeriodicJob(overdue.alert_if_unfinished, 60),
     *LONG,
@@ -86,7 +86,7 @@ JOBS = (
 def work() -> None:
     ends_at, is_busy = time.monotonic() + TASK_SECONDS, False
     with suppress(DatabaseError):  # the jobs will say so
-        is_busy = continuous.backlog().rows >= BUSY_ROWS
+        is_busy = continuous_audit.backlog().rows >= BUSY_ROWS
     more = [job for job in JOBS if job.attempt()]
     if psutil.cpu_percent() >= BUSY_CPU_PERCENT and is_busy:  # since the last task
         for job in (job for job in more if job in LONG):

@@ -26,7 +26,7 @@ from games.rounds.models import SOLO, RoundRow
 from games.rounds.queries import STALLED, all_open_rounds
 from games.tables.queries import stalled
 from ledger.currencies import COIN
-from verification import continuous, overdue, recording
+from verification import continuous_audit, finding_store, overdue
 from verification.models import Checkpoint, GameCounter
 
 _COUNTERS = {
@@ -82,12 +82,17 @@ def _play(now: datetime) -> Iterator[Metric]:
 
 
 def _audit(now: datetime) -> Iterator[Metric]:
-    backlog, signed_at = continuous.backlog(), Checkpoint.objects.order_by("number").values_list("signed_at", flat=True)
-    yield _gauge("audit_backlog_rows", f"Not yet audited, counted up to {continuous.MOST_COUNTED}.", backlog.rows)
+    backlog, signed_at = (
+        continuous_audit.backlog(),
+        Checkpoint.objects.order_by("number").values_list("signed_at", flat=True),
+    )
+    yield _gauge("audit_backlog_rows", f"Not yet audited, counted up to {continuous_audit.MOST_COUNTED}.", backlog.rows)
     yield _gauge("audit_backlog_age_seconds", "How long the oldest has waited.", timings.age(backlog.oldest, now))
     yield _gauge("checkpoint_age_seconds", "Since the last was signed.", timings.age(signed_at.last(), now))
     yield _gauge("full_audit_age_seconds", "Since the last one finished.", overdue.seconds_since_last_full_audit(now))
-    yield _by("findings", f"By status, counted up to {recording.MOST_COUNTED}.", "status", recording.count_by_status())
+    yield _by(
+        "findings", f"By status, counted up to {finding_store.MOST_COUNTED}.", "status", finding_store.count_by_status()
+    )
 
 
 def _outbox(now: datetime) -> Iterator[Metric]:

@@ -7,10 +7,10 @@ from django.db.models import Count
 
 from casino.core import timings
 from games.rules.faults import OutOfOrder
-from verification import continuous
+from verification import continuous_audit
 from verification.models import AuditRun, Checkpoint, FindingRow, FindingStatus, Watch
 from verification.monitor.verdicts import Verdict
-from verification.monitor.watching import assess
+from verification.monitor.watches import assess
 
 BUSIEST = 3
 LATE = timedelta(seconds=30)
@@ -45,7 +45,7 @@ class AuditStatus:
     unresolved: dict[str, int]  # findings, by the question that they bear on
     open_findings: int
     can_judge_returns: bool
-    backlog: continuous.Backlog
+    backlog: continuous_audit.Backlog
     seconds_behind: int
     checkpoint: Checkpoint | None
     last_run: AuditRun | None
@@ -61,7 +61,7 @@ def current(now: datetime) -> AuditStatus:
     for code, count in findings.values_list("code").annotate(Count("id")):
         question = next((question for question, codes in _QUESTIONS.items() if code in codes), _FOR_ALL_OTHER_CODES)
         unresolved[question] += count
-    backlog = continuous.backlog()
+    backlog = continuous_audit.backlog()
     return AuditStatus(
         unresolved=unresolved,
         open_findings=findings.filter(status=FindingStatus.OPEN).count(),

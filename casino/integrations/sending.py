@@ -16,7 +16,7 @@ from casino.core.threads import in_thread
 from casino.integrations import feed, outbox
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.integrations.outbox import Batch, Due
-from casino.integrations.wallets.paying import WalletBatch
+from casino.integrations.wallets.debt_batch import WalletBatch
 from casino.integrations.webhooks import WebhookBatch
 from games.rounds import wallet_debits
 from games.seeds import restores

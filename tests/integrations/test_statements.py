@@ -8,7 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from casino.core.usage import UsageError
-from casino.integrations.wallets import reconciling
+from casino.integrations.wallets import reconciliation
 from casino.players.models import Brand
 from games.rounds.models import DebitStatus, WalletCall, WalletDebit
 from tests.backoffice.test_admin import signed_in
@@ -128,7 +128,7 @@ def test_no_line_is_lost_above_the_header_or_where_two_exports_were_joined(book,
 
 
 def test_every_bet_is_compared_once_however_the_books_are_paged(book, reconcile, monkeypatch):
-    monkeypatch.setattr(reconciling, "PAGE_SIZE", 2)
+    monkeypatch.setattr(reconciliation, "PAGE_SIZE", 2)
     book(*[110] * 7, status=DebitStatus.OPENED)
     ends = f"{HEADER}{BET.replace('011', '071')},1.10\n{BET},1.10\n"
     for flags in ([], ["--since=2027-02-01", "--until=2027-02-01"]):

@@ -10,7 +10,7 @@ from games.rounds.state import fold
 from games.rules.queries import by_hash
 from ledger import operations as ledger
 from tests.support.play import command
-from verification import continuous, wallets
+from verification import continuous_audit, wallets
 from verification.checkpoints import merkle, signed_totals
 from verification.models import Bundle, FindingRow
 
@@ -27,7 +27,7 @@ def findings():
 def audit_what_is_new():
     """All the findings that are then kept."""
     by_hash.cache_clear()
-    while continuous.audit_batch(clock.now()):
+    while continuous_audit.audit_batch(clock.now()):
         pass
     return {(code, round_id and str(round_id)) for code, round_id in FindingRow.objects.values_list("code", "round")}
 

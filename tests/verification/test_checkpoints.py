@@ -11,8 +11,8 @@ from casino.core.usage import UsageError
 from tests.support.api import Caller, new_player
 from tests.support.audit import audit_what_is_new, findings, halve_a_bingo_win, mend_bundles
 from tests.support.play import command, play_rounds, vector_player
-from verification import continuous
-from verification.checkpoints import anchor, merkle, signatures, signing
+from verification import continuous_audit
+from verification.checkpoints import anchor, merkle, signatures, signer
 from verification.models import Checkpoint, FindingRow
 
 
@@ -30,7 +30,7 @@ def rfc_6962_root(leaves):
 @pytest.fixture
 def signed(casino, monkeypatch):
     """Five rounds under one checkpoint, of which the third won 150."""
-    monkeypatch.setattr(continuous, "BATCH_SIZE", 3)
+    monkeypatch.setattr(continuous_audit, "BATCH_SIZE", 3)
     player = vector_player()
     round_ids = play_rounds(player, 5)
     assert "Signed checkpoint 1. Rounds: 5." in command("checkpoint")[1]
@@ -75,11 +75,11 @@ def test_a_receipt_is_only_its_players_and_only_once_signed(signed):
 
 def test_workers_sign_at_intervals_and_only_if_something_is_new(signed):
     now = clock.now()
-    signing.keep_up(now + timedelta(hours=1))
+    signer.keep_up(now + timedelta(hours=1))
     play_rounds(signed[0], 1), audit_what_is_new()
-    signing.keep_up(now + timedelta(seconds=30))
+    signer.keep_up(now + timedelta(seconds=30))
     assert Checkpoint.objects.count() == 1
-    signing.keep_up(now + timedelta(seconds=61))
+    signer.keep_up(now + timedelta(seconds=61))
     assert (Checkpoint.objects.get(number=2).rounds, anchor.read().number, findings()) == (1, 2, set())
 
 

@@ -20,7 +20,7 @@ from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.play import at_once, play_all, play_rounds, vector_player
 from tests.support.slots import Bonus
-from verification import alerts, continuous, recording, tasks, totals
+from verification import alerts, continuous_audit, finding_store, tasks, totals
 from verification.models import Bundle, CoinDay, FindingRow, FindingStatus, GameDay, PlayerDay, Unaudited
 
 
@@ -101,7 +101,7 @@ def test_a_batch_that_dies_is_audited_again_and_counted_once(player, monkeypatch
 
 
 def test_workers_share_the_queue_while_play_goes_on(room_for_races, monkeypatch):
-    monkeypatch.setattr(continuous, "BATCH_SIZE", 3)
+    monkeypatch.setattr(continuous_audit, "BATCH_SIZE", 3)
     players = [new_player() for _ in range(2)]
     results = at_once(
         *(lambda player=player: len(play_rounds(player, 30, stake=10)) for player in players),
@@ -119,7 +119,7 @@ def test_a_resolved_finding_opens_again_if_it_changes_or_comes_back(player, supe
     def status_after(*counts):
         resolved = {"status": FindingStatus.RESOLVED, "staff": "tests", "note": "Known", "now": clock.now()}
         for finding in FindingRow.objects.all():
-            recording.set_status(finding_id=finding.id, **resolved)
+            finding_store.set_status(finding_id=finding.id, **resolved)
         for count in counts:
             superuser("UPDATE seeds_reveal SET rounds = %s", count), findings()
         return FindingRow.objects.get().status

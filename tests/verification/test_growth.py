@@ -19,9 +19,9 @@ from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.brands import Operator
 from tests.support.play import command, play_rounds, vector_player
-from verification import audit, backfill, continuous, overdue, reports, scanning, seeds, tasks, wallets
-from verification.checkpoints import coverage, receipts, signing
-from verification.exports import selection, writing
+from verification import audit, backfill, continuous_audit, overdue, reports, scanning, seeds, tasks, wallets
+from verification.checkpoints import coverage, receipts, signer
+from verification.exports import selection, writer
 from verification.models import Alert, AuditRun, Bundle, Checkpoint, CoinDay, FindingRow, GameDay, SignedTotals
 
 
@@ -31,8 +31,8 @@ def small_pieces(casino, monkeypatch):
     for module, name, size in [
         (scanning, "BATCH_SIZE", 2),
         (scanning, "MOST_COUNTED", 2),
-        (continuous, "BATCH_SIZE", 1),
-        (continuous, "TAKEN_AT_ONCE", 1),
+        (continuous_audit, "BATCH_SIZE", 1),
+        (continuous_audit, "TAKEN_AT_ONCE", 1),
         (coverage, "QUEUE_ROWS_AT_A_TIME", 1),
         (seeds, "ROUNDS_COUNTED_AT_A_TIME", 2),
         (selection, "PAGE", 2),
@@ -185,15 +185,15 @@ def test_a_report_dated_at_infinity_does_not_stop_the_audit(small_pieces, superu
     assert findings() == {("report_mismatch", None), ("row_unreadable", None)}
 
 
-@pytest.mark.parametrize("signer", ["a worker", "the command"])
-def test_a_backlog_of_bundles_is_shared_among_several_checkpoints(small_pieces, monkeypatch, signer):
-    monkeypatch.setattr(signing, "MOST_BUNDLES", 3)
+@pytest.mark.parametrize("signed_by", ["a worker", "the command"])
+def test_a_backlog_of_bundles_is_shared_among_several_checkpoints(small_pieces, monkeypatch, signed_by):
+    monkeypatch.setattr(signer, "MOST_BUNDLES", 3)
     play_rounds(player := vector_player(), 3)
     audit_what_is_new()
     assert Bundle.objects.count() == 8
-    if signer == "a worker":
-        assert [signing.keep_up(clock.now()) for _ in range(3)] == [True, False, False]
-        signing.keep_up(clock.now() + timedelta(minutes=2))
+    if signed_by == "a worker":
+        assert [signer.keep_up(clock.now()) for _ in range(3)] == [True, False, False]
+        signer.keep_up(clock.now() + timedelta(minutes=2))
     else:
         command("checkpoint")
     assert [row.rounds + row.transfers for row in Checkpoint.objects.order_by("number")] == [3, 3, 2]
@@ -219,7 +219,7 @@ def test_an_export_of_one_brand_passes_over_pages_of_other_brands(small_pieces):
     wanted = play_rounds(ours, 4)
     play_rounds(theirs, 6)
     wanted += play_rounds(ours, 1)
-    document = b"".join(writing.export(selection.pages_of_rounds(brands=frozenset(["default"])), clock.now()))
+    document = b"".join(writer.export(selection.pages_of_rounds(brands=frozenset(["default"])), clock.now()))
     assert [each["id"] for each in json.loads(document)["rounds"]] == wanted
 
 

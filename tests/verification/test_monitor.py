@@ -20,7 +20,7 @@ from tests.support.slots import Bonus, shipped, shipped_document
 from tests.support.tables import LiveTable
 from verification.models import FindingRow, Watch
 from verification.monitor.verdicts import Judge, Sample, Sums, Verdict
-from verification.monitor.watching import assess
+from verification.monitor.watches import assess
 
 WHEEL = shipped("money-wheel")
 

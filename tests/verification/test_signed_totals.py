@@ -8,7 +8,7 @@ from casino.core import clock
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.brands import Operator
 from tests.support.play import command, play_rounds, vector_player
-from verification.checkpoints import merkle, signing
+from verification.checkpoints import merkle, signer
 from verification.models import GameDay, SignedTotals
 
 
@@ -32,7 +32,7 @@ def test_a_brand_follows_its_own_salted_totals_to_a_signed_root(casino):
 def test_an_earlier_releases_history_is_totalled_from_its_rounds_and_not_from_its_reports(casino, superuser):
     play_rounds(player := vector_player(), 3), audit_what_is_new()
     superuser("UPDATE verification_bundle SET totals = NULL")
-    signing.sign(clock.now())  # as that release did
+    signer.sign(clock.now())  # as that release did
     assert (SignedTotals.objects.count(), findings()) == (0, set())
     superuser("UPDATE verification_gameday SET paid = 7")
     play_rounds(player, 1), command("checkpoint")
@@ -43,7 +43,7 @@ def test_an_earlier_releases_history_is_totalled_from_its_rounds_and_not_from_it
 def test_an_edited_report_is_found_at_the_next_checkpoint(casino, superuser):
     play_rounds(vector_player(), 3), audit_what_is_new()
     superuser("UPDATE verification_gameday SET staked = 1")
-    signing.keep_up(clock.now())
+    signer.keep_up(clock.now())
     assert audit_what_is_new() == {("report_mismatch", None)}
     assert audit_status.current(clock.now()).unresolved["History is as it was signed"] == 1
 

@@ -14,7 +14,7 @@ from casino.core.refusals import WrongState
 from games.rounds.queries import require_own_round
 from verification.checkpoints.receipts import Receipt, receipts
 from verification.checkpoints.signatures import SignedCheckpoint
-from verification.exports import layout, writing
+from verification.exports import layout, writer
 from verification.exports.selection import pages_of_rounds
 from verification.models import Checkpoint
 
@@ -44,4 +44,4 @@ class Export(PlayerView):
         query = self.query(serializers.Period)
         rates.count("exports", self.player_id)
         rounds = pages_of_rounds(player_id=self.player_id, since=query.get("since"), until=query.get("until"))
-        return download(writing.export(rounds, clock.now()), name="rounds.json", content_type="application/json")
+        return download(writer.export(rounds, clock.now()), name="rounds.json", content_type="application/json")

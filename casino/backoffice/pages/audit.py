@@ -19,7 +19,7 @@ from casino.players.brands import Confinement
 from verification import audit
 from verification.checkpoints import anchor
 from verification.checkpoints.signatures import public_key
-from verification.exports import writing
+from verification.exports import writer
 from verification.exports.selection import pages_of_rounds
 from verification.models import AuditRun, Checkpoint
 
@@ -79,7 +79,7 @@ class Audit(Section):
         period = {"since": since and str(since), "until": until and str(until)}
         staff = request.user.get_username()
         staff_log.record(staff=staff, action="Exported rounds", subject=player_id or "", after=period, now=now)
-        return download(writing.export(rounds, now), name="rounds.json", content_type="application/json")
+        return download(writer.export(rounds, now), name="rounds.json", content_type="application/json")
 
 
 @admin.register(Checkpoint)

@@ -16,7 +16,7 @@ from casino.backoffice.premises import fields_of_row
 from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
 from games.rounds.models import RoundRow
-from verification import recording
+from verification import finding_store
 from verification.findings import REMEDY
 from verification.models import FindingRow, FindingStatus
 
@@ -26,7 +26,7 @@ class NoteForm(forms.Form):
 
 
 def mark(finding: FindingRow, act: Act, *, status: FindingStatus) -> None:
-    recording.set_status(finding_id=finding.id, status=status, staff=act.staff, note=act.reason, now=act.now)
+    finding_store.set_status(finding_id=finding.id, status=status, staff=act.staff, note=act.reason, now=act.now)
     act.say(f"The finding is {status}.")
 
 
@@ -60,7 +60,7 @@ class Findings(Section):
             "finding": finding,
             "remedy": REMEDY if finding.mendable and finding.status != FindingStatus.RESOLVED else "",
             "round_exists": finding.round and RoundRow.objects.filter(id=finding.round).exists(),
-            "log": StaffLogEntry.objects.filter(subject=recording.subject_of(finding.id)).order_by("-id"),
+            "log": StaffLogEntry.objects.filter(subject=finding_store.subject_of(finding.id)).order_by("-id"),
         }
 
     @admin.display(description="Round")

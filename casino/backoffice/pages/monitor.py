@@ -13,7 +13,7 @@ from games.rules.faults import OutOfOrder
 from games.rules.queries import RulesAltered, by_hash
 from verification.models import Watch
 from verification.monitor.verdicts import Return, Verdict
-from verification.monitor.watching import assess
+from verification.monitor.watches import assess
 
 
 @admin.register(Watch)

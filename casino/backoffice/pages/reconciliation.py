@@ -14,7 +14,7 @@ from casino.backoffice.periods import PeriodForm
 from casino.core.documents import Unreadable
 from casino.core.files import MOST_UPLOAD_MEBIBYTES
 from casino.integrations.wallets.differences import Amounts
-from casino.integrations.wallets.reconciling import reconcile
+from casino.integrations.wallets.reconciliation import reconcile
 from casino.players.models import Brand
 
 DIFFERENCES_SHOWN = 500

@@ -8,8 +8,8 @@ from casino.core import clock, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from games.seeds.vault import require_right_keys
-from verification import backfill, continuous
-from verification.checkpoints import signatures, signing
+from verification import backfill, continuous_audit
+from verification.checkpoints import signatures, signer
 
 
 class Command(CasinoCommand):
@@ -24,10 +24,10 @@ class Command(CasinoCommand):
             return
         require_right_keys()
         with progress_bar("Auditing what is new") as progress:
-            continuous.catch_up(clock.now(), progress)
+            continuous_audit.catch_up(clock.now(), progress)
             while backfill.add_missing_totals(clock.now()):
                 pass
-        for signed in signing.sign_all(now := clock.now()):
+        for signed in signer.sign_all(now := clock.now()):
             staff_log.record(staff=staff_log.COMMAND_LINE, action="Signed a checkpoint", subject=signed.number, now=now)
             self.stdout.write(
                 f"Signed checkpoint {signed.number}. Rounds: {signed.rounds:,}. Transfers: {signed.transfers:,}."

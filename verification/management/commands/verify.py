@@ -12,9 +12,9 @@ from casino.core import documents, files
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import add_digests
 from casino.core.usage import UsageError
-from verification.exports import reading, verifying
+from verification.exports import reader, verifier
 from verification.exports.layout import ExportedRound
-from verification.exports.verifying import Result, Status
+from verification.exports.verifier import Result, Status
 
 
 class Command(CasinoCommand):
@@ -31,8 +31,8 @@ class Command(CasinoCommand):
     def handle(self, *, file: Path, public_key: list[str], chain: list[str], **options: Any) -> None:
         with TemporaryFile() as spool:
             with files.reading(file) as stream:
-                verifier = verifying.Verifier(reading.read(stream, spool), public_key, chain)
-            self._report(verifier.results(lambda: reading.rounds_in(spool)), has_key=bool(public_key))
+                checker = verifier.Verifier(reader.read(stream, spool), public_key, chain)
+            self._report(checker.results(lambda: reader.rounds_in(spool)), has_key=bool(public_key))
 
     def _report(self, results: Iterable[Result], *, has_key: bool) -> None:
         counts, unsigned = Counter[Status](), 0

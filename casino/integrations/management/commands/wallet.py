@@ -17,9 +17,9 @@ from casino.core.usage import UsageError
 from casino.integrations import endpoints
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.integrations.wallets import wire
-from casino.integrations.wallets.checking import Trial
+from casino.integrations.wallets.conformance import Trial
 from casino.integrations.wallets.differences import Amounts
-from casino.integrations.wallets.reconciling import reconcile
+from casino.integrations.wallets.reconciliation import reconcile
 from casino.players.brands import require_brands
 from games.seeds.vault import require_right_keys
 

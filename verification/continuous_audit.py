@@ -18,11 +18,11 @@ from django.db.models import Sum
 from casino.core.sql import run
 from games.rounds import store
 from games.rounds.models import RoundRow
-from verification import alerts, recording, totals, wallets
+from verification import alerts, finding_store, totals, wallets
 from verification.checkpoints import bundles
 from verification.findings import Finding, isolating
 from verification.models import Subject, Unaudited
-from verification.monitor import watching
+from verification.monitor import watches
 from verification.rounds import SIDES, Rounds, check_transfers, transfers_of
 from verification.scanning import Progress
 from verification.seeds import check_no_round_is_missing, check_pairs
@@ -63,7 +63,7 @@ def audit_batch(now: datetime) -> int:
         while len(rows) < BATCH_SIZE and (taken := run(_TAKE, TAKEN_AT_ONCE)):
             rows += [(kind, subject) for kind, subjects in taken for subject in subjects]
         if rows:
-            recording.record(isolating(partial(_audit, now=now), rows, lambda row: row), now)
+            finding_store.record(isolating(partial(_audit, now=now), rows, lambda row: row), now)
     return len(rows)
 
 
@@ -83,7 +83,7 @@ def _audit(rows: Sequence[tuple[str, str]], now: datetime) -> list[Finding]:
     totals.lock()  # only this last part runs one worker at a time
     totals.report(added, entries)
     totals.add_to_counters(added)
-    return [*findings, *watching.observe(rounds.folded)]
+    return [*findings, *watches.observe(rounds.folded)]
 
 
 def catch_up(now: datetime, progress: Progress) -> None:

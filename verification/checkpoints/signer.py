@@ -10,7 +10,7 @@ from django.db.models import F, Func, IntegerField, QuerySet, Sum
 
 from casino.core.sql import advisory_lock_sql, send
 from casino.core.usage import UsageError
-from verification import recording
+from verification import finding_store
 from verification.checkpoints import anchor, bundles, checks, report_checks, signatures, signed_totals
 from verification.checkpoints.anchor import Anchor
 from verification.checkpoints.signatures import SignedCheckpoint
@@ -32,7 +32,7 @@ def sign(now: datetime) -> SignedCheckpoint:
             "as the other hosts or, after a change of key, add the earlier public key to CASINO_TRUSTED_KEYS."
         )
     kept = anchor.read()
-    recording.record(findings := list(checks.check_anchor()), now)
+    finding_store.record(findings := list(checks.check_anchor()), now)
     with transaction.atomic():
         send(advisory_lock_sql("signing"))
         latest = Checkpoint.objects.order_by("number").last()
@@ -72,7 +72,7 @@ def keep_up(now: datetime) -> bool:
             return True
         _check_recent_reports(now)
     elif findings := list(checks.check_anchor()):
-        recording.record(findings, now)
+        finding_store.record(findings, now)
     elif latest and not any(checks.check_signature(latest)):
         anchor.advance(Anchor(latest.number, latest.hash))
     return False
@@ -95,7 +95,7 @@ def _can_fill_a_checkpoint() -> bool:
 def _check_recent_reports(now: datetime) -> None:
     """Compare the reports of yesterday and today with what was signed. A full audit checks the other days."""
     if not bundles.any_lack_totals():
-        recording.record(list(report_checks.check_since((now - timedelta(days=1)).date())), now)
+        finding_store.record(list(report_checks.check_since((now - timedelta(days=1)).date())), now)
 
 
 def _count(ids: str) -> Sum:
