@@ -1,7 +1,7 @@
 #!/usr/bin/env python
 """The `casino` command, under the name that Django users expect."""
 
-from casino.local.cli import main
+from casino.runtime.cli import main
 
 if __name__ == "__main__":
     main()

@@ -12,7 +12,7 @@ from benchmarks import bounded_work, long_history
 from benchmarks.bounded_work import Cost, Work
 from benchmarks.report import say, target
 from benchmarks.system import Folder, System
-from casino.local.embedded import shared
+from casino.runtime.embedded import shared
 
 PLACES = 7
 MOST_RATIO = 1.5

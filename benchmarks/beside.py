@@ -11,8 +11,8 @@ from benchmarks import commits, crowd, load, pgbench
 from benchmarks.costs import ROLES, CpuCost
 from benchmarks.report import ratio, say
 from benchmarks.system import System, running
-from casino.local.http import call
-from casino.local.ports import LOOPBACK
+from casino.runtime.http import call
+from casino.runtime.ports import LOOPBACK
 
 BETS = load.in_turn("bingo", "slots", "wheels", "keno")  # which every release has
 PLAYERS = 400  # each takes six requests to make

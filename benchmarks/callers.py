@@ -26,8 +26,8 @@ from benchmarks.overload import stalled_bodies
 from benchmarks.report import ratio, say
 from benchmarks.system import CASINO, System
 from casino.core import redis
-from casino.local.ports import LOOPBACK
 from casino.players.credentials import start_session
+from casino.runtime.ports import LOOPBACK
 from games.rounds import runner
 from games.rounds.bets import Bet
 from games.rounds.queries import rounds_of

@@ -12,9 +12,9 @@ from typing import Any
 
 from casino.core import files
 from casino.core.usage import UsageError
-from casino.local import downloads, folders
-from casino.local.ports import LOOPBACK
-from casino.local.servers import Postgres, Server
+from casino.runtime import downloads, folders
+from casino.runtime.ports import LOOPBACK
+from casino.runtime.servers import Postgres, Server
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
 HOST = "casino.example.com"

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import msgspec
 
-from casino.local.ports import LOOPBACK
+from casino.runtime.ports import LOOPBACK
 
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 _REQUEST = (

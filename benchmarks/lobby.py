@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from benchmarks.report import say, target
 from benchmarks.system import System
-from casino.local.ports import LOOPBACK
+from casino.runtime.ports import LOOPBACK
 from games.rules.models import Game
 from games.rules.operations import publish
 from games.sdk.testing import shipped

@@ -15,7 +15,7 @@ from benchmarks.copies import Copier
 from benchmarks.report import say
 from benchmarks.system import Folder, System
 from casino.core.database import close_pool
-from casino.local.servers import Postgres
+from casino.runtime.servers import Postgres
 from games.rounds.models import RoundRow
 from games.tables.models import Table
 from verification import totals

@@ -11,8 +11,8 @@ from django.utils import timezone
 from benchmarks import crowd, load
 from benchmarks.report import ratio, say, target
 from benchmarks.system import System
-from casino.local.ports import LOOPBACK
-from casino.local.scheduling import allow_open_files
+from casino.runtime.ports import LOOPBACK
+from casino.runtime.scheduling import allow_open_files
 from games.rounds.models import SOLO, RoundRow
 from games.rules.models import Simulation
 from verification import audit

@@ -12,9 +12,9 @@ from django.utils import timezone
 
 from benchmarks.report import say, target
 from casino.core.staff import Role, appoint
-from casino.local.ports import LOOPBACK
 from casino.players.credentials import session_of
 from casino.players.models import Player
+from casino.runtime.ports import LOOPBACK
 from games.rounds.models import RoundRow
 from games.rules import drafts
 from games.rules.models import RulesVersion

@@ -3,8 +3,8 @@
 import re
 import subprocess
 
-from casino.local import downloads
-from casino.local.servers import Postgres
+from casino.runtime import downloads
+from casino.runtime.servers import Postgres
 
 SCALE = 20
 CLIENTS = 8

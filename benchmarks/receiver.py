@@ -10,7 +10,7 @@ import uvloop
 from aiohttp import web
 from standardwebhooks import Webhook
 
-from casino.local.ports import LOOPBACK
+from casino.runtime.ports import LOOPBACK
 
 
 @contextmanager

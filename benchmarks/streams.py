@@ -14,9 +14,9 @@ from django.utils import timezone
 from benchmarks import crowd, load
 from benchmarks.report import ratio, say, target
 from benchmarks.system import System
-from casino.local.ports import LOOPBACK
-from casino.local.scheduling import allow_open_files
 from casino.players.credentials import start_session
+from casino.runtime.ports import LOOPBACK
+from casino.runtime.scheduling import allow_open_files
 
 STREAMS = 5000
 OPENED_AT_ONCE = 100

@@ -18,11 +18,11 @@ import psycopg
 
 from benchmarks import commits
 from benchmarks.commits import Tree
-from casino.local import folders, ports
-from casino.local.children import Child
-from casino.local.embedded import SECRETS
-from casino.local.http import is_ready
-from casino.local.servers import Postgres, Valkey
+from casino.runtime import folders, ports
+from casino.runtime.children import Child
+from casino.runtime.embedded import SECRETS
+from casino.runtime.http import is_ready
+from casino.runtime.servers import Postgres, Valkey
 
 CASINO = commits.CASINO
 ROLES = {"web": "web", "--only=play": "play", "--only=audit": "audit", "--only=outbox": "outbox", "beat": "beat"}

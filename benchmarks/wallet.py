@@ -15,7 +15,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding
 
-from casino.local.ports import LOOPBACK, any_free
+from casino.runtime.ports import LOOPBACK, any_free
 
 MOODS = ("hang", "fail", "late", "rubbish", "drop")
 LATE_SECONDS = 3.3  # just after we have given up

@@ -10,8 +10,8 @@ from benchmarks.live_spin import PLAYERS, SPOTS, open_table
 from benchmarks.report import say
 from benchmarks.system import System
 from benchmarks.wallet_process import serving
-from casino.local import ports
 from casino.players.credentials import start_session
+from casino.runtime import ports
 from games.rounds.live_bets import bets_on
 from games.tables.models import Spin
 

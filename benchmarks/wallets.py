@@ -13,7 +13,7 @@ from benchmarks.report import ratio, say, target
 from benchmarks.system import System
 from benchmarks.wallet_process import SECONDS, serving
 from casino.integrations.models import Delivery
-from casino.local import ports
+from casino.runtime import ports
 
 PLAYERS = 1000
 CLIENTS = 128  # each spends most of its time waiting for the wallet

@@ -11,9 +11,9 @@ from benchmarks.report import ratio, say
 from benchmarks.system import System
 from casino.integrations import brand_files, endpoints
 from casino.integrations.models import Delivery, Unnumbered
-from casino.local import ports
-from casino.local.http import call
 from casino.players.models import DEFAULT_BRAND, Brand
+from casino.runtime import ports
+from casino.runtime.http import call
 
 CATCH_UP_SECONDS = 120
 

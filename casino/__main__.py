@@ -1,6 +1,6 @@
 """The `casino` command, as `python -m casino`."""
 
-from casino.local.cli import main
+from casino.runtime.cli import main
 
 if __name__ == "__main__":
     main()

@@ -140,7 +140,7 @@ INSTALLED_APPS = [
     "casino.client",
     "casino.core",
     "casino.integrations",
-    "casino.local",
+    "casino.runtime",
     "casino.players",
     "games.rounds",
     "games.rules",

@@ -10,7 +10,7 @@ from benchmarks.game_packages import ORIGINALS, import_paths
 from benchmarks.report import say
 from benchmarks.system import new_folder
 from casino.core.terminal import whole_number
-from casino.local.embedded import shared
+from casino.runtime.embedded import shared
 from chaos import disk
 from chaos.faults import EVERY_FAULT, FAULTS, WALLET_FAULTS
 from chaos.restores import RESTORES

@@ -7,8 +7,8 @@ from itertools import cycle
 from typing import Any
 from uuid import uuid4
 
-from casino.local.http import Reply, call
-from casino.local.ports import LOOPBACK
+from casino.runtime.http import Reply, call
+from casino.runtime.ports import LOOPBACK
 from chaos.clients import Books, Scene
 from chaos.cluster import Stuck
 

@@ -23,9 +23,9 @@ from benchmarks.deployment import PgBouncer, Standby
 from benchmarks.system import Folder
 from benchmarks.wallet import Wallet
 from casino.core import heartbeat
-from casino.local import ports
-from casino.local.children import Child
-from casino.local.servers import Postgres, Server
+from casino.runtime import ports
+from casino.runtime.children import Child
+from casino.runtime.servers import Postgres, Server
 from chaos.proxies import Proxy
 
 

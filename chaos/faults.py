@@ -14,9 +14,9 @@ import psutil
 
 from benchmarks.deployment import Standby
 from benchmarks.wallet import MOODS
-from casino.local.http import call
-from casino.local.ports import LOOPBACK
-from casino.local.servers import Server
+from casino.runtime.http import call
+from casino.runtime.ports import LOOPBACK
+from casino.runtime.servers import Server
 from chaos import disk, hostile_wallet
 from chaos.cluster import Cluster, Stuck, family, send_signal, server_family
 from chaos.proxies import Proxy

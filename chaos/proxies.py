@@ -5,8 +5,8 @@ import socket
 from functools import partial
 from typing import Any
 
-from casino.local import ports
-from casino.local.ports import LOOPBACK
+from casino.runtime import ports
+from casino.runtime.ports import LOOPBACK
 
 
 class _End(asyncio.Protocol):

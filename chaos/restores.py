@@ -14,8 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks.deployment import BaseBackup, Standby
 from benchmarks.system import CASINO
 from casino.core import clock
-from casino.local import downloads
-from casino.local.servers import Postgres
+from casino.runtime import downloads
+from casino.runtime.servers import Postgres
 from chaos.cheat import Cheat
 from chaos.cluster import Cluster, Stuck, send_signal, server_family
 
@@ -112,7 +112,7 @@ class RestoredBackup(Restore):
     """The file of `casino backup`, put into a new data folder by `casino restore`."""
 
     def __init__(self, cluster: Cluster) -> None:
-        from casino.local import backups  # it needs Django, which is set up only after the faults have been listed
+        from casino.runtime import backups  # it needs Django, which is set up only after the faults have been listed
 
         super().__init__(cluster)
         self.data = cluster.folder.data / f"restored-{time.time_ns()}"

@@ -70,7 +70,7 @@ def lint(arguments: list[str]) -> None:
 
 def lint_javascript(flags: list[str]) -> int:
     """Run Biome on the files that biome.jsonc selects, and return its exit status. The first run downloads Biome."""
-    fetch = f"from casino.local.downloads import programs; print(programs([{BIOME!r}]))"
+    fetch = f"from casino.runtime.downloads import programs; print(programs([{BIOME!r}]))"
     fetched = subprocess.run([BIN / "python", "-c", fetch], stdout=subprocess.PIPE, text=True)
     if fetched.returncode:
         return fetched.returncode

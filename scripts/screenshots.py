@@ -10,7 +10,7 @@ from pathlib import Path
 from playwright.sync_api import Page, ViewportSize, expect, sync_playwright
 
 from benchmarks.system import running
-from casino.local import ports
+from casino.runtime import ports
 from scripts import hanabi_chart
 from scripts.dev import BROWSERS
 

@@ -14,9 +14,9 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from benchmarks.game_packages import ORIGINALS, import_paths
-from casino.local.embedded import shared
-from casino.local.scheduling import collect_garbage_less_often
-from casino.local.servers import Postgres, Valkey
+from casino.runtime.embedded import shared
+from casino.runtime.scheduling import collect_garbage_less_often
+from casino.runtime.servers import Postgres, Valkey
 from tests.support.asgi import AsgiHandler
 from tests.support.folders import reachable_folder
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from benchmarks import load
 from benchmarks.system import System
-from casino.local import ports
+from casino.runtime import ports
 
 THREADS = 16  # in each of two processes. Each keeps a connection, and with more it only gets slower
 

@@ -10,7 +10,7 @@ from uuid import UUID
 import pytest
 
 from casino.core import clock
-from casino.local import downloads
+from casino.runtime import downloads
 from games.rounds import support
 from games.sdk import Turn, playing
 from games.sdk.registry import installed

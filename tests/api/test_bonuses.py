@@ -9,8 +9,8 @@ from uuid import UUID
 import pytest
 
 from casino.core import clock, redis
-from casino.local import downloads
 from casino.players.accounts import set_status
+from casino.runtime import downloads
 from games import practice
 from games.rounds.models import RoundRow
 from games.rules.operations import set_enabled, set_shows_returns

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from casino.core.usage import UsageError
-from casino.local import downloads
+from casino.runtime import downloads
 from games.rounds.models import RoundRow
 from games.seeds.vault import read_server_seed, require_right_keys
 from tests.support.api import new_player

@@ -16,9 +16,9 @@ from django.test import Client
 
 from casino.core import clock, notifications, redis, staff
 from casino.core.models import Incident
-from casino.local.retirements import retire_seeds_if_restored
 from casino.players.models import OperatorKey, Player
 from casino.players.operator_keys import revoke_operator_key
+from casino.runtime.retirements import retire_seeds_if_restored
 from games import closing
 from games.rounds import lost_safeguards, seed_retirement
 from games.seeds import commit_marks, restores

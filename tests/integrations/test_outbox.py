@@ -12,8 +12,8 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from casino.core import clock
 from casino.integrations import endpoints, feed, outbox, webhooks
 from casino.integrations.models import Delivery, Endpoint
-from casino.local import ports
 from casino.players.models import Brand
+from casino.runtime import ports
 from tests.backoffice.test_admin import signed_in
 from tests.support.brands import Operator, apply_brand
 from tests.support.endpoint import Receiver

@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from casino.local import downloads
+from casino.runtime import downloads
 from tests.support.processes import run
 
 INSTALL = ("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund")

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import psutil
 
-from casino.local import ports
-from casino.local.http import is_ready
+from casino.runtime import ports
+from casino.runtime.http import is_ready
 from chaos.cluster import send_signal
 
 CASINO = (sys.executable, "-m", "casino")

@@ -14,9 +14,9 @@ import psycopg
 import pytest
 from psycopg import sql
 
-from casino.local import downloads, ports
-from casino.local.embedded import shared
-from casino.local.servers import Postgres
+from casino.runtime import downloads, ports
+from casino.runtime.embedded import shared
+from casino.runtime.servers import Postgres
 from tests.support.api import ADULT, Caller
 from tests.support.folders import ROOT
 from tests.support.processes import bare_environment, eventually, run

@@ -11,7 +11,7 @@ from django.db import connection
 from playwright.sync_api import expect
 
 from casino.core import clock
-from casino.local import ports
+from casino.runtime import ports
 from games.rounds.support import finish
 from tests.support.brands import Operator
 from tests.support.folders import ROOT

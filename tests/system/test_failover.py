@@ -13,11 +13,11 @@ import pytest
 import requests
 
 from benchmarks.deployment import DEPLOY, Nginx, PgBouncer, Standby
-from casino.local import ports
-from casino.local.embedded import SECRETS
-from casino.local.http import is_ready
-from casino.local.servers import Postgres, Valkey
-from casino.local.serving import KEEP_ALIVE_SECONDS
+from casino.runtime import ports
+from casino.runtime.embedded import SECRETS
+from casino.runtime.http import is_ready
+from casino.runtime.servers import Postgres, Valkey
+from casino.runtime.serving import KEEP_ALIVE_SECONDS
 from tests.support.api import ADULT, Caller
 from tests.support.folders import ROOT
 from tests.support.processes import bare_environment, eventually, kill_all, run

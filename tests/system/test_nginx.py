@@ -9,8 +9,8 @@ import pytest
 import requests
 
 from benchmarks.deployment import Nginx
-from casino.local.ports import LOOPBACK
-from casino.local.scheduling import allow_open_files
+from casino.runtime.ports import LOOPBACK
+from casino.runtime.scheduling import allow_open_files
 from tests.support.api import Caller
 from tests.support.tables import GAME, LiveTable
 

@@ -16,9 +16,9 @@ from redis import Redis
 from benchmarks.deployment import self_signed
 from casino.core import connections, deployment, notifications, redis
 from casino.core.failures import refusal_for
-from casino.local import downloads, folders, ports
-from casino.local.http import is_ready
-from casino.local.servers import Postgres
+from casino.runtime import downloads, folders, ports
+from casino.runtime.http import is_ready
+from casino.runtime.servers import Postgres
 from chaos import disk
 from tests.support.api import ADULT, Caller, new_player
 from tests.support.processes import bare_environment, eventually, run

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from casino.local import ports
+from casino.runtime import ports
 from games.tables.operations import set_open
 from tests.support import slots
 from tests.support.browser import enter, expect_result, go_to

@@ -11,8 +11,8 @@ import psycopg
 import pytest
 import requests
 
-from casino.local import ports
-from casino.local.scheduling import allow_open_files
+from casino.runtime import ports
+from casino.runtime.scheduling import allow_open_files
 from tests.support.api import Caller
 from tests.support.play import play_rounds
 from tests.support.processes import command_of, eventually

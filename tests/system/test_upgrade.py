@@ -16,7 +16,7 @@ import requests
 from benchmarks import commits
 from benchmarks.game_packages import ORIGINALS, import_paths
 from casino.core.usage import UsageError
-from casino.local import ports
+from casino.runtime import ports
 from tests.support.api import ADULT, Caller
 from tests.support.brands import Operator
 from tests.support.processes import eventually

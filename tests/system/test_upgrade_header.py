@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from casino.local.ports import LOOPBACK
+from casino.runtime.ports import LOOPBACK
 from games.sdk.stream import commitment
 
 # The first two are what `curl --http2` and Java's HttpClient add to a request for an http:// address.

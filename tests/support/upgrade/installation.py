@@ -9,7 +9,7 @@ import requests
 from psycopg import sql
 
 from benchmarks.commits import CASINO
-from casino.local.servers import Postgres
+from casino.runtime.servers import Postgres
 from tests.support.processes import alive, bare_environment, command_of, eventually, run
 
 SETTINGS = {

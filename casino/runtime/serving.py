@@ -11,7 +11,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from casino.local.scheduling import allow_open_files, collect_garbage_less_often
+from casino.runtime.scheduling import allow_open_files, collect_garbage_less_often
 
 MOST_CONNECTIONS = 50_000  # in each process
 MOST_HEADER_BYTES = 400_000
@@ -22,7 +22,7 @@ SHUTDOWN_SECONDS = 3
 def serve(host: str, port: int) -> None:
     allow_open_files(MOST_CONNECTIONS)
     uvicorn.run(
-        "casino.local.serving:load",
+        "casino.runtime.serving:load",
         factory=True,
         host=host,
         port=port,

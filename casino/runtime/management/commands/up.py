@@ -15,9 +15,9 @@ from casino.core.staff import Role, appoint
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import whole_number
 from casino.core.usage import UsageError
-from casino.local import arguments, embedded, ports, startup
-from casino.local.demo import Demo, require_no_real_casino
-from casino.local.supervisor import Supervisor
+from casino.runtime import arguments, embedded, ports, startup
+from casino.runtime.demo import Demo, require_no_real_casino
+from casino.runtime.supervisor import Supervisor
 
 
 class Command(CasinoCommand):

@@ -13,8 +13,8 @@ from casino.core import clock, journal, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from casino.core.usage import UsageError
-from casino.local import backups, embedded, folders
-from casino.local.retirements import finish_retirement
+from casino.runtime import backups, embedded, folders
+from casino.runtime.retirements import finish_retirement
 from games.seeds import restores
 from games.seeds.models import Retirement
 from verification.checkpoints import anchor

@@ -8,8 +8,8 @@ from casino.core import clock, key_users, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from casino.integrations.endpoints import reencrypt_secrets
-from casino.local.retirements import finish_retirement
 from casino.players import credentials
+from casino.runtime.retirements import finish_retirement
 from games.rounds import wallet_debits
 from games.seeds import restores
 from games.seeds.vault import reencrypt_all, require_right_keys

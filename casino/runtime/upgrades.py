@@ -13,7 +13,7 @@ from casino.core import clock, schema
 from casino.core.database import close_pool
 from casino.core.terminal import progress_bar
 from casino.core.usage import UsageError
-from casino.local import backups, embedded
+from casino.runtime import backups, embedded
 
 WAIT_SECONDS = 5  # for processes that are stopping
 

@@ -8,7 +8,7 @@ import tomllib
 import pytest
 from packaging.requirements import Requirement
 
-from casino.local import ports
+from casino.runtime import ports
 from tests.support.folders import ROOT
 from tests.support.processes import bare_environment, run
 

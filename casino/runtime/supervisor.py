@@ -16,10 +16,10 @@ from django.conf import settings
 
 from casino.celery import start_beat_thread
 from casino.core.usage import UsageError
-from casino.local import embedded, folders
-from casino.local.children import GRACE_SECONDS, RESTART_SECONDS, Child
-from casino.local.http import is_ready
-from casino.local.on_demand import outbox_is_needed
+from casino.runtime import embedded, folders
+from casino.runtime.children import GRACE_SECONDS, RESTART_SECONDS, Child
+from casino.runtime.http import is_ready
+from casino.runtime.on_demand import outbox_is_needed
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from django.core.management import call_command
 from casino.core import clock, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.usage import UsageError
-from casino.local import embedded, folders
+from casino.runtime import embedded, folders
 from games.seeds.vault import require_right_keys
 from verification.checkpoints import signatures
 

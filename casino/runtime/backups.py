@@ -17,8 +17,8 @@ import psycopg
 from django.conf import settings
 
 from casino.core.usage import UsageError
-from casino.local import downloads
-from casino.local.servers import Postgres
+from casino.runtime import downloads
+from casino.runtime.servers import Postgres
 from verification.checkpoints import anchor
 from verification.checkpoints.anchor import Anchor
 

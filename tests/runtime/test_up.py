@@ -6,7 +6,7 @@ import subprocess
 import psutil
 import pytest
 
-from casino.local.servers import Postgres, Valkey
+from casino.runtime.servers import Postgres, Valkey
 from tests.support.api import ADULT, Caller
 from tests.support.processes import alive, bare_environment, command_of, eventually, kill_all, run
 

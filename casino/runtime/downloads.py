@@ -10,7 +10,7 @@ from pathlib import Path
 
 from casino.core import files
 from casino.core.usage import UsageError
-from casino.local import folders
+from casino.runtime import folders
 
 SERVERS = ("postgresql 18.*", "valkey-server 9.*")
 

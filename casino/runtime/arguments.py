@@ -6,7 +6,7 @@ from ipaddress import ip_address
 from django.core.management.base import CommandParser
 
 from casino.core.terminal import whole_number
-from casino.local.ports import LOOPBACK
+from casino.runtime.ports import LOOPBACK
 
 
 def add_address(parser: CommandParser) -> None:

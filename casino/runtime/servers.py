@@ -17,8 +17,8 @@ from psycopg import sql
 
 from casino.core import files
 from casino.core.usage import UsageError
-from casino.local import downloads, folders, ports
-from casino.local.ports import LOOPBACK
+from casino.runtime import downloads, folders, ports
+from casino.runtime.ports import LOOPBACK
 
 START_SECONDS = 120  # recovery after a crash can take a while
 STOP_SECONDS = 30

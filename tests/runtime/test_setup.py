@@ -9,9 +9,9 @@ import pytest
 from benchmarks.deployment import PgBouncer
 from casino.core import schema
 from casino.core.usage import UsageError
-from casino.local import backups, embedded, upgrades
-from casino.local.management.commands import setup
-from casino.local.servers import Postgres
+from casino.runtime import backups, embedded, upgrades
+from casino.runtime.management.commands import setup
+from casino.runtime.servers import Postgres
 from tests.support.play import command
 from tests.support.processes import eventually, run
 

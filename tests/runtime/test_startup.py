@@ -6,7 +6,7 @@ import pytest
 
 from casino.core import key_users, redis
 from casino.core.usage import UsageError
-from casino.local import demo, startup
+from casino.runtime import demo, startup
 from games.rules.models import Calculation
 from games.rules.operations import with_stale_prices
 from games.rules.queries import published

@@ -12,11 +12,11 @@ from django.core.management.base import CommandParser
 from casino.celery import QUEUES, app
 from casino.core import heartbeat
 from casino.core.commands import CasinoCommand
-from casino.local import embedded, startup
-from casino.local.children import Child
-from casino.local.on_demand import outbox_is_needed
-from casino.local.polling import Fallback
-from casino.local.scheduling import collect_garbage_less_often, lower_priority
+from casino.runtime import embedded, startup
+from casino.runtime.children import Child
+from casino.runtime.on_demand import outbox_is_needed
+from casino.runtime.polling import Fallback
+from casino.runtime.scheduling import collect_garbage_less_often, lower_priority
 
 AUDIT_NICENESS = 5
 
@@ -44,7 +44,7 @@ class Command(CasinoCommand):
         # Celery's six lines about root would bury the sign-ins that `up` prints. It accepts only JSON here.
         warnings.simplefilter("ignore", SecurityWarning)
         collect_garbage_less_often()
-        app.conf.update(worker_consumer="casino.local.polling:WaitingConsumer", broker_channel_error_retry=True)
+        app.conf.update(worker_consumer="casino.runtime.polling:WaitingConsumer", broker_channel_error_retry=True)
         app.loader.import_default_modules()
         Fallback(next(app.tasks[task].run for task in QUEUES if QUEUES[task] == queue))
         # The solo pool works in this process: no fork, and no hand-over between a message and its task.

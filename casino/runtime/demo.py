@@ -17,9 +17,9 @@ from casino.core.staff import Role, appoint, new_password
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar
 from casino.core.usage import UsageError
-from casino.local.http import call
 from casino.players.coins import credit_or_debit
 from casino.players.models import Player
+from casino.runtime.http import call
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import all_published
 from games.sdk import playing

@@ -9,7 +9,7 @@ from casino.core import clock, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
 from casino.core.usage import UsageError
-from casino.local import backups, embedded
+from casino.runtime import backups, embedded
 from games.seeds.vault import require_right_keys
 
 

@@ -10,8 +10,8 @@ from django.db import connections
 from casino.core import clock, deployment, schema
 from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool
-from casino.local import upgrades
-from casino.local.retirements import retire_seeds_if_restored
+from casino.runtime import upgrades
+from casino.runtime.retirements import retire_seeds_if_restored
 from games.rules import drafts, stored_simulations
 from games.rules.operations import price_published, publish_shipped
 from games.rules.queries import without_engines

@@ -18,8 +18,8 @@ from django.db import connections
 
 from casino.core.database import close_pool
 from casino.core.usage import UsageError
-from casino.local import children, embedded
-from casino.local.scheduling import collect_garbage_less_often
+from casino.runtime import children, embedded
+from casino.runtime.scheduling import collect_garbage_less_often
 
 HELP = """\
 usage: casino COMMAND [--help]

@@ -12,8 +12,8 @@ from typing import IO
 from casino import environment
 from casino.core import files
 from casino.core.usage import UsageError
-from casino.local import folders
-from casino.local.servers import Postgres, Server, Valkey
+from casino.runtime import folders
+from casino.runtime.servers import Postgres, Server, Valkey
 
 SECRETS = ("CASINO_SECRET_KEY", "CASINO_SEED_KEYS", "CASINO_SIGNING_KEY")
 

@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 
 from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool
-from casino.local import arguments, ports, serving, startup
+from casino.runtime import arguments, ports, serving, startup
 
 
 class Command(CasinoCommand):
