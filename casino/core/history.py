@@ -2,11 +2,21 @@
 
 from django.db import migrations, models
 
+# A partition does not inherit a statement trigger, so without its own it could be changed directly.
+_GUARD_TABLE_AND_PARTITIONS = """
+    DO $$ DECLARE guarded regclass; BEGIN
+        FOR guarded IN SELECT '{table}'::regclass UNION SELECT relid FROM pg_partition_tree('{table}') LOOP
+            EXECUTE 'CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON ' || guarded
+                || ' FOR EACH STATEMENT EXECUTE FUNCTION refuse_change_to_history()';
+        END LOOP;
+    END $$
+"""
+
 
 class History(models.Model):
     """Marks a table as history: the application's role is granted only SELECT and INSERT on it.
 
-    Its migration must also call `append_only`, which binds the table's owner too.
+    The table's migration must also call `append_only`, which binds the table's owner too.
     """
 
     class Meta:
@@ -14,8 +24,5 @@ class History(models.Model):
 
 
 def append_only(table: str) -> migrations.RunSQL:
-    return migrations.RunSQL(
-        f"CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON {table} "
-        "FOR EACH STATEMENT EXECUTE FUNCTION refuse_change_to_history()",
-        f"DROP TRIGGER append_only ON {table}",
-    )
+    """Return an operation that makes a table, and any partitions that it has, refuse UPDATE, DELETE and TRUNCATE."""
+    return migrations.RunSQL([_GUARD_TABLE_AND_PARTITIONS.format(table=table)], f"DROP TRIGGER append_only ON {table}")

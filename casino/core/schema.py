@@ -137,6 +137,8 @@ def grant_rights(*, owner_alias: str, role: str, password: str) -> None:
             cursor.execute(sql.SQL("CREATE ROLE {} LOGIN PASSWORD {}").format(name, password or None))
         cursor.execute(sql.SQL("GRANT USAGE ON SCHEMA {} TO {}").format(sql.Identifier(schema), name))
         cursor.execute(sql.SQL("GRANT USAGE ON ALL SEQUENCES IN SCHEMA {} TO {}").format(sql.Identifier(schema), name))
+        cursor.execute("REVOKE ALL ON FUNCTION make_next_partition FROM PUBLIC")
+        cursor.execute(sql.SQL("GRANT EXECUTE ON FUNCTION make_next_partition TO {}").format(name))
         for table, rights in _rights().items():
             target = sql.Identifier(table)
             cursor.execute(sql.SQL("REVOKE ALL ON {} FROM {}").format(target, name))

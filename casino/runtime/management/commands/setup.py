@@ -7,7 +7,7 @@ from django.core.management import call_command
 from django.core.management.base import CommandParser
 from django.db import connections
 
-from casino.core import clock, deployment, schema
+from casino.core import clock, deployment, partitions, schema
 from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool
 from casino.runtime import upgrades
@@ -41,6 +41,7 @@ class Command(CasinoCommand):
             schema.grant_rights(owner_alias=owner, role=role, password=settings.DATABASES["default"]["PASSWORD"])
         schema.require_connection()
         schema.set_role_defaults()
+        partitions.make_ahead(longest_pause="0")
         require_right_keys()
         retire_seeds_if_restored(self.stdout)
         versions, problems = publish_shipped(now=clock.now())
