@@ -4,11 +4,10 @@ import io
 import os
 import secrets
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from unittest.mock import patch
 
 import django
-import psycopg
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -18,6 +17,7 @@ from casino.runtime.embedded import shared
 from casino.runtime.scheduling import collect_garbage_less_often
 from casino.runtime.servers import Postgres, Valkey
 from tests.support.asgi import AsgiHandler
+from tests.support.database import Snapshot, connect_as_superuser
 from tests.support.folders import reachable_folder
 
 hypothesis_settings.register_profile(
@@ -96,8 +96,7 @@ def superuser(postgres, _migrated):
     """Runs SQL with every right, and with the triggers that guard history switched off."""
 
     def execute(sql, *parameters):
-        options = "-c session_replication_role=replica -c deadlock_timeout=10s"  # so a worker is the one to give way
-        with psycopg.connect(postgres.url(postgres.SUPERUSER), autocommit=True, options=options) as connection:
+        with connect_as_superuser(postgres) as connection:
             cursor = connection.execute(sql, parameters or None)
             return cursor.fetchall() if cursor.description else cursor.rowcount
 
@@ -105,19 +104,13 @@ def superuser(postgres, _migrated):
 
 
 @pytest.fixture(scope="session")
-def _reset_sql(superuser):
-    """Puts every table back as `setup` left it. Publishing the games again would take longer than most tests do."""
-    from django.apps import apps
-
-    tables = [model._meta.db_table for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
-    # Putting these two back would look like a restore, and retire the seeds.
-    tables = [table for table in tables if table not in ("seeds_knowndatabase", "seeds_commitcounter")]
-    superuser("; ".join(["CREATE SCHEMA set_up", *(f"CREATE TABLE set_up.{each} AS TABLE {each}" for each in tables)]))
-    return "; ".join(f"DELETE FROM {each}; INSERT INTO {each} TABLE set_up.{each}" for each in tables)
+def _snapshot(postgres, _migrated):
+    with closing(Snapshot(postgres)) as snapshot:
+        yield snapshot
 
 
 @pytest.fixture
-def casino(superuser, _reset_sql, settings, request):
+def casino(_snapshot, settings, request):
     """A casino that has just been set up: the shipped games, and nothing else."""
     import casino.asgi  # noqa: F401  # now, or a test's first request would import the views with its patches in place
     from casino.api.realtime import table_cache
@@ -127,7 +120,7 @@ def casino(superuser, _reset_sql, settings, request):
     from verification.checkpoints import anchor
 
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *settings.PASSWORD_HASHERS]
-    superuser(_reset_sql)
+    _snapshot.put_back()
     redis.client().flushall()
     by_hash.cache_clear()
     anchor._file().unlink(missing_ok=True)
