@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 import django
 import pytest
+from django.conf import settings as django_settings
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
@@ -19,6 +20,7 @@ from casino.runtime.servers import Postgres, Valkey
 from tests.support.asgi import AsgiHandler
 from tests.support.database import Snapshot, connect_as_superuser
 from tests.support.folders import reachable_folder
+from tests.support.migrated_folders import copy_template
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -33,6 +35,8 @@ _SERVERS = pytest.StashKey()
 
 
 def pytest_configure(config):
+    if django_settings.configured:
+        raise pytest.UsageError("Unset DJANGO_SETTINGS_MODULE, or the tests would use your database and not their own.")
     if config.getoption("numprocesses", None) and not hasattr(config, "workerinput"):
         return  # this process only hands out tests, to others that each have servers of their own
     stack = ExitStack()
@@ -43,6 +47,8 @@ def pytest_configure(config):
     os.environ["PYTHONPATH"] = os.pathsep.join(paths)
     only_engines = all(any(folder in argument for folder in ENGINES_TESTS) for argument in config.args)
     servers = config.stash[_SERVERS] = () if only_engines else (Postgres(data), Valkey(data))
+    if servers:
+        copy_template(data)
     stack.enter_context(shared(data, servers))
     for name in [name for name in os.environ if name.startswith("CASINO_")]:
         if name not in ("CASINO_CACHE", "CASINO_CONDA_CHANNEL"):
