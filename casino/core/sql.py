@@ -1,21 +1,25 @@
-"""Plain SQL for the path of a bet: prepared statements, several to a round trip.
+"""Plain SQL for the hot path: prepared statements, several to a round trip.
 
-A round trip to PostgreSQL costs more than any of a bet's statements does. libpq's pipeline sends them together,
+The hot path is what a bet, an action, a worker's batch, a waiting read or the stream runs. Its statements get planner
+settings and a time limit that suit nothing else, so an import-linter contract lists who may use this module.
+
+A round trip to PostgreSQL costs more than any of a bet's statements does. libpq's pipeline sends statements together,
 yet each still runs in turn with a snapshot of its own, so a read sent behind a lock sees what the lock's last
-holder wrote. psycopg's own pipeline flushes after every statement, so this uses its lower layer.
+holder wrote. psycopg's own pipeline flushes after every statement, so this module uses psycopg's lower layer.
 
 Behind a pooler nothing is prepared, since the next transaction may run on another of the server's connections.
 """
 
 import select
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 import msgspec
 import psycopg
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.utils.functional import cached_property
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq import ExecStatus, TransactionStatus
@@ -45,14 +49,17 @@ Rows = list[tuple[Any, ...]]
 
 
 class Statement(Generic[T]):
-    """SQL with $1, $2… for its parameters, and `then` to make sense of its rows. Making one runs nothing."""
+    """SQL with $1, $2… for its parameters, and a function `then` that turns its rows into its result.
+
+    Making a statement runs nothing. Pass it to `send`, and then read `result`.
+    """
 
     def __init__(self, sql: str, *parameters: object, then: Callable[[Rows], T]) -> None:
         self.sql, self.parameters, self._then = sql, parameters, then
         self.rows: Rows | None = None
 
     def run(self) -> T:
-        """In a round trip of its own."""
+        """Send this statement in a round trip of its own, and return its result."""
         send(self)
         return self.result
 
@@ -64,11 +71,11 @@ class Statement(Generic[T]):
 
 
 def nothing(rows: Rows) -> None:
-    """`then`, for a write."""
+    """Ignore the rows. This is the `then` of a statement that only writes."""
 
 
 def first_value(rows: Rows) -> Any:
-    """`then`, for a look-up: None if it found no row."""
+    """Return the first column of the first row, or None if there is no row. This is the `then` of a look-up."""
     return rows[0][0] if rows else None
 
 
@@ -82,12 +89,12 @@ def advisory_lock_sql(name: str) -> Statement[None]:
 
 
 def recordset(rows: Sequence[object]) -> str:
-    """Objects as one parameter for `json_populate_recordset`: any number of rows, one prepared statement."""
+    """Encode rows as one parameter for `json_populate_recordset`, so that one prepared statement writes any number."""
     return msgspec.json.encode(rows).decode()
 
 
 def array(ids: Iterable[UUID]) -> str:
-    """As one parameter. psycopg would take a list too, but writes it slowly."""
+    """Encode ids as one array parameter. psycopg would take a list too, but writes it slowly."""
     return f"{{{','.join([each.hex for each in ids])}}}"
 
 
@@ -101,31 +108,62 @@ def send(*statements: Statement[Any]) -> None:
 
     The round trip also sets this process's clock, so it is of use even with no statements.
     """
-    database = connections[DEFAULT_DB_ALIAS]
-    if database.connection is None:
-        database.ensure_connection()
-    database.validate_no_broken_transaction()
-    connection: psycopg.Connection[Any] = database.connection
+    session = _session()
+    if session.has_settings:
+        session.send(statements)
+    elif connections[DEFAULT_DB_ALIAS].in_atomic_block:  # The time limit is not meant for the rest of the transaction.
+        _send_with_settings(session, (*statements, Statement(_END_TIME_LIMIT, then=nothing)))
+    else:
+        _send_with_settings(session, statements)
+
+
+@contextmanager
+def pipelined_transaction(*first: Statement[Any]) -> Iterator[None]:
+    """Open an `atomic` block, and send BEGIN and the first statements in one round trip.
+
+    The planner settings and the time limit are sent only once, and hold for every statement in the transaction.
+    """
+    with transaction.atomic():
+        _send_with_settings(session := _session(), first)
+        session.has_settings = True
+        try:
+            yield
+        finally:
+            session.has_settings = False
+
+
+def send_and_commit(*statements: Statement[Any]) -> bool:
+    """Send the last statements of a `pipelined_transaction` together with its COMMIT, and return True.
+
+    Inside a savepoint, send only the statements and return False, because the outermost block has more to do.
+    """
+    if len(connections[DEFAULT_DB_ALIAS].atomic_blocks) != 1:
+        send(*statements)
+        return False
+    send(*statements, Statement("COMMIT", then=nothing))
+    _session().has_settings = False
+    return True
+
+
+def _send_with_settings(session: "_Session", statements: Sequence[Statement[Any]]) -> None:
+    """Send statements behind the planner settings and the time limit, and set this process's clock by the answer."""
     database_time = Statement(_PREPARE_TO_RUN, f"{STATEMENT_SECONDS}s", then=lambda rows: float(rows[0][-1]))
     statements, asked_at = (database_time, *statements), clock.steady_seconds()
-    if database.in_atomic_block:  # The time limit is not meant for the ORM's statements later in the transaction.
-        statements = (*statements, Statement(_END_TIME_LIMIT, then=nothing))
-    with database.wrap_database_errors:
-        if database.in_atomic_block and connection.pgconn.transaction_status == TransactionStatus.IDLE:
-            statements = (Statement("BEGIN", then=nothing), *statements)
-        if connection not in _sessions:
-            _begin_session(connection)
-        _sessions[connection].send(statements)
+    is_idle = session.connection.pgconn.transaction_status == TransactionStatus.IDLE
+    if is_idle and connections[DEFAULT_DB_ALIAS].in_atomic_block:
+        statements = (Statement("BEGIN", then=nothing), *statements)
+    session.send(statements)
     clock.follow(database_time.result, asked_at=asked_at, answered_at=clock.steady_seconds())
 
 
 class _Session:
     """What one connection has prepared, and how it reads and writes values."""
 
-    adapters = psycopg.adapters  # its own are compiled, and those that Django puts in their place are not
+    adapters = psycopg.adapters  # psycopg's adapters are compiled, and Django's replacements for them are not
 
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self.connection = connection
+        self.has_settings = False  # whether a `pipelined_transaction` has already sent the settings
         self._adapter = Transformer(self)
         self._names: dict[str, bytes] = {}
         # A pooler makes up the process id that it announces.
@@ -133,7 +171,8 @@ class _Session:
         self._prepares = int(own_pid.get_value(0, 0) or 0) == pgconn.backend_pid
 
     def send(self, statements: Sequence[Statement[Any]]) -> None:
-        results, adapter = _exchange(self.connection.pgconn, list(map(self._call, statements))), self._adapter
+        with connections[DEFAULT_DB_ALIAS].wrap_database_errors:
+            results, adapter = _exchange(self.connection.pgconn, list(map(self._call, statements))), self._adapter
         for statement, result in zip(statements, results, strict=True):
             adapter.set_pgresult(result)
             statement.rows = adapter.load_rows(0, result.ntuples, tuple) if result.ntuples else []
@@ -152,17 +191,25 @@ class _Session:
 _sessions: dict[psycopg.Connection[Any], _Session] = {}
 
 
-def _begin_session(connection: psycopg.Connection[Any]) -> None:
-    for closed in [each for each in list(_sessions) if each.closed]:
-        _sessions.pop(closed, None)
-    _sessions[connection] = _Session(connection)
+def _session() -> _Session:
+    """Return the session of this thread's connection, taking a connection from the pool if the thread has none."""
+    database = connections[DEFAULT_DB_ALIAS]
+    if database.connection is None:
+        database.ensure_connection()
+    database.validate_no_broken_transaction()
+    if (connection := database.connection) not in _sessions:
+        for closed in [each for each in list(_sessions) if each.closed]:
+            _sessions.pop(closed, None)
+        with database.wrap_database_errors:
+            _sessions[connection] = _Session(connection)
+    return _sessions[connection]
 
 
 def _exchange(pgconn: PGconn, calls: Sequence[Callable[[], None]]) -> list[PGresult]:
     try:
         results = _pipelined(pgconn, calls)
     except BaseException:
-        pgconn.finish()  # it was left in the middle of a pipeline
+        pgconn.finish()  # The connection was left in the middle of a pipeline, so it cannot be used again.
         raise
     return [_checked(pgconn, result) for result in results]
 

@@ -33,7 +33,7 @@ def rotate_seeds(
             if still_open := open_rounds(player_id).filter(server_seed_hash=retiring).first():
                 raise RoundOpen("A round on this seed pair is not finished yet.", round=still_open.id)
             replace_pair(current=current, client_seed=client_seed or current.pair.client_seed, now=now)
-            restores.mark(restores.count_commit_sql().run())
+            restores.commit()
         if revealed := revealed_pairs(player_id).filter(commitment_id=retiring).first():
             return revealed
         raise Invalid({"server_seed_hash": ["This is neither your current server seed nor an earlier one."]})

@@ -112,7 +112,7 @@ def _step(due: QuerySet[Spin], now: datetime) -> bool:
         if not _move_on(spin, now):
             return False
         spin.save()
-        restores.mark(restores.count_commit_sql().run())
+        restores.commit()
         if (spin.phase, spin.server_seed) != shown_before:
             notify(table_channel(spin.table_id))
     return True

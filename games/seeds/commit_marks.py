@@ -65,10 +65,16 @@ def read_redis(lineage: UUID) -> Counts | None:
 
 def read_file(lineage: UUID) -> MarkFile | None:
     """Return this host's mark, or None if it has none."""
+    if not (path := _path(lineage)):
+        return None
     with suppress(OSError):
-        if (path := _path(lineage)) and len(content := path.read_bytes()) == _FILE.size:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            content, found = os.read(descriptor, _FILE.size + 1), _fingerprint(descriptor, path)
+        finally:
+            os.close(descriptor)
+        if len(content) == _FILE.size:
             *counts, inode, sealed_at = _FILE.unpack(content)
-            found = _fingerprint(path)
             is_copy, is_original = inode != found[0], (inode, sealed_at) == found
             return MarkFile(dict(enumerate(counts)), f"{inode}:{sealed_at}", is_copy, is_original)
     return None
@@ -103,7 +109,7 @@ def keep_in_file(lineage: UUID, counts: Counts, *, durably: bool = False) -> Non
             for counter, count in counts.items():
                 if count > stored[counter]:
                     os.pwrite(descriptor, _COUNT.pack(count), counter * _COUNT.size)
-            if (inode, sealed_at) != (fingerprint := _fingerprint(path)):
+            if (inode, sealed_at) != (fingerprint := _fingerprint(descriptor, path)):
                 os.pwrite(descriptor, _FINGERPRINT.pack(*fingerprint), COUNTERS * _COUNT.size)
             if durably:
                 os.fdatasync(descriptor)
@@ -118,9 +124,12 @@ def _warn_once(folder: Path, cause: str) -> None:
     log.warning("The commit mark cannot be kept in %s (%s), so this host keeps it only in Redis.", folder, cause)
 
 
-def _fingerprint(path: Path) -> tuple[int, int]:
-    seal = _seal_of(path)
-    return path.stat().st_ino, seal.stat().st_ctime_ns if seal.exists() else 0
+def _fingerprint(descriptor: int, path: Path) -> tuple[int, int]:
+    try:
+        sealed_at = _seal_of(path).stat().st_ctime_ns
+    except FileNotFoundError:
+        sealed_at = 0
+    return os.fstat(descriptor).st_ino, sealed_at
 
 
 def _redis_key(lineage: UUID) -> str:
@@ -128,8 +137,15 @@ def _redis_key(lineage: UUID) -> str:
 
 
 def _path(lineage: UUID) -> Path | None:
-    return Path(settings.ANCHOR_FOLDER, f"commit-mark-{lineage.hex}") if settings.ANCHOR_FOLDER else None
+    return _path_in(settings.ANCHOR_FOLDER, lineage) if settings.ANCHOR_FOLDER else None
 
 
+# Every transaction of play needs these two paths twice, and building a path costs more than reading the file.
+@lru_cache(4)
+def _path_in(folder: str, lineage: UUID) -> Path:
+    return Path(folder, f"commit-mark-{lineage.hex}")
+
+
+@lru_cache(4)
 def _seal_of(path: Path) -> Path:
     return path.with_suffix(".seal")

@@ -10,12 +10,14 @@ When a server is accepted, its counters jump to the current time in microseconds
 counted up to. A mark that was slow to arrive, from another host, is then still recognised: it falls in the gap.
 """
 
+import random
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 from uuid import UUID, uuid4
 
 from django.db import transaction
@@ -23,8 +25,9 @@ from django.db.models import Max
 from msgspec import Struct, structs
 
 from casino.core import clock
-from casino.core.refusals import Busy, Unavailable
-from casino.core.sql import Rows, Statement, advisory_lock_sql, run
+from casino.core.database import advisory_lock
+from casino.core.refusals import Unavailable
+from casino.core.sql import Rows, Statement, pipelined_transaction, run, send_and_commit
 from games.seeds import commit_marks
 from games.seeds.commit_marks import Counts, MarkFile
 from games.seeds.models import CommitCounter, KnownDatabase, Retirement
@@ -48,9 +51,12 @@ _SERVER = f"""
         ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::bigint, pg_postmaster_start_time()
     FROM pg_control_system()
 """
+# This takes the first free counter from $1 on, and waits for counter $1 if none is free.
 _COUNT_COMMIT = """
     UPDATE seeds_commitcounter SET count = count + 1, counted_at = clock_timestamp()
-    WHERE id = (SELECT id FROM seeds_commitcounter WHERE id >= 0 ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
+    WHERE id = coalesce(
+        (SELECT id FROM seeds_commitcounter WHERE id >= $1 ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED), $1
+    )
     RETURNING (SELECT lineage FROM seeds_knowndatabase WHERE id = 1), id, count
 """
 
@@ -99,13 +105,16 @@ _this = _Process()
 
 
 @contextmanager
-def play_transaction() -> Iterator[None]:
-    """Begin a transaction in which seeds may be used. Raise `Unavailable` if they cannot be trusted just now."""
+def play_transaction(*first: Statement[Any]) -> Iterator[None]:
+    """Begin a transaction in which seeds may be used. Raise `Unavailable` if they cannot be trusted just now.
+
+    The `first` statements share the round trip in which the database is checked, and their results are ready in the
+    block. They must only lock and read, because they are rolled back and sent again if the database has to be examined.
+    """
     for _ in range(2):
-        with transaction.atomic():
-            file = commit_marks.read_file(_this.lineage) if _this.lineage else None
-            state = _read_state()
-            if state and state.lineage == _this.lineage and state.is_in_order(file):
+        file = commit_marks.read_file(_this.lineage) if _this.lineage else None
+        with pipelined_transaction(read := _state_sql(), *first):
+            if (state := read.result) and state.lineage == _this.lineage and state.is_in_order(file):
                 if state.is_retiring:
                     raise Unavailable(RETIRING)
                 yield
@@ -120,16 +129,26 @@ def require_intact() -> None:
         pass
 
 
-def count_commit_sql() -> Statement[tuple[UUID, Counts]]:
-    """Count this transaction's commit. Send this last, since it holds a counter, and give its result to `mark`."""
+def commit(*writes: Statement[Any]) -> None:
+    """End a `play_transaction`: send its last writes, count its commit, commit it, and keep the count as the mark.
 
+    Call this before announcing any result. Nothing in the block may write after it. In a nested block, the commit and
+    the mark wait for the outermost block to end.
+    """
+    counted = count_commit_sql()
+    if send_and_commit(*writes, counted):
+        commit_marks.keep(*counted.result)
+    else:
+        transaction.on_commit(partial(commit_marks.keep, *counted.result))
+
+
+def count_commit_sql() -> Statement[tuple[UUID, Counts]]:
     def counted(rows: Rows) -> tuple[UUID, Counts]:
-        if not rows:
-            raise Busy("Too many transactions are committing at once. Try again.")
         [(lineage, counter, count)] = rows
         return lineage, {counter: count}
 
-    return Statement(_COUNT_COMMIT, then=counted)
+    # While a long snapshot is open, a counter's old versions pile up. Spreading the commits keeps each pile short.
+    return Statement(_COUNT_COMMIT, random.randrange(commit_marks.COUNTERS // 2), then=counted)
 
 
 def mark(counted: tuple[UUID, Counts]) -> None:
@@ -144,7 +163,7 @@ def watch() -> None:
     """
     if lineage := _this.lineage:
         file, in_redis = commit_marks.read_file(lineage), commit_marks.read_redis(lineage)
-        state = _read_state()
+        state = _state_sql().run()
         if state and state.lineage == lineage and state.is_in_order(file) and not state.lacks(in_redis or {}):
             counts = dict(enumerate(state.counts))
             commit_marks.keep_in_file(lineage, counts, durably=True)
@@ -164,7 +183,7 @@ def examine(*, settle_doubt: bool) -> None:
     with transaction.atomic():
         known = _lock()
         file = commit_marks.read_file(known.lineage)
-        state, server = _read_state(), _Server(*run(_SERVER)[0])
+        state, server = _state_sql().run(), _Server(*run(_SERVER)[0])
         assert state
         shared_mark = in_redis.get(known.lineage) or {}
         if cause := _proof_of_loss(known, server, state, file, shared_mark):
@@ -219,13 +238,13 @@ def _read_redis_patiently(may_wait: bool) -> dict[UUID, Counts | None]:
     return {known.lineage: counts}
 
 
-def _read_state() -> _State | None:
-    return next((_State(*row) for row in run(_STATE)), None)
+def _state_sql() -> Statement[_State | None]:
+    return Statement(_STATE, then=lambda rows: _State(*rows[0]) if rows else None)
 
 
 def _lock() -> KnownDatabase:
     """Keep other examiners out until this transaction ends. A database that has never been examined is accepted."""
-    advisory_lock_sql("examining the database").run()
+    advisory_lock("examining the database")
     if known := KnownDatabase.objects.filter(id=1).select_for_update().first():
         return known
     counters = (CommitCounter(id=each, count=0, counted_at=clock.now()) for each in range(commit_marks.COUNTERS))
@@ -275,7 +294,7 @@ def _last_commit_at() -> datetime:
 def _join() -> None:
     """Start this host's file and Redis's mark for the server that has been accepted, and list the file as in use."""
     with transaction.atomic():
-        known, state = _lock(), _read_state()
+        known, state = _lock(), _state_sql().run()
         if not (state and state.is_same_server):
             return
         commit_marks.keep_in_file(known.lineage, counts := dict(enumerate(state.counts)), durably=True)

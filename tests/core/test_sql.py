@@ -7,7 +7,17 @@ from django.db import DataError, OperationalError, connection, transaction
 
 from casino.core.database import close_pool
 from casino.core.failures import refusal_for
-from casino.core.sql import PLANNER_SETTINGS, Statement, first_value, nothing, run, send, text_array
+from casino.core.sql import (
+    PLANNER_SETTINGS,
+    Statement,
+    first_value,
+    nothing,
+    pipelined_transaction,
+    run,
+    send,
+    send_and_commit,
+    text_array,
+)
 from casino.players.models import HouseSettings
 from games.rounds import store
 from tests.support.play import at_once, play_rounds
@@ -45,6 +55,30 @@ def test_an_outer_transaction_is_not_committed_early():
             send(setting_daily_coins(5))
         transaction.set_rollback(True)
     assert not HouseSettings.objects.exists()
+
+
+def test_a_pipelined_transaction_commits_with_its_last_statements_unless_it_is_nested(superuser):
+    def stored():
+        return superuser("SELECT daily_coins FROM players_housesettings")
+
+    with pipelined_transaction():
+        with transaction.atomic():
+            assert (send_and_commit(setting_daily_coins(5)), stored()) == (False, [])
+        assert (send_and_commit(setting_daily_coins(6)), stored()) == (True, [(6,)])
+
+
+def test_a_failure_among_the_last_statements_commits_nothing():
+    failing = Statement("SELECT 1 / $1::int", 0, then=nothing)
+    with pytest.raises(DataError), pipelined_transaction(setting_daily_coins(5)):
+        send_and_commit(setting_daily_coins(6), failing)
+    assert not HouseSettings.objects.exists()
+
+
+def test_the_settings_hold_throughout_a_pipelined_transaction_and_are_sent_again_after_it():
+    show = "SELECT current_setting('enable_seqscan'), current_setting('statement_timeout')"
+    with pipelined_transaction():
+        assert run(show) == run(show) == [("off", "8s")]
+    assert run(show) == [("off", "8s")]
 
 
 def test_reading_a_result_sends_nothing():
@@ -127,7 +161,7 @@ def test_no_statement_of_a_bet_reads_a_whole_table_or_index(player, monkeypatch)
     close_pool()
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(PLANNER_SETTINGS)
-        for sql in sent - {"BEGIN"}:
+        for sql in sent - {"BEGIN", "COMMIT"}:
             cursor.execute(f"EXPLAIN (GENERIC_PLAN, FORMAT JSON) {sql}")
             plan = cursor.fetchone()[0][0]["Plan"]
             assert all("Index Cond" in scan for scan in scans(plan)), sql + json.dumps(plan, indent=1)

@@ -204,8 +204,9 @@ def test_a_database_from_before_the_counters_is_judged_by_its_anchor(player, sup
 
 
 def test_a_commit_that_is_rolled_back_is_not_marked():
-    with restores.play_transaction():
-        restores.mark(restores.count_commit_sql().run())
+    with transaction.atomic():
+        with restores.play_transaction():
+            restores.commit()
         transaction.set_rollback(True)
     work()
     assert causes() == []
