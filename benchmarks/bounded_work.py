@@ -14,7 +14,8 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from casino.api import metrics
-from casino.core.database import prefer_indexes
+from casino.core.database import bounded_transaction
+from casino.core.models import LogEntry, LogKind
 from casino.players.brands import books_of
 from casino.players.models import DEFAULT_BRAND
 from games.rounds.models import RoundRow
@@ -22,7 +23,7 @@ from ledger.models import Transfer
 from verification import audit, continuous_audit, scanning, tasks
 from verification.checkpoints import receipts, report_checks, signed_totals
 from verification.exports import selection, writer
-from verification.models import AuditRun, GameDay, Subject, Unaudited, Watch
+from verification.models import AuditRun, GameDay, Watch
 from verification.monitor import watches
 from verification.reports import REPORTS, Query
 
@@ -112,12 +113,13 @@ def _slice(stage: int, after: str | None = None, through: str | None = None, tot
 
 
 def _audit_again(round_ids: list[UUID]) -> None:
-    """Queue these rounds and their transfers for the continuous audit, run it, and undo it all."""
+    """Log these rounds and their transfers for the continuous audit, run it, and undo it all."""
     transfer_ids = Transfer.objects.filter(round__in=round_ids).values_list("id", flat=True)
-    with transaction.atomic():
-        prefer_indexes()
-        for kind, ids in ((Subject.ROUND, round_ids), (Subject.TRANSFER, list(transfer_ids))):
-            Unaudited.objects.create(queued_at=timezone.now(), kind=kind, subjects=list(map(str, ids)))
+    with bounded_transaction():
+        for kind, ids in ((LogKind.ROUND, round_ids), (LogKind.TRANSFER, list(transfer_ids))):
+            LogEntry.objects.create(
+                logged_at=timezone.now(), is_published=True, kind=kind, subjects=list(map(str, ids))
+            )
         continuous_audit.audit_batch(timezone.now())
         transaction.set_rollback(True)
 

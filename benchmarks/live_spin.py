@@ -35,7 +35,7 @@ SPOTS: dict[str, dict[str, Any]] = {
     "a Cash Hunt": {"odds": 0, "bonus": CASH_HUNT | {"prizes": [{"value": n, "weight": 1} for n in range(1, 8)]}},
 }
 
-COPIED = ("verification_unaudited", "rounds_round", "rounds_roundevent", "ledger_wallet", "ledger_transfer")
+COPIED = ("core_logentry", "rounds_round", "rounds_roundevent", "ledger_wallet", "ledger_transfer")
 STAGE = """
     CREATE TEMP TABLE rounds AS SELECT * FROM rounds_round WHERE server_seed_hash = %(spin)s;
     CREATE TEMP TABLE events AS SELECT * FROM rounds_roundevent WHERE round IN (SELECT id FROM rounds) AND seq > 1;
@@ -46,9 +46,9 @@ STAGE = """
 PLAIN_SQL = """
     INSERT INTO copy.rounds_roundevent SELECT * FROM events;
     INSERT INTO copy.ledger_transfer SELECT * FROM payouts;
-    INSERT INTO copy.verification_unaudited (queued_at, kind, subjects)
-        SELECT now(), kind, array_agg(id::text) FROM (
-            SELECT *, row_number() OVER () / 50 AS part
+    INSERT INTO copy.core_logentry (logged_at, is_published, kind, subjects)
+        SELECT now(), false, kind, array_agg(id::text) FROM (
+            SELECT *, row_number() OVER () / 40 AS part
             FROM (SELECT 'round' AS kind, id FROM rounds UNION ALL SELECT 'transfer', id FROM payouts) AS subjects
         ) AS parts GROUP BY kind, part;
     UPDATE copy.ledger_wallet old

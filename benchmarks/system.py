@@ -101,7 +101,7 @@ class Folder:
 
     def wait_until_quiet(self) -> None:
         """Until the audit has caught up, and the shipped machines have been simulated."""
-        busy = "SELECT FROM rules_simulation WHERE done < rounds UNION ALL SELECT FROM verification_unaudited LIMIT 1"
+        busy = "SELECT FROM rules_simulation WHERE done < rounds UNION ALL SELECT FROM core_logentry LIMIT 1"
         with self.sql() as database:
             while database.execute(busy).fetchall():
                 time.sleep(0.2)

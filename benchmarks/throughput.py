@@ -20,7 +20,7 @@ MOST_BINGO_BYTES = 2000
 LEAST_AUDIT_RATIO = 4
 
 _STORED_BYTES = """
-    SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables WHERE relname != 'verification_unaudited'
+    SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables WHERE relname != 'core_logentry'
 """
 
 

@@ -12,7 +12,7 @@ from benchmarks.http import Connection
 from benchmarks.report import ratio, say, target
 from benchmarks.system import System
 from benchmarks.wallet_process import SECONDS, serving
-from casino.integrations.models import Delivery
+from casino.integrations.wallets import debts
 from casino.runtime import ports
 
 PLAYERS = 1000
@@ -29,7 +29,7 @@ def measure(system: System, options: Namespace) -> None:
     stranded = crowd.signed_in(system, "dead", STRANDED)
 
     def quiet() -> None:
-        while Delivery.objects.filter(endpoint__brand="acme").exists():
+        while debts.waiting(frozenset(["acme"])).exists():
             time.sleep(0.1)
         system.wait_until_quiet()
 

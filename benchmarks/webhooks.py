@@ -9,8 +9,9 @@ from benchmarks import crowd, load
 from benchmarks.receiver import receiving
 from benchmarks.report import ratio, say
 from benchmarks.system import System
+from casino.core import commit_log
 from casino.integrations import brand_files, endpoints
-from casino.integrations.models import Delivery, Unnumbered
+from casino.integrations.models import Delivery
 from casino.players.models import DEFAULT_BRAND, Brand
 from casino.runtime import ports
 from casino.runtime.http import call
@@ -55,7 +56,7 @@ def _point_webhook(url: str | None) -> None:
 
 def _await_delivery() -> None:
     deadline = time.monotonic() + CATCH_UP_SECONDS
-    while Unnumbered.objects.exists() or Delivery.objects.exists():
+    while commit_log.unpublished().exists() or Delivery.objects.exists():
         if time.monotonic() > deadline:
             raise SystemExit("The outbox never emptied.")
         time.sleep(0.2)

@@ -11,7 +11,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q
 
 from casino.core import clock, staff_log
-from casino.core.database import prefer_indexes, snapshot
+from casino.core.database import bounded_snapshot
 from games.rules.models import RulesVersion
 from games.rules.queries import hash_of
 from games.seeds.models import SeedPair
@@ -100,7 +100,7 @@ def audit(run: AuditRun, progress: scanning.Progress = scanning.no_progress) -> 
 
 
 def audit_round(round_id: UUID) -> list[Finding]:
-    with snapshot():
+    with bounded_snapshot():
         found = isolating(_check_rounds, [round_id], lambda key: ("round", key))
     finding_store.record(found, clock.now())
     return found
@@ -175,13 +175,11 @@ def check_slice(slice_: AuditSlice) -> list[Finding]:
     """Check a slice's rows as they stood at one moment, and return the findings without recording them."""
     if slice_.stage == len(STAGES):
         of_anchor = list(checks.check_anchor())  # a file, which a snapshot would not hold still
-        with snapshot():
-            prefer_indexes()
+        with bounded_snapshot():
             return [*of_anchor, *report_checks.check_unlisted()]
     stage, found = STAGES[slice_.stage], []
     keys = list(map(stage.keys.parse, slice_.keys))
-    with snapshot():
-        prefer_indexes()
+    with bounded_snapshot():
         for check in stage.checks:
             found += isolating(check, keys, lambda key: (stage.row_name, key))
     return list(dict.fromkeys(found))

@@ -8,11 +8,12 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from casino.core.sql import array, run
-from casino.integrations.models import Endpoint, EndpointKind
-from casino.integrations.settlements import settlements_sql
+from casino.core import commit_log
+from casino.core.models import LogKind
+from casino.integrations.models import Debt, Delivery, Endpoint, EndpointKind
+from casino.integrations.settlements import settlements_of
 from casino.integrations.wallets import debts, wire
-from games.rounds.models import DebitStatus, WalletDebit
+from games.rounds.models import DebitStatus, RoundRow, WalletCall, WalletDebit
 from verification import alerts, finding_store
 from verification.findings import Finding
 from verification.models import FindingRow, FindingStatus
@@ -22,25 +23,23 @@ AT_A_TIME = 200
 
 _UNCONFIRMED = "wallet_call_unconfirmed"
 
-# In one statement, so that a win is seen either in the outbox or as taken.
-_LOST = """
-    SELECT id FROM rounds_round round WHERE id = ANY($1) AND settled_at IS NOT NULL AND NOT coalesce((
-        SELECT CASE status
-            WHEN 'opened' THEN EXISTS (SELECT FROM integrations_delivery WHERE subject = round.id AND type = 'win')
-            WHEN 'paid' THEN EXISTS (
-                SELECT FROM rounds_walletcall WHERE attempt = round.id AND kind = 'win' AND answer = 'RS_OK'
-            )
-            ELSE status IN ('closed', 'unconfirmed')  -- the second has a finding of its own
-        END FROM rounds_attempt WHERE id = round.id
-    ), false)
-"""
-
 
 def check_wins(round_ids: Sequence[UUID]) -> Iterator[Finding]:
-    for (round_id,) in run(_LOST, array(round_ids)) if round_ids else ():
-        yield Finding(
-            "win_lost", round_id, "The operator's wallet has not taken its win, and none is waiting to be sent."
-        )
+    """Report those of these rounds that have settled, but whose win is neither taken nor waiting to be sent."""
+    settled = set(RoundRow.objects.filter(id__in=round_ids, settled_at__isnull=False).values_list("id", flat=True))
+    in_outbox = Delivery.objects.filter(subject=OuterRef("id"), type=Debt.WIN)
+    taken = WalletCall.objects.filter(attempt=OuterRef("id"), kind=wire.WIN, answer=wire.OK)
+    # This is one statement, so that a win which is being sent is seen either in the outbox or as taken.
+    accounted_for = WalletDebit.objects.filter(
+        Q(Exists(in_outbox), status=DebitStatus.OPENED)
+        | Q(Exists(taken), status=DebitStatus.PAID)
+        | Q(status__in=[DebitStatus.CLOSED, DebitStatus.UNCONFIRMED]),  # The second has a finding of its own.
+        id__in=settled,
+    )
+    others = [str(round_id) for round_id in settled.difference(accounted_for.values_list("id", flat=True))]
+    for round_id in sorted(commit_log.absent_from(commit_log.unpublished(), LogKind.ROUND, others)):
+        detail = "The operator's wallet has not taken its win, and none is waiting to be sent."
+        yield Finding("win_lost", UUID(round_id), detail)
 
 
 def report_held_up(now: datetime) -> bool:
@@ -93,7 +92,7 @@ def _unconfirmed() -> Iterator[Finding]:
     """Find the calls that were answered RS_OK after a restore, although the wallet may hold something else."""
     unreported = WalletDebit.objects.filter(_not_reported(_UNCONFIRMED, "id"), status=DebitStatus.UNCONFIRMED)
     debits = list(unreported.select_related("player__brand")[:AT_A_TIME])
-    settlements = settlements_sql([each.id for each in debits]).run() if debits else {}
+    settlements = settlements_of([each.id for each in debits])
     for debit in debits:
         if settlement := settlements.get(debit.id):
             doubt = (

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db import IntegrityError, transaction
 
 from casino.core import clock
-from casino.core.database import prefer_indexes, snapshot
+from casino.core.database import bounded_snapshot
 from casino.players.locking import lock_player
 from games.rounds import store
 from games.rounds.state import Summary
@@ -69,7 +69,7 @@ def compare(progress: scanning.Progress = scanning.no_progress) -> Comparison:
 
 def compare_rounds(round_ids: Sequence[UUID]) -> list[Repair]:
     """Return a repair for each of these rounds whose row differs from its events."""
-    with snapshot():
+    with bounded_snapshot():
         findings = isolating(_differences_of_rows, round_ids, lambda key: ("round", key))
     return [Repair([finding], partial(_mend_round, finding)) for finding in findings]
 
@@ -102,8 +102,7 @@ def _differences_of_rows(round_ids: Sequence[UUID]) -> Iterator[Finding]:
 
 
 def _compare_wallets(wallet_ids: Collection[UUID]) -> list[Repair]:
-    with snapshot():
-        prefer_indexes()
+    with bounded_snapshot():
         return [
             Repair([finding], partial(_mend_wallet, wallet.id))
             for wallet in Wallet.objects.filter(id__in=wallet_ids).order_by("id")

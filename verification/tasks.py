@@ -14,7 +14,6 @@ from casino.celery import AUDIT_TASK, app, send_unless_queued
 from casino.core import clock, logs
 from casino.core.failures import TIMED_OUT, refusal_for
 from casino.core.usage import UsageError
-from casino.integrations import feed
 from games.rounds import seed_retirement, seed_rotation
 from games.rules import calculations, stored_simulations
 from verification import alerts, audit, backfill, caps, continuous_audit, debts, overdue, rounds, spins
@@ -63,7 +62,6 @@ NEW_ROWS = PeriodicJob(lambda now: continuous_audit.audit_batch(now) >= continuo
 LONG = (PeriodicJob(audit.carry_on, 0.5), PeriodicJob(lambda now: stored_simulations.carry_on(), 0.5))
 JOBS = (
     NEW_ROWS,
-    PeriodicJob(feed.number_new_items, 0.5),
     PeriodicJob(signer.keep_up, 5),
     PeriodicJob(audit.start_if_due, 60),
     PeriodicJob(overdue.alert_if_unfinished, 60),

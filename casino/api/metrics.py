@@ -2,10 +2,12 @@
 
 import secrets
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from itertools import accumulate
 
 from django.conf import settings
+from django.db import DatabaseError
 from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -16,7 +18,7 @@ from casino.api import problems
 from casino.api.request_parsing import bearer_token
 from casino.core import clock, heartbeat, timings
 from casino.core.refusals import Unauthenticated
-from casino.integrations import outbox
+from casino.integrations import outbox, publishing
 from casino.integrations.endpoints import roles_needed
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.integrations.wallets import debts
@@ -96,6 +98,8 @@ def _audit(now: datetime) -> Iterator[Metric]:
 
 
 def _outbox(now: datetime) -> Iterator[Metric]:
+    with suppress(DatabaseError):  # A database that cannot be written to can still be reported on.
+        publishing.catch_up(now)  # or what is waiting would be missed while every worker is down
     for kind, name in ((EndpointKind.WEBHOOK, "webhooks"), (EndpointKind.WALLET, "wallet_calls")):
         endpoints = list(Endpoint.in_use.filter(kind=kind))
         backlogs = {endpoint.brand_id: backlog for endpoint, backlog in outbox.backlogs(endpoints).items()}

@@ -1,15 +1,37 @@
-"""Holding a connection for as long as is needed and no longer: snapshots, pages, and the pool."""
+"""Helpers for database work off the path of a bet: snapshots, bounded transactions, locks, pages, and the pool."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
-from casino.core.sql import PLANNER_SETTINGS
+from casino.core.sql import STATEMENT_SECONDS
 
 M = TypeVar("M", bound=Model)
+
+_BOUND_STATEMENTS = """
+    SELECT set_config('statement_timeout', %s, true), set_config('enable_seqscan', 'off', true),
+        set_config('jit', 'off', true)
+"""
+
+
+def query(sql: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> list[tuple[Any, ...]]:
+    """Run a statement that the ORM cannot express on an ordinary cursor, and return its rows, if it has any."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return list(cursor.fetchall()) if cursor.description else []
+
+
+def advisory_lock(name: str) -> None:
+    """Take the lock with this name until the transaction ends, waiting for any other transaction that holds it."""
+    query("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+
+
+def try_advisory_lock(name: str) -> bool:
+    """Take the lock with this name until the transaction ends. Return False at once if another transaction holds it."""
+    return bool(query("SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0))", [name])[0][0])
 
 
 @contextmanager
@@ -21,13 +43,25 @@ def snapshot() -> Iterator[None]:
         yield
 
 
-def prefer_indexes() -> None:
-    """Keep the planner from reading a whole table where an index would do, until the transaction ends.
+@contextmanager
+def bounded_transaction() -> Iterator[None]:
+    """Open a transaction in which each statement has a time limit, and reads no whole table where an index would do.
 
-    A planner that expects an early match, or whose statistics are stale, can otherwise choose to scan all of history.
+    Use it for work that must not slow down as history grows. A planner that expects an early match, or whose
+    statistics are stale, can otherwise choose to scan all of history. Inside another transaction, both settings last
+    until that one ends.
     """
-    with connection.cursor() as cursor:
-        cursor.execute(PLANNER_SETTINGS)
+    with transaction.atomic():
+        query(_BOUND_STATEMENTS, [f"{STATEMENT_SECONDS}s"])
+        yield
+
+
+@contextmanager
+def bounded_snapshot() -> Iterator[None]:
+    """Open a snapshot whose statements are bounded as those of `bounded_transaction` are."""
+    with snapshot():
+        query(_BOUND_STATEMENTS, [f"{STATEMENT_SECONDS}s"])
+        yield
 
 
 def advisory_lock(name: str) -> None:
@@ -43,13 +77,13 @@ def release_connection() -> None:
 
 
 def close_pool() -> None:
-    """Before forking or exiting. The next query opens a new one."""
+    """Close this process's connections, as it must before forking or exiting. The next query opens a new pool."""
     connection.close()
     connection.close_pool()  # type: ignore[attr-defined]
 
 
 def in_pages(rows: QuerySet[M], size: int, *, newest_first: bool = False) -> Iterator[list[M]]:
-    """In order of key, for an answer that is streamed: a slow reader holds no cursor open."""
+    """Yield the rows a page at a time, in order of key. A slow reader of a streamed answer holds no cursor open."""
     rows, beyond = (rows.order_by("-pk"), "pk__lt") if newest_first else (rows.order_by("pk"), "pk__gt")
     page = list(rows[:size])
     while page:

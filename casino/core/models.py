@@ -1,5 +1,6 @@
-"""The idempotency keys, the staff log, incidents that staff have yet to be told of, and the latest time seen."""
+"""The idempotency keys, the staff log, the commit log, unreported incidents, and the latest time seen."""
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from casino.core.history import History
@@ -31,6 +32,44 @@ class StaffLogEntry(History):
 
     def __str__(self) -> str:
         return f"{self.staff}: {self.action}"
+
+
+class LogKind(models.TextChoices):
+    """What happened to the rows that an entry of the commit log names."""
+
+    ROUND = "round"  # A round settled.
+    TRANSFER = "transfer"  # The ledger moved coins.
+    REVEAL = "reveal"  # A server seed was revealed.
+    SET_ASIDE = "set_aside"  # A round could not be played, and was set aside.
+    PLAYER_CHANGE = "player_change"  # A player's status or limits changed.
+    ROLLBACK = "rollback"  # A debit of an operator's wallet will open no round, and must be rolled back.
+
+
+class LogEntry(models.Model):
+    """An entry of the commit log, which names up to 40 rows that one statement wrote. See `casino.core.commit_log`."""
+
+    logged_at = models.DateTimeField()
+    is_published = models.BooleanField(default=False)
+    kind = models.TextField(choices=LogKind)
+    subjects = ArrayField(models.TextField())
+
+    class Meta:
+        indexes = [models.Index(name="log_unpublished", fields=["id"], condition=models.Q(is_published=False))]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {', '.join(self.subjects)}"
+
+
+class LogStart(models.Model):
+    """The one row that says where the commit log's readers begin. No entry below `entry_id` exists, or ever will."""
+
+    entry_id = models.BigIntegerField(default=0)
+    # The start may move as far as this entry once this transaction, and every older one, has ended.
+    noted_entry_id = models.BigIntegerField(default=0)
+    noted_by_transaction = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"The commit log starts at entry {self.entry_id}"
 
 
 class Incident(models.Model):

@@ -38,10 +38,12 @@ PLANNER_SETTINGS = """
         set_config('jit', 'off', true)
 """
 
-_PREPARE_TO_RUN = (
-    f"{PLANNER_SETTINGS}, set_config('statement_timeout', $1, true), date_part('epoch', clock_timestamp())"
-)
-_END_TIME_LIMIT = "SELECT set_config('statement_timeout', NULL, true)"
+# The transaction's own time limit is put aside while these statements run, and put back after them.
+_PREPARE_TO_RUN = f"""
+    {PLANNER_SETTINGS}, set_config('casino.outer_time_limit', current_setting('statement_timeout'), true),
+        set_config('statement_timeout', $1, true), date_part('epoch', clock_timestamp())
+"""
+_END_TIME_LIMIT = "SELECT set_config('statement_timeout', current_setting('casino.outer_time_limit'), true)"
 _OWN_PID = b"SELECT pg_backend_pid()"
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from django.db import transaction
 from casino.core import heartbeat, staff_log
 from casino.core.encryption import cipher
 from casino.core.refusals import WrongState
-from casino.integrations import feed
+from casino.integrations import publishing
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.integrations.wallets import keys
 from casino.players.models import Brand
@@ -31,8 +31,8 @@ def point(brand: Brand, kind: EndpointKind, url: str, now: datetime) -> None:
         return
     secret = _new_secret(kind)  # before the lock, since a wallet's takes a while
     with transaction.atomic():
-        feed.lock_sql().run()
-        while feed.number_new_items(now):
+        publishing.lock()  # Publishing an item queues its webhook, so earlier items are published first.
+        while publishing.publish_batch(now):
             pass
         if not endpoint.update(url=url, gone_since=None, paused_until=None):
             Endpoint.objects.create(

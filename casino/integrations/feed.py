@@ -1,60 +1,26 @@
-"""Each brand's feed: everything that happened, once, in an order that never changes.
+"""Reads a brand's feed: everything that happened, once, in an order that never changes.
 
-Transactions do not commit in the order of their ids, so a reader who followed ids would pass over the late ones. An
-item therefore gets its number only after it has committed, under a lock that is held until the number has too.
+`casino.integrations.publishing` numbers the feed's items, and `casino.integrations.items` says what each one shows.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import takewhile
+from typing import NamedTuple
+from uuid import UUID
 
-from django.db import transaction
+from django.db.models import F
 
+from casino.core.database import bounded_transaction
 from casino.core.refusals import Invalid, Unavailable
-from casino.core.sql import Statement, advisory_lock_sql, first_value, send
+from casino.integrations import publishing
 from casino.integrations.items import AnyItem, render
-from casino.integrations.models import Item, Unnumbered
+from casino.integrations.models import FeedRun
 
 START = "0"
-TAKEN_AT_ONCE = 200  # rows of the queue, each of which names up to a batch of rounds
-MOST_BATCHES = 10  # that one reader numbers
-
-# A round's row can be missing until it is rebuilt, and then its first event names the player. The event is matched as
-# text, since a damaged event that failed to parse would stop every brand's feed.
-_NUMBER = """
-    WITH taken AS (
-        DELETE FROM integrations_unnumbered
-        WHERE id = ANY(ARRAY(SELECT id FROM integrations_unnumbered ORDER BY id LIMIT $1)) RETURNING *
-    ), owned AS MATERIALIZED (
-        SELECT taken.id AS queue_id, place, type, subject, (
-            SELECT brand_id FROM players_player WHERE id = CASE type
-                WHEN 'round.settled' THEN coalesce((SELECT player_id FROM rounds_round WHERE id = subject), (
-                    SELECT substring(data FROM '.*"player":"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"')::uuid
-                    FROM rounds_roundevent WHERE round = subject AND seq = 1
-                ))
-                WHEN 'player.changed' THEN (SELECT player_id FROM players_playerchange WHERE id = subject)
-                ELSE (SELECT player_id FROM players_account WHERE wallet_id = (
-                    SELECT wallet_id FROM ledger_transfer WHERE id = subject
-                ))
-            END
-        ) AS brand
-        FROM taken, unnest(subjects) WITH ORDINALITY AS each (subject, place)
-    ), ends AS MATERIALIZED (
-        SELECT brand, (SELECT coalesce(max(number), 0) FROM integrations_item WHERE brand = brands.brand) AS last
-        FROM (SELECT DISTINCT brand FROM owned) AS brands
-    ), items AS (
-        INSERT INTO integrations_item (brand, number, type, subject)
-        SELECT brand, last + row_number() OVER (PARTITION BY brand ORDER BY queue_id, place), type, subject
-        FROM owned JOIN ends USING (brand) RETURNING *
-    ), deliveries AS (
-        INSERT INTO integrations_delivery (endpoint_id, subject, type, created_at, due_at)
-        SELECT brand || '/webhook', subject, type, $2, $2 FROM items
-        WHERE brand || '/webhook' = ANY(ARRAY(SELECT id FROM integrations_endpoint WHERE url <> '')) ORDER BY number
-    )
-    SELECT count(*) FROM taken
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,42 +31,51 @@ class Feed:
     cursor: str
 
 
-def lock_sql() -> Statement[None]:
-    """Also for adding or removing an endpoint, since numbering an item is what queues its webhook."""
-    return advisory_lock_sql("feed")
+class _Place(NamedTuple):
+    """A number in a brand's feed, and the row that the item with that number reports."""
 
-
-def number_new_items(now: datetime) -> bool:
-    """True if there may be more."""
-    if not Unnumbered.objects.exists():
-        return False
-    with transaction.atomic():
-        send(lock_sql(), taken := Statement(_NUMBER, TAKEN_AT_ONCE, now, then=first_value))
-    return bool(taken.result == TAKEN_AT_ONCE)
+    number: int
+    type: str
+    subject: UUID
 
 
 def read(brand: str, *, after: str = START, limit: int, now: datetime) -> Feed:
     """Return a page of the feed. It ends before an item that cannot be read, so that no item is ever passed over.
 
-    A reader who reaches the end numbers what is new, and so needs no worker.
+    A reader who reaches the end of the feed publishes what is new, and so needs no worker.
     """
-    later = Item.objects.filter(brand=brand, number__gt=_number_at(brand, after)).order_by("number")
-    rows = later.values_list("number", "type", "subject")[:limit]
-    if len(found := list(rows.all())) < limit:
-        for _ in range(MOST_BATCHES):
-            if not number_new_items(now):
-                break
-        found = list(rows.all())
-    shown = render([row[1:] for row in found])
-    readable = list(takewhile(lambda row: row[2] in shown, found))
-    if found and not readable:
-        raise Unavailable(f"The feed's next item, {found[0][2]}, cannot be read. The feed waits until it is mended.")
-    results = [shown[subject] for *_, subject in readable]
-    return Feed(results, _cursor_after(readable[-1][0], results[-1]) if results else after)
+    last_read = _number_at(brand, after)
+    if len(places := _places_after(brand, last_read, limit)) < limit:
+        publishing.catch_up(now)
+        places = _places_after(brand, last_read, limit)
+    items = render([(place.type, place.subject) for place in places])
+    readable = list(takewhile(lambda place: place.subject in items, places))
+    if places and not readable:
+        raise Unavailable(
+            f"The feed's next item, {places[0].subject}, cannot be read. The feed waits until it is mended."
+        )
+    results = [items[place.subject] for place in readable]
+    return Feed(results, _cursor_after(readable[-1].number, results[-1]) if results else after)
+
+
+def _places_after(brand: str, last_read: int, limit: int) -> list[_Place]:
+    """Return the next places in the feed, loading only the runs that hold them."""
+    nearby = FeedRun.objects.filter(brand=brand, first_number__gt=last_read + 1 - publishing.LONGEST_RUN)
+    unread = nearby.filter(first_number__gt=last_read + 1 - F("subjects__len")).order_by("first_number")
+    with bounded_transaction():
+        starts = list(unread.values_list("first_number", flat=True)[:limit])
+        runs = list(unread[: bisect_right(starts, last_read + limit) or 1]) if starts else []
+    places = [
+        _Place(number, run.type, subject)
+        for run in runs
+        for number, subject in enumerate(run.subjects, run.first_number)
+        if number > last_read
+    ]
+    return places[:limit]
 
 
 def _cursor_after(number: int, item: AnyItem) -> str:
-    """Name a place in the feed, and the item that is there.
+    """Return a cursor that names a place in the feed, and the item that is there.
 
     A restore can put another item at that place, or the same round settled again. The cursor is then refused, where
     a plain number would pass over items in silence.
@@ -113,11 +88,9 @@ def _number_at(brand: str, cursor: str) -> int:
     if cursor == START:
         return 0
     if match := re.fullmatch(r"([0-9]{1,15})-[0-9a-f]{8}(-[0-9]{1,6})?", cursor):
-        number = int(match[1])
-        for item in render(
-            list(Item.objects.filter(brand=brand, number=number).values_list("type", "subject"))
-        ).values():
-            current = _cursor_after(number, item)
-            if cursor in (current, current.rpartition("-")[0]):
-                return number
+        for place in _places_after(brand, int(match[1]) - 1, 1):
+            for item in render([(place.type, place.subject)]).values():
+                current = _cursor_after(place.number, item)
+                if cursor in (current, current.rpartition("-")[0]):
+                    return place.number
     raise Invalid({"after": ["This feed has no such cursor. Send one that it gave you, or none to start again."]})

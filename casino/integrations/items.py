@@ -1,6 +1,6 @@
 """What the feed's items say. An external id is looked up each time, so that erasing a player still works."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Annotated
 from uuid import UUID
@@ -8,27 +8,15 @@ from uuid import UUID
 import msgspec
 from msgspec import Struct
 
-from casino.core.sql import Rows, Statement, array, run, send
+from casino.core.database import bounded_transaction
 from casino.integrations.models import ItemType
-from casino.integrations.settlements import Settlement, settlements_sql
+from casino.integrations.settlements import settlements_of
 from casino.players.limits import Limit
+from casino.players.models import Player, PlayerChange
 from games.rounds.events import RoundOpenedV2
 from games.rounds.schemas import PlayerStatus, one_of
 from ledger.currencies import COIN
-
-_EXTERNAL_IDS = "SELECT id, external_id FROM players_player WHERE id = ANY($1)"
-_TRANSFERS = """
-    SELECT id, created_at, player_id, (SELECT external_id FROM players_player WHERE id = player_id),
-        kind, currency, CASE WHEN into_wallet THEN amount ELSE -amount END, balance, reason
-    FROM ledger_transfer moved,
-        LATERAL (SELECT player_id, currency FROM players_account WHERE wallet_id = moved.wallet_id LIMIT 1) AS account
-    WHERE id = ANY($1)
-"""
-_CHANGES = """
-    SELECT id, at, player_id, (SELECT external_id FROM players_player WHERE id = player_id),
-        status, excluded_until, limits
-    FROM players_playerchange WHERE id = ANY($1)
-"""
+from ledger.models import Transfer
 
 
 class SettledRound(Struct, frozen=True):
@@ -96,17 +84,19 @@ def render(subjects: Sequence[tuple[str, UUID]]) -> dict[UUID, AnyItem]:
     if not subjects:
         return {}
     ids = {each: [subject for kind, subject in subjects if kind == each] for each in ItemType}
-    send(
-        settlements := settlements_sql(ids[ItemType.ROUND_SETTLED]),
-        transfers := Statement(_TRANSFERS, array(ids[ItemType.TRANSFER_MADE]), then=_transfers),
-        changes := Statement(_CHANGES, array(ids[ItemType.PLAYER_CHANGED]), then=_changes),
-    )
-    return {item.id: item for item in (*_rounds(settlements.result), *transfers.result, *changes.result)}
+    with bounded_transaction():
+        found = [
+            *_rounds(ids[ItemType.ROUND_SETTLED]),
+            *_transfers(ids[ItemType.TRANSFER_MADE]),
+            *_changes(ids[ItemType.PLAYER_CHANGED]),
+        ]
+    return {item.id: item for item in found}
 
 
-def _rounds(settlements: Mapping[UUID, Settlement]) -> Iterator[AnyItem]:
-    players = {each.opened.player for each in settlements.values()}
-    external_ids: dict[UUID, str | None] = dict(run(_EXTERNAL_IDS, array(players))) if players else {}
+def _rounds(round_ids: Sequence[UUID]) -> Iterator[AnyItem]:
+    settlements = settlements_of(round_ids)
+    players = Player.objects.filter(id__in={each.opened.player for each in settlements.values()})
+    external_ids = dict(players.values_list("id", "external_id"))
     for round_id, settlement in settlements.items():
         opened = settlement.opened
         data = SettledRound(
@@ -125,14 +115,31 @@ def _rounds(settlements: Mapping[UUID, Settlement]) -> Iterator[AnyItem]:
         yield RoundSettledItem(round_id, settlement.settled_at, data)
 
 
-def _transfers(rows: Rows) -> list[AnyItem]:
-    return [TransferMadeItem(key, at, MadeTransfer(key, *rest)) for key, at, *rest in rows]
-
-
-def _changes(rows: Rows) -> list[AnyItem]:
-    return [
-        PlayerChangedItem(
-            key, at, ChangedPlayer(player, player, name, status, until, msgspec.convert(limits, list[Limit]))
+def _transfers(transfer_ids: Sequence[UUID]) -> Iterator[AnyItem]:
+    transfers = Transfer.objects.filter(id__in=transfer_ids, wallet__account__isnull=False)
+    for transfer in transfers.select_related("wallet__account__player"):
+        account = transfer.wallet.account
+        data = MadeTransfer(
+            id=transfer.id,
+            player=account.player_id,
+            external_id=account.player.external_id,
+            kind=transfer.kind,
+            currency=account.currency,
+            amount=transfer.change,
+            balance=transfer.balance,
+            reason=transfer.reason,
         )
-        for key, at, player, name, status, until, limits in rows
-    ]
+        yield TransferMadeItem(transfer.id, transfer.created_at, data)
+
+
+def _changes(change_ids: Sequence[UUID]) -> Iterator[AnyItem]:
+    for change in PlayerChange.objects.filter(id__in=change_ids).select_related("player"):
+        data = ChangedPlayer(
+            id=change.player_id,
+            player=change.player_id,
+            external_id=change.player.external_id,
+            status=change.status,
+            excluded_until=change.excluded_until,
+            limits=msgspec.convert(change.limits, list[Limit]),
+        )
+        yield PlayerChangedItem(change.id, change.at, data)

@@ -15,27 +15,22 @@ class ItemType(models.TextChoices):
     PLAYER_CHANGED = "player.changed"
 
 
-class Unnumbered(models.Model):
-    """Triggers add a row in the very transaction that it reports, so nothing is missed, however late that commits."""
+class FeedRun(History):
+    """Consecutive items of one type in a brand's feed. What an item shows is read from its subject."""
 
-    type = models.TextField(choices=ItemType)
-    subjects = ArrayField(models.UUIDField())  # from one statement
-
-    def __str__(self) -> str:
-        return f"{len(self.subjects)} of {self.type}"
-
-
-class Item(History):
-    """A place in a brand's feed. What it says is read from its subject."""
-
-    pk = models.CompositePrimaryKey("brand", "number")
-    number = models.BigIntegerField()  # from 1, with no gaps
-    subject = models.UUIDField()  # a round, a transfer or a player's change. It is the item's id too
+    pk = models.CompositePrimaryKey("brand", "first_number")
+    first_number = models.BigIntegerField()  # A feed's items are numbered from 1, with no gaps.
     brand = models.TextField()
     type = models.TextField(choices=ItemType)
+    subjects = ArrayField(models.UUIDField())  # Each is a round, a transfer or a player's change, and the item's id.
 
     def __str__(self) -> str:
-        return f"Item {self.number} of {self.brand}"
+        return f"Items {self.first_number} to {self.last_number} of {self.brand}"
+
+    @property
+    def last_number(self) -> int:
+        """Return the number of the run's last item."""
+        return self.first_number + len(self.subjects) - 1
 
 
 class EndpointKind(models.TextChoices):
@@ -61,7 +56,7 @@ class Endpoint(models.Model):
     Its secret is a webhook's key for HMAC, or the private key that signs calls to a wallet. The seeds' keys encrypt it.
     """
 
-    id = models.TextField(primary_key=True)  # "acme/webhook", so that a trigger need not look it up
+    id = models.TextField(primary_key=True)  # such as "acme/webhook"
     brand = models.ForeignKey(Brand, models.PROTECT, related_name="endpoints")
     kind = models.TextField(choices=EndpointKind)
     url = models.TextField(blank=True)  # empty once its brand's file has dropped it

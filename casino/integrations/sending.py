@@ -13,7 +13,7 @@ from casino.celery import POLL_SECONDS
 from casino.core import clock, heartbeat, http, logs
 from casino.core.refusals import Refusal
 from casino.core.threads import in_thread
-from casino.integrations import feed, outbox
+from casino.integrations import outbox, publishing
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.integrations.outbox import Batch, Due
 from casino.integrations.wallets.debt_batch import WalletBatch
@@ -89,5 +89,5 @@ def _due(under_way: list[str], now: datetime) -> list[Endpoint]:
     heartbeat.beat()
     restores.require_intact()  # after a restore, the calls that are in doubt must be marked before any is sent
     wallet_debits.abandon_stale(now)
-    feed.number_new_items(now)
+    publishing.catch_up(now)
     return outbox.lease_due(now, but=under_way)

@@ -1,9 +1,10 @@
-"""What settled rounds staked and paid, read from their events.
+"""Reads what settled rounds staked and paid from their events.
 
 A round's row is only a summary that can be lost and rebuilt, so nothing that is told to an operator depends on it.
-The first and the last event are the runner's own, and can be read even while the round's game is out of order.
+The first and the last event are the server's own, and can be read even while the round's game is out of order.
 """
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,37 +13,39 @@ from uuid import UUID
 
 import msgspec
 
-from casino.core.sql import Rows, Statement, array
-from games.rounds.events import Record, RoundOpened, RoundSettled
+from games.rounds import store
+from games.rounds.events import RoundOpened, RoundSettled
+from games.rounds.models import RoundRow
 
-_FIELDS = "round, seq, type, version, data, actor, at, hash"
-_FIRST_AND_LAST_EVENTS = f"""
-    SELECT opening.*, ending.* FROM unnest($1::uuid[]) AS wanted,
-        LATERAL (SELECT {_FIELDS} FROM rounds_roundevent WHERE round = wanted ORDER BY seq LIMIT 1) AS opening,
-        LATERAL (SELECT {_FIELDS} FROM rounds_roundevent WHERE round = wanted ORDER BY seq DESC LIMIT 1) AS ending
-"""
+_PLAYER = re.compile(r'.*"player":"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"')
 
 
 @dataclass(frozen=True, slots=True)
 class Settlement:
+    """How a settled round began, and what it paid."""
+
     opened: RoundOpened
     opened_at: datetime
     payout: int
     settled_at: datetime
 
 
-def settlements_sql(round_ids: Collection[UUID]) -> Statement[dict[UUID, Settlement]]:
-    """Read these rounds' settlements. A round that is still open, or whose events are damaged, is left out."""
-    return Statement(_FIRST_AND_LAST_EVENTS, array(round_ids), then=_settlements)
-
-
-def _settlements(rows: Rows) -> dict[UUID, Settlement]:
+def settlements_of(round_ids: Collection[UUID]) -> dict[UUID, Settlement]:
+    """Return these rounds' settlements. A round that is still open, or whose events are damaged, is left out."""
     found = {}
-    for row in rows:
-        half = len(row) // 2
-        first, last = Record(*row[:half]), Record(*row[half:])
-        with suppress(KeyError, msgspec.DecodeError):  # an event of another type, or one that does not decode
-            opened, settled = first.event(), last.event()
+    for round_id, records in store.histories(round_ids).items() if round_ids else ():
+        with suppress(LookupError, msgspec.DecodeError):  # no events, one of a game's, or one that does not decode
+            opened, settled = records[0].event(), records[-1].event()
             if isinstance(opened, RoundOpened) and isinstance(settled, RoundSettled):
-                found[first.round] = Settlement(opened, first.at, settled.payout, last.at)
+                found[round_id] = Settlement(opened, records[0].at, settled.payout, records[-1].at)
     return found
+
+
+def players_of_rounds(round_ids: Collection[UUID]) -> dict[UUID, UUID]:
+    """Return each round's player, even if the round's row is missing or its first event no longer decodes."""
+    players = dict(RoundRow.objects.filter(id__in=round_ids).values_list("id", "player"))
+    if without_rows := set(round_ids) - players.keys():
+        for round_id, records in store.histories(without_rows).items():
+            if records and (match := _PLAYER.match(records[0].data)):
+                players[round_id] = UUID(match[1])
+    return players

@@ -167,7 +167,7 @@ UNFINISHED_STATUSES = (DebitStatus.STANDING, DebitStatus.OPENED, DebitStatus.DEA
 class WalletDebit(models.Model):
     """One try at taking a stake from an operator's own wallet. If it succeeds, its id is the round's.
 
-    A trigger queues its rollback as it becomes dead, and another its win as its round settles.
+    Its rollback enters the commit log as it becomes dead, and its win as its round settles.
     """
 
     id = models.UUIDField(primary_key=True)

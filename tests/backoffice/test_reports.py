@@ -121,7 +121,7 @@ def test_an_auditor_exports_by_player_or_period(casino):
 
 def test_the_front_page_says_what_is_wrong_how_far_behind_the_audit_is_and_who_is_alive(player, superuser, monkeypatch):
     auditor = signed_in("auditor")
-    superuser("UPDATE verification_unaudited SET queued_at = now() - interval '90 seconds'")
+    superuser("UPDATE core_logentry SET logged_at = now() - interval '90 seconds'")
     monkeypatch.setattr(heartbeat, "_this", heartbeat._Process("play"))
     heartbeat.beat()
     page = auditor.get("/admin/").text

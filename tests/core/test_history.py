@@ -8,7 +8,7 @@ from django.core.management import call_command
 from casino.core import clock
 from casino.core.deployment import check_postgresql
 from casino.core.history import History
-from casino.integrations import feed
+from casino.integrations import publishing
 from games.rounds import wallet_debits
 from games.tables.models import BeaconChain
 from tests.support.play import command, play_rounds
@@ -16,7 +16,7 @@ from tests.support.play import command, play_rounds
 HISTORY = {
     "core_idempotencykey": "key",
     "core_stafflogentry": "reason",
-    "integrations_item": "type",
+    "integrations_feedrun": "type",
     "ledger_transfer": "amount",
     "rounds_roundevent": "data",
     "rounds_walletcall": "answer",
@@ -45,7 +45,7 @@ def test_history_cannot_be_updated_deleted_or_truncated(player, postgres, role, 
     player.post("seeds/rotate")
     wallet_debits.log_sql([wallet_debits.Call(uuid4(), uuid4(), clock.now(), 1, "bet", "RS_OK", None)]).run()
     BeaconChain.objects.create(hash="a chain", parameters={})
-    command("checkpoint"), feed.number_new_items(clock.now())
+    command("checkpoint"), publishing.catch_up(clock.now())
     with psycopg.connect(postgres.url(role), autocommit=True) as connection:
         for table in HISTORY:
             for change in changes_to(table):

@@ -10,7 +10,7 @@ from casino.api import metrics
 from casino.core import clock, sql
 from casino.core.models import StaffLogEntry
 from casino.core.usage import UsageError
-from casino.integrations import feed
+from casino.integrations import publishing
 from casino.players.models import Brand
 from tests.support.api import Caller
 from tests.support.brands import CURRENCIES, Operator, apply_brand
@@ -148,7 +148,7 @@ def test_the_metrics_take_as_many_queries_with_many_brands_as_with_one(monkeypat
         operator = Operator.of(f"brand-{number}", webhook={"url": "http://127.0.0.1:9/"})
         for _ in range(number):
             operator.player()
-        feed.number_new_items(clock.now())
+        publishing.catch_up(clock.now())
         scrape()  # the first use of a key is also a write
         count, text = scrape()
         counts.append(count)

@@ -6,8 +6,8 @@ import pytest
 from django.db import transaction
 
 from casino.core import clock
-from casino.integrations import feed
-from casino.integrations.models import Item
+from casino.integrations import feed, publishing
+from casino.integrations.models import FeedRun
 from casino.players import accounts
 from casino.players.coins import credit_or_debit
 from casino.players.models import Status
@@ -78,21 +78,21 @@ def test_two_who_number_at_once_take_turns(is_locked, monkeypatch, superuser):
     acme = Operator.of()
     acme.credit(player := acme.enrol(), 1)
     if not is_locked:
-        monkeypatch.setattr(feed, "lock_sql", lambda: feed.Statement("SELECT", then=list))
+        monkeypatch.setattr(publishing, "lock", lambda: None)
     numbered = threading.Event()
 
     def first():
         with transaction.atomic():
-            feed.number_new_items(clock.now())
+            publishing.publish_batch(clock.now())
             numbered.set()
             eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))
 
     def second():
         numbered.wait(30), acme.credit(player, 2)
-        feed.number_new_items(clock.now())
+        publishing.publish_batch(clock.now())
 
     errors = [each for each in at_once(first, second) if each]
-    assert (bool(errors), Item.objects.count()) == ((False, 2) if is_locked else (True, 1))
+    assert (bool(errors), FeedRun.objects.count()) == ((False, 2) if is_locked else (True, 1))
 
 
 def test_erasing_a_player_reaches_the_feed():
@@ -143,3 +143,18 @@ def test_a_cursor_is_refused_once_its_round_has_been_settled_again(superuser):
     assert acme.feed(f"2-{items[1]['id'][-8:]}")[0] == []  # as version 0.1.0 wrote it
     superuser("UPDATE rounds_roundevent SET at = at + '90.5 seconds' WHERE type = 'RoundSettled'")  # as after a restore
     assert acme.get(f"operator/feed?after={cursor}").refusal == (400, "invalid")
+
+
+@pytest.mark.parametrize("limit", [1, 2, 4, 50])
+def test_pages_are_whole_wherever_they_begin_and_end_in_the_stored_runs(monkeypatch, limit):
+    monkeypatch.setattr(publishing, "LONGEST_RUN", 3)
+    acme = Operator.of()
+    round_ids = play_rounds(player := acme.player(), 7)
+    acme.credit(player.id, 1)
+    pages, cursor = [], feed.START
+    while (page := feed.read("acme", after=cursor, limit=limit, now=clock.now())).results:
+        pages.append(page.results)
+        cursor = page.cursor
+    assert [len(run.subjects) for run in FeedRun.objects.filter(brand="acme").order_by("pk")] == [1, 3, 3, 1, 1]
+    assert [len(page) for page in pages] == [min(limit, 9 - start) for start in range(0, 9, limit)]
+    assert ([str(item.id) for page in pages for item in page][1:-1], cursor[:2]) == (round_ids, "9-")

@@ -10,7 +10,7 @@ from django.utils.http import http_date
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from casino.core import clock
-from casino.integrations import endpoints, feed, outbox, webhooks
+from casino.integrations import endpoints, outbox, publishing, webhooks
 from casino.integrations.models import Delivery, Endpoint
 from casino.players.models import Brand
 from casino.runtime import ports
@@ -122,7 +122,7 @@ def test_each_way_of_failing_is_named(acme, receiver, send_due, monkeypatch, sta
 
 
 def test_what_a_dead_worker_had_is_sent_once_its_lease_ends(acme, receiver, send_due):
-    acme.player(), feed.number_new_items(clock.now())
+    acme.player(), publishing.catch_up(clock.now())
     assert len(outbox.lease_due(clock.now())) == 1
     send_due(5)
     assert receiver.taken == []

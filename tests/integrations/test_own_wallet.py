@@ -218,7 +218,7 @@ def test_a_win_is_sent_until_it_is_taken_and_is_owed_meanwhile(wallet, send_due)
     player = wallet.player()
     round_, taken = a_win(player, send_due), wallet.wins
     wallet.moods["win"] = ["drop", "RS_ERROR_TRANSACTION_DOES_NOT_EXIST", *["fail"] * 7]
-    waits, debt = [], Delivery.objects.filter(subject=round_["id"])
+    waits, debt = [], debts.waiting().filter(subject=round_["id"])
     for _ in range(9):
         at = send_due(waits[-1] + 1 if waits else 0)
         waits.append(round((debt.get().due_at - at).total_seconds() - 0.4))
@@ -291,7 +291,7 @@ def test_after_a_day_it_is_a_finding_and_two_operators_can_close_it(wallet, send
     else:
         wallet.moods["bet"] = "drop"
         player.bet()
-    wallet.moods[kind], debt = "RS_ERROR_UNKNOWN", Delivery.objects.get()
+    wallet.moods[kind], debt = "RS_ERROR_UNKNOWN", debts.waiting().get()
     report_held_up(send_due(23 * 3600))
     assert not FindingRow.objects.exists()
     report_held_up(send_due(3601))
@@ -313,7 +313,8 @@ def test_after_a_day_it_is_a_finding_and_two_operators_can_close_it(wallet, send
 
 def test_the_audit_sees_a_win_that_fell_out_of_the_outbox(wallet):
     round_ = played(wallet.player())
-    Delivery.objects.all().delete()
+    assert (Delivery.objects.count(), findings()) == (0, set())  # The win is still in the commit log.
+    assert debts.waiting().delete()[0] == 1
     assert findings() == {("win_lost", round_["id"])}
 
 

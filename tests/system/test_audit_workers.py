@@ -6,6 +6,7 @@ import pytest
 from django.db.models import Sum
 
 from casino.core import clock
+from casino.core.models import LogEntry
 from games.rounds.models import RoundRow
 from games.rules.models import Simulation
 from games.tables.models import Table
@@ -14,7 +15,7 @@ from tests.support.audit import findings
 from tests.support.play import at_once
 from tests.support.processes import eventually
 from verification.audit import start
-from verification.models import AuditRun, Checkpoint, FindingRow, GameDay, Unaudited
+from verification.models import AuditRun, Checkpoint, FindingRow, GameDay
 
 pytestmark = pytest.mark.slow
 
@@ -50,7 +51,7 @@ def test_an_honest_system_under_load_has_no_finding_even_with_auditors_killed(ca
 
     players = [new_player(server=url) for _ in range(8)]
     assert at_once(*(partial(play, player) for player in players), disturb) == [None] * 8 + [set()]
-    eventually(lambda: not RoundRow.objects.filter(settled_at=None).exists() and not Unaudited.objects.exists())
+    eventually(lambda: not RoundRow.objects.filter(settled_at=None).exists() and not LogEntry.objects.exists())
     rounds = RoundRow.objects.count()
     eventually(lambda: Checkpoint.objects.aggregate(rounds=Sum("rounds"))["rounds"] == rounds)
     assert GameDay.objects.aggregate(rounds=Sum("rounds"))["rounds"] == rounds > 960

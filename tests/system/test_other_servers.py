@@ -16,6 +16,7 @@ from redis import Redis
 from benchmarks.deployment import self_signed
 from casino.core import connections, deployment, notifications, redis
 from casino.core.failures import refusal_for
+from casino.core.models import LogEntry
 from casino.runtime import downloads, folders, ports
 from casino.runtime.http import is_ready
 from casino.runtime.servers import Postgres
@@ -23,7 +24,6 @@ from chaos import disk
 from tests.support.api import ADULT, Caller, new_player
 from tests.support.processes import bare_environment, eventually, run
 from tests.support.streams import Events
-from verification.models import Unaudited
 
 pytestmark = pytest.mark.slow
 
@@ -273,7 +273,7 @@ def test_play_and_the_audit_go_on_by_polling_and_say_why(casino, processes, star
     worker, beat = processes.worker([]), processes.start("beat")
     player = new_player(server=processes.web())
     assert [player.bet(wait=10).status for _ in range(3)] == [201] * 3
-    eventually(lambda: not Unaudited.objects.exists())
+    eventually(lambda: not LogEntry.objects.exists())
     assert (cause in player.get("/readyz")["detail"], player.get("/readyz?exclude=redis").status) == (True, 200)
     eventually(lambda: cause in worker.output and cause in beat.output)
     assert (cause in deploy_check(), worker.poll(), worker.output.count("\n") < 30) == (True, None, True)

@@ -132,7 +132,7 @@ def test_a_deleted_round_is_named_even_if_it_was_the_last_and_its_nonce_is_mende
 
 def test_coins_slipped_in_past_the_queue_are_named(signed, superuser):
     signed[0].post("wallet/daily-bonus")
-    superuser("DELETE FROM verification_unaudited")
+    superuser("DELETE FROM core_logentry")
     assert findings() == {("not_covered", None)}
 
 

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Sum
 
 from casino.core import clock
+from casino.core.models import LogEntry
 from casino.core.usage import UsageError
 from games.rounds import runner, seed_rotation
 from games.rounds.models import RoundRow
@@ -21,7 +22,7 @@ from tests.support.audit import audit_what_is_new, findings
 from tests.support.play import at_once, play_all, play_rounds, vector_player
 from tests.support.slots import Bonus
 from verification import alerts, continuous_audit, finding_store, tasks, totals
-from verification.models import Bundle, CoinDay, FindingRow, FindingStatus, GameDay, PlayerDay, Unaudited
+from verification.models import Bundle, CoinDay, FindingRow, FindingStatus, GameDay, PlayerDay
 
 
 def bundled_rounds():
@@ -35,7 +36,7 @@ def test_each_round_is_audited_and_added_up_once(casino):
     paid = RoundRow.objects.aggregate(paid=Sum("payout"))["paid"]
     assert GameDay.objects.values_list("game", "rounds", "staked", "paid").get() == ("bingo", 5, 500, paid)
     assert dict(CoinDay.objects.values_list("kind", "coins")) == {"welcome": 10_000, "stake": -500, "payout": paid}
-    assert (PlayerDay.objects.get().players, Unaudited.objects.count()) == (1, 0)
+    assert (PlayerDay.objects.get().players, LogEntry.objects.count()) == (1, 0)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,7 @@ def test_tampering_is_found_and_never_jams_the_queue(casino, superuser, tamperin
     player.post("seeds/rotate")
     superuser(tampering)
     assert code in {found for found, _ in audit_what_is_new()}
-    assert not Unaudited.objects.exists()
+    assert not LogEntry.objects.exists()
 
 
 def test_a_payout_forged_after_its_round_was_audited_is_found(casino):
@@ -202,7 +203,7 @@ def test_a_row_that_cannot_be_loaded_is_named_and_hides_no_other(casino, superus
     superuser("UPDATE rounds_roundevent SET at = 'infinity' WHERE round = %s", first)
     superuser("UPDATE rounds_round SET stake = 1 WHERE id = %s", third)
     expected = {("row_unreadable", first), ("round_row_mismatch", third)}
-    assert (expected <= audit_what_is_new(), expected <= findings(), Unaudited.objects.count()) == (True, True, 0)
+    assert (expected <= audit_what_is_new(), expected <= findings(), LogEntry.objects.count()) == (True, True, 0)
 
 
 @pytest.mark.parametrize(("cores_used", "slices"), [(99, 1), (10, 2)])

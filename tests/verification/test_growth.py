@@ -9,7 +9,7 @@ from django.db import connection, transaction
 
 from benchmarks import bounded_work, long_history
 from benchmarks.copies import Copier
-from casino.core import clock, staff_log
+from casino.core import clock, commit_log, staff_log
 from casino.core.database import close_pool
 from casino.players.brands import books_of
 from games.rounds.models import RoundRow
@@ -33,7 +33,7 @@ def small_pieces(casino, monkeypatch):
         (scanning, "MOST_COUNTED", 2),
         (continuous_audit, "BATCH_SIZE", 1),
         (continuous_audit, "TAKEN_AT_ONCE", 1),
-        (coverage, "QUEUE_ROWS_AT_A_TIME", 1),
+        (commit_log, "ENTRIES_SEARCHED_AT_A_TIME", 1),
         (seeds, "ROUNDS_COUNTED_AT_A_TIME", 2),
         (selection, "PAGE", 2),
         (selection, "PAGE_OF_ALL_BRANDS", 3),
@@ -130,7 +130,7 @@ def test_each_row_written_past_the_queue_is_named_wherever_it_falls_in_a_slice(s
     round_ids = play_rounds(vector_player(), 5)
     hidden = [round_ids[place] for place in (0, 1, 4)]
     transfer = str(Transfer.objects.get(round=round_ids[2], kind=Kind.STAKE).id)
-    superuser("DELETE FROM verification_unaudited WHERE subjects && %s", [*hidden, transfer])
+    superuser("DELETE FROM core_logentry WHERE subjects && %s", [*hidden, transfer])
     if not is_queued:
         command("checkpoint")
     assert findings() == {("not_covered", each) for each in [*hidden, None]}
@@ -263,15 +263,15 @@ def test_a_full_audit_that_does_not_finish_shows_in_its_age_and_is_alerted_daily
 def test_a_slice_that_times_out_is_logged_as_that_with_the_check_that_was_slow(casino, monkeypatch, caplog):
     play_rounds(vector_player(), 1)
     audit.start(staff="tests", now=clock.now())
-    monkeypatch.setattr(coverage, "_UNBUNDLED_ROUNDS", "SELECT $1::uuid[], pg_sleep(9)")
-    real_run = coverage.run
+    monkeypatch.setattr(coverage, "_UNBUNDLED", "SELECT %(ids)s::uuid[], pg_sleep(9)")
+    real_query = coverage.query
 
-    def run_impatiently(*arguments):
-        with monkeypatch.context() as impatient:
-            impatient.setattr("casino.core.sql.STATEMENT_SECONDS", 0.05)
-            return real_run(*arguments)
+    def query_impatiently(*arguments):
+        assert real_query("SHOW statement_timeout") == [("8s",)]
+        real_query("SET LOCAL statement_timeout = '50ms'")
+        return real_query(*arguments)
 
-    monkeypatch.setattr(coverage, "run", run_impatiently)
+    monkeypatch.setattr(coverage, "query", query_impatiently)
     job = tasks.PeriodicJob(audit.carry_on)
     while job.attempt():
         pass

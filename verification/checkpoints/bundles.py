@@ -1,11 +1,12 @@
 """Turning audited rounds and transfers into leaves."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import cast
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from casino.core.sql import array, run
+from casino.core.database import query
 from verification import totals
 from verification.checkpoints import merkle
 from verification.models import Bundle
@@ -14,12 +15,10 @@ from verification.wallets import Entry
 
 READ_AT_A_TIME = 1000
 
-# A query for any of 200 rounds looks to the planner as if it would match most bundles, so through the ORM it would read
-# them all. `run` makes it use the index.
-_HOLDING = "SELECT id FROM verification_bundle WHERE rounds && $1::uuid[]"
-_ROOTS = (
-    "SELECT checkpoint, id, root FROM verification_bundle WHERE checkpoint = ANY($1::bigint[]) ORDER BY checkpoint, id"
-)
+_HOLDING = """
+    SELECT id FROM verification_bundle WHERE time_windows(rounds) && time_windows(%(ids)s::uuid[])
+        AND EXISTS (SELECT FROM unnest(rounds) AS round WHERE round = ANY(%(ids)s::uuid[]))
+"""
 
 
 def make(heads: Mapping[UUID, str], entries: Sequence[Entry], added: Totals) -> None:
@@ -32,8 +31,8 @@ def make(heads: Mapping[UUID, str], entries: Sequence[Entry], added: Totals) -> 
 
 
 def holding(round_ids: Collection[UUID]) -> QuerySet[Bundle]:
-    """Return the bundles that hold any of these rounds."""
-    return Bundle.objects.filter(id__in=[row[0] for row in run(_HOLDING, array(round_ids))])
+    """Return the bundles that hold any of these rounds. Call it in a bounded transaction, so that it uses the index."""
+    return Bundle.objects.filter(id__in=[row[0] for row in query(_HOLDING, {"ids": list(round_ids)})])
 
 
 def any_lack_totals() -> bool:
@@ -64,4 +63,5 @@ def leaves_of(bundle: Bundle) -> list[bytes]:
 
 def roots_in(checkpoints: Collection[int]) -> list[tuple[int, int, bytes]]:
     """Return the checkpoint, id and root of each bundle under these checkpoints, in the order of their trees."""
-    return run(_ROOTS, list(checkpoints))
+    under = Bundle.objects.filter(checkpoint__in=checkpoints).order_by("checkpoint", "id")
+    return cast(list[tuple[int, int, bytes]], list(under.values_list("checkpoint", "id", "root")))

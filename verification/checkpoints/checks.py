@@ -3,22 +3,20 @@
 from collections.abc import Collection, Iterator
 from itertools import zip_longest
 
-from casino.core.sql import run
+from games.rounds import store
 from verification import totals, wallets
 from verification.checkpoints import anchor, bundles, merkle, signed_totals
 from verification.checkpoints.signatures import SignedCheckpoint, trusted_keys
 from verification.findings import Finding
 from verification.models import Bundle, Checkpoint
 
-# A row's head is compared with its events when the round is replayed.
-_HEADS = "SELECT id, head FROM rounds_round WHERE id = ANY($1)"
-
 
 def check_bundles(ids: Collection[int]) -> Iterator[Finding]:
     found = list(Bundle.objects.filter(id__in=ids))
-    heads = run(_HEADS, [each for bundle in found for each in bundle.rounds])
+    # A row's head is compared with its events when the round is replayed.
+    rows = store.summaries([each for bundle in found for each in bundle.rounds])
     entries = wallets.entries([each for bundle in found for each in bundle.transfers])
-    now = {round_id: merkle.round_leaf(round_id, head) for round_id, head in heads}
+    now = {round_id: merkle.round_leaf(round_id, row.head) for round_id, row in rows.items()}
     now |= {entry.id: merkle.leaf(entry) for entry in entries}
     for bundle in found:
         since = f"since checkpoint {bundle.checkpoint}" if bundle.checkpoint else "since it was audited"

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from uuid import UUID
 
+from casino.core.database import bounded_transaction
 from verification.checkpoints import bundles, merkle, signed_totals
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.models import Checkpoint
@@ -22,9 +23,10 @@ class Receipt:
 def receipts(round_ids: Collection[UUID]) -> dict[UUID, Receipt]:
     """Return a receipt for each of these rounds that is under a checkpoint."""
     found, wanted = {}, set(round_ids)
-    holding = list(bundles.holding(wanted).defer("transfers", "totals"))
-    checkpoints = Checkpoint.objects.in_bulk({bundle.checkpoint for bundle in holding} - {None})
-    tops = signed_totals.trees_of(checkpoints.keys())
+    with bounded_transaction():
+        holding = list(bundles.holding(wanted).defer("transfers", "totals"))
+        checkpoints = Checkpoint.objects.in_bulk({bundle.checkpoint for bundle in holding} - {None})
+        tops = signed_totals.trees_of(checkpoints.keys())
     for bundle in holding:
         if not (checkpoint := checkpoints.get(bundle.checkpoint)):
             continue

@@ -8,7 +8,7 @@ from datetime import date
 
 from django.db import transaction
 
-from casino.core.database import prefer_indexes, snapshot
+from casino.core.database import bounded_snapshot
 from casino.core.sql import advisory_lock_sql, run
 from verification import scanning, totals
 from verification.checkpoints import bundles, signed_totals
@@ -74,12 +74,10 @@ def check_unlisted() -> list[Finding]:
 def check_since(first_day: date | None) -> Iterator[Finding]:
     """Check the reports of this day and all later ones, or of every day. Each batch is read in its own snapshot."""
     for batch in scanning.batches(BRAND_DAYS, after=str(BrandDay("", str(first_day))) if first_day else None):
-        with snapshot():
-            prefer_indexes()
+        with bounded_snapshot():
             found = isolating(check, batch, lambda key: ("report", key))
         yield from found
-    with snapshot():
-        prefer_indexes()
+    with bounded_snapshot():
         found = check_unlisted()
     yield from found
 

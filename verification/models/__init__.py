@@ -1,6 +1,6 @@
 """What the audit keeps."""
 
-from verification.models.audit import Alert, AuditRun, AuditSlice, FindingRow, FindingStatus, Subject, Unaudited
+from verification.models.audit import Alert, AuditRun, AuditSlice, FindingRow, FindingStatus
 from verification.models.checkpoints import Bundle, Checkpoint, SignedTotals
 from verification.models.figures import CoinDay, GameCounter, GameDay, Look, PlayerDay, Visit, Watch
 
@@ -18,8 +18,6 @@ __all__ = [
     "Look",
     "PlayerDay",
     "SignedTotals",
-    "Subject",
-    "Unaudited",
     "Visit",
     "Watch",
 ]

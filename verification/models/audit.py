@@ -1,29 +1,8 @@
-"""The audit's work to do, its full runs, and what it has found."""
+"""The full audit's runs, what the audits have found, and the alerts that are waiting to be sent."""
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
-
-
-class Subject(models.TextChoices):
-    ROUND = "round"
-    TRANSFER = "transfer"
-    REVEAL = "reveal"
-    SET_ASIDE = "set_aside"
-
-
-class Unaudited(models.Model):
-    """Triggers add a row in the very transaction that settles a round, moves coins or reveals a seed.
-
-    So nothing is missed, however late it commits, and a dump carries the work still to do.
-    """
-
-    queued_at = models.DateTimeField()
-    kind = models.TextField(choices=Subject)
-    subjects = ArrayField(models.TextField())  # up to 50, from one statement
-
-    def __str__(self) -> str:
-        return f"{self.kind} {', '.join(self.subjects)}"
 
 
 class AuditRun(models.Model):

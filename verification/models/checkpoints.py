@@ -6,9 +6,6 @@ from django.db import models
 
 from casino.core.history import History
 
-# Every search of a GIN index reads all of its entries that are not yet merged, which by default can fill 4 MB.
-_PENDING_KILOBYTES = 256
-
 
 class Checkpoint(History):
     number = models.BigIntegerField(primary_key=True)
@@ -41,8 +38,12 @@ class Bundle(models.Model):
 
     class Meta:
         indexes = [
-            GinIndex(name="bundle_of_round", fields=["rounds"], gin_pending_list_limit=_PENDING_KILOBYTES),
-            GinIndex(name="bundle_of_transfer", fields=["transfers"], gin_pending_list_limit=_PENDING_KILOBYTES),
+            # An entry for every id would take more room than the bundles do. The SQL function `time_windows` gives the
+            # few windows of 256 ms in which some ids were made, so a search finds a few bundles and then filters them.
+            GinIndex(models.Func("rounds", function="time_windows"), name="bundles_by_round_time", fastupdate=False),
+            GinIndex(
+                models.Func("transfers", function="time_windows"), name="bundles_by_transfer_time", fastupdate=False
+            ),
             models.Index(name="bundles_of_checkpoint", fields=["checkpoint", "id"]),
             models.Index(name="bundles_totalled_in", fields=["totalled_in", "id"]),
             models.Index(name="bundles_without_totals", fields=["id"], condition=models.Q(totals__isnull=True)),

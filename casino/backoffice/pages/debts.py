@@ -14,7 +14,7 @@ from casino.backoffice.base import Section
 from casino.backoffice.pages.reconciliation import reconciliation_page
 from casino.backoffice.timeline import beside_events
 from casino.integrations.models import Debt
-from casino.integrations.settlements import settlements_sql
+from casino.integrations.settlements import settlements_of
 from casino.integrations.wallets import debts, wire
 from casino.players.brands import books_of, brands_in, within
 from casino.players.models import Brand
@@ -55,7 +55,7 @@ class Debts(Section):
         )
         ids = [each.subject for each in page]
         debits = WalletDebit.objects.select_related("player__brand").in_bulk(ids)
-        payouts = {key: each.payout for key, each in settlements_sql(ids).run().items()}
+        payouts = {key: each.payout for key, each in settlements_of(ids).items()}
         mine = within(confinement, "player__brand")
         rollbacks = debts.stakes_to_roll_back(mine)
         context = {
