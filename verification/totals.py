@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from casino.core.sql import Statement, advisory_lock_sql, array, nothing, recordset, send, text_array
+import msgspec
+
+from casino.core.database import advisory_lock, query
 from ledger.models import Kind
 from verification.wallets import Entry
 
@@ -34,7 +36,7 @@ _OF_ROUNDS = """
     SELECT brand_id, (settled_at AT TIME ZONE 'UTC')::date::text, currency, game, free_rounds IS NOT NULL,
         count(*), sum(stake), sum(payout)
     FROM rounds_round, LATERAL (SELECT brand_id FROM players_player WHERE id = player_id LIMIT 1) AS owner
-    WHERE rounds_round.id = ANY($1) AND settled_at IS NOT NULL GROUP BY 1, 2, 3, 4, 5
+    WHERE rounds_round.id = ANY(%s) AND settled_at IS NOT NULL GROUP BY 1, 2, 3, 4, 5
 """
 _OF_TRANSFERS = """
     SELECT brand_id, (created_at AT TIME ZONE 'UTC')::date::text, currency, kind,
@@ -42,22 +44,22 @@ _OF_TRANSFERS = """
     FROM ledger_transfer AS moved,
         LATERAL (SELECT player_id, currency FROM players_account WHERE wallet_id = moved.wallet_id LIMIT 1) AS account,
         LATERAL (SELECT brand_id FROM players_player WHERE id = player_id LIMIT 1) AS owner
-    WHERE moved.id = ANY($1) GROUP BY 1, 2, 3, 4
+    WHERE moved.id = ANY(%s) GROUP BY 1, 2, 3, 4
 """
 _ADD_FIGURES = ", ".join(f"{figure} = old.{figure} + excluded.{figure}" for figure in FIGURES)
 _GAMES = f"""
-    INSERT INTO verification_gameday AS old SELECT * FROM json_populate_recordset(NULL::verification_gameday, $1)
+    INSERT INTO verification_gameday AS old SELECT * FROM json_populate_recordset(NULL::verification_gameday, %s)
     ON CONFLICT (day, brand, currency, game) DO UPDATE SET {_ADD_FIGURES}
 """
 _COUNTERS = f"""
     INSERT INTO verification_gamecounter AS old (brand, currency, game, {", ".join(FIGURES)})
     SELECT brand, currency, game, {", ".join(f"sum({figure})" for figure in FIGURES)}
-    FROM json_populate_recordset(NULL::verification_gamecounter, $1) GROUP BY brand, currency, game
+    FROM json_populate_recordset(NULL::verification_gamecounter, %s) GROUP BY brand, currency, game
     ON CONFLICT (brand, currency, game) DO UPDATE SET {_ADD_FIGURES}
 """
 # OFFSET keeps the planner from joining the two in any way but one look-up for each day.
 _REPORTED = """
-    SELECT found.* FROM unnest($1::text[], $2::date[]) AS wanted (brand, day), LATERAL (
+    SELECT found.* FROM unnest(%s::text[], %s::date[]) AS wanted (brand, day), LATERAL (
         SELECT brand, day, currency, {columns} FROM verification_{table}
         WHERE day = wanted.day AND brand = wanted.brand OFFSET 0
     ) AS found
@@ -65,14 +67,14 @@ _REPORTED = """
 _REPORTED_GAMES = _REPORTED.format(table="gameday", columns=", ".join(["game", *FIGURES]))
 _REPORTED_COINS = _REPORTED.format(table="coinday", columns="kind, coins")
 _COINS = """
-    INSERT INTO verification_coinday AS old SELECT * FROM json_populate_recordset(NULL::verification_coinday, $1)
+    INSERT INTO verification_coinday AS old SELECT * FROM json_populate_recordset(NULL::verification_coinday, %s)
     ON CONFLICT (day, brand, currency, kind) DO UPDATE SET coins = old.coins + excluded.coins
 """
 # Every minute of a player's is counted in the wallet that has their id, so their other wallets can be passed over.
 _PLAYERS = """
     WITH first_today AS (
         INSERT INTO verification_visit (day, player) SELECT day, player
-        FROM json_populate_recordset(NULL::verification_visit, $1),
+        FROM json_populate_recordset(NULL::verification_visit, %s),
             LATERAL (SELECT FROM players_player WHERE id = player LIMIT 1) AS is_a_player
         ON CONFLICT DO NOTHING RETURNING day, player
     )
@@ -84,12 +86,9 @@ _PLAYERS = """
 
 
 def of(round_ids: Collection[UUID], transfer_ids: Collection[UUID]) -> Totals:
-    send(
-        rounds := Statement(_OF_ROUNDS, array(round_ids), then=list),
-        transfers := Statement(_OF_TRANSFERS, array(transfer_ids), then=list),
-    )
-    found = {(*book, "transfers", kind): coins for *book, kind, coins in transfers.result}
-    for *book, game, is_free, count, staked, paid in rounds.result:
+    rounds, transfers = query(_OF_ROUNDS, [list(round_ids)]), query(_OF_TRANSFERS, [list(transfer_ids)])
+    found = {(*book, "transfers", kind): coins for *book, kind, coins in transfers}
+    for *book, game, is_free, count, staked, paid in rounds:
         for figure, amount in zip(FIGURES[3:] if is_free else FIGURES[:3], (count, staked, paid), strict=True):
             found[*book, "games", game, figure] = amount
     return _without_zeros(found)
@@ -97,27 +96,24 @@ def of(round_ids: Collection[UUID], transfer_ids: Collection[UUID]) -> Totals:
 
 def reported(brand_days: Collection[BrandDay]) -> Totals:
     """Return the totals of these days as the reports have them."""
-    send(
-        games := Statement(_REPORTED_GAMES, *as_arrays(brand_days), then=list),
-        coins := Statement(_REPORTED_COINS, *as_arrays(brand_days), then=list),
-    )
+    games, coins = query(_REPORTED_GAMES, as_arrays(brand_days)), query(_REPORTED_COINS, as_arrays(brand_days))
     found: dict[tuple[str, ...], Any] = {
-        (brand, str(day), currency, "transfers", kind): sum_ for brand, day, currency, kind, sum_ in coins.result
+        (brand, str(day), currency, "transfers", kind): sum_ for brand, day, currency, kind, sum_ in coins
     }
-    for brand, day, currency, game, *amounts in games.result:
+    for brand, day, currency, game, *amounts in games:
         for figure, amount in zip(FIGURES, amounts, strict=True):
             found[brand, str(day), currency, "games", game, figure] = amount
     return _without_zeros(found)
 
 
-def as_arrays(brand_days: Collection[BrandDay]) -> tuple[str, str]:
+def as_arrays(brand_days: Collection[BrandDay]) -> tuple[list[str], list[str]]:
     """Return the brands and the days as two parameters for `unnest`."""
-    return text_array(each.brand for each in brand_days), text_array(each.day for each in brand_days)
+    return [each.brand for each in brand_days], [each.day for each in brand_days]
 
 
 def add_to_counters(totals: Totals) -> None:
     """Add newly audited rounds to the counters that /metrics shows. The caller holds the lock on the totals."""
-    Statement(_COUNTERS, recordset(_rows_of_games(totals)), then=nothing).run()
+    _upsert(_COUNTERS, _rows_of_games(totals))
 
 
 def report(totals: Totals, entries: Sequence[Entry] = ()) -> None:
@@ -127,16 +123,16 @@ def report(totals: Totals, entries: Sequence[Entry] = ()) -> None:
         for (brand, day, currency, part, kind, *_), amount in totals.items()
         if part != "games"
     ]
-    of_games = _rows_of_games(totals)
     bets = (each for each in entries if each.kind in (Kind.STAKE, Kind.MINUTE))
-    visits = [{"day": each.created_at.date(), "player": each.wallet_id} for each in bets]
-    sums: tuple[tuple[str, list[Any]], ...] = ((_GAMES, of_games), (_COINS, coins), (_PLAYERS, visits))
-    send(*(Statement(sql, recordset(rows), then=nothing) for sql, rows in sums))
+    visits = {(each.created_at.date(), each.wallet_id) for each in bets}
+    _upsert(_GAMES, _rows_of_games(totals))
+    _upsert(_COINS, coins)
+    _upsert(_PLAYERS, [{"day": day, "player": player} for day, player in visits])
 
 
 def lock() -> None:
     """Until the transaction ends."""
-    advisory_lock_sql("totals").run()
+    advisory_lock("totals")
 
 
 def summed(parts: Iterable[Totals]) -> Totals:
@@ -165,6 +161,12 @@ def flat(tree: Mapping[str, Any], *path: str) -> Totals:
             yield at, branch
 
     return _without_zeros(dict(leaves(tree, path)))
+
+
+def _upsert(sql: str, rows: Sequence[Mapping[str, object]]) -> None:
+    """Run a statement that adds these rows to the stored figures. The ORM's upsert can only replace a figure."""
+    if rows:
+        query(sql, [msgspec.json.encode(rows).decode()])
 
 
 def _rows_of_games(totals: Totals) -> list[dict[str, object]]:

@@ -64,12 +64,6 @@ def bounded_snapshot() -> Iterator[None]:
         yield
 
 
-def advisory_lock(name: str) -> None:
-    """Take a lock with this name until the transaction ends. Whoever else asks for the name waits."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
-
-
 def release_connection() -> None:
     """Hand this thread's connection back to the pool before a wait."""
     if not connection.in_atomic_block:

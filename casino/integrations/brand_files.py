@@ -8,9 +8,9 @@ from typing import Any
 from django.db import transaction
 
 from casino.core import http, origins, staff_log
+from casino.core.database import advisory_lock
 from casino.core.documents import quote
 from casino.core.refusals import Invalid
-from casino.core.sql import advisory_lock_sql
 from casino.integrations import endpoints
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.players.models import DEFAULT_BRAND, Brand
@@ -45,7 +45,7 @@ class _Reading:
 
 def lock() -> None:
     """Brands are changed one at a time."""
-    advisory_lock_sql("brands").run()
+    advisory_lock("brands")
 
 
 def apply(*, document: Any, staff: str, reason: str = "", now: datetime) -> Brand:

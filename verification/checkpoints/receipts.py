@@ -20,13 +20,13 @@ class Receipt:
     checkpoint: SignedCheckpoint
 
 
+@bounded_transaction()
 def receipts(round_ids: Collection[UUID]) -> dict[UUID, Receipt]:
     """Return a receipt for each of these rounds that is under a checkpoint."""
     found, wanted = {}, set(round_ids)
-    with bounded_transaction():
-        holding = list(bundles.holding(wanted).defer("transfers", "totals"))
-        checkpoints = Checkpoint.objects.in_bulk({bundle.checkpoint for bundle in holding} - {None})
-        tops = signed_totals.trees_of(checkpoints.keys())
+    holding = list(bundles.holding(wanted).defer("transfers", "totals"))
+    checkpoints = Checkpoint.objects.in_bulk({bundle.checkpoint for bundle in holding} - {None})
+    tops = signed_totals.trees_of(checkpoints.keys())
     for bundle in holding:
         if not (checkpoint := checkpoints.get(bundle.checkpoint)):
             continue

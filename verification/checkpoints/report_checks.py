@@ -6,10 +6,7 @@ The unit of work is one brand's day, so no statement grows with the number of da
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 
-from django.db import transaction
-
-from casino.core.database import bounded_snapshot
-from casino.core.sql import advisory_lock_sql, run
+from casino.core.database import advisory_lock, bounded_snapshot, bounded_transaction, query
 from verification import scanning, totals
 from verification.checkpoints import bundles, signed_totals
 from verification.checkpoints.signatures import SignedCheckpoint
@@ -24,12 +21,12 @@ _NEXT_IN = """(
 )"""
 _BRAND_DAYS = f"""
     WITH RECURSIVE listed (day, brand, place) AS (
-        SELECT $1::date, $2::text, 0
+        SELECT %s::date, %s::text, 0
         UNION ALL
         SELECT following.*, place + 1 FROM listed, LATERAL (
             {" UNION ALL ".join(_NEXT_IN.format(table=table) for table in ("gameday", "coinday", "signedtotals"))}
             ORDER BY day, brand LIMIT 1
-        ) AS following WHERE place < $3
+        ) AS following WHERE place < %s
     )
     SELECT brand, day::text FROM listed WHERE place > 0 ORDER BY place
 """
@@ -43,7 +40,8 @@ class _BrandDays:
 
     def between(self, after: str | None, through: str | None, limit: int) -> Sequence[BrandDay]:
         last = self.parse(after) if after else BrandDay("", "-infinity")
-        return [BrandDay(*row) for row in run(_BRAND_DAYS, last.day, last.brand, limit)]
+        with bounded_transaction():
+            return [BrandDay(*row) for row in query(_BRAND_DAYS, [last.day, last.brand, limit])]
 
     def parse(self, text: str) -> BrandDay:
         day, _, brand = text.partition("/")
@@ -89,13 +87,14 @@ def mend() -> Finding | None:
     for batch in scanning.batches(BRAND_DAYS):
         if doubt := _mend(batch):
             return doubt
-    return _mend(_unlisted())
+    with bounded_transaction():
+        return _mend(_unlisted())
 
 
 def _mend(brand_days: Collection[BrandDay]) -> Finding | None:
-    with transaction.atomic():
+    with bounded_transaction():
         totals.lock()
-        advisory_lock_sql("signing").run()
+        advisory_lock("signing")
         differences = _differences(brand_days)
         signed = signed_totals.latest({BrandDay.of(key) for key in differences})
         for number in sorted({row.checkpoint for row in signed}):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
 
-from casino.core.sql import run
+from casino.core.database import bounded_transaction, query
 from verification import scanning, totals
 from verification.checkpoints import bundles, merkle
 from verification.checkpoints.signatures import SignedCheckpoint
@@ -20,9 +20,9 @@ from verification.totals import BrandDay, Totals
 # Comparing whole rows leaves the planner only the index that leads straight to the one wanted. Through the index of
 # checkpoints, it would read all earlier totals to learn that a day has none.
 _LATEST = """
-    SELECT found.id FROM unnest($1::text[], $2::date[]) AS wanted (brand, day), LATERAL (
+    SELECT found.id FROM unnest(%s::text[], %s::date[]) AS wanted (brand, day), LATERAL (
         SELECT id, brand, day FROM verification_signedtotals
-        WHERE (day, brand, checkpoint) <= (wanted.day, wanted.brand, $3) ORDER BY day DESC, brand DESC, checkpoint DESC
+        WHERE (day, brand, checkpoint) <= (wanted.day, wanted.brand, %s) ORDER BY day DESC, brand DESC, checkpoint DESC
         LIMIT 1
     ) AS found WHERE (found.day, found.brand) = (wanted.day, wanted.brand)
 """
@@ -89,6 +89,7 @@ def trees_of(checkpoints: Collection[int]) -> dict[int, CheckpointTree]:
     }
 
 
+@bounded_transaction()
 def proof_of(brand: str, day: date) -> Proof | None:
     row = next(iter(latest([BrandDay(brand, str(day))])), None)
     if not (row and (checkpoint := Checkpoint.objects.filter(number=row.checkpoint).first())):
@@ -125,7 +126,7 @@ def check_every_checkpoint_named() -> Iterator[Finding]:
 
 def latest(brand_days: Collection[BrandDay], *, through_checkpoint: int = _ANY_CHECKPOINT) -> list[SignedTotals]:
     """Return the totals that were last signed for each of these days, where any were."""
-    ids = run(_LATEST, *totals.as_arrays(brand_days), through_checkpoint)
+    ids = query(_LATEST, [*totals.as_arrays(brand_days), through_checkpoint])
     return list(SignedTotals.objects.filter(id__in=[row[0] for row in ids]))
 
 

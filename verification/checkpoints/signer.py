@@ -5,10 +5,9 @@ from dataclasses import asdict
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import F, Func, IntegerField, QuerySet, Sum
 
-from casino.core.sql import advisory_lock_sql, send
+from casino.core.database import advisory_lock, bounded_transaction
 from casino.core.usage import UsageError
 from verification import finding_store
 from verification.checkpoints import anchor, bundles, checks, report_checks, signatures, signed_totals
@@ -33,8 +32,8 @@ def sign(now: datetime) -> SignedCheckpoint:
         )
     kept = anchor.read()
     finding_store.record(findings := list(checks.check_anchor()), now)
-    with transaction.atomic():
-        send(advisory_lock_sql("signing"))
+    with bounded_transaction():
+        advisory_lock("signing")
         latest = Checkpoint.objects.order_by("number").last()
         last = Anchor(latest.number, latest.hash) if latest and latest.number > kept.number else kept
         number = last.number + 1
