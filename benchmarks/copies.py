@@ -45,7 +45,7 @@ CHANGES = {
         "created_at": "pg_temp.earlier(created_at, n)",
         "settled_at": "pg_temp.earlier(settled_at, n)",
     },
-    "core_idempotencykey": {"key": "md5(key || n)", "resource": "pg_temp.moved(resource, n)"},
+    "core_idempotencykey": {"digest": "md5(digest::text || n)::uuid", "resource": "pg_temp.moved(resource, n)"},
     "rounds_roundevent": {"round": "pg_temp.moved(round, n)", "at": "pg_temp.earlier(at, n)"},
     "ledger_transfer": {
         "id": "pg_temp.moved(id, n)",

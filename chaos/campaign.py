@@ -213,7 +213,8 @@ def _pay_a_win_twice(cluster: Cluster) -> None:
     """Through the ledger itself, so that every total adds up, with the constraint against it dropped."""
     connection.settings_dict["PORT"] = cluster.postgres.port  # it may have failed over
     with cluster.sql() as database:
-        database.execute("ALTER TABLE ledger_transfer DROP CONSTRAINT one_stake_one_payout")
+        indexes = database.execute("SELECT indexname FROM pg_indexes WHERE indexname LIKE '%entry_posted_once'")
+        database.execute(f"DROP INDEX {', '.join(name for (name,) in indexes)}")
     win = Transfer.objects.filter(kind=Kind.PAYOUT).earliest("id")
     with transaction.atomic():
         again = ledger.Move(win.wallet_id, Kind.PAYOUT, win.amount, win.round)

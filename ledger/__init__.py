@@ -1,1 +1,1 @@
-"""Wallets and the transfers between them and the house. It knows nothing of games."""
+"""Wallets and the transfers between them and the house. The ledger knows nothing of games."""

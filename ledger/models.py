@@ -1,4 +1,4 @@
-"""Two tables: the transfers, which are the truth, and the wallets, which are their sums."""
+"""The ledger's two tables. The transfers are the record, and each wallet's row is the sum of its transfers."""
 
 from django.db import models
 from django.db.models import F, Q
@@ -19,10 +19,20 @@ class Kind(models.TextChoices):
     FROM_OPERATOR = "from_operator", "Taken by the operator's wallet"
     TO_OPERATOR = "to_operator", "Paid to the operator's wallet"
     CLOSED_DEBT = "closed_debt", "Debt closed by staff"
-    MINUTE = "minute"  # moves nothing: it counts a minute in which the player bet, but not from this wallet
+    MINUTE = "minute"  # This moves no coins. It counts a minute in which the player bet, but not from this wallet.
 
 
 MIRRORING = (Kind.FROM_OPERATOR, Kind.TO_OPERATOR, Kind.CLOSED_DEBT)
+
+ENTRY_NUMBERS = {
+    Kind.FROM_OPERATOR: 1,
+    Kind.STAKE: 2,
+    Kind.PAYOUT: 3,
+    Kind.FREE_PAYOUT: 3,
+    Kind.TO_OPERATOR: 4,
+    Kind.CLOSED_DEBT: 4,
+}
+"""The number of a round's first transfer of each kind. Kinds that exclude each other share a number."""
 
 
 class House(models.TextChoices):
@@ -31,10 +41,12 @@ class House(models.TextChoices):
     GAMES = "games"
     PROMOTIONS = "promotions"
     ADJUSTMENTS = "adjustments"
-    OPERATORS = "operators"  # their own wallets, which this ledger mirrors
+    OPERATORS = "operators"  # the operators' own wallets, which this ledger mirrors
 
 
 class Wallet(models.Model):
+    """A balance in one currency, with the running totals of its latest transfer. A trigger refuses its deletion."""
+
     id = models.UUIDField(primary_key=True)
     balance = models.BigIntegerField(default=0)
     seq = models.BigIntegerField(default=0)
@@ -52,13 +64,17 @@ class Wallet(models.Model):
 
 
 class Transfer(History):
-    """Moves `amount` between a wallet and a house account, so the books balance by construction.
+    """A movement of `amount` between a wallet and a house account, so the books balance by construction.
 
-    It carries the wallet's totals after it, so what a player did in any window is two look-ups.
+    A transfer carries its wallet's totals after it, so finding what a player did in any window takes two look-ups.
+    A round's transfers are numbered, and a number is used once in each round, so nothing can be posted twice.
+
+    The table is partitioned by `id` (`casino.core.partitions`), so PostgreSQL enforces each unique constraint only
+    within a month. Across months they are kept by the wallet's lock and the round's, and checked by the audit.
     """
 
     id = models.UUIDField(primary_key=True)
-    wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="transfers", db_index=False)
+    wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="transfers", db_index=False, db_constraint=False)
     seq = models.BigIntegerField()
     amount = models.BigIntegerField()
     balance = models.BigIntegerField()
@@ -67,6 +83,7 @@ class Transfer(History):
     minutes = models.BigIntegerField()
     created_at = models.DateTimeField("time")
     round = models.UUIDField(null=True)
+    number = models.SmallIntegerField(null=True)
     into_wallet = models.BooleanField()
     kind = models.TextField(choices=Kind)
     house = models.TextField(choices=House)
@@ -79,10 +96,11 @@ class Transfer(History):
         ]
         constraints = [
             models.UniqueConstraint(name="transfer_seq_unique", fields=["wallet", "seq"]),
-            models.UniqueConstraint(name="one_stake_one_payout", fields=["round", "kind"]),
+            models.UniqueConstraint(name="entry_posted_once", fields=["round", "number"]),
             models.UniqueConstraint(
                 F("wallet"), TruncDate("created_at"), name="one_daily_bonus_a_day", condition=Q(kind=Kind.DAILY_BONUS)
             ),
+            models.CheckConstraint(name="entry_numbered", condition=Q(round__isnull=True) | Q(number__isnull=False)),
             models.CheckConstraint(
                 name="transfer_positive",
                 condition=Q(balance__gte=0) & (Q(amount__gt=0) | Q(amount=0, kind=Kind.MINUTE)),
@@ -112,5 +130,5 @@ class Transfer(History):
 
     @property
     def change(self) -> int:
-        """Signed, as the wallet sees it."""
+        """Return the amount, as a negative number if it left the wallet."""
         return self.amount if self.into_wallet else -self.amount

@@ -1,4 +1,4 @@
-"""The only code that moves coins: lock the wallets, then post. One bet and a whole batch take the same path."""
+"""The only code that moves coins. A caller locks the wallets, and then posts one move or a whole batch of them."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -12,13 +12,13 @@ from casino.core.notifications import notify, player_channel
 from casino.core.refusals import InsufficientFunds, Invalid, InvalidStake
 from casino.core.sql import Statement, array, nothing, recordset
 from ledger.currencies import COINS, Currency
-from ledger.models import House, Kind, Wallet
+from ledger.models import ENTRY_NUMBERS, House, Kind, Wallet
 from ledger.totals import Totals
 
 Locked = dict[UUID, Totals]
-"""Wallets that this transaction holds, as they now stand."""
+"""The wallets that this transaction has locked, with their current totals."""
 
-ROOM_FOR_WINS = 2**52  # a wallet that plays keeps this much free below 2^53, since a win is never refused
+ROOM_FOR_WINS = 2**52  # A wallet that plays keeps this much free below 2^53, because a win is never refused.
 
 _HOUSE = {
     Kind.WELCOME: House.PROMOTIONS,
@@ -53,25 +53,33 @@ _WRITE = """
 
 
 class Move(Struct, frozen=True):
+    """A request for one transfer."""
+
     wallet: UUID
     kind: Kind
-    change: int  # signed, as the wallet sees it
+    change: int  # negative if the coins leave the wallet
     round: UUID | None = None
     reason: str = ""
     id: UUID | None = None
+    number: int | None = None  # within the round; by default, that of the round's first transfer of this kind
 
 
 def open_wallet(wallet_id: UUID) -> Locked:
+    """Create an empty wallet. No other transaction can see it yet, so it is returned as locked."""
     Wallet.objects.create(id=wallet_id)
     return {wallet_id: Totals(wallet_id)}
 
 
 def lock(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Locked:
+    """Lock wallets in a round trip of its own. See `lock_sql`."""
     return lock_sql(wallet_ids, skip_busy=skip_busy).run() if wallet_ids else {}
 
 
 def lock_sql(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Statement[Locked]:
-    """Holds wallets until the transaction ends. Whoever does must not go on to lock a player or an existing round."""
+    """Lock wallets until the transaction ends. With `skip_busy`, leave out those that another transaction holds.
+
+    The caller must not go on to lock a player or an existing round, because those locks come earlier in the order.
+    """
     sql = _LOCK + " SKIP LOCKED" * skip_busy
     return Statement(sql, array(wallet_ids), then=lambda rows: {row[0]: Totals(*row) for row in rows})
 
@@ -88,12 +96,16 @@ def require_room_to_win(wallet: Totals, stake: int, largest_payout: int) -> None
 
 
 def post(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> None:
+    """Write one transfer for each move, and notify the players after the commit. The wallets must be locked."""
     post_sql(wallets, moves, now=now).run()
     notify(*(player_channel(move.wallet) for move in moves))
 
 
 def post_sql(wallets: Locked, moves: Sequence[Move], *, now: datetime) -> Statement[None]:
-    """Writes one transfer for each move. `wallets` is brought up to date at once. The caller notifies their players."""
+    """Build the statement that writes one transfer for each move, and update the totals in `wallets` at once.
+
+    The caller must hold the wallets' locks, and must notify their players.
+    """
     transfers = []
     for move in moves:
         before = wallets[move.wallet]
@@ -125,6 +137,7 @@ def _transfer(move: Move, after: Totals, now: datetime) -> dict[str, object]:
         "into_wallet": move.change > 0,
         "amount": abs(move.change),
         "round": move.round,
+        "number": move.number or ENTRY_NUMBERS.get(move.kind),
         "reason": move.reason,
         "seq": after.seq,
         "balance": after.balance,

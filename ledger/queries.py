@@ -17,5 +17,5 @@ def last_daily_bonus(wallet_id: UUID, now: datetime) -> date | None:
 
 
 def movements() -> QuerySet[Transfer]:
-    """The transfers that changed a balance."""
+    """Return the transfers that changed a balance, leaving out those that only count a minute of play."""
     return Transfer.objects.exclude(kind=Kind.MINUTE)

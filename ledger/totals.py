@@ -12,7 +12,7 @@ _BETS = (Kind.STAKE, Kind.MINUTE)
 
 
 class Totals(Struct, frozen=True):
-    """A row of `Wallet`."""
+    """The values in one row of `Wallet`."""
 
     id: UUID
     balance: int = 0
@@ -38,6 +38,7 @@ class Totals(Struct, frozen=True):
         return self.last_bet_at is None or self.last_bet_at.timestamp() // 60 != at.timestamp() // 60
 
     def after(self, kind: str, change: int, at: datetime) -> "Totals":
+        """Return the totals after one more transfer, which is dated `at`."""
         is_bet = kind in _BETS
         return Totals(
             id=self.id,

@@ -7,14 +7,18 @@ from casino.core.history import History
 
 
 class IdempotencyKey(History):
-    pk = models.CompositePrimaryKey("scope", "key")
-    scope = models.UUIDField()
-    key = models.TextField()
-    fingerprint = models.BinaryField()
+    """One use of an idempotency key. `casino.core.idempotency` computes the two hashes.
+
+    The table is not partitioned, because a key must be unique across all time, with one look-up for each bet.
+    """
+
+    digest = models.UUIDField(primary_key=True)  # of the key and its scope
     resource = models.UUIDField()
+    fingerprint = models.BinaryField()  # of the request
+    is_for_bet = models.BooleanField()  # A bet's key is needed only as long as its round. Any other lasts for good.
 
     def __str__(self) -> str:
-        return self.key
+        return self.digest.hex
 
 
 class StaffLogEntry(History):

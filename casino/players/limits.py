@@ -43,7 +43,7 @@ _TOTALS_AT = """
     SELECT staked, won, minutes FROM ledger_transfer AS candidate
     WHERE wallet_id = {wallet} AND created_at <= {moment} AND coalesce((
         SELECT created_at > {moment} FROM ledger_transfer
-        WHERE wallet_id = candidate.wallet_id AND seq = candidate.seq + 1
+        WHERE wallet_id = candidate.wallet_id AND seq = candidate.seq + 1 LIMIT 1
     ), true)
     ORDER BY created_at DESC, seq DESC LIMIT 1
 """

@@ -14,7 +14,7 @@ from games.tables.models import BeaconChain
 from tests.support.play import command, play_rounds
 
 HISTORY = {
-    "core_idempotencykey": "key",
+    "core_idempotencykey": "resource",
     "core_stafflogentry": "reason",
     "integrations_feedrun": "type",
     "ledger_transfer": "amount",

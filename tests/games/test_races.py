@@ -18,6 +18,7 @@ from games.rounds.bets import Bet
 from games.rounds.models import RoundRow
 from ledger import operations as ledger
 from ledger.models import Kind, Transfer
+from tests.support.constraints import without_unique
 from tests.support.play import at_once, play_all, publish_bingo
 from tests.support.processes import eventually
 
@@ -102,15 +103,14 @@ def test_without_the_lock_the_constraints_still_stop_them(player, postgres, monk
 
 def test_without_the_lock_and_the_constraints_they_overdraw(player, postgres, superuser, monkeypatch):
     remove_locks(monkeypatch)
-    superuser("ALTER TABLE ledger_transfer DROP CONSTRAINT transfer_seq_unique")
     superuser("ALTER TABLE rounds_round DROP CONSTRAINT nonce_used_once")
     try:
-        bets_across_games(player, postgres)
-        assert staked() == 32_000
+        with without_unique(superuser, "ledger_transfer", "transfer_seq_unique"):
+            bets_across_games(player, postgres)
+            assert staked() == 32_000
     finally:
-        superuser("DELETE FROM ledger_transfer; DELETE FROM rounds_round")
+        superuser("DELETE FROM rounds_round")
         superuser("ALTER TABLE rounds_round ADD CONSTRAINT nonce_used_once UNIQUE (server_seed_hash, nonce, player_id)")
-        superuser("ALTER TABLE ledger_transfer ADD CONSTRAINT transfer_seq_unique UNIQUE (wallet_id, seq)")
 
 
 def pause_before(monkeypatch, module, name, superuser):

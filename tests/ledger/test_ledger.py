@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 import pytest
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, ProgrammingError, connection, transaction
 
 from casino.core.refusals import InsufficientFunds
 from ledger import operations as ledger
@@ -19,9 +19,9 @@ def wallet(casino):
     return wallet_id
 
 
-def move(wallet, kind, change, round_id=None, seconds=0):
+def move(wallet, kind, change, round_id=None, seconds=0, number=None):
     with transaction.atomic():
-        moves = [ledger.Move(wallet, kind, change, round_id)]
+        moves = [ledger.Move(wallet, kind, change, round_id, number=number)]
         ledger.post(ledger.lock([wallet]), moves, now=NOON + timedelta(seconds=seconds))
 
 
@@ -57,8 +57,8 @@ def test_the_last_coin_can_be_staked_and_no_more(wallet):
 @pytest.mark.parametrize(
     ("kind", "change", "has_round", "constraint"),
     [
-        (Kind.STAKE, -1, True, "one_stake_one_payout"),
-        (Kind.PAYOUT, 1, True, "one_stake_one_payout"),
+        (Kind.STAKE, -1, True, "entry_posted_once"),
+        (Kind.PAYOUT, 1, True, "entry_posted_once"),
         (Kind.DAILY_BONUS, 1, False, "one_daily_bonus_a_day"),
     ],
 )
@@ -67,6 +67,19 @@ def test_the_database_refuses_a_second(wallet, kind, change, has_round, constrai
     move(wallet, kind, change, round_id)
     with pytest.raises(IntegrityError, match=constraint):
         move(wallet, kind, change, round_id)
+
+
+def test_a_round_can_stake_again_under_a_new_number(wallet):
+    round_id = uuid4()
+    move(wallet, Kind.STAKE, -1, round_id), move(wallet, Kind.STAKE, -2, round_id, number=6)
+    assert list(Transfer.objects.filter(round=round_id).order_by("seq").values_list("number", flat=True)) == [2, 6]
+    with pytest.raises(IntegrityError, match="entry_posted_once"):
+        move(wallet, Kind.STAKE, -2, round_id, number=6)
+
+
+def test_the_database_refuses_to_delete_a_wallet(wallet):
+    with pytest.raises(ProgrammingError, match="only be added to"), connection.cursor() as cursor:
+        cursor.execute("DELETE FROM ledger_wallet")
 
 
 @pytest.mark.parametrize(("kind", "change"), [(Kind.ADJUSTMENT, 0), (Kind.CREDIT, -5), (Kind.PAYOUT, 5)])

@@ -19,6 +19,7 @@ from ledger import operations as ledger
 from ledger.models import Kind
 from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings
+from tests.support.constraints import without_unique
 from tests.support.play import at_once, play_all, play_rounds, vector_player
 from tests.support.slots import Bonus
 from verification import alerts, continuous_audit, finding_store, tasks, totals
@@ -187,15 +188,11 @@ def test_a_used_pair_with_no_open_round_is_rotated_after_30_days(casino):
 def test_a_round_paid_twice_is_found_even_with_the_constraint_gone(casino, superuser):
     round_id = play_rounds(player := vector_player(), 3)[2]
     assert audit_what_is_new() == set()
-    superuser("ALTER TABLE ledger_transfer DROP CONSTRAINT one_stake_one_payout")
-    try:
+    with without_unique(superuser, "ledger_transfer", "entry_posted_once"):
         with transaction.atomic():
             move = ledger.Move(UUID(player.id), Kind.PAYOUT, 150, UUID(round_id))
             ledger.post(ledger.lock([move.wallet]), [move], now=clock.now())
         assert audit_what_is_new() == findings() == {("payout_mismatch", round_id)}
-    finally:
-        superuser("DELETE FROM ledger_transfer")
-        superuser("ALTER TABLE ledger_transfer ADD CONSTRAINT one_stake_one_payout UNIQUE (round, kind)")
 
 
 def test_a_row_that_cannot_be_loaded_is_named_and_hides_no_other(casino, superuser):
