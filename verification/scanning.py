@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import Model
 
+from casino.core.partitions import estimated_rows
 from casino.core.sql import run
 from games.rounds.models import RoundRow
 
@@ -28,7 +29,6 @@ _HIGHEST_ROUND_ID = """
         (SELECT round FROM ledger_transfer WHERE round IS NOT NULL ORDER BY round DESC LIMIT 1)
     )::text
 """
-_ESTIMATED_ROWS = "SELECT reltuples::bigint FROM pg_class WHERE oid = $1::regclass"
 
 
 class Keys(Protocol):
@@ -73,8 +73,7 @@ class PrimaryKeys:
         counted = self.model._default_manager.all()[:MOST_COUNTED].count()
         if counted < MOST_COUNTED:
             return counted
-        [(estimated,)] = run(_ESTIMATED_ROWS, self.model._meta.db_table)
-        return max(counted, int(estimated))
+        return max(counted, estimated_rows(self.model._meta.db_table))
 
 
 class _RoundIds(PrimaryKeys):

@@ -18,6 +18,7 @@ from ledger.models import Kind, Wallet
 from ledger.totals import Totals
 from verification import scanning
 from verification.findings import Finding, differing
+from verification.ledger_constraints import check_constraints
 
 LOOK_BACK = 100
 
@@ -98,11 +99,12 @@ def entries(transfer_ids: Collection[UUID]) -> list[Entry]:
 
 
 def check_entries(found: Collection[Entry]) -> Iterator[Finding]:
-    """Check that each transfer's running totals follow from those of the transfer before it."""
+    """Check that each transfer's running totals follow from those of the one before it, and that it repeats none."""
     for entry, before in zip(found, _totals_below([(entry.wallet_id, entry.seq) for entry in found]), strict=True):
         is_bet = entry.kind in (Kind.STAKE, Kind.MINUTE)
         if finding := _step(_with_last_bet(before) if is_bet else before, entry)[1]:
             yield finding
+    yield from check_constraints([entry.id for entry in found])
 
 
 def check_wallets(wallet_ids: Collection[UUID]) -> Iterator[Finding]:

@@ -1,8 +1,9 @@
 """The system's one clock, which is PostgreSQL's.
 
 Hosts' clocks differ and can jump, and a time that is stored wrongly outlasts the mistake. So a process tells the time
-by adding an offset to a counter that cannot be set, and corrects that offset on each round trip to PostgreSQL (see
-`casino.core.sql`). Until its first round trip, and in commands that have no database, it goes by its host's clock.
+by adding an offset to a counter that cannot be set, and corrects that offset whenever it begins a transaction of play
+or of background work. Until it first reads PostgreSQL's clock, and in commands that have no database, a process goes by
+its host's clock.
 """
 
 import time

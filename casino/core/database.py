@@ -7,13 +7,16 @@ from typing import Any, TypeVar
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
-from casino.core.sql import STATEMENT_SECONDS
+from casino.core import clock
 
 M = TypeVar("M", bound=Model)
 
-_BOUND_STATEMENTS = """
-    SELECT set_config('statement_timeout', %s, true), set_config('enable_seqscan', 'off', true),
-        set_config('jit', 'off', true)
+STATEMENT_SECONDS = 8
+
+_READ_CLOCK = "SELECT date_part('epoch', clock_timestamp())"
+_BOUND_STATEMENTS = f"""
+    {_READ_CLOCK}, set_config('statement_timeout', %s, true),
+        set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
 """
 
 
@@ -22,6 +25,19 @@ def query(sql: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None)
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
         return list(cursor.fetchall()) if cursor.description else []
+
+
+def read_clock() -> None:
+    """Set this process's clock by PostgreSQL's. Every bounded transaction, and the hot path, also does this."""
+    _follow_clock(_READ_CLOCK)
+
+
+def _follow_clock(sql: str, parameters: Sequence[Any] | None = None) -> None:
+    """Run a statement whose first column is PostgreSQL's time, and set this process's clock by it."""
+    connection.ensure_connection()
+    asked_at = clock.steady_seconds()
+    [(database_timestamp, *_)] = query(sql, parameters)
+    clock.follow(database_timestamp, asked_at=asked_at, answered_at=clock.steady_seconds())
 
 
 def advisory_lock(name: str) -> None:
@@ -52,7 +68,7 @@ def bounded_transaction() -> Iterator[None]:
     until that one ends.
     """
     with transaction.atomic():
-        query(_BOUND_STATEMENTS, [f"{STATEMENT_SECONDS}s"])
+        _follow_clock(_BOUND_STATEMENTS, [f"{STATEMENT_SECONDS}s"])
         yield
 
 
@@ -60,7 +76,7 @@ def bounded_transaction() -> Iterator[None]:
 def bounded_snapshot() -> Iterator[None]:
     """Open a snapshot whose statements are bounded as those of `bounded_transaction` are."""
     with snapshot():
-        query(_BOUND_STATEMENTS, [f"{STATEMENT_SECONDS}s"])
+        _follow_clock(_BOUND_STATEMENTS, [f"{STATEMENT_SECONDS}s"])
         yield
 
 

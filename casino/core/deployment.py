@@ -10,8 +10,8 @@ from django.core import checks
 from redis import RedisError, ResponseError
 
 from casino.core import redis, schema
+from casino.core.database import query
 from casino.core.replication import Replication
-from casino.core.sql import run
 
 MOST_CLOCK_SKEW_SECONDS = 1
 OLDEST_REDIS = 6
@@ -29,7 +29,7 @@ _FACTS = """
 
 
 def durability_problems() -> list[str]:
-    return [_not_durable(name) for (name,) in run(_DURABILITY)]
+    return [_not_durable(name) for (name,) in query(_DURABILITY)]
 
 
 def check_postgresql(**_options: Any) -> list[checks.CheckMessage]:

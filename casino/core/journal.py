@@ -23,9 +23,9 @@ from django.db import transaction
 from redis import RedisError
 
 from casino.core import clock, files, incidents, redis
+from casino.core.database import query
 from casino.core.encryption import cipher
 from casino.core.models import JournalVersion
-from casino.core.sql import run
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ DAYS_IN_FILES = 35
 DAYS_IN_REDIS = 7
 
 _NEXT_VERSION = """
-    INSERT INTO core_journalversion AS known (subject, version) VALUES ($1, 1)
+    INSERT INTO core_journalversion AS known (subject, version) VALUES (%s, 1)
     ON CONFLICT (subject) DO UPDATE SET version = known.version + 1 RETURNING version
 """
 
@@ -58,7 +58,7 @@ def write(subject: str, describe: Callable[..., Entry]) -> None:
     `describe` is given `subject` and `version`, and returns the entry. The subject is locked meanwhile.
     """
     with transaction.atomic():
-        [(version,)] = run(_NEXT_VERSION, subject)
+        [(version,)] = query(_NEXT_VERSION, [subject])
         line = cipher().encrypt(msgspec.json.encode(describe(subject=subject, version=version)))
         transaction.on_commit(partial(_write, clock.now().date(), line))
 

@@ -14,8 +14,10 @@ A partitioned table has no foreign keys, since splitting its tail would then hav
 
 import logging
 
-from django.db import OperationalError, connection, transaction
+from django.db import OperationalError, transaction
 from psycopg.errors import QueryCanceled
+
+from casino.core.database import query
 
 log = logging.getLogger(__name__)
 
@@ -47,14 +49,11 @@ def make_ahead(*, longest_pause: str = LONGEST_PAUSE) -> list[str]:
 
 def estimated_rows(table: str) -> int:
     """Return PostgreSQL's estimate of how many rows a table has, in all of its partitions if it has any."""
-    with connection.cursor() as cursor:
-        cursor.execute(_ESTIMATED_ROWS, {"table": table})
-        return int(cursor.fetchone()[0])
+    return int(query(_ESTIMATED_ROWS, {"table": table})[0][0])
 
 
 def _make_next(longest_pause: str) -> str | None:
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SELECT set_config('statement_timeout', %s, true)", [longest_pause])
-        cursor.execute("SELECT make_next_partition()")
-        name: str | None = cursor.fetchone()[0]
+    with transaction.atomic():
+        query("SELECT set_config('statement_timeout', %s, true)", [longest_pause])
+        name: str | None = query("SELECT make_next_partition()")[0][0]
         return name

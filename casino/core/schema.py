@@ -1,4 +1,4 @@
-"""The database's schema and the application role's rights and timeouts."""
+"""Checking the database's schema, and giving the application's role its rights and timeouts."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -12,9 +12,8 @@ from psycopg import sql
 from psycopg.conninfo import make_conninfo
 from psycopg.pq import TransactionStatus
 
-from casino.core.database import close_pool
+from casino.core.database import close_pool, query, read_clock
 from casino.core.history import History
-from casino.core.sql import run
 from casino.core.usage import UsageError
 
 # A frozen or vanished process must not keep rounds and wallets locked. These are the role's own defaults, since a
@@ -39,7 +38,7 @@ _ROLES_DEFAULTS = """
 
 
 def connect(alias: str = "default") -> psycopg.Connection[Any]:
-    """Outside the pool, which would turn the server's reason for refusing into a timeout."""
+    """Open a connection outside the pool, which would turn the server's reason for refusing into a timeout."""
     database: Any = connections[alias]
     return psycopg.connect(**database.get_connection_params())
 
@@ -57,7 +56,7 @@ def require_connection(alias: str = "default") -> None:
 
 
 def role_of(alias: str) -> str:
-    """The one that libpq would sign in as, since a URL need not name it."""
+    """Return the role that libpq would sign in as. A database URL need not name one."""
     given = connections[alias].settings_dict
     if given["USER"]:
         return str(given["USER"])
@@ -70,7 +69,10 @@ def role_of(alias: str) -> str:
 
 @contextmanager
 def changing(owner_alias: str) -> Iterator[None]:
-    """A second `setup` waits, as does a migration for its locks. It sets nothing that a pooler would hand on."""
+    """Make any second `casino setup` wait, and let migrations wait for their locks without a timeout.
+
+    Every setting lasts for one transaction, so a pooler hands none of them on to another client.
+    """
 
     def without_lock_timeout(execute: Callable[..., Any], *call: Any) -> Any:
         if owner.in_atomic_block and owner.connection.info.transaction_status != TransactionStatus.INERROR:
@@ -86,7 +88,9 @@ def changing(owner_alias: str) -> Iterator[None]:
 
 
 def require_current() -> None:
+    """Refuse to start on a database that is not set up for this version, and set this process's clock by it."""
     require_connection()
+    read_clock()
     if not is_current("default") or _missing_timeouts():
         raise UsageError("The database is not set up for this version. Run `casino setup` first.")
 
@@ -102,7 +106,7 @@ def set_role_defaults() -> None:
     A timeout that has been given another value keeps it, and so does any level of `synchronous_commit` but `off`.
     """
     defaults = {name: TIMEOUTS[name] for name in _missing_timeouts()}
-    if run("SELECT current_setting('synchronous_commit')") == [("off",)]:
+    if query("SELECT current_setting('synchronous_commit')") == [("off",)]:
         defaults["synchronous_commit"] = "on"
     database = sql.Identifier(connection.settings_dict["NAME"])
     for name, value in defaults.items():
@@ -124,7 +128,7 @@ def _end_idle_connections() -> None:
 
 
 def _missing_timeouts() -> set[str]:
-    return TIMEOUTS.keys() - {name for (name,) in run(_ROLES_DEFAULTS)}
+    return TIMEOUTS.keys() - {name for (name,) in query(_ROLES_DEFAULTS)}
 
 
 def grant_rights(*, owner_alias: str, role: str, password: str) -> None:

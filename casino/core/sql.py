@@ -26,9 +26,9 @@ from psycopg.pq import ExecStatus, TransactionStatus
 from psycopg.pq.abc import PGconn, PGresult
 
 from casino.core import clock
+from casino.core.database import STATEMENT_SECONDS
 
-# The server ends a slow statement before we give up on the server, so that the two failures can be told apart.
-STATEMENT_SECONDS = 8
+# This is longer than STATEMENT_SECONDS, so that a slow statement can be told from a server that has stopped.
 SILENCE_SECONDS = 10
 
 # Planning costs more than running these statements, so each keeps one plan. One made while a table was nearly empty
@@ -85,11 +85,6 @@ def run(sql: str, *parameters: object) -> Rows:
     return Statement(sql, *parameters, then=list).run()
 
 
-def advisory_lock_sql(name: str) -> Statement[None]:
-    """Whoever else asks for this name waits until the transaction ends."""
-    return Statement("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", name, then=nothing)
-
-
 def recordset(rows: Sequence[object]) -> str:
     """Encode rows as one parameter for `json_populate_recordset`, so that one prepared statement writes any number."""
     return msgspec.json.encode(rows).decode()
@@ -108,7 +103,7 @@ def text_array(texts: Iterable[str]) -> str:
 def send(*statements: Statement[Any]) -> None:
     """Run statements in order, in one round trip. Outside an `atomic` block they are one transaction.
 
-    The round trip also sets this process's clock, so it is of use even with no statements.
+    The round trip also sets this process's clock, unless its `pipelined_transaction` has already done so.
     """
     session = _session()
     if session.has_settings:

@@ -6,7 +6,7 @@ from datetime import datetime
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
-from casino.core.sql import advisory_lock_sql
+from casino.core.database import advisory_lock
 from games.rules import calculator
 from games.rules.calculator import Answer, Request
 from games.rules.faults import OutOfOrder
@@ -36,7 +36,7 @@ def answer_to(key: str) -> Answer | None:
 
 def lock(rules_hash: str) -> None:
     """Until the transaction ends. Whoever begins or ceases to use a price holds it, as does whoever answers."""
-    advisory_lock_sql(f"price {rules_hash}").run()
+    advisory_lock(f"price {rules_hash}")
 
 
 def keep(rules: Ruleset, now: datetime) -> None:

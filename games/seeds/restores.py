@@ -25,9 +25,9 @@ from django.db.models import Max
 from msgspec import Struct, structs
 
 from casino.core import clock
-from casino.core.database import advisory_lock
+from casino.core.database import advisory_lock, query
 from casino.core.refusals import Unavailable
-from casino.core.sql import Rows, Statement, pipelined_transaction, run, send_and_commit
+from casino.core.sql import Rows, Statement, pipelined_transaction, send_and_commit
 from games.seeds import commit_marks
 from games.seeds.commit_marks import Counts, MarkFile
 from games.seeds.models import CommitCounter, KnownDatabase, Retirement
@@ -183,7 +183,7 @@ def examine(*, settle_doubt: bool) -> None:
     with transaction.atomic():
         known = _lock()
         file = commit_marks.read_file(known.lineage)
-        state, server = _state_sql().run(), _Server(*run(_SERVER)[0])
+        state, server = _state_sql().run(), _Server(*query(_SERVER)[0])
         assert state
         shared_mark = in_redis.get(known.lineage) or {}
         if cause := _proof_of_loss(known, server, state, file, shared_mark):
@@ -231,7 +231,7 @@ def _read_redis_patiently(may_wait: bool) -> dict[UUID, Counts | None]:
     """Return Redis's mark under its lineage. After a failover, a moment of silence must not be taken for doubt."""
     if not (known := KnownDatabase.objects.filter(id=1).first()):
         return {}
-    waits = may_wait and _Server(*run(_SERVER)[0]).timeline != known.timeline
+    waits = may_wait and _Server(*query(_SERVER)[0]).timeline != known.timeline
     deadline = time.monotonic() + REDIS_PATIENCE_SECONDS
     while (counts := commit_marks.read_redis(known.lineage)) is None and waits and time.monotonic() < deadline:
         time.sleep(0.1)
@@ -249,7 +249,7 @@ def _lock() -> KnownDatabase:
         return known
     counters = (CommitCounter(id=each, count=0, counted_at=clock.now()) for each in range(commit_marks.COUNTERS))
     CommitCounter.objects.bulk_create(counters, ignore_conflicts=True)
-    _accept(known := KnownDatabase(id=1, lineage=uuid4()), _Server(*run(_SERVER)[0]), inherited=None)
+    _accept(known := KnownDatabase(id=1, lineage=uuid4()), _Server(*query(_SERVER)[0]), inherited=None)
     return known
 
 
@@ -281,7 +281,7 @@ def _begin_retirement(
         last_commit_at=restored_to or _last_commit_at(),
     )
     known.lineage = uuid4()
-    _accept(known, _Server(*run(_SERVER)[0]), inherited=None, restored_to=restored_to)
+    _accept(known, _Server(*query(_SERVER)[0]), inherited=None, restored_to=restored_to)
 
 
 def _last_commit_at() -> datetime:

@@ -8,9 +8,9 @@ from cryptography.fernet import InvalidToken
 from django.db import transaction
 
 from casino.core import key_users
-from casino.core.database import in_pages
+from casino.core.database import advisory_lock, in_pages
 from casino.core.encryption import cipher, key_fingerprints
-from casino.core.sql import Rows, Statement, advisory_lock_sql, send, text_array
+from casino.core.sql import Rows, Statement, text_array
 from casino.core.usage import UsageError
 from games.sdk.stream import commitment
 from games.seeds.models import Commitment, EncryptedSeed, SeedKey
@@ -79,7 +79,7 @@ def require_right_keys() -> None:
     cipher()
     held = key_fingerprints()
     with transaction.atomic():
-        send(advisory_lock_sql("seed keys"))
+        advisory_lock("seed keys")
         if SeedKey.objects.exclude(fingerprint__in=held).exists():
             raise UsageError(
                 "The seeds in this database are encrypted with another key. "
@@ -89,7 +89,7 @@ def require_right_keys() -> None:
 
 
 def reencrypt_all(progress: Callable[[int, int], None]) -> int:
-    """Under the first key, after which the others can be dropped. Returns how many seeds there are."""
+    """Encrypt every seed under the first key, so that the others can be dropped. Return how many seeds there are."""
     require_right_keys()
     done, total = 0, EncryptedSeed.objects.count()
     for page in in_pages(EncryptedSeed.objects.all(), 500):

@@ -9,7 +9,7 @@ from django.db import connections
 
 from casino.core import clock, deployment, partitions, schema
 from casino.core.commands import CasinoCommand
-from casino.core.database import close_pool
+from casino.core.database import close_pool, read_clock
 from casino.runtime import upgrades
 from casino.runtime.retirements import retire_seeds_if_restored
 from games.rules import drafts, stored_simulations
@@ -41,6 +41,7 @@ class Command(CasinoCommand):
             schema.grant_rights(owner_alias=owner, role=role, password=settings.DATABASES["default"]["PASSWORD"])
         schema.require_connection()
         schema.set_role_defaults()
+        read_clock()
         partitions.make_ahead(longest_pause="0")
         require_right_keys()
         retire_seeds_if_restored(self.stdout)
