@@ -16,9 +16,8 @@ from casino.core.models import IdempotencyKey
 from casino.core.refusals import IdempotencyKeyReused
 from casino.core.sql import Statement, array, nothing, recordset
 
-OPERATOR_SCOPE = UUID(
-    int=0
-)  # The default brand's scope. Other brands' are derived from it, and a player's is their id.
+# This is the default brand's scope, from which other brands' are derived. The scope of a bet is its player's id.
+OPERATOR_SCOPE = UUID(int=0)
 
 # A fingerprint only tells a client that it has reused its own key. If two matched by chance, the second request would
 # be answered as a repeat, and nothing would be done twice. Six bytes fill the row without padding.

@@ -55,7 +55,8 @@ def add_transfers(database, wallet, round_id):
         "INSERT INTO ledger_wallet (id, balance, seq, staked, won, minutes) VALUES (%s, 0, 0, 0, 0, 0)", [wallet]
     )
     database.cursor().executemany(
-        f"INSERT INTO ledger_transfer ({SIGNED_FIELDS}) VALUES (%s, %s, %s, %s, %s, %s, 11, 12, 13, 14, 15, %s, %s, %s)",
+        f"INSERT INTO ledger_transfer ({SIGNED_FIELDS}) "
+        "VALUES (%s, %s, %s, %s, %s, %s, 11, 12, 13, 14, 15, %s, %s, %s)",
         [(new_id(row[-1]), *row) for row in rows],
     )
 
@@ -80,9 +81,9 @@ def test_transfers_and_keys_are_moved_unchanged_even_where_history_was_altered(o
     assert database.execute("TABLE core_logentry").fetchall() == logged
     placed = database.execute("SELECT number, right(tableoid::regclass::text, 2) FROM ledger_transfer ORDER BY seq")
     assert list(placed) == [(None, "05"), (1, "05"), (2, "05"), (3, "06"), (3, "06"), (4, "06"), (None, "05")]
-    first, second = (detail for (detail,) in database.execute("SELECT detail FROM core_incident ORDER BY id"))
-    assert "ledger_transfer_2024_06 that violate the constraint entry_posted_once" in first
-    assert "transfer_fits_its_kind" in second
+    of_check, of_index = sorted(detail for (detail,) in database.execute("SELECT detail FROM core_incident"))
+    assert "ledger_transfer_2024_06 that violate the constraint entry_posted_once" in of_index
+    assert "transfer_fits_its_kind" in of_check
 
     uses = Uses(database.execute("SELECT digest, fingerprint, resource FROM core_idempotencykey"))
     assert [uses.made_by(each) for each in keys.values()] == list(keys)
