@@ -1,6 +1,6 @@
-"""Holding published versions to the lowest return after their caps.
+"""Finds published versions whose RTP is too low after their caps.
 
-Publishing refuses a version that returns too little. This finds those that were published before it did.
+Publishing now refuses such a version. This finds the ones that were published before it did.
 """
 
 from contextlib import suppress
@@ -18,10 +18,11 @@ from verification.findings import Finding
 
 
 def judge(now: datetime) -> None:
+    """Record a finding for each version whose simulation has just finished, and shows too low a return."""
     finished = Simulation.objects.filter(judged=False, done__gte=F("rounds")).only("rules_hash")
     with transaction.atomic():
         for simulation in finished.select_for_update(skip_locked=True):
-            with suppress(OutOfOrder):  # it is judged once its engine is back
+            with suppress(OutOfOrder):  # The version is judged once its engine works again.
                 for version in RulesVersion.objects.filter(rules_hash=simulation.pk):
                     finding_store.record(_findings(version), now)
                 finished.filter(pk=simulation.pk).update(judged=True)

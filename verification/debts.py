@@ -1,4 +1,4 @@
-"""Checking that no win is lost on its way to an operator's wallet, and telling staff of what is held up."""
+"""Checks that no win is lost on its way to an operator's wallet, and tells staff of deliveries that are held up."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
@@ -69,6 +69,7 @@ def _alert_of_stopped_endpoints(now: datetime) -> None:
 
 
 def _overdue(now: datetime) -> Iterator[Finding]:
+    """Find the wins and rollbacks that a wallet has not taken in a day."""
     overdue = debts.waiting().filter(_not_reported("debt_overdue", "subject"), created_at__lt=now - debts.OVERDUE)
     for debt in overdue.select_related("endpoint")[:AT_A_TIME]:
         detail = f"The wallet of {debt.endpoint.brand_id} has not taken its {debt.type} in a day."

@@ -1,4 +1,4 @@
-"""Keeping findings for staff, and what staff say of them."""
+"""Stores findings for staff, and the status that staff give each one."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -18,9 +18,10 @@ _MENDED_BY_AN_INSTALL = ("engine_missing", "engine_failed")
 
 
 def record(findings: Iterable[Finding], now: datetime) -> None:
-    """Keep each finding once, and send an alert for those that are new or have come back.
+    """Store each finding once, and send an alert for those that are new or have come back.
 
-    History cannot be mended, so a finding about it stays resolved while it stays the same. Any other opens again.
+    History cannot be mended, so a resolved finding about history stays resolved while its values stay the same. Any
+    other finding opens again when it is seen again.
     """
     by_fingerprint = {_fingerprint(each): each for each in findings}
     for fingerprint, finding in sorted(by_fingerprint.items()):
@@ -38,7 +39,9 @@ def record(findings: Iterable[Finding], now: datetime) -> None:
                 or not same.filter(**values).exists()
                 or AuditRun.objects.filter(started_at__gt=row.last_seen_at, finished_at__gt=row.last_seen_at).exists()
             )
-            same.update(**latest, **({"status": FindingStatus.OPEN} if is_back else {}))
+            if is_back:
+                latest["status"] = FindingStatus.OPEN
+            same.update(**latest)
             if is_new or is_back:
                 alerts.add(f"{row}: {_storable(finding.with_remedy)}")
 
@@ -60,19 +63,22 @@ def count_by_status() -> dict[str, int]:
 
 
 def set_status(*, finding_id: int, status: FindingStatus, staff: str, note: str, now: datetime) -> None:
+    """Change a finding's status, and record the change and its note in the staff log."""
     row, subject = FindingRow.objects.filter(id=finding_id), subject_of(finding_id)
     action = "Reopened a finding" if status == FindingStatus.OPEN else f"{status.label} a finding"
     staff_log.change(row, {"status": status}, staff=staff, action=action, subject=subject, reason=note, now=now)
 
 
 def subject_of(finding_id: int) -> str:
+    """Return the name by which the staff log refers to a finding."""
     return f"finding {finding_id}"
 
 
 def _fingerprint(finding: Finding) -> str:
+    """Return what identifies a finding. Its values are left out, because they can change while it stays wrong."""
     return digest([finding.code, finding.round, _storable(finding.detail)])
 
 
 def _storable(text: str) -> str:
-    """It can quote altered history."""
+    """Shorten and escape text so that PostgreSQL accepts it. A finding can quote altered history."""
     return text[:_LONGEST_VALUE].replace("\0", "\\0").encode(errors="backslashreplace").decode()

@@ -1,4 +1,4 @@
-"""What a check reports."""
+"""Defines a finding, which is what every check reports, and helps checks to survive altered rows."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +17,10 @@ REMEDY = "Running `casino rebuild` mends this, unless the history behind it is i
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`detail` says what is wrong and where. The values are apart from it, since they can move while it stays wrong."""
+    """A discrepancy. `detail` says what is wrong and where.
+
+    The expected and recorded values are kept apart from `detail`, because they can change while the fault remains.
+    """
 
     code: str
     round: UUID | None
@@ -33,21 +36,23 @@ class Finding:
 
     @property
     def in_full(self) -> str:
-        values = f" Expected {self.expected}; recorded {self.recorded}."
-        return self.detail + values * bool(self.expected or self.recorded)
+        """Return the detail, followed by the expected and recorded values if there are any."""
+        if self.expected or self.recorded:
+            return f"{self.detail} Expected {self.expected}; recorded {self.recorded}."
+        return self.detail
 
     def __str__(self) -> str:
-        return f"{self.code}: " + f"round {self.round}: " * bool(self.round) + self.in_full
+        return f"{self.code}: round {self.round}: {self.in_full}" if self.round else f"{self.code}: {self.in_full}"
 
 
 def out_of_order(fault: OutOfOrder) -> Finding:
-    """One for the game, however many rounds it has."""
+    """Return the finding for a game whose engine is missing or failing. All of the game's rounds share it."""
     code = "engine_missing" if isinstance(fault, EngineMissing) else "engine_failed"
     return Finding(code, None, f"{fault.cause} Its open rounds wait, and its settled ones cannot be replayed.")
 
 
 def differing(expected: Any, recorded: Any) -> tuple[str, str]:
-    """The fields in which two dataclasses, or structs, of one type differ: as each has them."""
+    """Describe the fields in which two dataclasses or structs of one type differ, once for each of the two."""
     fields = getattr(expected, "__struct_fields__", None) or expected.__dataclass_fields__
     names = [name for name in fields if getattr(expected, name) != getattr(recorded, name)]
     should_be, found = (", ".join(f"{name} {getattr(each, name)}" for name in names) for each in (expected, recorded))
@@ -55,7 +60,10 @@ def differing(expected: Any, recorded: Any) -> tuple[str, str]:
 
 
 def unreadable(error: Exception) -> str:
-    """Altered history can hold anything, so any error in reading it is a finding, unless the database itself failed."""
+    """Return the name of an error that came from reading history. Re-raise it if the database itself failed.
+
+    Altered history can hold anything, so every other error in reading it is a finding.
+    """
     if isinstance(error, DatabaseError):
         raise error
     return type(error).__name__
@@ -64,7 +72,11 @@ def unreadable(error: Exception) -> str:
 def isolating(
     check: Callable[[Sequence[K]], Iterable[Finding]], keys: Sequence[K], named: Callable[[K], tuple[str, object]]
 ) -> list[Finding]:
-    """Halves the keys until a row that cannot even be loaded stands alone, so that it hides no other."""
+    """Run a check on these keys in a savepoint, and report any row that cannot even be loaded.
+
+    When the check raises, the keys are halved until the unreadable row stands alone, so that it hides no other finding.
+    `named` returns the kind of row that a key stands for, and the key to show.
+    """
     try:
         with transaction.atomic():
             return list(dict.fromkeys(check(keys)))

@@ -1,4 +1,4 @@
-"""Checking that each free round was granted, and that no grant gave more than it had."""
+"""Checks that each free round was granted, and that no grant gave more rounds than it had."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,6 +10,7 @@ from verification.findings import Finding
 
 
 def check_grants(free: Sequence[Round]) -> Iterator[Finding]:
+    """Compare each of these free rounds with its grant, and count the rounds played from those grants."""
     if not (ids := {round_.summary.free_rounds for round_ in free}):
         return
     grants = Grant.objects.in_bulk(ids)

@@ -1,4 +1,4 @@
-"""Making findings of the incidents that other layers have reported."""
+"""Turns the incidents that other layers have reported into findings."""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""Playing a round again from its seeds and rules, and comparing that with what was recorded."""
+"""Plays a round again from its seeds and rules, and compares the result with what was recorded."""
 
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
@@ -19,6 +19,7 @@ Replay = Generator[Finding, None, Round]
 
 
 def check_chain(records: Sequence[Record]) -> Iterator[Finding]:
+    """Report the first event that is missing, and each event before it that does not match its hash."""
     previous = NO_PREVIOUS
     for seq, record in enumerate(records, 1):
         if record.seq != seq:
@@ -30,9 +31,11 @@ def check_chain(records: Sequence[Record]) -> Iterator[Finding]:
 
 
 def replay(records: Sequence[Record], server_seed: str, rules: FindRules = by_hash) -> Replay:
-    """It draws a step only to compare it with a recorded one, so it never runs past the last event.
+    """Yield a finding for each event that the seeds and rules do not give, and return the round that they give.
 
-    The engine is given only what it drew or accepted itself. So an error there is no forgery's, and is `OutOfOrder`.
+    A step is drawn only to compare it with a recorded one, so a replay never runs past the last event. The engine is
+    given only what it drew or accepted itself, so its errors cannot come from a forgery. They are raised as
+    `OutOfOrder`.
     """
     game = opening_of(records).game
     with calling_engine(game, InvalidRules):
@@ -43,7 +46,7 @@ def replay(records: Sequence[Record], server_seed: str, rules: FindRules = by_ha
 
 
 def fold_if_faultless(records: Sequence[Record], server_seed: str) -> Round | None:
-    """Folds and replays in one pass. None if anything at all is amiss, which the two apart can then name."""
+    """Fold and replay a round in one pass. Return None if anything is wrong, so that the caller can find out what."""
     try:
         next(replay(records, server_seed))
     except StopIteration as end:
@@ -55,7 +58,7 @@ def fold_if_faultless(records: Sequence[Record], server_seed: str) -> Round | No
 
 
 def engine_fault(records: Sequence[Record], server_seed: str, rules: FindRules = by_hash) -> OutOfOrder | None:
-    """For events that cannot be folded: whether that is the engine's fault rather than theirs."""
+    """Return the engine's fault if that is why these events cannot be folded, or None if the events are to blame."""
     try:
         next(replay(records, server_seed, rules), None)
     except OutOfOrder as fault:
@@ -85,11 +88,12 @@ def _compare(round_: Round, first: Record, events: Sequence[tuple[Record, Event]
 
 
 def _next_step(round_: Round, record: Record, recorded: Event, server_seed: str) -> Sequence[Event]:
+    """Return the events that should come next: a draw, or the result of an action. Return none if neither may."""
     if not isinstance(recorded, Action):
         can_draw = round_.state.turn is Turn.DRAW and round_.client_seed is not None
         return playing.draw(round_.ruleset, round_.state, round_.seeds(server_seed)) if can_draw else []
     engine = round_.ruleset.engine
-    if record.actor != Actor.PLAYER:  # nobody else has a choice to make
+    if record.actor != Actor.PLAYER:  # Only the player chooses. Anyone else takes the default action.
         if round_.state.turn not in WAITS:
             return []
         recorded = engine.default_action(round_.state)

@@ -1,4 +1,7 @@
-"""The reports, as rows for a page or a spreadsheet. Each is of one book. Days are in UTC, newest first."""
+"""Builds the reports, as rows for a page or a spreadsheet.
+
+Each report is of one book, which is a brand and a currency. Days are in UTC, and the newest comes first.
+"""
 
 import json
 from collections import Counter
@@ -48,10 +51,12 @@ _SHOWN_ONCE_USED = (Kind.DEBIT, Kind.FREE_PAYOUT, *MIRRORING)
 
 @dataclass(frozen=True, slots=True)
 class Query:
+    """The period and the book that a report is asked for."""
+
     first: date
     last: date
     book: Book
-    confinement: Confinement = None  # of whoever asks
+    confinement: Confinement = None  # the brands that the reader may see
 
     def spans(self, model: type[Days], first: date | None = None) -> Iterator[QuerySet[Days]]:
         """Yield the book's rows for the period, newest first, in spans of days that one statement can read.
@@ -68,11 +73,14 @@ class Query:
             last = oldest - timedelta(days=1)
 
     def units(self, *amounts: int | Decimal | None) -> list[int | Decimal]:
+        """Convert amounts from the currency's smallest unit into the units in which a report shows them."""
         return [self.book.currency.in_units(int(amount or 0)) for amount in amounts]
 
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """A report's wording, and the functions that give its columns, its rows and any row of totals."""
+
     title: str
     note: str
     columns: Callable[[Book], tuple[str, ...]]
@@ -91,6 +99,7 @@ def _games_total(query: Query) -> Row:
 
 
 def _takings(query: Query, rounds: int, staked: int, paid: int) -> Row:
+    """Return the rounds, the stakes, the payouts, the margin (GGR), and the margin as a percentage of the stakes."""
     return rounds, *query.units(staked, paid, staked - paid), _share(100 * (staked - paid), staked)
 
 
@@ -121,11 +130,13 @@ def _coins_by_kind(spans: Iterable[QuerySet[CoinDay]]) -> Counter[str]:
 
 
 def _sources(book: Book) -> list[str]:
+    """Return the kinds of transfer that get a column. Some kinds get one only once the book has used them."""
     used = _coins_by_kind(Query(date.min, date.max, book).spans(CoinDay))
     return [kind for kind in _SOURCES if kind in used or kind not in _SHOWN_ONCE_USED]
 
 
 def _coins(query: Query) -> Rows:
+    """Yield what moved on each day, and what wallets held at its end, working back from the period's last day."""
     held, sources = _coins_by_kind(query.spans(CoinDay, first=date.min)).total(), _sources(query.book)
     for span in query.spans(CoinDay):
         for day, rows in groupby(span.order_by("-day"), key=lambda row: row.day):
@@ -149,7 +160,8 @@ def _wins(query: Query) -> Iterator[QuerySet[RoundRow]]:
 def _large_wins(query: Query) -> Rows:
     for part in _wins(query):
         for row in chain.from_iterable(in_pages(part.prefetch_related("player"), PAGE, newest_first=True)):
-            game, multiple = row.game + " (free round)" * bool(row.free_rounds), _share(row.payout or 0, row.stake)
+            game = f"{row.game} (free round)" if row.free_rounds else row.game
+            multiple = _share(row.payout or 0, row.stake)
             yield row.created_at, row.id, str(row.player), game, *query.units(row.stake, row.payout), multiple
 
 

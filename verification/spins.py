@@ -1,4 +1,4 @@
-"""Checking live tables' spins: where their client seeds came from, and what was shown against what is drawn."""
+"""Checks live tables' spins: where each client seed came from, and that the outcome shown follows from the seeds."""
 
 from collections.abc import Collection, Iterator
 from datetime import datetime
@@ -23,12 +23,15 @@ from verification.findings import Finding, out_of_order, unreadable
 
 
 def check_spins(commitments: Collection[str]) -> Iterator[Finding]:
+    """Draw each of these spins again, and check its beacon's chain and that the spin before it exists."""
     before = Spin.objects.filter(table=OuterRef("table"), number=OuterRef("number") - 1)
     for spin in Spin.objects.filter(pk__in=commitments).select_related("chain").annotate(follows_one=Exists(before)):
         if spin.chain_id and spin.chain_id not in (drand.QUICKNET.hash, *settings.TRUSTED_CHAINS):
             detail = f"The table {spin.table_id} has used the chain {spin.chain_id}, which is not quicknet."
             yield Finding("beacon_untrusted", None, detail)
-        faults = ["the spin before it is missing"] * (spin.number > 1 and not spin.follows_one)
+        faults = []
+        if spin.number > 1 and not spin.follows_one:
+            faults.append("the spin before it is missing")
         try:
             faults += _faults(spin) if spin.phase != Phase.BETTING else ()
         except EngineMissing as missing:
@@ -41,6 +44,7 @@ def check_spins(commitments: Collection[str]) -> Iterator[Finding]:
 
 
 def is_bet_on(round_: Round, spin: Spin) -> bool:
+    """Return whether the round's rules, nonce, beacon and client seed are those of this spin."""
     opened = round_.opened
     return (
         (opened.game, opened.rules_version, opened.rules_hash) == (spin.table_id, spin.rules_version, spin.rules_hash)
@@ -54,6 +58,7 @@ def is_bet_on(round_: Round, spin: Spin) -> bool:
 
 
 def report_late_beacons(now: datetime) -> None:
+    """Record a finding for each spin that has waited too long for its beacon."""
     late = (
         Finding(
             "beacon_late",
@@ -68,6 +73,7 @@ def report_late_beacons(now: datetime) -> None:
 
 
 def _beacon_faults(spin: Spin, chain: drand.Chain) -> Iterator[str]:
+    """Describe what is wrong with a spin's beacon, or with the timing of its bets against the beacon."""
     if not spin.beacon or chain.hash != spin.chain_id:
         yield "its beacon's chain or round has been altered"
         return
@@ -78,6 +84,7 @@ def _beacon_faults(spin: Spin, chain: drand.Chain) -> Iterator[str]:
 
 
 def _faults(spin: Spin) -> Iterator[str]:
+    """Describe what is wrong with the seeds or the outcome of a spin that has been drawn."""
     server_seed = read_server_seed(spin.pk)
     if spin.chain:
         yield from _beacon_faults(spin, spin.chain.chain)

@@ -1,4 +1,4 @@
-"""What audited rounds and transfers add to the totals by day, for each brand and currency. Reports read those."""
+"""Adds audited rounds and transfers to the daily totals of each brand and currency, which the reports read."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from verification.wallets import Entry
 FIGURES = ("rounds", "staked", "paid", "free_rounds", "free_staked", "free_paid")
 
 Totals = Counter[tuple[str, ...]]
-"""By brand, day and currency; and then by "games", a game and a figure, or by "transfers" and a kind."""
+"""Amounts whose keys are a brand, a day and a currency, then ("games", game, figure) or ("transfers", kind)."""
 
 
 class BrandDay(NamedTuple):
@@ -86,6 +86,7 @@ _PLAYERS = """
 
 
 def of(round_ids: Collection[UUID], transfer_ids: Collection[UUID]) -> Totals:
+    """Add up these settled rounds and transfers from their rows."""
     rounds, transfers = query(_OF_ROUNDS, [list(round_ids)]), query(_OF_TRANSFERS, [list(transfer_ids)])
     found = {(*book, "transfers", kind): coins for *book, kind, coins in transfers}
     for *book, game, is_free, count, staked, paid in rounds:
@@ -131,12 +132,12 @@ def report(totals: Totals, entries: Sequence[Entry] = ()) -> None:
 
 
 def lock() -> None:
-    """Until the transaction ends."""
+    """Keep other workers from changing the totals until the transaction ends."""
     advisory_lock("totals")
 
 
 def summed(parts: Iterable[Totals]) -> Totals:
-    """A counter's own `+` would drop what is negative."""
+    """Add totals together. Unlike a Counter's own `+`, this keeps negative amounts."""
     found = Totals()
     for part in parts:
         found.update(part)
@@ -144,6 +145,7 @@ def summed(parts: Iterable[Totals]) -> Totals:
 
 
 def nested(totals: Totals) -> dict[str, Any]:
+    """Return the totals as nested dictionaries, which is how they are stored and signed."""
     tree: dict[str, Any] = {}
     for (*path, last), amount in totals.items():
         branch = tree
@@ -154,6 +156,8 @@ def nested(totals: Totals) -> dict[str, Any]:
 
 
 def flat(tree: Mapping[str, Any], *path: str) -> Totals:
+    """Return nested dictionaries as `Totals`, with `path` put in front of every key."""
+
     def leaves(branch: Any, at: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], int]]:
         if isinstance(branch, Mapping):
             yield from (leaf for key, child in branch.items() for leaf in leaves(child, (*at, key)))

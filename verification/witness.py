@@ -1,4 +1,4 @@
-"""Following a server's checkpoints from outside. It needs no account or database, only a file of its own."""
+"""Follows a server's checkpoints from outside. A witness needs no account or database, only a file of its own."""
 
 import os
 import time
@@ -19,12 +19,13 @@ WAITS_WHEN_REFUSED = (1, 5, 15, 60)  # in seconds
 
 
 class Unreachable(Exception):
-    pass
+    """The server did not answer with a list of checkpoints."""
+
 
 
 @dataclass
 class Alarm(Exception):
-    """With the signed checkpoints that prove it."""
+    """The server's history contradicts itself or the witness's file. The signed checkpoints here prove it."""
 
     message: str
     kept: SignedCheckpoint | None = None
@@ -38,14 +39,16 @@ class _Page:
 
 @dataclass
 class Witness:
-    url: str  # of the route
-    file: Path  # a checkpoint to a line, in order
+    """Keeps a server's checkpoints in a file, and raises `Alarm` if the server later shows another history."""
+
+    url: str  # the URL of the route that lists checkpoints
+    file: Path  # It holds one checkpoint on each line, in order.
     trusted_keys: Collection[str] = ()  # without any, the server is held to the key of the last checkpoint kept
     first: int = 1  # the number to begin at, if the file is empty
     last: SignedCheckpoint | None = field(default=None, init=False)
 
     def compare_all(self) -> None:
-        """That the server still has every checkpoint that was kept."""
+        """Check that the server still has every checkpoint in the file."""
         served: dict[int, SignedCheckpoint] = {}
         for kept in self._kept():
             if kept.number not in served:
@@ -54,7 +57,7 @@ class Witness:
             self.last = kept
 
     def follow(self) -> Iterator[SignedCheckpoint]:
-        """Keeps those that are new. Call `compare_all` first."""
+        """Check each new checkpoint, add it to the file, and yield it. Call `compare_all` first."""
         newest = max(self._page("limit=1"), default=0)
         if self.last:
             _require_same(self.last, self._page_from(self.last.number, 1).get(self.last.number))
@@ -69,6 +72,7 @@ class Witness:
                 os.fsync(file.fileno())
 
     def _checked(self, number: int, served: SignedCheckpoint | None) -> SignedCheckpoint:
+        """Return the served checkpoint if it is intact, is signed by the right key, and follows the last one."""
         if not served:
             raise Alarm(f"History has a gap: the server has later checkpoints, but not {number}.", self.last)
         if not served.is_intact:
@@ -86,6 +90,7 @@ class Witness:
         return served
 
     def _kept(self) -> Iterator[SignedCheckpoint]:
+        """Yield the checkpoints in the file. A last line that a crash cut off is removed."""
         with self.file.open("a+b") as file:
             file.seek(end := 0)
             for number, line in enumerate(file, 1):
@@ -96,7 +101,7 @@ class Witness:
                 except (msgspec.MsgspecError, ValueError):
                     if line.endswith(b"\n") or b"}" in line or not b'{"number":'.startswith(line[:10]):
                         raise UsageError(f"Line {number:,} of {self.file} is not a checkpoint.") from None
-                    file.truncate(end)  # cut off as it was written
+                    file.truncate(end)
                     return
                 if kept and not kept.is_intact:
                     raise UsageError(f"Line {number:,} of {self.file} has been changed since it was kept.")
@@ -106,10 +111,11 @@ class Witness:
                 yield from [kept] if kept else []
 
     def _page_from(self, number: int, size: int = 0) -> dict[int, SignedCheckpoint]:
-        """The route lists those below its cursor."""
+        """Fetch the checkpoints from this number on. The route lists the ones below its cursor."""
         return self._page(f"limit={size or PAGE}&cursor={number + (size or PAGE)}")
 
     def _page(self, query: str) -> dict[int, SignedCheckpoint]:
+        """Fetch a page of checkpoints by their numbers, waiting and trying again if the server limits the rate."""
         for seconds in (*WAITS_WHEN_REFUSED, 0):
             if (reply := http.get_and_wait(f"{self.url}?{query}", TIMEOUT_SECONDS, MOST_PAGE_BYTES)).status != 429:
                 break

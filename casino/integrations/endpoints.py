@@ -1,4 +1,4 @@
-"""A brand's webhook and wallet: their URLs and secrets, and what staff can do about them."""
+"""Manages a brand's webhook and wallet: their URLs and secrets, and what staff can do about them."""
 
 import base64
 import secrets
@@ -16,20 +16,25 @@ from casino.players.models import Brand
 
 
 def roles_needed() -> tuple[str, ...]:
-    """The outbox's worker has work only once some brand has a webhook or a wallet."""
+    """Return the roles of worker that must be running. The outbox's is needed once a brand has an endpoint."""
     return (*heartbeat.ROLES, "outbox") if Endpoint.in_use.exists() else heartbeat.ROLES
 
 
 def find(brand: str, kind: EndpointKind) -> Endpoint | None:
+    """Return the brand's webhook or wallet, or None if it has no URL for one."""
     return Endpoint.in_use.filter(brand=brand, kind=kind).first()
 
 
 def point(brand: Brand, kind: EndpointKind, url: str, now: datetime) -> None:
-    """It gets what happens while it has a URL. Through any change, it keeps its secret and what it has yet to take."""
+    """Set an endpoint's URL, or remove it with an empty one.
+
+    A webhook is sent what happens while it has a URL. Through any change, an endpoint keeps its secret and the
+    deliveries that it has yet to take.
+    """
     endpoint = Endpoint.objects.filter(brand=brand, kind=kind)
     if (endpoint.values_list("url", flat=True).first() or "") == url:
         return
-    secret = _new_secret(kind)  # before the lock, since a wallet's takes a while
+    secret = _new_secret(kind)  # This comes before the lock, because making a wallet's key is slow.
     with transaction.atomic():
         publishing.lock()  # Publishing an item queues its webhook, so earlier items are published first.
         while publishing.publish_batch(now):
@@ -41,12 +46,13 @@ def point(brand: Brand, kind: EndpointKind, url: str, now: datetime) -> None:
 
 
 def secret_of(brand: str, kind: EndpointKind = EndpointKind.WEBHOOK) -> str | None:
-    """What the brand's own systems check our requests with: a shared secret, or our newest public key."""
+    """Return what the brand's systems check our requests with: a shared secret, or our newest public key."""
     endpoint = find(brand, kind)
     return for_checking(endpoint, endpoint.secret) if endpoint else None
 
 
 def for_checking(endpoint: Endpoint, encrypted: bytes | memoryview) -> str:
+    """Decrypt one of an endpoint's secrets, and return it in the form in which the brand checks requests."""
     secret = cipher().decrypt(bytes(encrypted))
     if endpoint.kind == EndpointKind.WALLET:
         return keys.public_pem(secret)
@@ -70,7 +76,7 @@ def rotate_secret(
     new = _new_secret(kind)
     with transaction.atomic():
         endpoint = _locked(brand, kind)
-        if not (kind == EndpointKind.WALLET and endpoint.old_secret):  # or a key that never signed would begin to
+        if not (kind == EndpointKind.WALLET and endpoint.old_secret):  # A key that never signed must not start to.
             endpoint.old_secret = endpoint.secret
         endpoint.secret, endpoint.old_secret_until = new, now + overlap
         endpoint.save(update_fields=["secret", "old_secret", "old_secret_until"])
@@ -95,7 +101,7 @@ def send_again(*, brand: Brand, kind: EndpointKind, staff: str, reason: str, now
 
 
 def reencrypt_secrets() -> None:
-    """Under the first of the seeds' keys."""
+    """Encrypt every endpoint's secrets again, under the first of the seeds' keys."""
     with transaction.atomic():
         for endpoint in Endpoint.objects.select_for_update(no_key=True):
             endpoint.secret = cipher().rotate(bytes(endpoint.secret))

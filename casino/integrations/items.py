@@ -1,4 +1,7 @@
-"""What the feed's items say. An external id is looked up each time, so that erasing a player still works."""
+"""Defines what the feed's items show, and reads them from the rows that they report.
+
+A player's external id is looked up each time, so that erasing the player also removes it from the feed.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime

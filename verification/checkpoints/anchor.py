@@ -1,4 +1,7 @@
-"""The latest checkpoint's number and hash, kept in a file. The database alone could not show that one was dropped."""
+"""Keeps the anchor: the latest checkpoint's number and hash, in a file outside the database.
+
+The database alone could not show that its latest checkpoints had been dropped.
+"""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -18,6 +21,7 @@ class Anchor:
 
 
 def read() -> Anchor:
+    """Return the anchor, whose number is 0 if this host has none."""
     match files.read_json(_file()):
         case {"number": int(number), "hash": str(hashed)}:
             return Anchor(number, hashed)
@@ -27,12 +31,14 @@ def read() -> Anchor:
 
 
 def warning() -> str:
+    """Return a warning if there are checkpoints but this host has no anchor, and otherwise an empty string."""
     if read().number or not Checkpoint.objects.exists():
         return ""
     return f"There is no anchor in {_file().parent}, so the loss of the latest checkpoints could not be seen from here."
 
 
 def advance(to: Anchor) -> None:
+    """Move the anchor to a later checkpoint. It never moves back."""
     _file().parent.mkdir(parents=True, exist_ok=True)
     with files.exclusively(_file().with_suffix(".lock")):
         if to.number > read().number:

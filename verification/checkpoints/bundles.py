@@ -1,4 +1,4 @@
-"""Turning audited rounds and transfers into leaves."""
+"""Makes and reads bundles. A bundle holds the Merkle leaves of one audited batch of rounds and transfers."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import cast
@@ -22,7 +22,7 @@ _HOLDING = """
 
 
 def make(heads: Mapping[UUID, str], entries: Sequence[Entry], added: Totals) -> None:
-    """`heads` has the hash of each round's last event."""
+    """Store a bundle for the next checkpoint. `heads` gives the hash of each round's last event."""
     if leaves := [*(merkle.round_leaf(*each) for each in heads.items()), *map(merkle.leaf, entries)]:
         ids = {"rounds": list(heads), "transfers": [entry.id for entry in entries]}
         Bundle.objects.create(
@@ -53,10 +53,12 @@ def totals_signed_by(checkpoint: int | None) -> Totals:
 
 
 def _totals_of(bundle: Bundle) -> Totals:
+    """Return a bundle's totals. Those of a bundle that version 0.1.0 made may have to be added up from its rows."""
     return totals.of(bundle.rounds, bundle.transfers) if bundle.totals is None else totals.flat(bundle.totals)
 
 
 def leaves_of(bundle: Bundle) -> list[bytes]:
+    """Return a bundle's leaves, with those of its rounds first."""
     packed = bytes(bundle.leaves)
     return [packed[start : start + merkle.HASH_BYTES] for start in range(0, len(packed), merkle.HASH_BYTES)]
 

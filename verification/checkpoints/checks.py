@@ -1,4 +1,4 @@
-"""Checking history against its leaves, those against the signed roots, and the chain against the anchor."""
+"""Checks history against the bundles' leaves, the leaves against the signed roots, and the chain against the anchor."""
 
 from collections.abc import Collection, Iterator
 from itertools import zip_longest
@@ -12,6 +12,7 @@ from verification.models import Bundle, Checkpoint
 
 
 def check_bundles(ids: Collection[int]) -> Iterator[Finding]:
+    """Report each round or transfer that has changed since these bundles took it in, and each altered bundle."""
     found = list(Bundle.objects.filter(id__in=ids))
     # A row's head is compared with its events when the round is replayed.
     rows = store.summaries([each for bundle in found for each in bundle.rounds])
@@ -36,6 +37,7 @@ def check_bundles(ids: Collection[int]) -> Iterator[Finding]:
 
 
 def check_checkpoints(numbers: Collection[int]) -> Iterator[Finding]:
+    """Check each checkpoint's signature, its link to the one before, its root and its signed totals."""
     rows = Checkpoint.objects.in_bulk({*numbers, *(number - 1 for number in numbers)})
     trees = signed_totals.trees_of(numbers)
     for row in (rows[number] for number in numbers):
@@ -53,6 +55,7 @@ def check_checkpoints(numbers: Collection[int]) -> Iterator[Finding]:
 
 
 def check_signature(row: Checkpoint) -> Iterator[Finding]:
+    """Report a checkpoint that does not match its signature, or whose key is not trusted."""
     if not SignedCheckpoint.of(row).is_intact:
         yield Finding("checkpoint_forged", None, f"Checkpoint {row.number} does not match its signature.")
     elif row.public_key not in trusted_keys():
@@ -61,7 +64,10 @@ def check_signature(row: Checkpoint) -> Iterator[Finding]:
 
 
 def check_anchor() -> Iterator[Finding]:
-    """Not inside a snapshot: the file is written after its checkpoint commits, so it must be read first."""
+    """Report the anchor's checkpoint if the database no longer has it.
+
+    Do not call this inside a snapshot. The anchor is written after its checkpoint commits, so it must be read first.
+    """
     kept = anchor.read()
     stored = Checkpoint.objects.filter(number=kept.number).values_list("hash", flat=True).first()
     if kept.number and stored != kept.hash:

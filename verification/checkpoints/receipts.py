@@ -1,4 +1,4 @@
-"""Proofs that rounds are under a signed checkpoint."""
+"""Builds receipts, which prove that rounds are under a signed checkpoint."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -92,6 +92,7 @@ def mend() -> Finding | None:
 
 
 def _mend(brand_days: Collection[BrandDay]) -> Finding | None:
+    """Correct these days' reports under the locks on the totals and on signing, or return why they are in doubt."""
     with bounded_transaction():
         totals.lock()
         advisory_lock("signing")
@@ -105,6 +106,7 @@ def _mend(brand_days: Collection[BrandDay]) -> Finding | None:
 
 
 def _is_as_signed(number: int) -> bool:
+    """Return whether the checkpoint matches its signature, and its bundles and totals still give its root."""
     row = Checkpoint.objects.filter(number=number).first()
     return bool(
         row and SignedCheckpoint.of(row).is_intact and signed_totals.tree_of(number).tree.root.hex() == row.root
@@ -112,6 +114,7 @@ def _is_as_signed(number: int) -> bool:
 
 
 def _unlisted() -> set[BrandDay]:
+    """Return the days that have audited totals, but neither signed totals nor a report."""
     unsigned = {BrandDay.of(key) for key in bundles.totals_signed_by(None)}
     signed = {BrandDay(row.brand, str(row.day)) for row in signed_totals.latest(unsigned)}
     return unsigned - signed - {BrandDay.of(key) for key in totals.reported(unsigned)}

@@ -1,4 +1,4 @@
-"""What a checkpoint states, and its Ed25519 signature."""
+"""Defines what a checkpoint states, and signs that statement with Ed25519."""
 
 import hashlib
 from dataclasses import asdict, dataclass, fields, replace
@@ -37,12 +37,13 @@ class SignedCheckpoint:
 
     @property
     def statement(self) -> dict[str, object]:
+        """Return the fields that are hashed and signed."""
         values = asdict(self) | {"signed_at": as_hashed(self.signed_at)}
         return {name: value for name, value in values.items() if name not in ("hash", "signature")}
 
     @property
     def is_intact(self) -> bool:
-        """Whether the key that it names signed it. Whether to trust that key is another question."""
+        """Return whether the key that the checkpoint names signed it. The caller decides whether to trust that key."""
         try:
             key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.public_key))
             key.verify(bytes.fromhex(self.signature), canonical(self.statement))
@@ -52,11 +53,12 @@ class SignedCheckpoint:
 
 
 def as_hashed(moment: datetime) -> datetime:
-    """Times are hashed in UTC, and whatever saved a file since may have written the same instant another way."""
+    """Return a time in UTC, as it was hashed. A program that saved a file since may have used another offset."""
     return moment.astimezone(UTC) if moment.utcoffset() and 1 < moment.year < 9999 else moment
 
 
 def sign(*, number: int, previous: str, root: str, rounds: int, transfers: int, now: datetime) -> SignedCheckpoint:
+    """Return a checkpoint with these fields, signed with this server's key."""
     unsigned = SignedCheckpoint(number, previous, root, rounds, transfers, now, public_key(), "", "")
     signature = _signing_key().sign(canonical(unsigned.statement))
     return replace(unsigned, hash=digest(unsigned.statement), signature=signature.hex())
@@ -67,6 +69,7 @@ def public_key() -> str:
 
 
 def trusted_keys() -> set[str]:
+    """Return this server's public key, and the earlier ones in CASINO_TRUSTED_KEYS."""
     return {public_key(), *settings.TRUSTED_KEYS}
 
 

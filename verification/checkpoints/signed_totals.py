@@ -1,6 +1,6 @@
-"""The totals that checkpoints sign.
+"""Works out the daily totals that checkpoints sign, and proves and checks them.
 
-They are carried forward from what was signed before and from the bundles since, and never read from a report.
+Totals are carried forward from what was signed before and from the bundles since. They are never read from a report.
 """
 
 import secrets
@@ -31,7 +31,7 @@ _ANY_CHECKPOINT = 2**63 - 1
 
 @dataclass(frozen=True, slots=True)
 class SaltedTotals:
-    """`totals` has each currency's `games` and `transfers`. What is zero is left out."""
+    """A brand's totals for a day, as a leaf holds them: each currency's `games` and `transfers`, without zeros."""
 
     brand: str
     day: date
@@ -91,6 +91,7 @@ def trees_of(checkpoints: Collection[int]) -> dict[int, CheckpointTree]:
 
 @bounded_transaction()
 def proof_of(brand: str, day: date) -> Proof | None:
+    """Return the totals last signed for a brand's day, with their path to a checkpoint, or None if there are none."""
     row = next(iter(latest([BrandDay(brand, str(day))])), None)
     if not (row and (checkpoint := Checkpoint.objects.filter(number=row.checkpoint).first())):
         return None
@@ -131,6 +132,7 @@ def latest(brand_days: Collection[BrandDay], *, through_checkpoint: int = _ANY_C
 
 
 def flat(row: SignedTotals) -> Totals:
+    """Return a row's signed figures as `Totals`."""
     return totals.flat(row.totals, row.brand, str(row.day))
 
 

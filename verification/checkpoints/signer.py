@@ -1,4 +1,4 @@
-"""Signing a checkpoint over all that has been audited since the last."""
+"""Signs checkpoints over the bundles that have been audited since the last one."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -22,7 +22,7 @@ MOST_BUNDLES = 1000
 def sign(now: datetime) -> SignedCheckpoint:
     """Sign a checkpoint over the oldest bundles that are under none.
 
-    It follows the anchor if the database has lost that checkpoint, so the break stays in the chain for all to see.
+    If the database has lost the anchor's checkpoint, the new one follows the anchor, so the break stays visible.
     """
     trusted = Checkpoint.objects.filter(public_key__in=signatures.trusted_keys()).order_by("public_key")
     if Checkpoint.objects.exists() and not trusted.first():

@@ -1,4 +1,7 @@
-"""What an export holds. Files are kept for years, so any change but a field with a default needs a new `FORMAT`."""
+"""Defines what an export holds.
+
+Exports are kept for years, so every change needs a new `FORMAT`, except adding a field that has a default.
+"""
 
 import json
 from dataclasses import dataclass, field
@@ -32,11 +35,12 @@ class ExportedEvent:
     def of(cls, record: Record) -> "ExportedEvent":
         try:
             data = json.loads(record.data)
-        except ValueError:  # damaged, and exported as it is for `verify` to say so
+        except ValueError:  # Damaged data is exported as it is, so that `casino verify` reports it.
             data = record.data
         return cls(record.seq, record.type, record.version, data, record.actor, record.at, record.hash)
 
     def record(self, round_id: UUID) -> Record:
+        """Return the event as it was stored, so that its hash can be checked."""
         data = canonical(self.data).decode()
         return Record(round_id, self.seq, self.type, self.version, data, self.actor, as_hashed(self.at), self.hash)
 
@@ -58,9 +62,9 @@ class ExportedReceipt:
 
 @dataclass(frozen=True, slots=True)
 class ExportedRound:
-    """The events are the record. The fields beside them repeat what they say, for people to read.
+    """A round. Its events are the record, and the other fields repeat what they say for people to read.
 
-    A bet on a spin that has been drawn without a beacon has that spin's `first_bettors`.
+    A bet on a spin that was drawn without a beacon also has that spin's `first_bettors`.
     """
 
     id: UUID
@@ -79,7 +83,7 @@ class ExportedRound:
 
 @dataclass(frozen=True, slots=True)
 class Export:
-    """Rounds are oldest first, and `rules` and the beacons' `chains` are by their hashes."""
+    """A whole export. Rounds are oldest first, and `rules` and the beacons' `chains` are keyed by their hashes."""
 
     format: str
     exported_at: datetime

@@ -1,4 +1,4 @@
-"""Checking, from an export alone, where a live spin's client seed came from."""
+"""Checks, from an export alone, where a live spin's client seed came from."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ _DIGESTS = re.compile(f"[0-9a-f]{{64}}(,[0-9a-f]{{64}}){{0,{FIRST_BETTORS - 1}}}
 def beacon_faults(
     round_: Round, beacon: BeaconChosen, chains: Mapping[str, Chain], trusted: Collection[str]
 ) -> Iterator[str]:
-    """Quicknet's key is our own copy, never the file's."""
+    """Describe what is wrong with a bet's beacon. Quicknet's key comes from this program, never from the file."""
     chain = QUICKNET if beacon.chain == QUICKNET.hash else chains.get(beacon.chain)
     if beacon.chain not in (QUICKNET.hash, *trusted):
         yield f"Its beacon is not quicknet's, but that of the chain {beacon.chain}, which the house itself could run."
@@ -33,7 +33,10 @@ def beacon_faults(
 
 
 def bettors_faults(round_: Round, client_seed: str, listed: Sequence[Bettor] | None) -> Iterator[str]:
-    """An export from before they were listed shows only whether a spin with room for this bet's seed has it."""
+    """Describe how a spin's client seed fails to follow from its first bettors' seeds.
+
+    Older exports do not list the bettors. They show only whether a spin that had room for this bet's seed includes it.
+    """
     own, digests = Bettor.of(round_.opened), client_seed.split(",")
     if listed is None:
         is_left_out = len(digests) < FIRST_BETTORS and own.digest not in digests

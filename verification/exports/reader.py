@@ -1,4 +1,4 @@
-"""Reading an export of any size. Its rounds come before the rules that they need, so they wait on disk."""
+"""Reads an export of any size. Its rounds come before the rules that they need, so they wait in a file on disk."""
 
 import pickle
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def read(stream: IO[bytes], spool: IO[bytes]) -> Export:
-    """All but its rounds, which are written to `spool`, an empty file of our own."""
+    """Return the export without its rounds, which are written to `spool`. That must be an empty file of our own."""
     fields: dict[str, Any] = {}
     for name, value in long_documents.members(stream):
         if name == "format" and value != FORMAT:
@@ -30,6 +30,7 @@ def read(stream: IO[bytes], spool: IO[bytes]) -> Export:
 
 
 def rounds_in(spool: IO[bytes]) -> Iterator[ExportedRound]:
+    """Yield the rounds that `read` wrote to the spool."""
     end = spool.seek(0, 2)
     spool.seek(0)
     while spool.tell() < end:

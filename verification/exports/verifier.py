@@ -1,4 +1,4 @@
-"""Checking an export with nothing but the file, and a public key if there is one."""
+"""Checks an export with nothing but the file and, if the user gives them, trusted keys and chains."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -35,7 +35,7 @@ class Result:
 
 
 class _Nonces:
-    """Those used with one server seed. They come in order, so nearly all are held as one range."""
+    """The nonces used with one server seed. They come in order, so nearly all of them are held as one range."""
 
     def __init__(self, first: int) -> None:
         self._run, self._others = range(first, first + 1), Counter[int]()
@@ -53,13 +53,15 @@ class _Nonces:
 
 
 class Verifier:
+    """Checks the rounds of one export against its rules, seeds and checkpoints."""
+
     def __init__(self, export: Export, trusted_keys: Collection[str], trusted_chains: Collection[str] = ()) -> None:
         self._export, self._trusted_keys, self._trusted_chains = export, trusted_keys, trusted_chains
         self._checkpoints = {checkpoint.number: checkpoint for checkpoint in export.checkpoints}
         self._rules, self._checkpoint_fault = cache(self._read_rules), cache(self._check_checkpoint)
 
     def results(self, rounds: Callable[[], Iterable[ExportedRound]]) -> Iterator[Result]:
-        """It goes through the rounds twice."""
+        """Yield each round's result. `rounds` is called twice: to collect the nonces, and to check the rounds."""
         used: dict[str, _Nonces] = {}
         for seeds in (round_.fairness for round_ in rounds()):
             if seeds.server_seed_hash in used:
@@ -88,6 +90,7 @@ class Verifier:
             yield Result(round_, Status.WRONG if faults else sound, faults or unchecked)
 
     def _faults(self, exported: ExportedRound) -> Iterator[str]:
+        """Describe what is wrong with a round's hashes, summary, seeds, outcome or receipt."""
         records = [event.record(exported.id) for event in exported.events]
         yield from (finding.in_full for finding in check_chain(records))
         server_seed = exported.fairness.server_seed
@@ -124,6 +127,7 @@ class Verifier:
         return playable(document)
 
     def _check_checkpoint(self, number: int) -> str:
+        """Return what is wrong with a checkpoint, as the end of a sentence, or an empty string."""
         checkpoint, before = self._checkpoints.get(number), self._checkpoints.get(number - 1)
         if checkpoint is None:
             return "is not in the file"
@@ -140,7 +144,10 @@ def _is_live(exported: ExportedRound) -> bool:
 
 
 def _check_summary(exported: ExportedRound, round_: Round, outcome: object) -> Iterator[str]:
-    """An outcome of null claims nothing: it is what a server exports while the game is out of order."""
+    """Compare the fields beside a round's events with those events.
+
+    An outcome of null claims nothing. A server exports that while the game is out of order.
+    """
     summary, seeds = round_.summary, exported.fairness
     claims = {
         "game": (exported.game, summary.game),

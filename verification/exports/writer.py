@@ -1,4 +1,4 @@
-"""Writing an export, a page of rounds at a time."""
+"""Writes an export, a page of rounds at a time."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -45,7 +45,8 @@ def export(pages: Iterable[Sequence[UUID]], now: datetime) -> Iterator[bytes]:
 def _page(
     ids: Sequence[UUID], rules: dict[str, Mapping[str, Any]], checkpoints: dict[int, SignedCheckpoint]
 ) -> Iterator[ExportedRound]:
-    # Read in this order, a round that has a receipt or a seed has all its events.
+    """Yield these rounds as they are exported, and add what they refer to to `rules` and `checkpoints`."""
+    # The events are read last, so that a round which has a receipt or a revealed seed also has all of them.
     proofs, summaries = receipts(ids), store.summaries(ids)
     seeds = revealed_seeds({summary.server_seed_hash for summary in summaries.values()})
     bettors_of = cache(first_bettors)

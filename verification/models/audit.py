@@ -52,7 +52,7 @@ class FindingStatus(models.TextChoices):
 
 
 class FindingRow(models.Model):
-    """One for each discrepancy, however often it is seen. What staff said of it is in the staff log."""
+    """A stored finding. A discrepancy has one row however often it is seen, and staff's notes are in the staff log."""
 
     fingerprint = models.TextField(unique=True)
     code = models.TextField()

@@ -8,6 +8,8 @@ from casino.core.history import History
 
 
 class Checkpoint(History):
+    """A stored checkpoint. `verification.checkpoints.signatures.SignedCheckpoint` explains its fields."""
+
     number = models.BigIntegerField(primary_key=True)
     previous = models.TextField(blank=True)
     root = models.TextField()
@@ -31,10 +33,10 @@ class Bundle(models.Model):
     checkpoint = models.BigIntegerField(null=True)
     rounds = ArrayField(models.UUIDField())
     transfers = ArrayField(models.UUIDField())
-    leaves = models.BinaryField()  # 32 bytes each, the rounds' first
+    leaves = models.BinaryField()  # Each is 32 bytes, and the rounds' leaves come first.
     root = models.BinaryField()
-    totals = models.JSONField(null=True)  # what it adds to the reports. Null in an older bundle, until backfilled
-    totalled_in = models.BigIntegerField(null=True)  # the checkpoint, perhaps later, that signed those
+    totals = models.JSONField(null=True)  # what the bundle adds to the reports; see `verification.backfill`
+    totalled_in = models.BigIntegerField(null=True)  # the checkpoint, perhaps a later one, that signed its totals
 
     class Meta:
         indexes = [
@@ -59,7 +61,7 @@ class SignedTotals(History):
     checkpoint = models.BigIntegerField(db_index=True)
     brand = models.TextField()
     day = models.DateField()
-    salt = models.TextField()  # or anyone could find a brand's takings by guessing
+    salt = models.TextField()  # Without it, anyone could find a brand's takings by guessing.
     totals = models.JSONField()
 
     class Meta:

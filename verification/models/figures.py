@@ -47,7 +47,7 @@ class GameCounter(GameFigures):
 
 
 class CoinDay(models.Model):
-    """Transfers of one kind. `coins` is signed, as wallets see it."""
+    """The transfers of one kind on one UTC day. `coins` is negative where they took coins from wallets."""
 
     pk = models.CompositePrimaryKey("day", "brand", "currency", "kind")
     day = models.DateField()
@@ -64,7 +64,7 @@ class CoinDay(models.Model):
 
 
 class Visit(models.Model):
-    """That a player bet on a day."""
+    """Records that a player bet on a day, so that the player is counted once."""
 
     pk = models.CompositePrimaryKey("day", "player")
     day = models.DateField()
@@ -75,6 +75,8 @@ class Visit(models.Model):
 
 
 class PlayerDay(models.Model):
+    """How many of a brand's players bet on one UTC day."""
+
     day = models.DateField()
     brand = models.TextField()
     players = models.BigIntegerField(default=0)
@@ -106,7 +108,7 @@ class Watch(models.Model):
 
 
 class Look(models.Model):
-    """For the chart: each bet's rounds, observed return and band, at one look."""
+    """One point of the monitor's chart: each bet's rounds, observed return and band when a sample was tested."""
 
     watch = models.ForeignKey(Watch, models.CASCADE, related_name="looks")
     bets = models.JSONField()

@@ -1,4 +1,4 @@
-"""Judging a sample of one rules version. Nothing here reads the database."""
+"""Judges whether a sample of one rules version's rounds fits its rules. Nothing here reads the database."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -32,7 +32,7 @@ class Verdict(StrEnum):
 
 @dataclass
 class Sums:
-    """Of payouts in stakes, so that every round weighs the same, whatever was staked."""
+    """Sums of one bet's payouts. A payout is measured in stakes, so that every round weighs the same."""
 
     rounds: int = 0
     total: float = 0
@@ -44,6 +44,8 @@ class Sums:
 
 @dataclass
 class Sample:
+    """What the monitor has seen of a version: each bet's sums, and how often each draw came up."""
+
     rounds: int = 0
     bets: dict[str, Sums] = field(default_factory=dict)
     seen: dict[str, int] = field(default_factory=dict)
@@ -55,6 +57,7 @@ class Sample:
         return msgspec.convert({**stored, "bets": bets}, cls)
 
     def add(self, shares: Mapping[str, Share], seen: Iterable[str]) -> None:
+        """Add a round, given what each of its bets staked and won, and the labels of its draws."""
         self.rounds += 1
         for bet, share in shares.items():
             sums = self.bets.setdefault(bet, Sums())
@@ -69,6 +72,8 @@ class Sample:
 
 @dataclass(frozen=True, slots=True)
 class Return:
+    """A bet's observed and expected RTP, and the band from `low` to `high` in which honest play stays."""
+
     bet: str
     rounds: int
     expected: float  # after the cap, as the other figures are
@@ -80,6 +85,8 @@ class Return:
 
 @dataclass(frozen=True, slots=True)
 class Frequency:
+    """How often one draw, such as a wheel's segment, has come up, and how often it should have."""
+
     label: str
     expected: float
     observed: int
@@ -87,6 +94,8 @@ class Frequency:
 
 
 class Judge:
+    """Holds a version's expected figures, and tests samples against them. docs/audit.md gives the method."""
+
     def __init__(self, ruleset: Ruleset, simulated: Mapping[str, Tally] | None) -> None:
         self._bets = ruleset.sheet.bets
         self._means = {bet.bet: float(bet.net_return) for bet in self._bets}
@@ -108,9 +117,11 @@ class Judge:
         self._evidence = log((2 * bands + len(chances)) / FALSE_ALARMS)
 
     def returns(self, sample: Sample, open_bonuses: int) -> list[Return]:
+        """Test each bet's return, allowing for the bonus rounds that have yet to settle."""
         return [self._return(bet, sample.bets.get(bet, Sums()), open_bonuses) for bet in self._means]
 
     def frequencies(self, sample: Sample, open_bonuses: int) -> list[Frequency]:
+        """Test how often each draw came up, allowing for the bonus rounds that have yet to settle."""
         draws, found = sum(sample.seen.values()), []
         for label, chance in self._chances.items():
             observed, expected = sample.seen.get(label, 0), chance * draws
@@ -147,6 +158,7 @@ class Judge:
 
 
 def next_look(rounds: int) -> int:
+    """Return how many rounds a sample must have before it is tested again."""
     return rounds + max(int(rounds * LOOK_EVERY), FEWEST_BETWEEN_LOOKS)
 
 
@@ -174,6 +186,7 @@ def _mean_bounds_before_cap(bet: BetReturn, ruleset: Ruleset) -> tuple[float, fl
 
 
 def _mean_square(bet: BetReturn, simulated: Mapping[str, Tally] | None) -> float | None:
+    """Return a bound on the mean square of a bet's payouts, or None until its simulation has finished."""
     if bet.worst_play:
         return float(bet.worst_play.highest_mean_square)
     if bet.variance is not None:  # without an exact cap's cost this is before the cap, and so an upper bound

@@ -1,4 +1,4 @@
-"""Adding audited rounds to their version's sample, and looking at it as it grows."""
+"""Adds audited rounds to their rules version's sample, and tests the sample as it grows."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,8 @@ from verification.monitor.verdicts import Frequency, Judge, Return, Sample, Verd
 
 @dataclass(frozen=True, slots=True)
 class Assessment:
+    """The results of all of the monitor's tests on one version."""
+
     rounds: int
     open_bonuses: int
     returns: list[Return]
@@ -28,6 +30,7 @@ class Assessment:
 
     @property
     def verdict(self) -> Verdict:
+        """Return the verdict on the whole version. An alarm from any test decides it."""
         if any(each.verdict is Verdict.ALARM for each in self.frequencies):
             return Verdict.ALARM
         verdicts = {each.verdict for each in self.returns}
@@ -37,7 +40,7 @@ class Assessment:
 
 
 def observe(rounds: Sequence[Round]) -> Iterator[Finding]:
-    """The caller holds the lock on the totals."""
+    """Add rounds to their samples, and yield any alarms. The caller holds the lock on the totals."""
     by_version = defaultdict(list)
     for round_ in _independent(rounds):
         by_version[round_.opened.game, round_.opened.rules_version].append(round_)
@@ -46,7 +49,7 @@ def observe(rounds: Sequence[Round]) -> Iterator[Finding]:
         watch, _ = Watch.objects.get_or_create(game=game, rules_version=version, defaults={"rules_hash": ruleset.hash})
         sample, engine = Sample.read(watch.sample), ruleset.engine
         for round_ in played:
-            with suppress(Refusal), calling_engine(game):  # or its history was altered, which replay names
+            with suppress(Refusal), calling_engine(game):  # The replay reports a round whose history was altered.
                 sample.add(ruleset.shares(round_.state), list(engine.frequencies.seen(round_.state)))
         watch.sample = msgspec.to_builtins(sample)
         if sample.rounds >= next_look(watch.looked_at_rounds):
@@ -57,6 +60,7 @@ def observe(rounds: Sequence[Round]) -> Iterator[Finding]:
 
 
 def assess(watch: Watch) -> Assessment:
+    """Test a version's sample as it stands now."""
     sample = Sample.read(watch.sample)
     with calling_engine(watch.game):
         judge = Judge(by_hash(watch.rules_hash), stored_simulations.result(watch.rules_hash))
@@ -66,13 +70,14 @@ def assess(watch: Watch) -> Assessment:
 
 
 def _independent(rounds: Sequence[Round]) -> Iterator[Round]:
-    """Bets on one live spin all win or lose together, so only the first, placed before the draw, stands for it."""
+    """Keep only the first bet on each live spin, because a spin's bets all win or lose together."""
     spins = {round_.summary.server_seed_hash for round_ in rounds if round_.summary.table_spin}
     firsts = {round_id for spin in spins for round_id in first_bets(spin)[:1]}
     return (round_ for round_ in rounds if not round_.summary.table_spin or round_.summary.id in firsts)
 
 
 def _look(watch: Watch) -> Iterator[Finding]:
+    """Test a sample, store a point for its chart, and yield a finding for each alarm."""
     found = assess(watch)
     watch.looks.create(bets={each.bet: [each.rounds, each.observed, each.low, each.high] for each in found.returns})
     for bet in (each for each in found.returns if each.verdict is Verdict.ALARM):

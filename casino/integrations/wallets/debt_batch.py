@@ -1,4 +1,4 @@
-"""The outbox's batches of wins and rollbacks."""
+"""Sends the outbox's batches of wins and rollbacks to an operator's wallet."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -27,6 +27,8 @@ _NOT_CHOICES = ("RoundOpened", "SpinsRequested", "RoundResumed", "FinishOrdered"
 
 @dataclass(frozen=True, slots=True)
 class _Owed:
+    """All that is needed to send one win or rollback, and to record the answer."""
+
     request: WalletRequest
     wallet_id: UUID  # of the account that mirrors it
     payout: int
@@ -35,6 +37,8 @@ class _Owed:
 
 
 class WalletBatch(Batch):
+    """The wins and rollbacks that are due for one wallet, with a probe of the wallet's health."""
+
     at_once = 128
     slowest_retry = timedelta(minutes=1)
     longest_pause = timedelta(seconds=1)

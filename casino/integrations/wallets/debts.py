@@ -1,4 +1,4 @@
-"""Wins and rollbacks that a wallet has yet to take: clearing them, trying one again, and closing one by hand."""
+"""Manages debts, which are the wins and rollbacks that an operator's wallet has yet to take."""
 
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""casino audit"""
+"""The command `casino audit`, which runs a full audit in this process."""
 
 from typing import Any
 
@@ -28,11 +28,14 @@ class Command(CasinoCommand):
             self.stderr.write(warning)
         run = AuditRun(started_by=COMMAND_LINE, started_at=clock.now())
         # Findings are printed as they come, so that no number of them fills memory.
-        self.stdout.write('{"findings": [' * json, ending="")
+        if json:
+            self.stdout.write('{"findings": [', ending="")
         with progress_bar("Auditing") as progress:
             for number, finding in enumerate(audit(run, progress)):
                 if json:
-                    self.stdout.write("," * bool(number) + "\n  " + msgspec.json.encode(finding).decode(), ending="")
+                    self.stdout.write(
+                        (",\n  " if number else "\n  ") + msgspec.json.encode(finding).decode(), ending=""
+                    )
                 else:
                     self.stdout.write(printable(finding.with_remedy))
         if json:

@@ -1,4 +1,4 @@
-"""casino checkpoint"""
+"""The command `casino checkpoint`, which audits what is new, and signs a checkpoint over it."""
 
 from typing import Any
 

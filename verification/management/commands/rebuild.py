@@ -1,4 +1,4 @@
-"""casino rebuild"""
+"""The command `casino rebuild`, which compares derived rows with history, and mends them."""
 
 from typing import Any
 

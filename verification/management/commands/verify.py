@@ -1,4 +1,4 @@
-"""casino verify"""
+"""The command `casino verify`, which checks an exported history."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""casino witness"""
+"""The command `casino witness`, which follows another server's checkpoints."""
 
 import fcntl
 import re
