@@ -230,10 +230,14 @@ LOGGING = {
 # REST
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": [],
-    "DEFAULT_PERMISSION_CLASSES": [],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["casino.api.authentication.PlayerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": [],  # one that is added here applies to every route, bets and actions included
+    "DEFAULT_THROTTLE_CLASSES": ["casino.api.policies.ScopedThrottle"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "casino.api.request_parsing.AlwaysJson",
+    "DEFAULT_PARSER_CLASSES": ["casino.api.request_parsing.StrictJsonParser"],
+    "DEFAULT_RENDERER_CLASSES": ["casino.api.renderers.StructRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "casino.api.pagination.KeyPagination",
+    "EXCEPTION_HANDLER": "casino.api.problems.exception_handler",
     "DEFAULT_SCHEMA_CLASS": "casino.api.openapi.Schema",
     "UNAUTHENTICATED_USER": None,
 }
@@ -248,7 +252,7 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
-    "PREPROCESSING_HOOKS": ["casino.api.openapi.without_slashed_twins"],
+    "SERVE_AUTHENTICATION": [],
     "POSTPROCESSING_HOOKS": ["casino.api.openapi.with_installed_games", "casino.api.openapi.for_generators"],
     "SORT_OPERATIONS": False,
     "SWAGGER_UI_DIST": "SIDECAR",

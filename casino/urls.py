@@ -7,6 +7,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from django.views.i18n import JavaScriptCatalog
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.negotiation import DefaultContentNegotiation
 
 from casino.api import problems
 from casino.backoffice import pages
@@ -27,7 +28,7 @@ urlpatterns = [
     path("rules/<slug:slug>/", for_players(rules_pages.rules), name="current_rules"),
     path("rules/<slug:slug>/<int:number>/", for_players(rules_pages.rules), name="rules"),
     path("admin/", admin.site.urls),
-    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("api/schema/", SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation), name="schema"),
     path("api/docs/", SpectacularSwaggerSplitView.as_view(url_name="schema", title=f"{settings.PRODUCT} API")),
     path("favicon.ico", RedirectView.as_view(url=f"{settings.STATIC_URL}client/icon.svg")),
 ]

@@ -1,1 +1,1 @@
-"""The REST API: it reads requests, calls one operation or query, and writes the response."""
+"""The REST API. A view validates a request, calls one operation or query, and returns the response."""

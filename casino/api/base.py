@@ -1,146 +1,97 @@
-"""What every route shares: admission, then authentication, then its handler.
+"""The base classes of the DRF views. Their default policies are in `REST_FRAMEWORK`, in `casino.settings`."""
 
-A handler that is a coroutine runs on the event loop, and must not block. Any other runs in a thread.
-"""
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar, cast
 
-from collections.abc import Hashable
-from contextlib import suppress
-from functools import partial
-from inspect import iscoroutinefunction
-from typing import Any, ClassVar
-from uuid import UUID
-
-import msgspec
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.db.models import Model, QuerySet
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
 from rest_framework.serializers import Serializer
-from rest_framework.views import APIView
 
-from casino.api import admission, problems, request_parsing, serializers
-from casino.core import clock, logs, rates
-from casino.core.batches import Batches
-from casino.core.refusals import MethodNotAllowed, Unauthenticated
-from casino.core.threads import in_thread
-from casino.players import credentials
+from casino.api.authentication import OperatorAuthentication, OptionalPlayerAuthentication
+from casino.api.openapi import Contract
+from casino.api.policies import HasScope
+from casino.api.serializers import NoBody, NoQuery
+from casino.core.refusals import Invalid
 from casino.players.credentials import Identity
 from casino.players.models import OperatorKey, Scope
-from casino.players.operator_keys import find_operator_key, require_scope
 
-_tokens = Batches(credentials.players_of)
-_optional_tokens = Batches(partial(credentials.players_of, is_use=False))  # these do not keep a session alive
+M = TypeVar("M", bound=Model)
 
 
-def answer(body: object, status: int = 200) -> HttpResponse:
-    return HttpResponse(msgspec.json.encode(body), status=status, content_type="application/json")
+class ValidatedInput:
+    """Validates a request's query and body with the serializers that its handler's `@route` declares."""
+
+    request: Any
+
+    @cached_property
+    def validated_query(self) -> dict[str, Any]:
+        values = self._validate(self._contract.query, self.request.GET.dict())
+        if repeated := [name for name, given in self.request.GET.lists() if len(given) > 1]:
+            raise Invalid({name: ["Must be given only once."] for name in repeated})
+        return values
+
+    @cached_property
+    def validated_body(self) -> dict[str, Any]:
+        return self._validate(self._contract.body, self.parsed_body())
+
+    def parsed_body(self) -> Any:
+        return self.request.data
+
+    def refuse_undeclared_input(self) -> None:
+        """Refuse any field in a query or a body that the handler does not take, and so would never look at."""
+        if self._contract.query is NoQuery and self.request.META["QUERY_STRING"]:
+            self._validate(NoQuery, self.request.GET.dict())
+        if self._contract.body is NoBody and self.request.body:
+            self._validate(NoBody, self.parsed_body())
+
+    @cached_property
+    def _contract(self) -> Contract:
+        return getattr(getattr(self, self.request.method.lower()), "contract", Contract())
+
+    def _validate(self, serializer_class: type[Serializer[Any]], data: Any) -> dict[str, Any]:
+        serializer = serializer_class(data=data, context={"request": self.request, "view": self})
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
 
 
-async def identity_of(token: str) -> Identity:
-    if (identity := await _tokens.ask(token)) is None:
-        raise Unauthenticated("This is not a player's token, or its session has ended. Sign in again.")
-    logs.note(player_id=identity.player_id)
-    return identity
+class BaseView(ValidatedInput, GenericAPIView[Any]):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.refuse_undeclared_input()
+
+    def paginate(self, rows: QuerySet[M], ordering: str) -> list[M]:
+        """Return the page that the query asks for. `ordering` is a unique field, with a minus for newest first."""
+        self.ordering = ordering
+        return list(self.paginate_queryset(rows) or [])
 
 
-class PublicView(APIView):
-    security_scheme: ClassVar[str | None] = None
-    is_token_optional: ClassVar[bool] = False
-    is_costly: ClassVar[bool] = False  # for work that anyone may ask for, and that takes far longer than a bet
-    share: ClassVar[int] = admission.ADDRESS_SHARE
-    known_player: UUID | None = None  # whose token came with a request that needs none
-    view_is_async = False  # or Django would refuse a view that has handlers of both kinds
+class PublicView(BaseView):
+    """A view that needs no token."""
 
-    async def dispatch(self, request: HttpRequest, raw_body: bytes, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
-        """In place of DRF's, which negotiates and wraps. Here every answer is JSON, whatever was asked for."""
-        self.raw_body, method = raw_body, (request.method or "").lower()
-        if method == "options" or not (method in self.http_method_names and hasattr(self, method)):
-            return self._allowed_methods_answer()
-        if "round_id" in kwargs:
-            logs.note(round_id=kwargs["round_id"])
-        handler = partial(getattr(self, method), request, **kwargs)
-        async with self._slot() as self.slot:
-            try:
-                await self.authenticate()
-            except Unauthenticated:
-                await in_thread(rates.count, "wrong tokens", rates.address_of(request))
-                raise
-            self._refuse_undeclared_input(handler.func)
-            response: HttpResponseBase = await (handler() if iscoroutinefunction(handler) else self.slot.run(handler))
-        if isinstance(response, StreamingHttpResponse) and not response.is_async:
-            response.streaming_content = admission.download_parts(iter(response), rates.address_of(request))
-        return response
+    authentication_classes = [OptionalPlayerAuthentication]
+    throttle_scope = "requests to public routes"
 
-    def _refuse_undeclared_input(self, handler: object) -> None:
-        """Refuse the fields of a query or a body for which `openapi.route` has declared no form.
-
-        A handler reads the forms that it has declared itself, with `query` and `body`.
-        """
-        if self.request.META["QUERY_STRING"] and not getattr(handler, "takes_query", False):
-            self.query(serializers.NoQuery)
-        if self.raw_body and not getattr(handler, "takes_body", False):
-            self.body(serializers.NoBody)
-
-    def _slot(self) -> admission.Slot:
-        if self.is_costly or len(self.raw_body) > admission.COSTLY_BODY_BYTES:
-            return admission.Slot(admission.COSTLY, rates.address_of(self.request), 1)
-        return admission.Slot(admission.API, self.caller(), self.share)
-
-    def caller(self) -> Hashable:
-        """Whose share of the server the request counts against."""
-        return rates.address_of(self.request)
-
-    async def authenticate(self) -> None:
-        """Refuse a caller who may not use this route. One who sends a player's token is counted as that player."""
-        with suppress(Unauthenticated):
-            if identity := await _optional_tokens.ask(self.bearer_token()):
-                self.known_player = identity.player_id
-        await in_thread(rates.count_public, self.request, self.known_player)
-
-    def body(self, form: type[Serializer[Any]]) -> dict[str, Any]:
-        with self.slot.counting_cpu():
-            return request_parsing.read_body(form, self.raw_body, self.request.META.get("HTTP_CONTENT_ENCODING", ""))
-
-    def query(self, form: type[Serializer[Any]]) -> dict[str, Any]:
-        return request_parsing.read_query(form, self.request.GET)
-
-    def idempotency_key(self) -> str:
-        return request_parsing.idempotency_key(self.request)
-
-    def bearer_token(self) -> str:
-        return request_parsing.bearer_token(self.request)
-
-    def _allowed_methods_answer(self) -> HttpResponse:
-        allowed = ", ".join(self.allowed_methods)
-        if self.request.method == "OPTIONS":
-            return HttpResponse(status=204, headers={"Allow": allowed})
-        response = problems.respond(MethodNotAllowed(f"This route takes {allowed}."))
-        response["Allow"] = allowed
-        return response
+    @property
+    def identity(self) -> Identity | None:
+        return cast(Identity | None, self.request.user)
 
 
-class PlayerView(PublicView):
-    security_scheme = "playerToken"
-    share = admission.TOKEN_SHARE
-    identity: Identity
-    player_id: UUID
+class PlayerView(BaseView):
+    """A view that needs a player's token."""
 
-    def caller(self) -> Hashable:
-        """Reads are counted apart, so that a locked wallet can still be looked at."""
-        return self.bearer_token(), self.request.method == "GET"
-
-    async def authenticate(self) -> None:
-        self.identity = await identity_of(self.bearer_token())
-        self.player_id = self.identity.player_id
+    @property
+    def identity(self) -> Identity:
+        return cast(Identity, self.request.user)
 
 
-class OperatorView(PublicView):
-    security_scheme = "operatorKey"
-    scopes: ClassVar[dict[str, Scope]]  # that a key needs, by method
-    operator_key: OperatorKey
+class OperatorView(BaseView):
+    """A view that needs an operator key with the scope that `scopes` gives for the request's method."""
 
-    def caller(self) -> Hashable:
-        return ("operator key", self.bearer_token())
+    authentication_classes = [OperatorAuthentication]
+    permission_classes = [*BaseView.permission_classes, HasScope]
+    scopes: ClassVar[dict[str, Scope]]
 
-    async def authenticate(self) -> None:
-        if not (key := await in_thread(find_operator_key, self.bearer_token(), clock.now())):
-            raise Unauthenticated("This is not an operator key. `casino operator-key NAME` makes one.")
-        require_scope(key, self.scopes["GET" if self.request.method == "HEAD" else self.request.method or ""])
-        self.operator_key = key
+    @property
+    def operator_key(self) -> OperatorKey:
+        return cast(OperatorKey, self.request.user)

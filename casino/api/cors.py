@@ -13,7 +13,7 @@ from casino.core.batches import Batches
 from casino.core.refusals import Refusal
 from casino.players.brands import all_origins
 
-FRESH_SECONDS = 1  # so however many ask, before admission control, it costs one query a second
+FRESH_SECONDS = 1  # origins are read before admission control, so this bounds what a flood can cost
 
 
 class Cors(CorsMiddleware):
@@ -23,7 +23,7 @@ class Cors(CorsMiddleware):
         self._reads = Batches(self._read)
 
     async def refresh(self) -> None:
-        """While the database is away, the origins stay as they were."""
+        """Read the brands' origins again if they are stale. While the database is away, keep the old ones."""
         if time.monotonic() >= self._stale_at:
             with suppress(Refusal):
                 await self._reads.ask(None)

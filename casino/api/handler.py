@@ -1,64 +1,105 @@
-"""Answering a request to the API, on the event loop. It has no cookies or sessions, and skips Django's middleware."""
+"""Taking a request to the API from the event loop to its view, through admission control.
+
+The API has no cookies or sessions, so it skips Django's middleware.
+"""
 
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from django.core.handlers.exception import response_for_exception
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.urls import Resolver404, resolve
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.urls import ResolverMatch
+from django.views import View
+from rest_framework.response import Response
 
-from casino.api import problems
-from casino.api.admission import API, Overloaded
+from casino.api import admission, problems, urls
+from casino.api.authentication import BearerAuthentication
 from casino.api.cors import Cors
-from casino.api.request_log import Observation
+from casino.api.realtime.base import AsyncView
+from casino.api.request_log import RequestLog, count_shed_request
 from casino.api.request_parsing import MAX_BODY_BYTES
-from casino.core import timings
-from casino.core.refusals import NotFound, Refusal
+from casino.core import logs, rates
+from casino.core.refusals import MethodNotAllowed, NotFound
 
-PREFIX = "/api/v1"
+PREFIX = "/api/v1/"
 
-ReadBody = Callable[[int], Awaitable[bytes]]
-"""It may stop once it has passed that many bytes."""
+ReadBody = Callable[[int], Awaitable[int]]
+"""Reads the body into the request, up to one byte more than the given limit, and returns how many bytes it read."""
 
 _cors = Cors()
 
 
-def is_for_api(request: HttpRequest) -> bool:
-    return request.path_info == PREFIX or request.path_info.startswith(f"{PREFIX}/")
-
-
 async def respond(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
-    observation, is_from_browser = Observation(request), "HTTP_ORIGIN" in request.META
+    """Return the response to a request, with any error as a problem document, and log the request."""
+    log, is_from_browser = RequestLog(request), "HTTP_ORIGIN" in request.META
     try:
         if is_from_browser and request.META.get("HTTP_SEC_FETCH_SITE") != "same-origin":
             await _cors.refresh()
         response = (is_from_browser and _cors.check_preflight(request)) or await _route(request, read_body)
-    except Overloaded as refusal:
-        response = shed(refusal, problems.respond)
+    except admission.Overloaded as refusal:
+        count_shed_request(refusal.status)
+        response = problems.respond(refusal)
     except Exception as error:
-        response = problems.respond(error) if isinstance(error, Refusal) else response_for_exception(request, error)
-        observation.record(response.status_code)
+        response = problems.exception_handler(error, {}) or response_for_exception(request, error)
+        log.record(response.status_code)
     else:
-        observation.record(response.status_code)
+        log.record(response.status_code)
     response["Cache-Control"], response["X-Content-Type-Options"] = "no-store", "nosniff"
-    if is_from_browser:  # nothing is cached, so other answers need no `Vary`
+    if is_from_browser:  # nothing is cached, so other responses need no `Vary`
         _cors.add_response_headers(request, response)
-    return observation.end(response)
-
-
-def shed(refusal: Refusal, show: Callable[[Refusal], HttpResponse]) -> HttpResponse:
-    """Answer a request that is refused before any view runs. It is counted, but a log line would double its cost."""
-    timings.observe("request", f"other shed {refusal.status}", 0)
-    return show(refusal)
+    return log.end(response)
 
 
 async def _route(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
+    """Call the view that serves the request's path and method. Two views may share a path, as those of `rounds` do."""
     if request.method != "OPTIONS":
-        API.shed_if_overloaded()  # routing it and reading its body would more than double what a refusal costs
-    request.get_host()  # refuses a name that is not ours
-    try:
-        match = request.resolver_match = resolve(request.path_info.removeprefix(PREFIX) or "/", "casino.api.urls")
-    except Resolver404:
-        raise NotFound("There is no such route. /api/docs/ lists them all.") from None
-    body = await read_body(MAX_BODY_BYTES)
-    response: HttpResponseBase = await match.func(request, body, **match.kwargs)
+        admission.API.shed_if_overloaded()  # routing and reading the body would more than double what a refusal costs
+    request.get_host()  # refuses a host name that is not ours
+    path, allowed = request.path_info.removeprefix(PREFIX).removesuffix("/"), list[str]()
+    for pattern in urls.urlpatterns:
+        if match := pattern.resolve(path):
+            request.resolver_match = match
+            view_class: type[View] = match.func.view_class  # type: ignore[union-attr]
+            allowed += _methods_of(view_class)
+            if request.method in allowed:
+                await read_body(MAX_BODY_BYTES)
+                return await _call_view(request, match, view_class)
+    if not allowed:
+        raise NotFound("There is no such route. /api/docs/ lists them all.")
+    allow = ", ".join(each for each in map(str.upper, View.http_method_names) if each in (*allowed, "OPTIONS"))
+    refusal = MethodNotAllowed(f"This route takes {allow}.")
+    response = HttpResponse(status=204) if request.method == "OPTIONS" else problems.respond(refusal)
+    response["Allow"] = allow
     return response
+
+
+def _methods_of(view_class: type[View]) -> list[str]:
+    methods = [name.upper() for name in ("get", "post", "put", "patch", "delete") if hasattr(view_class, name)]
+    return [*methods, "HEAD"] if "GET" in methods else methods
+
+
+def _slot_for(request: HttpRequest, view_class: Any) -> admission.Slot:
+    if len(request.body) > admission.COSTLY_BODY_BYTES or getattr(view_class, "is_costly", False):
+        return admission.Slot(admission.COSTLY, rates.address_of(request), 1)
+    ours = (each for each in view_class.authentication_classes if issubclass(each, BearerAuthentication))
+    authentication = next(ours, BearerAuthentication)
+    return admission.Slot(admission.API, authentication.caller(request), authentication.share)
+
+
+async def _call_view(request: HttpRequest, match: ResolverMatch, view_class: type[View]) -> HttpResponseBase:
+    if "round_id" in match.kwargs:
+        logs.note(round_id=match.kwargs["round_id"])
+    async with _slot_for(request, view_class) as slot:
+        if issubclass(view_class, AsyncView):
+            response: HttpResponseBase = await match.func(request, slot, **match.kwargs)
+        else:
+            response = await slot.run(lambda: _call_drf_view(request, match))
+    del response["Allow"]  # DRF lists one view's methods, and the path may have others
+    if isinstance(response, StreamingHttpResponse) and not response.is_async:
+        response.streaming_content = admission.download_parts(iter(response), rates.address_of(request))
+    return response
+
+
+def _call_drf_view(request: HttpRequest, match: ResolverMatch) -> HttpResponseBase:
+    response: HttpResponseBase = match.func(request, **match.kwargs)
+    return response.render() if isinstance(response, Response) else response

@@ -1,10 +1,10 @@
-"""What a load balancer or a supervisor asks."""
+"""The probes that a load balancer or a supervisor calls: /healthz and /readyz."""
 
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
 
 from casino.api import problems
-from casino.api.base import answer
+from casino.api.renderers import json_response
 from casino.core import failures, redis
 from casino.core.refusals import Refusal, Unavailable
 from casino.core.replication import Replication
@@ -15,16 +15,16 @@ _CAN_COMMIT = "SELECT current_setting('transaction_read_only')::bool, EXISTS (SE
 
 
 def alive(request: HttpRequest) -> HttpResponse:
-    return answer({"status": "ok"})
+    return json_response({"status": "ok"})
 
 
 def ready(request: HttpRequest) -> HttpResponse:
-    """With `?exclude=redis` it follows whether bets are taken, which is what a load balancer wants to know."""
+    """Report whether PostgreSQL and Redis work. With `?exclude=redis`, report only whether bets can be taken."""
     if refusal := _database_refusal():
         return problems.respond(refusal)
     if request.GET.get("exclude") != "redis" and (problem := redis.problem()):
         return problems.respond(Unavailable(f"{problem} Bets are still accepted."))
-    return answer({"status": "ready"})
+    return json_response({"status": "ready"})
 
 
 def _database_refusal() -> Refusal | None:

@@ -17,6 +17,7 @@ from prometheus_client.registry import Collector
 from casino.api import problems
 from casino.api.request_parsing import bearer_token
 from casino.core import clock, heartbeat, timings
+from casino.core.failures import refusal_for
 from casino.core.refusals import Unauthenticated
 from casino.integrations import outbox, publishing
 from casino.integrations.endpoints import roles_needed
@@ -49,7 +50,9 @@ def scrape(request: HttpRequest) -> HttpResponse:
             require_scope(key, Scope.METRICS)
         return HttpResponse(generate_latest(_System()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
     except Exception as error:
-        return problems.respond_or_raise(error)
+        if refusal := refusal_for(error):
+            return problems.respond(refusal)
+        raise
 
 
 class _System(Collector):

@@ -1,11 +1,11 @@
-"""The first of Django's middleware: it answers the probes, and logs each request for a page."""
+"""The first of Django's middleware. It answers the probes, and logs each request for a page."""
 
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponseBase
 
 from casino.api import health, metrics
-from casino.api.request_log import Observation
+from casino.api.request_log import RequestLog
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -15,11 +15,11 @@ PROBES = {"/healthz": health.alive, "/readyz": health.ready, "/metrics": metrics
 
 def route(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        observation = Observation(request)
+        log = RequestLog(request)
         if probe := PROBES.get(request.path_info):
-            return observation.end(probe(request))
+            return log.end(probe(request))
         response = get_response(request)
-        observation.record(response.status_code)
-        return observation.end(response)
+        log.record(response.status_code)
+        return log.end(response)
 
     return middleware

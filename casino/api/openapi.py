@@ -1,19 +1,21 @@
-"""The OpenAPI schema: drf-spectacular, taught about our response schemas, refusals and tokens."""
+"""The OpenAPI document: drf-spectacular, extended to describe our response structs, refusals and tokens."""
 
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, TypeVar, cast
 
 import msgspec
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import ResolvedComponent
 from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.serializers import Serializer
 
 from casino.api import game_schemas, problems
 from casino.api.request_parsing import MAX_KEY_LENGTH
-from casino.api.serializers import Form
+from casino.api.serializers import Form, NoBody, NoQuery
 from casino.core import refusals
 from casino.core.refusals import Refusal
 from games.sdk.registry import installed
@@ -28,6 +30,12 @@ IDEMPOTENCY_KEY = OpenApiParameter(
     OpenApiParameter.HEADER,
     required=True,
     description="The same key and request again acts once, and answers with the same resource.",
+)
+OPTIONAL_IDEMPOTENCY_KEY = OpenApiParameter(
+    IDEMPOTENCY_KEY.name,
+    IDEMPOTENCY_KEY.type,
+    OpenApiParameter.HEADER,
+    description="Optional. A repeat with the same key acts once, and is answered as a success instead of a refusal.",
 )
 PREFER = OpenApiParameter(
     "Prefer",
@@ -71,37 +79,40 @@ _PROBLEM = {
 
 
 @dataclass(frozen=True)
-class _Contract:
-    answers: Mapping[int, Any]
-    refusals: Sequence[type[Refusal]]
+class Contract:
+    """What a handler takes and returns. The defaults are those of a handler that has no `@route`."""
+
+    query: type[Serializer[Any]] = Serializer
+    body: type[Serializer[Any]] = Serializer
+    answers: Mapping[int, Any] = field(default_factory=dict)
+    refusals: Sequence[type[Refusal]] = ()
 
 
 def route(
     name: str,
     answers: Mapping[int, Any],
     *,
+    query: type[Form] | None = None,
     body: type[Form] | None = None,
-    parameters: Sequence[type[Form] | OpenApiParameter] = (),
+    parameters: Sequence[OpenApiParameter] = (),
     refuses: Sequence[type[Refusal]] = (),
 ) -> Callable[[F], F]:
-    """Declare what a handler takes and answers. A query or a body that is not declared here is refused.
+    """Declare what a handler takes and returns, both for validation and for the OpenAPI document.
 
-    The refusals that follow from the handler's token, body and headers need not be listed.
+    The handler reads `self.validated_query` and `self.validated_body`. A query or a body that is not declared here is
+    refused. `refuses` need not list the refusals that follow from the handler's token, body and headers.
     """
-    implied: list[type[Refusal]] = [refusals.Invalid, refusals.Busy, refusals.Unavailable]
+    implied: list[type[Refusal]] = [refusals.Invalid, refusals.RateLimited, refusals.Busy, refusals.Unavailable]
     implied += [refusals.TooLarge, refusals.RequestTimeout] if body else []
     if IDEMPOTENCY_KEY in parameters:
         implied += [refusals.IdempotencyKeyRequired, refusals.IdempotencyKeyReused]
-    contract: Any = _Contract(answers, [*implied, *refuses])
+    contract: Any = Contract(query or NoQuery, body or NoBody, answers, [*implied, *refuses])
+    inputs: Any = [query, *parameters] if query else parameters
     summary = name.replace("_", " ").capitalize()
-    describe = extend_schema(
-        operation_id=name, summary=summary, request=body, parameters=parameters, responses=contract
-    )
 
     def declare(handler: Any) -> Any:
-        handler.takes_body = body is not None
-        handler.takes_query = any(not isinstance(each, OpenApiParameter) for each in parameters)
-        return describe(handler)
+        handler.contract = contract
+        return extend_schema(name, inputs, request=body, responses=contract, summary=summary)(handler)
 
     return declare
 
@@ -113,29 +124,30 @@ class Schema(AutoSchema):
         return False
 
     def _map_basic_serializer(self, serializer: Any, direction: Any) -> dict[str, Any]:
-        """Describe a form as closed to other fields. Every serializer here is a request's `Form`."""
+        """Describe a `Form` as closed to other fields."""
         schema = super()._map_basic_serializer(serializer, direction)  # type: ignore[no-untyped-call]
-        return {**schema, "additionalProperties": False}
+        return {**schema, "additionalProperties": False} if isinstance(serializer, Form) else dict(schema)
 
     def get_description(self) -> str:  # type: ignore[override]
         scope = getattr(self.view, "scopes", {}).get(self.method)
         return str(super().get_description()) + (f"\n\nThe key needs the scope `{scope}`." if scope else "")
 
     def get_auth(self) -> list[dict[str, Any]]:
-        if not (scheme := self.view.security_scheme):
-            return []
-        definition = {"type": "http", "scheme": "bearer", "description": _TOKENS[scheme]}
-        self._register(scheme, definition, ResolvedComponent.SECURITY_SCHEMA)
-        return [{scheme: []}, {}] if self.view.is_token_optional else [{scheme: []}]
+        security = [each for found in self.view.authentication_classes for each in getattr(found, "security", [])]
+        for scheme in chain(*security):
+            definition = {"type": "http", "scheme": "bearer", "description": _TOKENS[scheme]}
+            self._register(scheme, definition, ResolvedComponent.SECURITY_SCHEMA)
+        return security
 
     def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
-        contract: Any = self.get_response_serializers()
+        if not isinstance(contract := cast(Any, self.get_response_serializers()), Contract):
+            return dict(super()._get_response_bodies(direction))
         responses = {status: self._answer(status, struct) for status, struct in contract.answers.items()}
-        implied: list[type[Refusal]] = [refusals.RateLimited]
-        implied += [refusals.Unauthenticated] if self.view.security_scheme else []
-        implied += [refusals.Forbidden] if hasattr(self.view, "scopes") else []
+        implied: list[type[Refusal]] = [refusals.Unauthenticated] if self.get_auth() else []
+        implied += [refusals.Forbidden] if self.view.permission_classes else []
+        implied += [refusals.NotFound] if "{" in self.path else []
         codes = defaultdict(list)
-        for refusal in (*contract.refusals, *implied, *[refusals.NotFound] * ("{" in self.path)):
+        for refusal in (*contract.refusals, *implied):
             codes[refusal.status].append(refusal.code)
         responses |= {status: self._problem(sorted(set(found))) for status, found in codes.items()}
         return {str(status): responses[status] for status in sorted(responses)}
@@ -162,24 +174,19 @@ class Schema(AutoSchema):
 
 
 def with_installed_games(result: dict[str, Any], **_options: Any) -> dict[str, Any]:
-    """On a copy in which no two places share one object, as our fields' schemas do."""
+    """Add the installed games' types. The document is copied first, because our fields share their schemas."""
     return game_schemas.add_games(json.loads(json.dumps(result)), installed().engines.values())
 
 
 def for_generators(result: dict[str, Any], **_options: Any) -> dict[str, Any]:
-    """Says in other words what generators of clients misread."""
+    """Reword the parts of the document that generators of clients misread."""
     for node in list(game_schemas.objects(result["components"]["schemas"])):
-        if node.get("type") == "object" and "properties" not in node:  # they take it for an empty one
+        if node.get("type") == "object" and "properties" not in node:  # they assume an empty object
             node.setdefault("additionalProperties", True)
         if node.get("enum") == [True] and node["enum"][0] is True:
             node["type"], node["const"] = "boolean", node.pop("enum")[0]
         if node.get("items") is False:  # they cannot read a tuple, and its `maxItems` already says that it ends
             node["items"] = node.pop("prefixItems")[0]
-        if node.get("type") == "boolean" and "default" in node:  # they take it for required
+        if node.get("type") == "boolean" and "default" in node:  # they assume that the field is required
             node["description"] = f"{node.get('description', '')} {node.pop('default')} if left out.".lstrip()
     return result
-
-
-def without_slashed_twins(endpoints: list[Any], **_options: Any) -> list[Any]:
-    """Every route also answers with a trailing slash. The schema lists it once."""
-    return [endpoint for endpoint in endpoints if not endpoint[0].endswith("/")]

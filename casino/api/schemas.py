@@ -1,11 +1,10 @@
-"""What answers hold. The same classes write the JSON and describe it in the schema."""
+"""The bodies of responses. These classes write the JSON, and their docstrings appear in the OpenAPI document."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 from uuid import UUID
 
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, Struct, UnsetType
 
 from games.rounds.live_bets import Bettor
 from games.rounds.schemas import (
@@ -28,14 +27,12 @@ T = TypeVar("T")
 TableOutcome = Annotated[Any, described(of_each_game("table outcome", {"type": "null"}))]
 
 
-@dataclass(frozen=True, slots=True)
-class Page(Generic[T]):
+class Page(Struct, Generic[T], frozen=True):
     results: list[T]
     next: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class TableSpin:
+class TableSpin(Struct, frozen=True):
     """Count down to `phase_ends_at` from `server_time`. Another spin follows only if `table_open`.
 
     While `choosing`, the options of the players who have one are sealed. A spin with a beacon has
@@ -56,15 +53,13 @@ class TableSpin:
     outcome: TableOutcome
 
 
-@dataclass(frozen=True, slots=True)
-class FirstBettors:
+class FirstBettors(Struct, frozen=True):
     """Up to three. Without a beacon, the spin's client seed is their digests, joined by commas."""
 
     results: list[Bettor]
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(Struct, frozen=True):
     """`hash` chains it to the event before."""
 
     seq: int
@@ -76,14 +71,12 @@ class Event:
     hash: str
 
 
-@dataclass(frozen=True, slots=True)
-class Enrolled:
+class Enrolled(Struct, frozen=True):
     id: UUID
     external_id: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class OperatorsPlayer(Enrolled):
+class OperatorsPlayer(Enrolled, frozen=True):
     """`balance` is that in the brand's first currency."""
 
     balance: int
@@ -98,8 +91,7 @@ class OperatorsRound(Round, frozen=True):
     external_id: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class Credit:
+class Credit(Struct, frozen=True):
     """Or a debit. `amount` is as it was asked for, and `balance` is the account's now."""
 
     id: UUID
@@ -108,8 +100,7 @@ class Credit:
     currency: str
 
 
-@dataclass(frozen=True, slots=True)
-class StartedSession:
+class StartedSession(Struct, frozen=True):
     """`url` opens the client on this session: once, and within five minutes."""
 
     token: str
@@ -117,8 +108,7 @@ class StartedSession:
     url: str
 
 
-@dataclass(frozen=True, slots=True)
-class FreeRounds:
+class FreeRounds(Struct, frozen=True):
     """`left` is 0 once they have expired or been withdrawn. `bet` is the one that each is played at."""
 
     id: UUID
@@ -132,23 +122,20 @@ class FreeRounds:
     expires_at: datetime
 
 
-@dataclass(frozen=True, slots=True)
-class Registered:
+class Registered(Struct, frozen=True):
     id: UUID
     token: str
     expires_at: datetime
 
 
-@dataclass(frozen=True, slots=True)
-class DailyBonus:
+class DailyBonus(Struct, frozen=True):
     """It can be claimed once `available_at` has passed."""
 
     amount: int
     available_at: datetime
 
 
-@dataclass(frozen=True, slots=True)
-class Session:
+class Session(Struct, frozen=True):
     """Since this token was issued."""
 
     elapsed_seconds: int
@@ -158,8 +145,7 @@ class Session:
     locale: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class Me:
+class Me(Struct, frozen=True):
     """The balance, free rounds and daily coins are those of the session's `currency`. Open rounds are of any.
 
     With `external_wallet`, every `balance` is what the operator's own wallet last said. `GET wallet` asks it afresh.
@@ -181,13 +167,11 @@ class Me:
     bonus_buy: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Exclusion:
+class Exclusion(Struct, frozen=True):
     until: datetime
 
 
-@dataclass(frozen=True, slots=True)
-class Wallet:
+class Wallet(Struct, frozen=True):
     """`in_play` is the stakes of open rounds, which have already left `balance`."""
 
     balance: int
@@ -195,8 +179,7 @@ class Wallet:
     currency: str
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """`amount` is signed, and `balance` is the wallet's after it, or null if the operator's own wallet keeps that."""
 
     id: UUID
@@ -207,21 +190,18 @@ class Entry:
     created_at: datetime
 
 
-@dataclass(frozen=True, slots=True)
-class Cancellation:
+class Cancellation(Struct, frozen=True):
     """`round` is null if the bet was not accepted, and now never will be."""
 
     round: Round | None
 
 
-@dataclass(frozen=True, slots=True)
-class Claimed:
+class Claimed(Struct, frozen=True):
     amount: int
     balance: int
 
 
-@dataclass(frozen=True, slots=True)
-class CurrentSeeds:
+class CurrentSeeds(Struct, frozen=True):
     """`nonce` is the next bet's."""
 
     server_seed_hash: str
@@ -230,8 +210,7 @@ class CurrentSeeds:
     nonce: int
 
 
-@dataclass(frozen=True, slots=True)
-class RevealedSeeds:
+class RevealedSeeds(Struct, frozen=True):
     server_seed: str
     server_seed_hash: str
     client_seed: str
@@ -239,20 +218,17 @@ class RevealedSeeds:
     revealed_at: datetime
 
 
-@dataclass(frozen=True, slots=True)
-class Rotation:
+class Rotation(Struct, frozen=True):
     revealed: RevealedSeeds
     current: CurrentSeeds
 
 
-@dataclass(frozen=True, slots=True)
-class Jackpot:
+class Jackpot(Struct, frozen=True):
     name: str
     value: int
 
 
-@dataclass(frozen=True, slots=True)
-class Game:
+class Game(Struct, frozen=True):
     """One that is out of order is not `enabled`, and has no jackpots or returns."""
 
     slug: str
@@ -269,8 +245,7 @@ class Game:
     returns: list[BetFigures] | None
 
 
-@dataclass(frozen=True, slots=True)
-class PracticeRound:
+class PracticeRound(Struct, frozen=True):
     """`status` and `next` are there only if `finish` was false."""
 
     practice: Literal[True]
@@ -281,8 +256,7 @@ class PracticeRound:
     next: Next | UnsetType | None = UNSET
 
 
-@dataclass(frozen=True, slots=True)
-class Verified:
+class Verified(Struct, frozen=True):
     """`status` and `next` are there only if `finish` was false."""
 
     server_seed_hash: str

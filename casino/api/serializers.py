@@ -1,11 +1,10 @@
-"""What requests may hold."""
+"""The serializers of requests' bodies and queries. Their docstrings appear in the OpenAPI document."""
 
 from typing import Any
 
 from django.conf import settings
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.fields import empty
 
 from casino.api.fields import Day, Flag, Hex64, Id, Line, Locale, Moment, Text, Username, Whole, WholeInQuery
 from casino.core.documents import MAX_INTEGER, quote
@@ -28,33 +27,14 @@ class Form(serializers.Serializer[Any]):
     default_error_messages = {"unknown": "Unknown field. The known fields are {known}."}
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
-        """Return the validated fields.
-
-        DRF's own method drops unknown fields. It also raises and catches an exception for each optional field that
-        is absent, which a bet cannot afford.
-        """
         if not isinstance(data, dict):  # as a nested form's value may be
             raise serializers.ValidationError(f"Must be an object, not {quote(data)}.")
-        self._refuse_unknown_fields(data)
-        values, errors = {}, {}
-        for name, field in self.fields.items():
-            value = data.get(name, empty)
-            if value is None and not field.required:
-                value = empty
-            if value is not empty or field.required or field.default is not empty:
-                try:
-                    values[name] = field.run_validation(value)
-                except serializers.ValidationError as error:
-                    errors[name] = error.detail
-        if errors:
-            raise serializers.ValidationError(errors)
-        return values
-
-    def _refuse_unknown_fields(self, data: dict[str, Any]) -> None:
         if unknown := [name for name in data if name not in self.fields]:
             message = self.error_messages["unknown"].format(known=", ".join(self.fields))
             errors = {name[:LONGEST_NAME_REPORTED]: [message] for name in unknown[:MOST_NAMES_REPORTED]}
             raise serializers.ValidationError(errors)
+        given = {name: value for name, value in data.items() if value is not None or self.fields[name].required}
+        return dict(super().to_internal_value(given))
 
 
 class NoBody(Form):
@@ -124,7 +104,7 @@ class Rotate(Form):
 
 
 class ForEngine(serializers.Field[Any, Any, Any, Any]):
-    """Passed to the game's engine as it came."""
+    """A field that is passed on as it came, for the game's engine to check."""
 
     def __init__(self, help_text: str, required: bool = False) -> None:
         super().__init__(help_text=help_text, required=required)
@@ -259,8 +239,7 @@ class Period(Form):
     since = Day(required=False, help_text="The first UTC day to include.")
     until = Day(required=False, help_text="The last.")
 
-    def to_internal_value(self, data: Any) -> dict[str, Any]:
-        days = super().to_internal_value(data)
+    def validate(self, days: dict[str, Any]) -> dict[str, Any]:
         if len(days) == 2 and days["since"] > days["until"]:
             raise serializers.ValidationError({"until": ["Must not be before since."]})
         return days

@@ -1,7 +1,7 @@
-"""ASGI: reading a request and sending its response, with no thread held while the client is slow.
+"""The ASGI application. It reads requests and sends responses on the event loop, so a slow client holds no thread.
 
-The API is answered on the event loop. Django's own ASGI handler costs more than all the rest of a bet, so pages go
-through its synchronous one, in a thread.
+API requests go to `casino.api.handler`, and pages go through Django's synchronous handler in a thread. Django's ASGI
+handler is not used, because it costs more than all the rest of a bet's request.
 """
 
 import asyncio
@@ -14,11 +14,11 @@ from typing import Any
 from django.conf import settings
 from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
-from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 
 from casino.api import admission, handler, problems
 from casino.api.middleware import PROBES
-from casino.api.request_parsing import plain_media_type
+from casino.api.request_log import count_shed_request
 from casino.core import http, rates, sql
 from casino.core.downloads import log_cut_short
 from casino.core.files import MOST_UPLOAD_MEBIBYTES
@@ -42,17 +42,14 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
         await _lifespan(receive, send)
     if scope["type"] != "http":
         return
+    headers = scope["headers"]
     scope = scope | {  # a copy, since the server may read its own again
         "query_string": scope["query_string"].decode(errors="replace"),
-        "headers": [
-            (name, plain_media_type(value.decode("latin-1")).encode("latin-1") if name == b"content-type" else value)
-            for name, value in scope["headers"]
-        ],
+        "headers": [(name, _without_charset(value) if name == b"content-type" else value) for name, value in headers],
     }
-    request, read_body = ASGIRequest(scope, body := BytesIO()), partial(_read_body, receive)
-    response = await (
-        handler.respond(request, read_body) if handler.is_for_api(request) else _page(request, body, read_body)
-    )
+    request = ASGIRequest(scope, body := BytesIO())
+    respond = handler.respond if f"{request.path_info}/".startswith(handler.PREFIX) else _respond_with_page
+    response = await respond(request, partial(_read_body, receive, request, body))
     if isinstance(response, HttpResponse) and response.status_code not in (204, 304):
         response.headers.setdefault("Content-Length", len(response.content))
     if response.status_code == RequestTimeout.status:
@@ -69,33 +66,40 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
         if response.streaming:
             response.close()
         else:
-            request.close()  # which deletes an upload's temporary file
+            request.close()  # deletes an upload's temporary file
+
+
+def _without_charset(content_type: bytes) -> bytes:
+    """Drop every parameter but a form's boundary. All text here is UTF-8, and Django crashes on an odd charset."""
+    media_type, *parameters = content_type.split(b";")
+    return b";".join([media_type, *(each for each in parameters if each.lstrip().startswith(b"boundary="))])
 
 
 async def _lifespan(receive: Receive, send: Send) -> None:
     await receive()
-    with suppress(Refusal):  # then the first round trip that succeeds sets the clock
-        await in_thread(sql.send)  # which sets this process's clock
+    with suppress(Refusal):  # if the database is away, a later round trip sets the clock
+        await in_thread(sql.send)  # any round trip sets this process's clock
     await send({"type": "lifespan.startup.complete"})
     await receive()
     await http.close()
     await send({"type": "lifespan.shutdown.complete"})
 
 
-async def _read_body(receive: Receive, most: int) -> bytes:
-    body = bytearray()
+async def _read_body(receive: Receive, request: ASGIRequest, body: BytesIO, most_bytes: int) -> int:
     try:
         async with asyncio.timeout(settings.CLIENT_TIMEOUT):
             while (message := await receive())["type"] == "http.request":
-                body += message.get("body", b"")
-                if len(body) > most or not message.get("more_body"):
-                    return bytes(body)
+                body.write(message.get("body", b"")[: most_bytes + 1 - body.tell()])
+                if (size := body.tell()) > most_bytes or not message.get("more_body"):
+                    request.META["CONTENT_LENGTH"] = str(size)  # a chunked request has none, and DRF goes by it
+                    body.seek(0)
+                    return size
     except TimeoutError:
         raise RequestTimeout(f"The request's body did not arrive within {settings.CLIENT_TIMEOUT} seconds.") from None
     raise Invalid({"body": ["It ended early."]})
 
 
-async def _page(request: ASGIRequest, body: BytesIO, read_body: handler.ReadBody) -> HttpResponseBase:
+async def _respond_with_page(request: HttpRequest, read_body: handler.ReadBody) -> HttpResponseBase:
     if request.path_info == "/healthz":  # it blocks on nothing, and must never queue behind what does
         return _django.get_response(request)
     address = rates.address_of(request)
@@ -105,13 +109,13 @@ async def _page(request: ASGIRequest, body: BytesIO, read_body: handler.ReadBody
     elif request.path_info.startswith(COSTLY_PAGES):
         share = admission.COSTLY, address, 1
     try:
-        body.write(await _read_form(request, read_body))
-        body.seek(0)
+        await _read_form(request, read_body)
         async with admission.Slot(*share) as slot:
             response = await slot.run(partial(_django.get_response, request))
     except Refusal as refusal:
         is_for_program = request.path_info in PROBES or request.path_info == "/api/schema/"
-        return handler.shed(refusal, problems.respond if is_for_program else refusal_page)
+        count_shed_request(refusal.status)
+        return problems.respond(refusal) if is_for_program else refusal_page(refusal)
     if isinstance(response, FileResponse):
         response.block_size = FILE_PART_BYTES
         response.streaming_content = admission.in_slots(iter(response), *share)
@@ -120,7 +124,7 @@ async def _page(request: ASGIRequest, body: BytesIO, read_body: handler.ReadBody
     return response
 
 
-async def _read_form(request: ASGIRequest, read_body: handler.ReadBody) -> bytes:
+async def _read_form(request: HttpRequest, read_body: handler.ReadBody) -> None:
     """Read the body of a request for a page. A form of the admin's that carries a file may be larger than others."""
     if request.path_info.startswith("/admin/") and request.content_type == "multipart/form-data":
         most_bytes = (MOST_UPLOAD_MEBIBYTES + 1) * 2**20  # with room for the form's other fields
@@ -128,14 +132,12 @@ async def _read_form(request: ASGIRequest, read_body: handler.ReadBody) -> bytes
     else:
         most_bytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         limit = f"That form is too large. A form may have at most {most_bytes:,} bytes."
-    body = await read_body(most_bytes)
-    if len(body) > most_bytes:
+    if await read_body(most_bytes) > most_bytes:
         raise TooLarge(f"{limit} Go back and send a smaller one.")
-    return body
 
 
 async def _stream(response: StreamingHttpResponse, receive: Receive, send: Send) -> None:
-    """Until it ends, or the client has gone."""
+    """Send a streaming response until it ends or the client disconnects."""
 
     async def send_parts() -> None:
         async for part in response:

@@ -49,6 +49,13 @@ class Identity(Struct, frozen=True):
     currency: str
     wallet_token: str | None  # None unless their brand has a wallet of its own
 
+    # An identity is the API's `request.user`, of which DRF's permissions and throttles expect these two.
+    is_authenticated = True
+
+    @property
+    def pk(self) -> UUID:
+        return self.player_id
+
     @property
     def wallet_id(self) -> UUID:
         return wallet_id_of(self.player_id, self.currency)

@@ -271,6 +271,8 @@ class OperatorKey(models.Model):
     moves_coins = models.BooleanField(db_default=True)
     revoked_at = models.DateTimeField("revoked", null=True)
 
+    is_authenticated = True  # a key is `request.user` on the operator's routes
+
     def __str__(self) -> str:
         return f"{self.name} (key {self.pk})"  # no member of staff can have such a name
 

@@ -50,7 +50,7 @@ ROUTES = {  # the scope that each needs, and a body that it takes
 def test_no_route_of_an_operators_is_left_out():
     served = {
         f"{method.upper()} {re.sub('<uuid:|>', '', path).removeprefix('operator/')}"
-        for path, view in urls.ROUTES.items()
+        for path, view in ((str(each.pattern), each.callback.view_class) for each in urls.urlpatterns)
         for method in ("get", "post", "put", "patch", "delete")
         if (issubclass(view, OperatorView) or path.startswith("operator/")) and hasattr(view, method)
     }

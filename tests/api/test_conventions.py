@@ -7,7 +7,7 @@ from django.db import connection
 from django.test import Client
 from drf_spectacular.drainage import GENERATOR_STATS
 
-from casino.api.urls import ROUTES
+from casino.api.urls import urlpatterns
 from tests.support.play import at_once, command, play_all
 
 ORIGIN = {"Origin": "https://play.example"}
@@ -124,6 +124,6 @@ def test_the_schema_is_valid_and_lists_every_route(anyone, tmp_path):
     GENERATOR_STATS.reset()
     assert command("spectacular", "--validate", "--fail-on-warn", f"--file={tmp_path / 'schema'}")[0] == 0
     schema = anyone.get("/api/schema/?format=json").body
-    assert len(schema["paths"]) == len(ROUTES)
+    assert len(schema["paths"]) == len({str(each.pattern) for each in urlpatterns})
     assert "grid" in schema["components"]["schemas"]["Spin"]["required"]
     assert schema["components"]["schemas"]["BingoOutcome"]["properties"]["card"]["items"] == {"type": "integer"}

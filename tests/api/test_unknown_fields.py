@@ -4,13 +4,14 @@ import re
 
 import pytest
 
-from casino.api.urls import ROUTES
+from casino.api.urls import urlpatterns
 from tests.support.api import ADULT
 from tests.support.brands import Operator, tomorrow
 from tests.support.play import play_all
 
 METHODS = ("get", "post", "put", "patch", "delete")
-OPERATIONS = [(method.upper(), route) for route, view in ROUTES.items() for method in METHODS if hasattr(view, method)]
+ROUTES = [(str(each.pattern), each.callback.view_class) for each in urlpatterns]
+OPERATIONS = [(method.upper(), route) for route, view in ROUTES for method in METHODS if hasattr(view, method)]
 SEEDS = {"rules_version": 1, "server_seed": "a" * 64, "client_seed": "mine", "nonce": 0}
 KENO = {"game": "keno", "stake": 100, "selection": {"numbers": [1, 2], "risk": "low"}}
 
@@ -47,7 +48,7 @@ def test_every_route_refuses_an_unknown_field_in_its_query_or_body(casino):
             answer = caller.send(method, path + query, body, {"Idempotency-Key": "unused"})
             if answer.status != 400 or "Unknown field" not in str(answer["errors"].get("misspelt")):
                 accepted.append((method, route, query, body, answer.status))
-    assert len(OPERATIONS) >= len(ROUTES)
+    assert len(OPERATIONS) >= len(urlpatterns)
     assert accepted == []
 
 

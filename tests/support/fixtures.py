@@ -57,7 +57,7 @@ def server(casino, _module_server):
 @pytest.fixture
 def room_for_races(casino, settings, monkeypatch):
     """As if each request had a process of its own, so that they meet only in the database."""
-    from casino.api import base
+    from casino.api import authentication
     from casino.api.realtime import betting
     from casino.core.database import close_pool
     from casino.core.threads import in_thread
@@ -65,8 +65,8 @@ def room_for_races(casino, settings, monkeypatch):
     async def alone(bet):
         return (await in_thread(betting._take_bets, [bet], clock.now()))[0]
 
-    for view in (base.PlayerView, base.OperatorView):
-        monkeypatch.setattr(view, "share", 100)
+    for each in (authentication.PlayerAuthentication, authentication.OperatorAuthentication):
+        monkeypatch.setattr(each, "share", 100)
     monkeypatch.setattr(betting._batches, "ask", alone)
     monkeypatch.setattr(betting, "LOCK_TIMEOUT_SECONDS", 30)
     close_pool()

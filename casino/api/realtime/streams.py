@@ -12,7 +12,8 @@ from datetime import datetime
 import msgspec
 from django.conf import settings
 
-from casino.api.realtime.table_cache import TableCache, spin_response
+from casino.api.realtime.table_cache import TableCache
+from casino.api.views.tables import spin_response
 from casino.core import clock
 from casino.core.batches import Batches
 from casino.core.ids import first_id
@@ -27,7 +28,7 @@ HEARTBEAT_SECONDS = 15
 POLL_SECONDS = 2  # while Redis or the database is away
 MOST_PER_TOKEN = 10
 
-_open: Counter[str] = Counter()  # by token and by address
+_open: Counter[str] = Counter()  # how many streams each token and each address has open
 
 
 class PlayerEvents:
@@ -37,7 +38,7 @@ class PlayerEvents:
         self.channels = (*map(player_channel, {player_id, wallet_id}), results_channel(player_id))
         self._cursor = Cursor(player_id, wallet_id, newest=first_id(clock.now()))
 
-    async def after(self, messages: Sequence[bytes]) -> bytes:
+    async def events_after(self, messages: Sequence[bytes]) -> bytes:
         cursor = self._cursor
         named = [updates.decode(message) for message in messages if message]
         if not (unseen := {each.id for each in named if cursor.is_behind(each.id, each.seq)}) and all(messages):
@@ -60,14 +61,14 @@ class TableEvents:
         self.channels, self._table = (table_channel(table.slug),), table
         self._sent = b""
 
-    async def after(self, _messages: Sequence[bytes]) -> bytes:
+    async def events_after(self, _messages: Sequence[bytes]) -> bytes:
         spin = await self._table.spin(now := clock.now())
         before, self._sent = self._sent, msgspec.json.encode(spin_response(spin, spin.opened_at))
         return b"" if self._sent == before else _event("table", msgspec.json.encode(spin_response(spin, now)))
 
 
 class EventStream:
-    """It counts against its address and its token from when it is made until it is closed."""
+    """The body of a stream's response. It counts against its address and its token until it is closed."""
 
     def __init__(self, address: str, player: PlayerEvents | None, table: TableEvents | None) -> None:
         if player and _open[player.token] >= MOST_PER_TOKEN:
@@ -93,7 +94,7 @@ class EventStream:
             try:
                 for source in self._sources:
                     messages = [message for channel, message in received if channel in source.channels]
-                    if messages and (events := await source.after(messages)):
+                    if messages and (events := await source.events_after(messages)):
                         yield events
             except (Busy, Unavailable):
                 await asyncio.sleep(POLL_SECONDS)
@@ -102,7 +103,7 @@ class EventStream:
                 return
 
     def close(self) -> None:
-        """Django calls this as the response ends, in whichever thread served it."""
+        """Release the stream. Django calls this when the response ends, and may do so from any thread."""
         self._loop.call_soon_threadsafe(self._close)
 
     def _close(self) -> None:
@@ -118,7 +119,7 @@ def _event(name: str, data: bytes) -> bytes:
 
 
 def _read_changes(asked: Sequence[tuple[str, Cursor]], now: datetime) -> list[Changes | None]:
-    """None for a session that has ended. An open stream does not keep one from going idle."""
+    """Return each stream's changes, or None if its session has ended. A stream does not keep its session alive."""
     players = players_of([token for token, _ in asked], now, is_use=False)
     changes = changes_since([cursor for _, cursor in asked], now)
     return [each if player else None for player, each in zip(players, changes, strict=True)]

@@ -1,16 +1,12 @@
-"""A table's current spin, for any number of polls and streams: each process reads it once for each change."""
+"""The current spin of each live table, which a process reads once for each change, however many clients ask."""
 
 import asyncio
 from datetime import datetime, timedelta
 
-import msgspec
-
-from casino.api import schemas
 from casino.core import clock
 from casino.core.notifications import table_channel
 from casino.core.subscriptions import Subscription
 from casino.core.threads import in_thread
-from games.rounds.schemas import Beacon, Fairness
 from games.tables.models import Spin
 from games.tables.queries import latest_spin, require_table
 
@@ -30,7 +26,10 @@ class TableCache:
         return await asyncio.shield(self._read)
 
     def _has_expired(self, read: asyncio.Future[Spin], now: datetime) -> bool:
-        """In case a notification was lost. The longer a phase has overrun, as on a closed table, the less often."""
+        """Return whether to read again, in case a notification was lost.
+
+        The longer a phase has overrun, as on a closed table, the less often the spin is read.
+        """
         if not read.done():
             return False
         if read.exception():
@@ -44,7 +43,7 @@ _caches: dict[str, TableCache] = {}
 
 
 async def cache_of(slug: str) -> TableCache:
-    """It knows of every change that was made before this call."""
+    """Return the table's cache, once it has been told of every change that was made before this call."""
     if slug not in _caches:
         await in_thread(require_table, slug)
     cache = _caches[slug] = _caches.get(slug) or TableCache(slug)
@@ -54,22 +53,3 @@ async def cache_of(slug: str) -> TableCache:
 
 async def current_spin(slug: str) -> Spin:
     return await (await cache_of(slug)).spin(clock.now())
-
-
-def spin_response(spin: Spin, now: datetime) -> schemas.TableSpin:
-    return schemas.TableSpin(
-        game=spin.table_id,
-        spin=spin.number,
-        phase=spin.phase,
-        phase_ends_at=spin.ends_at,
-        betting_ends_at=spin.betting_ends_at,
-        server_time=now,
-        table_open=spin.is_turning,
-        choosing=spin.choosing,
-        rules_version=spin.rules_version,
-        rules_hash=spin.rules_hash,
-        fairness=Fairness(
-            spin.pk, spin.client_seed, spin.number, spin.server_seed, Beacon.of(spin.beacon, spin.beacon_signature)
-        ),
-        outcome=msgspec.Raw(spin.outcome or "null"),
-    )

@@ -1,4 +1,4 @@
-"""Holding an answer until a worker has played the round, within the time that the client allows."""
+"""Holding a response until a worker has played the round, for as long as the client allows."""
 
 import re
 import time
@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.http import HttpRequest
 
-from casino.api.base import PlayerView
+from casino.api.realtime.base import AsyncView
 from casino.core.batches import Batches
 from casino.core.notifications import results_channel
 from casino.core.refusals import Invalid, NotFound
@@ -23,7 +23,8 @@ LONGEST_WAIT_SECONDS = 10
 DISCONNECTED_POLL_SECONDS = 0.2
 
 
-def seconds_preferred(request: HttpRequest, default: int) -> int:
+def preferred_wait_seconds(request: HttpRequest, default: int) -> int:
+    """Return the seconds that the header `Prefer: wait=N` asks for (RFC 7240)."""
     for preference in request.META.get("HTTP_PREFER", "").split(","):
         name, _, value = preference.partition(";")[0].partition("=")
         if name.strip().lower() == "wait":
@@ -33,22 +34,26 @@ def seconds_preferred(request: HttpRequest, default: int) -> int:
     return default
 
 
-async def wait_for_worker(view: PlayerView, begin: Callable[[], Awaitable[RoundUpdate]], seconds: int) -> RoundUpdate:
-    """The round that `begin` writes or reads, with its response, once it is not pending or the time is up."""
+async def wait_for_worker(view: AsyncView, begin: Callable[[], Awaitable[RoundUpdate]], seconds: int) -> RoundUpdate:
+    """Call `begin`, which writes or reads a round, and return that round once it is not pending or the time is up.
+
+    It subscribes before calling `begin`, so no result is missed. The view's slot is released for the wait.
+    """
+    player_id = view.identity.player_id
     if seconds:
-        with closing(Subscription(results_channel(view.player_id))) as subscription:
+        with closing(Subscription(results_channel(player_id))) as subscription:
             await subscription.catch_up()
             latest = await begin()
             view.slot.release()
             until = time.monotonic() + seconds
             while latest.is_pending and (left := until - time.monotonic()) > 0:
                 for _, message in await subscription.receive(left, poll=DISCONNECTED_POLL_SECONDS):
-                    update = updates.decode(message) if message else await read_round(view.player_id, latest.id)
+                    update = updates.decode(message) if message else await read_round(player_id, latest.id)
                     if update.id == latest.id and update.seq > latest.seq:
                         latest = update
     else:
         latest = await begin()
-    return latest if latest.response else await read_round(view.player_id, latest.id)
+    return latest if latest.response else await read_round(player_id, latest.id)
 
 
 async def read_round(player_id: UUID, round_id: UUID) -> RoundUpdate:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from django.http import HttpRequest, HttpResponse
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from casino.api import schemas, serializers
-from casino.api.base import PlayerView, PublicView, answer
-from casino.api.openapi import route
-from casino.api.retries import RETRY_KEY, retry_key
+from casino.api.base import PlayerView, PublicView
+from casino.api.openapi import OPTIONAL_IDEMPOTENCY_KEY, route
+from casino.api.request_parsing import bearer_token, optional_idempotency_key
 from casino.api.views.rounds import responses_of
 from casino.core import clock, rates
 from casino.core.refusals import (
@@ -37,13 +38,13 @@ class Players(PublicView):
         "register",
         {201: schemas.Registered},
         body=serializers.Register,
-        parameters=[RETRY_KEY],
+        parameters=[OPTIONAL_IDEMPOTENCY_KEY],
         refuses=[Underage, RegistrationClosed, UsernameTaken],
     )
-    def post(self, request: HttpRequest) -> HttpResponse:
+    def post(self, request: Request) -> Response:
         """Makes a player, who must be 18 or over, gives them the welcome coins, and signs them in."""
-        details, key = self.body(serializers.Register), retry_key(self)
-        rates.count("registrations", rates.address_of(request))
+        details, key = self.validated_body, optional_idempotency_key(request)
+        rates.count("registrations", rates.address_of(request))  # not a throttle, so that a typo costs no try
         try:
             player, token = onboarding.register(**details, key=key, now=clock.now())
         except (UsernameTaken, RegistrationClosed):
@@ -51,19 +52,19 @@ class Players(PublicView):
             if player_id := onboarding.registered_with(username=details["username"], key=key):
                 with suppress(Unauthenticated):
                     token = _sign_in(request, details["username"], details["password"])
-                    return answer(schemas.Registered(player_id, token.token, token.expires_at), 201)
+                    return Response(schemas.Registered(player_id, token.token, token.expires_at), 201)
             raise
-        return answer(schemas.Registered(player.id, token.token, token.expires_at), 201)
+        return Response(schemas.Registered(player.id, token.token, token.expires_at), 201)
 
 
 class Sessions(PublicView):
     @route("sign_in", {201: credentials.Token}, body=serializers.SignIn, refuses=[Unauthenticated, PlayerBlocked])
-    def post(self, request: HttpRequest) -> HttpResponse:
+    def post(self, request: Request) -> Response:
         """A new token. Other sessions go on."""
-        return answer(_sign_in(request, **self.body(serializers.SignIn)), 201)
+        return Response(_sign_in(request, **self.validated_body), 201)
 
 
-def _sign_in(request: HttpRequest, username: str, password: str) -> credentials.Token:
+def _sign_in(request: Request, username: str, password: str) -> credentials.Token:
     with rates.signing_in(request, ("player", fold(username))):
         return credentials.sign_in(username=username, password=password, now=clock.now())
 
@@ -73,21 +74,21 @@ class Launches(PublicView):
         "redeem_launch",
         {201: launching.Launched},
         body=serializers.RedeemLaunch,
-        parameters=[RETRY_KEY],
+        parameters=[OPTIONAL_IDEMPOTENCY_KEY],
         refuses=[Unauthenticated],
     )
-    def post(self, request: HttpRequest) -> HttpResponse:
+    def post(self, request: Request) -> Response:
         """Exchanges the code in a session's `url` for its token, once. Our own client does this as it opens."""
-        launch = self.body(serializers.RedeemLaunch)
-        return answer(launching.redeem(**launch, key=retry_key(self), now=clock.now()), 201)
+        launch, key = self.validated_body, optional_idempotency_key(request)
+        return Response(launching.redeem(**launch, key=key, now=clock.now()), 201)
 
 
 class CurrentSession(PlayerView):
     @route("sign_out", {204: None})
-    def delete(self, request: HttpRequest) -> HttpResponse:
+    def delete(self, request: Request) -> Response:
         """Ends this token's session."""
-        credentials.sign_out(player_id=self.player_id, token=self.bearer_token())
-        return HttpResponse(status=204)
+        credentials.sign_out(player_id=self.identity.player_id, token=bearer_token(request))
+        return Response(status=204)
 
 
 class Password(PlayerView):
@@ -95,24 +96,24 @@ class Password(PlayerView):
         "change_password",
         {204: None},
         body=serializers.ChangePassword,
-        parameters=[RETRY_KEY],
+        parameters=[OPTIONAL_IDEMPOTENCY_KEY],
         refuses=[IdempotencyKeyReused],
     )
-    def put(self, request: HttpRequest) -> HttpResponse:
+    def put(self, request: Request) -> Response:
         """Ends your other sessions."""
-        passwords, key = self.body(serializers.ChangePassword), retry_key(self)
-        with rates.signing_in(request, self.player_id):
-            credentials.change_password(player_id=self.player_id, token=self.bearer_token(), key=key, **passwords)
-        return HttpResponse(status=204)
+        passwords, key = self.validated_body, optional_idempotency_key(request)
+        with rates.signing_in(request, player_id := self.identity.player_id):
+            credentials.change_password(player_id=player_id, token=bearer_token(request), key=key, **passwords)
+        return Response(status=204)
 
 
 class Me(PlayerView):
     @route("get_me", {200: schemas.Me})
-    def get(self, request: HttpRequest) -> HttpResponse:
+    def get(self, request: Request) -> Response:
         """All that a client needs when it starts."""
-        now = clock.now()
-        still_open = responses_of(list(open_rounds(self.player_id).order_by("-id").values_list("id", flat=True)))
-        session = credentials.session_of(self.bearer_token())
+        now, player_id = clock.now(), self.identity.player_id
+        still_open = responses_of(list(open_rounds(player_id).order_by("-id").values_list("id", flat=True)))
+        session = credentials.session_of(bearer_token(request))
         player, wallet = session.player, Wallet.objects.get(id=self.identity.wallet_id)
         daily = daily_bonus_of(player.brand, session.currency)
         staked, won = wallet.staked - session.staked_before, wallet.won - session.won_before
@@ -135,12 +136,12 @@ class Me(PlayerView):
             external_wallet=player.brand.has_wallet,
             bonus_buy=player.brand.bonus_buy,
             currencies=player.brand.all_currencies,
-            free_rounds=free_rounds_shown(list(free_rounds.playable(player.id, session.currency, now)[:MOST_GRANTS])),
+            free_rounds=grant_responses(list(free_rounds.playable(player.id, session.currency, now)[:MOST_GRANTS])),
         )
-        return answer(me)
+        return Response(me)
 
 
-def free_rounds_shown(grants: Sequence[Grant]) -> list[schemas.FreeRounds]:
+def grant_responses(grants: Sequence[Grant]) -> list[schemas.FreeRounds]:
     won, now = free_rounds.winnings(grants), clock.now()
     return [
         schemas.FreeRounds(

@@ -1,15 +1,15 @@
 """The public routes: published rules, practice, and verifying a round."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from msgspec.structs import replace
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from casino.api import schemas, serializers
-from casino.api.base import PublicView, answer
+from casino.api.base import PublicView
 from casino.api.openapi import route
-from casino.api.pagination import page
 from casino.core import clock
 from casino.core.database import release_connection
 from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound, SelfExcluded, WrongState
@@ -32,95 +32,88 @@ _UNPLAYABLE = [InvalidStake, NotFound, GameDisabled, WrongState]
 
 
 class Games(PublicView):
-    @route("list_games", {200: schemas.Page[schemas.Game]}, parameters=[serializers.GameFilter])
-    def get(self, request: HttpRequest) -> HttpResponse:
+    @route("list_games", {200: schemas.Page[schemas.Game]}, query=serializers.GameFilter)
+    def get(self, request: Request) -> Response:
         """Every game with its current rules, in order of slug. One that does not take `stake` lists no jackpots.
 
         With a player's token, it has only those that their brand offers.
         """
-        query, offered = self.query(serializers.GameFilter), Game.objects.all()
-        if self.known_player and (slugs := Brand.objects.get(players=self.known_player).games) is not None:
-            offered = offered.filter(slug__in=slugs)
-
-        def show(games: list[Game]) -> list[schemas.Game]:
-            shown = []
-            for version in current_versions([game.slug for game in games]):
-                with suppress(RulesAltered):  # nothing true can be said of it
-                    shown.append(_game(version, query))
-            return shown
-
-        return answer(page(request, offered, "slug", query, show))
+        games, shown = Game.objects.all(), []
+        if self.identity and (offered := Brand.objects.get(players=self.identity.player_id).games) is not None:
+            games = games.filter(slug__in=offered)
+        for version in current_versions([game.slug for game in self.paginate(games, "slug")]):
+            with suppress(RulesAltered):  # nothing true can be said of a game whose stored rules were tampered with
+                shown.append(_game(version, self.validated_query))
+        return self.get_paginated_response(shown)
 
 
 class OneGame(PublicView):
-    @route("get_game", {200: schemas.Game}, parameters=[serializers.Pace], refuses=[InvalidStake])
-    def get(self, request: HttpRequest, slug: str) -> HttpResponse:
+    @route("get_game", {200: schemas.Game}, query=serializers.Pace, refuses=[InvalidStake])
+    def get(self, request: Request, slug: str) -> Response:
         """A game's current rules, its jackpots' values and, where they are switched on, its returns after any cap."""
-        return answer(_one_game(published(slug), self.query(serializers.Pace)))
+        return Response(_one_game(published(slug), self.validated_query))
 
 
 class Version(PublicView):
-    @route("get_rules_version", {200: schemas.Game}, parameters=[serializers.Pace], refuses=[InvalidStake])
-    def get(self, request: HttpRequest, slug: str, number: int) -> HttpResponse:
+    @route("get_rules_version", {200: schemas.Game}, query=serializers.Pace, refuses=[InvalidStake])
+    def get(self, request: Request, slug: str, number: int) -> Response:
         """Any version that was ever published. It never changes."""
-        return answer(_one_game(published(slug, number), self.query(serializers.Pace)))
+        return Response(_one_game(published(slug, number), self.validated_query))
 
 
 class Practice(PublicView):
-    is_costly = True
+    is_costly = True  # see `casino.api.admission`
 
     @route("practise", {200: schemas.PracticeRound}, body=serializers.Practise, refuses=[*_UNPLAYABLE, SelfExcluded])
-    def post(self, request: HttpRequest) -> HttpResponse:
+    def post(self, request: Request) -> Response:
         """A round on throwaway seeds, all revealed. Nothing is stored."""
-        asked = self.body(serializers.Practise)
-        if self.known_player and Player.objects.get(id=self.known_player).exclusion(clock.now()):
+        body = self.validated_body
+        if self.identity and Player.objects.get(id=self.identity.player_id).exclusion(clock.now()):
             raise SelfExcluded("You have excluded yourself from play, and that includes practice.")
-        version, seeds = published(asked["game"]), practice.throwaway_seeds()
+        version, seeds = published(body["game"]), practice.throwaway_seeds()
         version.require_taking_bets()
-        if asked["show_bonus"]:
+        if body["show_bonus"]:
             with calling_engine(version.slug):
                 ruleset = version.ruleset
                 release_connection()  # the search can take a while
-                seeds = practice.with_a_bonus(ruleset=ruleset, bet=asked["bet"], seeds=seeds)
+                seeds = practice.with_a_bonus(ruleset=ruleset, bet=body["bet"], seeds=seeds)
         fairness = Fairness(commitment(seeds.server_seed), seeds.client_seed, seeds.nonce, seeds.server_seed)
-        return answer(schemas.PracticeRound(True, version.number, fairness, **_played(version, seeds, asked)))
+        return Response(schemas.PracticeRound(True, version.number, fairness, **_play(version, seeds, body)))
 
 
 class Verify(PublicView):
     is_costly = True
 
     @route("verify", {200: schemas.Verified}, body=serializers.Verify, refuses=_UNPLAYABLE)
-    def post(self, request: HttpRequest) -> HttpResponse:
+    def post(self, request: Request) -> Response:
         """The outcome that these seeds give under these rules. A round's `fairness` and `actions` go as they are."""
-        asked = self.body(serializers.Verify)
-        committed = commitment(asked["server_seed"])
-        if asked.get("server_seed_hash", committed) != committed:
+        body = self.validated_body
+        committed = commitment(body["server_seed"])
+        if body.get("server_seed_hash", committed) != committed:
             raise Invalid({"server_seed_hash": [f"The hash of this server seed is {committed}."]})
-        if beacon := asked.get("beacon"):
-            _require_beacon(beacon, asked["client_seed"])
-        seeds = Seeds(asked["server_seed"], asked["client_seed"], asked["nonce"])
-        return answer(
-            schemas.Verified(committed, **_played(published(asked["game"], asked["rules_version"]), seeds, asked))
-        )
+        if beacon := body.get("beacon"):
+            _require_beacon(beacon, body["client_seed"])
+        seeds = Seeds(body["server_seed"], body["client_seed"], body["nonce"])
+        version = published(body["game"], body["rules_version"])
+        return Response(schemas.Verified(committed, **_play(version, seeds, body)))
 
 
 def _require_beacon(beacon: dict[str, Any], client_seed: str) -> None:
-    if not (
-        drand.SIGNATURE.fullmatch(signature := beacon["signature"]) and drand.randomness_of(signature) == client_seed
-    ):
+    signature = beacon["signature"]
+    if not (drand.SIGNATURE.fullmatch(signature) and drand.randomness_of(signature) == client_seed):
         raise Invalid({"beacon": ["The client seed is not the SHA-256 of its signature."]})
     if beacon["chain"] == drand.QUICKNET.hash and not drand.QUICKNET.has_signed(beacon["round"], signature):
         raise Invalid({"beacon": ["Its signature is not quicknet's for that round."]})
 
 
-def _played(version: Published, seeds: Seeds, asked: dict[str, Any]) -> dict[str, Any]:
+def _play(version: Published, seeds: Seeds, body: dict[str, Any]) -> dict[str, Any]:
     with calling_engine(version.slug):
-        engine, actions = version.ruleset.engine, asked.get("actions", [])
+        engine, actions = version.ruleset.engine, body.get("actions", [])
         state = playing.play_bet(
-            version.ruleset, asked["bet"], seeds, actions, choice=asked.get("choice"), finish=asked["finish"]
+            version.ruleset, body["bet"], seeds, actions, choice=body.get("choice"), finish=body["finish"]
         )
         fields: dict[str, Any] = {"outcome": outcome_of(engine, state)}
-        if not asked["finish"]:
+        if not body["finish"]:
             fields["status"] = WAITS.get(state.turn, Status.SETTLED)
             fields["next"] = next_of(engine, state, len(actions)) if state.turn in WAITS else None
         return fields
@@ -150,7 +143,7 @@ def _game(version: Published, query: dict[str, Any]) -> schemas.Game:
 
 
 def _as_published(version: Published, document: dict[str, Any]) -> schemas.Game:
-    """Without anything that takes its engine."""
+    """Describe a game from its published rules alone, as is done when its engine is out of order."""
     return schemas.Game(
         slug=version.slug,
         kind=document["kind"],

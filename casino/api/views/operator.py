@@ -3,14 +3,15 @@
 from uuid import UUID
 
 import msgspec
-from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from casino.api import schemas, serializers
-from casino.api.base import OperatorView, answer
+from casino.api.base import OperatorView
 from casino.api.openapi import IDEMPOTENCY_KEY, route
-from casino.api.pagination import page
-from casino.api.views.account import free_rounds_shown
+from casino.api.request_parsing import idempotency_key
+from casino.api.views.account import grant_responses
 from casino.api.views.rounds import page_of_events, page_of_rounds, responses_of
 from casino.core import clock, refusals
 from casino.integrations import feed
@@ -27,6 +28,7 @@ from verification.checkpoints import signed_totals
 
 
 class BrandView(OperatorView):
+    # These look only within the key's brand, so another brand's player or round is a 404.
     def player(self, player_id: UUID) -> Player:
         if not (player := self.operator_key.brand.players.filter(id=player_id).first()):
             raise refusals.NotFound("There is no player with that id.")
@@ -38,12 +40,13 @@ class BrandView(OperatorView):
             raise refusals.NotFound("There is no round with that id.")
         return row
 
-    def transfer(self, kind: Kind, player_id: UUID, form: type[serializers.Form]) -> HttpResponse:
-        key, asked = self.idempotency_key(), self.body(form)
-        made = coins.credit_or_debit(
-            kind, player_id=self.player(player_id).id, key=key, by=self.operator_key, now=clock.now(), **asked
+    def transfer(self, kind: Kind, player_id: UUID) -> Response:
+        key, body = idempotency_key(self.request), self.validated_body
+        transfer = coins.credit_or_debit(
+            kind, player_id=self.player(player_id).id, key=key, by=self.operator_key, now=clock.now(), **body
         )
-        return answer(schemas.Credit(made.id, made.amount, made.wallet.balance, made.wallet.account.currency), 201)
+        wallet = transfer.wallet
+        return Response(schemas.Credit(transfer.id, transfer.amount, wallet.balance, wallet.account.currency), 201)
 
 
 class Players(BrandView):
@@ -55,76 +58,76 @@ class Players(BrandView):
         body=serializers.EnrolPlayer,
         refuses=[refusals.Underage],
     )
-    def post(self, request: HttpRequest) -> HttpResponse:
+    def post(self, request: Request) -> Response:
         """Makes a player with an empty wallet, or answers 200 with the one who already has this id."""
-        asked = self.body(serializers.EnrolPlayer)
-        player, is_new = onboarding.enrol(**asked, by=self.operator_key, now=clock.now())
-        return answer(schemas.Enrolled(player.id, player.external_id), 201 if is_new else 200)
+        body = self.validated_body
+        player, is_new = onboarding.enrol(**body, by=self.operator_key, now=clock.now())
+        return Response(schemas.Enrolled(player.id, player.external_id), 201 if is_new else 200)
 
 
 class OnePlayer(BrandView):
     scopes = {"GET": Scope.READ}
 
     @route("get_player", {200: schemas.OperatorsPlayer})
-    def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
+    def get(self, request: Request, player_id: UUID) -> Response:
         """A player's balances and status."""
         player = self.player(player_id)
         ids = wallet_ids_of(player)
         opened = balances_sql(ids.values()).run()
         balances = {code: opened.get(wallet_id, 0) for code, wallet_id in ids.items()}
         balance, status = balances[player.brand.currency().code], player.account_status(clock.now())
-        return answer(schemas.OperatorsPlayer(player.id, player.external_id, balance, status, balances))
+        return Response(schemas.OperatorsPlayer(player.id, player.external_id, balance, status, balances))
 
 
 class Rounds(BrandView):
     scopes = {"GET": Scope.READ}
 
-    @route("list_rounds_of_player", {200: schemas.Page[Round]}, parameters=[serializers.RoundFilter])
-    def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
+    @route("list_rounds_of_player", {200: schemas.Page[Round]}, query=serializers.RoundFilter)
+    def get(self, request: Request, player_id: UUID) -> Response:
         """A player's rounds, newest first."""
-        return answer(page_of_rounds(request, self.player(player_id).id, self.query(serializers.RoundFilter)))
+        return page_of_rounds(self, self.player(player_id).id)
 
 
 class OneRound(BrandView):
     scopes = {"GET": Scope.READ}
 
     @route("get_round_of_player", {200: schemas.OperatorsRound})
-    def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
+    def get(self, request: Request, round_id: UUID) -> Response:
         """Any round of your players'."""
         player, [shown] = self.round(round_id).player, responses_of([round_id])
         fields = msgspec.structs.asdict(shown)
-        return answer(schemas.OperatorsRound(**fields, player=player.id, external_id=player.external_id))
+        return Response(schemas.OperatorsRound(**fields, player=player.id, external_id=player.external_id))
 
 
 class Events(BrandView):
     scopes = {"GET": Scope.READ}
 
-    @route("list_events_of_round", {200: schemas.Page[schemas.Event]}, parameters=[serializers.EventPaging])
-    def get(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
+    @route("list_events_of_round", {200: schemas.Page[schemas.Event]}, query=serializers.EventPaging)
+    def get(self, request: Request, round_id: UUID) -> Response:
         """All that has happened in a round, oldest first, as its player sees it."""
-        return answer(page_of_events(request, self.round(round_id).id, self.query(serializers.EventPaging)))
+        return page_of_events(self, self.round(round_id).id)
 
 
 class Feed(BrandView):
     scopes = {"GET": Scope.READ}
 
-    @route("read_feed", {200: feed.Feed}, parameters=[serializers.FeedQuery])
-    def get(self, request: HttpRequest) -> HttpResponse:
+    @route("read_feed", {200: feed.Feed}, query=serializers.FeedQuery)
+    def get(self, request: Request) -> Response:
         """Settled rounds, other transfers and changes to players, oldest first. Follow `cursor` to see each once."""
-        query = self.query(serializers.FeedQuery)
+        query = self.validated_query
         after = query.get("after") or feed.START
-        return answer(feed.read(self.operator_key.brand_id, after=after, limit=query["limit"], now=clock.now()))
+        return Response(feed.read(self.operator_key.brand_id, after=after, limit=query["limit"], now=clock.now()))
 
 
 class Totals(BrandView):
     scopes = {"GET": Scope.READ}
 
-    @route("get_totals", {200: signed_totals.Proof}, parameters=[serializers.DayQuery], refuses=[refusals.NotFound])
-    def get(self, request: HttpRequest) -> HttpResponse:
+    @route("get_totals", {200: signed_totals.Proof}, query=serializers.DayQuery, refuses=[refusals.NotFound])
+    def get(self, request: Request) -> Response:
         """Your totals for a day, as the latest checkpoint that changed them signed them, with a proof of that."""
-        day = self.query(serializers.DayQuery).get("day", clock.now().date())
+        day = self.validated_query.get("day", clock.now().date())
         if proof := signed_totals.proof_of(self.operator_key.brand_id, day):
-            return answer(proof)
+            return Response(proof)
         raise refusals.NotFound("No checkpoint has signed totals of yours for that day.")
 
 
@@ -137,14 +140,14 @@ class Sessions(BrandView):
         body=serializers.StartSession,
         refuses=[refusals.PlayerBlocked, refusals.GameDisabled],
     )
-    def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
+    def post(self, request: Request, player_id: UUID) -> Response:
         """A session in one currency: a token for a client of your own, and a `url` that opens ours."""
-        player, asked = self.player(player_id), self.body(serializers.StartSession)
-        if asked.get("game"):
-            published(asked["game"])
-        token, code = launching.prepare(player=player, by=self.operator_key, now=clock.now(), **asked)
+        player, body = self.player(player_id), self.validated_body
+        if body.get("game"):
+            published(body["game"])
+        token, code = launching.prepare(player=player, by=self.operator_key, now=clock.now(), **body)
         url = request.build_absolute_uri(reverse("brands_client", args=[player.brand_id]))
-        return answer(schemas.StartedSession(token.token, token.expires_at, f"{url}#launch={code}"), 201)
+        return Response(schemas.StartedSession(token.token, token.expires_at, f"{url}#launch={code}"), 201)
 
 
 class Credits(BrandView):
@@ -157,9 +160,9 @@ class Credits(BrandView):
         parameters=[IDEMPOTENCY_KEY],
         refuses=[refusals.PlayerBlocked],
     )
-    def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
+    def post(self, request: Request, player_id: UUID) -> Response:
         """Adds to a player's balance. A brand's keys share one set of idempotency keys."""
-        return self.transfer(Kind.CREDIT, player_id, serializers.GiveCredit)
+        return self.transfer(Kind.CREDIT, player_id)
 
 
 class Debits(BrandView):
@@ -172,19 +175,18 @@ class Debits(BrandView):
         parameters=[IDEMPOTENCY_KEY],
         refuses=[refusals.InsufficientFunds],
     )
-    def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
+    def post(self, request: Request, player_id: UUID) -> Response:
         """Takes from a player's balance: all of the amount, or nothing."""
-        return self.transfer(Kind.DEBIT, player_id, serializers.TakeDebit)
+        return self.transfer(Kind.DEBIT, player_id)
 
 
 class FreeRounds(BrandView):
     scopes = {"GET": Scope.READ, "POST": Scope.FUNDS}
 
-    @route("list_free_rounds", {200: schemas.Page[schemas.FreeRounds]}, parameters=[serializers.Paging])
-    def get(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
+    @route("list_free_rounds", {200: schemas.Page[schemas.FreeRounds]}, query=serializers.Paging)
+    def get(self, request: Request, player_id: UUID) -> Response:
         """All that a player has been granted, newest first."""
-        grants, query = self.player(player_id).grants.all(), self.query(serializers.Paging)
-        return answer(page(request, grants, "-id", query, free_rounds_shown))
+        return self.get_paginated_response(grant_responses(self.paginate(self.player(player_id).grants.all(), "-id")))
 
     @route(
         "grant_free_rounds",
@@ -193,20 +195,20 @@ class FreeRounds(BrandView):
         parameters=[IDEMPOTENCY_KEY],
         refuses=[refusals.InvalidStake, refusals.PlayerBlocked, refusals.SelfExcluded, refusals.GameDisabled],
     )
-    def post(self, request: HttpRequest, player_id: UUID) -> HttpResponse:
+    def post(self, request: Request, player_id: UUID) -> Response:
         """Rounds of one game, at one bet, that cost the player nothing. What they win is theirs."""
-        key, asked, staff = self.idempotency_key(), self.body(serializers.GrantFreeRounds), str(self.operator_key)
-        grant = free_rounds.grant(player_id=self.player(player_id).id, key=key, staff=staff, now=clock.now(), **asked)
-        return answer(free_rounds_shown([grant])[0], 201)
+        key, body, staff = idempotency_key(self.request), self.validated_body, str(self.operator_key)
+        grant = free_rounds.grant(player_id=self.player(player_id).id, key=key, staff=staff, now=clock.now(), **body)
+        return Response(grant_responses([grant])[0], 201)
 
 
 class OneGrant(BrandView):
     scopes = {"DELETE": Scope.FUNDS}
 
     @route("withdraw_free_rounds", {200: schemas.FreeRounds})
-    def delete(self, request: HttpRequest, player_id: UUID, grant_id: UUID) -> HttpResponse:
+    def delete(self, request: Request, player_id: UUID, grant_id: UUID) -> Response:
         """Withdraws those that are left. One that has begun is played out and paid."""
         grant = free_rounds.withdraw(
             player_id=self.player(player_id).id, grant_id=grant_id, staff=str(self.operator_key), now=clock.now()
         )
-        return answer(free_rounds_shown([grant])[0])
+        return Response(grant_responses([grant])[0])

@@ -1,14 +1,14 @@
-"""A player's seeds."""
+"""Reading and rotating a player's seeds."""
 
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from casino.api import schemas, serializers
-from casino.api.base import PlayerView, answer
+from casino.api.base import PlayerView
 from casino.api.openapi import route
-from casino.api.pagination import page
-from casino.core import clock, rates
+from casino.core import clock
 from casino.core.refusals import RoundOpen
 from games.rounds.seed_rotation import rotate_seeds
 from games.seeds.models import SeedPair
@@ -17,26 +17,27 @@ from games.seeds.queries import current_pair, revealed_pairs
 
 class Seeds(PlayerView):
     @route("get_seeds", {200: schemas.CurrentSeeds})
-    def get(self, request: HttpRequest) -> HttpResponse:
+    def get(self, request: Request) -> Response:
         """The pair that your next bet uses, and the commitment to the server seed after it."""
-        return answer(_current(self.player_id))
+        return Response(_current(self.identity.player_id))
 
 
 class Rotate(PlayerView):
+    throttle_scope = "seed rotations"
+
     @route("rotate_seeds", {200: schemas.Rotation}, body=serializers.Rotate, refuses=[RoundOpen])
-    def post(self, request: HttpRequest) -> HttpResponse:
+    def post(self, request: Request) -> Response:
         """Reveals your server seed and starts the next pair. Naming `server_seed_hash` makes a retry harmless."""
-        rates.count("seed rotations", self.player_id)
-        revealed = rotate_seeds(player_id=self.player_id, now=clock.now(), **self.body(serializers.Rotate))
-        return answer(schemas.Rotation(_revealed(revealed), _current(self.player_id)))
+        revealed = rotate_seeds(player_id=self.identity.player_id, now=clock.now(), **self.validated_body)
+        return Response(schemas.Rotation(_revealed(revealed), _current(self.identity.player_id)))
 
 
 class History(PlayerView):
-    @route("list_revealed_seeds", {200: schemas.Page[schemas.RevealedSeeds]}, parameters=[serializers.Paging])
-    def get(self, request: HttpRequest) -> HttpResponse:
+    @route("list_revealed_seeds", {200: schemas.Page[schemas.RevealedSeeds]}, query=serializers.Paging)
+    def get(self, request: Request) -> Response:
         """Your revealed pairs, newest first."""
-        pairs, query = revealed_pairs(self.player_id), self.query(serializers.Paging)
-        return answer(page(request, pairs, "-number", query, lambda rows: list(map(_revealed, rows))))
+        pairs = self.paginate(revealed_pairs(self.identity.player_id), "-number")
+        return self.get_paginated_response(list(map(_revealed, pairs)))
 
 
 def _current(player_id: UUID) -> schemas.CurrentSeeds:

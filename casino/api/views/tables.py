@@ -1,56 +1,61 @@
-"""Watching the live tables."""
+"""The past spins of the live tables. The current spin is served by `casino.api.realtime.views`."""
 
-from django.http import HttpRequest, HttpResponse
+from datetime import datetime
+
+import msgspec
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from casino.api import schemas, serializers
-from casino.api.base import PublicView, answer
+from casino.api.base import PublicView
 from casino.api.openapi import route
-from casino.api.pagination import page
-from casino.api.realtime.table_cache import current_spin, spin_response
 from casino.core import clock
 from casino.core.refusals import NotFound, WrongState
-from casino.core.threads import in_thread
 from games.rounds.live_bets import first_bettors
-from games.tables.models import Phase
+from games.rounds.schemas import Beacon, Fairness
+from games.tables.models import Phase, Spin
 from games.tables.queries import require_table, spins_of
 
 
-class Current(PublicView):
-    @route("get_table", {200: schemas.TableSpin})
-    async def get(self, request: HttpRequest, slug: str) -> HttpResponse:
-        """The current spin, or a closed table's last. It is cheap to poll."""
-        return answer(spin_response(await current_spin(slug), clock.now()))
-
-
 class Spins(PublicView):
-    @route("list_spins", {200: schemas.Page[schemas.TableSpin]}, parameters=[serializers.Paging])
-    def get(self, request: HttpRequest, slug: str) -> HttpResponse:
+    @route("list_spins", {200: schemas.Page[schemas.TableSpin]}, query=serializers.Paging)
+    def get(self, request: Request, slug: str) -> Response:
         """Settled spins, newest first."""
-        query, now = self.query(serializers.Paging), clock.now()
+        spins, now = self.paginate(spins_of(slug).filter(phase=Phase.SETTLED), "-number"), clock.now()
         require_table(slug)
-        settled = spins_of(slug).filter(phase=Phase.SETTLED)
-        return answer(
-            page(request, settled, "-number", query, lambda spins: [spin_response(each, now) for each in spins])
-        )
-
-
-class OneSpin(PublicView):
-    @route("get_spin", {200: schemas.TableSpin})
-    async def get(self, request: HttpRequest, slug: str, number: int) -> HttpResponse:
-        """Any spin, as far as it has got."""
-        current = await current_spin(slug)
-        if spin := current if number == current.number else await in_thread(spins_of(slug).filter(number=number).first):
-            return answer(spin_response(spin, clock.now()))
-        raise NotFound(f"The table of {slug} has no spin {number}.")
+        return self.get_paginated_response([spin_response(spin, now) for spin in spins])
 
 
 class FirstBettors(PublicView):
     @route("get_first_bettors", {200: schemas.FirstBettors}, refuses=[WrongState])
-    def get(self, request: HttpRequest, slug: str, number: int) -> HttpResponse:
+    def get(self, request: Request, slug: str, number: int) -> Response:
         """Whose seeds made a spin's, once it has been drawn. A bet's first event has its `table_seq` and seed."""
         require_table(slug)
-        if not (spin := spins_of(slug).filter(number=number).first()):
-            raise NotFound(f"The table of {slug} has no spin {number}.")
-        if spin.phase == Phase.BETTING:
+        if (spin := require_spin(slug, number)).phase == Phase.BETTING:
             raise WrongState("This spin has not been drawn yet.")
-        return answer(schemas.FirstBettors([] if spin.chain_id else first_bettors(spin.pk)))
+        return Response(schemas.FirstBettors([] if spin.chain_id else first_bettors(spin.pk)))
+
+
+def require_spin(slug: str, number: int) -> Spin:
+    if not (spin := spins_of(slug).filter(number=number).first()):
+        raise NotFound(f"The table of {slug} has no spin {number}.")
+    return spin
+
+
+def spin_response(spin: Spin, now: datetime) -> schemas.TableSpin:
+    return schemas.TableSpin(
+        game=spin.table_id,
+        spin=spin.number,
+        phase=spin.phase,
+        phase_ends_at=spin.ends_at,
+        betting_ends_at=spin.betting_ends_at,
+        server_time=now,
+        table_open=spin.is_turning,
+        choosing=spin.choosing,
+        rules_version=spin.rules_version,
+        rules_hash=spin.rules_hash,
+        fairness=Fairness(
+            spin.pk, spin.client_seed, spin.number, spin.server_seed, Beacon.of(spin.beacon, spin.beacon_signature)
+        ),
+        outcome=msgspec.Raw(spin.outcome or "null"),
+    )
