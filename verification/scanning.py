@@ -9,7 +9,7 @@ from django.db.models import Model
 
 from casino.core.partitions import estimated_rows
 from casino.core.sql import run
-from games.rounds.models import RoundRow
+from games.rounds.models import OpenRound, RoundRow, SettledRound
 
 BATCH_SIZE = 500
 MOST_COUNTED = 10_000
@@ -18,14 +18,14 @@ Progress = Callable[[int, int], None]
 
 _ROUND_IDS = """
     (SELECT id FROM rounds_round WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3)
-    UNION (SELECT DISTINCT round FROM rounds_roundevent WHERE round > $1 AND round <= $2 ORDER BY round LIMIT $3)
+    UNION (SELECT DISTINCT round FROM rounds_commit WHERE round > $1 AND round <= $2 ORDER BY round LIMIT $3)
     UNION (SELECT DISTINCT round FROM ledger_transfer WHERE round > $1 AND round <= $2 ORDER BY round LIMIT $3)
     ORDER BY 1 LIMIT $3
 """
 _HIGHEST_ROUND_ID = """
     SELECT greatest(
         (SELECT id FROM rounds_round ORDER BY id DESC LIMIT 1),
-        (SELECT round FROM rounds_roundevent ORDER BY round DESC LIMIT 1),
+        (SELECT round FROM rounds_commit ORDER BY round DESC LIMIT 1),
         (SELECT round FROM ledger_transfer WHERE round IS NOT NULL ORDER BY round DESC LIMIT 1)
     )::text
 """
@@ -85,6 +85,9 @@ class _RoundIds(PrimaryKeys):
 
     def between(self, after: str | None, through: str | None, limit: int) -> Sequence[Any]:
         return [row[0] for row in run(_ROUND_IDS, after or UUID(int=0), through or UUID(int=2**128 - 1), limit)]
+
+    def estimate(self) -> int:
+        return PrimaryKeys(OpenRound).estimate() + PrimaryKeys(SettledRound).estimate()
 
 
 ROUND_IDS = _RoundIds(RoundRow)

@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce
 
 from casino.core.sql import run, text_array
 from games.rounds.models import RoundRow
+from games.rounds.queries import seed_number
 from games.rounds.state import Summary
 from games.sdk.stream import commitment
 from games.seeds.models import CurrentPair, SeedPair
@@ -19,14 +20,17 @@ ROUNDS_COUNTED_AT_A_TIME = 100_000
 
 _NEIGHBOURS = """
     SELECT
-        (SELECT count(*) FROM rounds_round WHERE server_seed_hash = seed AND nonce = used),
-        (SELECT nonce FROM rounds_round WHERE server_seed_hash = seed AND nonce < used ORDER BY nonce DESC LIMIT 1)
-    FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS wanted (seed, used, place) ORDER BY place
+        (SELECT count(*) FROM rounds_round WHERE seed_id = seed.number AND nonce = used),
+        (SELECT nonce FROM rounds_round WHERE seed_id = seed.number AND nonce < used ORDER BY nonce DESC LIMIT 1)
+    FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS wanted (committed, used, place)
+        LEFT JOIN LATERAL (SELECT number FROM seeds_commitment WHERE hash = committed LIMIT 1) AS seed ON true
+    ORDER BY place
 """
 _COUNT_ROUNDS = """
     SELECT seed, counted.* FROM unnest($1::text[]) AS seed, LATERAL (
         SELECT count(*) FROM rounds_round
-        WHERE server_seed_hash = seed AND nonce >= coalesce($2::bigint, -9223372036854775807) AND nonce < $3
+        WHERE seed_id = (SELECT number FROM seeds_commitment WHERE hash = seed)
+            AND nonce >= coalesce($2::bigint, -9223372036854775807) AND nonce < $3
     ) AS counted
 """
 
@@ -116,5 +120,6 @@ def counters_behind(player_ids: Collection[UUID]) -> list[CounterBehind]:
 
 def _first_unused_nonce(seed_field: str) -> Coalesce:
     """Build an expression for one more than a seed's highest nonce, which takes a single look-up in an index."""
-    nonces = RoundRow.objects.filter(server_seed_hash=OuterRef(seed_field)).order_by("-nonce").values("nonce")
+    rounds = RoundRow.objects.filter(seed=seed_number(OuterRef(OuterRef(seed_field))))
+    nonces = rounds.order_by("-nonce").values("nonce")
     return Coalesce(Subquery(nonces[:1]) + 1, 0, output_field=BigIntegerField())

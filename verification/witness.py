@@ -22,7 +22,6 @@ class Unreachable(Exception):
     """The server did not answer with a list of checkpoints."""
 
 
-
 @dataclass
 class Alarm(Exception):
     """The server's history contradicts itself or the witness's file. The signed checkpoints here prove it."""

@@ -25,7 +25,7 @@ from casino.integrations.models import Endpoint, EndpointKind
 from casino.integrations.wallets import debts
 from casino.players.models import DEFAULT_BRAND, Brand, Scope
 from casino.players.operator_keys import find_operator_key, require_scope
-from games.rounds.models import SOLO, RoundRow
+from games.rounds.models import SOLO, OpenRound
 from games.rounds.queries import STALLED, all_open_rounds
 from games.tables.queries import stalled
 from ledger.currencies import COIN
@@ -79,7 +79,7 @@ def _play(now: datetime) -> Iterator[Metric]:
             if total or not name.startswith("free"):
                 counter.add_metric([row.game] if book == [DEFAULT_BRAND, COIN] else [row.game, *book], float(total))
         yield counter
-    due = RoundRow.objects.filter(SOLO, due_at__lte=now).aggregate(rounds=Count("*"), oldest=Min("due_at"))
+    due = OpenRound.objects.filter(SOLO, due_at__lte=now).aggregate(rounds=Count("*"), oldest=Min("due_at"))
     yield _gauge("backlog_rounds", "Waiting for a worker.", due["rounds"])
     yield _gauge("backlog_age_seconds", "How long the oldest has waited.", timings.age(due["oldest"], now))
     yield _gauge("rounds_set_aside", "Waiting to be tried again.", all_open_rounds().filter(failures__gt=0).count())

@@ -10,6 +10,7 @@ from rest_framework.utils.urls import replace_query_param
 
 from casino.api.schemas import Page
 from casino.core.refusals import Invalid
+from games.rounds.models import Commit
 
 
 class KeyPagination(BasePagination):
@@ -19,17 +20,32 @@ class KeyPagination(BasePagination):
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
         query, key = view.validated_query, view.ordering.removeprefix("-")
-        if "cursor" in query:
-            try:
-                last = queryset.model._meta.get_field(key).clean(query["cursor"], None)
-            except ValidationError:
-                raise Invalid({"cursor": ["Use the link in `next` as it is."]}) from None
+        if (last := _cursor_of(query, queryset.model._meta.get_field(key))) is not None:
             queryset = queryset.filter(**{f"{key}__{'gt' if key == view.ordering else 'lt'}": last})
-        rows = list(queryset.order_by(view.ordering)[: query["limit"] + 1])
-        if len(rows) > query["limit"]:
-            rows.pop()
-            self.next_url = replace_query_param(request.build_absolute_uri(), "cursor", getattr(rows[-1], key))
-        return rows
+        return self._first_page(list(queryset.order_by(view.ordering)[: query["limit"] + 1]), request, query, key)
 
     def get_paginated_response(self, data: list[Any]) -> Response:
         return Response(Page(data, self.next_url))
+
+    def _first_page(self, rows: list[Any], request: Request, query: dict[str, Any], key: str) -> list[Any]:
+        """Return the first of these rows that fit on a page, and note the address of the next page if there is one."""
+        page = rows[: query["limit"]]
+        if len(page) < len(rows):
+            self.next_url = replace_query_param(request.build_absolute_uri(), "cursor", getattr(page[-1], key))
+        return page
+
+
+class EventPagination(KeyPagination):
+    """Pages the list of one round's events, which are stored packed and so cannot be paged by the database."""
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
+        after = _cursor_of(view.validated_query, Commit._meta.get_field("seq")) or 0
+        return self._first_page([each for each in queryset if each.seq > after], request, view.validated_query, "seq")
+
+
+def _cursor_of(query: dict[str, Any], field: Any) -> Any:
+    """Return the query's cursor as a value of this model field, or None if the query has no cursor."""
+    try:
+        return field.clean(query["cursor"], None) if "cursor" in query else None
+    except ValidationError:
+        raise Invalid({"cursor": ["Use the link in `next` as it is."]}) from None

@@ -153,5 +153,6 @@ def _rights() -> dict[str, str]:
     rights = {"django_migrations": "SELECT"}
     for model in apps.get_models(include_auto_created=True):
         changes = "" if issubclass(model, History) else ", UPDATE, DELETE"
-        rights[model._meta.db_table] = "SELECT, INSERT" + changes
+        is_view = not model._meta.managed
+        rights[model._meta.db_table] = "SELECT" if is_view else "SELECT, INSERT" + changes
     return rights

@@ -4,7 +4,6 @@ A round's row is only a summary that can be lost and rebuilt, so nothing that is
 The first and the last event are the server's own, and can be read even while the round's game is out of order.
 """
 
-import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,9 +14,7 @@ import msgspec
 
 from games.rounds import store
 from games.rounds.events import RoundOpened, RoundSettled
-from games.rounds.models import RoundRow
-
-_PLAYER = re.compile(r'.*"player":"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"')
+from games.rounds.models import Commit
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,10 +39,5 @@ def settlements_of(round_ids: Collection[UUID]) -> dict[UUID, Settlement]:
 
 
 def players_of_rounds(round_ids: Collection[UUID]) -> dict[UUID, UUID]:
-    """Return each round's player, even if the round's row is missing or its first event no longer decodes."""
-    players = dict(RoundRow.objects.filter(id__in=round_ids).values_list("id", "player"))
-    if without_rows := set(round_ids) - players.keys():
-        for round_id, records in store.histories(without_rows).items():
-            if records and (match := _PLAYER.match(records[0].data)):
-                players[round_id] = UUID(match[1])
-    return players
+    """Return each round's player, even if the round's row is missing or its events no longer decode."""
+    return dict(Commit.objects.filter(round__in=round_ids).values_list("round", "player_id"))

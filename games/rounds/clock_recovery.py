@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, Q
 from casino.core import clock, incidents
 from games.rounds import store, updates
 from games.rounds.events import RoundResumed
-from games.rounds.models import SOLO, Actor, RoundEvent, RoundRow, Status
+from games.rounds.models import SOLO, Actor, Commit, OpenRound, Status
 from games.rounds.phase_cuts import cut_overlong_phases
 
 AT_A_TIME = 1000
@@ -29,9 +29,9 @@ def recover_play(now: datetime) -> None:
 def _resume_misdated_rounds(now: datetime) -> int:
     """Make due now each round that needs a worker and whose last event is dated in the future. Return their number."""
     future = now + clock.JUMP
-    last_event = RoundEvent.objects.filter(round=OuterRef("id"), seq=OuterRef("seq"), at__gt=future)
+    last_event = Commit.objects.filter(round=OuterRef("id"), head=OuterRef("head"), at__gt=future)
     needs_a_worker = Q(status__in=[Status.PENDING, Status.AWAITING_TABLE]) | Q(failures__gt=0)
-    misdated = RoundRow.objects.filter(needs_a_worker, Exists(last_event), due_at__gt=future)
+    misdated = OpenRound.objects.filter(needs_a_worker, Exists(last_event), due_at__gt=future)
     ids = misdated.values_list("id", flat=True)
     round_ids = [*ids.filter(SOLO)[:AT_A_TIME], *ids.filter(~SOLO)[:AT_A_TIME]]  # they are in different indexes
     for round_id in round_ids:

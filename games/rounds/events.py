@@ -152,7 +152,7 @@ _DECODERS = decoders_of(RUNNER_EVENTS)
 
 
 class Record(msgspec.Struct, frozen=True):
-    """A row of `RoundEvent`."""
+    """An event as it is stored and hashed. `data` is canonical JSON."""
 
     round: UUID
     seq: int
@@ -170,14 +170,16 @@ class Record(msgspec.Struct, frozen=True):
 
     def follows(self, previous: str) -> bool:
         content = (self.round, self.seq, self.type, self.version, self.data, self.actor, self.at)
-        return self.hash == _hash(previous, *content)
+        return self.hash == hash_of_event(previous, *content)
 
 
 def record(event: Event, *, round_id: UUID, seq: int, previous: str, actor: str, at: datetime) -> Record:
     content = (round_id, seq, type(event).__name__, event.version, canonical(event).decode(), str(actor), at)
-    return Record(*content, _hash(previous, *content))
+    return Record(*content, hash_of_event(previous, *content))
 
 
-def _hash(previous: str, round_id: UUID, seq: int, kind: str, version: int, data: str, actor: str, at: datetime) -> str:
+def hash_of_event(
+    previous: str, round_id: UUID, seq: int, kind: str, version: int, data: str, actor: str, at: datetime
+) -> str:
     position = {"previous": previous, "round": round_id, "seq": seq}
     return digest(position | {"type": kind, "version": version, "data": msgspec.Raw(data), "actor": actor, "at": at})

@@ -1,36 +1,37 @@
-"""Reading the bets on one spin of a live table."""
+"""Reads the bets on one spin of a live table."""
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import QuerySet
+import msgspec
+from django.db.models import OuterRef, QuerySet, Subquery
 
-from casino.core.sql import run
+from casino.core.documents import canonical
 from casino.players.brands import Book, books_of
+from casino.players.models import Player
 from games.rounds import store
 from games.rounds.events import RoundOpened
-from games.rounds.models import DUE, SOLO, RoundRow
-from games.rounds.state import opening_of
+from games.rounds.models import SOLO, OpenRound, RoundRow
+from games.rounds.queries import seed_number
+from games.rounds.state import BrokenHistory, opening_of
 from games.sdk import playing
 from games.sdk.ruleset import Ruleset
 
 FIRST_BETTORS = 3
-_ALIKE_BETS = """
-    SELECT (SELECT brand_id FROM players_player WHERE id = player_id) AS brand, currency,
-        (SELECT data::jsonb ->> 'bet' FROM rounds_roundevent WHERE round = id AND seq = 1) AS bet, count(*)
-    FROM rounds_round WHERE server_seed_hash = $1 GROUP BY brand, currency, bet
-"""
+READ_AT_A_TIME = 2000
 
 
 def bets_on(server_seed_hash: str) -> QuerySet[RoundRow]:
-    return RoundRow.objects.filter(server_seed_hash=server_seed_hash)
+    return RoundRow.objects.filter(seed=seed_number(server_seed_hash))
 
 
-def open_bets_on(server_seed_hash: str) -> QuerySet[RoundRow]:
-    return bets_on(server_seed_hash).filter(DUE, ~SOLO)  # the condition of the index that holds only them
+def open_bets_on(server_seed_hash: str) -> QuerySet[OpenRound]:
+    return OpenRound.objects.filter(~SOLO, seed=seed_number(server_seed_hash))
 
 
 def first_bets(server_seed_hash: str) -> list[UUID]:
@@ -55,7 +56,7 @@ def first_bettors(server_seed_hash: str) -> list[Bettor]:
 
 
 def client_seed_of(bettors: Iterable[Bettor]) -> str:
-    """For a spin without a beacon."""
+    """Return the client seed of a spin that has no beacon, which is made from those of its first bettors."""
     return ",".join(bettor.digest for bettor in bettors)
 
 
@@ -66,13 +67,29 @@ class Staked:
 
 
 def stakes_by_bet(server_seed_hash: str, ruleset: Ruleset) -> dict[Book, dict[str, Staked]]:
-    """On one spin, in each book that has bets on it, for each bet of the sheet."""
-    alike, books = run(_ALIKE_BETS, server_seed_hash), {}
-    for book in books_of(frozenset(row[0] for row in alike)):
+    """Add up what is staked on each of the PAR sheet's bets, for each brand and currency that has bet on a spin."""
+    alike, books = _count_alike_bets(server_seed_hash), {}
+    for book in books_of(frozenset(brand for brand, _, _ in alike)):
         totals = {bet.bet: Staked() for bet in ruleset.sheet.bets}
-        for *_, bet, players in (row for row in alike if row[:2] == (book.brand, book.currency.code)):
+        for (brand, currency, bet), players in alike.items():
+            if (brand, currency) != (book.brand, book.currency.code):
+                continue
             books[book] = totals
             for name, share in ruleset.engine.split(playing.start(ruleset, json.loads(bet))).items():
                 totals[name].bets += players
                 totals[name].coins += players * share.stake
     return books
+
+
+def _count_alike_bets(server_seed_hash: str) -> Counter[tuple[str, str, bytes]]:
+    """Count a spin's bets by their brand, their currency and their document, as canonical JSON."""
+    brand_of_player = Subquery(Player.objects.filter(id=OuterRef("player")).values("brand"))
+    bets = list(bets_on(server_seed_hash).values_list("id", brand_of_player, "currency"))
+    alike = Counter[tuple[str, str, bytes]]()
+    for start in range(0, len(bets), READ_AT_A_TIME):
+        page = bets[start : start + READ_AT_A_TIME]
+        openings = store.first_commits([round_id for round_id, _, _ in page])
+        for round_id, brand, currency in page:
+            with suppress(KeyError, BrokenHistory, msgspec.DecodeError):  # the audit reports a damaged history
+                alike[brand, currency, canonical(opening_of(openings[round_id]).bet)] += 1
+    return alike

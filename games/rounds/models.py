@@ -1,4 +1,4 @@
-"""The events, which are the truth about a round, and one row a round by which to find and lock it."""
+"""Rounds' events, the rows by which rounds are found and locked, grants of free rounds, and calls to wallets."""
 
 from datetime import datetime
 
@@ -7,7 +7,8 @@ from django.db.models import F, Q
 
 from casino.core.history import History
 from casino.players.models import Player
-from ledger.currencies import COIN, Currency
+from games.seeds.models import Commitment
+from ledger.currencies import Currency
 
 
 class Status(models.TextChoices):
@@ -26,100 +27,144 @@ class Actor(models.TextChoices):
     EXPIRY = "expiry"
 
 
-class RoundEvent(History):
+class Commit(History):
+    """The events that one transaction added to a round. Events are the truth about a round.
+
+    `games.rounds.packing` gives the format. The table is partitioned by month, through the time in the round's id.
+    """
+
     pk = models.CompositePrimaryKey("round", "seq")
-    round = models.UUIDField()  # no foreign key: history does not depend on what is derived from it
-    seq = models.IntegerField()
-    version = models.SmallIntegerField()
+    round = models.UUIDField()  # no foreign key, because history does not depend on what is derived from it
+    player_id = models.UUIDField()
     at = models.DateTimeField()
-    type = models.TextField()
-    actor = models.TextField(choices=Actor)
-    data = models.TextField()  # canonical JSON: the very bytes that were hashed
-    hash = models.TextField()
+    seed_id = models.BigIntegerField(null=True)  # in a round's first row, the `number` of its `Commitment`
+    rules_id = models.IntegerField(null=True)  # in a round's first row, the id of its `RulesVersion`
+    seq = models.IntegerField()  # the number of the row's first event
+    settles = models.BooleanField()  # whether `RoundSettled` is among the events
+    head = models.BinaryField()  # the hash of the row's last event
+    events = models.BinaryField()
 
     def __str__(self) -> str:
-        return f"{self.type} ({self.round}, {self.seq})"
+        return f"The commit of round {self.round} from event {self.seq}"
 
 
-OPEN = Q(settled_at__isnull=True)
-DUE = Q(due_at__isnull=False)
+OPEN = ~Q(status=Status.SETTLED)
 SOLO = Q(table_spin__isnull=True)
 FREE = Q(free_rounds__isnull=False)
 LARGE_WIN = Q(payout__gte=F("stake") * 50) | Q(payout__gte=100_000)
 
 
-class RoundRow(models.Model):
-    """A `Summary`, as stored. Game and seed have no foreign keys, which every bet would have to lock."""
+class _SummaryColumns(models.Model):
+    """The columns by which a round is found. All of them follow from its events, and `casino rebuild` can mend them.
+
+    The references have no database constraints, because every bet would have to lock the rows that they point to.
+    """
 
     id = models.UUIDField(primary_key=True)
-    player = models.ForeignKey(Player, models.PROTECT, related_name="rounds", db_index=False)
+    player = models.ForeignKey(Player, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
+    seed = models.ForeignKey(
+        Commitment,
+        models.DO_NOTHING,
+        to_field="number",
+        null=True,  # if the round names a seed that was never committed, which the audit reports
+        related_name="+",
+        db_index=False,
+        db_constraint=False,
+    )
     nonce = models.BigIntegerField()
+    stake = models.BigIntegerField()
+    created_at = models.DateTimeField("placed")
     table_spin = models.BigIntegerField(null=True)
     table_seq = models.BigIntegerField(null=True)
-    stake = models.BigIntegerField()
-    payout = models.BigIntegerField(null=True)
-    created_at = models.DateTimeField("placed")
-    due_at = models.DateTimeField(null=True)
-    expires_at = models.DateTimeField(null=True)
-    settled_at = models.DateTimeField(null=True)
     rules_version = models.IntegerField()
-    seq = models.IntegerField()
-    failures = models.IntegerField()
+    seq = models.IntegerField()  # the number of the round's last event
+    external = models.BooleanField()  # whether the round is played from the operator's own wallet
+    free_rounds = models.UUIDField(null=True)  # the grant that the round was played from
     game = models.TextField()
-    status = models.TextField(choices=Status)
+    currency = models.TextField()
+    head = models.BinaryField()  # the hash of the round's last event
     finisher = models.TextField(choices=Actor, null=True)
     finished_by = models.TextField(choices=Actor, null=True)
-    server_seed_hash = models.TextField()
-    head = models.TextField()
-    currency = models.TextField(db_default=COIN)
-    free_rounds = models.UUIDField(null=True)  # the grant that it was played from
-    external = models.BooleanField(db_default=False)  # whether it is played from the operator's own wallet
 
     class Meta:
-        db_table = "rounds_round"
-        verbose_name = "round"
-        indexes = [
-            models.Index(name="rounds_of_player", fields=["player", "id"]),
-            models.Index(name="rounds_of_game", fields=["game", "id"]),
-            models.Index(name="large_wins", fields=["id"], condition=LARGE_WIN),
-            models.Index(name="rounds_of_grant", fields=["free_rounds"], condition=FREE),
-            models.Index(name="rounds_due", fields=["due_at"], condition=DUE & SOLO),
-            models.Index(name="bets_due", fields=["server_seed_hash", "due_at"], condition=DUE & ~SOLO),
-        ]
-        constraints = [
-            models.UniqueConstraint(
-                name="one_open_round_a_game",
-                fields=["player", "game", "table_spin"],
-                condition=OPEN,
-                nulls_distinct=False,
-            ),
-            # A player's own seed takes each nonce once. A table's is shared, and takes one bet from each player.
-            models.UniqueConstraint(name="nonce_used_once", fields=["server_seed_hash", "nonce", "player"]),
-            models.CheckConstraint(
-                name="round_is_settled_or_due",
-                condition=Q(status=Status.SETTLED, settled_at__isnull=False, payout__isnull=False, due_at=None)
-                | ~Q(status=Status.SETTLED) & Q(settled_at=None, payout=None, due_at__isnull=False),
-            ),
-        ]
+        abstract = True
 
     def __str__(self) -> str:
         return str(self.id)
 
     @property
-    def state(self) -> str:
-        """In words, for staff."""
-        return "Set aside" if self.failures else self.get_status_display().capitalize()
+    def server_seed_hash(self) -> str:
+        """Return the commitment to the round's server seed. Reading it takes a query."""
+        return Commitment.objects.filter(number=self.seed_id).values_list("hash", flat=True).first() or ""
 
     @property
     def unit(self) -> Currency:
         return self.player.brand.currency(self.currency)
 
 
-class OpenRound(RoundRow):
-    """The same rows, under the name of support's queue."""
+class _ProgressColumns(_SummaryColumns):
+    """The columns that say what a round is waiting for."""
+
+    status = models.TextField(choices=Status)
+    due_at = models.DateTimeField(null=True)  # when a worker should next look at the round
+    expires_at = models.DateTimeField(null=True)
+    failures = models.IntegerField()
 
     class Meta:
-        proxy = True
+        abstract = True
+
+    @property
+    def state(self) -> str:
+        """Return the round's status in words, for staff."""
+        return "Set aside" if self.failures else self.get_status_display().capitalize()
+
+
+class OpenRound(_ProgressColumns):
+    """A round that has not settled. Its row is the round's lock, and is deleted as the round settles."""
+
+    class Meta:
+        indexes = [
+            models.Index(name="solo_rounds_due", fields=["due_at"], condition=SOLO),
+            models.Index(name="live_bets_due", fields=["seed", "due_at"], condition=~SOLO),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                name="one_open_round_for_each_game", fields=["player", "game", "table_spin"], nulls_distinct=False
+            ),
+            # A player's own seed takes each nonce once. A table's bets share a nonce, and differ in `table_seq`.
+            models.UniqueConstraint(
+                name="open_nonce_used_once", fields=["seed", "nonce", "table_seq"], nulls_distinct=False
+            ),
+            models.CheckConstraint(name="open_round_is_due", condition=OPEN & Q(due_at__isnull=False)),
+        ]
+
+
+class SettledRound(_SummaryColumns):
+    """A round that has been paid. Its row is written once, to a table that is partitioned like `Commit`."""
+
+    payout = models.BigIntegerField()
+    settled_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [
+            models.Index(name="settled_of_player", fields=["player", "id"]),
+            models.Index(name="settled_of_game", fields=["game", "id"]),
+            models.Index(name="settled_of_seed", fields=["seed", "nonce"]),
+            models.Index(name="settled_of_grant", fields=["free_rounds"], condition=FREE),
+            models.Index(name="settled_large_wins", fields=["id"], condition=LARGE_WIN),
+        ]
+
+
+class RoundRow(_ProgressColumns):
+    """Any round, open or settled. It is a database view over both tables, and so can only be read."""
+
+    payout = models.BigIntegerField(null=True)
+    settled_at = models.DateTimeField(null=True)
+
+    class Meta:
+        managed = False
+        db_table = "rounds_round"
+        verbose_name = "round"
 
 
 class Grant(models.Model):

@@ -1,11 +1,12 @@
-"""Reading rounds."""
+"""Finds rounds, and reads them as a player or a member of staff is shown them."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import chain
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from msgspec import Struct
 
@@ -14,10 +15,10 @@ from casino.core.refusals import NotFound, Refusal
 from casino.core.sql import Statement, array, send
 from games.rounds import store
 from games.rounds.events import Record
-from games.rounds.models import FREE, OPEN, SOLO, Actor, RoundEvent, RoundRow
+from games.rounds.models import FREE, OPEN, SOLO, Actor, OpenRound, RoundRow
 from games.rounds.state import RoundHeader, bare, fold, opening_of
 from games.rules.faults import calling_engine
-from games.seeds.models import Reveal
+from games.seeds.models import Commitment, Reveal
 from games.tables.models import Spin
 from ledger.currencies import wallet_id_of
 from ledger.models import Wallet
@@ -25,7 +26,7 @@ from ledger.models import Wallet
 STALLED = timedelta(seconds=10)
 NO_SUCH_ROUND = "You have no round with that id."
 
-# A subquery for each row, so that the plan is a few look-ups a round whatever size the tables had when it was made.
+# Each fact has a subquery of its own, so that the plan is a few look-ups a round, however small the tables once were.
 _BALANCES_AND_SEEDS = """
     SELECT id,
         (
@@ -33,22 +34,27 @@ _BALANCES_AND_SEEDS = """
             FROM players_account WHERE player_id = found.player_id AND currency = found.currency
         ),
         coalesce(
-            (SELECT server_seed FROM seeds_reveal WHERE commitment_id = server_seed_hash),
-            (SELECT server_seed FROM tables_spin WHERE commitment_id = server_seed_hash)
+            (SELECT server_seed FROM seeds_reveal WHERE commitment_id = seed_hash),
+            (SELECT server_seed FROM tables_spin WHERE commitment_id = seed_hash)
         )
     FROM unnest($1::uuid[]) AS wanted (round_id),
-        LATERAL (SELECT id, player_id, currency, server_seed_hash FROM rounds_round WHERE id = round_id LIMIT 1) found
+        LATERAL (
+            SELECT id, player_id, currency, (SELECT hash FROM seeds_commitment WHERE number = seed_id) AS seed_hash
+            FROM rounds_round WHERE id = round_id LIMIT 1
+        ) AS found
 """
 
 
 class RoundView(Struct, frozen=True):
+    """A round, with the other facts that its response shows."""
+
     round: RoundHeader
     balance: int
     server_seed: str | None  # once revealed
 
 
 def show(round_ids: Collection[UUID]) -> dict[UUID, RoundView]:
-    """Those that exist, in the order given. Whose they are is for the caller to check."""
+    """Return those of these rounds that exist, in the order given. The caller must check whose they are."""
     # The balance is read after the events, so that a settled round's payout is always in it.
     send(
         histories := store.histories_sql(round_ids),
@@ -59,7 +65,7 @@ def show(round_ids: Collection[UUID]) -> dict[UUID, RoundView]:
 
 
 def read(records: Sequence[Record]) -> RoundHeader:
-    """The whole round, unless its game is out of order."""
+    """Return the whole round that these events make, or only its header if its game is out of order."""
     round_id = records[0].round
     with suppress(Refusal), calling_engine(opening_of(records).game):
         return fold(records)
@@ -67,20 +73,29 @@ def read(records: Sequence[Record]) -> RoundHeader:
 
 
 def revealed_seeds(commitments: Collection[str]) -> dict[str, str]:
+    """Return the server seed of each of these commitments that has been revealed."""
     of_pairs = Reveal.objects.filter(pk__in=commitments).values_list("pk", "server_seed")
     of_spins = Spin.objects.filter(pk__in=commitments).values_list("pk", "server_seed")
     return {committed: seed for committed, seed in (*of_pairs, *of_spins) if seed}
 
 
 def span_of_days(first: date | None, last: date | None) -> tuple[datetime, datetime]:
-    """Both days included, in UTC."""
+    """Return the start of the first day and the end of the last, in UTC. None stands for no limit."""
     return datetime.combine(first or date.min, time.min, UTC), datetime.combine(last or date.max, time.max, UTC)
 
 
 def placed_during(first: date | None, last: date | None) -> Q:
-    """Ids begin with the time, so this needs no other index."""
+    """Match the rounds that were placed on these days. Ids begin with the time, so this needs no other index."""
     start, end = span_of_days(first, last)
     return Q(id__gte=first_id(start), id__lte=last_id(end))
+
+
+def seed_number(commitment: str | OuterRef) -> Subquery:
+    """Build an expression for the number by which rounds' rows refer to the seed that has this commitment.
+
+    Filtering by it, unlike by a join, lets PostgreSQL read the seed's rounds in the order of their nonces.
+    """
+    return Subquery(Commitment.objects.filter(hash=commitment).values("number"))
 
 
 def rounds_of(player_id: UUID) -> QuerySet[RoundRow]:
@@ -92,25 +107,25 @@ def require_own_round(player_id: UUID, round_id: UUID) -> None:
         raise NotFound(NO_SUCH_ROUND)
 
 
-def open_rounds(player_id: UUID) -> QuerySet[RoundRow]:
-    return rounds_of(player_id).filter(OPEN)
+def open_rounds(player_id: UUID) -> QuerySet[OpenRound]:
+    return OpenRound.objects.filter(player_id=player_id)
 
 
 def all_open_rounds() -> QuerySet[RoundRow]:
-    """Leaving out live bets that only wait for their table."""
+    """Return the open rounds that concern support, which leaves out live bets that only wait for their table."""
     return RoundRow.objects.filter(OPEN, SOLO | Q(failures__gt=0))
 
 
 def recently_active(player_ids: Collection[UUID], since: datetime) -> set[UUID]:
-    """Those who have bet since then, or acted in a round that is still open."""
+    """Return those of these players who have bet since then, or have acted in a round that is still open."""
     bettors = Wallet.objects.filter(id__in=player_ids, last_bet_at__gte=since).values_list("id", flat=True)
-    still_open = RoundRow.objects.filter(OPEN, player_id__in=player_ids)
-    acts = RoundEvent.objects.filter(round=OuterRef("id"), actor=Actor.PLAYER, at__gte=since)
-    return {*bettors, *still_open.filter(Exists(acts)).values_list("player_id", flat=True)}
+    owners = dict(OpenRound.objects.filter(player_id__in=player_ids).values_list("id", "player_id"))
+    events = chain.from_iterable(store.histories(owners).values())
+    return {*bettors, *(owners[each.round] for each in events if each.actor == Actor.PLAYER and each.at >= since)}
 
 
 def balance_and_coins_in_play(player_id: UUID, currency: str) -> tuple[int, int]:
-    """In one statement, so that a stake is never in both or in neither."""
+    """Return a balance and the stakes of its open rounds. One statement reads both, so no stake is counted twice."""
     paid_for = open_rounds(player_id).filter(~FREE, currency=currency)
     stakes = paid_for.values("player").annotate(total=Sum("stake")).values("total")
     wallets = Wallet.objects.annotate(in_play=Subquery(stakes), shown=Coalesce("account__reported_balance", "balance"))

@@ -18,7 +18,7 @@ from casino.players.locking import lock_players_sql
 from casino.players.models import Brand
 from games.rounds import lost_safeguards, store, updates, wallet_debits
 from games.rounds.events import FinishOrdered
-from games.rounds.models import OPEN, Actor, RoundRow
+from games.rounds.models import Actor, OpenRound
 from games.seeds.models import CurrentPair, RetiredPair, Retirement
 from games.seeds.operations import retire_pairs, reveal
 from games.seeds.vault import SeedUnreadable
@@ -66,7 +66,7 @@ def finish(progress: Callable[[int, int], None]) -> Retirement | None:
 
 def reveal_finished(now: datetime) -> bool:
     """Reveal the retired pairs that have no open round. Return whether there may be more."""
-    still_open = RoundRow.objects.filter(OPEN, player=OuterRef("pair__player"), server_seed_hash=OuterRef("pair"))
+    still_open = OpenRound.objects.filter(player=OuterRef("pair__player"), seed__hash=OuterRef("pair"))
     finished, revealed = RetiredPair.objects.filter(~Exists(still_open)), 0
     with transaction.atomic():
         for retired in finished.select_for_update(skip_locked=True, of=["self"])[:AT_A_TIME]:
@@ -91,7 +91,7 @@ def _retire_players(player_ids: Sequence[UUID], now: datetime) -> None:
     """
     lock_players_sql(player_ids).run()
     retire_pairs(player_ids=player_ids, now=now)
-    for round_id in RoundRow.objects.filter(OPEN, player__in=player_ids, finisher=None).values_list("id", flat=True):
+    for round_id in OpenRound.objects.filter(player__in=player_ids, finisher=None).values_list("id", flat=True):
         # A round whose row disagrees with its events can take no event, and must not keep all play paused.
         with suppress(IntegrityError), transaction.atomic():
             if (summary := store.lock(round_id)) and not (summary.settled_at or summary.finisher):

@@ -9,8 +9,8 @@ from django.db.models import Exists, OuterRef
 from casino.core import staff_log
 from casino.core.refusals import Invalid, RoundOpen
 from casino.players.locking import lock_player
-from games.rounds.models import OPEN, SOLO, RoundRow
-from games.rounds.queries import open_rounds
+from games.rounds.models import SOLO, OpenRound, RoundRow
+from games.rounds.queries import open_rounds, seed_number
 from games.seeds import restores
 from games.seeds.models import CurrentPair, SeedPair
 from games.seeds.operations import replace_pair
@@ -30,7 +30,7 @@ def rotate_seeds(
         current = current_pair(player_id)
         retiring = server_seed_hash or current.pair_id
         if retiring == current.pair_id:
-            if still_open := open_rounds(player_id).filter(server_seed_hash=retiring).first():
+            if still_open := open_rounds(player_id).filter(seed__hash=retiring).first():
                 raise RoundOpen("A round on this seed pair is not finished yet.", round=still_open.id)
             replace_pair(current=current, client_seed=client_seed or current.pair.client_seed, now=now)
             restores.commit()
@@ -42,8 +42,8 @@ def rotate_seeds(
 def rotate_stale(now: datetime) -> bool:
     """Pairs first used long enough ago, with no open round. True if there may be more."""
     long_ago = now - LONGEST_HIDDEN
-    first_bet = RoundRow.objects.filter(server_seed_hash=OuterRef("pair"), nonce=0, created_at__lte=long_ago)
-    still_open = RoundRow.objects.filter(OPEN, SOLO, player=OuterRef("player"))
+    first_bet = RoundRow.objects.filter(seed=seed_number(OuterRef(OuterRef("pair"))), nonce=0, created_at__lte=long_ago)
+    still_open = OpenRound.objects.filter(SOLO, player=OuterRef("player"))
     stale = CurrentPair.objects.filter(
         Exists(first_bet), ~Exists(still_open), nonce__gt=0, pair__created_at__lte=long_ago
     )

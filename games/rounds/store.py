@@ -1,111 +1,233 @@
-"""The event store: all the SQL that locks, loads and saves rounds, any number at a time."""
+"""The event store: all the SQL that locks, loads and saves rounds, any number at a time.
+
+A round's events are rows of `Commit`. Its summary is a row of `OpenRound` until it settles, and of `SettledRound`
+afterwards. Callers see only `Record` and `Summary`, and need not know which table holds what.
+"""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from uuid import UUID
 
-from casino.core.sql import Rows, Statement, array, nothing, recordset, run
+from django.db import IntegrityError, transaction
+
+from casino.core.sql import Rows, Statement, array, nothing, recordset, run, send
+from games.rounds import packing
 from games.rounds.events import Record
+from games.rounds.models import SettledRound
+from games.rounds.packing import PackedCommit, References
 from games.rounds.state import Round, Summary
 from games.sdk.events import Event
 
-_COLUMNS = Summary.__struct_fields__
-_SUMMARIES = f"SELECT {', '.join(_COLUMNS)} FROM rounds_round"
+# Where a summary's field differs from the column that stores it: how to read the field, and how to write the column.
+_READ_AS = {
+    "server_seed_hash": "coalesce((SELECT hash FROM seeds_commitment WHERE number = seed_id), '')",
+    "head": "encode(head, 'hex')",
+}
+_WRITE_AS = {
+    "seed_id": "(SELECT number FROM seeds_commitment WHERE hash = server_seed_hash)",
+    "head": "decode(head, 'hex')",
+}
+_SHARED_COLUMNS = {
+    "id": "uuid",
+    "player_id": "uuid",
+    "nonce": "bigint",
+    "stake": "bigint",
+    "created_at": "timestamptz",
+    "table_spin": "bigint",
+    "table_seq": "bigint",
+    "rules_version": "integer",
+    "seq": "integer",
+    "external": "boolean",
+    "free_rounds": "uuid",
+    "game": "text",
+    "currency": "text",
+    "head": "text",
+    "finisher": "text",
+    "finished_by": "text",
+}
+_OPEN_COLUMNS = {"status": "text", "due_at": "timestamptz", "expires_at": "timestamptz", "failures": "integer"}
+_SETTLED_COLUMNS = {"payout": "bigint", "settled_at": "timestamptz"}
 
-_READ = f"{_SUMMARIES} WHERE id = ANY($1)"
-_LOCK = f"{_SUMMARIES} WHERE id = $1 AND player_id = coalesce($2, player_id) FOR NO KEY UPDATE"
-_SOLO = "due_at <= $1 AND table_spin IS NULL"
-# While a table is choosing, only those that have yet to be shown the spin have anything to do.
-_LIVE = "due_at <= $1 AND table_spin IS NOT NULL AND server_seed_hash = $2 AND (expires_at IS NULL OR NOT $3)"
-_CLAIM = f"{_SUMMARIES} WHERE {_SOLO} ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED"
-_CLAIM_LIVE = f"{_SUMMARIES} WHERE {_LIVE} ORDER BY due_at LIMIT $4 FOR NO KEY UPDATE SKIP LOCKED"
-_CLAIM_ONE = f"{_SUMMARIES} WHERE due_at <= $1 AND id = $2 FOR NO KEY UPDATE SKIP LOCKED"
-_ANY_DUE = f"SELECT 1 FROM rounds_round WHERE {_SOLO} ORDER BY due_at OFFSET $2 LIMIT 1"
-_ANY_LIVE_DUE = f"SELECT 1 FROM rounds_round WHERE {_LIVE} ORDER BY due_at LIMIT 1"
 
-_OPEN_ROUNDS = (
-    "SELECT player_id, game, table_spin, id FROM rounds_round WHERE player_id = ANY($1) AND settled_at IS NULL"
-)
-_HISTORIES = """
-    SELECT round, seq, type, version, data, actor, at, hash
-    FROM rounds_roundevent WHERE round = ANY($1) ORDER BY round, seq
+def _select_summaries(table: str, *, lacking: Collection[str] = ()) -> str:
+    """Return SQL that reads a table's rows as the fields of `Summary`, with NULL for those that the table lacks."""
+    fields = ["NULL" if name in lacking else _READ_AS.get(name, name) for name in Summary.__struct_fields__]
+    return f"SELECT {', '.join(fields)} FROM {table}"
+
+
+def _insert_summaries(table: str, own_columns: dict[str, str], parameter: str) -> str:
+    """Return SQL that inserts a JSON list of summaries into a table."""
+    types = _SHARED_COLUMNS | own_columns
+    columns, fields = [*types, "seed_id"], ", ".join(map(" ".join, types.items()))
+    return f"""
+        INSERT INTO {table} ({", ".join(columns)}) SELECT {", ".join(_WRITE_AS.get(name, name) for name in columns)}
+        FROM json_to_recordset({parameter}) AS summary (server_seed_hash text, {fields})
+    """
+
+
+_OPEN = _select_summaries("rounds_openround", lacking=_SETTLED_COLUMNS)
+_SOLO_DUE = "due_at <= $1 AND table_spin IS NULL"
+# While a table's players are choosing, only the bets that have yet to be shown the spin have anything to do.
+_LIVE_DUE = """
+    due_at <= $1 AND table_spin IS NOT NULL AND seed_id = (SELECT number FROM seeds_commitment WHERE hash = $2)
+        AND (expires_at IS NULL OR NOT $3)
 """
+_LOCK = f"{_OPEN} WHERE id = $1 AND player_id = coalesce($2, player_id) FOR NO KEY UPDATE"
+_CLAIM = f"{_OPEN} WHERE {_SOLO_DUE} ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED"
+_CLAIM_LIVE = f"{_OPEN} WHERE {_LIVE_DUE} ORDER BY due_at LIMIT $4 FOR NO KEY UPDATE SKIP LOCKED"
+_CLAIM_ONE = f"{_OPEN} WHERE due_at <= $1 AND id = $2 FOR NO KEY UPDATE SKIP LOCKED"
+_ANY_DUE = f"SELECT 1 FROM rounds_openround WHERE {_SOLO_DUE} ORDER BY due_at OFFSET $2 LIMIT 1"
+_ANY_LIVE_DUE = f"SELECT 1 FROM rounds_openround WHERE {_LIVE_DUE} ORDER BY due_at LIMIT 1"
+_OPEN_ROUNDS = "SELECT player_id, game, table_spin, id FROM rounds_openround WHERE player_id = ANY($1)"
+
+# The lowest and highest id are given too, since they let PostgreSQL skip the partitions of other months.
+_SUMMARIES = f"{_select_summaries('rounds_round')} WHERE id = ANY($1) AND id BETWEEN $2 AND $3"
+_COMMITS = """
+    SELECT round, seq, at, head, events, player_id,
+        CASE WHEN seed_id IS NOT NULL THEN (SELECT hash FROM seeds_commitment WHERE number = seed_id) END,
+        CASE WHEN rules_id IS NOT NULL THEN (SELECT rules_hash FROM rules_rulesversion WHERE id = rules_id) END
+    FROM rounds_commit WHERE round = ANY($1) AND round BETWEEN $2 AND $3
+"""
+_HISTORIES = f"{_COMMITS} ORDER BY round, seq"
+_OPENINGS = f"{_COMMITS} AND seq = 1"
 
 # The key (round, seq) refuses a second writer, should one ever get past the round's lock.
-_SAVE = f"""
-    WITH events AS (
-        INSERT INTO rounds_roundevent SELECT * FROM json_populate_recordset(NULL::rounds_roundevent, $1)
+_ADD_COMMITS = """
+    INSERT INTO rounds_commit (round, seq, at, settles, player_id, head, events, seed_id, rules_id)
+    SELECT round, seq, at, settles, player_id, decode(head, 'base64'), decode(events, 'base64'),
+        (SELECT number FROM seeds_commitment WHERE hash = server_seed_hash),
+        (SELECT id FROM rules_rulesversion WHERE rules_hash = packed.rules_hash LIMIT 1)
+    FROM json_to_recordset($1) AS packed (
+        round uuid, seq integer, at timestamptz, settles boolean, player_id uuid, head text, events text,
+        server_seed_hash text, rules_hash text
     )
-    INSERT INTO rounds_round SELECT * FROM json_populate_recordset(NULL::rounds_round, $2)
-    ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _COLUMNS if name != "id")}
+"""
+_KEEP_OPEN = f"""
+    {_insert_summaries("rounds_openround", _OPEN_COLUMNS, "$2")} ON CONFLICT (id) DO UPDATE SET
+    {", ".join(f"{name} = excluded.{name}" for name in (*_SHARED_COLUMNS, *_OPEN_COLUMNS, "seed_id") if name != "id")}
+"""
+_SAVE_OPEN = f"WITH commits AS ({_ADD_COMMITS}) {_KEEP_OPEN}"
+_SAVE_OPEN_AND_SETTLED = f"""
+    WITH commits AS ({_ADD_COMMITS}), still_open AS ({_KEEP_OPEN}),
+        no_longer_open AS (DELETE FROM rounds_openround WHERE id = ANY($4))
+    {_insert_summaries("rounds_settledround", _SETTLED_COLUMNS, "$3")}
 """
 
 
 def claim_due(now: datetime, limit: int) -> list[Summary]:
-    """Lock the solo rounds that have been due longest, skipping those that others hold."""
+    """Lock the solo rounds that have been due longest, skipping those that other transactions hold."""
     return [Summary(*row) for row in run(_CLAIM, now, limit)]
 
 
 def claim_bets(server_seed_hash: str, now: datetime, limit: int, *, choosing: bool) -> list[Summary]:
-    """The same for one spin's bets, which are due only as far as their spin has got."""
+    """Lock the due bets on one live spin, skipping those that other transactions hold."""
     return [Summary(*row) for row in run(_CLAIM_LIVE, now, server_seed_hash, choosing, limit)]
 
 
 def claim_if_due(round_id: UUID, now: datetime) -> list[Summary]:
+    """Lock one round, if it is due and no other transaction holds it."""
     return [Summary(*row) for row in run(_CLAIM_ONE, now, round_id)]
 
 
 def any_due(now: datetime, *, at_least: int = 1) -> bool:
-    """Locked or not."""
+    """Return whether at least this many solo rounds are due, including ones that a worker has locked."""
     return bool(run(_ANY_DUE, now, at_least - 1))
 
 
 def any_bet_due(server_seed_hash: str, now: datetime, *, choosing: bool) -> bool:
+    """Return whether any bet on a live spin is due, including ones that a worker has locked."""
     return bool(run(_ANY_LIVE_DUE, now, server_seed_hash, choosing))
 
 
 def lock(round_id: UUID, *, player_id: UUID | None = None) -> Summary | None:
-    """With a player named, nobody else's round is found or locked."""
-    return next((Summary(*row) for row in run(_LOCK, round_id, player_id)), None)
+    """Lock a round until the transaction ends, and return its summary. A settled round cannot change, and has no lock.
+
+    If a player is named, another player's round is neither found nor locked.
+    """
+    if rows := run(_LOCK, round_id, player_id):
+        return Summary(*rows[0])
+    found = summaries([round_id]).get(round_id)
+    return found if found and found.settled_at and player_id in (None, found.player_id) else None
 
 
 def summaries(round_ids: Collection[UUID]) -> dict[UUID, Summary]:
-    return {row[0]: Summary(*row) for row in run(_READ, array(round_ids))}
+    """Return the stored summaries of those of these rounds that have one."""
+    return summaries_sql(round_ids).run()
+
+
+def summaries_sql(round_ids: Collection[UUID]) -> Statement[dict[UUID, Summary]]:
+    def by_round(rows: Rows) -> dict[UUID, Summary]:
+        # If a round has somehow a row in both tables, the open one is given, so that the audit sees the difference.
+        settled_first = sorted((Summary(*row) for row in rows), key=lambda summary: summary.settled_at is None)
+        return {summary.id: summary for summary in settled_first}
+
+    return Statement(_SUMMARIES, *_ids_and_bounds(round_ids), then=by_round)
 
 
 def open_rounds_sql(player_ids: Collection[UUID]) -> Statement[dict[tuple[UUID, str, int | None], UUID]]:
-    """By player, game and live spin."""
+    """Find the ids of these players' open rounds, by player, game and live spin."""
     return Statement(_OPEN_ROUNDS, array(player_ids), then=lambda rows: {row[:3]: row[3] for row in rows})
 
 
 def histories(round_ids: Collection[UUID]) -> dict[UUID, list[Record]]:
+    """Return each round's events, in order. A round that does not exist has an empty list."""
     return histories_sql(round_ids).run()
 
 
 def histories_sql(round_ids: Collection[UUID]) -> Statement[dict[UUID, list[Record]]]:
     def by_round(rows: Rows) -> dict[UUID, list[Record]]:
-        found: dict[UUID, list[Record]] = {round_id: [] for round_id in round_ids}
-        for row in rows:
-            found[row[0]].append(Record(*row))
-        return found
+        found = _unpack(rows)
+        return {round_id: found.get(round_id, []) for round_id in round_ids}
 
-    return Statement(_HISTORIES, array(round_ids), then=by_round)
+    return Statement(_HISTORIES, *_ids_and_bounds(round_ids), then=by_round)
+
+
+def first_commits(round_ids: Collection[UUID]) -> dict[UUID, list[Record]]:
+    """Return only the events with which these rounds began. That is quicker than reading their whole histories."""
+    return _unpack(run(_OPENINGS, *_ids_and_bounds(round_ids)))
 
 
 def save_sql(rounds: Sequence[Round]) -> Statement[None]:
-    return _write_sql([round_.summary for round_ in rounds], [record for round_ in rounds for record in round_.unsaved])
+    """Add these rounds' unsaved events, and store their summaries. The caller must hold any that exist already."""
+    commits = []
+    for round_ in rounds:
+        references = References(round_.summary.player_id, round_.opened.server_seed_hash, round_.opened.rules_hash)
+        commits += packing.pack(round_.unsaved, references)
+    return _write_sql(commits, [round_.summary for round_ in rounds])
 
 
 def append(summary: Summary, event: Event, actor: str, now: datetime) -> Summary:
-    """One of the runner's own events, for a round that has not been folded, or cannot be."""
+    """Add one of the server's own events to a locked round that has not been folded, or that cannot be.
+
+    Raise `IntegrityError` if the round already has events beyond its summary.
+    """
+    if any(record.seq > summary.seq for record in histories([summary.id])[summary.id]):
+        raise IntegrityError(f"Round {summary.id} has events after number {summary.seq}.")
     record = summary.record(event, actor, now)
-    _write_sql([changed := summary.after(record, event)], [record]).run()
+    changed = summary.after(record, event)
+    _write_sql(packing.pack([record], References(summary.player_id)), [changed]).run()
     return changed
 
 
 def write(summary: Summary) -> None:
-    _write_sql([summary], []).run()
+    """Replace a round's stored summary, without adding an event. The caller must hold the round's lock."""
+    with transaction.atomic():
+        SettledRound.objects.filter(id=summary.id).delete()
+        send(_write_sql([], [summary]))
 
 
-def _write_sql(rows: Sequence[Summary], records: Sequence[Record]) -> Statement[None]:
-    return Statement(_SAVE, recordset(records), recordset(rows), then=nothing)
+def _write_sql(commits: Sequence[PackedCommit], rounds: Sequence[Summary]) -> Statement[None]:
+    still_open = recordset([each for each in rounds if not each.settled_at])
+    if not (settled := [each for each in rounds if each.settled_at]):
+        return Statement(_SAVE_OPEN, recordset(commits), still_open, then=nothing)
+    parameters = recordset(commits), still_open, recordset(settled), array(each.id for each in settled)
+    return Statement(_SAVE_OPEN_AND_SETTLED, *parameters, then=nothing)
+
+
+def _unpack(rows: Rows) -> dict[UUID, list[Record]]:
+    return packing.unpack(PackedCommit(*row) for row in rows)
+
+
+def _ids_and_bounds(round_ids: Collection[UUID]) -> tuple[str, str | None, str | None]:
+    texts = [each.hex for each in round_ids]
+    return f"{{{','.join(texts)}}}", min(texts, default=None), max(texts, default=None)

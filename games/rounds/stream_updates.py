@@ -17,8 +17,8 @@ MOST_REMEMBERED = 100
 _OPEN_OR_NEW = """
     SELECT place, found.id FROM unnest($1::uuid[], $2::uuid[]) WITH ORDINALITY AS asked (player, newest, place),
     LATERAL (
-        SELECT id FROM rounds_round WHERE player_id = player AND settled_at IS NULL
-        UNION ALL SELECT id FROM rounds_round WHERE player_id = player AND id > newest
+        SELECT id FROM rounds_openround WHERE player_id = player
+        UNION ALL SELECT id FROM rounds_settledround WHERE player_id = player AND id > newest
     ) AS found
 """
 

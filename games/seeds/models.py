@@ -12,6 +12,10 @@ class Commitment(History):
 
     hash = models.TextField(primary_key=True)
     created_at = models.DateTimeField()
+    # A round's row refers to its seed by this number, which is an eighth of the hash's size.
+    number = models.BigIntegerField(
+        unique=True, db_default=models.Func(models.Value("seeds_commitment_number"), function="nextval")
+    )
 
     def __str__(self) -> str:
         return self.hash

@@ -21,6 +21,7 @@ from tests.support.mines import CASH_OUT, STAKE, Mines, opening
 from tests.support.play import at_once, command, play_all
 from tests.support.plugins import engine_changed
 from tests.support.slots import Bonus
+from tests.support.tampering import tamper
 
 EXPIRED = timedelta(days=8)
 
@@ -160,7 +161,7 @@ def test_an_order_to_finish_has_made_the_next_move(mines):
 
 def test_the_audit_finds_a_move_that_staff_chose(mines, superuser):
     mines.take(opening(4), CASH_OUT)
-    superuser("UPDATE rounds_roundevent SET actor = 'support' WHERE actor = 'player' AND seq > 1")
+    tamper(superuser, "UPDATE events SET actor = 'support' WHERE actor = 'player' AND seq > 1")
     assert "Expected tile 0; recorded tile 4" in command("audit")[1]
 
 

@@ -18,6 +18,7 @@ from tests.backoffice.test_admin import signed_in
 from tests.support.api import new_player
 from tests.support.play import command, play_all, play_rounds, vector_player
 from tests.support.slots import GAME, Bonus, publish_rules, shipped_document
+from tests.support.tampering import tamper
 from tests.support.vectors import vector
 
 
@@ -166,7 +167,7 @@ def test_the_order_of_the_cases_is_nowhere_before_the_pick_and_matches_its_seal_
 
 def test_audit_finds_a_case_chosen_by_staff(bonus, superuser):
     bonus.pick(2), bonus.spins(100), play_all()
-    superuser("UPDATE rounds_roundevent SET actor = 'support' WHERE type = 'OptionPicked'")
+    tamper(superuser, "UPDATE events SET actor = 'support' WHERE type = 'OptionPicked'")
     assert "Expected choice 0; recorded choice 2" in command("audit")[1]
 
 

@@ -154,7 +154,7 @@ def test_a_round_in_coins_is_stored_as_it_always_was(player):
 @pytest.mark.parametrize(
     ("change", "code"),
     [
-        ("UPDATE rounds_round SET currency = 'GC'", "round_row_mismatch"),
+        ("UPDATE rounds_settledround SET currency = 'GC'", "round_row_mismatch"),
         ("UPDATE players_account SET currency = 'XC' WHERE currency = 'SC'", "balance_mismatch"),
         (
             "UPDATE ledger_transfer SET seq = 99, wallet_id = (SELECT id FROM players_player) WHERE kind = 'stake'",

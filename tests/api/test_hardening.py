@@ -177,7 +177,7 @@ def test_log_lines_are_json_with_the_request_and_the_round_and_no_secret(player,
 def test_metrics_are_closed_to_the_public_and_count_what_happened(player, operator, settings, superuser):
     assert {each.get("/metrics").status for each in (Caller(), player)} == {401}
     play_rounds(player, 2), superuser("UPDATE ledger_wallet SET won = won + 1"), audit_what_is_new(), player.bet()
-    superuser("UPDATE rounds_round SET due_at = now() - interval '1 minute' WHERE status = 'pending'")
+    superuser("UPDATE rounds_openround SET due_at = now() - interval '1 minute' WHERE status = 'pending'")
     settings.METRICS_TOKEN = "for-prometheus"
     for token in ("for-prometheus", operator.token):
         text = Client().get("/metrics", headers={"Authorization": f"Bearer {token}"}).text

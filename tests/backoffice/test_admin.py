@@ -10,6 +10,7 @@ from casino.core.staff import Role, appoint
 from games.rounds.models import RoundRow
 from tests.support.api import ADULT, new_player
 from tests.support.play import command, play_all, play_rounds, vector_player
+from tests.support.tampering import tamper
 
 ROUNDS = "/admin/rounds/roundrow/"
 SETTINGS = "/admin/players/housesettings/1/save/"
@@ -92,7 +93,7 @@ def test_a_replay_says_whether_the_round_matches_and_is_logged(played, superuser
     assert last_logged() == ("auditor", "Replayed a round", played[1], "")
     superuser("UPDATE ledger_transfer SET amount = 999 WHERE round = %s AND kind = 'payout'", played[1])
     assert "moved another amount than its payout. Expected 150; recorded 999" in client.post(url, follow=True).text
-    superuser("UPDATE rounds_roundevent SET data = 'nonsense'")
+    tamper(superuser, "UPDATE events SET data = 'nonsense'")
     assert "Its events cannot be read" in client.post(url, follow=True).text
 
 

@@ -16,7 +16,7 @@ from casino.players import adjustments
 from casino.players.brands import confine, confinement_of
 from casino.players.models import OperatorKey
 from games.rounds import support
-from games.rounds.models import RoundRow, WalletDebit
+from games.rounds.models import OpenRound, SettledRound, WalletDebit
 from tests.backoffice.test_admin import signed_in
 from tests.backoffice.test_roles import addresses  # noqa: F401
 from tests.support.audit import audit_what_is_new
@@ -43,9 +43,9 @@ def populate(slug):
     operator, now = Operator.of(slug, webhook={"url": f"http://127.0.0.1:9/{slug}"}), clock.now()
     player = operator.player("GC", 10**6, external_id=f"{slug}-user")
     settled, pending = play_rounds(player, 1, stake=100)[0], player.bet()["id"]
-    RoundRow.objects.filter(id=settled).update(payout=100_000)  # a large win, as far as its report knows
+    SettledRound.objects.filter(id=settled).update(payout=100_000)  # a large win, as far as its report knows
     support.resume(round_id=UUID(pending), staff="tests", reason=f"For {slug}", now=now)
-    RoundRow.objects.filter(id=pending).update(due_at=now + timedelta(hours=1))  # so that it stays open
+    OpenRound.objects.filter(id=pending).update(due_at=now + timedelta(hours=1))  # so that it stays open
     asked = adjustments.ask(player_id=UUID(player.id), amount=10**6, staff="tests", reason=f"For {slug}", now=now)
     key = OperatorKey.objects.get(brand=slug).id
     operator.grant(player.id)
@@ -115,7 +115,7 @@ def test_another_brands_rows_cannot_be_found_opened_or_acted_on(casino):
         assert client.get(f"/admin/{url}?book=zenith-GC").status_code == 404
     assert client.get("/admin/verification/auditrun/export/", {"player": theirs["player"]}).status_code == 302
     client.post("/admin/rounds/openround/finish/", {"rounds": theirs["open"], "even_if_active": "on", "reason": "Mine"})
-    assert RoundRow.objects.get(id=theirs["open"]).finisher is None
+    assert OpenRound.objects.get(id=theirs["open"]).finisher is None
 
 
 @pytest.mark.parametrize("role", list(Role))

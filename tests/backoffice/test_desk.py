@@ -148,7 +148,7 @@ def test_resuming_a_bonus_that_stalled_past_its_expiry_has_it_paid(desk, setting
 
 def test_a_round_whose_row_is_wrong_is_named_and_stops_no_other(desk, superuser):
     wrong, sound = Bonus(), Bonus()
-    superuser("UPDATE rounds_round SET seq = seq - 1 WHERE id = %s", wrong.id)
+    superuser("UPDATE rounds_openround SET seq = seq - 1 WHERE id = %s", wrong.id)
     assert "casino rebuild" in desk.post(f"/admin/rounds/roundrow/{wrong.id}/resume/", REASON, follow=True).text
     assert "casino rebuild" in desk.post(f"{QUEUE}finish/", REASON | {"rounds": [wrong.id, sound.id]}, follow=True).text
     play_all()

@@ -51,7 +51,7 @@ def test_large_wins_name_the_player_as_text_and_the_staff_log_only_by_id(operato
     player_id = operator.post("operator/players", {"external_id": "=cmd;é", "date_of_birth": ADULT})["id"]
     operator.post(f"operator/players/{player_id}/credits", {"amount": 1000, "reason": "gift"})
     large, _ = play_rounds(Caller(operator.post(f"operator/players/{player_id}/sessions")["token"]), 2)
-    superuser("UPDATE rounds_round SET payout = CASE WHEN id = %s THEN 5000 ELSE 4990 END", large)
+    superuser("UPDATE rounds_settledround SET payout = CASE WHEN id = %s THEN 5000 ELSE 4990 END", large)
     client = signed_in("operator")
     for action in ("block", "rotate", "note"):
         client.post(f"/admin/players/player/{player_id}/{action}/", {"reason": "Asked", "note": "Lives at 1 Main St"})

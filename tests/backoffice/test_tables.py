@@ -34,7 +34,7 @@ def test_a_tables_page_shows_its_phase_stakes_and_past_spins_but_nothing_hidden(
     [(_, *totals, _)] = auditor.get(PAGE).context["spins"][1]["totals"]
     assert totals == [3, 630]
     assert table.seeds.server_seed in auditor.get(f"/admin/tables/spin/{spin}/").text
-    assert auditor.get(f"/admin/rounds/roundrow/?server_seed_hash={spin}").text.count("Settled") >= 3
+    assert auditor.get(f"/admin/rounds/roundrow/?seed__hash={spin}").text.count("Settled") >= 3
 
 
 def test_only_an_operator_closes_a_table_or_changes_its_timings(casino):

@@ -18,7 +18,7 @@ HISTORY = {
     "core_stafflogentry": "reason",
     "integrations_feedrun": "type",
     "ledger_transfer": "amount",
-    "rounds_roundevent": "data",
+    "rounds_commit": "events",
     "rounds_walletcall": "answer",
     "rules_rulesversion": "document",
     "seeds_commitment": "hash",

@@ -157,7 +157,7 @@ def test_no_statement_of_a_bet_reads_a_whole_table_or_index(player, monkeypatch)
     play_rounds(player, 12)
     table = LiveTable("hunt", [player])
     table.bet(player), table.run_to("settled")
-    assert {store._SAVE, store._CLAIM_LIVE} <= sent
+    assert {store._SAVE_OPEN_AND_SETTLED, store._CLAIM_LIVE} <= sent
     close_pool()
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(PLANNER_SETTINGS)

@@ -103,14 +103,12 @@ def test_without_the_lock_the_constraints_still_stop_them(player, postgres, monk
 
 def test_without_the_lock_and_the_constraints_they_overdraw(player, postgres, superuser, monkeypatch):
     remove_locks(monkeypatch)
-    superuser("ALTER TABLE rounds_round DROP CONSTRAINT nonce_used_once")
-    try:
-        with without_unique(superuser, "ledger_transfer", "transfer_seq_unique"):
-            bets_across_games(player, postgres)
-            assert staked() == 32_000
-    finally:
-        superuser("DELETE FROM rounds_round")
-        superuser("ALTER TABLE rounds_round ADD CONSTRAINT nonce_used_once UNIQUE (server_seed_hash, nonce, player_id)")
+    with (
+        without_unique(superuser, "rounds_openround", "open_nonce_used_once"),
+        without_unique(superuser, "ledger_transfer", "transfer_seq_unique"),
+    ):
+        bets_across_games(player, postgres)
+        assert staked() == 32_000
 
 
 def pause_before(monkeypatch, module, name, superuser):

@@ -12,6 +12,7 @@ from games.rounds.models import RoundRow
 from ledger.models import Kind, Transfer
 from tests.support.api import new_player
 from tests.support.play import at_once, command, play_all, play_rounds, publish_bingo, vector_player
+from tests.support.tampering import tamper
 from tests.support.vectors import vector
 
 
@@ -94,13 +95,13 @@ def test_a_round_set_aside_is_retried_with_backoff_and_settles_once_mended(faili
 @pytest.mark.parametrize(
     "damage",
     [
-        "UPDATE rounds_roundevent SET data = 'nonsense' WHERE round = %s",
-        "DELETE FROM rounds_roundevent WHERE round = %s",
-        "WITH gone AS (UPDATE rounds_round SET seq = 0 WHERE id = %s) UPDATE rounds_roundevent SET type = 'Unknown'",
+        "UPDATE events SET data = 'nonsense' WHERE round = %s",
+        "DELETE FROM events WHERE round = %s",
+        "WITH gone AS (UPDATE rounds_openround SET seq = 0 WHERE id = %s) UPDATE events SET type = 'Unknown'",
     ],
 )
 def test_a_round_with_damaged_history_holds_up_no_other(player, superuser, damage):
-    superuser(damage, player.bet()["id"])
+    tamper(superuser, damage, player.bet()["id"])
     other = new_player()
     healthy = other.bet()["id"]
     tasks.play()

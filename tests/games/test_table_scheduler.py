@@ -12,7 +12,7 @@ from django.apps import apps
 from casino.core import clock
 from casino.core.refusals import WrongState
 from games.rounds import runner, store, table_scheduler, tasks
-from games.rounds.models import RoundEvent, RoundRow
+from games.rounds.models import RoundRow
 from games.rounds.support import finish, resume
 from games.tables import cutoff
 from games.tables.models import Spin, Table
@@ -21,6 +21,7 @@ from tests.support.api import new_player
 from tests.support.play import at_once, command
 from tests.support.processes import eventually
 from tests.support.tables import GAME, LiveTable
+from tests.support.tampering import all_events, tamper
 
 pytestmark = pytest.mark.usefixtures("room_for_races")
 
@@ -101,7 +102,7 @@ def test_many_workers_at_once_spin_once_and_pay_once(monkeypatch):
         table.now = max(table.now, table.row.ends_at)
         assert at_once(*[table.turn] * 4) == [None] * 4
     assert (Spin.objects.count(), table.row.phase) == (2, "betting")
-    assert RoundEvent.objects.filter(type="WheelSpun").count() == Transfer.objects.filter(kind=Kind.PAYOUT).count() == 9
+    assert len(all_events("WheelSpun")) == Transfer.objects.filter(kind=Kind.PAYOUT).count() == 9
     assert command("audit")[0] == 0
 
 
@@ -110,12 +111,12 @@ def test_a_bad_bet_holds_up_only_the_reveal(superuser):
     table = LiveTable("1", players)
     bad_id, good_id = table.bet(bad)["id"], table.bet(good)["id"]
     table.end_phase()
-    superuser("UPDATE rounds_roundevent SET version = 9 WHERE round = %s", bad_id)
+    tamper(superuser, "UPDATE events SET version = 9 WHERE round = %s", bad_id)
     assert table.run_to("settled")["fairness"]["server_seed"] is None
     assert good.get(f"rounds/{good_id}")["status"] == "settled"
     assert table.end_phase()["spin"] == 2
 
-    superuser("UPDATE rounds_roundevent SET version = 1 WHERE round = %s", bad_id)
+    tamper(superuser, "UPDATE events SET version = 1 WHERE round = %s", bad_id)
     support = {"round_id": bad_id, "staff": "tests", "reason": "mended", "now": table.now}
     with pytest.raises(WrongState, match="finished by its table"):
         finish(**support)

@@ -15,6 +15,7 @@ from ledger.models import Kind
 from tests.support.brands import Operator
 from tests.support.play import at_once, play_rounds
 from tests.support.processes import eventually
+from tests.support.tampering import tamper
 
 pytestmark = pytest.mark.usefixtures("casino")
 
@@ -118,7 +119,7 @@ def test_a_round_whose_row_is_missing_is_still_in_the_feed(superuser, is_numbere
     shown = player.get(f"rounds/{round_id}").body
     if is_numbered:
         acme.feed()
-    superuser("DELETE FROM rounds_round")
+    superuser("DELETE FROM rounds_settledround")
     [_credit, item], _ = acme.feed()
     facts = ("id", "game", "rules_version", "currency", "stake", "payout", "free_rounds", "table_spin", "created_at")
     assert item["data"] == {"player": player.id, "external_id": "ada"} | {name: shown[name] for name in facts}
@@ -128,11 +129,11 @@ def test_the_feed_waits_at_an_item_that_cannot_be_read(superuser):
     acme = Operator.of()
     [round_id] = play_rounds(player := acme.player(), 1)
     acme.credit(player.id, 1)
-    superuser("UPDATE rounds_roundevent SET data = '!' || data WHERE type = 'RoundSettled'")
+    tamper(superuser, "UPDATE events SET data = '!' || data WHERE type = 'RoundSettled'")
     page = acme.get("operator/feed")
     refused = acme.get(f"operator/feed?after={page['cursor']}")
     assert (len(page["results"]), refused.refusal, round_id in refused["detail"]) == (1, (503, "unavailable"), True)
-    superuser("UPDATE rounds_roundevent SET data = substr(data, 2) WHERE type = 'RoundSettled'")
+    tamper(superuser, "UPDATE events SET data = substr(data, 2) WHERE type = 'RoundSettled'")
     assert [item["type"] for item in acme.feed(page["cursor"])[0]] == ["round.settled", "transfer.made"]
 
 
@@ -141,7 +142,7 @@ def test_a_cursor_is_refused_once_its_round_has_been_settled_again(superuser):
     play_rounds(acme.player(), 1)
     items, cursor = acme.feed()
     assert acme.feed(f"2-{items[1]['id'][-8:]}")[0] == []  # as version 0.1.0 wrote it
-    superuser("UPDATE rounds_roundevent SET at = at + '90.5 seconds' WHERE type = 'RoundSettled'")  # as after a restore
+    tamper(superuser, "UPDATE events SET at = at + '90.5 seconds' WHERE type = 'RoundSettled'")  # as after a restore
     assert acme.get(f"operator/feed?after={cursor}").refusal == (400, "invalid")
 
 

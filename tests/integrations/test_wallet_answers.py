@@ -127,7 +127,7 @@ def test_a_rollback_declined_for_its_token_is_still_owed_if_the_bet_may_have_bee
 
 def test_a_win_is_of_its_payout_while_its_rounds_row_is_missing(wallet, send_due, superuser):
     round_ = a_win(wallet.player(), send_due)
-    superuser("DELETE FROM rounds_round")
+    superuser("DELETE FROM rounds_settledround")
     send_due()
     assert wallet.of_kind("win")[-1]["amount"] == round_["payout"] * 1000
 

@@ -10,6 +10,7 @@ from games.rounds.state import fold
 from games.rules.queries import by_hash
 from ledger import operations as ledger
 from tests.support.play import command
+from tests.support.tampering import replace_history
 from verification import continuous_audit, wallets
 from verification.checkpoints import merkle, signed_totals
 from verification.models import Bundle, FindingRow
@@ -34,15 +35,17 @@ def audit_what_is_new():
 
 def rewrite_events(superuser, round_id, change):
     """With every hash mended."""
-    round_id, previous = UUID(round_id), ""
+    round_id, previous, forgeries = UUID(round_id), "", []
     records = store.histories([round_id])[round_id]
     engine = fold(records[:1]).ruleset.engine
     for record in records:
         position = {"round_id": round_id, "seq": record.seq, "previous": previous}
         forged = events.record(change(record.event(engine)), **position, actor=record.actor, at=record.at)
-        update = "UPDATE rounds_roundevent SET data = %s, hash = %s WHERE round = %s AND seq = %s"
-        superuser(update, forged.data, previous := forged.hash, round_id, record.seq)
-    superuser("UPDATE rounds_round SET head = %s WHERE id = %s", previous, round_id)
+        forgeries.append(forged)
+        previous = forged.hash
+    replace_history(superuser, round_id, forgeries)
+    for table in ("rounds_openround", "rounds_settledround"):
+        superuser(f"UPDATE {table} SET head = %s WHERE id = %s", bytes.fromhex(previous), round_id)
 
 
 def halve_a_bingo_win(superuser, round_id, wallet_id):
@@ -54,7 +57,7 @@ def halve_a_bingo_win(superuser, round_id, wallet_id):
         return replace(event, payout=event.payout // 2) if hasattr(event, "payout") else event
 
     rewrite_events(superuser, round_id, halved)
-    superuser("UPDATE rounds_round SET stake = 50, payout = payout / 2 WHERE id = %s", round_id)
+    superuser("UPDATE rounds_settledround SET stake = 50, payout = payout / 2 WHERE id = %s", round_id)
     superuser("UPDATE ledger_transfer SET amount = amount / 2 WHERE round = %s", round_id)
     superuser("""
         UPDATE ledger_transfer SET (balance, staked, won) = (sums.balance, sums.staked, sums.won) FROM (

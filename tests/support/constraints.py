@@ -2,13 +2,13 @@
 
 from contextlib import contextmanager
 
-_INDEXES = "SELECT indexname, indexdef FROM pg_indexes WHERE schemaname = 'public' AND indexname LIKE %s"
+_INDEXES = "SELECT indexname, indexdef FROM pg_indexes WHERE schemaname = 'public' AND indexname ~ %s"
 
 
 @contextmanager
 def without_unique(superuser, table, constraint):
-    """Drop a constraint's index from each of a table's partitions. Afterwards, empty the table and put them back."""
-    indexes = superuser(_INDEXES, f"{table}_%_{constraint}")
+    """Drop a constraint's index from a table or its partitions. Afterwards, empty the table and put them back."""
+    indexes = superuser(_INDEXES, f"^({table}_.*_)?{constraint}$")
     assert indexes
     superuser(f"DROP INDEX {', '.join(name for name, _ in indexes)}")
     try:

@@ -23,7 +23,7 @@ class Snapshot:
     def __init__(self, postgres):
         self._postgres, self._connection = postgres, connect_as_superuser(postgres)
         self._connection.execute("CREATE SCHEMA set_up")
-        tables = {model._meta.db_table for model in apps.get_models(include_auto_created=True)}
+        tables = {model._meta.db_table for model in apps.get_models(include_auto_created=True) if model._meta.managed}
         statements = []
         for table in sorted(tables.difference(NEVER_RESET)):
             statements.append(f"DELETE FROM {table};")

@@ -22,7 +22,7 @@ GAME = FEATURES["slug"]
 RULES = ruleset.read(FEATURES)
 EVERY_SPOT = {spot["id"]: 10 for spot in FEATURES["spots"]}
 END_THE_PHASE = """
-    UPDATE rounds_round SET due_at = now() WHERE due_at IS NOT NULL;
+    UPDATE rounds_openround SET due_at = now();
     UPDATE tables_spin SET ends_at = now(), due_at = now() WHERE due_at IS NOT NULL
 """  # for tables that real workers run
 

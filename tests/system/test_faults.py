@@ -12,11 +12,12 @@ import pytest
 from casino.celery import PLAY_TASK, app
 from casino.core import redis, subscriptions
 from casino.core.database import close_pool
-from games.rounds.models import RoundEvent, RoundRow
+from games.rounds.models import RoundRow
 from tests.support.api import Caller, new_player
 from tests.support.play import at_once, command, play_all
 from tests.support.processes import eventually
 from tests.support.tables import LiveTable
+from tests.support.tampering import all_events
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("casino")]
 
@@ -37,8 +38,8 @@ def assert_each_settles_once(players, bets_each):
         rounds = player.everything("rounds")
         assert len(rounds) == bets_each
         assert player.balance == 10_000 + sum(round_["payout"] - round_["stake"] for round_ in rounds)
-    assert RoundEvent.objects.filter(type="RoundSettled").count() == len(players) * bets_each
-    assert not RoundEvent.objects.filter(type="RoundSetAside").exists()
+    assert len(all_events("RoundSettled")) == len(players) * bets_each
+    assert not all_events("RoundSetAside")
     assert command("audit")[0] == command("rebuild", "--check")[0] == 0
 
 
@@ -60,7 +61,7 @@ def test_a_worker_killed_in_the_middle_of_a_batch_loses_nothing(processes, postg
     with worker_stopped_at(table, processes, postgres, superuser) as worker:
         worker.kill()
         worker.wait()
-    assert RoundRow.objects.filter(status="pending").count() == RoundEvent.objects.count() == 40
+    assert RoundRow.objects.filter(status="pending").count() == len(all_events()) == 40
     processes.worker()
     assert_each_settles_once(players, 1)
 

@@ -6,10 +6,11 @@ import psycopg
 import pytest
 
 from casino.core.database import close_pool
-from games.rounds.models import RoundEvent, RoundRow
+from games.rounds.models import RoundRow
 from tests.support.play import command, play_all
 from tests.support.processes import eventually, kill_all
 from tests.support.slots import GAME, Bonus, shipped_document
+from tests.support.tampering import all_events
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("casino")]
 
@@ -50,7 +51,7 @@ def finish_and_check(bonuses, url):
 @pytest.mark.parametrize("victims", ["the worker", "everything"])
 def test_a_bonus_goes_on_from_any_step_to_the_same_end(processes, postgres, valkey, superuser, victims):
     waiting, under_way = bonuses_at_every_step()
-    rooms, events = [bonus.player.get("me")["open_rounds"] for bonus in waiting], RoundEvent.objects.count()
+    rooms, events = [bonus.player.get("me")["open_rounds"] for bonus in waiting], len(all_events())
     processes.web(), processes.start("beat")
     blocker = psycopg.connect(postgres.url(postgres.SUPERUSER))
     blocker.execute("LOCK ledger_transfer IN SHARE MODE")  # the worker appends its events, then waits here to pay
@@ -64,7 +65,7 @@ def test_a_bonus_goes_on_from_any_step_to_the_same_end(processes, postgres, valk
         postgres.ensure_running(), valkey.ensure_running()
     blocker.close()
 
-    assert RoundEvent.objects.count() == events
+    assert len(all_events()) == events
     processes.worker(), processes.start("beat")
     url = processes.web()
     assert [bonus.player.get("me")["open_rounds"] for bonus in waiting] == rooms

@@ -3,12 +3,12 @@
 import psycopg
 import pytest
 
-from games.rounds.models import RoundEvent
 from games.tables.models import Spin, Table
 from tests.support.api import new_player
 from tests.support.play import command
 from tests.support.processes import eventually
 from tests.support.tables import END_THE_PHASE, EVERY_SPOT, GAME, LiveTable, outcome_of
+from tests.support.tampering import all_events
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("casino")]
 
@@ -29,7 +29,7 @@ def test_a_worker_killed_in_every_phase_never_spins_twice_or_skips_a_payment(pro
         return table.row.number, table.row.phase
 
     assert kill_a_worker_as_it_writes("tables_spin") == (1, "betting")
-    assert kill_a_worker_as_it_writes("rounds_roundevent") == (1, "spinning")  # telling the bets
+    assert kill_a_worker_as_it_writes("rounds_commit") == (1, "spinning")  # telling the bets
     assert kill_a_worker_as_it_writes("tables_spin") == (1, "spinning")
     table.end_phase()
     assert chooser.post(f"rounds/{rounds[0]}/pick", {"choice": 1}).status == 200
@@ -45,7 +45,7 @@ def test_a_worker_killed_in_every_phase_never_spins_twice_or_skips_a_payment(pro
         expected = outcome_of(table.seeds, EVERY_SPOT, int(player is chooser))
         assert player.get(f"rounds/{round_id}")["outcome"] == expected
         assert player.balance == 9950 + expected["payout"]
-    assert RoundEvent.objects.filter(type="WheelSpun").count() == 4
+    assert len(all_events("WheelSpun")) == 4
     assert command("audit")[0] == command("rebuild", "--check")[0] == 0
 
 

@@ -10,6 +10,7 @@ from games.seeds import vault
 from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings, rewrite_events
 from tests.support.play import at_once, command, play_rounds, vector_player
+from tests.support.tampering import tamper
 from verification import scanning
 from verification.audit import LEASE, STAGES, _lease, audit, carry_on, start, start_if_due
 from verification.models import AuditRun, FindingRow
@@ -44,24 +45,27 @@ def test_honest_play_during_an_audit_has_no_findings(casino):
 @pytest.mark.parametrize(
     ("tampering", "code"),
     [
-        ("UPDATE rounds_roundevent SET data = replace(data, '[39,73', '[73,39') WHERE round = %s", "outcome_mismatch"),
-        ("""UPDATE rounds_roundevent SET data = '{"payout":999}' WHERE round = %s AND seq = 4""", "payout_mismatch"),
+        ("UPDATE events SET data = replace(data, '[39,73', '[73,39') WHERE round = %s", "outcome_mismatch"),
+        ("""UPDATE events SET data = '{"payout":999}' WHERE round = %s AND seq = 4""", "payout_mismatch"),
         ("UPDATE ledger_transfer SET amount = 999 WHERE round = %s AND kind = 'payout'", "payout_mismatch"),
         ("DELETE FROM ledger_transfer WHERE round = %s AND kind = 'payout'", "payout_mismatch"),
         ("UPDATE ledger_transfer SET amount = 10 WHERE round = %s AND kind = 'stake'", "stake_mismatch"),
         ("UPDATE ledger_transfer SET balance = 1 WHERE round = %s", "ledger_mismatch"),
-        ("UPDATE rounds_round SET payout = 999 WHERE id = %s", "round_row_mismatch"),
-        ("DELETE FROM rounds_round WHERE id = %s", "round_row_mismatch"),
-        ("UPDATE rounds_roundevent SET at = now() WHERE round = %s AND seq = 2", "hash_chain_broken"),
-        ("DELETE FROM rounds_roundevent WHERE round = %s AND seq = 2", "event_missing"),
-        ("DELETE FROM rounds_roundevent WHERE round = %s", "event_missing"),
-        ("UPDATE rounds_roundevent SET data = '{' WHERE round = %s AND seq = 3", "events_unreadable"),
-        ("UPDATE rounds_roundevent SET type = 'Other' WHERE round = %s AND seq = 3", "events_unreadable"),
+        ("UPDATE rounds_settledround SET payout = 999 WHERE id = %s", "round_row_mismatch"),
+        ("DELETE FROM rounds_settledround WHERE id = %s", "round_row_mismatch"),
+        ("UPDATE events SET at = now() WHERE round = %s AND seq = 2", "hash_chain_broken"),
+        ("UPDATE rounds_commit SET at = now() WHERE round = %s AND seq = 2", "hash_chain_broken"),
+        ("UPDATE rounds_commit SET events = substr(events, 9) WHERE round = %s AND seq = 2", "events_unreadable"),
+        ("DELETE FROM rounds_commit WHERE round = %s AND seq = 1", "event_missing"),
+        ("DELETE FROM events WHERE round = %s AND seq = 2", "event_missing"),
+        ("DELETE FROM events WHERE round = %s", "event_missing"),
+        ("UPDATE events SET data = '{' WHERE round = %s AND seq = 3", "events_unreadable"),
+        ("UPDATE events SET type = 'Other' WHERE round = %s AND seq = 3", "events_unreadable"),
     ],
 )
 def test_tampering_with_a_round_is_found_and_names_only_it(history, superuser, tampering, code):
     _, round_id = history
-    assert superuser(tampering, round_id)
+    assert tamper(superuser, tampering, round_id)
     found = findings()
     assert (code, round_id) in found
     assert {found_round for found_code, found_round in found if found_code != "ledger_mismatch"} <= {round_id, None}
@@ -93,7 +97,7 @@ def test_a_changed_outcome_is_found_even_with_its_hashes_mended(history, superus
 
 def test_a_round_deleted_without_a_trace_leaves_a_gap_in_the_nonces(history, superuser):
     following = str(RoundRow.objects.get(nonce=3).id)
-    for table, column in (("rounds_roundevent", "round"), ("rounds_round", "id"), ("ledger_transfer", "round")):
+    for table, column in (("rounds_commit", "round"), ("rounds_settledround", "id"), ("ledger_transfer", "round")):
         superuser(f"DELETE FROM {table} WHERE {column} = %s", history[1])
     assert f"No round has the nonce before that of round {following}" in command("audit")[1]
 
@@ -136,7 +140,7 @@ def test_workers_share_a_full_run_that_goes_on_where_it_was(history, superuser):
 
 def test_workers_check_slices_side_by_side_and_one_that_is_abandoned_is_taken_over(history, superuser, monkeypatch):
     first, second = (each["id"] for each in reversed(history[0].everything("rounds")[-2:]))
-    superuser("UPDATE rounds_round SET payout = 999 WHERE id = %s", first)
+    superuser("UPDATE rounds_settledround SET payout = 999 WHERE id = %s", first)
     start(staff="tests", now=(now := clock.now()))
     while STAGES[(abandoned := _lease(now)).stage].name != "rounds":
         abandoned.delete()
@@ -170,9 +174,9 @@ def state(superuser):
     "damage",
     [
         "UPDATE ledger_wallet SET balance = 1, staked = 2, seq = 3",
-        "UPDATE rounds_round SET payout = 0, seq = 1, game = 'other' WHERE payout = 150",
-        "UPDATE rounds_round SET due_at = now() + interval '1 year' WHERE status = 'pending'",
-        "DELETE FROM rounds_round",
+        "UPDATE rounds_settledround SET payout = 0, seq = 1, game = 'other' WHERE payout = 150",
+        "UPDATE rounds_openround SET due_at = now() + interval '1 year' WHERE status = 'pending'",
+        "DELETE FROM rounds_openround; DELETE FROM rounds_settledround",
         "UPDATE seeds_currentpair SET nonce = 0",
     ],
 )
@@ -189,12 +193,12 @@ def test_rebuild_restores_rows_and_moves_no_coin(history, superuser, damage):
 @pytest.mark.parametrize(
     "tampering",
     [
-        "DELETE FROM rounds_roundevent WHERE round = %s AND seq > 1",
+        "DELETE FROM events WHERE round = %s AND seq > 1",
         "UPDATE ledger_transfer SET amount = 999 WHERE round = %s AND kind = 'payout'",
     ],
 )
 def test_rebuild_does_not_copy_doubtful_history_into_rows(history, superuser, tampering):
-    superuser(tampering, history[1])
+    tamper(superuser, tampering, history[1])
     before = state(superuser)
     status, printed = command("rebuild")
     assert (status, "history is in doubt" in printed) == (1, True)

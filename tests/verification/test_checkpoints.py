@@ -123,7 +123,7 @@ def test_a_dropped_checkpoint_is_named_and_no_later_one_hides_it(signed, superus
 
 def test_a_deleted_round_is_named_even_if_it_was_the_last_and_its_nonce_is_mended(signed, superuser):
     last = signed[0].get("rounds")["results"][0]["id"]
-    for table, column in (("rounds_roundevent", "round"), ("rounds_round", "id"), ("ledger_transfer", "round")):
+    for table, column in (("rounds_commit", "round"), ("rounds_settledround", "id"), ("ledger_transfer", "round")):
         superuser(f"DELETE FROM {table} WHERE {column} = %s", last)
     superuser("UPDATE seeds_currentpair SET nonce = 4")
     command("rebuild")

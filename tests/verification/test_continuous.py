@@ -22,6 +22,7 @@ from tests.support.audit import audit_what_is_new, findings
 from tests.support.constraints import without_unique
 from tests.support.play import at_once, play_all, play_rounds, vector_player
 from tests.support.slots import Bonus
+from tests.support.tampering import tamper
 from verification import alerts, continuous_audit, finding_store, tasks, totals
 from verification.models import Bundle, CoinDay, FindingRow, FindingStatus, GameDay, PlayerDay
 
@@ -43,12 +44,12 @@ def test_each_round_is_audited_and_added_up_once(casino):
 @pytest.mark.parametrize(
     ("tampering", "code"),
     [
-        ("UPDATE rounds_roundevent SET data = replace(data, '[39,73', '[73,39')", "outcome_mismatch"),
+        ("UPDATE events SET data = replace(data, '[39,73', '[73,39')", "outcome_mismatch"),
         ("UPDATE ledger_transfer SET amount = 999 WHERE kind = 'payout'", "payout_mismatch"),
         ("UPDATE ledger_wallet SET balance = balance + 1", "balance_mismatch"),
-        ("DELETE FROM rounds_roundevent WHERE seq = 2", "event_missing"),
-        ("DELETE FROM rounds_roundevent; DELETE FROM rounds_round", "event_missing"),
-        ("UPDATE rounds_roundevent SET data = '{}'", "events_unreadable"),
+        ("DELETE FROM events WHERE seq = 2", "event_missing"),
+        ("DELETE FROM rounds_commit; DELETE FROM rounds_settledround", "event_missing"),
+        ("UPDATE events SET data = '{}'", "events_unreadable"),
         ("UPDATE seeds_reveal SET server_seed = repeat('a', 64)", "seed_mismatch"),
         ("UPDATE rules_rulesversion SET document = replace(document, '150', '160')", "rules_mismatch"),
     ],
@@ -56,7 +57,7 @@ def test_each_round_is_audited_and_added_up_once(casino):
 def test_tampering_is_found_and_never_jams_the_queue(casino, superuser, tampering, code):
     play_rounds(player := vector_player(), 3)
     player.post("seeds/rotate")
-    superuser(tampering)
+    tamper(superuser, tampering)
     assert code in {found for found, _ in audit_what_is_new()}
     assert not LogEntry.objects.exists()
 
@@ -197,8 +198,8 @@ def test_a_round_paid_twice_is_found_even_with_the_constraint_gone(casino, super
 
 def test_a_row_that_cannot_be_loaded_is_named_and_hides_no_other(casino, superuser):
     first, _, third = play_rounds(vector_player(), 3)
-    superuser("UPDATE rounds_roundevent SET at = 'infinity' WHERE round = %s", first)
-    superuser("UPDATE rounds_round SET stake = 1 WHERE id = %s", third)
+    superuser("UPDATE rounds_commit SET at = 'infinity' WHERE round = %s", first)
+    superuser("UPDATE rounds_settledround SET stake = 1 WHERE id = %s", third)
     expected = {("row_unreadable", first), ("round_row_mismatch", third)}
     assert (expected <= audit_what_is_new(), expected <= findings(), LogEntry.objects.count()) == (True, True, 0)
 

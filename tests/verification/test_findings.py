@@ -9,10 +9,11 @@ from games.rounds.events import RoundSettled
 from games.rounds.models import RoundRow
 from tests.support.audit import findings, rewrite_events
 from tests.support.play import command, play_rounds, vector_player
+from tests.support.tampering import tamper
 from verification.findings import REMEDY
 from verification.models import Alert, FindingRow
 
-FORGE_THE_EVENT = """UPDATE rounds_roundevent SET data = '{"payout":999}' WHERE round = %s AND type = 'RoundSettled'"""
+FORGE_THE_EVENT = """UPDATE events SET data = '{"payout":999}' WHERE round = %s AND type = 'RoundSettled'"""
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def values(code):
 
 
 def test_a_payout_forged_in_the_events_does_not_make_the_honest_ledger_and_row_look_wrong(won_150, superuser):
-    superuser(FORGE_THE_EVENT, won_150)
+    tamper(superuser, FORGE_THE_EVENT, won_150)
     assert findings() == {("hash_chain_broken", won_150), ("payout_mismatch", won_150)}
     assert values("payout_mismatch") == [("150", "999")]
     status, printed = command("rebuild")
@@ -33,15 +34,15 @@ def test_a_payout_forged_in_the_events_does_not_make_the_honest_ledger_and_row_l
 
 
 def test_a_ledger_that_differs_from_forged_events_is_held_to_the_payout_that_the_seeds_give(won_150, superuser):
-    superuser(FORGE_THE_EVENT, won_150)
+    tamper(superuser, FORGE_THE_EVENT, won_150)
     superuser("UPDATE ledger_transfer SET amount = 777 WHERE round = %s AND kind = 'payout'", won_150)
     findings()
     assert values("payout_mismatch") == [("150", "777"), ("150", "999")]
 
 
 def test_a_stake_forged_in_the_events_is_never_given_as_expected(won_150, superuser):
-    superuser(
-        "UPDATE rounds_roundevent SET data = replace(data, '\"stake\":100', '\"stake\":200') WHERE round = %s", won_150
+    tamper(
+        superuser, "UPDATE events SET data = replace(data, '\"stake\":100', '\"stake\":200') WHERE round = %s", won_150
     )
     findings()
     assert values("stake_mismatch") == [("unknown", "100, where the altered events give 200")]
@@ -58,7 +59,7 @@ def test_rebuild_does_not_copy_events_whose_hashes_were_mended_but_which_the_see
 def test_a_row_that_differs_from_altered_events_in_another_field_is_still_reported(won_150, superuser):
     head = RoundRow.objects.get(id=won_150).head
     rewrite_events(superuser, won_150, lambda e: replace(e, balls=e.balls[::-1]) if hasattr(e, "balls") else e)
-    superuser("UPDATE rounds_round SET head = %s WHERE id = %s", head, won_150)
+    superuser("UPDATE rounds_settledround SET head = %s WHERE id = %s", head, won_150)
     assert findings() == {("outcome_mismatch", won_150), ("round_row_mismatch", won_150)}
 
 
@@ -66,7 +67,7 @@ def test_a_row_that_differs_from_altered_events_in_another_field_is_still_report
     "damage",
     [
         "UPDATE ledger_wallet SET balance = 1",
-        "UPDATE rounds_round SET failures = 1 WHERE payout = 150",
+        "UPDATE rounds_settledround SET seq = 9 WHERE payout = 150",
         "UPDATE seeds_currentpair SET nonce = 1",
         "UPDATE verification_gameday SET staked = 1",
     ],

@@ -148,7 +148,7 @@ def test_a_bundle_under_a_checkpoint_that_does_not_exist_covers_nothing(small_pi
 def test_a_round_deleted_after_its_audit_is_found_when_its_seed_is_revealed(small_pieces, superuser, nonce):
     play_rounds(player := vector_player(), 5)
     assert audit_what_is_new() == set()
-    superuser("DELETE FROM rounds_round WHERE nonce = %s", nonce)
+    superuser("DELETE FROM rounds_settledround WHERE nonce = %s", nonce)
     player.post("seeds/rotate")
     assert audit_what_is_new() == {("nonce_mismatch", None)}
 
@@ -206,7 +206,7 @@ def test_an_upgrade_does_not_sign_the_figure_in_a_damaged_row(casino, superuser)
     round_id = play_rounds(vector_player(), 3)[2]
     audit_what_is_new()
     superuser("UPDATE verification_bundle SET totals = NULL")
-    superuser("UPDATE rounds_round SET payout = 999 WHERE id = %s", round_id)
+    superuser("UPDATE rounds_settledround SET payout = 999 WHERE id = %s", round_id)
     assert [backfill.add_missing_totals(clock.now()) for _ in range(2)] == [True, False]
     command("checkpoint")
     assert SignedTotals.objects.get().totals["COIN"]["games"]["bingo"]["paid"] == 150
@@ -225,7 +225,7 @@ def test_an_export_of_one_brand_passes_over_pages_of_other_brands(small_pieces):
 
 def test_reports_are_whole_across_spans_of_days_and_ranges_of_wins(small_pieces, superuser):
     play_rounds(vector_player(), 5)
-    superuser("UPDATE rounds_round SET payout = 5000 + nonce")
+    superuser("UPDATE rounds_settledround SET payout = 5000 + nonce")
     days = [date(2020, 1, 1) + timedelta(days=after) for after in (0, 1, 90, 91, 92, 500)]
     book = {"brand": "default", "currency": "COIN"}
     GameDay.objects.bulk_create(GameDay(day=day, game="bingo", rounds=1, staked=10, **book) for day in days)

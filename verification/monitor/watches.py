@@ -9,7 +9,7 @@ import msgspec
 
 from casino.core.refusals import Refusal
 from games.rounds.live_bets import first_bets
-from games.rounds.models import OPEN, SOLO, RoundRow
+from games.rounds.models import SOLO, OpenRound
 from games.rounds.state import Round
 from games.rules import stored_simulations
 from games.rules.faults import OutOfOrder, calling_engine
@@ -64,7 +64,7 @@ def assess(watch: Watch) -> Assessment:
     sample = Sample.read(watch.sample)
     with calling_engine(watch.game):
         judge = Judge(by_hash(watch.rules_hash), stored_simulations.result(watch.rules_hash))
-    unsettled = RoundRow.objects.filter(OPEN, SOLO, game=watch.game, rules_version=watch.rules_version)
+    unsettled = OpenRound.objects.filter(SOLO, game=watch.game, rules_version=watch.rules_version)
     waiting = unsettled.filter(expires_at__isnull=False).count()
     return Assessment(sample.rounds, waiting, judge.returns(sample, waiting), judge.frequencies(sample, waiting))
 

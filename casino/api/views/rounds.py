@@ -9,11 +9,13 @@ from rest_framework.response import Response
 from casino.api import schemas, serializers
 from casino.api.base import BaseView, PlayerView
 from casino.api.openapi import IDEMPOTENCY_KEY, route
+from casino.api.pagination import EventPagination
 from casino.api.request_parsing import idempotency_key
 from casino.core import clock, idempotency, rates
-from games.rounds import queries
+from games.rounds import queries, store
 from games.rounds.cancellation import cancel_bet
-from games.rounds.models import OPEN, RoundEvent
+from games.rounds.events import Record
+from games.rounds.models import OPEN
 from games.rounds.responses import round_response
 from games.rounds.schemas import Round
 
@@ -47,11 +49,12 @@ class Events(PlayerView):
 
 
 def page_of_events(view: BaseView, round_id: UUID) -> Response:
-    rows = view.paginate(RoundEvent.objects.filter(round=round_id), "seq")
-    return view.get_paginated_response(list(map(_event, rows)))
+    paginator = EventPagination()
+    records = paginator.paginate_queryset(store.histories([round_id])[round_id], view.request, view)
+    return paginator.get_paginated_response(list(map(_event, records)))
 
 
-def _event(row: RoundEvent) -> schemas.Event:
+def _event(row: Record) -> schemas.Event:
     return schemas.Event(row.seq, row.type, row.version, json.loads(row.data), row.actor, row.at, row.hash)
 
 

@@ -24,8 +24,8 @@ from casino.players.limits import limits_of
 from casino.players.models import SELF_EXCLUDED, Account, AdjustmentStatus, Player, Status
 from casino.players.wallets import wallets_of
 from games.rounds import free_rounds
-from games.rounds.models import DebitStatus, RoundRow
-from games.rounds.queries import balance_and_coins_in_play, open_rounds, rounds_of
+from games.rounds.models import OPEN, DebitStatus, RoundRow
+from games.rounds.queries import balance_and_coins_in_play, rounds_of
 from games.seeds.queries import current_pair
 from ledger.currencies import COINS
 from ledger.models import Wallet
@@ -76,7 +76,7 @@ class Players(Section):
         return search.name_begins | Q(id__in=[*search.players, *of_round])
 
     def page_context(self, request: HttpRequest, player: Player) -> dict[str, Any]:
-        still_open, now, brand = list(open_rounds(player.id).order_by("id")), clock.now(), player.brand
+        still_open, now, brand = list(rounds_of(player.id).filter(OPEN).order_by("id")), clock.now(), player.brand
         limits = [
             (each, brand.currency(each.currency) if each.currency else COINS) for each in limits_of(player.id, now)
         ]

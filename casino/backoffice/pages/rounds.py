@@ -73,7 +73,7 @@ class Rounds(Section):
 
     list_display = ("id", "created_at", "who", "of_brand", "game", "staked", "paid", "state")
     list_filter = (StateFilter, GameFilter, BrandFilter)
-    lookups = ("player", "state", "game", "server_seed_hash", "brand")
+    lookups = ("player", "state", "game", "seed__hash", "brand")
     list_select_related = ("player__brand",)
     ordering = ("-id",)
     search_fields = ("id",)
@@ -84,9 +84,9 @@ class Rounds(Section):
 
     def page_context(self, request: HttpRequest, row: RoundRow) -> dict[str, Any]:
         records = store.histories([row.id])[row.id]
-        round_ = try_fold(row.id, records)
+        round_, commitment = try_fold(row.id, records), row.server_seed_hash
         context = {
-            "spin": Spin.objects.filter(pk=row.server_seed_hash).first(),
+            "spin": Spin.objects.filter(pk=commitment).first(),
             "row": row,
             "timeline": timeline(
                 row.id, records, None if isinstance(round_, Finding) else round_.ruleset.engine, row.unit
@@ -94,7 +94,7 @@ class Rounds(Section):
             "standstill": None if row.settled_at else desk.standstills([row], clock.now())[0],
             "transfers": ledger_rows.for_staff(Transfer.objects.filter(round=row.id)).order_by("seq"),
             "debit": WalletDebit.objects.filter(id=row.id).first() if row.external else None,
-            "server_seed": revealed_seeds([row.server_seed_hash]).get(row.server_seed_hash),
+            "server_seed": revealed_seeds([commitment]).get(commitment),
             "version": RulesVersion.objects.filter(game=row.game, number=row.rules_version).first(),
             "sees_rules": access.role(request) in access.OVERSEERS and not access.is_confined(request),
         }

@@ -184,8 +184,8 @@ def _spin_context(spin: Spin) -> dict[str, Any]:
 
 
 def _with_totals(spins: list[Spin]) -> list[dict[str, Any]]:
-    bets = RoundRow.objects.filter(server_seed_hash__in=[spin.pk for spin in spins])
-    groups = bets.values_list("server_seed_hash", "player__brand", "currency")
+    bets = RoundRow.objects.filter(seed__hash__in=[spin.pk for spin in spins])
+    groups = bets.values_list("seed__hash", "player__brand", "currency")
     sums = {
         row[:3]: row[3:] for row in groups.annotate(n=Count("*"), staked=Sum("stake"), paid=Sum("payout", default=0))
     }

@@ -35,9 +35,9 @@ class Installation:
         """Set variables for every process that starts from now on."""
         self._environment |= settings
 
-    def run(self, *arguments):
+    def run(self, *arguments, expected_status=0):
         done = run(*arguments, env=self._environment, program=CASINO)
-        assert done.returncode == 0, (arguments, done.stdout, done.stderr)
+        assert done.returncode == expected_status, (arguments, done.stdout, done.stderr)
         return done.stdout
 
     def run_together(self, *commands):
