@@ -1,4 +1,4 @@
-"""Reconciling the ledger: each transfer with the one before it, and each wallet with its last."""
+"""Reconciles the ledger: each transfer with the one before it, and each wallet with its last transfer."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
@@ -8,13 +8,15 @@ from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
 from msgspec import Struct
 from msgspec.structs import replace
 
+from casino.core.database import bounded_transaction, query
 from casino.core.ids import last_id
-from casino.core.sql import array, run, text_array
+from casino.players.models import Account
 from ledger.currencies import wallet_id_of
-from ledger.models import Kind, Wallet
+from ledger.models import Kind, Transfer, Wallet
 from ledger.totals import Totals
 from verification import scanning
 from verification.findings import Finding, differing
@@ -24,7 +26,7 @@ LOOK_BACK = 100
 
 
 class Entry(Struct, frozen=True):
-    """A row of `Transfer`, whole. A checkpoint signs these fields, so they never change."""
+    """A transfer, as a checkpoint signs it. These fields must therefore never change."""
 
     id: UUID
     wallet_id: UUID
@@ -70,32 +72,27 @@ _TOTALS_BELOW = """
         SELECT balance, seq, staked, won, minutes, (
             SELECT created_at FROM (
                 SELECT seq, kind, created_at FROM ledger_transfer
-                WHERE wallet_id = asked.wallet AND seq < asked.below ORDER BY seq DESC LIMIT $2
+                WHERE wallet_id = asked.wallet AND seq < asked.below ORDER BY seq DESC LIMIT %(look_back)s
             ) AS latest WHERE kind IN ('stake', 'minute') ORDER BY seq DESC LIMIT 1
         ), created_at
         FROM ledger_transfer WHERE wallet_id = asked.wallet AND seq < asked.below ORDER BY seq DESC LIMIT 1
     ) AS totals ON true
 """
-_ENTRIES = f"SELECT {', '.join(Entry.__struct_fields__)} FROM ledger_transfer WHERE id = ANY($1)"
-# The id breaks ties, since whoever can write a second transfer with one `seq` can drop the constraint against it.
-_NEXT_ENTRIES = f"""
-    SELECT {", ".join(Entry.__struct_fields__)} FROM ledger_transfer
-    WHERE wallet_id = $1 AND seq >= $2 AND (seq > $2 OR id > $3) ORDER BY seq, id LIMIT $4
-"""
-_ACCOUNTS = "SELECT wallet_id, player_id, currency FROM players_account WHERE wallet_id = ANY($1)"
 _BEFORE = f"""
-    SELECT totals.* FROM unnest($1::uuid[], $3::bigint[]) WITH ORDINALITY AS asked (wallet, below, place)
+    SELECT totals.* FROM unnest(%(wallets)s::uuid[], %(seqs)s::bigint[]) WITH ORDINALITY AS asked (wallet, below, place)
     {_TOTALS_BELOW} ORDER BY place
 """
-# In one statement, so that a wallet and its last transfer are of one moment.
+# This is one statement, so that a wallet and its last transfer are read at the same moment.
 _WALLETS = f"""
     SELECT {", ".join(f"asked.{name}" for name in Totals.__struct_fields__)}, totals.*
-    FROM (SELECT *, id AS wallet, {2**63 - 1} AS below FROM ledger_wallet WHERE id = ANY($1)) AS asked {_TOTALS_BELOW}
+    FROM (SELECT *, id AS wallet, {2**63 - 1} AS below FROM ledger_wallet WHERE id = ANY(%(wallets)s)) AS asked
+    {_TOTALS_BELOW}
 """
 
 
 def entries(transfer_ids: Collection[UUID]) -> list[Entry]:
-    return [Entry(*row) for row in run(_ENTRIES, array(transfer_ids))]
+    """Return those of these transfers that exist."""
+    return _as_entries(Transfer.objects.filter(id__in=transfer_ids))
 
 
 def check_entries(found: Collection[Entry]) -> Iterator[Finding]:
@@ -110,9 +107,10 @@ def check_entries(found: Collection[Entry]) -> Iterator[Finding]:
 def check_wallets(wallet_ids: Collection[UUID]) -> Iterator[Finding]:
     """Check each wallet's row against its last transfer, and its account against its id."""
     width = len(Totals.__struct_fields__)
-    for row in run(_WALLETS, array(wallet_ids), LOOK_BACK):
+    for row in query(_WALLETS, {"wallets": list(wallet_ids), "look_back": LOOK_BACK}):
         yield from _compare(_with_last_bet(_totals(row[0], row[width:])), Totals(*row[:width]))
-    for wallet_id, player_id, currency in run(_ACCOUNTS, array(wallet_ids)):
+    accounts = Account.objects.filter(wallet__in=wallet_ids)
+    for wallet_id, player_id, currency in accounts.values_list("wallet", "player", "currency"):
         if wallet_id != wallet_id_of(player_id, currency):
             yield Finding("balance_mismatch", None, f"Wallet {wallet_id} is shown as another player's or currency's.")
 
@@ -122,22 +120,34 @@ def add_up(wallet_id: UUID, so_far: Sum | None = None) -> Sum:
     so_far = so_far or Sum(Totals(wallet_id))
     totals, first_fault, last_read = so_far.totals, so_far.first_fault, so_far.last_read
     while True:
-        rows = run(_NEXT_ENTRIES, wallet_id, *last_read, scanning.BATCH_SIZE)
-        for entry in (Entry(*row) for row in rows):
+        batch = _entries_after(wallet_id, *last_read)
+        for entry in batch:
             totals, fault = _step(totals, entry)
             first_fault, last_read = first_fault or fault, (entry.seq, entry.id)
-        if len(rows) < scanning.BATCH_SIZE:
+        if len(batch) < scanning.BATCH_SIZE:
             return Sum(totals, first_fault, last_read)
 
 
 def check_row(wallet: Wallet, expected: Totals) -> Iterator[Finding]:
+    """Report a wallet whose row differs from the totals that its transfers give."""
     return _compare(expected, Totals(**{name: getattr(wallet, name) for name in Totals.__struct_fields__}))
+
+
+def _as_entries(transfers: QuerySet[Transfer]) -> list[Entry]:
+    return [Entry(*row) for row in transfers.values_list(*Entry.__struct_fields__)]
+
+
+@bounded_transaction()
+def _entries_after(wallet_id: UUID, seq: int, transfer_id: UUID) -> list[Entry]:
+    """Return the next batch of a wallet's transfers. The id breaks ties, since a forged transfer can repeat a `seq`."""
+    later = Transfer.objects.filter(Q(seq__gt=seq) | Q(id__gt=transfer_id), wallet=wallet_id, seq__gte=seq)
+    return _as_entries(later.order_by("seq", "id")[: scanning.BATCH_SIZE])
 
 
 def _totals_below(places: Sequence[tuple[UUID, int]]) -> list[Totals]:
     """Return, for each wallet and `seq`, the totals that the wallet's earlier transfers leave."""
-    wallet_ids, seqs = array(wallet for wallet, _ in places), text_array(str(seq) for _, seq in places)
-    rows = run(_BEFORE, wallet_ids, LOOK_BACK, seqs)
+    wallet_ids, seqs = [wallet for wallet, _ in places], [seq for _, seq in places]
+    rows = query(_BEFORE, {"wallets": wallet_ids, "seqs": seqs, "look_back": LOOK_BACK})
     return [_totals(wallet, row) for (wallet, _), row in zip(places, rows, strict=True)]
 
 
@@ -163,8 +173,9 @@ def _totals(wallet_id: UUID, row: tuple[Any, ...]) -> Totals:
 
 
 def _step(before: Totals, entry: Entry) -> tuple[Totals, Finding | None]:
+    """Return a wallet's totals after this transfer, and a finding if the transfer itself records other totals."""
     at = before.time_of_next(entry.created_at)
-    if entry.id > last_id(at):  # its id was made later than its date, so it is not a return from a fast clock
+    if entry.id > last_id(at):  # Its id is later than its date, so no fast clock explains the date.
         at = max(at, before.last_moved_at or at)
     after = before.after(entry.kind, entry.change, at)
     expected = _Running(after.seq, after.balance, after.staked, after.won, after.minutes, after.last_moved_at)

@@ -12,6 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 from casino.core.idempotency import Keyed, Uses
 from casino.core.ids import new_id
 from casino.core.refusals import IdempotencyKeyReused
+from tests.support.old_databases import database_at
 from verification.wallets import Entry
 
 OLD_LAYOUT = [("verification", "0008_commit_log"), ("ledger", "0004_debits_and_free_rounds")]
@@ -25,19 +26,9 @@ MAY = datetime(2024, 5, 31, 23, 59, 59, tzinfo=UTC)
 
 
 @pytest.fixture
-def old(casino, postgres, superuser):
-    """Yield a connection to a database with the old tables, and a function that migrates it."""
-    superuser(f"CREATE DATABASE old OWNER {postgres.OWNER}")
-    original, scratch = connections["owner"], connections["owner"].copy()
-    scratch.settings_dict["NAME"], connections["owner"] = "old", scratch
-    try:
-        MigrationExecutor(scratch).migrate(OLD_LAYOUT)
-        with psycopg.connect(postgres.url(postgres.OWNER, "old"), autocommit=True) as database:
-            yield database, lambda: MigrationExecutor(scratch).migrate(NEW_LAYOUT)
-    finally:
-        scratch.close()
-        connections["owner"] = original
-        superuser("DROP DATABASE old WITH (FORCE)")
+def old(casino, postgres):
+    with database_at(OLD_LAYOUT, postgres) as (database, migrate):
+        yield database, lambda: migrate(NEW_LAYOUT)
 
 
 def add_transfers(database, wallet, round_id):
