@@ -170,9 +170,9 @@ class _Session:
     def send(self, statements: Sequence[Statement[Any]]) -> None:
         with connections[DEFAULT_DB_ALIAS].wrap_database_errors:
             results, adapter = _exchange(self.connection.pgconn, list(map(self._call, statements))), self._adapter
-        for statement, result in zip(statements, results, strict=True):
-            adapter.set_pgresult(result)
-            statement.rows = adapter.load_rows(0, result.ntuples, tuple) if result.ntuples else []
+            for statement, result in zip(statements, results, strict=True):
+                adapter.set_pgresult(result)
+                statement.rows = adapter.load_rows(0, result.ntuples, tuple) if result.ntuples else []
 
     def _call(self, statement: Statement[Any]) -> Callable[[], None]:
         pgconn, sql = self.connection.pgconn, statement.sql
