@@ -1,15 +1,15 @@
 """The base classes of the DRF views. Their default policies are in `REST_FRAMEWORK`, in `casino.settings`."""
 
-from functools import cached_property
 from typing import Any, ClassVar, TypeVar, cast
 
 from django.db.models import Model, QuerySet
+from django.utils.functional import cached_property
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 
 from casino.api.authentication import OperatorAuthentication, OptionalPlayerAuthentication
-from casino.api.openapi import Contract
+from casino.api.openapi import NO_CONTRACT, Contract
 from casino.api.policies import HasScope
 from casino.api.serializers import NoBody, NoQuery
 from casino.core.refusals import Invalid
@@ -47,7 +47,7 @@ class ValidatedInput:
 
     @cached_property
     def _contract(self) -> Contract:
-        return getattr(getattr(self, self.request.method.lower()), "contract", Contract())
+        return getattr(getattr(self, self.request.method.lower()), "contract", NO_CONTRACT)
 
     def _validate(self, serializer_class: type[Serializer[Any]], data: Any) -> dict[str, Any]:
         serializer = serializer_class(data=data, context={"request": self.request, "view": self})

@@ -4,6 +4,7 @@ The API has no cookies or sessions, so it skips Django's middleware.
 """
 
 from collections.abc import Awaitable, Callable
+from functools import cache
 from typing import Any
 
 from django.core.handlers.exception import response_for_exception
@@ -73,6 +74,7 @@ async def _route(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
     return response
 
 
+@cache
 def _methods_of(view_class: type[View]) -> list[str]:
     methods = [name.upper() for name in ("get", "post", "put", "patch", "delete") if hasattr(view_class, name)]
     return [*methods, "HEAD"] if "GET" in methods else methods

@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from casino.api import problems
 from casino.api.renderers import json_response
 from casino.core import failures, redis
+from casino.core.database import query
 from casino.core.refusals import Refusal, Unavailable
 from casino.core.replication import Replication
-from casino.core.sql import run
 from games.seeds import restores
 
 _CAN_COMMIT = "SELECT current_setting('transaction_read_only')::bool, EXISTS (SELECT FROM rules_game)"
@@ -29,8 +29,8 @@ def ready(request: HttpRequest) -> HttpResponse:
 
 def _database_refusal() -> Refusal | None:
     try:
-        [(is_read_only, _)] = run(_CAN_COMMIT)
-        replication = Replication.read(run)
+        [(is_read_only, _)] = query(_CAN_COMMIT)
+        replication = Replication.read(query)
     except DatabaseError as error:
         return failures.refusal_for(error) or Unavailable("The database is not set up.")
     if is_read_only:

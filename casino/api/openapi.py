@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, TypeVar, cast
 
@@ -80,12 +80,15 @@ _PROBLEM = {
 
 @dataclass(frozen=True)
 class Contract:
-    """What a handler takes and returns. The defaults are those of a handler that has no `@route`."""
+    """What a handler takes and returns."""
 
-    query: type[Serializer[Any]] = Serializer
-    body: type[Serializer[Any]] = Serializer
-    answers: Mapping[int, Any] = field(default_factory=dict)
-    refusals: Sequence[type[Refusal]] = ()
+    query: type[Serializer[Any]]
+    body: type[Serializer[Any]]
+    answers: Mapping[int, Any]
+    refusals: Sequence[type[Refusal]]
+
+
+NO_CONTRACT = Contract(Serializer, Serializer, {}, [])  # for a handler that has no `@route`, and validates for itself
 
 
 def route(

@@ -19,7 +19,8 @@ from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBas
 from casino.api import admission, handler, problems
 from casino.api.middleware import PROBES
 from casino.api.request_log import count_shed_request
-from casino.core import http, rates, sql
+from casino.core import http, rates
+from casino.core.database import read_clock
 from casino.core.downloads import log_cut_short
 from casino.core.files import MOST_UPLOAD_MEBIBYTES
 from casino.core.refusal_pages import refusal_page
@@ -78,7 +79,7 @@ def _without_charset(content_type: bytes) -> bytes:
 async def _lifespan(receive: Receive, send: Send) -> None:
     await receive()
     with suppress(Refusal):  # if the database is away, a later round trip sets the clock
-        await in_thread(sql.send)  # any round trip sets this process's clock
+        await in_thread(read_clock)
     await send({"type": "lifespan.startup.complete"})
     await receive()
     await http.close()
