@@ -17,7 +17,7 @@ from benchmarks.system import System
 from casino.core.batches import MOST_AT_ONCE
 from games.rounds.bets import Bet
 from games.rounds.live_bets import bets_on
-from games.rounds.operations import place_bets
+from games.rounds.operations import accept_bets
 from games.rules.operations import publish
 from games.rules.queries import published
 from games.tables.models import Spin, Table
@@ -103,7 +103,7 @@ def _take_bets(slug: str, spot: dict[str, Any], players: list[UUID]) -> Spin:
     spin, bet = open_table(slug, spot)
     bets = [Bet(player_id=player, game=slug, bet=bet, table_spin=spin.number, key=slug) for player in players]
     for start in range(0, len(bets), MOST_AT_ONCE):
-        place_bets(bets[start : start + MOST_AT_ONCE], timezone.now())
+        accept_bets(bets[start : start + MOST_AT_ONCE], timezone.now())
     return spin
 
 

@@ -10,7 +10,7 @@ from uuid import UUID
 from msgspec.structs import replace
 
 from casino.core.sql import array, run, text_array
-from games.rounds import store
+from games.rounds import funding, store
 from games.rounds.events import NO_PREVIOUS, Record
 from games.rounds.runner import POSTPONEMENT
 from games.rounds.state import Round, Summary, fold
@@ -190,12 +190,9 @@ def transfers_of(round_ids: Sequence[UUID]) -> defaultdict[UUID, Moved]:
 
 
 def check_transfers(summary: Summary, moved: Moved, kinds: Sequence[str] = tuple(SIDES)) -> Iterator[Finding]:
-    payout = summary.payout or 0
-    due: dict[str, int] = (
-        {Kind.FREE_PAYOUT: payout} if summary.free_rounds else {Kind.STAKE: summary.stake, Kind.PAYOUT: payout}
-    )
-    if summary.external:
-        due[Kind.FROM_OPERATOR] = due.get(Kind.STAKE, 0)
+    source, payout = funding.source_of(summary), summary.payout or 0
+    due: dict[str, int] = dict((source.stake_transfers(summary.stake) | source.payout_transfers(payout)).items())
+    if summary.external:  # The debt to the operator's wallet is later paid or closed, for the payout's amount.
         due |= dict.fromkeys([kind for kind in (Kind.TO_OPERATOR, Kind.CLOSED_DEBT) if kind in moved][:1], payout)
     own = summary.wallet_id
     for kind in kinds:

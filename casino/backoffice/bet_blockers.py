@@ -15,18 +15,21 @@ from casino.backoffice.wallet_objections import Objection, latest_objection
 from casino.core import refusals
 from casino.core.failures import transient_error
 from casino.core.refusals import Refusal
+from casino.core.sql import send
 from casino.players import limits
 from casino.players.house import house_settings
 from casino.players.locking import lock_player
 from casino.players.models import Brand, LimitKind, Player, Status
 from casino.players.wallets import open_account
 from games.rounds import free_rounds
-from games.rounds.bets import Bet, Checks
+from games.rounds.bets import Bet
+from games.rounds.checks import check_bet
+from games.rounds.facts import Facts, FactsQuery
 from games.rounds.models import RoundRow
 from games.rules.faults import OutOfOrder
 from games.seeds.models import Retirement
 from games.tables.models import Table
-from ledger.currencies import Currency, wallet_id_of
+from ledger.currencies import Currency
 
 BY_AN_OPERATOR = "When an operator lifts it"
 
@@ -109,9 +112,12 @@ def _refusals_of(trials: list[Trial], player: Player, currency: Currency, now: d
         with transaction.atomic():
             lock_player(player.id)
             open_account(player.id, currency.code)  # as a session in it would
-            checks = Checks([trial.bet for trial in trials], now, skip_busy=False)
-            limits_passed = cache(partial(_limits_passed, checks, player, currency, now))
-            found = [_every_refusal(trial, checks, limits_passed) for trial in trials]
+            query = FactsQuery([trial.bet for trial in trials], now, skip_busy=False)
+            send(*query.statements)
+            facts = query.result()
+            # The trials share their wallets and limits, so the first one's facts serve for all.
+            limits_passed = cache(partial(_limits_passed, trials[0].bet, facts[trials[0].bet]))
+            found = [_every_refusal(trial, facts[trial.bet], limits_passed) for trial in trials]
             transaction.set_rollback(True)
     except DatabaseError as error:
         if not (failure := transient_error(error)):
@@ -120,9 +126,9 @@ def _refusals_of(trials: list[Trial], player: Player, currency: Currency, now: d
     return found
 
 
-def _every_refusal(trial: Trial, checks: Checks, limits_passed: Callable[[int, bool], list[Refusal]]) -> list[Refusal]:
+def _every_refusal(trial: Trial, facts: Facts, limits_passed: Callable[[int, bool], list[Refusal]]) -> list[Refusal]:
     """A bet is told only of the limit that lasts longest, but support needs every limit that it would pass."""
-    answer = checks.check(trial.bet)
+    answer = check_bet(trial.bet, facts)
     found: list[Refusal] = []
     for refusal in answer if isinstance(answer, list) else []:
         is_limit = isinstance(refusal, refusals.LimitReached)
@@ -130,15 +136,12 @@ def _every_refusal(trial: Trial, checks: Checks, limits_passed: Callable[[int, b
     return found
 
 
-def _limits_passed(
-    checks: Checks, player: Player, currency: Currency, now: datetime, stake: int, is_free: bool
-) -> list[Refusal]:
-    """Return a refusal for each of the player's limits that this stake could pass."""
-    in_force = limits.in_force_sql(list(checks.wallets), now).run()
+def _limits_passed(bet: Bet, facts: Facts, stake: int, is_free: bool) -> list[Refusal]:
+    """Return a refusal for each of the player's limits that this stake, in the bet's currency, could pass."""
     passed: list[Refusal] = []
-    for limit in limits.binding(in_force, player.id, None if is_free else wallet_id_of(player.id, currency.code)):
+    for limit in limits.binding(facts.limits, bet.player_id, None if is_free else bet.wallet_id):
         try:
-            limits.require_room([limit], checks.wallets, stake, currency, now)
+            limits.require_room([limit], facts.wallets, stake, facts.account.currency(bet.currency), facts.now)
         except refusals.LimitReached as refusal:
             passed.append(refusal)
     return passed

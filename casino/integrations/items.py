@@ -16,9 +16,7 @@ from casino.integrations.models import ItemType
 from casino.integrations.settlements import settlements_of
 from casino.players.limits import Limit
 from casino.players.models import Player, PlayerChange
-from games.rounds.events import RoundOpenedV2
 from games.rounds.schemas import PlayerStatus, one_of
-from ledger.currencies import COIN
 from ledger.models import Transfer
 
 
@@ -108,10 +106,10 @@ def _rounds(round_ids: Sequence[UUID]) -> Iterator[AnyItem]:
             external_id=external_ids.get(opened.player),
             game=opened.game,
             rules_version=opened.rules_version,
-            currency=opened.currency if isinstance(opened, RoundOpenedV2) else COIN,
+            currency=opened.currency,
             stake=opened.stake,
             payout=settlement.payout,
-            free_rounds=opened.free_rounds if isinstance(opened, RoundOpenedV2) else None,
+            free_rounds=opened.free_rounds,
             table_spin=opened.table_spin,
             created_at=settlement.opened_at,
         )

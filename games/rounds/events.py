@@ -1,5 +1,10 @@
-"""The runner's own events, which no engine sees, and how any event is recorded and read back."""
+"""The server's own events, which no engine sees, and how any event is recorded and read back.
 
+Each event has one class, in its newest version. Stored events never change, so `Record.event` upcasts an older version
+as it reads it. Hashes, exports and the API use the stored text, and never the upcast event.
+"""
+
+import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -7,82 +12,56 @@ from uuid import UUID
 
 import msgspec
 
-from casino.core.documents import canonical, digest
+from casino.core.documents import canonical
 from games.sdk.contract import Engine, decoders_of
 from games.sdk.events import Event
 from games.tables.drand import BeaconChosen
-from ledger.currencies import COINS, Currency
+from ledger.currencies import COIN, COINS, Currency
 
 NO_PREVIOUS = ""
+"""What a round's first event has in place of the previous event's hash."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class RoundOpened(Event):
+    """A bet has been accepted. This is always a round's first event."""
+
+    version = 4
     player: UUID
     game: str
     rules_version: int
     rules_hash: str
-    bet: dict[str, Any]  # the engine's own document
+    bet: dict[str, Any]  # in the form that the game's engine reads
     stake: int
-    server_seed_hash: str
-    client_seed: str  # the player's own, also at a table, where it may go into the spin's
+    currency: str
+    free_rounds: UUID | None  # the grant that the round is played from
+    external: bool  # whether the round is played from the operator's own wallet
+    server_seed_hash: str  # of the player's seed pair or, for a live bet, of the spin
+    client_seed: str  # the player's own. At a table without a beacon, it may go into the spin's client seed
     nonce: int
-    table_spin: int | None = None  # set where the seed is a table's, shared with other rounds
-    table_seq: int | None = None  # the order in which live bets were accepted
-
-    def describe(self, currency: Currency = COINS) -> str:
-        return f"Bet {currency.in_words(self.stake)}"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class RoundOpenedV2(RoundOpened):
-    """For a round that is free, external or not in coins. Any other is in version 1, which every reader knows."""
-
-    version = 2
-    currency: str  # with the player, it names the account
-    free_rounds: UUID | None
-    external: bool  # played from the operator's own wallet
+    table_spin: int | None  # the number of the spin, for a live bet
+    table_seq: int | None  # the order in which live bets were accepted
+    beacon: BeaconChosen | None  # the public beacon that the spin has committed to
 
     def describe(self, currency: Currency = COINS) -> str:
         return f"{'Began a free round at' if self.free_rounds else 'Bet'} {currency.in_words(self.stake)}"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class RoundOpenedV3(RoundOpenedV2):
-    """For a bet on a spin that has committed to a public beacon."""
-
-    version = 3
-    beacon: BeaconChosen
 
 
 @dataclass(frozen=True, slots=True)
 class SpinJoined(Event):
     """Betting at the table has closed, so the client seed that the whole spin draws from is known."""
 
+    version = 3
     client_seed: str
+    signature: str | None  # of the spin's beacon, if it has one. The client seed is then that beacon's randomness
 
     def describe(self) -> str:
-        return "Betting closed at the table"
-
-
-@dataclass(frozen=True, slots=True)
-class SpinJoinedV2(SpinJoined):
-    """The client seed is the randomness of the beacon that has this signature."""
-
-    version = 2
-    signature: str
-
-    def describe(self) -> str:
-        return "Betting closed at the table, and its beacon came"
-
-
-RoundOpenedV2.__name__ = RoundOpenedV3.__name__ = RoundOpened.__name__  # which an event is stored under
-SpinJoinedV2.__name__ = SpinJoined.__name__
+        return "Betting closed at the table, and its beacon came" if self.signature else "Betting closed at the table"
 
 
 @dataclass(frozen=True, slots=True)
 class TableAwaited(Event):
-    """The round has no choice to make, and waits while others at its table make theirs."""
+    """The bet has no choice to make, and waits while the other players at its table make theirs."""
 
     expires_at: datetime
 
@@ -92,7 +71,7 @@ class TableAwaited(Event):
 
 @dataclass(frozen=True, slots=True)
 class PlayerAwaited(Event):
-    """The round has reached a step that is the player's. If they stay away, it is finished for them."""
+    """The next step is the player's. If the player has not finished by `expires_at`, a worker finishes the round."""
 
     expires_at: datetime
 
@@ -102,7 +81,7 @@ class PlayerAwaited(Event):
 
 @dataclass(frozen=True, slots=True)
 class FinishOrdered(Event):
-    """The rest is played without the player. The actor says on whose word."""
+    """The rest of the round is played with the engine's default actions. The event's actor gave the order."""
 
     def describe(self) -> str:
         return "Ordered the rest to be played without the player"
@@ -110,7 +89,7 @@ class FinishOrdered(Event):
 
 @dataclass(frozen=True, slots=True)
 class RoundResumed(Event):
-    """It is back with the workers or, if `expires_at` is set, the player has more time."""
+    """The round is due for a worker again or, if `expires_at` is set, its player has been given more time."""
 
     expires_at: datetime | None
 
@@ -120,7 +99,9 @@ class RoundResumed(Event):
 
 @dataclass(frozen=True, slots=True)
 class RoundSetAside(Event):
-    error: str  # only its type: a message could quote what is still hidden
+    """A worker could not play the round, and will try again at `retry_at`."""
+
+    error: str  # only the exception's type, because its message could quote a hidden seed or draw
     retry_at: datetime
 
     def describe(self) -> str:
@@ -129,6 +110,8 @@ class RoundSetAside(Event):
 
 @dataclass(frozen=True, slots=True)
 class RoundSettled(Event):
+    """The round is over, and pays this amount. No event can follow."""
+
     payout: int
 
     def describe(self, currency: Currency = COINS) -> str:
@@ -137,10 +120,7 @@ class RoundSettled(Event):
 
 RUNNER_EVENTS = (
     RoundOpened,
-    RoundOpenedV2,
-    RoundOpenedV3,
     SpinJoined,
-    SpinJoinedV2,
     TableAwaited,
     PlayerAwaited,
     FinishOrdered,
@@ -150,36 +130,65 @@ RUNNER_EVENTS = (
 )
 _DECODERS = decoders_of(RUNNER_EVENTS)
 
+# For each older version of an event: its class today, and the values of the fields that the older version lacks.
+_UPCASTS: dict[tuple[str, int], tuple[type[Event], dict[str, object]]] = {
+    ("RoundOpened", 1): (RoundOpened, {"currency": COIN, "free_rounds": None, "external": False, "beacon": None}),
+    ("RoundOpened", 2): (RoundOpened, {"beacon": None}),
+    ("RoundOpened", 3): (RoundOpened, {}),
+    ("SpinJoined", 1): (SpinJoined, {"signature": None}),
+    ("SpinJoined", 2): (SpinJoined, {}),
+}
+
 
 class Record(msgspec.Struct, frozen=True):
-    """An event as it is stored and hashed. `data` is canonical JSON."""
+    """An event as it is stored, hashed and exported, with its place in its round's history."""
 
     round: UUID
     seq: int
     type: str
     version: int
-    data: str
+    data: str  # canonical JSON: the very bytes that were hashed
     actor: str
     at: datetime
     hash: str
 
     def event(self, engine: Engine[Any, Any] | None = None) -> Event:
-        """Any but the runner's own is read through its round's engine, so two games may use one name."""
+        """Decode the event. A game's own event needs its round's engine, because two games may use one name."""
         key = self.type, self.version
-        return (engine.decoders if engine and key not in _DECODERS else _DECODERS)[key].decode(self.data)
+        if key in _UPCASTS:
+            event_type, added_fields = _UPCASTS[key]
+            return msgspec.convert(msgspec.json.decode(self.data, type=dict) | added_fields, event_type)
+        decoders = engine.decoders if engine and key not in _DECODERS else _DECODERS
+        return decoders[key].decode(self.data)
 
     def follows(self, previous: str) -> bool:
+        """Return whether this record's hash is right for its contents and for the previous event's hash."""
         content = (self.round, self.seq, self.type, self.version, self.data, self.actor, self.at)
         return self.hash == hash_of_event(previous, *content)
 
 
 def record(event: Event, *, round_id: UUID, seq: int, previous: str, actor: str, at: datetime) -> Record:
+    """Encode an event, and chain it to the previous event's hash."""
     content = (round_id, seq, type(event).__name__, event.version, canonical(event).decode(), str(actor), at)
     return Record(*content, hash_of_event(previous, *content))
+
+
+class _Hashed(msgspec.Struct, frozen=True, gc=False):
+    """What an event's hash covers. The fields are in alphabetical order, so they encode as canonical JSON."""
+
+    actor: str
+    at: datetime
+    data: msgspec.Raw
+    previous: str
+    round: UUID
+    seq: int
+    type: str
+    version: int
 
 
 def hash_of_event(
     previous: str, round_id: UUID, seq: int, kind: str, version: int, data: str, actor: str, at: datetime
 ) -> str:
-    position = {"previous": previous, "round": round_id, "seq": seq}
-    return digest(position | {"type": kind, "version": version, "data": msgspec.Raw(data), "actor": actor, "at": at})
+    """Return the SHA-256 that chains an event to the one before, as docs/fairness.md defines it."""
+    hashed = _Hashed(actor, at, msgspec.Raw(data), previous, round_id, seq, kind, version)
+    return hashlib.sha256(msgspec.json.encode(hashed)).hexdigest()

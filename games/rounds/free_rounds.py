@@ -6,13 +6,14 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
+from django.db import DEFAULT_DB_ALIAS, transaction
 from django.db.models import F, QuerySet, Sum
 
 from casino.core import idempotency, staff_log
 from casino.core.ids import new_id
 from casino.core.notifications import notify, player_channel
 from casino.core.refusals import Invalid, NoFreeRounds, NotFound, WrongState
+from casino.core.sql import Rows, Statement, array, nothing
 from casino.players.adjustments import COUNTED_FOR
 from casino.players.locking import lock_player
 from casino.players.models import Brand
@@ -24,6 +25,10 @@ from games.sdk import playing
 from ledger.currencies import Currency
 
 MOST_IN_A_GRANT = 10_000
+
+_COLUMNS = [field.attname for field in Grant._meta.fields]
+_GRANTS = f"SELECT {', '.join(_COLUMNS)} FROM rounds_grant WHERE id = ANY($1)"
+_USE_ONE = "UPDATE rounds_grant SET used = used + 1 WHERE id = ANY($1)"
 
 
 def grant(
@@ -39,7 +44,10 @@ def grant(
     reason: str = "",
     now: datetime,
 ) -> Grant:
-    """`key` is the idempotency key of an operator's request. With none, it is a member of staff's doing."""
+    """Give a player free rounds of one game, at one bet.
+
+    `key` is the idempotency key of an operator's request. A grant without one comes from the admin, and must be small.
+    """
     with transaction.atomic():
         status, brand = lock_player(player_id), Brand.objects.get(players=player_id)
         unit, grant_id = brand.currency(currency), new_id(now)
@@ -79,7 +87,7 @@ def grant(
 
 
 def withdraw(*, player_id: UUID, grant_id: UUID, staff: str, reason: str = "", now: datetime) -> Grant:
-    """Rounds that have begun are played out and paid. It is harmless to do again."""
+    """Withdraw the rounds that a grant has left, if it has any. Rounds that have begun are played out and paid."""
     with transaction.atomic():
         lock_player(player_id)
         if not (found := Grant.objects.filter(id=grant_id, player=player_id).first()):
@@ -95,7 +103,7 @@ def withdraw(*, player_id: UUID, grant_id: UUID, staff: str, reason: str = "", n
 
 
 def playable(player_id: UUID, currency: str, now: datetime) -> QuerySet[Grant]:
-    """Those that expire soonest come first."""
+    """Return a player's grants in one currency that have rounds left. The soonest to expire come first."""
     return playable_by_any([player_id], now).filter(currency=currency)
 
 
@@ -105,8 +113,17 @@ def playable_by_any(player_ids: Collection[UUID], now: datetime) -> QuerySet[Gra
     return grants.filter(used__lt=F("count")).order_by("expires_at", "id")
 
 
+def grants_sql(grant_ids: Collection[UUID]) -> Statement[dict[UUID, Grant]]:
+    """Read these grants by id, for a batch of bets. Send this after the locks on the bets' players."""
+
+    def by_id(rows: Rows) -> dict[UUID, Grant]:
+        return {row[0]: Grant.from_db(DEFAULT_DB_ALIAS, _COLUMNS, row) for row in rows}
+
+    return Statement(_GRANTS, array(grant_ids), then=by_id)
+
+
 def require_left(found: Grant | None, *, player_id: UUID, game: str, currency: str, now: datetime) -> Grant:
-    """It must have been read under the player's lock."""
+    """Return the grant if this bet may be played from it. The grant must have been read under the player's lock."""
     if not (found and (found.player_id, found.game, found.currency) == (player_id, game, currency)):
         raise NoFreeRounds("You have no such free rounds in this game and currency.")
     if not found.left(now):
@@ -115,18 +132,20 @@ def require_left(found: Grant | None, *, player_id: UUID, game: str, currency: s
     return found
 
 
-def use_one_of_each(grant_ids: Collection[UUID]) -> None:
-    Grant.objects.filter(id__in=grant_ids).update(used=F("used") + 1)
+def use_one_of_each_sql(grant_ids: Collection[UUID]) -> Statement[None]:
+    """Count one round off each of these grants. The caller must hold their players' locks."""
+    return Statement(_USE_ONE, array(grant_ids), then=nothing)
 
 
 def winnings(grants: Sequence[Grant]) -> dict[UUID, int]:
+    """Return what the rounds played from each grant have won so far, by the grant's id."""
     rounds = RoundRow.objects.filter(free_rounds__in=[each.id for each in grants])
     won = dict(rounds.values_list("free_rounds").annotate(won=Sum("payout", default=0)))
     return {each.id: int(won.get(each.id, 0)) for each in grants}
 
 
 def _require_small(player_id: UUID, currency: Currency, stakes: int, now: datetime) -> None:
-    """Or one operator could give, as free rounds, what an adjustment takes two for."""
+    """Refuse a grant from the admin if an adjustment of the same value would need a second operator's approval."""
     lately = Grant.objects.filter(
         player=player_id, currency=currency.code, from_admin=True, created_at__gt=now - COUNTED_FOR
     )

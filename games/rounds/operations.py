@@ -1,23 +1,29 @@
-"""What a player can do in a round. The web process only records intent; workers draw and pay."""
+"""What a player can do: place a bet, and take an action. The web process only records these; workers draw and pay.
 
-from collections.abc import Iterator, Mapping, Sequence
+A bet's path is parse, check, fund, record, and then in a worker play, pay and announce. `accept_bets` is the web
+process's transaction, and `games.rounds.runner` has the worker's.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
+from typing import TypeVar
 from uuid import UUID
 
 from casino.core import idempotency
 from casino.core.documents import quote
-from casino.core.encryption import encrypt_text
 from casino.core.ids import new_id
 from casino.core.refusals import AlreadyChosen, NotFound, Refusal, WrongState
-from casino.core.sql import send
-from casino.players.wallets import report_balances_sql
-from games.rounds import free_rounds, queries, store, updates, wallet_debits
-from games.rounds.bets import Bet, Checks
+from casino.core.sql import Statement
+from games.rounds import funding, queries, store, updates, wallet_debits
+from games.rounds.bets import Bet, DebitInProgress, NothingToDebit, PlayerLocked
+from games.rounds.checks import Opening, check_bet
 from games.rounds.events import FinishOrdered
+from games.rounds.facts import Facts, FactsQuery
 from games.rounds.models import Actor
-from games.rounds.play import choose_for_latecomer
-from games.rounds.state import Round, RoundHeader, Summary, fold, open_round
-from games.rounds.wallet_debits import Standing, WalletRequest
+from games.rounds.play import act_for_the_player
+from games.rounds.state import Round, RoundHeader, fold, open_round
+from games.rounds.wallet_debits import WalletRequest
 from games.rules.faults import calling_engine
 from games.sdk import playing
 from games.sdk.contract import Turn, no_requests
@@ -28,127 +34,165 @@ from games.tables import cutoff
 from ledger import operations as ledger
 from ledger.models import Kind
 
-Answer = RoundHeader | Refusal | WalletRequest | Standing
+T = TypeVar("T")
 
 
-def place_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -> list[Answer | None]:
-    """Take the stakes, and a nonce or a place in a spin for each, and leave the rounds to the workers.
+def accept_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -> list[RoundHeader | Refusal]:
+    """Check, fund and record a batch of bets in one transaction, and return each bet's round or refusal.
 
-    A repeat is given the first one's round. None is for a bet that has to wait, because someone else holds its player
-    or wallet, or because an earlier bet among these is the same player's.
-
-    A bet with a `wallet_token` is first given a `WalletRequest`, to take to the operator's wallet before placing it
-    again, or the `Standing` attempt that it must wait for.
+    A repeated bet gets the round that it opened before. With `skip_busy`, a bet whose player is locked is refused with
+    `PlayerLocked`, so that it holds up no other bet.
     """
-    firsts = {bet.player_id: bet for bet in reversed(bets)}
-    with restores.play_transaction():
-        checks = Checks(firsts.values(), now, skip_busy=skip_busy)
-        answers = {player: _answer(bet, checks, now) for player, bet in firsts.items() if checks.holds_locks_for(bet)}
-        if new := [each for each in answers.values() if isinstance(each, Round) and each.unsaved]:
-            rows = [round_.summary for round_ in new]
-            stakes = [move for row in rows for move in _moves_for(row, checks.wallets, now)]
-            solo = [row.player_id for row in rows if not row.table_spin]
-            send(
-                idempotency.record_sql({row.id: firsts[row.player_id].keyed for row in rows}),
-                use_nonces_sql(solo),
-                ledger.post_sql(checks.wallets, stakes, now=now),
-                store.save_sql(new),
-                counted := restores.count_commit_sql(),
+    query = FactsQuery(_one_for_each_player(bets), now, skip_busy=skip_busy)
+    with restores.play_transaction(*query.statements):
+        facts = query.result()
+        outcomes = _decide_each(_round_for, bets, facts)
+        opened = {
+            bet: outcome
+            for bet, outcome in zip(bets, outcomes, strict=True)
+            if isinstance(outcome, Round) and outcome.unsaved
+        }
+        if opened:
+            restores.commit(
+                *_fund_sql(opened, facts, now),
+                idempotency.record_sql({round_.summary.id: bet.keyed for bet, round_ in opened.items()}),
+                use_nonces_sql(solo := [bet.player_id for bet in opened if not bet.table_spin]),
+                store.save_sql(list(opened.values())),
             )
-            restores.mark(counted.result)
-            if granted := [row.free_rounds for row in rows if row.free_rounds]:
-                free_rounds.use_one_of_each(granted)
-            updates.announce(rows, wake_workers=bool(solo))
-        if external := [
-            (firsts[player], each) for player, each in answers.items() if checks.is_external(firsts[player])
-        ]:
-            _record_attempts(external, now)
-    return [answers.get(bet.player_id) if bet is firsts[bet.player_id] else None for bet in bets]
+            updates.announce([round_.summary for round_ in opened.values()], wake_workers=bool(solo))
+    return outcomes
 
 
-def _record_attempts(answered: Sequence[tuple[Bet, Answer]], now: datetime) -> None:
-    """Begin the new ones. Of those whose stake has been taken, roll back any that has not opened its round."""
-    begun = [
-        {"id": wager.id, "player_id": bet.player_id, "stake": wager.stake, "created_at": now}
-        | {name: getattr(bet, name) for name in ("key", "game", "table_spin", "currency", "free_rounds")}
-        | {"wallet_token": encrypt_text(wager.wallet_token)}
-        for bet, wager in answered
-        if isinstance(wager, WalletRequest)
-    ]
-    taken = [(bet, bet.taken, answer) for bet, answer in answered if bet.taken]
-    opened = [
-        call.attempt
-        for _, call, answer in taken
-        if isinstance(answer, RoundHeader) and answer.summary.id == call.attempt
-    ]
-    writes = [wallet_debits.begin_sql(begun)] if begun else []
-    if taken:
-        writes += [
-            wallet_debits.open_sql(opened),
-            *(wallet_debits.end_sql(call.attempt, answer) for _, call, answer in taken if isinstance(answer, Refusal)),
-            wallet_debits.log_sql([call for _, call, _ in taken]),
-            report_balances_sql((bet.wallet_id, call.balance, call.at) for bet, call, _ in taken),
-        ]
-    if writes:
-        send(*writes)
-    if begun:  # a restore that lost only this commit would leave the wallet holding stakes that nobody knows of
-        restores.mark(restores.count_commit_sql().run())
+def _round_for(bet: Bet, facts: Facts) -> RoundHeader:
+    """Return the round that a repeated bet opened before, or else a new round, unsaved. Raise the bet's refusal."""
+    if earlier := facts.used_keys.made_by(bet.keyed):
+        return queries.read(store.histories([earlier])[earlier])
+    opening = _require_acceptable(bet, facts)
+    opening.source.require_reserved(bet, facts, opening.event.stake)
+    # The operator's wallet has already been told the debit's id as the id of the round.
+    round_id = bet.debit_call.attempt if bet.debit_call else new_id(facts.now)
+    return open_round(round_id, opening.event, opening.state, facts.now)
 
 
-def _moves_for(row: Summary, wallets: ledger.Locked, now: datetime) -> Iterator[ledger.Move]:
-    """Its stake, unless it is free. Its wallet and the player's own both count the minute, with a stake or without."""
-    unstaked = {row.player_id, row.wallet_id}
-    if not row.free_rounds:
-        unstaked.remove(row.wallet_id)
-        if row.external:
-            yield ledger.Move(row.wallet_id, Kind.FROM_OPERATOR, row.stake, row.id)
-        yield ledger.Move(row.wallet_id, Kind.STAKE, -row.stake, row.id)
-    for wallet in (wallets[each] for each in unstaked):
-        if wallet.is_new_minute(wallet.time_of_next(now)):
+def _fund_sql(opened: Mapping[Bet, Round], facts: Mapping[Bet, Facts], now: datetime) -> list[Statement[None]]:
+    """Return the statements that take these new rounds' stakes from their funding sources."""
+    wallets: ledger.Locked = {}
+    moves: list[ledger.Move] = []
+    bets_by_source = defaultdict(list)
+    for bet, round_ in opened.items():
+        stakes = list(funding.moves_for(round_))
+        moves += [*stakes, *_minutes_of_play(facts[bet].wallets, stakes, now)]
+        wallets |= facts[bet].wallets
+        bets_by_source[funding.source_of(round_.summary)].append(bet)
+    reservations = [statement for source, bets in bets_by_source.items() for statement in source.reserve_sql(bets)]
+    return [*reservations, ledger.post_sql(wallets, moves, now=now)]
+
+
+def _minutes_of_play(wallets: ledger.Locked, stakes: Sequence[ledger.Move], now: datetime) -> Iterator[ledger.Move]:
+    """Count this minute of play in each of a bet's wallets that no stake counts it in, as for a free round."""
+    staked_from = [move.wallet for move in stakes]
+    for wallet in wallets.values():
+        if wallet.id not in staked_from and wallet.is_new_minute(wallet.time_of_next(now)):
             yield ledger.Move(wallet.id, Kind.MINUTE, 0)
 
 
-def _answer(bet: Bet, checks: Checks, now: datetime) -> Answer:
-    try:
-        if earlier := checks.uses.made_by(bet.keyed):
-            return queries.read(store.histories([earlier])[earlier])
-        if not bet.taken and (standing := checks.attempt_in_the_way(bet)):
-            return standing
-        if isinstance(checked := checks.check(bet), list):
-            return checked[0]
-        if checks.is_external(bet) and not bet.taken:
-            return checks.wager(bet, new_id(now), checked.stake)
-        return open_round(bet.taken.attempt if bet.taken else new_id(now), checked, now)
-    except Refusal as refusal:
-        return refusal
+def begin_debits(bets: Sequence[Bet], now: datetime) -> list[WalletRequest | Refusal]:
+    """Check a batch of bets from operators' own wallets, and commit a wallet debit for each bet that passes.
+
+    Return each bet's refusal, or the request to send to its wallet. Once the wallet has taken the stake, the caller
+    gives the bet to `accept_bets`, with its `debit_call`, and every check is made again.
+    """
+    query = FactsQuery(_one_for_each_player(bets), now, skip_busy=True)
+    with restores.play_transaction(*query.statements):
+        outcomes = _decide_each(_wallet_request_for, bets, query.result())
+        debits = [
+            wallet_debits.new_debit(request, player_id=bet.player_id, key=bet.key, table_spin=bet.table_spin, now=now)
+            for bet, request in zip(bets, outcomes, strict=True)
+            if isinstance(request, WalletRequest)
+        ]
+        if debits:
+            restores.commit(wallet_debits.begin_sql(debits))
+    return outcomes
+
+
+def _wallet_request_for(bet: Bet, facts: Facts) -> WalletRequest:
+    account = facts.account
+    if facts.used_keys.made_by(bet.keyed) or not account.has_wallet:
+        raise NothingToDebit
+    opening = _require_acceptable(bet, facts)
+    return WalletRequest(
+        id=new_id(facts.now),
+        brand=account.brand,
+        external_id=account.external_id,
+        wallet_token=bet.wallet_token or "",
+        game=bet.game,
+        currency=account.currency(bet.currency),
+        stake=opening.cost,
+        free_rounds=bet.free_rounds,
+    )
+
+
+def _one_for_each_player(bets: Sequence[Bet]) -> list[Bet]:
+    """Return each player's first bet. A second bet must wait for a later batch, since the first changes its facts."""
+    return list({bet.player_id: bet for bet in reversed(bets)}.values())
+
+
+def _decide_each(
+    decide: Callable[[Bet, Facts], T], bets: Sequence[Bet], facts: Mapping[Bet, Facts]
+) -> list[T | Refusal]:
+    """Return what `decide` returns or raises for each bet. A bet that has no facts could not be locked."""
+    outcomes: list[T | Refusal] = []
+    undecided = dict(facts)
+    for bet in bets:
+        try:
+            outcomes.append(decide(bet, undecided.pop(bet)) if bet in undecided else PlayerLocked())
+        except Refusal as refusal:
+            outcomes.append(refusal)
+    return outcomes
+
+
+def _require_acceptable(bet: Bet, facts: Facts) -> Opening:
+    """Return how a new bet's round would open, or raise the first reason why it cannot open now."""
+    if bet.rejection:
+        raise bet.rejection
+    if not bet.debit_call:
+        same_key = [debit for debit in facts.other_debits if debit.key == bet.key]
+        same_game = [each for each in facts.other_debits if (each.game, each.table_spin) == (bet.game, bet.table_spin)]
+        if in_the_way := same_key or same_game:
+            raise DebitInProgress(in_the_way[0])
+    verdict = check_bet(bet, facts)
+    if isinstance(verdict, list):
+        raise verdict[0]
+    return verdict
 
 
 def take_action(
     *, player_id: UUID, round_id: UUID, request: Action | Mapping[str, object], step: int | None = None, now: datetime
 ) -> Round:
-    """Record a player's action, given as itself or as its document, and hand the round back to the workers.
+    """Record a player's action, and hand the round back to the workers. `request` is the action or its JSON document.
 
-    `step` is how many actions the player has seen taken, which is what tells a repeat from a new move. A pick and
-    free spins can do without it, since their engines know a repeat by its values.
+    `step` is how many actions the player has seen taken, which tells a repeated request from a new move. A pick and a
+    request for free spins can do without it, because their engines recognise a repeat by its values.
     """
     with restores.play_transaction():
         if (summary := store.lock(round_id, player_id=player_id)) is None:
             raise NotFound(queries.NO_SUCH_ROUND)
         with calling_engine(summary.game):
-            round_ = _acted(fold(store.histories([round_id])[round_id]), request, step, now)
-        if round_.unsaved:  # a repeat adds nothing
-            send(store.save_sql([round_]), counted := restores.count_commit_sql())
-            restores.mark(counted.result)
+            round_ = _after_action(fold(store.histories([round_id])[round_id]), request, step, now)
+        if round_.unsaved:  # a repeat adds no event
+            restores.commit(store.save_sql([round_]))
             updates.announce([round_.summary], wake_workers=True)
     return round_
 
 
-def _acted(round_: Round, request: Action | Mapping[str, object], step: int | None, now: datetime) -> Round:
+def _after_action(round_: Round, request: Action | Mapping[str, object], step: int | None, now: datetime) -> Round:
+    """Return the round with the action's events appended. Raise a refusal if the action is not open."""
     engine = round_.ruleset.engine
     if engine.accept is no_requests and not isinstance(request, Action):
         raise WrongState("This game has no actions.")
     action = request if isinstance(request, Action) else playing.read_action(engine, request)
-    round_ = _after_any_deadline(round_, now)
+    if _is_too_late_to_choose(round_):
+        round_ = act_for_the_player(round_, now)
     taken = len(round_.actions)
     if step is not None and step < taken:
         if action != (earlier := round_.actions[step]):
@@ -165,12 +209,9 @@ def _acted(round_: Round, request: Action | Mapping[str, object], step: int | No
     return round_
 
 
-def _after_any_deadline(round_: Round, now: datetime) -> Round:
-    """An order to finish, or the end of a table's picking, has made the next choice. Free spins are no choice."""
+def _is_too_late_to_choose(round_: Round) -> bool:
+    """Return whether an order to finish, or the end of a table's time to choose, has taken the player's next choice."""
     summary = round_.summary
-    if round_.state.turn in (Turn.PICK, Turn.ACTION):
-        if summary.finisher:
-            return round_.act_for_the_player(summary.finisher, now)
-        if summary.table_spin and not cutoff.is_choosing(summary.server_seed_hash):
-            return choose_for_latecomer(round_, now)
-    return round_
+    if round_.state.turn not in (Turn.PICK, Turn.ACTION):  # asking for free spins is not a choice
+        return False
+    return bool(summary.finisher or (summary.table_spin and not cutoff.is_choosing(summary.server_seed_hash)))

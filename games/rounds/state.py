@@ -1,4 +1,4 @@
-"""A round as the fold of its events. Nothing here reads a clock or writes a row."""
+"""A round's state, which is folded from its events. Nothing here reads a clock or writes a row."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -14,13 +14,10 @@ from games.rounds.events import (
     PlayerAwaited,
     Record,
     RoundOpened,
-    RoundOpenedV2,
-    RoundOpenedV3,
     RoundResumed,
     RoundSetAside,
     RoundSettled,
     SpinJoined,
-    SpinJoinedV2,
     TableAwaited,
 )
 from games.rounds.models import Actor, Status
@@ -32,21 +29,22 @@ from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds
 from games.tables.drand import BeaconChosen
 from ledger.currencies import COIN, wallet_id_of
+from ledger.models import Kind
 
 FindRules = Callable[[str], Ruleset]
-"""By their hash."""
+"""A function that returns the rules that have a given hash."""
 
 WAITS = {Turn.PICK: Status.AWAITING_PICK, Turn.SPINS: Status.AWAITING_SPINS, Turn.ACTION: Status.AWAITING_ACTION}
 """The player's turns, and a round's status in each."""
 
 
 class BrokenHistory(Exception):
-    """These events are not the story of a round."""
+    """A round's stored events are in an order that play could not have produced."""
 
 
-# Structs, because each event copies them, and a frozen dataclass is far slower to copy.
+# These values are Structs because each event copies them, and a frozen dataclass is far slower to copy.
 class Summary(Struct, frozen=True):
-    """What can be said of a round without its engine: a row of `RoundRow`."""
+    """The facts about a round that are stored beside its events, so that it can be found, locked and listed."""
 
     id: UUID
     player_id: UUID
@@ -58,14 +56,14 @@ class Summary(Struct, frozen=True):
     table_seq: int | None
     stake: int
     created_at: datetime
-    seq: int
+    seq: int  # the number of the last event
     head: str  # the last event's hash
     status: str
-    due_at: datetime | None  # when a worker should next look at it
-    failures: int = 0  # since the last step that worked
-    expires_at: datetime | None = None
-    finisher: str | None = None  # who has ordered it finished
-    finished_by: str | None = None  # set once a step of the player's has been taken for them
+    due_at: datetime | None  # when a worker should next look at the round
+    failures: int = 0  # how often the round has been set aside since its last step that worked
+    expires_at: datetime | None = None  # until when the round waits for its player or its table
+    finisher: str | None = None  # the actor who ordered the round to be finished without its player
+    finished_by: str | None = None  # the same actor, once an action has been taken on the player's behalf
     payout: int | None = None
     settled_at: datetime | None = None
     currency: str = COIN
@@ -81,17 +79,17 @@ class Summary(Struct, frozen=True):
         return self.status in WAITS.values()
 
     def player_has_time(self, now: datetime) -> bool:
-        """One that is open past its expiry is no longer waiting for its player: it has stalled."""
+        """Return whether the round waits for its player and has not expired. An expired round waits for a worker."""
         return self.awaits_player and self.expires_at is not None and self.expires_at > now
 
     def record(self, event: Event, actor: str, at: datetime) -> Record:
-        """The event as it would be stored next."""
+        """Return an event as it would be stored next in this round."""
         return events.record(event, round_id=self.id, seq=self.seq + 1, previous=self.head, actor=actor, at=at)
 
     def after(self, record: Record, event: Event, turn: Turn | None = None) -> "Summary":
-        """`turn` is whose it is after an engine's event."""
+        """Return the summary after one more event. `turn` is the engine's turn after that event, if it is known."""
         changes: dict[str, object]
-        moving = _moving(self.table_spin)
+        in_play = _status_in_play(self.table_spin)
         match event:
             case RoundSettled():
                 changes = {"status": Status.SETTLED, "payout": event.payout, "settled_at": record.at}
@@ -107,42 +105,56 @@ class Summary(Struct, frozen=True):
                 changes = {"expires_at": event.expires_at or self.expires_at, "failures": 0}
                 changes |= {"due_at": event.expires_at or record.at}
             case FinishOrdered():
-                changes = {"finisher": record.actor, "status": moving, "due_at": record.at, "failures": 0}
+                changes = {"finisher": record.actor, "status": in_play, "due_at": record.at, "failures": 0}
             case Action() if record.actor != Actor.PLAYER:
                 changes = {"finished_by": record.actor}
             case _ if turn in WAITS and not self.finisher:
                 changes = {"status": WAITS[turn], "due_at": self.expires_at, "failures": 0}
             case _:
-                changes = {"status": moving, "due_at": self.due_at if self.failures else record.at}
+                changes = {"status": in_play, "due_at": self.due_at if self.failures else record.at}
         return replace(self, seq=record.seq, head=record.hash, **changes)
 
 
+class Entry(Struct, frozen=True):
+    """A stake or a payout, which an event has caused. The round's funding source turns it into transfers."""
+
+    kind: Kind  # STAKE or PAYOUT
+    ordinal: int  # 1 for the round's first entry of this kind
+    amount: int
+    seq: int  # of the event that caused it
+
+
 class RoundHeader(Struct, frozen=True):
-    """As much of a round as can be read while its game is out of order."""
+    """As much of a round as can be read without its engine, and so even while its game is out of order."""
 
     summary: Summary
     opened: RoundOpened
-    joined: SpinJoined | None  # at a table, once betting has closed
+    joined: SpinJoined | None  # set for a live bet, once betting has closed
 
     @property
     def client_seed(self) -> str | None:
-        """What it draws from."""
-        return self.joined.client_seed if self.joined else None if self.opened.table_spin else self.opened.client_seed
+        """The client seed that the round draws from. A live bet has none until betting has closed."""
+        if self.joined:
+            return self.joined.client_seed
+        return None if self.opened.table_spin else self.opened.client_seed
 
     @property
     def beacon(self) -> BeaconChosen | None:
-        return self.opened.beacon if isinstance(self.opened, RoundOpenedV3) else None
+        return self.opened.beacon
 
     @property
     def beacon_signature(self) -> str | None:
-        return self.joined.signature if isinstance(self.joined, SpinJoinedV2) else None
+        return self.joined.signature if self.joined else None
 
 
 class Round(RoundHeader, frozen=True):
+    """A whole round, with its engine's state. A method that adds events returns a new `Round`."""
+
     ruleset: Ruleset
     state: State
-    actions: tuple[Action, ...] = ()  # taken so far, by the player or for them
-    unsaved: tuple[Record, ...] = ()
+    entries: tuple[Entry, ...]
+    actions: tuple[Action, ...] = ()  # taken so far, by the player or on the player's behalf
+    unsaved: tuple[Record, ...] = ()  # the events that have been appended since the round was read
 
     @property
     def outcome(self) -> object:
@@ -152,12 +164,19 @@ class Round(RoundHeader, frozen=True):
     def prompt(self) -> Prompt:
         return self.ruleset.engine.prompt(self.state)
 
+    @property
+    def unposted_entries(self) -> list[Entry]:
+        """The entries that the unsaved events have caused. Post them in the transaction that saves those events."""
+        saved_through = self.summary.seq - len(self.unsaved)
+        return [entry for entry in self.entries if entry.seq > saved_through]
+
     def seeds(self, server_seed: str) -> Seeds:
-        if self.client_seed is None:
+        if (client_seed := self.client_seed) is None:
             raise BrokenHistory("Nothing can be drawn before betting has closed.")
-        return Seeds(server_seed, self.client_seed, self.opened.nonce)
+        return Seeds(server_seed, client_seed, self.opened.nonce)
 
     def append(self, new_events: Sequence[Event], actor: str, at: datetime) -> "Round":
+        """Return the round with these events added to it, unsaved."""
         round_, readable = self, self.ruleset.engine.decoders
         for event in new_events:
             record = round_.summary.record(event, actor, at)
@@ -166,52 +185,58 @@ class Round(RoundHeader, frozen=True):
             round_ = round_.after(record, event, unsaved=(*round_.unsaved, record))
         return round_
 
-    def act_for_the_player(self, finisher: str, at: datetime) -> "Round":
-        engine = self.ruleset.engine
-        return self.append(playing.take(engine, self.state, engine.default_action(self.state)), finisher, at)
-
     def read(self, record: Record) -> "Round":
+        """Return the round after its next stored event."""
         return self.after(record, record.event(self.ruleset.engine))
 
     def after(self, record: Record, event: Event, unsaved: tuple[Record, ...] = ()) -> "Round":
+        """Return the round after one more event. Raise `BrokenHistory` if that event cannot come next."""
         begins_again = isinstance(event, RoundOpened) or (
             isinstance(event, SpinJoined) and self.client_seed is not None
         )
-        if begins_again or self.summary.status == Status.SETTLED:
+        if begins_again or self.summary.settled_at:
             raise BrokenHistory(f"Event {record.seq}, {record.type}, cannot come where it does.")
         state, joined = self.state, event if isinstance(event, SpinJoined) else self.joined
         if not isinstance(event, events.RUNNER_EVENTS):
             state = self.ruleset.engine.evolve(state, event)
         summary = self.summary.after(record, event, state.turn)
+        entries = _entries_after(self.entries, record, event)
         actions = (*self.actions, event) if isinstance(event, Action) else self.actions
-        return Round(summary, self.opened, joined, self.ruleset, state, actions, unsaved)
+        return Round(summary, self.opened, joined, self.ruleset, state, entries, actions, unsaved)
 
 
-def open_round(round_id: UUID, opened: RoundOpened, at: datetime) -> Round:
+def open_round(round_id: UUID, opened: RoundOpened, state: State, at: datetime) -> Round:
+    """Return a new, unsaved round. `state` is what the engine started from the bet."""
     first = events.record(opened, round_id=round_id, seq=1, previous=events.NO_PREVIOUS, actor=Actor.PLAYER, at=at)
-    return _opened(first, opened, by_hash(opened.rules_hash), unsaved=(first,))
+    return _begin(first, opened, by_hash(opened.rules_hash), state, unsaved=(first,))
 
 
 def fold(records: Sequence[Record], rules: FindRules = by_hash) -> Round:
+    """Rebuild a round from its stored events."""
     opened = opening_of(records)
-    return reduce(Round.read, records[1:], _opened(records[0], opened, rules(opened.rules_hash)))
+    ruleset = rules(opened.rules_hash)
+    return reduce(Round.read, records[1:], _begin(records[0], opened, ruleset, playing.start(ruleset, opened.bet)))
 
 
 def bare(summary: Summary, records: Sequence[Record]) -> RoundHeader:
-    """From its row, and the runner's own events."""
+    """Build a round's header from its stored summary and the server's own events, without calling its engine."""
     opened = opening_of(records)
     joined = (record.event() for record in records if record.type == SpinJoined.__name__)
     return RoundHeader(summary, opened, next((event for event in joined if isinstance(event, SpinJoined)), None))
 
 
 def opening_of(records: Sequence[Record]) -> RoundOpened:
+    """Return a round's first event. Raise `BrokenHistory` if that is not `RoundOpened`."""
     opened = records[0].event() if records and records[0].type == RoundOpened.__name__ else None
     if not isinstance(opened, RoundOpened):
         raise BrokenHistory("The round does not begin with RoundOpened.")
     return opened
 
 
-def _opened(record: Record, opened: RoundOpened, ruleset: Ruleset, unsaved: tuple[Record, ...] = ()) -> Round:
+def _begin(
+    record: Record, opened: RoundOpened, ruleset: Ruleset, state: State, unsaved: tuple[Record, ...] = ()
+) -> Round:
+    """Return a round as it stands after its first event."""
     summary = Summary(
         id=record.round,
         player_id=opened.player,
@@ -225,14 +250,28 @@ def _opened(record: Record, opened: RoundOpened, ruleset: Ruleset, unsaved: tupl
         created_at=record.at,
         seq=record.seq,
         head=record.hash,
-        status=_moving(opened.table_spin),
+        status=_status_in_play(opened.table_spin),
         due_at=record.at,
+        currency=opened.currency,
+        free_rounds=opened.free_rounds,
+        external=opened.external,
     )
-    if isinstance(opened, RoundOpenedV2):
-        summary = replace(summary, currency=opened.currency, free_rounds=opened.free_rounds, external=opened.external)
-    return Round(summary, opened, None, ruleset, playing.start(ruleset, opened.bet), (), unsaved)
+    return Round(summary, opened, None, ruleset, state, _entries_after((), record, opened), (), unsaved)
 
 
-def _moving(table_spin: int | None) -> Status:
-    """The status of an open round while the next step is not its player's."""
+def _entries_after(entries: tuple[Entry, ...], record: Record, event: Event) -> tuple[Entry, ...]:
+    """Add the entry that an event causes, if it causes one. This is the only place where play turns into money."""
+    match event:
+        case RoundOpened():
+            kind, amount = Kind.STAKE, event.stake
+        case RoundSettled():
+            kind, amount = Kind.PAYOUT, event.payout
+        case _:
+            return entries
+    ordinal = 1 + sum(entry.kind == kind for entry in entries)
+    return (*entries, Entry(kind, ordinal, amount, record.seq))
+
+
+def _status_in_play(table_spin: int | None) -> Status:
+    """Return the status of an open round whose next step is not its player's."""
     return Status.AWAITING_TABLE if table_spin else Status.PENDING

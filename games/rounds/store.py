@@ -75,7 +75,14 @@ _LIVE_DUE = """
 _LOCK = f"{_OPEN} WHERE id = $1 AND player_id = coalesce($2, player_id) FOR NO KEY UPDATE"
 _CLAIM = f"{_OPEN} WHERE {_SOLO_DUE} ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED"
 _CLAIM_LIVE = f"{_OPEN} WHERE {_LIVE_DUE} ORDER BY due_at LIMIT $4 FOR NO KEY UPDATE SKIP LOCKED"
-_CLAIM_ONE = f"{_OPEN} WHERE due_at <= $1 AND id = $2 FOR NO KEY UPDATE SKIP LOCKED"
+# A claim by id puts its other conditions in a CASE, which no index can serve, so it always goes by the primary key.
+# A pending round is claimed even before it is due, since the clock of the process that made it due may be ahead.
+_CLAIM_BY_IDS = f"""
+    {_OPEN} WHERE id = ANY($2)
+        AND CASE WHEN table_spin IS NULL THEN due_at <= $1 OR status = 'pending' AND failures = 0 END
+    FOR NO KEY UPDATE SKIP LOCKED
+"""
+_CLAIM_ONE = f"{_OPEN} WHERE id = $2 AND CASE WHEN due_at <= $1 THEN true END FOR NO KEY UPDATE SKIP LOCKED"
 _ANY_DUE = f"SELECT 1 FROM rounds_openround WHERE {_SOLO_DUE} ORDER BY due_at OFFSET $2 LIMIT 1"
 _ANY_LIVE_DUE = f"SELECT 1 FROM rounds_openround WHERE {_LIVE_DUE} ORDER BY due_at LIMIT 1"
 _OPEN_ROUNDS = "SELECT player_id, game, table_spin, id FROM rounds_openround WHERE player_id = ANY($1)"
@@ -114,14 +121,23 @@ _SAVE_OPEN_AND_SETTLED = f"""
 """
 
 
-def claim_due(now: datetime, limit: int) -> list[Summary]:
+def claim_sql(round_ids: Collection[UUID], now: datetime) -> Statement[list[Summary]]:
+    """Lock those of these solo rounds that are waiting for a worker, skipping any that other transactions hold."""
+    return Statement(_CLAIM_BY_IDS, now, array(round_ids), then=_as_summaries)
+
+
+def claim_due_sql(now: datetime, limit: int) -> Statement[list[Summary]]:
     """Lock the solo rounds that have been due longest, skipping those that other transactions hold."""
-    return [Summary(*row) for row in run(_CLAIM, now, limit)]
+    return Statement(_CLAIM, now, limit, then=_as_summaries)
 
 
-def claim_bets(server_seed_hash: str, now: datetime, limit: int, *, choosing: bool) -> list[Summary]:
+def claim_bets_sql(server_seed_hash: str, now: datetime, limit: int, *, choosing: bool) -> Statement[list[Summary]]:
     """Lock the due bets on one live spin, skipping those that other transactions hold."""
-    return [Summary(*row) for row in run(_CLAIM_LIVE, now, server_seed_hash, choosing, limit)]
+    return Statement(_CLAIM_LIVE, now, server_seed_hash, choosing, limit, then=_as_summaries)
+
+
+def _as_summaries(rows: Rows) -> list[Summary]:
+    return [Summary(*row) for row in rows]
 
 
 def claim_if_due(round_id: UUID, now: datetime) -> list[Summary]:

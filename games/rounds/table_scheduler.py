@@ -13,7 +13,7 @@ from casino.core.failures import transient_error
 from casino.core.notifications import notify, table_channel
 from casino.core.refusals import Unavailable
 from games.rounds import runner, store
-from games.rounds.events import SpinJoined, SpinJoinedV2
+from games.rounds.events import SpinJoined
 from games.rounds.live_bets import client_seed_of, first_bettors, open_bets_on
 from games.rounds.play import ClosedSpin
 from games.rules.queries import by_hash, published
@@ -122,9 +122,7 @@ def _with_bets_to_play(spin: Spin, now: datetime) -> ClosedSpin | None:
     if spin.client_seed is None or (spin.choosing and spin.phase == Phase.PICKING):
         return None
     choose_by = max(spin.ends_at, now) + timedelta(seconds=spin.table.picking_seconds) if spin.choosing else None
-    signature = spin.beacon_signature
-    joined = SpinJoinedV2(spin.client_seed, signature) if signature else SpinJoined(spin.client_seed)
-    return ClosedSpin(spin.pk, joined, choose_by)
+    return ClosedSpin(spin.pk, SpinJoined(spin.client_seed, spin.beacon_signature), choose_by)
 
 
 def _move_on(spin: Spin, now: datetime) -> bool:

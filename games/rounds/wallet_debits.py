@@ -1,32 +1,31 @@
-"""Attempts to take a stake from an operator's own wallet: what is stored before the call, and after it.
+"""Wallet debits: what is stored before and after an operator's own wallet is asked to take a stake.
 
-An attempt is committed before the wallet is called, so a crash at any point leaves something to roll back. Only one
-that still stands can open a round, and whoever ends it holds its row, so no bet is both played and rolled back.
+A debit is committed before the wallet is called, so a crash at any point leaves something to roll back. Only a debit
+that is still in progress ("standing") can open a round, and whoever ends a debit holds its row. So no bet is both
+played and rolled back.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from typing import Any
 from uuid import UUID
 
-from django.db import transaction
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Exists, OuterRef, Q
 from msgspec import Struct
 
-from casino.core.encryption import reencrypt_column
+from casino.core.encryption import encrypt_text, reencrypt_column
 from casino.core.refusals import Invalid, Refusal, WalletUnavailable
-from casino.core.sql import Rows, Statement, array, nothing, recordset, run, send
+from casino.core.sql import Rows, Statement, array, nothing, recordset, run
 from games.rounds.models import OPEN, UNFINISHED_STATUSES, DebitStatus, RoundRow, WalletDebit
 from ledger.currencies import Currency
 
 ABANDONED_AFTER = timedelta(seconds=6)  # the call's three seconds, and time to open the round
 UNAVAILABLE = "Your wallet is not answering, so the bet was not placed. Anything that it took is given back."
 
-_STANDING = """
-    SELECT player_id, id, key, game, table_spin, currency, stake FROM rounds_attempt
-    WHERE player_id = ANY($1) AND status = 'standing' ORDER BY id FOR NO KEY UPDATE
-"""
+_COLUMNS = [field.attname for field in WalletDebit._meta.fields]
+_LOCK = "SELECT FROM rounds_attempt WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE"
+_IN_PROGRESS = f"SELECT {', '.join(_COLUMNS)} FROM rounds_attempt WHERE player_id = ANY($1) AND status = 'standing'"
 _BEGIN = "INSERT INTO rounds_attempt SELECT * FROM json_populate_recordset(NULL::rounds_attempt, $1)"
 _OPEN = "UPDATE rounds_attempt SET status = 'opened' WHERE id = ANY($1) AND status = 'standing'"
 _END = """
@@ -39,7 +38,6 @@ _ABANDON = """
         SELECT id FROM rounds_attempt WHERE status = 'standing' AND created_at < $1 FOR NO KEY UPDATE SKIP LOCKED
     ))
 """
-_RESULTS = "SELECT id, status, refusal FROM rounds_attempt WHERE id = ANY($1)"
 _LOG = """
     INSERT INTO rounds_walletcall SELECT * FROM json_populate_recordset(NULL::rounds_walletcall, $1)
     ON CONFLICT DO NOTHING
@@ -47,9 +45,9 @@ _LOG = """
 
 
 class WalletRequest(Struct, frozen=True):
-    """All that the wallet is told of an attempt."""
+    """What a call to an operator's wallet says about a player and a bet. A request for a balance has no bet."""
 
-    id: UUID
+    id: UUID  # of the debit, and so of its round
     brand: str
     external_id: str | None
     wallet_token: str
@@ -60,9 +58,9 @@ class WalletRequest(Struct, frozen=True):
 
 
 class Call(Struct, frozen=True):
-    """A row of `WalletCall`, and the balance that came with its answer."""
+    """A call that has been made to a wallet: a row of `WalletCall`, and the balance that came with the answer."""
 
-    attempt: UUID
+    attempt: UUID  # the debit's id
     request_uuid: UUID
     at: datetime
     milliseconds: int
@@ -71,38 +69,56 @@ class Call(Struct, frozen=True):
     balance: int | None
 
 
-class Standing(Struct, frozen=True):
-    id: UUID
-    key: str
-    game: str
-    table_spin: int | None
-    currency: str
-    stake: int
+def new_debit(
+    request: WalletRequest, *, player_id: UUID, key: str, table_spin: int | None, now: datetime
+) -> WalletDebit:
+    """Return the unsaved debit for a request that is about to be sent."""
+    return WalletDebit(
+        id=request.id,
+        player_id=player_id,
+        key=key,
+        game=request.game,
+        table_spin=table_spin,
+        currency=request.currency.code,
+        stake=request.stake,
+        free_rounds=request.free_rounds,
+        wallet_token=encrypt_text(request.wallet_token),
+        created_at=now,
+        status=DebitStatus.STANDING,
+        in_doubt=False,
+    )
 
 
-def standing_sql(player_ids: Collection[UUID]) -> Statement[defaultdict[UUID, list[Standing]]]:
-    """It locks them, so send it behind the locks on their players and wallets."""
+def begin_sql(debits: Sequence[WalletDebit]) -> Statement[None]:
+    """Store new debits. The caller must hold their players' locks."""
+    rows = [{column: getattr(debit, column) for column in _COLUMNS} for debit in debits]
+    return Statement(_BEGIN, recordset(rows), then=nothing)
 
-    def by_player(rows: Rows) -> defaultdict[UUID, list[Standing]]:
-        found = defaultdict(list)
-        for player_id, *rest in rows:
-            found[player_id].append(Standing(*rest))
+
+def lock_sql(debit_ids: Collection[UUID]) -> Statement[None]:
+    """Keep these debits from being ended until the transaction ends. Send this after any locks on wallets."""
+    return Statement(_LOCK, array(debit_ids), then=nothing)
+
+
+def in_progress_sql(player_ids: Collection[UUID]) -> Statement[defaultdict[UUID, dict[UUID, WalletDebit]]]:
+    """Read the debits that have neither opened a round nor failed yet, by their player's id and then by their own."""
+
+    def by_player(rows: Rows) -> defaultdict[UUID, dict[UUID, WalletDebit]]:
+        found = defaultdict[UUID, dict[UUID, WalletDebit]](dict)
+        for debit in (WalletDebit.from_db(DEFAULT_DB_ALIAS, _COLUMNS, row) for row in rows):
+            found[debit.player_id][debit.id] = debit
         return found
 
-    return Statement(_STANDING, array(player_ids), then=by_player)
+    return Statement(_IN_PROGRESS, array(player_ids), then=by_player)
 
 
-def begin_sql(rows: Sequence[dict[str, object]]) -> Statement[None]:
-    initial = {"status": DebitStatus.STANDING, "in_doubt": False}
-    return Statement(_BEGIN, recordset([row | initial for row in rows]), then=nothing)
-
-
-def open_sql(debit_ids: Collection[UUID]) -> Statement[None]:
+def mark_opened_sql(debit_ids: Collection[UUID]) -> Statement[None]:
+    """Record that these debits have opened their rounds. The caller must hold the debits' locks."""
     return Statement(_OPEN, array(debit_ids), then=nothing)
 
 
-def end_sql(debit_id: UUID, refusal: Refusal, *, roll_back: bool = True) -> Statement[None]:
-    """It does nothing to one that no longer stands."""
+def fail_sql(debit_id: UUID, refusal: Refusal, *, roll_back: bool) -> Statement[None]:
+    """End a debit without a round, and store what its player was told. A debit that has already ended is unchanged."""
     status = DebitStatus.DEAD if roll_back else DebitStatus.REFUSED
     told: list[object] = [refusal.code, refusal.detail]
     if "balance" in refusal.facts:
@@ -110,26 +126,32 @@ def end_sql(debit_id: UUID, refusal: Refusal, *, roll_back: bool = True) -> Stat
     return Statement(_END, debit_id, status.value, recordset(told), then=nothing)
 
 
+def refusal_of(debit: WalletDebit) -> Refusal | None:
+    """Rebuild the refusal that a failed debit's player was given. Return None if the debit has not failed."""
+    if debit.refusal is None:
+        was_abandoned = debit.status in (DebitStatus.DEAD, DebitStatus.ROLLED_BACK)
+        return WalletUnavailable(UNAVAILABLE) if was_abandoned else None
+    code, detail, *facts = debit.refusal
+    kind = next(each for each in Refusal.__subclasses__() if each.code == code)
+    return Invalid({"bet": [detail]}) if kind is Invalid else kind(detail, **dict(*facts))
+
+
 def log_sql(calls: Sequence[Call]) -> Statement[None]:
+    """Add calls to the history of calls to wallets. Logging a call twice is harmless."""
     return Statement(_LOG, recordset(calls), then=nothing)
 
 
-def give_up(call: Call, refusal: Refusal, *, roll_back: bool) -> None:
-    with transaction.atomic():
-        send(end_sql(call.attempt, refusal, roll_back=roll_back), log_sql([call]))
-
-
 def abandon_stale(now: datetime) -> None:
-    """Those that a crash has left behind."""
+    """End the debits that a crashed web process has left in progress, so that they are rolled back."""
     run(_ABANDON, now - ABANDONED_AFTER)
 
 
 def mark_in_doubt() -> None:
-    """Mark the attempts that may have ended differently in commits which the database has lost.
+    """Mark the debits that may have ended differently in commits which the database has lost.
 
-    Call this after a restore, before any round is finished and before any attempt is abandoned. An attempt that was
+    Call this after a restore, before any round is finished and before any debit is abandoned. A debit that was
     waiting for its stake may have been played, and an open round may have paid another amount. The wallet remembers
-    those calls. A win or a rollback that was already queued cannot differ, so its attempt is not marked.
+    those calls. A win or a rollback that was already queued cannot differ, so its debit is not marked.
     """
     is_open = Exists(RoundRow.objects.filter(OPEN, id=OuterRef("id")))
     undecided = Q(status=DebitStatus.STANDING) | Q(is_open, status=DebitStatus.OPENED)
@@ -137,20 +159,5 @@ def mark_in_doubt() -> None:
 
 
 def reencrypt_wallet_tokens() -> None:
-    """Encrypt every unfinished attempt's wallet token again, under the first key. The others have none."""
+    """Encrypt every unfinished debit's wallet token again, under the first key. Other debits have no token."""
     reencrypt_column(WalletDebit.objects.filter(status__in=UNFINISHED_STATUSES), "wallet_token")
-
-
-def results(debit_ids: Sequence[UUID], _now: datetime) -> list[Refusal | bool]:
-    """For each: why it failed, or else whether it is over."""
-    found = {key: _result(status, told) for key, status, told in run(_RESULTS, array(debit_ids))}
-    return [found.get(each, True) for each in debit_ids]
-
-
-def _result(status: str, told: list[Any] | None) -> Refusal | bool:
-    if told is None:
-        is_dead = status in (DebitStatus.DEAD, DebitStatus.ROLLED_BACK)
-        return WalletUnavailable(UNAVAILABLE) if is_dead else status != DebitStatus.STANDING
-    code, detail, *facts = told
-    kind = next(each for each in Refusal.__subclasses__() if each.code == code)
-    return Invalid({"bet": [detail]}) if kind is Invalid else kind(detail, **dict(*facts))

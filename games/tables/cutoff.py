@@ -6,7 +6,6 @@ committed before the draw or refused. No bet takes the lock after the deadline, 
 
 from dataclasses import dataclass
 
-from casino.core.refusals import BettingClosed
 from casino.core.sql import Rows, Statement, first_value, run
 from games.tables.drand import BeaconChosen
 
@@ -38,16 +37,19 @@ class SpinEntry:
 
 
 def hold_open_sql(game: str, spin: int) -> Statement[bool]:
-    """The first lock that a live bet takes."""
+    """Keep a spin's betting open until this transaction ends. This is the first lock that a live bet takes."""
     return Statement(_HOLD, game, spin, then=bool)
 
 
-def enter_spin_sql(game: str, spin: int, held: Statement[bool]) -> Statement[SpinEntry]:
-    """It reads the spin again, since betting may have closed while `held` waited."""
+def enter_spin_sql(game: str, spin: int, held: Statement[bool]) -> Statement[SpinEntry | None]:
+    """Give a bet its place in a spin, or None if the spin is not taking bets.
 
-    def entry(rows: Rows) -> SpinEntry:
+    This reads the spin again, because betting may have closed while the statement `held` waited for its lock.
+    """
+
+    def entry(rows: Rows) -> SpinEntry | None:
         if not (held.result and rows):
-            raise BettingClosed(f"Spin {spin} of {game} is not taking bets. `GET tables/{game}` shows the current one.")
+            return None
         committed, version, rules_hash, number, *beacon = rows[0]
         return SpinEntry(committed, version, rules_hash, number, BeaconChosen(*beacon) if beacon[0] else None)
 
@@ -55,10 +57,10 @@ def enter_spin_sql(game: str, spin: int, held: Statement[bool]) -> Statement[Spi
 
 
 def try_close(server_seed_hash: str) -> bool:
-    """Keep bets out until this transaction ends. False while some are still on their way in."""
+    """Keep new bets out of a spin until this transaction ends. Return False if some bets have yet to commit."""
     return bool(first_value(run(_TRY_CLOSE, server_seed_hash)))
 
 
 def is_choosing(server_seed_hash: str) -> bool:
-    """Ask it holding the round's lock. If so, no prize had been shown when the choice was sent."""
+    """Return whether a spin still takes choices, and so has shown no prize. The caller must hold the round's lock."""
     return bool(first_value(run(_CHOOSING, server_seed_hash)))

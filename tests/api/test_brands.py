@@ -146,9 +146,9 @@ def test_a_session_plays_in_one_currency_and_all_of_it_audits(tmp_path):
     assert "1 verified" in command("verify", str(file))[1]
 
 
-def test_a_round_in_coins_is_stored_as_it_always_was(player):
+def test_a_round_in_coins_says_so_as_any_other_does(player):
     [opened] = player.get(f"rounds/{player.bet()['id']}/events")["results"]
-    assert (opened["version"], "currency" in opened["data"]) == (1, False)
+    assert (opened["version"], opened["data"]["currency"]) == (4, "COIN")
 
 
 @pytest.mark.parametrize(

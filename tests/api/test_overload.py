@@ -12,9 +12,9 @@ from casino.api import admission, handler
 from casino.api.admission import Admission, Overloaded, Slot
 from casino.core import clock
 from casino.core.refusals import Busy, InsufficientFunds, InvalidStake
-from games.rounds.bets import Bet
+from games.rounds.bets import Bet, PlayerLocked
 from games.rounds.models import RoundRow
-from games.rounds.operations import place_bets
+from games.rounds.operations import accept_bets
 from tests.support.api import Caller, new_player
 from tests.support.play import at_once, command, play_all
 from tests.support.processes import eventually
@@ -134,15 +134,15 @@ def test_each_bet_of_a_batch_has_its_own_answer(casino):
     good, poor, odd = (UUID(new_player().id) for _ in range(3))
     asked = [(good, "bingo", 100), (poor, "bingo", 10_000), (odd, "bingo", 7), (good, "fruit-fiesta", 50)]
     bets = [Bet(player_id=player, game=game, bet={"stake": stake}, key=game) for player, game, stake in asked]
-    place_bets([Bet(player_id=poor, game="fruit-fiesta", bet={"stake": 50}, key="earlier")], clock.now())
-    placed, no_funds, bad_stake, second = place_bets(bets, clock.now())
-    assert (placed.opened.player, type(no_funds), type(bad_stake), second) == (
+    accept_bets([Bet(player_id=poor, game="fruit-fiesta", bet={"stake": 50}, key="earlier")], clock.now())
+    placed, no_funds, bad_stake, second = accept_bets(bets, clock.now())
+    assert (placed.opened.player, type(no_funds), type(bad_stake), type(second)) == (
         good,
         InsufficientFunds,
         InvalidStake,
-        None,
+        PlayerLocked,
     )
-    assert place_bets(bets[:1], clock.now())[0].summary.id == placed.summary.id
+    assert accept_bets(bets[:1], clock.now())[0].summary.id == placed.summary.id
     assert (RoundRow.objects.count(), command("audit")[0]) == (2, 0)
 
 

@@ -65,9 +65,12 @@ def test_a_player_can_recompute_the_chain_of_events(player):
         previous = hashlib.sha256(content.encode()).hexdigest()
         assert claimed == previous
     # Stored rounds are read by these names for ever.
-    opened = "bet client_seed game nonce player rules_hash rules_version server_seed_hash stake table_seq table_spin"
+    opened = (
+        "beacon bet client_seed currency external free_rounds game nonce player rules_hash rules_version "
+        "server_seed_hash stake table_seq table_spin"
+    )
     assert [(event["type"], event["version"], event["actor"], " ".join(event["data"])) for event in events] == [
-        ("RoundOpened", 1, "player", opened),
+        ("RoundOpened", 4, "player", opened),
         ("CardDealt", 1, "worker", "card cursor"),
         ("BallsCalled", 1, "worker", "balls cursor line_cells pay100 payout"),
         ("RoundSettled", 1, "worker", "payout"),

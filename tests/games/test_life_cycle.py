@@ -8,10 +8,12 @@ from uuid import UUID
 import pytest
 
 from casino.core import clock
-from games.rounds import runner, support
+from casino.core.sql import send
+from games.rounds import support
 from games.rounds.models import RoundRow
 from games.sdk import ruleset
 from games.sdk.stream import Seeds
+from games.seeds import restores
 from games.seeds.vault import read_server_seed
 from ledger.models import Wallet
 from tests.support.api import new_player
@@ -105,14 +107,13 @@ class Walk:
 
     def crash(self):
         """A worker dies with all of a batch written and none of it committed."""
-        send = runner.send
 
         def send_and_die(*statements):
             send(*statements)
             raise Killed
 
         with self.monkeypatch.context() as patched:
-            patched.setattr(runner, "send", send_and_die)
+            patched.setattr(restores, "commit", send_and_die)
             try:
                 play_all()
             except Killed:

@@ -111,12 +111,12 @@ def test_a_bad_bet_holds_up_only_the_reveal(superuser):
     table = LiveTable("1", players)
     bad_id, good_id = table.bet(bad)["id"], table.bet(good)["id"]
     table.end_phase()
-    tamper(superuser, "UPDATE events SET version = 9 WHERE round = %s", bad_id)
+    tamper(superuser, "UPDATE events SET version = version + 9 WHERE round = %s", bad_id)
     assert table.run_to("settled")["fairness"]["server_seed"] is None
     assert good.get(f"rounds/{good_id}")["status"] == "settled"
     assert table.end_phase()["spin"] == 2
 
-    tamper(superuser, "UPDATE events SET version = 1 WHERE round = %s", bad_id)
+    tamper(superuser, "UPDATE events SET version = version - 9 WHERE round = %s AND version > 9", bad_id)
     support = {"round_id": bad_id, "staff": "tests", "reason": "mended", "now": table.now}
     with pytest.raises(WrongState, match="finished by its table"):
         finish(**support)

@@ -19,9 +19,11 @@ from casino.integrations.wallets import betting, debts, wire
 from casino.players.models import Brand
 from games.closing import close_account, erase_account
 from games.rounds import support, wallet_debits
-from games.rounds.bets import Bet, Checks
+from games.rounds.bets import Bet
+from games.rounds.facts import FactsQuery
+from games.rounds.funding import OperatorWallet
 from games.rounds.models import Grant, RoundRow, WalletCall, WalletDebit
-from games.rounds.operations import place_bets
+from games.rounds.operations import begin_debits
 from tests.backoffice.test_admin import signed_in
 from tests.backoffice.test_confinement import confined
 from tests.support.audit import audit_what_is_new, findings
@@ -134,11 +136,11 @@ def held_call(wallet, room_for_races, monkeypatch):
     """Runs `meanwhile` while a bet's call is out. Gives the bet's answer, and what that returned."""
     asked, answer, call = threading.Event(), threading.Event(), betting._call
 
-    async def held(kind, wager):
+    async def held(kind, request):
         if not asked.is_set():
             asked.set()
             await betting.in_thread(answer.wait, 30)
-        return await call(kind, wager)
+        return await call(kind, request)
 
     monkeypatch.setattr(betting, "_call", held)
 
@@ -155,7 +157,7 @@ def held_call(wallet, room_for_races, monkeypatch):
     return run
 
 
-def test_a_standing_attempt_counts_against_limits_and_a_dead_one_never_has(wallet, held_call):
+def test_a_debit_in_progress_counts_against_limits_and_a_dead_one_never_has(wallet, held_call):
     player = wallet.player()
     player.put("limits/stake/day", {"amount": 150})
     wallet.moods["bet"] = ["fail"]
@@ -165,12 +167,12 @@ def test_a_standing_attempt_counts_against_limits_and_a_dead_one_never_has(walle
 
 
 @pytest.mark.parametrize(("mood", "status"), [("", 202), ("RS_ERROR_NOT_ENOUGH_MONEY", 409)])
-def test_the_same_key_joins_an_attempt_under_way(wallet, held_call, monkeypatch, mood, status):
+def test_the_same_key_joins_a_debit_under_way(wallet, held_call, monkeypatch, mood, status):
     player, wallet.moods["bet"] = wallet.player(), [mood]
 
     def again(release):
-        found = Checks.attempt_in_the_way
-        monkeypatch.setattr(Checks, "attempt_in_the_way", lambda *asked: (found(*asked), release())[0])
+        facts_of = FactsQuery.result
+        monkeypatch.setattr(FactsQuery, "result", lambda query: (facts_of(query), release())[0])
         return player.bet(key="k")
 
     first, second = held_call(lambda: player.bet(key="k"), again)
@@ -197,17 +199,17 @@ def test_a_stake_that_was_taken_too_late_is_rolled_back_and_nothing_drawn(wallet
 
 
 def test_without_the_second_check_a_rolled_back_bet_would_be_played(wallet, held_call, send_due, monkeypatch):
-    monkeypatch.setattr(Checks, "_require_wallet", lambda *_: None)
+    monkeypatch.setattr(OperatorWallet, "require_reserved", lambda *_: None)
     held_call(wallet.player().bet, lambda _: wallet_debits.abandon_stale(clock.now() + wallet_debits.ABANDONED_AFTER))
     send_due(), play_all()
     assert (wallet.kinds_applied(), {code for code, _ in audit_what_is_new()}) == (["bet", "rollback"], {"win_lost"})
 
 
-def test_an_attempt_that_a_crash_left_is_rolled_back(wallet, send_due):
+def test_a_debit_that_a_crash_left_is_rolled_back(wallet, send_due):
     bet = {"player_id": UUID(wallet.player().id), "key": "k", "game": "bingo", "bet": {"stake": 100}, "currency": "SC"}
     with pytest.raises(WalletUnavailable):
         place_bet(Bet(**bet), clock.now())
-    place_bets([Bet(**bet, wallet_token="t")], clock.now())
+    begin_debits([Bet(**bet, wallet_token="t")], clock.now())
     send_due(5)
     assert wallet.calls == []
     send_due(2)
@@ -264,8 +266,12 @@ def test_a_wallet_that_fails_for_one_player_alone_is_not_down(wallet, send_due):
 
 
 def test_a_stake_whose_round_cannot_get_its_lock_is_rolled_back_at_once(wallet, send_due, monkeypatch):
-    player, holds = wallet.player(), Checks.holds_locks_for
-    monkeypatch.setattr(Checks, "holds_locks_for", lambda checks, bet: not bet.taken and holds(checks, bet))
+    player, facts_of = wallet.player(), FactsQuery.result
+
+    def locked_once_debited(query):
+        return {bet: facts for bet, facts in facts_of(query).items() if not bet.debit_call}
+
+    monkeypatch.setattr(FactsQuery, "result", locked_once_debited)
     monkeypatch.setattr("casino.api.realtime.betting.LOCK_TIMEOUT_SECONDS", 0.05)
     assert player.bet().refusal == (503, "busy")
     send_due()

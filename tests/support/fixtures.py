@@ -1,5 +1,7 @@
 """Fixtures. Django is not set up when this is imported, so they import what they need when they run."""
 
+from functools import partial
+
 import pytest
 
 from casino.core import clock
@@ -62,12 +64,13 @@ def room_for_races(casino, settings, monkeypatch):
     from casino.core.database import close_pool
     from casino.core.threads import in_thread
 
-    async def alone(bet):
-        return (await in_thread(betting._take_bets, [bet], clock.now()))[0]
+    async def alone(batches, bet):
+        return (await in_thread(batches._work, [bet], clock.now()))[0]
 
     for each in (authentication.PlayerAuthentication, authentication.OperatorAuthentication):
         monkeypatch.setattr(each, "share", 100)
-    monkeypatch.setattr(betting._batches, "ask", alone)
+    for batches in (betting._acceptances, betting._debits):
+        monkeypatch.setattr(batches, "ask", partial(alone, batches))
     monkeypatch.setattr(betting, "LOCK_TIMEOUT_SECONDS", 30)
     close_pool()
     monkeypatch.setitem(settings.DATABASES["default"]["OPTIONS"], "pool", {"min_size": 12, "timeout": 30})

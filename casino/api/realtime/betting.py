@@ -1,91 +1,124 @@
-"""Taking together the bets that arrive together: their rate limits, the backlog, and one transaction.
+"""A bet's path through the web process: it joins a batch, is counted against the rate limit, and is accepted.
 
-A bet from an operator's own wallet goes through twice: to begin an attempt, and, once the wallet has taken its stake,
-to open its round.
+A bet that has to wait, for a lock or for an operator's wallet, waits here on the event loop. It holds no thread,
+connection or lock meanwhile.
 """
 
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
+from typing import TypeVar
+from uuid import UUID
 
 from casino.api.admission import Backlog
 from casino.core import incidents, rates
 from casino.core.batches import Batches
-from casino.core.refusals import Busy, Refusal, Unavailable, WalletUnavailable
-from casino.core.threads import in_thread
-from casino.integrations.wallets.betting import take_stake
+from casino.core.refusals import Refusal, WalletUnavailable
+from casino.integrations.wallets.betting import give_stake_back, take_stake
 from games.rounds import wallet_debits
-from games.rounds.bets import Bet
-from games.rounds.operations import Answer, place_bets
+from games.rounds.bets import Bet, DebitInProgress, NothingToDebit, PlayerLocked
+from games.rounds.models import DebitStatus, WalletDebit
+from games.rounds.operations import accept_bets, begin_debits
 from games.rounds.state import RoundHeader
-from games.rounds.wallet_debits import Call, Standing, WalletRequest
+
+T = TypeVar("T")
 
 LOCK_TIMEOUT_SECONDS = 1.5
 RETRY_SECONDS = 0.02
-JOIN_SECONDS = 4.5  # for an attempt that is under way. Its call has three
+DEBIT_TIMEOUT_SECONDS = 4.5  # of waiting for another bet's debit, whose call may take three seconds
+
+
+@dataclass(slots=True)
+class _Submission:
+    """A bet on its way through the web process, where it may join several batches."""
+
+    bet: Bet
+    before_waiting: Callable[[], None]
+    is_counted: bool = False  # against its player's rate limit
 
 
 async def take_bet(bet: Bet, before_waiting: Callable[[], None]) -> RoundHeader:
-    """`before_waiting` is called if it is going to wait for a wallet."""
-    answer, deadline = await _place(bet, is_first=True), time.monotonic() + JOIN_SECONDS
-    while not isinstance(answer, RoundHeader):
-        before_waiting()
-        if isinstance(answer, WalletRequest):
-            answer = await _open(bet, await take_stake(answer, bet.wallet_id))
-        else:
-            await _wait_for(answer, bet, deadline)
-            answer = await _place(bet, is_first=False)
-    return answer
+    """Return the round that a bet opens, or raise its refusal. `before_waiting` is called before waiting for a wallet.
+
+    Most funding sources are in our database, and are charged as the bet is accepted. A source that is outside it has
+    a function here that takes the stake first.
+    """
+    fund_and_accept = _accept if bet.wallet_token is None else _debit_and_accept
+    return await fund_and_accept(_Submission(bet, before_waiting))
 
 
-async def _open(bet: Bet, taken: Call) -> RoundHeader | WalletRequest | Standing:
+async def _accept(submission: _Submission) -> RoundHeader:
+    return await _submit(_acceptances, submission)
+
+
+async def _debit_and_accept(submission: _Submission) -> RoundHeader:
+    """Have the operator's wallet take the stake, and then accept the bet. If no round opens, give the stake back."""
     try:
-        return await _place(replace(bet, taken=taken), is_first=False)
-    except (Busy, Unavailable) as failure:
-        with suppress(Refusal):  # then a worker finds it. If its round did open after all, this does nothing
-            await in_thread(wallet_debits.give_up, taken, failure, roll_back=True)
+        request = await _submit(_debits, submission)
+    except NothingToDebit:
+        return await _accept(submission)
+    submission.before_waiting()
+    wallet_id = submission.bet.wallet_id
+    call = await take_stake(request, wallet_id)
+    submission.bet = replace(submission.bet, debit_call=call)
+    try:
+        round_ = await _accept(submission)
+    except Refusal as refusal:
+        await give_stake_back(call, refusal, wallet_id)
         raise
+    if round_.summary.id != request.id:  # this debit was abandoned, and a repeat of the bet has opened the round
+        await give_stake_back(call, WalletUnavailable(wallet_debits.UNAVAILABLE), wallet_id)
+    return round_
 
 
-async def _place(bet: Bet, *, is_first: bool) -> RoundHeader | WalletRequest | Standing:
-    """One whose player or wallet is locked tries again in a later batch, and so holds no connection meanwhile."""
-    deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
-    bet, answer = await _batches.ask((bet, is_first))
-    while answer is None:
+async def _submit(batches: Batches[_Submission, T | Refusal], submission: _Submission) -> T:
+    """Put a bet into batches until it has an outcome that waiting cannot change. Raise that if it is a refusal."""
+    waiting_since = started = time.monotonic()
+    while isinstance(outcome := await batches.ask(submission), Refusal):
+        if isinstance(outcome, PlayerLocked) and time.monotonic() < waiting_since + LOCK_TIMEOUT_SECONDS:
+            await asyncio.sleep(RETRY_SECONDS)
+        elif isinstance(outcome, DebitInProgress):
+            submission.before_waiting()
+            await _wait_for_debit(outcome, submission.bet, deadline=started + DEBIT_TIMEOUT_SECONDS)
+            waiting_since = time.monotonic()
+        else:
+            raise outcome
+    return outcome
+
+
+async def _wait_for_debit(in_progress: DebitInProgress, bet: Bet, deadline: float) -> None:
+    """Wait for the wallet debit in progress to end. Re-raise its refusal if this bet has the same idempotency key."""
+    while (debit := await _debit_reads.ask(in_progress.debit.id)) and debit.status == DebitStatus.STANDING:
         if time.monotonic() > deadline:
-            raise Busy("Other requests are using the same wallet. Try again.")
-        await asyncio.sleep(RETRY_SECONDS)
-        bet, answer = await _batches.ask((bet, False))
-    if isinstance(answer, Refusal):
-        raise answer
-    if bet.rejection and not isinstance(answer, RoundHeader):
-        raise bet.rejection
-    return answer
-
-
-async def _wait_for(attempt: Standing, bet: Bet, deadline: float) -> None:
-    """A bet with its key shares its failure."""
-    while (result := await _results.ask(attempt.id)) is False:
-        if time.monotonic() > deadline:
-            raise WalletUnavailable("Your wallet has yet to answer for your last bet. Try again.")
+            raise in_progress
         await asyncio.sleep(2 * RETRY_SECONDS)
-    if isinstance(result, Refusal) and attempt.key == bet.key:
-        raise result
+    if debit and debit.key == bet.key and (refusal := wallet_debits.refusal_of(debit)):
+        raise refusal
 
 
-def _take_bets(tries: Sequence[tuple[Bet, bool]], now: datetime) -> list[tuple[Bet, Answer | None]]:
-    """Only a bet's first try counts against its player's rate."""
+def _run_batch(
+    operation: Callable[[Sequence[Bet], datetime], list[T]], submissions: Sequence[_Submission], now: datetime
+) -> list[T]:
+    """Apply the rate limit and load shedding to the bets that are new, and run the operation. This runs in a thread."""
     incidents.report_clocks()
-    too_fast = iter(rates.count_each("bets", [bet.player_id for bet, is_first in tries if is_first]))
-    too_full = _backlog.refusal(len(tries), now)
-    bets = [
-        replace(bet, rejection=refusal) if is_first and (refusal := next(too_fast) or too_full) else bet
-        for bet, is_first in tries
-    ]
-    return list(zip(bets, place_bets(bets, now), strict=True))
+    new = [submission for submission in submissions if not submission.is_counted]
+    rate_refusals = rates.count_each("bets", [submission.bet.player_id for submission in new])
+    overload = _backlog.refusal(len(submissions), now)
+    for submission, too_fast in zip(new, rate_refusals, strict=True):
+        submission.is_counted = True
+        if rejection := too_fast or overload:
+            submission.bet = replace(submission.bet, rejection=rejection)
+    return operation([submission.bet for submission in submissions], now)
 
 
-_backlog, _batches, _results = Backlog(), Batches(_take_bets), Batches(wallet_debits.results)
+def _read_debits(debit_ids: Sequence[UUID], _now: datetime) -> list[WalletDebit | None]:
+    return list(map(WalletDebit.objects.in_bulk(debit_ids).get, debit_ids))
+
+
+_backlog = Backlog()
+_acceptances = Batches(partial(_run_batch, accept_bets))
+_debits = Batches(partial(_run_batch, begin_debits))
+_debit_reads = Batches(_read_debits)

@@ -34,38 +34,38 @@ class Trial:
             yield await check()
 
     async def _repeats(self) -> Result:
-        wager, start = self._new(), await self._balance()
-        bets = [await self._send(BET, wager) for _ in range(2)]
-        wins = [await self._send(WIN, wager, 1) for _ in range(2)]
+        request, start = self._new(), await self._balance()
+        bets = [await self._send(BET, request) for _ in range(2)]
+        wins = [await self._send(WIN, request, 1) for _ in range(2)]
         advice = f"Apply each transaction_uuid once, and answer a repeat with {OK} too."
         return _judge("A repeated bet or win acts once", bets + wins, [(OK, start - 1)] * 2 + [(OK, start)] * 2, advice)
 
     async def _other_amount(self) -> Result:
         """Send a win again with another amount, as can happen after a restore."""
-        await self._send(BET, wager := self._new())
-        _, paid = await self._send(WIN, wager, 1)
-        answer, after = await self._send(WIN, wager, 0)
+        await self._send(BET, request := self._new())
+        _, paid = await self._send(WIN, request, 1)
+        answer, after = await self._send(WIN, request, 0)
         seen = [(OK if answer == wire.DUPLICATE_TRANSACTION else answer, after)]
         advice = f"Keep the first, and answer the second with {wire.DUPLICATE_TRANSACTION}."
         return _judge("A win that comes again with another amount moves nothing", seen, [(OK, paid)], advice)
 
     async def _overdraft(self) -> Result:
         start = await self._balance()
-        answer, after = await self._send(BET, wager := structs.replace(self._new(), stake=start + 1))
-        await self._send(ROLLBACK, wager)
+        answer, after = await self._send(BET, request := structs.replace(self._new(), stake=start + 1))
+        await self._send(ROLLBACK, request)
         seen = [(wire.NOT_ENOUGH_MONEY if answer == wire.LIMIT_REACHED else answer, after)]
         advice = f"Answer {wire.NOT_ENOUGH_MONEY}, with the balance, so that the player is told why."
         return _judge("A bet of more than the balance is refused", seen, [(wire.NOT_ENOUGH_MONEY, start)], advice)
 
     async def _rollback(self) -> Result:
-        wager, start = self._new(), await self._balance()
-        seen = [await self._send(kind, wager) for kind in (BET, ROLLBACK, ROLLBACK)]
+        request, start = self._new(), await self._balance()
+        seen = [await self._send(kind, request) for kind in (BET, ROLLBACK, ROLLBACK)]
         advice = "Give back the bet that reference_transaction_uuid names, and only once."
         return _judge("A rollback gives the stake back once", seen, [(OK, start - 1), (OK, start), (OK, start)], advice)
 
     async def _early_rollback(self) -> Result:
-        wager, start = self._new(), await self._balance()
-        (rollback, before), (bet, after) = await self._send(ROLLBACK, wager), await self._send(BET, wager)
+        request, start = self._new(), await self._balance()
+        (rollback, before), (bet, after) = await self._send(ROLLBACK, request), await self._send(BET, request)
         seen = [(OK if rollback == wire.NO_SUCH_TRANSACTION else rollback, before), (_refused(bet), after)]
         advice = "Remember a rollback of a bet that you have not seen, move nothing, and refuse that bet if it comes."
         return _judge(
@@ -75,38 +75,38 @@ class Trial:
     async def _expired(self) -> Result:
         won, lost, start = self._new(), self._new(), await self._balance()
         seen = []
-        for kind, wager in ((WIN, won), (ROLLBACK, lost)):
-            await self._send(BET, wager)
+        for kind, request in ((WIN, won), (ROLLBACK, lost)):
+            await self._send(BET, request)
             seen.append(
                 await self._send(
-                    kind, structs.replace(wager, wallet_token=self._expired_token or f"expired-{wager.id}"), 1
+                    kind, structs.replace(request, wallet_token=self._expired_token or f"expired-{request.id}"), 1
                 )
             )
             if seen[-1][0] != OK:
-                await self._send(kind, wager, 1)  # so that no bet is left open
+                await self._send(kind, request, 1)  # so that no bet is left open
         advice = "Do not check the token of a win or a rollback: a bonus can settle days after its session."
         advice += " This one was made up. If you know expired tokens, give --expired-token." * (not self._expired_token)
         return _judge("A win and a rollback are taken after the token has expired", seen, [(OK, start)] * 2, advice)
 
     async def _loss(self) -> Result:
-        wager, start = structs.replace(self._new(), stake=0, free_rounds=wire.new_trial_id()), await self._balance()
-        seen = [await self._send(kind, wager) for kind in (BET, WIN)]
+        request, start = structs.replace(self._new(), stake=0, free_rounds=wire.new_trial_id()), await self._balance()
+        seen = [await self._send(kind, request) for kind in (BET, WIN)]
         advice = "Take an amount of 0: a free round's bet has it, and so has the win that closes a lost round."
         return _judge("A free bet, and a win of 0, are taken", seen, [(OK, start)] * 2, advice)
 
     async def _forgery(self) -> Result:
-        forger, wager, start = replace(self._wallet, key=keys.generate()), self._new(), await self._balance()
-        seen = [(_refused((await forger.call(BET, wager)).answer), await self._balance())]
-        await self._send(ROLLBACK, wager)
+        forger, request, start = replace(self._wallet, key=keys.generate()), self._new(), await self._balance()
+        seen = [(_refused((await forger.call(BET, request)).answer), await self._balance())]
+        await self._send(ROLLBACK, request)
         advice = "Check X-Hub88-Signature against the raw body, with wallet_public_key, before anything else."
         return _judge("A call with a bad signature is refused", seen, [("a refusal", start)], advice)
 
     def _new(self) -> WalletRequest:
         return structs.replace(self._player, id=wire.new_trial_id(), stake=1)
 
-    async def _send(self, kind: str, wager: WalletRequest, payout: int = 0) -> tuple[str, int]:
+    async def _send(self, kind: str, request: WalletRequest, payout: int = 0) -> tuple[str, int]:
         """Its answer, and the balance after it."""
-        return (await self._wallet.call(kind, wager, payout)).answer, await self._balance()
+        return (await self._wallet.call(kind, request, payout)).answer, await self._balance()
 
     async def _balance(self) -> int:
         return (await self._wallet.call(BALANCE, self._player)).balance or 0

@@ -83,23 +83,23 @@ def about(brand: Brand, external_id: str | None, token: str | None, game: str, c
     return WalletRequest(UUID(int=0), brand.slug, external_id, token or "", game, brand.currency(currency), 0, None)
 
 
-def transaction(kind: str, wager: WalletRequest, payout: int = 0) -> dict[str, object]:
+def transaction(kind: str, request: WalletRequest, payout: int = 0) -> dict[str, object]:
     """Return the fields that a bet, a win or a rollback has beyond those of every call."""
-    own_id = transaction_id(wager.id, kind)
+    own_id = transaction_id(request.id, kind)
     fields: dict[str, object] = {
         "transaction_uuid": own_id,
         "supplier_transaction_id": own_id,
-        "round": wager.id,
+        "round": request.id,
         "round_closed": kind != BET,
-        "is_free": wager.free_rounds is not None,
+        "is_free": request.free_rounds is not None,
     }
-    if wager.free_rounds:
-        fields["reward_uuid"] = wager.free_rounds
+    if request.free_rounds:
+        fields["reward_uuid"] = request.free_rounds
     if kind != BET:
-        fields["reference_transaction_uuid"] = transaction_id(wager.id, BET)
+        fields["reference_transaction_uuid"] = transaction_id(request.id, BET)
     if kind != ROLLBACK:
-        amount = to_wire(wager.stake if kind == BET else payout, wager.currency)
-        fields |= {"currency": wager.currency.code, "amount": amount}
+        amount = to_wire(request.stake if kind == BET else payout, request.currency)
+        fields |= {"currency": request.currency.code, "amount": amount}
     return fields
 
 
@@ -117,16 +117,20 @@ class Wallet:
     def with_newest_key(cls, endpoint: Endpoint) -> Self:
         return cls(endpoint.url.rstrip("/"), cipher().decrypt(bytes(endpoint.secret)))
 
-    async def call(self, kind: str, wager: WalletRequest, payout: int = 0) -> Call:
+    async def call(self, kind: str, request: WalletRequest, payout: int = 0) -> Call:
         """Its `answer` is a status, or else a sentence that says why there was none."""
         request_id, at, started = uuid4(), clock.now(), time.monotonic()
-        fields: dict[str, object] = {"request_uuid": request_id, "token": wager.wallet_token, "game_code": wager.game}
-        fields |= {"user": wager.external_id, "supplier_user": wager.external_id}
-        body = msgspec.json.encode(fields if kind == BALANCE else fields | transaction(kind, wager, payout))
+        fields: dict[str, object] = {
+            "request_uuid": request_id,
+            "token": request.wallet_token,
+            "game_code": request.game,
+        }
+        fields |= {"user": request.external_id, "supplier_user": request.external_id}
+        body = msgspec.json.encode(fields if kind == BALANCE else fields | transaction(kind, request, payout))
         url = f"{self.url}/{'user' if kind == BALANCE else 'transaction'}/{kind}"
         reply = await http.post(url, body, {"X-Hub88-Signature": keys.sign(self.key, body)}, TIMEOUT_SECONDS)
-        answer, balance = _read(reply, request_id, wager.currency)
-        return Call(wager.id, request_id, at, round(1000 * (time.monotonic() - started)), kind, answer, balance)
+        answer, balance = _read(reply, request_id, request.currency)
+        return Call(request.id, request_id, at, round(1000 * (time.monotonic() - started)), kind, answer, balance)
 
 
 def shows_a_working_wallet(call: Call) -> bool:

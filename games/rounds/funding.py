@@ -1,0 +1,155 @@
+"""Funding sources: where a round's stake comes from, and where its payout goes.
+
+The rest of a bet's path calls `FundingSource`, and never asks which source it has. To add a source:
+
+1. Subclass `FundingSource` here, and return it from `source_for`. Record what selects it in `RoundOpened` and
+   `Summary`, so that the worker and the audit find the same source.
+2. Read whatever it needs to know in `FactsQuery`.
+3. Only if it must call another service before the round opens, do so in `casino/api/realtime/betting.py`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from casino.core.refusals import Invalid, RulesChanged, WalletUnavailable
+from casino.core.sql import Statement
+from casino.players.wallets import report_balances_sql
+from games.rounds import free_rounds, wallet_debits
+from games.rounds.bets import Bet
+from games.rounds.facts import Facts
+from games.rounds.state import Round, Summary
+from ledger import operations as ledger
+from ledger.models import Kind
+
+
+@dataclass(frozen=True)
+class FundingSource(ABC):
+    """One way of paying for rounds. The methods are listed in the order in which a bet meets them."""
+
+    def bet_to_play(self, bet: Bet, facts: Facts) -> dict[str, Any]:
+        """Return the bet that the game's engine is to read."""
+        return bet.bet
+
+    def cost(self, stake: int) -> int:
+        """Return how much of a stake the player pays, which is what counts against the player's limits."""
+        return self.stake_transfers(stake).get(Kind.STAKE, 0)
+
+    def require_funds(self, bet: Bet, facts: Facts, stake: int) -> None:  # noqa: B027
+        """Raise a refusal if this source cannot cover the stake."""
+
+    def require_reserved(self, bet: Bet, facts: Facts, stake: int) -> None:  # noqa: B027
+        """Raise a refusal if the stake had to be taken outside our database first, and has not been."""
+
+    def reserve_sql(self, bets: Sequence[Bet]) -> list[Statement[None]]:
+        """Return what to write, besides transfers, in the transaction that opens these bets' rounds."""
+        return []
+
+    @abstractmethod
+    def stake_transfers(self, amount: int) -> dict[Kind, int]:
+        """Return the kinds and amounts of the transfers that take a stake, in the order in which they are posted."""
+
+    @abstractmethod
+    def payout_transfers(self, amount: int) -> dict[Kind, int]:
+        """Return the kinds and amounts of the transfers that pay a win."""
+
+
+@dataclass(frozen=True)
+class LedgerBalance(FundingSource):
+    """The player's balance in our ledger."""
+
+    def require_funds(self, bet: Bet, facts: Facts, stake: int) -> None:
+        ledger.require_funds(facts.wallets[bet.wallet_id], stake, facts.account.currency(bet.currency))
+
+    def stake_transfers(self, amount: int) -> dict[Kind, int]:
+        return {Kind.STAKE: amount}
+
+    def payout_transfers(self, amount: int) -> dict[Kind, int]:
+        return {Kind.PAYOUT: amount}
+
+
+@dataclass(frozen=True)
+class FreeRoundGrant(FundingSource):
+    """A grant of free rounds. A round uses up one of them in place of a stake, and promotions pay its win."""
+
+    def bet_to_play(self, bet: Bet, facts: Facts) -> dict[str, Any]:
+        grant = free_rounds.require_left(
+            facts.grant, player_id=bet.player_id, game=bet.game, currency=bet.currency, now=facts.now
+        )
+        if bet.bet not in ({}, grant.bet):
+            raise Invalid({"free_rounds": ["A free round is played at the bet that was granted. Leave yours out."]})
+        return dict(grant.bet)
+
+    def reserve_sql(self, bets: Sequence[Bet]) -> list[Statement[None]]:
+        return [free_rounds.use_one_of_each_sql([bet.free_rounds for bet in bets if bet.free_rounds])]
+
+    def stake_transfers(self, amount: int) -> dict[Kind, int]:
+        return {}
+
+    def payout_transfers(self, amount: int) -> dict[Kind, int]:
+        return {Kind.FREE_PAYOUT: amount}
+
+
+@dataclass(frozen=True)
+class OperatorWallet(FundingSource):
+    """The operator's own (seamless) wallet, which must agree to every bet, even a free one.
+
+    The ledger mirrors the round through one of the other sources. The cost comes in from the operator and is staked
+    at once. The payout stays in the ledger, as a debt, until the outbox has delivered it to the operator's wallet.
+    """
+
+    mirror: FundingSource
+
+    def bet_to_play(self, bet: Bet, facts: Facts) -> dict[str, Any]:
+        return self.mirror.bet_to_play(bet, facts)
+
+    def require_funds(self, bet: Bet, facts: Facts, stake: int) -> None:
+        # Only the operator knows the balance, so this asks only whether the wallet can be called.
+        if not bet.debit_call and (bet.wallet_token is None or facts.account.wallet_down_since):
+            raise WalletUnavailable("Your wallet is not answering, so the bet was not placed. Try again later.")
+
+    def require_reserved(self, bet: Bet, facts: Facts, stake: int) -> None:
+        if not facts.own_debit:
+            raise WalletUnavailable(wallet_debits.UNAVAILABLE)
+        if facts.own_debit.stake != self.cost(stake):
+            raise RulesChanged(f"The rules of {bet.game} have just changed what this bet costs.")
+
+    def reserve_sql(self, bets: Sequence[Bet]) -> list[Statement[None]]:
+        calls = {bet.wallet_id: bet.debit_call for bet in bets if bet.debit_call}
+        return [
+            *self.mirror.reserve_sql(bets),
+            wallet_debits.mark_opened_sql([call.attempt for call in calls.values()]),
+            wallet_debits.log_sql(list(calls.values())),
+            report_balances_sql((wallet_id, call.balance, call.at) for wallet_id, call in calls.items()),
+        ]
+
+    def stake_transfers(self, amount: int) -> dict[Kind, int]:
+        cost, mirrored = self.mirror.cost(amount), self.mirror.stake_transfers(amount)
+        return {Kind.FROM_OPERATOR: cost, **mirrored} if cost else mirrored
+
+    def payout_transfers(self, amount: int) -> dict[Kind, int]:
+        return self.mirror.payout_transfers(amount)
+
+
+def source_for(*, is_free: bool, is_external: bool) -> FundingSource:
+    """Choose the funding source for a bet that is free or not, in a brand that has its own wallet or not."""
+    source = FreeRoundGrant() if is_free else LedgerBalance()
+    return OperatorWallet(mirror=source) if is_external else source
+
+
+def source_of(summary: Summary) -> FundingSource:
+    """Return the funding source that a round was opened with."""
+    return source_for(is_free=bool(summary.free_rounds), is_external=summary.external)
+
+
+def moves_for(round_: Round) -> Iterator[ledger.Move]:
+    """Yield the ledger's moves for the stakes and payouts that a round's unsaved events have caused."""
+    summary = round_.summary
+    source = source_of(summary)
+    for entry in round_.unposted_entries:
+        transfers_for = source.stake_transfers if entry.kind == Kind.STAKE else source.payout_transfers
+        for kind, amount in transfers_for(entry.amount).items():
+            if amount:  # a round that is lost has a payout of nothing, which needs no transfer
+                change = -amount if kind == Kind.STAKE else amount
+                yield ledger.Move(summary.wallet_id, kind, change, summary.id)
