@@ -19,9 +19,9 @@ from casino.players.wallets import report_balances_sql
 from games.rounds import free_rounds, wallet_debits
 from games.rounds.bets import Bet
 from games.rounds.facts import Facts
-from games.rounds.state import Round, Summary
+from games.rounds.state import Entry, Round, Summary
 from ledger import operations as ledger
-from ledger.models import Kind
+from ledger.models import ENTRY_NUMBERS, Kind
 
 
 @dataclass(frozen=True)
@@ -152,4 +152,12 @@ def moves_for(round_: Round) -> Iterator[ledger.Move]:
         for kind, amount in transfers_for(entry.amount).items():
             if amount:  # a round that is lost has a payout of nothing, which needs no transfer
                 change = -amount if kind == Kind.STAKE else amount
-                yield ledger.Move(summary.wallet_id, kind, change, summary.id)
+                yield ledger.Move(summary.wallet_id, kind, change, summary.id, number=_number_of(kind, entry))
+
+
+def _number_of(kind: Kind, entry: Entry) -> int:
+    """Return a transfer's number in its round. The ledger takes each number once, so no entry is posted twice.
+
+    The first stake and payout use the numbers 1 to 4, the second ones would use 5 to 8, and so on.
+    """
+    return ENTRY_NUMBERS[kind] + (entry.ordinal - 1) * max(ENTRY_NUMBERS.values())
