@@ -9,11 +9,12 @@ from casino.runtime import ports
 from tests.support.api import ADULT, Caller
 from tests.support.upgrade.installation import Installation
 
+FORGE_A_PAYOUT = """UPDATE rounds_roundevent SET data = '{"payout":999}' WHERE round = %s AND seq = 4"""
 # Each statement is run on a round of its own, in the tables of version 0.1.0.
 TAMPERING = (
     "UPDATE rounds_roundevent SET data = replace(data, '\"cursor\":', '\"cursor\":1') WHERE round = %s AND seq = 2",
     "UPDATE rounds_roundevent SET data = replace(data, '\"stake\":100', '\"stake\":10') WHERE round = %s AND seq = 1",
-    "UPDATE rounds_roundevent SET data = '{\"payout\":999}' WHERE round = %s AND seq = 4",
+    FORGE_A_PAYOUT,
     "UPDATE rounds_roundevent SET data = '{' WHERE round = %s AND seq = 1",
     "UPDATE rounds_roundevent SET hash = repeat('a', 64) WHERE round = %s AND seq = 2",
     "UPDATE rounds_roundevent SET hash = upper(hash) WHERE round = %s AND seq = 3",
@@ -47,9 +48,10 @@ CUT_OFF_THE_COPY = """
 """
 
 
-def findings_about_rounds(installation):
+def findings_by_tampering(installation, tampered):
+    """Return the code of each finding about a round, with the statement that was run on that round."""
     report = json.loads(installation.run("audit", "--json", expected_status=1))
-    return {(each["round"], each["code"]) for each in report["findings"] if each["round"]}
+    return {(tampered[each["round"]], each["code"]) for each in report["findings"] if each["round"]}
 
 
 @pytest.mark.slow
@@ -62,19 +64,21 @@ def test_every_finding_outlasts_an_upgrade_that_was_cut_off_and_run_again(proces
         player = Caller(Caller(server=old.url).post("players", account)["token"], server=old.url)
         rounds = [player.post("rounds", {"game": "bingo", "stake": 100}, wait=10) for _ in range(len(TAMPERING) + 2)]
         assert {each["status"] for each in rounds} == {"settled"}
-        tampered = [each["id"] for each in rounds[2:]]
+        tampered = dict(zip((each["id"] for each in rounds[2:]), TAMPERING, strict=True))
         old.run("checkpoint")
         old.stop(worker)
         with old.database() as database:
             database.execute("SET session_replication_role = replica")
-            for statement, round_id in zip(TAMPERING, tampered, strict=True):
+            for round_id, statement in tampered.items():
                 assert database.execute(statement, [round_id]).rowcount
             database.execute(CUT_OFF_THE_COPY)
-        before = findings_about_rounds(old)
+        before = findings_by_tampering(old, tampered)
         old.stop(up)
-    assert {round_id for round_id, _ in before} == set(tampered)
+    assert {statement for statement, _ in before} == set(TAMPERING)
 
     new = Installation(processes, folder, port)
     new.run("setup", expected_status=2)
     new.run("setup")
-    assert findings_about_rounds(new) == before
+    # Version 0.1.0 also blamed the honest row of a round whose events were forged. Its other findings remain.
+    assert findings_by_tampering(new, tampered) == before - {(FORGE_A_PAYOUT, "round_row_mismatch")}
+    assert (FORGE_A_PAYOUT, "payout_mismatch") in before
