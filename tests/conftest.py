@@ -15,8 +15,9 @@ from hypothesis import settings as hypothesis_settings
 
 from benchmarks.game_packages import ORIGINALS, import_paths
 from casino.runtime.embedded import shared
-from casino.runtime.scheduling import collect_garbage_less_often
+from casino.runtime.scheduling import calculate_in_one_thread, collect_garbage_less_often
 from casino.runtime.servers import Postgres, Valkey
+from tests.support import quick_passwords  # noqa: F401
 from tests.support.asgi import AsgiHandler
 from tests.support.database import Snapshot, connect_as_superuser
 from tests.support.folders import reachable_folder
@@ -39,6 +40,7 @@ def pytest_configure(config):
         raise pytest.UsageError("Unset DJANGO_SETTINGS_MODULE, or the tests would use your database and not their own.")
     if config.getoption("numprocesses", None) and not hasattr(config, "workerinput"):
         return  # this process only hands out tests, to others that each have servers of their own
+    calculate_in_one_thread()
     stack = ExitStack()
     config.add_cleanup(stack.close)
     data = stack.enter_context(reachable_folder())
@@ -116,7 +118,7 @@ def _snapshot(postgres, _migrated):
 
 
 @pytest.fixture
-def casino(_snapshot, settings, request):
+def casino(_snapshot, request):
     """A casino that has just been set up: the shipped games, and nothing else."""
     import casino.asgi  # noqa: F401  # now, or a test's first request would import the views with its patches in place
     from casino.api.realtime import table_cache
@@ -125,7 +127,6 @@ def casino(_snapshot, settings, request):
     from games.rules.queries import by_hash
     from verification.checkpoints import anchor
 
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *settings.PASSWORD_HASHERS]
     _snapshot.put_back()
     redis.client().flushall()
     by_hash.cache_clear()

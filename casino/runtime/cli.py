@@ -1,5 +1,7 @@
 """The `casino` command: provide what a command needs, run it, and turn its failures into plain messages."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -19,7 +21,7 @@ from django.db import connections
 from casino.core.database import close_pool
 from casino.core.usage import UsageError
 from casino.runtime import children, embedded
-from casino.runtime.scheduling import collect_garbage_less_often
+from casino.runtime.scheduling import calculate_in_one_thread, collect_garbage_less_often
 
 HELP = """\
 usage: casino COMMAND [--help]
@@ -91,6 +93,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that lacks a character still gets the rest
     children.follow_lifeline()
     collect_garbage_less_often()
+    atexit.register(gc.freeze)  # so that Python does not search all its memory for garbage just before it exits
+    calculate_in_one_thread()
     try:
         _run(sys.argv[1:])
     except UsageError as error:

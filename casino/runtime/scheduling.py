@@ -1,4 +1,4 @@
-"""Tuning a server's process."""
+"""Tuning how a process uses the machine: its open files, its garbage collector, its threads and its priority."""
 
 import gc
 import os
@@ -8,20 +8,31 @@ from pathlib import Path
 
 
 def allow_open_files(wanted: int) -> None:
-    """Or as many as the hard limit allows. The usual soft limit is 1,024."""
+    """Raise the limit on open files to this number, or to the hard limit if that is lower. It is usually 1,024."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(wanted, hard) if hard > 0 else wanted), hard))
 
 
 def collect_garbage_less_often() -> None:
-    """What is loaded by now stays for good. And a batch makes thousands of objects, nearly all freed without help."""
+    """Exempt all that is loaded from garbage collection, and collect what comes later less often.
+
+    A batch of bets makes thousands of objects, and reference counting frees nearly all of them.
+    """
     gc.freeze()
     gc.set_threshold(20_000)
 
 
+def calculate_in_one_thread() -> None:
+    """Keep NumPy from starting a thread for each core, here and in child processes. Call this before it is imported.
+
+    Pricing multiplies only small matrices, so those threads would do little but spin while they wait for work.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def lower_priority(pid: int, niceness: int) -> None:
-    """Linux may share the cores between sessions first, and then heeds only the niceness of the session."""
+    """Give the process at least this niceness, and its session too, since Linux may share the cores by session."""
     with suppress(OSError):  # it has ended, or the system does not allow it
         os.setpriority(os.PRIO_PROCESS, pid, max(niceness, os.getpriority(os.PRIO_PROCESS, pid)))
         if os.getsid(pid) == pid:

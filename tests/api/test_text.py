@@ -32,14 +32,8 @@ def sign_in(username, password="a long password"):
     return Caller().post("sessions", {"username": username, "password": password}).status
 
 
-@pytest.fixture
-def real_hasher(casino, settings, monkeypatch):
-    settings.PASSWORD_HASHERS = settings.PASSWORD_HASHERS[1:]
-    monkeypatch.setattr(PBKDF2PasswordHasher, "iterations", 10)
-
-
 @pytest.mark.parametrize("chosen", [COMPOSED, APART])
-def test_a_password_works_however_its_accents_are_typed_even_if_stored_as_it_came(real_hasher, chosen):
+def test_a_password_works_however_its_accents_are_typed_even_if_stored_as_it_came(casino, chosen):
     register("new", chosen), register("old")
     Player.objects.filter(username="old").update(password_hash=PBKDF2PasswordHasher().encode(chosen, "salt"))
     for name in ("new", "old"):
@@ -47,7 +41,7 @@ def test_a_password_works_however_its_accents_are_typed_even_if_stored_as_it_cam
 
 
 @pytest.mark.parametrize("space", ["\u00a0", "\u202f", "\u3000"])
-def test_any_kind_of_space_in_a_password_is_a_space(real_hasher, space):
+def test_any_kind_of_space_in_a_password_is_a_space(casino, space):
     plain, special = "a long password", f"a long{space}password"
     register("special", special), register("plain", plain)
     for name in ("special", "plain"):
@@ -55,7 +49,7 @@ def test_any_kind_of_space_in_a_password_is_a_space(real_hasher, space):
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
-def test_a_hash_that_an_earlier_release_made_of_a_no_break_space_still_signs_in(real_hasher, form):
+def test_a_hash_that_an_earlier_release_made_of_a_no_break_space_still_signs_in(casino, form):
     typed = "crème\u00a0brûlée 9"
     register("old")
     Player.objects.update(password_hash=PBKDF2PasswordHasher().encode(unicodedata.normalize(form, typed), "salt"))
@@ -68,7 +62,7 @@ def test_spaces_around_a_players_name_are_not_part_of_it(casino):
     assert (register("ada").status, register(" ").status) == (409, 400)
 
 
-def test_staff_sign_in_with_a_space_after_their_name_and_another_kind_in_their_password(real_hasher, monkeypatch):
+def test_staff_sign_in_with_a_space_after_their_name_and_another_kind_in_their_password(casino, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("a long\u00a0staff password\n".encode())))
     assert command("staff", "grace ", "--role=auditor", "--password-stdin")[0] == 0
     assert (

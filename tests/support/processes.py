@@ -12,8 +12,10 @@ import psutil
 from casino.runtime import ports
 from casino.runtime.http import is_ready
 from chaos.cluster import send_signal
+from tests.support.folders import ROOT
 
 CASINO = (sys.executable, "-m", "casino")
+WITH_QUICK_PASSWORDS = (sys.executable, "-P", ROOT / "tests" / "support" / "quick_passwords.py")
 
 
 def eventually(condition, seconds=60):
@@ -110,9 +112,10 @@ class Processes:
         eventually(heartbeat.exists)
         return worker
 
-    def web(self, port=None, **variables):
+    def web(self, port=None, program=WITH_QUICK_PASSWORDS, **variables):
         port = port or ports.any_free()
-        self.start("web", "--port", port, env=os.environ | {"CASINO_WEB_PROCESSES": "1", **variables})
+        environment = os.environ | {"CASINO_WEB_PROCESSES": "1", **variables}
+        self.start("web", "--port", port, env=environment, program=program)
         eventually(lambda: is_ready(f"http://127.0.0.1:{port}"))
         return f"http://127.0.0.1:{port}"
 

@@ -33,9 +33,8 @@ def locale():
 
 
 @pytest.fixture
-def page(chromium, casino, settings, locale):
+def page(chromium, casino, locale):
     """A browser that fails its test on a script's error, a missing file, a broken policy, or another host."""
-    settings.PASSWORD_HASHERS = settings.PASSWORD_HASHERS[1:]  # the server's, not the tests' quick one
     troubles = []
     with chromium.new_context(reduced_motion="reduce", locale=locale) as context:
         context.add_init_script(SKIP_READING_PAUSES)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.contrib.auth.models import User
 from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
@@ -16,10 +17,20 @@ from casino.core.staff import Role, appoint
 from casino.players.house import change_house_settings
 from casino.players.models import OperatorKey
 from tests.support.browser import sign_in
+from tests.support.processes import CASINO
+from tests.support.quick_passwords import REAL_ITERATIONS
 
 pytestmark = pytest.mark.slow
 
 NEW_PASSWORD = "a new and long password"
+
+
+@pytest.fixture
+def slow_server(casino, processes, monkeypatch):
+    """A web process that hashes passwords at their real cost, so that a second click comes while it is still busy."""
+    monkeypatch.setattr(PBKDF2PasswordHasher, "iterations", REAL_ITERATIONS)
+    yield processes.web(program=CASINO)
+    assert "Traceback" not in processes.last.output
 
 
 def double_click(page, button):
@@ -74,7 +85,8 @@ def times_logged(action):
 
 
 @pytest.mark.parametrize("send_twice", [double_click, lose_the_answer_and_reload])
-def test_enrolment_sign_in_password_change_and_a_new_key_survive_being_sent_twice(server, page, send_twice):
+def test_enrolment_sign_in_password_change_and_a_new_key_survive_being_sent_twice(slow_server, page, send_twice):
+    server = slow_server
     change_house_settings(changes={"second_factor_required": True}, staff="tests", reason="", now=clock.now())
     password = appoint(name="desk", role=Role.OPERATOR, by="tests", now=clock.now())
     fill_in_sign_in(page, server, password).click()
