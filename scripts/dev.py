@@ -46,6 +46,8 @@ def main(arguments: list[str]) -> None:
 
 
 def test(arguments: list[str]) -> None:
+    # The tests start hundreds of processes, and each would compile the project again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     if not any(argument.startswith(("tests", "-n")) for argument in arguments):  # a few are quicker in one process
         arguments = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *arguments]
     if "--all" not in arguments:

@@ -31,6 +31,7 @@ hypothesis_settings.load_profile("seeded")
 pytest_plugins = ["tests.support.fixtures"]
 
 ENGINES_TESTS = ("tests/games/engines", "examples/originals/tests")  # which need no server
+LONGEST_TESTS = tuple(f"tests/system/test_{name}.py" for name in ("chaos", "packaging", "schema", "upgrade"))
 
 _SERVERS = pytest.StashKey()
 
@@ -41,6 +42,7 @@ def pytest_configure(config):
     if config.getoption("numprocesses", None) and not hasattr(config, "workerinput"):
         return  # this process only hands out tests, to others that each have servers of their own
     calculate_in_one_thread()
+    collect_garbage_less_often()
     stack = ExitStack()
     config.add_cleanup(stack.close)
     data = stack.enter_context(reachable_folder())
@@ -73,8 +75,13 @@ def pytest_configure(config):
     stack.enter_context(patch("django.test.client.ClientHandler", AsgiHandler))
 
 
+def pytest_collection_modifyitems(items):
+    """Start the longest tests first, or one of them would run alone at the end while the other cores were idle."""
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST_TESTS))
+
+
 def pytest_collection_finish():
-    collect_garbage_less_often()
+    collect_garbage_less_often()  # again, to exempt the test modules
 
 
 @pytest.fixture(scope="session")
@@ -101,7 +108,7 @@ def _migrated(django_db_blocker):
 
 @pytest.fixture(scope="session")
 def superuser(postgres, _migrated):
-    """Runs SQL with every right, and with the triggers that guard history switched off."""
+    """A function that runs SQL with every right, and with the triggers that guard history switched off."""
 
     def execute(sql, *parameters):
         with connect_as_superuser(postgres) as connection:

@@ -1,5 +1,6 @@
 """Checking the database's schema, and giving the application's role its rights and timeouts."""
 
+import pkgutil
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import psycopg
 from django.apps import apps
 from django.db import connection, connections, transaction
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 from psycopg import sql
 from psycopg.conninfo import make_conninfo
 from psycopg.pq import TransactionStatus
@@ -96,8 +97,16 @@ def require_current() -> None:
 
 
 def is_current(alias: str) -> bool:
-    executor = MigrationExecutor(connections[alias])
-    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+    """Return whether every migration has been applied. Every command asks, so this imports no migration."""
+    return set(_migrations_on_disk()) <= MigrationRecorder(connections[alias]).applied_migrations().keys()
+
+
+def _migrations_on_disk() -> Iterator[tuple[str, str]]:
+    """Yield the app and name of each migration that Django's loader would find."""
+    for app in apps.get_app_configs():
+        for module in pkgutil.iter_modules([f"{app.path}/migrations"]):
+            if not module.ispkg and module.name[0] not in "_~":
+                yield app.label, module.name
 
 
 def set_role_defaults() -> None:

@@ -4,6 +4,7 @@ import io
 import zipfile
 from datetime import date
 from decimal import Decimal
+from functools import partial
 from random import Random
 
 import openpyxl
@@ -91,17 +92,18 @@ REFUSED = {
     "a cut .xls": (saved_by_libreoffice("strips.xls")[0].read_bytes()[:3000], "not a workbook"),
     "another archive": (zip_of("statement.csv", "id,name"), "not a workbook"),
     "a zip bomb": (zip_of("xl/workbook.xml", " " * 2**24), "Unpacked, it may have at most 10 MiB"),
-    "the last cell of all": (with_a_cell_at("XFD1048576"), 'too many cells, as far as its sheet "Reels"'),
-    "a far cell that exhausts memory": (with_a_cell_at("CA1000000"), "too many cells"),
+    "the last cell of all": (partial(with_a_cell_at, "XFD1048576"), 'too many cells, as far as its sheet "Reels"'),
+    "a far cell that exhausts memory": (partial(with_a_cell_at, "CA1000000"), "too many cells"),
     "the same in .ods": ((FILES / "farthest-cell.ods").read_bytes(), "too many cells"),
-    "a far cell that fits in memory": (with_a_cell_at("F1000000"), "may span 5,000,000"),
+    "a far cell that fits in memory": (partial(with_a_cell_at, "F1000000"), "may span 5,000,000"),
     **{file.name: (file.read_bytes(), "too many cells") for file in saved_by_libreoffice("far-away-cell")},
 }
 
 
 @pytest.mark.parametrize("name", REFUSED)
 def test_a_file_that_cannot_be_read_is_refused_with_its_cause(name):
-    raw, cause = REFUSED[name]
+    content, cause = REFUSED[name]
+    raw = content() if callable(content) else content  # those that are slow to make are not made during collection
     with pytest.raises(Unreadable, match=cause):
         rows_of(raw)
 

@@ -4,10 +4,7 @@ import hashlib
 from datetime import UTC, datetime, timedelta
 from uuid import UUID, uuid4
 
-import psycopg
 import pytest
-from django.db import connections
-from django.db.migrations.executor import MigrationExecutor
 
 from casino.core.idempotency import Keyed, Uses
 from casino.core.ids import new_id

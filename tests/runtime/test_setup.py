@@ -5,6 +5,8 @@ from contextlib import closing
 
 import psycopg
 import pytest
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 
 from benchmarks.deployment import PgBouncer
 from casino.core import schema
@@ -34,6 +36,17 @@ def pgbouncer(casino, postgres):
     (server := PgBouncer(postgres)).ensure_running()
     yield server.environment()["DATABASE_URL"]
     server.stop()
+
+
+def test_the_schema_is_out_of_date_if_any_migration_that_django_finds_is_missing(casino, superuser):
+    rename = "UPDATE django_migrations SET name = %s WHERE app = %s AND name = %s"
+    assert schema.is_current("default")
+    for app, name in MigrationLoader(connection).graph.leaf_nodes():
+        superuser(rename, "another", app, name)
+        try:
+            assert not schema.is_current("default"), app
+        finally:
+            superuser(rename, name, app, "another")
 
 
 def test_it_migrates_only_once_no_process_is_running_and_after_a_backup(steps, postgres, monkeypatch, tmp_path):

@@ -60,8 +60,8 @@ def test_one_command_runs_a_demo_and_ctrl_c_stops_it_keeping_everything(processe
 
 @pytest.mark.slow
 @pytest.mark.parametrize("victims", ["up alone", "everything", "all but the servers"])
-def test_the_next_start_after_kill_9_keeps_all_data(processes, folder, victims):
-    environment = bare_environment(CASINO_DATA=folder)
+def test_the_next_start_after_kill_9_keeps_all_data(processes, migrated_folder, victims):
+    environment = bare_environment(CASINO_DATA=migrated_folder)
     up, url = processes.up(env=environment)
     player = register(url)
     placed = player.bet(wait=10)
@@ -80,16 +80,16 @@ def test_the_next_start_after_kill_9_keeps_all_data(processes, folder, victims):
 
 
 @pytest.mark.slow
-def test_a_killed_up_leaves_nothing_running(processes, folder):
-    up, _ = processes.up(env=bare_environment(CASINO_DATA=folder))
+def test_a_killed_up_leaves_nothing_running(processes, migrated_folder):
+    up, _ = processes.up(env=bare_environment(CASINO_DATA=migrated_folder))
     family = up.family()
     up.kill()
     eventually(lambda: not alive(family), seconds=30)
 
 
 @pytest.mark.slow
-def test_up_starts_again_whatever_dies(processes, folder):
-    up, url = processes.up(env=bare_environment(CASINO_DATA=folder))
+def test_up_starts_again_whatever_dies(processes, migrated_folder):
+    up, url = processes.up(env=bare_environment(CASINO_DATA=migrated_folder))
     player = register(url)
     victims = up.children()
     assert len(victims) == 5

@@ -6,6 +6,7 @@ import pytest
 
 from casino.core import clock
 from tests.support.folders import reachable_folder
+from tests.support.migrated_folders import copy_template
 from tests.support.processes import Processes
 
 
@@ -34,6 +35,13 @@ def operator(casino):
 def folder():
     with reachable_folder() as made:
         yield made
+
+
+@pytest.fixture
+def migrated_folder(folder):
+    """A data folder whose database has been migrated, for a test that is not about a folder's first start."""
+    copy_template(folder)
+    return folder
 
 
 @pytest.fixture

@@ -21,10 +21,11 @@ from tests.support.wallet import OwnWallet
 pytestmark = pytest.mark.slow
 
 
-def test_a_visitor_is_funded_plays_in_a_frame_and_comes_back(page, processes):
+def test_a_visitor_is_funded_plays_in_a_frame_and_comes_back(page, processes, folder):
     port, casino_port = ports.any_free(), ports.any_free()
     program = [sys.executable, ROOT / "examples/operator/run.py"]
-    example = processes.start(f"--port={port}", f"--casino-port={casino_port}", program=program, env=bare_environment())
+    environment = bare_environment(TMPDIR=folder)
+    example = processes.start(f"--port={port}", f"--casino-port={casino_port}", program=program, env=environment)
     eventually(lambda: "Acme's site is at" in example.output or example.poll() is not None, seconds=180)
     page.goto(f"http://127.0.0.1:{port}/")
     page.get_by_label("Your name").fill("<b>ada")

@@ -52,7 +52,8 @@ def test_hsts_preload_is_sent_only_if_asked_for(asked, sent):
 
 
 @pytest.fixture
-def site(folder, processes):
+def site(migrated_folder, processes):
+    folder = migrated_folder
     with ExitStack() as stack:
 
         def running(server):

@@ -85,8 +85,8 @@ def times_logged(action):
 
 
 @pytest.mark.parametrize("send_twice", [double_click, lose_the_answer_and_reload])
-def test_enrolment_sign_in_password_change_and_a_new_key_survive_being_sent_twice(slow_server, page, send_twice):
-    server = slow_server
+def test_enrolment_sign_in_password_change_and_a_new_key_survive_being_sent_twice(request, page, send_twice):
+    server = request.getfixturevalue("slow_server" if send_twice is double_click else "server")
     change_house_settings(changes={"second_factor_required": True}, staff="tests", reason="", now=clock.now())
     password = appoint(name="desk", role=Role.OPERATOR, by="tests", now=clock.now())
     fill_in_sign_in(page, server, password).click()
