@@ -1,4 +1,4 @@
-"""What `./dev` does: keep the checkout's virtual environment current, then run a command in it."""
+"""The `./dev` command, which keeps the checkout's virtual environment current and then runs a command in it."""
 
 import fcntl
 import hashlib
@@ -16,6 +16,7 @@ ORIGINALS = ROOT / "examples" / "originals"
 # The headless shell opens a page in a fifth of the CPU time.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 BIOME = "biome 2.4.10.*"  # from conda-forge
+MOST_TEST_PROCESSES = 4  # each has a PostgreSQL and a Valkey of its own
 
 HELP = """\
 In a checkout, ./dev runs every casino command below, and these:
@@ -46,10 +47,13 @@ def main(arguments: list[str]) -> None:
 
 
 def test(arguments: list[str]) -> None:
+    """Run pytest: in several processes, unless the arguments name some tests or a number of processes."""
     # The tests start hundreds of processes, and each would compile the project again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     if not any(argument.startswith(("tests", "-n")) for argument in arguments):  # a few are quicker in one process
-        arguments = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *arguments]
+        # Tests often wait for a server or a timeout, so it takes one more process than there are cores to use them all.
+        processes = min((os.cpu_count() or 1) + 1, MOST_TEST_PROCESSES)
+        arguments = [f"--numprocesses={processes}", "--dist=worksteal", *arguments]
     if "--all" not in arguments:
         become("pytest", "-m", "not slow", *arguments)
     if not any(map(shutil.which, BROWSERS)):
@@ -127,7 +131,7 @@ def install(requirements: str) -> None:
     stamp = VENV / "installed"
 
     def is_current() -> bool:
-        # The development set holds the other.
+        # The development requirements include all the others.
         enough = (f"{state} {requirements}", f"{state} requirements-dev.txt")
         return (BIN / "python").exists() and stamp.exists() and stamp.read_text() in enough
 
@@ -151,7 +155,7 @@ def install(requirements: str) -> None:
 
 
 def install_originals() -> None:
-    """As anyone's games are installed. They stay, since the demo's rounds need them."""
+    """Install Mines and Plinko as any game package is installed. They stay, since the demo's rounds need them."""
     state, stamp = f"{ORIGINALS}\n{(ORIGINALS / 'pyproject.toml').read_text()}", VENV / "installed-originals"
     if not (stamp.exists() and stamp.read_text() == state):
         print("Installing Mines and Plinko from examples/originals", file=sys.stderr)
@@ -160,7 +164,10 @@ def install_originals() -> None:
 
 
 def install_packages(*arguments: str | Path) -> None:
-    """With uv, which is many times quicker. It does not read pip's settings, so behind a mirror only pip may work."""
+    """Install packages with uv, which is many times quicker than pip.
+
+    If uv fails, pip is tried. uv does not read pip's settings, so behind a mirror only pip may work.
+    """
     uv, python = shutil.which("uv") or str(BIN / "uv"), str(BIN / "python")
     pip = [python, "-m", "pip", "install", "--quiet"]
     if Path(uv).exists() or subprocess.call([*pip, "uv", "-c", ROOT / "requirements-dev.txt"], stdout=sys.stderr) == 0:

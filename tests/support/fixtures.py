@@ -46,7 +46,7 @@ def migrated_folder(folder):
 
 @pytest.fixture
 def processes(tmp_path, folder):
-    """It asks for `folder` so as to end before that is removed."""
+    """The test's processes. This depends on `folder`, so that they end before that folder is removed."""
     with Processes(tmp_path) as started:
         yield started
 

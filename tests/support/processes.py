@@ -1,4 +1,4 @@
-"""Real `casino` processes."""
+"""Starting, watching and ending real `casino` processes."""
 
 import os
 import signal
@@ -27,7 +27,7 @@ def eventually(condition, seconds=60):
 
 
 def bare_environment(**variables):
-    """As on a machine where nothing is configured, but for sparing a first start its minute of simulation."""
+    """Return the environment of a machine where nothing is configured, except that simulations are short."""
     variables = {"CASINO_SIMULATED_ROUNDS": 1000} | variables
     ours = ("CASINO_", "DATABASE_", "REDIS_", "DJANGO_", "PYTHONPATH")
     kept = ("CASINO_CACHE", "CASINO_CONDA_CHANNEL")
@@ -50,7 +50,7 @@ def alive(processes):
 
 
 def kill_all(processes):
-    """As at one instant. Some, such as PostgreSQL's for a client that has gone, may have ended already."""
+    """Kill the processes as if at one instant, by stopping them all first. Some may have ended already."""
     send_signal(signal.SIGSTOP, processes)
     send_signal(signal.SIGKILL, processes)
 
@@ -73,7 +73,7 @@ class Started(psutil.Popen):
 
 
 class Processes:
-    """Whatever a test starts through this is gone when the test ends."""
+    """The processes that a test starts. They and their children are ended when the test ends."""
 
     def __init__(self, logs):
         self._logs, self._started = logs, []
