@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from uuid import UUID, uuid5
 
 from msgspec import Struct
@@ -43,6 +44,7 @@ class Currency(Struct, frozen=True):
 COINS = Currency(COIN, 0)
 
 
+@lru_cache(maxsize=4096)  # A bet asks for its wallet's id about ten times, and making one takes a hash.
 def wallet_id_of(player_id: UUID, currency: str) -> UUID:
     """A transfer names its wallet, so whoever signs one also signs its player and currency.
 

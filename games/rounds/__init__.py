@@ -1,1 +1,5 @@
-"""Rounds: accepted by the web process, played by workers, stored as events."""
+"""Rounds: accepted by the web process, played by workers, and stored as events.
+
+To follow a bet, read `operations.accept_bets` and what it calls in `facts`, `checks` and `funding`. Then read
+`runner.play_rounds` and `play.advance`.
+"""

@@ -1,4 +1,4 @@
-"""Settling what became of a bet whose answer never arrived.
+"""Cancels a bet whose answer never arrived, unless the bet was accepted.
 
 Looking the bet up by its key is not enough, because the request may still be on its way, and be accepted just after
 the look-up has found nothing. Cancelling uses the key up, so that a bet that arrives later is refused.

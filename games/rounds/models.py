@@ -210,7 +210,7 @@ UNFINISHED_STATUSES = (DebitStatus.STANDING, DebitStatus.OPENED, DebitStatus.DEA
 
 
 class WalletDebit(models.Model):
-    """One try at taking a stake from an operator's own wallet. If it succeeds, its id is the round's.
+    """A request to an operator's own wallet to take one stake. If the debit succeeds, its id becomes the round's.
 
     Its rollback enters the commit log as it becomes dead, and its win as its round settles.
     """

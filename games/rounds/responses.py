@@ -1,4 +1,4 @@
-"""Making the response that shows a round, in a web process or in the worker that has just played it."""
+"""Builds the response that shows a round, in a web process or in the worker that has just played the round."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -15,9 +15,9 @@ from games.sdk.contract import Engine, State
 T = TypeVar("T")
 
 
-def round_response(shown: RoundView) -> schemas.Round:
-    """While its game is out of order it has no outcome, actions or `next`, and the rest is as ever."""
-    round_, summary, opened = shown.round, shown.round.summary, shown.round.opened
+def round_response(view: RoundView) -> schemas.Round:
+    """Return a round as the API shows it. While its game is out of order, it has no outcome, actions or `next`."""
+    round_, summary, opened = view.round, view.round.summary, view.round.opened
     outcome, actions, waiting = None, [], None
     if isinstance(round_, Round):
         with suppress(OutOfOrder), calling_engine(opened.game):
@@ -38,10 +38,10 @@ def round_response(shown: RoundView) -> schemas.Round:
         selection=opened.bet.get("selection"),
         table_spin=opened.table_spin,
         payout=summary.payout,
-        balance=shown.balance,
+        balance=view.balance,
         actions=actions,
         next=waiting,
-        fairness=schemas.Fairness(opened.server_seed_hash, round_.client_seed, opened.nonce, shown.server_seed, beacon),
+        fairness=schemas.Fairness(opened.server_seed_hash, round_.client_seed, opened.nonce, view.server_seed, beacon),
         outcome=outcome,
         created_at=summary.created_at,
         settled_at=summary.settled_at,
@@ -52,10 +52,12 @@ def round_response(shown: RoundView) -> schemas.Round:
 
 
 def outcome_of(engine: Engine[Any, Any], state: State) -> msgspec.Raw:
+    """Return the part of a round's outcome that its player may see so far, as JSON."""
     return encoded(engine.outcome(state))
 
 
 def next_of(engine: Engine[Any, Any], state: State, step: int, expires_at: datetime | None = None) -> schemas.Next:
+    """Describe what a waiting round needs from its player."""
     prompt, offers = engine.prompt(state), encoded([offer.document() for offer in engine.offers(state)])
     return encodable(
         schemas.Next(step, offers, prompt.options, prompt.seal, prompt.spins_left, state.payout, expires_at)
@@ -63,10 +65,11 @@ def next_of(engine: Engine[Any, Any], state: State, step: int, expires_at: datet
 
 
 def encoded(value: object) -> msgspec.Raw:
-    """Now, so that what an engine gives that is not JSON counts as its fault, and spoils no other game's answer."""
+    """Encode an engine's value at once, so that one which is not JSON counts as a fault of that game alone."""
     return msgspec.Raw(msgspec.json.encode(value))
 
 
 def encodable(value: T) -> T:
+    """Return a value unchanged, after making sure that it can be encoded as JSON."""
     encoded(value)
     return value

@@ -13,7 +13,7 @@ PLACEHOLDER = "x-of-each-game"
 
 
 def of_each_game(part: str, *others: dict[str, Any]) -> dict[str, Any]:
-    """Stands for any game's "selection", "action", "outcome" or "table outcome", until the API's schema is made."""
+    """Return a placeholder that the OpenAPI schema replaces with each game's own selection, action or outcome."""
     return {PLACEHOLDER: part, "anyOf": list(others)}
 
 
@@ -62,9 +62,10 @@ class Beacon(Struct, frozen=True):
 
 
 class Fairness(Struct, frozen=True):
-    """What a round draws from. `server_seed` is null until revealed, and a table's `client_seed` until its draw.
+    """The seeds and the nonce that a round draws from.
 
-    Only a live table's has `beacon`, which is null if it uses none.
+    `server_seed` is null until it is revealed. For a live bet, `client_seed` is null until the spin is drawn, and
+    `beacon` is null if the table uses no beacon. A solo round has no `beacon` field.
     """
 
     server_seed_hash: str
@@ -75,9 +76,11 @@ class Fairness(Struct, frozen=True):
 
 
 class Next(Struct, frozen=True):
-    """What the round waits for. `step` is how many actions it has taken, and `actions` are those open now.
+    """What the round needs from its player next.
 
-    A pick is among `options`, and `seal` commits to what is hidden. `spins_left` counts free spins.
+    `step` is how many actions have been taken so far, and `actions` lists those that are open now. For a pick,
+    `options` is how many there are to choose from, and `seal` commits to the hidden prizes. `spins_left` counts free
+    spins.
     """
 
     step: int
@@ -90,10 +93,11 @@ class Next(Struct, frozen=True):
 
 
 class Round(Struct, frozen=True):
-    """`seq` is the last event's, `balance` the wallet's now, and `payout` null until the round settles.
+    """One bet, and what has come of it so far.
 
-    `actions` are those taken so far, by the player or for them, as `verify` takes them. A round with `free_rounds`
-    cost nothing, and its `stake` is what it was played at.
+    `seq` is the number of the round's last event, and `balance` is the wallet's balance now. `payout` is null until the
+    round settles. `actions` lists the actions taken by or for the player, in the form that `POST verify` accepts. A
+    round with `free_rounds` cost nothing, and its `stake` is the stake that it was played at.
     """
 
     id: UUID

@@ -70,7 +70,7 @@ def reveal_finished(now: datetime) -> bool:
     finished, revealed = RetiredPair.objects.filter(~Exists(still_open)), 0
     with transaction.atomic():
         for retired in finished.select_for_update(skip_locked=True, of=["self"])[:AT_A_TIME]:
-            with suppress(SeedUnreadable):  # the audit names it
+            with suppress(SeedUnreadable):  # the audit reports a seed that cannot be read
                 reveal(retired.pk, retired.rounds, now)
                 retired.delete()
                 revealed += 1
@@ -78,6 +78,7 @@ def reveal_finished(now: datetime) -> bool:
 
 
 def _close_betting(now: datetime) -> None:
+    """End betting now on every live spin that is taking bets."""
     betting = Spin.objects.filter(phase=Phase.BETTING, due_at__isnull=False)
     betting.filter(ends_at__gt=now).update(ends_at=now, due_at=now)
     notify(*map(table_channel, betting.values_list("table", flat=True)))

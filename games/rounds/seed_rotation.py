@@ -1,4 +1,4 @@
-"""Revealing a player's server seed and starting the next pair: at their word, at staff's, or once it is old."""
+"""Rotates a player's seeds: reveals the server seed and starts the next pair, on request or once the pair is old."""
 
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -24,23 +24,26 @@ AT_A_TIME = 100
 def rotate_seeds(
     *, player_id: UUID, client_seed: str | None = None, server_seed_hash: str | None = None, now: datetime
 ) -> SeedPair:
-    """Reveal the player's server seed and start the next pair. Returns the pair that was revealed."""
+    """Reveal the player's server seed, start the next pair, and return the pair that was revealed.
+
+    If `server_seed_hash` names a pair that was revealed earlier, as when a request is repeated, nothing changes.
+    """
     with restores.play_transaction():
         lock_player(player_id)
         current = current_pair(player_id)
-        retiring = server_seed_hash or current.pair_id
-        if retiring == current.pair_id:
-            if still_open := open_rounds(player_id).filter(seed__hash=retiring).first():
+        to_reveal = server_seed_hash or current.pair_id
+        if to_reveal == current.pair_id:
+            if still_open := open_rounds(player_id).filter(seed__hash=to_reveal).first():
                 raise RoundOpen("A round on this seed pair is not finished yet.", round=still_open.id)
             replace_pair(current=current, client_seed=client_seed or current.pair.client_seed, now=now)
             restores.commit()
-        if revealed := revealed_pairs(player_id).filter(commitment_id=retiring).first():
+        if revealed := revealed_pairs(player_id).filter(commitment_id=to_reveal).first():
             return revealed
         raise Invalid({"server_seed_hash": ["This is neither your current server seed nor an earlier one."]})
 
 
 def rotate_stale(now: datetime) -> bool:
-    """Pairs first used long enough ago, with no open round. True if there may be more."""
+    """Rotate some pairs that were first used long ago and have no open round. Return whether there may be more."""
     long_ago = now - LONGEST_HIDDEN
     first_bet = RoundRow.objects.filter(seed=seed_number(OuterRef(OuterRef("pair"))), nonce=0, created_at__lte=long_ago)
     still_open = OpenRound.objects.filter(SOLO, player=OuterRef("player"))
@@ -49,13 +52,15 @@ def rotate_stale(now: datetime) -> bool:
     )
     rotated = 0
     for player_id, pair in stale.values_list("player", "pair")[:AT_A_TIME]:
-        with suppress(RoundOpen, SeedUnreadable):  # they have just bet; the audit names a seed that cannot be read
+        # A player who has just bet is rotated next time, and the audit reports a seed that cannot be read.
+        with suppress(RoundOpen, SeedUnreadable):
             rotate_seeds(player_id=player_id, server_seed_hash=pair, now=now)
             rotated += 1
     return rotated > AT_A_TIME // 2
 
 
 def rotate_for(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
+    """Rotate a player's seeds for a member of staff, and record that in the staff log."""
     with restores.play_transaction():
         revealed = rotate_seeds(player_id=player_id, now=now)
         before = {"server_seed_hash": revealed.pk}

@@ -1,4 +1,4 @@
-"""Finding what has changed in many players' rounds, balances and free rounds since each was last told."""
+"""Finds what has changed in players' rounds, balances and free rounds since their streams last sent anything."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from games.rounds import free_rounds, store, updates
 from games.rounds.updates import RoundUpdate
 from ledger.currencies import wallet_id_of
 
-MOST_REMEMBERED = 100
+MOST_REMEMBERED = 100  # settled rounds whose last event a cursor keeps, so as not to send them twice
 
 _OPEN_OR_NEW = """
     SELECT place, found.id FROM unnest($1::uuid[], $2::uuid[]) WITH ORDINALITY AS asked (player, newest, place),
@@ -32,6 +32,8 @@ class FreeRoundsLeft:
 
 @dataclass(frozen=True, slots=True)
 class Changes:
+    """The rounds that one stream has yet to send, and its player's balance and free rounds as they now stand."""
+
     rounds: list[RoundUpdate]
     still_open: set[UUID]
     balance: int
@@ -40,20 +42,22 @@ class Changes:
 
 @dataclass(slots=True)
 class Cursor:
-    """How far one stream has got."""
+    """What one stream has sent so far."""
 
     player_id: UUID
     wallet_id: UUID
     newest: UUID  # rounds with a later id are new
-    watched: set[UUID] = field(default_factory=set)  # they were open, or a notification has named them
-    seqs: dict[UUID, int] = field(default_factory=dict)  # of the rounds that it has sent lately
+    watched: set[UUID] = field(default_factory=set)  # rounds that were open, or that a notification has named
+    seqs: dict[UUID, int] = field(default_factory=dict)  # the last event sent, for each recent round
     balance: int | None = None
     free_rounds: list[FreeRoundsLeft] = field(default_factory=list)
 
     def is_behind(self, round_id: UUID, seq: int) -> bool:
+        """Return whether the stream has yet to send this round as far as this event."""
         return seq > self.seqs.get(round_id, 0)
 
     def advance(self, changes: Changes) -> None:
+        """Record that these changes have been sent."""
         self.watched, self.balance = changes.still_open, changes.balance
         self.free_rounds = changes.free_rounds
         self.seqs |= {each.id: each.seq for each in changes.rounds}
@@ -63,6 +67,7 @@ class Cursor:
 
 
 def changes_since(cursors: Sequence[Cursor], now: datetime) -> list[Changes]:
+    """Return the changes for each of a batch of streams, with the same few queries however many there are."""
     players, candidates = [cursor.player_id for cursor in cursors], [set(cursor.watched) for cursor in cursors]
     for place, round_id in run(_OPEN_OR_NEW, array(players), array(cursor.newest for cursor in cursors)):
         candidates[place - 1].add(round_id)
@@ -73,7 +78,8 @@ def changes_since(cursors: Sequence[Cursor], now: datetime) -> list[Changes]:
     ]
     latest = updates.read(set().union(*changed))
     grants = _free_rounds_by_wallet(players, now)
-    balances = balances_sql([cursor.wallet_id for cursor in cursors]).run()  # last, so that every payout above is in it
+    # The balances are read last, so that they include the payout of every round that was read above.
+    balances = balances_sql([cursor.wallet_id for cursor in cursors]).run()
     return [
         Changes(
             [latest[each] for each in ids],

@@ -1,6 +1,6 @@
-"""What support can do for a round. Neither action draws, pays or chooses: that stays with the workers.
+"""Support's two actions on a round: resume and finish. Neither draws, pays or chooses, which only workers do.
 
-They need nothing of the round but its row, since a round in trouble may not even fold.
+Both use only the round's summary, because the events of a round in trouble may be unreadable.
 """
 
 from datetime import datetime
@@ -17,22 +17,22 @@ from games.rounds.models import Actor
 from games.rounds.state import Summary
 from games.sdk.events import Event
 
-ACTIONS = RESUMED, FINISHED = "Resumed a round", "Finished a round for the player"  # in the staff log
+ACTIONS = RESUMED, FINISHED = "Resumed a round", "Finished a round for the player"  # as the staff log names them
 
 
 def resume(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary | None:
-    """Hand a stalled round back to the workers, or renew a waiting one's expiry. None if it has settled."""
+    """Hand a stalled round back to the workers, or extend a waiting round's expiry. Return None if it has settled."""
     with transaction.atomic():
         summary = store.lock(round_id)
         if summary is None or summary.settled_at:
             return None
-        renews = summary.player_has_time(now) and not summary.table_spin  # a table's deadline is everyone's
+        renews = summary.player_has_time(now) and not summary.table_spin  # a table has one deadline for all
         event = RoundResumed(now + settings.BONUS_EXPIRY if renews else None)
         return _intervene(summary, event, RESUMED, staff, reason, now)
 
 
 def finish(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary | None:
-    """Have the rest played, with the engine's default actions, and paid. None if that is done or already under way."""
+    """Order a round to be finished with its engine's default actions. Return None if it is settled or so ordered."""
     with transaction.atomic():
         summary = store.lock(round_id)
         if summary is None or summary.settled_at or summary.finisher:
@@ -43,7 +43,7 @@ def finish(*, round_id: UUID, staff: str, reason: str, now: datetime) -> Summary
 
 
 def _intervene(summary: Summary, event: Event, action: str, staff: str, reason: str, now: datetime) -> Summary:
-    # Players read the events, so the name and the reason go only into the staff log.
+    """Append support's event. Players can read events, so the staff's name and reason go only into the staff log."""
     try:
         changed = store.append(summary, event, Actor.SUPPORT, now)
     except IntegrityError:
