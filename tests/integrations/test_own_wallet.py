@@ -198,6 +198,20 @@ def test_a_stake_that_was_taken_too_late_is_rolled_back_and_nothing_drawn(wallet
     )
 
 
+def test_a_bet_whose_debit_was_abandoned_gets_the_round_that_its_repeat_opened(wallet, held_call, send_due):
+    player = wallet.player()
+
+    def abandon_and_repeat(_):
+        wallet_debits.abandon_stale(clock.now() + wallet_debits.ABANDONED_AFTER)
+        return player.bet(key="k")
+
+    first, repeat = held_call(lambda: player.bet(key="k"), abandon_and_repeat)
+    send_due()
+    assert (first["id"], RoundRow.objects.count()) == (repeat["id"], 1)
+    calls = sorted(WalletCall.objects.values_list("kind", flat=True))
+    assert sorted(wallet.kinds_applied()) == calls == ["bet", "bet", "rollback"]
+
+
 def test_without_the_second_check_a_rolled_back_bet_would_be_played(wallet, held_call, send_due, monkeypatch):
     monkeypatch.setattr(OperatorWallet, "require_reserved", lambda *_: None)
     held_call(wallet.player().bet, lambda _: wallet_debits.abandon_stale(clock.now() + wallet_debits.ABANDONED_AFTER))
