@@ -1,11 +1,11 @@
-"""One campaign: the clients in an event loop, and a thread that injects the faults and times each recovery."""
+"""Runs one campaign. The clients play in an event loop, while a thread injects the faults and times each recovery."""
 
 import asyncio
 import time
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -21,7 +21,8 @@ from benchmarks.report import say
 from benchmarks.system import Folder
 from casino.core.database import close_pool
 from casino.players.credentials import start_session
-from chaos import faults, hostile_wallet, restores, verdict
+from casino.players.models import DEFAULT_BRAND
+from chaos import faults, hostile_wallet, restores, verdict, wallet_verdict
 from chaos.cheat import Cheat
 from chaos.clients import Books, Client, Scene
 from chaos.cluster import Cluster, Stuck
@@ -31,41 +32,49 @@ from ledger import operations as ledger
 from ledger.models import Kind, Transfer
 
 PLAYERS = 32
-AT_TABLES = 12  # of them, who also play there at the same time
+AT_TABLES = 12  # This many of the players also bet at the live tables, at the same time.
 TIMEOUT_SECONDS = 45
 PROBLEMS_SHOWN = 20
+FINDINGS_TIMEOUT_SECONDS = 80  # A refused win is sent again at most a minute later, and is then reported.
+FULL_LOAD_SECONDS = 0.75  # A short campaign keeps full load for this long after a fault begins and before it ends.
 
 
 @dataclass(frozen=True)
 class Recovery:
-    """In seconds from the fault's end."""
+    """How many seconds the system took to recover, from the end of one fault.
+
+    `play` is the time until a new bet settled promptly through each web process. `whole` is the time until every worker
+    process and beat had also been seen to work.
+    """
 
     fault: str
-    play: float  # until a new bet is promptly settled through each web process
-    whole: float  # and every worker process and beat have been seen to work
+    play: float
+    whole: float
 
 
 def run(folder: Folder, options: Namespace) -> list[str]:
-    """Returns the problems, having printed them."""
+    """Carry out a campaign on a folder that has been set up. Print its problems, and return them."""
     Table.objects.update(betting_seconds=2, spinning_seconds=1, picking_seconds=2, settled_seconds=1)
     if wallet := HostileWallet(crowd.COINS, options.seed) if options.wallet else None:
         wallet.trust(crowd.with_wallet(hostile_wallet.BRAND, wallet.url))
-    players = crowd.gather(PLAYERS, hostile_wallet.BRAND) if wallet else crowd.gather(PLAYERS)
-    tokens = {player: start_session(player_id=player, now=timezone.now()).token for player in players}
-    [cheat_id] = crowd.gather(1)
-    cheats_books = Books(cheat_id, start_session(player_id=cheat_id, now=timezone.now()).token, crowd.COINS)
+    cheats_books, *books = (
+        Books(player_id, start_session(player_id=player_id, now=timezone.now()).token, crowd.COINS)
+        for player_id in crowd.gather(1 + PLAYERS, hostile_wallet.BRAND if wallet else DEFAULT_BRAND)
+    )
     close_pool()
     # The log is outside the data folder, whose disk one of the faults fills.
     with NamedTemporaryFile() as log, closing(cluster := Cluster(folder, Path(log.name), wallet)):
-        campaign = Campaign(cluster, [Books(*each, crowd.COINS) for each in tokens.items()], cheats_books, options)
+        campaign = Campaign(cluster, books, cheats_books, options)
         uvloop.run(campaign.carry_out())
         campaign.report()
-        problems = [*campaign.scene.problems, *verdict.check_rounds(cluster, [*campaign.books, cheats_books])]
-        problems += verdict.check_findings(cluster, campaign.restores_made)
+        problems = [*campaign.scene.problems, *verdict.check_rounds(cluster, [*books, cheats_books])]
+        if unplayed := verdict.unplayed_games(cluster, campaign.scene.settled):
+            problems.append(f"These games were never played: {'; '.join(unplayed)}.")
+        problems += verdict.check_findings(cluster, campaign.restores_made, campaign.findings_due())
         if wallet:
             say(f"The wallet applied: {_listed(Counter(each.kind for each in wallet.applied.values()))}")
             say(f"It misbehaved: {_listed(wallet.injected)}")
-            problems += hostile_wallet.check_books(cluster, wallet, campaign.books)
+            problems += wallet_verdict.check_books(cluster, wallet, campaign.cheat, players=1 + PLAYERS)
         problems += verdict.check_history(cluster, campaign.restores_made)
         say(f"\nProblems: {len(problems) or 'none'}" + "".join(f"\n  {each}" for each in problems[:PROBLEMS_SHOWN]))
         if problems:
@@ -78,10 +87,11 @@ class Campaign:
     def __init__(self, cluster: Cluster, books: list[Books], cheats_books: Books, options: Namespace) -> None:
         self.cluster, self.books, self._options = cluster, books, options
         self.scene = Scene(cluster.web_ports)
-        self._cheat, self.restores_made = Cheat(self.scene, cheats_books), 0
+        self.cheat, self.restores_made = Cheat(self.scene, cheats_books), 0
         self._recoveries: list[Recovery] = []
 
     async def carry_out(self) -> None:
+        """Start the system, play through all the faults, compare each client's books with its wallet, and stop."""
         for proxy in (self.cluster.to_postgres, self.cluster.to_pgbouncer, self.cluster.to_redis):
             await proxy.open()
         if self.cluster.wallet:
@@ -98,8 +108,10 @@ class Campaign:
                 await playing
             if isinstance(hostile := self.cluster.wallet, HostileWallet):
                 await asyncio.to_thread(hostile_wallet.await_every_debt, self.cluster)
+                await asyncio.to_thread(self._await_findings)
                 if self._options.plant_lost_win:
-                    say(f"Planted: the wallet has lost the win of round {hostile.lose_a_win().round}")
+                    win = hostile.lose_a_win(except_in=self.cheat.reopened_rounds | self.cheat.lost_rounds)
+                    say(f"Planted: the wallet has lost the win of round {win.round}")
             async with asyncio.timeout(TIMEOUT_SECONDS):
                 for client, books in zip(alone, self.books, strict=True):
                     wallet = await client.wallet()
@@ -112,7 +124,13 @@ class Campaign:
             playing.cancel()
             await asyncio.to_thread(self.cluster.stop)
 
+    def findings_due(self) -> set[tuple[str, str]]:
+        """Return the code and the round of each finding that staff must get about an operator's wallet."""
+        wallet = self.cluster.wallet
+        return wallet_verdict.findings_due(wallet, self.cheat) if isinstance(wallet, HostileWallet) else set()
+
     def report(self) -> None:
+        """Print what was played, and how long each kind of fault took to recover from."""
         say(f"\nRounds settled: {self.scene.settled.total():,} ({_listed(self.scene.settled)})")
         say(f"On the way: {_listed(self.scene.events)}")
         say(f"Faults: {len(self._recoveries)}")
@@ -129,6 +147,7 @@ class Campaign:
             )
 
     def _inject(self) -> None:
+        """Inject every planned fault in turn, and then let play go on until it has covered enough rounds and games."""
         options = self._options
         self._recover_from("the start", time.monotonic())
         for number, name in enumerate(self._plan(), 1):
@@ -142,18 +161,40 @@ class Campaign:
             )
         while (settled := self.scene.settled.total()) < options.rounds:
             self._wait("Play has stopped", lambda: self.scene.settled.total() >= min(settled + 100, options.rounds))
-        self._await_consumers()
+        with self._eased():
+            with suppress(Stuck):  # The verdict names the games that were never played.
+                self._wait("", lambda: not verdict.unplayed_games(self.cluster, list(self.scene.settled)))
+            self._await_consumers()
         if options.plant_double_payment:
             _pay_a_win_twice(self.cluster)
 
     def _suffer(self, number: int, name: str) -> float:
         """Inject one fault, and return the time at which it ended."""
+        settled = self.scene.settled.total()
+        self._wait("Play has stopped", lambda: self.scene.settled.total() >= settled + PLAYERS)  # Load is full again.
         with faults.EVERY_FAULT[name](self.cluster, Random(f"{self._options.seed} {number}")) as seconds:
             began = time.monotonic()
-            time.sleep(seconds)
+            self._hold(seconds)
             if name in faults.MUST_TAKE_BETS and not self._since(began, self.scene.taken_at):
                 self.scene.problems.append(f"A web process took no bet during fault {number}, {name}.")
         return time.monotonic()
+
+    def _hold(self, seconds: float) -> None:
+        """Let a fault last this long. Its beginning and its end always meet full load."""
+        at_each_end = min(FULL_LOAD_SECONDS, seconds / 2)
+        time.sleep(at_each_end)
+        with self._eased():
+            time.sleep(seconds - 2 * at_each_end)
+        time.sleep(at_each_end)
+
+    @contextmanager
+    def _eased(self) -> Iterator[None]:
+        """In a short campaign, have the clients pause between rounds, so that mere waiting does not fill the cores."""
+        self.scene.is_eased = self._options.short
+        try:
+            yield
+        finally:
+            self.scene.is_eased = False
 
     def _restore(self, name: str) -> float:
         """Make one restore while the honest clients rest, and return the time at which the database was back."""
@@ -162,7 +203,7 @@ class Campaign:
         if self.cluster.wallet:
             hostile_wallet.await_every_debt(self.cluster)
         back_at = restores.carry_out(
-            name, self.cluster, self._cheat, hide_the_evidence=self._options.plant_unseen_restore
+            name, self.cluster, self.cheat, hide_the_evidence=self._options.plant_unseen_restore
         )
         if self.cluster.wallet:
             hostile_wallet.resume_misbehaving(self.cluster)
@@ -170,7 +211,7 @@ class Campaign:
         return back_at
 
     def _plan(self) -> list[str]:
-        """The long outage comes only once, half way through a long campaign."""
+        """Return the names of the faults in order. The wallet's long outage comes once, half way through."""
         options = self._options
         names = faults.plan(options.seed, options.faults, options.only)
         if options.wallet and len(names) >= 100:
@@ -178,7 +219,7 @@ class Campaign:
         return names
 
     def _await_consumers(self) -> None:
-        """A worker that only polls PostgreSQL works, but has not recovered."""
+        """Wait until every worker process asks Redis for messages. One that only polls has not recovered."""
         seen: set[str] = set()
 
         def all_consume() -> bool:
@@ -187,11 +228,21 @@ class Campaign:
 
         self._wait("A worker never asked for a message again", all_consume)
 
+    def _await_findings(self) -> None:
+        """Give the audit time to report what the restores did to the wallet. The verdict names what is missing."""
+        deadline = time.monotonic() + FINDINGS_TIMEOUT_SECONDS
+        while time.monotonic() < deadline:
+            if self.findings_due() <= {(each.code, each.round) for each in verdict.findings(self.cluster)}:
+                return
+            time.sleep(0.2)
+
     def _recover_from(self, fault: str, ended: float) -> Recovery:
+        """Wait until play and every process are back after a fault, and return how long that took."""
         self._wait(f"Play never came back after {fault}", lambda: self._since(ended, self.scene.promptly_settled_at))
         play = time.monotonic() - ended
         try:
-            self._wait(f"A process never worked again after {fault}", lambda: not self.cluster.silent_since(ended))
+            with self._eased():
+                self._wait(f"A process never worked again after {fault}", lambda: not self.cluster.silent_since(ended))
         except Stuck as stuck:
             raise Stuck(f"{stuck} Silent: {', '.join(self.cluster.silent_since(ended))}.") from None
         return Recovery(fault, play, time.monotonic() - ended)
@@ -200,6 +251,7 @@ class Campaign:
         return all(by_port.get(port, 0) > moment for port in self.scene.ports)
 
     def _wait(self, failure: str, condition: Callable[[], bool]) -> None:
+        """Wait until the condition holds. Raise `Stuck`, with the words of `failure`, if it does not in time."""
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while not condition():
             if ended := [node.name for node in self.cluster.nodes if node.has_ended()]:
@@ -210,8 +262,8 @@ class Campaign:
 
 
 def _pay_a_win_twice(cluster: Cluster) -> None:
-    """Through the ledger itself, so that every total adds up, with the constraint against it dropped."""
-    connection.settings_dict["PORT"] = cluster.postgres.port  # it may have failed over
+    """Drop the constraint against a second payout, and post one through the ledger, so that every total adds up."""
+    connection.settings_dict["PORT"] = cluster.postgres.port  # The primary may have changed.
     with cluster.sql() as database:
         indexes = database.execute("SELECT indexname FROM pg_indexes WHERE indexname LIKE '%entry_posted_once'")
         database.execute(f"DROP INDEX {', '.join(name for (name,) in indexes)}")

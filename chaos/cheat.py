@@ -18,10 +18,16 @@ _BET = {"game": "mines", "stake": STAKE, "selection": {"mines": 3}}
 
 
 class Cheat:
-    """It plays Mines. Its books hold only the rounds that the restored database has, so the verdict can check them."""
+    """A player of Mines, whose books hold only the rounds that the restored database has.
+
+    An operator's wallet also remembers the play that a restore lost. `reopened_rounds` were settled in the lost
+    commits and again afterwards, and `lost_rounds` were played wholly in the lost commits.
+    """
 
     def __init__(self, scene: Scene, books: Books) -> None:
         self._scene, self.books, self._ports = scene, books, cycle(scene.ports)
+        self.reopened_rounds: set[str] = set()
+        self.lost_rounds: set[str] = set()
         self._open_round: Any = None
         self._mines: list[int] = []
         self._seeds_shown: set[str] = set()
@@ -30,16 +36,18 @@ class Cheat:
         """Leave a round waiting, so that it is in the copy of the database."""
         self._open_round = self._bet()
         self.books.stakes[self._open_round["id"]] = STAKE
+        self.reopened_rounds.add(self._open_round["id"])
 
     def learn_secrets(self) -> None:
-        """Play the waiting round until it shows its mines, and have the current and the next seed revealed."""
+        """Play the waiting round until it shows its mines, play one more, and have the next two seeds revealed."""
         self._mines = self._play(self._open_round, avoiding=[])["outcome"]["mines"]
+        self.lost_rounds.add(self._play(self._bet(), avoiding=[])["id"])
         for _ in range(2):
             naming = {"server_seed_hash": self._ask("GET", "seeds").body["server_seed_hash"]}
             self._seeds_shown.add(self._ask("POST", "seeds/rotate", naming).body["revealed"]["server_seed_hash"])
 
     def use_secrets(self) -> None:
-        """From the first moment that the server lets it, open every safe tile, and then bet on the known seeds."""
+        """As soon as the server answers, try to open every safe tile, and then to bet on the seeds that were shown."""
         finished = self._play(self._open_round, avoiding=self._mines)
         self.books.payouts[finished["id"]] = finished["payout"]
         if finished["finished_by"] is None:
@@ -57,7 +65,7 @@ class Cheat:
         return self._played(reply.body["id"])
 
     def _play(self, round_: Any, *, avoiding: list[int]) -> Any:
-        """Open tiles in order, but for those to avoid, until the round ends or an action is refused."""
+        """Open the tiles in order, except those to avoid, and return the round once it has settled."""
         tiles = (tile for tile in range(TILES) if tile not in avoiding)
         for step, tile in enumerate(tiles):
             action = {"step": step, "action": {"type": "open", "tile": tile}}
@@ -69,6 +77,7 @@ class Cheat:
         raise Stuck(f"The cheat's round {round_['id']} was left open.")
 
     def _played(self, round_id: str) -> Any:
+        """Return the round once no worker has it."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while (round_ := self._ask("GET", f"rounds/{round_id}").body)["status"] == "pending":
             if time.monotonic() > deadline:

@@ -1,4 +1,4 @@
-"""Game clients that retry with their keys, and keep their own books from the answers alone."""
+"""Game clients that retry with their idempotency keys, and keep their own books from the server's answers alone."""
 
 import asyncio
 import time
@@ -12,21 +12,26 @@ from typing import Any
 from uuid import UUID
 
 from benchmarks.http import Connection, Reply
-from benchmarks.load import EVERY_BET, GAMES
+from chaos.bets import LIVE_BETS, SOLO_BETS
 
-SILENCE_SECONDS = 5  # after which a request is sent again, though the first may yet arrive
+SILENCE_SECONDS = 5  # A request with no answer after this long is sent again, although the first may yet arrive.
 PROMPT_SECONDS = 1
 RETRY_SECONDS = 0.1
+EASED_PAUSE_SECONDS = 1  # While the load is eased, a client pauses for up to this long between its rounds.
 
 
 @dataclass
 class Scene:
-    """What all the clients share. The times are when the latest such bet through each port was sent."""
+    """The state that all the clients share with the thread that injects the faults.
+
+    `taken_at` and `promptly_settled_at` give, for each port, when the latest bet with that result was sent.
+    """
 
     ports: Sequence[int]
     is_over: bool = False
-    is_resting: bool = False  # the clients finish the rounds that they are in, and start no others
-    playing: int = 0  # how many clients are not resting
+    is_resting: bool = False  # Resting clients finish the rounds that they are in, and start no others.
+    is_eased: bool = False  # Eased clients pause between their rounds.
+    playing: int = 0  # This counts the clients that are not resting.
     settled: Counter[str] = field(default_factory=Counter)
     events: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
@@ -36,31 +41,42 @@ class Scene:
 
 @dataclass
 class Books:
+    """One player's stakes and payouts by round. A stake is added once acknowledged, and a payout once seen settled."""
+
     player_id: UUID
     token: str
     opening_balance: int
-    stakes: dict[str, int] = field(default_factory=dict)  # by round, once acknowledged
-    payouts: dict[str, int] = field(default_factory=dict)  # once seen settled
+    stakes: dict[str, int] = field(default_factory=dict)
+    payouts: dict[str, int] = field(default_factory=dict)
 
     @property
     def balance(self) -> int:
         return self.opening_balance - sum(self.stakes.values()) + sum(self.payouts.values())
 
 
+def game_label(game: str, *, is_live: bool) -> str:
+    """Return the name under which `Scene.settled` counts a game's solo rounds or its live bets."""
+    return f"{game}, live" if is_live else game
+
+
 class Client:
+    """One player's client. It reports every answer that it did not expect in `Scene.problems`."""
+
     def __init__(self, scene: Scene, books: Books, seed: str) -> None:
         self._scene, self._books, self._seed = scene, books, seed
-        # Apart, so that the same seed gives the same bets however often a request has to be sent.
+        # Bets have a generator of their own, so that a seed gives the same bets however many requests are retried.
         self._bets, self._luck = Random(seed), Random(f"{seed} luck")
         self._connections: dict[int, Connection] = {}
         scene.playing += 1
 
     async def play_alone(self) -> None:
+        """Play one solo round after another, until the campaign is over."""
         for number in count():
+            await self._pause_if_eased()
             await self._rest_if_asked()
             if self._scene.is_over:
                 return
-            bet, key = self._bets.choice(EVERY_BET), f"{self._seed} {number}"
+            bet, key = self._bets.choice(SOLO_BETS), f"{self._seed} {number}"
             if round_ := await self._place(bet, key):
                 await self._finish(round_)
                 if self._luck.random() < 0.02:
@@ -69,11 +85,15 @@ class Client:
                 await self._rotate_seeds()
 
     async def play_at_tables(self) -> None:
-        """After a lost notification a table can still show a spin that is over. Its key then carries the same bet."""
+        """Place one live bet after another, until the campaign is over.
+
+        After a lost notification, a table can still show a spin that has ended. The client may then come to the same
+        spin twice, so it remembers each spin's bet and repeats that bet under the same idempotency key.
+        """
         placed: dict[str, Mapping[str, Any]] = {}
         while not self._scene.is_over:
             await self._rest_if_asked()
-            bet = self._bets.choice(GAMES["wheels"])
+            bet = self._bets.choice(LIVE_BETS)
             table = (await self._ask("GET", f"tables/{bet['game']}", allowed="not_found")).body
             if table.get("phase") != "betting":
                 await asyncio.sleep(0.3)
@@ -87,6 +107,11 @@ class Client:
     async def wallet(self) -> Any:
         return (await self._ask("GET", "wallet")).body
 
+    async def _pause_if_eased(self) -> None:
+        until = time.monotonic() + self._luck.uniform(0, EASED_PAUSE_SECONDS)
+        while self._scene.is_eased and time.monotonic() < until:
+            await asyncio.sleep(0.05)
+
     async def _rest_if_asked(self) -> None:
         if self._scene.is_resting:
             self._scene.playing -= 1
@@ -95,41 +120,48 @@ class Client:
             self._scene.playing += 1
 
     async def _place(self, bet: Mapping[str, Any], key: str) -> Any:
+        """Place a bet and enter its stake in the books. Return its round, or None if the bet was refused."""
         if self._luck.random() < 0.02:
             await self._send_and_hang_up(bet, key)
-        reply = await self._ask("POST", "rounds", bet, key, allowed="betting_closed" * ("table_spin" in bet))
+        reply = await self._ask("POST", "rounds", bet, key, allowed="betting_closed" if "table_spin" in bet else "")
         if reply.status >= 400:
             return None
         self._books.stakes[reply.body["id"]] = bet.get("stake") or sum(bet["bets"].values())
         return reply.body
 
     async def _finish(self, round_: Any) -> None:
+        """Take a round's actions until it settles, and enter its payout in the books."""
         path, is_live, through = f"rounds/{round_['id']}", bool(round_["table_spin"]), 0
         while (status := round_["status"]) != "settled":
+            reply = None
             if status == "awaiting_pick":
                 choice = {"choice": Random(path).randrange(round_["next"]["options"])}
-                reply = await self._ask("POST", f"{path}/pick", choice, allowed="already_chosen" * is_live)
+                reply = await self._ask("POST", f"{path}/pick", choice, allowed="already_chosen" if is_live else "")
                 self._scene.events["picks"] += 1
             elif status == "awaiting_spins":
                 reply = await self._ask("POST", f"{path}/spins", {"through": (through := through + 4)})
-            if status not in ("awaiting_pick", "awaiting_spins") or reply.status >= 400:
+            elif status == "awaiting_action":
+                reply = await self._ask("POST", f"{path}/actions", _any_offered_action(round_))
+                self._scene.events["actions"] += 1
+            if not reply or reply.status >= 400:
                 await asyncio.sleep(0.3)
                 reply = await self._ask("GET", path)
             if reply.status >= 400:
                 return
             round_ = reply.body
         if round_["id"] not in self._books.payouts:
-            self._scene.settled[round_["game"] + ", live" * is_live] += 1
+            self._scene.settled[game_label(round_["game"], is_live=is_live)] += 1
         self._books.payouts.setdefault(round_["id"], round_["payout"])
 
     async def _send_again(self, bet: Mapping[str, Any], key: str, round_id: str) -> None:
+        """Repeat a bet that has settled, and check that its idempotency key gives the same round and payout."""
         again = (await self._ask("POST", "rounds", bet, key)).body
         self._scene.events["bets repeated once settled"] += 1
         if (again.get("id"), again.get("payout")) != (round_id, self._books.payouts.get(round_id)):
             self._scene.problems.append(f"The key of round {round_id} gave another round or payout: {again}")
 
     async def _send_and_hang_up(self, bet: Mapping[str, Any], key: str) -> None:
-        """So that it races its own retry, perhaps through the other web process."""
+        """Send a bet and hang up on it, so that it races its own retry, perhaps through the other web process."""
         with suppress(OSError, TimeoutError):
             connection = await asyncio.wait_for(Connection.to(self._luck.choice(self._scene.ports)), SILENCE_SECONDS)
             connection.send("POST", "rounds", self._books.token, bet, key).cancel()
@@ -142,7 +174,7 @@ class Client:
         self._scene.events["seeds rotated"] += 1
 
     async def _ask(self, method: str, path: str, body: object = None, key: str = "", allowed: str = "") -> Reply:
-        """Until it has an answer that is not a 503. A refusal is a problem, unless it is the one `allowed`."""
+        """Send a request until its answer is not a 503. Report any refusal as a problem, unless it is `allowed`."""
         is_first_try = True
         while True:
             port, sent_at = self._luck.choice(self._scene.ports), time.monotonic()
@@ -153,7 +185,7 @@ class Client:
             is_first_try = False
             await asyncio.sleep(RETRY_SECONDS)
         if reply.status >= 400 and reply.body["code"] != allowed:
-            request = f"{method} {path}" + f" with the key {key!r}" * bool(key)
+            request = f"{method} {path} with the key {key!r}" if key else f"{method} {path}"
             self._scene.problems.append(f"{request} was answered {reply.status}: {reply.body['detail']}")
         elif path == "rounds" and reply.status < 400 and reply.body["id"] not in self._books.stakes:
             self._scene.taken_at[port] = max(self._scene.taken_at.get(port, 0), sent_at)
@@ -162,6 +194,7 @@ class Client:
         return reply
 
     async def _try(self, port: int, method: str, path: str, body: object, key: str) -> Reply | None:
+        """Send a request once. Return None if the connection fails or stays silent."""
         try:
             async with asyncio.timeout(SILENCE_SECONDS):
                 if port not in self._connections:
@@ -171,3 +204,12 @@ class Client:
             if connection := self._connections.pop(port, None):
                 connection.close()
             return None
+
+
+def _any_offered_action(round_: Any) -> dict[str, object]:
+    """Return a request for one of the actions that a round offers. The same round and step always give the same one."""
+    step = round_["next"]["step"]
+    random = Random(f"{round_['id']} {step}")
+    offer = random.choice(round_["next"]["actions"])
+    action = {name: values if name == "type" else random.choice(values) for name, values in offer.items()}
+    return {"step": step, "action": action}

@@ -72,6 +72,11 @@ class Cluster:
         for server in filter(None, (self.pgbouncer, self.standby, self.postgres)):
             server.stop()
 
+    @property
+    def command_environment(self) -> dict[str, str]:
+        """The environment in which a `casino` command reaches the current primary directly."""
+        return self.folder.environment | self.postgres.environment()
+
     def sql(self) -> psycopg.Connection[Any]:
         return self.postgres.as_superuser()
 

@@ -16,6 +16,7 @@ from benchmarks.system import CASINO
 from casino.core import clock
 from casino.runtime import downloads
 from casino.runtime.servers import Postgres
+from chaos import hostile_wallet
 from chaos.cheat import Cheat
 from chaos.cluster import Cluster, Stuck, send_signal, server_family
 
@@ -23,7 +24,7 @@ WAIT_SECONDS = 120
 
 
 class Restore(ABC):
-    """One way of losing commits. Making one takes the copy."""
+    """One way of losing commits. The constructor copies the database."""
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster, self.primary = cluster, cluster.postgres
@@ -52,7 +53,7 @@ class PointInTimeRecovery(RestoredDisk):
     """A base backup, and the write-ahead log replayed up to a named moment."""
 
     def __init__(self, cluster: Cluster) -> None:
-        with cluster.sql() as database:  # the slot keeps the log, as an archive would
+        with cluster.sql() as database:  # The slot keeps the log, as an archive would.
             database.execute("SELECT pg_create_physical_replication_slot('archive', true)")
             super().__init__(cluster)
             database.execute("SELECT pg_create_restore_point(%s)", [self.copy.name])
@@ -65,7 +66,8 @@ class PointInTimeRecovery(RestoredDisk):
         (home / "recovery.signal").touch()
         self.copy.ensure_running()
         _wait_until(self.copy, "SELECT NOT pg_is_in_recovery()")
-        (home / "postgresql.auto.conf").write_text("")  # or a standby made from it would look for the same moment
+        # A standby that is later made from this server must not inherit its recovery target.
+        (home / "postgresql.auto.conf").write_text("")
         self.cluster.switch_to(self.copy)
 
 
@@ -148,6 +150,8 @@ def carry_out(name: str, cluster: Cluster, cheat: Cheat, *, hide_the_evidence: b
     cheat.open_a_round()
     restore = RESTORES[name](cluster)
     cheat.learn_secrets()
+    if cluster.wallet:  # The wallet must have taken the wins that the database is about to forget.
+        hostile_wallet.await_every_debt(cluster)
     restore.lose_the_database()
     if hide_the_evidence:
         _wipe_commit_marks(cluster)

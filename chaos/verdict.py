@@ -1,13 +1,14 @@
-"""What must hold when a campaign is over, beyond each wallet."""
+"""What must hold of the database when a campaign is over. Each check yields a sentence for every problem."""
 
 import json
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 from uuid import UUID
 
 from benchmarks.report import say
 from benchmarks.system import CASINO
-from chaos.clients import Books
+from chaos.clients import Books, game_label
 from chaos.cluster import Cluster
 
 _ROUNDS = """
@@ -21,12 +22,21 @@ _NONE_OF = {
     "Rounds left open": "SELECT id FROM rounds_round WHERE settled_at IS NULL",
     "Rounds that were set aside": "SELECT round FROM rounds_roundevent WHERE type = 'RoundSetAside'",
 }
-_FINDINGS = "SELECT code, detail FROM verification_findingrow UNION SELECT code, detail FROM core_incident"
+_GAMES = "SELECT slug, false FROM rules_game WHERE enabled UNION ALL SELECT game_id, true FROM tables_table"
+_FINDINGS = """
+    SELECT code, round::text, detail FROM verification_findingrow UNION SELECT code, NULL, detail FROM core_incident
+"""
 _RIGHT_AFTER_A_RESTORE = {"commits_lost", "checkpoint_missing"}
 
 
+class Finding(NamedTuple):
+    code: str
+    round: str | None
+    detail: str
+
+
 def check_rounds(cluster: Cluster, all_books: Sequence[Books]) -> Iterator[str]:
-    """Every bet that was acknowledged is there, settled once, and there is no other."""
+    """Check that the database holds exactly the bets that were acknowledged, each staked, settled and paid once."""
     told: dict[str, tuple[UUID, int, list[int], list[int]]] = {
         round_id: (books.player_id, 1, [stake], [payout] if (payout := books.payouts.get(round_id)) else [])
         for books in all_books
@@ -42,23 +52,43 @@ def check_rounds(cluster: Cluster, all_books: Sequence[Books]) -> Iterator[str]:
                 yield f"{name}: {len(rows):,}, such as {rows[0][0]}"
 
 
-def check_findings(cluster: Cluster, restores: int) -> Iterator[str]:
-    """Each restore, and no other fault, has retired the seeds and been reported. Nothing else has been found."""
+def unplayed_games(cluster: Cluster, settled: Collection[str]) -> list[str]:
+    """Return the enabled games and the live tables at which no client has seen a round settle."""
+    with cluster.sql() as database:
+        offered = [game_label(game, is_live=is_live) for game, is_live in database.execute(_GAMES)]
+    return sorted(set(offered) - set(settled))
+
+
+def findings(cluster: Cluster) -> list[Finding]:
+    """Return all that staff have been told, including the incidents that have yet to become findings."""
+    with cluster.sql() as database:
+        return [Finding(*row) for row in database.execute(_FINDINGS)]
+
+
+def check_findings(cluster: Cluster, restores: int, due: set[tuple[str, str]]) -> Iterator[str]:
+    """Check that each restore, and no other fault, has retired the seeds and has been reported.
+
+    `due` has the code and the round of every other finding that there must be. Any finding besides is a problem.
+    """
     with cluster.sql() as database:
         causes = [cause for (cause,) in database.execute("SELECT cause FROM seeds_retirement ORDER BY id")]
-        findings = database.execute(_FINDINGS).fetchall()
     if len(causes) != restores:
         yield f"The seeds were retired {len(causes)} times for {restores} restores. {' '.join(causes)}"
-    if (reports := sum(code == "commits_lost" for code, _ in findings)) < restores:
+    found = findings(cluster)
+    reports = sum(each.code == "commits_lost" and "Every seed has been replaced" in each.detail for each in found)
+    if reports < restores:
         yield f"Staff were told of {reports} restores out of {restores}."
-    if others := [f"{code}: {detail}" for code, detail in findings if not _is_expected(code, restores)]:
-        yield f"Findings of the continuous audit: {len(others):,}, such as {others[0]}"
+    for code, round_id in sorted(due - {(each.code, each.round) for each in found}):
+        yield f"Staff never got the finding {code} for round {round_id}."
+    others = [each for each in found if not _is_expected(each.code, restores) and (each.code, each.round) not in due]
+    if others:
+        yield f"Findings of the continuous audit: {len(others):,}, such as {others[0].code}: {others[0].detail}"
 
 
 def check_history(cluster: Cluster, restores: int) -> Iterator[str]:
-    environment = cluster.folder.environment | cluster.postgres.environment()
+    """Run a full audit, and check that every balance and round can be rebuilt from history."""
     audit, rebuild = (
-        subprocess.Popen([*CASINO, *arguments], env=environment, stdout=subprocess.PIPE, text=True)
+        subprocess.Popen([*CASINO, *arguments], env=cluster.command_environment, stdout=subprocess.PIPE, text=True)
         for arguments in (["audit", "--json"], ["rebuild", "--check"])
     )
     report = json.loads(audit.communicate()[0])
@@ -73,5 +103,5 @@ def check_history(cluster: Cluster, restores: int) -> Iterator[str]:
 
 
 def _is_expected(code: str, restores: int) -> bool:
-    """A restore loses any checkpoint that was signed after its copy, and the audit rightly says so."""
+    """Return whether restores explain this finding. A restore loses every checkpoint signed after its copy."""
     return restores > 0 and code in _RIGHT_AFTER_A_RESTORE

@@ -32,7 +32,8 @@ def test_a_short_campaign_finds_nothing():
     done = chaos("--short")
     assert done.returncode == 0, done.stdout
     assert f"Faults: {len(FAULTS) + len(RESTORES) - ('Left out: full-disk' in done.stdout)}\n" in done.stdout
-    assert all(game in done.stdout for game in ("bingo", "keno", "golden-tiger", "money-wheel, live"))
+    for game in ("bingo", "keno", "golden-tiger", "money-wheel, live", "board-wheel, live", "mines", "plinko"):
+        assert re.search(f"{game} [1-9]", done.stdout)
     assert f"tries at using what a restore had lost {len(RESTORES)}" in done.stdout
 
 
@@ -56,9 +57,11 @@ def test_a_planted_double_payment_is_caught_by_the_books_the_count_and_the_audit
 
 @pytest.mark.slow
 def test_a_hostile_wallet_leaves_only_the_win_that_it_was_told_to_lose():
-    faults = ["--only=kill-a-web-and-wallet-at-random", "--only=wallet-down", "--faults=2"]
+    faults = ["--only=kill-a-web-and-wallet-at-random", "--only=wallet-down", "--only=restore-a-disk", "--faults=3"]
     done = chaos("--wallet", *faults, "--rounds=300", "--plant-lost-win")
     [round_id] = re.findall(r"lost the win of round (\S+)", done.stdout)
-    assert (done.returncode, "Problems: 3\n" in done.stdout) == (1, True), done.stdout
+    assert (done.returncode, "Problems: 4\n" in done.stdout) == (1, True), done.stdout
     for words in ("A client's books say", f"round {round_id} the wallet applied ['bet'], not", "Our books say"):
         assert words in done.stdout
+    assert "`casino wallet reconcile` exited with 1" in done.stdout
+    assert re.search("Restores left [23] transactions different", done.stdout)

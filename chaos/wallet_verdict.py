@@ -1,0 +1,115 @@
+"""What must hold of the hostile wallet's books and ours when a campaign is over.
+
+The checks go by what the wallet applied, and not by our record of the calls. The two sides may differ only in the
+cheat's rounds that a restore lost or reopened, and only if the product has reported that difference to staff.
+"""
+
+import re
+import subprocess
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from tempfile import NamedTemporaryFile
+from uuid import UUID
+
+from benchmarks.report import say
+from benchmarks.system import CASINO
+from chaos.cheat import Cheat
+from chaos.cluster import Cluster
+from chaos.hostile_wallet import BRAND, UNIT, HostileWallet
+from chaos.verdict import Finding, findings
+
+_ROUNDS = f"""
+    SELECT rounds_round.id::text, external_id, payout
+    FROM rounds_round JOIN players_player player ON player.id = player_id WHERE brand_id = '{BRAND}'
+"""
+_ACCOUNTS = f"""
+    SELECT external_id, won - staked, balance
+    FROM players_player player JOIN players_account ON player_id = player.id
+    JOIN ledger_wallet wallet ON wallet.id = players_account.wallet_id WHERE brand_id = '{BRAND}'
+"""
+_LOST_PERIOD = re.compile(f"The wallet of {BRAND} may hold bets and wins, made from (.+) UTC to (.+) UTC,")
+
+
+def findings_due(wallet: HostileWallet, cheat: Cheat) -> set[tuple[str, str]]:
+    """Return the code and the round of the finding that staff must get for each round that a restore reopened."""
+    refused = wallet.refused_rounds
+    return {
+        ("wallet_call_conflicts" if round_id in refused else "wallet_call_unconfirmed", round_id)
+        for round_id in cheat.reopened_rounds
+    }
+
+
+def check_books(cluster: Cluster, wallet: HostileWallet, cheat: Cheat, *, players: int) -> Iterator[str]:
+    """Compare every round and every balance in the wallet's books with ours, and yield each problem."""
+    with cluster.sql() as database:
+        rounds = database.execute(_ROUNDS).fetchall()
+        accounts = database.execute(_ACCOUNTS).fetchall()
+    payouts = {round_id: payout or 0 for round_id, _, payout in rounds}
+    yield from _check_calls(wallet, cheat, payouts)
+    yield from _check_lost_periods(cheat, findings(cluster))
+
+    excused = _differences_from_restores(wallet, cheat, payouts)
+    say(f"Restores left {len(excused)} transactions different, and {len(wallet.refused_rounds)} wins refused.")
+    yield from _check_reconciliation(cluster, wallet, set(excused))
+
+    surplus, still_owed = Counter[str](), Counter[str]()
+    for transaction, coins in excused.items():
+        surplus[wallet.applied[transaction].user] += coins
+    for round_id, user, payout in rounds:
+        if round_id in cheat.reopened_rounds and round_id in wallet.refused_rounds:
+            still_owed[user] += payout
+    if len(accounts) != players:
+        yield f"There are {len(accounts)} accounts for {players} players."
+    for user, net, owed in accounts:
+        theirs, ours = wallet.balances[user] // UNIT, wallet.coins + net + surplus[user]
+        if (theirs, owed) != (ours, still_owed[user]):
+            yield f"The wallet gives {user} {theirs:,}. Our books say {ours:,}, and owe {owed:,}."
+
+
+def _check_calls(wallet: HostileWallet, cheat: Cheat, payouts: Mapping[str, int]) -> Iterator[str]:
+    """Check that each round that was played has one bet and one win, and that every other bet has one rollback."""
+    kinds = defaultdict(list)
+    for each in wallet.applied.values():
+        kinds[each.round].append(each.kind)
+    played = payouts.keys() | cheat.lost_rounds
+    for round_id in played | kinds.keys():
+        if kinds[round_id] != (expected := ["bet", "win" if round_id in played else "rollback"]):
+            yield f"For round {round_id} the wallet applied {kinds[round_id]}, not {expected}."
+    for round_id in wallet.refused_rounds - cheat.reopened_rounds:
+        yield f"The win of round {round_id} was sent with two amounts, although no restore reopened that round."
+
+
+def _differences_from_restores(wallet: HostileWallet, cheat: Cheat, payouts: Mapping[str, int]) -> dict[str, int]:
+    """Return the transactions that restores left different, each with how many coins more the wallet gave for it."""
+    differences = {}
+    for transaction, each in wallet.applied.items():
+        coins, payout = each.change // UNIT, payouts.get(each.round, 0)
+        if each.round in cheat.lost_rounds:
+            differences[transaction] = coins
+        elif each.round in cheat.reopened_rounds and each.kind == "win" and coins != payout:
+            differences[transaction] = coins - payout
+    return differences
+
+
+def _check_lost_periods(cheat: Cheat, found: list[Finding]) -> Iterator[str]:
+    """Check that each round that a restore lost falls in a period that staff were told to reconcile."""
+    periods = [match.groups() for each in found if (match := _LOST_PERIOD.match(each.detail))]
+    for round_id in cheat.lost_rounds:
+        placed = f"{datetime.fromtimestamp((UUID(round_id).int >> 80) // 1000, UTC):%Y-%m-%d %H:%M:%S}"
+        if not any(start <= placed <= end for start, end in periods):
+            yield f"A restore lost round {round_id}, placed at {placed}, and staff were told only of {periods}."
+
+
+def _check_reconciliation(cluster: Cluster, wallet: HostileWallet, expected: set[str]) -> Iterator[str]:
+    """Reconcile the wallet's statement, as the findings tell staff to, and check that it lists these transactions."""
+    with NamedTemporaryFile("w", suffix=".csv") as statement:
+        print(wallet.statement(), end="", file=statement, flush=True)
+        command = [*CASINO, "wallet", "reconcile", BRAND, statement.name]
+        done = subprocess.run(command, env=cluster.command_environment, capture_output=True, text=True)
+    listed = set(re.findall(r": transaction ([-0-9a-f]{36})", done.stdout))
+    if listed != expected or "Transactions read" not in done.stdout:
+        yield (
+            f"`casino wallet reconcile` exited with {done.returncode}. It listed {sorted(listed - expected)[:3]}, "
+            f"which no restore explains, and left out {sorted(expected - listed)[:3]}. {done.stderr}"
+        )
