@@ -24,8 +24,7 @@ NOISE_ROWS = 20
 def measure(system: System, options: Namespace) -> None:
     long_history.play_real_rounds(system)
     with shared(system.data, (system.postgres, system.valkey)):  # This keeps the two servers running without `up`.
-        system.up.terminate()
-        system.up.wait()
+        system.stop()
         long_history.add_copies(system)
         compare(Folder(system.data), options.runs)
 

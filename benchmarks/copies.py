@@ -1,19 +1,21 @@
 """Makes a long history in a short time, by copying real rounds in SQL.
 
-The copies keep their originals' hashes, so they would not pass a full audit.
+Copy number n of a row is dated n steps earlier than its original, and has a new id to match. A copy's draws do not
+follow from its nonce, so it would not pass a full audit.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, Self
 from uuid import UUID
 
 import psycopg
 
-ROUND_TABLES = ("core_idempotencykey", "rounds_round", "rounds_roundevent", "ledger_transfer")
-
-# Copy number n of each row is dated n steps earlier, and has a new id to match. `moved` keeps the id's random end.
-PREPARE = """
+# `moved` keeps an id's random end. `chained` gives an event's hash from the canonical JSON on each side of the hash
+# before it, and `in_json` writes a time as that JSON has it.
+_PREPARE = """
     SET session_replication_role = replica;
     CREATE FUNCTION pg_temp.moved(id uuid, n int) RETURNS uuid LANGUAGE sql IMMUTABLE RETURN encode(overlay(
         uuid_send(id) PLACING substr(int8send(
@@ -22,73 +24,146 @@ PREPARE = """
     ), 'hex')::uuid;
     CREATE FUNCTION pg_temp.earlier(moment timestamptz, n int) RETURNS timestamptz LANGUAGE sql STABLE
         RETURN moment - n * %(step)s;
-    CREATE TEMP TABLE original_rounds_round AS SELECT * FROM rounds_round WHERE id = ANY(%(rounds)s) ORDER BY id;
-    CREATE TEMP TABLE original_core_idempotencykey AS
-        SELECT * FROM core_idempotencykey WHERE resource = ANY(%(rounds)s);
-    CREATE TEMP TABLE original_rounds_roundevent AS
-        SELECT * FROM rounds_roundevent WHERE round = ANY(%(rounds)s) ORDER BY round, seq;
-    CREATE TEMP TABLE original_ledger_transfer AS
-        SELECT * FROM ledger_transfer WHERE round = ANY(%(rounds)s) ORDER BY id
+    CREATE FUNCTION pg_temp.in_json(moment timestamptz) RETURNS text LANGUAGE sql STABLE
+        RETURN replace(to_char(moment AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), '.000000', '');
+    CREATE FUNCTION pg_temp.link(previous text, before text, after text) RETURNS text LANGUAGE sql STABLE
+        RETURN encode(sha256(convert_to(before || previous || after, 'UTF8')), 'hex');
+    CREATE AGGREGATE pg_temp.chained(text, text) (sfunc = pg_temp.link, stype = text, initcond = '');
+    CREATE TEMP TABLE originals AS SELECT id FROM rounds_round WHERE id = ANY(%(rounds)s);
+    ANALYZE originals
 """
-PREPARE_BUNDLES = """
-    CREATE TEMP TABLE original_verification_bundle AS
-        SELECT * FROM verification_bundle WHERE rounds && ARRAY(SELECT id FROM original_rounds_round)
-            OR transfers && ARRAY(SELECT id FROM original_ledger_transfer) ORDER BY id
+_NONCES_APART = 100_000  # No seed pair has had this many real rounds.
+_OF_THE_ROUNDS = "IN (TABLE originals)"
+_BUNDLED = """
+    rounds && ARRAY(TABLE originals) OR transfers && ARRAY(SELECT id FROM original_ledger_transfer) ORDER BY id
 """
-COPY = """
-    INSERT INTO {table} ({columns}) SELECT {values} FROM generate_series({first}, {last}) AS n, original_{table}
-"""
-CHANGES = {
-    "rounds_round": {
-        "id": "pg_temp.moved(id, n)",
-        "nonce": "nonce - n * 100000",
-        "created_at": "pg_temp.earlier(created_at, n)",
-        "settled_at": "pg_temp.earlier(settled_at, n)",
-    },
-    "core_idempotencykey": {"digest": "md5(digest::text || n)::uuid", "resource": "pg_temp.moved(resource, n)"},
-    "rounds_roundevent": {"round": "pg_temp.moved(round, n)", "at": "pg_temp.earlier(at, n)"},
-    "ledger_transfer": {
-        "id": "pg_temp.moved(id, n)",
-        "round": "pg_temp.moved(round, n)",
-        "seq": "seq - n * 100000",
-        "created_at": "pg_temp.earlier(created_at, n)",
-    },
-    # A copied bundle waits for the next checkpoint, and its totals are those of the day to which it has moved.
-    "verification_bundle": {
-        "id": "nextval('verification_bundle_id_seq')",
+
+
+@dataclass(frozen=True)
+class CopiedTable:
+    """How one table's rows are copied. `changes` has an SQL expression, in n, for each column that differs."""
+
+    name: str
+    originals: str  # This follows WHERE, in the query for the real rounds' rows.
+    changes: Mapping[str, str]
+
+
+def _moved(*columns: str) -> dict[str, str]:
+    return {column: f"pg_temp.moved({column}, n)" for column in columns}
+
+
+def _earlier(*columns: str) -> dict[str, str]:
+    return {column: f"pg_temp.earlier({column}, n)" for column in columns}
+
+
+_MOVED_BUNDLE = {
+    "id": "nextval('verification_bundle_id_seq')",
+    "rounds": "ARRAY(SELECT pg_temp.moved(id, n) FROM unnest(rounds) AS listed (id))",
+    "transfers": "ARRAY(SELECT pg_temp.moved(id, n) FROM unnest(transfers) AS listed (id))",
+}
+TRANSFERS = CopiedTable(
+    "ledger_transfer",
+    f"round {_OF_THE_ROUNDS} ORDER BY id",
+    _moved("id", "round") | _earlier("created_at") | {"seq": f"seq - n * {_NONCES_APART}"},
+)
+# A copied bundle waits for the next checkpoint, and its totals are those of the day to which it has moved.
+BUNDLES = CopiedTable(
+    "verification_bundle",
+    _BUNDLED,
+    {
+        **_MOVED_BUNDLE,
         "checkpoint": "NULL",
         "totalled_in": "NULL",
-        "rounds": "ARRAY(SELECT pg_temp.moved(id, n) FROM unnest(rounds) AS listed (id))",
-        "transfers": "ARRAY(SELECT pg_temp.moved(id, n) FROM unnest(transfers) AS listed (id))",
         "totals": "regexp_replace(totals::text, '[0-9]{4}-..-..', pg_temp.earlier(now(), n)::date::text, 'g')::jsonb",
     },
-}
+)
+KEYS = CopiedTable("core_idempotencykey", f"resource {_OF_THE_ROUNDS}", {"digest": "md5(digest::text || n)::uuid"} | _moved("resource"))
+ROUNDS = (
+    CopiedTable(
+        "rounds_round",
+        f"id {_OF_THE_ROUNDS} ORDER BY id",
+        _moved("id") | _earlier("created_at", "settled_at") | {"nonce": f"nonce - n * {_NONCES_APART}"},
+    ),
+    CopiedTable("rounds_roundevent", f"round {_OF_THE_ROUNDS} ORDER BY round, seq", _moved("round") | _earlier("at")),
+)
+
+# An upgrade treats damaged history differently from sound history. So these copies have true hash chains, and each
+# round's row agrees with its events.
+_RELEASED_DATA = f"""
+    CASE seq WHEN 1 THEN
+        regexp_replace(data, '"nonce":[0-9]+', '"nonce":' || (data::json ->> 'nonce')::bigint + n * {_NONCES_APART})
+    ELSE data END
+"""
+_RELEASED_HASH = f"""
+    pg_temp.chained(
+        format('{{"actor":"%s","at":"%s","data":%s,"previous":"',
+            actor, pg_temp.in_json(pg_temp.earlier(at, n)), {_RELEASED_DATA}),
+        format('","round":"%s","seq":%s,"type":"%s","version":%s}}', pg_temp.moved(round, n), seq, type, version)
+    ) OVER (PARTITION BY round ORDER BY seq)
+"""
+_RELEASED_HEAD = """(
+    SELECT hash FROM rounds_roundevent event
+    WHERE event.round = pg_temp.moved(original.id, n) AND event.seq = original.seq
+)"""
+_RELEASED_TABLES = (
+    CopiedTable(
+        "rounds_roundevent",
+        f"round {_OF_THE_ROUNDS} ORDER BY round, seq",
+        _moved("round") | _earlier("at") | {"data": _RELEASED_DATA, "hash": _RELEASED_HASH},
+    ),
+    CopiedTable(
+        "rounds_round",
+        f"id {_OF_THE_ROUNDS} ORDER BY id",
+        _moved("id")
+        | _earlier("created_at", "settled_at")
+        | {"nonce": f"nonce + n * {_NONCES_APART}", "head": _RELEASED_HEAD},
+    ),
+    TRANSFERS,
+    CopiedTable("core_idempotencykey", f"resource {_OF_THE_ROUNDS}", {"key": "md5(key || n)"} | _moved("resource")),
+    CopiedTable("verification_bundle", _BUNDLED, _MOVED_BUNDLE),
+    CopiedTable(
+        "integrations_item",
+        f"subject {_OF_THE_ROUNDS} ORDER BY number",
+        _moved("subject")
+        | {"number": "(SELECT max(number) FROM integrations_item) + row_number() OVER (ORDER BY number)"},
+    ),
+)
 
 
 class Copier:
-    """Adds copies of some rounds' rows to the given tables. Each set of copies is one `step` older than the last."""
+    """Adds copies of some settled rounds' rows to the given tables. Each set is one `step` older than the last."""
 
     def __init__(
         self,
         database: psycopg.Connection[Any],
         originals: Sequence[UUID],
         *,
-        tables: Sequence[str] = ROUND_TABLES,
+        tables: Sequence[CopiedTable] = (*ROUNDS, TRANSFERS, KEYS),
         step: timedelta = timedelta(hours=1),
         copies_made: int = 0,
     ) -> None:
-        self._database, self._originals, self._tables, self._copies = database, len(originals), tables, copies_made
+        self._database, self._originals, self._copies = database, len(originals), copies_made
         parameters = {"rounds": list(originals), "step": step, "milliseconds": step // timedelta(milliseconds=1)}
-        psycopg.ClientCursor(database).execute(PREPARE, parameters)
-        if "verification_bundle" in tables:
-            database.execute(PREPARE_BUNDLES)
+        psycopg.ClientCursor(database).execute(_PREPARE, parameters)
+        self._inserts = [self._prepare(table) for table in tables]
+
+    @classmethod
+    def for_a_release(cls, database: psycopg.Connection[Any], originals: Sequence[UUID]) -> Self:
+        """Return a copier for a database that b75fdc3 or 4aafcbb has written. The first of those has no feed."""
+        present = {name for (name,) in database.execute("SELECT tablename FROM pg_tables")}
+        return cls(database, originals, tables=[table for table in _RELEASED_TABLES if table.name in present])
 
     def add(self, rounds: int) -> None:
         """Add at least this many rounds, in whole sets of copies."""
-        first, self._copies = self._copies + 1, self._copies + -(-rounds // self._originals)
-        self._database.execute(";".join(self._statement(table, first, self._copies) for table in self._tables))
+        for _ in range(math.ceil(rounds / self._originals)):
+            self._copies += 1
+            copy_number = f"(SELECT {self._copies} AS n) AS copy_number"
+            self._database.execute(";".join(f"{insert}, {copy_number}" for insert in self._inserts))
 
-    def _statement(self, table: str, first: int, last: int) -> str:
-        columns = [column.name for column in self._database.execute(f"TABLE {table} LIMIT 0").description or ()]
-        values = [CHANGES[table].get(column, column) for column in columns]
-        return COPY.format(table=table, columns=", ".join(columns), values=", ".join(values), first=first, last=last)
+    def _prepare(self, table: CopiedTable) -> str:
+        """Set the real rounds' rows aside, and return the statement that copies them, all but its copy's number."""
+        kept = f"original_{table.name}"
+        self._database.execute(f"CREATE TEMP TABLE {kept} AS SELECT * FROM {table.name} WHERE {table.originals}")
+        columns = [column.name for column in self._database.execute(f"TABLE {kept} LIMIT 0").description or ()]
+        values = [table.changes.get(column, column) for column in columns]
+        return f"INSERT INTO {table.name} ({', '.join(columns)}) SELECT {', '.join(values)} FROM {kept} AS original"

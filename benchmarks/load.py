@@ -1,6 +1,7 @@
 """Game clients: some that bet again as soon as they are answered, and some that arrive at a rate, come what may."""
 
 import asyncio
+import math
 import time
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
@@ -18,8 +19,9 @@ from benchmarks.http import Connection, Reply
 Bets = Sequence[Mapping[str, object]]
 
 CLIENTS = 32
-IDLE_RATE = 10  # bets a second, so that each has settled before the next
+IDLE_RATE = 10  # At this many bets a second, each has settled before the next arrives.
 TIMEOUT_SECONDS = 30
+SLOWEST_RATE = 10  # Play that settles fewer rounds a second than this is given up.
 _random = Random(0)
 _SPOTS = ["1", "2", "5", "10", "coin-flip", "cash-hunt", "pachinko", "crazy-time"]
 
@@ -34,7 +36,7 @@ def _slots() -> dict[str, object]:
 
 
 def _reels() -> dict[str, object]:
-    """One in twenty on the machine that sells its free spins buys them."""
+    """Return a bet on a reel machine. One bet in twenty on the machine that sells its free spins buys them."""
     steps = {"harbour-lights": 20, "jade-paths": 25, "gem-quarry": 20, "hanabi": 5}
     stake = _stake(steps[game := _random.choice(list(steps))])
     if game == "jade-paths" and _random.random() < 0.05:
@@ -65,16 +67,18 @@ GAMES: dict[str, Bets] = {kind: [make() for _ in range(2500)] for kind, make in 
 
 
 def in_turn(*kinds: str) -> Bets:
+    """Return the bets on these kinds of game, interleaved."""
     return [bet for one_of_each in zip(*(GAMES[kind] for kind in kinds), strict=True) for bet in one_of_each]
 
 
 EVERY_BET = in_turn(*GAMES)
+IN_EVERY_RELEASE = in_turn("bingo", "slots", "wheels", "keno")
 STEPS = {"awaiting_pick": ("pick", {"choice": 0}), "awaiting_spins": ("spins", {"through": 10_000})}
 
 Place = Callable[[Connection, str, Mapping[str, object]], Awaitable[Reply]]
 """The requests with which a client places a bet, given its token."""
 
-_seed_hashes: dict[tuple[int, str], str] = {}  # by port too, since a restored copy knows the same tokens
+_seed_hashes: dict[tuple[int, str], str] = {}  # The key has the port, since a restored copy knows the same tokens.
 
 
 def bet_alone(server: Connection, token: str, bet: Mapping[str, object]) -> Awaitable[Reply]:
@@ -82,13 +86,13 @@ def bet_alone(server: Connection, token: str, bet: Mapping[str, object]) -> Awai
 
 
 async def reading_seeds_first(server: Connection, token: str, bet: Mapping[str, object]) -> Reply:
-    """As our own client did before a bet could name its seeds."""
+    """Read the seeds and then bet, as our own client did before a bet could name its seeds."""
     seeds = await server.send("GET", "seeds", token)
     return seeds if seeds.status != 200 else await bet_alone(server, token, {**bet, "rules_version": 1})
 
 
 async def naming_seeds(server: Connection, token: str, bet: Mapping[str, object]) -> Reply:
-    """As our own client does. It reads them once."""
+    """Place a bet that names its seeds, as our own client does. Each player's seeds are read only once."""
     if (player := (server.port, token)) not in _seed_hashes:
         if (seeds := await server.send("GET", "seeds", token)).status != 200:
             return seeds
@@ -98,9 +102,11 @@ async def naming_seeds(server: Connection, token: str, bet: Mapping[str, object]
 
 @dataclass
 class Tally:
+    """A load's results. `latencies` are of rounds that settled, and `refusals` of bets that were answered 503."""
+
     seconds: float = 0
-    latencies: list[float] = field(default_factory=list)  # of the rounds that were answered as settled
-    refusals: list[float] = field(default_factory=list)  # and of the bets that were answered 503
+    latencies: list[float] = field(default_factory=list)
+    refusals: list[float] = field(default_factory=list)
     others: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -139,7 +145,17 @@ def play(port: int, tokens: Sequence[str], *, seconds: float, **options: Any) ->
     return together(playing(port, tokens, seconds=seconds, **options))[0]
 
 
+def play_rounds(port: int, tokens: Sequence[str], rounds: int, **options: Any) -> Tally:
+    """Play at full load until exactly this many rounds have been answered as settled."""
+    tally = play(port, tokens, seconds=TIMEOUT_SECONDS + rounds / SLOWEST_RATE, most_rounds=rounds, **options)
+    if len(tally.latencies) != rounds:
+        raise SystemExit(f"Only {len(tally.latencies):,} of {rounds:,} rounds settled: {tally}")
+    return tally
+
+
 def together(*loads: Coroutine[Any, Any, Tally]) -> list[Tally]:
+    """Run several loads at once, and return their tallies."""
+
     async def run() -> list[Tally]:
         return await asyncio.gather(*loads)
 
@@ -154,13 +170,17 @@ async def playing(
     clients: int = CLIENTS,
     bets: Bets = EVERY_BET,
     place: Place = naming_seeds,
+    most_rounds: float = math.inf,
 ) -> Tally:
-    """Each client bets for the player who has waited longest."""
+    """Have each client bet again as soon as it is answered, for the player who has waited longest."""
     tally, waiting, next_bets, started = Tally(), deque(tokens), cycle(bets), time.monotonic()
 
     async def client() -> None:
         with closing(await Connection.to(port)) as server:
             while (sent_at := time.monotonic()) < started + seconds:
+                under_way = len(tokens) - len(waiting)
+                if len(tally.latencies) + under_way >= most_rounds:
+                    return
                 tally.add(await _play_round(server, token := waiting.popleft(), next(next_bets), place), sent_at)
                 waiting.append(token)
 
@@ -171,6 +191,7 @@ async def playing(
 
 
 def once_each(port: int, tokens: Sequence[str], bet: Mapping[str, object], clients: int = 128) -> None:
+    """Place this bet once for each player, and send it again after any 503."""
     waiting = deque(tokens)
 
     async def client() -> Tally:
@@ -190,7 +211,7 @@ def arrive(port: int, tokens: Sequence[str], **options: Any) -> Tally:
 
 
 async def arriving(port: int, tokens: Sequence[str], *, rate: float, seconds: float, evenly: bool = False) -> Tally:
-    """Bets alone, on bingo, at random moments, or evenly spaced. None waits for another's answer."""
+    """Send bets on bingo at a rate, at random moments or evenly spaced. No bet waits for another's answer."""
     random, gaps = Random(0), range(int(rate * seconds))
     moments = list(accumulate((1 if evenly else random.expovariate(1)) / rate for _ in gaps))
     tally, waiting, started = Tally(), deque(tokens), time.monotonic()
@@ -208,7 +229,7 @@ async def arriving(port: int, tokens: Sequence[str], *, rate: float, seconds: fl
         for moment in moments:
             if (early := started + moment - time.monotonic()) > 0:
                 await asyncio.sleep(max(early, 0.001))
-            if waiting:  # or else every player has a bet under way
+            if waiting:  # Otherwise every player has a bet under way.
                 # If this loop is late by more than its timer's tick, the bet has waited that long too.
                 sent_at = min(time.monotonic(), started + moment + 0.002)
                 under_way.add(task := asyncio.create_task(bet(waiting.popleft(), sent_at)))
@@ -221,7 +242,7 @@ async def arriving(port: int, tokens: Sequence[str], *, rate: float, seconds: fl
 
 
 async def _play_round(server: Connection, token: str, bet: Mapping[str, object], place: Place) -> Reply:
-    """To its end, with any pick and free spins."""
+    """Play one round to its end, with any pick and free spins, and return the last answer."""
     reply = await place(server, token, bet)
     while reply.status < 400 and (step := STEPS.get(reply.body["status"])):
         reply = await server.send("POST", f"rounds/{reply.body['id']}/{step[0]}", token, step[1])

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from benchmarks import crowd, load
+from benchmarks import copies, crowd, load
 from benchmarks.copies import Copier
 from benchmarks.report import say
 from benchmarks.system import Folder, System
@@ -27,7 +27,7 @@ REAL_ROUNDS = 4000
 PLAYERS, REGULARS = 600, 8
 
 # The audit never reads idempotency keys, and keno's rounds have the fewest events. Both choices save time and disk.
-COPIED_TABLES = ("rounds_round", "rounds_roundevent", "ledger_transfer", "verification_bundle")
+COPIED_TABLES = (*copies.ROUNDS, copies.TRANSFERS, copies.BUNDLES)
 
 
 def play_real_rounds(system: System) -> None:

@@ -10,6 +10,9 @@ from casino.core.database import close_pool
 PARTS = (
     "throughput",
     "beside",
+    "storage",
+    "open_snapshot",
+    "routes",
     "overload",
     "callers",
     "webhooks",
@@ -30,10 +33,12 @@ PARTS = (
     "lobby",
     "soak",
 )
+ONLY_WHEN_NAMED = {"audit_growth"}  # It takes 40 minutes and 30 GB of disk.
+WITH_ANOTHER_COMMIT = {"beside", "storage", "routes", "upgrade"}
 
 
 def measure_on_a_new_system(part: str, options: Namespace) -> list[str]:
-    """Returns the targets that were missed."""
+    """Run one part, and return the targets that it missed."""
     report.say(f"\n[{part}]")
     with running() as system:
         system.join()

@@ -5,9 +5,6 @@ random order, and its lines are as short as they can be, so that there are as ma
 """
 
 import csv
-import os
-import subprocess
-import time
 from argparse import Namespace
 from itertools import islice
 from pathlib import Path
@@ -15,8 +12,9 @@ from pathlib import Path
 import xlsxwriter
 
 from benchmarks import crowd
+from benchmarks.costs import cost_of_command
 from benchmarks.report import say, target
-from benchmarks.system import CASINO, System
+from benchmarks.system import System
 
 BETS = 715_000  # whose statement has 60 MiB
 WORKBOOK_LINES = 400_000  # which unpack to nearly the limit
@@ -62,15 +60,9 @@ def _save_top_as_workbook(statement: Path, workbook: Path) -> None:
 
 
 def _reconcile(system: System, name: str, brand: str, file: Path, *, differences: str) -> None:
-    """Run the command, and report the peak resident memory of its largest process, as the kernel counted it."""
-    command = [*CASINO, "wallet", "reconcile", brand, str(file), "--amounts=units"]
-    started, summary = time.perf_counter(), ""
-    with subprocess.Popen(command, env=system.environment, stdout=subprocess.PIPE, text=True) as process:
-        for line in process.stdout or ():
-            summary = line.strip()
-        _, _, usage = os.wait4(process.pid, 0)
-    peak_bytes, cpu_seconds = 1024 * usage.ru_maxrss, usage.ru_utime + usage.ru_stime
-    seconds = time.perf_counter() - started
-    say(f"{name}: {peak_bytes / 1e6:.0f} MB, {seconds:.0f} s ({cpu_seconds:.0f} s of CPU). {summary}")
+    """Run the command, and report its time and its peak memory."""
+    cost = cost_of_command(system, "wallet", "reconcile", brand, str(file), "--amounts=units")
+    _, summary = cost.last_lines[-1]
+    say(f"{name}: {cost.peak_bytes / 1e6:.0f} MB, {cost.seconds:.0f} s ({cost.cpu_seconds:.0f} s of CPU). {summary}")
     is_right = summary.endswith(f"Differences: {differences}.")
-    target(f"{name}, in under {MOST_BYTES // 10**6} MB", met=is_right and peak_bytes < MOST_BYTES)
+    target(f"{name}, in under {MOST_BYTES // 10**6} MB", met=is_right and cost.peak_bytes < MOST_BYTES)

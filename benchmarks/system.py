@@ -1,4 +1,4 @@
-"""A whole system on a throwaway data folder, and what its processes use."""
+"""Runs a whole system on a throwaway data folder, and measures what its processes use."""
 
 import os
 import subprocess
@@ -27,20 +27,25 @@ from casino.runtime.servers import Postgres, Valkey
 CASINO = commits.CASINO
 ROLES = {"web": "web", "--only=play": "play", "--only=audit": "audit", "--only=outbox": "outbox", "beat": "beat"}
 SETTINGS = {
-    # Counted as ever, but too high to refuse.
+    # Requests are still counted, but these limits are too high to refuse any.
     "CASINO_RATE_BETS": "1000000/minute",
     "CASINO_RATE_PUBLIC": "1000000/minute",
     "CASINO_RATE_ROTATIONS": "1000000/minute",
     "CASINO_STREAMS_PER_ADDRESS": "1000000",
-    "CASINO_SIMULATED_ROUNDS": "1000",  # so that a new system is soon quiet
-    "CASINO_LOG_LEVEL": "info",  # as in production
+    "CASINO_SIMULATED_ROUNDS": "1000",  # A new system is then soon quiet.
+    "CASINO_LOG_LEVEL": "info",  # This is production's level.
 }
+
+# Each of these tables holds work that is still to do. The releases have the last two in place of the commit log.
+_QUEUES = ["core_logentry", "verification_unaudited", "integrations_unnumbered"]
 
 
 @dataclass(frozen=True)
 class Folder:
+    """A data folder. `tree` is the commit that runs on it, or None for the checkout."""
+
     data: Path
-    tree: Tree | None = field(default=None, kw_only=True)  # the commit that runs on it, if not the checkout
+    tree: Tree | None = field(default=None, kw_only=True)
 
     @property
     def postgres(self) -> Postgres:
@@ -52,7 +57,7 @@ class Folder:
 
     @property
     def environment(self) -> dict[str, str]:
-        """None of the caller's own servers or settings."""
+        """The environment of this folder's commands, which has none of the caller's own servers or settings."""
         ours, kept = ("CASINO_", "DATABASE_", "REDIS_"), ("CASINO_CACHE", "CASINO_CONDA_CHANNEL")
         inherited = {name: value for name, value in os.environ.items() if name in kept or not name.startswith(ours)}
         return inherited | SETTINGS | {"CASINO_DATA": str(self.data)} | (self.tree.environment if self.tree else {})
@@ -72,7 +77,7 @@ class Folder:
 
     @contextmanager
     def role(self, *arguments: str, environment: dict[str, str] | None = None) -> Iterator[Child]:
-        """One more process, which logs to a file."""
+        """Run one more process during the block, and send its log to a file."""
         with (self.data / "roles.log").open("ab") as log:
             child = Child(arguments, environment or self.environment, log_file=log)
             try:
@@ -82,7 +87,7 @@ class Folder:
 
     @contextmanager
     def web(self, environment: dict[str, str]) -> Iterator[int]:
-        """One more web process, and its port."""
+        """Run one more web process during the block, and yield its port once it is ready."""
         with self.role("web", f"--port={(port := ports.any_free())}", environment=environment) as web:
             while not is_ready(f"http://{ports.LOOPBACK}:{port}"):
                 if web.has_ended():
@@ -94,29 +99,37 @@ class Folder:
         return self.postgres.as_superuser(database)
 
     def vacuum(self) -> None:
-        """Now, or PostgreSQL would do so in the middle of a measurement."""
+        """Vacuum and checkpoint now, so that PostgreSQL does not do so in the middle of a measurement."""
         with self.sql() as database:
             database.execute("VACUUM ANALYZE")
             database.execute("CHECKPOINT")
 
     def wait_until_quiet(self) -> None:
-        """Until the audit has caught up, and the shipped machines have been simulated."""
-        busy = "SELECT FROM rules_simulation WHERE done < rounds UNION ALL SELECT FROM core_logentry LIMIT 1"
+        """Wait until the audit and the feed have caught up, and the shipped machines have been simulated."""
         with self.sql() as database:
-            while database.execute(busy).fetchall():
+            queues = database.execute("SELECT tablename FROM pg_tables WHERE tablename = ANY(%s)", [_QUEUES])
+            sources = ["rules_simulation WHERE done < rounds", *(name for (name,) in queues)]
+            busy = " UNION ALL ".join(f"SELECT FROM {source}" for source in sources)
+            while database.execute(f"{busy} LIMIT 1").fetchall():
                 time.sleep(0.2)
 
 
 @dataclass(frozen=True)
 class System(Folder):
+    """A data folder on which `casino up` is running."""
+
     port: int
     up: psutil.Process
+
+    def stop(self) -> None:
+        self.up.terminate()
+        self.up.wait()
 
     def cpu_seconds(self) -> dict[str, float]:
         return self._by_role(lambda process: sum(process.cpu_times()[:4]))
 
     def resident_bytes(self) -> dict[str, float]:
-        """Memory shared between processes is counted in each, so the sum errs on the high side."""
+        """Return each role's memory. A page that processes share is counted in each, so the sum errs high."""
         return self._by_role(lambda process: process.memory_info().rss)
 
     def processes(self) -> Iterator[tuple[str, psutil.Process]]:
@@ -136,7 +149,7 @@ class System(Folder):
 
 @contextmanager
 def new_folder(tree: Tree | None = None) -> Iterator[Folder]:
-    # On a real disk: /tmp may be in memory, where commits are not durable.
+    # The folder must be on a real disk. /tmp may be in memory, where commits are not durable.
     with tempfile.TemporaryDirectory(prefix="evenhand-", dir="/var/tmp") as name:
         (data := Path(name).resolve()).chmod(0o711)
         yield Folder(data, tree=tree)
@@ -144,6 +157,7 @@ def new_folder(tree: Tree | None = None) -> Iterator[Folder]:
 
 @contextmanager
 def running(*flags: str, backup: Path | None = None, tree: Tree | None = None) -> Iterator[System]:
+    """Run `casino up` on a new folder during the block, after restoring any backup into it."""
     with new_folder(tree) as folder:
         if backup:
             folder.run("restore", str(backup))
@@ -159,3 +173,11 @@ def running(*flags: str, backup: Path | None = None, tree: Tree | None = None) -
                 yield System(folder.data, port, psutil.Process(up.pid), tree=tree)
             finally:
                 up.terminate()
+
+
+@contextmanager
+def running_commit(commit: str) -> Iterator[System]:
+    """Run another commit's `casino up` on a new folder during the block."""
+    with commits.unpacked(commit) as tree, running(tree=tree) as system:
+        system.wait_until_quiet()
+        yield system

@@ -1,4 +1,4 @@
-"""Settled rounds a second beside pgbench and the usual Django way, and what one round costs."""
+"""Measures settled rounds a second beside pgbench and the usual Django way, and the CPU time of one round."""
 
 import time
 from argparse import Namespace
@@ -16,32 +16,7 @@ from verification.audit import audit
 from verification.models import AuditRun
 
 MOST_IDLE_BYTES = 700 * 10**6
-MOST_BINGO_BYTES = 2000
 LEAST_AUDIT_RATIO = 4
-
-_STORED_BYTES = """
-    SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables WHERE relname != 'core_logentry'
-"""
-
-
-class Costs:
-    """Of all the rounds of one kind of game, their audit included."""
-
-    def __init__(self) -> None:
-        self.cpu, self.stored_bytes = CpuCost(), 0
-
-    def play(self, system: System, tokens: list[str], kind: str, seconds: int) -> float:
-        with self.cpu.counting(system):
-            self.stored_bytes -= _stored_bytes(system)
-            tally = load.play(system.port, tokens, bets=load.GAMES[kind], seconds=seconds)
-            behind = continuous_audit.backlog()
-            self.cpu.rounds += len(tally.latencies)
-        self.stored_bytes += _stored_bytes(system)
-        say(f"  {kind}: {tally}; the audit ended {behind.rows:,} rows behind")
-        return tally.rate
-
-    def __str__(self) -> str:
-        return f"CPU in ms: {self.cpu.by_role()}; {self.stored_bytes / self.cpu.rounds:,.0f} bytes stored"
 
 
 def measure(system: System, options: Namespace) -> None:
@@ -49,7 +24,7 @@ def measure(system: System, options: Namespace) -> None:
     tokens = crowd.signed_in(system)
     say(f"PostgreSQL {pgbench.prepare(system.postgres)}")
     with baseline.running(system, tokens) as usual_port:
-        load.play(system.port, tokens, seconds=5)  # warms up
+        load.play(system.port, tokens, seconds=5)  # This warms the system up.
         load.play(usual_port, tokens, seconds=3, **baseline.BINGO_ALONE)
         rate = _rates(system, usual_port, tokens, options)
         _latencies(system, usual_port, tokens, options, rate)
@@ -66,13 +41,13 @@ def _idle_memory(system: System) -> None:
 
 
 def _rates(system: System, usual_port: int, tokens: list[str], options: Namespace) -> float:
-    """Returns bingo's."""
-    rates, costs = defaultdict(list), {kind: Costs() for kind in load.GAMES}
+    """Compare the rates of each kind of game, of pgbench and of the usual way. Return bingo's rate."""
+    rates, costs = defaultdict(list), {kind: CpuCost() for kind in load.GAMES}
     for run in range(1, options.runs + 1):
         rates["pgbench"].append(pgbench.rate(system.postgres, options.seconds))
         say(f"Run {run}\n  pgbench: {rates['pgbench'][-1]:,.0f}/s")
         for kind, cost in costs.items():
-            rates[kind].append(cost.play(system, tokens, kind, options.seconds))
+            rates[kind].append(_play(system, tokens, kind, options.seconds, cost))
         usual = load.play(usual_port, tokens, seconds=options.seconds, **baseline.BINGO_ALONE)
         say(f"  the usual way: {usual}")
         rates["usual"].append(usual.rate)
@@ -82,9 +57,7 @@ def _rates(system: System, usual_port: int, tokens: list[str], options: Namespac
         ratio(f"{kind} to bingo", rates[kind], rates["bingo"], least=0.8)
     ratio("bingo to the usual way", rates["bingo"], rates["usual"], least=4)
     for kind, cost in costs.items():
-        say(f"A round of {kind}: {cost}")
-    bingo = costs["bingo"]
-    target(f"bingo in {MOST_BINGO_BYTES:,} bytes", met=bingo.stored_bytes <= MOST_BINGO_BYTES * bingo.cpu.rounds)
+        say(f"A round of {kind}, CPU in ms: {cost.by_role()}")
     return median(rates["bingo"])
 
 
@@ -103,13 +76,18 @@ def _latencies(system: System, usual_port: int, tokens: list[str], options: Name
     target("every one of those settled in time", met=all(each.answers == len(each.latencies) for each in at_half))
 
 
-def _stored_bytes(system: System) -> int:
-    with system.sql() as database:
-        return int(database.execute(_STORED_BYTES).fetchall()[0][0])
+def _play(system: System, tokens: list[str], kind: str, seconds: int, cost: CpuCost) -> float:
+    """Play one kind of game at full load, add its CPU time to the cost, and return its rate."""
+    with cost.counting(system):
+        tally = load.play(system.port, tokens, bets=load.GAMES[kind], seconds=seconds)
+        behind = continuous_audit.backlog()
+        cost.rounds += len(tally.latencies)
+    say(f"  {kind}: {tally}; the audit ended {behind.rows:,} rows behind")
+    return tally.rate
 
 
 def _audited_a_second() -> float:
-    """Transfers, wallets, seeds and checkpoints included."""
+    """Return the rounds a second of a full audit, which also checks transfers, wallets, seeds and checkpoints."""
     run, started = AuditRun(started_by="benchmark", started_at=timezone.now()), time.perf_counter()
     if found := list(audit(run)):
         raise SystemExit(f"The audit found: {found[0]}")
