@@ -32,7 +32,7 @@ _PREPARE = """
     CREATE TEMP TABLE originals AS SELECT id FROM rounds_round WHERE id = ANY(%(rounds)s);
     ANALYZE originals
 """
-_NONCES_APART = 100_000  # No seed pair has had this many real rounds.
+_NUMBERS_APART = 100_000  # No real nonce, and no real sequence number of a wallet, is this high.
 _OF_THE_ROUNDS = "IN (TABLE originals)"
 _BUNDLED = """
     rounds && ARRAY(TABLE originals) OR transfers && ARRAY(SELECT id FROM original_ledger_transfer) ORDER BY id
@@ -64,7 +64,7 @@ _MOVED_BUNDLE = {
 TRANSFERS = CopiedTable(
     "ledger_transfer",
     f"round {_OF_THE_ROUNDS} ORDER BY id",
-    _moved("id", "round") | _earlier("created_at") | {"seq": f"seq - n * {_NONCES_APART}"},
+    _moved("id", "round") | _earlier("created_at") | {"seq": f"seq - n * {_NUMBERS_APART}"},
 )
 # A copied bundle waits for the next checkpoint, and its totals are those of the day to which it has moved.
 BUNDLES = CopiedTable(
@@ -77,21 +77,23 @@ BUNDLES = CopiedTable(
         "totals": "regexp_replace(totals::text, '[0-9]{4}-..-..', pg_temp.earlier(now(), n)::date::text, 'g')::jsonb",
     },
 )
-KEYS = CopiedTable("core_idempotencykey", f"resource {_OF_THE_ROUNDS}", {"digest": "md5(digest::text || n)::uuid"} | _moved("resource"))
+KEYS = CopiedTable(
+    "core_idempotencykey", f"resource {_OF_THE_ROUNDS}", {"digest": "md5(digest::text || n)::uuid"} | _moved("resource")
+)
 ROUNDS = (
     CopiedTable(
-        "rounds_round",
+        "rounds_settledround",
         f"id {_OF_THE_ROUNDS} ORDER BY id",
-        _moved("id") | _earlier("created_at", "settled_at") | {"nonce": f"nonce - n * {_NONCES_APART}"},
+        _moved("id") | _earlier("created_at", "settled_at") | {"nonce": f"nonce - n * {_NUMBERS_APART}"},
     ),
-    CopiedTable("rounds_roundevent", f"round {_OF_THE_ROUNDS} ORDER BY round, seq", _moved("round") | _earlier("at")),
+    CopiedTable("rounds_commit", f"round {_OF_THE_ROUNDS} ORDER BY round, seq", _moved("round") | _earlier("at")),
 )
 
 # An upgrade treats damaged history differently from sound history. So these copies have true hash chains, and each
 # round's row agrees with its events.
 _RELEASED_DATA = f"""
     CASE seq WHEN 1 THEN
-        regexp_replace(data, '"nonce":[0-9]+', '"nonce":' || (data::json ->> 'nonce')::bigint + n * {_NONCES_APART})
+        regexp_replace(data, '"nonce":[0-9]+', '"nonce":' || (data::json ->> 'nonce')::bigint + n * {_NUMBERS_APART})
     ELSE data END
 """
 _RELEASED_HASH = f"""
@@ -116,7 +118,7 @@ _RELEASED_TABLES = (
         f"id {_OF_THE_ROUNDS} ORDER BY id",
         _moved("id")
         | _earlier("created_at", "settled_at")
-        | {"nonce": f"nonce + n * {_NONCES_APART}", "head": _RELEASED_HEAD},
+        | {"nonce": f"nonce + n * {_NUMBERS_APART}", "head": _RELEASED_HEAD},
     ),
     TRANSFERS,
     CopiedTable("core_idempotencykey", f"resource {_OF_THE_ROUNDS}", {"key": "md5(key || n)"} | _moved("resource")),

@@ -1,4 +1,4 @@
-"""One spin with 20,000 winners, beside plain set-based SQL that writes the same rows."""
+"""Times one live spin with 20,000 winners, beside plain set-based SQL that writes the same rows."""
 
 import time
 from argparse import Namespace
@@ -35,16 +35,24 @@ SPOTS: dict[str, dict[str, Any]] = {
     "a Cash Hunt": {"odds": 0, "bonus": CASH_HUNT | {"prizes": [{"value": n, "weight": 1} for n in range(1, 8)]}},
 }
 
-COPIED = ("core_logentry", "rounds_round", "rounds_roundevent", "ledger_wallet", "ledger_transfer")
+COPIED = (
+    "core_logentry",
+    "rounds_openround",
+    "rounds_settledround",
+    "rounds_commit",
+    "ledger_wallet",
+    "ledger_transfer",
+)
 STAGE = """
-    CREATE TEMP TABLE rounds AS SELECT * FROM rounds_round WHERE server_seed_hash = %(spin)s;
-    CREATE TEMP TABLE events AS SELECT * FROM rounds_roundevent WHERE round IN (SELECT id FROM rounds) AND seq > 1;
+    CREATE TEMP TABLE rounds AS
+        SELECT * FROM rounds_settledround WHERE seed_id = (SELECT number FROM seeds_commitment WHERE hash = %(spin)s);
+    CREATE TEMP TABLE commits AS SELECT * FROM rounds_commit WHERE round IN (SELECT id FROM rounds) AND seq > 1;
     CREATE TEMP TABLE payouts AS SELECT * FROM ledger_transfer WHERE round IN (SELECT id FROM rounds) AND into_wallet;
     CREATE TEMP TABLE wallets AS SELECT * FROM ledger_wallet WHERE id IN (SELECT player_id FROM rounds);
     ANALYZE
 """
 PLAIN_SQL = """
-    INSERT INTO copy.rounds_roundevent SELECT * FROM events;
+    INSERT INTO copy.rounds_commit SELECT * FROM commits;
     INSERT INTO copy.ledger_transfer SELECT * FROM payouts;
     INSERT INTO copy.core_logentry (logged_at, is_published, kind, subjects)
         SELECT now(), false, kind, array_agg(id::text) FROM (
@@ -54,10 +62,8 @@ PLAIN_SQL = """
     UPDATE copy.ledger_wallet old
         SET (balance, seq, won, last_moved_at) = (new.balance, new.seq, new.won, new.last_moved_at)
         FROM wallets new WHERE new.id = old.id;
-    UPDATE copy.rounds_round old
-        SET (status, seq, head, payout, settled_at, due_at)
-            = (new.status, new.seq, new.head, new.payout, new.settled_at, NULL)
-        FROM rounds new WHERE new.id = old.id
+    DELETE FROM copy.rounds_openround WHERE id IN (SELECT id FROM rounds);
+    INSERT INTO copy.rounds_settledround SELECT * FROM rounds
 """
 
 
@@ -87,7 +93,7 @@ def measure(system: System, options: Namespace) -> None:
 
 
 def open_table(slug: str, spot: dict[str, Any]) -> tuple[Spin, dict[str, Any]]:
-    """With six spots alike. It also gives a bet on all six, so that everyone wins."""
+    """Open a table whose wheel has six such spots. Return its first spin, and a bet on all six that always wins."""
     ids = list("abcdef")
     wheel = {"slug": slug, "segments": ids, "spots": [{"id": each, **spot} for each in ids]}
     with transaction.atomic():
@@ -108,7 +114,10 @@ def _take_bets(slug: str, spot: dict[str, Any], players: list[UUID]) -> Spin:
 
 
 def _settle(system: System, spin: Spin, tokens: list[str]) -> tuple[float, list[float], float]:
-    """From the end of betting to the reveal, while one client plays bingo as fast as it is answered."""
+    """End the spin's betting, and have one client play bingo until the spin has been revealed.
+
+    Return the seconds that the spin took, the bingo rounds' latencies, and the worker's peak memory in bytes.
+    """
     row, started = Spin.objects.filter(pk=spin.pk), timezone.now()
     row.update(ends_at=started, due_at=started)
     solo, most_bytes = [], 0.0
@@ -120,13 +129,13 @@ def _settle(system: System, spin: Spin, tokens: list[str]) -> tuple[float, list[
 
 
 def _copy_tables(database: psycopg.Connection[Any]) -> None:
-    """As they are before the spin, with their indexes and constraints."""
+    """Copy the tables as they are before the spin, with their indexes and constraints."""
     database.execute("DROP SCHEMA IF EXISTS copy CASCADE; CREATE SCHEMA copy")
     for table in COPIED:
-        database.execute(
-            f"CREATE TABLE copy.{table} (LIKE {table} INCLUDING ALL); INSERT INTO copy.{table} TABLE {table}"
-        )
-    database.execute("ALTER TABLE copy.ledger_transfer ADD FOREIGN KEY (wallet_id) REFERENCES copy.ledger_wallet")
+        # A partitioned table's unique indexes are on its partitions, so its copy is modelled on one of those.
+        [(model,)] = database.execute("SELECT coalesce(to_regclass(%s)::text, %s)", [f"{table}_tail", table])
+        database.execute(f"CREATE TABLE copy.{table} (LIKE {model} INCLUDING ALL)")
+        database.execute(f"INSERT INTO copy.{table} TABLE {table}")
     database.execute("CHECKPOINT")
 
 

@@ -242,10 +242,16 @@ class Campaign:
         play = time.monotonic() - ended
         try:
             with self._eased():
-                self._wait(f"A process never worked again after {fault}", lambda: not self.cluster.silent_since(ended))
+                self._wait(f"A process never worked again after {fault}", lambda: self._all_have_worked_since(ended))
         except Stuck as stuck:
             raise Stuck(f"{stuck} Silent: {', '.join(self.cluster.silent_since(ended))}.") from None
         return Recovery(fault, play, time.monotonic() - ended)
+
+    def _all_have_worked_since(self, moment: float) -> bool:
+        silent = self.cluster.silent_since(moment)
+        if "audit" in silent and self._options.short:
+            self.cluster.raise_audit_priority()
+        return not silent
 
     def _since(self, moment: float, by_port: dict[int, float]) -> bool:
         return all(by_port.get(port, 0) > moment for port in self.scene.ports)

@@ -91,7 +91,7 @@ class Cluster:
         shutil.rmtree(dead.data / dead.name)
 
     def logged_errors(self) -> Counter[str]:
-        """By their stacks."""
+        """Count the errors in the system's log, by their stacks."""
         with self.log.open(errors="replace") as lines:
             errors = [json.loads(line) for line in lines if re.match(r'\{.*"level":"(ERROR|CRITICAL)".*\}$', line)]
         return Counter(f"{error['logger']}\n{error.get('stack') or error['message']}" for error in errors)
@@ -100,26 +100,41 @@ class Cluster:
         return [node for node in self.nodes if node.name == role]
 
     def consumers(self) -> set[str]:
-        """The connections on which a worker has just asked for a message. A stranded one has not."""
+        """Return the ids of the connections on which a worker has just asked Redis for a message."""
         clients: list[Any] = self.redis.client_list()
         return {each["id"] for each in clients if each["cmd"] == "brpop" and each["idle"] == "0"}
 
     def silent_since(self, moment: float) -> list[str]:
-        """Beat, if it has sent no message since then, and the worker processes that have not worked."""
+        """Return the role of each process that should have a heartbeat, and has had none since that moment."""
         since = time.time() - (time.monotonic() - moment)
-        with suppress(RedisError):
+        try:
             names: list[Any] = self.redis.zrangebyscore(heartbeat.KEY, since, "+inf")
-            heard = {(name.split()[0].decode(), int(name.split()[-1])) for name in names}
-            return [
-                role
-                for node in self.nodes
-                for role in {"web": (), "beat": ("beat",), "worker": self.worker_roles}[node.name]
-                if not any((role, process.pid) in heard for process in family(node.pid))
-            ]
-        return ["Redis"]
+        except RedisError:
+            return ["Redis"]
+        heard = {(name.split()[0].decode(), pid) for name in names for pid in _with_ancestors(int(name.split()[-1]))}
+        roles = {"web": (), "beat": ("beat",), "worker": self.worker_roles}
+        return [role for node in self.nodes for role in roles[node.name] if (role, node.pid) not in heard]
+
+    def raise_audit_priority(self) -> None:
+        """Give the audit workers a normal share of the cores, as far as the system lets this user.
+
+        At their own low priority, they take many seconds to start on a machine that is busy with other tests.
+        """
+        for process in (process for node in self.of_role("worker") for process in family(node.pid)):
+            with suppress(OSError, psutil.Error):
+                if process.nice() > (normal := os.nice(0)):
+                    Path(f"/proc/{process.pid}/autogroup").write_text("0")
+                    process.nice(normal)
+
+
+def _with_ancestors(pid: int) -> list[int]:
+    with suppress(psutil.NoSuchProcess):
+        return [pid, *(parent.pid for parent in psutil.Process(pid).parents())]
+    return []
 
 
 def family(pid: int) -> list[psutil.Process]:
+    """Return a process and all its descendants, or an empty list if it has ended."""
     with suppress(psutil.NoSuchProcess):
         parent = psutil.Process(pid)
         return [parent, *parent.children(recursive=True)]

@@ -172,7 +172,7 @@ def _redeliver(cluster: Cluster, random: Random) -> Iterator[float]:
 def _freeze_a_worker_holding_locks(cluster: Cluster, random: Random) -> Iterator[float]:
     """Until PostgreSQL takes its rounds away and the other worker plays them. Then it wakes, and carries on."""
     holding = """
-        SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE relation = 'rounds_round'::regclass
+        SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE relation = 'rounds_openround'::regclass
         AND backend_xid IS NOT NULL AND state = 'idle in transaction' AND state_change < now() - interval '0.08 s'
     """
     with cluster.sql() as database:

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 from uuid import UUID
@@ -10,18 +11,15 @@ from benchmarks.report import say
 from benchmarks.system import CASINO
 from chaos.clients import Books, game_label
 from chaos.cluster import Cluster
+from games.rounds import packing
 
 _ROUNDS = """
-    SELECT id::text, player_id,
-        (SELECT count(*) FROM rounds_roundevent WHERE round = rounds_round.id AND type = 'RoundSettled'),
+    SELECT id::text, player_id, settled_at IS NOT NULL,
         ARRAY(SELECT amount FROM ledger_transfer WHERE round = rounds_round.id AND kind = 'stake'),
         ARRAY(SELECT amount FROM ledger_transfer WHERE round = rounds_round.id AND kind = 'payout')
     FROM rounds_round
 """
-_NONE_OF = {
-    "Rounds left open": "SELECT id FROM rounds_round WHERE settled_at IS NULL",
-    "Rounds that were set aside": "SELECT round FROM rounds_roundevent WHERE type = 'RoundSetAside'",
-}
+_COMMITS = "SELECT round, seq, at, head, events, player_id, NULL, NULL FROM rounds_commit"
 _GAMES = "SELECT slug, false FROM rules_game WHERE enabled UNION ALL SELECT game_id, true FROM tables_table"
 _FINDINGS = """
     SELECT code, round::text, detail FROM verification_findingrow UNION SELECT code, NULL, detail FROM core_incident
@@ -42,14 +40,31 @@ def check_rounds(cluster: Cluster, all_books: Sequence[Books]) -> Iterator[str]:
         for books in all_books
         for round_id, stake in books.stakes.items()
     }
+    settlements, set_aside = _rounds_with_events(cluster, "RoundSettled", "RoundSetAside")
+    left_open = []
     with cluster.sql() as database:
-        for round_id, *stored in database.execute(_ROUNDS):
-            if tuple(stored) != (expected := told.pop(round_id, None)):
+        for round_id, player_id, is_settled, stakes, payouts in database.execute(_ROUNDS):
+            stored = player_id, settlements[round_id], stakes, payouts
+            if stored != (expected := told.pop(round_id, None)):
                 yield f"Round {round_id} has the player, settlements, stakes and payouts {stored}, not {expected}."
-        yield from (f"Round {round_id} was acknowledged, and is lost." for round_id in told)
-        for name, query in _NONE_OF.items():
-            if rows := database.execute(query).fetchall():
-                yield f"{name}: {len(rows):,}, such as {rows[0][0]}"
+            if not is_settled:
+                left_open.append(round_id)
+    yield from (f"Round {round_id} was acknowledged, and is lost." for round_id in told)
+    for name, round_ids in (("Rounds left open", left_open), ("Rounds that were set aside", list(set_aside))):
+        if round_ids:
+            yield f"{name}: {len(round_ids):,}, such as {round_ids[0]}"
+
+
+def _rounds_with_events(cluster: Cluster, *types: str) -> list[Counter[str]]:
+    """Return, for each type of event, how many of them each round has. This reads the events themselves."""
+    counts = {name: Counter[str]() for name in types}
+    with cluster.sql() as database:
+        for row in database.cursor().stream(_COMMITS):
+            [records] = packing.unpack([packing.PackedCommit(*row)]).values()
+            for record in records:
+                if record.type in counts:
+                    counts[record.type][str(record.round)] += 1
+    return list(counts.values())
 
 
 def unplayed_games(cluster: Cluster, settled: Collection[str]) -> list[str]:
