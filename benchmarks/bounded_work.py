@@ -20,7 +20,7 @@ from casino.players.brands import books_of
 from casino.players.models import DEFAULT_BRAND
 from games.rounds.models import RoundRow
 from ledger.models import Transfer
-from verification import audit, continuous_audit, scanning, tasks
+from verification import audit, continuous_audit, key_ranges, tasks
 from verification.checkpoints import receipts, report_checks, signed_totals
 from verification.exports import selection, writer
 from verification.models import AuditRun, GameDay, Watch
@@ -95,7 +95,7 @@ def _read_so_far() -> tuple[int, int]:
 def _bounds(stage: audit.Stage, fraction: float) -> tuple[str | None, str | None]:
     """Return the key after which a whole slice begins, this far through the stage, and the key at which it ends."""
     keys: Sequence[object] | QuerySet[Any, object]
-    if isinstance(stage.keys, scanning.PrimaryKeys):
+    if isinstance(stage.keys, key_ranges.PrimaryKeys):
         keys = stage.keys.model._default_manager.order_by("pk").values_list("pk", flat=True)
         count = keys.count()
     else:

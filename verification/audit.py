@@ -17,12 +17,12 @@ from games.rules.queries import hash_of
 from games.seeds.models import SeedPair
 from games.tables.models import Spin
 from ledger.models import Transfer, Wallet
-from verification import finding_store, scanning, wallets
+from verification import finding_store, key_ranges, wallets
 from verification.checkpoints import checks, coverage, report_checks, signed_totals
 from verification.findings import Finding, isolating
+from verification.key_ranges import PrimaryKeys
 from verification.models import AuditRun, AuditSlice, Bundle, Checkpoint, SignedTotals
 from verification.rounds import Rounds
-from verification.scanning import PrimaryKeys
 from verification.seeds import check_pairs
 from verification.spins import check_spins
 
@@ -40,13 +40,13 @@ class Stage:
 
     name: str
     row_name: str
-    keys: scanning.Keys
+    keys: key_ranges.Keys
     checks: Sequence[Check]
     weight: int = 1  # what a row costs, beside a round
 
     @property
     def slice_size(self) -> int:
-        return max(scanning.BATCH_SIZE // self.weight, 1)
+        return max(key_ranges.BATCH_SIZE // self.weight, 1)
 
 
 def _check_rules(ids: Sequence[int]) -> Iterator[Finding]:
@@ -66,7 +66,7 @@ def _check_transfers(ids: Sequence[UUID]) -> Iterator[Finding]:
 
 STAGES = (
     Stage("rules", "rules version", PrimaryKeys(RulesVersion), [_check_rules]),
-    Stage("rounds", "round", scanning.ROUND_IDS, [_check_rounds, coverage.check_rounds]),
+    Stage("rounds", "round", key_ranges.ROUND_IDS, [_check_rounds, coverage.check_rounds]),
     Stage("transfers", "transfer", PrimaryKeys(Transfer), [_check_transfers, coverage.check_transfers]),
     Stage("wallets", "wallet", PrimaryKeys(Wallet), [wallets.check_wallets]),
     Stage("seeds", "seed pair", PrimaryKeys(SeedPair), [check_pairs], weight=5),
@@ -84,7 +84,7 @@ STAGES = (
 )
 
 
-def audit(run: AuditRun, progress: scanning.Progress = scanning.no_progress) -> Iterator[Finding]:
+def audit(run: AuditRun, progress: key_ranges.Progress = key_ranges.no_progress) -> Iterator[Finding]:
     """Carry out a new run in this process. It is saved when it has finished."""
     of_engines: set[Finding] = set()  # every slice meets them again
     while not run.finished_at:

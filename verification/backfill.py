@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from verification import finding_store, rebuild, scanning, totals
+from verification import finding_store, key_ranges, rebuild, totals
 from verification.audit import SCHEDULE
 from verification.models import Bundle
 
@@ -23,6 +23,6 @@ def add_missing_totals(now: datetime) -> bool:
             rebuild.mend(repairs, staff=SCHEDULE, now=now)
         waiting.filter(id=bundle.id).update(totals=totals.nested(totals.of(bundle.rounds, bundle.transfers)))
         rounds_compared += len(bundle.rounds)
-        if rounds_compared >= scanning.BATCH_SIZE:
+        if rounds_compared >= key_ranges.BATCH_SIZE:
             break
     return bool(bundles)

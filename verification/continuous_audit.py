@@ -24,9 +24,9 @@ from games.rounds.models import RoundRow
 from verification import alerts, finding_store, totals, wallets
 from verification.checkpoints import bundles
 from verification.findings import Finding, isolating
+from verification.key_ranges import Progress
 from verification.monitor import watches
 from verification.rounds import SIDES, Rounds, check_transfers, transfers_of
-from verification.scanning import Progress
 from verification.seeds import check_no_round_is_missing, check_pairs
 from verification.spins import check_spins
 from verification.wallets import Entry

@@ -16,7 +16,7 @@ from games.rounds.state import Summary
 from games.seeds.models import CurrentPair
 from ledger import operations as ledger
 from ledger.models import Wallet
-from verification import finding_store, rounds, scanning, seeds, wallets
+from verification import finding_store, key_ranges, rounds, seeds, wallets
 from verification.checkpoints import report_checks
 from verification.findings import Finding, isolating
 
@@ -34,6 +34,8 @@ class Repair:
 
 @dataclass
 class Comparison:
+    """How many rows were compared with their history, and the repairs for those that differ."""
+
     rounds_compared: int = 0
     wallets_compared: int = 0
     repairs: list[Repair] = field(default_factory=list)
@@ -45,21 +47,23 @@ class Comparison:
 
 @dataclass
 class Outcome:
+    """The differences that a rebuild mended, and why it left the others."""
+
     mended: list[Finding] = field(default_factory=list)
     doubts: list[Finding] = field(default_factory=list)  # why each of the other repairs was not made
 
 
-def compare(progress: scanning.Progress = scanning.no_progress) -> Comparison:
+def compare(progress: key_ranges.Progress = key_ranges.no_progress) -> Comparison:
     """Compare every row with its history, and change nothing. Each batch is read in its own snapshot."""
-    found, rounds_in_all = Comparison(), scanning.ROUND_IDS.estimate()
-    for batch in scanning.batches(scanning.ROUND_IDS):
+    found, rounds_in_all = Comparison(), key_ranges.ROUND_IDS.estimate()
+    for batch in key_ranges.batches(key_ranges.ROUND_IDS):
         found.repairs += compare_rounds(batch)
         found.rounds_compared += len(batch)
         progress(found.rounds_compared, max(found.rounds_compared, rounds_in_all))
-    for batch in scanning.batches(scanning.PrimaryKeys(Wallet)):
+    for batch in key_ranges.batches(key_ranges.PrimaryKeys(Wallet)):
         found.repairs += _compare_wallets(batch)
         found.wallets_compared += len(batch)
-    for batch in scanning.batches(scanning.PrimaryKeys(CurrentPair)):
+    for batch in key_ranges.batches(key_ranges.PrimaryKeys(CurrentPair)):
         for counter in seeds.counters_behind(batch):
             found.repairs.append(Repair([counter.finding], partial(_mend_counter, counter.player_id)))
     if of_reports := list(report_checks.check_since(None)):
@@ -111,6 +115,7 @@ def _compare_wallets(wallet_ids: Collection[UUID]) -> list[Repair]:
 
 
 def _mend_round(difference: Finding) -> Finding | None:
+    """Write a round's row again from its events, under the round's lock, or return why they are in doubt."""
     if not (difference.mendable and (round_id := difference.round)):
         return difference
     try:

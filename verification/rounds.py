@@ -1,4 +1,4 @@
-"""Checking rounds: their events against the seeds, and their rows and transfers against their events."""
+"""Checks rounds: their events against their seeds, and their rows and transfers against their events."""
 
 import dataclasses
 from collections import defaultdict
@@ -9,7 +9,6 @@ from uuid import UUID
 
 from msgspec.structs import replace
 
-from casino.core.sql import array, run, text_array
 from games.rounds import funding, store
 from games.rounds.events import NO_PREVIOUS, Record
 from games.rounds.runner import POSTPONEMENT
@@ -19,9 +18,10 @@ from games.rules.models import RulesVersion
 from games.rules.queries import RulesAltered, without_engines
 from games.sdk.contract import Turn
 from games.sdk.registry import installed
+from games.seeds.models import SeedPair
 from games.seeds.vault import SeedUnreadable, read_server_seed, vault_sql
 from games.tables.models import Spin
-from ledger.models import Kind
+from ledger.models import Kind, Transfer
 from verification import finding_store
 from verification.debts import check_wins
 from verification.findings import Finding, differing, out_of_order, unreadable
@@ -29,9 +29,6 @@ from verification.grants import check_grants
 from verification.replay import check_chain, engine_fault, fold_if_faultless, replay
 from verification.seeds import check_nonces
 from verification.spins import is_bet_on
-
-_PAIRS = "SELECT commitment_id, player_id, client_seed FROM seeds_seedpair WHERE commitment_id = ANY($1)"
-_MOVED = "SELECT round, kind, wallet_id, amount FROM ledger_transfer WHERE round = ANY($1)"
 
 SIDES: dict[str, str] = {
     Kind.STAKE: "stake",
@@ -49,7 +46,11 @@ Moved = dict[str, tuple[UUID, int]]
 
 
 class Rounds:
-    """A batch, read once. Unless all have settled, make it inside a snapshot, or one that moves will seem wrong."""
+    """A batch of rounds whose events, rows and transfers are read once, for all of the checks.
+
+    Unless every round has settled, create the batch inside a snapshot. A round that moved between two reads would
+    otherwise seem wrong.
+    """
 
     def __init__(self, round_ids: Sequence[UUID]) -> None:
         self.histories, self.rows = store.histories(round_ids), store.summaries(round_ids)
@@ -94,6 +95,7 @@ class Rounds:
             yield from map(_without_an_expected_value, differences)
 
     def _compare_with(self, summary: Summary, now: datetime) -> list[Finding]:
+        """Compare a round's transfers and its row with the summary that its events give."""
         of_ledger = list(check_transfers(summary, self._moved[summary.id]))
         of_row = check_row(summary, self.rows.get(summary.id), now)
         if of_ledger:  # A rebuild does not copy events that the ledger contradicts.
@@ -101,6 +103,7 @@ class Rounds:
         return list(of_row)
 
     def _fold_the_faultless(self) -> Iterator[tuple[UUID, Round]]:
+        """Yield the rounds that replay with no fault. That is nearly all of them, and they need only one pass."""
         vault = vault_sql({row.server_seed_hash for row in self.rows.values()}).run()
         for round_id, row in self.rows.items():
             with suppress(SeedUnreadable):
@@ -127,7 +130,7 @@ class Rounds:
         return faults, None
 
     def _explained(self, round_id: UUID, finding: Finding) -> Finding:
-        """An engine that raises must not make honest rounds look forged."""
+        """Blame the engine if it is why the events cannot be read, so that honest rounds do not look forged."""
         if finding.code == "events_unreadable" and (row := self.rows.get(round_id)):
             with suppress(SeedUnreadable):
                 server_seed = read_server_seed(row.server_seed_hash)
@@ -145,9 +148,9 @@ def _without_an_expected_value(finding: Finding) -> Finding:
 
 
 def _check_sources(rounds: Sequence[Round]) -> Iterator[Finding]:
-    """That each was played under published rules, on seeds that were its player's or its table's."""
-    commitments = text_array({round_.opened.server_seed_hash for round_ in rounds})
-    pairs = {row[0]: row[1:] for row in run(_PAIRS, commitments)}
+    """Check that each round was played under published rules, on its player's seeds or its table's."""
+    seed_pairs = SeedPair.objects.filter(pk__in={round_.opened.server_seed_hash for round_ in rounds})
+    pairs = {row[0]: row[1:] for row in seed_pairs.values_list("pk", "player", "client_seed")}
     spins = Spin.objects.in_bulk({round_.opened.server_seed_hash for round_ in rounds if round_.opened.table_spin})
     versions = RulesVersion.objects.filter(game__in={round_.opened.game for round_ in rounds})
     versions = versions.filter(number__in={round_.opened.rules_version for round_ in rounds})
@@ -164,11 +167,13 @@ def _check_sources(rounds: Sequence[Round]) -> Iterator[Finding]:
 
 
 def report_missing_engines(now: datetime) -> None:
+    """Record a finding for each enabled game whose package is not installed."""
     kinds = {game.kind for game in without_engines().filter(enabled=True)}
     finding_store.record((out_of_order(EngineMissing(installed().why_missing(kind))) for kind in kinds), now)
 
 
 def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
+    """Return the round that these events give, or a finding that says why they give none."""
     if not records:
         return Finding("event_missing", round_id, "The round has no events.")
     try:
@@ -182,9 +187,11 @@ def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
 
 
 def transfers_of(round_ids: Sequence[UUID]) -> defaultdict[UUID, Moved]:
+    """Return what the ledger moved for each of these rounds."""
     moved: defaultdict[UUID, Moved] = defaultdict(dict)
-    for round_id, kind, wallet, amount in run(_MOVED, array(round_ids)):
-        # Added up, since whoever can write a second one can also drop the constraint against it.
+    transfers = Transfer.objects.filter(round__in=round_ids)
+    for round_id, kind, wallet, amount in transfers.values_list("round", "kind", "wallet", "amount"):
+        # Amounts are added up, because whoever can forge a second transfer can also drop the constraint against it.
         moved[round_id][kind] = wallet, amount + moved[round_id].get(kind, (wallet, 0))[1]
     return moved
 
@@ -206,11 +213,12 @@ def check_transfers(summary: Summary, moved: Moved, kinds: Sequence[str] = tuple
 
 
 def check_row(expected: Summary, row: Summary | None, now: datetime) -> Iterator[Finding]:
+    """Report a round whose stored row is missing, or differs from the summary that its events give."""
     if row is None:
         yield Finding("round_row_mismatch", expected.id, "It has events but no row.", mendable=True)
         return
     if expected.due_at and row.due_at and expected.due_at < row.due_at <= now + POSTPONEMENT:
-        row = replace(row, due_at=expected.due_at)  # postponed for a moment, which leaves no event
+        row = replace(row, due_at=expected.due_at)  # A round can be postponed for a moment without an event.
     if row != expected:
         detail = "Its row differs from its events."
         yield Finding("round_row_mismatch", expected.id, detail, *differing(expected, row), mendable=True)

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import BigIntegerField, F, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
-from casino.core.sql import run, text_array
+from casino.core.database import query
 from games.rounds.models import RoundRow
 from games.rounds.queries import seed_number
 from games.rounds.state import Summary
@@ -22,15 +22,15 @@ _NEIGHBOURS = """
     SELECT
         (SELECT count(*) FROM rounds_round WHERE seed_id = seed.number AND nonce = used),
         (SELECT nonce FROM rounds_round WHERE seed_id = seed.number AND nonce < used ORDER BY nonce DESC LIMIT 1)
-    FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS wanted (committed, used, place)
+    FROM unnest(%s::text[], %s::bigint[]) WITH ORDINALITY AS wanted (committed, used, place)
         LEFT JOIN LATERAL (SELECT number FROM seeds_commitment WHERE hash = committed LIMIT 1) AS seed ON true
     ORDER BY place
 """
 _COUNT_ROUNDS = """
-    SELECT seed, counted.* FROM unnest($1::text[]) AS seed, LATERAL (
+    SELECT seed, counted.* FROM unnest(%s::text[]) AS seed, LATERAL (
         SELECT count(*) FROM rounds_round
         WHERE seed_id = (SELECT number FROM seeds_commitment WHERE hash = seed)
-            AND nonce >= coalesce($2::bigint, -9223372036854775807) AND nonce < $3
+            AND nonce >= coalesce(%s::bigint, -9223372036854775807) AND nonce < %s
     ) AS counted
 """
 
@@ -54,7 +54,7 @@ def check_nonces(rounds: Sequence[Summary]) -> Iterator[Finding]:
 
     A player's bets commit in order, so the earlier round is there by the time that the later one is.
     """
-    found = run(_NEIGHBOURS, [each.server_seed_hash for each in rounds], [each.nonce for each in rounds])
+    found = query(_NEIGHBOURS, [[each.server_seed_hash for each in rounds], [each.nonce for each in rounds]])
     for round_, (uses, before) in zip(rounds, found, strict=True):
         if uses > 1:
             yield Finding("nonce_mismatch", round_.id, f"Another round has its nonce, {round_.nonce}.")
@@ -101,7 +101,7 @@ def check_no_round_is_missing(commitments: Collection[str]) -> Iterator[Finding]
     expected, counts = dict(pairs.values_list("pk", "first_unused")), Counter[str]()
     unfinished, start, width = list(expected), 0, max(ROUNDS_COUNTED_AT_A_TIME // (len(expected) or 1), 1)
     while unfinished:
-        counts.update(dict(run(_COUNT_ROUNDS, text_array(unfinished), start or None, start + width)))
+        counts.update(dict(query(_COUNT_ROUNDS, [unfinished, start or None, start + width])))
         start += width
         unfinished = [seed for seed in unfinished if start <= counts[seed] and start < expected[seed]]
         width = max(ROUNDS_COUNTED_AT_A_TIME // (len(unfinished) or 1), 1)

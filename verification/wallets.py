@@ -18,7 +18,7 @@ from casino.players.models import Account
 from ledger.currencies import wallet_id_of
 from ledger.models import Kind, Transfer, Wallet
 from ledger.totals import Totals
-from verification import scanning
+from verification import key_ranges
 from verification.findings import Finding, differing
 from verification.ledger_constraints import check_constraints
 
@@ -124,7 +124,7 @@ def add_up(wallet_id: UUID, so_far: Sum | None = None) -> Sum:
         for entry in batch:
             totals, fault = _step(totals, entry)
             first_fault, last_read = first_fault or fault, (entry.seq, entry.id)
-        if len(batch) < scanning.BATCH_SIZE:
+        if len(batch) < key_ranges.BATCH_SIZE:
             return Sum(totals, first_fault, last_read)
 
 
@@ -141,7 +141,7 @@ def _as_entries(transfers: QuerySet[Transfer]) -> list[Entry]:
 def _entries_after(wallet_id: UUID, seq: int, transfer_id: UUID) -> list[Entry]:
     """Return the next batch of a wallet's transfers. The id breaks ties, since a forged transfer can repeat a `seq`."""
     later = Transfer.objects.filter(Q(seq__gt=seq) | Q(id__gt=transfer_id), wallet=wallet_id, seq__gte=seq)
-    return _as_entries(later.order_by("seq", "id")[: scanning.BATCH_SIZE])
+    return _as_entries(later.order_by("seq", "id")[: key_ranges.BATCH_SIZE])
 
 
 def _totals_below(places: Sequence[tuple[UUID, int]]) -> list[Totals]:

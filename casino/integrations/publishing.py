@@ -6,7 +6,6 @@ committed too. Any process may publish, and each entry is published exactly once
 publishes it also marks it.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import groupby
@@ -15,14 +14,11 @@ from typing import NamedTuple
 from uuid import UUID
 
 from casino.core import commit_log
-from casino.core.database import advisory_lock, bounded_transaction
+from casino.core.database import advisory_lock, bounded_transaction, query
 from casino.core.ids import parse_id
 from casino.core.models import LogEntry, LogKind
 from casino.integrations.models import Debt, Delivery, Endpoint, EndpointKind, FeedRun, ItemType
-from casino.integrations.settlements import players_of_rounds
-from casino.players.models import Player, PlayerChange
 from games.rounds.models import DebitStatus, WalletDebit
-from ledger.models import Transfer
 
 ENTRIES_IN_A_BATCH = 200
 MOST_BATCHES = 10  # that one call of `catch_up` publishes
@@ -35,6 +31,19 @@ _ITEM_TYPES: dict[str, str] = {
 }
 _DEBTS: dict[str, str] = {LogKind.ROUND: Debt.WIN, LogKind.ROLLBACK: Debt.ROLLBACK}
 _NOT_AUDITED = (LogKind.PLAYER_CHANGE, LogKind.ROLLBACK)
+
+# This runs several times a second, for hundreds of ids, so it is one statement. OFFSET and LIMIT hold the planner to
+# one look-up for each id. A round's player comes from its events, because its row can be missing until it is rebuilt.
+_BRANDS_OF_SUBJECTS = """
+    SELECT subject, brand_id FROM (
+        SELECT round, player_id FROM rounds_commit WHERE round = ANY(%(round)s::uuid[]) AND settles
+        UNION ALL SELECT id, (SELECT player_id FROM players_account WHERE wallet_id = transfer.wallet_id)
+            FROM (SELECT * FROM ledger_transfer WHERE id = ANY(%(transfer)s::uuid[]) OFFSET 0) AS transfer
+            WHERE round IS NULL AND amount > 0
+        UNION ALL SELECT id, player_id FROM players_playerchange WHERE id = ANY(%(player_change)s::uuid[])
+        UNION ALL SELECT id, player_id FROM rounds_attempt WHERE id = ANY(%(rollback)s::uuid[])
+    ) AS subjects (subject, player), LATERAL (SELECT brand_id FROM players_player WHERE id = player LIMIT 1) AS owner
+"""
 
 
 class _Subject(NamedTuple):
@@ -68,34 +77,23 @@ def publish_batch(now: datetime) -> bool:
         subjects = _subjects_of(entries)
         items = [subject for subject in subjects if subject.kind in _ITEM_TYPES]
         _add_to_feeds(items)
-        Delivery.objects.bulk_create([*_webhooks(items, now), *_debts(subjects, now)], ignore_conflicts=True)
-        finished = {entry.id for entry in entries if entry.kind in _NOT_AUDITED}
-        LogEntry.objects.filter(id__in=finished).delete()
-        LogEntry.objects.filter(id__in={entry.id for entry in entries} - finished).update(is_published=True)
+        endpoints = Endpoint.objects.filter(brand__in={subject.brand for subject in subjects})
+        webhooks = {each.brand_id: each for each in endpoints if each.kind == EndpointKind.WEBHOOK and each.url}
+        wallets = {each.brand_id: each for each in endpoints if each.kind == EndpointKind.WALLET}
+        deliveries = [*_webhook_deliveries(items, webhooks, now), *_debts(subjects, wallets, now)]
+        Delivery.objects.bulk_create(deliveries, ignore_conflicts=True)
+        if finished := [entry.id for entry in entries if entry.kind in _NOT_AUDITED]:
+            LogEntry.objects.filter(id__in=finished).delete()
+        LogEntry.objects.filter(id__in=[entry.id for entry in entries]).update(is_published=True)
     return len(entries) == ENTRIES_IN_A_BATCH
 
 
 def _subjects_of(entries: Sequence[LogEntry]) -> list[_Subject]:
     """Return, in the log's order, the rows that a brand is told of. A round's own transfers are not among them."""
     named = [(key, entry) for entry in entries for text in entry.subjects if (key := parse_id(text))]
-    ids = defaultdict(list)
-    for key, entry in named:
-        ids[entry.kind].append(key)
-    transfers = Transfer.objects.filter(id__in=ids[LogKind.TRANSFER], round=None, amount__gt=0)
-    changes = PlayerChange.objects.filter(id__in=ids[LogKind.PLAYER_CHANGE])
-    dead_debits = WalletDebit.objects.filter(id__in=ids[LogKind.ROLLBACK])
-    players: dict[UUID, UUID] = {
-        **players_of_rounds(ids[LogKind.ROUND]),
-        **dict(transfers.values_list("id", "wallet__account__player")),
-        **dict(changes.values_list("id", "player")),
-        **dict(dead_debits.values_list("id", "player")),
-    }
-    brands = dict(Player.objects.filter(id__in=set(players.values())).values_list("id", "brand"))
-    return [
-        _Subject(key, entry.kind, brands[players[key]], entry.logged_at)
-        for key, entry in named
-        if players.get(key) in brands
-    ]
+    ids = {kind: [key for key, entry in named if entry.kind == kind] for kind in LogKind.values}
+    brands = dict(query(_BRANDS_OF_SUBJECTS, ids))
+    return [_Subject(key, entry.kind, brands[key], entry.logged_at) for key, entry in named if key in brands]
 
 
 def _add_to_feeds(items: Sequence[_Subject]) -> None:
@@ -113,28 +111,20 @@ def _add_to_feeds(items: Sequence[_Subject]) -> None:
     FeedRun.objects.bulk_create(runs)
 
 
-def _webhooks(items: Collection[_Subject], now: datetime) -> Iterator[Delivery]:
-    """Yield a delivery for each item whose brand has a webhook now."""
-    webhooks = Endpoint.in_use.filter(kind=EndpointKind.WEBHOOK, brand__in={item.brand for item in items})
-    endpoint_ids: Mapping[str, str] = dict(webhooks.values_list("brand", "id"))
+def _webhook_deliveries(
+    items: Collection[_Subject], webhooks: Mapping[str, Endpoint], now: datetime
+) -> Iterator[Delivery]:
+    """Yield a delivery for each item whose brand has one of these webhooks."""
     for item in items:
-        if endpoint_id := endpoint_ids.get(item.brand):
-            item_type = _ITEM_TYPES[item.kind]
-            yield Delivery(endpoint_id=endpoint_id, subject=item.id, type=item_type, created_at=now, due_at=now)
+        if webhook := webhooks.get(item.brand):
+            yield Delivery(endpoint=webhook, subject=item.id, type=_ITEM_TYPES[item.kind], created_at=now, due_at=now)
 
 
-def _debts(subjects: Collection[_Subject], now: datetime) -> Iterator[Delivery]:
-    """Yield a win for each round that was played from an operator's wallet, and a rollback for each dead debit."""
-    wallets = Endpoint.objects.filter(kind=EndpointKind.WALLET, brand__in={subject.brand for subject in subjects})
-    endpoint_ids: Mapping[str, str] = dict(wallets.values_list("brand", "id"))
-    candidates = {each.id: each for each in subjects if each.kind in _DEBTS and each.brand in endpoint_ids}
+def _debts(subjects: Collection[_Subject], wallets: Mapping[str, Endpoint], now: datetime) -> Iterator[Delivery]:
+    """Yield a win for each round that was played from one of these wallets, and a rollback for each dead debit."""
+    candidates = {each.id: each for each in subjects if each.kind in _DEBTS and each.brand in wallets}
     unfinished = WalletDebit.objects.filter(id__in=candidates, status__in=[DebitStatus.OPENED, DebitStatus.DEAD])
     for debit_id in unfinished.order_by("id").values_list("id", flat=True):
         debt = candidates[debit_id]
-        yield Delivery(
-            endpoint_id=endpoint_ids[debt.brand],
-            subject=debit_id,
-            type=_DEBTS[debt.kind],
-            created_at=debt.logged_at,
-            due_at=now,
-        )
+        wallet, debt_type = wallets[debt.brand], _DEBTS[debt.kind]
+        yield Delivery(endpoint=wallet, subject=debit_id, type=debt_type, created_at=debt.logged_at, due_at=now)

@@ -14,7 +14,6 @@ import msgspec
 
 from games.rounds import store
 from games.rounds.events import RoundOpened, RoundSettled
-from games.rounds.models import Commit
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +35,3 @@ def settlements_of(round_ids: Collection[UUID]) -> dict[UUID, Settlement]:
             if isinstance(opened, RoundOpened) and isinstance(settled, RoundSettled):
                 found[round_id] = Settlement(opened, records[0].at, settled.payout, records[-1].at)
     return found
-
-
-def players_of_rounds(round_ids: Collection[UUID]) -> dict[UUID, UUID]:
-    """Return each round's player, even if the round's row is missing or its events no longer decode."""
-    return dict(Commit.objects.filter(round__in=round_ids).values_list("round", "player_id"))

@@ -11,7 +11,7 @@ from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings, rewrite_events
 from tests.support.play import at_once, command, play_rounds, vector_player
 from tests.support.tampering import tamper
-from verification import scanning
+from verification import key_ranges
 from verification.audit import LEASE, STAGES, _lease, audit, carry_on, start, start_if_due
 from verification.models import AuditRun, FindingRow
 
@@ -19,7 +19,7 @@ from verification.models import AuditRun, FindingRow
 @pytest.fixture
 def history(casino, monkeypatch):
     """A player's five settled rounds, of which the third won 150, and a pending one."""
-    monkeypatch.setattr(scanning, "BATCH_SIZE", 2)
+    monkeypatch.setattr(key_ranges, "BATCH_SIZE", 2)
     player = vector_player()
     player.post("wallet/daily-bonus")
     round_ids = play_rounds(player, 5)

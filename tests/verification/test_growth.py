@@ -19,7 +19,7 @@ from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.brands import Operator
 from tests.support.play import command, play_rounds, vector_player
-from verification import audit, backfill, continuous_audit, overdue, reports, scanning, seeds, tasks, wallets
+from verification import audit, backfill, continuous_audit, key_ranges, overdue, reports, seeds, tasks, wallets
 from verification.checkpoints import coverage, receipts, signer
 from verification.exports import selection, writer
 from verification.models import Alert, AuditRun, Bundle, Checkpoint, CoinDay, FindingRow, GameDay, SignedTotals
@@ -29,8 +29,8 @@ from verification.models import Alert, AuditRun, Bundle, Checkpoint, CoinDay, Fi
 def small_pieces(casino, monkeypatch):
     """Makes every batch, page and range so small that a few rounds cross its edges."""
     for module, name, size in [
-        (scanning, "BATCH_SIZE", 2),
-        (scanning, "MOST_COUNTED", 2),
+        (key_ranges, "BATCH_SIZE", 2),
+        (key_ranges, "MOST_COUNTED", 2),
         (continuous_audit, "BATCH_SIZE", 1),
         (continuous_audit, "TAKEN_AT_ONCE", 1),
         (commit_log, "ENTRIES_SEARCHED_AT_A_TIME", 1),
@@ -52,8 +52,8 @@ def credit(player, times):
 
 
 def test_no_slice_page_or_scrape_reads_more_rows_with_five_times_the_history(casino, postgres, monkeypatch, request):
-    monkeypatch.setattr(scanning, "BATCH_SIZE", 10)
-    monkeypatch.setattr(scanning, "MOST_COUNTED", 2)
+    monkeypatch.setattr(key_ranges, "BATCH_SIZE", 10)
+    monkeypatch.setattr(key_ranges, "MOST_COUNTED", 2)
     monkeypatch.setattr(selection, "PAGE", 5)
     monkeypatch.setattr(selection, "PAGE_OF_ALL_BRANDS", 5)
     players = vector_player(), new_player()

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 
 from casino.core.database import advisory_lock, bounded_snapshot, bounded_transaction, query
-from verification import scanning, totals
+from verification import key_ranges, totals
 from verification.checkpoints import bundles, signed_totals
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.findings import Finding, isolating
@@ -48,7 +48,7 @@ class _BrandDays:
         return BrandDay(brand, day)
 
     def estimate(self) -> int:
-        return scanning.PrimaryKeys(PlayerDay).estimate()
+        return key_ranges.PrimaryKeys(PlayerDay).estimate()
 
 
 BRAND_DAYS = _BrandDays()
@@ -71,7 +71,7 @@ def check_unlisted() -> list[Finding]:
 
 def check_since(first_day: date | None) -> Iterator[Finding]:
     """Check the reports of this day and all later ones, or of every day. Each batch is read in its own snapshot."""
-    for batch in scanning.batches(BRAND_DAYS, after=str(BrandDay("", str(first_day))) if first_day else None):
+    for batch in key_ranges.batches(BRAND_DAYS, after=str(BrandDay("", str(first_day))) if first_day else None):
         with bounded_snapshot():
             found = isolating(check, batch, lambda key: ("report", key))
         yield from found
@@ -84,7 +84,7 @@ def mend() -> Finding | None:
     """Set every report to what was signed and audited. If the signed totals are in doubt, stop and return why."""
     if doubt := next(signed_totals.check_every_checkpoint_named(), None):
         return doubt
-    for batch in scanning.batches(BRAND_DAYS):
+    for batch in key_ranges.batches(BRAND_DAYS):
         if doubt := _mend(batch):
             return doubt
     with bounded_transaction():

@@ -10,7 +10,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from casino.core.database import bounded_transaction, query
-from verification import scanning, totals
+from verification import key_ranges, totals
 from verification.checkpoints import bundles, merkle
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.findings import Finding
@@ -121,7 +121,7 @@ def check_checkpoints_of_bundles(ids: Collection[int]) -> Iterator[Finding]:
 def check_every_checkpoint_named() -> Iterator[Finding]:
     """Run the two checks above on all of history, a batch at a time."""
     for model, check in ((SignedTotals, check_checkpoints_of_totals), (Bundle, check_checkpoints_of_bundles)):
-        for ids in scanning.batches(scanning.PrimaryKeys(model)):
+        for ids in key_ranges.batches(key_ranges.PrimaryKeys(model)):
             yield from check(ids)
 
 

@@ -7,8 +7,8 @@ from uuid import UUID
 
 from django.db.models import Model
 
+from casino.core.database import bounded_transaction, query
 from casino.core.partitions import estimated_rows
-from casino.core.sql import run
 from games.rounds.models import OpenRound, RoundRow, SettledRound
 
 BATCH_SIZE = 500
@@ -16,11 +16,12 @@ MOST_COUNTED = 10_000
 
 Progress = Callable[[int, int], None]
 
-_ROUND_IDS = """
-    (SELECT id FROM rounds_round WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3)
-    UNION (SELECT DISTINCT round FROM rounds_commit WHERE round > $1 AND round <= $2 ORDER BY round LIMIT $3)
-    UNION (SELECT DISTINCT round FROM ledger_transfer WHERE round > $1 AND round <= $2 ORDER BY round LIMIT $3)
-    ORDER BY 1 LIMIT $3
+_IN_RANGE = "{0} > %(after)s AND {0} <= %(through)s ORDER BY {0} LIMIT %(limit)s"
+_ROUND_IDS = f"""
+    (SELECT id FROM rounds_round WHERE {_IN_RANGE.format("id")})
+    UNION (SELECT DISTINCT round FROM rounds_commit WHERE {_IN_RANGE.format("round")})
+    UNION (SELECT DISTINCT round FROM ledger_transfer WHERE {_IN_RANGE.format("round")})
+    ORDER BY 1 LIMIT %(limit)s
 """
 _HIGHEST_ROUND_ID = """
     SELECT greatest(
@@ -79,12 +80,15 @@ class PrimaryKeys:
 class _RoundIds(PrimaryKeys):
     """The id of every round that has left any trace, so that one whose row or events were deleted is still visited."""
 
+    @bounded_transaction()
     def highest(self) -> str | None:
-        key: str | None = run(_HIGHEST_ROUND_ID)[0][0]
+        key: str | None = query(_HIGHEST_ROUND_ID)[0][0]
         return key
 
+    @bounded_transaction()
     def between(self, after: str | None, through: str | None, limit: int) -> Sequence[Any]:
-        return [row[0] for row in run(_ROUND_IDS, after or UUID(int=0), through or UUID(int=2**128 - 1), limit)]
+        bounds = {"after": after or UUID(int=0), "through": through or UUID(int=2**128 - 1), "limit": limit}
+        return [row[0] for row in query(_ROUND_IDS, bounds)]
 
     def estimate(self) -> int:
         return PrimaryKeys(OpenRound).estimate() + PrimaryKeys(SettledRound).estimate()
