@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from casino.core.database import bounded_transaction
 from verification import finding_store, key_ranges, rebuild, totals
 from verification.audit import SCHEDULE
 from verification.models import Bundle
@@ -21,7 +22,8 @@ def add_missing_totals(now: datetime) -> bool:
         if repairs := rebuild.compare_rounds(bundle.rounds):
             finding_store.record([finding for repair in repairs for finding in repair.findings], now)
             rebuild.mend(repairs, staff=SCHEDULE, now=now)
-        waiting.filter(id=bundle.id).update(totals=totals.nested(totals.of(bundle.rounds, bundle.transfers)))
+        with bounded_transaction():
+            waiting.filter(id=bundle.id).update(totals=totals.nested(totals.of(bundle.rounds, bundle.transfers)))
         rounds_compared += len(bundle.rounds)
         if rounds_compared >= key_ranges.BATCH_SIZE:
             break

@@ -6,10 +6,10 @@ from datetime import datetime
 from functools import partial
 from uuid import UUID
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 
 from casino.core import clock
-from casino.core.database import bounded_snapshot
+from casino.core.database import bounded_snapshot, bounded_transaction
 from casino.players.locking import lock_player
 from games.rounds import store
 from games.rounds.state import Summary
@@ -119,7 +119,7 @@ def _mend_round(difference: Finding) -> Finding | None:
     if not (difference.mendable and (round_id := difference.round)):
         return difference
     try:
-        with transaction.atomic():
+        with bounded_transaction():
             store.lock(round_id)
             expected = _trusted_summary(round_id)
             if isinstance(expected, Finding):
@@ -140,7 +140,7 @@ def _trusted_summary(round_id: UUID) -> Summary | Finding:
 def _mend_wallet(wallet_id: UUID) -> Finding | None:
     """Add up the wallet's history before taking its lock, so that its player waits only for the newest transfers."""
     so_far = wallets.add_up(wallet_id)
-    with transaction.atomic():
+    with bounded_transaction():
         ledger.lock([wallet_id])
         whole = wallets.add_up(wallet_id, so_far)
         if not whole.first_fault:
@@ -150,7 +150,7 @@ def _mend_wallet(wallet_id: UUID) -> Finding | None:
 
 def _mend_counter(player_id: UUID) -> None:
     """Raise the player's next nonce. It is never lowered, as a nonce used again would repeat a round already seen."""
-    with transaction.atomic():
+    with bounded_transaction():
         lock_player(player_id)
         for counter in seeds.counters_behind([player_id]):
             CurrentPair.objects.filter(player=player_id).update(nonce=counter.first_unused)

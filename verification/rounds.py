@@ -197,6 +197,7 @@ def transfers_of(round_ids: Sequence[UUID]) -> defaultdict[UUID, Moved]:
 
 
 def check_transfers(summary: Summary, moved: Moved, kinds: Sequence[str] = tuple(SIDES)) -> Iterator[Finding]:
+    """Compare a round's transfers of these kinds with what its funding source should have posted."""
     source, payout = funding.source_of(summary), summary.payout or 0
     due: dict[str, int] = dict((source.stake_transfers(summary.stake) | source.payout_transfers(payout)).items())
     if summary.external:  # The debt to the operator's wallet is later paid or closed, for the payout's amount.
