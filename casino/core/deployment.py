@@ -1,4 +1,4 @@
-"""`casino check --deploy`: whatever about PostgreSQL and Redis would break a promise."""
+"""The checks of `casino check --deploy`, which report any setting of PostgreSQL or Redis that is unsafe."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -93,7 +93,7 @@ def _of_replication(replication: Replication) -> Messages:
 
 def _of_redis() -> Messages:
     client: Any = redis.client()
-    with suppress(ResponseError):  # a hosted one may withhold INFO
+    with suppress(ResponseError):  # A hosted Redis may withhold INFO.
         facts = client.info()
         if int(str(facts["redis_version"]).partition(".")[0]) < OLDEST_REDIS:
             problem = f"Redis {facts['redis_version']} is too old for Celery's client."

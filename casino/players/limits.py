@@ -1,7 +1,8 @@
 """A player's limits on stakes, net loss and minutes played, over rolling windows.
 
-Each transfer carries its wallet's running totals, so what was used in a window is the wallet now less one look-up.
-Stakes and losses count in one currency. Minutes cover the player, and count in the wallet that has their id.
+Each transfer carries its wallet's running totals, so what was used in a window is the wallet's present totals less
+those of the last transfer before the window. Stakes and losses count in one currency. Minutes cover the player, and
+count in the wallet that has the player's id.
 """
 
 from collections import defaultdict
@@ -39,13 +40,17 @@ _NEVER = datetime.max.replace(tzinfo=UTC)
 _WINDOWS_IN_SQL = " ".join(f"WHEN '{name}' THEN interval '{24 * span.days} hours'" for name, span in WINDOWS.items())
 # A wallet's totals as they stood at {moment}. A transfer that was dated by a fast clock can be the latest by time
 # although others have followed it, so the one that is wanted has no successor that is also dated by then.
+# OFFSET keeps that test outside the partitions. Inside each, it would reject every row of every earlier month in turn.
 _TOTALS_AT = """
-    SELECT staked, won, minutes FROM ledger_transfer AS candidate
-    WHERE wallet_id = {wallet} AND created_at <= {moment} AND coalesce((
+    SELECT staked, won, minutes FROM (
+        SELECT wallet_id, seq, staked, won, minutes FROM ledger_transfer
+        WHERE wallet_id = {wallet} AND created_at <= {moment} ORDER BY created_at DESC, seq DESC OFFSET 0
+    ) AS candidate
+    WHERE coalesce((
         SELECT created_at > {moment} FROM ledger_transfer
         WHERE wallet_id = candidate.wallet_id AND seq = candidate.seq + 1 LIMIT 1
     ), true)
-    ORDER BY created_at DESC, seq DESC LIMIT 1
+    LIMIT 1
 """
 _WINDOW_START = f"$2::timestamptz - CASE asked.period {_WINDOWS_IN_SQL} END"
 _WITH_STARTING_TOTALS = f"""
@@ -82,7 +87,7 @@ class InForce(Struct, frozen=True):
     period: str
     amount: int
     pending: PendingLimit | None
-    at_start: int  # the running total when its window began
+    at_start: int  # the running total when the limit's window began
 
     def used(self, wallet: Totals | Wallet) -> int:
         return _running_total(self.kind, wallet.staked, wallet.won, wallet.minutes) - self.at_start
@@ -106,7 +111,7 @@ def in_force_sql(wallet_ids: Collection[UUID], now: datetime) -> Statement[defau
 
 
 def binding(in_force: Mapping[UUID, list[InForce]], player_id: UUID, wallet_id: UUID | None) -> list[InForce]:
-    """Those on a bet from this wallet or, with none, on a free round."""
+    """Return the limits that apply to a bet from this wallet. With no wallet, return those on a free round."""
     minutes = [each for each in in_force[player_id] if each.kind == LimitKind.MINUTES]
     return [each for each in in_force[wallet_id] if each.kind != LimitKind.MINUTES] + minutes if wallet_id else minutes
 
@@ -127,7 +132,7 @@ def require_room(limits: list[InForce], wallets: Locked, stake: int, currency: C
 
 
 def limits_of(player_id: UUID, now: datetime, currency: str | None = None) -> list[Limit]:
-    """Those on minutes, and those in one currency or in all."""
+    """Return the player's limits on minutes, with their limits in one currency or, by default, in every currency."""
     player = Player.objects.select_related("brand", "wallet").get(id=player_id)
     wallets = {COIN: player.wallet} | wallets_of(player)
     in_force = in_force_sql([wallet.id for wallet in wallets.values()], now).run()
@@ -139,7 +144,7 @@ def limits_of(player_id: UUID, now: datetime, currency: str | None = None) -> li
 def set_limit(
     *, player_id: UUID, kind: str, period: str, amount: int | None, currency: str = COIN, now: datetime
 ) -> Limit:
-    """Tightening is immediate, and cancels anything pending. Loosening or lifting waits."""
+    """Set a limit. A tighter one applies at once and cancels any pending change. A looser one waits 24 hours."""
 
     def find() -> Limit | None:
         found = limits_of(player_id, now, currency)
@@ -162,7 +167,7 @@ def set_limit(
 
 
 def record_change(player_id: UUID, now: datetime) -> None:
-    """Call it under the player's lock, after changing their status, exclusion or limits."""
+    """Record a change to the player's status, exclusion or limits. Call this afterwards, holding the player's lock."""
     journal_account(player_id)
     player = Player.objects.get(id=player_id)
     PlayerChange.objects.create(
@@ -190,14 +195,14 @@ def _running_total(kind: str, staked: int, won: int, minutes: int) -> int:
 
 
 def _room(limit: InForce, wallet: Totals, after: Totals) -> int:
-    """The largest stake that it allows now."""
+    """Return the largest stake that the limit allows now."""
     if limit.kind == LimitKind.MINUTES:
         return 0 if limit.used(after) > limit.amount else MAX_INTEGER
     return limit.amount - limit.used(wallet)
 
 
 def _fits_at(limit: InForce, wallet: Totals, stake: int, now: datetime) -> datetime | None:
-    """When this stake will fit, as old play leaves the window or a raise takes effect. None if it never will."""
+    """Return when this stake will fit, as old play leaves the window or a raise takes effect, or None if never."""
     fits_at, pending = _fits_under(limit.amount, limit, wallet, stake, now), limit.pending
     if not pending or (fits_at and fits_at <= pending.effective_at):
         return fits_at
@@ -207,7 +212,10 @@ def _fits_at(limit: InForce, wallet: Totals, stake: int, now: datetime) -> datet
 
 
 def _fits_under(amount: int, limit: InForce, wallet: Totals, stake: int, earliest: datetime) -> datetime | None:
-    """If that is far into the window, it is when all play will have left."""
+    """Return the first time from `earliest` on at which the stake fits under this amount, or None if it never will.
+
+    If more than `MOST_LOOKED_THROUGH` transfers must leave the window first, return the time when it will be empty.
+    """
     window, columns = WINDOWS[limit.period], ("staked", "won", "minutes")
     # The running total at the window's start must have reached this.
     needed = _running_total(limit.kind, wallet.staked + stake, wallet.won, wallet.minutes + 1) - amount

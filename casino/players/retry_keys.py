@@ -4,8 +4,8 @@ Signing up, redeeming a launch code, changing a password and claiming daily coin
 repeat is refused. A client that has lost the first answer could not tell that refusal from a real one. With a key, the
 server recognises the repeat and answers it as a success.
 
-Keys are kept for good and cannot be erased, so a request that is recorded here must hold no password or personal
-detail. The caller checks those against the player's row instead.
+A request's hash is kept for good, and could be matched by guessing. So a request that is recorded here must hold no
+password or personal detail. The caller checks those against the player's row instead.
 """
 
 from uuid import UUID, uuid5

@@ -35,18 +35,18 @@ def answer_to(key: str) -> Answer | None:
 
 
 def lock(rules_hash: str) -> None:
-    """Until the transaction ends. Whoever begins or ceases to use a price holds it, as does whoever answers."""
+    """Lock a price until the transaction ends. Take this to store the price, or to begin or cease to use it."""
     advisory_lock(f"price {rules_hash}")
 
 
 def keep(rules: Ruleset, now: datetime) -> None:
-    """Their price, which is worked out here unless they already have it."""
+    """Store the price of these rules. It is worked out in this process, unless the rules already carry it."""
     found = {"answer": calculator.encode(Answer(rules.price)), "code_hash": code_hash(rules.engine.kind)}
     Calculation.objects.update_or_create(key=rules.hash, defaults=_asked(rules, now) | found)
 
 
 def ask_for(rules: Ruleset, now: datetime) -> None:
-    """Of an audit worker. The same rules are priced once, unless that failed."""
+    """Ask an audit worker for a price. The same rules are priced only once, unless that attempt failed."""
     lock(rules.hash)
     _, is_new = Calculation.objects.get_or_create(key=rules.hash, defaults=_asked(rules, now))
     if not is_new and (answer := answer_to(rules.hash)) and answer.is_fault:
@@ -58,7 +58,7 @@ def is_current(rules_hash: str, kind: str) -> bool:
 
 
 def code_hash(kind: str) -> str:
-    """Of the Python that prices a kind. A price is worked out again once that has changed."""
+    """Return a hash of the code that prices a kind of game. A price is worked out again once that code changes."""
     folders = (files("games.sdk"), installed().packages[kind].folder)
     return hashlib.sha256(b"".join(source for folder in folders for source in _sources(folder))).hexdigest()
 

@@ -27,7 +27,7 @@ from msgspec import Struct, structs
 from casino.core import clock
 from casino.core.database import advisory_lock, query
 from casino.core.refusals import Unavailable
-from casino.core.sql import Rows, Statement, pipelined_transaction, send_and_commit
+from casino.core.sql import Statement, pipelined_transaction, send_and_commit
 from games.seeds import commit_marks
 from games.seeds.commit_marks import Counts, MarkFile
 from games.seeds.models import CommitCounter, KnownDatabase, Retirement
@@ -135,25 +135,14 @@ def commit(*writes: Statement[Any]) -> None:
     Call this before announcing any result. Nothing in the block may write after it. In a nested block, the commit and
     the mark wait for the outermost block to end.
     """
-    counted = count_commit_sql()
-    if send_and_commit(*writes, counted):
-        commit_marks.keep(*counted.result)
-    else:
-        transaction.on_commit(partial(commit_marks.keep, *counted.result))
-
-
-def count_commit_sql() -> Statement[tuple[UUID, Counts]]:
-    def counted(rows: Rows) -> tuple[UUID, Counts]:
-        [(lineage, counter, count)] = rows
-        return lineage, {counter: count}
-
     # While a long snapshot is open, a counter's old versions pile up. Spreading the commits keeps each pile short.
-    return Statement(_COUNT_COMMIT, random.randrange(commit_marks.COUNTERS // 2), then=counted)
-
-
-def mark(counted: tuple[UUID, Counts]) -> None:
-    """Keep the count outside the database once it has been committed. Call this before announcing any result."""
-    transaction.on_commit(partial(commit_marks.keep, *counted))
+    counted = Statement(_COUNT_COMMIT, random.randrange(commit_marks.COUNTERS // 2), then=list)
+    is_committed = send_and_commit(*writes, counted)
+    [(lineage, counter, count)] = counted.result
+    if is_committed:
+        commit_marks.keep(lineage, {counter: count})
+    else:
+        transaction.on_commit(partial(commit_marks.keep, lineage, {counter: count}))
 
 
 def watch() -> None:
