@@ -64,7 +64,7 @@ def create_partitions(table: str, *, old_table: str, old_key: str) -> migrations
         with editor.connection.cursor() as cursor:
             cursor.execute(_MONTHS_TO_COME)
             to_come = [month for (month,) in cursor.fetchall()]
-            *months, tail_month = *_months_with_rows(cursor, old_table, old_key, before=to_come[0]), *to_come
+            *months, tail_month = list(_months_with_rows(cursor, old_table, old_key, before=to_come[0])) + to_come
             names = [*(f"{table}_{month:%Y_%m}" for month in months), f"{table}_tail"]
             bounds = ["MINVALUE", *(f"first_id_at('{month}')" for month in (*months[1:], tail_month)), "MAXVALUE"]
             for name, start, end in zip(names, bounds, bounds[1:], strict=False):
