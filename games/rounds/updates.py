@@ -1,4 +1,4 @@
-"""What is published when a round changes."""
+"""Announces changes to rounds, through Redis, to the requests and streams that are waiting for them."""
 
 from collections.abc import Collection, Iterable, Mapping
 from uuid import UUID
@@ -14,11 +14,13 @@ from games.rounds.state import Summary
 
 
 class RoundUpdate(msgspec.Struct, frozen=True, array_like=True):
+    """The message that says how far a round has got."""
+
     id: UUID
     player_id: UUID
     seq: int
     is_pending: bool
-    response: bytes = b""  # the round as JSON, where that spares a waiting request from reading it
+    response: bytes = b""  # the round as JSON, if included. It spares a waiting request from reading the round
 
     @classmethod
     def of(cls, summary: Summary, response: bytes = b"") -> "RoundUpdate":
@@ -34,13 +36,14 @@ def announce(changed: Iterable[Summary], *, wake_workers: bool = False) -> None:
 
 
 def announce_results(played: Iterable[RoundView]) -> None:
+    """Publish the responses for solo rounds that a worker has played, once its transaction has committed."""
     publish((results_channel(each.player_id), _encode(each)) for each in map(_with_response, played))
 
 
 def read(round_ids: Collection[UUID]) -> Mapping[UUID, RoundUpdate]:
-    """Those that exist, as they now stand, with their responses."""
-    return {round_id: _with_response(shown) for round_id, shown in queries.show(round_ids).items()}
+    """Read those of these rounds that exist from the database, and return an update with its response for each."""
+    return {round_id: _with_response(view) for round_id, view in queries.show(round_ids).items()}
 
 
-def _with_response(shown: RoundView) -> RoundUpdate:
-    return RoundUpdate.of(shown.round.summary, msgspec.json.encode(round_response(shown)))
+def _with_response(view: RoundView) -> RoundUpdate:
+    return RoundUpdate.of(view.round.summary, msgspec.json.encode(round_response(view)))
