@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import cast
 from uuid import UUID
 
 from msgspec.structs import replace
@@ -192,7 +193,8 @@ def transfers_of(round_ids: Sequence[UUID]) -> defaultdict[UUID, Moved]:
     transfers = Transfer.objects.filter(round__in=round_ids)
     for round_id, kind, wallet, amount in transfers.values_list("round", "kind", "wallet", "amount"):
         # Amounts are added up, because whoever can forge a second transfer can also drop the constraint against it.
-        moved[round_id][kind] = wallet, amount + moved[round_id].get(kind, (wallet, 0))[1]
+        of_round = moved[cast(UUID, round_id)]
+        of_round[kind] = wallet, amount + of_round.get(kind, (wallet, 0))[1]
     return moved
 
 
