@@ -95,7 +95,8 @@ class _SummaryColumns(models.Model):
     @property
     def server_seed_hash(self) -> str:
         """Return the commitment to the round's server seed. Reading it takes a query."""
-        return Commitment.objects.filter(number=self.seed_id).values_list("hash", flat=True).first() or ""
+        hashes = Commitment.objects.values_list("hash", flat=True)
+        return (self.seed_id and hashes.filter(number=self.seed_id).first()) or ""
 
     @property
     def unit(self) -> Currency:

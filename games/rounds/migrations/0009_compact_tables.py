@@ -1,5 +1,7 @@
 """Creates the compact tables for rounds, empty. The next two migrations fill them, and drop the old ones."""
 
+from typing import Any
+
 from django.db import migrations, models
 from django.db.models import F, Q
 
@@ -36,8 +38,13 @@ STATUSES = [
 ]
 
 
-def summary_fields():
-    unchecked = {"db_constraint": False, "db_index": False, "on_delete": models.DO_NOTHING, "related_name": "+"}
+def summary_fields() -> list[tuple[str, Any]]:
+    unchecked: dict[str, Any] = {
+        "db_constraint": False,
+        "db_index": False,
+        "on_delete": models.DO_NOTHING,
+        "related_name": "+",
+    }
     return [
         ("id", models.UUIDField(primary_key=True, serialize=False)),
         ("player", models.ForeignKey(to="players.player", **unchecked)),

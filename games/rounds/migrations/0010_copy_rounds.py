@@ -1,13 +1,15 @@
 """Copies rounds into the compact tables. Nothing is mended on the way, so whatever the audit found, it finds again."""
 
+from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
 from uuid import UUID
 
 import msgspec
 from django.db import migrations
+from django.db.backends.utils import CursorWrapper
 
-from casino.core.table_rebuilds import copy_in_slices
+from casino.core.table_rebuilds import Slice, copy_in_slices
 from games.rounds.events import Record
 from games.rounds.packing import References, pack_as_found
 
@@ -69,19 +71,19 @@ class Opening(msgspec.Struct):
     rules_hash: str = ""
 
 
-def opening_of(records):
+def opening_of(records: Sequence[Record]) -> Opening:
     try:
         return msgspec.json.decode(records[0].data, type=Opening)
     except (msgspec.DecodeError, RecursionError):
         return Opening()
 
 
-def look_up(cursor, statement, hashes):
+def look_up(cursor: CursorWrapper, statement: str, hashes: set[str]) -> dict[str, int]:
     cursor.execute(statement, [[each for each in hashes if "\0" not in each]])
     return dict(cursor.fetchall())
 
 
-def copy_events(cursor, slice_):
+def copy_events(cursor: CursorWrapper, slice_: Slice) -> None:
     cursor.execute(READ_EVENTS.format(slice=slice_.condition("round")))
     records = [Record(*row) for row in cursor.fetchall()]
     histories = [list(history) for _, history in groupby(records, attrgetter("round"))]
