@@ -14,13 +14,14 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from casino.api import metrics
+from casino.celery import app
 from casino.core.database import bounded_transaction
 from casino.core.models import LogEntry, LogKind
 from casino.players.brands import books_of
 from casino.players.models import DEFAULT_BRAND
 from games.rounds.models import RoundRow
 from ledger.models import Transfer
-from verification import audit, continuous_audit, key_ranges, tasks
+from verification import audit, continuous_audit, key_ranges
 from verification.checkpoints import receipts, report_checks, signed_totals
 from verification.exports import selection, writer
 from verification.models import AuditRun, GameDay, Watch
@@ -125,9 +126,9 @@ def _audit_again(round_ids: list[UUID]) -> None:
 
 
 def _other_jobs() -> None:
-    for job in tasks.JOBS:
-        if job not in tasks.LONG:
-            job.work(timezone.now())
+    app.loader.import_default_modules()
+    for entry in app.conf.beat_schedule.values():
+        app.tasks[entry["task"]].run()
 
 
 def _export_a_page(player_id: UUID | None, since: date, brands: frozenset[str] | None = None) -> None:

@@ -1,114 +1,100 @@
-"""The Celery application. Its messages only ever say "there is work": PostgreSQL is the queue of record."""
+"""The Celery application, its queues and its schedule.
+
+PostgreSQL is the record of what is due. A message only gets the work done sooner than a worker's sweep would find it,
+so a message that is lost, late or doubled does no harm. `casino.runtime.worker` adds the sweep to every worker.
+"""
 
 import logging
 import os
-import threading
-import time
-from functools import cache, lru_cache
-from typing import Any
 
-from celery import Celery, beat, signals
-from kombu import Connection
-from kombu.exceptions import KombuError
-from redis import RedisError
+import django
+from celery import Celery, signals
+from kombu import Exchange, Queue
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
-os.environ.setdefault("CELERY_SKIP_CHECKS", "1")  # Django's checks would load every view into every worker
 
 from django.conf import settings
 
 from casino import environment
-from casino.core import heartbeat, redis
+from casino.core import redis
 
-PLAY_TASK = "rounds.play"
-AUDIT_TASK = "verification.work"
-OUTBOX_TASK = "outbox.send"
-QUEUES = {PLAY_TASK: "play", AUDIT_TASK: "audit", OUTBOX_TASK: "outbox"}
-POLL_SECONDS = 0.25  # the longest that a lost notification delays a round, and how late a live table's phase can begin
+QUEUES = ("play", "audit", "outbox")
+
+# Celery's Django fix-up is left out. In a prefork worker it closes the connection pool around every task, and it puts
+# the working folder first on the import path. `casino.core.tasks` releases each task's connection instead.
+app = Celery("casino", task_cls="casino.core.tasks:Job", fixups=[])
+
+# To add a periodic job, write an `@app.task` in one of the modules under `imports`, and give it an entry here.
+# A schedule is in seconds. Each of these tasks also runs when an audit worker starts.
+app.conf.beat_schedule = {
+    "audit new rows": {"task": "verification.tasks.audit_new_rows", "schedule": 1},
+    "send long jobs": {"task": "verification.tasks.send_long_jobs", "schedule": 1},
+    "record incidents": {"task": "verification.tasks.record_incidents", "schedule": 2},
+    "reveal retired seeds": {"task": "verification.tasks.reveal_retired_seeds", "schedule": 2},
+    "judge caps": {"task": "verification.tasks.judge_caps", "schedule": 2},
+    "sign a checkpoint": {"task": "verification.tasks.sign_checkpoint", "schedule": 5},
+    "send alerts": {"task": "verification.tasks.send_alerts", "schedule": 5},
+    "report late beacons": {"task": "verification.tasks.report_late_beacons", "schedule": 5},
+    "recover from a fast clock": {"task": "verification.tasks.recover_from_fast_clock", "schedule": 5},
+    "report held-up debts": {"task": "verification.tasks.report_held_up_debts", "schedule": 10},
+    "start a full audit": {"task": "verification.tasks.start_full_audit", "schedule": 60},
+    "report an overdue audit": {"task": "verification.tasks.report_overdue_audit", "schedule": 60},
+    "report missing engines": {"task": "verification.tasks.report_missing_engines", "schedule": 60},
+    "add missing totals": {"task": "verification.tasks.add_missing_totals", "schedule": 60},
+    "rotate stale seeds": {"task": "verification.tasks.rotate_stale_seeds", "schedule": 3600},
+    "make partitions": {"task": "verification.tasks.make_partitions", "schedule": 3600},
+}
 
 _BROKER_URL, _BROKER_TLS = environment.celery_broker(settings.REDIS_URL)
 
-log = logging.getLogger(__name__)
-
-app = Celery("casino", broker=_BROKER_URL)
 app.conf.update(
-    broker_use_ssl=_BROKER_TLS,
-    task_ignore_result=True,
-    task_routes={task: {"queue": queue} for task, queue in QUEUES.items()},
-    beat_scheduler="casino.celery:Scheduler",
-    beat_schedule={
-        "play": {"task": PLAY_TASK, "schedule": POLL_SECONDS},
-        # Out of step with a worker's one-second wait for a message, or the same one could get them all.
-        "audit": {"task": AUDIT_TASK, "schedule": 0.8},
-        "outbox": {"task": OUTBOX_TASK, "schedule": 1.3},
+    imports=["games.rounds.tasks", "verification.tasks", "casino.integrations.tasks", "casino.runtime.worker"],
+    task_queues=[Queue(name, Exchange(name), name) for name in QUEUES],
+    task_routes={
+        "games.rounds.tasks.play_rounds": {"queue": "play"},
+        "casino.integrations.tasks.deliver": {"queue": "outbox"},
     },
+    task_default_queue="audit",
+    task_ignore_result=True,
+    result_expires=None,
+    beat_scheduler="celery.beat:Scheduler",  # It keeps its state in memory, so a kill cannot corrupt a file.
+    broker_url=_BROKER_URL,
+    broker_use_ssl=_BROKER_TLS,
+    broker_transport="casino.core.broker:Transport",
     # Keep trying for as long as Redis is away, and notice within seconds that it has stopped answering.
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    broker_channel_error_retry=True,
     broker_transport_options={
         "socket_timeout": 5,
         "socket_connect_timeout": 2,
         "socket_keepalive": True,
-        # No timeout covers the wait for a message. This is what notices that its connection has silently died.
+        # No timeout covers the wait for a message, so this check is what notices a connection that has silently died.
         "health_check_interval": 2,
-        "ack_emulation": False,  # a message that is lost with its worker need not come back
-        "priority_steps": [0],  # one list for each queue
+        "ack_emulation": False,  # A message that is lost with its worker need not come back.
+        "priority_steps": [0],  # Each queue is then one Redis list, which has the queue's name.
         "interval_start": 0.5,
         "interval_step": 0,
+        # Celery's pub/sub channels are then named by the two exchanges below, and so begin as all of ours do.
+        "fanout_prefix": False,
+        "fanout_patterns": False,
     },
-    worker_enable_remote_control=False,
+    control_exchange=redis.channel("control"),
+    event_exchange=redis.channel("events"),
+    worker_consumer="casino.runtime.worker:PatientConsumer",
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # It affects no task of ours, but unset it warns.
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
 )
-app.autodiscover_tasks(["games.rounds", "verification", "casino.integrations"])
 
 
-def send_unless_queued(task: str) -> bool:
-    """One waiting message is as good as many. False if Redis cannot take it."""
-    try:
-        if not redis.client().llen(QUEUES[task]):
-            app.send_task(task, connection=_fail_fast_connection(), retry=False, ignore_result=True)
-    except (KombuError, RedisError, OSError) as error:
-        _fail_fast_connection.cache_clear()
-        _warn(redis.cause_of(error), minute=time.monotonic() // 60)
-        return False
-    return True
-
-
-@lru_cache(4)
-def _warn(cause: str, minute: float) -> None:
-    """Once a minute."""
-    log.warning("%s Workers go on by polling PostgreSQL.", cause)
-
-
-@cache
-def _fail_fast_connection() -> Connection:
-    """Celery's own would hold up play for as long as Redis is paused."""
-    timeouts = {"socket_timeout": redis.TIMEOUT_SECONDS, "socket_connect_timeout": redis.TIMEOUT_SECONDS}
-    return app.connection_for_write(transport_options={**timeouts, "max_retries": 0})
-
-
-class Scheduler(beat.Scheduler):
-    """Beat's. It keeps no file that a kill could damage, and piles up no messages while the workers are away."""
-
-    def apply_entry(self, entry: beat.ScheduleEntry, producer: Any = None) -> None:
-        if entry.task and send_unless_queued(entry.task):
-            heartbeat.beat()
-
-
-def start_beat_thread() -> beat.Service:
-    heartbeat.become("beat")
-    service = beat.Service(app, scheduler_cls=Scheduler)
-    threading.Thread(target=service.start, name="beat", daemon=True).start()
-    return service
+@signals.import_modules.connect(sender=app)
+def set_up_django(**_details: object) -> None:
+    """Load Django's apps before Celery imports the tasks, which import models."""
+    django.setup()
 
 
 @signals.setup_logging.connect
-def keep_djangos_logging(**_details: object) -> None:
-    """Having a receiver is what tells Celery to leave logging alone."""
-
-
-@signals.worker_ready.connect
-@signals.task_prerun.connect
-def send_heartbeat(**_details: object) -> None:
-    heartbeat.beat()
+def keep_djangos_logging(loglevel: int | str | None = None, **_details: object) -> None:
+    """Leave logging as Django's settings have it, and apply `--loglevel` only to Celery's own lines."""
+    logging.getLogger("celery").setLevel(loglevel or logging.WARNING)

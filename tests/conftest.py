@@ -132,10 +132,12 @@ def casino(_snapshot, request):
     from casino.core import redis
     from casino.core.database import close_pool
     from games.rules.queries import by_hash
+    from tests.support.workers import forget_outages_and_rests
     from verification.checkpoints import anchor
 
     _snapshot.put_back()
     redis.client().flushall()
+    forget_outages_and_rests()
     by_hash.cache_clear()
     anchor._file().unlink(missing_ok=True)
     for table in table_cache._caches.values():

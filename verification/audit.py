@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import Q
 
-from casino.core import clock, staff_log
+from casino.core import clock, leases, staff_log
 from casino.core.database import bounded_snapshot
 from games.rules.models import RulesVersion
 from games.rules.queries import hash_of
@@ -125,6 +125,11 @@ def start_if_due(now: datetime) -> None:
         start(staff=SCHEDULE, now=now)
 
 
+def is_under_way() -> bool:
+    """Return whether a run has yet to finish."""
+    return AuditRun.objects.filter(finished_at=None).exists()
+
+
 def carry_on(now: datetime) -> bool:
     """Check one slice of the run that is under way, and return whether there was one to take."""
     if not (slice_ := _lease(now)):
@@ -144,13 +149,13 @@ def _lease(now: datetime) -> AuditSlice | None:
     with transaction.atomic():
         if not (run := AuditRun.objects.filter(finished_at=None).select_for_update().first()):
             return None
-        slice_ = run.slices.filter(leased_until__lt=now).first() or next_slice(run)
-        run.save()
-        if slice_.stage == len(STAGES) and run.slices.exclude(id=slice_.id).exists():
-            return None  # the last slice ends the run, so it waits for all others
-        slice_.leased_until = now + LEASE
-        slice_.save()
-    return slice_
+        if not leases.available(run.slices.all(), now).exists():
+            slice_ = next_slice(run)
+            run.save()
+            if slice_.stage == len(STAGES) and run.slices.exists():
+                return None  # The last slice ends the run, so it waits for all the others.
+            slice_.save()
+        return leases.take(run.slices.all(), now + LEASE, now)
 
 
 def next_slice(run: AuditRun) -> AuditSlice:

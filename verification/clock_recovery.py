@@ -7,7 +7,7 @@ from datetime import datetime
 
 from django.db import transaction
 
-from casino.core import clock, incidents
+from casino.core import clock, incidents, leases
 from casino.core.models import LatestTime
 from casino.integrations.models import Delivery, Endpoint
 from games.rules.models import Calculation
@@ -21,8 +21,8 @@ def recover_background_work(now: datetime) -> None:
         if latest.at > clock.now() + clock.JUMP:
             Endpoint.objects.filter(due_at__gt=now).update(due_at=now)
             Delivery.objects.filter(due_at__gt=now).update(due_at=now)
-            Calculation.objects.filter(answer=None, leased_until__gt=now).update(leased_until=now)
-            AuditSlice.objects.filter(leased_until__gt=now).update(leased_until=now)
+            for rows in (Endpoint.objects.all(), Calculation.objects.filter(answer=None), AuditSlice.objects.all()):
+                leases.release(rows)
             detail = f"The clock has gone back from {latest.at:%Y-%m-%d %H:%M} to {now:%Y-%m-%d %H:%M} UTC."
             incidents.report(
                 incidents.CLOCK_WRONG, f"{detail} Whatever it had scheduled has been brought forward.", now

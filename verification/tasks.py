@@ -1,95 +1,156 @@
-"""The one task of the audit workers. All its work comes in slices, so nothing long keeps the rest waiting."""
+"""The tasks of the audit workers. `casino.celery` has their schedule.
 
-import logging
-import time
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
+Each does one slice of its work, and returns True if there is more, so that nothing long keeps the others waiting.
+"""
+
+from datetime import timedelta
 
 import psutil
-from django.db import Error as DatabaseError
 
-from casino.celery import AUDIT_TASK, app, send_unless_queued
-from casino.core import clock, logs
-from casino.core.failures import TIMED_OUT, refusal_for
-from casino.core.usage import UsageError
+from casino.celery import app
+from casino.core import clock, partitions
+from casino.core.ids import first_id
+from casino.core.tasks import rest, send_or_run
 from games.rounds import seed_retirement, seed_rotation
+from games.rounds.models import RoundRow
 from games.rules import calculations, stored_simulations
-from verification import alerts, audit, backfill, caps, continuous_audit, debts, overdue, rounds, spins
+from verification import alerts, audit, backfill, caps, continuous_audit, debts, incidents, overdue, rounds, spins
 from verification.checkpoints import signer
 from verification.clock_recovery import recover_background_work
-from verification.incidents import record_incidents
 
-log = logging.getLogger(__name__)
-
-TASK_SECONDS = 1.5
-BUSY_ROWS = 200  # a task that finds this many new rows leaves the cores to play, after one slice of each job
-BUSY_CPU_PERCENT = 75  # and if this host's cores are that busy too, the long jobs rest after their slice
+HEAVY_ROUNDS_PER_SECOND = 100
+BUSY_CPU_PERCENT = 75
 REST_SECONDS = 5
 
 
-@dataclass
-class PeriodicJob:
-    work: Callable[[datetime], object]  # true if there is more to do
-    pause_seconds: float = 0
-    next_at: float = 0
-
-    def attempt(self) -> bool:
-        """One that fails holds up no other."""
-        if time.monotonic() < self.next_at:
-            return False
-        try:
-            has_more = bool(self.work(clock.now()))
-        except Exception as error:
-            if failure := refusal_for(error):
-                # The stack says which statement was too slow.
-                extra = logs.fault(error) if failure.detail == TIMED_OUT else None
-                log.warning("The audit is held up, and will be tried again. %s", failure.detail, extra=extra)
-            else:
-                log.error(
-                    "A job of the audit failed. %s",
-                    error if isinstance(error, UsageError) else "",
-                    extra=logs.fault(error),
-                )
-            self.next_at = time.monotonic() + (1 if failure else 30)
-            return False
-        self.next_at = 0 if has_more else time.monotonic() + self.pause_seconds
-        return has_more
+@app.task
+def audit_new_rows() -> bool:
+    """Audit the rounds, transfers and reveals that have been committed since the last time."""
+    return continuous_audit.audit_batch(clock.now()) >= continuous_audit.BATCH_SIZE
 
 
-NEW_ROWS = PeriodicJob(lambda now: continuous_audit.audit_batch(now) >= continuous_audit.BATCH_SIZE, 0.5)
-LONG = (PeriodicJob(audit.carry_on, 0.5), PeriodicJob(lambda now: stored_simulations.carry_on(), 0.5))
-JOBS = (
-    NEW_ROWS,
-    PeriodicJob(signer.keep_up, 5),
-    PeriodicJob(audit.start_if_due, 60),
-    PeriodicJob(overdue.alert_if_unfinished, 60),
-    *LONG,
-    PeriodicJob(calculations.start_if_asked, 0.5),
-    PeriodicJob(backfill.add_missing_totals, 60),
-    PeriodicJob(spins.report_late_beacons, 5),
-    PeriodicJob(caps.judge, 2),
-    PeriodicJob(debts.report_held_up, 10),
-    PeriodicJob(rounds.report_missing_engines, 60),
-    PeriodicJob(seed_retirement.reveal_finished, 1),
-    PeriodicJob(seed_rotation.rotate_stale, 3600),
-    PeriodicJob(recover_background_work, 5),
-    PeriodicJob(record_incidents, 1),
-    PeriodicJob(lambda now: alerts.send(), 5),
-)
+@app.task
+def send_long_jobs() -> bool:
+    """Send a task for each kind of long work that is waiting: a price, a full audit and a simulation."""
+    if key := calculations.next_waiting(clock.now()):
+        send_or_run(calculate, key)
+    has_more_to_audit = audit.is_under_way() and send_or_run(check_audit_slice)
+    rules_hash = stored_simulations.next_unfinished()
+    has_more_to_simulate = rules_hash is not None and send_or_run(simulate, rules_hash)
+    return has_more_to_audit or has_more_to_simulate
 
 
-@app.task(name=AUDIT_TASK)
-def work() -> None:
-    ends_at, is_busy = time.monotonic() + TASK_SECONDS, False
-    with suppress(DatabaseError):  # the jobs will say so
-        is_busy = continuous_audit.backlog().rows >= BUSY_ROWS
-    more = [job for job in JOBS if job.attempt()]
-    if psutil.cpu_percent() >= BUSY_CPU_PERCENT and is_busy:  # since the last task
-        for job in (job for job in more if job in LONG):
-            job.next_at = time.monotonic() + REST_SECONDS
-    while more and time.monotonic() < ends_at:
-        if not is_busy:
-            send_unless_queued(AUDIT_TASK)  # for an idle worker to join in, or for this one to go straight on
-        more = [job for job in more if (job is NEW_ROWS or not is_busy) and job.attempt()]
+@app.task
+def calculate(key: str) -> None:
+    """Start pricing or tuning a draft, in a child process."""
+    calculations.start(key)
+
+
+@app.task
+def check_audit_slice() -> bool:
+    """Check the next slice of the full audit that is under way."""
+    return audit.carry_on(clock.now()) and not _yields_to_play(check_audit_slice.name)
+
+
+@app.task
+def simulate(rules_hash: str) -> bool:
+    """Simulate a slice of these rules' rounds, and go on unless other rules have been asked for since."""
+    was_simulated = stored_simulations.simulate_slice(rules_hash)
+    return was_simulated and not _yields_to_play(simulate.name) and stored_simulations.next_unfinished() == rules_hash
+
+
+def _yields_to_play(job_name: str) -> bool:
+    """Return whether play is so heavy that a long job must wait until `send_long_jobs` sends it again.
+
+    If this host's cores are full too, the job also rests for some seconds.
+    """
+    now, cpu_percent = clock.now(), psutil.cpu_percent()  # since the previous slice
+    last_second = RoundRow.objects.filter(id__range=(first_id(now - timedelta(seconds=1)), first_id(now)))
+    is_heavy = last_second[:HEAVY_ROUNDS_PER_SECOND].count() == HEAVY_ROUNDS_PER_SECOND
+    if is_heavy and cpu_percent >= BUSY_CPU_PERCENT:
+        rest(job_name, REST_SECONDS)
+    return is_heavy
+
+
+@app.task
+def start_full_audit() -> None:
+    """Start a full audit if the last one finished long enough ago."""
+    audit.start_if_due(clock.now())
+
+
+@app.task
+def sign_checkpoint() -> bool:
+    """Sign a checkpoint if one is due, or else follow those that other hosts have signed."""
+    return signer.keep_up(clock.now())
+
+
+@app.task
+def add_missing_totals() -> bool:
+    """Add totals to the bundles that an earlier release made without them."""
+    return backfill.add_missing_totals(clock.now())
+
+
+@app.task
+def judge_caps() -> None:
+    """Check each finished simulation against its rules' price."""
+    caps.judge(clock.now())
+
+
+@app.task
+def record_incidents() -> bool:
+    """Turn the incidents that other processes have reported into findings."""
+    return incidents.record_incidents(clock.now())
+
+
+@app.task
+def report_overdue_audit() -> None:
+    """Alert staff if a full audit has run for too long."""
+    overdue.alert_if_unfinished(clock.now())
+
+
+@app.task
+def report_late_beacons() -> None:
+    """Raise a finding for each live spin that has waited too long for its beacon."""
+    spins.report_late_beacons(clock.now())
+
+
+@app.task
+def report_held_up_debts() -> bool:
+    """Tell staff of wallets and webhooks that have stopped, and of calls that need a person."""
+    return debts.report_held_up(clock.now())
+
+
+@app.task
+def report_missing_engines() -> None:
+    """Raise a finding for each enabled game whose engine is not installed."""
+    rounds.report_missing_engines(clock.now())
+
+
+@app.task
+def send_alerts() -> None:
+    """Email the alerts that are waiting."""
+    alerts.send()
+
+
+@app.task
+def reveal_retired_seeds() -> bool:
+    """Reveal the retired seeds whose last round has finished."""
+    return seed_retirement.reveal_finished(clock.now())
+
+
+@app.task
+def rotate_stale_seeds() -> bool:
+    """Rotate the seeds that have been hidden for too long."""
+    return seed_rotation.rotate_stale(clock.now())
+
+
+@app.task
+def recover_from_fast_clock() -> None:
+    """If the clock has been put back, bring forward the background work that it had scheduled."""
+    recover_background_work(clock.now())
+
+
+@app.task
+def make_partitions() -> None:
+    """Make the partitions of the coming months."""
+    partitions.make_ahead()

@@ -16,7 +16,7 @@ from django.conf import settings
 
 from casino.core.refusals import Busy
 from casino.core.threads import in_thread
-from games.rounds import store
+from games.rounds.sweep import DueRounds
 
 T = TypeVar("T")
 
@@ -157,11 +157,13 @@ class Backlog:
 
     def __init__(self) -> None:
         self._is_full, self._bets_since = False, 0
+        self._due_rounds = DueRounds()
 
     def refusal(self, bets: int, now: datetime) -> Busy | None:
         self._bets_since += bets
         if self._is_full or 20 * self._bets_since >= settings.MOST_BACKLOG:
-            self._is_full, self._bets_since = store.any_due(now, at_least=settings.MOST_BACKLOG), 0
+            self._is_full = self._due_rounds.count(now, most=settings.MOST_BACKLOG) == settings.MOST_BACKLOG
+            self._bets_since = 0
         return Busy("Too many rounds are waiting for the workers. Try again.") if self._is_full else None
 
 

@@ -23,6 +23,7 @@ def steady_seconds() -> float:
 class _Setting:
     offset_seconds: float
     follows_database: bool = False
+    followed_at: float = 0  # in `steady_seconds`
     unreported_jump: timedelta | None = None
 
 
@@ -48,7 +49,12 @@ def follow(database_timestamp: float, *, asked_at: float, answered_at: float) ->
     _setting.offset_seconds = min(max(before, database_timestamp - answered_at), database_timestamp - asked_at)
     if _setting.follows_database and abs(correction := _setting.offset_seconds - before) > JUMP.total_seconds():
         _setting.unreported_jump = timedelta(seconds=correction)
-    _setting.follows_database = True
+    _setting.follows_database, _setting.followed_at = True, answered_at
+
+
+def is_stale() -> bool:
+    """Return whether this process has gone for over a second without reading PostgreSQL's clock."""
+    return steady_seconds() > _setting.followed_at + 1
 
 
 def take_jump() -> timedelta | None:

@@ -1,10 +1,8 @@
-"""Heartbeats of workers and beat: a file for a health check, and an entry in Redis for the admin."""
+"""Heartbeats of workers and beat: a file for a health check, and an entry in Redis for the admin and the metrics."""
 
 import os
 import socket
 import time
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,38 +16,30 @@ SILENT_AFTER_SECONDS = 15
 
 KEY = "casino:heartbeats"
 
-
-@dataclass
-class _Process:
-    role: str = ""
-    noted_at: float = 0
+_next_beat_at: dict[str, float] = {}
 
 
-_this = _Process()
-
-
-def become(role: str) -> None:
-    _this.role = role
-
-
-def beat() -> None:
-    if time.monotonic() - _this.noted_at < 1:
+def beat(role: str) -> None:
+    """Record that this process is working in a role. Calls after the first in a second do nothing."""
+    if (started := time.monotonic()) < _next_beat_at.get(role, 0):
         return
-    _this.noted_at, now = time.monotonic(), clock.timestamp()
+    _next_beat_at[role], now = started + 1, clock.timestamp()
     if settings.HEARTBEAT_FILE:
         Path(settings.HEARTBEAT_FILE).touch()
-    with suppress(RedisError):
-        notes = redis.client().pipeline(transaction=False)
-        notes.zadd(KEY, {f"{_this.role} {socket.gethostname()} {os.getpid()}": now})
-        notes.zremrangebyscore(KEY, 0, now - 3600)
-        notes.zremrangebyscore(KEY, now + clock.JUMP.total_seconds(), "+inf")  # dated by a clock that ran fast
-        notes.execute()
-
-
-def alive(roles: tuple[str, ...] = ROLES) -> dict[str, int] | None:
-    """How many of each role have been heard from lately. None if Redis does not answer."""
     try:
-        names: list[Any] = redis.client().zrangebyscore(KEY, clock.timestamp() - SILENT_AFTER_SECONDS, "+inf")
+        notes = redis.client().pipeline(transaction=False)
+        notes.zadd(KEY, {f"{role} {socket.gethostname()} {os.getpid()}": now})
+        notes.zremrangebyscore(KEY, 0, now - 3600)
+        notes.zremrangebyscore(KEY, now + clock.JUMP.total_seconds(), "+inf")  # A clock that ran fast dated these.
+        notes.execute()
+    except RedisError as error:
+        redis.report_failure(redis.cause_of(error))
+
+
+def alive(roles: tuple[str, ...] = ROLES, within_seconds: float = SILENT_AFTER_SECONDS) -> dict[str, int] | None:
+    """Return how many processes in each role have been heard from lately, or None if Redis does not answer."""
+    try:
+        names: list[Any] = redis.client().zrangebyscore(KEY, clock.timestamp() - within_seconds, "+inf")
     except RedisError:
         return None
     return {role: sum(name.startswith(f"{role} ".encode()) for name in names) for role in roles}

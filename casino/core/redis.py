@@ -1,18 +1,33 @@
-"""Redis carries only hints. Nothing waits long for it, and nothing is lost without it."""
+"""The connection to Redis. Redis carries only hints, so nothing waits long for it, and nothing is lost without it."""
 
+import logging
 import sys
-from functools import cache
+import time
+from dataclasses import dataclass
+from functools import cache, lru_cache
 
 from django.conf import settings
 from redis import Redis, RedisError, exceptions
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+log = logging.getLogger(__name__)
+
 TIMEOUT_SECONDS = 0.2
+AWAY_SECONDS = 1  # for which a process does without Celery's messages after Redis has failed it
+
+
+@dataclass
+class _Outage:
+    until: float = 0
+
+
+_outage = _Outage()
 
 
 @cache
 def client() -> Redis:
+    """Return this process's client, which never retries and gives up after `TIMEOUT_SECONDS`."""
     return Redis.from_url(
         settings.REDIS_URL,
         socket_timeout=TIMEOUT_SECONDS,
@@ -34,6 +49,22 @@ def channel(name: str) -> str:
 @cache
 def _database_number() -> int:
     return int(client().get_connection_kwargs().get("db", 0))
+
+
+def report_failure(cause: str) -> None:
+    """Treat Redis as away for a moment, and log the cause at most once a minute."""
+    _outage.until = time.monotonic() + AWAY_SECONDS
+    _warn(cause, minute=time.monotonic() // 60)
+
+
+@lru_cache(4)
+def _warn(cause: str, minute: float) -> None:
+    log.warning("%s Workers go on by polling PostgreSQL.", cause)
+
+
+def is_away() -> bool:
+    """Return whether this process has just reported a failure of Redis. This makes no call to Redis."""
+    return time.monotonic() < _outage.until
 
 
 def problem() -> str | None:
@@ -71,6 +102,7 @@ def _run_script() -> None:
 
 
 def cause_of(error: BaseException) -> str:
+    """Describe a failure of Redis in a sentence for the operator. The error may be one that wraps Redis's own."""
     while not isinstance(error, RedisError) and (wrapped := error.__cause__):
         error = wrapped
     match error:

@@ -6,6 +6,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from casino.core.history import History
+from casino.core.leases import Leased
 from casino.players.models import Brand
 
 
@@ -50,7 +51,7 @@ class InUse(models.Manager["Endpoint"]):
         return super().get_queryset().exclude(url="")
 
 
-class Endpoint(models.Model):
+class Endpoint(Leased):
     """A brand's webhook or wallet, and how sending to it has been going.
 
     Its secret is a webhook's key for HMAC, or the private key that signs calls to a wallet. The seeds' keys encrypt it.
@@ -63,7 +64,7 @@ class Endpoint(models.Model):
     secret = models.BinaryField()
     old_secret = models.BinaryField(null=True)
     old_secret_until = models.DateTimeField(null=True)
-    due_at = models.DateTimeField()  # put off while a worker is sending to it, and after a failure
+    due_at = models.DateTimeField()  # It is put off after a batch of which the endpoint took nothing.
     failures = models.IntegerField(default=0)  # batches in a row of which it took nothing
     failing_since = models.DateTimeField(null=True)
     last_error = models.TextField(blank=True)

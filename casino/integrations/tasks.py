@@ -1,43 +1,29 @@
-"""The one task of the outbox's workers: a poll loop that runs for a few seconds."""
+"""The outbox worker's task, and the sweep that sends it."""
 
-import asyncio
-import time
-from functools import cache
-from typing import TYPE_CHECKING
+from casino.celery import app
+from casino.core import clock
+from casino.core.tasks import send_or_run
+from casino.integrations import outbox, publishing, sending
+from games.rounds import wallet_debits
+from games.seeds import restores
 
-from celery import signals
-from celery.worker import state
-
-from casino.celery import OUTBOX_TASK, app, send_unless_queued
-
-if TYPE_CHECKING:
-    from casino.integrations.sending import Sender
-
-TASK_SECONDS = 5
+PAUSE_SECONDS = 0.25
 
 
-@app.task(name=OUTBOX_TASK)
-def send() -> None:
-    """It ends by queueing its successor. While Redis is away it cannot, and so carries on."""
-    while state.should_stop is None:
-        _serve(until=time.monotonic() + TASK_SECONDS)
-        if send_unless_queued(OUTBOX_TASK):
-            return
+@app.task
+def deliver(endpoint_id: str) -> None:
+    """Start sending a webhook or a wallet what is due for it.
+
+    The task does not wait for the answers. An endpoint can take 15 seconds over each, and must hold up no other.
+    """
+    sending.start(endpoint_id)
 
 
-@signals.worker_shutdown.connect
-def close_connections(**_details: object) -> None:
-    if _sender.cache_info().currsize and not (running := _sender())[0].is_running():
-        running[0].run_until_complete(running[1].close())
-
-
-def _serve(until: float) -> None:
-    loop, sender = _sender()
-    loop.run_until_complete(sender.serve(lambda: state.should_stop is None and time.monotonic() < until))
-
-
-@cache
-def _sender() -> tuple[asyncio.AbstractEventLoop, "Sender"]:
-    from casino.integrations.sending import Sender  # here, to spare beat and the other workers its memory
-
-    return asyncio.new_event_loop(), Sender()
+def sweep_outbox() -> float:
+    """Send `deliver` for each endpoint that has something due. Return the seconds until the next pass."""
+    restores.require_intact()  # After a restore, the calls that are in doubt must be marked before any is queued.
+    wallet_debits.abandon_stale(now := clock.now())
+    publishing.catch_up(now)
+    for endpoint_id in outbox.due_endpoints(now):
+        send_or_run(deliver, endpoint_id)
+    return PAUSE_SECONDS

@@ -1,6 +1,5 @@
 """A command's child processes, and how they end with it, even when it is killed."""
 
-import logging
 import os
 import signal
 import subprocess
@@ -11,11 +10,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO
 
-log = logging.getLogger(__name__)
-
 LIFELINE = "CASINO_LIFELINE"
 GRACE_SECONDS = 8
-RESTART_SECONDS = 2
 
 
 class Child:
@@ -56,18 +52,12 @@ class Child:
     def wait(self) -> int:
         return self._process.wait()
 
-    def revive(self) -> None:
-        if self.has_ended() and time.monotonic() > self.started_at + RESTART_SECONDS:
-            log.warning("%s has stopped. Starting it again.", self.name)
-            self.finish()
-            self.start()
-
     def ask_to_stop(self) -> None:
         if self._process.stdin:
             self._process.stdin.close()
 
     def finish(self) -> None:
-        """Wait for it, then end anything that it left behind."""
+        """Ask the child to stop, wait for it, and then kill any process that it left behind."""
         self.ask_to_stop()
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(GRACE_SECONDS)
@@ -77,14 +67,14 @@ class Child:
 
 
 def follow_lifeline() -> None:
-    """In a child: stop when the pipe closes."""
+    """If this process is a `Child`, have it stop when the pipe from its parent closes."""
     if os.environ.pop(LIFELINE, None):
         threading.Thread(target=_stop_at_end_of_input, name="lifeline", daemon=True).start()
 
 
 def _stop_at_end_of_input() -> None:
     os.read(0, 1)
-    # More than once, because a server that is still starting can miss the signal.
+    # The signal is sent more than once, because a server that is still starting can miss it.
     for _ in range(GRACE_SECONDS // 4):
         os.kill(os.getpid(), signal.SIGTERM)
         time.sleep(4)

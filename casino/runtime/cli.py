@@ -6,7 +6,8 @@ import io
 import os
 import signal
 import sys
-from contextlib import nullcontext, redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from difflib import get_close_matches
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -95,8 +96,15 @@ def main() -> None:
     collect_garbage_less_often()
     atexit.register(gc.freeze)  # so that Python does not search all its memory for garbage just before it exits
     calculate_in_one_thread()
-    try:
+    with explaining_failures():
         _run(sys.argv[1:])
+
+
+@contextmanager
+def explaining_failures() -> Iterator[None]:
+    """End the process with a plain message if the block fails for a reason that the operator can mend."""
+    try:
+        yield
     except UsageError as error:
         _fail(str(error))
     except (DatabaseError, psycopg.Error) as error:
@@ -153,7 +161,7 @@ def _require_known(name: str) -> None:
 
 
 def _set_up_if_new() -> None:
-    """A new data folder is ready for any command. Upgrading one that holds data is left to `setup`."""
+    """Set up a new data folder, so that any command works on it. Upgrading a folder is left to `setup`."""
     with connections["owner"].temporary_connection():
         is_new = not connections["owner"].introspection.table_names()
     if is_new:
@@ -162,7 +170,7 @@ def _set_up_if_new() -> None:
 
 
 def _leave(number: int, _frame: object) -> NoReturn:
-    """As an exception, so that the embedded servers are stopped on the way out."""
+    """Exit by raising an exception, so that the embedded servers are stopped on the way out."""
     sys.exit(128 + number)
 
 

@@ -1,11 +1,16 @@
 """Where data and downloaded servers are kept, and the secrets that are generated there."""
 
+import fcntl
 import os
 import pwd
 import secrets
 import stat
+import time
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+import psutil
 
 from casino.core.files import exclusively, read_json, write_json
 from casino.core.usage import UsageError
@@ -14,7 +19,7 @@ _SECRETS = "secrets.json"
 
 
 def database_user() -> pwd.struct_passwd | None:
-    """PostgreSQL refuses to run as root, so root runs it as nobody."""
+    """Return the user `nobody` if we are root, because PostgreSQL refuses to run as root. Otherwise return None."""
     return pwd.getpwnam("nobody") if os.geteuid() == 0 else None
 
 
@@ -27,7 +32,7 @@ def cache_folder() -> Path:
 
 
 def make(folder: Path, variable: str) -> None:
-    """Create what is missing. A folder that is already there keeps its permissions."""
+    """Create a folder and its missing parents. A folder that is already there keeps its permissions."""
     try:
         for missing in reversed([each for each in (folder, *folder.parents) if not each.is_dir()]):
             missing.mkdir(exist_ok=True)
@@ -40,6 +45,7 @@ def make(folder: Path, variable: str) -> None:
 
 
 def require_reachable(folder: Path, variable: str) -> None:
+    """Refuse a folder that the user who runs PostgreSQL cannot enter."""
     if not (user := database_user()):
         return
     for each in (folder, *folder.parents):
@@ -54,8 +60,30 @@ def require_reachable(folder: Path, variable: str) -> None:
             )
 
 
+def lock_for_up(data: Path, patience_seconds: float) -> IO[str]:
+    """Take the lock that lets one `up` run on a folder. If its holder has been killed, wait for its children to end."""
+    make(data, "CASINO_DATA")
+    lock, deadline = (data / "up.lock").open("a+"), time.monotonic() + patience_seconds
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            lock.truncate(0)
+            print(os.getpid(), file=lock, flush=True)
+            return lock
+        if _holder_is_alive(lock) or time.monotonic() > deadline:
+            raise UsageError(f"`up` is already running on {data}. Stop it, or set CASINO_DATA to another folder.")
+        time.sleep(0.1)
+
+
+def _holder_is_alive(lock: IO[str]) -> bool:
+    lock.seek(0)
+    with suppress(ValueError, psutil.Error):
+        return psutil.Process(int(lock.read())).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def secret(data: Path, name: str) -> str:
-    """Generated the first time that it is asked for."""
+    """Return one of the folder's secrets, generating it the first time that it is asked for."""
     if name not in kept_secrets(data):
         make(data, "CASINO_DATA")
         with exclusively(data / "secrets.lock"):

@@ -37,5 +37,5 @@ def _resume_misdated_rounds(now: datetime) -> int:
     for round_id in round_ids:
         with suppress(IntegrityError), transaction.atomic():  # the audit names a row that disagrees with its events
             if (summary := store.lock(round_id)) and summary.due_at and summary.due_at > future:
-                updates.announce([store.append(summary, RoundResumed(None), Actor.WORKER, now)], wake_workers=True)
+                updates.announce([store.append(summary, RoundResumed(None), Actor.WORKER, now)])
     return len(round_ids)

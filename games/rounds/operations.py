@@ -23,6 +23,7 @@ from games.rounds.facts import Facts, FactsQuery
 from games.rounds.models import Actor
 from games.rounds.play import act_for_the_player
 from games.rounds.state import Round, RoundHeader, fold, open_round
+from games.rounds.tasks import play_after_commit
 from games.rounds.wallet_debits import WalletRequest
 from games.rules.faults import calling_engine
 from games.sdk import playing
@@ -56,10 +57,11 @@ def accept_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -
             restores.commit(
                 *_fund_sql(opened, facts, now),
                 idempotency.record_sql({round_.summary.id: bet.keyed for bet, round_ in opened.items()}),
-                use_nonces_sql(solo := [bet.player_id for bet in opened if not bet.table_spin]),
+                use_nonces_sql([bet.player_id for bet in opened if not bet.table_spin]),
                 store.save_sql(list(opened.values())),
             )
-            updates.announce([round_.summary for round_ in opened.values()], wake_workers=bool(solo))
+            play_after_commit(summaries := [round_.summary for round_ in opened.values()])
+            updates.announce(summaries)
     return outcomes
 
 
@@ -181,7 +183,8 @@ def take_action(
             round_ = _after_action(fold(store.histories([round_id])[round_id]), request, step, now)
         if round_.unsaved:  # a repeat adds no event
             restores.commit(store.save_sql([round_]))
-            updates.announce([round_.summary], wake_workers=True)
+            play_after_commit([round_.summary])
+            updates.announce([round_.summary])
     return round_
 
 

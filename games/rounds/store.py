@@ -83,7 +83,12 @@ _CLAIM_BY_IDS = f"""
     FOR NO KEY UPDATE SKIP LOCKED
 """
 _CLAIM_ONE = f"{_OPEN} WHERE id = $2 AND CASE WHEN due_at <= $1 THEN true END FOR NO KEY UPDATE SKIP LOCKED"
-_ANY_DUE = f"SELECT 1 FROM rounds_openround WHERE {_SOLO_DUE} ORDER BY due_at OFFSET $2 LIMIT 1"
+_COUNT_DUE = f"""
+    SELECT count(*), min(due_at) FROM (
+        SELECT due_at FROM rounds_openround WHERE {_SOLO_DUE} AND due_at >= coalesce($2::timestamptz, '-infinity')
+        ORDER BY due_at LIMIT $3
+    ) AS due
+"""
 _ANY_LIVE_DUE = f"SELECT 1 FROM rounds_openround WHERE {_LIVE_DUE} ORDER BY due_at LIMIT 1"
 _OPEN_ROUNDS = "SELECT player_id, game, table_spin, id FROM rounds_openround WHERE player_id = ANY($1)"
 
@@ -145,9 +150,10 @@ def claim_if_due(round_id: UUID, now: datetime) -> list[Summary]:
     return [Summary(*row) for row in run(_CLAIM_ONE, now, round_id)]
 
 
-def any_due(now: datetime, *, at_least: int = 1) -> bool:
-    """Return whether at least this many solo rounds are due, including ones that a worker has locked."""
-    return bool(run(_ANY_DUE, now, at_least - 1))
+def count_due(since: datetime | None, due_by: datetime, most: int) -> tuple[int, datetime | None]:
+    """Count up to `most` solo rounds that fell due between two times, locked or not. Also return the earliest time."""
+    [(count, earliest)] = run(_COUNT_DUE, due_by, since, most)
+    return count, earliest
 
 
 def any_bet_due(server_seed_hash: str, now: datetime, *, choosing: bool) -> bool:

@@ -15,6 +15,7 @@ from games.rounds import store, updates
 from games.rounds.events import FinishOrdered, RoundResumed
 from games.rounds.models import Actor
 from games.rounds.state import Summary
+from games.rounds.tasks import play_after_commit
 from games.sdk.events import Event
 
 ACTIONS = RESUMED, FINISHED = "Resumed a round", "Finished a round for the player"  # as the staff log names them
@@ -49,5 +50,6 @@ def _intervene(summary: Summary, event: Event, action: str, staff: str, reason: 
     except IntegrityError:
         raise WrongState(f"The row of round {summary.id} disagrees with its events. Run `casino rebuild`.") from None
     staff_log.record(staff=staff, action=action, subject=summary.id, reason=reason, now=now)
-    updates.announce([changed], wake_workers=True)
+    play_after_commit([changed])
+    updates.announce([changed])
     return changed

@@ -1,4 +1,8 @@
-"""Advancing the live tables. Each step is one transaction under the spin's lock, so any worker may take it, or two."""
+"""Advancing the live tables.
+
+Every worker for play runs `keep_time` in a loop. Each step is one transaction under the spin's lock, so any worker may
+take it, and two workers that try at once do no harm.
+"""
 
 import logging
 from collections.abc import Callable
@@ -7,7 +11,7 @@ from typing import TypeVar
 
 from django.db.models import Max, Model, QuerySet
 
-from casino.core import logs
+from casino.core import clock, logs
 from casino.core.documents import canonical
 from casino.core.failures import transient_error
 from casino.core.notifications import notify, table_channel
@@ -28,13 +32,19 @@ M = TypeVar("M", bound=Model)
 
 log = logging.getLogger(__name__)
 
+PAUSE_SECONDS = 0.2  # how late a phase can begin
 RETRY = timedelta(seconds=5)
 RECHECK = timedelta(seconds=1)
 UNEXPLAINED_GAP = timedelta(minutes=5)
 
 
+def keep_time() -> float:
+    """Make one pass of the loop that keeps the live tables' time, and return the seconds until the next pass."""
+    return 0 if advance_tables(now=clock.now()) else PAUSE_SECONDS
+
+
 def advance_tables(*, now: datetime) -> bool:
-    """One step for each table and spin that is due, with at most one batch of its bets. True if any moved."""
+    """Take one step for each due table and spin, playing at most one batch of its bets. Return whether any moved."""
     spins, tables = queries.due(now)
     moved = [_attempt(_step, Spin.objects.filter(pk=each), now) for each in spins]
     moved += [_attempt(_open_spin, Table.objects.filter(pk=each), now) for each in tables]
@@ -42,7 +52,7 @@ def advance_tables(*, now: datetime) -> bool:
 
 
 def _attempt(step: Callable[[QuerySet[M], datetime], bool], row: QuerySet[M], now: datetime) -> bool:
-    """A table that cannot advance holds up nothing else."""
+    """Take a step if the row is still due. If the step fails, put the row off, so that it holds up no other table."""
     due = row.filter(due_at__lte=now)
     try:
         return step(due, now)
@@ -134,7 +144,7 @@ def _move_on(spin: Spin, now: datetime) -> bool:
         _close_betting(spin, client_seed_of(first_bettors(spin.pk)), now)
     elif spin.choosing and spin.phase == Phase.PICKING:
         spin.choosing = False
-    elif store.any_bet_due(spin.pk, now, choosing=spin.choosing):  # in another worker's hands
+    elif store.any_bet_due(spin.pk, now, choosing=spin.choosing):  # Another worker is playing it.
         return False
     elif spin.choosing:
         _start_picking(spin, now)
@@ -144,7 +154,10 @@ def _move_on(spin: Spin, now: datetime) -> bool:
 
 
 def _await_beacon(spin: Spin, chain: drand.Chain, now: datetime) -> bool:
-    """However long it takes: a house that could do without a beacon could steer again."""
+    """Close betting if the spin's beacon has come, and return whether the spin changed.
+
+    The spin waits for as long as it takes, because a house that could do without a beacon could steer the result.
+    """
     table, due_at = Table.objects.filter(pk=spin.table_id), chain.due_at(round_ := spin.beacon_round or 0)
     try:
         signature = relays.signature_of(spin.table.relay_urls, chain, round_, (due_at - now).total_seconds())
@@ -164,7 +177,7 @@ def _close_betting(spin: Spin, client_seed: str, now: datetime) -> None:
     draw = _draw(spin)
     spin.choosing, spin.outcome = draw.offers_choice, canonical(draw.first_outcome).decode()
     _begin(spin, Phase.SPINNING, now + timedelta(seconds=spin.table.spinning_seconds))
-    if spin.choosing:  # the bets are told while the wheel turns, so that all are ready when picking begins
+    if spin.choosing:  # The bets are shown the spin while the wheel turns, so that all are ready for picking.
         spin.due_at = now
 
 
@@ -172,13 +185,13 @@ def _start_picking(spin: Spin, now: datetime) -> None:
     if now < spin.ends_at:
         spin.due_at = spin.ends_at
         return
-    # The full time, even after an outage, and never less than a bet was promised.
+    # Players get the full time, even after an outage, and never less than any bet was promised.
     promised = open_bets_on(spin.pk).aggregate(last=Max("expires_at", default=now))["last"]
     _begin(spin, Phase.PICKING, max(now + timedelta(seconds=spin.table.picking_seconds), promised))
 
 
 def _settle(spin: Spin, now: datetime) -> None:
-    """A bet that was set aside or postponed does not hold up the table. Only the reveal waits for it."""
+    """Settle the spin, and reveal its seed once no bet is open. A bet that is set aside delays only the reveal."""
     if spin.phase != Phase.SETTLED:
         spin.outcome = canonical(_draw(spin).outcome).decode()
         _begin(spin, Phase.SETTLED, now + timedelta(seconds=spin.table.settled_seconds))

@@ -1,68 +1,34 @@
-"""The Celery task that plays rounds and advances the live tables: a poll loop that runs for a few seconds."""
+"""The Celery task that plays solo rounds, and the function that sends it."""
 
-import logging
-import time
-from contextlib import closing, suppress
+from collections.abc import Iterable
+from uuid import UUID
 
-from celery import signals
-from celery.worker import state
-from django.db import Error as DatabaseError
+from django.db import transaction
 
-from casino.celery import PLAY_TASK, POLL_SECONDS, app, send_unless_queued
-from casino.core import clock, heartbeat, incidents, notifications, sql
-from casino.core.database import release_connection
-from casino.core.failures import refusal_for
-from games.rounds import clock_recovery, lost_safeguards, runner, seed_retirement, table_scheduler
-from games.seeds import restores
+from casino.celery import app
+from casino.core import broker, clock
+from casino.core.tasks import Task
+from games.rounds import runner
+from games.rounds.state import Summary
 
-log = logging.getLogger(__name__)
-
-TASK_SECONDS = 5
-WATCH_SECONDS = 1  # between comparisons of the database with the commit marks
+MOST_MESSAGES_MERGED = 20
 
 
-@app.task(name=PLAY_TASK)
-def play() -> None:
-    """It ends by queueing its successor. While Redis is away it cannot, and so carries on."""
-    while state.should_stop is None:
-        try:
-            with closing(notifications.Listener(notifications.WORK)) as listener:
-                _poll(listener, until=time.monotonic() + TASK_SECONDS)
-        except Exception as error:
-            if not (failure := refusal_for(error)):
-                raise
-            log.warning("Play is held up, and will be tried again. %s", failure.detail)
-            time.sleep(POLL_SECONDS)
-        if send_unless_queued(PLAY_TASK):
-            return
+def play_after_commit(rounds: Iterable[Summary]) -> None:
+    """Send one task for these rounds once the transaction has committed. Live bets are left to their table."""
+    if round_ids := [each.id.hex for each in rounds if each.table_spin is None]:
+        shown = f"({len(round_ids)} rounds)"  # Celery would otherwise format every id, for its logs.
+        transaction.on_commit(lambda: play_rounds.apply_async((round_ids,), argsrepr=shown), robust=True)
 
 
-@signals.worker_ready.connect
-def look_for_work_at_start(**_details: object) -> None:
-    with suppress(DatabaseError):  # then they are tried at the times that they were given
-        sql.send()  # which sets this process's clock
-        runner.retry_set_aside(clock.now())
-    release_connection()
-    send_unless_queued(PLAY_TASK)
+@app.task(base=Task)
+def play_rounds(round_ids: list[str]) -> None:
+    """Play those of these rounds that are still due.
 
-
-def _poll(listener: notifications.Listener, until: float) -> None:
-    tables_at = watch_at = 0.0
-    while state.should_stop is None and time.monotonic() < until:
-        heartbeat.beat()
-        if time.monotonic() >= watch_at:
-            restores.watch()
-            if seed_retirement.carry_on(clock.now()):
-                continue
-            lost_safeguards.apply_if_due(clock.now())
-            if not watch_at:
-                incidents.report_clocks()
-                clock_recovery.recover_play(clock.now())
-            watch_at = time.monotonic() + WATCH_SECONDS
-        claimed = runner.play_batch(now=clock.now())
-        if time.monotonic() >= tables_at:
-            if table_scheduler.advance_tables(now=clock.now()):
-                continue  # so a solo round waits for one batch of a spin's bets at most
-            tables_at = time.monotonic() + POLL_SECONDS / 2
-        if claimed < runner.BATCH_SIZE:
-            listener.wait(POLL_SECONDS)
+    The rounds of the messages that are waiting behind this one are played with them, because a batch of twenty rounds
+    costs the same round trips as a batch of one. So a worker that falls behind becomes more efficient.
+    """
+    waiting = broker.take_waiting("play", play_rounds.name, most=MOST_MESSAGES_MERGED)
+    ids = [UUID(each) for listed, *_ in ([round_ids], *waiting) for each in listed]
+    for start in range(0, len(ids), runner.BATCH_SIZE):
+        runner.play_rounds(ids[start : start + runner.BATCH_SIZE], now=clock.now())

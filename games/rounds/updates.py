@@ -5,7 +5,7 @@ from uuid import UUID
 
 import msgspec
 
-from casino.core.notifications import WORK, player_channel, publish, results_channel
+from casino.core.notifications import player_channel, publish, results_channel
 from games.rounds import queries
 from games.rounds.models import Status
 from games.rounds.queries import RoundView
@@ -30,9 +30,9 @@ class RoundUpdate(msgspec.Struct, frozen=True, array_like=True):
 _encode, decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(RoundUpdate).decode
 
 
-def announce(changed: Iterable[Summary], *, wake_workers: bool = False) -> None:
-    messages = [(player_channel(each.player_id), _encode(RoundUpdate.of(each))) for each in changed]
-    publish([(WORK, b""), *messages] if wake_workers else messages)
+def announce(changed: Iterable[Summary]) -> None:
+    """Tell the players' streams, after the commit, that these rounds have changed."""
+    publish((player_channel(each.player_id), _encode(RoundUpdate.of(each))) for each in changed)
 
 
 def announce_results(played: Iterable[RoundView]) -> None:

@@ -1,6 +1,5 @@
-"""An audit worker's part in the workshop: running the calculator for whatever a draft has asked for."""
+"""Running the calculator on an audit worker, for each price or tuning that a draft has asked for."""
 
-import logging
 import os
 import signal
 import subprocess
@@ -11,16 +10,15 @@ from datetime import datetime, timedelta
 from tempfile import TemporaryFile
 from typing import IO
 
-from django.db import connection, transaction
-from django.db.models import Q, QuerySet
+from django.db import transaction
+from django.db.models import QuerySet
 
-from casino.core import clock, logs
+from casino.core import clock, leases
+from casino.core.tasks import unit_of_work
 from games.rules import calculator, drafts, prices
 from games.rules.calculator import Answer, Request
 from games.rules.models import Calculation
 from games.sdk.registry import installed
-
-log = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=15)
 RENEW_SECONDS = 0.5
@@ -28,59 +26,55 @@ RENEW_SECONDS = 0.5
 _running = threading.Lock()
 
 
-def start_if_asked(now: datetime) -> None:
-    """In a thread, since one may take minutes, and the worker's other jobs must go on."""
-    if _waiting(now).exists() and _running.acquire(blocking=False):
-        threading.Thread(target=_work, daemon=True).start()
+def next_waiting(now: datetime) -> str | None:
+    """Return the key of the calculation that was asked for last, among those that no worker has."""
+    waiting = leases.available(Calculation.objects.filter(answer=None), now)
+    return waiting.order_by("-asked_at").values_list("key", flat=True).first()
 
 
-def carry_on() -> bool:
-    """One calculation, to its end. False if there was none to take."""
-    with transaction.atomic():
-        if not (row := _waiting(now := clock.now()).select_for_update(skip_locked=True).first()):
-            return False
-        (unanswered := Calculation.objects.filter(key=row.key, answer=None)).update(leased_until=now + LEASE)
-    if answer := _calculate(row.request, unanswered):
+def start(key: str) -> None:
+    """Run a calculation in a thread, unless this process is already running one.
+
+    A calculation can take minutes, and the worker's other tasks must go on meanwhile.
+    """
+
+    def run_and_release() -> None:
+        with unit_of_work("A draft's calculation"):
+            calculate(key)
+        _running.release()
+
+    if _running.acquire(blocking=False):
+        threading.Thread(target=run_and_release, name="calculation", daemon=True).start()
+
+
+def calculate(key: str) -> None:
+    """Lease a calculation and run it to its end. Do nothing if it has been answered, or if another worker has it."""
+    unanswered, now = Calculation.objects.filter(key=key, answer=None), clock.now()
+    if (row := leases.take(unanswered, now + LEASE, now)) and (answer := _run_calculator(row.request, unanswered)):
         kind = calculator.decode(row.request, Request).document["kind"]
         with transaction.atomic():
-            prices.lock(row.key)
+            prices.lock(key)
             unanswered.update(answer=answer, code_hash=prices.code_hash(kind) if kind in installed().packages else "")
-            drafts.apply_price(row.key, clock.now())
-    return True
+            drafts.apply_price(key, clock.now())
 
 
-def _waiting(now: datetime) -> QuerySet[Calculation]:
-    """Whichever was asked for last goes first."""
-    return Calculation.objects.filter(Q(leased_until=None) | Q(leased_until__lt=now), answer=None).order_by("-asked_at")
-
-
-def _work() -> None:
-    try:
-        while carry_on():
-            pass
-    except Exception as error:
-        log.warning("A draft's calculation failed, and will be tried again", extra=logs.fault(error))
-    finally:
-        _running.release()
-        connection.close()
-
-
-def _calculate(request: str, unanswered: QuerySet[Calculation]) -> str | None:
-    """None if it is no longer wanted, or the worker is being stopped."""
+def _run_calculator(request: str, unanswered: QuerySet[Calculation]) -> str | None:
+    """Return the child's answer. Return None if the answer is no longer wanted, or the worker is being stopped."""
     command = [sys.executable, "-P", "-m", calculator.__name__]
     with TemporaryFile() as output, subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output) as child:
         assert child.stdin
         try:
             child.stdin.write(f"{request}\n".encode())
             child.stdin.flush()
-        except BrokenPipeError:  # it has died. Closing flushes, and so fails too, but only the first time
+        except BrokenPipeError:  # The child has died. Closing flushes, and so fails too, but only once.
             with suppress(BrokenPipeError):
                 child.stdin.close()
         while not _has_ended(child):
             line = _last_line(output)
             progress = float(line) if line[:1].isdigit() else 0
-            if not unanswered.update(leased_until=clock.now() + LEASE, progress=progress):
-                return None  # which closes its input, and so ends it
+            if not leases.extend(unanswered, clock.now() + LEASE):
+                return None  # Leaving the block closes the child's input, which ends it.
+            unanswered.update(progress=progress)
         if child.returncode == 0:
             return _last_line(output)
     if -child.returncode in (signal.SIGINT, signal.SIGTERM):
@@ -97,6 +91,6 @@ def _has_ended(child: "subprocess.Popen[bytes]") -> bool:
 
 
 def _last_line(output: IO[bytes]) -> str:
-    """Read in a way that leaves the child's place in the file alone."""
+    """Return the last whole line that the child has written, without moving its place in the file."""
     written = os.pread(output.fileno(), os.fstat(output.fileno()).st_size, 0)
     return written.rpartition(b"\n")[0].rpartition(b"\n")[2].decode()

@@ -3,6 +3,7 @@
 from django.db import models
 
 from casino.core.history import History
+from casino.core.leases import Leased
 
 
 class Game(models.Model):
@@ -31,13 +32,12 @@ class RulesVersion(History):
         return f"{self.game_id}, version {self.number}"
 
 
-class Calculation(models.Model):
+class Calculation(Leased):
     """The price of a version or a draft, or a draft's tuning. `games.rules.calculator` has what its two texts hold."""
 
     key = models.TextField(primary_key=True)  # for a price, the rules' hash
     request = models.TextField()
     asked_at = models.DateTimeField()
-    leased_until = models.DateTimeField(null=True)  # by the worker that is running it
     progress = models.FloatField(default=0)
     answer = models.TextField(null=True)
     code_hash = models.TextField(blank=True)  # of the engine that answered

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from casino.core.documents import canonical
 from casino.core.refusals import Refusal
@@ -32,7 +32,7 @@ def is_needed(rules: Ruleset) -> bool:
 
 
 def ask_for(rules: Ruleset, now: datetime) -> None:
-    """The same rules are simulated once. Whichever were asked for last go first."""
+    """Ask for these rules to be simulated, ahead of any asked for earlier. The same rules are simulated only once."""
     if is_needed(rules):
         again = {"asked_at": now, "judged": False}
         new = {"document": canonical(rules.document).decode(), "rounds": settings.SIMULATED_ROUNDS, **again}
@@ -45,12 +45,23 @@ def ask_for_missing(now: datetime) -> None:
             ask_for(by_hash(version.rules_hash), now)
 
 
-def carry_on() -> bool:
-    """One slice. False if there was none to take."""
-    unfinished = Simulation.objects.filter(done__lt=F("rounds")).exclude(pk__in=_out_of_order).order_by("-asked_at")
-    unfinished = unfinished.filter(pk__in=Calculation.objects.filter(answer__isnull=False).values("pk"))
+def next_unfinished() -> str | None:
+    """Return the hash of the rules that were asked for last, among those that no worker is simulating just now."""
     with transaction.atomic():
-        if not (row := unfinished.select_for_update(skip_locked=True).first()):
+        return _lock_unfinished().order_by("-asked_at").values_list("pk", flat=True).first()
+
+
+def _lock_unfinished() -> QuerySet[Simulation]:
+    """Select and lock the unfinished simulations whose rules have been priced, skipping those that are locked."""
+    priced = Calculation.objects.filter(answer__isnull=False).values("pk")
+    unfinished = Simulation.objects.filter(done__lt=F("rounds"), pk__in=priced).exclude(pk__in=list(_out_of_order))
+    return unfinished.select_for_update(skip_locked=True)
+
+
+def simulate_slice(rules_hash: str) -> bool:
+    """Simulate the next rounds of these rules. Return False if they are finished, or another worker has them."""
+    with transaction.atomic():
+        if not (row := _lock_unfinished().filter(pk=rules_hash).first()):
             return False
         nonces = range(row.done, min(row.done + ROUNDS_A_SLICE, row.rounds))
         document = json.loads(row.document)

@@ -122,8 +122,7 @@ def test_an_auditor_exports_by_player_or_period(casino):
 def test_the_front_page_says_what_is_wrong_how_far_behind_the_audit_is_and_who_is_alive(player, superuser, monkeypatch):
     auditor = signed_in("auditor")
     superuser("UPDATE core_logentry SET logged_at = now() - interval '90 seconds'")
-    monkeypatch.setattr(heartbeat, "_this", heartbeat._Process("play"))
-    heartbeat.beat()
+    heartbeat.beat("play")
     page = auditor.get("/admin/").text
     assert all(words in page for words in ("90 s behind", "Some are down", "1 play, 0 audit, 0 beat"))
     superuser("UPDATE ledger_wallet SET balance = 1")

@@ -14,7 +14,7 @@ from casino.core.staff import Role
 from casino.players import adjustments
 from casino.players.models import OperatorKey
 from games.rounds.models import WalletDebit
-from games.rules import calculations, drafts
+from games.rules import drafts
 from games.rules.models import RulesVersion
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import new_operator
@@ -22,6 +22,7 @@ from tests.support.audit import findings
 from tests.support.play import command, play_rounds, vector_player
 from tests.support.tables import GAME, LiveTable
 from tests.support.vectors import bingo_rules, vector
+from tests.support.workers import calculate_next
 from verification.models import FindingRow, Watch
 from verification.reports import REPORTS
 
@@ -37,7 +38,7 @@ def addresses(casino, superuser):
     superuser("UPDATE ledger_wallet SET balance = balance + 1")
     command("checkpoint"), findings()
     draft = drafts.save(draft_id=None, text=json.dumps(bingo_rules(name="New")), staff="tests", now=clock.now())
-    calculations.carry_on()
+    calculate_next()
     of_version = f"rules/rulesversion/{RulesVersion.objects.first().id}/"
     of_player, of_round = f"players/player/{player.id}/", f"rounds/roundrow/{round_id}/"
     of_finding, of_draft = f"verification/findingrow/{FindingRow.objects.first().id}/", f"rules/draft/{draft.id}/"

@@ -7,7 +7,7 @@ from django.test import Client
 from casino.core import clock
 from casino.core.models import StaffLogEntry
 from casino.core.staff import Role, appoint
-from games.rules import calculations, drafts, stored_simulations
+from games.rules import drafts, stored_simulations
 from games.rules.models import Calculation, Draft, Game, Simulation
 from games.rules.operations import publish_checked
 from games.rules.queries import published
@@ -18,6 +18,7 @@ from games.sdk.simulation import simulate
 from tests.support.play import publish_bingo
 from tests.support.slots import GENEROUS, publish_rules, shipped_document
 from tests.support.vectors import bingo_rules
+from tests.support.workers import calculate_next, simulate_next
 from verification import caps
 from verification.models import FindingRow
 
@@ -47,7 +48,7 @@ def staff(casino, settings):
 def save(client, document, url=NEW, revision=0):
     text = document if isinstance(document, str) else json.dumps(document)
     page = client.post(url, {"text": text, "revision": revision}, follow=True)
-    return client.get(page.request["PATH_INFO"]) if calculations.carry_on() else page
+    return client.get(page.request["PATH_INFO"]) if calculate_next() else page
 
 
 def approve(client, revision=1, live_version=1):
@@ -56,7 +57,7 @@ def approve(client, revision=1, live_version=1):
 
 
 def run_simulations():
-    while stored_simulations.carry_on():
+    while simulate_next():
         pass
     caps.judge(clock.now())
 
@@ -171,4 +172,4 @@ def test_a_draft_is_not_approved_under_75_percent_after_its_cap_or_on_a_stale_pr
 def test_a_discarded_draft_is_no_longer_simulated(staff):
     url = save(staff[0], GENEROUS).request["PATH_INFO"]
     staff[0].post(f"{url}discard/", {"reason": "No", "revision": 1})
-    assert (Draft.objects.get().status, stored_simulations.carry_on()) == ("discarded", False)
+    assert (Draft.objects.get().status, simulate_next()) == ("discarded", False)

@@ -12,13 +12,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from casino.core import clock
-from games.rules import calculations, drafts
+from games.rules import drafts
 from games.rules.models import Calculation, Draft, RulesVersion
 from games.rules.queries import published
 from tests.backoffice.test_workshop import NEW, approve, save, staff  # noqa: F401
 from tests.support.plugins import engine_changed, raising
 from tests.support.reels import as_columns, machine
 from tests.support.slots import shipped_document
+from tests.support.workers import calculate_next
 
 MINE = shipped_document("hanabi") | {"slug": "mine"}
 
@@ -38,7 +39,7 @@ def act(client, name, **form):
 def test_a_draft_waits_for_its_price_and_then_has_charts_and_a_workbook(designer, staff):  # noqa: F811
     page = designer.post(NEW, {"text": json.dumps(MINE), "revision": 0}, follow=True)
     assert ("working out its figures" in page.text, "not been priced" in approve(staff[1], 1, 0)) == (True, True)
-    assert (calculations.carry_on(), calculations.carry_on()) == (True, False)
+    assert (calculate_next(), calculate_next()) == (True, False)
     page = designer.get(page.request["PATH_INFO"])
     assert [chart["title"] for chart in page.context["charts"]] == ["Win bands of a base spin, in stakes"]
     book = openpyxl.load_workbook(io.BytesIO(designer.get(page.context["workbook"]).getvalue()))
@@ -69,9 +70,9 @@ def test_a_machine_that_pays_too_much_shows_its_sheet_and_is_tuned(designer, sta
     assert "with problems" in designer.get("/admin/rules/draft/").text
     assert "Waiting for an audit worker" in act(designer, "tune", rtp="94", hit_rate="25", seed=0).text
     overtaken = Draft.objects.get().tuning_id
-    act(designer, "tune", rtp="95", hit_rate="", seed=0), calculations.carry_on()
+    act(designer, "tune", rtp="95", hit_rate="", seed=0), calculate_next()
     assert "tuned again since you looked" in act(designer, "take-tuned", tuning=overtaken).text
-    act(designer, "take-tuned", tuning=Draft.objects.get().tuning_id), calculations.carry_on()
+    act(designer, "take-tuned", tuning=Draft.objects.get().tuning_id), calculate_next()
     assert "Published mine, version 1" in approve(staff[1], 2, 0)
     assert published("mine").ruleset.sheet.bets[0].rtp == pytest.approx(0.95, abs=0.0002)
     assert Calculation.objects.count() == RulesVersion.objects.count()
@@ -109,10 +110,10 @@ def test_a_dead_workers_calculation_is_taken_over_and_a_failed_one_can_be_asked_
     draft = drafts.save(draft_id=None, text=json.dumps(MINE), staff="tests", now=clock.now())
     asked = Calculation.objects.filter(key=draft.rules_hash)
     asked.update(leased_until=clock.now() + timedelta(seconds=10))
-    assert not calculations.carry_on()
+    assert not calculate_next()
     asked.update(leased_until=clock.now())
     with monkeypatch.context() as patched:
         patched.setattr(subprocess, "Popen", DeadAtOnce)
-        assert calculations.carry_on()
+        assert calculate_next()
     assert "Its calculation was stopped" in drafts.review(draft.text).problems[0]
     assert save(designer, draft.text, f"/admin/rules/draft/{draft.id}/edit/", 1).context["review"].rules

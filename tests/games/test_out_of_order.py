@@ -8,7 +8,7 @@ import pytest
 from django.test import Client
 
 from casino.core import clock
-from games.rounds import runner, tasks
+from games.rounds import runner
 from games.rounds.models import RoundRow
 from games.rules import faults, stored_simulations
 from games.rules.models import RulesVersion
@@ -23,6 +23,7 @@ from tests.support.play import command, play_all, play_rounds
 from tests.support.plugins import engine_changed, raising
 from tests.support.tables import GAME as WHEEL
 from tests.support.tables import LiveTable
+from tests.support.workers import simulate_next, sweep_play
 from verification import rounds
 from verification.models import FindingRow, Watch
 
@@ -50,7 +51,7 @@ def test_its_rounds_are_set_aside_beside_others_and_a_new_worker_plays_them_on(e
         assert other.get(f"rounds/{bingo}")["status"] == "settled"
         assert (mines.round["status"], mines.events[-1]["data"]["error"]) == ("pending", error)
         assert mines.player.get("wallet").body == {"balance": 9800, "in_play": 200, "currency": "COIN"}
-    tasks.look_for_work_at_start()
+    sweep_play()
     play_all()
     mines.take(CASH_OUT)
     mines.assert_paid_once(224)
@@ -199,4 +200,4 @@ def test_a_table_whose_engine_is_missing_keeps_its_bets_and_its_pages(player):
 def test_a_simulation_that_cannot_be_played_is_passed_over(monkeypatch):
     monkeypatch.setattr(stored_simulations, "_out_of_order", set())
     with engine_changed("slots", decide=raising), engine_changed("reels", decide=raising):
-        assert [stored_simulations.carry_on() for _ in range(8)] == [True] * 7 + [False]
+        assert [simulate_next() for _ in range(8)] == [True] * 7 + [False]

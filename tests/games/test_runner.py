@@ -1,11 +1,11 @@
 from datetime import timedelta
+from functools import partial
 from uuid import UUID
 
 import psycopg
 import pytest
 
-from casino.celery import Scheduler, app
-from casino.core import clock, notifications, redis
+from casino.core import clock, notifications
 from casino.core.sql import Statement
 from games.rounds import runner, tasks, updates
 from games.rounds.models import RoundRow
@@ -14,11 +14,6 @@ from tests.support.api import new_player
 from tests.support.play import at_once, command, play_all, play_rounds, publish_bingo, vector_player
 from tests.support.tampering import tamper
 from tests.support.vectors import vector
-
-
-@pytest.fixture(autouse=True)
-def _short_tasks(monkeypatch):
-    monkeypatch.setattr(tasks, "TASK_SECONDS", 0.5)
 
 
 def status(player, round_id):
@@ -44,10 +39,8 @@ def test_workers_at_once_share_a_backlog_and_pay_each_round_once(casino, monkeyp
     monkeypatch.setattr(runner, "BATCH_SIZE", 3)
     games = [publish_bingo(slug=f"bingo-{number}").game_id for number in range(5)]
     players = [new_player() for _ in range(8)]
-    for game in games:
-        for player in players:
-            player.bet(game=game)
-    assert at_once(*[tasks.play.run] * 3) == [None] * 3
+    round_ids = [player.bet(game=game)["id"] for game in games for player in players]
+    assert at_once(*[partial(tasks.play_rounds.run, round_ids)] * 2, play_all) == [None] * 3
     play_all(clock.now() + runner.POSTPONEMENT)
     for player in players:
         assert player.balance == 10_000 + sum(round_["payout"] - 100 for round_ in player.everything("rounds"))
@@ -69,7 +62,7 @@ def failing(casino, superuser):
 def test_a_round_that_always_fails_holds_up_no_other(failing):
     unlucky, failing_id, _ = failing
     others = {(player := new_player()).bet()["id"]: player for _ in range(5)}
-    tasks.play()
+    tasks.play_rounds([failing_id, *others])
     assert {status(player, round_id) for round_id, player in others.items()} == {"settled"}
     assert status(unlucky, failing_id) == "pending"
     assert event_types(unlucky, failing_id) == ["RoundOpened", "RoundSetAside"]
@@ -104,7 +97,7 @@ def test_a_round_with_damaged_history_holds_up_no_other(player, superuser, damag
     tamper(superuser, damage, player.bet()["id"])
     other = new_player()
     healthy = other.bet()["id"]
-    tasks.play()
+    tasks.play_rounds([healthy])  # The damaged round joins the batch, since its message is waiting.
     assert status(other, healthy) == "settled"
     assert RoundRow.objects.get(player_id=player.id).failures == 1
 
@@ -161,25 +154,6 @@ def published(casino, monkeypatch):
         notifications, "_publish", lambda flat: messages.extend(zip(flat[::2], flat[1::2], strict=True))
     )
     return messages
-
-
-def test_workers_are_told_only_that_there_is_work(player, published):
-    player.bet()
-    assert [message for channel, message in published if channel == notifications.WORK] == [b""]
-
-
-def test_a_task_queues_one_successor_that_holds_nothing_of_any_round(player):
-    round_id = player.bet()["id"]
-    tasks.play(), tasks.play()
-    [message] = redis.client().lrange("play", 0, -1)
-    assert round_id.encode() not in message
-
-
-def test_beat_piles_up_no_messages(casino):
-    scheduler = Scheduler(app)
-    for _ in range(3):
-        scheduler.apply_entry(scheduler.schedule["play"])
-    assert redis.client().llen("play") == 1
 
 
 def test_a_waiting_request_is_told_the_round_as_it_was_stored(player, published):

@@ -137,7 +137,7 @@ def test_a_spin_that_cannot_be_drawn_holds_up_no_other_table(superuser, caplog):
     assert Spin.objects.filter(phase="spinning").count() == 4
 
 
-def test_solo_rounds_are_played_before_a_spins_bets(monkeypatch):
+def test_a_solo_round_does_not_wait_for_a_spins_bets(monkeypatch):
     monkeypatch.setattr(runner, "BATCH_SIZE", 2)
     solo, *players = [new_player() for _ in range(7)]
     table = LiveTable("1", players)
@@ -146,9 +146,18 @@ def test_solo_rounds_are_played_before_a_spins_bets(monkeypatch):
     table.end_phase()
     Spin.objects.update(due_at=clock.now() - timedelta(minutes=1))
     solo_id = solo.bet()["id"]
-    tasks.play()
-    settled = RoundRow.objects.order_by("settled_at").values_list("id", "status")
-    assert (str(settled[0][0]), {status for _, status in settled}) == (solo_id, {"settled"})
+    play, settled_meanwhile = runner._play, []
+
+    def play_the_solo_round_meanwhile(*arguments):
+        monkeypatch.setattr(runner, "_play", play)
+        at_once(partial(tasks.play_rounds, [solo_id]))
+        settled_meanwhile.extend(RoundRow.objects.filter(status="settled").values_list("id", flat=True))
+        return play(*arguments)
+
+    monkeypatch.setattr(runner, "_play", play_the_solo_round_meanwhile)
+    while not table_scheduler.keep_time():
+        pass
+    assert (list(map(str, settled_meanwhile)), RoundRow.objects.filter(status="settled").count()) == ([solo_id], 7)
 
 
 def test_a_table_nobody_bets_on_adds_three_rows_a_spin():

@@ -123,7 +123,7 @@ def test_each_way_of_failing_is_named(acme, receiver, send_due, monkeypatch, sta
 
 def test_what_a_dead_worker_had_is_sent_once_its_lease_ends(acme, receiver, send_due):
     acme.player(), publishing.catch_up(clock.now())
-    assert len(outbox.lease_due(clock.now())) == 1
+    assert outbox.lease("acme/webhook", clock.now())
     send_due(5)
     assert receiver.taken == []
     send_due(outbox.WEBHOOK_LEASE.total_seconds())

@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 
 from casino.core import clock
 from casino.core.staff import Role
-from games.rules import calculations
 from games.rules.models import Simulation
 from tests.support.browser import sign_in
 from tests.support.play import command, play_all, play_rounds, vector_player
@@ -13,6 +12,7 @@ from tests.support.processes import eventually
 from tests.support.slots import Bonus
 from tests.support.tables import EVERY_SPOT, LiveTable, outcome_of
 from tests.support.vectors import vector
+from tests.support.workers import calculate_next
 from verification.models import AuditRun
 
 pytestmark = pytest.mark.slow
@@ -121,7 +121,7 @@ def test_one_operator_drafts_a_slot_and_another_approves_it_once_it_is_simulated
     document.fill(live.replace('"6": 195', '"6": 190'))
     page.get_by_role("button", name="Save and check").click()
     expect(page.get_by_role("heading", name="Pricing")).to_be_visible()
-    calculations.carry_on()
+    calculate_next()
     expect(page.get_by_role("row", name="symbols[8].pays.6 195 190")).to_be_visible()
     expect(page.get_by_text("another operator must approve it")).to_be_visible()
     draft = page.url

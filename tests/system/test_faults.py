@@ -9,10 +9,10 @@ from unittest.mock import patch
 import psycopg
 import pytest
 
-from casino.celery import PLAY_TASK, app
 from casino.core import redis, subscriptions
 from casino.core.database import close_pool
 from games.rounds.models import RoundRow
+from games.rounds.tasks import play_rounds
 from tests.support.api import Caller, new_player
 from tests.support.play import at_once, command, play_all
 from tests.support.processes import eventually
@@ -21,13 +21,12 @@ from tests.support.tampering import all_events
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("casino")]
 
-# As if Redis had lost the task that a worker sends itself when it starts.
-NO_FIRST_TASK = """
-from casino.celery import app
+# A worker whose sweep never finds a round, so that only a message can bring one.
+NO_SWEEP = """
 import django; django.setup()
-from celery import signals
-from games.rounds import tasks
-signals.worker_ready.disconnect(tasks.look_for_work_at_start)
+from games.rounds import sweep
+sweep.DueRounds.count = lambda *_, **__: 0
+from casino.celery import app
 app.worker_main(["worker", "--queues=play", "--pool=solo", "--without-gossip", "--without-mingle"])
 """
 
@@ -83,9 +82,9 @@ def test_doubled_messages_to_two_workers_pay_once(processes):
     processes.worker(), processes.worker()
     players = [new_player() for _ in range(20)]
     for player in players:
-        player.bet()
+        round_id = player.bet()["id"]
         for _ in range(5):
-            app.send_task(PLAY_TASK)
+            assert play_rounds.delay([round_id])
     assert_each_settles_once(players, 1)
 
 
@@ -138,25 +137,22 @@ def test_notifications_return_after_redis_is_killed_and_then_paused(valkey):
     assert table.end_phase()["phase"] == "spinning"
 
 
-def test_a_lost_notification_is_made_up_for_by_the_poll(processes):
+def test_a_lost_message_is_made_up_for_by_the_sweep(processes):
     processes.worker()
     players = [new_player() for _ in range(5)]
-    with patch("casino.core.notifications._publish"):
+    with patch.object(play_rounds, "apply_async"):
         for player in players:
             player.bet()
     assert_each_settles_once(players, 1)
 
 
-def test_a_worker_that_has_no_task_is_sent_one_by_beat(processes):
-    processes.start(program=[sys.executable, "-c", NO_FIRST_TASK])
-    eventually(lambda: any(client["cmd"] == "brpop" for client in redis.client().client_list()))
-    players = [new_player() for _ in range(5)]
-    for player in players:
-        player.bet()
-    time.sleep(1)
-    assert RoundRow.objects.filter(status="pending").count() == 5
-    processes.start("beat")
-    assert_each_settles_once(players, 1)
+def test_without_the_sweep_a_round_is_played_only_if_its_message_arrives(processes):
+    processes.start(program=[sys.executable, "-c", NO_SWEEP])
+    with patch.object(play_rounds, "apply_async"):
+        lost = new_player().bet()["id"]
+    sent = new_player().bet()["id"]
+    eventually(lambda: RoundRow.objects.get(id=sent).status == "settled")
+    assert RoundRow.objects.get(id=lost).status == "pending"
 
 
 def test_play_goes_on_while_redis_is_flushed_again_and_again(processes):

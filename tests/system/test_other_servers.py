@@ -175,12 +175,12 @@ def test_every_channel_belongs_to_one_database_number(casino, processes, start_r
         stream = Events(player.server, player.token)
         assert stream.until("round", id=player.bet(wait=10)["id"], status="settled")
         used = set(neighbour.pubsub_channels())
-        while len({name.split(b":")[2] for name in used} & {b"work", b"player", b"results", b"table"}) < 4:
+        while len({name.split(b":")[2] for name in used} & {b"control.pidbox", b"player", b"results", b"table"}) < 4:
             if (message := overheard.get_message(timeout=30))["type"] == "pmessage":
                 used.add(message["channel"])
         assert neighbour.pubsub_numpat() == 1  # the test's own, so Celery listens on no pattern
     assert {name[:9] for name in used} == {b"casino:5:"}
-    assert notifications.WORK == "casino:0:work"
+    assert notifications.table_channel("wheel") == "casino:0:table:wheel"
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from casino.core import clock
 from casino.core.staff import Role, appoint
 from casino.players.house import change_house_settings
 from casino.players.models import Brand, Note
-from games.rules import calculations, drafts
+from games.rules import drafts
 from games.rules.queries import published
 from games.tables.operations import set_open
 from tests.support.api import ADULT, Caller, new_player
@@ -20,6 +20,7 @@ from tests.support.browser import sign_in
 from tests.support.play import play_rounds
 from tests.support.slots import GENEROUS, Bonus
 from tests.support.vectors import bingo_rules
+from tests.support.workers import calculate_next
 
 pytestmark = pytest.mark.slow
 
@@ -38,7 +39,7 @@ def test_a_statement_is_uploaded_and_compared(page, server):
 def colleague_saves(document, draft=None):
     over = {"draft_id": draft.id, "revision": draft.revision} if draft else {"draft_id": None}
     saved = drafts.save(text=json.dumps(document), staff="colleague", now=clock.now(), **over)
-    calculations.carry_on()
+    calculate_next()
     return saved
 
 
@@ -75,7 +76,7 @@ def test_unsaved_edits_outlast_other_forms_and_stop_an_approval(server, page):
     page.get_by_label("Replace revision 2 with my text").check()
     page.get_by_role("button", name="Save and check").click()
     expect(page.get_by_role("heading", name="Pricing")).to_be_visible()
-    calculations.carry_on()
+    calculate_next()
     expect(page.get_by_text("another operator must approve it")).to_be_visible()
     expect(document).to_have_value(mine)
     expect(page.get_by_text("it may not have been saved")).to_have_count(0)

@@ -31,7 +31,7 @@ def test_a_silent_endpoint_holds_up_no_other_and_a_killed_worker_loses_nothing(c
 
         outbox_of(worker)[0].kill()
         silent.status = 200
-        Endpoint.objects.update(due_at=clock.now())  # as when its lease has run out
+        Endpoint.objects.update(leased_until=clock.now())  # as when its lease has run out
         eventually(lambda: not Delivery.objects.exists())
         for operator, receiver in ((slow, silent), (acme, quick)):
             assert {item["id"] for item in receiver.taken} == {item["id"] for item in operator.feed()[0]}

@@ -20,9 +20,10 @@ from ledger.models import Kind
 from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.constraints import without_unique
-from tests.support.play import at_once, play_all, play_rounds, vector_player
+from tests.support.play import at_once, bet_at, play_all, play_rounds, vector_player
 from tests.support.slots import Bonus
 from tests.support.tampering import tamper
+from tests.support.workers import waiting
 from verification import alerts, continuous_audit, finding_store, tasks, totals
 from verification.models import Bundle, CoinDay, FindingRow, FindingStatus, GameDay, PlayerDay
 
@@ -204,11 +205,18 @@ def test_a_row_that_cannot_be_loaded_is_named_and_hides_no_other(casino, superus
     assert (expected <= audit_what_is_new(), expected <= findings(), LogEntry.objects.count()) == (True, True, 0)
 
 
-@pytest.mark.parametrize(("cores_used", "slices"), [(99, 1), (10, 2)])
-def test_long_work_rests_while_play_fills_the_host(casino, monkeypatch, cores_used, slices):
-    long_work = tasks.PeriodicJob(Mock(return_value=True))
-    for name, value in {"LONG": [long_work], "JOBS": [long_work], "BUSY_ROWS": 0}.items():
-        monkeypatch.setattr(tasks, name, value)
+@pytest.mark.parametrize(
+    ("rounds_a_second", "cores_used", "goes_on", "slices"), [(1, 99, True, 2), (2, 10, False, 2), (2, 99, False, 1)]
+)
+def test_long_work_yields_to_heavy_play_and_rests_on_a_full_host(
+    player, monkeypatch, rounds_a_second, cores_used, goes_on, slices
+):
+    now = clock.now()
+    for _ in range(rounds_a_second):
+        bet_at(player, now - timedelta(seconds=0.5))
+    monkeypatch.setattr(clock, "now", lambda: now)
+    monkeypatch.setattr(tasks, "HEAVY_ROUNDS_PER_SECOND", 2)
+    monkeypatch.setattr(tasks.audit, "carry_on", long_work := Mock(return_value=True))
     monkeypatch.setattr("psutil.cpu_percent", lambda: cores_used)
-    tasks.work(), tasks.work()
-    assert long_work.work.call_count == slices
+    tasks.check_audit_slice(), tasks.check_audit_slice()
+    assert (long_work.call_count, len(waiting("audit"))) == (slices, goes_on)

@@ -272,8 +272,7 @@ def test_a_slice_that_times_out_is_logged_as_that_with_the_check_that_was_slow(c
         return real_query(*arguments)
 
     monkeypatch.setattr(coverage, "query", query_impatiently)
-    job = tasks.PeriodicJob(audit.carry_on)
-    while job.attempt():
+    while tasks.check_audit_slice():
         pass
     [line] = caplog.records
     assert "A database statement timed out" in line.getMessage()

@@ -4,6 +4,8 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 
+from casino.core.leases import Leased
+
 
 class AuditRun(models.Model):
     """A full audit. `stage` and `after` say where its next slice begins, and `through` where that stage ends."""
@@ -33,13 +35,12 @@ class AuditRun(models.Model):
         return f"Full audit {self.pk}"
 
 
-class AuditSlice(models.Model):
+class AuditSlice(Leased):
     """Rows of a full audit that a worker is checking. If it has not finished in time, another takes them over."""
 
     run = models.ForeignKey(AuditRun, models.CASCADE, related_name="slices")
     stage = models.IntegerField()
     keys = ArrayField(models.TextField())
-    leased_until = models.DateTimeField()
 
     def __str__(self) -> str:
         return f"A slice of full audit {self.run_id}"

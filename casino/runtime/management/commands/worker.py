@@ -1,22 +1,20 @@
 """casino worker"""
 
 import os
+import socket
+import sys
 import threading
-import time
 import warnings
-from typing import Any, NoReturn
+from typing import Any
 
 from celery.exceptions import SecurityWarning
 from django.core.management.base import CommandParser
 
 from casino.celery import QUEUES, app
-from casino.core import heartbeat
 from casino.core.commands import CasinoCommand
-from casino.runtime import embedded, startup
-from casino.runtime.children import Child
-from casino.runtime.on_demand import outbox_is_needed
-from casino.runtime.polling import Fallback
-from casino.runtime.scheduling import collect_garbage_less_often, lower_priority
+from casino.runtime import embedded
+from casino.runtime.scheduling import lower_priority
+from casino.runtime.supervisor import Supervisor
 
 AUDIT_NICENESS = 5
 
@@ -25,40 +23,35 @@ class Command(CasinoCommand):
     help = (
         "Play rounds, audit them and serve the outbox, each in its own process. Start more, on any hosts, to do more."
     )
+    needs_schema = False  # Every Celery worker checks the schema for itself, in `casino.runtime.worker`.
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--only", choices=list(QUEUES.values()), help="run just this one")
+        parser.add_argument("--only", choices=QUEUES, help="run just this one")
 
     def handle(self, *, only: str | None, **options: Any) -> None:
-        startup.prepare_to_serve("worker")
-        if only is None:
-            # The health check's file is left to play, so that a working audit cannot hide that play is stuck.
-            environment = embedded.surroundings().given | {"CASINO_HEARTBEAT_FILE": ""}
-            auditor = Child(["worker", "--only=audit"], environment)
-            lower_priority(auditor.pid, AUDIT_NICENESS)  # already, or its imports would delay the first round
-            threading.Thread(target=_keep_running, args=[auditor], daemon=True).start()
-            threading.Thread(target=_run_outbox, args=[environment], daemon=True).start()
-        elif only == "audit":
+        queue = only or "play"
+        if queue == "audit":
             lower_priority(os.getpid(), AUDIT_NICENESS)
-        heartbeat.become(queue := only or "play")
         # Celery's six lines about root would bury the sign-ins that `up` prints. It accepts only JSON here.
         warnings.simplefilter("ignore", SecurityWarning)
-        collect_garbage_less_often()
-        app.conf.update(worker_consumer="casino.runtime.polling:WaitingConsumer", broker_channel_error_retry=True)
-        app.loader.import_default_modules()
-        Fallback(next(app.tasks[task].run for task in QUEUES if QUEUES[task] == queue))
-        # The solo pool works in this process: no fork, and no hand-over between a message and its task.
-        flags = [f"--queues={queue}", "--pool=solo", f"--hostname={queue}-{os.getpid()}@%h"]
-        app.worker_main(["--quiet", "worker", *flags, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+        worker = app.Worker(
+            hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
+            queues=[queue],
+            pool_cls="solo",  # Tasks run in this process, with no fork and no hand-over after a message arrives.
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        )
+        if only is None:
+            _supervise_other_workers()
+        worker.start()
+        sys.exit(worker.exitcode)
 
 
-def _keep_running(child: Child) -> NoReturn:
-    while True:
-        time.sleep(0.5)
-        child.revive()
-
-
-def _run_outbox(environment: dict[str, str]) -> NoReturn:
-    while not outbox_is_needed():
-        time.sleep(1)
-    _keep_running(Child(["worker", "--only=outbox"], environment))
+def _supervise_other_workers() -> None:
+    # The health check's file is left to this process, so that a working audit cannot hide that play is stuck.
+    supervisor = Supervisor(embedded.surroundings().given | {"CASINO_HEARTBEAT_FILE": ""})
+    auditor = supervisor.start_background_workers()
+    lower_priority(auditor.pid, AUDIT_NICENESS)  # If this were left to the child, its imports would delay play.
+    threading.Thread(target=supervisor.watch, name="supervisor", daemon=True).start()
