@@ -39,7 +39,7 @@ def _bytes_a_round(name: str, system: System, rounds: int, runs: int) -> float:
     """Print the median run by table, and return the median of the runs' bytes for one round."""
     tokens = crowd.signed_in_over_http(system)
     # The first rounds are not counted. They fill the queues and the open rounds' table to their working sizes.
-    sizes, growths = _sizes_after(system, tokens, rounds // 2), list[Sizes]()
+    sizes, growths = _sizes_after(system, tokens, rounds), list[Sizes]()
     for _ in range(runs):
         before, sizes = sizes, _sizes_after(system, tokens, rounds)
         growths.append(Counter({key: size - before[key] for key, size in sizes.items()}))
