@@ -1,6 +1,6 @@
-"""The faults. Each begins, yields for how many seconds it lasts, and ends.
+"""The faults. Each is a context manager that begins the fault, yields how many seconds it should last, and ends it.
 
-A process that was killed is started again, as by any supervisor. Nothing else is ever repaired.
+A process that was killed is started again, as any supervisor would do. Nothing else is ever repaired.
 """
 
 import signal
@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from random import Random
+from typing import Any
 
 import psutil
 
@@ -60,7 +61,7 @@ def _kill_server(server: Server, random: Random) -> Iterator[float]:
 
 @contextmanager
 def _crash_a_backend(cluster: Cluster, random: Random) -> Iterator[float]:
-    """PostgreSQL then ends every connection, and recovers by itself."""
+    """Kill one of PostgreSQL's backends. PostgreSQL then ends every connection, and recovers by itself."""
     with cluster.sql() as database:
         send_signal(signal.SIGKILL, [psutil.Process(database.info.backend_pid)])
         database.close()
@@ -69,7 +70,7 @@ def _crash_a_backend(cluster: Cluster, random: Random) -> Iterator[float]:
 
 @contextmanager
 def _end_connections(cluster: Cluster, random: Random) -> Iterator[float]:
-    """Again and again, so that some end just as they commit."""
+    """End every busy connection to PostgreSQL, forty times over, so that some end just as they commit."""
     busy = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'casino' AND state <> 'idle'"
     with cluster.sql() as database:
         for _ in range(40):
@@ -89,7 +90,7 @@ def _flush_redis(cluster: Cluster, random: Random) -> Iterator[float]:
 
 @contextmanager
 def _cut(proxies: list[Proxy], random: Random) -> Iterator[float]:
-    """After a moment in which commits succeed unheard."""
+    """Lose the server's replies for a moment, so that commits succeed unheard, and then cut the connections."""
     for proxy in proxies:
         proxy.lose_replies()
     yield random.uniform(0.05, 0.5)
@@ -99,7 +100,7 @@ def _cut(proxies: list[Proxy], random: Random) -> Iterator[float]:
 
 @contextmanager
 def _fail_over(cluster: Cluster, random: Random) -> Iterator[float]:
-    """It gets a standby while play goes on. The fault ends with the promotion."""
+    """Give PostgreSQL a synchronous standby during play, and kill the primary. The fault ends with the promotion."""
     cluster.standby = standby = Standby(cluster.postgres)
     standby.follow()
     time.sleep(random.uniform(0.5, 2))
@@ -121,7 +122,7 @@ def _turn_read_only(cluster: Cluster, random: Random) -> Iterator[float]:
 
 @contextmanager
 def _fill_the_disk(cluster: Cluster, random: Random) -> Iterator[float]:
-    """If it is the write-ahead log that finds no room, PostgreSQL dies, and cannot start until there is."""
+    """Fill the data folder's disk. If the write-ahead log finds no room, PostgreSQL dies until there is some."""
     with disk.full(cluster.folder.data):
         _await_probe(cluster, "disk is full", "database is not answering")
         yield random.uniform(0.5, 4)
@@ -137,6 +138,7 @@ def _fill_redis(cluster: Cluster, random: Random) -> Iterator[float]:
 
 
 def _await_probe(cluster: Cluster, *causes: str) -> None:
+    """Wait until each web process's /readyz names one of these causes."""
     deadline = time.monotonic() + PAST_POSTGRES_TIMEOUTS
     for port in cluster.web_ports:
         while not any(cause in str(call("GET", f"http://{LOOPBACK}:{port}/readyz").body) for cause in causes):
@@ -147,30 +149,40 @@ def _await_probe(cluster: Cluster, *causes: str) -> None:
 
 @contextmanager
 def _strand_redis(cluster: Cluster, random: Random) -> Iterator[float]:
-    """What leaves a worker alive, and never consuming again."""
+    """Make the connections to Redis go silent without closing, which can leave a worker alive but never consuming."""
     cluster.to_redis.strand()
     yield 0
 
 
 @contextmanager
 def _redeliver(cluster: Cluster, random: Random) -> Iterator[float]:
-    """The very same messages, ids and all, again and again while their tasks run."""
-    copies, seen = random.randint(1, 3), {}
-    for _ in range(30):
-        for queue in ("play", "audit"):
-            if message := cluster.redis.lindex(queue, -1):
-                seen[message] = queue
-        time.sleep(0.05)
-    if "play" not in seen.values():
-        raise Stuck("There was no message to deliver again.")
-    for message, queue in seen.items():
-        cluster.redis.rpush(queue, *[message] * copies)
-    yield 1
+    """Deliver the same messages again, with their ids, both beside their originals and after those have run.
+
+    A working system's queues are nearly always empty, so the workers are paused until there are messages to copy.
+    """
+    workers = [process for node in cluster.of_role("worker") for process in family(node.pid)]
+    copies, deadline = random.randint(1, 3), time.monotonic() + PAST_REDIS_TIMEOUTS
+
+    def deliver_again() -> None:
+        for queue, messages in waiting.items():
+            if messages:
+                cluster.redis.rpush(queue, *messages * copies)
+
+    with _paused(workers, 0):
+        while not (cluster.redis.llen("play") and cluster.redis.llen("audit")):
+            if time.monotonic() > deadline:
+                raise Stuck("There was no message to deliver again.")
+            time.sleep(0.05)
+        waiting: dict[str, Any] = {queue: cluster.redis.lrange(queue, 0, -1) for queue in cluster.worker_roles}
+        deliver_again()
+    time.sleep(0.5)
+    deliver_again()
+    yield 0.5
 
 
 @contextmanager
 def _freeze_a_worker_holding_locks(cluster: Cluster, random: Random) -> Iterator[float]:
-    """Until PostgreSQL takes its rounds away and the other worker plays them. Then it wakes, and carries on."""
+    """Pause a worker that holds rounds, until PostgreSQL has taken them away and the other worker has played them."""
     holding = """
         SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE relation = 'rounds_openround'::regclass
         AND backend_xid IS NOT NULL AND state = 'idle in transaction' AND state_change < now() - interval '0.08 s'
@@ -249,10 +261,10 @@ EVERY_FAULT[LONG_OUTAGE] = partial(hostile_wallet.go_down, seconds=hostile_walle
 # While only Redis is away, both web processes must go on taking bets.
 MUST_TAKE_BETS = {"pause-redis", "full-redis"}
 
-# How soon play must be back.
+# Play should be back within this many seconds of a fault's end.
 TARGET_SECONDS = dict.fromkeys(EVERY_FAULT, 5) | dict.fromkeys(["fail-over", *RESTORES], 10)
 
-SETS_WITH_RESTORES = 2  # a restore copies the whole database, which takes minutes late in a long campaign
+SETS_WITH_RESTORES = 2  # A restore copies the whole database, which takes minutes late in a long campaign.
 
 
 def plan(seed: int, count: int, names: list[str]) -> list[str]:
