@@ -1,7 +1,8 @@
 """Admission control: a bound on the requests in flight in a process, and on each caller's share of them.
 
 A request holds a slot while it is being worked on, and none while it waits for its body, a worker or its reader.
-Costly work has slots of its own, which rest after use while the API is busy, and so leave the processor to play.
+Costly work, such as a practice round, has slots of its own. While the API is busy, such a slot rests after each use,
+which leaves most of the processor for bets.
 """
 
 import asyncio
@@ -21,19 +22,19 @@ from games.rounds.sweep import DueRounds
 T = TypeVar("T")
 
 TIMEOUT_SECONDS = 5
-QUEUED_PER_SLOT = 4  # for the process, past which it sheds load, and for a caller, past which it is slowed
+QUEUED_PER_SLOT = 4  # with a longer queue, the process sheds load, and a caller is slowed down
 PAUSE_SECONDS = 0.04
 REST_PER_CPU_SECOND = 9  # so one caller's costly work takes a tenth of a core
 LONGEST_REST_SECONDS = 3
 
-COSTLY_BODY_BYTES = 4096  # a larger one can take longer to parse than a bet does to play
+COSTLY_BODY_BYTES = 4096  # a larger body can take longer to parse than a bet does to play
 
 TOKEN_SHARE = 1
-ADDRESS_SHARE = 8  # and an operator key's. Each can stand for many people
+ADDRESS_SHARE = 8  # also an operator key's share, because either can stand for many people
 
 
 class Overloaded(Busy):
-    pass
+    """The refusal of a request that is shed at once, without joining the queue."""
 
 
 @dataclass(slots=True)
@@ -67,7 +68,7 @@ class Admission:
 
 
 class Slot:
-    """For `async with`. One that is not `refusable` waits for as long as it takes."""
+    """A request's place in an `Admission`, taken with `async with`. A slot that is not `refusable` never times out."""
 
     def __init__(self, admission: Admission, caller: Hashable, share: int, *, refusable: bool = True) -> None:
         self._admission, self._caller, self._share, self._refusable = admission, caller, share, refusable
@@ -98,7 +99,7 @@ class Slot:
             self.release()
 
     def run(self, work: Callable[[], T]) -> asyncio.Future[T]:
-        """In a thread."""
+        """Run blocking work in a thread, and count its CPU time towards this slot's rest."""
 
         def timed() -> T:
             with self.counting_cpu():
@@ -137,7 +138,7 @@ class Slot:
 
 
 async def in_slots(parts: Iterable[bytes], admission: Admission, caller: Hashable, share: int) -> AsyncIterator[bytes]:
-    """A download's parts. Making each counts as a request."""
+    """Yield a download's parts. A slot is held while each part is made, but not while the client reads it."""
     remaining = iter(parts)
     while True:
         async with Slot(admission, caller, share, refusable=False) as slot:
@@ -148,12 +149,15 @@ async def in_slots(parts: Iterable[bytes], admission: Admission, caller: Hashabl
 
 
 def download_parts(parts: Iterable[bytes], address: str) -> AsyncIterator[bytes]:
-    """Counted apart from the address's other costly work, which would time out behind them."""
+    """Yield a download's parts as costly work. They have a share of their own, so the address's other work goes on."""
     return in_slots(parts, COSTLY, ("downloads", address), 1)
 
 
 class Backlog:
-    """The rounds that wait for a worker. It is counted again after each twentieth of its limit, or always when full."""
+    """Refuses new bets while too many rounds are waiting for a worker.
+
+    It counts those rounds again once a twentieth of the limit has been bet, and for every batch while it is full.
+    """
 
     def __init__(self) -> None:
         self._is_full, self._bets_since = False, 0
@@ -167,7 +171,7 @@ class Backlog:
         return Busy("Too many rounds are waiting for the workers. Try again.") if self._is_full else None
 
 
-# Apart, so that probes are answered and staff can still work while the API is overloaded.
+# These are separate, so that probes are answered and staff can still work while the API is overloaded.
 PROBES = Admission(4)
 PAGES = Admission(settings.WEB_THREADS // 8)
 API = Admission(settings.WEB_THREADS - PAGES.process.size)

@@ -1,4 +1,4 @@
-"""Fields that take a value as it was sent. DRF's own trim text and coerce numbers."""
+"""Serializer fields that take a value exactly as it was sent. DRF's own fields trim text and coerce numbers."""
 
 import re
 import unicodedata

@@ -34,7 +34,10 @@ def add_games(result: Schema, engines: Iterable[Engine[Any, Any]]) -> Schema:
 
 
 def _register(classes: Sequence[type], prefix: str, components: dict[str, Schema]) -> list[Schema]:
-    """Each class, and each that it holds, under its name with the prefix. One that is taken gets a number too."""
+    """Add the classes, and the classes that they hold, to `components`, and return a reference to each.
+
+    A component is named for its class, with the prefix. If that name is taken, a number is appended.
+    """
     references, found = msgspec.json.schema_components(classes, ref_template="{name}")
     for each, reference in zip(classes, references, strict=True):
         if issubclass(each, Action):

@@ -1,4 +1,4 @@
-"""/metrics, for Prometheus. The figures are the whole system's, so any one web process can be asked."""
+"""The /metrics endpoint for Prometheus. The figures cover the whole system, so any web process can be scraped."""
 
 import secrets
 from collections.abc import Iterator, Mapping

@@ -15,7 +15,7 @@ from rest_framework.serializers import Serializer
 
 from casino.api import game_schemas, problems
 from casino.api.request_parsing import MAX_KEY_LENGTH
-from casino.api.serializers import Form, NoBody, NoQuery
+from casino.api.serializers import NoBody, NoQuery, StrictSerializer
 from casino.core import refusals
 from casino.core.refusals import Refusal
 from games.sdk.registry import installed
@@ -95,8 +95,8 @@ def route(
     name: str,
     answers: Mapping[int, Any],
     *,
-    query: type[Form] | None = None,
-    body: type[Form] | None = None,
+    query: type[StrictSerializer] | None = None,
+    body: type[StrictSerializer] | None = None,
     parameters: Sequence[OpenApiParameter] = (),
     refuses: Sequence[type[Refusal]] = (),
 ) -> Callable[[F], F]:
@@ -127,9 +127,9 @@ class Schema(AutoSchema):
         return False
 
     def _map_basic_serializer(self, serializer: Any, direction: Any) -> dict[str, Any]:
-        """Describe a `Form` as closed to other fields."""
+        """Describe a `StrictSerializer` as closed to other fields."""
         schema = super()._map_basic_serializer(serializer, direction)  # type: ignore[no-untyped-call]
-        return {**schema, "additionalProperties": False} if isinstance(serializer, Form) else dict(schema)
+        return {**schema, "additionalProperties": False} if isinstance(serializer, StrictSerializer) else dict(schema)
 
     def get_description(self) -> str:  # type: ignore[override]
         scope = getattr(self.view, "scopes", {}).get(self.method)

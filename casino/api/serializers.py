@@ -23,13 +23,13 @@ MOST_NAMES_REPORTED = 10
 LONGEST_NAME_REPORTED = 100
 
 
-class Form(serializers.Serializer[Any]):
+class StrictSerializer(serializers.Serializer[Any]):
     """An unknown field is refused, even if its value is null. An optional field that is null counts as left out."""
 
     default_error_messages = {"unknown": "Unknown field. The known fields are {known}."}
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
-        if not isinstance(data, dict):  # as a nested form's value may be
+        if not isinstance(data, dict):  # as a nested serializer's value may be
             raise serializers.ValidationError(f"Must be an object, not {quote(data)}.")
         if unknown := [name for name in data if name not in self.fields]:
             message = self.error_messages["unknown"].format(known=", ".join(self.fields))
@@ -39,20 +39,20 @@ class Form(serializers.Serializer[Any]):
         return dict(super().to_internal_value(given))
 
 
-class NoBody(Form):
+class NoBody(StrictSerializer):
     default_error_messages = {"unknown": "Unknown field. This route takes no body."}
 
 
-class NoQuery(Form):
+class NoQuery(StrictSerializer):
     default_error_messages = {"unknown": "Unknown field. This route takes no query parameters."}
 
 
-class EnrolPlayer(Form):
+class EnrolPlayer(StrictSerializer):
     external_id = Line(1, 255, help_text="Your own id for this player.")
     date_of_birth = Day()
 
 
-class GiveCredit(Form):
+class GiveCredit(StrictSerializer):
     amount = Whole(1)
     reason = Text(1, 500, help_text="Kept for good, so leave personal details out.")
     currency = Text(1, 10, help_text=_CURRENCY, **OPTIONAL)
@@ -62,7 +62,7 @@ class TakeDebit(GiveCredit):
     pass
 
 
-class StartSession(Form):
+class StartSession(StrictSerializer):
     currency = Text(1, 10, help_text=_CURRENCY, **OPTIONAL)
     game = Text(1, 50, help_text="The slug of the game that `url` opens. The lobby if left out.", **OPTIONAL)
     locale = Locale(**OPTIONAL)
@@ -71,36 +71,36 @@ class StartSession(Form):
     wallet_token = Line(1, 2000, help_text="If the brand has a wallet of its own: sent with each call.", **OPTIONAL)
 
 
-class RedeemLaunch(Form):
+class RedeemLaunch(StrictSerializer):
     brand = Text(1, 50)
     code = Text(1, 100)
 
 
-class Register(Form):
+class Register(StrictSerializer):
     username = Username()
     password = Text(8, 256)
     date_of_birth = Day()
 
 
-class SignIn(Form):
+class SignIn(StrictSerializer):
     username = Text(1, 150)
     password = Text(1, 256)
 
 
-class ChangePassword(Form):
+class ChangePassword(StrictSerializer):
     password = Text(1, 256)
     new_password = Text(8, 256)
 
 
-class SetLimit(Form):
+class SetLimit(StrictSerializer):
     amount = Whole(0, allow_null=True, help_text="In minutes, or the session's currency. Null lifts the limit.")
 
 
-class ExcludeSelf(Form):
+class ExcludeSelf(StrictSerializer):
     days = Whole(1, 1825)
 
 
-class Rotate(Form):
+class Rotate(StrictSerializer):
     client_seed = Line(1, 64, help_text="For the next pair. Unchanged if left out.", **OPTIONAL)
     server_seed_hash = Hex64(**OPTIONAL)
 
@@ -146,7 +146,7 @@ class Actions(ForEngine):
         return data
 
 
-class Bet(Form):
+class Bet(StrictSerializer):
     game = Text(1, 50, help_text="A game's slug, from `GET games`.")
     stake = Coins("In the currency's smallest unit.")
     bets = Bets("In place of `stake`, for a game with several spots to bet on.")
@@ -185,15 +185,15 @@ class GrantFreeRounds(Bet):
     currency = Text(1, 10, help_text=_CURRENCY, **OPTIONAL)
 
 
-class Pick(Form):
+class Pick(StrictSerializer):
     choice = Whole(0, help_text="Which sealed option, from 0.")
 
 
-class PlaySpins(Form):
+class PlaySpins(StrictSerializer):
     through = Whole(1, help_text="Play until this many free spins have been played in all. A large number plays all.")
 
 
-class TakeAction(Form):
+class TakeAction(StrictSerializer):
     step = Whole(0, help_text="The round's `next.step`.")
     action = Action("One of those that `next.actions` offers.", required=True)
 
@@ -208,7 +208,7 @@ class Practise(WholeRound):
     show_bonus = Flag(default=False, help_text="Take the first nonce that opens a bonus.")
 
 
-class BeaconGiven(Form):
+class BeaconGiven(StrictSerializer):
     chain = Hex64()
     round = Whole(1)
     signature = Text(96, 96)
@@ -223,12 +223,12 @@ class Verify(WholeRound):
     nonce = Whole(0)
 
 
-class Paging(Form):
+class Paging(StrictSerializer):
     cursor = Text(1, 64, required=False, help_text="From `next`.")
     limit = WholeInQuery(1, 500, default=50)
 
 
-class DayQuery(Form):
+class DayQuery(StrictSerializer):
     day = Day(required=False, help_text="In UTC. Today if left out.")
 
 
@@ -242,16 +242,16 @@ class RoundFilter(Paging):
     key = Text(1, 255, required=False, help_text="The Idempotency-Key that placed the round.")
 
 
-class FeedQuery(Form):
+class FeedQuery(StrictSerializer):
     after = Text(0, 64, required=False, help_text="The last `cursor`. From the very beginning if left out.")
     limit = WholeInQuery(1, 1000, default=100)
 
 
-class StreamQuery(Form):
+class StreamQuery(StrictSerializer):
     table = Text(1, 50, required=False, help_text="The slug of a live table to follow. This needs no token.")
 
 
-class Period(Form):
+class Period(StrictSerializer):
     since = Day(required=False, help_text="The first UTC day to include.")
     until = Day(required=False, help_text="The last.")
 
@@ -261,7 +261,7 @@ class Period(Form):
         return days
 
 
-class Pace(Form):
+class Pace(StrictSerializer):
     stake = WholeInQuery(
         1, required=False, help_text="For jackpots and the cost per hour. The lowest stake if left out."
     )

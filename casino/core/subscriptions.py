@@ -1,7 +1,12 @@
-"""Receiving notifications in a web process: one connection to Redis, subscribed only to what is being waited for."""
+"""Receiving notifications in a web process, over one connection to Redis.
+
+The process subscribes only to channels that something waits on. It keeps them for a few seconds longer, so that a
+player's next bet need not wait for Redis before it is placed.
+"""
 
 import asyncio
 import math
+import time
 from contextlib import suppress
 from contextvars import Context
 from typing import Any, NoReturn
@@ -17,10 +22,11 @@ from casino.core import redis
 PING_SECONDS = 1
 PONG_TIMEOUT_SECONDS = 1.5
 MOST_UNREAD = 100
+UNSUBSCRIBE_EVERY_SECONDS = 5
 
 
 class Subscription:
-    """It receives (channel, message). An empty message says only that something may have changed."""
+    """Receives pairs of channel and message. An empty message says only that something may have changed."""
 
     def __init__(self, *channels: str) -> None:
         self.channels = channels
@@ -28,13 +34,21 @@ class Subscription:
         self._arrival: asyncio.Future[None] | None = None
         _subscriber.add(self)
 
+    async def start(self) -> None:
+        """Wait until no message that is published from now on will be missed."""
+        if not _subscriber.confirmed.issuperset(self.channels):
+            await self.catch_up()
+
     async def catch_up(self) -> None:
-        """Afterwards it has all that was published before this call, and will miss nothing later."""
+        """Do as `start` does, and also wait for every message that was published before this call."""
         if _subscriber.is_connected:
             await _subscriber.ping(self).wait()
 
     async def receive(self, timeout: float, *, poll: float) -> list[tuple[str, bytes]]:
-        """Nothing once the time is up. While Redis is away, an empty message on each channel after `poll` seconds."""
+        """Return the unread messages, waiting up to `timeout` seconds for one.
+
+        While Redis is away, return an empty message on each channel after `poll` seconds.
+        """
         if not self._unread:
             loop = asyncio.get_running_loop()
             is_polling = not _subscriber.is_connected and poll < timeout
@@ -69,7 +83,7 @@ class Subscription:
 
 
 class _Ping:
-    """Those who wait for one PING's answer. If it is late they go on, and are woken when it does come."""
+    """The subscriptions that wait for one PING's answer. If it is late they go on, and are woken when it comes."""
 
     def __init__(self) -> None:
         self.waiting: list[Subscription] = []
@@ -85,12 +99,13 @@ class _Ping:
 
 
 class _Subscriber:
-    """Changes to its channels go to Redis together, followed by a PING, whose answer shows that they have been made."""
+    """Sends changes of channels to Redis together, followed by a PING, whose answer confirms them."""
 
     def __init__(self) -> None:
         self.is_connected = False
         self._subscriptions: dict[str, set[Subscription]] = {}
-        self._changed: set[str] = set()
+        self.confirmed: set[str] = set()  # the channels that Redis is known to be sending
+        self._added: set[str] = set()
         self._has_request, self._has_pong = asyncio.Event(), asyncio.Event()
         self._next_ping: _Ping | None = None
         self._task: asyncio.Task[NoReturn] | None = None
@@ -100,15 +115,12 @@ class _Subscriber:
         for channel in subscription.channels:
             if channel not in self._subscriptions:
                 self._subscriptions[channel] = set()
-                self._changed.add(channel)
+                self._added.add(channel)
             self._subscriptions[channel].add(subscription)
 
     def remove(self, subscription: Subscription) -> None:
         for channel in subscription.channels:
             self._subscriptions[channel].remove(subscription)
-            if not self._subscriptions[channel]:
-                del self._subscriptions[channel]
-                self._changed.add(channel)
 
     def ping(self, *waiting: Subscription) -> asyncio.Event:
         self._next_ping = self._next_ping or _Ping()
@@ -122,6 +134,8 @@ class _Subscriber:
             # In a task of its own: a TaskGroup that fails leaves its task marked as cancelled, and in Python 3.11.2
             # the next timeout in that task then cancels it for good.
             await asyncio.create_task(self._use_until_lost(pool.make_connection()))  # type: ignore[no-untyped-call]
+            self.confirmed.clear()
+            self._drop_unused_channels()
             if self.is_connected:
                 self.is_connected = False
                 self.ping(*self._everyone()).set()
@@ -150,11 +164,13 @@ class _Subscriber:
                     self._has_pong.set()
 
     async def _write(self, connection: AbstractConnection) -> NoReturn:
-        self._changed = set(self._subscriptions)
+        self._added, unsubscribe_at = set(self._subscriptions), time.monotonic() + UNSUBSCRIBE_EVERY_SECONDS
         while True:
-            changed, ping, self._changed, self._next_ping = self._changed, self._next_ping, set(), None
-            wanted = {channel for channel in changed if channel in self._subscriptions}
-            changes = [("SUBSCRIBE", *wanted), ("UNSUBSCRIBE", *(changed - wanted))]
+            added, ping, self._added, self._next_ping = self._added, self._next_ping, set(), None
+            unused = set[str]()
+            if time.monotonic() >= unsubscribe_at:
+                unused, unsubscribe_at = self._drop_unused_channels(), time.monotonic() + UNSUBSCRIBE_EVERY_SECONDS
+            changes = [("SUBSCRIBE", *(added - unused)), ("UNSUBSCRIBE", *unused)]
             commands: list[tuple[Any, ...]] = [*(change for change in changes if len(change) > 1), ("PING",)]
             self._has_request.clear()
             self._has_pong.clear()
@@ -162,6 +178,7 @@ class _Subscriber:
                 async with asyncio.timeout(PONG_TIMEOUT_SECONDS):
                     await connection.send_packed_command(b"".join(map(hiredis.pack_command, commands)))
                     await self._has_pong.wait()
+                self.confirmed |= added - unused
             finally:
                 if ping:
                     ping.end()
@@ -171,6 +188,14 @@ class _Subscriber:
             with suppress(TimeoutError):
                 async with asyncio.timeout(PING_SECONDS):
                     await self._has_request.wait()
+
+    def _drop_unused_channels(self) -> set[str]:
+        """Forget the channels that no subscription is on, and return them."""
+        unused = {channel for channel, subscriptions in self._subscriptions.items() if not subscriptions}
+        for channel in unused:
+            del self._subscriptions[channel]
+        self.confirmed -= unused
+        return unused
 
     def _everyone(self) -> set[Subscription]:
         return set().union(*self._subscriptions.values())

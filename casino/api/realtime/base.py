@@ -1,5 +1,6 @@
 """The base class of the views that run on the event loop. It is one of Django's asynchronous views, and not DRF's."""
 
+from contextlib import nullcontext
 from functools import wraps
 from typing import Any, ClassVar
 
@@ -8,7 +9,7 @@ from django.views import View
 from rest_framework.generics import GenericAPIView
 from rest_framework.views import APIView
 
-from casino.api.admission import Slot
+from casino.api.admission import COSTLY_BODY_BYTES, Slot
 from casino.api.authentication import PlayerAuthentication
 from casino.api.base import ValidatedInput
 from casino.api.policies import ScopedThrottle
@@ -72,5 +73,6 @@ class AsyncView(ValidatedInput, View):
         return identity
 
     def parsed_body(self) -> dict[str, Any]:
-        with self.slot.counting_cpu():
+        is_large = len(self.request.body) > COSTLY_BODY_BYTES
+        with self.slot.counting_cpu() if is_large else nullcontext():
             return parse_body(self.request.body, self.request)

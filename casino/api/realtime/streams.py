@@ -1,6 +1,6 @@
 """Server-sent events. A notification only makes a stream read its subject again, and send what has changed.
 
-So a stream queues nothing for a slow reader, and a notification that is lost costs it only time.
+A stream therefore queues nothing for a slow reader, and a lost notification only delays an event.
 """
 
 import asyncio
@@ -82,7 +82,7 @@ class EventStream:
         self._loop = asyncio.get_running_loop()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        await self._subscription.catch_up()
+        await self._subscription.start()
         self._subscription.assume_missed()
         heartbeat_at = time.monotonic() + HEARTBEAT_SECONDS
         while True:

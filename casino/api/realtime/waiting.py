@@ -42,7 +42,7 @@ async def wait_for_worker(view: AsyncView, begin: Callable[[], Awaitable[RoundUp
     player_id = view.identity.player_id
     if seconds:
         with closing(Subscription(results_channel(player_id))) as subscription:
-            await subscription.catch_up()
+            await subscription.start()
             latest = await begin()
             view.slot.release()
             until = time.monotonic() + seconds
