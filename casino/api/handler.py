@@ -75,7 +75,7 @@ async def _route(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
 
 
 @cache
-def _methods_of(view_class: type[View]) -> list[str]:
+def _methods_of(view_class: Any) -> list[str]:
     methods = [name.upper() for name in ("get", "post", "put", "patch", "delete") if hasattr(view_class, name)]
     return [*methods, "HEAD"] if "GET" in methods else methods
 
