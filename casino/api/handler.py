@@ -5,7 +5,7 @@ The API has no cookies or sessions, so it skips Django's middleware.
 
 from collections.abc import Awaitable, Callable
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from django.core.handlers.exception import response_for_exception
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
@@ -60,7 +60,7 @@ async def _route(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
     for pattern in urls.urlpatterns:
         if match := pattern.resolve(path):
             request.resolver_match = match
-            view_class: type[View] = match.func.view_class  # type: ignore[union-attr]
+            view_class = cast(Any, match.func).view_class
             allowed += _methods_of(view_class)
             if request.method in allowed:
                 await read_body(MAX_BODY_BYTES)
