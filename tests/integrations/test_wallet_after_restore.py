@@ -22,7 +22,7 @@ from verification.models import FindingRow
 @pytest.fixture
 def backup(superuser, send_due):
     """Copies every table, and returns the function that puts the copy back."""
-    tables = [model._meta.db_table for model in apps.get_models() if not model._meta.proxy]
+    tables = [model._meta.db_table for model in apps.get_models() if model._meta.managed]
 
     def restore():
         superuser("; ".join(f"DELETE FROM {each}; INSERT INTO {each} TABLE backup.{each}" for each in tables))
