@@ -7,7 +7,8 @@ the same, but would stop PostgreSQL from reading the partitions in order.
 
 The application's role cannot change the schema, so the work is done by `make_next_partition`, an SQL function that runs
 with the owner's rights. It splits one month off one table's tail. If rows of that month have already landed in the
-tail, the tail itself becomes a partition that runs to the end of its latest row's month.
+tail, the tail itself becomes a partition that runs to the end of its latest row's month. If the tail began over a year
+ago, as it can after a wrong clock, all of its past months share one partition.
 
 A partitioned table has no foreign keys, since splitting its tail would then have to lock other tables too.
 """

@@ -69,10 +69,10 @@ def rebuild(owner, rows):
     migrate(table_rebuilds.add_constraints("scratch", "Note"), append_only("note"))
 
 
-def fall_behind(owner, *, guarded=True):
-    """Lay the table out as it would be if its last partition had been made for the month before last."""
-    start = first_id(month(-1)).hex[:12].ljust(32, "0")
-    owner.execute(f"CREATE TABLE {name(-2)} PARTITION OF note FOR VALUES FROM (MINVALUE) TO ('{start}')")
+def fall_behind(owner, *, guarded=True, months=1):
+    """Lay the table out with a tail that began this many months before the current month."""
+    start = first_id(month(-months)).hex[:12].ljust(32, "0")
+    owner.execute(f"CREATE TABLE {name(-months - 1)} PARTITION OF note FOR VALUES FROM (MINVALUE) TO ('{start}')")
     owner.execute(f"CREATE TABLE note_tail PARTITION OF note FOR VALUES FROM ('{start}') TO (MAXVALUE)")
     migrate(table_rebuilds.add_constraints("scratch", "Note"), *([append_only("note")] if guarded else []))
 
@@ -134,6 +134,15 @@ def test_the_application_makes_partitions_ahead_with_their_siblings_guards(owner
         fill(owner, [(new_id(month(2)), 1)])
     with pytest.raises(psycopg.errors.InsufficientPrivilege, match="is history"):
         owner.execute(f"TRUNCATE {name(2)}")
+
+
+@pytest.mark.parametrize("months", [13, 600])
+def test_a_gap_that_a_wrong_clock_has_left_gets_one_partition(owner, months):
+    fall_behind(owner, months=months)
+    fill(owner, [(new_id(month(0)), 2)])
+    assert partitions.make_ahead() == [name(-months), *map(name, range(4))]
+    fill(owner, [(new_id(month(-1)), 1)])
+    assert homes(owner) == [name(-months), name(0)]
 
 
 def test_the_partitions_of_a_table_that_is_not_history_can_be_changed(owner):

@@ -45,7 +45,12 @@ HELPERS = """
     DECLARE
         tail text := parent || '_tail';
         name text := parent || to_char(first_month, '_YYYY_MM');
-        split_at timestamp := first_month + interval '1 month';
+        this_month timestamp := date_trunc('month', now() AT TIME ZONE 'UTC');
+        -- A wrong clock can leave the tail decades behind. Most look-ups lock and probe every partition, so a gap of
+        -- over a year gets a single partition, and not one for each of its months.
+        split_at timestamp := CASE
+            WHEN first_month < this_month - interval '1 year' THEN this_month ELSE first_month + interval '1 month'
+        END;
         earliest uuid;
         latest uuid;
         index_name text;
