@@ -122,6 +122,8 @@ class Campaign:
         finally:
             self.scene.is_over = True
             playing.cancel()
+            with suppress(asyncio.CancelledError):
+                await playing
             await asyncio.to_thread(self.cluster.stop)
 
     def findings_due(self) -> set[tuple[str, str]]:

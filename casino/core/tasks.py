@@ -6,9 +6,9 @@ waits long for Redis and never raises, and a task that fails is logged and left 
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import celery
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 else:
     CeleryTask = celery.Task
 
+T = TypeVar("T")
+
 log = logging.getLogger(__name__)
 
 REST_AFTER_FAULT_SECONDS = 30
@@ -30,24 +32,25 @@ REST_AFTER_FAULT_SECONDS = 30
 _rests_until: dict[str, float] = {}
 
 
-@contextmanager
-def unit_of_work(name: str, heartbeat_role: str | None = None) -> Iterator[None]:
+def run_unit_of_work(name: str, work: Callable[[], T], heartbeat_role: str | None = None) -> T | None:
     """Run a task or one pass of a worker's loop: set the clock, log any error, and release the connection.
 
-    Errors go no further, because Celery would log their messages, and a message could quote a seed.
+    Return the work's result, or None after an error. The work is skipped if the clock cannot be set. Errors go no
+    further, because Celery would log their messages, and a message could quote a seed.
     """
     try:
         if heartbeat_role:
             heartbeat.beat(heartbeat_role)
         if clock.is_stale():
             read_clock()
-        yield
+        return work()
     except Exception as error:
         if refusal := refusal_for(error):
             stack = logs.fault(error) if refusal.detail == TIMED_OUT else None  # It names the slow statement.
             log.warning("%s is held up, and will be tried again. %s", name, refusal.detail, extra=stack)
         else:
             log.error("%s failed. %s", name, error if isinstance(error, UsageError) else "", extra=logs.fault(error))
+        return None
     finally:
         release_connection()
 
@@ -57,8 +60,7 @@ class Task(CeleryTask):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run the task in this thread. Return its result, or None if it failed."""
-        with unit_of_work(self.name):
-            return self.run(*args, **kwargs)
+        return run_unit_of_work(self.name, partial(self.run, *args, **kwargs))
 
     def apply_async(self, args: Any = None, kwargs: Any = None, **options: Any) -> Any:  # type: ignore[override]
         """Send the task, and return its `AsyncResult`. Return None if no message was sent, as when Redis is away."""
@@ -86,15 +88,16 @@ class Job(Task):
         """Do one slice in this thread, unless the job is resting. Return whether there is more to do."""
         if time.monotonic() < _rests_until.get(self.name, 0):
             return False
-        has_more = False
-        with unit_of_work(self.name):
+
+        def run_or_rest() -> object:
             try:
-                has_more = self.run(*args, **kwargs) is True
+                return self.run(*args, **kwargs)
             except Exception as error:
                 if not (isinstance(error, Refusal) or transient_error(error)):
                     rest(self.name, REST_AFTER_FAULT_SECONDS)
                 raise
-        if has_more:
+
+        if has_more := run_unit_of_work(self.name, run_or_rest) is True:
             self.apply_async(args, kwargs)
         return has_more
 

@@ -19,7 +19,7 @@ from celery.worker.consumer import Consumer
 from casino.celery import app
 from casino.core import heartbeat, redis, schema
 from casino.core.database import close_pool
-from casino.core.tasks import send_or_run, unit_of_work
+from casino.core.tasks import run_unit_of_work, send_or_run
 from casino.integrations import sending
 from casino.integrations.tasks import sweep_outbox
 from casino.runtime import cli, startup
@@ -94,11 +94,9 @@ class Loops(bootsteps.StartStopStep):
         """Repeat `one_pass`, which returns the seconds to wait, and send a role's heartbeat for as long as it does."""
 
         def repeat() -> None:
-            pause = 0.0
-            while not self._stopping.wait(pause):
-                pause = RETRY_SECONDS
-                with unit_of_work(name, role):
-                    pause = one_pass()
+            pause: float | None = 0
+            while not self._stopping.wait(RETRY_SECONDS if pause is None else pause):
+                pause = run_unit_of_work(name, one_pass, role)
 
         self._threads.append(thread := threading.Thread(target=repeat, name=name, daemon=True))
         thread.start()

@@ -57,7 +57,8 @@ def _attempt(step: Callable[[QuerySet[M], datetime], bool], row: QuerySet[M], no
     try:
         return step(due, now)
     except Exception as error:
-        if isinstance(transient := transient_error(error), Unavailable):
+        transient = transient_error(error)
+        if isinstance(transient or error, Unavailable):  # All play is held up, as after a restore, and not this table.
             raise
         if not transient:
             log.error("The table %s cannot advance, and is tried again", row.get(), extra=logs.fault(error))

@@ -14,7 +14,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from casino.core import clock, leases
-from casino.core.tasks import unit_of_work
+from casino.core.tasks import run_unit_of_work
 from games.rules import calculator, drafts, prices
 from games.rules.calculator import Answer, Request
 from games.rules.models import Calculation
@@ -39,8 +39,7 @@ def start(key: str) -> None:
     """
 
     def run_and_release() -> None:
-        with unit_of_work("A draft's calculation"):
-            calculate(key)
+        run_unit_of_work("A draft's calculation", lambda: calculate(key))
         _running.release()
 
     if _running.acquire(blocking=False):

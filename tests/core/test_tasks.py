@@ -4,11 +4,11 @@ from unittest.mock import Mock
 
 import pytest
 from celery.beat import Scheduler
-from django.db import connection
+from django.db import OperationalError, connection
 
 from casino.celery import app
 from casino.core import broker, clock, heartbeat, redis
-from casino.core.tasks import Job
+from casino.core.tasks import Job, run_unit_of_work
 from casino.runtime.worker import AuditSweep
 from tests.support.workers import waiting
 from verification import tasks
@@ -70,6 +70,16 @@ def test_a_task_goes_by_the_databases_clock_from_its_first_line(monkeypatch):
     monkeypatch.setattr(tasks.caps, "judge", judge := Mock())
     tasks.judge_caps()
     assert abs(judge.call_args.args[0].timestamp() - right) < 3600
+
+
+def test_work_is_skipped_with_no_error_raised_while_the_databases_clock_cannot_be_read(monkeypatch, caplog):
+    """An error that escaped would end the thread of a worker's sweep for good."""
+    monkeypatch.setattr(clock, "is_stale", lambda: True)
+    monkeypatch.setattr("casino.core.tasks.read_clock", Mock(side_effect=[OperationalError(), None]))
+    work = Mock(return_value=0.25)
+    assert (run_unit_of_work("The sweep", work), work.call_count) == (None, 0)
+    assert "The sweep is held up" in caplog.text
+    assert run_unit_of_work("The sweep", work) == 0.25
 
 
 def test_the_sweep_sends_the_periodic_tasks_at_start_and_then_only_if_beat_is_silent():

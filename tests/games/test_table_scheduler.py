@@ -10,10 +10,11 @@ import pytest
 from django.apps import apps
 
 from casino.core import clock
-from casino.core.refusals import WrongState
+from casino.core.refusals import Unavailable, WrongState
 from games.rounds import runner, store, table_scheduler, tasks
 from games.rounds.models import RoundRow
 from games.rounds.support import finish, resume
+from games.seeds import restores
 from games.tables import cutoff
 from games.tables.models import Spin, Table
 from ledger.models import Kind, Transfer
@@ -135,6 +136,14 @@ def test_a_spin_that_cannot_be_drawn_holds_up_no_other_table(superuser, caplog):
     assert f"{GAME}, spin 1 cannot advance" in caplog.text
     table.turn(15)
     assert Spin.objects.filter(phase="spinning").count() == 4
+
+
+def test_a_table_is_neither_blamed_nor_put_off_while_seeds_are_being_retired(caplog):
+    due_at = LiveTable().row.due_at
+    restores.begin_retirement(started_by="tests")
+    with pytest.raises(Unavailable):
+        table_scheduler.advance_tables(now=due_at)
+    assert (Spin.objects.get().due_at, "cannot advance" in caplog.text) == (due_at, False)
 
 
 def test_a_solo_round_does_not_wait_for_a_spins_bets(monkeypatch):
