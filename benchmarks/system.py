@@ -60,7 +60,8 @@ class Folder:
         """The environment of this folder's commands, which has none of the caller's own servers or settings."""
         ours, kept = ("CASINO_", "DATABASE_", "REDIS_"), ("CASINO_CACHE", "CASINO_CONDA_CHANNEL")
         inherited = {name: value for name, value in os.environ.items() if name in kept or not name.startswith(ours)}
-        return inherited | SETTINGS | {"CASINO_DATA": str(self.data)} | (self.tree.environment if self.tree else {})
+        throwaway = {"CASINO_DATA": str(self.data), "CASINO_ANCHOR_FOLDER": str(self.data)}
+        return inherited | SETTINGS | throwaway | (self.tree.environment if self.tree else {})
 
     def run(self, *arguments: str) -> str:
         return subprocess.check_output([*CASINO, *arguments], env=self.environment, text=True)
@@ -72,7 +73,7 @@ class Folder:
         variables["DATABASE_OWNER_URL"] = self.postgres.url(Postgres.OWNER, database)
         variables |= {name: folders.secret(self.data, name) for name in SECRETS}
         os.environ.clear()
-        os.environ.update(variables, DJANGO_SETTINGS_MODULE="casino.settings", CASINO_ANCHOR_FOLDER=str(self.data))
+        os.environ.update(variables, DJANGO_SETTINGS_MODULE="casino.settings")
         django.setup()
 
     @contextmanager

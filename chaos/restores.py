@@ -126,9 +126,8 @@ class RestoredBackup(Restore):
         shutil.copy(self.primary.data / "secrets.json", self.data)  # the running processes know only these passwords
         environment = self.cluster.folder.environment | self.cluster.valkey.environment()
         command = [*CASINO, "restore", str(self.file)]
-        done = subprocess.run(
-            command, env=environment | {"CASINO_DATA": str(self.data)}, capture_output=True, text=True
-        )
+        environment |= {"CASINO_DATA": str(self.data), "CASINO_ANCHOR_FOLDER": str(self.data)}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
         if done.returncode:
             raise Stuck(f"`casino restore` failed: {done.stderr}")
         self.file.unlink()

@@ -66,6 +66,7 @@ def pytest_configure(config):
         CASINO_SEED_KEYS=secrets.token_hex(32),
         CASINO_SIGNING_KEY=secrets.token_hex(32),
         CASINO_ANCHOR_FOLDER=str(data),
+        XDG_STATE_HOME=str(data / "state"),  # for the anchor folders of the other data folders that tests make
         CASINO_CORS_ORIGINS="https://play.example",
         CASINO_LOG_LEVEL="warning",
         CASINO_RATE_LIMITS="off",

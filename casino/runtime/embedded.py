@@ -12,7 +12,7 @@ from typing import IO
 from casino import environment
 from casino.core import files
 from casino.core.usage import UsageError
-from casino.runtime import folders
+from casino.runtime import anchor_folders, folders
 from casino.runtime.servers import Postgres, Server, Valkey
 
 SECRETS = ("CASINO_SECRET_KEY", "CASINO_SEED_KEYS", "CASINO_SIGNING_KEY")
@@ -52,8 +52,8 @@ class Surroundings:
             folders.require_reachable(self.data, "CASINO_DATA")
         if self._generates and not all(map(os.environ.get, SECRETS)):
             self._read_secrets()
-        if self._generates:
-            os.environ["CASINO_ANCHOR_FOLDER"] = os.environ.get("CASINO_ANCHOR_FOLDER") or str(self.data)
+        if self._generates and not os.environ.get(anchor_folders.VARIABLE):
+            os.environ[anchor_folders.VARIABLE] = str(anchor_folders.provide(self.data))
         with shared(self.data, self.servers):
             for server in self.servers:
                 os.environ.update(server.environment())

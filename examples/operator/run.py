@@ -46,7 +46,7 @@ def evenhand(folder: Path, port: int) -> Iterator[None]:
     folder.chmod(0o711)  # under root, PostgreSQL runs as another user
     for name in ("DATABASE_URL", "DATABASE_OWNER_URL", "REDIS_URL"):  # so that it can never touch a real one
         os.environ.pop(name, None)
-    os.environ["CASINO_DATA"] = str(folder / "data")
+    os.environ.update(CASINO_DATA=str(folder / "data"), CASINO_ANCHOR_FOLDER=str(folder / "anchor"))
     with subprocess.Popen([*CASINO, "up", f"--port={port}"], stdout=subprocess.PIPE, text=True) as up:
         try:
             for line in up.stdout or ():

@@ -1,9 +1,10 @@
 """Applying again, from the journal, the protective changes that a restore has undone."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import date, datetime
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -14,9 +15,9 @@ from casino.core.failures import transient_error
 from casino.core.refusals import WrongState
 from casino.core.staff import StaffChanged
 from casino.players.credentials import end_sessions
-from casino.players.journal_entries import AccountChanged, KeyRevoked
+from casino.players.journal_entries import AccountChanged, KeyRevoked, limit_states
 from casino.players.limits import record_change
-from casino.players.models import LimitRow, OperatorKey, Player
+from casino.players.models import LimitRow, OperatorKey, Player, Status
 from casino.players.wallets import open_account, wallet_ids_of
 from games.closing import erase_account
 from games.seeds.models import KnownDatabase
@@ -25,6 +26,19 @@ from games.seeds.restores import AUTOMATIC
 E = TypeVar("E", bound=journal.Entry)
 
 log = logging.getLogger(__name__)
+
+SUBJECTS_IN_A_FINDING = 50
+
+_CHANGES_OF_STATUS: dict[str, str] = {
+    Status.ACTIVE: "the end of a block or a closure",
+    Status.BLOCKED: "a block",
+    Status.CLOSED: "a closure",
+}
+
+
+class Applied(NamedTuple):
+    safeguard: str  # such as "a self-exclusion"
+    subject: str  # the journal's name for a player, an operator key or a member of staff
 
 
 def apply_if_due(now: datetime) -> None:
@@ -39,18 +53,34 @@ def apply_if_due(now: datetime) -> None:
         applied += _apply_each(KeyRevoked, _apply_to_key, first_day, now)
         applied += _apply_each(StaffChanged, _apply_to_staff, first_day, now)
         due.update(journal_due_from=None)
-        if applied:
-            detail = f"At {now:%Y-%m-%d %H:%M:%S} UTC, safeguards that the database had lost were applied again"
-            incidents.report("commits_lost", f"{detail}. Accounts, operator keys and staff affected: {applied:,}.", now)
+        _report(applied, now)
 
 
-def _apply_each(kind: type[E], apply: Callable[[list[E], datetime], bool], first_day: date, now: datetime) -> int:
-    """Apply one kind of entry, and return how many subjects that changed. One that fails holds up no other."""
-    applied = 0
+def _report(applied: list[Applied], now: datetime) -> None:
+    """Report each kind of safeguard that was applied again, and to whom. A finding is kept, so a player is an id."""
+    subjects_of = defaultdict[str, list[str]](list)
+    for safeguard, subject in applied:
+        subjects_of[safeguard].append(subject)
+    for safeguard, subjects in subjects_of.items():
+        detail = f"The database had lost {safeguard}. At {now:%Y-%m-%d %H:%M:%S} UTC, that was applied again for"
+        for start in range(0, len(subjects), SUBJECTS_IN_A_FINDING):
+            named = ", ".join(subjects[start : start + SUBJECTS_IN_A_FINDING])
+            incidents.report("commits_lost", f"{detail} {named}.", now)
+
+
+def _apply_each(
+    kind: type[E], apply: Callable[[list[E], datetime], list[str]], first_day: date, now: datetime
+) -> list[Applied]:
+    """Apply one kind of entry, and return what that changed. A subject that fails holds up no other.
+
+    `apply` is given one subject's lost entries, and returns the safeguards that it has put back, in words for staff.
+    """
+    applied: list[Applied] = []
     for entries in journal.lost_entries(kind, first_day):
         try:
             with transaction.atomic():
-                applied += apply(entries, now)
+                safeguards = apply(entries, now)
+            applied += [Applied(safeguard, entries[-1].subject) for safeguard in safeguards]
         except Exception as error:
             if transient_error(error):
                 raise
@@ -60,36 +90,55 @@ def _apply_each(kind: type[E], apply: Callable[[list[E], datetime], bool], first
     return applied
 
 
-def _apply_to_key(entries: list[KeyRevoked], now: datetime) -> bool:
+def _apply_to_key(entries: list[KeyRevoked], now: datetime) -> list[str]:
     in_use = OperatorKey.objects.filter(key_hash=entries[-1].key_hash, revoked_at=None)
-    return bool(in_use.update(revoked_at=now))
+    return ["a revocation"] if in_use.update(revoked_at=now) else []
 
 
-def _apply_to_staff(entries: list[StaffChanged], _now: datetime) -> bool:
+def _apply_to_staff(entries: list[StaffChanged], _now: datetime) -> list[str]:
     latest = entries[-1]
     member = User.objects.filter(username=latest.username)
-    if not (member.select_for_update(no_key=True).exists() and journal.claim(latest)):
-        return False
-    return bool(member.update(is_active=latest.is_active, password=latest.password_hash))
+    if not (before := member.select_for_update(no_key=True).first()) or not journal.claim(latest):
+        return []
+    member.update(is_active=latest.is_active, password=latest.password_hash)
+    was_lost = {
+        "a return of access" if latest.is_active else "an end of access": before.is_active != latest.is_active,
+        "a change of password": before.password != latest.password_hash,
+    }
+    return [safeguard for safeguard, lost in was_lost.items() if lost]
 
 
-def _apply_to_account(entries: list[AccountChanged], now: datetime) -> bool:
+def _apply_to_account(entries: list[AccountChanged], now: datetime) -> list[str]:
     latest = entries[-1]
     account = Player.objects.filter(id=latest.player_id).exclude(date_of_birth=None)
     if not (player := account.select_for_update(no_key=True).first()) or not journal.claim(latest):
-        return False  # the account was opened after the backup, has been erased, or has been changed again since
-    ends = [each for each in (player.excluded_until, latest.excluded_until) if each]
-    account.update(status=latest.status, excluded_until=max(ends, default=None), password_hash=latest.password_hash)
+        return []  # the account was opened after the backup, has been erased, or has been changed again since
+    excluded_until = max(filter(None, (player.excluded_until, latest.excluded_until)), default=None)
+    ended_sessions = any(entry.ended_sessions for entry in entries)
+    was_lost = {
+        "a self-exclusion": excluded_until != player.excluded_until,
+        "a change of limits": latest.limits != limit_states(player.id),
+        _CHANGES_OF_STATUS[latest.status]: latest.status != player.status,
+        "a change of password": latest.password_hash != player.password_hash and not latest.is_erased,
+        "a sign-out": ended_sessions,
+    }
+    account.update(status=latest.status, excluded_until=excluded_until, password_hash=latest.password_hash)
     _replace_limits(player, latest)
-    if any(entry.ended_sessions for entry in entries):
+    if ended_sessions:
         end_sessions(player.id)
     record_change(player.id, now)
-    if latest.is_erased:
-        try:
-            erase_account(player_id=player.id, staff=AUTOMATIC, reason="A restore had undone the erasure.", now=now)
-        except WrongState as refusal:
-            detail = f"A restore has undone the erasure of player {player.id}. The account is closed, but not erased."
-            incidents.report("commits_lost", f"{detail} {refusal.detail}", now)
+    was_lost["an erasure"] = latest.is_erased and _erase_again(player, now)
+    return [safeguard for safeguard, lost in was_lost.items() if lost]
+
+
+def _erase_again(player: Player, now: datetime) -> bool:
+    """Erase the account, and return whether that could be done. Tell staff if it could not."""
+    try:
+        erase_account(player_id=player.id, staff=AUTOMATIC, reason="A restore had undone the erasure.", now=now)
+    except WrongState as refusal:
+        detail = f"A restore has undone the erasure of player {player.id}. The account is closed, but not erased."
+        incidents.report("commits_lost", f"{detail} {refusal.detail}", now)
+        return False
     return True
 
 

@@ -65,8 +65,17 @@ def read_redis(lineage: UUID) -> Counts | None:
 
 def read_file(lineage: UUID) -> MarkFile | None:
     """Return this host's mark, or None if it has none."""
-    if not (path := _path(lineage)):
-        return None
+    return _read(path) if (path := _path(lineage)) else None
+
+
+def adopt(folder: Path) -> None:
+    """Take over the original marks in another anchor folder. They show that the journal beside them is whole."""
+    for path in folder.glob("commit-mark-" + "[0-9a-f]" * 32):
+        if (file := _read(path)) and file.is_original:
+            keep_in_file(UUID(path.name.removeprefix("commit-mark-")), file.counts, durably=True)
+
+
+def _read(path: Path) -> MarkFile | None:
     with suppress(OSError):
         descriptor = os.open(path, os.O_RDONLY)
         try:

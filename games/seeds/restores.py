@@ -24,7 +24,7 @@ from django.db import transaction
 from django.db.models import Max
 from msgspec import Struct, structs
 
-from casino.core import clock
+from casino.core import clock, incidents, journal
 from casino.core.database import advisory_lock, query
 from casino.core.refusals import Unavailable
 from casino.core.sql import Statement, pipelined_transaction, send_and_commit
@@ -176,6 +176,7 @@ def examine(*, settle_doubt: bool) -> None:
         assert state
         shared_mark = in_redis.get(known.lineage) or {}
         if cause := _proof_of_loss(known, server, state, file, shared_mark):
+            _report_gap_in_journal(_last_commit_at(), file, shared_mark)
             _begin_retirement(known, started_by=AUTOMATIC, cause=cause)
         elif not state.is_same_server:
             original = file if file and file.is_original else None
@@ -187,6 +188,7 @@ def examine(*, settle_doubt: bool) -> None:
                 _accept(known, server, inherited=state.counts)
             else:
                 cause = "PostgreSQL has restarted or failed over, and no commit mark shows that it lost nothing."
+                _report_gap_in_journal(_last_commit_at(), file, shared_mark)
                 _begin_retirement(known, started_by=AUTOMATIC, cause=cause)
     _join()
 
@@ -195,8 +197,11 @@ def begin_retirement(*, started_by: str, cause: str = "", restored_to: datetime 
     """Stop play until every seed has been replaced. `games.rounds.seed_retirement` does that work.
 
     `restored_to` is the time of a backup that is too old to hold the commit counters, which would otherwise tell it.
+    Such a backup is also older than the journal.
     """
     with transaction.atomic():
+        if restored_to:
+            _report_gap_in_journal(restored_to, file=None, shared_mark={})
         _begin_retirement(_lock(), started_by=started_by, cause=cause, restored_to=restored_to)
 
 
@@ -214,6 +219,25 @@ def _proof_of_loss(
     if file and file.is_copy and not state.is_same_server:
         return "The database has restarted beside a commit mark that is a copy, so both may come from a backup."
     return ""
+
+
+def _report_gap_in_journal(since: datetime, file: MarkFile | None, shared_mark: Counts) -> None:
+    """Tell staff if the journal may not reach back to the time that the database has gone back to.
+
+    The journal is kept beside each commit mark, so it has been lost or taken back wherever the mark has.
+    """
+    days_in_redis = journal.DAYS_IN_REDIS if shared_mark else 0
+    days_kept = journal.DAYS_IN_FILES if file and file.is_original else days_in_redis
+    if days_kept and clock.now() - since <= timedelta(days=days_kept):
+        return
+    reason = f"reaches back only {days_kept} days" if days_kept else "is missing, or may have gone back with the data"
+    incidents.report(
+        "commits_lost",
+        f"Self-exclusions, limits and blocks that were set since {since:%Y-%m-%d %H:%M:%S} UTC may be lost, and so may "
+        f"closures, erasures, new passwords and revocations. The journal that would bring them back {reason}. "
+        "Set them again from your own records, and ask players to check their limits and breaks.",
+        clock.now(),
+    )
 
 
 def _read_redis_patiently(may_wait: bool) -> dict[UUID, Counts | None]:

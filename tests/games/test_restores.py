@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 from datetime import timedelta
 from pathlib import Path
@@ -299,6 +300,42 @@ def test_safeguards_that_were_lost_are_applied_again(superuser, operator, lose_o
     assert OperatorKey.objects.latest("id").revoked_at
     assert not User.objects.get(username="leaver").is_active
     assert untouched.bet().status == 202
+    reported = [re.fullmatch(r"The database had lost (.*)\. At .* again for (.*)\.", each) for each in details()]
+    named = {match[1]: set(match[2].split(", ")) for match in reported if match}
+    assert f"player {signed_out.id}" in named.pop("a sign-out")
+    key = OperatorKey.objects.latest("id")
+    assert named == {
+        "a self-exclusion": {f"player {excluded.id}"},
+        "a change of limits": {f"player {limited.id}"},
+        "a closure": {f"player {erased.id}"},
+        "an erasure": {f"player {erased.id}"},
+        "a revocation": {f"operator key {key.id} {key.prefix}"},
+        "an end of access": {"staff leaver"},
+    }
+
+
+def details():
+    return list(Incident.objects.values_list("detail", flat=True))
+
+
+@pytest.mark.parametrize(
+    ("mishaps", "days_lost", "reason"),
+    [
+        ([lose_redis], 30, None),
+        ([lose_redis], 40, "reaches back only 35 days"),
+        ([lose_the_file], 1, None),
+        ([lose_the_file], 10, "reaches back only 7 days"),
+        ([lose_redis, lose_the_file], 0, "is missing"),
+        ([lose_redis, copy_the_folder], 0, "may have gone back"),
+    ],
+)
+def test_staff_are_told_when_the_journal_cannot_bring_safeguards_back(mishaps, days_lost, reason):
+    CommitCounter.objects.update(counted_at=(since := clock.now() - timedelta(days=days_lost)))
+    for mishap in mishaps:
+        mishap()
+    KnownDatabase.objects.update(database_oid=1), work()
+    warning = f"Self-exclusions, limits and blocks that were set since {since:%Y-%m-%d %H:%M:%S} UTC may be lost"
+    assert [reason in each for each in details() if each.startswith(warning)] == ([True] if reason else [])
 
 
 @pytest.mark.parametrize("server", [A_FAILOVER, {"database_oid": 1}])

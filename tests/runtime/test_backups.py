@@ -2,14 +2,18 @@ import json
 import re
 import shutil
 import subprocess
+from contextlib import contextmanager
 from uuid import uuid4
 
 import pytest
 
 from tests.support.api import ADULT, Caller
+from tests.support.migrated_folders import copy_template
 from tests.support.processes import bare_environment, eventually, run
 
 pytestmark = pytest.mark.slow
+
+MAY_BE_LOST = "Self-exclusions, limits and blocks that were set since"
 
 
 def test_a_backup_restores_into_a_new_folder_with_retired_seeds_and_keys_that_rotate(processes, folder):
@@ -47,6 +51,7 @@ def test_a_backup_restores_into_a_new_folder_with_retired_seeds_and_keys_that_ro
     assert "not a whole backup" in run("restore", folder / "cut.tar", env=new).stderr
     restored = run("restore", file, env=new)
     assert restored.returncode == 0, restored.stderr
+    assert MAY_BE_LOST not in restored.stdout + restored.stderr
     second_key = re.search(r"public key: (\w+)", run("rotate-keys", env=new).stdout)[1]
     assert (run("audit", env=new).returncode, first_key == second_key) == (0, False)
 
@@ -67,11 +72,48 @@ def test_a_backup_restores_into_a_new_folder_with_retired_seeds_and_keys_that_ro
     )
 
 
-def test_a_whole_data_folder_that_is_put_back_retires_its_seeds_and_a_restart_does_not(folder):
-    live, copy = folder / "live", folder / "copy"
+def copy_folder(source, target):
+    subprocess.run(["cp", "--archive", source, target], check=True)
+
+
+def test_a_data_folder_that_is_put_back_keeps_an_exclusion_which_a_staging_copy_never_gets(processes, folder):
+    live, copy, staging, moved = (folder / name for name in ("live", "copy", "staging", "moved"))
     environment = bare_environment(CASINO_DATA=live)
-    assert "new seeds" not in run("setup", env=environment).stdout
-    subprocess.run(["cp", "--archive", live, copy], check=True)
-    assert "new seeds" not in run("setup", env=environment).stdout
-    shutil.rmtree(live), subprocess.run(["cp", "--archive", copy, live], check=True)
-    assert "both may come from a backup. Players with new seeds: 0." in run("setup", env=environment).stdout
+    live.mkdir(mode=0o711), copy_template(live)
+
+    def set_up(data):
+        done = run("setup", env=bare_environment(CASINO_DATA=data))
+        assert done.returncode == 0, done.stderr
+        return done.stdout + done.stderr
+
+    @contextmanager
+    def serving():
+        up, url = processes.up("--no-workers", env=environment)
+        yield url
+        up.terminate(), up.wait()
+
+    with serving() as url:
+        account = {"username": "ana", "password": "a long enough password", "date_of_birth": ADULT}
+        player = Caller(Caller(None, server=url).post("players", account)["token"], server=url)
+    copy_folder(live, copy), copy_folder(live, staging)
+    with serving() as player.server:
+        assert player.bet().status == 202
+        player.post("self-exclusion", {"days": 30})
+    shutil.rmtree(live), copy_folder(copy, live)
+
+    said = set_up(live)
+    assert ("Players with new seeds: 1." in said, "lost a self-exclusion" in said, MAY_BE_LOST in said) == (
+        True,
+        True,
+        False,
+    )
+    with serving() as player.server:
+        assert player.bet().refusal == (403, "self_excluded")
+    said = set_up(staging)
+    assert ("Players with new seeds: 1." in said, "lost a self-exclusion" in said, MAY_BE_LOST in said) == (
+        True,
+        False,
+        True,
+    )
+    live.rename(moved)
+    assert "new seeds" not in set_up(moved)

@@ -15,7 +15,7 @@ from casino.core.terminal import progress_bar
 from casino.core.usage import UsageError
 from casino.runtime import backups, embedded, folders
 from casino.runtime.retirements import finish_retirement
-from games.seeds import restores
+from games.seeds import commit_marks, restores
 from games.seeds.models import Retirement
 from verification.checkpoints import anchor
 
@@ -43,6 +43,7 @@ class Command(CasinoCommand):
             anchor.advance(manifest.anchor)
             if manifest.anchor_folder:
                 journal.adopt(Path(manifest.anchor_folder))
+                commit_marks.adopt(Path(manifest.anchor_folder))
             self._set_up_with_new_seeds(manifest.made_at)
             after = {"made_at": manifest.made_at.isoformat()}
             staff_log.record(staff=staff_log.COMMAND_LINE, action="Restored a backup", after=after, now=clock.now())
