@@ -15,9 +15,22 @@ from verification.monitor.watches import assess
 BUSIEST = 3
 LATE = timedelta(seconds=30)
 
-_FOR_ALL_OTHER_CODES = "Rounds follow their rules"
+# Any other finding is about how the system has run: a restore, a wrong clock, a late beacon or a game's missing code.
+_FOR_ALL_OTHER_CODES = "The system runs smoothly"
 _QUESTIONS = {
-    _FOR_ALL_OTHER_CODES: (),
+    "Rounds follow their rules": (
+        "outcome_mismatch",
+        "hash_chain_broken",
+        "event_missing",
+        "events_unreadable",
+        "seed_mismatch",
+        "spin_mismatch",
+        "beacon_untrusted",
+        "nonce_mismatch",
+        "rules_mismatch",
+        "grant_mismatch",
+        "round_row_mismatch",
+    ),
     "The books balance": (
         "balance_mismatch",
         "ledger_mismatch",
@@ -36,7 +49,10 @@ _QUESTIONS = {
         "not_covered",
         "totals_mismatch",
         "report_mismatch",
+        "constraint_violated",
+        "row_unreadable",
     ),
+    _FOR_ALL_OTHER_CODES: (),
 }
 
 

@@ -157,7 +157,13 @@ def _summary(brand: Brand, trials: list[Trial], accepted: list[Trial]) -> str:
         return "No."
     if not playable:
         return f"Only with free rounds, on {', '.join(free)}."
-    if playable != games:
+    barred = [game for game in games if game not in playable]
+    if 0 < len(barred) < len(playable):
+        only_free = [game for game in free if game in barred]
+        but_free = f" They can still play free rounds on {', '.join(only_free)}." if only_free else ""
+        offered = "every game" if brand.games is None else f"every game that {brand} offers"
+        return f"Yes, on {offered} except {', '.join(barred)}.{but_free}"
+    if barred:
         only_free = [game for game in free if game not in playable]
         and_free = f", and with free rounds on {', '.join(only_free)}" if only_free else ""
         return f"Only on {', '.join(playable)}{and_free}."

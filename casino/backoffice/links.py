@@ -7,12 +7,14 @@ from django.contrib.admin.utils import quote
 from django.db.models import Model
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from casino.backoffice.search import SHORT_ID
 from casino.players.models import Player
 from games.rounds.models import RoundRow
+
+_PLAYER_ID = re.compile(r"(?<=\b[Pp]layer )([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
 
 
 def page_url(row: Model) -> str:
@@ -27,6 +29,13 @@ def link(row: Model, text: object = None) -> SafeString:
 def player_name(player: Player) -> SafeString:
     """Return the name for a list, where it is cut to a column's width: an external id can have 255 characters."""
     return format_html('<span class="player-name" title="{0}">{0}</span>', player)
+
+
+def with_players_linked(text: str) -> SafeString:
+    """Return stored text, which knows players only by id, with each id as a link that gives the player's name."""
+    parts = _PLAYER_ID.split(text)
+    links = {str(player.id): link(player) for player in Player.objects.filter(id__in=parts[1::2])}
+    return format_html_join("", "{}", ([links.get(part, part)] for part in parts))
 
 
 def round_link(round_id: UUID | None) -> SafeString | str:

@@ -52,7 +52,8 @@ def sheet(request: HttpRequest, ruleset: Ruleset) -> dict[str, Any]:
         drawn.append(charts.chart("House edge, by bet", [bet.bet for bet in bets], [edges], show=charts.percent))
     for part in (each for each in ruleset.sheet.breakdowns if each.is_distribution):
         labels, chances = [row.label for row in part.rows], [float(row.probability or 0) for row in part.rows]
-        drawn.append(charts.chart(f"{part.title}, in stakes", labels, [Series("Chance", chances)], show=charts.percent))
+        title = figures.before_any_cap(f"{part.title}, in stakes", ruleset)
+        drawn.append(charts.chart(title, labels, [Series("Chance", chances)], show=charts.percent))
     for bet, tally in tallies.items():
         title = "Simulated rounds" + f" of {bet}" * (len(tallies) > 1) + ", by the stakes that they pay"
         shares = Series("Rounds", [share.value for share in tally.distribution])

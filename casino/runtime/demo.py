@@ -25,14 +25,15 @@ from games.rules.queries import all_published
 from games.sdk import playing
 from ledger.models import Kind
 
-PLAYERS = ("demo", "demo-2", "demo-3")
+PLAYERS = ("demo", "demo-2", "demo-3")  # who play the demo's rounds. Visitors sign in as the first
 ROUNDS_EACH = 100
-# For each player, a machine and how far they get in its bonus before they vanish.
-INTERRUPTIONS: tuple[tuple[str, dict[str, object]], ...] = (
-    ("fruit-fiesta", {"pick": {"choice": 2}}),
-    ("golden-tiger", {}),
-    ("wild-west-riches", {"pick": {"choice": 1}, "spins": {"through": 3}}),
-)
+# These players each reach a machine's bonus, take these steps in it, and vanish. The visitors' player is not among
+# them, because a browser cannot start seeds of its own while a round is open.
+INTERRUPTIONS: dict[str, tuple[str, dict[str, object]]] = {
+    "demo-2": ("golden-tiger", {}),
+    "demo-3": ("wild-west-riches", {"pick": {"choice": 1}, "spins": {"through": 3}}),
+    "demo-4": ("fruit-fiesta", {"pick": {"choice": 2}}),
+}
 MOST_SPINS = 3000
 LOW_BALANCE = 1000
 SLOT_STAKE = 50
@@ -72,7 +73,7 @@ class Demo:
             self._show("player", PLAYERS[0], self._kept[PLAYERS[0]])
             for part, run in {"played": self._play, "interrupted": self._abandon_bonuses}.items():
                 if play and not self._kept.get(part):
-                    run([{"Authorization": f"Bearer {self._sign_in(name)}", "Prefer": "wait=10"} for name in PLAYERS])
+                    run()
                     self._keep(part, True)
         except _Refused as refused:
             self._say(f"The demo stops here, because the API refused it: {refused}")
@@ -107,8 +108,13 @@ class Demo:
         except _Refused:
             return str(self._post("players", {**account, "date_of_birth": BORN})["token"])
 
-    def _play(self, sessions: list[dict[str, str]]) -> None:
-        """Every game in turn. The keys and bets are the same every time, so an interrupted demo carries on."""
+    def _session(self, name: str) -> dict[str, str]:
+        """Sign the player in, and return the headers for their requests."""
+        return {"Authorization": f"Bearer {self._sign_in(name)}", "Prefer": "wait=10"}
+
+    def _play(self) -> None:
+        """Play every game in turn. The keys and bets are the same every time, so an interrupted demo carries on."""
+        sessions = [self._session(name) for name in PLAYERS]
         total, games = len(PLAYERS) * ROUNDS_EACH, _playable()
         self._say(f"\nPlaying {total} rounds through the API")
         with progress_bar("Playing") as progress:
@@ -123,10 +129,10 @@ class Demo:
                 progress(number + 1, total)
         self._post("seeds/rotate", {"client_seed": secrets.token_hex(8)}, sessions[0])  # so that some are revealed
 
-    def _abandon_bonuses(self, sessions: list[dict[str, str]]) -> None:
-        self._say("Spinning until each player has a bonus, and leaving it for the support desk")
-        for session, (game, steps) in zip(sessions, INTERRUPTIONS, strict=True):
-            self._abandon_a_bonus(session, game, steps)
+    def _abandon_bonuses(self) -> None:
+        self._say("Spinning until three other players have bonuses, and leaving those for the support desk")
+        for name, (game, steps) in INTERRUPTIONS.items():
+            self._abandon_a_bonus(self._session(name), game, steps)
 
     def _abandon_a_bonus(self, session: dict[str, str], game: str, steps: Mapping[str, object]) -> None:
         for number in range(MOST_SPINS):

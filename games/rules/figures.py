@@ -151,14 +151,18 @@ def breakdown_figures(ruleset: Ruleset) -> dict[str, list[dict[str, object]]]:
 
 
 def tables(ruleset: Ruleset, pace: Pace) -> list[Table]:
-    part = part_of_the_return(ruleset)
-    return [returns(ruleset, pace), *(_breakdown_table(each, part) for each in ruleset.sheet.breakdowns)]
+    return [returns(ruleset, pace), *(_breakdown_table(each, ruleset) for each in ruleset.sheet.breakdowns)]
 
 
-def part_of_the_return(ruleset: Ruleset) -> str:
-    """Return the heading for a breakdown's parts, which add up to the return before the cap."""
+def before_any_cap(heading: str, ruleset: Ruleset) -> str:
+    """Return the heading for amounts in a breakdown. They ignore the cap, so it says so if the cap takes anything."""
     has_cap = any(bet.cap_cost != 0 for bet in ruleset.sheet.bets)
-    return "Part of the return, before the cap" if has_cap else "Part of the return"
+    return f"{heading}, before the cap" if has_cap else heading
+
+
+def breakdown_title(breakdown: Breakdown, ruleset: Ruleset) -> str:
+    """Return a breakdown's title. A distribution's rows are themselves amounts, so its title speaks of the cap."""
+    return before_any_cap(breakdown.title, ruleset) if breakdown.is_distribution else breakdown.title
 
 
 def returns(ruleset: Ruleset, pace: Pace, name_of: Callable[[str], str] = str) -> Table:
@@ -168,7 +172,9 @@ def returns(ruleset: Ruleset, pace: Pace, name_of: Callable[[str], str] = str) -
         "Returns, at {rounds} rounds an hour of {stake}",
         pace.rounds_per_hour,
     ).format(rounds=number(pace.rounds_per_hour), stake=_amount(pace.stake, pace.currency))
-    risk = (_("Hit rate"), _("Standard deviation"), _("Top award"), _("Its chance"))
+    ignores_cap = any(bet.top_award and bet.cap_cost is None for bet in ruleset.sheet.bets)
+    top_award = _("Top award, before the cap") if ignores_cap else _("Top award")
+    risk = (_("Hit rate"), _("Standard deviation"), top_award, _("Its chance"))
     columns = (_("Bet"), _("Return"), _("Its range"), _("Cap's cost"), _("House edge"), *risk, _("Cost per hour"))
     return _table(title, columns, [_bet_cells(name_of(bet.bet), bet, pace) for bet in ruleset.sheet.bets])
 
@@ -236,9 +242,10 @@ def _amount(smallest_units: Fraction | int, currency: Currency, places: int = 0)
     return ngettext("{amount} coin", "{amount} coins", 1 if figure == "1" else 2).format(amount=figure)
 
 
-def _breakdown_table(breakdown: Breakdown, part_heading: str) -> Table:
-    columns = (breakdown.title, "Odds", "On average", "Pays", "Mean prize", part_heading)
-    table = _table(breakdown.title, columns, list(map(_row_cells, breakdown.rows)))
+def _breakdown_table(breakdown: Breakdown, ruleset: Ruleset) -> Table:
+    amounts = (before_any_cap(heading, ruleset) for heading in ("Pays", "Mean prize", "Part of the return"))
+    columns = (breakdown.title, "Odds", "On average", *amounts)
+    table = _table(breakdown_title(breakdown, ruleset), columns, list(map(_row_cells, breakdown.rows)))
     parts = [row.rtp or Fraction() for row in breakdown.rows]
     return replace(table, bars=tuple(float(part / max(parts)) for part in parts)) if any(parts) else table
 

@@ -12,7 +12,7 @@ from typing import Any
 from xlsxwriter import Workbook
 
 from games.rules import simulation_report, strips
-from games.rules.figures import Pace, accuracy, exact, part_of_the_return
+from games.rules.figures import Pace, accuracy, before_any_cap, breakdown_title, exact
 from games.sdk.reading import Node
 from games.sdk.ruleset import Ruleset
 from games.sdk.sheet import BetReturn, Breakdown
@@ -31,6 +31,7 @@ _ROW_COLUMNS = {
     "mean_prize": ("Mean prize", NUMBER),
     "rtp": ("Part of the return", PERCENT),
 }
+_AMOUNTS = ("pays", "mean_prize", "rtp")  # the columns that a cap would change
 
 
 class _Page:
@@ -69,7 +70,7 @@ def par_sheet(rules: Ruleset, pace: Pace, tallies: Mapping[str, Tally]) -> bytes
         if rules.sheet.breakdowns:
             page = _Page(book, "Breakdowns")
             for breakdown in rules.sheet.breakdowns:
-                page.table(*_breakdown(breakdown, part_of_the_return(rules)))
+                page.table(*_breakdown(breakdown, rules))
         if tallies:
             page = _Page(book, "Simulated")
             for name, tally in tallies.items():
@@ -89,6 +90,7 @@ def _bet_rows(bet: BetReturn, pace: Pace) -> Iterable[Sequence[Cell]]:
     def after_cap(figure: Fraction) -> Fraction | float:
         return float(figure) if interval else figure
 
+    unit = "in stakes, before the cap" if interval else "in stakes"
     certainty = "with 95% confidence" if bet.is_simulated else "for certain"
     ends = zip((f"At least, {certainty}", f"At most, {certainty}"), interval or (), strict=False)
     figures = {
@@ -98,24 +100,24 @@ def _bet_rows(bet: BetReturn, pace: Pace) -> Iterable[Sequence[Cell]]:
         "The cap's cost": (after_cap(bet.rtp - bet.net_return), PERCENT),
         "House edge": (after_cap(1 - bet.net_return), PERCENT),
         "Hit rate": (bet.hit_rate, PERCENT),
-        "Variance, in stakes": (bet.variance, NUMBER),
-        "Standard deviation, in stakes": (None if bet.variance is None else sqrt(bet.variance), NUMBER),
-        **({"Top award, in stakes": (top.pays, NUMBER), "Its chance": (top.chance, SMALL)} if top else {}),
+        f"Variance, {unit}": (bet.variance, NUMBER),
+        f"Standard deviation, {unit}": (None if bet.variance is None else sqrt(bet.variance), NUMBER),
+        **({f"Top award, {unit}": (top.pays, NUMBER), "Its chance": (top.chance, SMALL)} if top else {}),
         f"Cost of {pace.rounds_per_hour:,} rounds of {pace.stake:,} coins": (after_cap(bet.cost(pace.staked)), NUMBER),
     }
     for name, (value, style) in figures.items():
         yield [name, "not known exactly"] if value is None else [name, (value, style), _fraction(value)]
 
 
-def _breakdown(breakdown: Breakdown, part_heading: str) -> tuple[list[str], list[list[Cell]]]:
+def _breakdown(breakdown: Breakdown, rules: Ruleset) -> tuple[list[str], list[list[Cell]]]:
     used = {name: each for name, each in _ROW_COLUMNS.items() if any(getattr(row, name) for row in breakdown.rows)}
-    titles = [part_heading if name == "rtp" else title for name, (title, _) in used.items()]
+    titles = [before_any_cap(title, rules) if name in _AMOUNTS else title for name, (title, _) in used.items()]
     rows: list[list[Cell]] = []
     for row in breakdown.rows:
         values = [(getattr(row, name), style) for name, (_, style) in used.items()]
         numbers = [None if value is None else (value, style) for value, style in values]
         rows.append([row.label, *numbers, *(_fraction(value) for value, _ in values)])
-    return [breakdown.title, *titles, *(f"{title}, exactly" for title in titles)], rows
+    return [breakdown_title(breakdown, rules), *titles, *(f"{title}, exactly" for title in titles)], rows
 
 
 def _simulated_rows(tally: Tally) -> Iterable[Sequence[Cell]]:

@@ -97,6 +97,13 @@ def test_a_brand_that_offers_some_games_has_them_named(casino):
     assert verdict_on(player, "SC").summary == "Yes, on the games that Acme offers: bingo, keno."
 
 
+def test_the_shorter_of_the_lists_of_open_and_barred_games_is_given(player):
+    assert verdict_on(Bonus().player, "COIN").summary == f"Yes, on every game except {GAME}."
+    for game in player.everything("games"):
+        set_enabled(slug=game["slug"], enabled=game["slug"] == "bingo", now=clock.now(), **BY_TESTS)
+    assert verdict_on(player, "COIN").summary == "Only on bingo."
+
+
 def test_every_limit_that_is_reached_is_listed_with_its_own_end(told, player):
     [round_id] = play_rounds(player, 1)
     placed = datetime.fromisoformat(player.get(f"rounds/{round_id}")["created_at"])

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import pytest
 from django.test import Client
 
 from casino.core import clock
+from games.rules import figures
 from games.rules.operations import set_shows_returns
+from games.sdk import ruleset
 from tests.support.play import publish_bingo
 from tests.support.slots import publish_rules, shipped_document
 
@@ -35,6 +39,21 @@ def test_returns_show_only_where_they_are_switched_on(casino):
     assert "Cost per hour" not in Client().get("/rules/golden-tiger/").text
     set_shows_returns(slug="golden-tiger", shown=True, staff="tests", reason="", now=clock.now())
     assert "at 60 rounds an hour of 500 coins" in Client().get("/rules/golden-tiger/?stake=500&rounds_per_hour=60").text
+
+
+def test_no_prize_above_the_cap_is_shown_without_saying_that_it_is_before_the_cap(casino):
+    rules = ruleset.read(shipped_document("jade-paths") | {"max_win": 80})
+    tables = {table.title: table for table in figures.tables(rules, figures.Pace.of(rules))}
+    assert tables["Top awards"].columns[-1] == "Pays, before the cap"
+    assert tables["Win bands of a free spin, before the cap"].columns[-1] == "Mean prize, before the cap"
+    assert "before the cap" not in Client().get("/rules/bingo/").text
+
+
+def test_a_jackpot_is_shown_as_no_more_than_the_cap(casino):
+    rules = ruleset.read(shipped_document("golden-tiger"))
+    capped = replace(rules.rules, max_win=150)
+    assert [rules.engine.jackpots(each, 100)["GRAND"] for each in (rules.rules, capped)] == [20_000, 15_000]
+    assert {row[0]: row[-1] for row in rules.engine.guide(capped)[-1].table}["GRAND"] == "150"
 
 
 def test_a_capped_game_shows_what_it_pays_and_calls_no_estimate_exact(anyone):

@@ -30,6 +30,8 @@ def test_one_command_runs_a_demo_and_ctrl_c_stops_it_keeping_everything(processe
     [curl] = re.findall(r"^  curl .*", up.output, re.MULTILINE)
     placed = json.loads(subprocess.check_output(f"{curl} -s --noproxy '*' -H 'Prefer: wait=10'", shell=True))
     assert placed["status"] == "settled"
+    visitor = Caller(re.search(r"Bearer ([^']+)", curl)[1], server=url)
+    assert visitor.post("seeds/rotate").status == 200, "a browser could not start its own seeds for the first spin"
 
     family = up.family()
     listening = [each for process in alive(family) for each in process.net_connections() if each.status == "LISTEN"]

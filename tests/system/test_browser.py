@@ -166,6 +166,15 @@ def test_a_finding_is_found_acknowledged_and_resolved(server, processes, page, s
         expect(page.get_by_role("cell", name=note)).to_be_visible()
 
 
+def test_no_column_of_a_par_sheet_is_clipped_on_a_laptop(server, page):
+    page.set_viewport_size({"width": 1280, "height": 900})
+    sign_in(page, server, Role.OPERATOR)
+    for slug in ("jade-paths", "top-slot-wheel"):
+        page.goto(f"{server}/admin/rules/game/{slug}/")
+        expect(page.get_by_text("Cost per hour", exact=True)).to_be_visible()
+        assert page.locator(".panel").evaluate_all("all => all.every((each) => each.scrollWidth <= each.clientWidth)")
+
+
 def test_a_designer_tunes_a_machine_and_a_real_worker_prices_it(server, processes, page):
     Simulation.objects.all().delete()
     AuditRun.objects.create(started_at=clock.now(), finished_at=clock.now())

@@ -63,7 +63,7 @@ def test_a_round_that_is_held_up_does_not_keep_its_player_from_other_games(page,
     enter(page, url, mines.player)
     go_to(page, url, "game/plinko")
     page.get_by_role("button", name="Drop").click()
-    page.get_by_role("button", name="Play here anyway").click()
+    expect(page.get_by_role("button", name="Play here anyway")).to_be_visible()
     assert RoundRow.objects.count() == 1
-    page.get_by_role("button", name="Drop").click()
+    page.get_by_role("button", name="Play here anyway").click()
     assert expect_result(page, mines.player)["game"] == "plinko"

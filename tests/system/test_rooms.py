@@ -71,10 +71,9 @@ def test_a_bonus_that_is_open_on_another_device_is_named_and_bars_no_other_game(
     bonus = Bonus()
     enter(page, url, bonus.player, "game/bingo")
     page.get_by_role("button", name="Buy a card").click()
-    expect(page.get_by_text("You have a round of Golden Tiger open from another device")).to_be_visible()
+    expect(page.get_by_text("You have an unfinished round of Golden Tiger that was started elsewhere")).to_be_visible()
     expect(page.get_by_role("link", name="Finish it first")).to_have_attribute("href", f"#/game/{GAME}")
     page.get_by_role("button", name="Play here anyway").click()
-    page.get_by_role("button", name="Buy a card").click()
     assert expect_result(page, bonus.player)["game"] == "bingo"
 
 

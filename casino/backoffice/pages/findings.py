@@ -11,7 +11,7 @@ from django.http import HttpRequest
 from casino.backoffice import access
 from casino.backoffice.actions import Act, Action
 from casino.backoffice.base import Section
-from casino.backoffice.links import round_link
+from casino.backoffice.links import round_link, with_players_linked
 from casino.backoffice.premises import fields_of_row
 from casino.backoffice.search import Search
 from casino.core.models import StaffLogEntry
@@ -45,7 +45,7 @@ class Findings(Section):
     }
     when_empty = "The audit has found nothing wrong. Anything that it finds appears here."
 
-    list_display = ("code", "status", "found_at", "of_round", "detail")
+    list_display = ("code", "status", "found_at", "of_round", "linked_detail")
     list_filter = ("status",)
     lookups = ("status__exact",)
     ordering = ("-id",)
@@ -58,10 +58,15 @@ class Findings(Section):
     def page_context(self, request: HttpRequest, finding: FindingRow) -> dict[str, Any]:
         return {
             "finding": finding,
+            "detail": self.linked_detail(finding),
             "remedy": REMEDY if finding.mendable and finding.status != FindingStatus.RESOLVED else "",
             "round_exists": finding.round and RoundRow.objects.filter(id=finding.round).exists(),
             "log": StaffLogEntry.objects.filter(subject=finding_store.subject_of(finding.id)).order_by("-id"),
         }
+
+    @admin.display(description="Detail")
+    def linked_detail(self, finding: FindingRow) -> str:
+        return with_players_linked(finding.detail)
 
     @admin.display(description="Round")
     def of_round(self, finding: FindingRow) -> str:

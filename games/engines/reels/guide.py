@@ -89,7 +89,7 @@ def _free_spins(bonus: FreeSpins) -> tuple[str, ...]:
         _("Scatters in them win no more free spins."): not bonus.retrigger,
         _(
             "Where it is offered, {spins} free spins can be bought for {cost} stakes. "
-            "Their wins count in the stake, not in that cost."
+            "Wins in those spins are worked out from your normal stake, not from the price that you paid."
         ): buy,
     }
     values = {"most": number(MOST_SPINS), "multiplier": bonus.multiplier}

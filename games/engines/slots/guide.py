@@ -1,6 +1,6 @@
 """A slot machine's rules in words."""
 
-from games.engines.slots.lines import jackpot_line_bets
+from games.engines.slots.lines import jackpot_after_cap
 from games.engines.slots.rules import SHORTEST_RUN, FreeSpins, Rules
 from games.sdk import Topic, number
 from games.sdk import gettext as _
@@ -76,7 +76,7 @@ def _jackpots(rules: Rules) -> Topic:
             each.name,
             str(each.length),
             str(each.min_wilds),
-            number(jackpot_line_bets(rules, each) / len(rules.lines), ",.10g"),
+            number(jackpot_after_cap(rules, each) / len(rules.lines), ",.10g"),
         )
         for each in rules.jackpots
     )

@@ -57,8 +57,13 @@ def jackpot_line_bets(rules: Rules, jackpot: Jackpot) -> int:
     return run_of(rules, rules.symbols[0], jackpot.length, jackpot.min_wilds).line_bets
 
 
+def jackpot_after_cap(rules: Rules, jackpot: Jackpot) -> int:
+    """Return the line bets that a jackpot really pays, which is what players are shown."""
+    return min(jackpot_line_bets(rules, jackpot), rules.max_win * len(rules.lines))
+
+
 def jackpot_values(rules: Rules, stake: int) -> dict[str, int]:
-    return {each.name: jackpot_line_bets(rules, each) * stake // len(rules.lines) for each in rules.jackpots}
+    return {each.name: jackpot_after_cap(rules, each) * stake // len(rules.lines) for each in rules.jackpots}
 
 
 class LineReader:

@@ -23,15 +23,15 @@ const upcoming = new Map(); // by player: the seeds and nonce of their next bet
 
 // `send` places a bet that names these seeds, so the server refuses it if they have been rotated since they were read.
 // `patience` is the bet's signal and deadline, which also hold for reading and rotating the seeds.
-export async function onOwnPair(send, tell, patience, mayRetry = true) {
-  const seeds = upcoming.get(me.id) ?? await ownPair(tell, patience);
+export async function onOwnPair(send, tell, patience, betAgain, mayRetry = true) {
+  const seeds = upcoming.get(me.id) ?? await ownPair(tell, patience, betAgain);
   upcoming.delete(me.id);
   try {
     const round = await send(seeds);
     upcoming.set(me.id, round.table_spin ? seeds : { ...seeds, nonce: round.fairness.nonce + 1 });
     return round;
   } catch (error) {
-    if (error.problem?.code === "seeds_changed" && mayRetry) return onOwnPair(send, tell, patience, false);
+    if (error.problem?.code === "seeds_changed" && mayRetry) return onOwnPair(send, tell, patience, betAgain, false);
     throw error;
   }
 }
@@ -50,10 +50,10 @@ async function wereUsed({ server_seed_hash, nonce: expected }, nonce) {
   return missing() === 0;
 }
 
-async function ownPair(tell, patience) {
+async function ownPair(tell, patience, betAgain) {
   const current = await api.get("seeds", patience);
   if (startedHere(current) || notes("accepted")[current.server_seed_hash]) return current;
-  const rotation = await rotate(current, undefined, patience).catch((error) => offerToKeep(current, error));
+  const rotation = await rotate(current, undefined, patience).catch((error) => offerToKeep(current, error, betAgain));
   if (wasTyped(current)) {
     tell(gettext("Your client seed “{client_seed}” was set somewhere else, so this browser has replaced it with a random one.", current), " ", link("fairness", gettext("Choose your own")));
   }
@@ -61,13 +61,14 @@ async function ownPair(tell, patience) {
 }
 
 // A round that was begun elsewhere must not keep its player from the other games. But only the player can give up the guarantee.
-function offerToKeep({ server_seed_hash }, error) {
+function offerToKeep({ server_seed_hash }, error, betAgain) {
   if (!error.gameName) throw error;
   const accept = ({ target }) => {
     note("accepted", server_seed_hash, true);
-    say(target.parentNode, gettext("You can bet now."));
+    say(target.parentNode);
+    betAgain();
   };
-  const message = gettext("You have a round of {gameName} open from another device. Until it is finished, this one cannot do its part to prove new rounds fair.", error);
+  const message = gettext("You have an unfinished round of {gameName} that was started elsewhere. Until you finish it, this browser cannot fully check that new rounds are fair.", error);
   throw Object.assign(new Error(message), { links: [...error.links, button(gettext("Play here anyway"), accept, "quiet")] });
 }
 

@@ -104,7 +104,8 @@ async function enter(main, state, slug, query) {
       const placedAt = Date.now();
       isPlacing = true;
       draw();
-      const round = await source.bet(bet, { grant: asked.grant }).finally(() => (isPlacing = false));
+      const betAgain = asked.grant ? () => grant() && free.click() : () => go.click();
+      const round = await source.bet(bet, { grant: asked.grant, betAgain }).finally(() => (isPlacing = false));
       signal.throwIfAborted();
       if (asked.grant) asked.grant.left -= 1;
       // An operator's own wallet is told of a win only after this answer.

@@ -73,7 +73,7 @@ export async function liveTable(main, signal, slug) {
       isPlacing = true;
       frame.clear();
       draw();
-      state.takeRound(await source.bet(bet, { spin: { ...state.spin, seenAt: seen.at } }));
+      state.takeRound(await source.bet(bet, { spin: { ...state.spin, seenAt: seen.at }, betAgain: () => go.click() }));
       view.stage.scrollIntoView({ block: "nearest" });
     } catch (error) {
       await frame.refused(error);

@@ -9,12 +9,12 @@ import { noteAction, onOwnPair } from "../seeds.js";
 // `tell` is given anything that the player should know of their seeds, or of a bet that has had no answer.
 export const realRounds = (game, signal, tell) => ({
   // `spin` is the table's, with when it was first seen, for a live bet, and `grant` the free rounds to play one of.
-  async bet(bet, { spin, grant } = {}) {
+  async bet(bet, { spin, grant, betAgain }) {
     const room = `${spin ? "table" : "game"}/${game.slug}`;
     const asked = { game: game.slug, rules_version: game.version, ...bet, table_spin: spin?.spin, free_rounds: grant?.id };
     const patience = { signal, deadline: api.deadlineFromNow() };
     const send = (seeds) => sendBet(room, { body: { ...asked, server_seed_hash: seeds.server_seed_hash }, rulesHash: game.rules_hash, seeds, spin }, patience, tell);
-    const round = await onOwnPair(send, tell, patience).catch((error) => {
+    const round = await onOwnPair(send, tell, patience, betAgain).catch((error) => {
       if (error.problem?.code === "unanswered") error.message = gettext("The server could not be reached in time, so your bet was not placed.");
       throw error;
     });
