@@ -16,7 +16,11 @@ from games.rounds.queries import open_rounds
 
 
 def close_account(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
-    """In two steps, since whoever holds a wallet never locks a round. If the second is cut short, expiry does it."""
+    """Close an account, and then order its open solo rounds to be finished.
+
+    These are separate transactions, because one that holds a wallet must never lock a round. If the second step is cut
+    short, the remaining rounds are finished when they expire.
+    """
     set_status(player_id=player_id, status=Status.CLOSED, staff=staff, reason=reason, now=now)
     for round_id in open_rounds(player_id).filter(SOLO).values_list("id", flat=True):
         support.finish(round_id=round_id, staff=staff, reason=reason, now=now)

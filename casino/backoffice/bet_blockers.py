@@ -127,7 +127,10 @@ def _refusals_of(trials: list[Trial], player: Player, currency: Currency, now: d
 
 
 def _every_refusal(trial: Trial, facts: Facts, limits_passed: Callable[[int, bool], list[Refusal]]) -> list[Refusal]:
-    """A bet is told only of the limit that lasts longest, but support needs every limit that it would pass."""
+    """Return every refusal of a trial bet, with one for each limit that it would pass.
+
+    A real bet is told only of the limit that lasts longest, but support needs to see them all.
+    """
     answer = check_bet(trial.bet, facts)
     found: list[Refusal] = []
     for refusal in answer if isinstance(answer, list) else []:

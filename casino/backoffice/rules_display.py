@@ -21,7 +21,7 @@ _ABSENT: Any = object()
 
 
 def changes(live: Any, draft: Any, path: Path = ()) -> Iterator[tuple[str, str, str]]:
-    """Each place at which they differ, with what each has there."""
+    """Yield each place at which the live rules and the draft differ, with the value that each has there."""
     if isinstance(live, dict) and isinstance(draft, dict):
         for key in live | draft:
             yield from changes(live.get(key, _ABSENT), draft.get(key, _ABSENT), (*path, key))
@@ -44,7 +44,7 @@ def returns_compared(live: Ruleset, draft: Ruleset) -> Iterator[tuple[str, str, 
 
 
 def sheet(request: HttpRequest, ruleset: Ruleset) -> dict[str, Any]:
-    """The context of `sheet.html`."""
+    """Return the context for the template `sheet.html`."""
     form, tallies = PaceForm(request.GET, ruleset), stored_simulations.result(ruleset.hash) or {}
     pace, bets, drawn = form.pace(), ruleset.sheet.bets, []
     if len(bets) > 1:

@@ -29,7 +29,7 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
         return access.role(request) is not None
 
     def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Any:
-        """Where a second factor is required, someone without one can only set it up, or leave."""
+        """Guard a view. Staff who lack a required second factor can only set one up, or sign out."""
 
         @wraps(view)
         def unless_unprotected(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
@@ -42,7 +42,7 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
 
         @wraps(guarded)
         def back_to_the_form(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-            """After signing in again, staff return to the page that they had typed on, not to the form's address."""
+            """Have staff whose session has ended sign in, and return to the page on which they filled in the form."""
             if request.method == "POST" and (page := referring_page(request)) and not self.has_permission(request):
                 return redirect_to_login(page)
             return guarded(request, *args, **kwargs)

@@ -44,7 +44,7 @@ class _Reading:
 
 
 def lock() -> None:
-    """Brands are changed one at a time."""
+    """Keep other transactions from changing any brand until this transaction ends."""
     advisory_lock("brands")
 
 
@@ -180,5 +180,5 @@ def _url(node: Node, *, is_a_base: bool) -> str:
 
 
 def _for_the_log(name: str, value: Any) -> object:
-    """It is kept for good, and a URL's query may hold a secret."""
+    """Return a setting's value for the permanent staff log. A URL loses its query, which may hold a secret."""
     return value["url"].partition("?")[0] if name in EndpointKind.values and value else value

@@ -93,7 +93,7 @@ class Delivery(models.Model):
     """An item, a win or a rollback that its endpoint has yet to take. The row is deleted when it has."""
 
     endpoint = models.ForeignKey(Endpoint, models.CASCADE, related_name="deliveries", db_index=False)
-    subject = models.UUIDField()  # an item's id, or an attempt's
+    subject = models.UUIDField()  # the id of an item or of a wallet debit
     type = models.TextField()  # an `ItemType` or a `Debt`
     created_at = models.DateTimeField()
     due_at = models.DateTimeField()

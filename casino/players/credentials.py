@@ -169,7 +169,7 @@ def _replace_password(player_id: UUID, token: str, password: str, new_password: 
 
 
 def reset_password(*, player_id: UUID, staff: str, reason: str, now: datetime) -> str:
-    """Returns the new one, and ends every session."""
+    """Give a player a new password, end all of the player's sessions, and return the password."""
     new_hash = make_password(password := new_password())
     with transaction.atomic():
         lock_player(player_id)

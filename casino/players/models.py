@@ -54,12 +54,12 @@ class Brand(models.Model):
 
     @property
     def subject(self) -> str:
-        """In the staff log."""
+        """The name by which the staff log refers to this brand."""
         return f"brand {self.slug}"
 
 
 def currency_among(currencies: list[dict[str, Any]], code: str | None) -> Currency:
-    """With no code, the default."""
+    """Return the currency that has this code or, if the code is None, the first currency, which is the default."""
     for each in currencies:
         if code in (None, each["code"]):
             return Currency(**each)
@@ -111,7 +111,7 @@ class Player(models.Model):
         return name if name == name.strip() else f"“{name}”"  # or "x " would look like "x"
 
     def exclusion(self, now: datetime) -> datetime | None:
-        """When it ends, if one is running."""
+        """Return when the player's self-exclusion ends, or None if the player is not excluded now."""
         return self.excluded_until if self.excluded_until and self.excluded_until > now else None
 
     def account_status(self, now: datetime) -> str:

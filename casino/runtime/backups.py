@@ -63,7 +63,7 @@ def write(file: Path, postgres: Postgres, now: datetime) -> None:
 
 @contextmanager
 def reading(file: Path, folder: Path) -> Iterator[tuple[Manifest, Path]]:
-    """Its manifest, and its dump as a file in `folder`. Nothing is ever extracted by its own name."""
+    """Yield a backup's manifest, and its dump as a file in `folder`. No file is extracted under its own name."""
     with tempfile.NamedTemporaryFile(dir=folder) as dump:
         try:
             with tarfile.open(file) as archive:
@@ -83,7 +83,7 @@ def reading(file: Path, folder: Path) -> Iterator[tuple[Manifest, Path]]:
 
 
 def load(dump: Path, postgres: Postgres) -> None:
-    """In place of whatever an unfinished restore has left."""
+    """Load a dump into the database, replacing whatever an unfinished restore has left there."""
     with psycopg.connect(postgres.url(postgres.OWNER)) as connection:
         connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
     _run("pg_restore", postgres, "--single-transaction", "--no-owner", "--no-privileges", "--schema=public", str(dump))

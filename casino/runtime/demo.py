@@ -168,7 +168,7 @@ class Demo:
 
 
 def _playable() -> list[tuple[str, list[Mapping[str, Any]]]]:
-    """Each game, with those of its bets at the lowest stake that a demo player can always afford."""
+    """Return each game, with those of its bets at the lowest stake that a demo player can always afford."""
     found = []
     for version in (each for each in all_published() if each.enabled):
         with suppress(OutOfOrder), calling_engine(version.slug):

@@ -16,7 +16,7 @@ SERVERS = ("postgresql 18.*", "valkey-server 9.*")
 
 
 def programs(specs: Sequence[str] = SERVERS) -> Path:
-    """The `bin` folder that holds these packages."""
+    """Return the `bin` folder that holds these packages, downloading them first if they are not in the cache."""
     cache = folders.cache_folder()
     prefix = cache / "-".join(spec.replace(" ", "").removesuffix(".*") for spec in specs)
     finished = prefix / "finished"

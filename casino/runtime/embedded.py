@@ -35,7 +35,7 @@ class Surroundings:
 
     @property
     def restore_marker(self) -> Path:
-        """It is there until a restore has retired the old seeds. Nothing else may run meanwhile."""
+        """The file that exists until a restore has retired the old seeds. No other command may run meanwhile."""
         return self.data / "restoring"
 
     def postgres(self) -> Postgres:
@@ -61,7 +61,7 @@ class Surroundings:
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """For changing the folder's secrets: no other command has read them, and none starts meanwhile."""
+        """Keep every other command off the data folder during the block, so that its secrets can be changed."""
         presence = self._present()
         try:
             fcntl.flock(presence, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -92,13 +92,16 @@ class Surroundings:
 
 @cache
 def surroundings() -> Surroundings:
-    """This process's, as they were before the environment was filled in."""
+    """Return this process's surroundings, as they were before its environment was filled in."""
     return Surroundings()
 
 
 @contextmanager
 def shared(data: Path, servers: Sequence[Server]) -> Iterator[None]:
-    """Each user holds a shared lock, which the kernel drops however the process ends."""
+    """Keep the servers running during the block, and stop them afterwards unless another command is using them.
+
+    Each command holds a shared lock, which the kernel drops however the process ends.
+    """
     if not servers:
         yield
         return

@@ -10,7 +10,7 @@ LOOPBACK = "127.0.0.1"
 
 
 def require_free(host: str, port: int) -> None:
-    """Asked first, so that the reason is given in plain words and before anything is started."""
+    """Raise `UsageError` if the port cannot be listened on. Call this before starting anything."""
     if error := _try_to_listen(host, port):
         if error.errno == errno.EADDRINUSE:
             raise UsageError(f"Port {port} is already in use. Stop what is using it, or choose another with --port.")
@@ -22,7 +22,7 @@ def is_free(port: int) -> bool:
 
 
 def any_free() -> int:
-    """From below the range of outgoing connections, one of which could take it while its server restarts."""
+    """Return a free port that is too low for an outgoing connection to take it while its server restarts."""
     return next(port for port in random.sample(range(20_000, 32_000), 1000) if is_free(port))
 
 

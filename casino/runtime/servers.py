@@ -103,7 +103,7 @@ class Server(ABC):
 
     @abstractmethod
     def environment(self) -> dict[str, str]:
-        """The variables that point the application at this server."""
+        """Return the variables that point the application at this server."""
 
     @abstractmethod
     def _prepare(self) -> None: ...

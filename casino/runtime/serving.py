@@ -94,7 +94,7 @@ class LimitedHttp(HttpToolsProtocol):
             super().on_message_complete()
 
     def shutdown(self) -> None:
-        """A stream would never end. Its client reconnects."""
+        """Shut the connection down, and drop a stream at once, since it would never end. Its client reconnects."""
         super().shutdown()
         self._drop_after(0 if self.cycle and self.cycle.response_started else SHUTDOWN_SECONDS)
 

@@ -16,7 +16,7 @@ from casino.core.sql import Statement, array, send
 from games.rounds import store
 from games.rounds.events import Record
 from games.rounds.models import FREE, OPEN, SOLO, Actor, OpenRound, RoundRow
-from games.rounds.state import RoundHeader, bare, fold, opening_of
+from games.rounds.state import RoundHeader, fold, header_of, opening_of
 from games.rules.faults import calling_engine
 from games.seeds.models import Commitment, Reveal
 from games.tables.models import Spin
@@ -69,7 +69,7 @@ def read(records: Sequence[Record]) -> RoundHeader:
     round_id = records[0].round
     with suppress(Refusal), calling_engine(opening_of(records).game):
         return fold(records)
-    return bare(store.summaries([round_id])[round_id], records)
+    return header_of(store.summaries([round_id])[round_id], records)
 
 
 def revealed_seeds(commitments: Collection[str]) -> dict[str, str]:

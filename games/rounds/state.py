@@ -218,7 +218,7 @@ def fold(records: Sequence[Record], rules: FindRules = by_hash) -> Round:
     return reduce(Round.read, records[1:], _begin(records[0], opened, ruleset, playing.start(ruleset, opened.bet)))
 
 
-def bare(summary: Summary, records: Sequence[Record]) -> RoundHeader:
+def header_of(summary: Summary, records: Sequence[Record]) -> RoundHeader:
     """Build a round's header from its stored summary and the server's own events, without calling its engine."""
     opened = opening_of(records)
     joined = (record.event() for record in records if record.type == SpinJoined.__name__)

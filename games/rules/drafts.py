@@ -83,7 +83,7 @@ def save(*, draft_id: int | None, revision: int = 0, text: str, staff: str, now:
 
 
 def load_strips(*, draft_id: int, revision: int, which: str, raw: bytes, staff: str, now: datetime) -> str:
-    """Returns what was read."""
+    """Load reel strips from a file into a draft, and return a description of what was read."""
     try:
         document, read = strips.load(review(Draft.objects.get(id=draft_id).text).document, which, raw)
     except documents.Unreadable as error:
@@ -107,7 +107,7 @@ def tune(*, draft_id: int, revision: int, target: Target, seed: int, staff: str,
 
 
 def take_tuned(*, draft_id: int, revision: int, tuning: str, staff: str, now: datetime) -> None:
-    """`tuning` is the key of the one whose result was shown."""
+    """Replace a draft's rules with their tuned version. `tuning` is the key of the tuning that staff were shown."""
     with transaction.atomic():
         answer = prices.answer_to(tuning) if _lock(draft_id, revision).tuning_id == tuning else None
         if not (answer and answer.tuned):
@@ -122,7 +122,7 @@ def apply_price(rules_hash: str, now: datetime) -> None:
 
 
 def ask_for_prices(now: datetime) -> None:
-    """Of the open drafts that have none from their engine as it is now."""
+    """Ask for a price for each open draft that its engine's current code has not priced."""
     for draft in _open():
         if (rules := review(draft.text).unpriced) and not prices.is_current(rules.hash, rules.engine.kind):
             Draft.objects.filter(id=draft.id, revision=draft.revision).update(rules_hash=rules.hash)
@@ -133,7 +133,7 @@ def ask_for_prices(now: datetime) -> None:
 
 
 def blockers(draft: Draft, found: Review, staff: str) -> list[str]:
-    """Why this member of staff cannot approve it now."""
+    """Return the reasons why this member of staff cannot approve the draft now."""
     if not found.rules:
         return ["It has problems." if found.problems else "It has not been priced yet."]
     reasons = []
@@ -147,7 +147,7 @@ def blockers(draft: Draft, found: Review, staff: str) -> list[str]:
 
 
 def approve(*, draft_id: int, revision: int, live_version: int, staff: str, reason: str, now: datetime) -> RulesVersion:
-    """`revision` and `live_version` (0 for a new game) are those that the approver compared."""
+    """Publish a draft. `revision` and `live_version` (0 for a new game) are those that the approver compared."""
     with transaction.atomic():
         draft = _lock(draft_id, revision)
         Game.objects.select_for_update(no_key=True).filter(slug=draft.slug).first()
@@ -177,7 +177,7 @@ def _open() -> QuerySet[Draft]:
 
 
 def _apply_price_to(draft: Draft, now: datetime) -> None:
-    """If it has been priced: mark a bad price, or ask for the simulation of a good one."""
+    """Record whether a draft's price is bad, and ask for a simulation if the draft has a good price."""
     found = review(draft.text)
     Draft.objects.filter(id=draft.id).update(has_bad_price=bool(found.unpriced and found.problems))
     if found.rules:

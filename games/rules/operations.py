@@ -104,14 +104,14 @@ def price_published(*, now: datetime) -> list[str]:
 
 
 def set_enabled(*, slug: str, enabled: bool, staff: str, reason: str, now: datetime) -> None:
-    """A disabled game takes no new bets. Its open rounds still finish."""
+    """Enable or disable a game. A disabled game takes no new bets, but its open rounds still finish."""
     _switch(slug, "enabled", enabled, "Enabled a game" if enabled else "Disabled a game", staff, reason, now)
     if enabled:
         due_from(now, game=slug)
 
 
 def set_all_stopped(*, stopped: bool, staff: str, reason: str, now: datetime) -> None:
-    """As if every game were disabled, while each keeps its own switch."""
+    """Stop or resume all play. Stopping acts as if every game were disabled, but changes no game's own switch."""
     action = "Stopped all play" if stopped else "Resumed play"
     change_house_settings(changes={"play_stopped": stopped}, staff=staff, reason=reason, now=now, action=action)
     if not stopped:

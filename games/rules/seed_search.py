@@ -20,7 +20,7 @@ class Search:
     with_bonus: bool = False
 
     def play(self, rules: Ruleset, nonce: int) -> State:
-        """As `POST verify` does, when it is given no actions."""
+        """Play the bet with this nonce, as `POST verify` does when it is given no actions."""
         return playing.play_bet(rules, self.bet, replace(self.seeds, nonce=nonce))
 
     def first_in(self, rules: Ruleset, nonces: range) -> int | None:

@@ -39,7 +39,10 @@ def tables(tallies: Mapping[str, Tally]) -> list[Table]:
 
 
 def estimates(tally: Tally) -> list[Figure]:
-    """A cap that no round reached gives no interval: how much a rarer round would lose is unknown."""
+    """Return the figures that a simulation estimates.
+
+    The cap's cost has no estimate if no round reached the cap, because what a rarer round would lose is unknown.
+    """
     best, share = tally.best_seen
     return [
         ("What these rounds paid", tally.returned, True),

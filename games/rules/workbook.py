@@ -131,7 +131,7 @@ def _simulated_rows(tally: Tally) -> Iterable[Sequence[Cell]]:
 
 
 def _add_strips(book: Workbook, rules: Ruleset) -> None:
-    """As `games.rules.strips` reads them back."""
+    """Add the game's reel strips to the workbook, in the form that `games.rules.strips` reads back."""
     if not (game := rules.engine.strips):
         return
     document, counts = Node(rules.document), list[tuple[list[str], list[list[Any]]]]()

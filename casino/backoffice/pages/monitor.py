@@ -61,7 +61,10 @@ class Monitor(Section):
 
 
 def _bands(watch: Watch, returns: list[Return]) -> Iterator[dict[str, Any]]:
-    """Looks come at every 5% more rounds, so spacing them evenly is close to a logarithmic scale."""
+    """Yield a chart of each bet's observed return within its expected band.
+
+    The monitor looks at every 5% more rounds, so spacing its looks evenly is close to a logarithmic scale.
+    """
     looks = list(watch.looks.order_by("id").values_list("bets", flat=True))
     for bet in returns:
         points = [*(look[bet.bet] for look in looks), (bet.rounds, bet.observed, bet.low, bet.high)]

@@ -105,7 +105,7 @@ class Trial:
         return structs.replace(self._player, id=wire.new_trial_id(), stake=1)
 
     async def _send(self, kind: str, request: WalletRequest, payout: int = 0) -> tuple[str, int]:
-        """Its answer, and the balance after it."""
+        """Call the wallet, and return its answer and the player's balance afterwards."""
         return (await self._wallet.call(kind, request, payout)).answer, await self._balance()
 
     async def _balance(self) -> int:

@@ -51,7 +51,10 @@ _TRIAL_PREFIX = "00000000"  # a real round's id begins with its time, which is n
 
 
 def transaction_id(debit_id: UUID, kind: str) -> UUID:
-    """The round's id, with its last two bits changed. So applied to a transaction's id, it gives the round's."""
+    """Return the id of one of a round's transactions, which is the round's id with its last two bits changed.
+
+    The change is its own inverse, so this function also turns a transaction's id back into the round's.
+    """
     return UUID(int=debit_id.int ^ (1 + TRANSACTIONS.index(kind)))
 
 
@@ -79,7 +82,7 @@ def stored_token(encrypted: str | None) -> str:
 
 
 def about(brand: Brand, external_id: str | None, token: str | None, game: str, currency: str | None) -> WalletRequest:
-    """A player with no bet, to ask the balance of."""
+    """Return a request that names a player and no bet, with which to ask for the player's balance."""
     return WalletRequest(UUID(int=0), brand.slug, external_id, token or "", game, brand.currency(currency), 0, None)
 
 
@@ -118,7 +121,7 @@ class Wallet:
         return cls(endpoint.url.rstrip("/"), cipher().decrypt(bytes(endpoint.secret)))
 
     async def call(self, kind: str, request: WalletRequest, payout: int = 0) -> Call:
-        """Its `answer` is a status, or else a sentence that says why there was none."""
+        """Call the wallet. The result's `answer` is the wallet's status, or a sentence that says why it gave none."""
         request_id, at, started = uuid4(), clock.now(), time.monotonic()
         fields: dict[str, object] = {
             "request_uuid": request_id,
