@@ -99,12 +99,12 @@ def check_no_round_is_missing(commitments: Collection[str]) -> Iterator[Finding]
     """
     pairs = SeedPair.objects.filter(pk__in=commitments).annotate(first_unused=_first_unused_nonce("pk"))
     expected, counts = dict(pairs.values_list("pk", "first_unused")), Counter[str]()
-    unfinished, start, width = list(expected), 0, max(ROUNDS_COUNTED_AT_A_TIME // (len(expected) or 1), 1)
+    unfinished, start = list(expected), 0
     while unfinished:
+        width = max(ROUNDS_COUNTED_AT_A_TIME // len(unfinished), 1)
         counts.update(dict(query(_COUNT_ROUNDS, [unfinished, start or None, start + width])))
         start += width
         unfinished = [seed for seed in unfinished if start <= counts[seed] and start < expected[seed]]
-        width = max(ROUNDS_COUNTED_AT_A_TIME // (len(unfinished) or 1), 1)
     for seed, rounds in expected.items():
         if counts[seed] != rounds:
             detail = f"The seed {seed} has not exactly one round for each of its nonces."

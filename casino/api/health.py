@@ -20,31 +20,24 @@ def alive(request: HttpRequest) -> HttpResponse:
 
 def ready(request: HttpRequest) -> HttpResponse:
     """Report whether PostgreSQL and Redis work. With `?exclude=redis`, report only whether bets can be taken."""
-    if refusal := _database_refusal():
-        return problems.respond(refusal)
+    try:
+        _require_usable_database()
+    except (Refusal, DatabaseError) as error:
+        return problems.respond(failures.refusal_for(error) or Unavailable("The database is not set up."))
     if request.GET.get("exclude") != "redis" and (problem := redis.problem()):
         return problems.respond(Unavailable(f"{problem} Bets are still accepted."))
     return json_response({"status": "ready"})
 
 
-def _database_refusal() -> Refusal | None:
-    try:
-        [(is_read_only, _)] = query(_CAN_COMMIT)
-        replication = Replication.read(query)
-    except DatabaseError as error:
-        return failures.refusal_for(error) or Unavailable("The database is not set up.")
+def _require_usable_database() -> None:
+    """Raise a refusal if the database cannot commit a bet, or if its seeds cannot be used, as after a restore."""
+    [(is_read_only, _)] = query(_CAN_COMMIT)
+    replication = Replication.read(query)
     if is_read_only:
         failures.reconnect()
-        return Unavailable(failures.READ_ONLY)
+        raise Unavailable(failures.READ_ONLY)
     if problem := replication.commit_problem():
-        return Unavailable(problem)
-    return Unavailable(failures.DISK_FULL) if failures.disk_was_full_lately() else _restore_refusal()
-
-
-def _restore_refusal() -> Refusal | None:
-    """Return why the seeds cannot be used just now, as after a restore, or None if they can."""
-    try:
-        restores.require_intact()
-    except (Refusal, DatabaseError) as error:
-        return failures.refusal_for(error) or Unavailable("The database is not set up.")
-    return None
+        raise Unavailable(problem)
+    if failures.disk_was_full_lately():
+        raise Unavailable(failures.DISK_FULL)
+    restores.require_intact()

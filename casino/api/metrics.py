@@ -87,10 +87,8 @@ def _play(now: datetime) -> Iterator[Metric]:
 
 
 def _audit(now: datetime) -> Iterator[Metric]:
-    backlog, signed_at = (
-        continuous_audit.backlog(),
-        Checkpoint.objects.order_by("number").values_list("signed_at", flat=True),
-    )
+    backlog = continuous_audit.backlog()
+    signed_at = Checkpoint.objects.order_by("number").values_list("signed_at", flat=True)
     yield _gauge("audit_backlog_rows", f"Not yet audited, counted up to {continuous_audit.MOST_COUNTED}.", backlog.rows)
     yield _gauge("audit_backlog_age_seconds", "How long the oldest has waited.", timings.age(backlog.oldest, now))
     yield _gauge("checkpoint_age_seconds", "Since the last was signed.", timings.age(signed_at.last(), now))

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from math import ceil
-from uuid import UUID
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -72,8 +71,8 @@ def count_each(what: str, callers: Sequence[object]) -> list[RateLimited | None]
     return [refusal(max(ceil(left), 1)) if counted > rate.amount else None for counted, left in counts]
 
 
-def count_public(request: HttpRequest, player_id: UUID | None = None) -> None:
-    count("requests to public routes", player_id or address_of(request))
+def count_public(request: HttpRequest) -> None:
+    count("requests to public routes", address_of(request))
 
 
 def forget(what: str, who: object) -> None:

@@ -23,7 +23,7 @@ from games.rounds.events import (
 from games.rounds.models import Actor, Status
 from games.rules.queries import by_hash
 from games.sdk import playing
-from games.sdk.contract import EngineError, Prompt, State, Turn
+from games.sdk.contract import EngineError, State, Turn
 from games.sdk.events import Action, Event
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds
@@ -159,10 +159,6 @@ class Round(RoundHeader, frozen=True):
     @property
     def outcome(self) -> object:
         return self.ruleset.engine.outcome(self.state)
-
-    @property
-    def prompt(self) -> Prompt:
-        return self.ruleset.engine.prompt(self.state)
 
     @property
     def unposted_entries(self) -> list[Entry]:

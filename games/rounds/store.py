@@ -147,7 +147,7 @@ def _as_summaries(rows: Rows) -> list[Summary]:
 
 def claim_if_due(round_id: UUID, now: datetime) -> list[Summary]:
     """Lock one round, if it is due and no other transaction holds it."""
-    return [Summary(*row) for row in run(_CLAIM_ONE, now, round_id)]
+    return _as_summaries(run(_CLAIM_ONE, now, round_id))
 
 
 def count_due(since: datetime | None, due_by: datetime, most: int) -> tuple[int, datetime | None]:
