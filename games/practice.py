@@ -18,7 +18,7 @@ def throwaway_seeds() -> Seeds:
 
 
 def with_a_bonus(*, ruleset: Ruleset, bet: Mapping[str, object], seeds: Seeds) -> Seeds:
-    """These seeds, at the first nonce that opens a bonus."""
+    """Return these seeds with the first nonce that opens a bonus."""
     playing.start(ruleset, bet)  # a bad bet is refused first
     if not ruleset.can_have_bonus:
         raise Invalid({"show_bonus": ["This game has no bonus."]})

@@ -64,7 +64,7 @@ class PlayerAuthentication(BearerAuthentication):
 
 
 class OptionalPlayerAuthentication(BearerAuthentication):
-    """For public routes. A wrong token counts as no token, and a right one does not keep its session alive."""
+    """Authenticates public routes. A wrong token counts as no token, and a right one does not prolong its session."""
 
     def find_user(self, token: str) -> Identity | None:
         return players_of([token], clock.now(), is_use=False)[0]

@@ -107,7 +107,11 @@ def start_session(
 
 
 def players_of(tokens: Sequence[str], now: datetime, *, is_use: bool = True) -> list[Identity | None]:
-    """Using a token keeps it from going idle. That is noted only now and then, to spare each request a write."""
+    """Return the identity behind each token, or None for a token that has no live session.
+
+    With `is_use`, the look-up keeps the sessions from going idle. That is recorded only now and then, to spare each
+    request a write.
+    """
     hashes = list(map(hash_of, tokens))
     found = run(_LIVE_SESSIONS, text_array(rf"\x{each.hex()}" for each in hashes), now, now - settings.SESSION_IDLE)
     noted_lately = now - settings.SESSION_IDLE / 20

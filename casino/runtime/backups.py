@@ -37,7 +37,7 @@ class Manifest:
 
 
 def write(file: Path, postgres: Postgres, now: datetime) -> None:
-    """Readable only by its owner, and whole or not there at all."""
+    """Write a backup that only its owner can read. If this fails, it leaves no partial file."""
     secrets = {
         "CASINO_SECRET_KEY": settings.SECRET_KEY,
         "CASINO_SEED_KEYS": ",".join(settings.SEED_KEYS),

@@ -57,7 +57,7 @@ def require_no_real_casino() -> None:
 
 
 class Demo:
-    """Its passwords are kept in the data folder, so that every start can print them."""
+    """The demo's staff, players and rounds. Their passwords are kept in the data folder, for every start to print."""
 
     def __init__(self, url: str, data: Path, say: Callable[[str], None]) -> None:
         self._url, self._say = url, say

@@ -25,7 +25,7 @@ STOP_SECONDS = 30
 
 
 class Server(ABC):
-    """It runs in a session of its own and may outlive whoever started it. Its record says where to find it."""
+    """An embedded server, which may outlive the command that started it. Its record says where to find it."""
 
     name: ClassVar[str]
     stop_signal: ClassVar[signal.Signals]
@@ -169,7 +169,7 @@ class Postgres(Server):
                 lock_file.unlink()
 
     def _initialise(self, cluster: Path) -> None:
-        """Built aside and then moved, so that an interrupted first start leaves nothing half made."""
+        """Create the cluster in another folder and then move it, so an interrupted start leaves nothing half made."""
         initdb, draft = downloads.programs() / "initdb", self.data / f"{self.name}.draft"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(mode=0o700)

@@ -60,7 +60,7 @@ def review(text: str) -> Review:
 
 
 def save(*, draft_id: int | None, revision: int = 0, text: str, staff: str, now: datetime) -> Draft:
-    """Whatever the text holds, it is kept."""
+    """Save a draft's text, even if the text is not valid rules."""
     rules = review(text).unpriced
     with transaction.atomic():
         draft = _lock(draft_id, revision) if draft_id else Draft(revision=0)

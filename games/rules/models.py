@@ -47,7 +47,7 @@ class Calculation(Leased):
 
 
 class Simulation(models.Model):
-    """Of a version or a draft, by the workers, a slice at a time."""
+    """A simulation of a version's or a draft's rules, which the workers carry out a slice at a time."""
 
     rules_hash = models.TextField(primary_key=True)
     document = models.TextField()
