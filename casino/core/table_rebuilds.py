@@ -27,7 +27,8 @@ from casino.core.terminal import progress_bar
 CONSTRAINT_VIOLATED = "constraint_violated"
 MONTHS_AHEAD = 3
 
-_FINISHED = "copied"
+_PLACE = "copied through "  # begins the comment that records a copy's place, to tell it from anyone else's comment
+_FINISHED = "the end"
 _MONTHS_TO_COME = f"""
     SELECT generate_series(this_month, this_month + interval '{MONTHS_AHEAD + 1} months', '1 month')
     FROM date_trunc('month', now() AT TIME ZONE 'UTC') AS this_month
@@ -93,7 +94,8 @@ def copy_in_slices(
                         cursor.execute(copy.replace("{slice}", slice_.condition(key)))
                     else:
                         copy(cursor, slice_)
-                    cursor.execute(f"COMMENT ON TABLE {old_table} IS {sql.quote(slice_.through or _FINISHED)}")
+                    place = _PLACE + (slice_.through or _FINISHED)
+                    cursor.execute(f"COMMENT ON TABLE {old_table} IS {sql.quote(place)}")
                 before, done = done, min(done + rows, total)
                 show_progress(done, total)
                 if not sys.stderr.isatty() and total > rows and 10 * done // total > 10 * before // total:
@@ -148,7 +150,9 @@ def _months_with_rows(cursor: CursorWrapper, table: str, key: str, *, before: da
 def _next_slice(cursor: CursorWrapper, table: str, key: str, rows: int) -> Slice | None:
     """Return the slice after the last one that was committed, or None if the copy is finished."""
     cursor.execute("SELECT obj_description(%s::regclass, 'pg_class')", [table])
-    if (after := cursor.fetchone()[0]) == _FINISHED:
+    comment = cursor.fetchone()[0] or ""
+    after = comment.removeprefix(_PLACE) if comment.startswith(_PLACE) else None
+    if after == _FINISHED:
         return None
     remaining = Slice(after, None).condition(key)
     cursor.execute(f"SELECT {key} FROM {table} WHERE {remaining} ORDER BY {key} OFFSET {rows - 1} LIMIT 1")

@@ -69,6 +69,14 @@ def test_the_application_cannot_switch_the_guards_off(casino, postgres, escape):
         connection.execute(escape)
 
 
+def test_a_nonce_that_has_been_used_cannot_be_offered_again(player, postgres):
+    play_rounds(player, 2)
+    with psycopg.connect(postgres.url("casino")) as connection, pytest.raises(psycopg.errors.InsufficientPrivilege):
+        connection.execute("UPDATE seeds_currentpair SET nonce = 1")
+    player.post("seeds/rotate")
+    assert player.get("seeds")["nonce"] == 0
+
+
 def test_the_deploy_check_is_content_with_two_roles(casino):
     assert check_postgresql() == []
 

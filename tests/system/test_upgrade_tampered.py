@@ -71,6 +71,7 @@ def test_every_finding_outlasts_an_upgrade_that_was_cut_off_and_run_again(proces
             database.execute("SET session_replication_role = replica")
             for round_id, statement in tampered.items():
                 assert database.execute(statement, [round_id]).rowcount
+            database.execute("COMMENT ON TABLE rounds_roundevent IS 'An administrator wrote this'")
             database.execute(CUT_OFF_THE_COPY)
         before = findings_by_tampering(old, tampered)
         old.stop(up)

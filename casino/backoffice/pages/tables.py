@@ -26,6 +26,7 @@ from games.rounds.phase_cuts import cut_overlong_phases
 from games.rounds.queries import STALLED
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import by_hash
+from games.seeds.models import Commitment
 from games.tables.drand import MARGIN, QUICKNET
 from games.tables.models import LONGEST_PHASE_SECONDS, Spin, Table
 from games.tables.operations import set_open, set_timings, stop_beacon, use_beacon
@@ -184,15 +185,16 @@ def _spin_context(spin: Spin) -> dict[str, Any]:
 
 
 def _with_totals(spins: list[Spin]) -> list[dict[str, Any]]:
-    bets = RoundRow.objects.filter(seed__hash__in=[spin.pk for spin in spins])
-    groups = bets.values_list("seed__hash", "player__brand", "currency")
+    seeds = dict(Commitment.objects.filter(hash__in=[spin.pk for spin in spins]).values_list("hash", "number"))
+    groups = RoundRow.objects.filter(seed__in=seeds.values()).values_list("seed", "player__brand", "currency")
     sums = {
         row[:3]: row[3:] for row in groups.annotate(n=Count("*"), staked=Sum("stake"), paid=Sum("payout", default=0))
     }
     books = books_of(None)
 
     def totals(spin: Spin) -> list[tuple[Any, ...]]:
-        found = [(book, *sums[key]) for book in books if (key := (spin.pk, book.brand, book.currency.code)) in sums]
+        seed = seeds.get(spin.pk)
+        found = [(book, *sums[key]) for book in books if (key := (seed, book.brand, book.currency.code)) in sums]
         return found or [(books[0], 0, 0, 0)]
 
     return [{"spin": spin, "landed_on": _landed_on(spin), "totals": totals(spin)} for spin in spins]
