@@ -19,7 +19,6 @@ MOST_RATIO = 1.3
 def measure(system: System, options: Namespace) -> None:
     rounds, tokens = options.rounds or ROUNDS, crowd.signed_in(system)
     sample = rounds // 10
-    _play(system, tokens, sample)  # This warms the system up.
     without, under = [_milliseconds_without_a_snapshot(system, tokens, sample)], []
     for run in range(1, options.runs + 1):
         with system.sql() as reader, reader.transaction():
@@ -35,6 +34,8 @@ def measure(system: System, options: Namespace) -> None:
 
 def _milliseconds_without_a_snapshot(system: System, tokens: list[str], rounds: int) -> float:
     system.vacuum()
+    # These rounds are not counted. Just after a vacuum, PostgreSQL plans every statement again and logs whole pages.
+    _play(system, tokens, rounds)
     return _milliseconds_a_round("with no snapshot", system, tokens, rounds)
 
 
