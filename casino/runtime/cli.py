@@ -89,9 +89,9 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "casino.settings"
     signal.signal(signal.SIGTERM, _leave)
     signal.signal(signal.SIGHUP, _leave)
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` would have it ignored
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's `&` would leave Ctrl-C ignored.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that lacks a character still gets the rest
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal that lacks a character still gets the rest.
     children.follow_lifeline()
     collect_garbage_less_often()
     atexit.register(gc.freeze)  # so that Python does not search all its memory for garbage just before it exits
@@ -113,7 +113,7 @@ def explaining_failures() -> Iterator[None]:
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
-        os._exit(141)  # the reader has gone, as `head` does
+        os._exit(141)  # The reader has gone, as `head` does.
     except OSError as error:
         _fail(f"{error.filename or 'casino'}: {error.strerror or error}. Check CASINO_DATA and its permissions.")
 

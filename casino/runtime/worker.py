@@ -18,7 +18,7 @@ from celery.worker.consumer import Consumer
 
 from casino.celery import app
 from casino.core import heartbeat, redis, schema
-from casino.core.database import close_pool
+from casino.core.database import close_pool, release_connection
 from casino.core.tasks import run_unit_of_work, send_or_run
 from casino.integrations import sending
 from casino.integrations.tasks import sweep_outbox
@@ -59,6 +59,7 @@ class Loops(bootsteps.StartStopStep):
         with cli.explaining_failures():
             schema.require_current()
             startup.prepare_to_serve("worker")
+        release_connection()
         collect_garbage_less_often()
         self._threads: list[threading.Thread] = []
         self._stopping = threading.Event()

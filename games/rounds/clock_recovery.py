@@ -33,9 +33,9 @@ def _resume_misdated_rounds(now: datetime) -> int:
     needs_a_worker = Q(status__in=[Status.PENDING, Status.AWAITING_TABLE]) | Q(failures__gt=0)
     misdated = OpenRound.objects.filter(needs_a_worker, Exists(last_event), due_at__gt=future)
     ids = misdated.values_list("id", flat=True)
-    round_ids = [*ids.filter(SOLO)[:AT_A_TIME], *ids.filter(~SOLO)[:AT_A_TIME]]  # they are in different indexes
+    round_ids = [*ids.filter(SOLO)[:AT_A_TIME], *ids.filter(~SOLO)[:AT_A_TIME]]  # Each kind has its own index.
     for round_id in round_ids:
-        with suppress(IntegrityError), transaction.atomic():  # the audit names a row that disagrees with its events
+        with suppress(IntegrityError), transaction.atomic():  # The audit names a row that disagrees with its events.
             if (summary := store.lock(round_id)) and summary.due_at and summary.due_at > future:
                 updates.announce([store.append(summary, RoundResumed(None), Actor.WORKER, now)])
     return len(round_ids)

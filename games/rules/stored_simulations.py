@@ -24,10 +24,11 @@ from games.sdk.simulation import Tally, add_up, simulate
 ROUNDS_A_SLICE = 2000  # of each bet
 
 
-_out_of_order: set[str] = set()  # rules that this process cannot play. Mending an engine takes a restart
+_out_of_order: set[str] = set()  # This process cannot play these rules. Mending an engine takes a restart.
 
 
 def is_needed(rules: Ruleset) -> bool:
+    """Return whether the rules' sheet lacks an exact figure that a simulation can estimate."""
     return any(None in (bet.cap_cost, bet.hit_rate, bet.variance) for bet in rules.sheet.bets)
 
 
@@ -40,6 +41,7 @@ def ask_for(rules: Ruleset, now: datetime) -> None:
 
 
 def ask_for_missing(now: datetime) -> None:
+    """Ask for a simulation of each published version that needs one and has none."""
     for version in RulesVersion.objects.exclude(rules_hash__in=Simulation.objects.values("pk")):
         with suppress(OutOfOrder), calling_engine(version.game_id):
             ask_for(by_hash(version.rules_hash), now)
@@ -78,6 +80,7 @@ def simulate_slice(rules_hash: str) -> bool:
 
 
 def result(rules_hash: str) -> dict[str, Tally] | None:
+    """Return each bet's tally, or None if the simulation has not finished."""
     finished = Simulation.objects.filter(rules_hash=rules_hash, done__gte=F("rounds"))
     return _read(finished.values_list("tallies", flat=True).first() or {}) or None
 
