@@ -34,15 +34,16 @@ class Report:
         return [check for check, problems in self.problems.items() if problems]
 
     def run(self, check: str, subject: str, find: Callable[[], Iterable[str]]) -> None:
-        """Keeps the first problem only, since the rest are mostly the same one again."""
+        """Run a check, and keep only its first problem, since the rest are mostly the same one again."""
         try:
-            problem = next(iter(find()), None)
-        except InvalidRules as error:
-            problem = str(error)
+            if problem := next(iter(find()), None):
+                self.problems[check].append(f"{subject}: {problem}")
         except Exception as error:
-            problem = explained(error)
-        if problem:
-            self.problems[check].append(f"{subject}: {problem}")
+            self.add_error(check, subject, error)
+
+    def add_error(self, check: str, subject: str, error: Exception) -> None:
+        """Keep an error that a check raised as that check's problem."""
+        self.problems[check].append(f"{subject}: {error if isinstance(error, InvalidRules) else explained(error)}")
 
     def __str__(self) -> str:
         lines = []
@@ -61,9 +62,10 @@ def check(kind: str, simulated: int = ROUNDS, progress: Callable[[int, int], Non
     for file in package.documents("vectors"):
         report.run(VECTORS, file.name, partial(folder.check_vector, file))
     for file in package.documents("shipped"):
-        before = len(report.problems[FOLDER])
-        report.run(FOLDER, file.name, partial(folder.check_rules, kind, file))
-        shipped += [ruleset.shipped(file)] if len(report.problems[FOLDER]) == before else []
+        try:
+            shipped.append(ruleset.shipped(file, kind))
+        except Exception as error:
+            report.add_error(FOLDER, file.name, error)
     if not shipped:
         return Report({FOLDER: report.problems[FOLDER]}, ["Nothing else can be checked without valid shipped rules."])
     for done, rules in enumerate(shipped):

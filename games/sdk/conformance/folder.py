@@ -7,7 +7,6 @@ from importlib.resources.abc import Traversable
 from casino.core.documents import canonical, parse
 from games.sdk import playing, ruleset
 from games.sdk.registry import Package
-from games.sdk.ruleset import InvalidRules
 from games.sdk.stream import Seeds
 
 STATIC_FILES = ("draw.js", "recompute.js", "controls.js", "style.css")
@@ -20,15 +19,8 @@ def check_files(package: Package) -> Iterator[str]:
         yield f"{package.folder / 'shipped'} has no rules document."
 
 
-def check_rules(kind: str, file: Traversable) -> Iterator[str]:
-    try:
-        ruleset.shipped(file, kind)
-    except InvalidRules as error:
-        yield str(error)
-
-
 def check_vector(file: Traversable) -> Iterator[str]:
-    """What its rounds have in common may stand once, beside `rounds`."""
+    """Play a vector's rounds, and yield each difference. Fields that all its rounds share may stand beside `rounds`."""
     vector = parse(file.read_bytes())
     rules = ruleset.read(vector["rules"])
     if vector.get("rules_hash", rules.hash) != rules.hash:

@@ -47,7 +47,8 @@ def test_a_new_game_passes_its_own_test_and_the_checks_with_no_server(tmp_path, 
     environment = {"PYTHONPATH": os.pathsep.join(paths), "CASINO_DATA": str(tmp_path / "data")}
     assert run("games", "check", kind, env=environment).returncode == 0
     assert kind in run("games", "list", env=environment).stdout
-    tested = run("-q", program=[sys.executable, "-m", "pytest"], env=environment, cwd=tmp_path / kind)
+    without_our_plugins = environment | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    tested = run("-q", program=[sys.executable, "-m", "pytest"], env=without_our_plugins, cwd=tmp_path / kind)
     assert "2 passed" in tested.stdout
     assert not (tmp_path / "data").exists()
 
