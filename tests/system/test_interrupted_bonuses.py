@@ -56,7 +56,7 @@ def test_a_bonus_goes_on_from_any_step_to_the_same_end(processes, postgres, valk
     blocker = psycopg.connect(postgres.url(postgres.SUPERUSER))
     blocker.execute("LOCK ledger_transfer IN SHARE MODE")  # the worker appends its events, then waits here to pay
     worker = processes.worker()
-    eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))
+    eventually(lambda: superuser("SELECT FROM pg_locks WHERE locktype <> 'advisory' AND NOT granted"))
     worker.kill()
     if victims == "everything":
         close_pool()

@@ -23,7 +23,7 @@ def test_a_worker_killed_in_every_phase_never_spins_twice_or_skips_a_payment(pro
         with psycopg.connect(postgres.url(postgres.SUPERUSER)) as blocker:
             blocker.execute(f"LOCK {to} IN SHARE MODE")
             worker = processes.worker()
-            eventually(lambda: superuser("SELECT FROM pg_locks WHERE NOT granted"))
+            eventually(lambda: superuser(f"SELECT FROM pg_locks WHERE relation = '{to}'::regclass AND NOT granted"))
             worker.kill()
             worker.wait()
         return table.row.number, table.row.phase
