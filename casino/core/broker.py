@@ -25,7 +25,7 @@ class _Channel(kombu_redis.Channel):
     @cached_property
     def subclient(self) -> Any:
         """Subscribe to channels by name, because a Redis user who is allowed `casino:*` is refused other patterns."""
-        subscriber = self._create_client(asynchronous=True).pubsub()
+        subscriber = self._create_client(asynchronous=True).pubsub()  # type: ignore[attr-defined]
         subscriber.psubscribe, subscriber.punsubscribe = subscriber.subscribe, subscriber.unsubscribe
         return subscriber
 
