@@ -21,9 +21,8 @@ def test_one_casino_with_one_coin_is_shown_no_brand_or_currency(player):
 
     def mentions():
         texts = {url: client.get(f"/admin/{url}").text for url in pages}
-        return [
-            url for url, text in texts.items() if re.search(r">\s*(Brands?|Currency|Debits)\b|\bCOIN\b(?!\")", text)
-        ]
+        mention = r'>\s*(Brands?|Currency|Debits)\b|\bCOIN\b(?!"|&quot;)'  # but not in JSON, such as a stored event
+        return [url for url, text in texts.items() if re.search(mention, text)]
 
     assert mentions() == []
     apply_brand()

@@ -59,7 +59,8 @@ def owner(casino, postgres):
 
 
 def fill(owner, rows, table="note"):
-    owner.cursor().executemany(f"INSERT INTO {table} VALUES (%s, %s)", rows)
+    for row in rows:
+        owner.execute(f"INSERT INTO {table} VALUES (%s, %s)", row)
 
 
 def rebuild(owner, rows):

@@ -56,7 +56,12 @@ def test_without_the_key_they_make_more(player, monkeypatch):
 
 
 def test_one_credit_sent_fifty_times_at_once_pays_once(player, operator):
-    credit = partial(operator.post, f"operator/players/{player.id}/credits", {"amount": 5, "reason": "gift"}, key="k")
+    def credit():
+        path, body = f"operator/players/{player.id}/credits", {"amount": 5, "reason": "gift"}
+        while (answer := operator.post(path, body, key="k")).status == 503:  # on slow cores, fifty can outwait a lock
+            assert answer["code"] == "busy"
+        return answer
+
     assert len({answer["id"] for answer in at_once(*[credit] * 50)}) == 1
     assert player.balance == 10_005
 

@@ -186,7 +186,7 @@ def _spin_context(spin: Spin) -> dict[str, Any]:
 
 def _with_totals(spins: list[Spin]) -> list[dict[str, Any]]:
     seeds = dict(Commitment.objects.filter(hash__in=[spin.pk for spin in spins]).values_list("hash", "number"))
-    groups = RoundRow.objects.filter(seed__in=seeds.values()).values_list("seed", "player__brand", "currency")
+    groups = RoundRow.objects.filter(seed__in=list(seeds.values())).values_list("seed", "player__brand", "currency")
     sums = {
         row[:3]: row[3:] for row in groups.annotate(n=Count("*"), staked=Sum("stake"), paid=Sum("payout", default=0))
     }
