@@ -27,7 +27,7 @@ app = Celery("casino", task_cls="casino.core.tasks:Job", fixups=[])
 # To add a periodic job, write an `@app.task` in one of the modules under `imports`, and give it an entry here.
 # A schedule is in seconds. Each of these tasks also runs when an audit worker starts.
 app.conf.beat_schedule = {
-    "audit new rows": {"task": "verification.tasks.audit_new_rows", "schedule": 1},
+    "audit new rows": {"task": "verification.tasks.audit_new_rows", "schedule": 2},
     "send long jobs": {"task": "verification.tasks.send_long_jobs", "schedule": 1},
     "record incidents": {"task": "verification.tasks.record_incidents", "schedule": 2},
     "reveal retired seeds": {"task": "verification.tasks.reveal_retired_seeds", "schedule": 2},

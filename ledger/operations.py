@@ -6,11 +6,12 @@ from uuid import UUID
 
 from msgspec import Struct
 
+from casino.core.database import id_array
 from casino.core.documents import MAX_INTEGER
 from casino.core.ids import new_id
 from casino.core.notifications import notify, player_channel
 from casino.core.refusals import InsufficientFunds, Invalid, InvalidStake
-from casino.core.sql import Statement, array, nothing, recordset
+from casino.core.sql import Statement, nothing, recordset
 from ledger.currencies import COINS, Currency
 from ledger.models import ENTRY_NUMBERS, House, Kind, Wallet
 from ledger.totals import Totals
@@ -81,7 +82,7 @@ def lock_sql(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Statem
     The caller must not go on to lock a player or an existing round, because those locks come earlier in the order.
     """
     sql = _LOCK + " SKIP LOCKED" * skip_busy
-    return Statement(sql, array(wallet_ids), then=lambda rows: {row[0]: Totals(*row) for row in rows})
+    return Statement(sql, id_array(wallet_ids), then=lambda rows: {row[0]: Totals(*row) for row in rows})
 
 
 def require_funds(wallet: Totals, amount: int, currency: Currency = COINS) -> None:

@@ -31,7 +31,7 @@ from verification.seeds import check_no_round_is_missing, check_pairs
 from verification.spins import check_spins
 from verification.wallets import Entry
 
-BATCH_SIZE = 1000
+BATCH_SIZE = 2500
 TAKEN_AT_ONCE = 25  # entries of the log, each of which names up to 40 rows
 MOST_COUNTED = 10_000
 
@@ -103,8 +103,9 @@ def _audit(rows: Sequence[tuple[str, str]], now: datetime) -> list[Finding]:
         keys[kind].append(key)
     rounds = Rounds(sorted(map(UUID, keys[LogKind.ROUND])))
     entries = wallets.entries(list(map(UUID, keys[LogKind.TRANSFER])))
-    revealed = keys[LogKind.REVEAL]
-    findings = [*_check(rounds, entries, now), *check_pairs(revealed), *check_no_round_is_missing(revealed)]
+    findings = list(_check(rounds, entries, now))
+    if revealed := keys[LogKind.REVEAL]:
+        findings += [*check_pairs(revealed), *check_no_round_is_missing(revealed)]
     heads = {each: records[-1].hash for each, records in rounds.histories.items() if records}
     bundles.make(heads, entries, added := totals.of(heads, [entry.id for entry in entries]))
     for row in RoundRow.objects.filter(id__in=keys[LogKind.SET_ASIDE]):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from uuid import UUID
 
-from casino.core.database import query
+from casino.core.database import id_array, query
 from ledger.models import Kind
 from verification.findings import Finding
 
@@ -24,7 +24,7 @@ _VIOLATIONS = """
 
 def check_constraints(transfer_ids: Collection[UUID]) -> Iterator[Finding]:
     """Check that each transfer has a wallet, and shares with no other a value that must be unique."""
-    rows = query(_VIOLATIONS, [list(transfer_ids)])
+    rows = query(_VIOLATIONS, [id_array(transfer_ids)])
     for wallet_id, seq, round_id, number, lacks_wallet, repeats_seq, repeats_number, repeats_bonus, kind in rows:
         if lacks_wallet:
             yield Finding("ledger_mismatch", None, f"Wallet {wallet_id} has transfers, but does not exist.")

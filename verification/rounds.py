@@ -190,7 +190,7 @@ def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
 def transfers_of(round_ids: Sequence[UUID]) -> defaultdict[UUID, Moved]:
     """Return what the ledger moved for each of these rounds."""
     moved: defaultdict[UUID, Moved] = defaultdict(dict)
-    transfers = Transfer.objects.filter(round__in=round_ids)
+    transfers = Transfer.objects.filter(round__any=round_ids)
     for round_id, kind, wallet, amount in transfers.values_list("round", "kind", "wallet", "amount"):
         # Amounts are added up, because whoever can forge a second transfer can also drop the constraint against it.
         of_round = moved[cast(UUID, round_id)]

@@ -7,7 +7,7 @@ from uuid import UUID
 
 import msgspec
 
-from casino.core.database import advisory_lock, query
+from casino.core.database import advisory_lock, id_array, query
 from ledger.models import Kind
 from verification.wallets import Entry
 
@@ -87,7 +87,7 @@ _PLAYERS = """
 
 def of(round_ids: Collection[UUID], transfer_ids: Collection[UUID]) -> Totals:
     """Add up these settled rounds and transfers from their rows."""
-    rounds, transfers = query(_OF_ROUNDS, [list(round_ids)]), query(_OF_TRANSFERS, [list(transfer_ids)])
+    rounds, transfers = query(_OF_ROUNDS, [id_array(round_ids)]), query(_OF_TRANSFERS, [id_array(transfer_ids)])
     found = {(*book, "transfers", kind): coins for *book, kind, coins in transfers}
     for *book, game, is_free, count, staked, paid in rounds:
         for figure, amount in zip(FIGURES[3:] if is_free else FIGURES[:3], (count, staked, paid), strict=True):

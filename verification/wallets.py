@@ -8,11 +8,11 @@ from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casino.core.database import bounded_transaction, query
+from casino.core.database import bounded_transaction, id_array, query
 from casino.core.ids import last_id
 from casino.players.models import Account
 from ledger.currencies import wallet_id_of
@@ -78,6 +78,7 @@ _TOTALS_BELOW = """
         FROM ledger_transfer WHERE wallet_id = asked.wallet AND seq < asked.below ORDER BY seq DESC LIMIT 1
     ) AS totals ON true
 """
+_ENTRIES = f"SELECT {', '.join(Entry.__struct_fields__)} FROM ledger_transfer WHERE id = ANY(%s)"
 _BEFORE = f"""
     SELECT totals.* FROM unnest(%(wallets)s::uuid[], %(seqs)s::bigint[]) WITH ORDINALITY AS asked (wallet, below, place)
     {_TOTALS_BELOW} ORDER BY place
@@ -92,7 +93,7 @@ _WALLETS = f"""
 
 def entries(transfer_ids: Collection[UUID]) -> list[Entry]:
     """Return those of these transfers that exist."""
-    return _as_entries(Transfer.objects.filter(id__in=transfer_ids))
+    return [Entry(*row) for row in query(_ENTRIES, [id_array(transfer_ids)])]
 
 
 def check_entries(found: Collection[Entry]) -> Iterator[Finding]:
@@ -107,7 +108,7 @@ def check_entries(found: Collection[Entry]) -> Iterator[Finding]:
 def check_wallets(wallet_ids: Collection[UUID]) -> Iterator[Finding]:
     """Check each wallet's row against its last transfer, and its account against its id."""
     width = len(Totals.__struct_fields__)
-    for row in query(_WALLETS, {"wallets": list(wallet_ids), "look_back": LOOK_BACK}):
+    for row in query(_WALLETS, {"wallets": id_array(wallet_ids), "look_back": LOOK_BACK}):
         yield from _compare(_with_last_bet(_totals(row[0], row[width:])), Totals(*row[:width]))
     accounts = Account.objects.filter(wallet__in=wallet_ids)
     for wallet_id, player_id, currency in accounts.values_list("wallet", "player", "currency"):
@@ -133,20 +134,17 @@ def check_row(wallet: Wallet, expected: Totals) -> Iterator[Finding]:
     return _compare(expected, Totals(**{name: getattr(wallet, name) for name in Totals.__struct_fields__}))
 
 
-def _as_entries(transfers: QuerySet[Transfer]) -> list[Entry]:
-    return [Entry(*row) for row in transfers.values_list(*Entry.__struct_fields__)]
-
-
 @bounded_transaction()
 def _entries_after(wallet_id: UUID, seq: int, transfer_id: UUID) -> list[Entry]:
     """Return the next batch of a wallet's transfers. The id breaks ties, since a forged transfer can repeat a `seq`."""
     later = Transfer.objects.filter(Q(seq__gt=seq) | Q(id__gt=transfer_id), wallet=wallet_id, seq__gte=seq)
-    return _as_entries(later.order_by("seq", "id")[: key_ranges.BATCH_SIZE])
+    rows = later.order_by("seq", "id").values_list(*Entry.__struct_fields__)
+    return [Entry(*row) for row in rows[: key_ranges.BATCH_SIZE]]
 
 
 def _totals_below(places: Sequence[tuple[UUID, int]]) -> list[Totals]:
     """Return, for each wallet and `seq`, the totals that the wallet's earlier transfers leave."""
-    wallet_ids, seqs = [wallet for wallet, _ in places], [seq for _, seq in places]
+    wallet_ids, seqs = id_array(wallet for wallet, _ in places), [seq for _, seq in places]
     rows = query(_BEFORE, {"wallets": wallet_ids, "seqs": seqs, "look_back": LOOK_BACK})
     return [_totals(wallet, row) for (wallet, _), row in zip(places, rows, strict=True)]
 

@@ -1,11 +1,13 @@
 """Helpers for database work off the path of a bet: snapshots, bounded transactions, locks, pages, and the pool."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
+from uuid import UUID
 
+import psycopg
 from django.db import connection, transaction
-from django.db.models import Model, QuerySet
+from django.db.models import Lookup, Model, QuerySet, UUIDField
 
 from casino.core import clock
 
@@ -14,6 +16,10 @@ M = TypeVar("M", bound=Model)
 STATEMENT_SECONDS = 8
 
 _READ_CLOCK = "SELECT date_part('epoch', clock_timestamp())"
+# Django's loader of times is written in Python, and takes a twentieth of the audit's CPU. Connections are in UTC.
+_TIMESTAMPTZ = psycopg.adapters.types["timestamptz"].oid
+_COMPILED_TIME_LOADER = psycopg.adapters.get_loader(_TIMESTAMPTZ, psycopg.pq.Format.TEXT)
+
 _BOUND_STATEMENTS = f"""
     {_READ_CLOCK}, set_config('statement_timeout', %s, true),
         set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
@@ -23,6 +29,7 @@ _BOUND_STATEMENTS = f"""
 def query(sql: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None) -> list[tuple[Any, ...]]:
     """Run a statement that the ORM cannot express on an ordinary cursor, and return its rows, if it has any."""
     with connection.cursor() as cursor:
+        cursor.adapters.register_loader(_TIMESTAMPTZ, _COMPILED_TIME_LOADER)
         cursor.execute(sql, parameters)
         return list(cursor.fetchall()) if cursor.description else []
 
@@ -38,6 +45,22 @@ def _follow_clock(sql: str, parameters: Sequence[Any] | None = None) -> None:
     asked_at = clock.steady_seconds()
     [(database_timestamp, *_)] = query(sql, parameters)
     clock.follow(database_timestamp, asked_at=asked_at, answered_at=clock.steady_seconds())
+
+
+def id_array(ids: Iterable[UUID]) -> str:
+    """Return ids as one parameter, for use as `= ANY(%s)`. psycopg and the ORM take a list too, but write it slowly."""
+    return f"{{{','.join([each.hex for each in ids])}}}"
+
+
+@UUIDField.register_lookup
+class AnyId(Lookup):  # type: ignore[type-arg]
+    """The look-up `__any`, which matches what `__in` does, but passes thousands of ids as one parameter."""
+
+    lookup_name, prepare_rhs = "any", False
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        column, parameters = self.process_lhs(compiler, connection)
+        return f"{column} = ANY(%s::uuid[])", (*parameters, id_array(self.rhs))
 
 
 def advisory_lock(name: str) -> None:

@@ -10,11 +10,11 @@ from uuid import UUID
 
 from msgspec import Struct
 
-from casino.core.database import advisory_lock
+from casino.core.database import advisory_lock, id_array
 from casino.core.documents import canonical
 from casino.core.models import IdempotencyKey
 from casino.core.refusals import IdempotencyKeyReused
-from casino.core.sql import Statement, array, nothing, recordset
+from casino.core.sql import Statement, nothing, recordset
 
 # This is the default brand's scope, from which other brands' are derived. The scope of a bet is its player's id.
 OPERATOR_SCOPE = UUID(int=0)
@@ -64,7 +64,7 @@ class Uses:
 
 def uses_sql(bets: Collection[Keyed]) -> Statement[Uses]:
     """Look up the keys of some bets. Send this behind their players' locks, which a repeat would also wait for."""
-    return Statement(_USES, array(bet.digest for bet in bets), then=Uses)
+    return Statement(_USES, id_array(bet.digest for bet in bets), then=Uses)
 
 
 def record_sql(made: Mapping[UUID, Keyed]) -> Statement[None]:

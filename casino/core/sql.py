@@ -15,7 +15,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, Generic, TypeVar
-from uuid import UUID
 
 import msgspec
 import psycopg
@@ -88,11 +87,6 @@ def run(sql: str, *parameters: object) -> Rows:
 def recordset(rows: Sequence[object]) -> str:
     """Encode rows as one parameter for `json_populate_recordset`, so that one prepared statement writes any number."""
     return msgspec.json.encode(rows).decode()
-
-
-def array(ids: Iterable[UUID]) -> str:
-    """Encode ids as one array parameter. psycopg would take a list too, but writes it slowly."""
-    return f"{{{','.join([each.hex for each in ids])}}}"
 
 
 def text_array(texts: Iterable[str]) -> str:

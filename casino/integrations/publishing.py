@@ -14,7 +14,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from casino.core import commit_log
-from casino.core.database import advisory_lock, bounded_transaction, query
+from casino.core.database import advisory_lock, bounded_transaction, id_array, query
 from casino.core.ids import parse_id
 from casino.core.models import LogEntry, LogKind
 from casino.integrations.models import Debt, Delivery, Endpoint, EndpointKind, FeedRun, ItemType
@@ -91,7 +91,7 @@ def publish_batch(now: datetime) -> bool:
 def _subjects_of(entries: Sequence[LogEntry]) -> list[_Subject]:
     """Return, in the log's order, the rows that a brand is told of. A round's own transfers are not among them."""
     named = [(key, entry) for entry in entries for text in entry.subjects if (key := parse_id(text))]
-    ids = {kind: [key for key, entry in named if entry.kind == kind] for kind in LogKind.values}
+    ids = {kind: id_array(key for key, entry in named if entry.kind == kind) for kind in LogKind.values}
     brands = dict(query(_BRANDS_OF_SUBJECTS, ids))
     return [_Subject(key, entry.kind, brands[key], entry.logged_at) for key, entry in named if key in brands]
 

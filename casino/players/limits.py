@@ -15,10 +15,11 @@ import msgspec
 from django.db import transaction
 from msgspec import Struct
 
+from casino.core.database import id_array
 from casino.core.documents import MAX_INTEGER
 from casino.core.ids import new_id
 from casino.core.refusals import LimitReached
-from casino.core.sql import Rows, Statement, array, run
+from casino.core.sql import Rows, Statement, run
 from casino.players.journal_entries import journal_account
 from casino.players.locking import lock_player
 from casino.players.models import LimitKind, LimitRow, Period, Player, PlayerChange
@@ -107,7 +108,7 @@ def in_force_sql(wallet_ids: Collection[UUID], now: datetime) -> Statement[defau
                 found[wallet_id].append(InForce(wallet_id, kind, period, amount, pending, at_start))
         return found
 
-    return Statement(_WITH_STARTING_TOTALS, array(wallet_ids), now, then=by_wallet)
+    return Statement(_WITH_STARTING_TOTALS, id_array(wallet_ids), now, then=by_wallet)
 
 
 def binding(in_force: Mapping[UUID, list[InForce]], player_id: UUID, wallet_id: UUID | None) -> list[InForce]:

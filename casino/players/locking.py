@@ -7,8 +7,9 @@ from uuid import UUID
 
 from msgspec import Struct
 
+from casino.core.database import id_array
 from casino.core.refusals import Forbidden, GameDisabled, PlayerBlocked, Refusal, SelfExcluded
-from casino.core.sql import Statement, array
+from casino.core.sql import Statement
 from casino.players.models import Status, currency_among
 from ledger.currencies import Currency
 
@@ -81,4 +82,4 @@ def lock_players_sql(player_ids: Collection[UUID], *, skip_busy: bool = False) -
     A statement that waited for a lock still sees other tables as they were before the wait.
     """
     sql = _LOCK + " SKIP LOCKED" * skip_busy
-    return Statement(sql, array(player_ids), then=lambda rows: {row[0]: AccountStatus(*row[1:]) for row in rows})
+    return Statement(sql, id_array(player_ids), then=lambda rows: {row[0]: AccountStatus(*row[1:]) for row in rows})

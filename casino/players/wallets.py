@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from uuid import UUID
 
-from casino.core.sql import Statement, array, nothing, recordset
+from casino.core.database import id_array
+from casino.core.sql import Statement, nothing, recordset
 from casino.players.models import Account, Brand, Player
 from ledger import operations as ledger
 from ledger.currencies import wallet_id_of
@@ -47,7 +48,7 @@ def wallets_of(player: Player) -> dict[str, Wallet]:
 
 def balances_sql(wallet_ids: Collection[UUID]) -> Statement[dict[UUID, int]]:
     """As players are shown them. Where the operator's own wallet keeps one, it is what that last said."""
-    return Statement(_BALANCES, array(wallet_ids), then=dict)
+    return Statement(_BALANCES, id_array(wallet_ids), then=dict)
 
 
 def report_balances_sql(said: Iterable[tuple[UUID, int | None, datetime]]) -> Statement[None]:
@@ -57,4 +58,4 @@ def report_balances_sql(said: Iterable[tuple[UUID, int | None, datetime]]) -> St
         for wallet_id, balance, at in sorted(said, key=lambda each: each[2])
         if balance is not None
     }
-    return Statement(_REPORT, array(latest), recordset(list(latest.values())), then=nothing)
+    return Statement(_REPORT, id_array(latest), recordset(list(latest.values())), then=nothing)

@@ -10,10 +10,11 @@ from django.db import DEFAULT_DB_ALIAS, transaction
 from django.db.models import F, QuerySet, Sum
 
 from casino.core import idempotency, staff_log
+from casino.core.database import id_array
 from casino.core.ids import new_id
 from casino.core.notifications import notify, player_channel
 from casino.core.refusals import Invalid, NoFreeRounds, NotFound, WrongState
-from casino.core.sql import Rows, Statement, array, nothing
+from casino.core.sql import Rows, Statement, nothing
 from casino.players.adjustments import COUNTED_FOR
 from casino.players.locking import lock_player
 from casino.players.models import Brand
@@ -119,7 +120,7 @@ def grants_sql(grant_ids: Collection[UUID]) -> Statement[dict[UUID, Grant]]:
     def by_id(rows: Rows) -> dict[UUID, Grant]:
         return {row[0]: Grant.from_db(DEFAULT_DB_ALIAS, _COLUMNS, row) for row in rows}
 
-    return Statement(_GRANTS, array(grant_ids), then=by_id)
+    return Statement(_GRANTS, id_array(grant_ids), then=by_id)
 
 
 def require_left(found: Grant | None, *, player_id: UUID, game: str, currency: str, now: datetime) -> Grant:
@@ -134,7 +135,7 @@ def require_left(found: Grant | None, *, player_id: UUID, game: str, currency: s
 
 def use_one_of_each_sql(grant_ids: Collection[UUID]) -> Statement[None]:
     """Count one round off each of these grants. The caller must hold their players' locks."""
-    return Statement(_USE_ONE, array(grant_ids), then=nothing)
+    return Statement(_USE_ONE, id_array(grant_ids), then=nothing)
 
 
 def winnings(grants: Sequence[Grant]) -> dict[UUID, int]:

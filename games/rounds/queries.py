@@ -10,9 +10,10 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from msgspec import Struct
 
+from casino.core.database import id_array
 from casino.core.ids import first_id, last_id
 from casino.core.refusals import NotFound, Refusal
-from casino.core.sql import Statement, array, send
+from casino.core.sql import Statement, send
 from games.rounds import store
 from games.rounds.events import Record
 from games.rounds.models import FREE, OPEN, SOLO, Actor, OpenRound, RoundRow
@@ -58,7 +59,9 @@ def show(round_ids: Collection[UUID]) -> dict[UUID, RoundView]:
     # The balance is read after the events, so that a settled round's payout is always in it.
     send(
         histories := store.histories_sql(round_ids),
-        facts := Statement(_BALANCES_AND_SEEDS, array(round_ids), then=lambda rows: {row[0]: row[1:] for row in rows}),
+        facts := Statement(
+            _BALANCES_AND_SEEDS, id_array(round_ids), then=lambda rows: {row[0]: row[1:] for row in rows}
+        ),
     )
     found = facts.result
     return {each: RoundView(read(records), *found[each]) for each, records in histories.result.items() if each in found}

@@ -6,11 +6,13 @@ afterwards. Callers see only `Record` and `Summary`, and need not know which tab
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from operator import attrgetter
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
 
-from casino.core.sql import Rows, Statement, array, nothing, recordset, run, send
+from casino.core.database import id_array
+from casino.core.sql import Rows, Statement, nothing, recordset, run, send
 from games.rounds import packing
 from games.rounds.events import Record
 from games.rounds.models import SettledRound
@@ -128,7 +130,7 @@ _SAVE_OPEN_AND_SETTLED = f"""
 
 def claim_sql(round_ids: Collection[UUID], now: datetime) -> Statement[list[Summary]]:
     """Lock those of these solo rounds that are waiting for a worker, skipping any that other transactions hold."""
-    return Statement(_CLAIM_BY_IDS, now, array(round_ids), then=_as_summaries)
+    return Statement(_CLAIM_BY_IDS, now, id_array(round_ids), then=_as_summaries)
 
 
 def claim_due_sql(now: datetime, limit: int) -> Statement[list[Summary]]:
@@ -188,7 +190,7 @@ def summaries_sql(round_ids: Collection[UUID]) -> Statement[dict[UUID, Summary]]
 
 def open_rounds_sql(player_ids: Collection[UUID]) -> Statement[dict[tuple[UUID, str, int | None], UUID]]:
     """Find the ids of these players' open rounds, by player, game and live spin."""
-    return Statement(_OPEN_ROUNDS, array(player_ids), then=lambda rows: {row[:3]: row[3] for row in rows})
+    return Statement(_OPEN_ROUNDS, id_array(player_ids), then=lambda rows: {row[:3]: row[3] for row in rows})
 
 
 def histories(round_ids: Collection[UUID]) -> dict[UUID, list[Record]]:
@@ -242,7 +244,7 @@ def _write_sql(commits: Sequence[PackedCommit], rounds: Sequence[Summary]) -> St
     still_open = recordset([each for each in rounds if not each.settled_at])
     if not (settled := [each for each in rounds if each.settled_at]):
         return Statement(_SAVE_OPEN, recordset(commits), still_open, then=nothing)
-    parameters = recordset(commits), still_open, recordset(settled), array(each.id for each in settled)
+    parameters = recordset(commits), still_open, recordset(settled), id_array(each.id for each in settled)
     return Statement(_SAVE_OPEN_AND_SETTLED, *parameters, then=nothing)
 
 
@@ -250,6 +252,6 @@ def _unpack(rows: Rows) -> dict[UUID, list[Record]]:
     return packing.unpack(PackedCommit(*row) for row in rows)
 
 
-def _ids_and_bounds(round_ids: Collection[UUID]) -> tuple[str, str | None, str | None]:
-    texts = [each.hex for each in round_ids]
-    return f"{{{','.join(texts)}}}", min(texts, default=None), max(texts, default=None)
+def _ids_and_bounds(round_ids: Collection[UUID]) -> tuple[str, UUID | None, UUID | None]:
+    in_order = sorted(round_ids, key=attrgetter("int"))
+    return (id_array(in_order), in_order[0], in_order[-1]) if in_order else (id_array([]), None, None)

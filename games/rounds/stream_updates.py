@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
-from casino.core.sql import array, run
+from casino.core.database import id_array
+from casino.core.sql import run
 from casino.players.wallets import balances_sql
 from games.rounds import free_rounds, store, updates
 from games.rounds.updates import RoundUpdate
@@ -69,7 +70,7 @@ class Cursor:
 def changes_since(cursors: Sequence[Cursor], now: datetime) -> list[Changes]:
     """Return the changes for each of a batch of streams, with the same few queries however many there are."""
     players, candidates = [cursor.player_id for cursor in cursors], [set(cursor.watched) for cursor in cursors]
-    for place, round_id in run(_OPEN_OR_NEW, array(players), array(cursor.newest for cursor in cursors)):
+    for place, round_id in run(_OPEN_OR_NEW, id_array(players), id_array(cursor.newest for cursor in cursors)):
         candidates[place - 1].add(round_id)
     rows = store.summaries(set().union(*candidates))
     own = [[rows[each] for each in sorted(ids) if each in rows] for ids in candidates]

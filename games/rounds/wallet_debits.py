@@ -14,9 +14,10 @@ from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Exists, OuterRef, Q
 from msgspec import Struct
 
+from casino.core.database import id_array
 from casino.core.encryption import encrypt_text, reencrypt_column
 from casino.core.refusals import Invalid, Refusal, WalletUnavailable
-from casino.core.sql import Rows, Statement, array, nothing, recordset, run
+from casino.core.sql import Rows, Statement, nothing, recordset, run
 from games.rounds.models import OPEN, UNFINISHED_STATUSES, DebitStatus, RoundRow, WalletDebit
 from ledger.currencies import Currency
 
@@ -97,7 +98,7 @@ def begin_sql(debits: Sequence[WalletDebit]) -> Statement[None]:
 
 def lock_sql(debit_ids: Collection[UUID]) -> Statement[None]:
     """Keep these debits from being ended until the transaction ends. Send this after any locks on wallets."""
-    return Statement(_LOCK, array(debit_ids), then=nothing)
+    return Statement(_LOCK, id_array(debit_ids), then=nothing)
 
 
 def in_progress_sql(player_ids: Collection[UUID]) -> Statement[defaultdict[UUID, dict[UUID, WalletDebit]]]:
@@ -109,12 +110,12 @@ def in_progress_sql(player_ids: Collection[UUID]) -> Statement[defaultdict[UUID,
             found[debit.player_id][debit.id] = debit
         return found
 
-    return Statement(_IN_PROGRESS, array(player_ids), then=by_player)
+    return Statement(_IN_PROGRESS, id_array(player_ids), then=by_player)
 
 
 def mark_opened_sql(debit_ids: Collection[UUID]) -> Statement[None]:
     """Record that these debits have opened their rounds. The caller must hold the debits' locks."""
-    return Statement(_OPEN, array(debit_ids), then=nothing)
+    return Statement(_OPEN, id_array(debit_ids), then=nothing)
 
 
 def fail_sql(debit_id: UUID, refusal: Refusal, *, roll_back: bool) -> Statement[None]:

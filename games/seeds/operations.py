@@ -4,7 +4,8 @@ from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
-from casino.core.sql import Statement, array, nothing
+from casino.core.database import id_array
+from casino.core.sql import Statement, nothing
 from games.seeds.models import CurrentPair, RetiredPair, Reveal, SeedPair
 from games.seeds.vault import commit_new_seed, commit_new_seeds, new_client_seed, read_server_seed
 
@@ -17,7 +18,7 @@ def start_first_pair(*, player_id: UUID, now: datetime) -> None:
 
 
 def use_nonces_sql(player_ids: Collection[UUID]) -> Statement[None]:
-    return Statement(_USE_NONCES, array(player_ids), then=nothing)
+    return Statement(_USE_NONCES, id_array(player_ids), then=nothing)
 
 
 def replace_pair(*, current: CurrentPair, client_seed: str, now: datetime) -> None:

@@ -6,7 +6,8 @@ from uuid import UUID
 from django.db.models import QuerySet
 from msgspec import Struct
 
-from casino.core.sql import Statement, array
+from casino.core.database import id_array
+from casino.core.sql import Statement
 from games.seeds.models import CurrentPair, SeedPair
 
 _NEXT_SEEDS = """
@@ -24,7 +25,9 @@ class SeedSource(Struct, frozen=True):
 
 
 def next_seeds_sql(player_ids: Collection[UUID]) -> Statement[dict[UUID, SeedSource]]:
-    return Statement(_NEXT_SEEDS, array(player_ids), then=lambda rows: {row[0]: SeedSource(*row[1:]) for row in rows})
+    return Statement(
+        _NEXT_SEEDS, id_array(player_ids), then=lambda rows: {row[0]: SeedSource(*row[1:]) for row in rows}
+    )
 
 
 def current_pair(player_id: UUID) -> CurrentPair:
