@@ -1,6 +1,6 @@
 FROM python:3.13-slim
 
-ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 CASINO_DATA=/data
+ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 CASINO_DATA=/data CASINO_ANCHOR_FOLDER=/anchor
 
 RUN useradd --system --uid 10001 casino && install -d -o casino -m 700 /data /anchor
 
