@@ -25,7 +25,7 @@ QUEUES = ("play", "audit", "outbox")
 app = Celery("casino", task_cls="casino.core.tasks:Job", fixups=[])
 
 # To add a periodic job, write an `@app.task` in one of the modules under `imports`, and give it an entry here.
-# A schedule is in seconds. Each of these tasks also runs when an audit worker starts.
+# A schedule is in seconds, or is a `crontab`. Each of these tasks also runs when an audit worker starts.
 app.conf.beat_schedule = {
     "audit new rows": {"task": "verification.tasks.audit_new_rows", "schedule": 2},
     "send long jobs": {"task": "verification.tasks.send_long_jobs", "schedule": 1},

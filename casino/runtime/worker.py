@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from celery import bootsteps, concurrency, signals
-from celery.schedules import maybe_schedule, schedule
+from celery.schedules import maybe_schedule
 from celery.utils.log import current_process_index  # type: ignore[attr-defined]
 from celery.worker import state
 from celery.worker.consumer import Consumer
@@ -36,18 +36,18 @@ class AuditSweep:
     """Sends the periodic tasks when the worker starts, and afterwards whenever beat or Redis is away."""
 
     def __init__(self) -> None:
-        schedules = [(entry, maybe_schedule(entry["schedule"])) for entry in app.conf.beat_schedule.values()]
-        self._entries = [(entry, each.seconds) for entry, each in schedules if isinstance(each, schedule)]
+        self._entries = [(entry, maybe_schedule(entry["schedule"])) for entry in app.conf.beat_schedule.values()]
         self._due_at: dict[int, float] = {}
 
     def __call__(self) -> float:
         is_beat_heard = not redis.is_away() and heartbeat.alive(("beat",), BEAT_SILENT_SECONDS) != {"beat": 0}
         if self._due_at and is_beat_heard:
             return 1
-        for number, (entry, seconds) in enumerate(self._entries):
+        for number, (entry, schedule) in enumerate(self._entries):
             if time.monotonic() >= self._due_at.get(number, 0):
                 has_more = send_or_run(app.tasks[entry["task"]], *entry.get("args", ()))
-                self._due_at[number] = time.monotonic() + (0 if has_more else seconds)
+                seconds = 0 if has_more else schedule.remaining_estimate(app.now()).total_seconds()
+                self._due_at[number] = time.monotonic() + seconds
         return min(min(self._due_at.values()) - time.monotonic(), 1)
 
 

@@ -1,9 +1,11 @@
 """How tasks are sent, and what happens when they fail."""
 
+import time
 from unittest.mock import Mock
 
 import pytest
 from celery.beat import Scheduler
+from celery.schedules import crontab
 from django.db import OperationalError, connection
 
 from casino.celery import app
@@ -101,6 +103,14 @@ def test_the_sweep_runs_the_periodic_tasks_itself_while_redis_is_away(monkeypatc
     monkeypatch.setattr(tasks.alerts, "send", send := Mock())
     AuditSweep()()
     assert (send.call_count, waiting("audit")) == (1, [])
+
+
+def test_the_sweep_follows_a_crontab_too(monkeypatch):
+    entry = {"task": tasks.send_alerts.name, "schedule": crontab(minute=0, hour=(clock.now().hour + 2) % 24)}
+    monkeypatch.setitem(app.conf, "beat_schedule", {"alerts": entry})
+    (sweep := AuditSweep())()
+    assert waiting("audit") == [(tasks.send_alerts.name, [])]
+    assert 3500 < sweep._due_at[0] - time.monotonic() <= 7200
 
 
 def test_merging_messages_leaves_those_of_other_tasks_in_the_queue():

@@ -19,12 +19,13 @@ from games.rounds.events import Record, RoundOpened, SpinJoined
 from games.rounds.facts import FactsQuery
 from games.rounds.operations import begin_debits
 from games.rounds.state import Entry, fold
-from ledger.models import Kind, Transfer
+from ledger.models import ENTRY_NUMBERS, Kind, Transfer
 from tests.support.api import new_player
 from tests.support.play import play_all, play_rounds, vector_player
 from tests.support.slots import Bonus
 from tests.support.vectors import vector
 from verification.replay import fold_if_faultless
+from verification.rounds import SIDES
 
 PLAYER, GRANT = uuid4(), uuid4()
 VERSION_1 = {
@@ -147,3 +148,7 @@ def test_a_doubled_task_does_not_take_a_waiting_players_turn(casino):
     play_all()
     assert runner.play_rounds([UUID(bonus.id)], now=clock.now()) == 0
     assert fold(history_of(bonus.id)).summary.status == "awaiting_pick"
+
+
+def test_the_audit_compares_every_kind_of_transfer_that_a_round_can_have():
+    assert SIDES.keys() == ENTRY_NUMBERS.keys()
