@@ -3,6 +3,8 @@
 import os
 import socket
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +15,32 @@ from casino.core import clock, redis
 
 ROLES = ("play", "audit", "beat")
 SILENT_AFTER_SECONDS = 15
+HUNG_AFTER_SECONDS = 15
 
 KEY = "casino:heartbeats"
 
 _next_beat_at: dict[str, float] = {}
+_work_started_at: dict[object, float] = {}
+
+
+@contextmanager
+def watch_for_hang() -> Iterator[None]:
+    """Withhold this process's heartbeats from when the block has run for `HUNG_AFTER_SECONDS` until it ends.
+
+    A worker's sweep sends the heartbeats, and would otherwise vouch for a task or a loop that hangs in another thread.
+    """
+    _work_started_at[work := object()] = time.monotonic()
+    try:
+        yield
+    finally:
+        del _work_started_at[work]
 
 
 def beat(role: str) -> None:
-    """Record that this process is working in a role. Calls after the first in a second do nothing."""
+    """Record that this process is working in a role, at most once a second, unless some of its work hangs."""
     if (started := time.monotonic()) < _next_beat_at.get(role, 0):
+        return
+    if any(started - since > HUNG_AFTER_SECONDS for since in _work_started_at.copy().values()):
         return
     _next_beat_at[role], now = started + 1, clock.timestamp()
     if settings.HEARTBEAT_FILE:

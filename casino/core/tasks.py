@@ -7,6 +7,7 @@ waits long for Redis and never raises, and a task that fails is logged and left 
 import logging
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -32,18 +33,22 @@ REST_AFTER_FAULT_SECONDS = 30
 _rests_until: dict[str, float] = {}
 
 
-def run_unit_of_work(name: str, work: Callable[[], T], heartbeat_role: str | None = None) -> T | None:
+def run_unit_of_work(
+    name: str, work: Callable[[], T], heartbeat_role: str | None = None, *, may_take_minutes: bool = False
+) -> T | None:
     """Run a task or one pass of a worker's loop: set the clock, log any error, and release the connection.
 
     Return the work's result, or None after an error. The work is skipped if the clock cannot be set. Errors go no
-    further, because Celery would log their messages, and a message could quote a seed.
+    further, because Celery would log their messages, and a message could quote a seed. Work that hangs stops
+    the process's heartbeats, unless it `may_take_minutes`.
     """
     try:
         if heartbeat_role:
             heartbeat.beat(heartbeat_role)
-        if clock.is_stale():
-            read_clock()
-        return work()
+        with nullcontext() if may_take_minutes else heartbeat.watch_for_hang():
+            if clock.is_stale():
+                read_clock()
+            return work()
     except Exception as error:
         if refusal := refusal_for(error):
             stack = logs.fault(error) if refusal.detail == TIMED_OUT else None  # It names the slow statement.

@@ -39,7 +39,7 @@ def start(key: str) -> None:
     """
 
     def run_and_release() -> None:
-        run_unit_of_work("A draft's calculation", lambda: calculate(key))
+        run_unit_of_work("A draft's calculation", lambda: calculate(key), may_take_minutes=True)
         _running.release()
 
     if _running.acquire(blocking=False):

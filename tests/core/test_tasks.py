@@ -12,6 +12,7 @@ from casino.celery import app
 from casino.core import broker, clock, heartbeat, redis
 from casino.core.tasks import Job, run_unit_of_work
 from casino.runtime.worker import AuditSweep
+from games.rules import calculations
 from tests.support.workers import waiting
 from verification import tasks
 
@@ -82,6 +83,28 @@ def test_work_is_skipped_with_no_error_raised_while_the_databases_clock_cannot_b
     assert (run_unit_of_work("The sweep", work), work.call_count) == (None, 0)
     assert "The sweep is held up" in caplog.text
     assert run_unit_of_work("The sweep", work) == 0.25
+
+
+@pytest.mark.parametrize(("hung_after_seconds", "heard"), [(-1, 0), (3600, 1)])
+def test_a_worker_sends_no_heartbeat_while_a_task_hangs(monkeypatch, settings, tmp_path, hung_after_seconds, heard):
+    def sweep_once():
+        run_unit_of_work("The sweep", Mock(), "audit")
+
+    settings.HEARTBEAT_FILE = str(file := tmp_path / "heartbeat")
+    monkeypatch.setattr(heartbeat, "HUNG_AFTER_SECONDS", hung_after_seconds)
+    monkeypatch.setattr(tasks.alerts, "send", sweep_once)  # The sweep makes a pass while the task is still running.
+    tasks.send_alerts()
+    assert (heartbeat.alive(("audit",)), file.exists()) == ({"audit": heard}, bool(heard))
+    sweep_once()
+    assert (heartbeat.alive(("audit",)), file.exists()) == ({"audit": 1}, True)
+
+
+def test_a_long_calculation_does_not_stop_the_heartbeats(monkeypatch):
+    monkeypatch.setattr(heartbeat, "HUNG_AFTER_SECONDS", -1)
+    monkeypatch.setattr(calculations, "calculate", lambda _key: heartbeat.beat("audit"))
+    calculations.start("key")
+    with calculations._running:
+        assert heartbeat.alive(("audit",)) == {"audit": 1}
 
 
 def test_the_sweep_sends_the_periodic_tasks_at_start_and_then_only_if_beat_is_silent():
