@@ -53,7 +53,7 @@ def id_array(ids: Iterable[UUID]) -> str:
 
 
 @UUIDField.register_lookup
-class AnyId(Lookup):  # type: ignore[type-arg]
+class AnyId(Lookup):
     """The look-up `__any`, which matches what `__in` does, but passes thousands of ids as one parameter."""
 
     lookup_name, prepare_rhs = "any", False
