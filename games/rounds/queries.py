@@ -56,6 +56,8 @@ class RoundView(Struct, frozen=True):
 
 def show(round_ids: Collection[UUID]) -> dict[UUID, RoundView]:
     """Return those of these rounds that exist, in the order given. The caller must check whose they are."""
+    if not round_ids:
+        return {}
     # The balance is read after the events, so that a settled round's payout is always in it.
     send(
         histories := store.histories_sql(round_ids),

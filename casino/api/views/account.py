@@ -142,7 +142,7 @@ class Me(PlayerView):
 
 
 def grant_responses(grants: Sequence[Grant]) -> list[schemas.FreeRounds]:
-    won, now = free_rounds.winnings(grants), clock.now()
+    won, now = free_rounds.winnings(grants) if grants else {}, clock.now()
     return [
         schemas.FreeRounds(
             each.id,
