@@ -36,7 +36,9 @@ class AuditSweep:
     """Sends the periodic tasks when the worker starts, and afterwards whenever beat or Redis is away."""
 
     def __init__(self) -> None:
-        self._entries = [(entry, maybe_schedule(entry["schedule"])) for entry in app.conf.beat_schedule.values()]
+        self._entries: list[tuple[dict[str, Any], Any]] = [
+            (entry, maybe_schedule(entry["schedule"])) for entry in app.conf.beat_schedule.values()
+        ]
         self._due_at: dict[int, float] = {}
 
     def __call__(self) -> float:

@@ -1,22 +1,24 @@
 """Funding sources: where a round's stake comes from, and where its payout goes.
 
-The checks, the ledger's entries, the worker and the audit all call `FundingSource`, and never ask which source they
-have. Only reading a source's facts, and calling another service before the round opens, are particular to a source.
+The checks, the ledger's entries and the worker call `FundingSource`, and never ask which source they have. What is
+particular to a source is reading its facts, calling another service before the round opens, and auditing its own
+records.
 
 To add a source:
 
 1. Subclass `FundingSource` here, and return it from `source_for`, which `checks.py` calls with the bet's facts.
 2. Read whatever it needs to know in `FactsQuery` (`facts.py`).
-3. Record what selects it, so that the worker and the audit find the same source. That is a field in a new version of
-   `RoundOpened`, with an upcast for the older ones (`events.py`); the same field in `Summary` (`state.py`); and a
-   column for it in `models.py`, `store.py` and the view `rounds_round`.
-4. If it needs a new kind of transfer, add that to `Kind`, `ENTRY_NUMBERS` and the constraint `transfer_fits_its_kind`
-   (`ledger/models.py`), to `_HOUSE` (`ledger/operations.py`), to `SIDES` (`verification/rounds.py`), and to the
-   report of coins (`verification/reports.py`).
+3. Record what selects it, and any share of the stake that it pays, so that `source_of` finds the same source for the
+   worker and the audit. That is a field in a new version of `RoundOpened`, with an upcast for the older ones
+   (`events.py`); the same field in `Summary` (`state.py`); and a column in `models.py` and `store.py`. The column's
+   migration must also replace the view `rounds_round`, which migration 0011 defines.
+4. If it needs a new kind of transfer, search for `FROM_OPERATOR`, and treat the new kind in each place: the ledger's
+   models and house accounts, the audit and the reports. `casino/api/views/wallet.py` decides whether players see it.
 5. Only if it must call another service before the round opens, do so in `casino/api/realtime/betting.py`.
 
-A round moves one wallet, and only `Kind.STAKE` takes coins out of it. So a source that holds a balance of its own, such
-as a bonus, first transfers its share into that wallet, and then stakes the whole. `OperatorWallet` works that way.
+A round moves one wallet, and `moves_for` posts every kind but `Kind.STAKE` as a credit. So a source that holds a
+balance of its own, such as a bonus, first transfers its share into that wallet, and then stakes the whole, as
+`OperatorWallet` does.
 """
 
 from abc import ABC, abstractmethod
