@@ -107,7 +107,7 @@ def unpack(commits: Iterable[PackedCommit]) -> dict[UUID, list[Record]]:
     return histories
 
 
-def binary_hash(text: str) -> bytes:
+def _binary_hash(text: str) -> bytes:
     """Return a hash as 32 bytes. Text that is not a hash at all becomes a hash that matches no event."""
     return bytes.fromhex(text) if _HEX_DIGEST.fullmatch(text) else hashlib.sha256(text.encode()).digest()
 
@@ -126,7 +126,7 @@ def _commit_of(records: Sequence[Record], references: References) -> PackedCommi
         round=first.round,
         seq=first.seq,
         at=first.at,
-        head=binary_hash(records[-1].hash),
+        head=_binary_hash(records[-1].hash),
         events=compressor.compress(text.encode()) + compressor.flush(),
         player_id=player_id,
         server_seed_hash=seed_hash,

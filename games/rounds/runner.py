@@ -23,7 +23,7 @@ from casino.core.sql import Statement, run, send
 from casino.players.wallets import balances_sql
 from games.rounds import funding, store, updates
 from games.rounds.events import RoundResumed, RoundSetAside
-from games.rounds.models import OPEN, Actor, RoundRow
+from games.rounds.models import Actor, OpenRound
 from games.rounds.play import ClosedSpin, Dealer, SoloDealer, advance
 from games.rounds.queries import RoundView
 from games.rounds.state import Round, Summary, fold
@@ -171,7 +171,7 @@ def _set_aside(summary: Summary, error: Exception, now: datetime) -> None:
 
 def retry_set_aside(now: datetime) -> None:
     """Make every round that is set aside due now. A new worker does this, as it may have the mended engine or key."""
-    for round_id in RoundRow.objects.filter(OPEN, failures__gt=0, due_at__gt=now).values_list("id", flat=True):
+    for round_id in OpenRound.objects.filter(failures__gt=0, due_at__gt=now).values_list("id", flat=True):
         with suppress(IntegrityError), transaction.atomic():  # A summary that disagrees with its events stays aside.
             if (summary := store.lock(round_id)) and summary.failures:
                 updates.announce([store.append(summary, RoundResumed(None), Actor.WORKER, now)])

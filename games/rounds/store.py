@@ -176,16 +176,10 @@ def lock(round_id: UUID, *, player_id: UUID | None = None) -> Summary | None:
 
 def summaries(round_ids: Collection[UUID]) -> dict[UUID, Summary]:
     """Return the stored summaries of those of these rounds that have one."""
-    return summaries_sql(round_ids).run()
-
-
-def summaries_sql(round_ids: Collection[UUID]) -> Statement[dict[UUID, Summary]]:
-    def by_round(rows: Rows) -> dict[UUID, Summary]:
-        # If a round has somehow a row in both tables, the open one is given, so that the audit sees the difference.
-        settled_first = sorted((Summary(*row) for row in rows), key=lambda summary: summary.settled_at is None)
-        return {summary.id: summary for summary in settled_first}
-
-    return Statement(_SUMMARIES, *_ids_and_bounds(round_ids), then=by_round)
+    found = _as_summaries(run(_SUMMARIES, *_ids_and_bounds(round_ids)))
+    # If a round has somehow a row in both tables, the open one is given, so that the audit sees the difference.
+    settled_first = sorted(found, key=lambda summary: summary.settled_at is None)
+    return {summary.id: summary for summary in settled_first}
 
 
 def open_rounds_sql(player_ids: Collection[UUID]) -> Statement[dict[tuple[UUID, str, int | None], UUID]]:

@@ -18,7 +18,7 @@ from casino.core.database import id_array
 from casino.core.encryption import encrypt_text, reencrypt_column
 from casino.core.refusals import Invalid, Refusal, WalletUnavailable
 from casino.core.sql import Rows, Statement, nothing, recordset, run
-from games.rounds.models import OPEN, UNFINISHED_STATUSES, DebitStatus, RoundRow, WalletDebit
+from games.rounds.models import UNFINISHED_STATUSES, DebitStatus, OpenRound, WalletDebit
 from ledger.currencies import Currency
 
 ABANDONED_AFTER = timedelta(seconds=6)  # the call's three seconds, and time to open the round
@@ -154,7 +154,7 @@ def mark_in_doubt() -> None:
     waiting for its stake may have been played, and an open round may have paid another amount. The wallet remembers
     those calls. A win or a rollback that was already queued cannot differ, so its debit is not marked.
     """
-    is_open = Exists(RoundRow.objects.filter(OPEN, id=OuterRef("id")))
+    is_open = Exists(OpenRound.objects.filter(id=OuterRef("id")))
     undecided = Q(status=DebitStatus.STANDING) | Q(is_open, status=DebitStatus.OPENED)
     WalletDebit.objects.filter(undecided, status__in=UNFINISHED_STATUSES).update(in_doubt=True)
 
