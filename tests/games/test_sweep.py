@@ -114,7 +114,7 @@ def test_a_round_that_commits_long_after_its_due_time_is_found_by_the_next_full_
     assert due_rounds.count(earlier_count_at, most=9) == 1
 
 
-def test_counting_under_an_open_snapshot_does_not_read_the_played_rounds_again(due_rounds, player, postgres):
+def test_counting_under_an_open_snapshot_does_not_read_the_played_rounds_again(due_rounds, player, postgres, superuser):
     def entries_read(counter):
         counted = "SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index WHERE indrelid = ANY(%s)"
         tables = [oid for (oid,) in query("SELECT oid FROM pg_class WHERE relname LIKE 'rounds_%round'")]
@@ -123,6 +123,7 @@ def test_counting_under_an_open_snapshot_does_not_read_the_played_rounds_again(d
             assert counter.count(later, most=1) == 0
             return query(counted, [tables])[0][0] - before
 
+    superuser("VACUUM (INDEX_CLEANUP ON) rounds_openround")  # or earlier tests' dead entries would be counted too
     with psycopg.connect(postgres.url(postgres.APPLICATION)) as snapshot:
         snapshot.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
         snapshot.execute("SET idle_in_transaction_session_timeout = 0")
