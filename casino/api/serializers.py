@@ -1,12 +1,10 @@
 """The serializers of requests' bodies and queries. Their docstrings appear in the OpenAPI document."""
 
-from copy import copy
 from typing import Any
 
 from django.conf import settings
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.fields import empty
 
 from casino.api.fields import Day, Flag, Hex64, Id, Line, Locale, Moment, Text, Username, Whole, WholeInQuery
 from casino.core.documents import MAX_INTEGER, quote
@@ -163,20 +161,6 @@ class PlaceBet(Bet):
     server_seed_hash = Hex64(help_text="The bet is refused if your own seed pair has another.", **OPTIONAL)
     table_spin = Whole(1, help_text="To bet at the live table: the number of the spin that is taking bets.", **OPTIONAL)
     free_rounds = Id(help_text="From `GET me`. It plays one of them, at the bet that was granted.", **OPTIONAL)
-
-    def get_fields(self) -> dict[str, Any]:
-        """Leave out the optional fields that this bet does not have, and copy the rest shallowly.
-
-        DRF builds every field afresh for each request, which costs more than all else that the API does for a bet.
-        """
-        declared, given = self._declared_fields, getattr(self, "initial_data", None)
-        if given is None or given.keys() - declared.keys():
-            return super().get_fields()
-        return {
-            name: copy(field)
-            for name, field in declared.items()
-            if name in given or field.required or field.default is not empty
-        }
 
 
 class GrantFreeRounds(Bet):

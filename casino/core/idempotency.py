@@ -6,6 +6,7 @@ so a repeat is answered with that resource. Every bet stores a key, so only two 
 
 import hashlib
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from uuid import UUID
 
 from msgspec import Struct
@@ -27,14 +28,14 @@ _USES = "SELECT digest, fingerprint, resource FROM core_idempotencykey WHERE dig
 _RECORD = "INSERT INTO core_idempotencykey SELECT * FROM json_populate_recordset(NULL::core_idempotencykey, $1)"
 
 
-class Keyed(Struct, frozen=True):
+class Keyed(Struct, frozen=True, dict=True):
     """A request, its idempotency key, and the scope within which that key must be unique."""
 
     scope: UUID
     key: str
     request: object
 
-    @property
+    @cached_property
     def digest(self) -> UUID:
         return _digest(self.scope, self.key)
 

@@ -32,8 +32,9 @@ _ESTIMATED_ROWS = """
 
 
 def make_ahead(*, longest_pause: str = LONGEST_PAUSE) -> list[str]:
-    """Make every table's partitions for the next three months, and return the names of those that were made.
+    """Make every table's partitions for this month and the next, and return the names of those that were made.
 
+    No more are made, because every look-up that does not name an id has to probe each partition, even an empty one.
     A table that is in use for longer than a moment, as it is during a backup, is left until the next call.
     `longest_pause` is how long one table may stay locked, as PostgreSQL writes a time. "0" sets no limit.
     """

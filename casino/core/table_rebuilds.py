@@ -25,7 +25,7 @@ from psycopg import sql
 from casino.core.terminal import progress_bar
 
 CONSTRAINT_VIOLATED = "constraint_violated"
-MONTHS_AHEAD = 3
+MONTHS_AHEAD = 1
 
 _PLACE = "copied through "  # begins the comment that records a copy's place, to tell it from anyone else's comment
 _FINISHED = "the end"

@@ -36,7 +36,8 @@ _NOT_AUDITED = (LogKind.PLAYER_CHANGE, LogKind.ROLLBACK)
 # one look-up for each id. A round's player comes from its events, because its row can be missing until it is rebuilt.
 _BRANDS_OF_SUBJECTS = """
     SELECT subject, brand_id FROM (
-        SELECT round, player_id FROM rounds_commit WHERE round = ANY(%(round)s::uuid[]) AND settles
+        SELECT wanted, (SELECT player_id FROM rounds_commit WHERE round = wanted AND settles LIMIT 1)
+            FROM unnest(%(round)s::uuid[]) AS wanted
         UNION ALL SELECT id, (SELECT player_id FROM players_account WHERE wallet_id = transfer.wallet_id)
             FROM (SELECT * FROM ledger_transfer WHERE id = ANY(%(transfer)s::uuid[]) OFFSET 0) AS transfer
             WHERE round IS NULL AND amount > 0

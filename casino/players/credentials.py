@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -19,7 +19,7 @@ from casino.core.database import release_connection
 from casino.core.encryption import decrypt_text, encrypt_text, reencrypt_column
 from casino.core.notifications import notify, player_channel
 from casino.core.refusals import IdempotencyKeyReused, Invalid, Unauthenticated, WrongState
-from casino.core.sql import run, text_array
+from casino.core.sql import Statement, run, text_array
 from casino.core.staff import new_password
 from casino.players import retry_keys
 from casino.players.journal_entries import journal_account
@@ -30,10 +30,9 @@ from casino.players.wallets import open_account
 from ledger.currencies import wallet_id_of
 from ledger.models import Wallet
 
-_LIVE_SESSIONS = """
-    SELECT token_hash, last_used_at, player_id, currency, wallet_token FROM players_session
-    WHERE token_hash = ANY($1) AND expires_at > $2 AND last_used_at > $3
-"""
+_LIVE = "FROM players_session WHERE token_hash = ANY($1) AND expires_at > $2 AND last_used_at > $3"
+_LIVE_SESSIONS = f"SELECT token_hash, last_used_at, player_id, currency, wallet_token {_LIVE}"
+_LIVE_HASHES = f"SELECT token_hash {_LIVE}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +112,7 @@ def players_of(tokens: Sequence[str], now: datetime, *, is_use: bool = True) -> 
     request a write.
     """
     hashes = list(map(hash_of, tokens))
-    found = run(_LIVE_SESSIONS, text_array(rf"\x{each.hex()}" for each in hashes), now, now - settings.SESSION_IDLE)
+    found = run(_LIVE_SESSIONS, *_live_parameters(hashes, now))
     noted_lately = now - settings.SESSION_IDLE / 20
     if stale := [token_hash for token_hash, last_used_at, *_ in found if is_use and last_used_at < noted_lately]:
         with transaction.atomic():
@@ -121,6 +120,15 @@ def players_of(tokens: Sequence[str], now: datetime, *, is_use: bool = True) -> 
             Session.objects.filter(pk__in=unlocked.values("pk")).update(last_used_at=now)
     players = {row[0]: _identity(*row[2:]) for row in found}
     return [players.get(token_hash) for token_hash in hashes]
+
+
+def still_live_sql(token_hashes: Iterable[bytes], now: datetime) -> Statement[set[bytes]]:
+    """Find which of these tokens' sessions have not ended. Unlike `players_of`, this does not count as using them."""
+    return Statement(_LIVE_HASHES, *_live_parameters(token_hashes, now), then=lambda rows: {row[0] for row in rows})
+
+
+def _live_parameters(token_hashes: Iterable[bytes], now: datetime) -> tuple[str, datetime, datetime]:
+    return text_array(rf"\x{each.hex()}" for each in token_hashes), now, now - settings.SESSION_IDLE
 
 
 def _identity(player_id: UUID, currency: str, encrypted_wallet_token: str | None) -> Identity | None:

@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from casino.core.database import id_array
 from casino.core.documents import MAX_INTEGER
-from casino.core.ids import new_id
+from casino.core.ids import last_id, new_id
 from casino.core.refusals import LimitReached
 from casino.core.sql import Rows, Statement, run
 from casino.players.journal_entries import journal_account
@@ -42,10 +42,12 @@ _WINDOWS_IN_SQL = " ".join(f"WHEN '{name}' THEN interval '{24 * span.days} hours
 # A wallet's totals as they stood at {moment}. A transfer that was dated by a fast clock can be the latest by time
 # although others have followed it, so the one that is wanted has no successor that is also dated by then.
 # OFFSET keeps that test outside the partitions. Inside each, it would reject every row of every earlier month in turn.
+# No transfer's id is later than its date, so the bound on ids in $3 leaves out only the partitions of months to come.
 _TOTALS_AT = """
     SELECT staked, won, minutes FROM (
         SELECT wallet_id, seq, staked, won, minutes FROM ledger_transfer
-        WHERE wallet_id = {wallet} AND created_at <= {moment} ORDER BY created_at DESC, seq DESC OFFSET 0
+        WHERE wallet_id = {wallet} AND created_at <= {moment} AND id <= $3
+        ORDER BY created_at DESC, seq DESC OFFSET 0
     ) AS candidate
     WHERE coalesce((
         SELECT created_at > {moment} FROM ledger_transfer
@@ -108,7 +110,7 @@ def in_force_sql(wallet_ids: Collection[UUID], now: datetime) -> Statement[defau
                 found[wallet_id].append(InForce(wallet_id, kind, period, amount, pending, at_start))
         return found
 
-    return Statement(_WITH_STARTING_TOTALS, id_array(wallet_ids), now, then=by_wallet)
+    return Statement(_WITH_STARTING_TOTALS, id_array(wallet_ids), now, last_id(now), then=by_wallet)
 
 
 def binding(in_force: Mapping[UUID, list[InForce]], player_id: UUID, wallet_id: UUID | None) -> list[InForce]:
@@ -221,7 +223,8 @@ def _fits_under(amount: int, limit: InForce, wallet: Totals, stake: int, earlies
     # The running total at the window's start must have reached this.
     needed = _running_total(limit.kind, wallet.staked + stake, wallet.won, wallet.minutes + 1) - amount
     transfers = Transfer.objects.filter(wallet=wallet.id).order_by("created_at", "seq")
-    [before] = run(_TOTALS_AT.format(wallet="$1", moment="$2"), wallet.id, earliest - window) or [(0, 0, 0)]
+    totals_at_start = _TOTALS_AT.format(wallet="$1", moment="$2")
+    [before] = run(totals_at_start, wallet.id, earliest - window, last_id(earliest)) or [(0, 0, 0)]
     if _running_total(limit.kind, *before) >= needed:
         return earliest
     inside = transfers.filter(created_at__gt=earliest - window)

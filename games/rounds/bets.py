@@ -1,6 +1,7 @@
 """A bet as its player asked for it, and the refusals that only ask the caller to wait or to go on."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -11,7 +12,7 @@ from games.rounds.wallet_debits import Call
 from ledger.currencies import COIN, wallet_id_of
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Bet:
     """One request to open a round. Two requests are different bets, even if they ask for the same thing."""
 
@@ -24,6 +25,7 @@ class Bet:
     server_seed_hash: str | None = None  # if set, the bet is refused under any other seed pair
     table_spin: int | None = None  # the number of the spin, for a live bet
     free_rounds: UUID | None = None  # the grant to play from
+    token_hash: bytes | None = None  # if set, the bet is refused unless this token's session is still live
     wallet_token: str | None = field(default=None, repr=False)  # the session's, if its brand has its own wallet
     debit_call: Call | None = None  # the call in which that wallet took the stake, once it has
     rejection: Refusal | None = None  # a rate limit's or load shedding's, which applies unless the bet is a repeat
@@ -32,7 +34,7 @@ class Bet:
     def wallet_id(self) -> UUID:
         return wallet_id_of(self.player_id, self.currency)
 
-    @property
+    @cached_property
     def keyed(self) -> idempotency.Keyed:
         """The idempotency key, with the fields that a repeat must match. Stored keys depend on this exact list."""
         request: list[object] = ["bet", self.game, self.bet, self.rules_version, self.table_spin]

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from casino.core import idempotency
 from casino.core.sql import Statement
-from casino.players import limits
+from casino.players import credentials, limits
 from casino.players.locking import AccountStatus, lock_players_sql
 from games.rounds import free_rounds, store, wallet_debits
 from games.rounds.bets import Bet
@@ -24,6 +24,7 @@ class Facts(Struct, frozen=True):
     """What decides one bet. It was read under the player's lock, and stays true until the transaction ends."""
 
     now: datetime
+    is_signed_in: bool  # false if the bet names a session that has ended
     account: AccountStatus
     wallets: ledger.Locked  # the bet's wallet, and the wallet with the player's own id, which counts minutes of play
     limits: dict[UUID, list[limits.InForce]]  # by wallet
@@ -51,6 +52,7 @@ class FactsQuery:
         spins_held = {spin: cutoff.hold_open_sql(*spin) for spin in spins.values()}
         self._accounts = lock_players_sql(player_ids, skip_busy=skip_busy)
         self._wallets = ledger.lock_sql(wallet_ids, skip_busy=skip_busy)
+        self._live_tokens = credentials.still_live_sql([bet.token_hash for bet in bets if bet.token_hash], now)
         self._used_keys = idempotency.uses_sql([bet.keyed for bet in bets])
         self._limits = limits.in_force_sql(wallet_ids, now)
         self._open_rounds = store.open_rounds_sql(player_ids)
@@ -62,6 +64,7 @@ class FactsQuery:
             *spins_held.values(),
             self._accounts,
             self._wallets,
+            self._live_tokens,
             self._used_keys,
             self._limits,
             self._open_rounds,
@@ -93,6 +96,7 @@ class FactsQuery:
         own_debit = debits.pop(bet.debit_call.attempt, None) if bet.debit_call else None
         return Facts(
             now=self._now,
+            is_signed_in=bet.token_hash is None or bet.token_hash in self._live_tokens.result,
             account=self._accounts.result[bet.player_id],
             wallets={wallet_id: self._wallets.result[wallet_id] for wallet_id in (bet.player_id, bet.wallet_id)},
             limits=self._limits.result,

@@ -13,7 +13,7 @@ from uuid import UUID
 from casino.core import idempotency
 from casino.core.documents import quote
 from casino.core.ids import new_id
-from casino.core.refusals import AlreadyChosen, NotFound, Refusal, WrongState
+from casino.core.refusals import AlreadyChosen, NotFound, Refusal, Unauthenticated, WrongState
 from casino.core.sql import Statement
 from games.rounds import funding, queries, store, updates, wallet_debits
 from games.rounds.bets import Bet, DebitInProgress, NothingToDebit, PlayerLocked
@@ -67,13 +67,20 @@ def accept_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -
 
 def _round_for(bet: Bet, facts: Facts) -> RoundHeader:
     """Return the round that a repeated bet opened before, or else a new round, unsaved. Raise the bet's refusal."""
-    if earlier := facts.used_keys.made_by(bet.keyed):
+    if earlier := _earlier_round(bet, facts):
         return queries.read(store.histories([earlier])[earlier])
     opening = _require_acceptable(bet, facts)
     opening.source.require_reserved(bet, facts, opening.event.stake)
     # The operator's wallet has already been told the debit's id as the id of the round.
     round_id = bet.debit_call.attempt if bet.debit_call else new_id(facts.now)
     return open_round(round_id, opening.event, opening.state, facts.now)
+
+
+def _earlier_round(bet: Bet, facts: Facts) -> UUID | None:
+    """Return the id of the round that a repeated bet opened. A session that has ended may not learn even that."""
+    if not facts.is_signed_in:
+        raise Unauthenticated("This session has just ended. Sign in again.")
+    return facts.used_keys.made_by(bet.keyed)
 
 
 def _fund_sql(opened: Mapping[Bet, Round], facts: Mapping[Bet, Facts], now: datetime) -> list[Statement[None]]:
@@ -119,7 +126,7 @@ def begin_debits(bets: Sequence[Bet], now: datetime) -> list[WalletRequest | Ref
 
 def _wallet_request_for(bet: Bet, facts: Facts) -> WalletRequest:
     account = facts.account
-    if facts.used_keys.made_by(bet.keyed) or not account.has_wallet:
+    if _earlier_round(bet, facts) or not account.has_wallet:
         raise NothingToDebit
     opening = _require_acceptable(bet, facts)
     return WalletRequest(

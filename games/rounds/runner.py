@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db import Error as DatabaseError
@@ -22,13 +23,13 @@ from casino.core.refusals import Unavailable
 from casino.core.sql import Statement, run, send
 from casino.players.wallets import balances_sql
 from games.rounds import funding, store, updates
-from games.rounds.events import RoundResumed, RoundSetAside
+from games.rounds.events import Record, RoundResumed, RoundSetAside
 from games.rounds.models import Actor, OpenRound
 from games.rounds.play import ClosedSpin, Dealer, SoloDealer, advance
 from games.rounds.queries import RoundView
 from games.rounds.state import Round, Summary, fold
 from games.seeds import restores
-from games.seeds.vault import vault_sql
+from games.seeds.vault import Vault
 from ledger import operations as ledger
 
 log = logging.getLogger(__name__)
@@ -40,9 +41,20 @@ FIRST_RETRY = timedelta(seconds=5)
 SLOWEST_RETRY = timedelta(hours=1)
 
 
+class _Inputs(NamedTuple):
+    """The statements that read what playing some rounds takes. Send them behind the claim that locks those rounds."""
+
+    histories: Statement[dict[UUID, list[Record]]]
+    vault: Statement[Vault]
+
+    @classmethod
+    def of(cls, round_ids: Collection[UUID]) -> "_Inputs":
+        return cls(store.histories_sql(round_ids), store.vault_of_open_rounds_sql(round_ids))
+
+
 def play_rounds(round_ids: Collection[UUID], *, now: datetime) -> int:
     """Play those of these solo rounds that still wait for a worker, and return how many those were."""
-    return _claim_and_play(store.claim_sql(round_ids, now), SoloDealer(), now)
+    return _claim_and_play(store.claim_sql(round_ids, now), SoloDealer(), now, _Inputs.of(round_ids))
 
 
 def play_batch(*, now: datetime, spin: ClosedSpin | None = None) -> int:
@@ -53,15 +65,20 @@ def play_batch(*, now: datetime, spin: ClosedSpin | None = None) -> int:
     return _claim_and_play(store.claim_due_sql(now, BATCH_SIZE), SoloDealer(), now)
 
 
-def _claim_and_play(claim: Statement[list[Summary]], dealer: Dealer, now: datetime) -> int:
-    """Play the rounds that a statement claims, together if possible and otherwise alone. Return how many it claimed."""
+def _claim_and_play(
+    claim: Statement[list[Summary]], dealer: Dealer, now: datetime, inputs: _Inputs | None = None
+) -> int:
+    """Play the rounds that a statement claims, together if possible and otherwise alone. Return how many it claimed.
+
+    A caller that knows the rounds' ids passes their `inputs`, which are then read in the claim's own round trip.
+    """
     claimed: list[Summary] = []
     try:
-        with restores.play_transaction(claim):
+        with restores.play_transaction(claim, *inputs or ()):
             claimed = claim.result
             # A round that has failed before would most likely take the batch down with it.
             left_over = [summary.id for summary in claimed if summary.failures]
-            rounds = _play([summary for summary in claimed if not summary.failures], dealer, now)
+            rounds = _play([summary for summary in claimed if not summary.failures], dealer, now, inputs)
             left_over += _pay_and_announce(rounds, now, skip_busy=True)
     except Exception as error:
         if not claimed or isinstance(transient_error(error), Unavailable):
@@ -72,14 +89,13 @@ def _claim_and_play(claim: Statement[list[Summary]], dealer: Dealer, now: dateti
     return len(claimed)
 
 
-def _play(claimed: Sequence[Summary], dealer: Dealer, now: datetime) -> list[Round]:
+def _play(claimed: Sequence[Summary], dealer: Dealer, now: datetime, inputs: _Inputs | None = None) -> list[Round]:
     """Advance locked rounds, and return them with their new events unsaved. Postpone or set aside any that cannot."""
     if not claimed:
         return []
-    send(
-        histories := store.histories_sql([summary.id for summary in claimed]),
-        vault := vault_sql({summary.server_seed_hash for summary in claimed}),
-    )
+    if inputs is None:
+        send(*(inputs := _Inputs.of([summary.id for summary in claimed])))
+    histories, vault = inputs
     rounds, seconds_spent = [], defaultdict[str, float](float)
     for summary in claimed:
         if seconds_spent[summary.game] > SECONDS_PER_GAME:

@@ -19,6 +19,7 @@ from games.rounds.models import SettledRound
 from games.rounds.packing import PackedCommit, References
 from games.rounds.state import Round, Summary
 from games.sdk.events import Event
+from games.seeds.vault import Vault
 
 # Where a summary's field differs from the column that stores it: how to read the field, and how to write the column.
 _READ_AS = {
@@ -93,6 +94,11 @@ _COUNT_DUE = f"""
 """
 _ANY_LIVE_DUE = f"SELECT 1 FROM rounds_openround WHERE {_LIVE_DUE} ORDER BY due_at LIMIT 1"
 _OPEN_ROUNDS = "SELECT player_id, game, table_spin, id FROM rounds_openround WHERE player_id = ANY($1)"
+_ENCRYPTED_SEEDS = """
+    SELECT commitment_id, ciphertext FROM seeds_encryptedseed WHERE commitment_id = ANY(ARRAY(
+        SELECT (SELECT hash FROM seeds_commitment WHERE number = seed_id) FROM rounds_openround WHERE id = ANY($1)
+    ))
+"""
 
 # The lowest and highest id are given too, since they let PostgreSQL skip the partitions of other months.
 _SUMMARIES = f"{_select_summaries('rounds_round')} WHERE id = ANY($1) AND id BETWEEN $2 AND $3"
@@ -198,6 +204,11 @@ def histories_sql(round_ids: Collection[UUID]) -> Statement[dict[UUID, list[Reco
         return {round_id: found.get(round_id, []) for round_id in round_ids}
 
     return Statement(_HISTORIES, *_ids_and_bounds(round_ids), then=by_round)
+
+
+def vault_of_open_rounds_sql(round_ids: Collection[UUID]) -> Statement[Vault]:
+    """Read the encrypted server seeds of those of these rounds that are open."""
+    return Statement(_ENCRYPTED_SEEDS, id_array(round_ids), then=Vault)
 
 
 def first_commits(round_ids: Collection[UUID]) -> dict[UUID, list[Record]]:

@@ -85,8 +85,8 @@ def homes(owner):
 def test_a_rebuild_puts_each_row_in_its_month_and_any_id_has_a_partition(owner):
     last_of_a_month = UUID(int=first_id(month(-1)).int - (1 << 80))
     rebuild(owner, [(new_id(month(-14)), 1), (last_of_a_month, 2), (first_id(month(-1)), 3), (new_id(month(0)), 4)])
-    fill(owner, [(new_id(month(3)), 5), (new_id(month(4)), 6), (UUID(int=0), 7), (UUID(int=2**128 - 1), 8)])
-    assert homes(owner) == [name(-14), name(-2), name(-1), name(0), name(3), "note_tail", name(-14), "note_tail"]
+    fill(owner, [(new_id(month(1)), 5), (new_id(month(2)), 6), (UUID(int=0), 7), (UUID(int=2**128 - 1), 8)])
+    assert homes(owner) == [name(-14), name(-2), name(-1), name(0), name(1), "note_tail", name(-14), "note_tail"]
     assert (partitions.make_ahead(), Incident.objects.count()) == ([], 0)
 
 
@@ -128,20 +128,20 @@ def test_rows_that_violate_a_constraint_are_kept_and_reported(owner, same_id, co
 def test_the_application_makes_partitions_ahead_with_their_siblings_guards(owner):
     fall_behind(owner)
     fill(owner, [(new_id(month(40)), 99)])  # dated by a clock that ran fast, which must not disturb the months between
-    assert partitions.make_ahead() == [name(offset) for offset in range(-1, 4)]
-    fill(owner, [(new_id(month(2)), 1)])
-    assert homes(owner) == [name(2), "note_tail"]
-    with pytest.raises(psycopg.errors.UniqueViolation, match=f"{name(2)}_code_unique"):
-        fill(owner, [(new_id(month(2)), 1)])
+    assert partitions.make_ahead() == [name(offset) for offset in range(-1, 2)]
+    fill(owner, [(new_id(month(1)), 1)])
+    assert homes(owner) == [name(1), "note_tail"]
+    with pytest.raises(psycopg.errors.UniqueViolation, match=f"{name(1)}_code_unique"):
+        fill(owner, [(new_id(month(1)), 1)])
     with pytest.raises(psycopg.errors.InsufficientPrivilege, match="is history"):
-        owner.execute(f"TRUNCATE {name(2)}")
+        owner.execute(f"TRUNCATE {name(1)}")
 
 
 @pytest.mark.parametrize("months", [13, 600])
 def test_a_gap_that_a_wrong_clock_has_left_gets_one_partition(owner, months):
     fall_behind(owner, months=months)
     fill(owner, [(new_id(month(0)), 2)])
-    assert partitions.make_ahead() == [name(-months), *map(name, range(4))]
+    assert partitions.make_ahead() == [name(-months), *map(name, range(2))]
     fill(owner, [(new_id(month(-1)), 1)])
     assert homes(owner) == [name(-months), name(0)]
 
@@ -149,14 +149,14 @@ def test_a_gap_that_a_wrong_clock_has_left_gets_one_partition(owner, months):
 def test_the_partitions_of_a_table_that_is_not_history_can_be_changed(owner):
     fall_behind(owner, guarded=False)
     partitions.make_ahead()
-    fill(owner, [(new_id(month(2)), 1)])
-    assert owner.execute(f"DELETE FROM {name(2)}").rowcount == 1
+    fill(owner, [(new_id(month(1)), 1)])
+    assert owner.execute(f"DELETE FROM {name(1)}").rowcount == 1
 
 
 def test_a_tail_in_which_rows_have_landed_is_closed_after_the_latest(owner):
     fall_behind(owner)
     fill(owner, [(new_id(month(-1)), 1), (new_id(month(0)), 2)])
-    assert partitions.make_ahead() == [name(-1), name(1), name(2), name(3)]
+    assert partitions.make_ahead() == [name(-1), name(1)]
     fill(owner, [(new_id(month(1)), 3), (new_id(month(9)), 4)])
     assert homes(owner) == [name(-1), name(-1), name(1), "note_tail"]
     for offset, code, index in ((0, 1, name(-1)), (9, 4, "note_tail")):
@@ -171,7 +171,7 @@ def test_a_table_that_is_being_read_is_left_until_the_next_time(owner):
     with owner.transaction():
         owner.execute("TABLE note")
         assert partitions.make_ahead() == []
-    assert len(partitions.make_ahead()) == 5
+    assert len(partitions.make_ahead()) == 3
 
 
 def test_a_split_that_would_hold_up_play_is_abandoned(owner, caplog):

@@ -1,27 +1,28 @@
 """The base class of the views that run on the event loop. It is one of Django's asynchronous views, and not DRF's."""
 
 from contextlib import nullcontext
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, ClassVar
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.views import View
+from rest_framework.exceptions import ValidationError
 from rest_framework.generics import GenericAPIView
+from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from casino.api.admission import COSTLY_BODY_BYTES, Slot
 from casino.api.authentication import PlayerAuthentication
 from casino.api.base import ValidatedInput
 from casino.api.policies import ScopedThrottle
+from casino.api.realtime.identities import identities
 from casino.api.request_parsing import bearer_token, parse_body
 from casino.core import logs
-from casino.core.batches import Batches
-from casino.players.credentials import Identity, players_of
+from casino.core.refusals import Refusal
+from casino.players.credentials import Identity
 
 _POLICIES = ("authentication_classes", "permission_classes", "throttle_classes", "throttle_scope")
 _TOKEN_ONLY = [[PlayerAuthentication], [], [ScopedThrottle], None]
-
-_identities = Batches(players_of)
 
 
 class AsyncView(ValidatedInput, View):
@@ -38,6 +39,7 @@ class AsyncView(ValidatedInput, View):
     throttle_classes: Any = APIView.throttle_classes
     throttle_scope: str | None = None
 
+    checks_session_itself = False  # whether the handler refuses an ended session, and so needs no look-up before it
     policy_view: ClassVar[type[APIView]]
 
     def __init_subclass__(cls) -> None:
@@ -55,17 +57,54 @@ class AsyncView(ValidatedInput, View):
         return view
 
     async def dispatch(self, request: HttpRequest, slot: Slot, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
-        self.slot, policies = slot, {name: getattr(self, name) for name in _POLICIES}
-        if list(policies.values()) == _TOKEN_ONLY and (identity := await _identities.ask(bearer_token(request))):
-            self.request.user = identity
-            logs.note(player_id=identity.player_id)
-        else:  # DRF sets `request.user`, or returns the refusal
-            verdict = await slot.run(lambda: self.policy_view.as_view(**policies)(request, **kwargs))
-            if verdict.status_code != 204:
-                return verdict
+        self.slot = slot
+        has_usual_policies = [getattr(self, name) for name in _POLICIES] == _TOKEN_ONLY
+        if (
+            has_usual_policies
+            and self.checks_session_itself
+            and (known := identities.remembered(bearer_token(request)))
+        ):
+            self._set_user(known)
+            try:
+                return await self._handle(request, kwargs)
+            except (Refusal, ValidationError):
+                # A request from a session that has ended is told only that, whatever else is wrong with it.
+                if refusal := await self._check_policies(request, kwargs, has_usual_policies):
+                    return refusal
+                raise
+        return await self._check_policies(request, kwargs, has_usual_policies) or await self._handle(request, kwargs)
+
+    async def _check_policies(self, request: HttpRequest, kwargs: Any, are_usual: bool) -> HttpResponseBase | None:
+        """Set `request.user`, or return the response that refuses the request."""
+        if are_usual and (identity := await identities.look_up(bearer_token(request))):
+            self._set_user(identity)
+            return None
+        policies = {name: getattr(self, name) for name in _POLICIES}
+        verdict: HttpResponseBase = await self.slot.run(lambda: self.policy_view.as_view(**policies)(request, **kwargs))
+        return None if verdict.status_code == 204 else verdict
+
+    def _set_user(self, identity: Identity) -> None:
+        self.request.user = identity
+        logs.note(player_id=identity.player_id)
+
+    async def _handle(self, request: HttpRequest, kwargs: Any) -> HttpResponseBase:
         self.refuse_undeclared_input()
         response: HttpResponseBase = await getattr(self, self.request.method.lower())(request, **kwargs)
         return response
+
+    def _validate(self, serializer_class: type[Serializer[Any]], data: Any) -> dict[str, Any]:
+        """Validate with one serializer for all requests, as DRF does for all the items of a list.
+
+        Building a serializer's fields costs more than validating a bet does. Sharing one is safe on the event loop,
+        where nothing else runs during a validation.
+        """
+        serializer = _shared_serializer(serializer_class)
+        serializer.initial_data = data
+        serializer.context.update(request=self.request, view=self)
+        try:
+            return dict(serializer.run_validation(data))
+        finally:
+            serializer.context.clear()
 
     @property
     def identity(self) -> Identity:
@@ -76,3 +115,8 @@ class AsyncView(ValidatedInput, View):
         is_large = len(self.request.body) > COSTLY_BODY_BYTES
         with self.slot.counting_cpu() if is_large else nullcontext():
             return parse_body(self.request.body, self.request)
+
+
+@cache
+def _shared_serializer(serializer_class: type[Serializer[Any]]) -> Serializer[Any]:
+    return serializer_class(context={})

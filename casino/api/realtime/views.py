@@ -26,6 +26,7 @@ from casino.api.views.tables import require_spin, spin_response
 from casino.core import clock, logs, rates, refusals
 from casino.core.threads import in_thread
 from casino.integrations.wallets.betting import refresh_balance
+from casino.players.credentials import hash_of
 from games.rounds import operations
 from games.rounds.bets import Bet
 from games.rounds.queries import balance_and_coins_in_play
@@ -42,6 +43,8 @@ _action_route = partial(
 
 
 class Bets(AsyncView):
+    checks_session_itself = True  # under the player's lock, in the round trip that reads the bet's other facts
+
     @route(
         "place_bet",
         {201: Round, 202: Round},
@@ -62,6 +65,7 @@ class Bets(AsyncView):
             bet = Bet(
                 player_id=identity.player_id,
                 currency=identity.currency,
+                token_hash=hash_of(bearer_token(request)),
                 wallet_token=identity.wallet_token,
                 key=key,
                 **self.validated_body,

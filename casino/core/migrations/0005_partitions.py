@@ -88,7 +88,7 @@ HELPERS = """
         RETURN name;
     END $$;
 
-    -- List the tables whose tail begins within the next three months.
+    -- List the tables whose tail begins within a month.
     CREATE FUNCTION tails_to_split() RETURNS TABLE (parent text, key text, first_month timestamp) LANGUAGE sql AS $$
         SELECT parent.relname::text, attname::text, first_month
         FROM pg_partitioned_table
@@ -97,7 +97,7 @@ HELPERS = """
             JOIN pg_class tail ON tail.relname = parent.relname || '_tail' AND tail.relnamespace = parent.relnamespace,
             month_of_id(substring(pg_get_expr(tail.relpartbound, 0) FROM '[0-9a-f-]{36}')::uuid) AS first_month
         WHERE parent.relnamespace = quote_ident(current_schema())::regnamespace
-            AND first_month <= (now() AT TIME ZONE 'UTC') + interval '3 months'
+            AND first_month <= (now() AT TIME ZONE 'UTC') + interval '1 month'
         ORDER BY first_month, parent.relname
     $$;
 """
