@@ -56,7 +56,8 @@ class State(Protocol):
         """Where the next step starts to draw."""
 
     @property
-    def stake(self) -> int: ...
+    def stake(self) -> int:
+        """All that the round has staked so far. Only an action that was offered at a cost may raise it."""
 
     @property
     def payout(self) -> int:
@@ -177,7 +178,9 @@ class Engine(Generic[R, S]):
     """Whether they can be worked out, given that those fields were read. If not, `check_rules` has said why."""
     sheet: Callable[[R], Sheet]
     most_paid: Callable[[R], Fraction]
-    """The most that a round can pay, in multiples of the highest stake."""
+    """The most that a round can pay, in multiples of the highest first stake."""
+    most_staked: Callable[[R], Fraction] = lambda rules: Fraction(1)
+    """The most that a round can stake in all, in first stakes. It is above 1 if any action can have a cost."""
     frequencies: Frequencies[R, S] = NO_FREQUENCIES
     guide: Callable[[R], Sequence[Topic]]
     """The rules in words, for players."""

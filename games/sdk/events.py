@@ -10,7 +10,7 @@ import msgspec
 RESERVED_NAMES = frozenset(
     {
         *("RoundOpened", "SpinJoined", "TableAwaited", "PlayerAwaited"),
-        *("FinishOrdered", "RoundResumed", "RoundSetAside", "RoundSettled"),
+        *("FinishOrdered", "RoundResumed", "RoundSetAside", "RoundSettled", "FurtherStakeTaken"),
     }
 )
 """The server's own events, which share a round's history with its engine's."""
@@ -64,10 +64,18 @@ SHARED_ACTIONS: tuple[type[Action], ...] = (OptionPicked, SpinsRequested)
 
 
 class Offer:
-    """An action that is open now, with the values that each of its fields may take: a list, or a `range`."""
+    """An action that is open now, with the values that each of its fields may take: a list, or a `range`.
 
-    def __init__(self, action_type: type[Action], /, **values: Sequence[Any]) -> None:
-        if set(values) != (names := {field.name for field in fields(action_type)}):
+    An action that stakes more also has a `cost` in coins, as in `Offer(Doubled, cost=100)`. If the action has a field
+    of its own named `cost`, the name means that field, and the action cannot stake anything.
+    """
+
+    def __init__(self, action_type: type[Action], /, **values: Any) -> None:
+        names = {field.name for field in fields(action_type)}
+        self.cost: int = 0 if "cost" in names else values.pop("cost", 0)
+        if type(self.cost) is not int or self.cost < 0:
+            raise TypeError(f"The cost of {action_type.__name__} must be a whole number of coins, and not negative.")
+        if set(values) != names:
             raise TypeError(f"An offer of {action_type.__name__} needs values for exactly these: {sorted(names)}")
         self.action_type, self.values = action_type, values
 
@@ -77,7 +85,9 @@ class Offer:
         )
 
     def document(self) -> dict[str, Any]:
-        return {"type": self.action_type.type} | {name: _listed(allowed) for name, allowed in self.values.items()}
+        """Return the offer as the API shows it."""
+        values = {name: _listed(allowed) for name, allowed in self.values.items()}
+        return {"type": self.action_type.type} | values | ({"cost": self.cost} if self.cost else {})
 
 
 def name_in_words(class_name: str) -> str:

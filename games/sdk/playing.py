@@ -66,6 +66,33 @@ def take(engine: Engine[Any, Any], state: State, action: Action) -> Sequence[Eve
     return events
 
 
+def cost_of(ruleset: Ruleset, state: State, action: Action) -> int:
+    """Return the further stake at which an action is offered in this state. It is 0 for most actions."""
+    offers = ruleset.engine.offers(state) if ruleset.can_stake_more else ()
+    return next((offer.cost for offer in offers if action in offer), 0)
+
+
+def require_stake(ruleset: Ruleset, state: State, *, first: int, staked: int) -> None:
+    """Raise `EngineError` unless the state's stake is what the player has been charged, and is within `most_staked`.
+
+    Without this check, an engine could raise its stake, and so its payout, and nobody would be charged for it.
+    """
+    if state.stake != staked:
+        raise EngineError(
+            f"The state's stake is {state.stake:,}, but {staked:,} has been staked. Only an action may raise it, "
+            "by exactly the `cost` of its Offer, and only if the Engine has a `most_staked` above 1."
+        )
+    if staked != first and staked > (most := ruleset.engine.most_staked(ruleset.rules)) * first:
+        raise EngineError(f"The round has staked {staked:,}, and `most_staked` allows {most} times {first:,}.")
+
+
+def default_action(ruleset: Ruleset, state: State) -> Action:
+    """Return the move for an absent player. Raise `EngineError` if it would stake more in the player's name."""
+    if cost_of(ruleset, state, action := ruleset.engine.default_action(state)):
+        raise EngineError(f"default_action() gives {action}, which has a cost. Nothing is staked for an absent player.")
+    return action
+
+
 def bounded() -> Iterator[int]:
     """Counts a round's steps, and stops one that would go on for ever."""
     yield from range(MOST_STEPS)
@@ -74,16 +101,18 @@ def bounded() -> Iterator[int]:
 
 def steps(ruleset: Ruleset, state: State, seeds: Seeds, player: Player) -> Iterator[tuple[Sequence[Event], State]]:
     """Each step's events and the state after them, until the round is over or is left waiting. Nothing is stored."""
-    engine = ruleset.engine
+    engine, first = ruleset.engine, (staked := state.stake)
     for _ in bounded():
         if (turn := state.turn) is Turn.DRAW:
             events = draw(ruleset, state, seeds)
         elif turn is not Turn.OVER and (action := player(state)):
             events = take(engine, state, action)
+            staked += cost_of(ruleset, state, action)
         else:
             return
         for event in events:
             state = engine.evolve(state, event)
+        require_stake(ruleset, state, first=first, staked=staked)
         yield events, state
 
 
@@ -99,7 +128,7 @@ def play_out(ruleset: Ruleset, state: State, seeds: Seeds, choice: int | None = 
     def absent(waiting: State) -> Action:
         if waiting.turn is Turn.PICK and choice is not None:
             return OptionPicked(choice)
-        return ruleset.engine.default_action(waiting)
+        return default_action(ruleset, waiting)
 
     return play(ruleset, state, seeds, absent)
 

@@ -88,6 +88,8 @@ def _usable(kind: str, engine: object) -> Engine[Any, Any]:
         raise EngineError(f"Its engine's kind is {engine.kind!r}, and its entry point must have the same name.")
     if not KIND.fullmatch(kind):
         raise EngineError(f"A kind has {KIND_IN_WORDS}.")
+    if engine.table and engine.most_staked is not Engine.most_staked:
+        raise EngineError("A bet at a live table has one stake, so a game with a `table` cannot have `most_staked`.")
     for base, classes in ((Event, engine.event_types), (Action, engine.action_types)):
         for each in classes:
             if not (issubclass(each, base) and "__dataclass_fields__" in vars(each)):

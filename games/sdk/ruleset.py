@@ -63,6 +63,11 @@ class Ruleset:
     def largest_payout(self) -> int:
         return int(self.price.most_paid * self.stakes.allowed[-1])
 
+    @cached_property
+    def can_stake_more(self) -> bool:
+        """Whether a round can take further stakes after the bet that opened it."""
+        return self.engine.most_staked(self.rules) > 1
+
     @property
     def can_have_bonus(self) -> bool:
         return self.engine.has_bonus is not None and self.engine.offers_bonus(self.rules)
