@@ -18,6 +18,7 @@ from casino.core.tasks import run_unit_of_work
 from games.rules import calculator, drafts, prices
 from games.rules.calculator import Answer, Request
 from games.rules.models import Calculation
+from games.sdk import price_storage
 from games.sdk.registry import installed
 
 LEASE = timedelta(seconds=15)
@@ -50,7 +51,7 @@ def calculate(key: str) -> None:
     """Lease a calculation and run it to its end. Do nothing if it has been answered, or if another worker has it."""
     unanswered, now = Calculation.objects.filter(key=key, answer=None), clock.now()
     if (row := leases.take(unanswered, now + LEASE, now)) and (answer := _run_calculator(row.request, unanswered)):
-        kind = calculator.decode(row.request, Request).document["kind"]
+        kind = price_storage.decode(row.request, Request).document["kind"]
         with transaction.atomic():
             prices.lock(key)
             unanswered.update(answer=answer, code_hash=prices.code_hash(kind) if kind in installed().packages else "")
@@ -80,7 +81,7 @@ def _run_calculator(request: str, unanswered: QuerySet[Calculation]) -> str | No
         return None
     limit = f"{calculator.MOST_CPU_SECONDS // 60} minutes"
     problem = f"Its calculation was stopped ({child.returncode}). It may have run out of memory, or taken over {limit}."
-    return calculator.encode(Answer(problem=problem, is_fault=True))
+    return price_storage.encode(Answer(problem=problem, is_fault=True))
 
 
 def _has_ended(child: "subprocess.Popen[bytes]") -> bool:

@@ -10,22 +10,18 @@ import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import Any, TypeVar
-
-import msgspec
+from typing import Any
 
 from games.rules import tuning
 from games.rules.tuning import Tuned
 from games.sdk import ruleset
 from games.sdk.contract import explained
+from games.sdk.price_storage import decode, encode
 from games.sdk.reading import Path
 from games.sdk.sheet import NoPrice, Price
 from games.sdk.strips import Target
 
 MOST_CPU_SECONDS = 600
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,18 +52,6 @@ def answer(request: Request, progress: Callable[[float], None] = lambda done: No
         return Answer(problem=str(problem), path=problem.path)
     except Exception as error:
         return Answer(problem=f"Its engine is out of order. {explained(error)}", is_fault=True)
-
-
-def encode(value: Request | Answer) -> str:
-    # In hexadecimal, because Python refuses to print or read a decimal of over 4,300 digits.
-    return msgspec.json.encode(value, enc_hook=lambda each: f"{each.numerator:x}/{each.denominator:x}").decode()
-
-
-def decode(text: str | bytes, kind: type[T]) -> T:
-    def fraction(_: type, value: Any) -> Fraction:
-        return Fraction(*(int(part, 16) for part in value.split("/"))) if isinstance(value, str) else Fraction(value)
-
-    return msgspec.json.decode(text, type=kind, dec_hook=fraction)
 
 
 def _end_with_the_worker() -> None:

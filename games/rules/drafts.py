@@ -19,7 +19,7 @@ from games.rules.models import Calculation, Draft, DraftStatus, Game, RulesVersi
 from games.rules.operations import publish_checked, require_same_kind
 from games.rules.queries import Published, published
 from games.rules.text import laid_out
-from games.sdk import ruleset
+from games.sdk import price_storage, ruleset
 from games.sdk.ruleset import InvalidRules, Ruleset
 from games.sdk.strips import Target
 
@@ -99,7 +99,7 @@ def tune(*, draft_id: int, revision: int, target: Target, seed: int, staff: str,
         if not (rules and rules.engine.strips):
             raise WrongState("Only a machine with reel strips can be tuned, once its return is its only problem.")
         _stop_tuning(draft)
-        request = calculator.encode(calculator.Request(rules.document, target, seed))
+        request = price_storage.encode(calculator.Request(rules.document, target, seed))
         draft.tuning = Calculation.objects.create(key=f"tuning {new_id(now)}", request=request, asked_at=now)
         draft.save(update_fields=["tuning"])
         asked = {"return": percent(target.rtp), "hit_rate": percent(target.hit_rate) or "any", "seed": seed}

@@ -9,6 +9,7 @@ from django.db import Error as DatabaseError
 
 from casino.core import logs
 from casino.core.refusals import GameDisabled, Refusal
+from games.sdk.price_storage import FaultyFigure
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +31,21 @@ class EngineMissing(OutOfOrder):
 
 @contextmanager
 def calling_engine(game: str, *expected: type[Exception]) -> Iterator[None]:
-    """An error in the block is logged and becomes `OutOfOrder`, unless it is a refusal, expected or the database's."""
+    """Log an error that the block raises, and raise `OutOfOrder` in its place.
+
+    Refusals, database errors and the `expected` types pass through. An error's message could quote a secret, so it is
+    left out, unless the error is a `FaultyFigure`.
+    """
     try:
         yield
     except Exception as error:
         if isinstance(error, (Refusal, DatabaseError, *expected)):
             raise
+        if isinstance(error, FaultyFigure):
+            cause, facts = f"The sheet of the game {game} is faulty. {error}", {"cause": str(error)}
+        else:
+            cause, facts = f"The game {game} failed with {type(error).__name__}. The log has the stack.", {}
         if time.monotonic() >= _next_log.get((game, type(error)), 0):
             _next_log[game, type(error)] = time.monotonic() + SECONDS_BETWEEN_LOGS
-            log.error("The game %s is out of order", game, extra=logs.fault(error, game=game))
-        raise OutOfOrder(f"The game {game} failed with {type(error).__name__}. The log has the stack.") from error
+            log.error("The game %s is out of order", game, extra=logs.fault(error, game=game, **facts))
+        raise OutOfOrder(cause) from error

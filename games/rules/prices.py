@@ -7,10 +7,10 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 
 from casino.core.database import advisory_lock
-from games.rules import calculator
 from games.rules.calculator import Answer, Request
 from games.rules.faults import OutOfOrder
 from games.rules.models import Calculation
+from games.sdk import price_storage
 from games.sdk.registry import installed
 from games.sdk.ruleset import Ruleset
 from games.sdk.sheet import NoPrice, Price
@@ -31,7 +31,7 @@ def stored(rules_hash: str) -> Price:
 
 def answer_to(key: str) -> Answer | None:
     text = Calculation.objects.filter(key=key).values_list("answer", flat=True).first()
-    return calculator.decode(text, Answer) if text else None
+    return price_storage.decode(text, Answer) if text else None
 
 
 def lock(rules_hash: str) -> None:
@@ -41,7 +41,7 @@ def lock(rules_hash: str) -> None:
 
 def keep(rules: Ruleset, now: datetime) -> None:
     """Store the price of these rules. It is worked out in this process, unless the rules already carry it."""
-    found = {"answer": calculator.encode(Answer(rules.price)), "code_hash": code_hash(rules.engine.kind)}
+    found = {"answer": price_storage.encode(Answer(rules.price)), "code_hash": code_hash(rules.engine.kind)}
     Calculation.objects.update_or_create(key=rules.hash, defaults=_asked(rules, now) | found)
 
 
@@ -72,4 +72,4 @@ def _sources(folder: Traversable) -> Iterator[bytes]:
 
 
 def _asked(rules: Ruleset, now: datetime) -> dict[str, object]:
-    return {"request": calculator.encode(Request(rules.document)), "asked_at": now}
+    return {"request": price_storage.encode(Request(rules.document)), "asked_at": now}

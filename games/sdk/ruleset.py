@@ -11,6 +11,7 @@ from typing import Any
 
 from casino.core.documents import MAX_INTEGER, digest, parse, quote
 from games.sdk.contract import Engine, Share, State
+from games.sdk.price_storage import as_stored
 from games.sdk.reading import Node, Problem
 from games.sdk.registry import installed
 from games.sdk.sheet import BetReturn, NoPrice, Price, Sheet
@@ -53,7 +54,7 @@ class Ruleset:
             return self.find_price(self.hash)
         from games.sdk.pricing import price_of  # here, because pricing may play rounds, and playing imports this module
 
-        return price_of(self)
+        return as_stored(price_of(self))
 
     @property
     def sheet(self) -> Sheet:

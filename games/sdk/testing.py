@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from casino.core.documents import canonical
-from games.sdk import conformance, playing, ruleset
+from games import conformance
+from games.sdk import playing, ruleset
 from games.sdk.registry import installed
 from games.sdk.ruleset import InvalidRules, Ruleset
 from games.sdk.stream import Seeds

@@ -2,7 +2,7 @@
 
 import pytest
 
-from games.sdk import conformance as checks
+from games import conformance as checks
 from games.sdk.testing import assert_conforms
 from tests.support.play import command
 from tests.support.plugins import edit, follow_tutorial, installing

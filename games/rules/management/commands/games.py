@@ -11,8 +11,7 @@ from casino.core.commands import CasinoCommand
 from casino.core.documents import printable
 from casino.core.terminal import progress_bar, whole_number
 from casino.core.usage import UsageError
-from games import scaffold
-from games.sdk import conformance
+from games import conformance, scaffold
 from games.sdk.registry import installed
 
 

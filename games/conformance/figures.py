@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import cached_property
 from math import log
 
+from games.conformance.samples import Sample
 from games.sdk import bounds, simulation
-from games.sdk.conformance.samples import Sample
 from games.sdk.ruleset import Ruleset
 from games.sdk.sheet import BetReturn
 from games.sdk.simulation import Tally

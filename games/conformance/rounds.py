@@ -10,8 +10,8 @@ import msgspec
 
 from casino.core.documents import canonical
 from casino.core.refusals import Refusal
+from games.conformance.samples import Played, Sample, any_action
 from games.sdk import playing
-from games.sdk.conformance.samples import Played, Sample, any_action
 from games.sdk.contract import EndlessRound, Engine, State, Turn, no_requests
 from games.sdk.events import Action, Offer, OptionPicked, SpinsRequested
 from games.sdk.sharing import shared_draw

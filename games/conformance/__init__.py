@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
+from games.conformance import bets, figures, folder, rounds, samples
 from games.sdk import ruleset
-from games.sdk.conformance import bets, figures, folder, rounds, samples
 from games.sdk.contract import EngineError, explained
 from games.sdk.registry import installed
 from games.sdk.ruleset import InvalidRules
