@@ -21,6 +21,7 @@ from casino.core.models import LogEntry, LogKind
 from casino.integrations import publishing
 from games.rounds import store
 from games.rounds.models import RoundRow
+from games.rounds.state import Summary
 from verification import alerts, finding_store, totals, wallets
 from verification.checkpoints import bundles
 from verification.findings import Finding, isolating
@@ -127,10 +128,20 @@ def _check(rounds: Rounds, entries: Sequence[Entry], now: datetime) -> Iterator[
     # A stake comes before its round settles, and a forged payout could come long after.
     others = [(entry.round, entry.kind) for entry in entries if entry.round and entry.round not in rounds.histories]
     ids = [round_id for round_id, _ in others]
-    moved, known = transfers_of(ids), store.summaries(ids)
+    known, moved = store.summaries(ids), transfers_of(ids)
     for round_id, kind in others:
-        if round_id in known:
-            yield from check_transfers(known[round_id], moved[round_id], [kind])
+        if summary := known.get(round_id):
+            findings = list(check_transfers(summary, moved[round_id], [kind]))
+            if findings and not _has_staked_more(summary):
+                yield from findings
         else:
             side = SIDES.get(kind, kind)
             yield Finding(f"{side}_mismatch", round_id, f"The ledger has its {side}, but there is no such round.")
+
+
+def _has_staked_more(summary: Summary) -> bool:
+    """Return whether a round has taken a further stake since its summary was read, and perhaps before its transfers.
+
+    That stake has an entry of its own in the log, so the round's total is checked when that entry is.
+    """
+    return store.summaries([summary.id]).get(summary.id, summary).stake > summary.stake

@@ -1,6 +1,7 @@
 """Checks that no win is lost on its way to an operator's wallet, and tells staff of deliveries that are held up."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -13,6 +14,7 @@ from casino.core.models import LogKind
 from casino.integrations.models import Debt, Delivery, Endpoint, EndpointKind
 from casino.integrations.settlements import settlements_of
 from casino.integrations.wallets import debts, wire
+from games.rounds.events import FurtherStakeTaken, Record, further_stakes
 from games.rounds.models import DebitStatus, RoundRow, WalletCall, WalletDebit
 from verification import alerts, finding_store
 from verification.findings import Finding
@@ -40,6 +42,19 @@ def check_wins(round_ids: Sequence[UUID]) -> Iterator[Finding]:
     for round_id in sorted(commit_log.absent_from(commit_log.unpublished(), LogKind.ROUND, others)):
         detail = "The operator's wallet has not taken its win, and none is waiting to be sent."
         yield Finding("win_lost", UUID(round_id), detail)
+
+
+def check_further_debits(histories: Mapping[UUID, Sequence[Record]]) -> Iterator[Finding]:
+    """Report each of these rounds whose further stakes are not just those that the operator's wallet was asked for."""
+    taken = defaultdict(list)
+    debits = WalletDebit.objects.filter(adds_to__any=histories, status=DebitStatus.ADDED) if histories else ()
+    for debit in debits:
+        taken[debit.round_id].append(FurtherStakeTaken(debit.stake, debit.id))
+    for round_id, records in histories.items():
+        if Counter(played := further_stakes(records)) != Counter(taken[round_id]):
+            amounts = (str([each.amount for each in stakes]) for stakes in (played, taken[round_id]))
+            detail = "Its further stakes are not those that the operator's wallet took."
+            yield Finding("stake_mismatch", round_id, detail, *amounts)
 
 
 def report_held_up(now: datetime) -> bool:
@@ -103,9 +118,10 @@ def _unconfirmed() -> Iterator[Finding]:
             )
         else:
             doubt = (
-                f"This bet of {debit.unit.in_words(debit.stake)} was waiting for its stake at a restore, and has "
+                f"This {'further stake' if debit.adds_to else 'bet'} of {debit.unit.in_words(debit.stake)} "
+                f"was waiting for {'the wallet' if debit.adds_to else 'its stake'} at a restore, and has "
                 "since been rolled back. It may already have been played, and the wallet may have applied its win, "
-                f"{wire.transaction_id(debit.id, wire.WIN)}."
+                f"{wire.transaction_id(debit.round_id, wire.WIN)}."
             )
         advice = f"Reconcile a statement from the wallet of {debit.player.brand_id} to see what it applied."
         yield Finding(_UNCONFIRMED, debit.id, f"{doubt} {advice}")

@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
+from itertools import zip_longest
 
 from casino.core.refusals import Refusal
-from games.rounds.events import NO_PREVIOUS, RUNNER_EVENTS, Record, RoundSettled
+from games.rounds.events import NO_PREVIOUS, RUNNER_EVENTS, FurtherStakeTaken, Record, RoundSettled
 from games.rounds.models import Actor
 from games.rounds.state import WAITS, BrokenHistory, FindRules, Round, fold, opening_of
 from games.rules.faults import OutOfOrder, calling_engine
@@ -69,10 +70,12 @@ def engine_fault(records: Sequence[Record], server_seed: str, rules: FindRules =
 
 
 def _compare(round_: Round, first: Record, events: Sequence[tuple[Record, Event]], server_seed: str) -> Replay:
-    if round_.opened.stake != round_.state.stake:
+    is_stake_right = round_.opened.stake == round_.state.stake
+    if not is_stake_right:
         yield _finding("stake_mismatch", first, "the stake is not the bet's", round_.state.stake, round_.opened.stake)
     expected: deque[Event] = deque()
-    for record, recorded in events:
+    due = round_.opened.stake  # the first stake, and the cost of each action that the player has taken
+    for (record, recorded), following in zip_longest(events, (event for _, event in events[1:])):
         event = recorded
         if isinstance(recorded, RoundSettled):
             yield from _check_settlement(round_, record, recorded, unfinished=bool(expected))
@@ -83,8 +86,25 @@ def _compare(round_: Round, first: Record, events: Sequence[tuple[Record, Event]
                 break
             if event != recorded:
                 yield _finding("outcome_mismatch", record, "it is not what the seeds give", *differing(event, recorded))
+        if isinstance(event, Action) and record.actor == Actor.PLAYER:
+            due += playing.cost_of(round_.ruleset, round_.state, event)
         round_ = round_.after(record, event)
+        awaits_its_charge = isinstance(event, Action) and isinstance(following, FurtherStakeTaken)
+        if is_stake_right and not awaits_its_charge and (finding := _check_stake(round_, record, due)):
+            is_stake_right = False  # Every later event would show the same difference.
+            yield finding
     return round_
+
+
+def _check_stake(round_: Round, record: Record, due: int) -> Finding | None:
+    """Check that the player has been charged what the actions cost, and that the engine plays for just that much."""
+    if round_.summary.stake != due:
+        return _finding("stake_mismatch", record, "the stakes are not what its actions cost", due, round_.summary.stake)
+    if round_.state.stake != due:
+        return _finding(
+            "stake_mismatch", record, "the engine changed the stake with no charge", due, round_.state.stake
+        )
+    return None
 
 
 def _next_step(round_: Round, record: Record, recorded: Event, server_seed: str) -> Sequence[Event]:

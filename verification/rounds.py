@@ -24,7 +24,7 @@ from games.seeds.vault import SeedUnreadable, read_server_seed, vault_sql
 from games.tables.models import Spin
 from ledger.models import Kind, Transfer
 from verification import finding_store
-from verification.debts import check_wins
+from verification.debts import check_further_debits, check_wins
 from verification.findings import Finding, differing, out_of_order, unreadable
 from verification.grants import check_grants
 from verification.replay import check_chain, engine_fault, fold_if_faultless, replay
@@ -66,6 +66,8 @@ class Rounds:
         yield from _check_sources(self.folded)
         yield from check_grants([round_ for round_ in self.folded if round_.summary.free_rounds])
         yield from check_wins([row.id for row in self.rows.values() if row.external])
+        external = [round_.summary.id for round_ in self.folded if round_.summary.external]
+        yield from check_further_debits({round_id: self.histories[round_id] for round_id in external})
         yield from check_nonces([row for row in self.rows.values() if not row.table_spin])
 
     def check_histories(self, now: datetime) -> Iterator[Finding]:

@@ -246,20 +246,22 @@ class Game(Struct, frozen=True):
 
 
 class PracticeRound(Struct, frozen=True):
-    """`status` and `next` are there only if `finish` was false."""
+    """A round that cost nothing. `stake` is all that it staked. `status` and `next` come only if `finish` was false."""
 
     practice: Literal[True]
     rules_version: int
     fairness: Fairness
+    stake: int
     outcome: Outcome
     status: RoundStatus | UnsetType = UNSET
     next: Next | UnsetType | None = UNSET
 
 
 class Verified(Struct, frozen=True):
-    """`status` and `next` are there only if `finish` was false."""
+    """A recomputed round. `stake` is all that it staked. `status` and `next` come only if `finish` was false."""
 
     server_seed_hash: str
+    stake: int
     outcome: Outcome
     status: RoundStatus | UnsetType = UNSET
     next: Next | UnsetType | None = UNSET

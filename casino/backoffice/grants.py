@@ -1,5 +1,6 @@
 """Granting and withdrawing free rounds on a player's page."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -12,15 +13,19 @@ from casino.core import documents
 from casino.core.refusals import Invalid
 from casino.players.models import Brand, Player
 from games.rounds import free_rounds
-from games.rules.faults import calling_engine
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import Published, published
 from ledger.currencies import Currency
 
 
 def grantable_bets(brand: Brand) -> dict[str, list[str]]:
-    """Return the names of the bets that the grant form offers, for each of the brand's games that is in order."""
-    names = {version.slug: [bet.name for bet in simple_bets(version)] for version in offered_games(brand)}
-    return {slug: bets for slug, bets in names.items() if bets}
+    """Return the names of the bets that the grant form offers, for each game on which rounds can be granted."""
+    names = {}
+    for version in offered_games(brand):
+        with suppress(OutOfOrder), calling_engine(version.slug):
+            if not version.ruleset.can_stake_more and (bets := [bet.name for bet in simple_bets(version)]):
+                names[version.slug] = bets
+    return names
 
 
 class GrantForm(ReasonForm):

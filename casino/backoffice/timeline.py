@@ -1,4 +1,4 @@
-"""A round's story for staff: its events in plain words, among what staff did to it."""
+"""A round's story for staff: its events in plain words, among what staff did and the calls to its wallet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import Any
 from uuid import UUID
 
 from casino.core.models import StaffLogEntry
-from games.rounds.events import Record, RoundOpened, RoundSettled
-from games.rounds.models import WalletCall
+from games.rounds.events import FurtherStakeTaken, Record, RoundOpened, RoundSettled
+from games.rounds.models import WalletCall, WalletDebit
 from games.sdk.contract import Engine
 from games.sdk.events import name_in_words
 from ledger.currencies import Currency
@@ -25,7 +25,7 @@ class Moment:
 def timeline(
     round_id: UUID, records: Sequence[Record], engine: Engine[Any, Any] | None, currency: Currency
 ) -> list[Moment]:
-    """Events keep their order, whatever the hosts' clocks said. The rest go in by their times."""
+    """Return a round's story. Its events keep their order, whatever the clocks said, and the rest go in by time."""
     moments = [Moment(record.at, record.actor, _words(record, engine, currency), record) for record in records]
     for other in beside_events(round_id):
         moments.insert(next((place for place, each in enumerate(moments) if each.at > other.at), len(moments)), other)
@@ -33,20 +33,26 @@ def timeline(
 
 
 def beside_events(round_id: UUID) -> list[Moment]:
-    """What staff did, and each call to the operator's wallet."""
+    """Return what staff did to a round or a wallet debit, and each call to the wallet, including for further stakes."""
+    further = WalletDebit.objects.filter(adds_to=round_id).select_related("player__brand").in_bulk()
+    subjects = [round_id, *further]
     moments = [
         Moment(entry.at, entry.staff, ": ".join(filter(None, (entry.action, entry.reason))))
-        for entry in StaffLogEntry.objects.filter(subject=str(round_id)).order_by("id")
+        for entry in StaffLogEntry.objects.filter(subject__in=map(str, subjects)).order_by("id")
     ]
-    for call in WalletCall.objects.filter(attempt=round_id):
-        answer = f"{call.answer.removesuffix('.')}, after {call.milliseconds:,} ms"
-        moments.append(Moment(call.at, "wallet", f"Sent the {call.kind}, as request {call.request_uuid}: {answer}"))
+    for call in WalletCall.objects.filter(attempt__in=subjects):
+        sent, answer = call.kind, f"{call.answer.removesuffix('.')}, after {call.milliseconds:,} ms"
+        if debit := further.get(call.attempt):
+            sent += f" of a further stake of {debit.unit.in_words(debit.stake)}"
+        moments.append(Moment(call.at, "wallet", f"Sent the {sent}, as request {call.request_uuid}: {answer}"))
     return sorted(moments, key=lambda moment: moment.at)
 
 
 def _words(record: Record, engine: Engine[Any, Any] | None, currency: Currency) -> str:
     try:
         event = record.event(engine)
-        return event.describe(currency) if isinstance(event, RoundOpened | RoundSettled) else event.describe()
+        if isinstance(event, RoundOpened | FurtherStakeTaken | RoundSettled):
+            return event.describe(currency)
+        return event.describe()
     except Exception:  # it is damaged, or its game is out of order, and the page says so
         return name_in_words(record.type)

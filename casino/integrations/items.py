@@ -21,7 +21,10 @@ from ledger.models import Transfer
 
 
 class SettledRound(Struct, frozen=True):
-    """With `free_rounds` it cost nothing, and `stake` is what it was played at."""
+    """A round that has been paid. `stake` is all that it staked, and `first_stake` is the bet that opened it.
+
+    A round with `free_rounds` cost nothing, and its `stake` is the stake that it was played at.
+    """
 
     id: UUID
     player: UUID
@@ -30,6 +33,7 @@ class SettledRound(Struct, frozen=True):
     rules_version: int
     currency: str
     stake: int
+    first_stake: int
     payout: int
     free_rounds: UUID | None
     table_spin: int | None
@@ -107,7 +111,8 @@ def _rounds(round_ids: Sequence[UUID]) -> Iterator[AnyItem]:
             game=opened.game,
             rules_version=opened.rules_version,
             currency=opened.currency,
-            stake=opened.stake,
+            stake=settlement.stake,
+            first_stake=opened.stake,
             payout=settlement.payout,
             free_rounds=opened.free_rounds,
             table_spin=opened.table_spin,

@@ -1,7 +1,7 @@
 """Reads what settled rounds staked and paid from their events.
 
 A round's row is only a summary that can be lost and rebuilt, so nothing that is told to an operator depends on it.
-The first and the last event are the server's own, and can be read even while the round's game is out of order.
+The events that are read are the server's own, and so can be read even while the round's game is out of order.
 """
 
 from collections.abc import Collection
@@ -13,15 +13,16 @@ from uuid import UUID
 import msgspec
 
 from games.rounds import store
-from games.rounds.events import RoundOpened, RoundSettled
+from games.rounds.events import RoundOpened, RoundSettled, further_stakes
 
 
 @dataclass(frozen=True, slots=True)
 class Settlement:
-    """How a settled round began, and what it paid."""
+    """How a settled round began, and what it staked and paid."""
 
     opened: RoundOpened
     opened_at: datetime
+    stake: int  # with any further stakes
     payout: int
     settled_at: datetime
 
@@ -33,5 +34,6 @@ def settlements_of(round_ids: Collection[UUID]) -> dict[UUID, Settlement]:
         with suppress(LookupError, msgspec.DecodeError):  # no events, one of a game's, or one that does not decode
             opened, settled = records[0].event(), records[-1].event()
             if isinstance(opened, RoundOpened) and isinstance(settled, RoundSettled):
-                found[round_id] = Settlement(opened, records[0].at, settled.payout, records[-1].at)
+                stake = opened.stake + sum(each.amount for each in further_stakes(records))
+                found[round_id] = Settlement(opened, records[0].at, stake, settled.payout, records[-1].at)
     return found

@@ -30,6 +30,8 @@ from casino.players.wallets import open_account
 from ledger.currencies import wallet_id_of
 from ledger.models import Wallet
 
+SESSION_ENDED = "This session has just ended. Sign in again."
+
 _LIVE = "FROM players_session WHERE token_hash = ANY($1) AND expires_at > $2 AND last_used_at > $3"
 _LIVE_SESSIONS = f"SELECT token_hash, last_used_at, player_id, currency, wallet_token {_LIVE}"
 _LIVE_HASHES = f"SELECT token_hash {_LIVE}"
@@ -202,7 +204,7 @@ def revoke_sessions(*, player_id: UUID, staff: str, reason: str, now: datetime) 
 def session_of(token: str) -> Session:
     session = Session.objects.select_related("player__brand").filter(token_hash=hash_of(token)).first()
     if session is None:
-        raise Unauthenticated("This session has just ended. Sign in again.")
+        raise Unauthenticated(SESSION_ENDED)
     return session
 
 

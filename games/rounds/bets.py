@@ -8,13 +8,16 @@ from uuid import UUID
 from casino.core import idempotency
 from casino.core.refusals import Busy, Refusal, WalletUnavailable, WrongState
 from games.rounds.models import WalletDebit
-from games.rounds.wallet_debits import Call
+from games.rounds.wallet_debits import Call, WalletRequest
 from ledger.currencies import COIN, wallet_id_of
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Bet:
-    """One request to open a round. Two requests are different bets, even if they ask for the same thing."""
+    """One request to stake: to open a round, or to add a further stake to the round that `adds_to` names.
+
+    Two requests are different bets, even if they ask for the same thing.
+    """
 
     player_id: UUID
     key: str  # the idempotency key
@@ -24,6 +27,7 @@ class Bet:
     rules_version: int | None = None  # if set, the bet is refused under any other version of the rules
     server_seed_hash: str | None = None  # if set, the bet is refused under any other seed pair
     table_spin: int | None = None  # the number of the spin, for a live bet
+    adds_to: UUID | None = None  # the open round, if this bet is the further stake that an action costs
     free_rounds: UUID | None = None  # the grant to play from
     token_hash: bytes | None = None  # if set, the bet is refused unless this token's session is still live
     wallet_token: str | None = field(default=None, repr=False)  # the session's, if its brand has its own wallet
@@ -53,9 +57,9 @@ class PlayerLocked(Busy):
 class DebitInProgress(WalletUnavailable):
     """The operator's wallet is being called for a bet with the same key or game. Try again when that debit ends."""
 
-    def __init__(self, debit: WalletDebit) -> None:
+    def __init__(self, debit: WalletDebit, *, is_for_same_request: bool) -> None:
         super().__init__("Your wallet has yet to answer for your last bet. Try again.")
-        self.debit = debit
+        self.debit, self.is_for_same_request = debit, is_for_same_request
 
 
 class NothingToDebit(WrongState):
@@ -63,3 +67,11 @@ class NothingToDebit(WrongState):
 
     def __init__(self) -> None:
         super().__init__("This bet needs nothing from the operator's wallet.")
+
+
+class DebitBegun(WalletUnavailable):
+    """An action's further stake must come from the operator's wallet. Send `request`, and take the action again."""
+
+    def __init__(self, request: WalletRequest) -> None:
+        super().__init__("Your wallet has yet to take this stake. Try again.")
+        self.request = request

@@ -1,16 +1,17 @@
-"""The checks that stand between a bet and its round.
+"""The checks that stand between a bet and its round, and between an action and the further stake that it costs.
 
 A check is a function of a bet and its `Facts`. It writes nothing and takes no lock, so the admin's "Can they bet?" runs
 the same checks as a real bet. To add a rule, write a function that raises a `Refusal`, and list it in `_STAKE_CHECKS`.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from msgspec import Struct, structs
 
-from casino.core.refusals import BettingClosed, Invalid, Refusal, RoundOpen, SeedsChanged
+from casino.core.refusals import BettingClosed, Invalid, NoFreeRounds, Refusal, RoundOpen, SeedsChanged
 from casino.players import limits
-from games.rounds.bets import Bet
+from games.rounds.bets import Bet, DebitInProgress
 from games.rounds.events import RoundOpened
 from games.rounds.facts import Facts
 from games.rounds.funding import FundingSource, source_for
@@ -45,12 +46,32 @@ def check_bet(bet: Bet, facts: Facts) -> Opening | list[Refusal]:
             opening = _opening_for(bet, facts)
     except Refusal as refusal:
         return [*refusals, refusal]  # the remaining checks need to know the stake
+    return [*refusals, *_refusals_of_stake(bet, facts, opening.source, opening.event.stake)] or opening
+
+
+def check_further_stake(bet: Bet, facts: Facts, source: FundingSource, stake: int) -> list[Refusal]:
+    """Return every reason to refuse a further stake in an open round.
+
+    The round goes on under its own rules and seeds, so it does not matter whether its game still takes new bets.
+    """
+    return [*facts.account.refusals(facts.now), *_refusals_of_stake(bet, facts, source, stake)]
+
+
+def require_no_debit_in_progress(bet: Bet, facts: Facts) -> None:
+    """Make a bet wait while the operator's wallet is being called for the same request, or for the same game."""
+    if not bet.debit_call:
+        same_key = [debit for debit in facts.other_debits if debit.key == bet.key]
+        same_game = [each for each in facts.other_debits if (each.game, each.table_spin) == (bet.game, bet.table_spin)]
+        if in_the_way := same_key or same_game:
+            raise DebitInProgress(in_the_way[0], is_for_same_request=bool(same_key))
+
+
+def _refusals_of_stake(bet: Bet, facts: Facts, source: FundingSource, stake: int) -> Iterator[Refusal]:
     for check in _STAKE_CHECKS:
         try:
-            check(bet, facts, opening)
+            check(bet, facts, source, stake)
         except Refusal as refusal:
-            refusals.append(refusal)
-    return refusals or opening
+            yield refusal
 
 
 def _opening_for(bet: Bet, facts: Facts) -> Opening:
@@ -59,6 +80,8 @@ def _opening_for(bet: Bet, facts: Facts) -> Opening:
     version, seeds = _rules_and_seeds(bet, facts)
     version.require_taking_bets(bet.rules_version)
     ruleset, document = version.ruleset, source.bet_to_play(bet, facts)
+    if bet.free_rounds and ruleset.can_stake_more:  # The rules have changed since the rounds were granted.
+        raise NoFreeRounds("These free rounds cannot be played, because a round of this game can now stake more.")
     state = playing.start(ruleset, document)
     if ruleset.engine.is_bought(state):
         facts.account.require_bonus_buy()
@@ -101,27 +124,27 @@ def _rules_and_seeds(bet: Bet, facts: Facts) -> tuple[Published, SeedSource]:
     return version, SeedSource(entry.server_seed_hash, facts.seeds.client_seed, bet.table_spin)
 
 
-def _require_no_open_round(bet: Bet, facts: Facts, _opening: Opening) -> None:
-    if facts.open_round:
+def _require_no_open_round(bet: Bet, facts: Facts, _source: FundingSource, _stake: int) -> None:
+    if facts.open_round and not bet.adds_to:
         solo = f"Your last round of {bet.game} is not finished yet."
         live = f"You have a bet on spin {bet.table_spin} of {bet.game}, and it cannot be changed."
         raise RoundOpen(live if bet.table_spin else solo, round=facts.open_round)
 
 
-def _require_room_in_limits(bet: Bet, facts: Facts, opening: Opening) -> None:
+def _require_room_in_limits(bet: Bet, facts: Facts, source: FundingSource, stake: int) -> None:
     """Refuse a bet that could pass one of the player's own limits. Wallet debits in progress count as staked.
 
     Only when it refuses does `limits.require_room` read anything more, to tell the player when the bet would fit.
     """
-    if binding := limits.binding(facts.limits, bet.player_id, bet.wallet_id if opening.cost else None):
+    if binding := limits.binding(facts.limits, bet.player_id, bet.wallet_id if source.cost(stake) else None):
         wallet = facts.wallets[bet.wallet_id]
         in_progress = sum(debit.stake for debit in facts.other_debits if debit.currency == bet.currency)
         wallets = facts.wallets | {wallet.id: structs.replace(wallet, staked=wallet.staked + in_progress)}
-        limits.require_room(binding, wallets, opening.event.stake, facts.account.currency(bet.currency), facts.now)
+        limits.require_room(binding, wallets, stake, facts.account.currency(bet.currency), facts.now)
 
 
-def _require_funds(bet: Bet, facts: Facts, opening: Opening) -> None:
-    opening.source.require_funds(bet, facts, opening.event.stake)
+def _require_funds(bet: Bet, facts: Facts, source: FundingSource, stake: int) -> None:
+    source.require_funds(bet, facts, stake)
 
 
 _STAKE_CHECKS = (_require_no_open_round, _require_room_in_limits, _require_funds)

@@ -5,6 +5,7 @@ as it reads it. Hashes, exports and the API use the stored text, and never the u
 """
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -32,7 +33,7 @@ class RoundOpened(Event):
     rules_version: int
     rules_hash: str
     bet: dict[str, Any]  # in the form that the game's engine reads
-    stake: int
+    stake: int  # the first stake. Any others are `FurtherStakeTaken`
     currency: str
     free_rounds: UUID | None  # the grant that the round is played from
     external: bool  # whether the round is played from the operator's own wallet
@@ -45,6 +46,17 @@ class RoundOpened(Event):
 
     def describe(self, currency: Currency = COINS) -> str:
         return f"{'Began a free round at' if self.free_rounds else 'Bet'} {currency.in_words(self.stake)}"
+
+
+@dataclass(frozen=True, slots=True)
+class FurtherStakeTaken(Event):
+    """The player has been charged for the action just before this event, which was offered at a cost."""
+
+    amount: int
+    debit: UUID | None  # the wallet debit that took the amount, if the round is played from the operator's own wallet
+
+    def describe(self, currency: Currency = COINS) -> str:
+        return f"Staked {currency.in_words(self.amount)} more"
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +132,7 @@ class RoundSettled(Event):
 
 RUNNER_EVENTS = (
     RoundOpened,
+    FurtherStakeTaken,
     SpinJoined,
     TableAwaited,
     PlayerAwaited,
@@ -165,6 +178,12 @@ class Record(msgspec.Struct, frozen=True):
         """Return whether this record's hash is right for its contents and for the previous event's hash."""
         content = (self.round, self.seq, self.type, self.version, self.data, self.actor, self.at)
         return self.hash == hash_of_event(previous, *content)
+
+
+def further_stakes(records: Iterable[Record]) -> list[FurtherStakeTaken]:
+    """Return the further stakes among a round's events. This does not need the round's engine."""
+    events = (each.event() for each in records if each.type == FurtherStakeTaken.__name__)
+    return [event for event in events if isinstance(event, FurtherStakeTaken)]
 
 
 def record(event: Event, *, round_id: UUID, seq: int, previous: str, actor: str, at: datetime) -> Record:

@@ -59,6 +59,10 @@ def grant(
         version = published(game)
         status.require_offered(game)
         with calling_engine(game):
+            if version.ruleset.can_stake_more:
+                raise Invalid(
+                    {"game": [f"Free rounds cannot be granted on {game}, because its rounds can stake more."]}
+                )
             stake = (state := playing.start(version.ruleset, bet)).stake
             if version.ruleset.engine.is_bought(state):
                 status.require_bonus_buy()

@@ -22,10 +22,13 @@ balance of its own, such as a bonus, first transfers its share into that wallet,
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
+from casino.core.ids import new_id
 from casino.core.refusals import Invalid, RulesChanged, WalletUnavailable
 from casino.core.sql import Statement
 from casino.players.wallets import report_balances_sql
@@ -33,6 +36,7 @@ from games.rounds import free_rounds, wallet_debits
 from games.rounds.bets import Bet
 from games.rounds.facts import Facts
 from games.rounds.state import Entry, Round, Summary
+from games.rounds.wallet_debits import WalletRequest
 from ledger import operations as ledger
 from ledger.models import ENTRY_NUMBERS, Kind
 
@@ -56,7 +60,7 @@ class FundingSource(ABC):
         """Raise a refusal if the stake had to be taken outside our database first, and has not been."""
 
     def reserve_sql(self, bets: Sequence[Bet]) -> list[Statement[None]]:
-        """Return what to write, besides transfers, in the transaction that opens these bets' rounds."""
+        """Return what to write, besides transfers, in the transaction that records these bets' stakes."""
         return []
 
     @abstractmethod
@@ -132,7 +136,7 @@ class OperatorWallet(FundingSource):
         calls = {bet.wallet_id: bet.debit_call for bet in bets if bet.debit_call}
         return [
             *self.mirror.reserve_sql(bets),
-            wallet_debits.mark_opened_sql([call.attempt for call in calls.values()]),
+            wallet_debits.mark_played_sql([call.attempt for call in calls.values()]),
             wallet_debits.log_sql(list(calls.values())),
             report_balances_sql((wallet_id, call.balance, call.at) for wallet_id, call in calls.items()),
         ]
@@ -156,6 +160,43 @@ def source_of(summary: Summary) -> FundingSource:
     return source_for(is_free=bool(summary.free_rounds), is_external=summary.external)
 
 
+def wallet_request_for(bet: Bet, facts: Facts, cost: int) -> WalletRequest:
+    """Return a new request that asks the operator's wallet for what a bet costs."""
+    return WalletRequest(
+        id=new_id(facts.now),
+        brand=facts.account.brand,
+        external_id=facts.account.external_id,
+        wallet_token=bet.wallet_token or "",
+        game=bet.game,
+        currency=facts.account.currency(bet.currency),
+        stake=cost,
+        free_rounds=bet.free_rounds,
+        adds_to=bet.adds_to,
+    )
+
+
+def take_stakes_sql(staked: Mapping[Bet, Round], facts: Mapping[Bet, Facts], now: datetime) -> list[Statement[None]]:
+    """Return the statements that take, from their funding sources, the stakes in these rounds' unsaved events."""
+    wallets: ledger.Locked = {}
+    moves: list[ledger.Move] = []
+    bets_by_source = defaultdict(list)
+    for bet, round_ in staked.items():
+        stakes = list(moves_for(round_))
+        moves += [*stakes, *_minutes_of_play(facts[bet].wallets, stakes, now)]
+        wallets |= facts[bet].wallets
+        bets_by_source[source_of(round_.summary)].append(bet)
+    reservations = [statement for source, bets in bets_by_source.items() for statement in source.reserve_sql(bets)]
+    return [*reservations, ledger.post_sql(wallets, moves, now=now)]
+
+
+def _minutes_of_play(wallets: ledger.Locked, stakes: Sequence[ledger.Move], now: datetime) -> Iterator[ledger.Move]:
+    """Count this minute of play in each of a bet's wallets that no stake counts it in, as for a free round."""
+    staked_from = [move.wallet for move in stakes]
+    for wallet in wallets.values():
+        if wallet.id not in staked_from and wallet.is_new_minute(wallet.time_of_next(now)):
+            yield ledger.Move(wallet.id, Kind.MINUTE, 0)
+
+
 def moves_for(round_: Round) -> Iterator[ledger.Move]:
     """Yield the ledger's moves for the stakes and payouts that a round's unsaved events have caused."""
     summary = round_.summary
@@ -171,6 +212,6 @@ def moves_for(round_: Round) -> Iterator[ledger.Move]:
 def _number_of(kind: Kind, entry: Entry) -> int:
     """Return a transfer's number in its round. The ledger takes each number once, so no entry is posted twice.
 
-    The first stake and payout use the numbers 1 to 4, the second ones would use 5 to 8, and so on.
+    The first stake and payout use the numbers 1 to 4, the second stake uses 5 and 6, and so on.
     """
     return ENTRY_NUMBERS[kind] + (entry.ordinal - 1) * max(ENTRY_NUMBERS.values())

@@ -1,6 +1,7 @@
 """Rounds' events, the rows by which rounds are found and locked, grants of free rounds, and calls to wallets."""
 
 from datetime import datetime
+from uuid import UUID
 
 from django.db import models
 from django.db.models import F, Q
@@ -72,7 +73,7 @@ class _SummaryColumns(models.Model):
         db_constraint=False,
     )
     nonce = models.BigIntegerField()
-    stake = models.BigIntegerField()
+    stake = models.BigIntegerField()  # with any further stakes
     created_at = models.DateTimeField("placed")
     table_spin = models.BigIntegerField(null=True)
     table_seq = models.BigIntegerField(null=True)
@@ -200,6 +201,7 @@ class DebitStatus(models.TextChoices):
     REFUSED = "refused", "Not played, and nothing taken"
     OPENED = "opened", "Played, and its win not yet taken"
     PAID = "paid", "Played, and its win taken"
+    ADDED = "added", "Played, as a further stake in its round"
     DEAD = "dead", "Not played, and its rollback not yet taken"
     ROLLED_BACK = "rolled_back", "Not played, and rolled back"
     CLOSED = "closed", "Closed by staff"
@@ -211,9 +213,10 @@ UNFINISHED_STATUSES = (DebitStatus.STANDING, DebitStatus.OPENED, DebitStatus.DEA
 
 
 class WalletDebit(models.Model):
-    """A request to an operator's own wallet to take one stake. If the debit succeeds, its id becomes the round's.
+    """A request to an operator's own wallet to take one stake.
 
-    Its rollback enters the commit log as it becomes dead, and its win as its round settles.
+    If the debit of a first stake succeeds, its id becomes the round's, and its win enters the commit log as that round
+    settles. The debit of a further stake has no win of its own. Any debit's rollback enters the log as it becomes dead.
     """
 
     id = models.UUIDField(primary_key=True)
@@ -229,6 +232,7 @@ class WalletDebit(models.Model):
     status = models.TextField(choices=DebitStatus)
     refusal = models.JSONField(null=True)  # the code and detail that its player was given
     closing = models.JSONField(null=True)  # who has asked to close its debt, and why
+    adds_to = models.UUIDField(null=True)  # the round, if this is the debit of a further stake
     in_doubt = models.BooleanField(db_default=False)  # whether it was unfinished when the database lost commits
 
     class Meta:
@@ -237,6 +241,7 @@ class WalletDebit(models.Model):
         indexes = [
             models.Index(name="attempts_standing", fields=["player"], condition=Q(status=DebitStatus.STANDING)),
             models.Index(name="attempts_of_player", fields=["player", "id"]),
+            models.Index(name="further_debits_of_round", fields=["adds_to"], condition=Q(adds_to__isnull=False)),
             models.Index(
                 name="attempts_unresolved",
                 fields=["id"],
@@ -245,7 +250,12 @@ class WalletDebit(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Bet {self.id}"
+        return f"{'Further stake' if self.adds_to else 'Bet'} {self.id}"
+
+    @property
+    def round_id(self) -> UUID:
+        """Return the id of the round that the wallet was told of. If a first stake fails, there is no such round."""
+        return self.adds_to or self.id
 
     @property
     def unit(self) -> Currency:

@@ -1,39 +1,27 @@
-"""What a player can do: place a bet, and take an action. The web process only records these; workers draw and pay.
+"""Accepting bets. The web process only records a bet, and a worker draws and pays.
 
 A bet's path is parse, check, fund, record, and then in a worker play, pay and announce. `accept_bets` is the web
 process's transaction, and `games.rounds.runner` has the worker's.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import TypeVar
 from uuid import UUID
 
 from casino.core import idempotency
-from casino.core.documents import quote
 from casino.core.ids import new_id
-from casino.core.refusals import AlreadyChosen, NotFound, Refusal, Unauthenticated, WrongState
-from casino.core.sql import Statement
+from casino.core.refusals import Refusal, Unauthenticated
+from casino.players.credentials import SESSION_ENDED
 from games.rounds import funding, queries, store, updates, wallet_debits
-from games.rounds.bets import Bet, DebitInProgress, NothingToDebit, PlayerLocked
-from games.rounds.checks import Opening, check_bet
-from games.rounds.events import FinishOrdered
+from games.rounds.bets import Bet, NothingToDebit, PlayerLocked
+from games.rounds.checks import Opening, check_bet, require_no_debit_in_progress
 from games.rounds.facts import Facts, FactsQuery
-from games.rounds.models import Actor
-from games.rounds.play import act_for_the_player
-from games.rounds.state import Round, RoundHeader, fold, open_round
+from games.rounds.state import Round, RoundHeader, open_round
 from games.rounds.tasks import play_after_commit
 from games.rounds.wallet_debits import WalletRequest
-from games.rules.faults import calling_engine
-from games.sdk import playing
-from games.sdk.contract import Turn, no_requests
-from games.sdk.events import Action
 from games.seeds import restores
 from games.seeds.operations import use_nonces_sql
-from games.tables import cutoff
-from ledger import operations as ledger
-from ledger.models import Kind
 
 T = TypeVar("T")
 
@@ -55,7 +43,7 @@ def accept_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -
         }
         if opened:
             restores.commit(
-                *_fund_sql(opened, facts, now),
+                *funding.take_stakes_sql(opened, facts, now),
                 idempotency.record_sql({round_.summary.id: bet.keyed for bet, round_ in opened.items()}),
                 use_nonces_sql([bet.player_id for bet in opened if not bet.table_spin]),
                 store.save_sql(list(opened.values())),
@@ -79,30 +67,8 @@ def _round_for(bet: Bet, facts: Facts) -> RoundHeader:
 def _earlier_round(bet: Bet, facts: Facts) -> UUID | None:
     """Return the id of the round that a repeated bet opened. A session that has ended may not learn even that."""
     if not facts.is_signed_in:
-        raise Unauthenticated("This session has just ended. Sign in again.")
+        raise Unauthenticated(SESSION_ENDED)
     return facts.used_keys.made_by(bet.keyed)
-
-
-def _fund_sql(opened: Mapping[Bet, Round], facts: Mapping[Bet, Facts], now: datetime) -> list[Statement[None]]:
-    """Return the statements that take these new rounds' stakes from their funding sources."""
-    wallets: ledger.Locked = {}
-    moves: list[ledger.Move] = []
-    bets_by_source = defaultdict(list)
-    for bet, round_ in opened.items():
-        stakes = list(funding.moves_for(round_))
-        moves += [*stakes, *_minutes_of_play(facts[bet].wallets, stakes, now)]
-        wallets |= facts[bet].wallets
-        bets_by_source[funding.source_of(round_.summary)].append(bet)
-    reservations = [statement for source, bets in bets_by_source.items() for statement in source.reserve_sql(bets)]
-    return [*reservations, ledger.post_sql(wallets, moves, now=now)]
-
-
-def _minutes_of_play(wallets: ledger.Locked, stakes: Sequence[ledger.Move], now: datetime) -> Iterator[ledger.Move]:
-    """Count this minute of play in each of a bet's wallets that no stake counts it in, as for a free round."""
-    staked_from = [move.wallet for move in stakes]
-    for wallet in wallets.values():
-        if wallet.id not in staked_from and wallet.is_new_minute(wallet.time_of_next(now)):
-            yield ledger.Move(wallet.id, Kind.MINUTE, 0)
 
 
 def begin_debits(bets: Sequence[Bet], now: datetime) -> list[WalletRequest | Refusal]:
@@ -125,20 +91,9 @@ def begin_debits(bets: Sequence[Bet], now: datetime) -> list[WalletRequest | Ref
 
 
 def _wallet_request_for(bet: Bet, facts: Facts) -> WalletRequest:
-    account = facts.account
-    if _earlier_round(bet, facts) or not account.has_wallet:
+    if _earlier_round(bet, facts) or not facts.account.has_wallet:
         raise NothingToDebit
-    opening = _require_acceptable(bet, facts)
-    return WalletRequest(
-        id=new_id(facts.now),
-        brand=account.brand,
-        external_id=account.external_id,
-        wallet_token=bet.wallet_token or "",
-        game=bet.game,
-        currency=account.currency(bet.currency),
-        stake=opening.cost,
-        free_rounds=bet.free_rounds,
-    )
+    return funding.wallet_request_for(bet, facts, _require_acceptable(bet, facts).cost)
 
 
 def _one_for_each_player(bets: Sequence[Bet]) -> list[Bet]:
@@ -164,64 +119,8 @@ def _require_acceptable(bet: Bet, facts: Facts) -> Opening:
     """Return how a new bet's round would open, or raise the first reason why it cannot open now."""
     if bet.rejection:
         raise bet.rejection
-    if not bet.debit_call:
-        same_key = [debit for debit in facts.other_debits if debit.key == bet.key]
-        same_game = [each for each in facts.other_debits if (each.game, each.table_spin) == (bet.game, bet.table_spin)]
-        if in_the_way := same_key or same_game:
-            raise DebitInProgress(in_the_way[0])
+    require_no_debit_in_progress(bet, facts)
     verdict = check_bet(bet, facts)
     if isinstance(verdict, list):
         raise verdict[0]
     return verdict
-
-
-def take_action(
-    *, player_id: UUID, round_id: UUID, request: Action | Mapping[str, object], step: int | None = None, now: datetime
-) -> Round:
-    """Record a player's action, and hand the round back to the workers. `request` is the action or its JSON document.
-
-    `step` is how many actions the player has seen taken, which tells a repeated request from a new move. A pick and a
-    request for free spins can do without it, because their engines recognise a repeat by its values.
-    """
-    with restores.play_transaction():
-        if (summary := store.lock(round_id, player_id=player_id)) is None:
-            raise NotFound(queries.NO_SUCH_ROUND)
-        with calling_engine(summary.game):
-            round_ = _after_action(fold(store.histories([round_id])[round_id]), request, step, now)
-        if round_.unsaved:  # a repeat adds no event
-            restores.commit(store.save_sql([round_]))
-            play_after_commit([round_.summary])
-            updates.announce([round_.summary])
-    return round_
-
-
-def _after_action(round_: Round, request: Action | Mapping[str, object], step: int | None, now: datetime) -> Round:
-    """Return the round with the action's events appended. Raise a refusal if the action is not open."""
-    engine = round_.ruleset.engine
-    if engine.accept is no_requests and not isinstance(request, Action):
-        raise WrongState("This game has no actions.")
-    action = request if isinstance(request, Action) else playing.read_action(engine, request)
-    if _is_too_late_to_choose(round_):
-        round_ = act_for_the_player(round_, now)
-    taken = len(round_.actions)
-    if step is not None and step < taken:
-        if action != (earlier := round_.actions[step]):
-            raise AlreadyChosen(f"Step {step} has already been taken, with {quote(earlier.document())}.")
-        return round_
-    if step not in (None, taken):
-        raise WrongState(f"This round is at step {taken}, not {step}.")
-    events = engine.accept(round_.state, action) if step is None else playing.take(engine, round_.state, action)
-    if events and not round_.summary.expires_at:
-        raise WrongState("This round has not been played as far as its first action yet.")
-    round_ = round_.append(events, Actor.PLAYER, now)
-    if events and len(round_.actions) >= playing.MOST_ACTIONS and not round_.summary.finisher:
-        return round_.append([FinishOrdered()], Actor.EXPIRY, now)
-    return round_
-
-
-def _is_too_late_to_choose(round_: Round) -> bool:
-    """Return whether an order to finish, or the end of a table's time to choose, has taken the player's next choice."""
-    summary = round_.summary
-    if round_.state.turn not in (Turn.PICK, Turn.ACTION):  # asking for free spins is not a choice
-        return False
-    return bool(summary.finisher or (summary.table_spin and not cutoff.is_choosing(summary.server_seed_hash)))

@@ -39,6 +39,7 @@ def advance(round_: Round, dealer: Dealer, server_seed: str, now: datetime) -> R
     round_ = dealer.take_up(round_, now)
     seeds = round_.seeds(server_seed)
     for _ in playing.bounded():
+        round_.require_stake_charged()
         if deadline := dealer.wait_until(round_, now):
             return _begin_waiting(round_, deadline, now)
         if round_.state.turn is Turn.OVER:
@@ -54,8 +55,8 @@ def act_for_the_player(round_: Round, now: datetime) -> Round:
     """Take the engine's default action, in a round that has been ordered to finish or whose time has run out."""
     if not (finisher := round_.summary.finisher):
         round_ = round_.append([FinishOrdered()], finisher := Actor.EXPIRY, now)
-    engine = round_.ruleset.engine
-    return round_.append(playing.take(engine, round_.state, engine.default_action(round_.state)), finisher, now)
+    action = playing.default_action(round_.ruleset, round_.state)
+    return round_.append(playing.take(round_.ruleset.engine, round_.state, action), finisher, now)
 
 
 def _begin_waiting(round_: Round, deadline: datetime, now: datetime) -> Round:

@@ -28,11 +28,16 @@ _RANGE = {
     "properties": {name: {"type": "integer"} for name in ("min", "max", "step")},
 }
 _OFFER = {
-    "description": "An action's `type` and, for each of its fields, the values that it may take: a list, or a range.",
+    "description": (
+        "An action's `type` and, for each of its fields, the values that it may take: a list, or a range. "
+        "An action that stakes more also has a `cost`, which is a whole number."
+    ),
     "type": "object",
     "required": ["type"],
     "properties": {"type": {"type": "string"}},
-    "additionalProperties": {"anyOf": [{"type": "array", "items": {}}, _RANGE, {"type": "string"}]},
+    "additionalProperties": {
+        "anyOf": [{"type": "array", "items": {}}, _RANGE, {"type": "string"}, {"type": "integer"}]
+    },
 }
 
 Outcome = Annotated[Any, described(of_each_game("outcome", _NULL))]
@@ -96,8 +101,9 @@ class Round(Struct, frozen=True):
     """One bet, and what has come of it so far.
 
     `seq` is the number of the round's last event, and `balance` is the wallet's balance now. `payout` is null until the
-    round settles. `actions` lists the actions taken by or for the player, in the form that `POST verify` accepts. A
-    round with `free_rounds` cost nothing, and its `stake` is the stake that it was played at.
+    round settles. `actions` lists the actions taken by or for the player, in the form that `POST verify` accepts.
+    `stake` is all that the round has staked so far, and `first_stake` is the bet that opened it. A round with
+    `free_rounds` cost nothing, and its `stake` is the stake that it was played at.
     """
 
     id: UUID
@@ -107,6 +113,7 @@ class Round(Struct, frozen=True):
     seq: int
     status: RoundStatus
     stake: int
+    first_stake: int
     bets: dict[str, int] | None
     selection: Selection
     table_spin: int | None

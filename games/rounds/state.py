@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from games.rounds import events
 from games.rounds.events import (
     FinishOrdered,
+    FurtherStakeTaken,
     PlayerAwaited,
     Record,
     RoundOpened,
@@ -54,7 +55,7 @@ class Summary(Struct, frozen=True):
     nonce: int
     table_spin: int | None
     table_seq: int | None
-    stake: int
+    stake: int  # all that the round has staked so far
     created_at: datetime
     seq: int  # the number of the last event
     head: str  # the last event's hash
@@ -112,6 +113,8 @@ class Summary(Struct, frozen=True):
                 changes = {"status": WAITS[turn], "due_at": self.expires_at, "failures": 0}
             case _:
                 changes = {"status": in_play, "due_at": self.due_at if self.failures else record.at}
+        if isinstance(event, FurtherStakeTaken):
+            changes["stake"] = self.stake + event.amount
         return replace(self, seq=record.seq, head=record.hash, **changes)
 
 
@@ -165,6 +168,10 @@ class Round(RoundHeader, frozen=True):
         """The entries that the unsaved events have caused. Post them in the transaction that saves those events."""
         saved_through = self.summary.seq - len(self.unsaved)
         return [entry for entry in self.entries if entry.seq > saved_through]
+
+    def require_stake_charged(self) -> None:
+        """Raise `EngineError` if the engine is playing for another stake than the player has been charged."""
+        playing.require_stake(self.ruleset, self.state, first=self.opened.stake, staked=self.summary.stake)
 
     def seeds(self, server_seed: str) -> Seeds:
         if (client_seed := self.client_seed) is None:
@@ -260,6 +267,8 @@ def _entries_after(entries: tuple[Entry, ...], record: Record, event: Event) -> 
     match event:
         case RoundOpened():
             kind, amount = Kind.STAKE, event.stake
+        case FurtherStakeTaken():
+            kind, amount = Kind.STAKE, event.amount
         case RoundSettled():
             kind, amount = Kind.PAYOUT, event.payout
         case _:

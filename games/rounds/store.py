@@ -174,8 +174,16 @@ def lock(round_id: UUID, *, player_id: UUID | None = None) -> Summary | None:
 
     If a player is named, another player's round is neither found nor locked.
     """
-    if rows := run(_LOCK, round_id, player_id):
-        return Summary(*rows[0])
+    return lock_open_sql(round_id, player_id).run() or settled_summary(round_id, player_id)
+
+
+def lock_open_sql(round_id: UUID, player_id: UUID | None) -> Statement[Summary | None]:
+    """Lock a round and read its summary, if the round is open and is this player's. None stands for any player."""
+    return Statement(_LOCK, round_id, player_id, then=lambda rows: Summary(*rows[0]) if rows else None)
+
+
+def settled_summary(round_id: UUID, player_id: UUID | None) -> Summary | None:
+    """Return a round's summary, if the round has settled and is this player's. None stands for any player."""
     found = summaries([round_id]).get(round_id)
     return found if found and found.settled_at and player_id in (None, found.player_id) else None
 

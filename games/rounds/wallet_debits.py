@@ -1,8 +1,8 @@
 """Wallet debits: what is stored before and after an operator's own wallet is asked to take a stake.
 
 A debit is committed before the wallet is called, so a crash at any point leaves something to roll back. Only a debit
-that is still in progress ("standing") can open a round, and whoever ends a debit holds its row. So no bet is both
-played and rolled back.
+that is still in progress ("standing") can open a round or add a further stake to one, and whoever ends a debit holds
+its row. So no stake is both played and rolled back.
 """
 
 from collections import defaultdict
@@ -28,7 +28,12 @@ _COLUMNS = [field.attname for field in WalletDebit._meta.fields]
 _LOCK = "SELECT FROM rounds_attempt WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE"
 _IN_PROGRESS = f"SELECT {', '.join(_COLUMNS)} FROM rounds_attempt WHERE player_id = ANY($1) AND status = 'standing'"
 _BEGIN = "INSERT INTO rounds_attempt SELECT * FROM json_populate_recordset(NULL::rounds_attempt, $1)"
-_OPEN = "UPDATE rounds_attempt SET status = 'opened' WHERE id = ANY($1) AND status = 'standing'"
+# Nothing more is sent for a further stake once it has been played, so its token is not kept.
+_MARK_PLAYED = """
+    UPDATE rounds_attempt SET status = CASE WHEN adds_to IS NULL THEN 'opened' ELSE 'added' END,
+        wallet_token = CASE WHEN adds_to IS NULL THEN wallet_token ELSE '' END
+    WHERE id = ANY($1) AND status = 'standing'
+"""
 _END = """
     UPDATE rounds_attempt SET status = $2, refusal = $3,
         wallet_token = CASE $2 WHEN 'dead' THEN wallet_token ELSE '' END
@@ -48,7 +53,7 @@ _LOG = """
 class WalletRequest(Struct, frozen=True):
     """What a call to an operator's wallet says about a player and a bet. A request for a balance has no bet."""
 
-    id: UUID  # of the debit, and so of its round
+    id: UUID  # of the debit, and so of its round unless that is `adds_to`
     brand: str
     external_id: str | None
     wallet_token: str
@@ -56,6 +61,7 @@ class WalletRequest(Struct, frozen=True):
     currency: Currency
     stake: int
     free_rounds: UUID | None
+    adds_to: UUID | None = None  # the round, for a further stake
 
 
 class Call(Struct, frozen=True):
@@ -83,6 +89,7 @@ def new_debit(
         currency=request.currency.code,
         stake=request.stake,
         free_rounds=request.free_rounds,
+        adds_to=request.adds_to,
         wallet_token=encrypt_text(request.wallet_token),
         created_at=now,
         status=DebitStatus.STANDING,
@@ -113,9 +120,9 @@ def in_progress_sql(player_ids: Collection[UUID]) -> Statement[defaultdict[UUID,
     return Statement(_IN_PROGRESS, id_array(player_ids), then=by_player)
 
 
-def mark_opened_sql(debit_ids: Collection[UUID]) -> Statement[None]:
-    """Record that these debits have opened their rounds. The caller must hold the debits' locks."""
-    return Statement(_OPEN, id_array(debit_ids), then=nothing)
+def mark_played_sql(debit_ids: Collection[UUID]) -> Statement[None]:
+    """Record that these debits have opened their rounds, or been added to them. The caller must hold their locks."""
+    return Statement(_MARK_PLAYED, id_array(debit_ids), then=nothing)
 
 
 def fail_sql(debit_id: UUID, refusal: Refusal, *, roll_back: bool) -> Statement[None]:

@@ -8,7 +8,7 @@ import pytest
 from django.db import IntegrityError
 
 from casino.core import clock
-from games.rounds import operations, store, support
+from games.rounds import actions, store, support
 from tests.support.play import at_once, command, play_all
 from tests.support.slots import Bonus
 
@@ -17,14 +17,14 @@ pytestmark = pytest.mark.usefixtures("room_for_races")
 
 def two_picks_at_once(monkeypatch):
     """Each waits, having read the round, for the other to have read it too, if the other can."""
-    bonus, both_have_read, fold = Bonus(), threading.Barrier(2), operations.fold
+    bonus, both_have_read, fold = Bonus(), threading.Barrier(2), actions.fold
 
     def fold_then_wait(records):
         with suppress(threading.BrokenBarrierError):
             both_have_read.wait(0.5)
         return fold(records)
 
-    monkeypatch.setattr(operations, "fold", fold_then_wait)
+    monkeypatch.setattr(actions, "fold", fold_then_wait)
     return bonus, at_once(partial(bonus.pick, 0), partial(bonus.pick, 2))
 
 

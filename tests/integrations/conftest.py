@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from datetime import timedelta
 from unittest.mock import patch
 
@@ -37,3 +38,32 @@ def wallet(casino):
 
     with OwnWallet() as started:
         yield started
+
+
+@pytest.fixture
+def held_call(wallet, room_for_races, monkeypatch):
+    """Runs `meanwhile` while a bet's call is out. Gives the bet's answer, and what that returned."""
+    from casino.integrations.wallets import betting
+    from tests.support.play import at_once
+
+    asked, answer, call = threading.Event(), threading.Event(), betting._call
+
+    async def held(kind, request):
+        if not asked.is_set():
+            asked.set()
+            await betting.in_thread(answer.wait, 30)
+        return await call(kind, request)
+
+    monkeypatch.setattr(betting, "_call", held)
+
+    def run(bet, meanwhile):
+        def second():
+            asked.wait(30)
+            try:
+                return meanwhile(answer.set)
+            finally:
+                answer.set()
+
+        return at_once(bet, second)
+
+    return run

@@ -1,7 +1,6 @@
 """Play from an operator's own wallet: real calls to a real server, with the workers' turns taken by hand."""
 
 import re
-import threading
 from datetime import timedelta
 from uuid import UUID
 
@@ -129,32 +128,6 @@ def test_our_own_checks_come_before_the_call(wallet):
     assert [player.bet(stake).refusal[1] for stake in (100, 7)] == ["limit_reached", "invalid_stake"]
     player.post("self-exclusion", {"days": 1})
     assert (player.bet(10).refusal[1], wallet.calls, WalletDebit.objects.count()) == ("self_excluded", [], 0)
-
-
-@pytest.fixture
-def held_call(wallet, room_for_races, monkeypatch):
-    """Runs `meanwhile` while a bet's call is out. Gives the bet's answer, and what that returned."""
-    asked, answer, call = threading.Event(), threading.Event(), betting._call
-
-    async def held(kind, request):
-        if not asked.is_set():
-            asked.set()
-            await betting.in_thread(answer.wait, 30)
-        return await call(kind, request)
-
-    monkeypatch.setattr(betting, "_call", held)
-
-    def run(bet, meanwhile):
-        def second():
-            asked.wait(30)
-            try:
-                return meanwhile(answer.set)
-            finally:
-                answer.set()
-
-        return at_once(bet, second)
-
-    return run
 
 
 def test_a_debit_in_progress_counts_against_limits_and_a_dead_one_never_has(wallet, held_call):
@@ -286,7 +259,7 @@ def test_a_stake_whose_round_cannot_get_its_lock_is_rolled_back_at_once(wallet, 
         return {bet: facts for bet, facts in facts_of(query).items() if not bet.debit_call}
 
     monkeypatch.setattr(FactsQuery, "result", locked_once_debited)
-    monkeypatch.setattr("casino.api.realtime.betting.LOCK_TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr("casino.api.realtime.retries.LOCK_TIMEOUT_SECONDS", 0.05)
     assert player.bet().refusal == (503, "busy")
     send_due()
     assert (

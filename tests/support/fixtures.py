@@ -68,7 +68,7 @@ def server(casino, _module_server):
 def room_for_races(casino, settings, monkeypatch):
     """As if each request had a process of its own, so that they meet only in the database."""
     from casino.api import authentication
-    from casino.api.realtime import betting
+    from casino.api.realtime import betting, retries
     from casino.core.database import close_pool
     from casino.core.threads import in_thread
 
@@ -79,7 +79,7 @@ def room_for_races(casino, settings, monkeypatch):
         monkeypatch.setattr(each, "share", 100)
     for batches in (betting._acceptances, betting._debits):
         monkeypatch.setattr(batches, "ask", partial(alone, batches))
-    monkeypatch.setattr(betting, "LOCK_TIMEOUT_SECONDS", 30)
+    monkeypatch.setattr(retries, "LOCK_TIMEOUT_SECONDS", 30)
     close_pool()
     monkeypatch.setitem(settings.DATABASES["default"]["OPTIONS"], "pool", {"min_size": 12, "timeout": 30})
     yield

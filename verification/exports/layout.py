@@ -79,6 +79,7 @@ class ExportedRound:
     currency: str = COIN
     free_rounds: UUID | None = None
     first_bettors: list[Bettor] | None = None
+    first_stake: int | None = None  # the bet that opened the round. `stake` includes any further stakes
 
 
 @dataclass(frozen=True, slots=True)

@@ -153,6 +153,7 @@ def _check_summary(exported: ExportedRound, round_: Round, outcome: object) -> I
         "game": (exported.game, summary.game),
         "rules_version": (exported.rules_version, summary.rules_version),
         "stake": (exported.stake, summary.stake),
+        "first_stake": (exported.first_stake or round_.opened.stake, round_.opened.stake),
         "payout": (exported.payout, summary.payout),
         "currency": (exported.currency, summary.currency),
         "free_rounds": (exported.free_rounds, summary.free_rounds),
@@ -167,5 +168,7 @@ def _check_summary(exported: ExportedRound, round_: Round, outcome: object) -> I
             yield f"Its {name} is not the one in its events."
     if summary.payout not in (None, round_.state.payout):
         yield f"It was paid {summary.payout}, but its outcome pays {round_.state.payout}."
+    if seeds.server_seed is None and summary.stake != round_.state.stake:  # With the seed, the replay reports this.
+        yield f"It was charged {summary.stake}, but was played for a stake of {round_.state.stake}."
     if summary.game != round_.ruleset.slug:
         yield "Its rules are another game's."

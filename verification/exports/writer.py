@@ -56,10 +56,12 @@ def _page(
             checkpoints[proof.checkpoint.number] = proof.checkpoint
             receipt = ExportedReceipt(proof.checkpoint.number, proof.path)
         row, outcome, client_seed, beacon, bettors = summaries[round_id], None, None, None, None
+        first_stake = None
         # What is damaged goes out as it is, for `verify` to say so. A game that is out of order has no outcome.
         with suppress(Refusal), calling_engine(row.game):
             round_ = read(records)
             row, client_seed, rules_hash = round_.summary, round_.client_seed, round_.opened.rules_hash
+            first_stake = round_.opened.stake
             beacon = Beacon.of(round_.beacon, round_.beacon_signature)
             bettors = bettors_of(row.server_seed_hash) if round_.joined and not beacon else None
             rules[rules_hash] = rules.get(rules_hash) or document_of(rules_hash)
@@ -79,4 +81,5 @@ def _page(
             currency=row.currency,
             free_rounds=row.free_rounds,
             first_bettors=bettors,
+            first_stake=first_stake,
         )

@@ -4,31 +4,24 @@ A bet that has to wait, for a lock or for an operator's wallet, waits here on th
 connection or lock meanwhile.
 """
 
-import asyncio
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from typing import TypeVar
-from uuid import UUID
 
 from casino.api.admission import Backlog
+from casino.api.realtime.retries import retry_while_held_up
 from casino.core import incidents, rates
 from casino.core.batches import Batches
 from casino.core.refusals import Refusal, WalletUnavailable
 from casino.integrations.wallets.betting import give_stake_back, take_stake
 from games.rounds import wallet_debits
-from games.rounds.bets import Bet, DebitInProgress, NothingToDebit, PlayerLocked
-from games.rounds.models import DebitStatus, WalletDebit
+from games.rounds.bets import Bet, NothingToDebit
 from games.rounds.operations import accept_bets, begin_debits
 from games.rounds.state import RoundHeader
 
 T = TypeVar("T")
-
-LOCK_TIMEOUT_SECONDS = 1.5
-RETRY_SECONDS = 0.02
-DEBIT_TIMEOUT_SECONDS = 4.5  # of waiting for another bet's debit, whose call may take three seconds
 
 
 @dataclass(slots=True)
@@ -76,27 +69,13 @@ async def _debit_and_accept(submission: _Submission) -> RoundHeader:
 
 async def _submit(batches: Batches[_Submission, T | Refusal], submission: _Submission) -> T:
     """Put a bet into batches until it has an outcome that waiting cannot change. Raise that if it is a refusal."""
-    waiting_since = started = time.monotonic()
-    while isinstance(outcome := await batches.ask(submission), Refusal):
-        if isinstance(outcome, PlayerLocked) and time.monotonic() < waiting_since + LOCK_TIMEOUT_SECONDS:
-            await asyncio.sleep(RETRY_SECONDS)
-        elif isinstance(outcome, DebitInProgress):
-            submission.before_waiting()
-            await _wait_for_debit(outcome, submission.bet, deadline=started + DEBIT_TIMEOUT_SECONDS)
-            waiting_since = time.monotonic()
-        else:
+
+    async def join_a_batch() -> T:
+        if isinstance(outcome := await batches.ask(submission), Refusal):
             raise outcome
-    return outcome
+        return outcome
 
-
-async def _wait_for_debit(in_progress: DebitInProgress, bet: Bet, deadline: float) -> None:
-    """Wait for the wallet debit in progress to end. Re-raise its refusal if this bet has the same idempotency key."""
-    while (debit := await _debit_reads.ask(in_progress.debit.id)) and debit.status == DebitStatus.STANDING:
-        if time.monotonic() > deadline:
-            raise in_progress
-        await asyncio.sleep(2 * RETRY_SECONDS)
-    if debit and debit.key == bet.key and (refusal := wallet_debits.refusal_of(debit)):
-        raise refusal
+    return await retry_while_held_up(join_a_batch, submission.before_waiting)
 
 
 def _run_batch(
@@ -114,11 +93,6 @@ def _run_batch(
     return operation([submission.bet for submission in submissions], now)
 
 
-def _read_debits(debit_ids: Sequence[UUID], _now: datetime) -> list[WalletDebit | None]:
-    return list(map(WalletDebit.objects.in_bulk(debit_ids).get, debit_ids))
-
-
 _backlog = Backlog()
 _acceptances = Batches(partial(_run_batch, accept_bets))
 _debits = Batches(partial(_run_batch, begin_debits))
-_debit_reads = Batches(_read_debits)

@@ -15,6 +15,7 @@ from casino.api.admission import ADDRESS_SHARE
 from casino.api.authentication import PlayerAuthentication
 from casino.api.base import PublicView
 from casino.api.openapi import EVENT_STREAM, IDEMPOTENCY_KEY, PREFER, route
+from casino.api.realtime.acting import record_action
 from casino.api.realtime.base import AsyncView
 from casino.api.realtime.betting import take_bet
 from casino.api.realtime.streams import EventStream, PlayerEvents, TableEvents
@@ -27,7 +28,6 @@ from casino.core import clock, logs, rates, refusals
 from casino.core.threads import in_thread
 from casino.integrations.wallets.betting import refresh_balance
 from casino.players.credentials import hash_of
-from games.rounds import operations
 from games.rounds.bets import Bet
 from games.rounds.queries import balance_and_coins_in_play
 from games.rounds.schemas import Round
@@ -38,7 +38,11 @@ _action_route = partial(
     route,
     answers={200: Round, 202: Round},
     parameters=[PREFER],
-    refuses=[refusals.WrongState, refusals.AlreadyChosen, refusals.GameDisabled],
+    refuses=[
+        *(refusals.WrongState, refusals.AlreadyChosen, refusals.GameDisabled, refusals.InsufficientFunds),
+        *(refusals.PlayerBlocked, refusals.SelfExcluded, refusals.LimitReached, refusals.WalletUnavailable),
+        refusals.RateLimited,
+    ],
 )
 
 
@@ -81,25 +85,29 @@ class Bets(AsyncView):
 
 
 class ActionView(AsyncView):
+    checks_session_itself = True  # in the round trip that locks the round
+
     async def take_action(
         self, round_id: UUID, action: Action | dict[str, Any], step: int | None = None
     ) -> HttpResponse:
         """Record the player's action, and wait for a worker to play on from it."""
 
-        def record() -> RoundUpdate:
-            header = operations.take_action(
-                player_id=self.identity.player_id, round_id=round_id, request=action, step=step, now=clock.now()
-            )
-            return RoundUpdate.of(header.summary)
+        async def record() -> RoundUpdate:
+            token = bearer_token(self.request)
+            round_ = await record_action(self.identity, token, round_id, action, step, self.slot.release)
+            return RoundUpdate.of(round_.summary)
 
         seconds = preferred_wait_seconds(self.request, POST_WAIT_SECONDS)
-        return _round_response(await wait_for_worker(self, partial(in_thread, record), seconds), 200)
+        return _round_response(await wait_for_worker(self, record, seconds), 200)
 
 
 class Actions(ActionView):
     @_action_route("take_action", body=serializers.TakeAction)
     async def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
-        """Makes a move in a round that waits for you. The same action at the same step again is harmless."""
+        """Makes a move in a round that waits for you. The same action at the same step again is harmless.
+
+        An action that is offered with a `cost` stakes that much more, and can be refused as a bet can.
+        """
         return await self.take_action(round_id, **self.validated_body)
 
 

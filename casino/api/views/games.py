@@ -112,7 +112,7 @@ def _play(version: Published, seeds: Seeds, body: dict[str, Any]) -> dict[str, A
         state = playing.play_bet(
             version.ruleset, body["bet"], seeds, actions, choice=body.get("choice"), finish=body["finish"]
         )
-        fields: dict[str, Any] = {"outcome": outcome_of(engine, state)}
+        fields: dict[str, Any] = {"stake": state.stake, "outcome": outcome_of(engine, state)}
         if not body["finish"]:
             fields["status"] = WAITS.get(state.turn, Status.SETTLED)
             fields["next"] = next_of(engine, state, len(actions)) if state.turn in WAITS else None

@@ -85,6 +85,7 @@ class Debts(Section):
         return {
             "debit": debit,
             "round": RoundRow.objects.filter(id=debit.id).first(),
+            "further_debits": WalletDebit.objects.filter(adds_to=debit.id).order_by("id"),
             "debt": debts.waiting().filter(subject=debit.id).first(),
             "transactions": {kind: wire.transaction_id(debit.id, kind) for kind in wire.TRANSACTIONS},
             "moments": beside_events(debit.id),

@@ -110,6 +110,7 @@ class Rounds(Section):
             }
         return context | {
             "client_seed": round_.client_seed,
+            "first_stake": round_.opened.stake,
             "drawing": {
                 "rules": round_.ruleset.document,
                 "outcome": outcome,

@@ -64,7 +64,7 @@ async def take_stake(request: WalletRequest, wallet_id: UUID) -> Call:
 async def give_stake_back(call: Call, refusal: Refusal, wallet_id: UUID) -> None:
     """Have a stake rolled back, because the wallet took it and the bet was then refused.
 
-    If the debit opened its round after all, as when only the commit's answer was lost, the debit is left as it is.
+    If the debit was played after all, as when only the commit's answer was lost, the debit is left as it is.
     """
     with suppress(Refusal):  # While the database is away, the debit stays in progress until a worker abandons it.
         await in_thread(_record_failure, call, refusal, wallet_id, roll_back=True)

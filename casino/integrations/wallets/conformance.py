@@ -30,7 +30,7 @@ class Trial:
             return
         yield Result(claim)
         checks = (self._repeats, self._other_amount, self._overdraft, self._rollback, self._early_rollback)
-        for check in (*checks, self._expired, self._loss, self._forgery):
+        for check in (*checks, self._further_stakes, self._expired, self._loss, self._forgery):
             yield await check()
 
     async def _repeats(self) -> Result:
@@ -71,6 +71,17 @@ class Trial:
         return _judge(
             "A bet that comes after its rollback is refused", seen, [(OK, start), ("a refusal", start)], advice
         )
+
+    async def _further_stakes(self) -> Result:
+        """Stake three times in one round, roll the last stake back, and win the other two back."""
+        first, start = self._new(), await self._balance()
+        second, third = (structs.replace(self._new(), adds_to=first.id) for _ in range(2))
+        seen = [await self._send(BET, each) for each in (first, second, third)]
+        seen += [await self._send(ROLLBACK, third), await self._send(WIN, first, 2)]
+        expected = [(OK, start - held) for held in (1, 2, 3, 2, 0)]
+        advice = "Take every bet with a new transaction_uuid, even in a round that has one, and roll back only the bet "
+        advice += "that reference_transaction_uuid names. Blackjack's doubles and splits need this."
+        return _judge("A round takes further bets, and one of them is rolled back alone", seen, expected, advice)
 
     async def _expired(self) -> Result:
         won, lost, start = self._new(), self._new(), await self._balance()

@@ -96,6 +96,7 @@ class WalletBatch(Batch):
                 currency=brand.currency(debit.currency),
                 stake=debit.stake,
                 free_rounds=debit.free_rounds,
+                adds_to=debit.adds_to,
             )
             payout = settlements[debit.id].payout if debit.id in wins else 0
             wallet_id = wallet_id_of(debit.player_id, debit.currency)

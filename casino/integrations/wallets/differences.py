@@ -58,11 +58,12 @@ class BookedBet:
     currency: Currency
     stake: int
     payout: int | None
+    adds_to: UUID | None = None  # the round, if this is a further stake, which has no win of its own
     sent: Sequence[str] = wire.TRANSACTIONS  # the kinds of transaction that belong to the statement's period
 
     @property
     def is_played(self) -> bool:
-        return self.payout is not None or self.status == DebitStatus.OPENED
+        return self.payout is not None or self.status in (DebitStatus.OPENED, DebitStatus.ADDED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +98,8 @@ def _problem_with(stated: StatedTransaction, kind: str, due: int | None, bet: Bo
     """Return a sentence that says what is wrong with one line, or an empty string."""
     if kind == ROLLBACK and bet.is_played:
         return "This bet was played, and we sent no rollback for it."
+    if kind == WIN and bet.adds_to:
+        return "We sent no such win: its bet was a further stake, and a round's one win refers to its first bet."
     if due is None:
         return "We sent no such win: its bet " + ("has not settled." if bet.is_played else "was never played.")
     for name in filter(None, stated.currency_names):

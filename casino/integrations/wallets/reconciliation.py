@@ -129,7 +129,7 @@ class _Comparison:
             for kind, key in ids.items()
         }
         for kind, line_number, detail in differences_in(bet, stated, self._amounts):
-            self._worksheet.add_difference(Difference(bet.id, ids[kind], line_number, detail))
+            self._worksheet.add_difference(Difference(bet.adds_to or bet.id, ids[kind], line_number, detail))
         self._worksheet.mark_compared(bet.id)
         return [line for line in lines if line.transaction not in ids.values()]
 
@@ -154,7 +154,7 @@ class _Comparison:
         """Yield the brand's bets that have these ids."""
         payout = Subquery(RoundRow.objects.filter(id=OuterRef("id")).values("payout"))
         rows = WalletDebit.objects.filter(id__in=ids, player__brand=self._brand).annotate(payout=payout)
-        columns = ["id", "created_at", "status", "currency", "stake", "payout"]
+        columns = ["id", "created_at", "status", "currency", "stake", "payout", "adds_to"]
         if self._days:
             first_calls = WalletCall.objects.filter(attempt=OuterRef("id")).values("kind").alias(first=Min("at"))
             rows = rows.annotate(sent=ArraySubquery(first_calls.filter(first__range=self._days).values("kind")))

@@ -51,9 +51,9 @@ _TRIAL_PREFIX = "00000000"  # a real round's id begins with its time, which is n
 
 
 def transaction_id(debit_id: UUID, kind: str) -> UUID:
-    """Return the id of one of a round's transactions, which is the round's id with its last two bits changed.
+    """Return the id of one of a debit's transactions, which is the debit's id with its last two bits changed.
 
-    The change is its own inverse, so this function also turns a transaction's id back into the round's.
+    The change is its own inverse, so this function also turns a transaction's id back into the debit's.
     """
     return UUID(int=debit_id.int ^ (1 + TRANSACTIONS.index(kind)))
 
@@ -92,8 +92,8 @@ def transaction(kind: str, request: WalletRequest, payout: int = 0) -> dict[str,
     fields: dict[str, object] = {
         "transaction_uuid": own_id,
         "supplier_transaction_id": own_id,
-        "round": request.id,
-        "round_closed": kind != BET,
+        "round": request.adds_to or request.id,
+        "round_closed": kind != BET and not request.adds_to,  # A round goes on when a further stake is rolled back.
         "is_free": request.free_rounds is not None,
     }
     if request.free_rounds:

@@ -1,0 +1,58 @@
+"""An action's path through the web process, with the call to an operator's wallet that a further stake may need."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from uuid import UUID
+
+from casino.api.realtime.retries import retry_while_held_up
+from casino.core import clock
+from casino.core.refusals import Refusal, WalletUnavailable
+from casino.core.threads import in_thread
+from casino.integrations.wallets.betting import give_stake_back, take_stake
+from casino.players.credentials import Identity, hash_of
+from games.rounds import actions, wallet_debits
+from games.rounds.bets import DebitBegun
+from games.rounds.state import Round
+from games.sdk.events import Action
+
+
+async def record_action(
+    identity: Identity,
+    token: str,
+    round_id: UUID,
+    action: Action | Mapping[str, object],
+    step: int | None,
+    before_waiting: Callable[[], None],
+) -> Round:
+    """Return the round after an action, or raise its refusal. `before_waiting` is called before waiting for a wallet.
+
+    If the operator's wallet takes a further stake and the action is not recorded with it, the stake is given back.
+    """
+    payer = actions.Payer(token_hash=hash_of(token), currency=identity.currency, wallet_token=identity.wallet_token)
+
+    async def attempt() -> Round:
+        return await in_thread(
+            actions.take_action,
+            player_id=identity.player_id,
+            round_id=round_id,
+            request=action,
+            step=step,
+            payer=payer,
+            now=clock.now(),
+        )
+
+    try:
+        return await retry_while_held_up(attempt, before_waiting)
+    except DebitBegun as begun:
+        request = begun.request
+    before_waiting()
+    call = await take_stake(request, identity.wallet_id)
+    payer = replace(payer, debit_call=call)
+    try:
+        round_ = await retry_while_held_up(attempt, before_waiting)
+    except Refusal as refusal:
+        await give_stake_back(call, refusal, identity.wallet_id)
+        raise
+    if not round_.unposted_entries:  # This debit was abandoned, and a repeat of the action has been recorded since.
+        await give_stake_back(call, WalletUnavailable(wallet_debits.UNAVAILABLE), identity.wallet_id)
+    return round_
