@@ -78,7 +78,7 @@ def par_sheet(rules: Ruleset, pace: Pace, tallies: Mapping[str, Tally]) -> bytes
                 page.table(heading, _simulated_rows(tally))
         page = _Page(book, "Rules")
         for topic in rules.engine.guide(rules.rules):
-            page.table([topic.title], [*([each] for each in topic.paragraphs), *topic.table])
+            page.table([topic.title], [*([each] for each in topic.paragraphs), *topic.table, *topic.legend])
         _add_strips(book, rules)
     return output.getvalue()
 

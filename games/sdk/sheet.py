@@ -176,8 +176,13 @@ class NoPrice(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Topic:
-    """A part of the rules, in words. The first row of `table` is its heading."""
+    """A part of the rules, in words. The first row of `table` is its heading.
+
+    `legend` lists up to eight `(mark, meaning)` pairs, and makes the table a chart: a grid of short marks, each
+    coloured by its place in the legend.
+    """
 
     title: str
     paragraphs: tuple[str, ...]
     table: tuple[tuple[str, ...], ...] = ()
+    legend: tuple[tuple[str, str], ...] = ()
