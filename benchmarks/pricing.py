@@ -35,6 +35,7 @@ def measure(system: object, options: Namespace) -> None:
         ),
         ("cascades on 243 ways, on strips of 35", _with_strips_of([35] * 5, _vector("cascade-ways")), None, 5),
         ("every exact figure of board-wheel", _read("wheel", "shipped/board-wheel.json"), None, 5),
+        ("every exact figure of blackjack", _read("blackjack", "shipped/blackjack.json"), None, 2),
         ("tuning Atkins Diet to 94%", atkins, Target(to_94), 30),
         ("the same, with a hit rate of 30%", atkins, Target(to_94, Fraction(30, 100)), 30),
     ]

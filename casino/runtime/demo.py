@@ -180,9 +180,13 @@ def _playable() -> list[tuple[str, list[Mapping[str, Any]]]]:
 
 
 def _any_of(chance: random.Random, offers: list[dict[str, Any]]) -> dict[str, object]:
+    """Return one of the offered actions at random. An offer's cost is a plain number, and is not sent back."""
+
     def value(allowed: Any) -> object:
         return chance.choice(
             range(allowed["min"], allowed["max"] + 1, allowed["step"]) if isinstance(allowed, dict) else allowed
         )
 
-    return {name: allowed if name == "type" else value(allowed) for name, allowed in chance.choice(offers).items()}
+    offer = chance.choice(offers)
+    fields = {name: value(allowed) for name, allowed in offer.items() if isinstance(allowed, list | dict)}
+    return {"type": offer["type"], **fields}

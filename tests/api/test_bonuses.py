@@ -14,6 +14,7 @@ from casino.runtime import downloads
 from games import practice
 from games.rounds.models import RoundRow
 from games.rules.operations import set_enabled, set_shows_returns
+from games.sdk.registry import installed
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import new_player
 from tests.support.play import command, play_all, play_rounds, vector_player
@@ -200,7 +201,9 @@ def test_games_give_jackpots_by_stake_and_slots_returns_only_once_switched_on(an
 
 def test_jackpots_are_priced_only_at_a_stake_that_can_be_bet(anyone):
     assert anyone.get(f"games/{GAME}?stake=75").refusal == (400, "invalid_stake")
-    assert [game["jackpots"] for game in anyone.get("games?stake=10")["results"]] == [[]] * 18
+    assert [game["jackpots"] for game in anyone.get("games?stake=10")["results"]] == [[]] * len(
+        list(installed().shipped())
+    )
 
 
 def test_asking_again_and_again_adds_no_events_and_cuts_no_backoff_short(bonus, settings):

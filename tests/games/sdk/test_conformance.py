@@ -101,7 +101,7 @@ BREAKS = {
 }
 
 
-@pytest.mark.parametrize("kind", ["bingo", "keno", "reels", "slots", "wheel"])
+@pytest.mark.parametrize("kind", ["bingo", "blackjack", "keno", "reels", "slots", "wheel"])
 def test_the_built_in_kinds_conform(kind):
     assert_conforms(kind, rounds=2000)
 

@@ -73,7 +73,7 @@ def test_a_folder_that_cannot_be_a_game_is_refused_and_left_alone(tmp_path, name
 
 
 def test_checking_a_kind_that_is_not_installed_says_so():
-    with pytest.raises(UsageError, match="no kind dice, only bingo, keno"):
+    with pytest.raises(UsageError, match="no kind dice, only bingo, blackjack, keno"):
         command("games", "check", "dice")
 
 
