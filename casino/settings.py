@@ -142,6 +142,7 @@ INSTALLED_APPS = [
     "casino.integrations",
     "casino.runtime",
     "casino.players",
+    "games.conformance",
     "games.rounds",
     "games.rules",
     "games.seeds",
