@@ -22,6 +22,7 @@ class NotPriced(OutOfOrder):
 
 
 def stored(rules_hash: str) -> Price:
+    """Return the stored price of these rules. Raise `NotPriced` if there is none yet, or `NoPrice` if it failed."""
     if not (answer := answer_to(rules_hash)):
         raise NotPriced
     if not answer.price:

@@ -11,7 +11,7 @@ TEMPLATE = Path(__file__).parent / "template"
 
 
 def write(folder: Path) -> str:
-    """Returns its kind."""
+    """Write a small working game into an empty folder, and return its kind, which is the folder's name."""
     kind = folder.resolve().name
     if not KIND.fullmatch(kind):
         raise UsageError(

@@ -18,12 +18,15 @@ RESERVED_NAMES = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """Stored under its class's name and `version`. Neither they nor its fields change once released."""
+    """Something that happened in a round.
+
+    An event is stored under its class's name and `version`. Those and its fields must never change once released.
+    """
 
     version: ClassVar[int] = 1
 
     def describe(self) -> str:
-        """Its line in the timeline that staff read."""
+        """Return the event's line in the timeline that staff read."""
         return name_in_words(type(self).__name__)
 
 
@@ -34,6 +37,7 @@ class Action(Event):
     type: ClassVar[str]
 
     def document(self) -> dict[str, Any]:
+        """Return the action as a client sends it."""
         return {"type": self.type, **msgspec.to_builtins(self)}
 
 
@@ -60,7 +64,7 @@ class SpinsRequested(Action):
 
 
 SHARED_ACTIONS: tuple[type[Action], ...] = (OptionPicked, SpinsRequested)
-"""They can be sent to any game, which refuses them unless it offers them."""
+"""The actions that can be sent to any game. A game refuses them unless it offers them."""
 
 
 class Offer:

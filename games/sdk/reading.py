@@ -35,7 +35,10 @@ class Problem:
 
 
 class Node:
-    """One value of a document. A reader that meets a bad value notes it and returns a stand-in."""
+    """One value of a document, with its place.
+
+    A method that meets a bad value notes the problem and returns a stand-in, so that reading can go on.
+    """
 
     def __init__(self, value: Any, path: Path = (), problems: list[Problem] | None = None) -> None:
         self.value = value
@@ -58,7 +61,7 @@ class Node:
 
     @property
     def sound(self) -> bool:
-        """Whether it was read with no stand-ins, so that further checks on it mean something."""
+        """Whether this value and all inside it were read without a problem, so that further checks mean something."""
         depth = len(self.path)
         return self.present and not any(problem.path[:depth] == self.path for problem in self.problems)
 
@@ -66,6 +69,7 @@ class Node:
         self.problems.append(Problem(self.path, message))
 
     def fields(self, *required: str, optional: tuple[str, ...] = ()) -> None:
+        """Require an object that has these fields, and no others. Only this method reports a missing value."""
         if not self._expect(dict, "an object"):
             return
         for name in required:
@@ -85,7 +89,7 @@ class Node:
         return [self[index] for index in range(min(len(self.value), max(most, MAX_ITEMS)))]
 
     def entries(self, least: int = 1) -> list[tuple[str, Node]]:
-        """Of an object whose keys are data."""
+        """Return the key and the node of each entry of an object whose keys are data, and not fixed names."""
         if not self._expect(dict, "an object"):
             return []
         if not least <= len(self.value) <= MAX_ITEMS:
@@ -122,7 +126,7 @@ class Node:
         return self._expect(bool, "true or false") and bool(self.value)
 
     def typed(self, hint: Any) -> Any:
-        """As a value of this type, such as `tuple[int, ...]`."""
+        """Return the value converted to a type such as `tuple[int, ...]`. The stand-in is None."""
         if not self.present:
             return None
         if type(self.value) is int:
@@ -134,7 +138,7 @@ class Node:
             return None
 
     def label(self) -> str:
-        """For people: its optional `name`, or else its `id`. Its optional `icon` is checked too."""
+        """Return the object's optional `name`, or else its `id`, for people to read. Check its optional `icon` too."""
         name, _ = self["name"].text(), self["icon"].text()
         return name or str(self["id"].value)
 
@@ -151,6 +155,7 @@ class Node:
 
 
 def report_repeats(nodes: list[Node], rule: str) -> None:
+    """Report each node whose value an earlier node has. `rule` begins the message, as in "Ids must not repeat"."""
     first_places: dict[str, Path] = {}
     for node in nodes:
         if node.present and (first := first_places.setdefault(repr(node.value), node.path)) != node.path:
@@ -158,12 +163,13 @@ def report_repeats(nodes: list[Node], rule: str) -> None:
 
 
 def check_weights(node: Node, weights: Iterable[int]) -> None:
+    """Report weights whose sum is too large."""
     if (total := sum(weights)) > MAX_WEIGHT:
         node.report(f"Weights must sum to at most {MAX_WEIGHT:,}, not {total:,}.")
 
 
 def place_of(path: Path) -> str:
-    """Such as `symbols[2].weight`."""
+    """Write a path for people to read, as in `symbols[2].weight`."""
     return "".join(map(_step, path)).removeprefix(".") or "(document)"
 
 

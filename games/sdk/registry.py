@@ -21,12 +21,13 @@ KIND_IN_WORDS = "up to 40 of a-z, 0-9, - and _, starting with a letter and endin
 
 @dataclass(frozen=True, slots=True)
 class Package:
-    """Where a kind comes from."""
+    """Where a kind of game comes from: its distribution's name and version, and the game's folder."""
 
     name: str
     folder: Traversable
 
     def documents(self, subfolder: str) -> list[Traversable]:
+        """Return the JSON files in a folder such as `shipped`, in order of name."""
         found = self.folder / subfolder
         return (
             sorted((file for file in found.iterdir() if file.name.endswith(".json")), key=str) if found.is_dir() else []
@@ -60,7 +61,10 @@ class Registry:
 
 @cache
 def installed() -> Registry:
-    """A game that fails to load stops no other. Of two with one kind the first keeps it, and ours come first."""
+    """Load every installed game. A game that fails to load is recorded as a failure, and stops no other.
+
+    If two packages have the same kind, the first keeps it. Evenhand's own games are loaded first.
+    """
     registry = Registry()
     for entry in sorted(entry_points(group=GROUP), key=_precedence):
         package = f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.module
@@ -81,7 +85,7 @@ def _precedence(entry: EntryPoint) -> tuple[bool, str, str]:
 
 
 def _usable(kind: str, engine: object) -> Engine[Any, Any]:
-    """Whatever would otherwise fail later, in the store or in the schema that all games share."""
+    """Return the engine, or raise for a fault that would later break the event store or the shared API schema."""
     if not isinstance(engine, Engine):
         raise EngineError(f"Its entry point names a {type(engine).__name__}, not an Engine.")
     if engine.kind != kind:

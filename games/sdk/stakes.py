@@ -10,6 +10,8 @@ from games.sdk.reading import Node
 
 @dataclass(frozen=True, slots=True)
 class Stakes:
+    """A rules document's `stake`: any multiple of `step` from `min` to `max`."""
+
     min: int
     max: int
     step: int
@@ -19,10 +21,11 @@ class Stakes:
         return range(self.min + -self.min % self.step, self.max + 1, self.step)
 
     def times(self, factor: int) -> "Stakes":
-        """For a bet that costs so many stakes."""
+        """Return the stakes of a bet that costs `factor` times the game's stake, such as a bought bonus."""
         return Stakes(self.min * factor, self.max * factor, self.step * factor)
 
     def check(self, stake: int, name: str = "A stake") -> int:
+        """Return the stake if it is allowed, and raise `InvalidStake` if it is not."""
         if stake not in self.allowed:
             raise InvalidStake(
                 f"{name} must be from {self.min} to {self.max} and a multiple of {self.step}, not {stake}."
@@ -30,12 +33,12 @@ class Stakes:
         return stake
 
     def fractional(self, per_coin: Fraction) -> int | None:
-        """A stake for which this multiple is not a whole number of coins, if there is one."""
+        """Return an allowed stake that would come to part of a coin when multiplied by `per_coin`, or None."""
         # Stakes rise in equal steps, so the first two speak for all.
         return next((stake for stake in self.allowed[:2] if (stake * per_coin).denominator != 1), None)
 
     def check_pay100(self, payouts: Node) -> None:
-        """Of a list that has been read, with a payout for each 100 staked."""
+        """Report each payout for 100 staked that could pay part of a coin. The list must have been read already."""
         for pay100 in payouts.sound_items():
             if stake := self.fractional(Fraction(pay100.value, 100)):
                 paid = stake * pay100.value / 100
@@ -51,7 +54,10 @@ def read_stakes(node: Node) -> Stakes:
 
 
 def read_single_stake(stakes: Stakes, bet: Node, *others: str) -> int:
-    """The stake of a bet that holds only that and these other fields."""
+    """Return the stake of a bet that has only `stake` and the other fields named.
+
+    Call this after reading the other fields. It raises `InvalidStake` only if the bet has no other problem.
+    """
     bet.fields("stake", *others)
     stake = bet["stake"].integer(-MAX_INTEGER)
     return stakes.check(stake) if bet.sound else stake

@@ -19,6 +19,7 @@ _OUTER_PAD = bytes(byte ^ 0x5C for byte in range(256))
 
 
 def commitment(server_seed: str) -> str:
+    """Return the hash that commits the house to a server seed before the seed is used."""
     return hashlib.sha256(server_seed.encode()).hexdigest()
 
 
@@ -30,7 +31,7 @@ class Seeds:
 
 
 class Stream:
-    """Draws in order from `cursor`, which each word advances by one."""
+    """A round's source of chance. It draws 64-bit words in order from `cursor`, which each word advances by one."""
 
     def __init__(self, seeds: Seeds, cursor: int = 0) -> None:
         self.cursor = cursor
@@ -46,7 +47,7 @@ class Stream:
         return int.from_bytes(signature[:8])
 
     def below(self, n: int) -> int:
-        """A whole number from 0 to n − 1, each exactly as likely: words that would favour some are dropped."""
+        """Draw a whole number from 0 to n − 1. Words that would make some numbers likelier than others are dropped."""
         while True:
             product = self.word() * n
             low = product & _LOW_BITS
@@ -54,11 +55,12 @@ class Stream:
                 return product >> 64
 
     def weighted(self, weights: Iterable[int], count: int) -> list[int]:
-        """That many indices, each as likely as its weight."""
+        """Draw `count` indices independently. An index's chance is in proportion to its weight."""
         totals = list(accumulate(weights))
         return [bisect_right(totals, self.below(totals[-1])) for _ in range(count)]
 
     def take(self, items: Iterable[T], count: int) -> list[T]:
+        """Draw `count` of the items without replacement, and return them in the order drawn."""
         pool = list(items)
         taken = []
         for _ in range(count):
@@ -69,7 +71,10 @@ class Stream:
         return taken
 
     def seal(self, options: Sequence[int]) -> str:
-        """Commit to hidden options. It is keyed, because a plain hash of a few options could be guessed."""
+        """Return a commitment to hidden numbers, without drawing anything.
+
+        It is keyed with the server seed, because a plain hash of a few options could be guessed.
+        """
         return self._sign(canonical(options)).hex()
 
     def _sign(self, suffix: bytes) -> bytes:
