@@ -43,7 +43,7 @@ usage: casino COMMAND [--help]
   rules publish FILE           publish it as its game's next version
   games list                   the installed kinds of game
   games new FOLDER             write a small working game to start from
-  games check KIND             hold a game's engine to the contract
+  games check KIND             find out whether a game will work once published
   audit                        replay every round and reconcile every wallet
   checkpoint                   sign a checkpoint now
   verify FILE [--public-key K] check an exported history; needs no server

@@ -16,7 +16,12 @@ ODD_VALUES: tuple[object, ...] = (None, True, -1, 0, 10**9, "?", [], [[]], {}, {
 
 
 def check_refusals(ruleset: Ruleset) -> Iterator[str]:
-    for good in ruleset.engine.every_bet(ruleset.rules, ruleset.stakes.allowed[0])[:BETS]:
+    allowed = ruleset.stakes.allowed
+    for bet in ruleset.engine.every_bet(ruleset.rules, allowed[-1] + allowed.step)[:BETS]:
+        with suppress(Refusal):
+            playing.start(ruleset, bet)
+            yield f"start() took {canonical(bet).decode()}, above the highest stake. Call read_single_stake()."
+    for good in ruleset.engine.every_bet(ruleset.rules, allowed[0])[:BETS]:
         for bet in _spoiled(good):
             try:
                 playing.start(ruleset, bet)
@@ -39,7 +44,7 @@ def _with_an_unknown_field(bet: Mapping[str, Any]) -> Iterator[Mapping[str, Any]
 
 
 def _spoiled(value: object) -> Iterator[Any]:
-    """It, with one part at a time left out or made odd."""
+    """Yield copies of a value, each with one part left out or replaced by an odd value."""
     if isinstance(value, Mapping):
         for name, part in value.items():
             yield {other: each for other, each in value.items() if other != name}

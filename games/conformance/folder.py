@@ -1,12 +1,18 @@
 """Checking what a game's folder holds besides its Python."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from importlib.resources.abc import Traversable
+from typing import Any
 
 from casino.core.documents import canonical, parse
+from games.conformance.publishing import as_published
+from games.conformance.samples import Played, record
 from games.sdk import playing, ruleset
+from games.sdk.contract import EngineError, explained
 from games.sdk.registry import Package
+from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds
 
 STATIC_FILES = ("draw.js", "recompute.js", "controls.js", "style.css")
@@ -19,18 +25,36 @@ def check_files(package: Package) -> Iterator[str]:
         yield f"{package.folder / 'shipped'} has no rules document."
 
 
-def check_vector(file: Traversable) -> Iterator[str]:
-    """Play a vector's rounds, and yield each difference. Fields that all its rounds share may stand beside `rounds`."""
+def check_vector(file: Traversable, keep: Callable[[Played], None]) -> Iterator[str]:
+    """Play a vector's rounds, and yield each difference. Pass each round that is right to `keep`.
+
+    Fields that all its rounds share may stand beside `rounds`.
+    """
     vector = parse(file.read_bytes())
-    rules = ruleset.read(vector["rules"])
+    rules = as_published(ruleset.read(vector["rules"]))
     if vector.get("rules_hash", rules.hash) != rules.hash:
         yield f"Its rules have the hash {rules.hash}."
     for bet, figures in vector.get("exact", {}).items():
         if (rtp := {each.bet: each.rtp for each in rules.sheet.bets}.get(bet)) != Fraction(figures["rtp"]):
             yield f"The bet {bet} should return {figures['rtp']}, and the sheet says {rtp}."
     for case in (vector | each for each in vector["rounds"]):
-        seeds = Seeds(case["server_seed"], case["client_seed"], case["nonce"])
-        placed = {name: case[name] for name in playing.BET_FIELDS if name in case}
-        state = playing.play_bet(rules, placed, seeds, case.get("actions", ()), choice=case.get("choice"))
-        if (outcome := canonical(rules.engine.outcome(state))) != canonical(case["outcome"]):
-            yield f"Nonce {seeds.nonce} should give {canonical(case['outcome']).decode()}, not {outcome.decode()}."
+        played = _play(rules, case)
+        nonce, last = played.seeds.nonce, played.states[-1]
+        if (outcome := canonical(rules.engine.outcome(last))) != canonical(case["outcome"]):
+            yield f"Nonce {nonce} should give {canonical(case['outcome']).decode()}, not {outcome.decode()}."
+        elif case.get("total_stake", last.stake) != last.stake:
+            yield f"Nonce {nonce} should stake {case['total_stake']} in all, not {last.stake}."
+        else:
+            keep(played)
+
+
+def _play(rules: Ruleset, case: Mapping[str, Any]) -> Played:
+    """Play one round of a vector. Once its actions run out, it is finished as for an absent player."""
+    seeds = Seeds(case["server_seed"], case["client_seed"], case["nonce"])
+    bet = {name: case[name] for name in playing.BET_FIELDS if name in case}
+    left = deque(playing.read_action(rules.engine, action) for action in case.get("actions", ()))
+    absent = playing.absent_player(rules, case.get("choice"))
+    played = record(rules, bet, seeds, lambda state: left.popleft() if left else absent(state))
+    if played.error:
+        raise EngineError(f"Nonce {seeds.nonce} cannot be played. {explained(played.error)}")
+    return played

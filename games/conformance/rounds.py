@@ -22,13 +22,13 @@ PROBES = 100
 
 
 def check_shown(sample: Sample) -> Iterator[str]:
-    """All that the API, the admin and the rules page ask of an engine."""
-    ruleset, engine = sample.ruleset, sample.ruleset.engine
-    canonical([engine.guide(ruleset.rules), engine.icon(ruleset.rules), engine.default_in_words(ruleset.rules)])
-    canonical(engine.jackpots(ruleset.rules, ruleset.stakes.allowed[0]))
+    """Ask the engine for all that the API and the admin show of a round."""
+    engine = sample.ruleset.engine
     for played in sample.rounds:
         if played.error:
-            # Those two are for the checks of actions and of absence to explain.
+            if not played.states and isinstance(played.error, Refusal):
+                yield f"start() refuses {played}, which the engine itself lists: {played.error.detail}"
+            # The checks of actions and of absence explain these two errors.
             if played.states and isinstance(played.error, EndlessRound | Refusal):
                 return
             raise played.error
@@ -38,8 +38,15 @@ def check_shown(sample: Sample) -> Iterator[str]:
                 yield "Its bets have a selection, so it needs a selection_type."
             msgspec.convert(played.bet["selection"], engine.selection_type or Any)
         for state in played.states:
-            canonical([engine.outcome(state), engine.prompt(state), engine.split(state)])
-        if not all(event.describe() for events in played.steps for event in events):
+            offers = [offer.document() for offer in engine.offers(state)]
+            canonical([engine.outcome(state), engine.prompt(state), engine.split(state), offers])
+        engine.is_bought(played.states[0])
+        if engine.has_bonus:
+            engine.has_bonus(last)
+        if engine.table:
+            spin = shared_draw(sample.ruleset, played.seeds)
+            canonical([spin.first_outcome, spin.outcome, engine.table.describe(spin.outcome)])
+        if not all(event.describe() for event in played.events):
             yield "An event's describe() is empty."
         outcome = engine.outcome(last)
         if msgspec.json.decode(canonical(outcome), type=engine.outcome_type) != outcome:
@@ -74,7 +81,7 @@ def check_storage(sample: Sample) -> Iterator[str]:
     engine = sample.ruleset.engine
     for played in (each for each in sample.rounds if each.states):
         read = []
-        for event in (event for events in played.steps for event in events):
+        for event in played.events:
             name, data = type(event).__name__, canonical(event)
             if not (decoder := engine.decoders.get((name, event.version))):
                 yield f"{name} is not among the engine's event_types or action_types."
@@ -89,7 +96,7 @@ def check_storage(sample: Sample) -> Iterator[str]:
 
 def check_actions(sample: Sample) -> Iterator[str]:
     engine = sample.ruleset.engine
-    with_actions = [each for each in sample.rounds if each.error or _waiting(each)] or sample.rounds
+    with_actions = [each for each in sample.rounds if each.error or each.waiting_states] or sample.rounds
     probes = _probes(with_actions)
     for played in [*with_actions[:PROBED_ROUNDS], with_actions[-1]]:
         dice = Stream(played.seeds)
@@ -107,8 +114,7 @@ def check_actions(sample: Sample) -> Iterator[str]:
                     yield f"For {played}, the round waits for its player, and offers() has nothing."
                 if engine.strategy and not _is_offered(best := engine.strategy(state), offers):
                     yield f"For {played}, strategy() gives {best}, which is not offered."
-            taken = [event for step in played.steps for event in step if isinstance(event, Action)]
-            for action in _distinct([*open_now, *probes, *taken]):
+            for action in _distinct([*open_now, *probes, *played.actions]):
                 if problem := _disagreement(engine, state, action, offers):
                     yield f"For {played}, {problem} The state was {state}."
 
@@ -116,24 +122,20 @@ def check_actions(sample: Sample) -> Iterator[str]:
 def check_absence(sample: Sample) -> Iterator[str]:
     engine = sample.ruleset.engine
     for played in sample.rounds:
-        for state in [*played.states[:1], *_waiting(played)]:
+        for state in [*played.states[:1], *played.waiting_states]:
             try:
                 playing.play_out(sample.ruleset, state, played.seeds)
             except EndlessRound as error:
                 yield f"For {played}: {error} default_action() and decide() must each bring the end nearer."
             except Refusal as refusal:
                 yield f"For {played}, default_action() was refused: {refusal.detail}"
-        for state in _waiting(played):
+        for state in played.waiting_states:
             if engine.default_action(state) != engine.default_action(state):
                 yield f"For {played}, default_action() gives two actions for one state."
 
 
 def _seen(engine: Engine[Any, Any], state: State) -> object:
-    return state.turn, state.cursor, state.payout, engine.outcome(state)
-
-
-def _waiting(played: Played) -> list[State]:
-    return [state for state in played.states if state.turn not in (Turn.DRAW, Turn.OVER)]
+    return state.turn, state.cursor, state.stake, state.payout, engine.outcome(state)
 
 
 def _is_offered(action: Action, offers: Sequence[Offer]) -> bool:
@@ -141,9 +143,8 @@ def _is_offered(action: Action, offers: Sequence[Offer]) -> bool:
 
 
 def _probes(rounds: Sequence[Played]) -> list[Action]:
-    """Actions that are open at some time, those just beside them, and the two that any game can be sent."""
-    events = (event for played in rounds for step in played.steps for event in step)
-    seen = _distinct(event for event in events if isinstance(event, Action))[:PROBES]
+    """Return actions that were open at some time, their near neighbours, and the two that any game can be sent."""
+    seen = _distinct(action for played in rounds for action in played.actions)[:PROBES]
     beside = [
         replace(action, **{field.name: other})
         for action in seen
@@ -154,7 +155,7 @@ def _probes(rounds: Sequence[Played]) -> list[Action]:
 
 
 def _distinct(actions: Iterable[Action]) -> list[Action]:
-    """One with a list among its fields has no hash."""
+    """Drop repeated actions. A set would not do, since an action with a list among its fields has no hash."""
     return list({canonical(action.document()): action for action in actions}.values())
 
 

@@ -1,4 +1,4 @@
-"""Rounds for the checks to look at, played with actions chosen at random among those offered."""
+"""Rounds for the checks to look at: bets from the whole range, played with actions chosen at random."""
 
 import json
 import subprocess
@@ -6,14 +6,16 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
 
 from casino.core.documents import canonical, digest
 from games.sdk import playing, ruleset
-from games.sdk.contract import EngineError, State
+from games.sdk.contract import EngineError, State, Turn
 from games.sdk.events import Action, Event, Offer
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds, Stream
+
+Bet = Mapping[str, object]
 
 ROUNDS = 1000
 RANDOM_ACTIONS = 50  # in one round. After these the player leaves, since some games can be played on for ever
@@ -28,15 +30,44 @@ print_digests(document)
 
 @dataclass
 class Played:
-    bet: Mapping[str, object]
+    """A round with every step that it took, up to its end or to the error that cut it short."""
+
+    ruleset: Ruleset
+    bet: Bet
     seeds: Seeds
     states: list[State] = field(default_factory=list)  # the first, and one after each step
     steps: list[Sequence[Event]] = field(default_factory=list)
     stored: list[tuple[str, bytes]] = field(default_factory=list)  # each event as it was when it was made
-    error: Exception | None = None  # that cut it short
+    error: Exception | None = None
+
+    @property
+    def events(self) -> list[Event]:
+        return [event for step in self.steps for event in step]
+
+    @property
+    def actions(self) -> list[Action]:
+        return [event for event in self.events if isinstance(event, Action)]
+
+    @property
+    def waiting_states(self) -> list[State]:
+        return [state for state in self.states if state.turn not in (Turn.DRAW, Turn.OVER)]
 
     def __str__(self) -> str:
         return f"the bet {canonical(self.bet).decode()} at nonce {self.seeds.nonce}"
+
+
+def record(rules: Ruleset, bet: Bet, seeds: Seeds, player: playing.Player, opening: State | None = None) -> Played:
+    """Play a round and keep every step. An error is kept too, and not raised, for the checks to explain."""
+    played = Played(rules, bet, seeds)
+    try:
+        played.states.append(opening or playing.start(rules, bet))
+        for events, state in playing.steps(rules, played.states[0], seeds, player):
+            played.steps.append(events)
+            played.states.append(state)
+            played.stored += [(type(event).__name__, canonical(event)) for event in events]
+    except Exception as error:
+        played.error = error
+    return played
 
 
 @dataclass
@@ -44,52 +75,69 @@ class Sample:
     ruleset: Ruleset
 
     @cached_property
+    def bets(self) -> list[tuple[Bet, Bet]]:
+        """Return each round's bet, paired with the same bet at the highest stake."""
+        return list(islice(self._bets(), ROUNDS))
+
+    @cached_property
     def rounds(self) -> list[Played]:
-        """Up to the first that cannot be played to its end."""
+        """Return a round for each bet, up to the first round that cannot be played to its end."""
         found = []
-        for nonce, bet in zip(range(ROUNDS), self._bets(), strict=False):
+        for nonce, (bet, _) in enumerate(self.bets):
             found.append(self.play(bet, Seeds(self.ruleset.hash, "conformance", nonce)))
             if found[-1].error:
                 break
         return found
 
-    def play(self, bet: Mapping[str, object], seeds: Seeds, opening: State | None = None) -> Played:
-        engine, played = self.ruleset.engine, Played(bet, seeds)
+    def play(self, bet: Bet, seeds: Seeds, opening: State | None = None) -> Played:
+        """Play a round at random. Some players stake more whenever they can, to reach the highest total stakes."""
         dice, taken = Stream(Seeds(seeds.server_seed, "player", seeds.nonce)), count()
+        prefers_costs = self.ruleset.can_stake_more and dice.below(2)
 
         def player(state: State) -> Action:
-            offers = engine.offers(state) if next(taken) < RANDOM_ACTIONS else ()
-            return any_action(offers[dice.below(len(offers))], dice) if offers else engine.default_action(state)
+            offers = self.ruleset.engine.offers(state) if next(taken) < RANDOM_ACTIONS else ()
+            if not offers:
+                return playing.default_action(self.ruleset, state)
+            if prefers_costs:
+                offers = [offer for offer in offers if offer.cost] or offers
+            return any_action(offers[dice.below(len(offers))], dice)
 
-        try:
-            played.states.append(opening or playing.start(self.ruleset, bet))
-            for events, state in playing.steps(self.ruleset, played.states[0], seeds, player):
-                played.steps.append(events)
-                played.states.append(state)
-                played.stored += [(type(event).__name__, canonical(event)) for event in events]
-        except Exception as error:
-            played.error = error
-        return played
+        return record(self.ruleset, bet, seeds, player, opening)
 
     def digests(self) -> list[str]:
         return [digest(played.stored) for played in self.rounds]
 
     def digests_in_another_process(self) -> list[str]:
-        """Where sets of strings come in another order, as they do from one worker to the next."""
+        """Play the rounds in a new process, where a set of strings has another order, as it would on a worker."""
         given = json.dumps([sys.path, self.ruleset.document])
         done = subprocess.run([sys.executable, "-c", _ELSEWHERE], input=given, capture_output=True, text=True)
         if done.returncode:
             raise EngineError(f"Another process could not play it. {done.stderr}")
         return list(json.loads(done.stdout.splitlines()[-1]))
 
-    def _bets(self) -> Iterator[Mapping[str, object]]:
-        allowed, rules = self.ruleset.stakes.allowed, self.ruleset.rules
-        bets = [bet for stake in (allowed[0], allowed[-1]) for bet in self.ruleset.engine.every_bet(rules, stake)]
-        return (bets[number % len(bets)] for number in count())
+    def _bets(self) -> Iterator[tuple[Bet, Bet]]:
+        """Go through the game's bets again and again, each time at another stake."""
+        engine, rules = self.ruleset.engine, self.ruleset.rules
+        at_highest = engine.every_bet(rules, self.ruleset.stakes.allowed[-1])
+        for stake in self._stakes():
+            if not (bets := engine.every_bet(rules, stake)):
+                raise EngineError(f"every_bet() gives no bet for a stake of {stake:,}.")
+            yield from zip(bets, at_highest if len(at_highest) == len(bets) else bets, strict=True)
+
+    def _stakes(self) -> Iterator[int]:
+        """Yield the lowest stake, the highest and their neighbours, and then any stake at random."""
+        allowed, dice = self.ruleset.stakes.allowed, Stream(Seeds(self.ruleset.hash, "stakes", 0))
+        yield from (allowed[0], allowed[-1], *allowed[1:2], *allowed[-2:-1])
+        while True:
+            yield allowed[dice.below(len(allowed))]
 
 
 def any_action(offer: Offer, dice: Stream) -> Action:
-    """A long range gives one of its first values as often as not, or a bonus would always be played in one go."""
+    """Choose one of the actions that an offer allows.
+
+    A field takes one of its first two values half of the time. Otherwise a long range of free spins would always be
+    played in one go.
+    """
     ends = {name: min(len(values), 2) if dice.below(2) else len(values) for name, values in offer.values.items()}
     if not all(ends.values()):
         raise EngineError(f"An offer of {offer.action_type.__name__} allows no value. Leave it out instead.")
@@ -97,4 +145,5 @@ def any_action(offer: Offer, dice: Stream) -> Action:
 
 
 def print_digests(document: object) -> None:
+    """Do the other process's part of `Sample.digests_in_another_process`."""
     print(json.dumps(Sample(ruleset.read(document)).digests()))

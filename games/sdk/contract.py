@@ -1,11 +1,13 @@
-"""What an engine must provide. Nothing outside the engines knows one kind of game from another."""
+"""What an engine must provide. The server reaches a game only through this contract, so it knows no kind of game."""
 
+import sys
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
 from functools import cached_property
+from types import FrameType
 from typing import Any, Generic, NoReturn, Protocol, TypeVar
 
 import msgspec
@@ -25,20 +27,40 @@ class EngineError(Exception):
 
 
 class EndlessRound(EngineError):
-    pass
+    """A round has taken too many steps without ending or waiting for its player."""
 
 
 def explained(error: BaseException) -> str:
-    """For the game's author: with its message, which a server's log leaves out, and the line that raised it."""
-    if isinstance(error, EngineError):
+    """Describe an error for the game's author, with the message that a log leaves out.
+
+    The line that is named is the last one that the game's own code ran, even if the SDK or a library raised the error.
+    """
+    steps = list(traceback.walk_tb(error.__traceback__))
+    outside = [(frame, line) for frame, line in steps if not _is_host_code(frame)]
+    in_game = [(frame, line) for frame, line in outside if _top_package(frame) == _top_package(outside[0][0])]
+    if isinstance(error, EngineError) and not in_game:
         return str(error)
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
-    place = "" if isinstance(error, SyntaxError) else f" ({frames[-1].filename}, line {frames[-1].lineno})"
-    return f"{type(error).__name__}: {error}{place}."
+    named = [(frame.f_code.co_filename, line) for frame, line in in_game or steps]
+    places = [f" ({file}, line {line})" for file, line in named if not file.startswith("<")]
+    place = places[-1] if places and not isinstance(error, SyntaxError) else ""
+    return f"{type(error).__name__}: {str(error).removesuffix('.')}{place}."
+
+
+def _top_package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def _is_host_code(frame: FrameType) -> bool:
+    """Return whether a frame runs Python's own library or Evenhand itself, as opposed to a game."""
+    is_built_in_game = str(frame.f_globals.get("__name__")).startswith("games.engines.")
+    return not is_built_in_game and _top_package(frame) in {"casino", "games", *sys.stdlib_module_names}
 
 
 class Turn(Enum):
-    """`PICK` and `SPINS` are `ACTION` with a status of their own, for the two actions that have routes of their own."""
+    """What a round needs next: a draw, an action from its player, or nothing because it is over.
+
+    `PICK` and `SPINS` are special cases of `ACTION`, for the two actions that have their own routes and statuses.
+    """
 
     DRAW = auto()
     PICK = auto()
@@ -48,12 +70,14 @@ class Turn(Enum):
 
 
 class State(Protocol):
+    """What the server reads from an engine's state, which may be any immutable value."""
+
     @property
     def turn(self) -> Turn: ...
 
     @property
     def cursor(self) -> int:
-        """Where the next step starts to draw."""
+        """The position in the stream at which the next step starts to draw."""
 
     @property
     def stake(self) -> int:
@@ -61,11 +85,13 @@ class State(Protocol):
 
     @property
     def payout(self) -> int:
-        """Won so far."""
+        """All that the round has won so far. It is paid when the round is over."""
 
 
 @dataclass(frozen=True, slots=True)
 class Share:
+    """The part of a round's stake and payout that belongs to one bet of the sheet."""
+
     stake: int
     payout: int
     taken_by_cap: int = 0
@@ -74,7 +100,7 @@ class Share:
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    """What a waiting round says besides its offers: how many options, the seal on what is hidden, the spins left."""
+    """What a waiting round tells its player besides its offers: the number of options, a seal, or the spins left."""
 
     options: int | None = None
     seal: str | None = None
@@ -86,10 +112,12 @@ S = TypeVar("S", bound=State)
 
 
 def no_requests(state: State, request: Action) -> NoReturn:
+    """Refuse every action. This is the `accept` of an engine that has none."""
     raise WrongState("This game has nothing to pick, no free spins and no other actions.")
 
 
 def accept_offered(action: Action, offers: Sequence[Offer]) -> list[Event]:
+    """Return `[action]` if one of the offers allows the action, and raise `WrongState` if none does."""
     if not any(action in offer for offer in offers):
         raise WrongState(f"The action {quote(action.document())} is not open now.")
     return [action]
@@ -101,6 +129,7 @@ def request_to_finish(state: State) -> Action:
 
 
 def accept_pick(pick: OptionPicked, *, options: int, chosen: int | None) -> list[Event]:
+    """Accept the first pick, answer a repeat of it with no events, and refuse any other."""
     if not 0 <= pick.choice < options:
         raise Invalid({"choice": [f"Must be from 0 to {options - 1}."]})
     if chosen not in (None, pick.choice):
@@ -109,12 +138,12 @@ def accept_pick(pick: OptionPicked, *, options: int, chosen: int | None) -> list
 
 
 def offer_spins(*, requested: int, most: int) -> list[Offer]:
-    """For a bonus that has spins left. More can be asked for while a worker is still playing the last."""
+    """Return the offer of a bonus that has spins left. A player may ask for more while a worker is still playing."""
     return [Offer(SpinsRequested, through=range(requested + 1, MAX_INTEGER + 1))] if requested < most else []
 
 
 def accept_spins(request: SpinsRequested, offers: Sequence[Offer]) -> list[Event]:
-    """Asking again for spins that have been asked for is harmless."""
+    """Accept a request for more free spins. Answer one for spins that were already asked for with no events."""
     return [request] if any(request in offer for offer in offers) else []
 
 
@@ -129,11 +158,11 @@ class Frequencies(Generic[R, S]):
     title: str
     chances: Callable[[R], Mapping[str, Fraction]]
     seen: Callable[[S], Iterable[str]]
-    """In one settled round."""
+    """Returns the labels that came up in one settled round."""
     short_label: Callable[[str], str] = lambda label: label
-    """For a chart's axis."""
+    """Shortens a label for a chart's axis."""
     per_bonus: int = 1
-    """How many of one label a round that waits for its player may have seen, where the two go together."""
+    """The most times that one label can come up in a round that waits for its player, if such rounds favour it."""
 
 
 NO_FREQUENCIES: Frequencies[Any, Any] = Frequencies("", lambda rules: {}, lambda state: ())
@@ -148,34 +177,36 @@ class TableGame(Generic[R, S]):
     """
 
     onlooker: Callable[[R], S]
-    """The state of someone with no bet."""
+    """Returns the first state of someone who watches with no bet."""
     outcome: Callable[[S], object]
-    """What the whole table sees."""
+    """Returns what the whole table sees."""
     outcome_type: type
     describe: Callable[[Any], str] = lambda outcome: ""
-    """Such an outcome in a few words, for staff's lists."""
+    """Puts the table's outcome into a few words, for staff's lists."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Engine(Generic[R, S]):
+    """A kind of game, as pure functions over its rules `R` and its state `S`. docs/game-sdk.md describes each field."""
+
     kind: str
     fields: tuple[str, ...]
-    """What its rules documents hold besides `kind`, `slug`, `name` and `stake`."""
+    """The fields that its rules documents hold besides `kind`, `slug`, `name` and `stake`."""
     event_types: tuple[type[Event], ...]
     action_types: tuple[type[Action], ...] = ()
     outcome_type: type
     selection_type: type | None = None
     """Describes a bet's `selection` in the API's schema."""
     schema_prefix: str | None = None
-    """What the schema puts before its classes' names, if not its kind."""
+    """The prefix of its classes' names in the API's schema. The default is its kind."""
 
     read_rules: Callable[[Node, Stakes], R]
     check_rules: Callable[[R, Node], None] = lambda rules, node: None
-    """Report what bars these rules from being published. Published rules are read, never checked again."""
+    """Reports what bars these rules from being published. Published rules are read, but never checked again."""
     priced_by: tuple[str, ...]
     """The fields that `sheet` and `most_paid` depend on."""
     has_price: Callable[[R], bool] = lambda rules: True
-    """Whether they can be worked out, given that those fields were read. If not, `check_rules` has said why."""
+    """Returns whether `sheet` and `most_paid` can be worked out. If they cannot, `check_rules` must report why."""
     sheet: Callable[[R], Sheet]
     most_paid: Callable[[R], Fraction]
     """The most that a round can pay, in multiples of the highest first stake."""
@@ -183,43 +214,43 @@ class Engine(Generic[R, S]):
     """The most that a round can stake in all, in first stakes. It is above 1 if any action can have a cost."""
     frequencies: Frequencies[R, S] = NO_FREQUENCIES
     guide: Callable[[R], Sequence[Topic]]
-    """The rules in words, for players."""
+    """Returns the rules in words, for the rules page."""
     bet_in_words: Callable[[R, str], str] = lambda rules, bet: bet
-    """A bet of the sheet, as players know it."""
+    """Returns the name by which players know a bet of the sheet."""
     icon: Callable[[R], str] = lambda rules: "🎲"
 
     start: Callable[[R, Node], S]
-    """Read a bet."""
+    """Reads a bet, and returns the round's first state."""
     decide: Callable[[R, S, Stream], Sequence[Event]]
-    """Draw one step. It is called only on `Turn.DRAW`, with the stream at the state's cursor."""
+    """Draws one step. It is called only on `Turn.DRAW`, with the stream at the state's cursor."""
     evolve: Callable[[S, Any], S]
     outcome: Callable[[S], object]
-    """What may be shown so far, or None before the first draw."""
+    """Returns what the player may see so far, or None before the first draw."""
 
     offers: Callable[[S], Sequence[Offer]] = lambda state: ()
-    """The actions that are open now."""
+    """Returns the actions that are open now."""
     accept: Callable[[S, Any], Sequence[Event]] = no_requests
-    """`[action]` if it is open. It refuses any other, though it may answer a repeat with no events."""
+    """Returns `[action]` for an open action. It refuses any other, though it may answer a repeat with no events."""
     default_action: Callable[[S], Action] = request_to_finish
-    """The move made for an absent player. The audit holds those moves to it, so it never changes once released."""
+    """Returns the move for an absent player. The audit checks past moves against it, so it must never change."""
     default_in_words: Callable[[R], str] = lambda rules: ""
-    """For the rules page."""
+    """Describes the default action, for the rules page."""
     strategy: Callable[[S], Action] | None = None
-    """The play that the sheet's figures are for. None if choices make no difference to them."""
+    """Returns the move that the sheet's figures assume. It is None if choices make no difference to the figures."""
     prompt: Callable[[S], Prompt] = lambda state: Prompt()
 
     split: Callable[[S], Mapping[str, Share]] = single_bet
-    """Stake and payout by the bets of the sheet."""
+    """Divides a round's stake and payout among the bets of the sheet."""
     every_bet: Callable[[R, int], Sequence[Mapping[str, Any]]] = lambda rules, stake: [{"stake": stake}]
-    """Bets that, between them, put this stake on each bet of the sheet."""
+    """Returns bets that, between them, put this stake on each bet of the sheet."""
     has_bonus: Callable[[S], bool] | None = None
-    """None for a game that never has one."""
+    """Returns whether a finished round had a bonus. It is None for a game that never has one."""
     offers_bonus: Callable[[R], bool] = lambda rules: True
-    """False for rules under which `has_bonus` is never true."""
+    """Returns False for rules under which `has_bonus` is never true."""
     is_bought: Callable[[S], bool] = lambda state: False
-    """Whether the bet buys a bonus, which a brand may forbid."""
+    """Returns whether the bet buys a bonus, which a brand may forbid."""
     jackpots: Callable[[R, int], Mapping[str, int]] = lambda rules, stake: {}
-    """Their values at a stake, highest first."""
+    """Returns each jackpot's value at a stake, highest first."""
     shows_returns: bool = True
     """Whether a new game's percentages are on the players' routes, until an operator says otherwise."""
     table: TableGame[R, S] | None = None
@@ -227,12 +258,12 @@ class Engine(Generic[R, S]):
 
     @cached_property
     def actions(self) -> dict[str, type[Action]]:
-        """By type."""
+        """Return the classes of the actions that this game can be sent, by their `type`."""
         return {each.type: each for each in (*SHARED_ACTIONS, *self.action_types)}
 
     @property
     def described_types(self) -> dict[str, list[type]]:
-        """What the API's schema says of this game."""
+        """Return the classes that describe this game in the API's schema, by the part that each describes."""
         return {
             "selection": [self.selection_type] if self.selection_type else [],
             "action": list(self.actions.values()),
@@ -246,5 +277,5 @@ class Engine(Generic[R, S]):
 
 
 def decoders_of(event_types: Iterable[type[Event]]) -> dict[tuple[str, int], msgspec.json.Decoder[Event]]:
-    """By stored name and version."""
+    """Return a JSON decoder for each event class, by the name and version under which it is stored."""
     return {(each.__name__, each.version): msgspec.json.Decoder(each) for each in event_types}

@@ -19,10 +19,11 @@ MOST_STEPS = 5000  # draws and actions in a row, with nobody to wait for
 MOST_ACTIONS = 2000  # that a player may send in one round
 
 Player = Callable[[Any], Action | None]
-"""Given a state that waits: the action to take, or None to leave it waiting."""
+"""A function that is given a waiting state, and returns the action to take, or None to leave the round waiting."""
 
 
 def start(ruleset: Ruleset, bet: Mapping[str, object]) -> State:
+    """Return the state in which a bet opens its round. Raise a refusal if the engine does not take the bet."""
     node = Node(bet)
     state: State = ruleset.engine.start(ruleset.rules, node)
     if node.problems:
@@ -36,7 +37,7 @@ def draw(ruleset: Ruleset, state: State, seeds: Seeds) -> Sequence[Event]:
 
 
 def read_action(engine: Engine[Any, Any], document: object, path: Path = ("action",)) -> Action:
-    """From `{"type": …, **fields}`. Whether it is open is for `take` to say."""
+    """Read an action from `{"type": …, **fields}`, or raise `Invalid`. `take` decides whether the action is open."""
     node, values = Node(document, path), {}
     if action_type := engine.actions.get(node["type"].one_of(*engine.actions)):
         hints = _types_of_fields(action_type)  # type: ignore[arg-type]  # mypy doubts that this class is hashable
@@ -56,7 +57,7 @@ def _types_of_fields(action_type: type[Action]) -> dict[str, Any]:
 
 
 def take(engine: Engine[Any, Any], state: State, action: Action) -> Sequence[Event]:
-    """The events for an action that is open now. Unlike `accept`, it takes no repeat for an answer."""
+    """Return the events for an action that is open now. Unlike the engine's `accept`, this refuses a repeat."""
     try:
         events = engine.accept(state, action)
     except AlreadyChosen as refusal:
@@ -94,13 +95,13 @@ def default_action(ruleset: Ruleset, state: State) -> Action:
 
 
 def bounded() -> Iterator[int]:
-    """Counts a round's steps, and stops one that would go on for ever."""
+    """Count a round's steps, and raise `EndlessRound` once there have been too many."""
     yield from range(MOST_STEPS)
     raise EndlessRound(f"The round had not ended after {MOST_STEPS:,} steps.")
 
 
 def steps(ruleset: Ruleset, state: State, seeds: Seeds, player: Player) -> Iterator[tuple[Sequence[Event], State]]:
-    """Each step's events and the state after them, until the round is over or is left waiting. Nothing is stored."""
+    """Yield each step's events and the state after them, until the round ends or is left waiting. Store nothing."""
     engine, first = ruleset.engine, (staked := state.stake)
     for _ in bounded():
         if (turn := state.turn) is Turn.DRAW:
@@ -122,15 +123,20 @@ def play(ruleset: Ruleset, state: State, seeds: Seeds, player: Player) -> State:
     return state
 
 
-def play_out(ruleset: Ruleset, state: State, seeds: Seeds, choice: int | None = None) -> State:
-    """To the end, as for an absent player, though a pick takes `choice` if that is given."""
+def absent_player(ruleset: Ruleset, choice: int | None = None) -> Player:
+    """Return a player who takes each default action, except that a pick takes `choice` if that is given."""
 
     def absent(waiting: State) -> Action:
         if waiting.turn is Turn.PICK and choice is not None:
             return OptionPicked(choice)
         return default_action(ruleset, waiting)
 
-    return play(ruleset, state, seeds, absent)
+    return absent
+
+
+def play_out(ruleset: Ruleset, state: State, seeds: Seeds, choice: int | None = None) -> State:
+    """Play a round to its end with the moves of `absent_player`, and return its last state."""
+    return play(ruleset, state, seeds, absent_player(ruleset, choice))
 
 
 def play_bet(
@@ -142,7 +148,10 @@ def play_bet(
     choice: int | None = None,
     finish: bool = True,
 ) -> State:
-    """Take the actions in order until the round ends. If they run out first, it is played out, or else left waiting."""
+    """Open a round and take the actions in order, and return the state that it reaches.
+
+    If the actions run out before the round ends, it is played out as for an absent player, unless `finish` is False.
+    """
     opening = start(ruleset, bet)
     left = deque(read_action(ruleset.engine, each, ("actions", step)) for step, each in enumerate(actions))
     try:
@@ -154,7 +163,7 @@ def play_bet(
 
 
 def require_coins(amount: int, least: int = 0) -> int:
-    """Of a stake or a payout that an engine has worked out, before the ledger sees it."""
+    """Return an engine's stake or payout, or raise `EngineError` if it is not an amount that the ledger can take."""
     if type(amount) is not int or amount < least:
         raise EngineError(f"A stake or a payout must be a whole number of coins, at least {least}.")
     return amount

@@ -4,8 +4,9 @@ A published game is shown from its stored price, never from the objects that its
 price back at once: a figure that would not survive storage is refused by name, before anything is published.
 """
 
+import inspect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
 from numbers import Rational
@@ -13,7 +14,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from games.sdk.contract import EngineError
+from games.sdk.contract import Engine, EngineError
 from games.sdk.sheet import Price
 
 T = TypeVar("T")
@@ -26,10 +27,30 @@ class FaultyFigure(EngineError):
 
     def __init__(self, place: str, problem: str) -> None:
         super().__init__(f"The figure `{place}` {problem}")
+        self.place, self.problem = place, problem
 
 
-def as_stored(price: Price) -> Price:
-    """Return the price as it will be read back from storage. Raise `FaultyFigure` if that fails, or changes a value."""
+def as_stored(price: Price, engine: Engine[Any, Any]) -> Price:
+    """Return an engine's price as it will be read back from storage.
+
+    Raise `FaultyFigure` if that fails, or changes a value. The engine's function has returned by then and is on no
+    stack, so the error names its file and line.
+    """
+    try:
+        return _reloaded(price)
+    except FaultyFigure as fault:
+        source = _frame_of(engine.most_paid if fault.place == "most_paid" else engine.sheet)
+        raise FaultyFigure(fault.place, f"{fault.problem} It comes from {source}.") from None
+
+
+def _frame_of(function: Callable[..., object]) -> str:
+    """Say where a function is defined, in the words of a traceback."""
+    if code := getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None):  # `func` is a partial's
+        return f'File "{code.co_filename}", line {code.co_firstlineno}, in {code.co_name}'
+    return f"the class {type(function).__module__}.{type(function).__qualname__}"
+
+
+def _reloaded(price: Price) -> Price:
     reloaded = decode(encode(price), Price)
     if reloaded != price:  # This is harmless if, for example, a list has only become a tuple.
         given = dict(_values(price))

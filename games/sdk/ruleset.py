@@ -54,7 +54,7 @@ class Ruleset:
             return self.find_price(self.hash)
         from games.sdk.pricing import price_of  # here, because pricing may play rounds, and playing imports this module
 
-        return as_stored(price_of(self))
+        return as_stored(price_of(self), self.engine)
 
     @property
     def sheet(self) -> Sheet:

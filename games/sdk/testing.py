@@ -1,6 +1,7 @@
-"""For a game's own tests. None of it needs a server."""
+"""Helpers for a game's own tests. None of them needs a server."""
 
 import json
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,13 +20,16 @@ check_rules = ruleset.check
 
 
 def assert_conforms(kind: str, rounds: int = conformance.ROUNDS) -> None:
-    """`casino games check`, as a test."""
+    """Run `casino games check` as a test. Fail if any check fails, and warn of each check that had to be skipped."""
     __tracebackhide__ = True
     if (report := conformance.check(kind, rounds)).failed:
         raise AssertionError(f"{kind} breaks the contract.\n{report}")
+    for check, reason in report.skipped.items():
+        warnings.warn(f"This check of {kind} was skipped: {check}. {reason}", stacklevel=2)
 
 
 def shipped(slug: str) -> Ruleset:
+    """Return the checked rules that an installed game ships under this slug."""
     for file in installed().shipped():
         if file.name == f"{slug}.json":
             return ruleset.shipped(file)
@@ -36,6 +40,6 @@ def shipped(slug: str) -> Ruleset:
 def play(
     rules: Ruleset, bet: Mapping[str, object], *, nonce: int = 0, actions: Sequence[object] = (), finish: bool = True
 ) -> Any:
-    """The outcome as the API would show it, on the seeds above."""
+    """Play a round on the seeds above, and return its outcome as the API would show it."""
     state = playing.play_bet(rules, bet, Seeds(SERVER_SEED, CLIENT_SEED, nonce), actions, finish=finish)
     return json.loads(canonical(rules.engine.outcome(state)))

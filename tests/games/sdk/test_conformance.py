@@ -113,7 +113,7 @@ def test_the_tutorials_game_fails_as_it_says_until_it_is_priced_and_then_passes(
             assert_conforms("reroll")
     with installing(follow_tutorial(tmp_path / "whole")):
         status, printed = command("games", "check", "reroll")
-        assert (status, printed.count("ok   ")) == (0, 10)
+        assert (status, printed.count("ok   ")) == (0, len(checks.CHECKS))
 
 
 def test_an_action_may_hold_a_list(tmp_path):

@@ -24,13 +24,15 @@ class Command(CasinoCommand):
         actions.add_parser("list", help="each kind, its package and its shipped games; exits with 1 if one is broken")
         new = actions.add_parser("new", help="write a small working game, whose kind is the folder's name")
         new.add_argument("folder", metavar="FOLDER", type=Path)
-        check = actions.add_parser("check", help="hold an engine to the contract; exits with 1 if it breaks it")
+        check = actions.add_parser(
+            "check", help="find out whether a game will work once published; exits with 1 if not"
+        )
         check.add_argument("kind", metavar="KIND")
         check.add_argument(
             "--rounds",
             type=whole_number(1000, 10**9),
             default=conformance.ROUNDS,
-            help="to simulate for each shipped game (%(default)s)",
+            help="how many rounds to simulate for each shipped game (%(default)s)",
         )
 
     def handle(self, *, action: str, **options: Any) -> None:

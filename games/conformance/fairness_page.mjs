@@ -1,0 +1,150 @@
+// Runs a game's scripts under Node.js as the fairness page would, for `casino games check`. scripts.py starts it.
+//
+// The page's own modules do the checking. They run in a context that has a browser's basic globals and none of Node's.
+// The input is one JSON object. The output has a line for loading the scripts, and then a line for each round. A line
+// is null, or a description of the problem, after which nothing more is checked.
+
+import { createHash, createHmac } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { text } from "node:stream/consumers";
+import vm from "node:vm";
+
+const arrayBuffer = (bytes) => Uint8Array.from(bytes).buffer;
+
+// These give what WebCrypto does. Node's own sends each word of the stream to another thread, which is far slower.
+const subtle = {
+  importKey: async (_format, key) => key,
+  sign: async (_algorithm, key, message) => arrayBuffer(createHmac("sha256", key).update(message).digest()),
+  digest: async (_algorithm, message) => arrayBuffer(createHash("sha256").update(message).digest()),
+};
+
+// The page adds a game's style and strings to its head, and waits for them to load. Here they load at once.
+function createElement() {
+  return Object.assign(new EventTarget(), { style: {}, dataset: {}, setAttribute() {}, append() {} });
+}
+
+const context = vm.createContext({
+  crypto: { subtle },
+  document: {
+    documentElement: { lang: "en", dataset: {} },
+    head: { append: (element) => element.dispatchEvent(new Event("load")) },
+    createElement,
+    createElementNS: createElement,
+  },
+  navigator: { languages: ["en"] },
+  matchMedia: () => ({ matches: false }),
+  ...{ atob, btoa, clearTimeout, setTimeout, structuredClone, TextDecoder, TextEncoder, URL, URLSearchParams },
+});
+vm.runInContext("globalThis.window = globalThis.self = globalThis", context);
+
+const input = vm.runInContext("JSON.parse", context)(await text(process.stdin));
+const modules = new Map();
+
+// Return the module that a browser would fetch for this import.
+function resolve(specifier, importer) {
+  const isAddress = /^\.{0,2}\//.test(specifier);
+  const address = isAddress ? new URL(specifier, `file://${importer.identifier}`).pathname : specifier;
+  if (!modules.has(address)) {
+    const [prefix, folder] = Object.entries(input.folders).find(([each]) => address.startsWith(each)) ?? [];
+    const file = prefix && join(folder, decodeURIComponent(address.slice(prefix.length)));
+    if (!file || !existsSync(file)) {
+      throw new Error(`${importer.identifier} imports "${specifier}", which a browser would not find`);
+    }
+    modules.set(address, compile(address, readFileSync(file, "utf8")));
+  }
+  return modules.get(address);
+}
+
+function compile(address, source) {
+  try {
+    return new vm.SourceTextModule(address.endsWith(".json") ? `export default ${source}` : source, {
+      context,
+      identifier: address,
+      importModuleDynamically: evaluated,
+      initializeImportMeta: (meta) => Object.assign(meta, { url: `https://localhost${address}` }),
+    });
+  } catch (error) {
+    throw new Error(`${address} is not valid JavaScript: ${error.message}`);
+  }
+}
+
+async function linked(specifier, importer = { identifier: "/" }) {
+  const module = resolve(specifier, importer);
+  if (module.status === "unlinked") await module.link(resolve);
+  return module;
+}
+
+async function evaluated(specifier, importer) {
+  const module = await linked(specifier, importer);
+  await module.evaluate();
+  return module;
+}
+
+// Describe an error, with the line of the game's scripts that threw it.
+function explained(thrown) {
+  const error = thrown?.cause ?? thrown;
+  const place = /\/static\/games\/[^\s:]+:\d+/.exec(error?.stack ?? "");
+  return `${String(error).replace(/^Error: /, "")}${place ? ` (${place[0]})` : ""}.`;
+}
+
+// Linking finds syntax errors and missing imports without running a script, so it needs no page.
+async function problemWithLoading() {
+  for (const [script, names] of Object.entries(input.exports)) {
+    try {
+      const { namespace } = await linked(`/static/games/${input.kind}/${script}`);
+      const missing = names.filter((name) => !(name in namespace));
+      if (missing.length) return `${script} must export ${missing.join(" and ")}.`;
+    } catch (error) {
+      return `${script} cannot be loaded. ${explained(error)}`;
+    }
+  }
+  return null;
+}
+
+// Describe the first place at which two outcomes differ, or return null if they are equal.
+function difference(script, engine, place) {
+  if (script === engine) return null;
+  const areAlike = [script, engine].every((each) => each && typeof each === "object");
+  if (!areAlike || Array.isArray(script) !== Array.isArray(engine)) {
+    const [got, wanted] = [script, engine].map((each) => JSON.stringify(each) ?? "nothing");
+    return `recompute.js gives ${got} for ${place}, and the engine gives ${wanted}.`;
+  }
+  for (const key of new Set([...Object.keys(engine), ...Object.keys(script)])) {
+    const inner = Array.isArray(engine) ? `${place}[${key}]` : `${place}.${key}`;
+    if (!(key in engine) && script[key] === undefined) return `recompute.js sets ${inner} to undefined. Leave it out.`;
+    const found = difference(script[key], engine[key], inner);
+    if (found) return found;
+  }
+  return null;
+}
+
+async function problemWithRound({ round, seal }) {
+  try {
+    const { check } = (await evaluated("/static/client/fairness/check.js")).namespace;
+    const { outcome, checks } = await check(round, input.rules[round.rules_hash], seal);
+    const [claim] = checks.find(([, holds]) => !holds) ?? [];
+    if (!claim) return null;
+    return (
+      difference(outcome, round.outcome, "outcome") ??
+      `the outcome is right, but the fairness page would deny this: "${claim}". recompute.js must seal what the ` +
+        "engine seals, leave the rules unchanged, and export totalStake() if a round can stake more."
+    );
+  } catch (error) {
+    return `recompute.js failed. ${explained(error)}`;
+  }
+}
+
+// Write one line of the output, and return whether to go on.
+function report(problem) {
+  process.stdout.write(`${JSON.stringify(problem)}\n`);
+  return problem === null;
+}
+
+if (report(await problemWithLoading())) {
+  for (const each of input.rounds) {
+    if (!report(await problemWithRound(each))) break;
+  }
+}
+process.stdout.write("", () => process.exit()); // A timer that a script has left running must not keep Node alive.
