@@ -201,9 +201,8 @@ def test_games_give_jackpots_by_stake_and_slots_returns_only_once_switched_on(an
 
 def test_jackpots_are_priced_only_at_a_stake_that_can_be_bet(anyone):
     assert anyone.get(f"games/{GAME}?stake=75").refusal == (400, "invalid_stake")
-    assert [game["jackpots"] for game in anyone.get("games?stake=10")["results"]] == [[]] * len(
-        list(installed().shipped())
-    )
+    games = len(list(installed().shipped()))
+    assert [game["jackpots"] for game in anyone.get("games?stake=10")["results"]] == [[]] * games
 
 
 def test_asking_again_and_again_adds_no_events_and_cuts_no_backoff_short(bonus, settings):

@@ -94,10 +94,14 @@ def test_a_round_can_stake_and_pay_as_much_as_the_engine_declares():
     assert (ENGINE.most_staked(state.rules), ENGINE.most_paid(state.rules)) == (8.5, 16)
 
 
+def offers_shown(state):
+    return [offer.document() for offer in ENGINE.offers(state)]
+
+
 def all_that_is_seen(cards, hole_card, actions, **changes):
     """Return all that the engine gives out, up to but not including the event that ends the round."""
     steps = history(blackjack(**changes), cards.replace("?", hole_card), actions)
-    views = (ENGINE.outcome, ENGINE.prompt, ENGINE.split, ENGINE.offers)
+    views = (ENGINE.outcome, ENGINE.prompt, ENGINE.split, offers_shown)
     return [
         (event, event.describe(), state, *(view(state) for view in views))
         for event, state in steps
