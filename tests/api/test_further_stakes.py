@@ -91,7 +91,8 @@ def test_a_further_stake_is_refused_as_a_bet_is_and_the_free_actions_stay_open(c
     OBSTACLES[code](game.player)
     before = game.round
     assert ([game.send(0, action).refusal[1] for action in (DOUBLE, SPLIT)], game.round) == ([code] * 2, before)
-    assert (game.take(STAND)["stake"], game.entries) == (100, [-100, 200])
+    lost = game.take(STAND)  # 16 against 19
+    assert (lost["stake"], lost["payout"], game.entries) == (100, 0, [-100])
 
 
 def test_further_stakes_count_towards_a_loss_limit_and_may_use_the_last_coin():
@@ -107,7 +108,7 @@ def test_only_a_session_in_the_rounds_currency_can_stake_more():
     operator.credit(game.player.id, 1000, "GC")
     game.player = operator.session(game.player.id, "GC")
     assert game.send(0, DOUBLE).refusal == (409, "wrong_state")
-    assert (game.take(STAND)["payout"], operator.balances(game.player.id)) == (200, {"GC": 1000, "SC": 10_100})
+    assert (game.take(STAND)["payout"], operator.balances(game.player.id)) == (0, {"GC": 1000, "SC": 9900})
 
 
 def test_a_repeat_is_not_charged_or_refused():

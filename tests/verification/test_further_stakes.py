@@ -49,7 +49,8 @@ def test_an_action_that_stakes_other_than_its_cost_is_refused(fault):
     with engine_changed("blackjack", **FAULTS[fault]()):
         assert game.send(0, DOUBLE).refusal == (409, "game_disabled")
         assert game.player.post("verify", SAME_ROUND | {"actions": [DOUBLE]}).refusal == (409, "game_disabled")
-    assert (game.take(STAND)["stake"], game.entries) == (100, [-100, 200])
+    lost = game.take(STAND)  # 16 against 19
+    assert (lost["stake"], lost["payout"], game.entries) == (100, 0, [-100])
 
 
 def test_a_draw_that_changes_the_stake_sets_its_round_aside():
