@@ -1,6 +1,7 @@
 // All that a game's scripts may import, as "/static/client/sdk.js". docs/game-sdk.md describes it.
 
 export { range, repeat, share, sum } from "./fairness/stream.js";
+export { actionButtons } from "./sdk/action-buttons.js";
 export { amount, coins, number } from "./sdk/amounts.js";
 export { element, shape } from "./sdk/elements.js";
 export { choose, field, moveWithArrows, select, setTo, stakesOf, table } from "./sdk/fields.js";

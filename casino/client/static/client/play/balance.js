@@ -36,6 +36,11 @@ export function holdBalance(amount = heldAmount ?? shownAmount) {
   drawSoon();
 }
 
+// Takes a further stake off an amount that is being held. The server's own balance may already include the round's win.
+export function lowerHeldBalance(stake, currency) {
+  if (heldAmount !== null && currency === headerCurrency?.code) holdBalance(Math.max(heldAmount - stake, 0));
+}
+
 export function releaseBalance() {
   heldAmount = null;
   drawSoon();

@@ -70,6 +70,19 @@ export class Refusal extends Error {
   }
 }
 
+// Words the refusal of a move that would have staked `cost` more. The round's earlier stakes stand.
+export function refusalOfFurtherStake({ problem, message }, cost) {
+  const why = {
+    insufficient_funds: gettext("Your balance is too low to stake {cost} more.", { cost: coins(cost) }),
+    wallet_unavailable: gettext("Your wallet is not answering, so nothing more was staked."),
+    self_excluded: gettext("You are on a break, so you cannot stake more."),
+    player_blocked: gettext("Your account cannot stake more. Contact support to find out why."),
+  }[problem.code] ?? message;
+  const isAboutTheStake = !["unanswered", "wrong_state", "already_chosen", "unauthenticated"].includes(problem.code);
+  const words = isAboutTheStake ? `${why} ${gettext("You can still make a move that costs nothing.")}` : why;
+  return Object.assign(new Error(words), { problem });
+}
+
 // For `catch`, where a page knows better what one code means.
 export const meaning = (code, message) => (error) => {
   throw error.problem?.code === code ? new Error(message, { cause: error }) : error;

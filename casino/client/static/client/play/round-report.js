@@ -1,6 +1,6 @@
 // One round, checked. The server supplies the facts; this browser does the recomputing.
 
-import { check } from "../fairness/check.js";
+import { betOf, check } from "../fairness/check.js";
 import { checkBeacon, checkBettors, dueAt } from "../fairness/live-spins.js";
 import { load } from "../games.js";
 import { coins, showAmountsIn } from "../sdk/amounts.js";
@@ -39,14 +39,20 @@ export async function report(round, signal, seal, opened) {
   const code = round.currency ?? "COIN";
   showAmountsIn(currencyOf(code) ?? { code: code === "COIN" ? code : gettext("of {code}’s smallest unit", { code }), decimals: 0 });
   const values = { game: game.name, stake: coins(round.stake) };
-  const drawn = (shown) => element("div", { "data-kind": game.kind, "data-game": game.slug }, shown && draw(game.rules, shown, round));
+  const drawn = (shown) => element("div", { "data-kind": game.kind, "data-game": game.slug }, shown && draw(game.rules, shown, betOf(round)));
   return element("div", {}, verdict,
     panel(round.free_rounds ? gettext("{game}, for {stake}, free", values) : gettext("{game}, for {stake}", values),
-      whoFinished(round) && element("p", {}, whoFinished(round)), drawn(outcome), facts([
+      furtherStakes(round), whoFinished(round) && element("p", {}, whoFinished(round)), drawn(outcome), facts([
         [gettext("Server seed’s hash"), seeds.server_seed_hash], [gettext("Server seed"), seeds.server_seed], [gettext("Client seed"), seeds.client_seed], [gettext("Nonce"), seeds.nonce],
         ...seeds.beacon ? [[gettext("Beacon’s round"), seeds.beacon.round], [gettext("Beacon’s signature"), seeds.beacon.signature]] : [],
       ])),
     seeds.server_seed && experiment(round, game.rules, drawn), seeds.server_seed && opened && forOthers(round));
+}
+
+function furtherStakes(round) {
+  const first = betOf(round).stake;
+  const values = { first: coins(first), further: coins(round.stake - first) };
+  return round.stake > first && element("p", {}, gettext("The first stake was {first}, and further stakes came to {further}.", values));
 }
 
 function verdictOf(checks, right, wrong, ...more) {

@@ -1,5 +1,6 @@
 // This client bets on a seed pair that it started itself, with a client seed that the server could not foresee.
 
+import { betOf } from "../fairness/check.js";
 import { canonical } from "../fairness/stream.js";
 import { gettext } from "../sdk/strings.js";
 import { lasting } from "../storage.js";
@@ -99,7 +100,7 @@ export function tookMyActions({ id, actions }) {
 // Undefined where this browser has no note to compare with.
 export function isAsPlaced(round) {
   const [bet, clientSeed] = [notes("bets")[round.id], notes("pairs")[round.fairness.server_seed_hash]];
-  if (bet) return bet === placed(round, round.fairness);
+  if (bet) return bet === placed(betOf(round), round.fairness);
   return clientSeed !== undefined && clientSeed !== round.fairness.client_seed ? false : undefined;
 }
 

@@ -10,11 +10,15 @@ export const button = (text, onclick, look) => element("button", { type: "button
 export const panel = (title, ...children) => element("section", { class: "panel" }, element("h2", {}, title), ...children);
 export const notice = (text, ...actions) => element("div", { class: "notice" }, element("span", {}, text), ...actions);
 
-export function rulesLink({ rules_page: page }, text, attributes = {}) {
+export function rulesAddress({ rules_page: page }) {
   const query = new URLSearchParams({ back: location.pathname + location.search + location.hash });
   if (askedLanguage) query.set("lang", askedLanguage);
   if (currency.code !== "COIN") query.set("currency", currency.code);
-  return element("a", { href: `${page}?${query}`, target: wouldReloadLoseToken() && "_blank", ...attributes }, text);
+  return `${page}?${query}`;
+}
+
+export function rulesLink(game, text, attributes = {}) {
+  return element("a", { href: rulesAddress(game), target: wouldReloadLoseToken() && "_blank", ...attributes }, text);
 }
 
 // Draws the page afresh from the server, with a word on why.

@@ -1,9 +1,11 @@
 // A game's room. It takes the bet and follows the round, and the game's own controls.js shows it.
 
+import { betOf } from "../../fairness/check.js";
 import { load } from "../../games.js";
 import { coins } from "../../sdk/amounts.js";
 import { element } from "../../sdk/elements.js";
 import { field, select } from "../../sdk/fields.js";
+import { addShortcut } from "../../sdk/shortcuts.js";
 import { gettext, ngettext } from "../../sdk/strings.js";
 import { pauseToRead } from "../../sdk/timing.js";
 import * as api from "../api.js";
@@ -47,6 +49,7 @@ async function enter(main, state, slug, query) {
   const view = kind.open(game, frame.forGame(false));
   const source = isPractice ? practiceRounds(game, () => Boolean(controls.elements.bonus?.checked), () => asked.seeds) : realRounds(game, signal, frame.note);
   const go = element("button", { class: "main" }, kind.VERB);
+  if (kind.VERB_KEY) addShortcut(go, kind.VERB_KEY, signal);
   const stop = button(gettext("Stop autoplay"), () => ask(Object.assign(asked, { rounds: 0 })), "quiet");
   const [offered, free] = [element("span", {}), button(gettext("Play a free round"), () => ask({ rounds: 1, grant: grant() }))];
   // Free rounds have a button of their own, so that no press that was meant for one can stake anything.
@@ -58,10 +61,10 @@ async function enter(main, state, slug, query) {
 
   let asked = null; // what the player has asked for: so many rounds, perhaps free ones, or one on given seeds
   let following = first?.id; // the round on the stage, until its result has been shown
-  let isPlacing = false; // whether a bet is on its way
+  let isSending = false; // whether a bet or a move is on its way
   let hasOtherButtons = false; // whether the player has had moves to make, or autoplay to stop
 
-  const mayTakeFocus = () => document.activeElement === document.body || controls.contains(document.activeElement);
+  const mayTakeFocus = () => document.activeElement === document.body || [controls, view.actions].some((part) => part?.contains(document.activeElement));
   const grant = () => state.player?.free_rounds.find((each) => each.game === slug && each.left);
 
   function ask(what) {
@@ -92,7 +95,7 @@ async function enter(main, state, slug, query) {
     offer.hidden = !left || Boolean(isBlocked);
     if (left) offered.textContent = ngettext("{count} free round left, at {stake}.", "{count} free rounds left, at {stake}.", left, { stake: coins(stake) });
     const onStage = state.rounds.get(following);
-    frame.holdBalanceIf(isPlacing || (onStage && (onStage.status === "pending" || isSettled(onStage))));
+    frame.holdBalanceIf(isSending || (onStage && (onStage.status === "pending" || isSettled(onStage))));
   }
 
   async function play() {
@@ -102,10 +105,10 @@ async function enter(main, state, slug, query) {
       frame.clear();
       const bet = asked.grant?.bet ?? asked.bet ?? view.bet();
       const placedAt = Date.now();
-      isPlacing = true;
+      isSending = true;
       draw();
       const betAgain = asked.grant ? () => grant() && free.click() : () => go.click();
-      const round = await source.bet(bet, { grant: asked.grant, betAgain }).finally(() => (isPlacing = false));
+      const round = await source.bet(bet, { grant: asked.grant, betAgain }).finally(() => (isSending = false));
       signal.throwIfAborted();
       if (asked.grant) asked.grant.left -= 1;
       // An operator's own wallet is told of a win only after this answer.
@@ -125,7 +128,7 @@ async function enter(main, state, slug, query) {
     following = round.id;
     rememberRound(path, round);
     frame.clear();
-    view.reset?.(round);
+    view.reset?.(betOf(round));
     await followRound(true);
   }
 
@@ -145,11 +148,18 @@ async function enter(main, state, slug, query) {
       }
       if (asked) asked.rounds = 0; // a round that waits for its player ends autoplay
       hasOtherButtons = true;
-      controls.classList.add("mid-round");
+      controls.classList.toggle("mid-round", !view.actions); // a game's buttons in the dock must not move
       draw();
-      atOnce = !await move(round, { state, view, source, frame });
+      atOnce = !await move(round, { state, view, source: { act }, frame });
       frame.note(atOnce && gettext("This round was moved on from another tab or device."));
     }
+  }
+
+  // The stream can bring the balance after a move before the move's own answer, so the balance is held from the start.
+  function act(round, action) {
+    isSending = true;
+    draw();
+    return source.act(round, action).finally(() => (isSending = false));
   }
 
   async function playedSoFar() {

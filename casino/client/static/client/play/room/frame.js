@@ -9,6 +9,7 @@ import { tellOfRound } from "../launch.js";
 import { me, whyNoBets } from "../player.js";
 import { isWin, resultOf, whoFinished } from "../results.js";
 import { button, complain, link, reopen, rulesLink, say } from "../ui.js";
+import { showCharts } from "./charts.js";
 
 const RECHECK_BLOCKER = 10_000;
 
@@ -27,17 +28,23 @@ export class Frame {
   focus = (options) => this.#message.focus(options);
   // It stays beside the messages until the next bet.
   note = (...content) => say(this.#note, ...content);
+  // This also stays, while the game asks for another move.
+  noteRefusal = (error) => complain(this.#note, error);
 
   // What a game's controls are given.
   forGame(live) {
     const { game, say: tell, state: { signal } } = this;
-    return { signal, live, mayBuyBonus: me?.bonus_buy ?? true, say: tell, gameAt: (stake) => api.get(`games/${game.slug}/versions/${game.version}?stake=${stake}`) };
+    return {
+      signal, live, mayBuyBonus: me?.bonus_buy ?? true, say: tell,
+      gameAt: (stake) => api.get(`games/${game.slug}/versions/${game.version}?stake=${stake}`),
+      showCharts: (...lead) => showCharts(game, lead, signal),
+    };
   }
 
   // `above` goes over the stage, and `lead` and `controls` in the dock, on either side of the messages.
   build(view, { above = [], lead = [], controls, isPractice = false }) {
     const { game } = this;
-    const dock = element("div", { class: "dock" }, ...lead, this.#blocker, this.#note, this.#message, controls);
+    const dock = element("div", { class: "dock" }, ...lead, this.#blocker, this.#note, this.#message, view.actions, controls);
     Object.assign(this.#room.dataset, { kind: game.kind, game: game.slug });
     this.#room.classList.toggle("practice", isPractice);
     this.#room.append(element("div", { class: "art" }),

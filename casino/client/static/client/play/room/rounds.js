@@ -1,10 +1,12 @@
 // Where a room's bets and actions go. Both sources answer with a round as far as it has got.
 
-import { sum } from "../../fairness/stream.js";
 import { gettext } from "../../sdk/strings.js";
 import * as api from "../api.js";
 import { forgetRound, sendBet } from "../bets.js";
 import { noteAction, onOwnPair } from "../seeds.js";
+
+// Returns what an action would add to its round's stake.
+export const costOf = (action, next) => next.actions.find(({ type }) => type === action.type)?.cost ?? 0;
 
 // `tell` is given anything that the player should know of their seeds, or of a bet that has had no answer.
 export const realRounds = (game, signal, tell) => ({
@@ -21,10 +23,12 @@ export const realRounds = (game, signal, tell) => ({
     if (spin) forgetRound(room); // from here on, the table shows the bet
     return round;
   },
-  // A move names its step and stakes nothing, so it needs no deadline: it is sent for as long as the player stays in the room.
-  async act({ id, next: { step } }, action) {
-    const round = await api.post(`rounds/${id}/actions`, { step, action }, { signal, deadline: Infinity });
-    noteAction(round, step, action);
+  // A move names its step, so it counts once however often it is sent. A free move is sent for as long as the player
+  // stays in the room. One that stakes more has a bet's deadline, so that it is not taken long after it was asked for.
+  async act({ id, next }, action) {
+    const deadline = costOf(action, next) ? api.deadlineFromNow() : Infinity;
+    const round = await api.post(`rounds/${id}/actions`, { step: next.step, action }, { signal, deadline });
+    noteAction(round, next.step, action);
     return round;
   },
 });
@@ -32,9 +36,7 @@ export const realRounds = (game, signal, tell) => ({
 // The server keeps nothing of a practice round, so each action has it played again from its seeds.
 export function practiceRounds(game, wantsBonus, givenSeeds) {
   let [asked, count] = [null, 0];
-  const asRound = (played) => ({
-    ...played, id: count, seq: asked.actions.length, stake: asked.stake ?? sum(Object.values(asked.bets)), payout: played.outcome?.payout,
-  });
+  const asRound = (played) => ({ ...played, id: count, seq: asked.actions.length, payout: played.outcome?.payout });
   return {
     async bet(bet) {
       count += 1;

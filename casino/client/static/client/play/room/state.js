@@ -2,7 +2,7 @@
 
 import { untilLeft } from "../../sdk/timing.js";
 import * as api from "../api.js";
-import { moment, noteBalance } from "../balance.js";
+import { lowerHeldBalance, moment, noteBalance } from "../balance.js";
 import { changesFreeRounds, followUpdates } from "../updates.js";
 
 const RECHECK = 2000; // milliseconds for which news may be late before it is asked for
@@ -33,6 +33,7 @@ export class RoomState {
     const known = this.rounds.get(round.id);
     if (known?.seq > round.seq) return;
     if (this.player && known?.seq !== round.seq) noteBalance(round);
+    if (this.player && round.stake > known?.stake) lowerHeldBalance(round.stake - known.stake, round.currency);
     this.rounds.set(round.id, round);
     if (this.rounds.size > MOST_ROUNDS) this.rounds.delete([...this.rounds.values()].find(isSettled)?.id);
     this.changed();
