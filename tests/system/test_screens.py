@@ -21,7 +21,7 @@ from tests.support.play import play_rounds, vector_player
 pytestmark = pytest.mark.slow
 
 SIZES = {"pt-BR": {"width": 360, "height": 640}, "en-US": {"width": 1280, "height": 800}}
-ONE_OF_EACH_KIND = ["bingo", "keno", "golden-tiger", "gem-quarry", "top-slot-wheel", "mines", "plinko"]
+ONE_OF_EACH_KIND = ["bingo", "keno", "golden-tiger", "gem-quarry", "top-slot-wheel", "blackjack", "mines", "plinko"]
 
 at_both_sizes = pytest.mark.parametrize("locale", SIZES)
 
@@ -79,10 +79,11 @@ def inspect(page, axe, locale):
 
 
 def play_to_the_end(page, on_prompt=lambda: None):
-    """Takes the last move on offer each time, which is to play all the free spins, or to cash out."""
+    """Takes the last move on offer each time, which is to play all the free spins, to cash out or to stake more."""
     result = page.locator(".dock a[href^='#/fairness/']")
     mines_moves = ".mines-game:not(:has([aria-busy])) [aria-disabled=false]"
-    moves = page.locator(f".dock [role=status] button, :is(.cases, .options) button, {mines_moves}")
+    dock_moves = ".dock [role=status] button, .actions [aria-disabled=false]"
+    moves = page.locator(f"{dock_moves}, :is(.cases, .options) button, {mines_moves}")
     expect(page.locator(".main")).to_be_enabled()
     page.locator(".spots button, .keno li:nth-child(7n) button").evaluate_all("all => all.forEach((b) => b.click())")
     page.locator(".main").click()
@@ -200,6 +201,7 @@ def test_on_a_phone_held_either_way_a_game_and_its_bonus_are_in_view_with_their_
         "fruit-fiesta": ".machine",
         "gem-quarry": ".reel-window",
         "top-slot-wheel": ".wheel > figure > svg",
+        "blackjack": ".blackjack-table",
         "mines": ".mines-board, .mines-cash-out",
         "plinko": ".plinko-board",
     }.items():
