@@ -8,7 +8,7 @@ from benchmarks.report import say, target
 from benchmarks.system import System
 from games.sdk import playing, ruleset
 from games.sdk.registry import installed
-from games.sdk.simulation import Tally, count_round, rounds_of
+from games.sdk.simulation import simulate
 
 ROUNDS = 20_000
 LEAST_SIMULATED = 5000
@@ -22,9 +22,7 @@ def measure(system: System, options: Namespace) -> None:
         checked = time.perf_counter()
         bets = rules.engine.every_bet(rules.rules, rules.stakes.allowed[0])
         bets = [bet for bet in bets if not rules.engine.is_bought(playing.start(rules, bet))]  # those are many spins
-        tallies: dict[str, Tally] = {}
-        for state in (state for bet in bets for state in rounds_of(rules, bet, range(ROUNDS))):
-            count_round(tallies, rules, state)
+        simulate(rules, range(ROUNDS), bets)
         rates.append(ROUNDS * len(bets) / (time.perf_counter() - checked))
         say(f"{rules.slug}: exact return in {1000 * (checked - started):.0f} ms, {rates[-1]:,.0f} simulated rounds/s")
     target(f"{LEAST_SIMULATED:,} simulated rounds/s on one core", met=min(rates) >= LEAST_SIMULATED)

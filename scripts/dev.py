@@ -155,10 +155,10 @@ def install(requirements: str) -> None:
 
 
 def install_originals() -> None:
-    """Install Mines and Plinko as any game package is installed. They stay, since the demo's rounds need them."""
+    """Install the example games as any game package is installed. They stay, since the demo's rounds need them."""
     state, stamp = f"{ORIGINALS}\n{(ORIGINALS / 'pyproject.toml').read_text()}", VENV / "installed-originals"
     if not (stamp.exists() and stamp.read_text() == state):
-        print("Installing Mines and Plinko from examples/originals", file=sys.stderr)
+        print("Installing Mines, Plinko and Limbo from examples/originals", file=sys.stderr)
         install_packages("-e", ORIGINALS)
         stamp.write_text(state)
 

@@ -46,7 +46,7 @@ def pytest_configure(config):
     stack = ExitStack()
     config.add_cleanup(stack.close)
     data = stack.enter_context(reachable_folder())
-    paths = import_paths(ORIGINALS, data / "site")  # Mines and Plinko, here and in every process that a test starts
+    paths = import_paths(ORIGINALS, data / "site")  # the example games, here and in every process that a test starts
     sys.path += paths
     os.environ["PYTHONPATH"] = os.pathsep.join(paths)
     only_engines = all(any(folder in argument for folder in ENGINES_TESTS) for argument in config.args)

@@ -18,7 +18,7 @@ from games.rounds.schemas import (
     of_each_game,
     one_of,
 )
-from games.rules.figures import BetFigures
+from games.rules.figures import BetFigures, FamilyFigures
 from ledger.currencies import Currency
 
 T = TypeVar("T")
@@ -243,6 +243,8 @@ class Game(Struct, frozen=True):
     enabled: bool
     jackpots: list[Jackpot]
     returns: list[BetFigures] | None
+    bet_families: list[FamilyFigures] | None
+    can_stake_more: bool
 
 
 class PracticeRound(Struct, frozen=True):

@@ -39,7 +39,7 @@ def returns_compared(live: Ruleset, draft: Ruleset) -> Iterator[tuple[str, str, 
     for name in before | after:
         old, new = before.get(name), after.get(name)
         points = f"{float(100 * (new.net_return - old.net_return)):+z.4f}" if old and new else ""
-        old_return, new_return = (figures.percent(bet.net_return) if bet else "" for bet in (old, new))
+        old_return, new_return = (figures.return_in_words(bet) if bet else "" for bet in (old, new))
         yield name, old_return, new_return, points.replace("-", "−")
 
 
@@ -49,10 +49,11 @@ def sheet(request: HttpRequest, ruleset: Ruleset) -> dict[str, Any]:
     pace, bets, drawn = form.pace(), ruleset.sheet.bets, []
     if len(bets) > 1:
         edges = Series("House edge", [float(1 - bet.net_return) for bet in bets])
-        drawn.append(charts.chart("House edge, by bet", [bet.bet for bet in bets], [edges], show=charts.percent))
+        title = "House edge, by bet" + (", estimated by simulation" if any(bet.is_simulated for bet in bets) else "")
+        drawn.append(charts.chart(title, [bet.bet for bet in bets], [edges], show=charts.percent))
     for part in (each for each in ruleset.sheet.breakdowns if each.is_distribution):
         labels, chances = [row.label for row in part.rows], [float(row.probability or 0) for row in part.rows]
-        title = figures.before_any_cap(f"{part.title}, in stakes", ruleset)
+        title = figures.breakdown_title(part, ruleset, ", in stakes")
         drawn.append(charts.chart(title, labels, [Series("Chance", chances)], show=charts.percent))
     for bet, tally in tallies.items():
         title = "Simulated rounds" + f" of {bet}" * (len(tallies) > 1) + ", by the stakes that they pay"

@@ -64,7 +64,7 @@ def rules(request: HttpRequest, slug: str, number: int | None = None) -> HttpRes
             "default_in_words": engine.default_in_words(ruleset.rules),
             "expiry": _expiry_in_words(),
             "pace_form": form,
-            "accuracy": figures.accuracy(ruleset),
+            "accuracy": figures.accuracy(ruleset, name_of),
             "returns": figures.returns(ruleset, form.pace(), name_of) if version.shows_returns else None,
         }
     return page(request, "client/rules.html", context | links, brand)

@@ -44,8 +44,9 @@ def estimates(tally: Tally) -> list[Figure]:
     The cap's cost has no estimate if no round reached the cap, because what a rarer round would lose is unknown.
     """
     best, share = tally.best_seen
+    returned = "What these rounds paid" + ("" if tally.results == tally.payouts else ", less further stakes")
     return [
-        ("What these rounds paid", tally.returned, True),
+        (returned, tally.returned, True),
         ("The cap's cost", tally.cap_cost if tally.rounds_capped else None, True),
         ("Hit rate", tally.hit_rate, True),
         ("Standard deviation, in stakes", tally.standard_deviation, False),

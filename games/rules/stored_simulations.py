@@ -89,7 +89,14 @@ def _read(stored: Mapping[str, Any]) -> dict[str, Tally]:
     def counter(counts: Mapping[str, int]) -> Counter[int]:
         return Counter({int(coins): rounds for coins, rounds in counts.items()})
 
+    # Earlier releases stored no results. Their rounds staked only once, so each result was the same as its payout.
     return {
-        bet: Tally(each["stake"], counter(each["payouts"]), counter(each["capped"]), each["squares_before_cap"])
+        bet: Tally(
+            stake=each["stake"],
+            payouts=counter(each["payouts"]),
+            results=counter(each.get("results", each["payouts"])),
+            capped=counter(each["capped"]),
+            squares_before_cap=each["squares_before_cap"],
+        )
         for bet, each in stored.items()
     }

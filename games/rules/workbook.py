@@ -12,11 +12,11 @@ from typing import Any
 from xlsxwriter import Workbook
 
 from games.rules import simulation_report, strips
-from games.rules.figures import Pace, accuracy, before_any_cap, breakdown_title, exact
+from games.rules.figures import Pace, accuracy, before_any_cap, breakdown_title, estimates, exact
 from games.sdk.reading import Node
 from games.sdk.ruleset import Ruleset
 from games.sdk.sheet import BetReturn, Breakdown
-from games.sdk.simulation import Tally
+from games.sdk.simulation import Estimate, Tally
 
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 LONGEST_TEXT = 32_767  # that a cell holds
@@ -66,7 +66,7 @@ def par_sheet(rules: Ruleset, pace: Pace, tallies: Mapping[str, Tally]) -> bytes
         summary.table([rules.name], [["Slug", rules.slug], ["Rules hash", rules.hash]])
         summary.table(["How to read the figures"], [[sentence] for sentence in accuracy(rules)])
         for bet in rules.sheet.bets:
-            summary.table([f"The bet {bet.bet}", "Figure", "As an exact fraction"], _bet_rows(bet, pace))
+            summary.table([f"The bet {bet.bet}", "Figure", "As an exact fraction"], _bet_rows(bet, rules, pace))
         if rules.sheet.breakdowns:
             page = _Page(book, "Breakdowns")
             for breakdown in rules.sheet.breakdowns:
@@ -83,41 +83,53 @@ def par_sheet(rules: Ruleset, pace: Pace, tallies: Mapping[str, Tally]) -> bytes
     return output.getvalue()
 
 
-def _bet_rows(bet: BetReturn, pace: Pace) -> Iterable[Sequence[Cell]]:
+def _bet_rows(bet: BetReturn, rules: Ruleset, pace: Pace) -> Iterable[Sequence[Cell]]:
     """Yield a bet's figures. One that is an estimate is a float, and so gets no fraction beside it."""
-    top, interval = bet.top_award, bet.net_interval
+    top, interval, simulated = bet.top_award, bet.net_interval, estimates(bet)
 
     def after_cap(figure: Fraction) -> Fraction | float:
         return float(figure) if interval else figure
 
-    unit = "in stakes, before the cap" if interval else "in stakes"
+    stakes = "in first stakes" if rules.can_stake_more else "in stakes"
+    unit = f"{stakes}, before the cap" if bet.cap_cost is None else stakes
+    returned = "Return on the first stake" if rules.can_stake_more else "Return"
     certainty = "with 95% confidence" if bet.is_simulated else "for certain"
     ends = zip((f"At least, {certainty}", f"At most, {certainty}"), interval or (), strict=False)
-    figures = {
-        "Return, after any cap": (after_cap(bet.net_return), PERCENT),
+    figures: dict[str, tuple[Fraction | float | Estimate | None, str]] = {
+        f"{returned}, after any cap": (after_cap(bet.net_return), PERCENT),
         **{name: (end, PERCENT) for name, end in ends},
-        "Return, before any cap": (bet.rtp if bet.is_rtp_exact else float(bet.rtp), PERCENT),
+        f"{returned}, before any cap": (bet.rtp if bet.is_rtp_exact else float(bet.rtp), PERCENT),
         "The cap's cost": (after_cap(bet.rtp - bet.net_return), PERCENT),
         "House edge": (after_cap(1 - bet.net_return), PERCENT),
-        "Hit rate": (bet.hit_rate, PERCENT),
-        f"Variance, {unit}": (bet.variance, NUMBER),
-        f"Standard deviation, {unit}": (None if bet.variance is None else sqrt(bet.variance), NUMBER),
-        **({f"Top award, {unit}": (top.pays, NUMBER), "Its chance": (top.chance, SMALL)} if top else {}),
-        f"Cost of {pace.rounds_per_hour:,} rounds of {pace.stake:,} coins": (after_cap(bet.cost(pace.staked)), NUMBER),
+        "Hit rate": (simulated.get("hit_rate", bet.hit_rate), PERCENT),
+        f"Variance, {unit}": (simulated.get("variance", bet.variance), NUMBER),
+        f"Standard deviation, {unit}": (
+            simulated.get("standard_deviation", None if bet.variance is None else sqrt(bet.variance)),
+            NUMBER,
+        ),
     }
+    if top:
+        figures[f"Top award, {unit}"] = (top.pays, NUMBER)
+        figures["Its chance"] = (simulated.get("top_award_chance", top.chance), SMALL)
+    cost = f"Cost of {pace.rounds_per_hour:,} rounds of {pace.stake:,} coins"
+    figures[cost] = (after_cap(bet.cost(pace.staked)), NUMBER)
     for name, (value, style) in figures.items():
-        yield [name, "not known exactly"] if value is None else [name, (value, style), _fraction(value)]
+        if isinstance(value, Estimate):
+            yield [name, (value.value, style), "simulated", (value.low, style), "to", (value.high, style)]
+        else:
+            yield [name, "not known exactly"] if value is None else [name, (value, style), _fraction(value)]
 
 
 def _breakdown(breakdown: Breakdown, rules: Ruleset) -> tuple[list[str], list[list[Cell]]]:
     used = {name: each for name, each in _ROW_COLUMNS.items() if any(getattr(row, name) for row in breakdown.rows)}
     titles = [before_any_cap(title, rules) if name in _AMOUNTS else title for name, (title, _) in used.items()]
+    exact_titles = [] if breakdown.is_simulated else [f"{title}, exactly" for title in titles]
     rows: list[list[Cell]] = []
     for row in breakdown.rows:
         values = [(getattr(row, name), style) for name, (_, style) in used.items()]
         numbers = [None if value is None else (value, style) for value, style in values]
-        rows.append([row.label, *numbers, *(_fraction(value) for value, _ in values)])
-    return [breakdown_title(breakdown, rules), *titles, *(f"{title}, exactly" for title in titles)], rows
+        rows.append([row.label, *numbers, *(_fraction(value) for value, _ in values if exact_titles)])
+    return [breakdown_title(breakdown, rules), *titles, *exact_titles], rows
 
 
 def _simulated_rows(tally: Tally) -> Iterable[Sequence[Cell]]:

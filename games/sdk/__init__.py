@@ -15,10 +15,12 @@ from games.sdk.contract import (
     offer_spins,
 )
 from games.sdk.events import Action, Event, Offer, OptionPicked, SpinsRequested
+from games.sdk.families import BetFamily
 from games.sdk.reading import MAX_ITEMS, Node, check_weights, report_repeats
 from games.sdk.sheet import (
     BetReturn,
     Breakdown,
+    Margins,
     NoPrice,
     ReturnEstimate,
     Row,
@@ -38,12 +40,14 @@ __all__ = [
     "MAX_ITEMS",
     "Action",
     "AlreadyChosen",
+    "BetFamily",
     "BetReturn",
     "Breakdown",
     "Engine",
     "Event",
     "Frequencies",
     "Invalid",
+    "Margins",
     "NoPrice",
     "Node",
     "Offer",

@@ -15,6 +15,7 @@ import msgspec
 from casino.core.documents import MAX_INTEGER, quote
 from casino.core.refusals import AlreadyChosen, Invalid, WrongState
 from games.sdk.events import SHARED_ACTIONS, Action, Event, Offer, OptionPicked, SpinsRequested
+from games.sdk.families import BetFamily
 from games.sdk.reading import Node
 from games.sdk.sheet import Sheet, Topic
 from games.sdk.stakes import Stakes
@@ -243,6 +244,8 @@ class Engine(Generic[R, S]):
     """Divides a round's stake and payout among the bets of the sheet."""
     every_bet: Callable[[R, int], Sequence[Mapping[str, Any]]] = lambda rules, stake: [{"stake": stake}]
     """Returns bets that, between them, put this stake on each bet of the sheet."""
+    families: tuple[BetFamily[R, S], ...] = ()
+    """The bets that have a free parameter. The sheet and `every_bet` then list only some of each family's members."""
     has_bonus: Callable[[S], bool] | None = None
     """Returns whether a finished round had a bonus. It is None for a game that never has one."""
     offers_bonus: Callable[[R], bool] = lambda rules: True

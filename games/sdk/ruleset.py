@@ -1,8 +1,8 @@
 """A rules document joined to its engine: reading it, and deciding whether it may be published."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from importlib.resources.abc import Traversable
@@ -14,7 +14,7 @@ from games.sdk.contract import Engine, Share, State
 from games.sdk.price_storage import as_stored
 from games.sdk.reading import Node, Problem
 from games.sdk.registry import installed
-from games.sdk.sheet import BetReturn, NoPrice, Price, Sheet
+from games.sdk.sheet import BetResult, BetReturn, FamilyReturns, NoPrice, Price, Sheet
 from games.sdk.stakes import Stakes, read_stakes
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,49}")
@@ -23,11 +23,11 @@ LOWEST_RETURN = Fraction(75, 100)
 AT_LEAST = f"at least {float(LOWEST_RETURN):.0%}"
 
 FindPrice = Callable[[str], Price]
-"""By the rules' hash, for a process that must not work it out."""
+"""Finds a stored price by the rules' hash, for a process that must not work a price out."""
 
 
 class InvalidRules(Exception):
-    """It has `priced` if nothing but a return is wrong, since the figures then help most."""
+    """The problems of a rules document. If only a return is wrong, `priced` has the rules, to show their figures."""
 
     def __init__(self, problems: list[Problem], priced: "Ruleset | None" = None) -> None:
         super().__init__("\n".join(map(str, problems)))
@@ -73,19 +73,33 @@ class Ruleset:
     def can_have_bonus(self) -> bool:
         return self.engine.has_bonus is not None and self.engine.offers_bonus(self.rules)
 
-    def shares(self, state: State) -> Mapping[str, Share]:
-        """The engine's `split`, in which a cap also takes the free spins that it cuts off, at their mean worth."""
-        return {name: self._with_spins_cut_off(name, share) for name, share in self.engine.split(state).items()}
+    def results(self, opening: State, state: State) -> dict[str, BetResult]:
+        """Return what each bet of the sheet staked and won in a round, given the round's first state and its last."""
+        shares = self.engine.split(state)
+        at_first = self.engine.split(opening) if self.can_stake_more else shares
+        results = {}
+        for name, share in shares.items():
+            # A side bet that an action placed had no stake at first. Its own stake is then its first.
+            if first := (at_first[name].stake if name in at_first else 0) or share.stake:
+                results[name] = BetResult(first, share.payout, self._taken_by_cap(name, share), share.stake - first)
+        return results
 
-    def _with_spins_cut_off(self, name: str, share: Share) -> Share:
+    def _taken_by_cap(self, name: str, share: Share) -> int:
+        """Return what the cap took, counting the free spins that it cut off at their mean worth."""
         if not share.spins_cut_off:
-            return share
+            return share.taken_by_cap
         worth = next(bet.free_spin_worth for bet in self.sheet.bets if bet.bet == name)
-        return replace(share, taken_by_cap=share.taken_by_cap + round(share.spins_cut_off * worth * share.stake))
+        return share.taken_by_cap + round(share.spins_cut_off * worth * share.stake)
+
+    def members(self, state: State) -> Iterator[tuple[FamilyReturns, int, BetReturn]]:
+        """Yield the family, the value and the figures of each bet in a round that is a member of a family."""
+        for index, family in enumerate(self.engine.families):
+            if (value := family.value_of(state)) is not None:
+                yield self.price.families[index], value, family.figures(self.rules, value)
 
 
 def read(document: object, find_price: FindPrice | None = None) -> Ruleset:
-    """Rules that can be played, such as those of a published version."""
+    """Read rules so that they can be played, without checking that they may be published."""
     node = Node(document)
     ruleset = _read(node, find_price)
     if node.problems:
@@ -94,12 +108,17 @@ def read(document: object, find_price: FindPrice | None = None) -> Ruleset:
 
 
 def check(document: object, find_price: FindPrice | None = None, *, with_price: bool = True) -> Ruleset:
-    """Rules that may be published; otherwise every problem that they have, or those that need no pricing."""
+    """Read rules that are to be published, and raise `InvalidRules` with every problem that bars them.
+
+    Pass `with_price=False` to skip the checks that need the rules to be priced.
+    """
     node = Node(document)
     ruleset = _read(node, find_price)
     engine = ruleset.engine
     can_be_priced = all(node[name].sound for name in engine.priced_by) and engine.has_price(ruleset.rules)
     has_stakes = node["stake"].sound
+    if engine.families and not has_stakes:  # pricing a family places the bets that the engine lists
+        can_be_priced = False
     engine.check_rules(ruleset.rules, node)
     if can_be_priced and with_price:
         _check_price(ruleset, node, has_stakes=has_stakes)
@@ -110,7 +129,7 @@ def check(document: object, find_price: FindPrice | None = None, *, with_price: 
 
 
 def shipped(file: Traversable, kind: str | None = None) -> Ruleset:
-    """Rules from a game's `shipped` folder. Its name and that kind tell whether they were ever published."""
+    """Read and check a file from a game's `shipped` folder. It must be named for its slug, and be of this kind."""
     ruleset = check(parse(file.read_bytes()))
     if file.name != f"{ruleset.slug}.json":
         raise InvalidRules([Problem(("slug",), f"A shipped file is named for its slug: {ruleset.slug}.json.")])
@@ -145,7 +164,7 @@ def _read(node: Node, find_price: FindPrice | None) -> Ruleset:
 
 def _check_price(ruleset: Ruleset, node: Node, *, has_stakes: bool) -> None:
     try:
-        _check_returns(ruleset.sheet, node)
+        _check_returns(ruleset.price, node)
     except NoPrice as problem:
         node.at(problem.path).report(str(problem))
         return
@@ -153,9 +172,9 @@ def _check_price(ruleset: Ruleset, node: Node, *, has_stakes: bool) -> None:
         node["stake"]["max"].report(f"A round could pay {ruleset.largest_payout:,} coins. That must stay below 2^53.")
 
 
-def _check_returns(sheet: Sheet, node: Node) -> None:
+def _check_returns(price: Price, node: Node) -> None:
     """Report each bet whose return after its cap is out of bounds, or could be 100% for all that is known."""
-    for bet in sheet.bets:
+    for bet in price.bets_with_extremes:
         highest = max((bet.net_return, *(bet.net_interval or ())))
         about = "about " if bet.net_interval else ""
         after_cap = " after its cap" if abs(bet.rtp - bet.net_return) > 1e-6 else ""

@@ -2,14 +2,14 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from math import sqrt
 
 from games.sdk import playing
-from games.sdk.contract import Share, State
+from games.sdk.contract import State
 from games.sdk.ruleset import Ruleset
-from games.sdk.sheet import BANDS
+from games.sdk.sheet import BANDS, BetResult
 from games.sdk.stream import Seeds
 
 Z_95 = 1.959964
@@ -17,7 +17,7 @@ Z_95 = 1.959964
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    """With its 95% confidence interval."""
+    """A simulated figure, with the ends of its 95% confidence interval."""
 
     value: float
     low: float
@@ -26,18 +26,23 @@ class Estimate:
 
 @dataclass
 class Tally:
-    stake: int
-    payouts: Counter[int] = field(default_factory=Counter)
-    capped: Counter[int] = field(default_factory=Counter)  # by the coins that the cap took
-    squares_before_cap: int = 0
+    """Counts the simulated rounds of one bet. They all have the same first stake, which is `stake`."""
 
-    def count(self, share: Share) -> None:
-        self.payouts[share.payout] += 1
-        self.capped[share.taken_by_cap] += 1
-        self.squares_before_cap += (share.payout + share.taken_by_cap) ** 2
+    stake: int
+    payouts: Counter[int] = field(default_factory=Counter)  # by the coins that were paid
+    results: Counter[int] = field(default_factory=Counter)  # by the coins that were paid, less any further stakes
+    capped: Counter[int] = field(default_factory=Counter)  # by the coins that the cap took
+    squares_before_cap: int = 0  # of the results
+
+    def count(self, result: BetResult) -> None:
+        self.payouts[result.payout] += 1
+        self.results[result.in_coins] += 1
+        self.capped[result.taken_by_cap] += 1
+        self.squares_before_cap += (result.in_coins + result.taken_by_cap) ** 2
 
     def add(self, other: "Tally") -> None:
         self.payouts.update(other.payouts)
+        self.results.update(other.results)
         self.capped.update(other.capped)
         self.squares_before_cap += other.squares_before_cap
 
@@ -51,7 +56,7 @@ class Tally:
 
     @property
     def returned(self) -> Estimate:
-        return self._mean(self.payouts, lambda stakes: stakes)
+        return self._mean(self.results, lambda stakes: stakes)
 
     @property
     def rounds_capped(self) -> int:
@@ -64,7 +69,7 @@ class Tally:
     @property
     def standard_deviation(self) -> Estimate:
         mean = self.returned.value
-        variance = self._mean(self.payouts, lambda stakes: (stakes - mean) ** 2)
+        variance = self._mean(self.results, lambda stakes: (stakes - mean) ** 2)
         return Estimate(sqrt(variance.value), sqrt(variance.low), sqrt(variance.high))
 
     @property
@@ -85,39 +90,52 @@ class Tally:
         return list(map(self._share, counts))
 
     def _mean(self, coins: Counter[int], measure: Callable[[float], float]) -> Estimate:
-        """By the normal approximation, which is too narrow while the rare large wins have not come up."""
+        """Estimate a mean by the normal approximation, whose interval is too narrow until the rare wins come up."""
         values = [(measure(amount / self.stake), rounds) for amount, rounds in sorted(coins.items())]
         mean = sum(value * rounds for value, rounds in values) / self.rounds
         margin = Z_95 * sqrt(sum((value - mean) ** 2 * rounds for value, rounds in values)) / self.rounds
-        return Estimate(mean, max(mean - margin, 0), mean + margin)
+        least = min(0, *(value for value, _ in values))
+        return Estimate(mean, max(mean - margin, least), mean + margin)
 
     def _share(self, count: int) -> Estimate:
-        """Wilson's interval, which holds for shares near zero too."""
+        """Estimate a share of the rounds by Wilson's interval, which holds for shares near zero too."""
         rounds = self.rounds
         centre = (count + Z_95**2 / 2) / (rounds + Z_95**2)
         margin = Z_95 * sqrt(count * (rounds - count) / rounds + Z_95**2 / 4) / (rounds + Z_95**2)
         return Estimate(count / rounds, max(centre - margin, 0) if count else 0, min(centre + margin, 1))
 
 
-def rounds_of(ruleset: Ruleset, bet: Mapping[str, object], nonces: range) -> Iterator[State]:
-    """Played by the engine's strategy. The rules' hash is the server seed, so the same rules give the same rounds."""
-    opening, player = playing.start(ruleset, bet), ruleset.engine.strategy or ruleset.engine.default_action
+def rounds_of(ruleset: Ruleset, opening: State, nonces: range) -> Iterator[State]:
+    """Play a round for each nonce by the engine's strategy, and yield its last state.
+
+    The rules' hash is the server seed, so the same rules always give the same rounds.
+    """
     for nonce in nonces:
-        yield playing.play(ruleset, opening, Seeds(ruleset.hash, "simulation", nonce), player)
+        yield playing.play(ruleset, opening, seeds_of(ruleset, nonce), best_player(ruleset))
 
 
-def simulate(ruleset: Ruleset, nonces: range) -> dict[str, Tally]:
-    """Each bet, at the lowest stake."""
+def seeds_of(ruleset: Ruleset, nonce: int) -> Seeds:
+    return Seeds(ruleset.hash, "simulation", nonce)
+
+
+def best_player(ruleset: Ruleset) -> playing.Player:
+    """Return the way of playing that the sheet's figures are for."""
+    return ruleset.engine.strategy or ruleset.engine.default_action
+
+
+def simulate(ruleset: Ruleset, nonces: range, bets: Iterable[Mapping[str, object]] | None = None) -> dict[str, Tally]:
+    """Play each of these bets on these nonces. Unless they are given, the bets are the sheet's, at the lowest stake."""
     tallies: dict[str, Tally] = {}
-    for bet in ruleset.engine.every_bet(ruleset.rules, ruleset.stakes.allowed[0]):
-        for state in rounds_of(ruleset, bet, nonces):
-            count_round(tallies, ruleset, state)
+    for bet in ruleset.engine.every_bet(ruleset.rules, ruleset.stakes.allowed[0]) if bets is None else bets:
+        opening = playing.start(ruleset, bet)
+        for state in rounds_of(ruleset, opening, nonces):
+            count_round(tallies, ruleset.results(opening, state))
     return tallies
 
 
-def count_round(tallies: dict[str, Tally], ruleset: Ruleset, state: State) -> None:
-    for name, share in ruleset.shares(state).items():
-        (tallies.get(name) or tallies.setdefault(name, Tally(share.stake))).count(share)
+def count_round(tallies: dict[str, Tally], results: Mapping[str, BetResult]) -> None:
+    for name, result in results.items():
+        (tallies.get(name) or tallies.setdefault(name, Tally(result.first_stake))).count(result)
 
 
 def add_up(tallies: dict[str, Tally], others: Mapping[str, Tally]) -> None:

@@ -85,6 +85,7 @@ def test_the_games_route_gives_each_bets_own_figures(anyone):
         "rtp_percent": pytest.approx(85.185, abs=0.001),
         "rtp_interval_percent": None,
         "rtp_is_simulated": False,
+        "estimates": {},
         "cap_cost": "0/1",
         "house_edge_percent": pytest.approx(14.815, abs=0.001),
         "hit_rate": "23/54",

@@ -10,7 +10,7 @@ import pytest
 from casino.core import clock
 from games.rules import stored_simulations
 from games.sdk import ReturnEstimate, bounds, ruleset
-from games.sdk.contract import Share
+from games.sdk.sheet import BetResult
 from games.sdk.simulation import simulate
 from games.sdk.stream import Stream
 from tests.support.api import new_player
@@ -49,7 +49,7 @@ def of_buying(paying, rounds_stored_before_cap=0):
     earlier = rounds_stored_before_cap
     sample = Sample.read({"bets": {"buy": {"rounds": earlier, "total": 0.96 * earlier, "squares": 1.5 * earlier}}})
     for luck in (-20, 20) * 10_000:
-        sample.add({"buy": Share(100, paying + luck, taken_by_cap=96 - paying)}, [])
+        sample.add({"buy": BetResult(100, paying + luck, taken_by_cap=96 - paying)}, [])
     return Judge(rules, None).returns(Sample.read(msgspec.to_builtins(sample)), 0)[1]
 
 
@@ -78,8 +78,8 @@ def test_rounds_that_were_summed_before_the_cap_raise_no_alarm_after_an_upgrade(
 def test_stakes_do_not_weigh():
     small, mixed = Sample(), Sample()
     for stake, multiple in ((10, 0), (10_000, 2), (10, 0)):
-        small.add({"1": Share(10, 10 * multiple)}, [])
-        mixed.add({"1": Share(stake, stake * multiple)}, [])
+        small.add({"1": BetResult(10, 10 * multiple)}, [])
+        mixed.add({"1": BetResult(stake, stake * multiple)}, [])
     assert small == mixed
 
 

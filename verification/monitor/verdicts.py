@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from math import log
 from typing import Any
@@ -10,13 +10,13 @@ from typing import Any
 import msgspec
 
 from games.sdk import bounds
-from games.sdk.contract import Share
+from games.sdk.contract import State
+from games.sdk.expectations import SAFETY, Expectation, MemberSums, lowest_result
 from games.sdk.ruleset import Ruleset
-from games.sdk.sheet import BetReturn
+from games.sdk.sheet import BetResult, BetReturn, FamilyReturns
 from games.sdk.simulation import Tally
 
 FALSE_ALARMS = 0.001  # the chance that an honest version ever raises one, shared among its tests
-SAFETY = 2  # on what is only estimated: a simulated mean square or interval, and what open bonuses will pay
 WIDEST_USEFUL_BAND = 0.1
 FEWEST_EXPECTED = 25
 LOOK_EVERY = 0.05
@@ -32,7 +32,7 @@ class Verdict(StrEnum):
 
 @dataclass
 class Sums:
-    """Sums of one bet's payouts. A payout is measured in stakes, so that every round weighs the same."""
+    """Sums of one bet's results. A result is measured in first stakes, so that every round weighs the same."""
 
     rounds: int = 0
     total: float = 0
@@ -49,6 +49,7 @@ class Sample:
     rounds: int = 0
     bets: dict[str, Sums] = field(default_factory=dict)
     seen: dict[str, int] = field(default_factory=dict)
+    groups: dict[str, MemberSums] = field(default_factory=dict)  # of families' members, by `FamilyReturns.group_of`
 
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> "Sample":
@@ -56,14 +57,24 @@ class Sample:
         bets = {bet: {"rounds_before_cap": sums["rounds"], **sums} for bet, sums in stored.get("bets", {}).items()}
         return msgspec.convert({**stored, "bets": bets}, cls)
 
-    def add(self, shares: Mapping[str, Share], seen: Iterable[str]) -> None:
-        """Add a round, given what each of its bets staked and won, and the labels of its draws."""
+    def add_round(self, ruleset: Ruleset, opening: State, state: State) -> None:
+        """Add a settled round, given its first state and its last. If the engine raises, nothing is added."""
+        results, seen = ruleset.results(opening, state), list(ruleset.engine.frequencies.seen(state))
+        members = [
+            (family.group_of(value), results.pop(member.bet), member, _expected_of_member(member, family, ruleset))
+            for family, value, member in ruleset.members(state)
+        ]
+        for group, result, member, expected in members:
+            self.groups.setdefault(group, MemberSums()).add(result, member, expected)
+        self.add(results, seen)
+
+    def add(self, results: Mapping[str, BetResult], seen: Iterable[str]) -> None:
+        """Add a round, given the results of its bets that are in no family, and the labels of its draws."""
         self.rounds += 1
-        for bet, share in shares.items():
-            sums = self.bets.setdefault(bet, Sums())
-            paid = share.payout / share.stake
+        for bet, result in results.items():
+            sums, paid = self.bets.setdefault(bet, Sums()), result.in_stakes
             sums.rounds, sums.total, sums.squares = sums.rounds + 1, sums.total + paid, sums.squares + paid**2
-            taken = share.taken_by_cap / share.stake
+            taken = result.taken_by_cap / result.first_stake
             sums.taken_by_cap += taken
             sums.squares_taken_by_cap += (paid + taken) ** 2 - paid**2
         for label, times in Counter(seen).items():
@@ -81,6 +92,8 @@ class Return:
     observed: float | None = None
     low: float | None = None
     high: float | None = None
+    is_estimate: bool = False  # whether `expected` is not exact
+    above_top_award: int = 0  # how many rounds on a family's members paid more than their member can pay
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,13 +110,9 @@ class Judge:
     """Holds a version's expected figures, and tests samples against them. docs/audit.md gives the method."""
 
     def __init__(self, ruleset: Ruleset, simulated: Mapping[str, Tally] | None) -> None:
-        self._bets = ruleset.sheet.bets
-        self._means = {bet.bet: float(bet.net_return) for bet in self._bets}
-        self._mean_squares = {bet.bet: _mean_square(bet, simulated) for bet in self._bets}
-        self._mean_bounds = {bet.bet: _mean_bounds(bet, ruleset) for bet in self._bets}
-        was_summed_before_cap = any(bet.cap_cost is None for bet in self._bets)
-        self._cap_costs = {bet.bet: float(bet.rtp - bet.net_return) * was_summed_before_cap for bet in self._bets}
-        self._mean_bonuses = {bet.bet: float(bet.mean_bonus) for bet in self._bets}
+        self._bets, self._floor = ruleset.sheet.bets, lowest_result(ruleset)
+        self._expected = {bet.bet: _expected(bet, ruleset, simulated) for bet in self._bets}
+        self._was_summed_before_cap = any(bet.cap_cost is None for bet in self._bets)
         chances = ruleset.engine.frequencies.chances(ruleset.rules)
         self._chances = {label: float(chance) for label, chance in chances.items()}
         self._per_bonus = ruleset.engine.frequencies.per_bonus
@@ -117,8 +126,16 @@ class Judge:
         self._evidence = log((2 * bands + len(chances)) / FALSE_ALARMS)
 
     def returns(self, sample: Sample, open_bonuses: int) -> list[Return]:
-        """Test each bet's return, allowing for the bonus rounds that have yet to settle."""
-        return [self._return(bet, sample.bets.get(bet, Sums()), open_bonuses) for bet in self._means]
+        """Test each bet's return, allowing for the rounds that wait for their players and have yet to settle.
+
+        A member of a family that the sheet lists stands for its whole group.
+        """
+        return [
+            self._return_of_group(bet, sample.groups[bet.bet], open_bonuses)
+            if bet.bet in sample.groups
+            else self._return(bet, sample.bets.get(bet.bet, Sums()), open_bonuses)
+            for bet in self._bets
+        ]
 
     def frequencies(self, sample: Sample, open_bonuses: int) -> list[Frequency]:
         """Test how often each draw came up, allowing for the bonus rounds that have yet to settle."""
@@ -134,27 +151,50 @@ class Judge:
             found.append(Frequency(label, expected, observed, _verdict(is_alarm, too_few=expected < FEWEST_EXPECTED)))
         return found
 
-    def _return(self, bet: str, sums: Sums, open_bonuses: int) -> Return:
-        expected, mean_square, rounds = self._means[bet], self._mean_squares[bet], sums.rounds
+    def _return(self, bet: BetReturn, sums: Sums, open_bonuses: int) -> Return:
+        expected, rounds, floor = self._expected[bet.bet], sums.rounds, self._floor
+        found = Return(bet.bet, rounds, float(bet.net_return), Verdict.TOO_FEW, is_estimate=bool(bet.net_interval))
         if not rounds:
-            return Return(bet, 0, expected, Verdict.TOO_FEW)
+            return found
         # Rounds that were summed before the cap raise the mean by this much, so it is taken off again.
-        uncapped = self._cap_costs[bet] * sums.rounds_before_cap / rounds
-        observed = max(sums.total / rounds - uncapped, 0)
-        if mean_square is None:
-            return Return(bet, rounds, expected, Verdict.WAITING, observed)
-        # Bonuses settle later than other rounds, so the sample lacks them: wins on their bet, and losses on the rest.
-        pending, (lowest, highest) = SAFETY * open_bonuses / rounds, self._mean_bounds[bet]
-        shortfall = bounds.most_shortfall(rounds, mean_square, self._evidence) + pending * self._mean_bonuses[bet]
-        excess = bounds.most_excess(rounds, sums.total, sums.squares, highest + uncapped, self._evidence)
-        low, high = max(lowest - shortfall, 0), highest + excess + pending * expected
-        if bet in self._bounds_before_cap:
-            (lowest, highest), taken = self._bounds_before_cap[bet], uncapped + sums.taken_by_cap / rounds
+        cap_cost = float(bet.rtp - bet.net_return) if self._was_summed_before_cap else 0
+        uncapped = cap_cost * sums.rounds_before_cap / rounds
+        observed = max(sums.total / rounds - uncapped, floor)
+        if expected.mean_square is None:
+            return replace(found, verdict=Verdict.WAITING, observed=observed)
+        missing_wins, missing_losses = self._allowances(bet, open_bonuses / rounds)
+        shortfall = bounds.most_shortfall(rounds, expected.mean_square, self._evidence, floor) + missing_wins
+        highest = expected.highest
+        excess = bounds.most_excess(rounds, sums.total, sums.squares, highest + uncapped, self._evidence, floor)
+        low, high = max(expected.lowest - shortfall, floor), highest + excess + missing_losses
+        if bet.bet in self._bounds_before_cap:
+            (lowest, highest), taken = self._bounds_before_cap[bet.bet], uncapped + sums.taken_by_cap / rounds
             total, squares = sums.total + sums.taken_by_cap, sums.squares + sums.squares_taken_by_cap
-            excess = bounds.most_excess(rounds, total, squares, highest, self._evidence) + pending * highest
+            excess = bounds.most_excess(rounds, total, squares, highest, self._evidence, floor)
+            excess += missing_losses + SAFETY * open_bonuses / rounds * (highest - found.expected)
             low, high = max(low, lowest - shortfall - taken), min(high, highest + excess - taken)
         verdict = _verdict(not low <= observed <= high, too_few=shortfall > WIDEST_USEFUL_BAND)
-        return Return(bet, rounds, expected, verdict, observed, low, high)
+        return replace(found, verdict=verdict, observed=observed, low=low, high=high)
+
+    def _return_of_group(self, bet: BetReturn, sums: MemberSums, open_bonuses: int) -> Return:
+        missing_wins, missing_losses = self._allowances(bet, open_bonuses / sums.rounds)
+        (low, high), observed = sums.band(self._evidence, self._floor), sums.total / sums.rounds
+        low, high = max(low - missing_wins, self._floor), high + missing_losses
+        verdict = _verdict(
+            sums.above_top_award > 0 or not low <= observed <= high,
+            too_few=sums.shortfall(self._evidence, self._floor) + missing_wins > WIDEST_USEFUL_BAND,
+        )
+        expected, is_estimate = sums.expected / sums.rounds, bool(bet.net_interval)
+        return Return(bet.bet, sums.rounds, expected, verdict, observed, low, high, is_estimate, sums.above_top_award)
+
+    def _allowances(self, bet: BetReturn, open_for_each_settled: float) -> tuple[float, float]:
+        """Return how far the rounds that are still open may lower the sample's mean, and how far they may raise it.
+
+        Rounds that wait for their players settle late, so the sample lacks them. They may be the wins, as bonuses are.
+        They may also be the losses, if players walk away from bad hands, with all the further stakes placed on them.
+        """
+        wins, losses = SAFETY * max(float(bet.mean_bonus), 0), SAFETY * float(bet.net_return) - self._floor
+        return open_for_each_settled * wins, open_for_each_settled * losses
 
 
 def next_look(rounds: int) -> int:
@@ -166,29 +206,25 @@ def _verdict(is_alarm: bool, *, too_few: bool) -> Verdict:
     return Verdict.ALARM if is_alarm else Verdict.TOO_FEW if too_few else Verdict.FINE
 
 
-def _mean_bounds(bet: BetReturn, ruleset: Ruleset) -> tuple[float, float]:
-    """Return the lowest and the highest mean payout that honest play can have."""
-    mean = float(bet.net_return)
-    lowest, highest = bet.net_interval or (mean, mean)
-    if bet.is_simulated:
-        lowest, highest = mean - SAFETY * (mean - lowest), mean + SAFETY * (highest - mean)
-    if bet.worst_play:  # players who choose badly must raise no alarm. Their return may be stated before the cap
-        unknown_cap_cost = float(bet.rtp) - lowest if bet.net_interval else 0
-        return float(bet.worst_play.lowest_rtp) - unknown_cap_cost, highest
-    return 0 if ruleset.engine.strategy else lowest, highest
+def _expected(bet: BetReturn, ruleset: Ruleset, simulated: Mapping[str, Tally] | None) -> Expectation:
+    """Return what to expect of a bet. If its sheet has no variance, the mean square waits for its simulation."""
+    expected = Expectation.of_any_play(bet, ruleset)
+    if expected.mean_square is None and simulated:
+        return replace(expected, mean_square=SAFETY * simulated[bet.bet].mean_square_before_cap)
+    return expected
+
+
+def _expected_of_member(member: BetReturn, family: FamilyReturns, ruleset: Ruleset) -> Expectation:
+    """Return what to expect of a family's member, which is never more than the family's published highest return."""
+    expected = Expectation.of_any_play(member, ruleset)
+    if member.net_return <= family.highest.net_return:
+        return expected
+    highest = Expectation.of_strategy(family.highest, ruleset).highest
+    return replace(expected, lowest=min(expected.lowest, highest), highest=highest)
 
 
 def _mean_bounds_before_cap(bet: BetReturn, ruleset: Ruleset) -> tuple[float, float]:
     """Return the lowest and the highest mean that honest play can have, if what the cap took is added back."""
     if bet.worst_play:
         return float(bet.worst_play.lowest_rtp), float(bet.rtp)
-    return 0 if ruleset.engine.strategy else float(bet.rtp), float(bet.rtp)
-
-
-def _mean_square(bet: BetReturn, simulated: Mapping[str, Tally] | None) -> float | None:
-    """Return a bound on the mean square of a bet's payouts, or None until its simulation has finished."""
-    if bet.worst_play:
-        return float(bet.worst_play.highest_mean_square)
-    if bet.variance is not None:  # without an exact cap's cost this is before the cap, and so an upper bound
-        return float(bet.variance + (bet.rtp if bet.cap_cost is None else bet.net_return) ** 2)
-    return SAFETY * simulated[bet.bet].mean_square_before_cap if simulated else None
+    return lowest_result(ruleset) if ruleset.engine.strategy else float(bet.rtp), float(bet.rtp)

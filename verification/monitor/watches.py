@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import msgspec
 
@@ -14,6 +15,7 @@ from games.rounds.state import Round
 from games.rules import stored_simulations
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import by_hash
+from games.sdk import playing
 from verification.findings import Finding
 from verification.models import Watch
 from verification.monitor.verdicts import Frequency, Judge, Return, Sample, Verdict, next_look
@@ -27,6 +29,10 @@ class Assessment:
     open_bonuses: int
     returns: list[Return]
     frequencies: list[Frequency]
+    group_titles: dict[str, str]  # for each bet of the sheet that stands for a group of a family's members
+
+    def title_of(self, bet: Return) -> str:
+        return self.group_titles.get(bet.bet, bet.bet)
 
     @property
     def verdict(self) -> Verdict:
@@ -47,10 +53,12 @@ def observe(rounds: Sequence[Round]) -> Iterator[Finding]:
     for (game, version), played in by_version.items():
         ruleset = played[0].ruleset
         watch, _ = Watch.objects.get_or_create(game=game, rules_version=version, defaults={"rules_hash": ruleset.hash})
-        sample, engine = Sample.read(watch.sample), ruleset.engine
+        sample = Sample.read(watch.sample)
         for round_ in played:
             with suppress(Refusal), calling_engine(game):  # The replay reports a round whose history was altered.
-                sample.add(ruleset.shares(round_.state), list(engine.frequencies.seen(round_.state)))
+                # A round that stakes only once has the same stakes at its end, so its bet need not be read again.
+                opening = playing.start(ruleset, round_.opened.bet) if ruleset.can_stake_more else round_.state
+                sample.add_round(ruleset, opening, round_.state)
         watch.sample = msgspec.to_builtins(sample)
         if sample.rounds >= next_look(watch.looked_at_rounds):
             watch.looked_at_rounds = sample.rounds
@@ -63,10 +71,16 @@ def assess(watch: Watch) -> Assessment:
     """Test a version's sample as it stands now."""
     sample = Sample.read(watch.sample)
     with calling_engine(watch.game):
-        judge = Judge(by_hash(watch.rules_hash), stored_simulations.result(watch.rules_hash))
+        ruleset = by_hash(watch.rules_hash)
+        judge = Judge(ruleset, stored_simulations.result(watch.rules_hash))
+        titles: dict[str, str] = {}
+        for family in ruleset.price.families:
+            titles |= family.group_titles(partial(ruleset.engine.bet_in_words, ruleset.rules))
     unsettled = OpenRound.objects.filter(SOLO, game=watch.game, rules_version=watch.rules_version)
     waiting = unsettled.filter(expires_at__isnull=False).count()
-    return Assessment(sample.rounds, waiting, judge.returns(sample, waiting), judge.frequencies(sample, waiting))
+    return Assessment(
+        sample.rounds, waiting, judge.returns(sample, waiting), judge.frequencies(sample, waiting), titles
+    )
 
 
 def _independent(rounds: Sequence[Round]) -> Iterator[Round]:
@@ -81,8 +95,12 @@ def _look(watch: Watch) -> Iterator[Finding]:
     found = assess(watch)
     watch.looks.create(bets={each.bet: [each.rounds, each.observed, each.low, each.high] for each in found.returns})
     for bet in (each for each in found.returns if each.verdict is Verdict.ALARM):
-        detail = f"The return of the bet {bet.bet} in {watch} is outside its band."
-        band = f"{bet.expected:.2%}, within {bet.low:.2%} to {bet.high:.2%}"
+        if bet.above_top_award:
+            detail = f"The bet {found.title_of(bet)} in {watch} has paid more than its top award."
+            yield Finding("return_alarm", None, detail, "never", f"in {bet.above_top_award:,} of {bet.rounds:,} rounds")
+            continue
+        detail = f"The return of the bet {found.title_of(bet)} in {watch} is outside its band."
+        band = f"{'about ' if bet.is_estimate else ''}{bet.expected:.2%}, within {bet.low:.2%} to {bet.high:.2%}"
         yield Finding("return_alarm", None, detail, band, f"{bet.observed:.2%} over {bet.rounds:,} rounds")
     for count in (each for each in found.frequencies if each.verdict is Verdict.ALARM):
         detail = f"In {watch}, {count.label} comes up too {'often' if count.observed > count.expected else 'seldom'}."

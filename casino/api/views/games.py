@@ -20,7 +20,7 @@ from games.rounds.responses import encodable, next_of, outcome_of
 from games.rounds.schemas import Fairness
 from games.rounds.state import WAITS
 from games.rules.faults import OutOfOrder, calling_engine
-from games.rules.figures import Pace, bet_figures
+from games.rules.figures import Pace, bet_figures, family_figures
 from games.rules.models import Game
 from games.rules.queries import Published, RulesAltered, current_versions, document_of, published
 from games.sdk import playing
@@ -138,6 +138,8 @@ def _game(version: Published, query: dict[str, Any]) -> schemas.Game:
             enabled=version.enabled,
             jackpots=encodable([schemas.Jackpot(*each) for each in jackpots.items()]),
             returns=encodable(bet_figures(ruleset, pace)) if version.shows_returns else None,
+            bet_families=encodable(family_figures(ruleset)) if version.shows_returns else None,
+            can_stake_more=ruleset.can_stake_more,
         )
     return _as_published(version, document_of(version.rules_hash))
 
@@ -157,4 +159,6 @@ def _as_published(version: Published, document: dict[str, Any]) -> schemas.Game:
         enabled=False,
         jackpots=[],
         returns=None,
+        bet_families=None,
+        can_stake_more=False,
     )

@@ -12,6 +12,7 @@ from games.rules.figures import exact
 from games.rules.simulation_report import on_all_cores
 from games.sdk import playing, ruleset
 from games.sdk.contract import OptionPicked, SpinsRequested, Turn
+from games.sdk.sheet import BetResult
 from games.sdk.simulation import Tally, simulate
 from games.sdk.stream import Seeds
 from tests.support.slots import GENEROUS, SHIPPED, played_straight_through, shipped
@@ -217,7 +218,8 @@ def test_a_simulation_counts_what_the_cap_takes():
 
 def test_a_tallys_figures_and_intervals():
     tally = Tally(stake=10)
-    tally.payouts.update({0: 50, 20: 50})
+    for payout in (0, 20) * 50:
+        tally.count(BetResult(10, payout))
     assert (tally.returned.value, tally.standard_deviation.value) == (1, 1)
     assert (tally.returned.low, tally.returned.high) == pytest.approx((0.804, 1.196), abs=1e-3)
     assert (tally.hit_rate.low, tally.hit_rate.high) == pytest.approx((0.4038, 0.5962), abs=1e-4)  # Wilson's

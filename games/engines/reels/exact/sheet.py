@@ -11,7 +11,7 @@ from games.engines.reels.exact.budget import Budget, TooLarge
 from games.engines.reels.exact.figures import Bonus, Counts, Results, counts_of, hit_rate
 from games.engines.reels.exact.means import Means
 from games.engines.reels.rules import Rules
-from games.sdk import BetReturn, Breakdown, NoPrice, ReturnEstimate, Row, Sheet, TopAward, win_bands
+from games.sdk import BetReturn, Breakdown, Margins, NoPrice, ReturnEstimate, Row, Sheet, TopAward, win_bands
 
 
 @lru_cache(maxsize=1)  # the tuner asks again for the sheet of the rules that have just been priced
@@ -20,19 +20,23 @@ def sheet(rules: Rules) -> Sheet:
     automaton = Automaton(rules)
     base, free = _count_both_sets(automaton)
     if base.means and free.means and base.results and free.results:
-        base_means, free_means, after_cap = base.means, free.means, {}
+        base_means, free_means, after_cap, margins = base.means, free.means, {}, {}
     else:
         if free.means:
             Bonus.of(rules, free.means)  # which refuses too many retriggers before the long simulation
         estimates = simulated.estimate(automaton, base, free)
         base_means, free_means, after_cap = estimates.base, estimates.free, estimates.after_cap
+        margins = estimates.rtp_margins
     bonus = Bonus.of(rules, free_means)
     bets = _bets(rules, base_means, bonus, _hit_rate(automaton, base), base.results, free.results)
     if base.results and free.results:
         bets = [_with_cap(rules, bet, base.results, free.results) for bet in bets]
     else:
         is_exact = {"stake": bool(base.means and free.means), "buy": bool(free.means)}
-        bets = [replace(bet, after_cap=after_cap[bet.bet], is_rtp_exact=is_exact[bet.bet]) for bet in bets]
+        simulated_rtps = {name: Margins(rtp=margin) for name, margin in margins.items() if not is_exact[name]}
+        bets = [
+            replace(bet, after_cap=after_cap[bet.bet], simulated=simulated_rtps.get(bet.bet, Margins())) for bet in bets
+        ]
     parts = _parts(rules, base_means, free_means, bonus) if base.means and free.means else ()
     breakdowns = (*parts, *_spins(rules, base.results, free.results))
     return Sheet(tuple(bets), tuple(each for each in breakdowns if each.rows))

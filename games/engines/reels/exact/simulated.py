@@ -30,6 +30,7 @@ class Estimates:
     base: Means
     free: Means
     after_cap: dict[str, ReturnEstimate]
+    rtp_margins: dict[str, float]  # the 95% margin of each bet's return before the cap
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +63,12 @@ def estimate(automaton: Automaton, base: Counts, free: Counts) -> Estimates:
 
     rtps = [each.rtp(rules, batch.means) for each, batch in zip(bonuses, base_batches, strict=True)]
     found = {"stake": after_cap(bonus.rtp(rules, base_means), [batch.spin for batch in base_batches], rtps, 1)}
+    margins = {"stake": _margin(list(map(float, rtps)))}
     if buy := rules.buy:
         firsts, rtps = [Spin.awarding(buy.spins)] * BATCHES, [each.rtp_if_bought(rules) for each in bonuses]
         found["buy"] = after_cap(bonus.rtp_if_bought(rules), firsts, rtps, buy.cost)
-    return Estimates(base_means, free_means, found)
+        margins["buy"] = _margin(list(map(float, rtps)))
+    return Estimates(base_means, free_means, found, margins)
 
 
 def _batches(automaton: Automaton, strips: Strips, counts: Counts, generator: np.random.Generator) -> list[_Batch]:

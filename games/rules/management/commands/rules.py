@@ -1,6 +1,7 @@
 """casino rules"""
 
 import json
+from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -118,6 +119,8 @@ class Command(CasinoCommand):
             bets = figures.for_designers(rules, pace)
             at = {"stake": pace.stake, "rounds_per_hour": pace.rounds_per_hour}
             sheet = {"rules_hash": rules.hash, **at, "bets": bets, **figures.breakdown_figures(rules)}
+            if families := figures.family_figures(rules):
+                sheet["bet_families"] = list(map(asdict, families))
             simulated = {"simulation": simulation_report.figures(tallies)} if tallies else {}
             self.stdout.write(json.dumps(sheet | simulated, indent=2))
             return
@@ -173,8 +176,12 @@ class Command(CasinoCommand):
             self._note(f"No such round came up in {rounds:,}. Try more --rounds, or another --seed.")
             self.found_something()
         given = {"server_seed": seeds.server_seed, "client_seed": seeds.client_seed, "nonce": nonce}
-        self.stdout.write(json.dumps({"game": rules.slug, "rules_version": options["rules_version"], **bet, **given}))
-        state = search.play(rules, nonce)
+        body = {"game": rules.slug, "rules_version": options["rules_version"], **bet, **given}
+        state, actions = search.play(rules, nonce)
+        if actions:
+            body["actions"] = [action.document() for action in actions]
+            self._note(f"The player's actions are {', '.join(action.type for action in actions)}.")
+        self.stdout.write(json.dumps(body))
         room = f"/play/#/practice/{rules.slug}?{urlencode(given | {'bet': documents.canonical(bet)})}"
         self._note(f"It pays {state.payout:,} for {state.stake:,}. Once these rules are published, watch it at\n{room}")
 
