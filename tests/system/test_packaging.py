@@ -59,7 +59,15 @@ def test_a_wheel_or_a_git_url_gives_a_working_casino_up(repository, tmp_path, fo
         for path in ("/", "/admin/login/", "/api/docs/", "/static/games/bingo/draw.js"):
             assert requests.get(url + path, timeout=30).status_code == 200
         kinds = {game["kind"] for game in Caller(server=url).everything("games")}
-        assert kinds == {"bingo", "blackjack", "keno", "reels", "slots", "wheel", *("dice", "mines", "plinko") * number}
+        assert kinds == {
+            "bingo",
+            "blackjack",
+            "keno",
+            "reels",
+            "slots",
+            "wheel",
+            *("dice", "limbo", "mines", "plinko") * number,
+        }
         assert {requests.get(f"{url}/static/games/{kind}/controls.js", timeout=30).status_code for kind in kinds} == {
             200
         }

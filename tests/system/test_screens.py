@@ -21,7 +21,17 @@ from tests.support.play import play_rounds, vector_player
 pytestmark = pytest.mark.slow
 
 SIZES = {"pt-BR": {"width": 360, "height": 640}, "en-US": {"width": 1280, "height": 800}}
-ONE_OF_EACH_KIND = ["bingo", "keno", "golden-tiger", "gem-quarry", "top-slot-wheel", "blackjack", "mines", "plinko"]
+ONE_OF_EACH_KIND = [
+    "bingo",
+    "keno",
+    "golden-tiger",
+    "gem-quarry",
+    "top-slot-wheel",
+    "blackjack",
+    "mines",
+    "plinko",
+    "limbo",
+]
 
 at_both_sizes = pytest.mark.parametrize("locale", SIZES)
 
@@ -204,6 +214,7 @@ def test_on_a_phone_held_either_way_a_game_and_its_bonus_are_in_view_with_their_
         "blackjack": ".blackjack-table",
         "mines": ".mines-board, .mines-cash-out",
         "plinko": ".plinko-board",
+        "limbo": ".limbo-gauge, .limbo-terms",
     }.items():
         go_to(page, url, f"game/{slug}")
         expect_in_full_view(page, game)

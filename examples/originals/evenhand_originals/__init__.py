@@ -1,1 +1,1 @@
-"""Two games for Evenhand. They share no code, so that either folder can be copied alone."""
+"""Three games for Evenhand. They share no code, so that any folder can be copied alone."""

@@ -48,7 +48,7 @@ def test_the_tables_mark_each_estimate():
 
 
 def test_neither_the_workbook_nor_the_designers_json_has_an_estimate_as_a_fraction():
-    pace = figures.Pace.of(rules := estimated(), None, None)
+    pace = figures.Pace.of(rules := estimated())
     with zipfile.ZipFile(io.BytesIO(workbook.par_sheet(rules, pace, {}))) as book:
         cells = "".join(book.read(name).decode() for name in book.namelist() if re.search("sheet|Strings", name))
     assert "estimated by simulation" in cells
