@@ -32,10 +32,14 @@ RUBBISH = (
 
 @dataclass(frozen=True, slots=True)
 class Applied:
+    """A transaction that the wallet has applied. `reference` is the bet that a win or a rollback belongs to."""
+
     kind: str
     user: str
     round: str
     change: int
+    reference: str | None
+    closes_round: bool
 
 
 class Wallet:
@@ -73,20 +77,20 @@ class Wallet:
         key, user = call.get("transaction_uuid"), call["supplier_user"]
         if key is None or key in self.applied:
             return "RS_OK"
-        if kind == "bet":
+        reference = None if kind == "bet" else call["reference_transaction_uuid"]
+        if reference is None:
             if key in self.cancelled:
                 return "RS_ERROR_UNKNOWN"
             if (change := -call["amount"]) + self.balances[user] < 0:
                 return "RS_ERROR_NOT_ENOUGH_MONEY"
         else:
-            reference = call["reference_transaction_uuid"]
             if kind == "rollback":
                 self.cancelled.add(reference)
             if reference not in self.applied:
                 return "RS_ERROR_TRANSACTION_DOES_NOT_EXIST"
             change = call["amount"] if kind == "win" else -self.applied[reference].change
         self.balances[user] += change
-        self.applied[key] = Applied(kind, user, call["round"], change)
+        self.applied[key] = Applied(kind, user, call["round"], change, reference, call["round_closed"])
         self.wins += kind == "win"
         return "RS_OK"
 

@@ -25,13 +25,15 @@ def main() -> None:
     names = [*EVERY_FAULT, *RESTORES]
     parser.add_argument("--only", action="append", choices=names, metavar="FAULT", help=f"of: {', '.join(names)}")
     parser.add_argument("--wallet", action="store_true", help="play from an operator's wallet, which misbehaves too")
-    parser.add_argument("--plant-lost-win", action="store_true", help="have that wallet lose one, which must be caught")
-    parser.add_argument("--plant-double-payment", action="store_true", help="pay one win twice, which must be caught")
-    parser.add_argument(
-        "--plant-unseen-restore", action="store_true", help="wipe the commit marks, so that the cheat must be caught"
-    )
+    planted = parser.add_argument_group("faults to plant, each of which must make the campaign fail")
+    planted.add_argument("--plant-double-payment", action="store_true", help="pay one win twice")
+    planted.add_argument("--plant-double-charge", action="store_true", help="charge one further stake twice")
+    planted.add_argument("--plant-lost-win", action="store_true", help="have the operator's wallet lose one win")
+    planted.add_argument("--plant-lost-rollback", action="store_true", help="have it keep a further stake that failed")
+    planted.add_argument("--plant-unseen-restore", action="store_true", help="wipe the commit marks, so the cheat wins")
     options = parser.parse_args()
-    if not options.wallet and (options.plant_lost_win or set(options.only or ()) - {*FAULTS, *RESTORES}):
+    wallet_faults = set(options.only or ()) - {*FAULTS, *RESTORES}
+    if not options.wallet and (wallet_faults or options.plant_lost_win or options.plant_lost_rollback):
         parser.error("A fault of the wallet's needs --wallet.")
     with ExitStack() as stack:
         folder = stack.enter_context(new_folder())
@@ -42,8 +44,8 @@ def main() -> None:
         if options.short:
             options.rounds, options.faults = 2000, len(options.only)
         stack.enter_context(shared(folder.data, [folder.postgres, folder.valkey]))
-        sys.path += (mines_and_plinko := import_paths(ORIGINALS, folder.data / "site"))
-        os.environ["PYTHONPATH"] = os.pathsep.join(mines_and_plinko)
+        sys.path += (originals := import_paths(ORIGINALS, folder.data / "site"))
+        os.environ["PYTHONPATH"] = os.pathsep.join(originals)
         folder.run("setup")
         folder.join()
         problems = import_module("chaos.campaign").run(folder, options)

@@ -30,10 +30,20 @@ def _plinko() -> dict[str, object]:
     return {"game": "plinko", "stake": _stake(10), "selection": selection}
 
 
+def _limbo() -> dict[str, object]:
+    target100 = _random.randint(101, _random.choice([200, 1000, 1_000_000]))
+    return {"game": "limbo", "stake": _stake(100), "selection": {"target100": target100}}
+
+
+def _blackjack() -> dict[str, object]:
+    return {"game": "blackjack", "stake": _stake(10)}
+
+
 LIVE_BETS: Bets = [*GAMES["wheels"], *(_board_wheel() for _ in range(_EACH // 3))]
 SOLO_BETS: Bets = [
     *LIVE_BETS,
     *(bet for kind, bets in GAMES.items() if kind != "wheels" for bet in bets),
     *(_hanabi_variant() for _ in range(_EACH // 2)),
     *(make() for make in (_mines, _plinko) for _ in range(_EACH)),
+    *(_blackjack() for _ in range(2 * _EACH)),  # Few of its rounds offer a split or insurance, so it comes up more.
 ]

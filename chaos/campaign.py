@@ -13,7 +13,6 @@ from statistics import median
 from tempfile import NamedTemporaryFile
 
 import uvloop
-from django.db import connection, transaction
 from django.utils import timezone
 
 from benchmarks import crowd
@@ -22,14 +21,12 @@ from benchmarks.system import Folder
 from casino.core.database import close_pool
 from casino.players.credentials import start_session
 from casino.players.models import DEFAULT_BRAND
-from chaos import faults, hostile_wallet, restores, verdict, wallet_verdict
+from chaos import blackjack, faults, hostile_wallet, plants, restores, verdict, wallet_verdict
 from chaos.cheat import Cheat
 from chaos.clients import Books, Client, Scene
 from chaos.cluster import Cluster, Stuck
 from chaos.hostile_wallet import HostileWallet
 from games.tables.models import Table
-from ledger import operations as ledger
-from ledger.models import Kind, Transfer
 
 PLAYERS = 32
 AT_TABLES = 12  # This many of the players also bet at the live tables, at the same time.
@@ -68,13 +65,16 @@ def run(folder: Folder, options: Namespace) -> list[str]:
         uvloop.run(campaign.carry_out())
         campaign.report()
         problems = [*campaign.scene.problems, *verdict.check_rounds(cluster, [*books, cheats_books])]
-        if unplayed := verdict.unplayed_games(cluster, campaign.scene.settled):
-            problems.append(f"These games were never played: {'; '.join(unplayed)}.")
+        problems += [problem for each in books for problem in blackjack.check_deals(each.deals, each.server_seeds)]
+        say(f"Deals checked against their seeds: {sum(len(each.deals) for each in books):,}")
+        if unplayed := campaign.unplayed():
+            problems.append(f"These were never played: {'; '.join(unplayed)}.")
         problems += verdict.check_findings(cluster, campaign.restores_made, campaign.findings_due())
         if wallet:
             say(f"The wallet applied: {_listed(Counter(each.kind for each in wallet.applied.values()))}")
+            say(f"Further stakes that it rolled back alone: {len(wallet.further_stakes_rolled_back):,}")
             say(f"It misbehaved: {_listed(wallet.injected)}")
-            problems += wallet_verdict.check_books(cluster, wallet, campaign.cheat, players=1 + PLAYERS)
+            problems += wallet_verdict.check_books(cluster, wallet, campaign.cheat, [*books, cheats_books])
         problems += verdict.check_history(cluster, campaign.restores_made)
         say(f"\nProblems: {len(problems) or 'none'}" + "".join(f"\n  {each}" for each in problems[:PROBLEMS_SHOWN]))
         if problems:
@@ -101,6 +101,7 @@ class Campaign:
         alone = [Client(self.scene, books, f"{seed} {n}") for n, books in enumerate(self.books)]
         live = [Client(self.scene, books, f"{seed} live {n}") for n, books in enumerate(self.books[:AT_TABLES])]
         playing = asyncio.gather(*(each.play_alone() for each in alone), *(each.play_at_tables() for each in live))
+        playing.add_done_callback(self._end)  # A client that crashes then ends the campaign at once, not in an hour.
         try:
             await asyncio.to_thread(self._inject)
             self.scene.is_over = True
@@ -109,6 +110,8 @@ class Campaign:
             if isinstance(hostile := self.cluster.wallet, HostileWallet):
                 await asyncio.to_thread(hostile_wallet.await_every_debt, self.cluster)
                 await asyncio.to_thread(self._await_findings)
+                if self._options.plant_lost_rollback:
+                    say(f"Planted: the wallet has lost a rollback of round {hostile.lose_a_further_rollback().round}")
                 if self._options.plant_lost_win:
                     win = hostile.lose_a_win(except_in=self.cheat.reopened_rounds | self.cheat.lost_rounds)
                     say(f"Planted: the wallet has lost the win of round {win.round}")
@@ -117,6 +120,7 @@ class Campaign:
                     wallet = await client.wallet()
                     if (wallet["balance"], wallet["in_play"]) != (books.balance, 0):
                         self.scene.problems.append(f"A client's books say {books.balance:,}, and its wallet {wallet}.")
+                await asyncio.gather(*(client.reveal_seeds() for client in alone))
         except (Stuck, TimeoutError) as stuck:
             self.scene.problems.append(str(stuck) or "The clients' last rounds never settled.")
         finally:
@@ -126,6 +130,19 @@ class Campaign:
                 await playing
             await asyncio.to_thread(self.cluster.stop)
 
+    def _end(self, _playing: object) -> None:
+        self.scene.is_over = True
+
+    def unplayed(self) -> list[str]:
+        """Return what the campaign must cover and has not: games, live tables, and each kind of further stake."""
+        unplayed = verdict.unplayed_games(self.cluster, list(self.scene.settled))
+        unplayed += [
+            f"blackjack's {kind}" for kind in blackjack.COSTS_IN_HALF_STAKES if kind not in self.scene.further_stakes
+        ]
+        if isinstance(wallet := self.cluster.wallet, HostileWallet) and not wallet.further_stakes_rolled_back:
+            unplayed.append("a further stake that the wallet takes and is told to roll back")
+        return unplayed
+
     def findings_due(self) -> set[tuple[str, str]]:
         """Return the code and the round of each finding that staff must get about an operator's wallet."""
         wallet = self.cluster.wallet
@@ -134,6 +151,7 @@ class Campaign:
     def report(self) -> None:
         """Print what was played, and how long each kind of fault took to recover from."""
         say(f"\nRounds settled: {self.scene.settled.total():,} ({_listed(self.scene.settled)})")
+        say(f"Further stakes: {self.scene.further_stakes.total():,} ({_listed(self.scene.further_stakes)})")
         say(f"On the way: {_listed(self.scene.events)}")
         say(f"Faults: {len(self._recoveries)}")
         for name, measure in (("of play", "play"), ("of every process", "whole")):
@@ -164,11 +182,13 @@ class Campaign:
         while (settled := self.scene.settled.total()) < options.rounds:
             self._wait("Play has stopped", lambda: self.scene.settled.total() >= min(settled + 100, options.rounds))
         with self._eased():
-            with suppress(Stuck):  # The verdict names the games that were never played.
-                self._wait("", lambda: not verdict.unplayed_games(self.cluster, list(self.scene.settled)))
+            with suppress(Stuck):  # The verdict names what was never played.
+                self._wait("", lambda: not self.unplayed())
             self._await_consumers()
         if options.plant_double_payment:
-            _pay_a_win_twice(self.cluster)
+            plants.pay_a_win_twice(self.cluster, self.books)
+        if options.plant_double_charge:
+            plants.charge_a_further_stake_twice(self.cluster, self.books)
 
     def _suffer(self, number: int, name: str) -> float:
         """Inject one fault, and return the time at which it ended."""
@@ -267,20 +287,6 @@ class Campaign:
             if self.scene.is_over or time.monotonic() > deadline:
                 raise Stuck(f"{failure}.")
             time.sleep(0.05)
-
-
-def _pay_a_win_twice(cluster: Cluster) -> None:
-    """Drop the constraint against a second payout, and post one through the ledger, so that every total adds up."""
-    connection.settings_dict["PORT"] = cluster.postgres.port  # The primary may have changed.
-    with cluster.sql() as database:
-        indexes = database.execute("SELECT indexname FROM pg_indexes WHERE indexname LIKE '%entry_posted_once'")
-        database.execute(f"DROP INDEX {', '.join(name for (name,) in indexes)}")
-    win = Transfer.objects.filter(kind=Kind.PAYOUT).earliest("id")
-    with transaction.atomic():
-        again = ledger.Move(win.wallet_id, Kind.PAYOUT, win.amount, win.round)
-        ledger.post(ledger.lock([win.wallet_id]), [again], now=timezone.now())
-    close_pool()
-    say(f"Planted: round {win.round} is paid its {win.amount:,} coins twice")
 
 
 def _listed(counts: Counter[str]) -> str:

@@ -35,7 +35,7 @@ class Cheat:
     def open_a_round(self) -> None:
         """Leave a round waiting, so that it is in the copy of the database."""
         self._open_round = self._bet()
-        self.books.stakes[self._open_round["id"]] = STAKE
+        self.books.stakes[self._open_round["id"]] = [STAKE]
         self.reopened_rounds.add(self._open_round["id"])
 
     def learn_secrets(self) -> None:
@@ -53,7 +53,7 @@ class Cheat:
         if finished["finished_by"] is None:
             self._scene.problems.append(f"A cheat who had seen its mines won {finished['payout']:,} on {STAKE}.")
         next_round = self._play(self._bet(), avoiding=[])
-        self.books.stakes[next_round["id"]], self.books.payouts[next_round["id"]] = STAKE, next_round["payout"]
+        self.books.stakes[next_round["id"]], self.books.payouts[next_round["id"]] = [STAKE], next_round["payout"]
         in_use = {next_round["fairness"]["server_seed_hash"], self._ask("GET", "seeds").body["next_server_seed_hash"]}
         if in_use & self._seeds_shown:
             self._scene.problems.append("A cheat's bet was taken on a seed that it had been shown.")

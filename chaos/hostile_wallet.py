@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
 from random import Random
@@ -15,6 +15,7 @@ from chaos.cluster import Cluster, Stuck
 BRAND = "acme"
 UNIT = 10**5
 ALWAYS = 0.002  # The wallet misbehaves at this share of calls even between faults.
+AT_FURTHER_STAKES = 0.1  # Further stakes are few, so it misbehaves at this share of them at least.
 DUPLICATE = "RS_ERROR_DUPLICATE_TRANSACTION"
 LONG_OUTAGE_SECONDS = 130
 DRAIN_SECONDS = 120
@@ -39,6 +40,10 @@ class HostileWallet(Wallet):
         self.mood, self._luck = self._choose, Random(seed)
         self._answers_to_conflicts: dict[str, str] = {}  # by round
         self._next_answers = cycle([DUPLICATE, "RS_OK"])
+        self._first_stakes: dict[str, str] = {}  # This has the transaction_uuid of each round's first bet.
+        self._further_stakes: set[str] = set()  # by transaction_uuid
+        self.further_stakes_rolled_back: list[str] = []  # This has the transaction_uuid of each rollback.
+        self._users_short_changed: set[str] = set()
 
     @property
     def refused_rounds(self) -> set[str]:
@@ -51,21 +56,43 @@ class HostileWallet(Wallet):
 
     def apply(self, kind: str, call: dict[str, Any]) -> str:
         earlier = self.applied.get(call.get("transaction_uuid", ""))
-        if not (kind == "win" and earlier and earlier.change != call["amount"]):
-            return super().apply(kind, call)
-        if earlier.round not in self._answers_to_conflicts:
-            self._answers_to_conflicts[earlier.round] = next(self._next_answers)
-        return self._answers_to_conflicts[earlier.round]
+        if kind == "win" and earlier and earlier.change != call["amount"]:
+            if earlier.round not in self._answers_to_conflicts:
+                self._answers_to_conflicts[earlier.round] = next(self._next_answers)
+            return self._answers_to_conflicts[earlier.round]
+        status = super().apply(kind, call)
+        is_new_rollback = kind == "rollback" and status == "RS_OK" and not earlier
+        if is_new_rollback and call["reference_transaction_uuid"] in self._further_stakes:
+            self.further_stakes_rolled_back.append(call["transaction_uuid"])
+        return status
 
     def lose_a_win(self, *, except_in: Collection[str]) -> Applied:
-        """Take one win out of the books, as if the wallet had answered RS_OK and done nothing. Return that win."""
+        """Lose a win of more than nothing, in any round but these, and return that win."""
         wins = (key for key, each in self.applied.items() if each.kind == "win" and each.round not in except_in)
-        win = self.applied.pop(next(key for key in wins if self.applied[key].change))
-        self.balances[win.user] -= win.change
-        return win
+        return self._lose_one_of(key for key in wins if self.applied[key].change)
+
+    def lose_a_further_rollback(self) -> Applied:
+        """Lose the rollback of a further stake, and return that rollback."""
+        return self._lose_one_of(self.further_stakes_rolled_back)
+
+    def _lose_one_of(self, transactions: Iterable[str]) -> Applied:
+        """Take a transaction out of the books, as if the wallet had answered RS_OK and done nothing.
+
+        Each loss falls on another user, so that each shows in a balance of its own.
+        """
+        key = next(key for key in transactions if self.applied[key].user not in self._users_short_changed)
+        lost = self.applied.pop(key)
+        self.balances[lost.user] -= lost.change
+        self._users_short_changed.add(lost.user)
+        return lost
 
     def _choose(self, kind: str, call: dict[str, Any]) -> str:
-        if self._luck.random() >= self.share:
+        """Return the mood for one call. Each bet of a round after its first is a further stake."""
+        share = self.share
+        if kind == "bet" and self._first_stakes.setdefault(call["round"], key := call["transaction_uuid"]) != key:
+            self._further_stakes.add(key)
+            share = max(share, AT_FURTHER_STAKES)
+        if self._luck.random() >= share:
             return ""
         self.injected[mood := self._luck.choice(self.moods)] += 1
         return mood

@@ -15,7 +15,7 @@ from games.rounds import packing
 
 _ROUNDS = """
     SELECT id::text, player_id, settled_at IS NOT NULL,
-        ARRAY(SELECT amount FROM ledger_transfer WHERE round = rounds_round.id AND kind = 'stake'),
+        ARRAY(SELECT amount FROM ledger_transfer WHERE round = rounds_round.id AND kind = 'stake' ORDER BY seq),
         ARRAY(SELECT amount FROM ledger_transfer WHERE round = rounds_round.id AND kind = 'payout')
     FROM rounds_round
 """
@@ -34,11 +34,11 @@ class Finding(NamedTuple):
 
 
 def check_rounds(cluster: Cluster, all_books: Sequence[Books]) -> Iterator[str]:
-    """Check that the database holds exactly the bets that were acknowledged, each staked, settled and paid once."""
+    """Check that the database holds exactly the acknowledged bets, with each stake, settlement and payout once."""
     told: dict[str, tuple[UUID, int, list[int], list[int]]] = {
-        round_id: (books.player_id, 1, [stake], [payout] if (payout := books.payouts.get(round_id)) else [])
+        round_id: (books.player_id, 1, stakes, [payout] if (payout := books.payouts.get(round_id)) else [])
         for books in all_books
-        for round_id, stake in books.stakes.items()
+        for round_id, stakes in books.stakes.items()
     }
     settlements, set_aside = _rounds_with_events(cluster, "RoundSettled", "RoundSetAside")
     left_open = []
@@ -108,8 +108,9 @@ def check_history(cluster: Cluster, restores: int) -> Iterator[str]:
     )
     report = json.loads(audit.communicate()[0])
     say(f"casino audit: {report['rounds']:,} rounds, {len(report['findings']):,} findings")
-    if found := [each for each in report["findings"] if not _is_expected(each["code"], restores)]:
-        described = "{code}: round {round}: {detail}".format_map(found[0])
+    one_of_each_code = {each["code"]: each for each in report["findings"] if not _is_expected(each["code"], restores)}
+    for finding in one_of_each_code.values():
+        described = "{code}: round {round}: {detail}".format_map(finding)
         yield f"`casino audit` exited with {audit.returncode}: {described}"
     first, *_ = lines = rebuild.communicate()[0].splitlines() or [""]
     say(f"casino rebuild --check: {lines[-1]}")

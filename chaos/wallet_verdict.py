@@ -7,14 +7,16 @@ cheat's rounds that a restore lost or reopened, and only if the product has repo
 import re
 import subprocess
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from tempfile import NamedTemporaryFile
 from uuid import UUID
 
 from benchmarks.report import say
 from benchmarks.system import CASINO
-from chaos.cheat import Cheat
+from benchmarks.wallet import Applied
+from chaos.cheat import STAKE, Cheat
+from chaos.clients import Books
 from chaos.cluster import Cluster
 from chaos.hostile_wallet import BRAND, UNIT, HostileWallet
 from chaos.verdict import Finding, findings
@@ -40,13 +42,13 @@ def findings_due(wallet: HostileWallet, cheat: Cheat) -> set[tuple[str, str]]:
     }
 
 
-def check_books(cluster: Cluster, wallet: HostileWallet, cheat: Cheat, *, players: int) -> Iterator[str]:
+def check_books(cluster: Cluster, wallet: HostileWallet, cheat: Cheat, all_books: Sequence[Books]) -> Iterator[str]:
     """Compare every round and every balance in the wallet's books with ours, and yield each problem."""
     with cluster.sql() as database:
         rounds = database.execute(_ROUNDS).fetchall()
         accounts = database.execute(_ACCOUNTS).fetchall()
     payouts = {round_id: payout or 0 for round_id, _, payout in rounds}
-    yield from _check_calls(wallet, cheat, payouts)
+    yield from _check_calls(wallet, cheat, all_books)
     yield from _check_lost_periods(cheat, findings(cluster))
 
     excused = _differences_from_restores(wallet, cheat, payouts)
@@ -59,25 +61,44 @@ def check_books(cluster: Cluster, wallet: HostileWallet, cheat: Cheat, *, player
     for round_id, user, payout in rounds:
         if round_id in cheat.reopened_rounds and round_id in wallet.refused_rounds:
             still_owed[user] += payout
-    if len(accounts) != players:
-        yield f"There are {len(accounts)} accounts for {players} players."
+    if len(accounts) != len(all_books):
+        yield f"There are {len(accounts)} accounts for {len(all_books)} players."
     for user, net, owed in accounts:
         theirs, ours = wallet.balances[user] // UNIT, wallet.coins + net + surplus[user]
         if (theirs, owed) != (ours, still_owed[user]):
             yield f"The wallet gives {user} {theirs:,}. Our books say {ours:,}, and owe {owed:,}."
 
 
-def _check_calls(wallet: HostileWallet, cheat: Cheat, payouts: Mapping[str, int]) -> Iterator[str]:
-    """Check that each round that was played has one bet and one win, and that every other bet has one rollback."""
-    kinds = defaultdict(list)
-    for each in wallet.applied.values():
-        kinds[each.round].append(each.kind)
-    played = payouts.keys() | cheat.lost_rounds
-    for round_id in played | kinds.keys():
-        if kinds[round_id] != (expected := ["bet", "win" if round_id in played else "rollback"]):
-            yield f"For round {round_id} the wallet applied {kinds[round_id]}, not {expected}."
+def _check_calls(wallet: HostileWallet, cheat: Cheat, all_books: Sequence[Books]) -> Iterator[str]:
+    """Check what the wallet applied in each round against the stakes that the clients know they have made."""
+    played = {round_id: stakes for books in all_books for round_id, stakes in books.stakes.items()}
+    played |= {round_id: [STAKE] for round_id in cheat.lost_rounds}
+    by_round = defaultdict[str, dict[str, Applied]](dict)
+    for transaction, each in wallet.applied.items():
+        by_round[each.round][transaction] = each
+    for round_id in played.keys() | by_round.keys():
+        yield from check_round(round_id, by_round[round_id], played.get(round_id, []))
     for round_id in wallet.refused_rounds - cheat.reopened_rounds:
         yield f"The win of round {round_id} was sent with two amounts, although no restore reopened that round."
+
+
+def check_round(round_id: str, applied: Mapping[str, Applied], stakes: Sequence[int]) -> Iterator[str]:
+    """Check one round's transactions, which are given by their ids. `stakes` is empty if the round was never played.
+
+    The wallet must keep exactly these stakes, and have given every other bet back once. A round that was played has
+    one win, which names a bet that was kept, and nothing else may close that round.
+    """
+    rollbacks = Counter(each.reference for each in applied.values() if each.kind == "rollback")
+    kept = {key: -each.change // UNIT for key, each in applied.items() if each.kind == "bet" and key not in rollbacks}
+    wins = [each for each in applied.values() if each.kind == "win"]
+    if (found := (list(kept.values()), len(wins))) != (expected := (list(stakes), 1 if stakes else 0)):
+        yield f"For round {round_id} the wallet has the stakes and the number of wins {found}, not {expected}."
+    if any(times > 1 for times in rollbacks.values()):
+        yield f"A bet of round {round_id} was rolled back more than once."
+    if any(win.reference not in kept for win in wins):
+        yield f"The win of round {round_id} names a bet that the wallet has not kept."
+    if stakes and any(each.closes_round != (each.kind == "win") for each in applied.values()):
+        yield f"Round {round_id} was played, but the wallet was not told that its win alone closes it."
 
 
 def _differences_from_restores(wallet: HostileWallet, cheat: Cheat, payouts: Mapping[str, int]) -> dict[str, int]:

@@ -2,11 +2,16 @@
 
 import re
 import sys
+from dataclasses import replace
 
 import pytest
 
+from benchmarks.wallet import Applied
+from chaos.blackjack import Deal, check_deals
 from chaos.faults import FAULTS, plan
+from chaos.hostile_wallet import UNIT
 from chaos.restores import RESTORES
+from chaos.wallet_verdict import check_round
 from tests.support.folders import ROOT
 from tests.support.processes import bare_environment, run
 
@@ -26,6 +31,40 @@ def test_a_long_campaign_makes_each_restore_twice():
     assert (len(planned), {planned.count(name) for name in RESTORES}) == (500, {2})
 
 
+def test_a_deal_passes_only_if_it_shows_the_first_cards_of_its_seeds():
+    seeds = {"hash": "0" * 63 + "1"}
+    dealt = ["5c", "6d", "6c", "7d", "4s", "6s"]  # a published round, in which the player doubles and takes the 6c
+
+    def problems(cards, known=seeds):
+        return list(check_deals([Deal("R", "hash", "vector", 6, cards)], known))
+
+    assert problems(dealt) == []
+    assert "but its seeds give" in problems([card for card in dealt if card != "6c"])[0]
+    assert "never revealed" in problems(dealt, known={})[0]
+
+
+BET, WIN = Applied("bet", "ada", "R", -10 * UNIT, None, False), Applied("win", "ada", "R", 0, "first", True)
+ROLLBACK = Applied("rollback", "ada", "R", 10 * UNIT, "failed", False)
+DOUBLED_AT_THE_SECOND_TRY = {"first": BET, "failed": BET, "double": BET, "rollback": ROLLBACK, "win": WIN}
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"again": BET}, "([10, 10, 10], 1), not ([10, 10], 1)"),
+        ({"again": WIN}, "([10, 10], 2), not ([10, 10], 1)"),
+        ({"again": replace(ROLLBACK, reference="double")}, "([10], 1), not ([10, 10], 1)"),
+        ({"again": ROLLBACK}, "rolled back more than once"),
+        ({"win": replace(WIN, reference="failed")}, "names a bet that the wallet has not kept"),
+        ({"rollback": replace(ROLLBACK, closes_round=True)}, "its win alone closes it"),
+    ],
+)
+def test_a_round_in_the_wallet_must_have_each_stake_once_and_one_win(changes, words):
+    assert list(check_round("R", DOUBLED_AT_THE_SECOND_TRY, [10, 10])) == []
+    [problem] = check_round("R", DOUBLED_AT_THE_SECOND_TRY | changes, [10, 10])
+    assert words in problem
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_a_short_campaign_finds_nothing():
@@ -34,6 +73,8 @@ def test_a_short_campaign_finds_nothing():
     assert f"Faults: {len(FAULTS) + len(RESTORES) - ('Left out: full-disk' in done.stdout)}\n" in done.stdout
     for game in ("bingo", "keno", "golden-tiger", "money-wheel, live", "board-wheel, live", "mines", "plinko"):
         assert re.search(f"{game} [1-9]", done.stdout)
+    for count in ("blackjack", "double", "split", "insure", "actions raced", "checked against their seeds:"):
+        assert re.search(f"{count} [1-9]", done.stdout)
     assert f"tries at using what a restore had lost {len(RESTORES)}" in done.stdout
 
 
@@ -46,22 +87,24 @@ def test_a_restore_whose_evidence_is_wiped_lets_the_cheat_win_and_the_campaign_s
 
 
 @pytest.mark.slow
-def test_a_planted_double_payment_is_caught_by_the_books_the_count_and_the_audit():
-    done = chaos("--faults=0", "--rounds=100", "--plant-double-payment")
-    [round_id] = re.findall(r"Planted: round (\S+)", done.stdout)
+def test_a_planted_double_payment_or_charge_is_caught_by_the_books_the_count_and_the_audit():
+    done = chaos("--faults=0", "--rounds=100", "--plant-double-payment", "--plant-double-charge")
+    paid, charged = re.findall(r"Planted: round (\S+)", done.stdout)
     problems = done.stdout.partition("Problems:")[2]
-    assert (done.returncode, problems.count("A client's books say")) == (1, 1)
-    assert f"Round {round_id} has the player" in problems
-    assert f"`casino audit` exited with 1: payout_mismatch: round {round_id}" in problems
+    assert (done.returncode, problems.count("A client's books say")) == (1, 2), done.stdout
+    for round_id, finding in ((paid, "payout_mismatch"), (charged, "stake_mismatch")):
+        assert f"Round {round_id} has the player" in problems
+        assert f"`casino audit` exited with 1: {finding}: round {round_id}" in problems
 
 
 @pytest.mark.slow
-def test_a_hostile_wallet_leaves_only_the_win_that_it_was_told_to_lose():
+def test_a_hostile_wallet_leaves_only_the_win_and_the_rollback_that_it_was_told_to_lose():
     faults = ["--only=kill-a-web-and-wallet-at-random", "--only=wallet-down", "--only=restore-a-disk", "--faults=3"]
-    done = chaos("--wallet", *faults, "--rounds=300", "--plant-lost-win")
-    [round_id] = re.findall(r"lost the win of round (\S+)", done.stdout)
-    assert (done.returncode, "Problems: 4\n" in done.stdout) == (1, True), done.stdout
-    for words in ("A client's books say", f"round {round_id} the wallet applied ['bet'], not", "Our books say"):
-        assert words in done.stdout
+    done = chaos("--wallet", *faults, "--rounds=300", "--plant-lost-win", "--plant-lost-rollback")
+    assert (done.returncode, "Problems: 7\n" in done.stdout) == (1, True), done.stdout
+    for lost in ("the win", "a rollback"):
+        [round_id] = re.findall(rf"lost {lost} of round (\S+)", done.stdout)
+        assert f"For round {round_id} the wallet has" in done.stdout
+    assert (done.stdout.count("A client's books say"), done.stdout.count("Our books say")) == (2, 2)
     assert "`casino wallet reconcile` exited with 1" in done.stdout
     assert re.search("Restores left [23] transactions different", done.stdout)
