@@ -2,21 +2,23 @@
 
 import random
 from dataclasses import replace
+from datetime import timedelta
 from functools import cache
 
 import msgspec
 import pytest
 
+from casino.core import clock
 from games.engines.blackjack import ENGINE as BLACKJACK
 from games.sdk import Share, bounds, playing
 from games.sdk.stream import Seeds
 from tests.support.audit import audit_what_is_new
 from tests.support.blackjack import DOUBLE, SPLIT, STAND, Blackjack, at_random, blackjack, preferring, rounds_played
-from tests.support.play import play_all
+from tests.support.play import play_all, vector_player
 from tests.support.plugins import engine_changed
 from tests.support.slots import shipped
 from verification.models import FindingRow, Watch
-from verification.monitor.verdicts import Judge, Sample, Verdict
+from verification.monitor.verdicts import Judge, Sample, Sums, Verdict
 from verification.monitor.watches import assess
 
 ROUNDS = 2_000
@@ -58,6 +60,44 @@ def test_no_way_of_playing_blackjack_raises_an_alarm(player):
 def test_a_blackjack_engine_that_overpays_raises_an_alarm():
     overpaying = changed(blackjack(), split=lambda state: {"stake": Share(state.stake, state.payout * 5 // 4)})
     assert judged(overpaying, hands("the best play"))[0].verdict is Verdict.ALARM
+
+
+@pytest.mark.parametrize(
+    ("rtp", "verdict"),
+    [(0.045, Verdict.ALARM), (0.0504, Verdict.FINE), (0.9948, Verdict.FINE), (0.996, Verdict.ALARM)],
+)
+def test_in_the_long_run_blackjacks_band_closes_on_the_worst_play_and_the_best(rtp, verdict):
+    rounds = 10**9
+    sample = Sample(rounds, {"stake": Sums(rounds, rtp * rounds, 2.3 * rounds)})
+    assert Judge(blackjack(), None).returns(sample, 0)[0].verdict is verdict
+
+
+def paying(payout_of):
+    """Return an `evolve` in which each hand with a result is paid `payout_of(hand)`."""
+
+    def evolve(state, event):
+        state = BLACKJACK.evolve(state, event)
+        hands = (replace(hand, payout=payout_of(hand)) if hand.result else hand for hand in state.hands)
+        return replace(state, hands=tuple(hands))
+
+    return evolve
+
+
+def test_an_engine_that_pays_a_won_double_twice_raises_an_alarm():
+    evolve = paying(lambda hand: 800 if (hand.result, hand.stake) == ("win", 200) else hand.payout)
+    rules, opening = changed(blackjack(), evolve=evolve), playing.start(blackjack(), {"stake": 100})
+    [found] = judged(rules, ((opening, state) for state in rounds_played(rules, BLACKJACK.strategy, 2 * ROUNDS)))
+    assert (found.verdict, found.observed > found.high) == (Verdict.ALARM, True)
+
+
+def test_an_overpayment_at_blackjack_that_replay_agrees_with_raises_a_finding(casino):
+    player = vector_player()
+    with engine_changed("blackjack", evolve=paying(lambda hand: 4 * hand.stake)):
+        for _ in range(100):
+            player.bet(10, "blackjack")
+            play_all(), play_all(clock.now() + timedelta(days=8))
+        assert audit_what_is_new() == {("return_alarm", None)}
+    assert FindingRow.objects.get().detail == "The return of the bet stake in blackjack, version 1 is outside its band."
 
 
 def test_the_monitor_counts_a_real_round_on_its_first_stake(casino):
