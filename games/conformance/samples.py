@@ -12,12 +12,14 @@ from casino.core.documents import canonical, digest
 from games.sdk import playing, ruleset
 from games.sdk.contract import EngineError, State, Turn
 from games.sdk.events import Action, Event, Offer
+from games.sdk.families import spread
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds, Stream
 
 Bet = Mapping[str, object]
 
 ROUNDS = 1000
+MEMBERS_PER_STAKE = 30  # of each family of bets
 RANDOM_ACTIONS = 50  # in one round. After these the player leaves, since some games can be played on for ever
 
 _ELSEWHERE = f"""
@@ -116,13 +118,20 @@ class Sample:
         return list(json.loads(done.stdout.splitlines()[-1]))
 
     def _bets(self) -> Iterator[tuple[Bet, Bet]]:
-        """Go through the game's bets again and again, each time at another stake."""
-        engine, rules = self.ruleset.engine, self.ruleset.rules
-        at_highest = engine.every_bet(rules, self.ruleset.stakes.allowed[-1])
+        """Go through the game's bets again and again, each time at another stake.
+
+        Each pass has the bets that the engine lists, and then some other members of each of its families.
+        """
+        engine, rules, highest = self.ruleset.engine, self.ruleset.rules, self.ruleset.stakes.allowed[-1]
+        at_highest, dice = engine.every_bet(rules, highest), Stream(Seeds(self.ruleset.hash, "members", 0))
+        families = [(family, spread(family.values(rules), ROUNDS)) for family in engine.families]
         for stake in self._stakes():
             if not (bets := engine.every_bet(rules, stake)):
                 raise EngineError(f"every_bet() gives no bet for a stake of {stake:,}.")
             yield from zip(bets, at_highest if len(at_highest) == len(bets) else bets, strict=True)
+            for family, values in families:
+                for value in dice.take(values, min(len(values), MEMBERS_PER_STAKE)):
+                    yield family.bet(stake, value), family.bet(highest, value)
 
     def _stakes(self) -> Iterator[int]:
         """Yield the lowest stake, the highest and their neighbours, and then any stake at random."""

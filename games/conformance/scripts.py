@@ -50,7 +50,7 @@ def check_scripts(engine: Engine[Any, Any], rounds: Sequence[Played]) -> Iterato
     answers, why_it_ended = _run_node(canonical(request), SECONDS_PER_DOCUMENT * max(len(documents), 1))
     for step, played in enumerate([None, *rounds]):  # The first step loads the scripts.
         if problem := answers[step] if step < len(answers) else why_it_ended:
-            yield f"In {played.ruleset.slug}, for {played}, {problem}" if played else problem
+            yield f"Under the rules {played.ruleset.slug!r}, for {played}, {problem}" if played else problem
             return
 
 

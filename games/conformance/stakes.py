@@ -1,4 +1,4 @@
-"""Checking that a round's stake is always what its player was charged, and that every stake is paid at the same odds."""
+"""Checking that a round's stake is what its player was charged, and that every stake is paid at the same odds."""
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction

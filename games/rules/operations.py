@@ -14,6 +14,7 @@ from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Calculation, Game, RulesVersion
 from games.rules.queries import document_of, without_engines
 from games.sdk import ruleset
+from games.sdk.contract import explained
 from games.sdk.reading import Problem
 from games.sdk.registry import installed
 from games.sdk.ruleset import InvalidRules, Ruleset
@@ -80,8 +81,10 @@ def publish_shipped(*, now: datetime) -> tuple[list[RulesVersion], list[str]]:
                     )
                 except DatabaseError:
                     raise
+                except InvalidRules as error:
+                    problems.append(f"{file} was not published. {error}")
                 except Exception as error:
-                    problems.append(f"{file} was not published. {type(error).__name__}: {error}")
+                    problems.append(f"{file} was not published. {explained(error)}")
     return versions, problems
 
 
