@@ -1,11 +1,14 @@
-"""`games check` passes what is right, and catches the tutorial's game when it is broken in each way."""
+"""`games check` passes what is right, and catches the docs' games when they are broken in each way."""
+
+import shutil
 
 import pytest
 
 from games import conformance as checks
+from games.conformance import scripts
 from games.sdk.testing import assert_conforms
 from tests.support.play import command
-from tests.support.plugins import edit, follow_tutorial, installing
+from tests.support.plugins import edit, follow_sdk_example, follow_tutorial, installing
 
 ROLL = "stream.below(FACES) + 1"
 OWN_ROLL = "globals().setdefault('dice', __import__('random').Random({})).randint(1, 6)"
@@ -98,7 +101,105 @@ BREAKS = {
     "an engine that raises": (checks.PLAYS, "play.py", ROLL, "1 // stream.below(FACES) + 1", "ZeroDivisionError"),
     "a wrong vector": (checks.VECTORS, "vectors/reroll.json", "[1, 6]", "[1, 5]", "Nonce 2 should give"),
     "invalid rules": (checks.FOLDER, "shipped/reroll.json", "210", "900", "must return under 100%"),
+    "an error that the SDK raises for the game": (
+        checks.PLAYS,
+        "play.py",
+        "Offer(RollKept)",
+        "Offer(RollKept, face=[1])",
+        "evenhand_reroll/play.py, line",
+    ),
+    "a top award with no chance": (
+        checks.PUBLISHING,
+        "maths.py",
+        'BetReturn.of("stake", results)',
+        "BetReturn('stake', Fraction(35, 36), Fraction(0), None, None, "
+        "__import__('games.sdk').sdk.TopAward(Fraction(21, 10), None))",
+        "`sheet.bets[0].top_award.chance` must be of the type Fraction",
+    ),
+    "a breakdown with no rows": (
+        checks.PUBLISHING,
+        "maths.py",
+        "breakdowns=()",
+        "breakdowns=(__import__('games.sdk').sdk.Breakdown('Faces', ()),)",
+        "has no rows",
+    ),
+    "a paragraph with no comma": (checks.PUBLISHING, "guide.py", 'payout."),))', 'payout.")))', "Is a comma missing?"),
+    "a stake above the highest": (
+        checks.BAD_BETS,
+        "play.py",
+        "read_single_stake(rules.stakes, bet)",
+        "read_single_stake(replace(rules.stakes, max=10**6), bet)",
+        "above the highest stake",
+    ),
+    "better odds in the middle of the range of stakes": (
+        checks.ODDS,
+        "play.py",
+        "// 100 if",
+        "// (90 if 400 < self.stake < 500 else 100) if",
+        "a payout must be in proportion",
+    ),
+    "a double that is free": (
+        checks.FURTHER_STAKES,
+        "play.py",
+        "replace(state, turn=Turn.DRAW)",
+        "replace(state, turn=Turn.DRAW, stake=2 * state.stake)",
+        "nobody would be charged for that",
+    ),
 }
+# These break the example of further stakes in docs/game-sdk.md. Each has a file, an edit, and the words to expect.
+STAKE_BREAKS = {
+    "no cost": ("play.py", ", cost=state.stake", "", "nobody would be charged"),
+    "too low a cost": ("play.py", "cost=state.stake", "cost=state.stake // 2", "must raise the stake by exactly"),
+    "a cost that is never staked": ("play.py", ", stake=2 * state.stake", "", "changes the stake by 0"),
+    "a stake that is given back": (
+        "play.py",
+        "case GaveUp():\n            return replace(state,",
+        "case GaveUp():\n            return replace(state, stake=state.stake // 2,",
+        "changes the stake by -",
+    ),
+    "a draw that raises the stake": (
+        "play.py",
+        "replace(state, turn=turn,",
+        "replace(state, stake=state.stake * (1 + len(state.rolls)), turn=turn,",
+        "a draw changes the stake",
+    ),
+    "no most_staked": ("__init__.py", "most_staked=lambda rules: Fraction(2),", "", "`most_staked` allows only 1"),
+    "too low a most_staked": ("__init__.py", "Fraction(2)", "Fraction(3, 2)", "`most_staked` allows only 3/2"),
+    "a default that stakes": ("__init__.py", "play.GaveUp()", "play.StakeRaised()", "Nothing is staked for an absent"),
+}
+# The section of docs/game-sdk.md, then the script, the edit, and the words to expect.
+SCRIPT_BREAKS = {
+    "another die": ("Scripts", "recompute.js", "below(6)", "below(5)", "and the engine gives"),
+    "a payout that is wrong at a few stakes": (
+        "Scripts",
+        "recompute.js",
+        "share(bet.stake,",
+        "share(bet.stake === 730 ? 720 : bet.stake,",
+        "for outcome.payout, and the engine gives",
+    ),
+    "a die that is wrong for members of a family that the sheet does not list": (
+        "Several bets",
+        "recompute.js",
+        "6 * size",
+        "6 * (size > 500 && size < 600 ? 500 : size)",
+        "for outcome.rolls[0], and the engine gives",
+    ),
+    "an error": ("Scripts", "recompute.js", "rules.pay100[", "rules.pays[", "/static/games/dice/recompute.js:6"),
+    "a global that only Node has": ("Scripts", "recompute.js", "bet.stake,", "process.pid,", "process is not defined"),
+    "a loop with no end": ("Scripts", "recompute.js", "  return {", "  for (;;);\n  return {", "time limit"),
+    "a syntax error": ("Scripts", "draw.js", "const dice", "const const", "draw.js is not valid JavaScript"),
+    "a name that the SDK lacks": ("Scripts", "controls.js", "{ beat,", "{ bleat,", "bleat"),
+    "a missing export": ("Scripts", "controls.js", "export function open", "function open", "must export open"),
+    "another seal": ("Actions", "recompute.js", "seal(faces)", "seal([1])", "sealed before any choice"),
+    "no totalStake": ("Further stakes", "recompute.js", "export function total", "function total", "totalStake()"),
+}
+
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
+
+
+@pytest.fixture
+def without_node(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
 
 
 @pytest.mark.parametrize("kind", ["bingo", "blackjack", "keno", "reels", "slots", "wheel"])
@@ -106,11 +207,12 @@ def test_the_built_in_kinds_conform(kind):
     assert_conforms(kind, rounds=2000)
 
 
+@needs_node
 def test_the_tutorials_game_fails_as_it_says_until_it_is_priced_and_then_passes(tmp_path):
     with installing(follow_tutorial(tmp_path / "halfway", until="Price it")):
-        assert checks.SIMULATION in checks.check("reroll").failed
+        assert {checks.SIMULATION, checks.VECTORS, checks.SCRIPTS} <= set(checks.check("reroll", 5000).failed)
         with pytest.raises(AssertionError, match="FAILED a simulation agrees"):
-            assert_conforms("reroll")
+            assert_conforms("reroll", 5000)
     with installing(follow_tutorial(tmp_path / "whole")):
         status, printed = command("games", "check", "reroll")
         assert (status, printed.count("ok   ")) == (0, len(checks.CHECKS))
@@ -126,9 +228,40 @@ def test_an_action_may_hold_a_list(tmp_path):
 
 
 @pytest.mark.parametrize("fault", BREAKS)
-def test_it_catches(tmp_path, fault):
+def test_it_catches(tmp_path, without_node, fault):
     check, file, old, new, words = BREAKS[fault]
     edit((project := follow_tutorial(tmp_path)) / "evenhand_reroll" / file, old, new)
     with installing(project):
         report = checks.check("reroll", 20_000 if check == checks.SIMULATION else 500)
     assert words in " ".join(report.problems[check]), report
+
+
+@pytest.mark.parametrize("fault", STAKE_BREAKS)
+def test_it_catches_a_stake_that_is_not_what_the_player_was_charged(tmp_path, without_node, fault):
+    file, old, new, words = STAKE_BREAKS[fault]
+    edit((project := follow_sdk_example(tmp_path, "Further stakes")) / "evenhand_dice" / file, old, new)
+    with installing(project):
+        report = checks.check("dice", 500)
+    assert words in " ".join(report.problems[checks.FURTHER_STAKES]), report
+
+
+@needs_node
+@pytest.mark.parametrize("fault", SCRIPT_BREAKS)
+def test_it_catches_a_faulty_script(tmp_path, monkeypatch, fault):
+    section, file, old, new, words = SCRIPT_BREAKS[fault]
+    if words == "time limit":
+        monkeypatch.setattr(scripts, "SECONDS_PER_DOCUMENT", 1)
+    edit((project := follow_sdk_example(tmp_path, section)) / "evenhand_dice/static" / file, old, new)
+    with installing(project):
+        report = checks.check("dice", 500)
+    assert report.failed == [checks.SCRIPTS], report
+    assert words in report.problems[checks.SCRIPTS][0]
+
+
+def test_without_node_it_says_that_the_scripts_were_not_run(tmp_path, without_node):
+    with installing(follow_tutorial(tmp_path)):
+        status, printed = command("games", "check", "reroll", "--rounds", "1000")
+        with pytest.warns(UserWarning, match="no `node` on the PATH"):
+            assert_conforms("reroll", 500)
+    assert status == 0
+    assert f"SKIPPED {checks.SCRIPTS}\n         There is no `node` on the PATH" in printed

@@ -16,7 +16,7 @@ from casino.core import clock
 from casino.core.usage import UsageError
 from games import scaffold
 from games.rounds.events import RUNNER_EVENTS
-from games.rules.operations import publish_shipped
+from games.rules.operations import price_published, publish_shipped
 from games.sdk.events import RESERVED_NAMES
 from games.sdk.registry import installed
 from tests.support.audit import findings
@@ -117,6 +117,40 @@ def test_a_game_cannot_ship_rules_of_another_kind_which_setup_would_publish_agai
         versions, [problem] = publish_shipped(now=clock.now())
     assert [version.game_id for version in versions] == ["reroll"]
     assert "only rules of its own kind, reroll" in problem
+
+
+def test_a_sheet_that_cannot_be_stored_is_never_published_and_is_logged_with_the_games_code(casino, tmp_path, caplog):
+    no_chance = "replace(BetReturn.of('stake', results), top_award=TopAward(Fraction(3), None))"
+    faults = (
+        ("GAME/maths.py", 'BetReturn.of("stake", results)', no_chance),
+        (
+            "GAME/maths.py",
+            "from games.sdk import ",
+            "from dataclasses import replace\nfrom games.sdk import TopAward, ",
+        ),
+    )
+    figure = "`sheet.bets[0].top_award.chance` must be of the type Fraction"
+    code = 'evenhand_dice/maths.py", line 15, in sheet'
+    with installing(new_game(tmp_path / "faulty", "dice", *faults)):
+        versions, [problem] = publish_shipped(now=clock.now())
+        assert (versions, figure in problem, code in problem) == ([], True, True), problem
+    with installing(new_game(tmp_path / "sound", "dice")):
+        assert "Published dice" in command("setup")[1]
+    with installing(new_game(tmp_path / "upgraded", "dice", *faults)):
+        [problem] = price_published(now=clock.now())
+    logged = caplog.records[-1].facts
+    assert (logged["game"], figure in logged["cause"], code in logged["cause"]) == ("dice", True, True), logged
+    assert logged["cause"] in problem
+
+
+def test_an_error_in_a_games_code_is_logged_with_its_frame_and_without_its_message(player, tmp_path, caplog):
+    with installing(new_game(tmp_path, "dice", ("GAME/play.py", "below(FACES) + 1", "below(int('sec' + 'ret'))"))):
+        command("setup")
+        player.bet(100, "dice")
+        play_all()
+    stack = caplog.records[-1].facts["stack"]
+    assert re.search(r'evenhand_dice/play.py", line \d+, in decide', stack), stack
+    assert (stack.endswith("ValueError"), "secret" in stack) == (True, False)
 
 
 def test_no_game_may_take_the_name_of_one_of_the_runners_events(tmp_path):
