@@ -80,17 +80,19 @@ def _compare(round_: Round, first: Record, events: Sequence[tuple[Record, Event]
         if isinstance(recorded, RoundSettled):
             yield from _check_settlement(round_, record, recorded, unfinished=bool(expected))
         elif not isinstance(recorded, RUNNER_EVENTS):
-            expected = expected or deque(_next_step(round_, record, recorded, server_seed))
+            if not expected:
+                expected = deque(_next_step(round_, record, recorded, server_seed))
+                if expected and isinstance(recorded, Action) and record.actor == Actor.PLAYER:
+                    due += playing.cost_of(round_.ruleset, round_.state, recorded)
             if not expected or type(event := expected.popleft()) is not type(recorded):
                 yield _finding("outcome_mismatch", record, "the rules allow no such event here")
                 break
             if event != recorded:
                 yield _finding("outcome_mismatch", record, "it is not what the seeds give", *differing(event, recorded))
-        if isinstance(event, Action) and record.actor == Actor.PLAYER:
-            due += playing.cost_of(round_.ruleset, round_.state, event)
         round_ = round_.after(record, event)
-        awaits_its_charge = isinstance(event, Action) and isinstance(following, FurtherStakeTaken)
-        if is_stake_right and not awaits_its_charge and (finding := _check_stake(round_, record, due)):
+        # The stakes are compared where the server compares them: after all of a step's events, and its one charge.
+        awaits_its_charge = isinstance(following, FurtherStakeTaken) and not isinstance(event, FurtherStakeTaken)
+        if is_stake_right and not (expected or awaits_its_charge) and (finding := _check_stake(round_, record, due)):
             is_stake_right = False  # Every later event would show the same difference.
             yield finding
     return round_

@@ -7,6 +7,7 @@ from fractions import Fraction
 import pytest
 
 from casino.core import clock
+from games.engines.blackjack.events import DealerPeeked
 from games.rounds.events import FurtherStakeTaken
 from games.rounds.models import OpenRound
 from games.sdk import Action, Offer, playing
@@ -101,3 +102,14 @@ def test_the_audit_reports_a_further_stake_that_the_ledger_lacks(superuser):
     game.take(SPLIT, STAND, STAND)
     superuser("DELETE FROM ledger_transfer WHERE number = 6")
     assert ("stake_mismatch", game.id) in findings()
+
+
+def test_an_action_that_causes_several_events_is_charged_once_and_is_no_finding():
+    game, engine = Blackjack(), installed().engines["blackjack"]
+    with engine_changed(
+        "blackjack",
+        accept=lambda state, action: [*engine.accept(state, action), DealerPeeked()],
+        evolve=lambda state, event: state if isinstance(event, DealerPeeked) else engine.evolve(state, event),
+    ):
+        assert (game.take(DOUBLE)["payout"], game.entries) == (400, [-100, -100, 400])
+        assert audit_what_is_new() == findings() == set()
