@@ -147,6 +147,8 @@ def test_the_transactions_of_a_trial_are_not_differences(wallet, reconcile):
         ("repeats", "A repeated bet or win acts once"),
         ("forgets", "A bet that comes after its rollback is refused"),
         ("expires", "A win and a rollback are taken after the token has expired"),
+        ("takes one bet a round", "A round takes further bets, and each can be rolled back alone"),
+        ("closes a round for good", "A round takes further bets, and each can be rolled back alone"),
         ("trusts", "A call with a bad signature is refused"),
         ("is away", "It gives the test player's balance"),
     ],
@@ -159,6 +161,12 @@ def test_each_flaw_is_named(wallet, monkeypatch, flaw, failure):
             wallet.applied.pop(call["transaction_uuid"], None)
         if flaw == "forgets":
             wallet.cancelled.clear()
+        of_round = {each.kind for each in wallet.applied.values() if each.round == call.get("round")}
+        if call.get("transaction_uuid") not in wallet.applied and (
+            (flaw == "takes one bet a round" and kind == "bet" and of_round)
+            or (flaw == "closes a round for good" and "win" in of_round)
+        ):
+            return "RS_ERROR_UNKNOWN"
         return "RS_ERROR_TOKEN_EXPIRED" if flaw == "expires" and call["token"] != "good" else apply(kind, call)
 
     monkeypatch.setattr(wallet, "apply", flawed)
@@ -167,6 +175,11 @@ def test_each_flaw_is_named(wallet, monkeypatch, flaw, failure):
     wallet.moods["balance"] = "fail" * (flaw == "is away")
     assert check() == (1, [failure])
     assert flaw != "expires" or wallet.cents() == 10_000
+
+
+def test_a_test_player_with_too_little_for_the_trial_is_not_taken_for_a_flaw(wallet):
+    wallet.balances["ada"] = 2 * 10**5  # 2 GC
+    assert check() == (1, ["It gives the test player's balance"])
 
 
 def test_the_examples_wallet_passes(wallet, monkeypatch):

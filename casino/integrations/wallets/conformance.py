@@ -9,6 +9,8 @@ from casino.integrations.wallets import keys, wire
 from casino.integrations.wallets.wire import BALANCE, BET, OK, ROLLBACK, WIN
 from games.rounds.wallet_debits import WalletRequest
 
+MOST_STAKED = 3  # at one time, in the currency's smallest unit
+
 
 @dataclass(frozen=True, slots=True)
 class Result:
@@ -24,8 +26,8 @@ class Trial:
 
     async def results(self) -> AsyncIterator[Result]:
         first, claim = await self._wallet.call(BALANCE, self._player), "It gives the test player's balance"
-        if not first.balance:
-            wanted = f"{OK}, with a balance above 0 in {self._player.currency.code}"
+        if (first.balance or 0) < MOST_STAKED:
+            wanted = f"{OK}, with a balance of at least {self._player.currency.in_words(MOST_STAKED)}"
             yield Result(claim, f"{_got(first.answer)} It must say {wanted}.")
             return
         yield Result(claim)
@@ -73,15 +75,17 @@ class Trial:
         )
 
     async def _further_stakes(self) -> Result:
-        """Stake three times in one round, roll the last stake back, and win the other two back."""
+        """Stake three times in one round. Roll one further stake back before the round's win, and the other after."""
         first, start = self._new(), await self._balance()
         second, third = (structs.replace(self._new(), adds_to=first.id) for _ in range(2))
         seen = [await self._send(BET, each) for each in (first, second, third)]
-        seen += [await self._send(ROLLBACK, third), await self._send(WIN, first, 2)]
-        expected = [(OK, start - held) for held in (1, 2, 3, 2, 0)]
-        advice = "Take every bet with a new transaction_uuid, even in a round that has one, and roll back only the bet "
-        advice += "that reference_transaction_uuid names. Blackjack's doubles and splits need this."
-        return _judge("A round takes further bets, and one of them is rolled back alone", seen, expected, advice)
+        seen += [await self._send(ROLLBACK, second), await self._send(WIN, first, 1), await self._send(ROLLBACK, third)]
+        expected = [(OK, start - held) for held in (1, 2, 3, 2, 1, 0)]
+        advice = (
+            "Take every bet with a new transaction_uuid, even in a round that has one. Roll back only the bet that "
+            "reference_transaction_uuid names, even after its round's win. Blackjack's doubles and splits need this."
+        )
+        return _judge("A round takes further bets, and each can be rolled back alone", seen, expected, advice)
 
     async def _expired(self) -> Result:
         won, lost, start = self._new(), self._new(), await self._balance()
