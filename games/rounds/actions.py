@@ -108,6 +108,7 @@ def _checked_further_stake(round_: Round, payer: Payer | None, now: datetime) ->
         bet={},
         currency=summary.currency,
         adds_to=summary.id,
+        token_hash=payer.token_hash if payer else None,
         wallet_token=payer.wallet_token if payer else None,
         debit_call=payer.debit_call if payer else None,
     )
@@ -115,6 +116,8 @@ def _checked_further_stake(round_: Round, payer: Payer | None, now: datetime) ->
     send(*query.statements)
     if not (facts := query.result().get(bet)):
         raise PlayerLocked
+    if not facts.is_signed_in:  # The session has ended since it was checked, which was before the player's lock.
+        raise Unauthenticated(SESSION_ENDED)
     require_no_debit_in_progress(bet, facts)
     if refusals := check_further_stake(bet, facts, funding.source_of(summary), stake.amount):
         raise refusals[0]
@@ -129,7 +132,9 @@ def _after_action(
     if engine.accept is no_requests and not isinstance(request, Action):
         raise WrongState("This game has no actions.")
     action = request if isinstance(request, Action) else playing.read_action(engine, request)
-    if _is_too_late_to_choose(round_):
+    for _ in playing.bounded():  # One choice may lead straight to another, with no draw between them.
+        if not _is_too_late_to_choose(round_):
+            break
         round_ = act_for_the_player(round_, now)
     taken = len(round_.actions)
     if step is not None and step < taken:
@@ -144,6 +149,8 @@ def _after_action(
     if not round_.summary.expires_at:
         raise WrongState("This round has not been played as far as its first action yet.")
     if cost := playing.cost_of(round_.ruleset, round_.state, action):
+        if round_.summary.finisher:  # After a restore, the player may have seen what the stake would draw.
+            raise WrongState("This round is being finished, so it takes no further stake.")
         events.append(FurtherStakeTaken(cost, payer.debit_call.attempt if payer and payer.debit_call else None))
     round_ = round_.append(events, Actor.PLAYER, now)
     round_.require_stake_charged()

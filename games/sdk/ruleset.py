@@ -64,6 +64,11 @@ class Ruleset:
     def largest_payout(self) -> int:
         return int(self.price.most_paid * self.stakes.allowed[-1])
 
+    @property
+    def largest_total_stake(self) -> int:
+        """The most that one round can stake, with all of its further stakes."""
+        return int(self.engine.most_staked(self.rules) * self.stakes.allowed[-1])
+
     @cached_property
     def can_stake_more(self) -> bool:
         """Whether a round can take further stakes after the bet that opened it."""
@@ -122,6 +127,8 @@ def check(document: object, find_price: FindPrice | None = None, *, with_price: 
     engine.check_rules(ruleset.rules, node)
     if can_be_priced and with_price:
         _check_price(ruleset, node, has_stakes=has_stakes)
+    if not node.problems and (most := ruleset.largest_total_stake) > MAX_INTEGER:
+        node["stake"]["max"].report(f"A round could stake {most:,} coins in all. That must stay below 2^53.")
     if node.problems:
         is_priced = "price" in vars(ruleset) and not any(problem.path for problem in node.problems)
         raise InvalidRules(node.problems, ruleset if is_priced else None)

@@ -3,7 +3,9 @@
 import json
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
+from fractions import Fraction
 from functools import partial
 from uuid import UUID
 
@@ -16,15 +18,20 @@ from casino.core import clock
 from casino.players.accounts import set_status
 from casino.players.locking import lock_player
 from casino.players.models import Brand
-from games.rounds import actions, store
+from games.engines.blackjack.events import HandStood, InsuranceTaken
+from games.rounds import actions, store, support
 from games.rounds.models import Grant, OpenRound
+from games.sdk import Offer, Turn, ruleset
+from games.sdk.registry import installed
+from games.sdk.ruleset import InvalidRules
 from ledger.models import Transfer
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import Caller, new_operator
 from tests.support.audit import audit_what_is_new, findings
-from tests.support.blackjack import DOUBLE, SEED, SPLIT, STAND, Blackjack
+from tests.support.blackjack import DOCUMENT, DOUBLE, SEED, SPLIT, STAND, Blackjack
 from tests.support.brands import Operator
 from tests.support.play import at_once, command, play_all
+from tests.support.plugins import engine_changed
 from verification import continuous_audit
 from verification.models import GameDay
 
@@ -121,6 +128,47 @@ def test_an_ended_session_takes_no_action():
     game = Blackjack()
     game.player.send("DELETE", "sessions/current")
     assert (game.send(0, DOUBLE).refusal, OpenRound.objects.get().stake) == ((401, "unauthenticated"), 100)
+
+
+def test_a_session_that_ends_before_its_player_is_locked_stakes_nothing_more(superuser, monkeypatch):
+    game, fold = Blackjack(), actions.fold
+    monkeypatch.setattr(actions, "fold", lambda records: (superuser("DELETE FROM players_session"), fold(records))[1])
+    assert (game.send(0, DOUBLE).refusal, OpenRound.objects.get().stake) == ((401, "unauthenticated"), 100)
+
+
+def test_an_order_to_finish_takes_every_choice_even_when_no_draw_comes_between_them():
+    game, engine = Blackjack(), installed().engines["blackjack"]
+
+    def offering_insurance_after_a_stand(state, event):
+        return replace(state, must_peek=True) if isinstance(event, HandStood) else engine.evolve(state, event)
+
+    support.finish(round_id=UUID(game.id), staff="tests", reason="", now=clock.now())
+    with engine_changed("blackjack", evolve=offering_insurance_after_a_stand):
+        assert game.send(1, InsuranceTaken().document()).refusal == (409, "already_chosen")
+    assert game.entries == [-100]
+
+
+def test_a_round_that_is_ordered_to_finish_takes_no_further_stake_among_its_free_spins():
+    game, engine = Blackjack(), installed().engines["blackjack"]
+
+    def waiting_for_spins_after_a_stand(state, event):
+        return replace(state, turn=Turn.SPINS) if isinstance(event, HandStood) else engine.evolve(state, event)
+
+    support.finish(round_id=UUID(game.id), staff="tests", reason="", now=clock.now())
+    with engine_changed(
+        "blackjack",
+        evolve=waiting_for_spins_after_a_stand,
+        offers=lambda state: [Offer(InsuranceTaken, cost=50)],
+        accept=lambda state, action: [action],
+    ):
+        refused = game.send(1, InsuranceTaken().document())
+    assert (refused.refusal, "no further stake" in refused["detail"]) == ((409, "wrong_state"), True)
+
+
+def test_rules_under_which_a_round_could_stake_more_than_can_be_counted_are_refused():
+    with engine_changed("blackjack", most_staked=lambda rules: Fraction(2**53)), pytest.raises(InvalidRules) as refused:
+        ruleset.check(DOCUMENT)
+    assert "A round could stake" in str(refused.value)
 
 
 def race(monkeypatch, *sent):

@@ -1,13 +1,15 @@
 """Further stakes from an operator's own wallet: one more bet for each, a rollback of that bet alone, and one win."""
 
+from datetime import timedelta
 from functools import partial
+from uuid import UUID
 
 import pytest
 from django.utils.html import strip_tags
 
 from casino.core import clock
-from casino.integrations.wallets import wire
-from games.rounds import wallet_debits
+from casino.integrations.wallets import debts, wire
+from games.rounds import support, wallet_debits
 from games.rounds.facts import FactsQuery
 from games.rounds.funding import OperatorWallet
 from games.rounds.models import WalletDebit
@@ -90,11 +92,11 @@ def test_a_further_stake_that_fails_is_rolled_back_alone_and_nothing_is_drawn(
 def test_support_sees_the_calls_for_a_further_stake(wallet, game, send_due):
     wallet.moods["bet"] = ["drop"]
     game.send(0, DOUBLE), send_due(), game.take(DOUBLE)
-    support = signed_in("support")
-    timeline = support.get(f"/admin/rounds/roundrow/{game.id}/").text
+    staff = signed_in("support")
+    timeline = staff.get(f"/admin/rounds/roundrow/{game.id}/").text
     assert [timeline.count(f"Sent the {kind} of a further stake of 1.00 SC") for kind in ("bet", "rollback")] == [2, 1]
     first, dead, _ = (
-        strip_tags(support.get(f"/admin/rounds/attempt/{each.id}/").text) for each in WalletDebit.objects.order_by("id")
+        strip_tags(staff.get(f"/admin/rounds/attempt/{each.id}/").text) for each in WalletDebit.objects.order_by("id")
     )
     assert "1.00 SC. Not played, and rolled back" in first
     assert ("Further stake1.00 SC" in dead, "The rollback's" in dead, "The win's" in dead) == (True, True, False)
@@ -129,6 +131,34 @@ def test_a_stake_that_the_wallet_took_too_late_is_given_back(wallet, game, held_
     send_due()
     assert (answer.refusal[1], wallet.kinds_applied(), game.round["stake"]) == (code, ["bet", "bet", "rollback"], 100)
     assert "FurtherStakeTaken" not in game.event_types
+
+
+@pytest.mark.parametrize("cause", ["support", "expiry"])
+def test_a_round_that_is_finished_during_the_call_is_paid_once_and_the_stake_is_given_back(
+    wallet, game, held_call, send_due, tmp_path, cause
+):
+    def finish(_):
+        if cause == "support":
+            support.finish(round_id=UUID(game.id), staff="tests", reason="", now=clock.now())
+        play_all(clock.now() + timedelta(days=8 * (cause == "expiry")))
+
+    answer, _ = held_call(partial(game.send, 0, DOUBLE), finish)
+    send_due()
+    assert (answer.refusal[1], game.round["finished_by"], game.round["stake"]) == ("already_chosen", cause, 100)
+    assert (sorted(wallet.kinds_applied()), wallet.cents()) == (["bet", "bet", "rollback", "win"], 9900)
+    assert (books_are_clean(), reconcile(tmp_path, wallet.statement())[0]) == (True, 0)
+
+
+def test_closing_the_rollback_of_a_further_stake_leaves_its_rounds_win_owed(wallet, game, send_due):
+    wallet.moods["bet"] = ["drop"]
+    game.send(0, DOUBLE), game.take(DOUBLE)
+    dead = WalletDebit.objects.get(status="dead")
+    for staff in ("one", "another"):
+        if debts.close(debit_id=dead.id, staff=staff, reason="Refunded by hand", now=clock.now()):
+            break
+    send_due()
+    assert (wallet.kinds_applied(), game.entries) == (["bet", "bet", "bet", "win"], [-100, -100, 400])
+    assert books_are_clean()
 
 
 def test_an_action_whose_debit_was_abandoned_is_answered_as_a_repeat_and_charged_once(
