@@ -44,9 +44,9 @@ def button(page, action):
 
 def test_a_split_and_a_double_survive_double_clicks_a_lost_answer_a_reload_and_a_second_tab(page, url, deal):
     player = deal("a double after a split")
-    expect(button(page, "split")).to_have_accessible_name("Split, for 100 coins more")
+    expect(button(page, "split")).to_have_accessible_name("Split +100")
     button(page, "split").dblclick()
-    expect(page.get_by_role("status").filter(has_text="Hand 1 of 2: hard 13 against 8.")).to_be_visible()
+    expect(page.get_by_text("Hand 1 of 2: hard 13 against 8.")).to_be_visible()
     expect(page.locator("#balance")).to_have_text("9,800 coins")
 
     page.reload()
@@ -98,7 +98,8 @@ def test_the_fairness_page_fails_a_round_that_was_charged_more_than_it_staked(pa
     player = deal("insurance wins")
     button(page, "insure").click()
     round_ = expect_result(page, player)
-    overcharged = player.post("seeds/rotate") and player.get(f"rounds/{round_['id']}").body | {"stake": 200}
+    player.post("seeds/rotate")
+    overcharged = player.get(f"rounds/{round_['id']}").body | {"stake": 200}
     page.route(f"**/api/v1/rounds/{round_['id']}", lambda route: route.fulfill(json=overcharged))
     page.get_by_role("link", name="Check this round").click()
     expect(page.locator(".checks .error")).to_have_text(["✗ Not so: The stake and the payout are right"])
@@ -111,18 +112,23 @@ def test_four_hands_are_played_by_keyboard_side_by_side_on_a_phone_with_the_char
     page.goto(f"{url}#/practice/blackjack?{urlencode(given | {'bet': json.dumps({'stake': 100})})}")
     page.get_by_role("button", name="Play these seeds").press("Enter")
 
-    button(page, "split")
+    keys = {"hit": "h", "stand": "s", "double": "d", "split": "p"}
+    first, *later = (action["type"] for action in case["actions"])
+    button(page, first)
+    page.keyboard.press(keys[first])
+    expect(page.get_by_text("Hand 1 of 2: a pair")).to_be_visible()
+
+    button(page, "stand")
     page.get_by_role("button", name="Strategy").press("Enter")
     charts = page.get_by_role("dialog")
-    expect(charts).to_contain_text("Your hand: hard 20 against 10.")
+    expect(charts).to_contain_text("Hand 1 of 2: a pair of 10s against 10.")
     expect(charts.get_by_role("row", name="8,8").get_by_role("cell")).to_have_text(["P"] * 10)
     page.keyboard.press("s")  # which must not stand while the dialog is open
     page.keyboard.press("Escape")
 
-    keys = {"hit": "h", "stand": "s", "double": "d", "split": "p"}
-    for action in case["actions"]:
-        button(page, action["type"])
-        page.keyboard.press(keys[action["type"]])
+    for action in later:
+        button(page, action)
+        page.keyboard.press(keys[action])
     expect(page.locator(".dock [role=status]")).to_have_text("No win.")
     hands = page.locator(".blackjack-hand")
     expect(hands.locator(".blackjack-total")).to_have_text(["18", "30", "15", "30"])

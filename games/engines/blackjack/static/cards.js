@@ -19,9 +19,15 @@ const PIP_HEIGHTS = {
   5: [[32, 108], [70]],
   6: [[32, 70, 108], []],
   7: [[32, 70, 108], [51]],
-  8: [[32, 70, 108], [51, 89]],
+  8: [
+    [32, 70, 108],
+    [51, 89],
+  ],
   9: [[26, 55, 85, 114], [70]],
-  10: [[26, 55, 85, 114], [40.5, 99.5]],
+  10: [
+    [26, 55, 85, 114],
+    [40.5, 99.5],
+  ],
 };
 
 // The upper half of each picture card's figure, as pairs of a colour and an outline, from the back to the front.

@@ -27,14 +27,16 @@ export function open({ rules }, { say, signal, showCharts }) {
   const stake = select(gettext("Stake"), "stake", stakesOf(rules.stake));
   const buttons = actionButtons(actionsOf(rules), signal);
   const announcement = element("p", { class: "blackjack-announcement", "aria-live": "polite" });
-  const openCharts = () => showCharts(scene.handInPlay === null ? gettext("The best play") : situationIn(scene));
+  const openCharts = () => showCharts(question ?? gettext("The best play"));
   const strategy = element("button", { type: "button", class: "blackjack-strategy", onclick: openCharts });
   strategy.append(gettext("Strategy"));
 
+  let question = null; // what the player is being asked, in words
   let scene = EMPTY_TABLE;
   let table = drawTable(rules, scene);
   const stage = element("div", { class: "stage" }, element("div", { class: "blackjack-game" }, table, strategy));
   stage.append(announcement);
+  say(gettext("Choose a stake, and deal."));
 
   function setScene(next, { atOnce = false } = {}) {
     const shown = table;
@@ -54,6 +56,7 @@ export function open({ rules }, { say, signal, showCharts }) {
   async function show(outcome, { atOnce = false } = {}) {
     const isFirstDeal = scene === EMPTY_TABLE;
     const alreadySaid = isFirstDeal ? [] : tableInWords(scene);
+    question = null;
     say();
     // A blackjack ends a round with no move. Without this pause, and with reduced motion, a double tap would deal again.
     if (!atOnce) await Promise.all([dealOut(outcome), isFirstDeal && isOver(outcome) && pauseToRead(signal)]);
@@ -64,8 +67,9 @@ export function open({ rules }, { say, signal, showCharts }) {
   }
 
   function ask(next, moveSignal) {
-    const offersInsurance = next.actions.some(({ type }) => type === "insure");
-    say(offersInsurance ? gettext("Insurance pays 2 to 1 on a dealer blackjack.") : situationIn(scene));
+    const offered = next.actions.map(({ type }) => type);
+    question = offered.includes("insure") ? gettext("Insurance? It pays 2 to 1.") : situationIn(scene, offered);
+    say(question);
     return buttons.ask(next, moveSignal);
   }
 
@@ -101,13 +105,17 @@ function actionsOf(rules) {
 }
 
 // Names the hand in play and the dealer's card as the strategy chart does, as in "Your hand: soft 18 against 9."
-function situationIn({ hands, handInPlay, dealer: [upCard] }) {
+function situationIn({ hands, handInPlay, dealer: [upCard] }, offered) {
   const { cards } = hands[handInPlay];
   const values = {
     hand: nameOfHand(handInPlay, hands.length),
     total: totalOf(cards),
     card: isAce(upCard) ? gettext("an ace") : pointsOf(upCard),
   };
+  if (offered.includes("split")) {
+    const pair = isAce(cards[0]) ? gettext("aces") : gettext("{points}s", { points: pointsOf(cards[0]) });
+    return gettext("{hand}: a pair of {pair} against {card}.", { ...values, pair });
+  }
   return isSoft(cards)
     ? gettext("{hand}: soft {total} against {card}.", values)
     : gettext("{hand}: hard {total} against {card}.", values);

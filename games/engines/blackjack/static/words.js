@@ -30,7 +30,9 @@ export function nameOfHand(index, count) {
 export function insuranceInWords({ stake, payout }, isDecided) {
   const values = { stake: amount(stake), payout: amount(payout ?? 0) };
   if (!isDecided) return gettext("Insurance of {stake}", values);
-  return payout ? gettext("Insurance of {stake} pays {payout}", values) : gettext("Insurance of {stake} is lost", values);
+  return payout
+    ? gettext("Insurance of {stake} pays {payout}", values)
+    : gettext("Insurance of {stake} is lost", values);
 }
 
 // Returns a sentence for the dealer, for each hand and for any insurance, as in "Your hand: 9 of clubs, ace of hearts. Soft 20."

@@ -1,7 +1,7 @@
 // A row of buttons for the actions of a round, such as "hit" and "double". Each button keeps its place whether or not
 // its action is on offer, and shows what the action costs.
 
-import { amount, coins } from "./amounts.js";
+import { amount } from "./amounts.js";
 import { element } from "./elements.js";
 import { addShortcut } from "./shortcuts.js";
 import { gettext } from "./strings.js";
@@ -65,12 +65,10 @@ export function actionButtons(groups, roomSignal) {
 }
 
 class ActionButton {
-  #label;
   #cost = element("small", {});
 
   constructor({ type, label, key }, signal) {
     this.type = type;
-    this.#label = label;
     this.element = element("button", { type: "button", "data-action": type }, element("span", {}, label), this.#cost);
     if (key) addShortcut(this.element, key, signal);
     this.disable();
@@ -78,8 +76,6 @@ class ActionButton {
 
   showCost(cost) {
     this.#cost.textContent = cost ? `+${amount(cost)}` : "";
-    const values = { action: this.#label, cost: coins(cost ?? 0) };
-    this.element.setAttribute("aria-label", cost ? gettext("{action}, for {cost} more", values) : this.#label);
   }
 
   enable(onPress) {

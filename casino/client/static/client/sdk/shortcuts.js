@@ -19,5 +19,5 @@ export function addShortcut(button, key, signal) {
 function isMeantForTheGame(event) {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return false;
   if (document.querySelector("dialog[open]")) return false;
-  return event.target.matches("body, main, .room :not(input, textarea)");
+  return event.target.matches("body, main, main :not(input, textarea)");
 }
