@@ -67,3 +67,22 @@ def test_a_round_that_is_held_up_does_not_keep_its_player_from_other_games(page,
     assert RoundRow.objects.count() == 1
     page.get_by_role("button", name="Play here anyway").click()
     assert expect_result(page, mines.player)["game"] == "plinko"
+
+
+def test_limbo_takes_any_target_explains_a_wrong_one_and_is_recomputed(page, url, player):
+    enter(page, url, player, "game/limbo")
+    target, play = page.get_by_label("Target"), page.get_by_role("button", name="Play", exact=True)
+    for wrong in ("", "1", "1,000", "10000.01", "2.345", "-2", "two"):
+        target.fill(wrong)
+        expect(target).to_have_attribute("aria-invalid", "true")
+    play.click()
+    expect(page.get_by_text("Enter a target from 1.01 to 10000.00")).to_have_count(2)
+    assert RoundRow.objects.count() == 0
+
+    target.fill("1,15")  # 1.15 × 100 is not a whole number in floating point
+    expect(page.locator(".limbo-terms dd")).to_have_text(["×1.15", "86.09%", "115 coins"])
+    play.click()
+    round_ = expect_result(page, player)
+    assert round_["selection"] == {"target100": 115}
+    expect(page.locator(".limbo-result")).to_have_text(f"×{round_['outcome']['result100'] / 100:,.2f}")
+    expect_it_to_be_right(page)

@@ -47,7 +47,7 @@ export function open({ rules }, room) {
   });
   const chosenTarget = () => readTarget(rules, target.control.value);
 
-  const picture = element("div");
+  const picture = element("div", {});
   const terms = element("div", { class: "limbo-terms", "aria-live": "polite" });
   const paint = (result100, verdict) => picture.replaceChildren(gauge(rules, chosenTarget(), result100, verdict));
   let hasClimbed = false;
