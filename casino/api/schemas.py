@@ -229,7 +229,10 @@ class Jackpot(Struct, frozen=True):
 
 
 class Game(Struct, frozen=True):
-    """One that is out of order is not `enabled`, and has no jackpots or returns."""
+    """A game's current version. A game that is out of order is not `enabled`, and has no jackpots or figures.
+
+    `returns` and `bet_families` are null while the game's figures are hidden from players.
+    """
 
     slug: str
     kind: str
