@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 from datetime import timedelta
 from functools import partial
 from uuid import UUID
@@ -10,13 +9,13 @@ from uuid import UUID
 import pytest
 
 from casino.core import clock
-from casino.runtime import downloads
 from games.rounds import support
 from games.sdk import Turn, playing
 from games.sdk.registry import installed
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings
+from tests.support.dumps import everything_stored
 from tests.support.mines import CASH_OUT, STAKE, Mines, opening
 from tests.support.play import at_once, command, play_all
 from tests.support.plugins import engine_changed
@@ -246,7 +245,7 @@ def test_no_mine_shows_anywhere_until_the_round_is_over(mines, postgres, caplog)
                 staff.post(f"/admin/rounds/roundrow/{mines.id}/replay/", follow=True).text,
                 *(staff.get(f"/admin/{page}").text for page in pages),
                 json.dumps([mines.events, *answers]),
-                subprocess.check_output([downloads.programs() / "pg_dump", postgres.url("postgres")], text=True),
+                everything_stored(postgres),
                 caplog.text,
             ]
         )

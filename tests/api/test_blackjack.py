@@ -2,23 +2,20 @@
 
 import html
 import json
-import subprocess
 from datetime import timedelta
-from uuid import UUID
 
 import pytest
 from django.test import Client
 
 from casino.core import clock
-from casino.runtime import downloads
 from games.engines.blackjack.cards import in_words
-from games.rounds import store
 from games.sdk import playing
 from games.sdk.stream import Seeds
 from tests.backoffice.test_admin import signed_in
 from tests.support.audit import audit_what_is_new
 from tests.support.blackjack import DOUBLE, SEED, SPLIT, STAKE, STAND, Blackjack, blackjack
 from tests.support.brands import Operator
+from tests.support.dumps import everything_stored
 from tests.support.play import play_all
 from tests.support.streams import Events
 from tests.support.vectors import vector
@@ -55,8 +52,7 @@ def test_the_hole_card_is_in_no_event_answer_or_page_until_the_round_is_over(pos
             **{place: json.dumps(answer) for place, answer in answers.items()},
             **{page: html.unescape(staff.get(f"/admin/{page}").text) for page in pages},
             "replay": html.unescape(staff.post(f"/admin/{in_admin}replay/", follow=True).text),
-            "stored events": repr(store.histories([UUID(game.id)])),  # these are compressed, so a dump hides them
-            "tables": subprocess.check_output([downloads.programs() / "pg_dump", postgres.url("postgres")], text=True),
+            "tables": everything_stored(postgres),
             "log": caplog.text,
         }
         forms = (f'"{hole_card}"', f"'{hole_card}'", in_words(hole_card))
@@ -66,7 +62,7 @@ def test_the_hole_card_is_in_no_event_answer_or_page_until_the_round_is_over(pos
         game.take(action)
         assert places_that_show_it() == set()
     game.take(STAND)
-    expected = {the_round, its_events, f"operator/{its_events}", "stream", in_admin, "stored events"}
+    expected = {the_round, its_events, f"operator/{its_events}", "stream", in_admin, "tables"}
     assert places_that_show_it() >= expected
     stream.close()
 

@@ -2,7 +2,6 @@ import hashlib
 import hmac
 import json
 import re
-import subprocess
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -10,13 +9,13 @@ import pytest
 
 from casino.core import clock, redis
 from casino.players.accounts import set_status
-from casino.runtime import downloads
 from games import practice
 from games.rounds.models import RoundRow
 from games.rules.operations import set_enabled, set_shows_returns
 from games.sdk.registry import installed
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import new_player
+from tests.support.dumps import everything_stored
 from tests.support.play import command, play_all, play_rounds, vector_player
 from tests.support.slots import GAME, Bonus, publish_rules, shipped_document
 from tests.support.tampering import tamper
@@ -147,7 +146,7 @@ def test_the_order_of_the_cases_is_nowhere_before_the_pick_and_matches_its_seal_
                 staff.post(f"/admin/rounds/roundrow/{bonus.id}/replay/", follow=True).text,
                 *(staff.get(f"/admin/{page}").text for page in pages),
                 json.dumps([bonus.round, bonus.events, bonus.player.get("me").body]),
-                subprocess.check_output([downloads.programs() / "pg_dump", postgres.url("postgres")], text=True),
+                everything_stored(postgres),
                 str(redis.client().lrange("play", 0, -1)),
                 caplog.text,
             ]

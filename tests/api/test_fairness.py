@@ -1,13 +1,12 @@
 import hashlib
-import subprocess
 
 import pytest
 
 from casino.core.usage import UsageError
-from casino.runtime import downloads
 from games.rounds.models import RoundRow
 from games.seeds.vault import read_server_seed, require_right_keys
 from tests.support.api import new_player
+from tests.support.dumps import everything_stored
 from tests.support.play import play_rounds, publish_bingo, vector_player
 from tests.support.vectors import vector
 
@@ -71,7 +70,7 @@ def test_secrets_are_in_no_table_and_no_answer(operator, postgres):
     [round_id] = play_rounds(player, 1)
     paths = ("me", "seeds", "seeds/history", "rounds", f"rounds/{round_id}/events", "wallet/entries")
     answers = str([player.get(path).body for path in paths])
-    dump = subprocess.check_output([downloads.programs() / "pg_dump", postgres.url(postgres.SUPERUSER)], text=True)
+    dump = everything_stored(postgres)
     assert round_id in dump
     for secret in (BINGO["server_seed"], "2" * 64, player.token, operator.token, "a long password"):
         assert secret not in answers + dump
@@ -93,7 +92,8 @@ def test_old_seeds_open_with_any_listed_key_and_no_other(casino, settings):
 def test_verify_gives_the_vectors_under_the_version_named(anyone, case):
     publish_bingo(balls=37)
     verified = anyone.post("verify", VERIFY | {"nonce": case["nonce"], "choice": BINGO["choice"]})
-    assert verified.body == {"server_seed_hash": vector("stream")["server_seed_hash"], "outcome": case["outcome"]}
+    seed_hash = vector("stream")["server_seed_hash"]
+    assert verified.body == {"server_seed_hash": seed_hash, "stake": 100, "outcome": case["outcome"]}
 
 
 @pytest.mark.parametrize(
