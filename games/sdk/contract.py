@@ -117,6 +117,11 @@ def no_requests(state: State, request: Action) -> NoReturn:
     raise WrongState("This game has nothing to pick, no free spins and no other actions.")
 
 
+def one_stake(rules: object) -> Fraction:
+    """Return 1. This is the `most_staked` of an engine whose rounds cannot stake more than their bet."""
+    return Fraction(1)
+
+
 def accept_offered(action: Action, offers: Sequence[Offer]) -> list[Event]:
     """Return `[action]` if one of the offers allows the action, and raise `WrongState` if none does."""
     if not any(action in offer for offer in offers):
@@ -211,7 +216,7 @@ class Engine(Generic[R, S]):
     sheet: Callable[[R], Sheet]
     most_paid: Callable[[R], Fraction]
     """The most that a round can pay, in multiples of the highest first stake."""
-    most_staked: Callable[[R], Fraction] = lambda rules: Fraction(1)
+    most_staked: Callable[[R], Fraction] = one_stake
     """The most that a round can stake in all, in first stakes. It is above 1 if any action can have a cost."""
     frequencies: Frequencies[R, S] = NO_FREQUENCIES
     guide: Callable[[R], Sequence[Topic]]

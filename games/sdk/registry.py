@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from games.sdk.contract import Engine, EngineError, explained
+from games.sdk.contract import Engine, EngineError, explained, one_stake
 from games.sdk.events import RESERVED_NAMES, Action, Event
 
 GROUP = "evenhand.games"
@@ -92,7 +92,7 @@ def _usable(kind: str, engine: object) -> Engine[Any, Any]:
         raise EngineError(f"Its engine's kind is {engine.kind!r}, and its entry point must have the same name.")
     if not KIND.fullmatch(kind):
         raise EngineError(f"A kind has {KIND_IN_WORDS}.")
-    if engine.table and engine.most_staked is not Engine.most_staked:
+    if engine.table and engine.most_staked is not one_stake:
         raise EngineError("A bet at a live table has one stake, so a game with a `table` cannot have `most_staked`.")
     for base, classes in ((Event, engine.event_types), (Action, engine.action_types)):
         for each in classes:

@@ -28,6 +28,7 @@ def test_a_bet_is_pending_until_a_worker_plays_it(player):
         "seq": 1,
         "status": "pending",
         "stake": 100,
+        "first_stake": 100,
         "balance": 9900,
         "created_at": placed["created_at"],
         "fairness": {"server_seed_hash": seeds["server_seed_hash"], "client_seed": seeds["client_seed"]}

@@ -100,11 +100,11 @@ class AsyncView(ValidatedInput, View):
         """
         serializer = _shared_serializer(serializer_class)
         serializer.initial_data = data
-        serializer.context.update(request=self.request, view=self)
+        _shared_context.update(request=self.request, view=self)
         try:
             return dict(serializer.run_validation(data))
         finally:
-            serializer.context.clear()
+            _shared_context.clear()
 
     @property
     def identity(self) -> Identity:
@@ -117,6 +117,9 @@ class AsyncView(ValidatedInput, View):
             return parse_body(self.request.body, self.request)
 
 
+_shared_context: dict[str, Any] = {}  # holds the request only while its body is being validated
+
+
 @cache
 def _shared_serializer(serializer_class: type[Serializer[Any]]) -> Serializer[Any]:
-    return serializer_class(context={})
+    return serializer_class(context=_shared_context)
