@@ -1,10 +1,13 @@
+import io
+import re
+import zipfile
 from dataclasses import replace
 
 import pytest
 from django.test import Client
 
 from casino.core import clock
-from games.rules import figures
+from games.rules import figures, workbook
 from games.rules.operations import set_shows_returns
 from games.sdk import ruleset
 from tests.support.play import publish_bingo
@@ -33,6 +36,16 @@ def test_a_rules_page_says_what_the_document_does(anyone, slug, words):
     page = Client().get(anyone.get(f"games/{slug}")["rules_page"]).text
     assert [each for each in words if each not in page] == []
     assert ("If you leave in a bonus" in page) == (slug not in ("bingo", "respin-wheel"))
+
+
+def test_a_chart_explains_only_the_marks_that_it_uses_and_the_workbook_has_its_legend(casino):
+    hard_totals, _soft_totals, pairs = Client().get("/rules/blackjack/").text.split('<section class="chart">')[1:]
+    assert re.findall("<dd>(.+?)</dd>", hard_totals) == ["Hit", "Stand", "Double, or hit if you cannot"]
+    assert '<th scope="row">8,8</th>' + '<td data-colour="5"><abbr title="Split">P</abbr></td>' * 10 in pairs
+    rules = ruleset.read(shipped_document("blackjack"))
+    with zipfile.ZipFile(io.BytesIO(workbook.par_sheet(rules, figures.Pace.of(rules), {}))) as book:
+        cells = "".join(book.read(name).decode() for name in book.namelist() if re.search("sheet|Strings", name))
+    assert [text for text in (">8,8<", ">Ds<", ">Double, or stand if you cannot<") if text not in cells] == []
 
 
 def test_returns_show_only_where_they_are_switched_on(casino):

@@ -24,6 +24,12 @@ def go_to(page, url, path):
     page.goto(f"{url}#/{path}")
 
 
+def lose_answer(route):
+    """Let the server carry the request out, and cut the connection before the browser has the answer."""
+    route.fetch()
+    route.abort()
+
+
 def result_in_words(round_):
     payout, stake = round_["payout"], round_["stake"]
     if payout > stake:

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import enter, expect_it_to_be_right, expect_result, go_to, sign_in
+from tests.support.browser import enter, expect_it_to_be_right, expect_result, go_to, lose_answer, sign_in
 from tests.support.play import vector_player
 from tests.support.vectors import vector
 
@@ -54,10 +54,6 @@ def test_a_split_and_a_double_survive_double_clicks_a_lost_answer_a_reload_and_a
     other_tab = page.context.new_page()
     other_tab.goto(page.url)
     button(other_tab, "double")
-
-    def lose_answer(route):
-        route.fetch()
-        route.abort()
 
     page.route(ACTIONS, lose_answer, times=1)
     button(page, "double").click()

@@ -11,6 +11,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from games.rounds.models import RoundRow
+from games.sdk import ruleset
 from games.sdk.registry import installed
 from games.seeds.models import CurrentPair
 from games.tables.models import Table
@@ -56,7 +57,8 @@ def test_its_own_arithmetic_matches_every_vector(page, url):
     }"""
     assert {case["rules"]["kind"] for case in cases} == set(installed().engines)
     for case in cases:
-        assert page.evaluate(script, case) == [case["rules_hash"], [round_["outcome"] for round_ in case["rounds"]]]
+        rules_hash = case.get("rules_hash") or ruleset.read(case["rules"]).hash  # a vector may leave its hash out
+        assert page.evaluate(script, case) == [rules_hash, [round_["outcome"] for round_ in case["rounds"]]]
 
 
 def test_a_newcomer_signs_up_on_a_phone_and_plays_bingo_by_keyboard(page, url):

@@ -7,17 +7,11 @@ from casino.players.models import Player
 from games.rounds.models import RoundRow
 from tests.support.api import ADULT
 from tests.support.brands import Operator
-from tests.support.browser import enter, expect_it_to_be_right, expect_result, go_to, result_in_words
+from tests.support.browser import enter, expect_it_to_be_right, expect_result, go_to, lose_answer, result_in_words
 
 pytestmark = pytest.mark.slow
 
 BETS = "**/api/v1/rounds"
-
-
-def lose_answer(route):
-    """Let the server carry the request out, and cut the connection before the browser has the answer."""
-    route.fetch()
-    route.abort()
 
 
 def buy_a_card(page):
