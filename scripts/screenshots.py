@@ -6,6 +6,7 @@ import subprocess
 import sys
 from base64 import b64encode
 from pathlib import Path
+from urllib.parse import urlencode
 
 from playwright.sync_api import Page, ViewportSize, expect, sync_playwright
 
@@ -16,6 +17,7 @@ from scripts.dev import BROWSERS
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs" / "screenshots"
 DESKTOP: ViewportSize = {"width": 1320, "height": 900}
+PHONE: ViewportSize = {"width": 360, "height": 700}
 
 
 def main() -> None:
@@ -29,6 +31,7 @@ def main() -> None:
         admin(page, passwords["demo-operator"])
         client(page, passwords["demo-3"])
         phones(page)
+        blackjack(page)
         operators_site(page)
 
 
@@ -57,15 +60,41 @@ def client(page: Page, password: str) -> None:
 def phones(page: Page) -> None:
     """Side by side, as the player who is signed in."""
     pictures = []
-    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_viewport_size(PHONE)
     for path in ("", "game/gem-quarry", "table/board-wheel"):
         page.goto(f"/play/?lang=pt-BR#/{path}")
         page.wait_for_timeout(1500)
-        pictures.append(f'<img src="data:image/png;base64,{b64encode(page.screenshot()).decode()}">')
+        pictures.append(page.screenshot())
+    save_side_by_side(page, "phones", pictures)
+
+
+def blackjack(page: Page) -> None:
+    """Play a practice round that splits and doubles, and show a move, the strategy chart and the result."""
+    page.set_viewport_size(PHONE)
+    seeds = {"server_seed": f"{1:064}", "client_seed": "vector", "nonce": 17, "bet": json.dumps({"stake": 100})}
+    page.goto(f"/play/#/practice/blackjack?{urlencode(seeds)}")
+    page.get_by_role("button", name="Play these seeds").click()
+    page.get_by_role("button", name="Split").click()
+    expect(page.get_by_role("button", name="Hit")).to_be_enabled()
+    page.evaluate("scrollTo(0, 0)")
+    pictures = [page.screenshot()]
+    page.get_by_role("button", name="Strategy").click()
+    expect(page.get_by_text("Hard totals")).to_be_visible()
+    pictures.append(page.screenshot())
+    page.get_by_role("button", name="Close").click()
+    for move in ("Stand", "Double"):
+        page.get_by_role("button", name=move).click()
+    expect(page.get_by_role("button", name="Deal")).to_be_enabled()
+    page.evaluate("scrollTo(0, 0)")
+    save_side_by_side(page, "blackjack", [*pictures, page.screenshot()])
+
+
+def save_side_by_side(page: Page, name: str, phone_pictures: list[bytes]) -> None:
+    pictures = [f'<img src="data:image/png;base64,{b64encode(each).decode()}">' for each in phone_pictures]
     page.goto("about:blank")
     page.set_viewport_size({"width": 1160, "height": 740})
     page.set_content(f'<body style="margin: 20px; display: flex; gap: 20px; background: #ddd">{"".join(pictures)}')
-    save(page, "phones")
+    save(page, name)
     page.set_viewport_size(DESKTOP)
 
 
