@@ -44,6 +44,6 @@ SOLO_BETS: Bets = [
     *LIVE_BETS,
     *(bet for kind, bets in GAMES.items() if kind != "wheels" for bet in bets),
     *(_hanabi_variant() for _ in range(_EACH // 2)),
-    *(make() for make in (_mines, _plinko) for _ in range(_EACH)),
+    *(make() for make in (_mines, _plinko, _limbo) for _ in range(_EACH)),
     *(_blackjack() for _ in range(2 * _EACH)),  # Few of its rounds offer a split or insurance, so it comes up more.
 ]

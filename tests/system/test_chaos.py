@@ -73,7 +73,7 @@ def test_a_short_campaign_finds_nothing():
     assert f"Faults: {len(FAULTS) + len(RESTORES) - ('Left out: full-disk' in done.stdout)}\n" in done.stdout
     for game in ("bingo", "keno", "golden-tiger", "money-wheel, live", "board-wheel, live", "mines", "plinko"):
         assert re.search(f"{game} [1-9]", done.stdout)
-    for count in ("blackjack", "double", "split", "insure", "actions raced", "checked against their seeds:"):
+    for count in ("limbo", "blackjack", "double", "split", "insure", "actions raced", "checked against their seeds:"):
         assert re.search(f"{count} [1-9]", done.stdout)
     assert f"tries at using what a restore had lost {len(RESTORES)}" in done.stdout
 
