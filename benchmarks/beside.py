@@ -12,17 +12,20 @@ from benchmarks.system import System, running_commit
 from casino.runtime.http import call
 from casino.runtime.ports import LOOPBACK
 
+BINGO = load.GAMES["bingo"]
 FIGURES = {
     "alone": "rounds a second with bets alone",
+    "bingo": "rounds a second of bingo alone",
     "client": "rounds a second with each one's own client",
     "cpu": "CPU time for a round",
     "idle": "an idle round's p50",
     "half": "p99 at half load",
 }
-# The bounds on the checkout's ratio to each release. Any other commit is compared with no target.
+# The bounds on the checkout's ratio to each of these commits. Any other commit is compared with no target.
 TARGETS: dict[str, dict[str, dict[str, float]]] = {
     "b75fdc3": {"alone": {"least": 1.7}, "idle": {"most": 0.6}, "half": {"most": 0.6}},
     "4aafcbb": {"alone": {"least": 1.15}},
+    "4005c08": {"bingo": {"least": 0.95}},  # This is the last commit at which a round could stake only once.
 }
 
 
@@ -55,10 +58,12 @@ class Side:
         if not cost.rounds:
             raise SystemExit(f"No round settled on {self.name}: {alone}")
         self.cpu.add(cost)
+        bingo = load.play(self._system.port, self._tokens, bets=BINGO, seconds=seconds, place=load.bet_alone)
+        self._system.wait_until_quiet()
         client = load.play(self._system.port, self._tokens, bets=BETS, seconds=seconds, place=self._own_client)
         self._system.wait_until_quiet()
-        self._note(alone=alone.rate, client=client.rate, cpu=cost.milliseconds(*ROLES))
-        say(f"  {self.name}: bets alone, {alone}; as its own client plays, {client}")
+        self._note(alone=alone.rate, bingo=bingo.rate, client=client.rate, cpu=cost.milliseconds(*ROLES))
+        say(f"  {self.name}: bets alone, {alone}; bingo alone, {bingo}; as its own client plays, {client}")
 
     def time_rounds(self, half_rate: float, seconds: int) -> None:
         idle = load.arrive(self._system.port, self._tokens, rate=load.IDLE_RATE, seconds=seconds, evenly=True)

@@ -10,6 +10,7 @@ from casino.core.database import close_pool
 PARTS = (
     "throughput",
     "beside",
+    "actions",
     "storage",
     "open_snapshot",
     "routes",
