@@ -76,8 +76,9 @@ def stakes_by_bet(server_seed_hash: str, ruleset: Ruleset) -> dict[Book, dict[st
                 continue
             books[book] = totals
             for name, share in ruleset.engine.split(playing.start(ruleset, json.loads(bet))).items():
-                totals[name].bets += players
-                totals[name].coins += players * share.stake
+                staked = totals.setdefault(name, Staked())  # The sheet lists only some of a family's members.
+                staked.bets += players
+                staked.coins += players * share.stake
     return books
 
 

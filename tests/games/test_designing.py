@@ -110,6 +110,13 @@ def test_what_is_found_is_a_body_for_verify(anyone, file, flags):
     assert least or (body["stake"], bool(outcome["free_spins"])) == (200, True)
 
 
+def test_a_win_that_needs_further_stakes_is_found_with_its_actions(anyone, file):
+    body = json.loads(command("rules", "find", file(shipped_document("blackjack")), "--min-win=4")[1])
+    verified = anyone.post("verify", body)
+    assert verified["stake"] > body["stake"]
+    assert verified["outcome"]["payout"] >= 4 * body["stake"]
+
+
 def test_a_round_that_is_not_found_exits_with_1(file):
     assert command("rules", "find", file(machine()), "--min-win=101") == (1, "")
     assert command("rules", "find", file(machine()), "--min-win=6", "--bet=buy") == (1, "")  # 100 stakes, for 18

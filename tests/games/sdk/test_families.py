@@ -9,15 +9,20 @@ import pytest
 from games import conformance
 from games.conformance.figures import Simulation
 from games.conformance.members import EXTREME_SEEDS
+from games.rounds.live_bets import stakes_by_bet
+from games.rounds.models import RoundRow
+from games.rules.queries import published
 from games.sdk import BetReturn, Share
 from games.sdk.contract import EngineError
 from games.sdk.families import spread
 from games.sdk.registry import installed
 from games.sdk.ruleset import InvalidRules, check
 from games.sdk.stream import Stream
+from tests.support.api import new_player
 from tests.support.play import command
 from tests.support.plugins import engine_changed
 from tests.support.slots import shipped_document
+from tests.support.tables import LiveTable
 
 DOCUMENT = shipped_document("limbo")
 LIMBO = installed().engines["limbo"]
@@ -71,6 +76,15 @@ def test_rules_check_gives_the_family(casino, tmp_path):
     (file := tmp_path / "limbo.json").write_text(json.dumps(DOCUMENT | {"max100": 300}))
     [family] = json.loads(command("rules", "check", str(file), "--json")[1])["bet_families"]
     assert (family["bets"], family["top_award"]) == (200, 3)
+
+
+def test_a_live_table_adds_up_bets_that_its_sheet_does_not_list(casino):
+    player = new_player()
+    LiveTable("1", [player]).bet(player)
+    wheel = published((round_ := RoundRow.objects.get()).game).ruleset
+    unlisted = replace(wheel.price, sheet=replace(wheel.sheet, bets=()))
+    [totals] = stakes_by_bet(round_.server_seed_hash, replace(wheel, find_price=lambda _: unlisted)).values()
+    assert sum(staked.coins for staked in totals.values()) == round_.stake
 
 
 def test_a_member_that_is_not_listed_and_returns_too_much_bars_publishing():

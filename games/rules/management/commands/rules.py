@@ -201,7 +201,7 @@ def _bet(rules: Ruleset, name: str, stake: int) -> dict[str, Any]:
         if name in rules.engine.split(playing.start(rules, bet)):
             return dict(bet)
     names = ", ".join(documents.quote(bet.bet) for bet in rules.sheet.bets)
-    raise UsageError(f"There is no bet {documents.quote(name)}. There are: {names}.")
+    raise UsageError(f"The sheet lists no bet {documents.quote(name)}. It lists: {names}.")
 
 
 def _write_workbook(file: Path, rules: Ruleset, pace: figures.Pace, tallies: dict[str, Tally]) -> None:
