@@ -79,19 +79,15 @@ def test_a_short_campaign_finds_nothing():
 
 
 @pytest.mark.slow
-def test_a_restore_whose_evidence_is_wiped_lets_the_cheat_win_and_the_campaign_says_so():
-    done = chaos("--only=restore-a-disk", "--faults=1", "--rounds=1", "--plant-unseen-restore")
-    assert done.returncode == 1, done.stdout
-    for words in ("A cheat who had seen its mines won", "a seed that it had been shown", "retired 0 times for 1"):
-        assert words in done.stdout
-
-
-@pytest.mark.slow
-def test_a_planted_double_payment_or_charge_is_caught_by_the_books_the_count_and_the_audit():
-    done = chaos("--faults=0", "--rounds=100", "--plant-double-payment", "--plant-double-charge")
+def test_a_wiped_restore_a_double_payment_and_a_double_charge_are_each_caught():
+    """The three faults share one campaign, because starting its system takes most of a small campaign's time."""
+    planted = ["--plant-unseen-restore", "--plant-double-payment", "--plant-double-charge"]
+    done = chaos("--only=restore-a-disk", "--faults=1", "--rounds=100", *planted)
     paid, charged = re.findall(r"Planted: round (\S+)", done.stdout)
     problems = done.stdout.partition("Problems:")[2]
     assert (done.returncode, problems.count("A client's books say")) == (1, 2), done.stdout
+    for words in ("A cheat who had seen its mines won", "a seed that it had been shown", "retired 0 times for 1"):
+        assert words in problems
     for round_id, finding in ((paid, "payout_mismatch"), (charged, "stake_mismatch")):
         assert f"Round {round_id} has the player" in problems
         assert f"`casino audit` exited with 1: {finding}: round {round_id}" in problems
