@@ -121,7 +121,8 @@ def test_a_round_whose_row_is_missing_is_still_in_the_feed(superuser, is_numbere
         acme.feed()
     superuser("DELETE FROM rounds_settledround")
     [_credit, item], _ = acme.feed()
-    facts = ("id", "game", "rules_version", "currency", "stake", "payout", "free_rounds", "table_spin", "created_at")
+    facts = ["id", "game", "rules_version", "currency", "free_rounds", "table_spin", "created_at"]
+    facts += ["stake", "first_stake", "payout"]
     assert item["data"] == {"player": player.id, "external_id": "ada"} | {name: shown[name] for name in facts}
 
 

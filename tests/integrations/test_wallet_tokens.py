@@ -7,6 +7,7 @@ import pytest
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 
+from casino.api.realtime.identities import identities
 from casino.core.usage import UsageError
 from tests.support.play import command, play_all
 
@@ -75,7 +76,10 @@ def test_the_migration_refuses_keys_that_are_not_the_databases(player_owed_a_win
     assert tables_that_show_the_token(superuser) == set(TABLES)
 
 
-def test_a_damaged_token_ends_its_own_session_and_holds_up_no_win(wallet, player_owed_a_win, superuser, send_due):
+def test_a_damaged_token_ends_its_own_session_and_holds_up_no_win(
+    wallet, player_owed_a_win, superuser, send_due, monkeypatch
+):
+    monkeypatch.setattr(identities, "_remembered", {})  # as in a web process that never saw the undamaged token
     for table in TABLES:
         superuser(f"UPDATE {table} SET wallet_token = 'damaged'")
     send_due()
