@@ -18,7 +18,7 @@ Source = str | tuple[str, ...]  # a message, or its singular and plural
 
 def catalogues() -> Iterator[tuple[Path, list[Source]]]:
     """Each .po file, with the messages that it should translate."""
-    shared = ("games/rules/figures.py", "games/rules/pace_form.py")
+    shared = ("games/rules/figures.py", "games/rules/pace_form.py", "games/sdk/contract.py")
     pages = [
         *CLIENT.glob("*.py"),
         *CLIENT.rglob("*.html"),

@@ -134,8 +134,11 @@ def _advice(round_: Round, currency: Currency, now: datetime) -> str:
         return ""
     step, expires_at = _PLAYERS_STEP[round_.summary.status], round_.summary.expires_at
     what = "round of" if round_.state.turn is Turn.ACTION else "bonus in"
+    default = round_.ruleset.engine.default_in_words(round_.ruleset.rules)
+    if not default and round_.ruleset.engine.strategy:
+        default = "Any move that is left is made by a fixed rule, which may not be the best play."
     return (
         f"Your {what} {round_.ruleset.name} is saved, with {currency.in_words(round_.state.payout)} won so far. "
         f"Open the game again and {step}. If you have not by {expires_at:%Y-%m-%d %H:%M} UTC, "
-        "it will be played for you and paid in full."
-    )
+        f"it will be finished for you, and you will be paid whatever it wins. {default}"
+    ).rstrip()

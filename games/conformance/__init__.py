@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-from games.conformance import bets, figures, folder, publishing, rounds, samples, scripts, stakes
+from games.conformance import arithmetic, bets, figures, folder, publishing, rounds, samples, scripts, stakes
 from games.sdk import ruleset
 from games.sdk.contract import EngineError, explained
 from games.sdk.price_storage import FaultyFigure
@@ -18,6 +18,7 @@ ROUNDS = 40_000  # simulated for each rules document, shared among its bets
 
 FOLDER = "the folder has its scripts, style and rules"
 PUBLISHING = "the sheet can be stored, and the game's pages made"
+ARITHMETIC = "the sheet's figures add up, and its returns are within bounds"
 VECTORS = "the vectors match"
 PLAYS = "rounds can be played and shown"
 BAD_BETS = "a bad bet is refused"
@@ -31,7 +32,7 @@ ODDS = "every stake is paid at the same odds"
 SIMULATION = "a simulation agrees with the sheet"
 SCRIPTS = "the scripts load, and recompute.js agrees with the engine"
 CHECKS = (
-    *(FOLDER, PUBLISHING, VECTORS, PLAYS, BAD_BETS, DETERMINISM, STORAGE),
+    *(FOLDER, PUBLISHING, ARITHMETIC, VECTORS, PLAYS, BAD_BETS, DETERMINISM, STORAGE),
     *(ACTIONS, FURTHER_STAKES, ABSENCE, MOST_PAID, ODDS, SIMULATION, SCRIPTS),
 )
 
@@ -79,13 +80,18 @@ def check(kind: str, simulated: int = ROUNDS, progress: Callable[[int, int], Non
         try:
             shipped.append(publishing.as_published(ruleset.shipped(file, kind)))
         except Exception as error:
-            report.add_error(PUBLISHING if isinstance(error, FaultyFigure) else FOLDER, file.name, error)
+            if isinstance(error, InvalidRules) and error.priced:
+                report.run(ARITHMETIC, error.priced.slug, partial(arithmetic.explain_refusal, error.priced, error))
+            else:
+                report.add_error(PUBLISHING if isinstance(error, FaultyFigure) else FOLDER, file.name, error)
     if not shipped:
         found = {name: report.problems[name] for name in report.failed}
         return Report(found, ["Nothing else can be checked without valid shipped rules."])
     finished: list[samples.Played] = []
     for file in package.documents("vectors"):
         report.run(VECTORS, file.name, partial(folder.check_vector, file, finished.append))
+    if not report.problems[VECTORS] and not folder.pins_a_return(package):
+        report.notes.append(f"{kind}: no vector has an `exact` return, so only the simulation tests the sheet's RTP.")
     for done, rules in enumerate(shipped):
         progress(done, len(shipped))
         finished += (each for each in _check_rules(rules, simulated, report).rounds if not each.error)
@@ -101,13 +107,14 @@ def _check_rules(rules: Ruleset, simulated: int, report: Report) -> samples.Samp
     sample, simulation = samples.Sample(rules), figures.Simulation(rules, simulated)
     for name, find in {
         PUBLISHING: partial(publishing.check_pages, rules),
+        ARITHMETIC: partial(arithmetic.check_sheet, rules),
         PLAYS: partial(rounds.check_shown, sample),
         BAD_BETS: partial(bets.check_refusals, rules),
         DETERMINISM: partial(rounds.check_determinism, sample),
         STORAGE: partial(rounds.check_storage, sample),
         ACTIONS: partial(rounds.check_actions, sample),
         FURTHER_STAKES: partial(stakes.check_further_stakes, sample, report.notes.append),
-        ABSENCE: partial(rounds.check_absence, sample),
+        ABSENCE: partial(rounds.check_absence, sample, report.notes.append),
         MOST_PAID: partial(figures.check_most_paid, sample, simulation),
         ODDS: partial(stakes.check_odds_at_every_stake, sample),
         SIMULATION: partial(simulation.check, report.notes.append),

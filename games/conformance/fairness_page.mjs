@@ -1,8 +1,8 @@
 // Runs a game's scripts under Node.js as the fairness page would, for `casino games check`. scripts.py starts it.
 //
 // The page's own modules do the checking. They run in a context that has a browser's basic globals and none of Node's.
-// The input is one JSON object. The output has a line for loading the scripts, and then a line for each round. A line
-// is null, or a description of the problem, after which nothing more is checked.
+// The input is one JSON object. The output has a line for loading the scripts, a line for recomputing each round, and
+// a line for drawing each round. A line is null, or a description of the problem, after which nothing more is checked.
 
 import { createHash, createHmac } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
@@ -20,24 +20,37 @@ const subtle = {
   digest: async (_algorithm, message) => arrayBuffer(createHash("sha256").update(message).digest()),
 };
 
+const DRAWN_ROUNDS = 100; // of each rules document
+
+// The page here is a small stand-in. Once a script asks it for something that it lacks, an error proves nothing.
+let hasNeededBrowser = false;
+const standIn = (object) =>
+  new Proxy(object, {
+    get(target, name) {
+      if (typeof name === "string" && !(name in target)) hasNeededBrowser = true;
+      return target[name];
+    },
+  });
+
 // The page adds a game's style and strings to its head, and waits for them to load. Here they load at once.
 function createElement() {
-  return Object.assign(new EventTarget(), { style: {}, dataset: {}, setAttribute() {}, append() {} });
+  const members = { style: standIn({}), dataset: standIn({}), setAttribute() {}, append() {} };
+  return standIn(Object.assign(new EventTarget(), members));
 }
 
 const context = vm.createContext({
-  crypto: { subtle },
-  document: {
-    documentElement: { lang: "en", dataset: {} },
-    head: { append: (element) => element.dispatchEvent(new Event("load")) },
+  crypto: standIn({ subtle }),
+  document: standIn({
+    documentElement: standIn({ lang: "en", dataset: {} }),
+    head: standIn({ append: (element) => element.dispatchEvent(new Event("load")) }),
     createElement,
     createElementNS: createElement,
-  },
-  navigator: { languages: ["en"] },
-  matchMedia: () => ({ matches: false }),
+  }),
+  navigator: standIn({ languages: ["en"] }),
+  matchMedia: () => standIn({ matches: false }),
   ...{ atob, btoa, clearTimeout, setTimeout, structuredClone, TextDecoder, TextEncoder, URL, URLSearchParams },
 });
-vm.runInContext("globalThis.window = globalThis.self = globalThis", context);
+context.window = context.self = standIn(vm.runInContext("globalThis", context));
 
 const input = vm.runInContext("JSON.parse", context)(await text(process.stdin));
 const modules = new Map();
@@ -120,19 +133,49 @@ function difference(script, engine, place) {
   return null;
 }
 
+// Explain a round whose outcome is right, but of which the fairness page would deny this claim.
+async function whyDenied(claim, round) {
+  const rules = input.rules[round.rules_hash];
+  const { betOf, recompute } = (await evaluated("/static/client/fairness/check.js")).namespace;
+  const { totalStake } = (await evaluated(`/static/games/${input.kind}/recompute.js`)).namespace;
+  const { stake } = await recompute(rules, betOf(round), round.fairness, round.actions);
+  if (stake === round.stake) {
+    const advice = "recompute.js must seal what the engine seals, and leave the rules unchanged.";
+    return `the outcome is right, but the fairness page would deny this: "${claim}". ${advice}`;
+  }
+  const cause = totalStake ? `totalStake() gives ${JSON.stringify(stake)}` : "does not export totalStake()";
+  return `the round staked ${round.stake} in all, but recompute.js${totalStake ? "'s" : ""} ${cause}.`;
+}
+
 async function problemWithRound({ round, seal }) {
   try {
     const { check } = (await evaluated("/static/client/fairness/check.js")).namespace;
     const { outcome, checks } = await check(round, input.rules[round.rules_hash], seal);
     const [claim] = checks.find(([, holds]) => !holds) ?? [];
     if (!claim) return null;
-    return (
-      difference(outcome, round.outcome, "outcome") ??
-      `the outcome is right, but the fairness page would deny this: "${claim}". recompute.js must seal what the ` +
-        "engine seals, leave the rules unchanged, and export totalStake() if a round can stake more."
-    );
+    return difference(outcome, round.outcome, "outcome") ?? (await whyDenied(claim, round));
   } catch (error) {
     return `recompute.js failed. ${explained(error)}`;
+  }
+}
+
+const timesDrawn = new Map();
+
+// Draw a finished round, and describe an error only if a browser would have thrown it too.
+async function problemWithDrawing({ round }) {
+  timesDrawn.set(round.rules_hash, (timesDrawn.get(round.rules_hash) ?? 0) + 1);
+  if (timesDrawn.get(round.rules_hash) > DRAWN_ROUNDS) return null;
+  const { betOf } = (await evaluated("/static/client/fairness/check.js")).namespace;
+  const sdk = (await linked("/static/client/sdk.js")).namespace;
+  try {
+    const { draw } = (await evaluated(`/static/games/${input.kind}/draw.js`)).namespace;
+    draw(input.rules[round.rules_hash], round.outcome, betOf(round));
+    return null;
+  } catch (error) {
+    // An unknown name may be one of a browser's globals, unless it is a name that should have come from sdk.js.
+    const unknownName = /^(\S+) is not defined$/.exec(error?.message)?.[1];
+    const isCertain = unknownName ? unknownName in sdk : !hasNeededBrowser;
+    return isCertain ? `draw.js failed. ${explained(error)}` : null;
   }
 }
 
@@ -142,9 +185,15 @@ function report(problem) {
   return problem === null;
 }
 
-if (report(await problemWithLoading())) {
+async function passesEveryRound(findProblem) {
   for (const each of input.rounds) {
-    if (!report(await problemWithRound(each))) break;
+    if (!report(await findProblem(each))) return false;
   }
+  return true;
+}
+
+if (report(await problemWithLoading()) && (await passesEveryRound(problemWithRound))) {
+  hasNeededBrowser = false;
+  await passesEveryRound(problemWithDrawing);
 }
 process.stdout.write("", () => process.exit()); // A timer that a script has left running must not keep Node alive.

@@ -10,6 +10,7 @@ from math import log
 from games.conformance.members import check_members
 from games.conformance.samples import Sample
 from games.sdk import bounds, playing, simulation
+from games.sdk.contract import no_requests
 from games.sdk.expectations import SAFETY, Expectation
 from games.sdk.ruleset import Ruleset
 from games.sdk.sheet import NOTHING_SIMULATED, BetReturn
@@ -41,27 +42,34 @@ class Simulation:
 
     def check(self, note: Callable[[str], None]) -> Iterator[str]:
         """Yield each way in which the simulated rounds disagree with the sheet, or with a family of bets."""
+        engine, hint = self.ruleset.engine, ""
+        if engine.accept is not no_requests and not engine.strategy:
+            hint = " The engine has no `strategy`, so every move was made by `default_action`."
+        return (problem + hint for problem in self._disagreements(note))
+
+    def _disagreements(self, note: Callable[[str], None]) -> Iterator[str]:
         (tallies, seen), bets = self.results, self.ruleset.sheet.bets
         chances = self.ruleset.engine.frequencies.chances(self.ruleset.rules)
         groups = sum(len(family.listed) for family in self.ruleset.price.families)
         tests = len(chances) + sum(5 + len(bet.results) for bet in bets) + 2 * groups
-        evidence, widest = log(tests / FALSE_ALARMS), 0.0
+        evidence, widths = log(tests / FALSE_ALARMS), []
         if set(tallies) != (names := {bet.bet for bet in bets}):
             yield f"The sheet's bets are {sorted(names)}, but every_bet() and split() give {sorted(tallies)}."
         for bet in bets:
             tally = tallies[bet.bet]
             bands = dict(_bands(bet, Expectation.of_strategy(bet, self.ruleset), tally, evidence))
-            if not _has_exact_results(bet):
-                widest = max(widest, min(high - low for _, low, high in bands.values()) / 2)
+            widths.append(min(high - low for _, low, high in bands.values()) / 2)
             for when, (observed, low, high) in bands.items():
                 if not low <= observed <= high:
                     returned = f"returned {observed:.2%}{when} in {tally.rounds:,} rounds"
                     yield f"The bet {bet.bet} {returned}. By its sheet, that lies within {low:.2%} to {high:.2%}."
-            yield from (f"The bet {bet.bet} paid {each}." for each in _odd_counts(*_payouts(bet, tally), evidence))
-        yield from (f"It drew {each}." for each in _odd_counts(chances, seen, evidence))
+            for expected, counted in (_results(bet, tally), _hits(bet, tally)):
+                for what, chance in _odd_counts(expected, counted, evidence):
+                    yield f"The bet {bet.bet} {what}, but the sheet says that its chance is {chance:.4%}."
+        for what, chance in _odd_counts(chances, seen, evidence):
+            yield f"It drew {what}, but `frequencies` says that its chance is {chance:.4%}."
         yield from check_members(self.ruleset, self.rounds, evidence, note)
-        if widest:
-            note(f"{self.ruleset.slug}: a return is held only to ±{100 * widest:.1f} points. More rounds narrow that.")
+        note(f"{self.ruleset.slug}: {_precision_in_words(widths)} More --rounds narrow that.")
 
 
 def check_most_paid(sample: Sample, simulated: Simulation) -> Iterator[str]:
@@ -86,34 +94,45 @@ def check_most_paid(sample: Sample, simulated: Simulation) -> Iterator[str]:
                 yield f"For {played}, split() has {name} stake other than 1 to {most_staked} times its first stake."
 
 
-def _has_exact_results(bet: BetReturn) -> bool:
-    """Return whether the sheet lists every result of the bet, each with its exact chance."""
-    return bool(bet.results) and bet.simulated == NOTHING_SIMULATED
+def _precision_in_words(widths: list[float]) -> str:
+    """Say how far a simulated return could lie from the sheet's and pass, given half the width of each bet's band."""
+    narrowest, widest = (f"±{100 * width:,.1f}" for width in (min(widths), max(widths)))
+    if narrowest == widest:
+        return f"the simulation tested the return to within {widest} percentage points."
+    return f"the simulation tested returns to within {narrowest} percentage points at best, and {widest} at worst."
 
 
-def _payouts(bet: BetReturn, tally: Tally) -> tuple[dict[str, Fraction], Counter[str]]:
-    """Return the chance and the count of each result. If the sheet lists none, return those of a hit and a miss."""
+def _results(bet: BetReturn, tally: Tally) -> tuple[dict[str, Fraction], Counter[str]]:
+    """Return the chance and the count of each result, if the sheet lists every result with its exact chance."""
+    if not bet.results or bet.simulated != NOTHING_SIMULATED:
+        return {}, Counter()
+    label = "had a result of {} stakes".format
     chances: defaultdict[str, Fraction] = defaultdict(Fraction)
-    if _has_exact_results(bet):
-        for chance, pays in bet.results:
-            chances[f"{pays} stakes"] += chance
-        return chances, Counter({f"{Fraction(coins, tally.stake)} stakes": n for coins, n in tally.results.items()})
+    for chance, result in bet.results:
+        chances[label(result)] += chance
+    return chances, Counter({label(Fraction(coins, tally.stake)): times for coins, times in tally.results.items()})
+
+
+def _hits(bet: BetReturn, tally: Tally) -> tuple[dict[str, Fraction], Counter[str]]:
+    """Return the chance and the count of a hit and of a miss, if the sheet has a hit rate."""
     if (hit_rate := bet.hit_rate) is None:
         return {}, Counter()
-    counts = Counter(nothing=tally.payouts[0], something=tally.rounds - tally.payouts[0])
+    hits = tally.rounds - tally.payouts[0]
     if bet.simulated.hit_rate is not None:  # test the rate within its margin that is nearest to what was seen
         margin = Fraction(SAFETY * bet.simulated.hit_rate)
-        if abs(gap := Fraction(counts["something"], tally.rounds) - hit_rate) <= margin:
+        if abs(gap := Fraction(hits, tally.rounds) - hit_rate) <= margin:
             return {}, Counter()
         hit_rate += margin if gap > 0 else -margin
-    return {"nothing": 1 - hit_rate, "something": hit_rate}, counts
+    counts = Counter({"paid nothing": tally.rounds - hits, "paid something": hits})
+    return {"paid nothing": 1 - hit_rate, "paid something": hit_rate}, counts
 
 
-def _odd_counts(chances: Mapping[str, Fraction], counts: Counter[str], evidence: float) -> Iterator[str]:
+def _odd_counts(chances: Mapping[str, Fraction], counts: Counter[str], evidence: float) -> Iterator[tuple[str, float]]:
+    """Yield each count that its chance cannot explain, in words, with that chance."""
     for label in sorted({**counts, **chances}, key=lambda label: chances.get(label, 0)):  # the impossible first
         chance = float(chances.get(label, 0))
         if bounds.evidence_against(chance, counts[label], counts.total()) > evidence:
-            yield f"{label} {counts[label]:,} times in {counts.total():,}, and its chance should be {chance:.4%}"
+            yield f"{label} {counts[label]:,} times in {counts.total():,}", chance
 
 
 def _bands(

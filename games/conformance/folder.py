@@ -25,6 +25,11 @@ def check_files(package: Package) -> Iterator[str]:
         yield f"{package.folder / 'shipped'} has no rules document."
 
 
+def pins_a_return(package: Package) -> bool:
+    """Return whether any of the game's vectors gives a bet's exact return."""
+    return any(parse(file.read_bytes()).get("exact") for file in package.documents("vectors"))
+
+
 def check_vector(file: Traversable, keep: Callable[[Played], None]) -> Iterator[str]:
     """Play a vector's rounds, and yield each difference. Pass each round that is right to `keep`.
 

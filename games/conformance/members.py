@@ -9,6 +9,7 @@ from typing import Any
 
 from casino.core.documents import canonical
 from casino.core.refusals import Refusal
+from games.conformance import arithmetic
 from games.sdk import playing, simulation
 from games.sdk.contract import EngineError, State
 from games.sdk.expectations import Expectation, MemberSums, lowest_result
@@ -81,6 +82,7 @@ def _check_play(
     groups, nonces = defaultdict[str, MemberSums](MemberSums), count()
     for value in tried:
         figures = family.figures(ruleset.rules, value)
+        yield from arithmetic.check_bet(figures, ruleset)
         if not returns.lowest.net_return <= figures.net_return <= returns.highest.net_return:
             yield f"The bet {figures.bet} returns {float(figures.net_return):.4%}, which is beyond the extremes()."
         if figures.top_award and returns.top.top_award and figures.top_award.pays > returns.top.top_award.pays:

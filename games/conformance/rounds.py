@@ -1,7 +1,7 @@
 """Checking how an engine plays. Each check yields its problems."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from functools import reduce
 from typing import Any
@@ -13,7 +13,7 @@ from casino.core.refusals import Refusal
 from games.conformance.samples import Played, Sample, any_action
 from games.sdk import playing
 from games.sdk.contract import EndlessRound, Engine, State, Turn, no_requests
-from games.sdk.events import Action, Offer, OptionPicked, SpinsRequested
+from games.sdk.events import SHARED_ACTIONS, Action, Offer, OptionPicked, SpinsRequested
 from games.sdk.sharing import shared_draw
 from games.sdk.stream import Stream
 
@@ -119,7 +119,7 @@ def check_actions(sample: Sample) -> Iterator[str]:
                     yield f"For {played}, {problem} The state was {state}."
 
 
-def check_absence(sample: Sample) -> Iterator[str]:
+def check_absence(sample: Sample, note: Callable[[str], None]) -> Iterator[str]:
     engine = sample.ruleset.engine
     for played in sample.rounds:
         for state in [*played.states[:1], *played.waiting_states]:
@@ -132,6 +132,8 @@ def check_absence(sample: Sample) -> Iterator[str]:
         for state in played.waiting_states:
             if engine.default_action(state) != engine.default_action(state):
                 yield f"For {played}, default_action() gives two actions for one state."
+    if set(engine.action_types) - set(SHARED_ACTIONS) and not engine.default_in_words(sample.ruleset.rules):
+        note(f"{sample.ruleset.slug}: with no `default_in_words`, players are not told what happens if they leave.")
 
 
 def _seen(engine: Engine[Any, Any], state: State) -> object:

@@ -21,6 +21,8 @@ from games.sdk.stream import commitment
 OLDEST_NODE = 18
 SECONDS_PER_DOCUMENT = 30.0  # for all the rounds of one rules document, which usually take under a second
 
+_BUTTON = re.compile(r"""\{\s*type:\s*["'](?P<type>[^"']+)["'],\s*label\b""")
+
 
 def why_skipped() -> str | None:
     """Return the reason that scripts cannot be checked on this machine, or None if they can."""
@@ -34,6 +36,7 @@ def why_skipped() -> str | None:
 
 def check_scripts(engine: Engine[Any, Any], rounds: Sequence[Played]) -> Iterator[str]:
     """Load the game's scripts, have the fairness page check these finished rounds, and yield the first problem."""
+    yield from _check_buttons(engine)
     documents = {played.ruleset.hash: played.ruleset.document for played in rounds}
     folders = {f"/static/games/{kind}/": str(each.folder / "static") for kind, each in installed().packages.items()}
     request = {
@@ -50,8 +53,27 @@ def check_scripts(engine: Engine[Any, Any], rounds: Sequence[Played]) -> Iterato
     answers, why_it_ended = _run_node(canonical(request), SECONDS_PER_DOCUMENT * max(len(documents), 1))
     for step, played in enumerate([None, *rounds]):  # The first step loads the scripts.
         if problem := answers[step] if step < len(answers) else why_it_ended:
-            yield f"Under the rules {played.ruleset.slug!r}, for {played}, {problem}" if played else problem
+            yield f"{_which_round(played)}, {problem}" if played else problem
             return
+    for played, problem in zip(rounds, answers[1 + len(rounds) :], strict=False):  # Then the rounds are drawn.
+        if problem:
+            yield f"{_which_round(played)}, {problem}"
+
+
+def _check_buttons(engine: Engine[Any, Any]) -> Iterator[str]:
+    """Yield each button for an action that the engine lacks, if controls.js writes it out as the docs do."""
+    file = installed().packages[engine.kind].folder / "static" / "controls.js"
+    source = file.read_text(encoding="utf-8") if file.is_file() else ""
+    for button in _BUTTON.finditer(source) if "actionButtons(" in source else ():
+        if button["type"] not in engine.actions:
+            known = ", ".join(each.type for each in engine.action_types) or "none"
+            yield f'controls.js has a button for the action "{button["type"]}". The engine\'s actions are: {known}.'
+
+
+def _which_round(played: Played) -> str:
+    actions = canonical([action.document() for action in played.actions]).decode()
+    with_actions = f", with the actions {actions}" if played.actions else ""
+    return f"Under the rules {played.ruleset.slug!r}, for {played}{with_actions}"
 
 
 def _run_node(request: bytes, seconds: float) -> tuple[list[str | None], str]:

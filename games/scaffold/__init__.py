@@ -10,12 +10,12 @@ from games.sdk.registry import KIND, KIND_IN_WORDS, installed
 TEMPLATE = Path(__file__).parent / "template"
 
 
-def write(folder: Path) -> str:
-    """Write a small working game into an empty folder, and return its kind, which is the folder's name."""
-    kind = folder.resolve().name
+def write(folder: Path, kind: str | None = None) -> str:
+    """Write a small working game into an empty folder, and return its kind, which is by default the folder's name."""
+    kind = folder.resolve().name if kind is None else kind
     if not KIND.fullmatch(kind):
         raise UsageError(
-            f"{quote(kind)} cannot be a game's kind, which the folder's name becomes. Use {KIND_IN_WORDS}."
+            f"{quote(kind)} cannot be a game's kind. Name the folder, or give a --kind, with {KIND_IN_WORDS}."
         )
     slug = kind.replace("_", "-")
     if kind in installed().packages or any(file.name == f"{slug}.json" for file in installed().shipped()):

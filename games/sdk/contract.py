@@ -20,6 +20,7 @@ from games.sdk.reading import Node
 from games.sdk.sheet import Sheet, Topic
 from games.sdk.stakes import Stakes
 from games.sdk.stream import Stream
+from games.sdk.strings import gettext
 from games.sdk.strips import StripGame
 
 
@@ -157,6 +158,11 @@ def single_bet(state: State) -> Mapping[str, Share]:
     return {"stake": Share(state.stake, state.payout)}
 
 
+def name_of_bet(rules: object, bet: str) -> str:
+    """Return a bet's name on the sheet, or words for the bet of `single_bet`. This is the default `bet_in_words`."""
+    return gettext("Main bet") if bet == "stake" else bet
+
+
 @dataclass(frozen=True)
 class Frequencies(Generic[R, S]):
     """Something that is drawn independently, time after time, for the return monitor to count."""
@@ -221,7 +227,7 @@ class Engine(Generic[R, S]):
     frequencies: Frequencies[R, S] = NO_FREQUENCIES
     guide: Callable[[R], Sequence[Topic]]
     """Returns the rules in words, for the rules page."""
-    bet_in_words: Callable[[R, str], str] = lambda rules, bet: bet
+    bet_in_words: Callable[[R, str], str] = name_of_bet
     """Returns the name by which players know a bet of the sheet."""
     icon: Callable[[R], str] = lambda rules: "🎲"
 
@@ -240,7 +246,7 @@ class Engine(Generic[R, S]):
     default_action: Callable[[S], Action] = request_to_finish
     """Returns the move for an absent player. The audit checks past moves against it, so it must never change."""
     default_in_words: Callable[[R], str] = lambda rules: ""
-    """Describes the default action, for the rules page."""
+    """Describes the default action, for the rules page and for what support tells a player."""
     strategy: Callable[[S], Action] | None = None
     """Returns the move that the sheet's figures assume. It is None if choices make no difference to the figures."""
     prompt: Callable[[S], Prompt] = lambda state: Prompt()

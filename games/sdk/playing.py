@@ -39,11 +39,15 @@ def draw(ruleset: Ruleset, state: State, seeds: Seeds) -> Sequence[Event]:
 def read_action(engine: Engine[Any, Any], document: object, path: Path = ("action",)) -> Action:
     """Read an action from `{"type": …, **fields}`, or raise `Invalid`. `take` decides whether the action is open."""
     node, values = Node(document, path), {}
-    if action_type := engine.actions.get(node["type"].one_of(*engine.actions)):
+    if action_type := engine.actions.get(name := node["type"].text()):
         hints = _types_of_fields(action_type)  # type: ignore[arg-type]  # mypy doubts that this class is hashable
-        values = {name: node[name].typed(hint) for name, hint in hints.items()}
+        values = {field: node[field].typed(hint) for field, hint in hints.items()}
         node.fields("type", *values)
     else:
+        if name:  # Any game can be sent a pick or free spins, but only the actions that this game lists are named.
+            known = ", ".join(each.type for each in engine.action_types)
+            problem = f"Must be one of {known}, not" if known else "This game has no action"
+            node["type"].report(f"{problem} {quote(name)}.")
         node.fields("type", optional=tuple(document) if isinstance(document, dict) else ())
     if node.problems or not action_type:
         raise _invalid(node)

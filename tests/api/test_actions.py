@@ -168,7 +168,10 @@ def test_support_sees_resumes_and_finishes_it(mines):
     expires_at, staff = mines.take(opening(1))["next"]["expires_at"], signed_in("support")
     page = f"/admin/rounds/roundrow/{mines.id}/"
     assert "Awaiting action" in staff.get("/admin/rounds/openround/").text
-    assert "Your round of Mines is saved, with 224 coins won so far" in staff.get(page).text
+    shown = staff.get(page).text
+    assert "Your round of Mines is saved, with 224 coins won so far" in shown
+    assert "paid whatever it wins. A round that is finished for you cashes out." in shown
+    assert "on the bet <q>3 mines</q>" in shown
     staff.post(f"{page}resume/", {"reason": "asked"})
     assert mines.round["next"]["expires_at"] > expires_at
     staff.post(f"{page}finish/", {"reason": "asked", "even_if_active": "on"})

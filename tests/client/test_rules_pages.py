@@ -9,8 +9,9 @@ from django.test import Client
 from casino.core import clock
 from games.rules import figures, workbook
 from games.rules.operations import set_shows_returns
-from games.sdk import ruleset
+from games.sdk import Engine, ruleset
 from tests.support.play import publish_bingo
+from tests.support.plugins import engine_changed
 from tests.support.slots import publish_rules, shipped_document
 
 
@@ -20,7 +21,7 @@ from tests.support.slots import publish_rules, shipped_document
         ("bingo", ["38 of the 75 balls", "<td>7 lines or more</td><td>×500</td>", "96.6623%"]),
         (
             "golden-tiger",
-            ["up to ×8 in all", "rises by", ">1,250</td>", "GRAND", "After 1\xa0week it is played out"],
+            ["up to ×8 in all", "rises by", ">1,250</td>", "GRAND", "After 1\xa0week it is finished"],
         ),
         ("wild-west-riches", ["stays for the rest"]),
         ("fruit-fiesta", ["in a free spin add"]),
@@ -46,6 +47,18 @@ def test_a_chart_explains_only_the_marks_that_it_uses_and_the_workbook_has_its_l
     with zipfile.ZipFile(io.BytesIO(workbook.par_sheet(rules, figures.Pace.of(rules), {}))) as book:
         cells = "".join(book.read(name).decode() for name in book.namelist() if re.search("sheet|Strings", name))
     assert [text for text in (">8,8<", ">Ds<", ">Double, or stand if you cannot<") if text not in cells] == []
+
+
+def test_a_page_says_what_is_done_for_a_player_who_leaves_and_has_words_for_a_lone_bet(casino):
+    page = Client().get("/rules/blackjack/").text
+    assert ("Insurance is declined." in page, "paid in full" in page, "fixed rule" in page) == (True, False, False)
+    defaults = {name: getattr(Engine, name) for name in ("default_in_words", "bet_in_words")}
+    with engine_changed("blackjack", **defaults):
+        english, portuguese = (Client().get("/rules/blackjack/", {"lang": lang}).text for lang in ("en", "pt-BR"))
+    assert [each for each in ("may not be the best play", ">Main bet<") if each not in english] == []
+    assert [
+        each for each in ("o prêmio que houver", "regra fixa", ">Aposta principal<") if each not in portuguese
+    ] == []
 
 
 def test_returns_show_only_where_they_are_switched_on(casino):

@@ -65,6 +65,7 @@ def follow_tutorial(parent, until=None):
 
     edit(game / "play.py", "from games.sdk import ", "from games.sdk import Action, Offer, accept_offered, ")
     replace_from("play.py", "def evolve", actions)
+    edit(game / "__init__.py", "import Engine", "import Engine, gettext")
     edit(game / "__init__.py", "\n)\n", arguments.removeprefix("ENGINE = Engine("))
     if until == "Price it":
         return project

@@ -90,6 +90,19 @@ def test_a_refused_double_is_explained_and_the_free_moves_stay_open(page, deal):
     expect(refusal).to_be_empty()
 
 
+def test_the_room_says_when_a_move_that_is_on_offer_has_no_button(page, deal):
+    def rename_the_double(route):
+        route.fulfill(response=(script := route.fetch()), body=script.text().replace('type: "double"', 'type: "duble"'))
+
+    page.route("**/games/blackjack/controls.js", rename_the_double)
+    player = deal("a double")
+    fault = page.get_by_text("it has no button for the move “double”")
+    expect(fault).to_be_visible()
+    button(page, "stand").click()
+    expect_result(page, player)
+    expect(fault).to_have_count(0)
+
+
 def test_the_fairness_page_fails_a_round_that_was_charged_more_than_it_staked(page, url, deal):
     player = deal("insurance wins")
     button(page, "insure").click()
@@ -125,7 +138,7 @@ def test_four_hands_are_played_by_keyboard_side_by_side_on_a_phone_with_the_char
     for action in later:
         button(page, action)
         page.keyboard.press(keys[action])
-    expect(page.locator(".dock [role=status]")).to_have_text("No win.")
+    expect(page.locator(".dock [role=status]")).to_have_text("No win. You staked 600 coins in all.")
     hands = page.locator(".blackjack-hand")
     expect(hands.locator(".blackjack-total")).to_have_text(["18", "30", "15", "30"])
     boxes = [hand.bounding_box() for hand in hands.all()]

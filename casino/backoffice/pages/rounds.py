@@ -102,7 +102,12 @@ class Rounds(Section):
             return context | {"unreadable": round_.detail}
         try:
             with calling_engine(row.game):
-                outcome, shares = msgspec.to_builtins(round_.outcome), round_.ruleset.engine.split(round_.state)
+                engine, outcome = round_.ruleset.engine, msgspec.to_builtins(round_.outcome)
+                shares = [
+                    (engine.bet_in_words(round_.ruleset.rules, bet), share)
+                    for bet, share in engine.split(round_.state).items()
+                    if bet != "stake"
+                ]
         except OutOfOrder as fault:
             return context | {
                 "client_seed": round_.client_seed,
@@ -117,7 +122,7 @@ class Rounds(Section):
                 "bet": round_.opened.bet,
                 "currency": msgspec.to_builtins(row.unit),
             },
-            "shares": {bet: share for bet, share in shares.items() if bet != "stake"},
+            "shares": shares,
         }
 
     @admin.display(description="Player")

@@ -5,10 +5,13 @@ import shutil
 import pytest
 
 from games import conformance as checks
-from games.conformance import scripts
-from games.sdk.testing import assert_conforms
+from games.conformance import arithmetic, scripts
+from games.conformance.figures import Simulation
+from games.conformance.samples import Sample
+from games.sdk.stream import Seeds
+from games.sdk.testing import assert_conforms, shipped
 from tests.support.play import command
-from tests.support.plugins import edit, follow_sdk_example, follow_tutorial, installing
+from tests.support.plugins import edit, engine_changed, follow_sdk_example, follow_tutorial, installing
 
 ROLL = "stream.below(FACES) + 1"
 OWN_ROLL = "globals().setdefault('dice', __import__('random').Random({})).randint(1, 6)"
@@ -96,11 +99,27 @@ BREAKS = {
         "play.py",
         "// 100 if",
         "// 100 + 10 * (self.rolls == (1, 1)) if",
-        "paid 1/100 stakes",
+        "had a result of 1/100 stakes",
     ),
     "an engine that raises": (checks.PLAYS, "play.py", ROLL, "1 // stream.below(FACES) + 1", "ZeroDivisionError"),
     "a wrong vector": (checks.VECTORS, "vectors/reroll.json", "[1, 6]", "[1, 5]", "Nonce 2 should give"),
-    "invalid rules": (checks.FOLDER, "shipped/reroll.json", "210", "900", "must return under 100%"),
+    "invalid rules": (checks.FOLDER, "shipped/reroll.json", "210", "-1", "pay100[5]"),
+    "too high a return": (checks.ARITHMETIC, "shipped/reroll.json", "210", "900", "under 100%. Either the prizes"),
+    "chances that add up to too much": (
+        checks.ARITHMETIC,
+        "maths.py",
+        '"stake", results',
+        '"stake", [(Fraction(1, 2), Fraction(0)), (Fraction(3, 4), Fraction(2))]',
+        "add up to 1.25, not 1",
+    ),
+    "losing endings that are left out": (checks.ARITHMETIC, "maths.py", ", results)", ", results[3:])", "not 1. List"),
+    "a distribution with a gap": (
+        checks.ARITHMETIC,
+        "maths.py",
+        "breakdowns=()",
+        "breakdowns=((sdk := __import__('games.sdk').sdk).Breakdown('Faces', (sdk.Row('1', Fraction(1, 2)),), True),)",
+        "add up to 0.5, not 1",
+    ),
     "an error that the SDK raises for the game": (
         checks.PLAYS,
         "play.py",
@@ -167,6 +186,19 @@ STAKE_BREAKS = {
     "too low a most_staked": ("__init__.py", "Fraction(2)", "Fraction(3, 2)", "`most_staked` allows only 3/2"),
     "a default that stakes": ("__init__.py", "play.GaveUp()", "play.StakeRaised()", "Nothing is staked for an absent"),
 }
+# Wrong figures for the same example, whose return is 17/18 and whose top award is 6, and the words to expect.
+WRONG_FIGURES = {
+    "rtp=Fraction(95, 100)": "`rtp` is 0.95, but the endings that BetReturn.of() was given make it 0.9444",
+    "cap_cost=Fraction(1, 100)": "`rtp` less `cap_cost` is 0.9344",
+    "variance=bet.variance + Fraction(1, 1000)": "`variance` is",
+    "hit_rate=Fraction(1, 2)": "`hit_rate` is 0.5, but its endings make it at least 0.5555",
+    "top_award=replace(bet.top_award, pays=Fraction(4))": "an ending pays at least 5",
+    "worst_play=WorstPlay(Fraction(3), Fraction(9))": "`worst_play.lowest_rtp` is 3, but the best play returns only",
+    "worst_play=WorstPlay(Fraction(-2), Fraction(9))": "no round can have a result below -1",
+    "worst_play=WorstPlay(Fraction(0), Fraction(1))": "`worst_play.highest_mean_square` is 1, but the best play",
+    "mean_bonus=Fraction(50)": "`mean_bonus` is 50, but no round pays more than 6",
+    "mean_bonus=Fraction(-2)": "`mean_bonus` is -2, but no round can have a result below -1",
+}
 # The section of docs/game-sdk.md, then the script, the edit, and the words to expect.
 SCRIPT_BREAKS = {
     "another die": ("Scripts", "recompute.js", "below(6)", "below(5)", "and the engine gives"),
@@ -191,7 +223,17 @@ SCRIPT_BREAKS = {
     "a name that the SDK lacks": ("Scripts", "controls.js", "{ beat,", "{ bleat,", "bleat"),
     "a missing export": ("Scripts", "controls.js", "export function open", "function open", "must export open"),
     "another seal": ("Actions", "recompute.js", "seal(faces)", "seal([1])", "sealed before any choice"),
-    "no totalStake": ("Further stakes", "recompute.js", "export function total", "function total", "totalStake()"),
+    "no totalStake": (
+        "Further stakes",
+        "recompute.js",
+        "export function total",
+        "function total",
+        'with the actions [{"type":"raise"}], the round staked 200 in all, but recompute.js does not export totalStake',
+    ),
+    "a wrong totalStake": ("Further stakes", "recompute.js", "? 2 *", "? 3 *", "totalStake() gives 300"),
+    "a button for no action": ("Further stakes", "controls.js", '"raise"', '"rise"', 'button for the action "rise"'),
+    "a drawing that throws": ("Scripts", "draw.js", "outcome.rolls", "outcome.faces", "draw.js failed. TypeError"),
+    "a drawing that lacks an import": ("Scripts", "draw.js", ", gettext }", " }", "gettext is not defined"),
 }
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
@@ -216,6 +258,7 @@ def test_the_tutorials_game_fails_as_it_says_until_it_is_priced_and_then_passes(
     with installing(follow_tutorial(tmp_path / "whole")):
         status, printed = command("games", "check", "reroll")
         assert (status, printed.count("ok   ")) == (0, len(checks.CHECKS))
+        assert ("no vector has" in printed, "default_in_words" in printed) == (False, False)
 
 
 def test_an_action_may_hold_a_list(tmp_path):
@@ -243,6 +286,49 @@ def test_it_catches_a_stake_that_is_not_what_the_player_was_charged(tmp_path, wi
     with installing(project):
         report = checks.check("dice", 500)
     assert words in " ".join(report.problems[checks.FURTHER_STAKES]), report
+
+
+@pytest.mark.parametrize("change", WRONG_FIGURES)
+def test_it_catches_a_figure_that_the_rest_of_the_sheet_rules_out(tmp_path, change):
+    project = follow_sdk_example(tmp_path, "Further stakes")
+    edit(project / "evenhand_dice/maths.py", "bets=(bet,)", f"bets=(replace(bet, {change}),)")
+    with installing(project):
+        assert WRONG_FIGURES[change] in next(arithmetic.check_sheet(shipped("dice")))
+
+
+def test_it_simulates_the_hit_rate_of_a_game_that_stakes_more_and_says_when_it_has_no_strategy(tmp_path):
+    project = follow_sdk_example(tmp_path, "Further stakes")
+    edit(project / "evenhand_dice/maths.py", "bets=(bet,)", "bets=(replace(bet, hit_rate=Fraction(9, 10)),)")
+    with installing(project):
+        wrong_rate = next(Simulation(shipped("dice"), 2000).check(print))
+        with engine_changed("dice", strategy=None):
+            no_strategy = next(Simulation(shipped("dice"), 2000).check(print))
+    assert wrong_rate.endswith("times in 2,000, but the sheet says that its chance is 10.0000%.")
+    assert no_strategy.endswith("no `strategy`, so every move was made by `default_action`.")
+
+
+def test_it_fails_a_return_that_is_slightly_wrong_and_says_what_it_could_not_test(tmp_path, without_node):
+    game = (project := follow_tutorial(tmp_path)) / "evenhand_reroll"
+    (game / "vectors/reroll.json").unlink()
+    edit(game / "__init__.py", "default_in_words=", "# default_in_words=")
+    wrong = "__import__('dataclasses').replace(BetReturn.of('stake', results), rtp=Fraction(99, 100))"
+    edit(game / "maths.py", 'BetReturn.of("stake", results)', wrong)
+    with installing(project):
+        report = checks.check("reroll", 1000)
+    assert report.failed == [checks.ARITHMETIC]
+    for words in ("no vector has an `exact` return", "no `default_in_words`", "tested the return to within ±"):
+        assert words in str(report)
+
+
+@needs_node
+@pytest.mark.parametrize("code", ["new DOMParser();", "element('p', {}).classList.add('a');", "window.scrollTo(0, 0);"])
+def test_a_drawing_may_use_more_of_a_browser_than_the_check_has(tmp_path, code):
+    project = follow_sdk_example(tmp_path, "Scripts")
+    edit(project / "evenhand_dice/static/draw.js", "  const dice", f"  {code}\n  const dice")
+    with installing(project):
+        rules = shipped("dice")
+        played = Sample(rules).play({"stake": 100}, Seeds("0" * 64, "drawing", 0))
+        assert list(scripts.check_scripts(rules.engine, [played])) == []
 
 
 @needs_node

@@ -72,6 +72,12 @@ def test_a_folder_that_cannot_be_a_game_is_refused_and_left_alone(tmp_path, name
     assert [file.name for file in tmp_path.rglob("*")] == ["used", "README.md"]
 
 
+def test_a_new_game_can_have_another_kind_than_its_folders_name(tmp_path):
+    assert "casino games check war\n" in command("games", "new", tmp_path / "My Game", "--kind", "war")[1]
+    with installing(tmp_path / "My Game"):
+        assert installed().engines["war"].kind == "war"
+
+
 def test_checking_a_kind_that_is_not_installed_says_so():
     with pytest.raises(UsageError, match="no kind dice, only bingo, blackjack, keno"):
         command("games", "check", "dice")

@@ -22,8 +22,9 @@ class Command(CasinoCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         actions.add_parser("list", help="each kind, its package and its shipped games; exits with 1 if one is broken")
-        new = actions.add_parser("new", help="write a small working game, whose kind is the folder's name")
+        new = actions.add_parser("new", help="write a small working game")
         new.add_argument("folder", metavar="FOLDER", type=Path)
+        new.add_argument("--kind", help="the name of the new kind of game (the folder's name)")
         check = actions.add_parser(
             "check", help="find out whether a game will work once published; exits with 1 if not"
         )
@@ -39,7 +40,7 @@ class Command(CasinoCommand):
         if action == "list":
             self._list()
         elif action == "new":
-            self._new(options["folder"])
+            self._new(options["folder"], options["kind"])
         else:
             self._check(options["kind"], options["rounds"])
 
@@ -55,8 +56,8 @@ class Command(CasinoCommand):
         if installed().failures:
             self.found_something()
 
-    def _new(self, folder: Path) -> None:
-        kind, python = scaffold.write(folder), shlex.quote(sys.executable)
+    def _new(self, folder: Path, kind: str | None) -> None:
+        kind, python = scaffold.write(folder, kind), shlex.quote(sys.executable)
         self.stdout.write(
             f"Wrote the game {kind} in {folder}. Install it, check it, and publish it:\n"
             f"  {python} -m pip install -e {shlex.quote(str(folder.resolve()))}\n"

@@ -64,7 +64,7 @@ class Command(CasinoCommand):
         tune.add_argument("--hit-rate", metavar="PERCENT", type=decimal_number(1, 100))
         find = action("find", "print seeds and a nonce that give a rare round, as a body for POST verify")
         find.add_argument(
-            "--min-win", metavar="STAKES", type=decimal_number(0, 10**12), help="that pays so many times its cost"
+            "--min-win", metavar="STAKES", type=decimal_number(0, 10**12), help="that pays so many first stakes"
         )
         find.add_argument("--bonus", action="store_true", help="that has a bonus")
         find.add_argument("--bet", help="a bet of its PAR sheet (the first)")
@@ -164,7 +164,7 @@ class Command(CasinoCommand):
         most = priced.top_award.pays if priced.top_award else rules.price.most_paid / priced.stakes
         if least > most or (options["bonus"] and not rules.can_have_bonus):
             self._note(
-                f"No round pays over {float(most):,.10g} times its cost." if least > most else "This game has no bonus."
+                f"No round pays over {float(most):,.10g} first stakes." if least > most else "This game has no bonus."
             )
             self.found_something()
         search = seed_search.Search(bet, seeds := seed_search.seeds_for(options["seed"]), least, options["bonus"])

@@ -11,7 +11,7 @@ export function resultOf(round) {
   const unit = currencyOf(round.currency);
   const values = { payout: coins(round.payout, unit), stake: coins(round.stake, unit) };
   if (isWin(round)) return gettext("You won {payout}.", values);
-  if (!round.payout) return gettext("No win.");
+  if (!round.payout) return round.stake > round.first_stake ? gettext("No win. You staked {stake} in all.", values) : gettext("No win.");
   return round.payout === round.stake ? gettext("Your stake of {stake} came back.", values) : gettext("{payout} back, from a stake of {stake}.", values);
 }
 

@@ -18,6 +18,7 @@ export function actionButtons(groups, roomSignal) {
   const row = element("div", { class: "actions", role: "group", "aria-label": gettext("Your moves"), tabindex: -1 });
   const buttonGroups = groups.map((group) => group.map((action) => new ActionButton(action, roomSignal)));
   const buttons = buttonGroups.flat();
+  const fault = element("p", { class: "note error", role: "alert" });
   let pressedAt = Number.NEGATIVE_INFINITY;
 
   // A browser repeats the click of a button for as long as Enter is held down on it.
@@ -38,7 +39,19 @@ export function actionButtons(groups, roomSignal) {
     if (isLost) row.focus({ preventScroll: true });
   }
 
+  // A misspelt type would otherwise leave a button that never lights up, and a move that the player cannot make.
+  function reportMissingButton(offers) {
+    const hasNoFields = (offer) => Object.keys(offer).every((name) => name === "type" || name === "cost");
+    const types = buttons.map(({ type }) => type);
+    const missing = offers.find((offer) => hasNoFields(offer) && !types.includes(offer.type));
+    if (!missing) return;
+    fault.textContent = gettext("This game has a fault: it has no button for the move “{type}”.", missing);
+    row.before(fault);
+    console.error(`The round offers "${missing.type}", but actionButtons() was given only: ${types.join(", ")}.`);
+  }
+
   async function ask(next, signal) {
+    reportMissingButton(next.actions);
     const offerFor = (button) => next.actions.find(({ type }) => type === button.type);
     showGroup(buttonGroups.find((group) => group.some(offerFor)) ?? buttonGroups[0]);
     for (const button of buttons) button.showCost(offerFor(button)?.cost);
@@ -51,6 +64,7 @@ export function actionButtons(groups, roomSignal) {
       pressedAt = performance.now();
       return { type };
     } finally {
+      fault.remove();
       for (const button of buttons) button.disable();
     }
   }

@@ -36,7 +36,7 @@ export const realRounds = (game, signal, tell) => ({
 // The server keeps nothing of a practice round, so each action has it played again from its seeds.
 export function practiceRounds(game, wantsBonus, givenSeeds) {
   let [asked, count] = [null, 0];
-  const asRound = (played) => ({ ...played, id: count, seq: asked.actions.length, payout: played.outcome?.payout });
+  const asRound = (played) => ({ ...played, id: count, seq: asked.actions.length, first_stake: asked.stake, payout: played.outcome?.payout });
   return {
     async bet(bet) {
       count += 1;
