@@ -51,7 +51,7 @@ def test_the_example_of_further_stakes_shows_its_cost_takes_it_and_is_recomputed
     balance = player.balance
     assert player.bet(100, "dice", wait=5)["status"] == "awaiting_action"  # The room would replace the client seed.
     enter(page, own_url, player, "game/dice")
-    raise_button = page.get_by_role("button", name="Raise, for 100 coins more")
+    raise_button = page.get_by_role("button", name="Raise +100")
     expect(raise_button).to_be_enabled()
     raise_button.click()
     round_ = expect_result(page, player)
