@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import msgspec
@@ -13,7 +13,7 @@ from casino.core.refusals import Refusal
 from games.conformance.samples import Played, Sample, any_action
 from games.sdk import playing
 from games.sdk.contract import EndlessRound, Engine, State, Turn, no_requests
-from games.sdk.events import SHARED_ACTIONS, Action, Offer, OptionPicked, SpinsRequested
+from games.sdk.events import SHARED_ACTIONS, Action, Event, Offer, OptionPicked, SpinsRequested
 from games.sdk.sharing import shared_draw
 from games.sdk.stream import Stream
 
@@ -98,8 +98,19 @@ def check_actions(sample: Sample) -> Iterator[str]:
     engine = sample.ruleset.engine
     with_actions = [each for each in sample.rounds if each.error or each.waiting_states] or sample.rounds
     probes = _probes(with_actions)
+
+    @cache  # Each probe is sent in every state.
+    def read(document: bytes) -> Action:
+        return playing.read_action(engine, json.loads(document))
+
+    def send(state: State, document: bytes) -> list[Event] | Refusal:
+        try:
+            return list(engine.accept(state, read(document)))
+        except Refusal as refusal:
+            return refusal
+
     for played in [*with_actions[:PROBED_ROUNDS], with_actions[-1]]:
-        dice = Stream(played.seeds)
+        dice, taken = Stream(played.seeds), _by_document(played.actions)
         for state, events in zip(played.states, [*played.steps, ()], strict=False):
             if state.turn is Turn.DRAW and any(isinstance(event, Action) for event in events):
                 yield "decide() returned an action. Only a player takes those."
@@ -114,8 +125,8 @@ def check_actions(sample: Sample) -> Iterator[str]:
                     yield f"For {played}, the round waits for its player, and offers() has nothing."
                 if engine.strategy and not _is_offered(best := engine.strategy(state), offers):
                     yield f"For {played}, strategy() gives {best}, which is not offered."
-            for action in _distinct([*open_now, *probes, *played.actions]):
-                if problem := _disagreement(engine, state, action, offers):
+            for document, action in (_by_document(open_now) | probes | taken).items():
+                if problem := _disagreement(action, send(state, document), offers):
                     yield f"For {played}, {problem} The state was {state}."
 
 
@@ -144,21 +155,21 @@ def _is_offered(action: Action, offers: Sequence[Offer]) -> bool:
     return any(action in offer for offer in offers)
 
 
-def _probes(rounds: Sequence[Played]) -> list[Action]:
+def _probes(rounds: Sequence[Played]) -> dict[bytes, Action]:
     """Return actions that were open at some time, their near neighbours, and the two that any game can be sent."""
-    seen = _distinct(action for played in rounds for action in played.actions)[:PROBES]
+    seen = list(_by_document(action for played in rounds for action in played.actions).values())[:PROBES]
     beside = [
         replace(action, **{field.name: other})
         for action in seen
         for field in fields(action)
         for other in _neighbours(getattr(action, field.name))
     ]
-    return _distinct([*seen, *beside, OptionPicked(0), SpinsRequested(1)])
+    return _by_document([*seen, *beside, OptionPicked(0), SpinsRequested(1)])
 
 
-def _distinct(actions: Iterable[Action]) -> list[Action]:
-    """Drop repeated actions. A set would not do, since an action with a list among its fields has no hash."""
-    return list({canonical(action.document()): action for action in actions}.values())
+def _by_document(actions: Iterable[Action]) -> dict[bytes, Action]:
+    """Index actions by the JSON that a client would send for them, which also drops any repeats."""
+    return {canonical(action.document()): action for action in actions}
 
 
 def _neighbours(value: object) -> list[Any]:
@@ -169,12 +180,11 @@ def _neighbours(value: object) -> list[Any]:
     return [f"{value}?"] if isinstance(value, str) else []
 
 
-def _disagreement(engine: Engine[Any, Any], state: State, action: Action, offers: Sequence[Offer]) -> str | None:
+def _disagreement(action: Action, answer: list[Event] | Refusal, offers: Sequence[Offer]) -> str | None:
+    """Say how the engine's answer to an action contradicts its offers, if it does."""
     is_offered = _is_offered(action, offers)
-    try:
-        events = list(engine.accept(state, playing.read_action(engine, action.document())))
-    except Refusal as refusal:
-        return f"{action} is offered, but is refused: {refusal.detail}" if is_offered else None
+    if isinstance(answer, Refusal):
+        return f"{action} is offered, but is refused: {answer.detail}" if is_offered else None
     if is_offered:
-        return None if events == [action] else f"accept() must return [{action}], not {events}."
-    return f"{action} is accepted, but is not offered." if events else None
+        return None if answer == [action] else f"accept() must return [{action}], not {answer}."
+    return f"{action} is accepted, but is not offered." if answer else None
