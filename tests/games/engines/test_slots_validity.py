@@ -1,7 +1,6 @@
 import copy
 from functools import reduce
 from operator import getitem
-from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -82,7 +81,6 @@ def paths(value, path=()):
 @given(st.sampled_from(paths(VALID)), JSON | st.sampled_from([0, 1, 3, 8, 200, 2**53 - 1]))
 def test_any_change_is_valid_or_has_problems(path, value):
     try:
-        with patch("games.engines.slots.cap.WANTED_MARGIN", 1):  # The cap's cost is not what this test looks at.
-            assert ruleset.check(changed(path, value)).sheet.bets[0].rtp < 1
+        assert ruleset.check(changed(path, value)).sheet.bets[0].rtp < 1
     except InvalidRules as invalid:
         assert all(map(str, invalid.problems))  # noqa: PT017
