@@ -20,6 +20,8 @@ PARTS = (
     "wallets",
     "wallet_spin",
     "statements",
+    "launch",
+    "leaderboard",
     "pooler",
     "audit_workers",
     "streams",

@@ -10,7 +10,7 @@ from benchmarks.receiver import receiving
 from benchmarks.report import ratio, say
 from benchmarks.system import System
 from casino.core import commit_log
-from casino.integrations import brand_files, endpoints
+from casino.integrations import brand_documents, brand_files, endpoints
 from casino.integrations.models import Delivery
 from casino.players.models import DEFAULT_BRAND, Brand
 from casino.runtime import ports
@@ -50,7 +50,7 @@ def measure(system: System, options: Namespace) -> None:
 
 
 def _point_webhook(url: str | None) -> None:
-    document = brand_files.document_of(Brand.objects.get(slug=DEFAULT_BRAND)) | {"webhook": url and {"url": url}}
+    document = brand_documents.document_of(Brand.objects.get(slug=DEFAULT_BRAND)) | {"webhook": url and {"url": url}}
     brand_files.apply(document=document, staff="benchmark", now=timezone.now())
 
 

@@ -31,6 +31,8 @@ app.conf.beat_schedule = {
     "send long jobs": {"task": "verification.tasks.send_long_jobs", "schedule": 1},
     "record incidents": {"task": "verification.tasks.record_incidents", "schedule": 2},
     "reveal retired seeds": {"task": "verification.tasks.reveal_retired_seeds", "schedule": 2},
+    "follow time zones": {"task": "verification.tasks.follow_time_zones", "schedule": 2},
+    "apply uploads": {"task": "casino.integrations.tasks.apply_uploads", "schedule": 2},
     "judge caps": {"task": "verification.tasks.judge_caps", "schedule": 2},
     "sign a checkpoint": {"task": "verification.tasks.sign_checkpoint", "schedule": 5},
     "send alerts": {"task": "verification.tasks.send_alerts", "schedule": 5},

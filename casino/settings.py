@@ -193,6 +193,7 @@ WHITENOISE_USE_FINDERS = True
 SESSION_COOKIE_NAME = env.cookie_name("staff", SECRET_KEY)
 SESSION_COOKIE_AGE = 12 * 3600
 
+PASSWORD_RESET_TIMEOUT = 24 * 3600  # of the link that support gives to a player
 PASSWORD_HASHERS = ["casino.core.passwords.Hasher"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},

@@ -24,6 +24,7 @@ urlpatterns = [
     path("play/strings.js", translated(JavaScriptCatalog.as_view(packages=["casino.client"])), name="client_strings"),
     path("play/strings/<slug:kind>.js", translated(game_files.Strings.as_view())),
     path("play/<slug:slug>/", for_players(play.client), name="brands_client"),
+    path("play/<slug:slug>/logo/<slug:digest>", for_players(play.logo)),
     path("rules/", for_players(rules_pages.games), name="all_rules"),
     path("rules/<slug:slug>/", for_players(rules_pages.rules), name="current_rules"),
     path("rules/<slug:slug>/<int:number>/", for_players(rules_pages.rules), name="rules"),

@@ -10,7 +10,7 @@ from casino.players import accounts, retry_keys
 from casino.players.credentials import Token, start_session
 from casino.players.models import OperatorKey, Player
 from casino.players.usernames import fold
-from games.seeds.operations import start_first_pair
+from games.seeds.operations import start_first_pairs
 
 
 def register(
@@ -19,7 +19,7 @@ def register(
     password_hash = make_password(password)  # slow on purpose, so it comes before the transaction
     with transaction.atomic():
         player = accounts.register(username=username, password_hash=password_hash, date_of_birth=date_of_birth, now=now)
-        start_first_pair(player_id=player.id, now=now)
+        start_first_pairs([player.id], now)
         retry_keys.claim(player_id=player.id, operation="register", key=key, resource=player.id)
         return player, start_session(player_id=player.id, now=now)
 
@@ -36,5 +36,5 @@ def enrol(
     with transaction.atomic():
         player, is_new = accounts.enrol(external_id=external_id, date_of_birth=date_of_birth, by=by, now=now)
         if is_new:
-            start_first_pair(player_id=player.id, now=now)
+            start_first_pairs([player.id], now)
     return player, is_new

@@ -7,6 +7,7 @@ from casino.core.refusals import Invalid
 from games.rules.seed_search import Search
 from games.sdk import playing
 from games.sdk.ruleset import Ruleset
+from games.sdk.stakes import Stakes
 from games.sdk.stream import Seeds
 from games.seeds.vault import new_client_seed, new_server_seed
 
@@ -17,9 +18,9 @@ def throwaway_seeds() -> Seeds:
     return Seeds(new_server_seed(), new_client_seed(), nonce=0)
 
 
-def with_a_bonus(*, ruleset: Ruleset, bet: Mapping[str, object], seeds: Seeds) -> Seeds:
+def with_a_bonus(*, ruleset: Ruleset, bet: Mapping[str, object], stakes: Stakes, seeds: Seeds) -> Seeds:
     """Return these seeds with the first nonce that opens a bonus."""
-    playing.start(ruleset, bet)  # a bad bet is refused first
+    playing.start(ruleset, bet, stakes)  # a bad bet is refused first
     if not ruleset.can_have_bonus:
         raise Invalid({"show_bonus": ["This game has no bonus."]})
     if (nonce := Search(bet, seeds, with_bonus=True).first_in(ruleset, range(NONCES_TO_TRY))) is None:

@@ -2,7 +2,7 @@
 
 from django.db import models
 from django.db.models import F, Q
-from django.db.models.functions import TruncDate
+from django.db.models.functions import Coalesce, TruncDate
 
 from casino.core.history import History
 
@@ -33,6 +33,12 @@ ENTRY_NUMBERS = {
     Kind.CLOSED_DEBT: 4,
 }
 """The number of a round's first transfer of each kind. Kinds that exclude each other share a number."""
+
+
+DAY_OF_BONUS = models.Func(
+    TruncDate("created_at"), Coalesce("days_ahead", 0), function="date_pli", output_field=models.DateField()
+)
+"""The date, in its brand's time zone, for which daily coins were given. `date_pli` is PostgreSQL's date plus days."""
 
 
 class House(models.TextChoices):
@@ -88,6 +94,7 @@ class Transfer(History):
     kind = models.TextField(choices=Kind)
     house = models.TextField(choices=House)
     reason = models.TextField(blank=True)
+    days_ahead = models.SmallIntegerField(null=True)  # for daily coins, the brand's date less the date in UTC
 
     class Meta:
         indexes = [
@@ -98,7 +105,7 @@ class Transfer(History):
             models.UniqueConstraint(name="transfer_seq_unique", fields=["wallet", "seq"]),
             models.UniqueConstraint(name="entry_posted_once", fields=["round", "number"]),
             models.UniqueConstraint(
-                F("wallet"), TruncDate("created_at"), name="one_daily_bonus_a_day", condition=Q(kind=Kind.DAILY_BONUS)
+                F("wallet"), DAY_OF_BONUS, name="one_daily_bonus_a_day", condition=Q(kind=Kind.DAILY_BONUS)
             ),
             models.CheckConstraint(name="entry_numbered", condition=Q(round__isnull=True) | Q(number__isnull=False)),
             models.CheckConstraint(

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from uuid import UUID
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from casino.core.database import id_array
+from casino.core.database import id_array, insert_rows
 from casino.core.documents import MAX_INTEGER
 from casino.core.ids import new_id
 from casino.core.notifications import notify, player_channel
@@ -63,12 +63,14 @@ class Move(Struct, frozen=True):
     reason: str = ""
     id: UUID | None = None
     number: int | None = None  # within the round; by default, that of the round's first transfer of this kind
+    days_ahead: int | None = None  # as in `Transfer`
 
 
-def open_wallet(wallet_id: UUID) -> Locked:
-    """Create an empty wallet. No other transaction can see it yet, so it is returned as locked."""
-    Wallet.objects.create(id=wallet_id)
-    return {wallet_id: Totals(wallet_id)}
+def open_wallets(wallet_ids: Collection[UUID]) -> Locked:
+    """Create empty wallets. No other transaction can see them yet, so they are returned as locked."""
+    wallets = {wallet_id: Totals(wallet_id) for wallet_id in wallet_ids}
+    insert_rows(Wallet, [structs.asdict(each) for each in wallets.values()])
+    return wallets
 
 
 def lock(wallet_ids: Collection[UUID], *, skip_busy: bool = False) -> Locked:
@@ -140,6 +142,7 @@ def _transfer(move: Move, after: Totals, now: datetime) -> dict[str, object]:
         "round": move.round,
         "number": move.number or ENTRY_NUMBERS.get(move.kind),
         "reason": move.reason,
+        "days_ahead": move.days_ahead,
         "seq": after.seq,
         "balance": after.balance,
         "staked": after.staked,

@@ -19,10 +19,10 @@ from casino.core import commit_log
 from casino.core.database import bounded_transaction
 from casino.core.models import LogEntry, LogKind
 from casino.integrations import publishing
-from games.rounds import store
+from games.rounds import campaigns, store
 from games.rounds.models import RoundRow
 from games.rounds.state import Summary
-from verification import alerts, finding_store, totals, wallets
+from verification import alerts, calendars, finding_store, totals, wallets
 from verification.checkpoints import bundles
 from verification.findings import Finding, isolating
 from verification.key_ranges import Progress
@@ -108,12 +108,16 @@ def _audit(rows: Sequence[tuple[str, str]], now: datetime) -> list[Finding]:
     if revealed := keys[LogKind.REVEAL]:
         findings += [*check_pairs(revealed), *check_no_round_is_missing(revealed)]
     heads = {each: records[-1].hash for each, records in rounds.histories.items() if records}
-    bundles.make(heads, entries, added := totals.of(heads, [entry.id for entry in entries]))
+    transfer_ids = [entry.id for entry in entries]
+    added, activity = totals.of(heads, transfer_ids), calendars.Activity.of(heads, transfer_ids)
     for row in RoundRow.objects.filter(id__in=keys[LogKind.SET_ASIDE]):
         alerts.add(f"Round {row.id} of {row.game} was set aside. It is tried again by itself.")
 
     totals.lock()  # Only this last part runs on one worker at a time.
-    totals.report(added, entries)
+    calendars.count_new(activity)
+    bundles.make(heads, entries, added)
+    totals.report(added)
+    campaigns.count_rounds(row for row in rounds.rows.values() if row.id in heads)
     totals.add_to_counters(added)
     return [*findings, *watches.observe(rounds.folded)]
 

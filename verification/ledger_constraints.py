@@ -15,7 +15,9 @@ _VIOLATIONS = """
         (SELECT true FROM ledger_transfer WHERE round = own.round AND number = own.number OFFSET 1 LIMIT 1),
         CASE WHEN kind = 'daily_bonus' THEN (
             SELECT true FROM ledger_transfer WHERE kind = 'daily_bonus' AND wallet_id = own.wallet_id
-                AND (created_at AT TIME ZONE 'UTC')::date = (own.created_at AT TIME ZONE 'UTC')::date OFFSET 1 LIMIT 1
+                AND date_pli((created_at AT TIME ZONE 'UTC')::date, coalesce(days_ahead, 0))
+                    = date_pli((own.created_at AT TIME ZONE 'UTC')::date, coalesce(own.days_ahead, 0))
+            OFFSET 1 LIMIT 1
         ) END,
         kind
     FROM ledger_transfer AS own WHERE id = ANY(%s)

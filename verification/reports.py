@@ -1,34 +1,33 @@
 """Builds the reports, as rows for a page or a spreadsheet.
 
-Each report is of one book, which is a brand and a currency. Days are in UTC, and the newest comes first.
+Each report is of one book, which is a brand and a currency. Days are the brand's own, except in the staff log, and
+the newest comes first.
 """
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
-from itertools import chain, groupby
-from typing import Any, TypeVar
+from itertools import chain
+from typing import Any
 
-from django.db.models import Max, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import OuterRef, QuerySet, Subquery, Sum
 
 from casino.core.database import in_pages, in_ranges
+from casino.core.days import span_of_days
 from casino.core.models import StaffLogEntry
 from casino.integrations.staff_log import entries_within
 from casino.players.brands import Book, Confinement
 from casino.players.models import Player
 from games.rounds.models import LARGE_WIN, RoundRow
-from games.rounds.queries import placed_during, span_of_days
+from games.rounds.queries import placed_during
 from ledger.models import MIRRORING, Kind
-from verification.models import CoinDay, GameDay, PlayerDay
+from verification import daily_figures
 
 PAGE = 100
-SPAN = timedelta(days=90)
 RANGE_OF_WINS = 5000
-
-Days = TypeVar("Days", GameDay, CoinDay)
 
 Row = tuple[object, ...]
 Rows = Iterator[Row]
@@ -58,20 +57,6 @@ class Query:
     book: Book
     confinement: Confinement = None  # the brands that the reader may see
 
-    def spans(self, model: type[Days], first: date | None = None) -> Iterator[QuerySet[Days]]:
-        """Yield the book's rows for the period, newest first, in spans of days that one statement can read.
-
-        `first` replaces the period's first day.
-        """
-        first, last = first or self.first, self.last
-        rows = model.objects.filter(self.book.totals)
-        while newest := rows.filter(day__range=(first, last)).aggregate(day=Max("day"))["day"]:
-            oldest = newest - min(SPAN, newest - first)
-            yield rows.filter(day__range=(oldest, newest))
-            if oldest == first:
-                return
-            last = oldest - timedelta(days=1)
-
     def units(self, *amounts: int | Decimal | None) -> list[int | Decimal]:
         """Convert amounts from the currency's smallest unit into the units in which a report shows them."""
         return [self.book.currency.in_units(int(amount or 0)) for amount in amounts]
@@ -89,69 +74,78 @@ class Report:
 
 
 def _games(query: Query) -> Rows:
-    for span in query.spans(GameDay):
-        for row in span.filter(rounds__gt=0).order_by("-day", "game"):
-            yield row.day, row.game, *_takings(query, row.rounds, int(row.staked), int(row.paid))
+    for day, game, figures in _each_game(query, having="rounds"):
+        yield day, game, *_takings(query, figures["rounds"], figures["staked"], figures["paid"])
 
 
 def _games_total(query: Query) -> Row:
-    return "Total", "", *_takings(query, *_sums(query.spans(GameDay), "rounds", "staked", "paid"))
+    total = _added_up(figures for *_, figures in _each_game(query, having="rounds"))
+    return "Total", "", *_takings(query, total["rounds"], total["staked"], total["paid"])
+
+
+def _each_game(query: Query, *, having: str) -> Iterator[tuple[date, str, Counter[str]]]:
+    for day, games in daily_figures.games(query.book, query.first, query.last):
+        yield from ((day, game, figures) for game, figures in games.items() if figures[having])
+
+
+def _added_up(parts: Iterable[Mapping[str, int]]) -> Counter[str]:
+    total = Counter[str]()
+    for part in parts:
+        total.update(part)
+    return total
 
 
 def _takings(query: Query, rounds: int, staked: int, paid: int) -> Row:
-    """Return the rounds, the stakes, the payouts, the margin (GGR), and the margin as a percentage of the stakes."""
+    """Return the rounds, the stakes, the payouts, the GGR, and the GGR as a percentage of the stakes."""
     return rounds, *query.units(staked, paid, staked - paid), _share(100 * (staked - paid), staked)
 
 
 def _free_rounds(query: Query) -> Rows:
-    for span in query.spans(GameDay):
-        for row in span.filter(free_rounds__gt=0).order_by("-day", "game"):
-            yield row.day, row.game, row.free_rounds, *query.units(row.free_staked, row.free_paid)
+    for day, game, figures in _each_game(query, having="free_rounds"):
+        yield day, game, figures["free_rounds"], *query.units(figures["free_staked"], figures["free_paid"])
 
 
 def _free_rounds_total(query: Query) -> Row:
-    rounds, *amounts = _sums(query.spans(GameDay), "free_rounds", "free_staked", "free_paid")
-    return "Total", "", rounds, *query.units(*amounts)
+    total = _added_up(figures for *_, figures in _each_game(query, having="free_rounds"))
+    return "Total", "", total["free_rounds"], *query.units(total["free_staked"], total["free_paid"])
 
 
 def _players(query: Query) -> Rows:
-    days = PlayerDay.objects.filter(brand=query.book.brand, day__range=(query.first, query.last)).order_by("-day")
-    page = list(days[:PAGE])
-    while page:
-        yield from ((row.day, row.players) for row in page)
-        page = list(days.filter(day__lt=page[-1].day)[:PAGE])
+    return daily_figures.players(query.book, query.first, query.last)
 
 
-def _coins_by_kind(spans: Iterable[QuerySet[CoinDay]]) -> Counter[str]:
-    found = Counter[str]()
-    for span in spans:
-        found.update({kind: int(coins) for kind, coins in span.values_list("kind").annotate(Sum("coins"))})
-    return found
+def _coins_by_day(book: Book, first: date, last: date) -> Iterator[tuple[date, dict[str, int]]]:
+    for day, kinds in daily_figures.coins(book, first, last):
+        yield day, {kind: figures["coins"] for kind, figures in kinds.items()}
+
+
+def _coins_by_kind(book: Book, first: date, last: date) -> Counter[str]:
+    return _added_up(moved for _, moved in _coins_by_day(book, first, last))
 
 
 def _sources(book: Book) -> list[str]:
     """Return the kinds of transfer that get a column. Some kinds get one only once the book has used them."""
-    used = _coins_by_kind(Query(date.min, date.max, book).spans(CoinDay))
+    used = _coins_by_kind(book, date.min, date.max)
     return [kind for kind in _SOURCES if kind in used or kind not in _SHOWN_ONCE_USED]
 
 
 def _coins(query: Query) -> Rows:
     """Yield what moved on each day, and what wallets held at its end, working back from the period's last day."""
-    held, sources = _coins_by_kind(query.spans(CoinDay, first=date.min)).total(), _sources(query.book)
-    for span in query.spans(CoinDay):
-        for day, rows in groupby(span.order_by("-day"), key=lambda row: row.day):
-            moved = {row.kind: int(row.coins) for row in rows}
-            yield day, *query.units(*map(moved.get, sources), held)
-            held -= sum(moved.values())
+    held, sources = _coins_by_kind(query.book, date.min, query.last).total(), _sources(query.book)
+    for day, moved in _coins_by_day(query.book, query.first, query.last):
+        yield day, *query.units(*map(moved.get, sources), held)
+        held -= sum(moved.values())
 
 
 def _coins_total(query: Query) -> Row:
-    return "Total", *query.units(*map(_coins_by_kind(query.spans(CoinDay)).get, _sources(query.book))), ""
+    moved = _coins_by_kind(query.book, query.first, query.last)
+    return "Total", *query.units(*map(moved.get, _sources(query.book))), ""
 
 
 def _wins(query: Query) -> Iterator[QuerySet[RoundRow]]:
     """Yield the book's large wins in the period, newest first, from one range of the whole house's at a time."""
-    for part in in_ranges(RoundRow.objects.filter(LARGE_WIN, placed_during(query.first, query.last)), RANGE_OF_WINS):
+    period = placed_during(query.first, query.last, query.book.zone)
+    for part in in_ranges(RoundRow.objects.filter(LARGE_WIN, period), RANGE_OF_WINS):
         # A join would let the planner start from the brand's players, and read all their rounds.
         brand = Subquery(Player.objects.filter(id=OuterRef("player")).values("brand"))
         yield part.alias(brand=brand).filter(brand=query.book.brand, currency=query.book.currency.code)
@@ -162,7 +156,8 @@ def _large_wins(query: Query) -> Rows:
         for row in chain.from_iterable(in_pages(part.prefetch_related("player"), PAGE, newest_first=True)):
             game = f"{row.game} (free round)" if row.free_rounds else row.game
             multiple = _share(row.payout or 0, row.stake)
-            yield row.created_at, row.id, str(row.player), game, *query.units(row.stake, row.payout), multiple
+            placed = row.created_at.astimezone(query.book.zone).replace(tzinfo=None)
+            yield placed, row.id, str(row.player), game, *query.units(row.stake, row.payout), multiple
 
 
 def _large_wins_total(query: Query) -> Row:
@@ -194,8 +189,8 @@ def _share(part: int, whole: int) -> Decimal:
 REPORTS = {
     "games": Report(
         "By day and game",
-        "Rounds count on the day that they settle. The margin is what was staked less what was paid.",
-        lambda _: ("Day", "Game", "Rounds", "Staked", "Paid", "Margin", "Margin %"),
+        "Rounds count on the day that they settle. GGR (gross gaming revenue) is what was staked less what was paid.",
+        lambda _: ("Day", "Game", "Rounds", "Staked", "Paid", "GGR", "GGR %"),
         _games,
         _games_total,
     ),

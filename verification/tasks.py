@@ -14,7 +14,19 @@ from casino.core.tasks import rest, send_or_run
 from games.rounds import seed_retirement, seed_rotation
 from games.rounds.models import RoundRow
 from games.rules import calculations, stored_simulations
-from verification import alerts, audit, backfill, caps, continuous_audit, debts, incidents, overdue, rounds, spins
+from verification import (
+    alerts,
+    audit,
+    backfill,
+    calendars,
+    caps,
+    continuous_audit,
+    debts,
+    incidents,
+    overdue,
+    rounds,
+    spins,
+)
 from verification.checkpoints import signer
 from verification.clock_recovery import recover_background_work
 
@@ -88,6 +100,12 @@ def sign_checkpoint() -> bool:
 def add_missing_totals() -> bool:
     """Add totals to the bundles that an earlier release made without them."""
     return backfill.add_missing_totals(clock.now())
+
+
+@app.task
+def follow_time_zones() -> bool:
+    """Count a brand's history again by its own days, after it has changed its time zone."""
+    return calendars.catch_up() and not _yields_to_play(follow_time_zones.name)
 
 
 @app.task

@@ -8,8 +8,6 @@ from uuid import UUID
 import msgspec
 
 from casino.core.database import advisory_lock, id_array, query
-from ledger.models import Kind
-from verification.wallets import Entry
 
 FIGURES = ("rounds", "staked", "paid", "free_rounds", "free_staked", "free_paid")
 
@@ -46,16 +44,16 @@ _OF_TRANSFERS = """
         LATERAL (SELECT brand_id FROM players_player WHERE id = player_id LIMIT 1) AS owner
     WHERE moved.id = ANY(%s) GROUP BY 1, 2, 3, 4
 """
-_ADD_FIGURES = ", ".join(f"{figure} = old.{figure} + excluded.{figure}" for figure in FIGURES)
+ADD_FIGURES = ", ".join(f"{figure} = old.{figure} + excluded.{figure}" for figure in FIGURES)
 _GAMES = f"""
     INSERT INTO verification_gameday AS old SELECT * FROM json_populate_recordset(NULL::verification_gameday, %s)
-    ON CONFLICT (day, brand, currency, game) DO UPDATE SET {_ADD_FIGURES}
+    ON CONFLICT (day, brand, currency, game) DO UPDATE SET {ADD_FIGURES}
 """
 _COUNTERS = f"""
     INSERT INTO verification_gamecounter AS old (brand, currency, game, {", ".join(FIGURES)})
     SELECT brand, currency, game, {", ".join(f"sum({figure})" for figure in FIGURES)}
     FROM json_populate_recordset(NULL::verification_gamecounter, %s) GROUP BY brand, currency, game
-    ON CONFLICT (brand, currency, game) DO UPDATE SET {_ADD_FIGURES}
+    ON CONFLICT (brand, currency, game) DO UPDATE SET {ADD_FIGURES}
 """
 # OFFSET keeps the planner from joining the two in any way but one look-up for each day.
 _REPORTED = """
@@ -69,19 +67,6 @@ _REPORTED_COINS = _REPORTED.format(table="coinday", columns="kind, coins")
 _COINS = """
     INSERT INTO verification_coinday AS old SELECT * FROM json_populate_recordset(NULL::verification_coinday, %s)
     ON CONFLICT (day, brand, currency, kind) DO UPDATE SET coins = old.coins + excluded.coins
-"""
-# Every minute of a player's is counted in the wallet that has their id, so their other wallets can be passed over.
-_PLAYERS = """
-    WITH first_today AS (
-        INSERT INTO verification_visit (day, player) SELECT day, player
-        FROM json_populate_recordset(NULL::verification_visit, %s),
-            LATERAL (SELECT FROM players_player WHERE id = player LIMIT 1) AS is_a_player
-        ON CONFLICT DO NOTHING RETURNING day, player
-    )
-    INSERT INTO verification_playerday AS old (day, brand, players) SELECT day, brand_id, count(*)
-    FROM first_today, LATERAL (SELECT brand_id FROM players_player WHERE id = player LIMIT 1) AS owner
-    GROUP BY day, brand_id
-    ON CONFLICT (day, brand) DO UPDATE SET players = old.players + excluded.players
 """
 
 
@@ -114,21 +99,18 @@ def as_arrays(brand_days: Collection[BrandDay]) -> tuple[list[str], list[str]]:
 
 def add_to_counters(totals: Totals) -> None:
     """Add newly audited rounds to the counters that /metrics shows. The caller holds the lock on the totals."""
-    _upsert(_COUNTERS, _rows_of_games(totals))
+    upsert(_COUNTERS, _rows_of_games(totals))
 
 
-def report(totals: Totals, entries: Sequence[Entry] = ()) -> None:
-    """Add totals to the reports, and count the players who bet in these transfers. The caller holds the lock."""
+def report(totals: Totals) -> None:
+    """Add totals to the reports. The caller holds the lock."""
     coins = [
         {"brand": brand, "day": day, "currency": currency, "kind": kind, "coins": amount}
         for (brand, day, currency, part, kind, *_), amount in totals.items()
         if part != "games"
     ]
-    bets = (each for each in entries if each.kind in (Kind.STAKE, Kind.MINUTE))
-    visits = {(each.created_at.date(), each.wallet_id) for each in bets}
-    _upsert(_GAMES, _rows_of_games(totals))
-    _upsert(_COINS, coins)
-    _upsert(_PLAYERS, [{"day": day, "player": player} for day, player in visits])
+    upsert(_GAMES, _rows_of_games(totals))
+    upsert(_COINS, coins)
 
 
 def lock() -> None:
@@ -167,7 +149,7 @@ def flat(tree: Mapping[str, Any], *path: str) -> Totals:
     return _without_zeros(dict(leaves(tree, path)))
 
 
-def _upsert(sql: str, rows: Sequence[Mapping[str, object]]) -> None:
+def upsert(sql: str, rows: Sequence[Mapping[str, object]]) -> None:
     """Run a statement that adds these rows to the stored figures. The ORM's upsert can only replace a figure."""
     if rows:
         query(sql, [msgspec.json.encode(rows).decode()])

@@ -1,5 +1,7 @@
 """Pagination by cursor. A cursor is the sort key of the last row shown, so new rows never shift a page."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -22,16 +24,20 @@ class KeyPagination(BasePagination):
         query, key = view.validated_query, view.ordering.removeprefix("-")
         if (last := _cursor_of(query, queryset.model._meta.get_field(key))) is not None:
             queryset = queryset.filter(**{f"{key}__{'gt' if key == view.ordering else 'lt'}": last})
-        return self._first_page(list(queryset.order_by(view.ordering)[: query["limit"] + 1]), request, query, key)
+        return self._first_page(
+            list(queryset.order_by(view.ordering)[: query["limit"] + 1]), request, query, attrgetter(key)
+        )
 
     def get_paginated_response(self, data: list[Any]) -> Response:
         return Response(Page(data, self.next_url))
 
-    def _first_page(self, rows: list[Any], request: Request, query: dict[str, Any], key: str) -> list[Any]:
+    def _first_page(
+        self, rows: list[Any], request: Request, query: dict[str, Any], cursor_for: Callable[[Any], object]
+    ) -> list[Any]:
         """Return the first of these rows that fit on a page, and note the address of the next page if there is one."""
         page = rows[: query["limit"]]
         if len(page) < len(rows):
-            self.next_url = replace_query_param(request.build_absolute_uri(), "cursor", getattr(page[-1], key))
+            self.next_url = replace_query_param(request.build_absolute_uri(), "cursor", str(cursor_for(page[-1])))
         return page
 
 
@@ -40,7 +46,19 @@ class EventPagination(KeyPagination):
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
         after = _cursor_of(view.validated_query, Commit._meta.get_field("seq")) or 0
-        return self._first_page([each for each in queryset if each.seq > after], request, view.validated_query, "seq")
+        later = [each for each in queryset if each.seq > after]
+        return self._first_page(later, request, view.validated_query, attrgetter("seq"))
+
+
+class ListPagination(KeyPagination):
+    """Pages a list of unique texts, in the list's own order. A cursor is the last text of the page before."""
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
+        query = view.validated_query
+        if "cursor" in query and query["cursor"] not in queryset:
+            raise Invalid({"cursor": ["The list has changed, or this is not from `next`. Read it from its start."]})
+        start = queryset.index(query["cursor"]) + 1 if "cursor" in query else 0
+        return self._first_page(queryset[start:], request, query, str)
 
 
 def _cursor_of(query: dict[str, Any], field: Any) -> Any:

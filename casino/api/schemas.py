@@ -1,6 +1,6 @@
 """The bodies of responses. These classes write the JSON, and their docstrings appear in the OpenAPI document."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 from uuid import UUID
 
@@ -19,6 +19,7 @@ from games.rounds.schemas import (
     one_of,
 )
 from games.rules.figures import BetFigures, FamilyFigures
+from games.sdk.stakes import Stakes
 from ledger.currencies import Currency
 
 T = TypeVar("T")
@@ -82,6 +83,7 @@ class OperatorsPlayer(Enrolled, frozen=True):
     balance: int
     status: PlayerStatus
     balances: dict[str, int]
+    excluded_until: datetime | None
 
 
 class OperatorsRound(Round, frozen=True):
@@ -89,6 +91,18 @@ class OperatorsRound(Round, frozen=True):
 
     player: UUID
     external_id: str | None
+
+
+class GameDay(Struct, frozen=True):
+    """The rounds of one game that settled on one of the brand's days. `ggr` is `staked` less `paid`."""
+
+    day: date
+    game: str
+    currency: str
+    rounds: int
+    staked: int
+    paid: int
+    ggr: int
 
 
 class Credit(Struct, frozen=True):
@@ -168,7 +182,10 @@ class Me(Struct, frozen=True):
 
 
 class Exclusion(Struct, frozen=True):
+    """A permanent exclusion has an `until` in the year 9999, as does `excluded_until` wherever that is given."""
+
     until: datetime
+    permanent: bool
 
 
 class Wallet(Struct, frozen=True):
@@ -231,7 +248,8 @@ class Jackpot(Struct, frozen=True):
 class Game(Struct, frozen=True):
     """A game's current version. A game that is out of order is not `enabled`, and has no jackpots or figures.
 
-    `returns` and `bet_families` are null while the game's figures are hidden from players.
+    `returns` and `bet_families` are null while the game's figures are hidden from players. `stake` holds for the
+    caller's brand and currency, and so may differ from the one in `rules`.
     """
 
     slug: str
@@ -240,6 +258,7 @@ class Game(Struct, frozen=True):
     version: int
     rules_hash: str
     rules: dict[str, Any]
+    stake: Stakes
     rules_page: str
     icon: str
     live_table: bool
@@ -248,6 +267,20 @@ class Game(Struct, frozen=True):
     returns: list[BetFigures] | None
     bet_families: list[FamilyFigures] | None
     can_stake_more: bool
+
+
+class Category(Struct, frozen=True):
+    name: str
+    games: list[str]
+
+
+class Lobby(Struct, frozen=True):
+    """`logo` is a picture's URL. `is_ordered` says whether the brand has chosen the order of `GET games`."""
+
+    name: str
+    logo: str | None
+    is_ordered: bool
+    categories: list[Category]
 
 
 class PracticeRound(Struct, frozen=True):

@@ -8,6 +8,7 @@ from rest_framework import serializers
 
 from casino.api.fields import Day, Flag, Hex64, Id, Line, Locale, Moment, Text, Username, Whole, WholeInQuery
 from casino.core.documents import MAX_INTEGER, quote
+from casino.players.models import LONGEST_EXTERNAL_ID
 from games.rounds.free_rounds import MOST_IN_A_GRANT
 from games.rounds.schemas import of_each_game
 from games.rules.figures import MOST_ROUNDS_PER_HOUR, ROUNDS_PER_HOUR
@@ -46,7 +47,7 @@ class NoQuery(StrictSerializer):
 
 
 class EnrolPlayer(StrictSerializer):
-    external_id = Line(1, 255, help_text="Your own id for this player.")
+    external_id = Line(1, LONGEST_EXTERNAL_ID, help_text="Your own id for this player.")
     date_of_birth = Day()
 
 
@@ -90,12 +91,35 @@ class ChangePassword(StrictSerializer):
     new_password = Text(8, 256)
 
 
+class ResetPassword(StrictSerializer):
+    code = Text(1, 200, help_text="From the link that support gave to the player.")
+    new_password = Text(8, 256)
+
+
 class SetLimit(StrictSerializer):
     amount = Whole(0, allow_null=True, help_text="In minutes, or the session's currency. Null lifts the limit.")
 
 
+class SetPlayersLimit(SetLimit):
+    amount = Whole(0, allow_null=True, help_text="In minutes, or the currency's smallest unit. Null lifts the limit.")
+    currency = Text(1, 10, help_text=_CURRENCY, **OPTIONAL)
+
+
 class ExcludeSelf(StrictSerializer):
-    days = Whole(1, 1825)
+    """Give either `days` or `permanent`."""
+
+    days = Whole(1, 1825, required=False)
+    permanent = Flag(required=False)
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if ("days" in values) == values.get("permanent", False):
+            raise serializers.ValidationError({"days": ["Give either a number of days, or permanent as true."]})
+        return values
+
+
+class SetStatus(StrictSerializer):
+    status = serializers.ChoiceField(["active", "blocked"])
+    reason = Text(1, 500, help_text="Kept for good, so leave personal details out.")
 
 
 class Rotate(StrictSerializer):
@@ -216,6 +240,10 @@ class DayQuery(StrictSerializer):
     day = Day(required=False, help_text="In UTC. Today if left out.")
 
 
+class PlayerFilter(Paging):
+    external_id = Line(1, LONGEST_EXTERNAL_ID, required=False, help_text="Only the player who has exactly this id.")
+
+
 class EventPaging(Paging):
     limit = WholeInQuery(1, 500, default=500)
 
@@ -240,9 +268,25 @@ class Period(StrictSerializer):
     until = Day(required=False, help_text="The last.")
 
     def validate(self, days: dict[str, Any]) -> dict[str, Any]:
-        if len(days) == 2 and days["since"] > days["until"]:
+        if "since" in days and "until" in days and days["since"] > days["until"]:
             raise serializers.ValidationError({"until": ["Must not be before since."]})
         return days
+
+
+class ReportQuery(Period):
+    since = Day(required=False, help_text="The first of your brand's days to include. If left out, 30 days are.")
+    until = Day(required=False, help_text="The last. Today if left out.")
+    cursor = Text(1, 100, required=False, help_text="From `next`.")
+    limit = WholeInQuery(1, 5000, default=1000)
+
+
+class LeaderboardQuery(Period):
+    since = Day(required=False, help_text="The first of your brand's days to include. If left out, 7 days are.")
+    until = Day(required=False, help_text="The last. Today if left out.")
+    currency = Text(1, 10, required=False, help_text=_CURRENCY)
+    by = serializers.ChoiceField(["staked", "paid", "multiplier"], default="staked")
+    game = Text(1, 50, required=False, help_text="A game's slug. Every game if left out.")
+    limit = WholeInQuery(1, 500, default=50)
 
 
 class Pace(StrictSerializer):

@@ -3,7 +3,7 @@
 from django.urls import path
 
 from casino.api.realtime import views as realtime
-from casino.api.views import account, games, operator, proofs, protection, rounds, seeds, tables, wallet
+from casino.api.views import account, games, operator, proofs, protection, reports, rounds, seeds, tables, wallet
 
 urlpatterns = [
     path("rounds", rounds.Rounds.as_view()),
@@ -18,6 +18,7 @@ urlpatterns = [
     path("rounds/export", proofs.Export.as_view()),
     path("stream", realtime.Stream.as_view()),
     path("checkpoints", proofs.Checkpoints.as_view()),
+    path("lobby", games.Lobby.as_view()),
     path("games", games.Games.as_view()),
     path("games/<str:slug>", games.OneGame.as_view()),
     path("games/<str:slug>/versions/<int:number>", games.Version.as_view()),
@@ -30,9 +31,11 @@ urlpatterns = [
     path("players", account.Players.as_view()),
     path("sessions", account.Sessions.as_view()),
     path("sessions/launch", account.Launches.as_view()),
+    path("sessions/reset", account.PasswordResets.as_view()),
     path("sessions/current", account.CurrentSession.as_view()),
     path("me", account.Me.as_view()),
     path("me/password", account.Password.as_view()),
+    path("me/data", protection.Data.as_view()),
     path("limits", protection.Limits.as_view()),
     path("limits/<str:kind>/<str:period>", protection.OneLimit.as_view()),
     path("self-exclusion", protection.SelfExclusion.as_view()),
@@ -50,8 +53,15 @@ urlpatterns = [
     path("operator/players/<uuid:player_id>/debits", operator.Debits.as_view()),
     path("operator/players/<uuid:player_id>/free-rounds", operator.FreeRounds.as_view()),
     path("operator/players/<uuid:player_id>/free-rounds/<uuid:grant_id>", operator.OneGrant.as_view()),
+    path("operator/players/<uuid:player_id>/limits", protection.PlayersLimits.as_view()),
+    path("operator/players/<uuid:player_id>/limits/<str:kind>/<str:period>", protection.PlayersLimit.as_view()),
+    path("operator/players/<uuid:player_id>/self-exclusion", protection.PlayersExclusion.as_view()),
+    path("operator/players/<uuid:player_id>/status", protection.PlayersStatus.as_view()),
+    path("operator/players/<uuid:player_id>/data", protection.PlayersData.as_view()),
     path("operator/rounds/<uuid:round_id>", operator.OneRound.as_view()),
     path("operator/rounds/<uuid:round_id>/events", operator.Events.as_view()),
     path("operator/feed", operator.Feed.as_view()),
-    path("operator/totals", operator.Totals.as_view()),
+    path("operator/totals", reports.Totals.as_view()),
+    path("operator/reports/games", reports.Games.as_view()),
+    path("operator/leaderboard", reports.Leaderboard.as_view()),
 ]

@@ -72,7 +72,7 @@ class Action:
     """Unfold's own actions run on GET and skip permissions, so the admin has none of those."""
 
     roles: frozenset[Role]
-    perform: Callable[[Any, Act], HttpResponse | None]
+    perform: Callable[[Any, Act], HttpResponseBase | None]
     form: type[forms.Form] = ReasonForm
     is_idempotent: bool = False  # It is harmless to repeat, so it may use several transactions of its own.
     is_for_the_house: bool = False  # then staff who are confined to brands may not use it
@@ -81,10 +81,10 @@ class Action:
     def is_open_to(self, request: HttpRequest) -> bool:
         return access.role(request) in self.roles and not (self.is_for_the_house and access.is_confined(request))
 
-    def run(self, request: HttpRequest, subject: object, back_to: str) -> HttpResponse:
+    def run(self, request: HttpRequest, subject: object, back_to: str) -> HttpResponseBase:
         return self.attempt(request, subject, back_to) or redirect(back_to)
 
-    def attempt(self, request: HttpRequest, subject: object, back_to: str) -> HttpResponse | None:
+    def attempt(self, request: HttpRequest, subject: object, back_to: str) -> HttpResponseBase | None:
         """None if it was refused, and a message says why."""
         if not self.is_open_to(request):
             raise PermissionDenied
@@ -106,7 +106,7 @@ class Action:
         mark_accepted(request, response)
         return response
 
-    def _perform_once(self, subject: object, act: Act) -> HttpResponse | None:
+    def _perform_once(self, subject: object, act: Act) -> HttpResponseBase | None:
         if self.is_idempotent:
             with transaction.atomic():
                 self._check(subject, act)

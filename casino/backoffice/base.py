@@ -8,7 +8,7 @@ from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from unfold.admin import ModelAdmin
@@ -118,7 +118,7 @@ class Section(ModelAdmin):  # type: ignore[misc]
         context = {"original": row, "title": str(row), "allowed": allowed, "seen": seen}
         return self.render(request, self.page_template, context | self.page_context(request, row))
 
-    def act(self, request: HttpRequest, object_id: str, action: str) -> HttpResponse:
+    def act(self, request: HttpRequest, object_id: str, action: str) -> HttpResponseBase:
         row = self.find(request, object_id)
         if action not in self.page_actions:
             raise Http404

@@ -10,7 +10,7 @@ from typing import Any
 from django.db import Error as DatabaseError
 from django.db import transaction
 
-from casino.backoffice.simple_bets import SimpleBet, offered_games, simple_bets
+from casino.backoffice.simple_bets import SimpleBet, simple_bets
 from casino.backoffice.wallet_objections import Objection, latest_objection
 from casino.core import refusals
 from casino.core.failures import transient_error
@@ -19,7 +19,7 @@ from casino.core.sql import send
 from casino.players import limits
 from casino.players.house import house_settings
 from casino.players.locking import lock_player
-from casino.players.models import Brand, LimitKind, Player, Status
+from casino.players.models import FOR_GOOD, Brand, LimitKind, Player, Status
 from casino.players.wallets import open_account
 from games.rounds import free_rounds
 from games.rounds.bets import Bet
@@ -27,6 +27,8 @@ from games.rounds.checks import check_bet
 from games.rounds.facts import Facts, FactsQuery
 from games.rounds.models import RoundRow
 from games.rules.faults import OutOfOrder
+from games.rules.offerings import offered_games, offers
+from games.rules.queries import published
 from games.seeds.models import Retirement
 from games.tables.models import Table
 from ledger.currencies import Currency
@@ -78,7 +80,7 @@ def can_they_bet(player: Player, currency: str, now: datetime) -> Verdict:
             accepted.append(trial)
         for refusal in found:
             label = f"{trial.label} ({unit.figure(trial.stake)})" if _is_about_stake(refusal) else trial.label
-            stopped[_in_words(refusal, player, unit, trial.bet.game, all_stopped)].append(label)
+            stopped[_in_words(refusal, player, unit, trial.bet, all_stopped)].append(label)
     objection = None
     if accepted and player.brand.has_wallet:
         lowest_cost = min(0 if trial.bet.free_rounds else trial.stake for trial in accepted)
@@ -99,7 +101,7 @@ def _trials(player: Player, currency: str, now: datetime) -> list[Trial]:
     trials = []
     for version in offered_games(player.brand):
         # A game that is out of order has no lowest bet, and the checks say so when they are given an empty one.
-        lowest = next(simple_bets(version), SimpleBet(version.slug, {}, 0))
+        lowest = next(simple_bets(version, player.brand, currency), SimpleBet(version.slug, {}, 0))
         trials.append(Trial(bet_on(game=version.slug, bet=lowest.document), lowest.stake))
     for grant in free_rounds.playable(player.id, currency, now).order_by("game", "expires_at").distinct("game"):
         trials.append(Trial(bet_on(game=grant.game, bet={}, free_rounds=grant.id), grant.stake))
@@ -182,19 +184,22 @@ def _is_about_stake(refusal: Refusal) -> bool:
     return isinstance(refusal, refusals.InsufficientFunds)
 
 
-def _in_words(refusal: Refusal, player: Player, currency: Currency, game: str, all_stopped: bool) -> Blocker:
+def _in_words(refusal: Refusal, player: Player, currency: Currency, bet: Bet, all_stopped: bool) -> Blocker:
+    game = bet.game
     facts: dict[str, Any] = refusal.facts
     match refusal:
         case refusals.PlayerBlocked() if player.status == Status.CLOSED:
             return Blocker("The account is closed.", "Never")
         case refusals.PlayerBlocked():
             return Blocker("They are blocked.", BY_AN_OPERATOR)
+        case refusals.SelfExcluded() if player.excluded_until == FOR_GOOD:
+            return Blocker("They have excluded themselves permanently. Nobody can lift that.", "Never")
         case refusals.SelfExcluded():
             until = _time(player.excluded_until)
             return Blocker(f"They have excluded themselves until {until}. Nobody can shorten that.", until)
         case OutOfOrder():
             return Blocker("The game is out of order.", "When its package is mended")
-        case refusals.GameDisabled() if not player.brand.offers(game):
+        case refusals.GameDisabled() if not offers(player.brand, published(game)):
             return Blocker("Their brand no longer offers the game.", "When the brand lists it again")
         case refusals.GameDisabled():
             why = "All play is stopped, for everyone." if all_stopped else "The game is disabled for everyone."
@@ -211,6 +216,8 @@ def _in_words(refusal: Refusal, player: Player, currency: Currency, game: str, a
                 why = f"The lowest stake could pass their own {limit.kind} limit for a {limit.period}. "
                 why += f"They have {left} left."
             return Blocker(why, _time(facts.get("resets_at")) or "A day after they raise it")
+        case refusals.InvalidStake() if bet.free_rounds:
+            return Blocker("The stake that was granted is no longer taken.", "Never. Grant others in their place")
         case refusals.WalletUnavailable():
             return Blocker("The brand's own wallet is down.", "When it answers again")
         case refusals.InsufficientFunds():

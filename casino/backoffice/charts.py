@@ -62,7 +62,7 @@ def chart(
             "width": width,
             "height": round(abs(y(value) - y(0)), 1),
             "colour": "loss" if value < 0 else series.index(each),
-            "tip": f"{labels[place]}, {each.name.lower()}: {show(value)}",
+            "tip": f"{labels[place]}, {each.name if each.name.isupper() else each.name.lower()}: {show(value)}",
         }
         for each in barred
         for place, value in enumerate(each.values)

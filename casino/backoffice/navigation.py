@@ -24,6 +24,8 @@ _GROUPS = {
     },
     "House": {
         "players.brand": "storefront",
+        "integrations.upload": "upload_file",
+        "rounds.campaign": "campaign",
         "rules.game": "playing_cards",
         "tables.table": "attractions",
         "rules.rulesversion": "gavel",

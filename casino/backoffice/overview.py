@@ -3,14 +3,15 @@
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from django.db.models import QuerySet, Sum
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from casino.backoffice import access, audit_status, books
 from casino.backoffice.charts import Series, chart
 from casino.core import heartbeat
+from casino.core.days import day_of
 from casino.integrations.endpoints import roles_needed
-from casino.integrations.models import Endpoint
+from casino.integrations.models import Endpoint, Upload, UploadStatus
 from casino.players.brands import Book, Confinement, within
 from casino.players.house import house_settings, waiting_raise
 from casino.players.models import Adjustment, AdjustmentStatus
@@ -20,7 +21,7 @@ from games.rules.queries import without_engines
 from games.sdk.registry import installed
 from games.seeds.models import Retirement
 from games.tables.queries import stalled
-from verification.models import GameDay, PlayerDay
+from verification import calendars, daily_figures
 
 DAYS = 30
 LATEST_AMONG = 50_000  # rounds. Without a bound, the page of a quiet brand would read all of history
@@ -47,8 +48,9 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
     }
     if access.role(request) in access.OVERSEERS:
         book, choosing = books.choice(request)
-        figures |= choosing | _takings(book, now.date())
+        figures |= choosing | _takings(book, day_of(now, book.zone))
         figures["adjustments"] = Adjustment.objects.filter(theirs, status=AdjustmentStatus.WAITING).count()
+        figures["uploads"] = Upload.objects.filter(within(confinement), status=UploadStatus.WAITING).order_by("id")
         failing = Endpoint.in_use.filter(within(confinement), failing_since__lt=now - FAILING_FOR)
         figures["failing_endpoints"] = failing.select_related("brand")
         if confinement is None:
@@ -66,22 +68,24 @@ def _latest_rounds(confinement: Confinement) -> QuerySet[RoundRow]:
 
 def _takings(book: Book, today: date) -> dict[str, Any]:
     days = [today - timedelta(days=back) for back in reversed(range(DAYS))]
-    rows = GameDay.objects.filter(book.totals, day__gte=days[0]).values("day")
-    sums = {row["day"]: row for row in rows.annotate(n=Sum("rounds"), stakes=Sum("staked"), payouts=Sum("paid"))}
+    games = dict(daily_figures.games(book, days[0], today))
     rounds, staked, paid = (
-        [int(sums[day][name]) if day in sums else 0 for day in days] for name in ("n", "stakes", "payouts")
+        [sum(figures[name] for figures in games.get(day, {}).values()) for day in days]
+        for name in ("rounds", "staked", "paid")
     )
-    margin, labels = [a - b for a, b in zip(staked, paid, strict=True)], [f"{day.day} {day:%b}" for day in days]
-    players = PlayerDay.objects.filter(brand=book.brand, day=today).values_list("players", flat=True).first()
+    ggr, labels = [a - b for a, b in zip(staked, paid, strict=True)], [f"{day.day} {day:%b}" for day in days]
+    players = dict(daily_figures.players(book, today, today)).get(today, 0)
+    by_day = "by day" if book.zone.key == "UTC" else f"by day in {book.zone.key}"
 
     def series(name: str, amounts: list[int]) -> Series:
         return Series(name, [float(book.currency.in_units(amount)) for amount in amounts])
 
     charts = [
-        chart(f"{book.currency.name}, by day", labels, [series("Staked", staked), series("Paid", paid)]),
-        chart("Margin, by day", labels, [series("Margin", margin)]),
+        chart(f"{book.currency.name}, {by_day}", labels, [series("Staked", staked), series("Paid", paid)]),
+        chart(f"GGR, {by_day}", labels, [series("GGR", ggr)]),
     ]
     return {
-        "today": {"rounds": rounds[-1], "staked": staked[-1], "margin": margin[-1], "players": players or 0},
-        "charts": charts if sums else [],
+        "today": {"rounds": rounds[-1], "staked": staked[-1], "ggr": ggr[-1], "players": players},
+        "charts": charts if games else [],
+        "share_counted": calendars.share_shifted(book),
     }

@@ -3,18 +3,19 @@
 from typing import Any
 
 from django import forms
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 
 from casino.backoffice import access, grants
 from casino.backoffice.actions import Act, Action, Lines, ReasonForm
 from casino.backoffice.amounts import AmountField, in_smallest_units
 from casino.backoffice.links import page_url
 from casino.backoffice.premises import same_restriction
-from casino.players import adjustments, credentials
+from casino.players import adjustments, credentials, password_links
 from casino.players.accounts import add_note, set_status
 from casino.players.models import AdjustmentStatus, Player, Status
 from games.closing import close_account, erase_account
 from games.rounds.seed_rotation import rotate_for
+from verification.exports import player_data
 
 
 def block(player: Player, act: Act) -> None:
@@ -63,9 +64,15 @@ def revoke_sessions(player: Player, act: Act) -> None:
     act.say(f"{player} is signed out everywhere.")
 
 
-def reset_password(player: Player, act: Act) -> HttpResponse:
-    password = credentials.reset_password(player_id=player.id, staff=act.staff, reason=act.reason, now=act.now)
-    return act.show_once(f"The new password of {player}", password, page_url(player))
+def make_password_link(player: Player, act: Act) -> HttpResponse:
+    code = password_links.make_code(player=player, staff=act.staff, reason=act.reason, now=act.now)
+    link = f"{act.request.build_absolute_uri('/play/')}#/new-password/{code}"
+    note = "Send it to the player, and to nobody else. It works once, within 24 hours, and replaces any earlier link."
+    return act.show_once(f"A link for {player} to choose a new password", link, page_url(player), note)
+
+
+def download_data(player: Player, act: Act) -> HttpResponseBase:
+    return player_data.as_download(player, staff=act.staff, reason=act.reason, now=act.now)
 
 
 class ForGoodForm(ReasonForm):
@@ -93,7 +100,8 @@ ACTIONS = {
     "grant": Action(access.OPERATORS, grants.grant, grants.GrantForm),
     "withdraw": Action(access.OPERATORS, grants.withdraw, grants.WithdrawalForm),
     "revoke-sessions": Action(access.OPERATORS, revoke_sessions),
-    "reset-password": Action(access.OPERATORS, reset_password),
+    "password-link": Action(access.DESK, make_password_link),
+    "data": Action(access.OPERATORS, download_data, is_idempotent=True),
     "close": Action(access.OPERATORS, close, ForGoodForm, is_idempotent=True),
     "erase": Action(access.OPERATORS, erase, ForGoodForm),
 }

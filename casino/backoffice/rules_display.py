@@ -45,7 +45,7 @@ def returns_compared(live: Ruleset, draft: Ruleset) -> Iterator[tuple[str, str, 
 
 def sheet(request: HttpRequest, ruleset: Ruleset) -> dict[str, Any]:
     """Return the context for the template `sheet.html`."""
-    form, tallies = PaceForm(request.GET, ruleset), stored_simulations.result(ruleset.hash) or {}
+    form, tallies = PaceForm(request.GET, ruleset.stakes), stored_simulations.result(ruleset.hash) or {}
     pace, bets, drawn = form.pace(), ruleset.sheet.bets, []
     if len(bets) > 1:
         edges = Series("House edge", [float(1 - bet.net_return) for bet in bets])
@@ -75,6 +75,6 @@ def as_workbook(request: HttpRequest, ruleset: Ruleset) -> HttpResponseBase:
     from games.rules import workbook  # here, since its library is large and is seldom needed
 
     content = workbook.par_sheet(
-        ruleset, PaceForm(request.GET, ruleset).pace(), stored_simulations.result(ruleset.hash) or {}
+        ruleset, PaceForm(request.GET, ruleset.stakes).pace(), stored_simulations.result(ruleset.hash) or {}
     )
     return download([content], name=f"{ruleset.slug}.xlsx", content_type=workbook.CONTENT_TYPE)

@@ -8,8 +8,10 @@ from typing import Any
 from casino.core.refusals import Refusal
 from casino.players.models import Brand
 from games.rules.faults import OutOfOrder, calling_engine
-from games.rules.queries import Published, all_published
+from games.rules.offerings import stakes_for
+from games.rules.queries import Published
 from games.sdk import playing
+from games.sdk.ruleset import Ruleset
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,30 +21,26 @@ class SimpleBet:
     stake: int
 
 
-def offered_games(brand: Brand) -> list[Published]:
-    """Return the current version of each game that the brand offers, in order of slug."""
-    return sorted((each for each in all_published() if brand.offers(each.slug)), key=lambda each: each.slug)
-
-
-def simple_bets(version: Published, stake: int | None = None) -> Iterator[SimpleBet]:
-    """Yield the bets that the game's engine lists, at this stake or else at the lowest, leaving out bought bonuses.
+def simple_bets(version: Published, brand: Brand, currency: str, stake: int | None = None) -> Iterator[SimpleBet]:
+    """Yield the bets that the game's engine lists, at this stake or the brand's lowest, leaving out bought bonuses.
 
     A bet on several spots becomes one bet on each. A game that is out of order has none.
     """
     with suppress(OutOfOrder), calling_engine(version.slug):
-        ruleset = version.ruleset
-        for whole in map(dict, ruleset.engine.every_bet(ruleset.rules, stake or ruleset.stakes.allowed[0])):
+        stakes = stakes_for(brand, currency, version.slug, version.ruleset.stakes)
+        ruleset = version.ruleset.with_stakes(stakes)
+        for whole in map(dict, ruleset.engine.every_bet(ruleset.rules, stake or stakes.allowed[0])):
             on_single_spots = [whole | {"bets": dict([spot])} for spot in whole.get("bets", {}).items()]
-            yield from _accepted(version, on_single_spots) or _accepted(version, [whole])
+            yield from _accepted(ruleset, on_single_spots) or _accepted(ruleset, [whole])
 
 
-def _accepted(version: Published, documents: list[dict[str, Any]]) -> list[SimpleBet]:
+def _accepted(ruleset: Ruleset, documents: list[dict[str, Any]]) -> list[SimpleBet]:
     accepted = []
     for document in documents:
         with suppress(Refusal):
-            state = playing.start(version.ruleset, document)
-            if not version.ruleset.engine.is_bought(state):
-                accepted.append(SimpleBet(_name(version.slug, document), document, state.stake))
+            state = playing.start(ruleset, document)
+            if not ruleset.engine.is_bought(state):
+                accepted.append(SimpleBet(_name(ruleset.slug, document), document, state.stake))
     return accepted
 
 

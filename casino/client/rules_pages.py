@@ -18,14 +18,14 @@ from django.views.decorators.http import require_safe
 from casino.client.languages import games_language, translated
 from casino.client.play import page
 from casino.core import clock, rates
-from casino.players.models import Brand
-from games.rules import figures
+from casino.players.models import DEFAULT_BRAND, Brand
+from games.rules import figures, offerings
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import RulesVersion
 from games.rules.pace_form import PaceForm
-from games.rules.queries import all_published, published
+from games.rules.queries import all_published, current_versions, published
 from games.sdk.strings import translating
-from ledger.currencies import COINS
+from ledger.currencies import COIN
 
 _CLIENT = re.compile(r"/play/(?:(?P<brand>[-\w]+)/)?(?:[?#][!-~]*)?", re.ASCII)
 
@@ -35,9 +35,10 @@ _CLIENT = re.compile(r"/play/(?:(?P<brand>[-\w]+)/)?(?:[?#][!-~]*)?", re.ASCII)
 def games(request: HttpRequest) -> HttpResponse:
     rates.count_public(request)
     (brand, links), listed = _way_back(request), []
-    for version in all_published():
+    offering = brand or Brand.objects.get(slug=DEFAULT_BRAND)
+    for version in all_published() if offering.games is None else current_versions(offering.games):
         with suppress(OutOfOrder), calling_engine(version.slug):
-            if not brand or brand.offers(version.slug):
+            if offerings.offers(offering, version):
                 listed.append((version, version.ruleset))
     return page(request, "client/games.html", {"versions": listed, **links}, brand)
 
@@ -47,11 +48,13 @@ def games(request: HttpRequest) -> HttpResponse:
 def rules(request: HttpRequest, slug: str, number: int | None = None) -> HttpResponse:
     rates.count_public(request)
     version, (brand, links) = published(slug, number), _way_back(request)
-    offered = brand.all_currencies if brand else []
-    currency = next((each for each in offered if each.code == request.GET.get("currency")), COINS)
+    offering = brand or Brand.objects.get(slug=DEFAULT_BRAND)
+    asked = request.GET.get("currency", COIN)  # The client's links name every currency but that one.
+    currency = next((each for each in offering.all_currencies if each.code == asked), offering.currency())
     with calling_engine(slug), translating(games_language(request, version.ruleset.engine.kind)):
-        ruleset, engine, stakes = version.ruleset, version.ruleset.engine, version.ruleset.stakes
-        form, name_of = PaceForm(request.GET, ruleset, currency), partial(engine.bet_in_words, ruleset.rules)
+        ruleset, engine = version.ruleset, version.ruleset.engine
+        stakes = offerings.stakes_to_show(offering, currency.code, slug, ruleset.stakes)
+        form, name_of = PaceForm(request.GET, stakes, currency), partial(engine.bet_in_words, ruleset.rules)
         context = {
             "version": version,
             "ruleset": ruleset,

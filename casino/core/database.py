@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 from uuid import UUID
 
+import msgspec
 import psycopg
 from django.db import connection, transaction
-from django.db.models import Lookup, Model, QuerySet, UUIDField
+from django.db.models import Lookup, Model, QuerySet, TextField, UUIDField
 
 from casino.core import clock
 
@@ -32,6 +33,18 @@ def query(sql: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None)
         cursor.adapters.register_loader(_TIMESTAMPTZ, _COMPILED_TIME_LOADER)
         cursor.execute(sql, parameters)
         return list(cursor.fetchall()) if cursor.description else []
+
+
+def insert_rows(model: type[Model], rows: Sequence[Mapping[str, object]]) -> None:
+    """Insert rows that all have the same columns, as one JSON parameter.
+
+    This takes a tenth of the CPU time of `bulk_create`, which matters when players are imported beside play. Only the
+    database's defaults fill a column that is left out, and a binary value must be given in PostgreSQL's hex form.
+    """
+    if rows:
+        table, columns = model._meta.db_table, ", ".join(f'"{column}"' for column in rows[0])
+        source = f"json_populate_recordset(NULL::{table}, %s)"
+        query(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {source}", [msgspec.json.encode(rows).decode()])
 
 
 def read_clock() -> None:
@@ -61,6 +74,18 @@ class AnyId(Lookup):
     def as_sql(self, compiler: Any, connection: Any) -> Any:
         column, parameters = self.process_lhs(compiler, connection)
         return f"{column} = ANY(%s::uuid[])", (*parameters, id_array(self.rhs))
+
+
+@TextField.register_lookup
+class AnyText(Lookup):
+    """The same look-up for texts."""
+
+    lookup_name, prepare_rhs = "any", False
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        column, parameters = self.process_lhs(compiler, connection)
+        texts = msgspec.json.encode(list(self.rhs)).decode()
+        return f"{column} = ANY(ARRAY(SELECT json_array_elements_text(%s)))", (*parameters, texts)
 
 
 def advisory_lock(name: str) -> None:

@@ -113,3 +113,48 @@ class Delivery(models.Model):
 
     def __str__(self) -> str:
         return f"Delivery of {self.subject}"
+
+
+class UploadStatus(models.TextChoices):
+    WAITING = "waiting", "Waiting for approval"
+    RUNNING = "running", "Under way"
+    DONE = "done"
+    REJECTED = "rejected"
+    STOPPED = "stopped"
+
+
+class Upload(models.Model):
+    """A spreadsheet of players that was sent in the admin, to import them or to grant them a campaign."""
+
+    brand = models.ForeignKey(Brand, models.PROTECT, related_name="uploads")
+    terms = models.JSONField(null=True)  # of the campaign, or null for an import
+    file_name = models.TextField()
+    method = models.JSONField()  # sentences that say how the file was read
+    rows = models.IntegerField()
+    rows_done = models.IntegerField(default=0)
+    # These two are outcomes, as JSON text, which keeps their order. They name a player only by the number of a row.
+    preview = models.TextField()
+    outcome = models.TextField()
+    status = models.TextField(choices=UploadStatus, default=UploadStatus.WAITING)
+    why_stopped = models.TextField(blank=True)
+    reason = models.TextField()
+    asked_by = models.TextField()
+    asked_at = models.DateTimeField("sent")
+    decided_by = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(name="uploads_by_status", fields=["status", "id"])]
+
+    def __str__(self) -> str:
+        what = f"Campaign “{self.terms['name']}”" if self.terms else "Import"
+        return f"{what} of {self.rows:,} player{'s' * (self.rows != 1)}"
+
+
+class UploadBatch(models.Model):
+    """Rows of an upload that have yet to be applied. They hold personal details, and are deleted as they are."""
+
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="batches")
+    rows = models.TextField()  # as JSON
+
+    def __str__(self) -> str:
+        return f"Batch {self.pk} of upload {self.upload_id}"

@@ -1,9 +1,10 @@
-"""The outbox worker's task, and the sweep that sends it."""
+"""The outbox worker's task and the sweep that sends it, and the task that applies approved uploads."""
 
 from casino.celery import app
 from casino.core import clock
 from casino.core.tasks import send_or_run
 from casino.integrations import outbox, publishing, sending
+from casino.integrations.uploads import approvals
 from games.rounds import wallet_debits
 from games.seeds import restores
 
@@ -17,6 +18,12 @@ def deliver(endpoint_id: str) -> None:
     The task does not wait for the answers. An endpoint can take 15 seconds over each, and must hold up no other.
     """
     sending.start(endpoint_id)
+
+
+@app.task
+def apply_uploads() -> bool:
+    """Import or grant to the next batch of players in an approved spreadsheet. An audit worker runs this."""
+    return approvals.apply_next_batch(clock.now())
 
 
 def sweep_outbox() -> float:

@@ -1,21 +1,24 @@
 """Opening a player's account, and staff's control over accounts."""
 
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.db.models import Q
+from msgspec import Struct, structs
 
 from casino.core import staff_log
+from casino.core.database import insert_rows
 from casino.core.ids import new_id
 from casino.core.refusals import Invalid, RegistrationClosed, Underage, UsernameTaken, WrongState
 from casino.players.credentials import end_sessions
 from casino.players.house import house_settings
 from casino.players.limits import record_change
-from casino.players.locking import CLOSED, lock_player
-from casino.players.models import DEFAULT_BRAND, SELF_EXCLUDED, LimitRow, Note, OperatorKey, Player, Status
+from casino.players.locking import CLOSED, how_long, lock_player
+from casino.players.models import DEFAULT_BRAND, SELF_EXCLUDED, Brand, LimitRow, Note, OperatorKey, Player, Status
 from casino.players.usernames import fold, skeleton
-from casino.players.wallets import open_account
+from casino.players.wallets import open_new_accounts
 from ledger import operations as ledger
 from ledger.models import Kind
 
@@ -29,27 +32,57 @@ _STATUS_ACTIONS = {
 }
 
 
+class NewPlayer(Struct, frozen=True, kw_only=True):
+    """The columns of a player's row that differ from one new player to another."""
+
+    id: UUID
+    date_of_birth: date
+    external_id: str | None = None
+    excluded_until: datetime | None = None
+    username: str | None = None
+    folded_username: str | None = None
+    skeleton: str | None = None
+    password_hash: str = ""
+
+
+def open_players(brand: Brand, players: Sequence[NewPlayer], now: datetime) -> None:
+    """Create players, each with an empty account in the brand's first currency. Call it in a transaction."""
+    ids = [player.id for player in players]
+    ledger.open_wallets(ids)
+    common = {"brand_id": brand.slug, "status": Status.ACTIVE, "created_at": now}
+    insert_rows(Player, [{**structs.asdict(player), "wallet_id": player.id, **common} for player in players])
+    open_new_accounts(brand, ids, brand.currency().code)
+
+
 def register(*, username: str, password_hash: str, date_of_birth: date, now: datetime) -> Player:
-    """A player signs up, and gets the welcome coins."""
+    """Create a player who has signed up, and give them the welcome coins. Call it in a transaction."""
     house = house_settings()
     if not house.registration_open:
         raise RegistrationClosed("Registration is closed.")
-    names = {"username": username, "folded_username": fold(username), "skeleton": skeleton(username)}
-    player = Player(brand_id=DEFAULT_BRAND, password_hash=password_hash, **names)
-    if not _open(player, date_of_birth, house.welcome_coins, now):
+    new = NewPlayer(
+        id=new_id(now),
+        date_of_birth=date_of_birth,
+        username=username,
+        folded_username=fold(username),
+        skeleton=skeleton(username),
+        password_hash=password_hash,
+    )
+    if not _open(Brand.objects.get(slug=DEFAULT_BRAND), new, now):
         raise UsernameTaken("That username is taken. Names that differ only in case, or look alike, count as the same.")
-    return player
+    if house.welcome_coins:
+        ledger.post(ledger.lock([new.id]), [ledger.Move(new.id, Kind.WELCOME, house.welcome_coins)], now=now)
+    return Player.objects.get(id=new.id)
 
 
 def enrol(*, external_id: str, date_of_birth: date, by: OperatorKey | None, now: datetime) -> tuple[Player, bool]:
-    """The operator's systems name one of their own users. Returns the player, and whether they are new."""
-    player = Player(brand_id=by.brand_id if by else DEFAULT_BRAND, external_id=external_id)
-    known = Player.objects.filter(brand=player.brand_id, external_id=external_id)
-    if known.exists() or not _open(player, date_of_birth, 0, now):
-        return known.get(), False
-    if by:
-        staff_log.record(staff=str(by), action="Enrolled a player", subject=player.id, now=now)
-    return player, True
+    """Find or create the player for one of the operator's own users. Return the player, and whether they are new."""
+    brand = by.brand if by else Brand.objects.get(slug=DEFAULT_BRAND)
+    known = Player.objects.filter(brand=brand, external_id=external_id)
+    new = NewPlayer(id=new_id(now), date_of_birth=date_of_birth, external_id=external_id)
+    is_new = not known.exists() and _open(brand, new, now)
+    if is_new and by:
+        staff_log.record(staff=str(by), action="Enrolled a player", subject=new.id, now=now)
+    return known.get(), is_new
 
 
 def set_status(*, player_id: UUID, status: Status, staff: str, reason: str, now: datetime) -> None:
@@ -76,13 +109,19 @@ def set_status(*, player_id: UUID, status: Status, staff: str, reason: str, now:
         record_change(player_id, now)
 
 
-def exclude(*, player_id: UUID, days: int, now: datetime) -> datetime:
-    """Returns when it ends, which is never sooner than before."""
+def exclude(*, player_id: UUID, until: datetime, staff: str | None = None, now: datetime) -> datetime:
+    """Exclude a player from play, and return when that ends, which is never sooner than it did before.
+
+    `staff` names whoever passed the request on, if the player did not make it here.
+    """
     with transaction.atomic():
-        lock_player(player_id)
-        until = max(now + timedelta(days=days), Player.objects.get(id=player_id).excluded_until or now)
-        if Player.objects.filter(id=player_id).exclude(excluded_until=until).update(excluded_until=until):
-            record_change(player_id, now)
+        if (before := lock_player(player_id).excluded_until) and before >= until:
+            return before
+        if not Player.objects.filter(id=player_id).exclude(date_of_birth=None).update(excluded_until=until):
+            raise WrongState("This player's account is closed, and their details have been erased.")
+        record_change(player_id, now)
+        if staff:  # The log is kept for good, so it leaves out the end, which erasure removes.
+            staff_log.record(staff=staff, action="Passed on a player's self-exclusion", subject=player_id, now=now)
     return until
 
 
@@ -92,7 +131,7 @@ def erase(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:
         lock_player(player_id)
         player = Player.objects.get(id=player_id)
         if until := player.exclusion(now):
-            raise WrongState(f"Their details must be kept until their self-exclusion ends, on {until:%Y-%m-%d}.")
+            raise WrongState(f"Their details must be kept while they are self-excluded, which is {how_long(until)}.")
         if player.status != Status.CLOSED:
             raise WrongState("Close the account first.")
         names = ("username", "folded_username", "skeleton", "external_id")
@@ -115,24 +154,18 @@ def add_note(*, player_id: UUID, text: str, staff: str, now: datetime) -> None:
         staff_log.record(staff=staff, action="Added a note", subject=player_id, now=now)
 
 
-def _open(player: Player, date_of_birth: date, coins: int, now: datetime) -> bool:
-    """False if another account has the same name."""
-    _require_adult(date_of_birth, now.astimezone(UTC).date())
-    player.id = player.wallet_id = new_id(now)
-    player.date_of_birth, player.created_at = date_of_birth, now
+def _open(brand: Brand, player: NewPlayer, now: datetime) -> bool:
+    """Create one player. Return False if another account has the same name."""
+    require_adult(player.date_of_birth, now.astimezone(UTC).date())
     try:
         with transaction.atomic():
-            wallets = ledger.open_wallet(player.id)
-            player.save(force_insert=True)
-            open_account(player.id, player.brand.currency().code)
-            if coins:
-                ledger.post(wallets, [ledger.Move(player.id, Kind.WELCOME, coins)], now=now)
+            open_players(brand, [player], now)
     except IntegrityError:
         return False
     return True
 
 
-def _require_adult(born: date, today: date) -> None:
+def require_adult(born: date, today: date) -> None:
     if not EARLIEST_BIRTH <= born <= today:
         raise Invalid({"date_of_birth": [f"Must be from {EARLIEST_BIRTH} to today."]})
     if (born.year + ADULT_AGE, born.month, born.day) > (today.year, today.month, today.day):

@@ -3,14 +3,16 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from django.contrib.auth.models import User
 from django.db.models import Q
 
 from casino.core import staff_log
+from casino.core.database import advisory_lock
 from casino.core.documents import quote
 from casino.core.usage import UsageError
-from casino.players.models import DEFAULT_BRAND, Brand
+from casino.players.models import DEFAULT_BRAND, Brand, Logo
 from ledger.currencies import COIN, Currency
 
 Confinement = frozenset[str] | None
@@ -23,6 +25,7 @@ class Book:
 
     brand: str
     currency: Currency
+    zone: ZoneInfo
 
     def __str__(self) -> str:
         return f"{self.brand}, {self.currency.code}"
@@ -41,6 +44,11 @@ class Book:
         return Q(brand=self.brand, currency=self.currency.code)
 
 
+def lock_brands() -> None:
+    """Keep other transactions from changing any brand, or publishing rules, until this transaction ends."""
+    advisory_lock("brands")
+
+
 def within(confinement: Confinement, path: str = "brand") -> Q:
     """For rows that reach their brand by `path`."""
     return Q() if confinement is None else Q(**{f"{path}__in": confinement})
@@ -52,8 +60,18 @@ def brands_in(confinement: Confinement) -> list[Brand]:
     return sorted(found, key=lambda brand: (brand.slug != DEFAULT_BRAND, brand.slug))
 
 
+def book_of(brand: Brand, currency: str | None = None) -> Book:
+    return Book(brand.slug, brand.currency(currency), brand.zone)
+
+
 def books_of(confinement: Confinement) -> list[Book]:
-    return [Book(brand.slug, currency) for brand in brands_in(confinement) for currency in brand.all_currencies]
+    return [book_of(brand, currency.code) for brand in brands_in(confinement) for currency in brand.all_currencies]
+
+
+def logo_path(brand: Brand) -> str | None:
+    """Return the address of the brand's logo on this server, or None if it has no logo."""
+    digest = Logo.objects.filter(brand=brand).values_list("digest", flat=True).first()
+    return digest and f"/play/{brand.slug}/logo/{digest[:16]}"
 
 
 def all_origins() -> frozenset[str]:

@@ -1,11 +1,12 @@
 """Coins that move outside any round: the daily coins, and the operator's credits and debits."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from uuid import UUID
 
 from django.db import transaction
 
 from casino.core import idempotency, staff_log
+from casino.core.days import day_of
 from casino.core.ids import new_id
 from casino.core.refusals import AlreadyClaimed, Forbidden
 from casino.players import retry_keys
@@ -33,13 +34,16 @@ def claim_daily_bonus(
             transfer = Transfer.objects.select_related("wallet").get(id=earlier)
             return transfer.change, transfer.wallet.balance
         status.require_active(now)
-        if (amount := daily_bonus_of(Brand.objects.get(players=player_id), currency)) is None:
+        brand = Brand.objects.get(players=player_id)
+        if (amount := daily_bonus_of(brand, currency)) is None:
             raise Forbidden("There are no daily coins here.")
         wallets = ledger.lock([wallet_id := open_account(player_id, currency)])
         now = wallets[wallet_id].time_of_next(now)
-        if (available_at := daily_bonus_available_at(wallet_id, now)) > now:
+        if (available_at := daily_bonus_available_at(brand, wallet_id, now)) > now:
             raise AlreadyClaimed(f"Today's coins are claimed. More come at {available_at:%Y-%m-%dT%H:%M:%SZ}.")
-        ledger.post(wallets, [ledger.Move(wallet_id, Kind.DAILY_BONUS, amount, id=transfer_id)], now=now)
+        days_ahead = (day_of(now, brand.zone) - day_of(now, UTC)).days
+        move = ledger.Move(wallet_id, Kind.DAILY_BONUS, amount, id=transfer_id, days_ahead=days_ahead)
+        ledger.post(wallets, [move], now=now)
     return amount, wallets[wallet_id].balance
 
 

@@ -18,9 +18,8 @@ from casino.core import staff_log
 from casino.core.database import release_connection
 from casino.core.encryption import decrypt_text, encrypt_text, reencrypt_column
 from casino.core.notifications import notify, player_channel
-from casino.core.refusals import IdempotencyKeyReused, Invalid, Unauthenticated, WrongState
+from casino.core.refusals import IdempotencyKeyReused, Invalid, Unauthenticated
 from casino.core.sql import Statement, run, text_array
-from casino.core.staff import new_password
 from casino.players import retry_keys
 from casino.players.journal_entries import journal_account
 from casino.players.locking import lock_player
@@ -180,18 +179,6 @@ def _replace_password(player_id: UUID, token: str, password: str, new_password: 
         if is_repeat or not unchanged.update(password_hash=new_hash):
             raise Invalid({"password": ["It has just been changed."]})
         end_sessions(player_id, ~Q(token_hash=hash_of(token)))
-
-
-def reset_password(*, player_id: UUID, staff: str, reason: str, now: datetime) -> str:
-    """Give a player a new password, end all of the player's sessions, and return the password."""
-    new_hash = make_password(password := new_password())
-    with transaction.atomic():
-        lock_player(player_id)
-        if not Player.objects.filter(id=player_id).exclude(username=None).update(password_hash=new_hash):
-            raise WrongState("This player has no username, so they have no password.")
-        end_sessions(player_id)
-        staff_log.record(staff=staff, action="Reset a player's password", subject=player_id, reason=reason, now=now)
-    return password
 
 
 def revoke_sessions(*, player_id: UUID, staff: str, reason: str, now: datetime) -> None:

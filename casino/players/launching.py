@@ -12,7 +12,6 @@ from casino.core import origins, staff_log
 from casino.core.refusals import IdempotencyKeyReused, Invalid, Unauthenticated
 from casino.players import retry_keys
 from casino.players.credentials import Token, hash_of, start_session
-from casino.players.locking import lock_player
 from casino.players.models import Brand, Launch, OperatorKey, Player
 
 CODE_LIFETIME = timedelta(minutes=5)
@@ -45,8 +44,6 @@ def prepare(
         _require_among_origins(return_url, player.brand)
     code, salt = secrets.token_urlsafe(32), secrets.token_bytes(32)
     with transaction.atomic():
-        if game:
-            lock_player(player.id).require_offered(game)
         lifetime = timedelta(seconds=expires_in) if expires_in else None
         token = start_session(
             player_id=player.id,

@@ -15,6 +15,7 @@ import msgspec
 from django.db import transaction
 from msgspec import Struct
 
+from casino.core import staff_log
 from casino.core.database import id_array
 from casino.core.documents import MAX_INTEGER
 from casino.core.ids import last_id, new_id
@@ -23,7 +24,7 @@ from casino.core.sql import Rows, Statement, run
 from casino.players.journal_entries import journal_account
 from casino.players.locking import lock_player
 from casino.players.models import LimitKind, LimitRow, Period, Player, PlayerChange
-from casino.players.wallets import wallets_of
+from casino.players.wallets import open_account, wallets_of
 from ledger.currencies import COIN, Currency, wallet_id_of
 from ledger.models import Kind, Transfer, Wallet
 from ledger.operations import Locked
@@ -145,16 +146,27 @@ def limits_of(player_id: UUID, now: datetime, currency: str | None = None) -> li
 
 
 def set_limit(
-    *, player_id: UUID, kind: str, period: str, amount: int | None, currency: str = COIN, now: datetime
+    *,
+    player_id: UUID,
+    kind: str,
+    period: str,
+    amount: int | None,
+    currency: str = COIN,
+    staff: str | None = None,
+    now: datetime,
 ) -> Limit:
-    """Set a limit. A tighter one applies at once and cancels any pending change. A looser one waits 24 hours."""
+    """Set a limit. A tighter one applies at once and cancels any pending change. A looser one waits 24 hours.
+
+    `staff` names whoever passed the request on, if the player did not make it here.
+    """
 
     def find() -> Limit | None:
         found = limits_of(player_id, now, currency)
         return next((each for each in found if (each.kind, each.period) == (kind, period)), None)
 
     with transaction.atomic():
-        lock_player(player_id)
+        lock_player(player_id).require_not_closed()
+        open_account(player_id, currency)
         current = find()
         values: dict[str, object] = {"amount": amount, "pending_amount": None, "pending_at": None}
         if current and current.amount is not None and (amount is None or amount > current.amount):
@@ -166,6 +178,8 @@ def set_limit(
             LimitRow.objects.update_or_create(wallet_id=wallet_id, kind=kind, period=period, defaults=values)
         if (changed := find()) != current:
             record_change(player_id, now)
+            if staff:  # The log is kept for good, so it leaves out the limit itself, which erasure removes.
+                staff_log.record(staff=staff, action="Passed on a player's limit", subject=player_id, now=now)
         return changed or Limit(kind, period, None, 0, None, _counted_in(kind, currency))
 
 

@@ -8,16 +8,16 @@ from uuid import UUID
 from msgspec import Struct
 
 from casino.core.database import id_array
-from casino.core.refusals import Forbidden, GameDisabled, PlayerBlocked, Refusal, SelfExcluded
+from casino.core.refusals import Forbidden, PlayerBlocked, Refusal, SelfExcluded
 from casino.core.sql import Statement
-from casino.players.models import Status, currency_among
+from casino.players.models import FOR_GOOD, Status, currency_among
 from ledger.currencies import Currency
 
 CLOSED = "This account is closed."
 
 _LOCK = """
     SELECT id, status, excluded_until, external_id, brand_id, brand.* FROM players_player, LATERAL (
-        SELECT games, bonus_buy, currencies, has_wallet, wallet_down_since
+        SELECT games, stakes, bonus_buy, currencies, has_wallet, wallet_down_since
         FROM players_brand WHERE slug = brand_id LIMIT 1
     ) AS brand
     WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE OF players_player
@@ -32,6 +32,7 @@ class AccountStatus(Struct, frozen=True):
     external_id: str | None
     brand: str  # and the rest is their brand's
     games: list[str] | None
+    stakes: dict[str, Any]
     bonus_buy: bool
     currencies: list[dict[str, Any]]
     has_wallet: bool
@@ -43,14 +44,6 @@ class AccountStatus(Struct, frozen=True):
 
     def currency(self, code: str | None = None) -> Currency:
         return currency_among(self.currencies, code)
-
-    def require_offered(self, game: str) -> None:
-        if self.games is not None and game not in self.games:
-            raise GameDisabled(f"The game {game} is not offered here.")
-
-    def require_bonus_buy(self) -> None:
-        if not self.bonus_buy:
-            raise GameDisabled("Buying a bonus is not offered here.")
 
     def require_not_closed(self) -> None:
         if self.status == Status.CLOSED:
@@ -66,10 +59,15 @@ class AccountStatus(Struct, frozen=True):
             return [PlayerBlocked(CLOSED)]
         found: list[Refusal] = []
         if (until := self.excluded_until) and until > now:
-            found.append(SelfExcluded(f"You have excluded yourself from play until {until:%Y-%m-%d %H:%M} UTC."))
+            found.append(SelfExcluded(f"You have excluded yourself from play {how_long(until)}."))
         if self.status == Status.BLOCKED:
             found.append(PlayerBlocked("This account is blocked from betting and from free coins. Contact support."))
         return found
+
+
+def how_long(excluded_until: datetime) -> str:
+    """Say how long a self-exclusion lasts, as the end of a sentence."""
+    return "permanently" if excluded_until >= FOR_GOOD else f"until {excluded_until:%Y-%m-%d %H:%M} UTC"
 
 
 def lock_player(player_id: UUID) -> AccountStatus:

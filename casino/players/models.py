@@ -1,8 +1,9 @@
 """Brands, their players, who are not Django users, and the credentials that the API accepts."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID, uuid5
+from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
@@ -18,6 +19,11 @@ from ledger.currencies import COIN, Currency
 from ledger.models import Wallet
 
 DEFAULT_BRAND = "default"
+EVERY_GAME = "*"
+LONGEST_EXTERNAL_ID = 255
+
+FOR_GOOD = datetime(9999, 12, 31, tzinfo=UTC)
+"""When a permanent self-exclusion ends. It is a time, so that a client which knows only those still keeps to it."""
 
 
 class Brand(models.Model):
@@ -25,8 +31,12 @@ class Brand(models.Model):
 
     slug = models.TextField(primary_key=True)
     name = models.TextField()
-    currencies = models.JSONField()  # as in its file: a list of {code, decimals}, the default first
-    games = ArrayField(models.TextField(), null=True)  # null for all
+    time_zone = models.TextField(db_default="UTC", default="UTC")  # which decides the brand's days
+    currencies = models.JSONField()  # a list of {code, decimals}, the default first
+    games = ArrayField(models.TextField(), null=True)  # in the lobby's order, or null for every game but the variants
+    # The brand's own ranges of stakes, as {currency: {game: {min, max}}}. `EVERY_GAME` stands for the currency's range.
+    stakes = models.JSONField(db_default={}, default=dict)
+    categories = models.JSONField(db_default=[], default=list)  # of the lobby, as a list of {name, games}
     origins = ArrayField(models.TextField(), default=list)
     daily_bonus = models.BooleanField(default=False)
     bonus_buy = models.BooleanField(db_default=True)
@@ -45,8 +55,9 @@ class Brand(models.Model):
     def currency(self, code: str | None = None) -> Currency:
         return currency_among(self.currencies, code)
 
-    def offers(self, game: str) -> bool:
-        return self.games is None or game in self.games
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
 
     @property
     def idempotency_scope(self) -> UUID:
@@ -56,6 +67,18 @@ class Brand(models.Model):
     def subject(self) -> str:
         """The name by which the staff log refers to this brand."""
         return f"brand {self.slug}"
+
+
+class Logo(models.Model):
+    """A brand's logo. It has a table of its own, because most requests read the brand's row."""
+
+    brand = models.OneToOneField(Brand, models.CASCADE, primary_key=True, related_name="logo")
+    content_type = models.TextField()
+    content = models.BinaryField()
+    digest = models.TextField()  # the content's SHA-256, which is in the logo's address so that browsers can keep it
+
+    def __str__(self) -> str:
+        return f"Logo of {self.brand_id}"
 
 
 def currency_among(currencies: list[dict[str, Any]], code: str | None) -> Currency:
@@ -253,9 +276,9 @@ class Adjustment(models.Model):
 
 
 class Scope(models.TextChoices):
-    PLAYERS = "players", "Enrol players and start their sessions"
+    PLAYERS = "players", "Enrol players, start their sessions, and protect them"
     FUNDS = "funds", "Credit, debit and grant free rounds"
-    READ = "read", "Read players, rounds and the feed"
+    READ = "read", "Read players, rounds, reports and the feed"
     METRICS = "metrics", "Read the whole system's metrics"
 
 

@@ -1,8 +1,9 @@
 """Reading players."""
 
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime
 from uuid import UUID
 
+from casino.core.days import ONE_DAY, day_of, start_of
 from casino.players.house import house_settings
 from casino.players.models import Brand
 from ledger.queries import last_daily_bonus
@@ -13,7 +14,8 @@ def daily_bonus_of(brand: Brand, currency: str) -> int | None:
     return house_settings().daily_coins if brand.daily_bonus and currency == brand.currency().code else None
 
 
-def daily_bonus_available_at(wallet_id: UUID, now: datetime) -> datetime:
-    """The start of today if today's coins are unclaimed, or else of the next day."""
-    today, claimed = now.astimezone(UTC).date(), last_daily_bonus(wallet_id, now)
-    return datetime.combine(max(today, claimed + timedelta(days=1)) if claimed else today, time(), UTC)
+def daily_bonus_available_at(brand: Brand, wallet_id: UUID, now: datetime) -> datetime:
+    """Return the start of the brand's day if that day's coins are unclaimed, or else the start of its next day."""
+    today = day_of(now, brand.zone)
+    claimed = last_daily_bonus(wallet_id, today)
+    return start_of(max(today, claimed + ONE_DAY) if claimed else today, brand.zone)

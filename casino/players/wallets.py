@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from uuid import UUID
 
-from casino.core.database import id_array
+from casino.core.database import id_array, insert_rows
 from casino.core.sql import Statement, nothing, recordset
 from casino.players.models import Account, Brand, Player
 from ledger import operations as ledger
@@ -24,14 +24,19 @@ _REPORT = """
 
 
 def open_account(player_id: UUID, currency: str) -> UUID:
-    """Its wallet's id. The caller holds the player's lock. It is harmless if the account is open already."""
+    """Open a player's account unless it is open already, and return its wallet's id. Hold the player's lock."""
     wallet_id = wallet_id_of(player_id, currency)
     if not Account.objects.filter(wallet=wallet_id).exists():
-        if wallet_id != player_id:
-            ledger.open_wallet(wallet_id)
-        reported = 0 if Brand.objects.get(players=player_id).has_wallet else None
-        Account.objects.create(wallet_id=wallet_id, player_id=player_id, currency=currency, reported_balance=reported)
+        open_new_accounts(Brand.objects.get(players=player_id), [player_id], currency)
     return wallet_id
+
+
+def open_new_accounts(brand: Brand, player_ids: Collection[UUID], currency: str) -> None:
+    """Open an account for each of these players of the brand, who have none in this currency. Hold their locks."""
+    owners = {wallet_id_of(player_id, currency): player_id for player_id in player_ids}
+    ledger.open_wallets([wallet_id for wallet_id, player_id in owners.items() if wallet_id != player_id])
+    common = {"currency": currency, "reported_balance": 0 if brand.has_wallet else None}
+    insert_rows(Account, [{"wallet_id": wallet, "player_id": player, **common} for wallet, player in owners.items()])
 
 
 def wallet_ids_of(player: Player) -> dict[str, UUID]:

@@ -33,6 +33,8 @@ usage: casino COMMAND [--help]
   web, worker, beat            run one role, for production
   staff NAME --role ROLE       create a member of staff, or reset their password
   brand apply FILE             create or update a brand; `brand show SLUG` prints one
+  players import BRAND FILE    import players, exclusions and balances from a spreadsheet
+  free-rounds grant BRAND FILE grant a campaign of free rounds to the players in one
   wallet reconcile BRAND FILE  hold an operator's statement against our books
   wallet check BRAND           try an operator's own wallet; `rotate-key` changes our key
   operator-key NAME            print a new key for the operator's routes
@@ -59,7 +61,7 @@ ones of the folder CASINO_DATA are used.
 """
 
 # Modules cannot have hyphens in their names.
-ALIASES = {"operator-key": "operator_key", "rotate-keys": "rotate_keys"}
+ALIASES = {"free-rounds": "free_rounds", "operator-key": "operator_key", "rotate-keys": "rotate_keys"}
 OWN_COMMANDS = (
     "up",
     "setup",
@@ -68,6 +70,8 @@ OWN_COMMANDS = (
     "beat",
     "staff",
     "brand",
+    "players",
+    "free-rounds",
     "wallet",
     "operator-key",
     "rules",

@@ -11,6 +11,7 @@ from evenhand_client.api.operator import (
     credit_player,
     debit_player,
     enrol_player,
+    get_leaderboard,
     get_player,
     grant_free_rounds,
     read_feed,
@@ -57,6 +58,11 @@ class Backend:
     ) -> str:
         body = models.StartSession(game=game, currency=currency, return_url=return_url, wallet_token=wallet_token)
         return str(self._call(start_session_for_player, self._player(user), body=body).url)
+
+    def leaders(self, currency: str) -> list[dict[str, object]]:
+        """Return the five users who have won the most in the last seven days."""
+        page = self._call(get_leaderboard, currency=currency, by=models.GetLeaderboardBy.PAID, limit=5)
+        return [{"user": leader.external_id, "score": leader.score} for leader in page.results]
 
     def receive_webhook(self, body: bytes, headers: Mapping[str, str]) -> None:
         """It raises unless Evenhand signed this very body, in the last five minutes."""

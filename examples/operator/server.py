@@ -30,6 +30,8 @@ class Site:
         if action == "launch":
             token = self.wallet.new_token(user) if is_own else None
             return {"url": backend.launch(user, return_url=f"{self.url}/?back", wallet_token=token, **asked)}
+        if action == "leaders":
+            return {"leaders": backend.leaders(asked["currency"])}
         if action == "catch-up":
             more = {"read": backend.catch_up()}
         elif action == "credit" and is_own:

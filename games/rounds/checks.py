@@ -15,6 +15,7 @@ from games.rounds.bets import Bet, DebitInProgress
 from games.rounds.events import RoundOpened
 from games.rounds.facts import Facts
 from games.rounds.funding import FundingSource, source_for
+from games.rules import offerings
 from games.rules.faults import calling_engine
 from games.rules.queries import Published
 from games.sdk import playing
@@ -82,10 +83,11 @@ def _opening_for(bet: Bet, facts: Facts) -> Opening:
     ruleset, document = version.ruleset, source.bet_to_play(bet, facts)
     if bet.free_rounds and ruleset.can_stake_more:  # The rules have changed since the rounds were granted.
         raise NoFreeRounds("These free rounds cannot be played, because a round of this game can now stake more.")
-    state = playing.start(ruleset, document)
-    if ruleset.engine.is_bought(state):
-        facts.account.require_bonus_buy()
-    ledger.require_room_to_win(facts.wallets[bet.wallet_id], source.cost(state.stake), ruleset.largest_payout)
+    stakes = offerings.stakes_for(facts.account, bet.currency, bet.game, ruleset.stakes)
+    state = playing.start(ruleset, document, stakes)
+    offerings.require_may_buy(facts.account, ruleset, state)
+    largest_payout = ruleset.with_stakes(stakes).largest_payout
+    ledger.require_room_to_win(facts.wallets[bet.wallet_id], source.cost(state.stake), largest_payout)
     event = RoundOpened(
         player=bet.player_id,
         game=version.slug,
@@ -109,7 +111,7 @@ def _opening_for(bet: Bet, facts: Facts) -> Opening:
 def _rules_and_seeds(bet: Bet, facts: Facts) -> tuple[Published, SeedSource]:
     """Return the game's current rules and the player's seeds or, for a live bet, those of its spin."""
     game, current, entry = bet.game, facts.versions[bet.game], facts.spin_entry
-    facts.account.require_offered(game)
+    offerings.require_offered(facts.account, current)
     if not bet.table_spin:
         return current, facts.seeds
     if not current.ruleset.engine.table:

@@ -20,6 +20,7 @@ from casino.players.locking import lock_player
 from casino.players.models import Brand
 from casino.players.wallets import open_account
 from games.rounds.models import Grant, RoundRow
+from games.rules import offerings
 from games.rules.faults import calling_engine
 from games.rules.queries import published
 from games.sdk import playing
@@ -56,16 +57,7 @@ def grant(
         if key and (earlier := idempotency.claim(idempotency.Keyed(brand.idempotency_scope, key, request), grant_id)):
             return Grant.objects.get(id=earlier)
         status.require_active(now)
-        version = published(game)
-        status.require_offered(game)
-        with calling_engine(game):
-            if version.ruleset.can_stake_more:
-                raise Invalid(
-                    {"game": [f"Free rounds cannot be granted on {game}, because its rounds can stake more."]}
-                )
-            stake = (state := playing.start(version.ruleset, bet)).stake
-            if version.ruleset.engine.is_bought(state):
-                status.require_bonus_buy()
+        stake = stake_to_grant(brand, game, bet, unit.code)
         if expires_at <= now:
             raise Invalid({"expires_at": ["Must be in the future."]})
         if not key:
@@ -89,6 +81,18 @@ def grant(
             from_admin=not key,
             expires_at=expires_at,
         )
+
+
+def stake_to_grant(brand: Brand, game: str, bet: dict[str, Any], currency: str) -> int:
+    """Return the stake of a free round at this bet, or refuse a bet that the brand cannot grant."""
+    offerings.require_offered(brand, version := published(game))
+    with calling_engine(game):
+        ruleset = version.ruleset
+        if ruleset.can_stake_more:
+            raise Invalid({"game": [f"Free rounds cannot be granted on {game}, because its rounds can stake more."]})
+        state = playing.start(ruleset, bet, offerings.stakes_for(brand, currency, game, ruleset.stakes))
+        offerings.require_may_buy(brand, ruleset, state)
+        return state.stake
 
 
 def withdraw(*, player_id: UUID, grant_id: UUID, staff: str, reason: str = "", now: datetime) -> Grant:

@@ -75,7 +75,7 @@ def stakes_by_bet(server_seed_hash: str, ruleset: Ruleset) -> dict[Book, dict[st
             if (brand, currency) != (book.brand, book.currency.code):
                 continue
             books[book] = totals
-            for name, share in ruleset.engine.split(playing.start(ruleset, json.loads(bet))).items():
+            for name, share in ruleset.engine.split(playing.start_again(ruleset, json.loads(bet))).items():
                 staked = totals.setdefault(name, Staked())  # The sheet lists only some of a family's members.
                 staked.bets += players
                 staked.coins += players * share.stake

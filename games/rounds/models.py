@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from casino.core.history import History
-from casino.players.models import Player
+from casino.players.models import Brand, Player
 from games.seeds.models import Commitment
 from ledger.currencies import Currency
 
@@ -169,6 +169,37 @@ class RoundRow(_ProgressColumns):
         verbose_name = "round"
 
 
+class Campaign(models.Model):
+    """The same free rounds for many players, each of whom gets them once. The audit adds up how they were played."""
+
+    brand = models.ForeignKey(Brand, models.PROTECT, related_name="campaigns", db_index=False)
+    name = models.TextField()
+    currency = models.TextField()
+    game = models.TextField()
+    bet = models.JSONField()
+    stake = models.BigIntegerField()
+    count = models.IntegerField()  # for each player
+    expires_at = models.DateTimeField()
+    created_at = models.DateTimeField("started")
+    players = models.BigIntegerField(default=0)  # who have been granted the rounds
+    played = models.BigIntegerField(default=0)  # rounds that have settled
+    won = models.DecimalField(max_digits=40, decimal_places=0, default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="campaign_named_once", fields=["brand", "name"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def unit(self) -> Currency:
+        return self.brand.currency(self.currency)
+
+    @property
+    def granted(self) -> int:
+        return self.players * self.count
+
+
 class Grant(models.Model):
     """Free rounds of one game, at one bet. The player's lock guards it."""
 
@@ -185,9 +216,15 @@ class Grant(models.Model):
     from_admin = models.BooleanField()
     expires_at = models.DateTimeField()
     withdrawn_at = models.DateTimeField(null=True)
+    campaign = models.ForeignKey(Campaign, models.PROTECT, null=True, related_name="grants", db_index=False)
 
     class Meta:
-        constraints = [models.CheckConstraint(name="grant_never_overdrawn", condition=Q(used__lte=F("count")))]
+        constraints = [
+            models.CheckConstraint(name="grant_never_overdrawn", condition=Q(used__lte=F("count"))),
+            models.UniqueConstraint(
+                name="campaign_granted_once", fields=["campaign", "player"], condition=Q(campaign__isnull=False)
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.count:,} free round{'s' * (self.count != 1)} of {self.game}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from itertools import chain
 from uuid import UUID
 
@@ -11,6 +11,7 @@ from django.db.models.functions import Coalesce
 from msgspec import Struct
 
 from casino.core.database import id_array
+from casino.core.days import span_of_days
 from casino.core.ids import first_id, last_id
 from casino.core.refusals import NotFound, Refusal
 from casino.core.sql import Statement, send
@@ -84,14 +85,9 @@ def revealed_seeds(commitments: Collection[str]) -> dict[str, str]:
     return {committed: seed for committed, seed in (*of_pairs, *of_spins) if seed}
 
 
-def span_of_days(first: date | None, last: date | None) -> tuple[datetime, datetime]:
-    """Return the start of the first day and the end of the last, in UTC. None stands for no limit."""
-    return datetime.combine(first or date.min, time.min, UTC), datetime.combine(last or date.max, time.max, UTC)
-
-
-def placed_during(first: date | None, last: date | None) -> Q:
+def placed_during(first: date | None, last: date | None, zone: tzinfo = UTC) -> Q:
     """Match the rounds that were placed on these days. Ids begin with the time, so this needs no other index."""
-    start, end = span_of_days(first, last)
+    start, end = span_of_days(first, last, zone)
     return Q(id__gte=first_id(start), id__lte=last_id(end))
 
 

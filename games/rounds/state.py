@@ -218,7 +218,9 @@ def fold(records: Sequence[Record], rules: FindRules = by_hash) -> Round:
     """Rebuild a round from its stored events."""
     opened = opening_of(records)
     ruleset = rules(opened.rules_hash)
-    return reduce(Round.read, records[1:], _begin(records[0], opened, ruleset, playing.start(ruleset, opened.bet)))
+    return reduce(
+        Round.read, records[1:], _begin(records[0], opened, ruleset, playing.start_again(ruleset, opened.bet))
+    )
 
 
 def header_of(summary: Summary, records: Sequence[Record]) -> RoundHeader:

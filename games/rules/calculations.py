@@ -56,6 +56,7 @@ def calculate(key: str) -> None:
             prices.lock(key)
             unanswered.update(answer=answer, code_hash=prices.code_hash(kind) if kind in installed().packages else "")
             drafts.apply_price(key, clock.now())
+            drafts.take_if_wanted(key, clock.now())
 
 
 def _run_calculator(request: str, unanswered: QuerySet[Calculation]) -> str | None:

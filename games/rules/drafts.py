@@ -12,11 +12,11 @@ from django.db.models import QuerySet
 from casino.core import documents, staff_log
 from casino.core.ids import new_id
 from casino.core.refusals import NotFound, WrongState
-from games.rules import calculator, prices, stored_simulations, strips
+from games.rules import calculator, offerings, prices, stored_simulations, strips
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.figures import percent
 from games.rules.models import Calculation, Draft, DraftStatus, Game, RulesVersion, Simulation
-from games.rules.operations import publish_checked, require_same_kind
+from games.rules.operations import publish_checked, require_same_game
 from games.rules.queries import Published, published
 from games.rules.text import laid_out
 from games.sdk import price_storage, ruleset
@@ -44,11 +44,12 @@ def review(text: str) -> Review:
     try:
         document = documents.parse(text.encode())
         with calling_engine("of a draft", InvalidRules):
-            require_same_kind(checked := ruleset.check(document, prices.stored, with_price=False))
+            require_same_game(checked := ruleset.check(document, prices.stored, with_price=False))
             unpriced = checked
             with suppress(NotFound):
                 live = published(checked.slug)
-            return Review([], document, unpriced, ruleset.check(document, prices.stored), live)
+            offerings.require_fit_for_brands(priced := ruleset.check(document, prices.stored))
+            return Review([], document, unpriced, priced, live)
     except prices.NotPriced:
         return Review([], document, unpriced, live=live)
     except OutOfOrder as fault:
@@ -92,8 +93,10 @@ def load_strips(*, draft_id: int, revision: int, which: str, raw: bytes, staff: 
     return read
 
 
-def tune(*, draft_id: int, revision: int, target: Target, seed: int, staff: str, now: datetime) -> None:
-    """Ask an audit worker to. The draft stays as it is until someone takes the result."""
+def tune(
+    *, draft_id: int, revision: int, target: Target, seed: int, take: bool = False, staff: str, now: datetime
+) -> None:
+    """Ask an audit worker to tune a draft. Without `take`, the draft changes only when someone takes the result."""
     with transaction.atomic():
         rules = review((draft := _lock(draft_id, revision)).text).unpriced
         if not (rules and rules.engine.strips):
@@ -101,7 +104,8 @@ def tune(*, draft_id: int, revision: int, target: Target, seed: int, staff: str,
         _stop_tuning(draft)
         request = price_storage.encode(calculator.Request(rules.document, target, seed))
         draft.tuning = Calculation.objects.create(key=f"tuning {new_id(now)}", request=request, asked_at=now)
-        draft.save(update_fields=["tuning"])
+        draft.takes_tuning = take
+        draft.save(update_fields=["tuning", "takes_tuning"])
         asked = {"return": percent(target.rtp), "hit_rate": percent(target.hit_rate) or "any", "seed": seed}
         staff_log.record(staff=staff, action="Started tuning a draft", subject=subject_of(draft), after=asked, now=now)
 
@@ -113,6 +117,13 @@ def take_tuned(*, draft_id: int, revision: int, tuning: str, staff: str, now: da
         if not (answer and answer.tuned):
             raise WrongState("The draft has been tuned again since you looked at it.")
         save(draft_id=draft_id, revision=revision, text=laid_out(answer.tuned.document), staff=staff, now=now)
+
+
+def take_if_wanted(tuning: str, now: datetime) -> None:
+    """Save a tuning's result in the draft that waits for it, if the target was reached. Call it in a transaction."""
+    draft = _open().filter(tuning=tuning, takes_tuning=True).select_for_update().first()
+    if draft and (answer := prices.answer_to(tuning)) and answer.tuned and answer.tuned.is_reached:
+        take_tuned(draft_id=draft.id, revision=draft.revision, tuning=tuning, staff=draft.authors[0], now=now)
 
 
 def apply_price(rules_hash: str, now: datetime) -> None:
@@ -137,6 +148,8 @@ def blockers(draft: Draft, found: Review, staff: str) -> list[str]:
     if not found.rules:
         return ["It has problems." if found.problems else "It has not been priced yet."]
     reasons = []
+    if draft.takes_tuning:
+        reasons.append("Its strips have not been tuned yet, so it still has the original's return.")
     if not prices.is_current(found.rules.hash, found.rules.engine.kind):
         reasons.append("It was priced by other code than this server runs. Restarting a worker prices it again.")
     if found.live and found.live.rules_hash == found.rules.hash:
@@ -186,7 +199,7 @@ def _apply_price_to(draft: Draft, now: datetime) -> None:
 
 def _stop_tuning(draft: Draft) -> None:
     Calculation.objects.filter(key=draft.tuning_id or "").delete()
-    draft.tuning = None
+    draft.tuning, draft.takes_tuning = None, False
 
 
 def _lock(draft_id: int, revision: int) -> Draft:

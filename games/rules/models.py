@@ -11,6 +11,7 @@ class Game(models.Model):
     kind = models.TextField()
     enabled = models.BooleanField(default=True)
     shows_returns = models.BooleanField(default=True)  # on the players' routes
+    variant_of = models.TextField(null=True)  # as in the current rules
 
     def __str__(self) -> str:
         return self.slug
@@ -78,6 +79,7 @@ class Draft(models.Model):
     rules_hash = models.TextField(blank=True)  # once it can be priced
     has_bad_price = models.BooleanField(db_default=False)
     tuning = models.ForeignKey(Calculation, models.SET_NULL, null=True, related_name="+")
+    takes_tuning = models.BooleanField(db_default=False, default=False)  # whether the result is saved unasked
     authors = models.JSONField(default=list)  # everyone who has changed it
     changed_at = models.DateTimeField("changed")
     status = models.TextField(choices=DraftStatus, default=DraftStatus.OPEN)

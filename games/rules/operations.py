@@ -8,8 +8,9 @@ from django.db.models import QuerySet
 
 from casino.core import documents, staff_log
 from casino.core.notifications import notify, table_channel
+from casino.players.brands import lock_brands
 from casino.players.house import change_house_settings
-from games.rules import prices, stored_simulations
+from games.rules import offerings, prices, stored_simulations
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Calculation, Game, RulesVersion
 from games.rules.queries import document_of, without_engines
@@ -32,12 +33,15 @@ def publish_checked(*, rules: Ruleset, staff: str, reason: str = "", now: dateti
         games = Game.objects.select_for_update(no_key=True)
         new_game = {"kind": rules.engine.kind, "shows_returns": rules.engine.shows_returns}
         game, _ = games.get_or_create(slug=rules.slug, defaults=new_game)
-        require_same_kind(rules)
+        lock_brands()
+        require_same_game(rules)
         if rules.engine.table:
             Table.objects.get_or_create(game=game, defaults={"due_at": now})
         current = game.versions.order_by("number").last()
         if current and current.rules_hash == rules.hash:
             return current, False
+        offerings.require_fit_for_brands(rules)
+        Game.objects.filter(slug=game.slug).update(variant_of=rules.variant_of)
         version = game.versions.create(
             number=current.number + 1 if current else 1,
             rules_hash=rules.hash,
@@ -60,10 +64,34 @@ def publish_checked(*, rules: Ruleset, staff: str, reason: str = "", now: dateti
     return version, True
 
 
-def require_same_kind(rules: Ruleset) -> None:
-    if game := Game.objects.filter(slug=rules.slug).exclude(kind=rules.engine.kind).first():
+def require_same_game(rules: Ruleset) -> None:
+    """Refuse rules that would change their game's kind, or whose `variant_of` cannot be so."""
+    game = Game.objects.filter(slug=rules.slug).first()
+    if game and game.kind != rules.engine.kind:
         message = f"{game.slug} is a {game.kind} game, and a game keeps its kind. Choose another slug."
         raise InvalidRules([Problem(("kind",), message)])
+    if problem := _problem_as_variant(rules, game):
+        raise InvalidRules([Problem(("variant_of",), problem)])
+
+
+def _problem_as_variant(rules: Ruleset, game: Game | None) -> str | None:
+    if not rules.variant_of:
+        if game and game.variant_of:
+            return (
+                f"{game.slug} is a variant of {game.variant_of}. Without this field, every brand would be offered it."
+            )
+        return None
+    if rules.variant_of == rules.slug:
+        return "A variant needs a slug of its own."
+    if not (original := Game.objects.filter(slug=rules.variant_of).first()):
+        return f"No published game has the slug {rules.variant_of}."
+    if original.kind != rules.engine.kind:
+        return f"{original.slug} is a {original.kind} game, and a variant must be of the same kind."
+    if original.variant_of:
+        return f"{original.slug} is itself a variant. Name {original.variant_of} instead."
+    if variant := Game.objects.filter(variant_of=rules.slug).first():
+        return f"{rules.slug} cannot become a variant, because {variant.slug} is a variant of it."
+    return None
 
 
 def publish_shipped(*, now: datetime) -> tuple[list[RulesVersion], list[str]]:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from casino.core.documents import MAX_INTEGER
 from games.rules.figures import MOST_ROUNDS_PER_HOUR, ROUNDS_PER_HOUR, Pace, stakes_in_words
-from games.sdk.ruleset import Ruleset
+from games.sdk.stakes import Stakes
 from ledger.currencies import COINS, Currency
 
 
@@ -18,9 +18,9 @@ class PaceForm(forms.Form):
         label=gettext_lazy("Rounds an hour"), min_value=1, max_value=MOST_ROUNDS_PER_HOUR, required=False
     )
 
-    def __init__(self, query: QueryDict, ruleset: Ruleset, currency: Currency = COINS) -> None:
+    def __init__(self, query: QueryDict, stakes: Stakes, currency: Currency = COINS) -> None:
         super().__init__(query)
-        self._stakes, self._currency = ruleset.stakes, currency
+        self._stakes, self._currency = stakes, currency
         self.is_valid()
 
     def clean_stake(self) -> int | None:

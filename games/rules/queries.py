@@ -20,7 +20,7 @@ from games.sdk.registry import installed
 from games.sdk.ruleset import SLUG, Ruleset
 
 _VERSIONS = """
-    SELECT game.slug, version.number, version.rules_hash, game.shows_returns,
+    SELECT game.slug, version.number, version.rules_hash, game.variant_of, game.shows_returns,
         game.enabled AND NOT EXISTS (SELECT FROM players_housesettings WHERE id = 1 AND play_stopped)
     FROM rules_game game, LATERAL (
         SELECT number, rules_hash FROM rules_rulesversion
@@ -41,6 +41,7 @@ class Published:
     slug: str
     number: int
     rules_hash: str
+    variant_of: str | None
     shows_returns: bool
     enabled: bool  # and all play has not been stopped
 

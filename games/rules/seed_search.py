@@ -24,11 +24,11 @@ class Search:
 
     def play(self, rules: Ruleset, nonce: int) -> tuple[State, list[Action]]:
         """Play the bet with this nonce. Return its last state, and the actions that `POST verify` needs to reach it."""
-        return self._play(rules, playing.start(rules, self.bet), nonce)
+        return self._play(rules, playing.start_again(rules, self.bet), nonce)
 
     def first_in(self, rules: Ruleset, nonces: range) -> int | None:
         """Return the first of these nonces that gives such a round, or None if none does."""
-        opening, has_bonus = playing.start(rules, self.bet), rules.engine.has_bonus
+        opening, has_bonus = playing.start_again(rules, self.bet), rules.engine.has_bonus
         for nonce in nonces:
             state, _ = self._play(rules, opening, nonce)
             if state.payout >= self.least_stakes * opening.stake and (

@@ -3,16 +3,22 @@
 import json
 from collections.abc import Mapping
 from itertools import zip_longest
+from typing import Any
 
+from games.sdk.contract import Engine
 from games.sdk.ruleset import Ruleset
 
 _LONGEST_LINE = 140
 
 
 def as_text(ruleset: Ruleset) -> str:
-    """With its fields in the engine's order."""
-    order = ("kind", "slug", "name", "stake", *ruleset.engine.fields)
-    return laid_out({name: ruleset.document[name] for name in order})
+    return laid_out(in_order(ruleset.document, ruleset.engine))
+
+
+def in_order(document: Mapping[str, object], engine: Engine[Any, Any]) -> dict[str, object]:
+    """Return the document with the common fields first, and the others in the order in which its engine lists them."""
+    order = ("kind", "slug", "name", "variant_of", "stake", *engine.fields)
+    return {name: document[name] for name in order if name in document}
 
 
 def laid_out(document: Mapping[str, object]) -> str:

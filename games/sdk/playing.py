@@ -2,16 +2,18 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields
 from functools import cache
 from typing import Any, get_type_hints
 
-from casino.core.documents import quote
-from casino.core.refusals import AlreadyChosen, Invalid, WrongState
+from casino.core.documents import MAX_INTEGER, quote
+from casino.core.refusals import AlreadyChosen, Invalid, InvalidStake, WrongState
 from games.sdk.contract import EndlessRound, Engine, EngineError, State, Turn
 from games.sdk.events import Action, Event, OptionPicked
 from games.sdk.reading import Node, Path, place_of
 from games.sdk.ruleset import Ruleset
+from games.sdk.stakes import Stakes
 from games.sdk.stream import Seeds, Stream
 
 BET_FIELDS = ("stake", "bets", "selection")
@@ -22,14 +24,30 @@ Player = Callable[[Any], Action | None]
 """A function that is given a waiting state, and returns the action to take, or None to leave the round waiting."""
 
 
-def start(ruleset: Ruleset, bet: Mapping[str, object]) -> State:
-    """Return the state in which a bet opens its round. Raise a refusal if the engine does not take the bet."""
+def start(ruleset: Ruleset, bet: Mapping[str, object], stakes: Stakes | None = None) -> State:
+    """Return the state in which a bet opens its round. Raise a refusal if the engine does not take the bet.
+
+    `stakes` replaces the range in the rules, as a brand's own range does. It decides only whether the bet is taken.
+    """
+    if stakes and stakes != ruleset.stakes:
+        start(ruleset.with_stakes(stakes), bet)
+        return start_again(ruleset, bet)
     node = Node(bet)
     state: State = ruleset.engine.start(ruleset.rules, node)
     if node.problems:
         raise _invalid(node)
     require_coins(state.stake, least=1)
     return state
+
+
+def start_again(ruleset: Ruleset, bet: Mapping[str, object]) -> State:
+    """Return the state in which an accepted bet opened its round, whatever range of stakes it was accepted under.
+
+    The state depends only on the published rules and the bet, so a round replays after its brand's range has changed.
+    """
+    with suppress(InvalidStake, Invalid):
+        return start(ruleset, bet)
+    return start(ruleset.with_stakes(Stakes(1, MAX_INTEGER, ruleset.stakes.step)), bet)
 
 
 def draw(ruleset: Ruleset, state: State, seeds: Seeds) -> Sequence[Event]:
@@ -151,12 +169,13 @@ def play_bet(
     *,
     choice: int | None = None,
     finish: bool = True,
+    stakes: Stakes | None = None,
 ) -> State:
     """Open a round and take the actions in order, and return the state that it reaches.
 
     If the actions run out before the round ends, it is played out as for an absent player, unless `finish` is False.
     """
-    opening = start(ruleset, bet)
+    opening = start(ruleset, bet, stakes)
     left = deque(read_action(ruleset.engine, each, ("actions", step)) for step, each in enumerate(actions))
     try:
         state = play(ruleset, opening, seeds, lambda _: left.popleft() if left else None)

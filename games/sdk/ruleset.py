@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.resources.abc import Traversable
 from math import floor
 from typing import Any
@@ -19,6 +19,7 @@ from games.sdk.stakes import Stakes, read_stakes
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,49}")
 MOST_MEBIBYTES = 1
+RANGES_KEPT = 32  # for each version of a game, the copies that take brands' own stakes
 LOWEST_RETURN = Fraction(75, 100)
 AT_LEAST = f"at least {float(LOWEST_RETURN):.0%}"
 
@@ -47,6 +48,30 @@ class Ruleset:
     @cached_property
     def hash(self) -> str:
         return digest(self.document)
+
+    @property
+    def variant_of(self) -> str | None:
+        """The slug of the game that this one repeats at another return, if it is a variant."""
+        slug: str | None = self.document.get("variant_of")
+        return slug
+
+    def with_stakes(self, stakes: Stakes) -> "Ruleset":
+        """Return these rules as they would be with other stakes. The copy has the same price, but not the same hash."""
+        return self if stakes == self.stakes else self._read_with_stakes(stakes)
+
+    @cached_property
+    def _read_with_stakes(self) -> Callable[[Stakes], "Ruleset"]:
+        @lru_cache(RANGES_KEPT)
+        def read_with(stakes: Stakes) -> Ruleset:
+            return _read(Node({**self.document, "stake": asdict(stakes)}), lambda _hash: self.price)
+
+        return read_with
+
+    @property
+    def possible_stakes(self) -> Stakes:
+        """The widest range of stakes that any brand could set, because at a higher stake a round could pass 2^53."""
+        most_in_stakes = max(self.price.most_paid, self.engine.most_staked(self.rules))
+        return Stakes(1, int(MAX_INTEGER // most_in_stakes), self.stakes.step)
 
     @cached_property
     def price(self) -> Price:
@@ -152,10 +177,11 @@ def returns_too_little(bet: BetReturn) -> bool:
 def _read(node: Node, find_price: FindPrice | None) -> Ruleset:
     engines = installed().engines
     kind, slug, name = node["kind"].one_of(*engines), node["slug"].text(), node["name"].text()
-    if slug and not SLUG.fullmatch(slug):
-        node["slug"].report(
-            f"Must be up to 50 of a-z, 0-9 and hyphens, not starting with a hyphen; {quote(slug)} is not."
-        )
+    for field, text in {"slug": slug, "variant_of": node["variant_of"].text()}.items():
+        if text and not SLUG.fullmatch(text):
+            node[field].report(
+                f"Must be up to 50 of a-z, 0-9 and hyphens, not starting with a hyphen; {quote(text)} is not."
+            )
     stakes = read_stakes(node["stake"])
     common = ("kind", "slug", "name", "stake")
     if kind not in engines:
@@ -165,7 +191,7 @@ def _read(node: Node, find_price: FindPrice | None) -> Ruleset:
         node.fields(*common, optional=tuple(node.value) if isinstance(node.value, dict) else ())
         raise InvalidRules(node.problems)
     engine = engines[kind]
-    node.fields(*common, *engine.fields)
+    node.fields(*common, *engine.fields, optional=("variant_of",))
     return Ruleset(node.value, slug, name, stakes, engine, engine.read_rules(node, stakes), find_price)
 
 

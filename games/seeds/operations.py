@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
-from casino.core.database import id_array
+from casino.core.database import id_array, insert_rows
 from casino.core.sql import Statement, nothing
 from games.seeds.models import CurrentPair, RetiredPair, Reveal, SeedPair
 from games.seeds.vault import commit_new_seed, commit_new_seeds, new_client_seed, read_server_seed
@@ -12,9 +12,25 @@ from games.seeds.vault import commit_new_seed, commit_new_seeds, new_client_seed
 _USE_NONCES = "UPDATE seeds_currentpair SET nonce = nonce + 1 WHERE player_id = ANY($1)"
 
 
-def start_first_pair(*, player_id: UUID, now: datetime) -> None:
-    pair = _start_pair(player_id, 1, commit_new_seed(now), new_client_seed(), now)
-    CurrentPair.objects.create(player_id=player_id, pair=pair, nonce=0)
+def start_first_pairs(player_ids: Collection[UUID], now: datetime) -> None:
+    """Give each of these new players a seed pair, and commit to the server seed that will follow it."""
+    commitments = commit_new_seeds(2 * len(player_ids), now)
+    pairs = [
+        {
+            "commitment_id": commitments.pop(0),
+            "next_commitment_id": commitments.pop(0),
+            "player_id": player_id,
+            "number": 1,
+            "client_seed": new_client_seed(),
+            "after_retirement": False,
+            "created_at": now,
+        }
+        for player_id in player_ids
+    ]
+    insert_rows(SeedPair, pairs)
+    insert_rows(
+        CurrentPair, [{"player_id": each["player_id"], "pair_id": each["commitment_id"], "nonce": 0} for each in pairs]
+    )
 
 
 def use_nonces_sql(player_ids: Collection[UUID]) -> Statement[None]:

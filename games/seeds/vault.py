@@ -8,7 +8,7 @@ from cryptography.fernet import InvalidToken
 from django.db import transaction
 
 from casino.core import key_users
-from casino.core.database import advisory_lock, in_pages
+from casino.core.database import advisory_lock, in_pages, insert_rows
 from casino.core.encryption import cipher, key_fingerprints
 from casino.core.sql import Rows, Statement, text_array
 from casino.core.usage import UsageError
@@ -39,11 +39,10 @@ def commit_new_seed(now: datetime) -> str:
 
 def commit_new_seeds(count: int, now: datetime) -> list[str]:
     seeds = {commitment(seed): seed for seed in (new_server_seed() for _ in range(count))}
-    Commitment.objects.bulk_create(Commitment(hash=committed, created_at=now) for committed in seeds)
-    EncryptedSeed.objects.bulk_create(
-        EncryptedSeed(commitment_id=committed, ciphertext=cipher().encrypt(bytes.fromhex(seed)))
-        for committed, seed in seeds.items()
-    )
+    encrypt = cipher().encrypt
+    encrypted = {committed: rf"\x{encrypt(bytes.fromhex(seed)).hex()}" for committed, seed in seeds.items()}
+    insert_rows(Commitment, [{"hash": committed, "created_at": now} for committed in seeds])
+    insert_rows(EncryptedSeed, [{"commitment_id": key, "ciphertext": text} for key, text in encrypted.items()])
     return list(seeds)
 
 

@@ -16,10 +16,10 @@ ROUNDS = "/admin/rounds/roundrow/"
 SETTINGS = "/admin/players/housesettings/1/save/"
 
 
-def signed_in(role):
+def signed_in(role, name=None):
     client = Client()
-    password = appoint(name=role, role=Role(role), by="tests", now=clock.now())
-    assert client.post("/admin/login/", {"username": role, "password": password}).status_code == 302
+    password = appoint(name=name or role, role=Role(role), by="tests", now=clock.now())
+    assert client.post("/admin/login/", {"username": name or role, "password": password}).status_code == 302
     return client
 
 

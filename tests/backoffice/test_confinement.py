@@ -22,13 +22,14 @@ from tests.backoffice.test_roles import addresses  # noqa: F401
 from tests.support.audit import audit_what_is_new
 from tests.support.brands import Operator
 from tests.support.play import command, play_rounds
+from tests.support.uploads import upload_and_campaign
 from verification.reports import REPORTS
 
 # All else is the house's. A new section is closed to them until it says how its rows reach a brand.
 SECTIONS = (
     *("players/player/", "players/adjustment/", "players/operatorkey/", "players/brand/", "ledger/transfer/"),
     *("rounds/roundrow/", "rounds/openround/", "core/stafflogentry/", "verification/playerday/"),
-    *("verification/auditrun/export/", "rounds/attempt/"),
+    *("verification/auditrun/export/", "rounds/attempt/", "integrations/upload/", "rounds/campaign/"),
 )
 
 
@@ -52,7 +53,9 @@ def populate(slug):
     WalletDebit.objects.create(
         id=pending, player_id=player.id, stake=1, currency="GC", created_at=now, status="refused"
     )
-    return {"player": player.id, "round": settled, "open": pending, "adjustment": asked.id, "key": key, "slug": slug}
+    upload, campaign = (address.split("/")[2] for address in upload_and_campaign(slug))
+    ids = {"player": player.id, "round": settled, "open": pending, "adjustment": asked.id, "key": key, "slug": slug}
+    return ids | {"upload": upload, "campaign": campaign}
 
 
 def everything_readable(client, terms):
@@ -104,7 +107,7 @@ def test_another_brands_rows_cannot_be_found_opened_or_acted_on(casino):
     for url in ("players/player/?brand=zenith", "rounds/roundrow/?player={player}", "ledger/transfer/?brand=zenith"):
         assert "zenith-user" not in client.get(f"/admin/{url}".format(**theirs), follow=True).text
     keys = {"player": "player", "roundrow": "open", "adjustment": "adjustment", "operatorkey": "key", "brand": "slug"}
-    keys["walletdebit"] = "open"
+    keys |= {"walletdebit": "open", "upload": "upload", "campaign": "campaign"}
     for model, section in admin.site._registry.items():
         if section.brand_path is not None and section.page_template:
             url = reverse(admin_urlname(model._meta, "change"), args=[theirs[keys[model._meta.model_name]]])

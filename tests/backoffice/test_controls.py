@@ -205,15 +205,11 @@ def test_an_operator_key_is_shown_once_and_can_be_revoked(boss, player):
     )
 
 
-def test_revoking_sessions_and_resetting_a_password_sign_the_player_out(boss):
+def test_revoking_sessions_signs_the_player_out(boss):
     player = new_player("ada")
     act(boss, player, "revoke-sessions")
     assert (player.get("me").status, last_logged()[1]) == (401, "Revoked a player's sessions")
-    old = {"username": "ada", "password": "a long password"}
-    again = Caller(Caller().post("sessions", old)["token"])
-    password = secret_in(act(boss, player, "reset-password"))
-    assert (again.get("me").status, Caller().post("sessions", old).status) == (401, 401)
-    assert Caller().post("sessions", old | {"password": password}).status == 201
+    assert Caller().post("sessions", {"username": "ada", "password": "a long password"}).status == 201
 
 
 def test_closing_ends_sessions_and_pays_open_rounds_and_erasing_leaves_rounds_that_audit(boss, operator):

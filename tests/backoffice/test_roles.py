@@ -21,6 +21,7 @@ from tests.support.api import new_operator
 from tests.support.audit import findings
 from tests.support.play import command, play_rounds, vector_player
 from tests.support.tables import GAME, LiveTable
+from tests.support.uploads import upload_and_campaign
 from tests.support.vectors import bingo_rules, vector
 from tests.support.workers import calculate_next
 from verification.models import FindingRow, Watch
@@ -49,7 +50,11 @@ def addresses(casino, superuser):
     of_key = f"players/operatorkey/{OperatorKey.objects.get().id}/"
     asked = {"id": uuid4(), "stake": 1, "currency": "COIN", "created_at": clock.now(), "status": "refused"}
     of_attempt = f"rounds/attempt/{WalletDebit.objects.create(player_id=player.id, **asked).id}/"
+    of_upload, of_campaign = upload_and_campaign("default")
     pages = {
+        **dict.fromkeys(["integrations/upload/", of_upload, "rounds/campaign/", of_campaign], OVERSEERS),
+        **dict.fromkeys(["integrations/upload/import/default/", "integrations/upload/campaign/default/"], OPERATORS),
+        **dict.fromkeys(["players/brand/_new/", "players/brand/default/save/"], OPERATORS),
         **dict.fromkeys(["rounds/attempt/", of_attempt], EVERYONE),
         "rounds/attempt/reconcile/": OVERSEERS,
         **dict.fromkeys(["players/brand/", of_brand := "players/brand/default/"], OVERSEERS),
@@ -74,14 +79,12 @@ def addresses(casino, superuser):
     }
     actions = {
         **{f"{of_player}{name}/": OPERATORS for name in ("block", "unblock", "rotate", "adjust", "close", "erase")},
-        **{f"{of_player}{name}/": OPERATORS for name in ("revoke-sessions", "reset-password", "grant", "withdraw")},
-        **{
-            f"{of_brand}{name}/": OPERATORS
-            for name in ("save", "rotate-secret", "send-again", "rotate-key", "retry-wallet")
-        },
+        **{f"{of_player}{name}/": OPERATORS for name in ("revoke-sessions", "data", "grant", "withdraw")},
+        **{f"{of_brand}{name}/": OPERATORS for name in ("rotate-secret", "send-again", "rotate-key", "retry-wallet")},
         f"{of_attempt}retry/": DESK,
         f"{of_attempt}close/": OPERATORS,
-        "players/brand/_new/": OPERATORS,
+        **dict.fromkeys([f"{of_upload}approve/", f"{of_upload}reject/", "rules/draft/variant/"], OPERATORS),
+        f"{of_player}password-link/": DESK,
         **dict.fromkeys([f"{of_adjustment}approve/", f"{of_adjustment}reject/"], OPERATORS),
         **dict.fromkeys([f"{of_key}approve/", f"{of_key}revoke/"], OPERATORS),
         **dict.fromkeys(

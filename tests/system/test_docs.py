@@ -43,12 +43,18 @@ def test_the_walk_through_plays_and_verifies_a_round(casino, processes):
 
 def test_the_integration_guide_funds_a_player_and_reads_their_free_round(casino, processes):
     processes.worker()
-    script = 'curl() { command curl --noproxy "*" --fail -w "\\n" "$@"; }\n' + "".join(examples("integrating.md", "sh"))
+    script = 'curl() { command curl --noproxy "*" --fail -w "\\n" "$@"; }\n' + "".join(
+        examples("integrating.md", "sh") + examples("protection.md", "sh")
+    )
     environment = os.environ | {"API": f"{processes.web()}/api/v1"}
     printed = subprocess.check_output(["sh", "-ec", script], env=environment, cwd=ROOT, text=True)
-    *_, player, round_, feed = map(json.loads, printed.splitlines())
+    answers = map(json.loads, re.findall(r"^{.*", printed, re.MULTILINE))
+    *_, player, found, round_, report, leaderboard, feed, limit, _exclusion, protected = answers
+    assert (limit["currency"], protected["status"]) == ("SC", "self_excluded")
+    assert (found["results"][0]["balances"], "Players granted: 1" in printed) == ({"GC": 25000, "SC": 1250}, True)
+    assert report == leaderboard == {"results": [], "next": None}, "free rounds count in neither"
     assert (player["balances"], round_["currency"]) == ({"GC": 0, "SC": 4750}, "SC")
-    assert [item["data"].get("free_rounds") for item in feed["results"]] == [None, None, round_["free_rounds"]]
+    assert [item["data"].get("free_rounds") for item in feed["results"][-3:]] == [None, None, round_["free_rounds"]]
 
 
 def test_the_designers_commands_run(tmp_path):

@@ -71,6 +71,15 @@ def test_a_visitor_is_funded_plays_in_a_frame_and_comes_back(page, processes, fo
     expect(page.locator("#own")).to_have_text(balance)
     expect(game.locator("#balance")).to_have_text(balance)
     assert page.url == f"http://127.0.0.1:{port}/?back"
+
+    while not (won := sum(map(float, re.findall(r"paid ([0-9.]+) AC", events.inner_text())))):
+        played = events.get_by_text("round: ").count()
+        page.get_by_role("button", name="Get coins").click(), game.get_by_role("button", name="Buy a card").click()
+        expect(events.get_by_text("round: ")).to_have_count(played + 1)
+    page.get_by_role("radio", name="AC").check()
+    expect(page.locator("#leaders")).to_have_text(f"<b>ada: {won:.2f} AC")
+    page.get_by_role("radio", name="SC").check()
+    expect(page.locator("#leaders li")).to_have_count(0)  # A free round does not count.
     family = example.family()
     example.terminate()
     assert (example.wait(60), "Traceback" in example.output, alive(family)) == (0, False, [])

@@ -125,21 +125,21 @@ def test_a_refused_setting_shows_what_a_colleague_saved(server, page):
 def test_a_brands_edit_that_is_restored_after_a_reload_cannot_undo_a_colleagues_unseen(server, page):
     apply_brand()
     sign_in(page, server, Role.OPERATOR)
-    page.goto(f"{server}/admin/players/brand/acme/")
+    page.goto(f"{server}/admin/players/brand/acme/save/")
     form = page.locator("form", has_text="Save brand")
-    document = form.get_by_label("Brand file")
-    document.fill(document.input_value().replace('"Acme"', '"Mine"'))
+    form.get_by_label("Name", exact=True).fill("Mine")
     apply_brand(origins=["https://theirs.example"])
     page.reload()
     form.get_by_label("Reason").fill("Renamed")
     page.reload()
-    expect(form.get_by_text('+ "https://theirs.example"')).to_be_visible()
+    expect(form.get_by_text("Since you typed, there has been a change to: origins.")).to_be_visible()
     form.evaluate("form => form.submit()")  # This skips the browser's own demand for the tick.
-    expect(page.get_by_text("there has been a change to: origins.")).to_be_visible()
+    expect(page.get_by_text("Since you opened the page, there has been a change to: origins.")).to_be_visible()
     assert Brand.objects.get(slug="acme").origins == ["https://theirs.example"]
     form.get_by_label("Send my version anyway").check()
-    form.get_by_role("button").click()
+    form.get_by_role("button", name="Save brand").click()
     expect(page.get_by_text("Mine is saved.")).to_be_visible()
+    assert Brand.objects.get(slug="acme").origins == ["https://theirs.example"]
 
 
 def test_no_list_runs_off_the_page(server, page, operator):

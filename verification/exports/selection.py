@@ -5,9 +5,9 @@ from datetime import date
 from uuid import UUID
 
 from casino.core.database import bounded_transaction, query
+from casino.core.days import span_of_days
 from casino.core.ids import first_id, last_id
 from casino.players.brands import Confinement
-from games.rounds.queries import span_of_days
 
 PAGE = 200
 PAGE_OF_ALL_BRANDS = 2000  # read at a time when only some brands' rounds are kept

@@ -3,22 +3,30 @@
 from django.db import models
 
 
-def _coins() -> "models.DecimalField[int, int]":
+def coins_field() -> "models.DecimalField[int, int]":
     return models.DecimalField(max_digits=40, decimal_places=0, default=0)  # sums can pass 2^63
 
 
-class GameFigures(models.Model):
-    """A game's settled rounds in one brand and currency. Free rounds are counted apart from the rest."""
+class RoundFigures(models.Model):
+    """What some settled rounds came to. Free rounds are counted apart from the rest."""
+
+    rounds = models.BigIntegerField(default=0)
+    staked = coins_field()
+    paid = coins_field()
+    free_rounds = models.BigIntegerField(default=0)
+    free_staked = coins_field()
+    free_paid = coins_field()
+
+    class Meta:
+        abstract = True
+
+
+class GameFigures(RoundFigures):
+    """A game's settled rounds in one brand and currency."""
 
     brand = models.TextField()
     currency = models.TextField()
     game = models.TextField()
-    rounds = models.BigIntegerField(default=0)
-    staked = _coins()
-    paid = _coins()
-    free_rounds = models.BigIntegerField(default=0)
-    free_staked = _coins()
-    free_paid = _coins()
 
     class Meta:
         abstract = True
@@ -54,40 +62,13 @@ class CoinDay(models.Model):
     brand = models.TextField()
     currency = models.TextField()
     kind = models.TextField()
-    coins = _coins()
+    coins = coins_field()
 
     class Meta:
         indexes = [models.Index(name="coin_days_of_a_book", fields=["brand", "currency", "day"])]
 
     def __str__(self) -> str:
         return f"{self.kind} on {self.day}"
-
-
-class Visit(models.Model):
-    """Records that a player bet on a day, so that the player is counted once."""
-
-    pk = models.CompositePrimaryKey("day", "player")
-    day = models.DateField()
-    player = models.UUIDField()
-
-    def __str__(self) -> str:
-        return f"{self.player} on {self.day}"
-
-
-class PlayerDay(models.Model):
-    """How many of a brand's players bet on one UTC day."""
-
-    day = models.DateField()
-    brand = models.TextField()
-    players = models.BigIntegerField(default=0)
-
-    class Meta:
-        verbose_name = "report"
-        indexes = [models.Index(name="player_days_of_a_brand", fields=["brand", "day"])]
-        constraints = [models.UniqueConstraint(name="one_count_of_players_a_day", fields=["day", "brand"])]
-
-    def __str__(self) -> str:
-        return str(self.day)
 
 
 class Watch(models.Model):

@@ -57,7 +57,7 @@ def observe(rounds: Sequence[Round]) -> Iterator[Finding]:
         for round_ in played:
             with suppress(Refusal), calling_engine(game):  # The replay reports a round whose history was altered.
                 # A round that stakes only once has the same stakes at its end, so its bet need not be read again.
-                opening = playing.start(ruleset, round_.opened.bet) if ruleset.can_stake_more else round_.state
+                opening = playing.start_again(ruleset, round_.opened.bet) if ruleset.can_stake_more else round_.state
                 sample.add_round(ruleset, opening, round_.state)
         watch.sample = msgspec.to_builtins(sample)
         if sample.rounds >= next_look(watch.looked_at_rounds):

@@ -20,7 +20,7 @@ from casino.core.refusals import (
     Underage,
     UsernameTaken,
 )
-from casino.players import credentials, launching
+from casino.players import credentials, launching, password_links
 from casino.players.queries import daily_bonus_available_at, daily_bonus_of
 from casino.players.usernames import fold
 from casino.players.wallets import balances_sql
@@ -83,6 +83,21 @@ class Launches(PublicView):
         return Response(launching.redeem(**launch, key=key, now=clock.now()), 201)
 
 
+class PasswordResets(PublicView):
+    @route(
+        "reset_password",
+        {201: credentials.Token},
+        body=serializers.ResetPassword,
+        parameters=[OPTIONAL_IDEMPOTENCY_KEY],
+        refuses=[Unauthenticated, PlayerBlocked],
+    )
+    def post(self, request: Request) -> Response:
+        """Exchanges the code in a link from support for a new password and a token, once. Other sessions end."""
+        body, key = self.validated_body, optional_idempotency_key(request)
+        with rates.signing_in(request, ("link", body["code"].partition(".")[0])):
+            return Response(password_links.use(**body, key=key, now=clock.now()), 201)
+
+
 class CurrentSession(PlayerView):
     @route("sign_out", {204: None})
     def delete(self, request: Request) -> Response:
@@ -115,7 +130,8 @@ class Me(PlayerView):
         still_open = responses_of(list(open_rounds(player_id).order_by("-id").values_list("id", flat=True)))
         session = credentials.session_of(bearer_token(request))
         player, wallet = session.player, Wallet.objects.get(id=self.identity.wallet_id)
-        daily = daily_bonus_of(player.brand, session.currency)
+        coins = daily_bonus_of(player.brand, session.currency)
+        daily = schemas.DailyBonus(coins, daily_bonus_available_at(player.brand, wallet.id, now)) if coins else None
         staked, won = wallet.staked - session.staked_before, wallet.won - session.won_before
         me = schemas.Me(
             id=player.id,
@@ -123,7 +139,7 @@ class Me(PlayerView):
             status=player.account_status(now),
             excluded_until=player.exclusion(now),
             balance=balances_sql([wallet.id]).run()[wallet.id],
-            daily_bonus=schemas.DailyBonus(daily, daily_bonus_available_at(wallet.id, now)) if daily else None,
+            daily_bonus=daily,
             open_rounds=[round_ for round_ in still_open if round_.settled_at is None],
             session=schemas.Session(
                 elapsed_seconds=max(int((now - session.created_at).total_seconds()), 0),

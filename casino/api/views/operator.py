@@ -1,5 +1,6 @@
 """The routes of an operator's own systems. A key sees only its own brand."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 import msgspec
@@ -15,16 +16,16 @@ from casino.api.views.account import grant_responses
 from casino.api.views.rounds import page_of_events, page_of_rounds, responses_of
 from casino.core import clock, refusals
 from casino.integrations import feed
-from casino.players import coins, launching
+from casino.players import coins, credentials, launching
 from casino.players.models import Player, Scope
 from casino.players.wallets import balances_sql, wallet_ids_of
 from games import onboarding
 from games.rounds import free_rounds
 from games.rounds.models import RoundRow
 from games.rounds.schemas import Round
+from games.rules import offerings
 from games.rules.queries import published
 from ledger.models import Kind
-from verification.checkpoints import signed_totals
 
 
 class BrandView(OperatorView):
@@ -49,8 +50,29 @@ class BrandView(OperatorView):
         return Response(schemas.Credit(transfer.id, transfer.amount, wallet.balance, wallet.account.currency), 201)
 
 
+def player_responses(players: Sequence[Player]) -> list[schemas.OperatorsPlayer]:
+    wallet_ids, now = [wallet_ids_of(player) for player in players], clock.now()
+    opened = balances_sql([wallet_id for ids in wallet_ids for wallet_id in ids.values()]).run()
+    responses = []
+    for player, ids in zip(players, wallet_ids, strict=True):
+        balances = {code: opened.get(wallet_id, 0) for code, wallet_id in ids.items()}
+        balance, status = balances[player.brand.currency().code], player.account_status(now)
+        responses.append(
+            schemas.OperatorsPlayer(player.id, player.external_id, balance, status, balances, player.exclusion(now))
+        )
+    return responses
+
+
 class Players(BrandView):
-    scopes = {"POST": Scope.PLAYERS}
+    scopes = {"GET": Scope.READ, "POST": Scope.PLAYERS}
+
+    @route("list_players", {200: schemas.Page[schemas.OperatorsPlayer]}, query=serializers.PlayerFilter)
+    def get(self, request: Request) -> Response:
+        """Your brand's players, newest first. With `external_id`, it finds one without creating it."""
+        players = self.operator_key.brand.players.all()
+        if external_id := self.validated_query.get("external_id"):
+            players = players.filter(external_id=external_id)
+        return self.get_paginated_response(player_responses(self.paginate(players, "-id")))
 
     @route(
         "enrol_player",
@@ -71,12 +93,7 @@ class OnePlayer(BrandView):
     @route("get_player", {200: schemas.OperatorsPlayer})
     def get(self, request: Request, player_id: UUID) -> Response:
         """A player's balances and status."""
-        player = self.player(player_id)
-        ids = wallet_ids_of(player)
-        opened = balances_sql(ids.values()).run()
-        balances = {code: opened.get(wallet_id, 0) for code, wallet_id in ids.items()}
-        balance, status = balances[player.brand.currency().code], player.account_status(clock.now())
-        return Response(schemas.OperatorsPlayer(player.id, player.external_id, balance, status, balances))
+        return Response(player_responses([self.player(player_id)])[0])
 
 
 class Rounds(BrandView):
@@ -119,20 +136,8 @@ class Feed(BrandView):
         return Response(feed.read(self.operator_key.brand_id, after=after, limit=query["limit"], now=clock.now()))
 
 
-class Totals(BrandView):
-    scopes = {"GET": Scope.READ}
-
-    @route("get_totals", {200: signed_totals.Proof}, query=serializers.DayQuery, refuses=[refusals.NotFound])
-    def get(self, request: Request) -> Response:
-        """Your totals for a day, as the latest checkpoint that changed them signed them, with a proof of that."""
-        day = self.validated_query.get("day", clock.now().date())
-        if proof := signed_totals.proof_of(self.operator_key.brand_id, day):
-            return Response(proof)
-        raise refusals.NotFound("No checkpoint has signed totals of yours for that day.")
-
-
 class Sessions(BrandView):
-    scopes = {"POST": Scope.PLAYERS}
+    scopes = {"POST": Scope.PLAYERS, "DELETE": Scope.PLAYERS}
 
     @route(
         "start_session_for_player",
@@ -144,10 +149,17 @@ class Sessions(BrandView):
         """A session in one currency: a token for a client of your own, and a `url` that opens ours."""
         player, body = self.player(player_id), self.validated_body
         if body.get("game"):
-            published(body["game"])
+            offerings.require_offered(player.brand, published(body["game"]))
         token, code = launching.prepare(player=player, by=self.operator_key, now=clock.now(), **body)
         url = request.build_absolute_uri(reverse("brands_client", args=[player.brand_id]))
         return Response(schemas.StartedSession(token.token, token.expires_at, f"{url}#launch={code}"), 201)
+
+    @route("end_sessions_of_player", {204: None})
+    def delete(self, request: Request, player_id: UUID) -> Response:
+        """Ends all of a player's sessions. Their open rounds wait for the next one."""
+        player, staff = self.player(player_id), str(self.operator_key)
+        credentials.revoke_sessions(player_id=player.id, staff=staff, reason="", now=clock.now())
+        return Response(status=204)
 
 
 class Credits(BrandView):

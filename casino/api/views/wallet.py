@@ -31,7 +31,7 @@ class DailyBonus(PlayerView):
         refuses=[AlreadyClaimed, Forbidden, IdempotencyKeyReused, PlayerBlocked, SelfExcluded],
     )
     def post(self, request: Request) -> Response:
-        """Free coins, once in each UTC day."""
+        """Free coins, once in each of your brand's days."""
         identity, key = self.identity, optional_idempotency_key(request)
         claimed = claim_daily_bonus(player_id=identity.player_id, currency=identity.currency, key=key, now=clock.now())
         return Response(schemas.Claimed(*claimed), 201)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse, QueryDict, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
 
@@ -65,7 +65,7 @@ class Audit(Section):
         }
         return self.render(request, "backoffice/audit.html", context)
 
-    def start(self, request: HttpRequest) -> HttpResponse:
+    def start(self, request: HttpRequest) -> HttpResponseBase:
         return Action(access.OVERSEERS, start, forms.Form).run(request, None, _PAGE)
 
     def export(self, request: HttpRequest) -> HttpResponse | StreamingHttpResponse:

@@ -1,6 +1,5 @@
 """Brands, and how their webhooks and wallets are going."""
 
-import json
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -8,37 +7,31 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern
 
-from casino.backoffice import access
-from casino.backoffice.actions import Act, Action, Lines, ReasonForm
+from casino.backoffice import access, brand_form
+from casino.backoffice.actions import Act, Action, ReasonForm
 from casino.backoffice.base import Section
 from casino.backoffice.links import page_url
 from casino.backoffice.premises import Premise
-from casino.core import clock, documents, heartbeat
+from casino.core import clock, heartbeat
+from casino.core.days import zone_names
 from casino.core.models import StaffLogEntry
 from casino.core.refusals import Invalid
 from casino.integrations import brand_files, endpoints, outbox
+from casino.integrations.brand_documents import document_of
 from casino.integrations.models import Endpoint, EndpointKind
-from casino.players.brands import books_of, brands_in
-from casino.players.models import Brand
+from casino.players.brands import books_of, brands_in, lock_brands, logo_path
+from casino.players.models import EVERY_GAME, Brand
+from games.rules.queries import all_published
+from ledger.currencies import Currency
 
 FAILURES_SHOWN = 20
-EXAMPLE = {"slug": "acme", "name": "Acme", "currencies": [{"code": "GC", "decimals": 0}], "origins": []}
 
 _SECRET_NOTE = "The admin does not show it later. Your endpoint needs it to check each webhook's signature."
-
-
-class DocumentForm(ReasonForm):
-    text = Lines(label="Brand file", max_length=brand_files.MOST_MEBIBYTES << 20)
-
-    def clean_text(self) -> Any:
-        try:
-            return documents.parse(self.cleaned_data["text"].encode())
-        except documents.Unreadable as error:
-            raise forms.ValidationError(str(error)) from None
 
 
 class RotationForm(ReasonForm):
@@ -46,15 +39,18 @@ class RotationForm(ReasonForm):
 
 
 def save(old: Brand | None, act: Act) -> HttpResponse:
-    brand_files.lock()
-    document = act.values["text"]
-    slug = document.get("slug") if isinstance(document, dict) else None
+    lock_brands()
+    slug, before = act.values["slug"], document_of(old) if old else {}
     if old and slug != old.slug:
-        raise Invalid({"slug": [f"Must stay {old.slug}."]})
+        raise Invalid({"Slug": [f"Must stay {old.slug}."]})
     if not old and any(each.slug == slug for each in brands_in(None)):
-        raise Invalid({"slug": ["There is a brand with this slug. Edit it on its own page."]})
+        raise Invalid({"Slug": ["There is a brand with this slug. Edit it on its own page."]})
     had_secret = old and endpoints.secret_of(old.slug)
-    brand = brand_files.apply(document=document, staff=act.staff, reason=act.reason, now=act.now)
+    document = brand_form.document_from(act.values, act.request.POST, before.get("theme", {}).get("logo"))
+    try:
+        brand = brand_files.apply(document=document, staff=act.staff, reason=act.reason, now=act.now)
+    except brand_files.InvalidBrand as invalid:
+        raise brand_form.in_the_forms_words(invalid, document) from None
     act.say(f"{brand} is saved.")
     if not had_secret and (secret := endpoints.secret_of(brand.slug)):
         return act.show_once(f"The webhook secret of {brand}", secret, page_url(brand), _SECRET_NOTE)
@@ -62,8 +58,19 @@ def save(old: Brand | None, act: Act) -> HttpResponse:
 
 
 def _lock_brands(brand: Brand) -> Brand:
-    brand_files.lock()
+    lock_brands()
     return Brand.objects.get(slug=brand.slug)
+
+
+def _ranges_in_words(brand: Brand, currency: Currency) -> str:
+    """Describe the stakes that the brand takes in one currency."""
+
+    def span(stake: dict[str, int]) -> str:
+        return f"from {currency.figure(stake['min'])} to {currency.figure(stake['max'])}"
+
+    ranges = dict(brand.stakes.get(currency.code, {}))
+    usual = span(ranges.pop(EVERY_GAME)) if EVERY_GAME in ranges else "as each game's rules say"
+    return "; ".join([f"Stakes {usual}", *(f"{game} {span(stake)}" for game, stake in ranges.items())])
 
 
 def rotate(brand: Brand, act: Act, *, kind: EndpointKind) -> HttpResponse | None:
@@ -94,7 +101,8 @@ def send_again(brand: Brand, act: Act, *, kind: EndpointKind) -> None:
 
 
 # It sets the URLs that our workers call, and the origins that may call us.
-SAVE = Action(access.OPERATORS, save, DocumentForm, is_for_the_house=True)
+SAVE = Action(access.OPERATORS, save, brand_form.BrandForm, is_for_the_house=True)
+SAME_FILE = Premise(document_of, _lock_brands)
 
 
 @admin.register(Brand)
@@ -102,7 +110,6 @@ class Brands(Section):
     brand_path = "slug"
     page_template = "backoffice/brand.html"
     page_actions = {
-        "save": replace(SAVE, premise=Premise(brand_files.document_of, _lock_brands)),
         "rotate-secret": _rotation(EndpointKind.WEBHOOK, "the webhook secret"),
         "send-again": Action(access.OPERATORS, partial(send_again, kind=EndpointKind.WEBHOOK)),
         "rotate-key": _rotation(EndpointKind.WALLET, "our key"),
@@ -114,24 +121,47 @@ class Brands(Section):
         return self.has_view_permission(request) and (len(books_of(None)) > 1 or Endpoint.in_use.exists())
 
     def more_urls(self) -> list[URLPattern]:
-        return [self.route("_new/", self.new, "new")]  # no slug has an underscore
+        return [self.route("_new/", self.new, "new"), self.route("<slug:slug>/save/", self.edit, "edit")]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         hooks = {each.brand_id: each for each in Endpoint.in_use.filter(kind=EndpointKind.WEBHOOK)}
         context = {
             "title": "Brands",
             "brands": [(brand, hooks.get(brand.slug)) for brand in brands_in(access.confinement(request))],
-            "text": json.dumps(EXAMPLE, indent=2) if SAVE.is_open_to(request) else None,
+            "may_create": SAVE.is_open_to(request),
         }
         return self.render(request, "backoffice/brands.html", context)
 
-    def new(self, request: HttpRequest) -> HttpResponse:
-        return SAVE.run(request, None, "admin:players_brand_changelist")
+    def new(self, request: HttpRequest) -> HttpResponseBase:
+        """Show or accept the form for a new brand. Its address has an underscore, which no slug has."""
+        return self._form_page(request, SAVE, None, {"title": "A new brand", **brand_form.shown({})})
+
+    def edit(self, request: HttpRequest, slug: str) -> HttpResponseBase:
+        brand = self.find(request, slug)
+        seen = {"save": SAME_FILE.fingerprint(brand)}  # first, so that it is never newer than what the page shows
+        context = {"title": f"Edit {brand}", "brand": brand, "seen": seen, "logo": logo_path(brand)}
+        return self._form_page(
+            request, replace(SAVE, premise=SAME_FILE), brand, context | brand_form.shown(document_of(brand))
+        )
+
+    def _form_page(
+        self, request: HttpRequest, action: Action, brand: Brand | None, context: dict[str, Any]
+    ) -> HttpResponseBase:
+        if not action.is_open_to(request):
+            raise PermissionDenied
+        if request.method == "POST":
+            return action.run(request, brand, request.path)
+        games = [{"slug": each.slug, "variant_of": each.variant_of} for each in all_published()]
+        context |= {"zones": zone_names(), "games": sorted(games, key=lambda game: str(game["slug"]))}
+        return self.render(request, "backoffice/brand_form.html", context)
 
     def page_context(self, request: HttpRequest, brand: Brand) -> dict[str, Any]:
         context: dict[str, Any] = {
             "brand": brand,
-            "text": json.dumps(brand_files.document_of(brand), indent=2, ensure_ascii=False),
+            "logo": logo_path(brand),
+            "ranges": [(each, _ranges_in_words(brand, each)) for each in brand.all_currencies],
+            "may_edit": SAVE.is_open_to(request),
+            "may_upload": access.role(request) in access.OPERATORS,
             "log": StaffLogEntry.objects.filter(subject=brand.subject).order_by("-id")[:15],
         }
         if wallet := endpoints.find(brand.slug, EndpointKind.WALLET):

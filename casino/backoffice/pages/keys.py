@@ -6,7 +6,7 @@ from django import forms
 from django.conf import settings
 from django.contrib import admin
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern, reverse
 
 from casino.backoffice import access
@@ -89,5 +89,5 @@ class Keys(Section):
         latest = StaffLogEntry.objects.filter(Q(staff=str(key)) | Q(subject=str(key))).order_by("-id")
         return {"log": latest[:50]}
 
-    def new(self, request: HttpRequest) -> HttpResponse:
+    def new(self, request: HttpRequest) -> HttpResponseBase:
         return Action(access.OPERATORS, create, KeyForm).run(request, None, _LIST)

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern
 
 from casino.backoffice import access, desk
@@ -55,5 +55,5 @@ class Queue(Section):
             request, "backoffice/queue.html", context | {"active": any(each.player_is_active for each in standstills)}
         )
 
-    def finish(self, request: HttpRequest) -> HttpResponse:
+    def finish(self, request: HttpRequest) -> HttpResponseBase:
         return FINISH_SELECTION.run(request, None, "admin:rounds_openround_changelist")

@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from casino.backoffice.actions import mark_accepted, report_errors
 from casino.backoffice.base import Section
 from casino.backoffice.periods import PeriodForm
+from casino.backoffice.spreadsheets import SpreadsheetField
 from casino.core.documents import Unreadable
 from casino.core.files import MOST_UPLOAD_MEBIBYTES
 from casino.integrations.wallets.differences import Amounts
@@ -23,15 +24,7 @@ DIFFERENCES_SHOWN = 500
 class StatementForm(PeriodForm):
     brand = forms.CharField()
     amounts = forms.ChoiceField(choices=[(each.value, each.value) for each in Amounts])
-    statement = forms.FileField()
-
-    def clean_statement(self) -> Any:
-        statement = self.cleaned_data["statement"]
-        if statement.size > MOST_UPLOAD_MEBIBYTES << 20:
-            raise forms.ValidationError(
-                f"It may have at most {MOST_UPLOAD_MEBIBYTES} MiB here. Split it, or use casino wallet reconcile."
-            )
-        return statement
+    statement = SpreadsheetField()
 
 
 def reconciliation_page(section: Section, request: HttpRequest, brands: Sequence[Brand]) -> HttpResponse:

@@ -1,7 +1,7 @@
 """Reports, on a page or as CSV."""
 
 from collections.abc import Iterable
-from datetime import date
+from datetime import UTC, date, tzinfo
 from decimal import Decimal
 from itertools import islice
 from typing import Any
@@ -17,9 +17,11 @@ from casino.backoffice.base import Section
 from casino.backoffice.links import round_link
 from casino.backoffice.periods import PeriodForm
 from casino.core import clock
+from casino.core.days import day_of
 from casino.core.downloads import download
-from casino.players.brands import within
+from casino.players.brands import Book, within
 from games.rounds.models import Grant
+from verification import calendars
 from verification.models import PlayerDay
 from verification.reports import REPORTS, Query, Report
 
@@ -28,7 +30,7 @@ ROWS_SHOWN = 50
 
 @admin.register(PlayerDay)
 class Reports(Section):
-    brand_path = "brand"
+    brand_path = "brand"  # No row is ever listed. Each report is confined by its book.
 
     def more_urls(self) -> list[URLPattern]:
         return [self.route("<slug:name>/", self.show, "report"), self.route("<slug:name>.csv", self.csv, "csv")]
@@ -42,8 +44,9 @@ class Reports(Section):
         has_granted = Grant.objects.filter(within(confinement, "player__brand")).exists()
         tabs = {each: other for each, other in REPORTS.items() if has_granted or each != "free-rounds"}
         context = {"title": "Reports", "reports": tabs, "name": name, "report": report, **choosing}
+        context |= {"zone": _zone(name, book), "share_counted": calendars.share_shifted(book)}
         if form.is_valid():
-            context |= _table(report, Query(*form.days(clock.now().date()), book, confinement))
+            context |= _table(report, Query(*form.days(_today(name, book)), book, confinement))
         else:
             report_errors(request, form, "There is no report")
             context |= {"since": request.GET.get("since", ""), "until": request.GET.get("until", "")}
@@ -55,7 +58,8 @@ class Reports(Section):
         report, form = _report(name), PeriodForm(request.GET)
         if not form.is_valid():
             return self.show(request, name)
-        (since, until), book = form.days(clock.now().date()), books.choice(request)[0]
+        book = books.choice(request)[0]
+        since, until = form.days(_today(name, book))
         lines = spreadsheets.as_csv(
             report.columns(book), report.rows(Query(since, until, book, access.confinement(request)))
         )
@@ -67,6 +71,15 @@ def _report(name: str) -> Report:
     if name not in REPORTS:
         raise Http404
     return REPORTS[name]
+
+
+def _zone(name: str, book: Book) -> tzinfo:
+    """Return the time zone of a report's days. The staff log is the whole house's, and so is in UTC."""
+    return UTC if name == "staff-log" else book.zone
+
+
+def _today(name: str, book: Book) -> date:
+    return day_of(clock.now(), _zone(name, book))
 
 
 def _table(report: Report, query: Query) -> dict[str, Any]:

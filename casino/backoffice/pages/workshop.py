@@ -13,13 +13,13 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
 
-from casino.backoffice import access, rules_display
+from casino.backoffice import access, books, rules_display
 from casino.backoffice.actions import Act, Action, Lines, ReasonForm
 from casino.backoffice.base import Section
 from casino.backoffice.links import page_url
 from casino.core import documents
 from casino.core.models import StaffLogEntry
-from games.rules import drafts, prices, strips, tuning
+from games.rules import drafts, prices, strips, tuning, variants
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Draft, DraftStatus, Game
 from games.rules.queries import document_of, published
@@ -58,11 +58,19 @@ class StripsForm(forms.Form):
         return bytes(file.read((strips.MOST_MEBIBYTES << 20) + 1) if file else pasted.encode())
 
 
-class TuningForm(forms.Form):
-    revision = forms.IntegerField()
+class ReturnForm(forms.Form):
     rtp = forms.DecimalField(
         label="Return", min_value=float(tuning.RETURNS[0]), max_value=float(tuning.RETURNS[1]), decimal_places=4
     )
+
+
+class VariantForm(ReturnForm):
+    game = forms.CharField(label="Reel machine", max_length=50)
+    slug = forms.CharField(max_length=100, required=False)
+
+
+class TuningForm(ReturnForm):
+    revision = forms.IntegerField()
     hit_rate = forms.DecimalField(min_value=1, max_value=100, decimal_places=4, required=False)
     seed = forms.IntegerField(min_value=0, max_value=documents.MAX_INTEGER)
 
@@ -91,6 +99,12 @@ def tune(draft: Draft, act: Act) -> HttpResponse:
     target = Target(Fraction(rtp) / 100, hit_rate and Fraction(hit_rate) / 100)
     drafts.tune(draft_id=draft.id, revision=revision, target=target, seed=seed, staff=act.staff, now=act.now)
     return redirect(f"{page_url(draft)}#tuner")
+
+
+def make_variant(_nothing: None, act: Act) -> HttpResponse:
+    game, rtp, slug = (act.values[name] for name in ("game", "rtp", "slug"))
+    draft = variants.start_draft(game=game, return_percent=rtp, slug=slug, staff=act.staff, now=act.now)
+    return redirect(page_url(draft))
 
 
 def take_tuned(draft: Draft, act: Act) -> None:
@@ -122,9 +136,13 @@ class Workshop(Section):
     def more_urls(self) -> list[URLPattern]:
         return [
             self.route("new/", self.edit, "new"),
+            self.route("variant/", self.variant, "variant"),
             self.route("<str:object_id>/edit/", self.edit, "edit"),
             self.route("<str:object_id>/workbook/", self.workbook, "workbook"),
         ]
+
+    def variant(self, request: HttpRequest) -> HttpResponseBase:
+        return Action(access.OPERATORS, make_variant, VariantForm).run(request, None, "admin:rules_draft_changelist")
 
     def workbook(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
         """Send the PAR sheet of the revision that the link was made for, and never that of another."""
@@ -144,10 +162,12 @@ class Workshop(Section):
             "title": "Rules workshop",
             "page": Paginator(rows, self.list_per_page).get_page(request.GET.get("page")),
             "games": Game.objects.order_by("slug") if access.role(request) in access.OPERATORS else [],
+            # A variant is for a brand that wants another return, so one casino with one coin is not offered the form.
+            "machines": variants.reel_machines if books.sees_several_brands(request) else [],
         }
         return self.render(request, "backoffice/workshop.html", context)
 
-    def edit(self, request: HttpRequest, object_id: str | None = None) -> HttpResponse:
+    def edit(self, request: HttpRequest, object_id: str | None = None) -> HttpResponseBase:
         """If it cannot be saved, it comes back beside what a colleague saved meanwhile."""
         if access.role(request) not in access.OPERATORS:
             raise PermissionDenied
@@ -170,6 +190,13 @@ class Workshop(Section):
             with calling_engine(slug):
                 context["text"] = as_text(published(slug).ruleset)
         return self.render(request, "backoffice/draft_editor.html", context)
+
+    def page(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        """Show only progress while a variant is being tuned, because its text and figures are still the original's."""
+        draft = self.find(request, object_id)
+        if draft.takes_tuning and draft.tuning_id and not prices.answer_to(draft.tuning_id):
+            return self.render(request, "backoffice/variant_tuning.html", {"title": str(draft), "draft": draft})
+        return super().page(request, object_id)
 
     def page_context(self, request: HttpRequest, draft: Draft) -> dict[str, Any]:
         review, is_open = drafts.review(draft.text), draft.status == DraftStatus.OPEN

@@ -1,15 +1,18 @@
 """Tags and filters for the admin's templates."""
 
 import secrets
+from fractions import Fraction
 
 from django import template
 
 from casino.backoffice import links, log_entries
+from casino.players.locking import how_long
 from ledger.currencies import Currency
 
 register = template.Library()
 register.filter("link", links.link)
 register.filter("round_link", links.round_link)
+register.filter("how_long", how_long)
 register.filter("change", log_entries.change)
 register.filter("round_helped", log_entries.round_helped)
 
@@ -43,5 +46,5 @@ def in_words(amount: int, currency: Currency) -> str:
 
 
 @register.filter
-def percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.2%}"
+def percent(share: float | Fraction | None) -> str:
+    return "" if share is None else f"{float(share):.2%}"

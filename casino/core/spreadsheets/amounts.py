@@ -26,6 +26,7 @@ _AMOUNT = re.compile(
     r"(?P<digits>(?:(?<![^\W\d])[.,])?[0-9](?:[0-9.,\s'’]*[0-9])?)"  # the dot of a sign such as kr. is no decimal point
     r"(?P<exponent>[Ee][+-]?[0-9]{1,2})?(?P<after>[^0-9]*)"
 )
+_NEGATIVE = re.compile(r"(?<![0-9][Ee])[-−–]|\(|\bDR\b")
 _SIGNS = re.compile(r"[-+−–()'\s]|\b(?:CR|DR)\b")
 
 
@@ -42,6 +43,11 @@ class WrittenAmount:
     def decimal_mark(self) -> str | None:
         """The decimal mark that this amount shows its file to use, if it can be read with only one."""
         return next(iter(self.readings)) if len(self.readings) == 1 else None
+
+    @property
+    def is_negative(self) -> bool:
+        """Whether it was written with a minus, in brackets, or as a debit."""
+        return any(self.readings.values()) and bool(_NEGATIVE.search(unicodedata.normalize("NFKC", self.text)))
 
     def value(self, decimals: int, file_mark: str | None) -> Decimal:
         """Return the value, given the decimals of its unit, and the decimal mark of the file's other amounts."""

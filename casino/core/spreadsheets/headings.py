@@ -17,15 +17,17 @@ class Column:
 
     `spellings` are regular expressions, best first. Each is matched against the whole of a heading's letters and
     digits, in lower case and without accents or anything in brackets. So "Amount (EUR)" is spelt "amount".
+    With `keeps_brackets`, it is spelt "amounteur".
     """
 
     name: str
     spellings: tuple[str, ...]
     is_required: bool = True
+    keeps_brackets: bool = False
 
     def places_in(self, cells: Sequence[str]) -> list[int]:
         """Return the indexes of the cells that have the best spelling among them."""
-        headings = [_letters_of(cell) for cell in cells]
+        headings = [letters_of(cell, self.keeps_brackets) for cell in cells]
         for spelling in self.spellings:
             if places := [index for index, heading in enumerate(headings) if re.fullmatch(spelling, heading)]:
                 return places
@@ -71,6 +73,9 @@ class HeadedTable:
         """Return the row's cell in the named column, which is empty if the table has no such column."""
         return row.cell(self.places[name]) if name in self.places else ""
 
+    def unused_headings(self) -> list[str]:
+        return [text for index, text in enumerate(self.header.cells) if text and index not in self.places.values()]
+
     def repeats_header(self, row: Row) -> bool:
         """Return whether the row is the header again, as where two exports were joined. Refuse another header."""
         if not self._is_header(row):
@@ -115,5 +120,7 @@ class HeadedTable:
         return places
 
 
-def _letters_of(heading: str) -> str:
-    return re.sub(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]", "", unicodedata.normalize("NFKD", heading[:200]).casefold())
+def letters_of(heading: str, keeps_brackets: bool = False) -> str:
+    """Return a heading as `Column.spellings` are matched against it."""
+    dropped = r"[\W_]" if keeps_brackets else r"\([^()]*\)|\[[^\[\]]*\]|[\W_]"
+    return re.sub(dropped, "", unicodedata.normalize("NFKD", heading[:200]).casefold())

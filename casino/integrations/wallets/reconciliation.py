@@ -16,6 +16,7 @@ from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import Min, OuterRef, Subquery
 
 from casino.core.database import snapshot
+from casino.core.days import span_of_days
 from casino.core.documents import Unreadable
 from casino.core.spreadsheets.amounts import parse_amount
 from casino.integrations.wallets import wire
@@ -24,7 +25,6 @@ from casino.integrations.wallets.statements import Line, naming_the_line, open_s
 from casino.integrations.wallets.worksheet import Difference, Worksheet
 from casino.players.models import Brand
 from games.rounds.models import RoundRow, WalletCall, WalletDebit
-from games.rounds.queries import span_of_days
 from ledger.currencies import Currency
 
 PAGE_SIZE = 2000

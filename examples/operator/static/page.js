@@ -11,7 +11,7 @@ const outcome = (round) => `${round.game}${round.free_rounds ? ", free," : ""} p
 async function ask(action, facts = {}) {
   const answer = await fetch(action, { method: "POST", body: JSON.stringify({ user: sessionStorage.user, ...facts }) })
     .then((response) => response.json()).catch(() => ({ error: "The site is not answering." }));
-  if (action !== "account" || answer.error) byId("message").textContent = answer.error ?? "";
+  if (!["account", "leaders"].includes(action) || answer.error) byId("message").textContent = answer.error ?? "";
   if (answer.balances) show(answer);
   return answer;
 }
@@ -26,10 +26,19 @@ function show({ balances, own, activity }) {
   }[type]() + `, by ${by}`)));
 }
 
+async function showLeaders() {
+  const chosen = () => document.querySelector("[name=board]:checked").value;
+  const currency = chosen();
+  const { leaders } = await ask("leaders", { currency });
+  if (leaders && currency === chosen()) byId("leaders").replaceChildren(...leaders.map(({ user, score }) => line(`${user}: ${money(score, currency)}`)));
+}
+
 function enter() {
   [byId("sign-in").hidden, document.querySelector("main").hidden] = [true, false];
   ask("account");
   setInterval(() => ask("account"), 1000);
+  showLeaders();
+  setInterval(showLeaders, 3000);
 }
 
 // Any page can send a message, so believe only the frame. And show what it says, but move no coins on its word.
@@ -41,6 +50,7 @@ addEventListener("message", ({ source, origin, data }) => {
 });
 
 const keyed = (facts) => ({ key: crypto.randomUUID(), currency: byId("currency").value, ...facts });
+byId("board").onchange = showLeaders;
 byId("credit").onclick = () => ask("credit", keyed({ amount: 1000 }));
 byId("debit").onclick = () => ask("debit", keyed({ amount: 250 }));
 byId("free-rounds").onclick = async () => (await ask("free-rounds", keyed())).error || (byId("message").textContent = "You have 3 more free rounds of bingo.");

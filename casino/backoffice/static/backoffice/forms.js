@@ -11,11 +11,10 @@
   const ourForms = () => [...document.forms].filter(isOurs);
 
   // A box that confirms a warning has to be ticked anew.
-  const fieldsOf = (form) => [...form.querySelectorAll("textarea, select, input:not([type=hidden], [type=file], [type=checkbox][required])")];
+  const fieldsOf = (form) => [...form.querySelectorAll("textarea, select[name], input:not([type=hidden], [type=file], [type=checkbox][required])")];
   const isBox = (field) => field.type === "checkbox";
-  const isDocument = (field) => field.matches("textarea.document");
   const nameOf = (field) => (isBox(field) ? `${field.name}=${field.value}` : field.name);
-  const defaultOf = (field) => field.defaultValue ?? field.options[0]?.value;
+  const defaultOf = (field) => field.defaultValue ?? (field.querySelector("[selected]") ?? field.options[0])?.value;
   const edited = (form) =>
     fieldsOf(form).filter((field) => (isBox(field) ? field.checked !== field.defaultChecked : field.value !== defaultOf(field)));
 
@@ -24,7 +23,6 @@
     // Text is kept with the revision that it was typed over, so that saving it cannot undo a colleague's edit, and with
     // its form's key, so that it cannot act twice if only the answer was lost.
     const values = [...fields, ...form.querySelectorAll("[data-keep]")].map((field) => [nameOf(field), isBox(field) ? field.checked : field.value]);
-    for (const field of fields.filter(isDocument)) values.push([`${field.name} before`, field.dataset.before ?? field.defaultValue]);
     if (fields.length) sessionStorage.setItem(placeOf(form), JSON.stringify(values));
     else sessionStorage.removeItem(placeOf(form));
   }
@@ -37,8 +35,7 @@
     const seen = form.querySelector("[name=seen]");
     const seenNow = seen?.value;
     form.querySelectorAll("[data-keep]").forEach(put);
-    for (const field of edited(form).filter(isDocument)) field.dataset.before = values.get(`${field.name} before`) ?? field.defaultValue;
-    if (seen?.value !== seenNow) offerToOverwrite(form, seenNow);
+    if (seen?.value !== seenNow) offerToOverwrite(form, seen.value, seenNow);
     form.closest("details")?.setAttribute("open", "");
     const discard = Object.assign(document.createElement("a"), { className: "link", href: "", textContent: "Discard it" });
     discard.onclick = () => sessionStorage.removeItem(placeOf(form));
@@ -47,26 +44,19 @@
     for (const field of edited(form).filter((each) => each.type === "number" && each.defaultValue)) {
       field.after(Object.assign(document.createElement("small"), { className: "warning", textContent: `It is now ${field.defaultValue}.` }));
     }
-    form.querySelector("button").after(notice);
+    form.querySelector("button:not([type=button])").after(notice);
   }
 
-  // The restored text was typed over something that has changed since, so the server would refuse it. This shows the
+  // The restored text was typed over something that has changed since, so the server would refuse it. This names the
   // change, and adds a box that sends the present fingerprint in place of the restored one.
-  function offerToOverwrite(form, seenNow) {
+  function offerToOverwrite(form, seenThen, seenNow) {
     const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
     const label = element("label", { className: "warning" });
     const box = element("input", { type: "checkbox", name: "seen", value: seenNow, required: true });
-    label.append(box, " This has changed since you typed. Send my version anyway, even if it undoes that change");
-    const linesOnlyIn = (text, other, sign) => {
-      const otherLines = new Set(other.split("\n"));
-      return text.split("\n").filter((line) => !otherLines.has(line)).map((line) => `${sign} ${line.trim()}`);
-    };
-    for (const field of edited(form).filter(isDocument)) {
-      const [before, now] = [field.dataset.before, field.defaultValue];
-      const lines = [...linesOnlyIn(before, now, "−"), ...linesOnlyIn(now, before, "+")];
-      label.append(element("pre", { textContent: ["Changed in the saved text:", ...lines].join("\n") }));
-    }
-    form.querySelector("button").before(label);
+    const [then, now] = [new URLSearchParams(seenThen), new URLSearchParams(seenNow)];
+    const changed = [...new Set([...then.keys(), ...now.keys()])].filter((name) => then.get(name) !== now.get(name));
+    label.append(box, ` Since you typed, there has been a change to: ${changed.join(", ")}. Send my version anyway, even if it undoes that change`);
+    form.querySelector("button:not([type=button])").before(label);
   }
 
   function forgetAccepted() {

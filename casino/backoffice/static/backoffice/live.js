@@ -10,7 +10,8 @@ while (document.querySelector("[data-working]")) {
   const fresh = new DOMParser().parseFromString(await answer.text(), "text/html");
   // Parts of two versions never share a page, or staff could approve one while looking at the other.
   if (versionOf(fresh) !== versionOf(document)) {
-    document.getElementById("outdated").hidden = false;
+    if (document.querySelector("[data-reloads]")) location.reload();
+    else document.getElementById("outdated").hidden = false;
     break;
   }
   for (const part of document.querySelectorAll("[data-live]")) {

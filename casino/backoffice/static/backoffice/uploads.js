@@ -1,19 +1,19 @@
-// Looks after each file field that has `data-most-mebibytes`. It refuses a larger file on the form, before anything is
+// Looks after each file field that has `data-most-kibibytes`. It refuses a larger file on the form, before anything is
 // sent, and says that work is under way once a file has been sent.
 
-const MEBIBYTE = 2 ** 20;
+const inWords = (kibibytes) =>
+  kibibytes < 1024 ? `${Math.ceil(kibibytes)} KiB` : `${Math.ceil((10 * kibibytes) / 1024) / 10} MiB`;
 
-for (const field of document.querySelectorAll("input[data-most-mebibytes]")) {
-  const most = Number(field.dataset.mostMebibytes);
+for (const field of document.querySelectorAll("input[data-most-kibibytes]")) {
+  const most = Number(field.dataset.mostKibibytes);
   const problem = Object.assign(document.createElement("small"), { className: "warning", role: "alert" });
   const progress = Object.assign(document.createElement("small"), { role: "status" });
   field.closest("label").append(problem);
   field.form.append(progress);
 
   const checkSize = () => {
-    const size = field.files[0]?.size ?? 0;
-    const mebibytes = Math.ceil((10 * size) / MEBIBYTE) / 10;
-    problem.textContent = mebibytes > most ? `This file has ${mebibytes} MiB, and may have at most ${most} MiB.` : "";
+    const size = (field.files[0]?.size ?? 0) / 1024;
+    problem.textContent = size > most ? `This file has ${inWords(size)}, and may have at most ${inWords(most)}.` : "";
     field.setCustomValidity(problem.textContent);
   };
   field.addEventListener("change", checkSize);

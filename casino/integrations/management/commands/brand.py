@@ -9,7 +9,7 @@ from django.core.management.base import CommandParser
 from casino.core import clock, files
 from casino.core.commands import CasinoCommand
 from casino.core.staff_log import COMMAND_LINE
-from casino.integrations import brand_files, endpoints
+from casino.integrations import brand_documents, brand_files, endpoints
 from casino.integrations.models import EndpointKind
 from casino.players.brands import require_brands
 from casino.players.models import Brand
@@ -30,9 +30,10 @@ class Command(CasinoCommand):
     def handle(self, *, action: str, **options: Any) -> None:
         if action == "show":
             require_brands([options["slug"]])
-            self.stdout.write(json.dumps(brand_files.document_of(Brand.objects.get(slug=options["slug"])), indent=2))
+            document = brand_documents.document_of(Brand.objects.get(slug=options["slug"]))
+            self.stdout.write(json.dumps(document, indent=2))
             return
-        document = files.read_document(options["file"], brand_files.MOST_MEBIBYTES)
+        document = files.read_document(options["file"], brand_documents.MOST_MEBIBYTES)
         require_right_keys()
         try:
             brand = brand_files.apply(document=document, staff=COMMAND_LINE, now=clock.now())

@@ -15,7 +15,8 @@ import { followUpdates } from "./updates.js";
 // A page is given its <main>, a signal for when the player leaves it, and the rest of the address. All but the lobby load when they are opened.
 // A page may return a function, which is then given the name and data of each event on the player's stream.
 const from = (file, name) => async (...given) => (await import(`./pages/${file}.js`))[name](...given);
-const FOR_ANYONE = { "": lobby, "sign-in": from("account", "signIn"), practice: from("room", "practiceRoom"), fairness: from("fairness", "fairness") };
+const FOR_ANYONE = { "": lobby, "sign-in": from("account", "signIn"), practice: from("room", "practiceRoom"), fairness: from("fairness", "fairness"),
+  "new-password": from("account", "newPassword") };
 const FOR_PLAYERS = {
   game: from("room", "room"), table: from("table", "liveTable"), history: from("history", "history"),
   limits: from("limits", "limits"), break: from("limits", "takeABreak"), account: from("account", "account"),

@@ -45,6 +45,7 @@ export async function askOperatorsWallet() {
 
 export const currencyOf = (code) => me?.currencies.find((each) => each.code === code);
 
-export const onBreakUntil = (time) => gettext("You are on a break until {time}.", { time: when(time) });
+export const onBreakUntil = (time) => (time.startsWith("9999-") ? gettext("You have excluded yourself from play permanently.")
+  : gettext("You are on a break until {time}.", { time: when(time) }));
 
 export const whyNoBets = ({ status, excluded_until: until }) => (status === "active" ? null : until ? onBreakUntil(until) : MESSAGES.player_blocked);

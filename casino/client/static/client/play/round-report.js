@@ -39,7 +39,7 @@ export async function report(round, signal, seal, opened) {
   const code = round.currency ?? "COIN";
   showAmountsIn(currencyOf(code) ?? { code: code === "COIN" ? code : gettext("of {code}’s smallest unit", { code }), decimals: 0 });
   const values = { game: game.name, stake: coins(round.stake) };
-  const drawn = (shown) => element("div", { "data-kind": game.kind, "data-game": game.slug }, shown && draw(game.rules, shown, betOf(round)));
+  const drawn = (shown) => element("div", { "data-kind": game.kind, "data-game": game.rules.variant_of ?? game.slug }, shown && draw(game.rules, shown, betOf(round)));
   return element("div", {}, verdict,
     panel(round.free_rounds ? gettext("{game}, for {stake}, free", values) : gettext("{game}, for {stake}", values),
       furtherStakes(round), whoFinished(round) && element("p", {}, whoFinished(round)), drawn(outcome), facts([

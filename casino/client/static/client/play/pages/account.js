@@ -24,11 +24,23 @@ export function signIn(main) {
   const wrong = meaning("unauthenticated", gettext("The username or the password is wrong."));
   const enter = (route) => async (values) => become((await api.post(route, values).catch(wrong)).token);
   main.append(element("h1", {}, gettext("Welcome")), element("div", { class: "columns" },
-    panel(gettext("Sign in"), form(gettext("Sign in"), [username(), password(gettext("Password"), "password", false)], enter("sessions"))),
+    panel(gettext("Sign in"), form(gettext("Sign in"), [username(), password(gettext("Password"), "password", false)], enter("sessions")),
+      element("small", {}, gettext("If you have forgotten your password, ask support for a link."))),
     panel(gettext("New here?"), element("p", {}, gettext("You must be 18 or over to play.")), form(gettext("Sign up"), [
       username(), password(gettext("Password, of 8 characters or more"), "password", true),
       field(gettext("Date of birth"), { name: "date_of_birth", type: "date", required: true }),
     ], enter("players")))));
+}
+
+export function newPassword(main, signal, code) {
+  const stale = meaning("unauthenticated", gettext("This link has been used, or is too old. Ask support for another."));
+  async function choose(values) {
+    api.setToken((await api.post("sessions/reset", { code: code ?? "-", ...values }).catch(stale)).token);
+    history.replaceState(null, "", "#/");
+    reopen(gettext("It is changed, and you are signed out everywhere else."));
+  }
+  main.append(element("h1", {}, gettext("Choose a new password")),
+    panel(gettext("Password"), form(gettext("Change password"), [password(gettext("Password, of 8 characters or more"), "new_password", true)], choose)));
 }
 
 export function account(main) {

@@ -77,7 +77,7 @@ function breakPanel() {
   return panel(gettext("A break, or self-exclusion"),
     element("p", {}, gettext("It stops your bets and daily coins. Nobody can shorten it. An open bonus can still be finished.")), state,
     form(gettext("Start my break"), [
-      select(gettext("For how long"), "days", BREAKS.map((days) => [days, inWords(days)])),
+      select(gettext("For how long"), "days", [...BREAKS.map((days) => [days, inWords(days)]), ["permanent", gettext("Permanently")]]),
       field(gettext("I know that this cannot be undone"), { type: "checkbox", required: true }),
-    ], async ({ days }) => state.replaceChildren(onBreakUntil((await api.post("self-exclusion", { days: Number(days) })).until)), "danger"));
+    ], async ({ days }) => state.replaceChildren(onBreakUntil((await api.post("self-exclusion", days === "permanent" ? { permanent: true } : { days: Number(days) })).until)), "danger"));
 }

@@ -1,21 +1,24 @@
 // The games, the daily coins, and any round that is waiting.
 
+import { brand } from "../../brand.js";
 import { loadStyle } from "../../games.js";
-import { amount, coins, when } from "../../sdk/amounts.js";
+import { coins, when } from "../../sdk/amounts.js";
 import { element } from "../../sdk/elements.js";
+import { stakesOf } from "../../sdk/fields.js";
 import { gettext, ngettext } from "../../sdk/strings.js";
 import * as api from "../api.js";
 import { moment, noteBalance } from "../balance.js";
 import { me, refresh, whyNoBets } from "../player.js";
+import { shelves } from "../shelves.js";
 import { form, link, notice, rulesLink } from "../ui.js";
 import { changesFreeRounds } from "../updates.js";
 
 export async function lobby(main, signal) {
-  const games = await api.everything("games");
+  const [games, { is_ordered: isOrdered, categories = [] }] = await Promise.all([api.everything("games"), me ? api.get("lobby") : {}]);
   await Promise.all(games.filter((game) => game.enabled).map((game) => loadStyle(game.kind)));
   const top = element("div", {}, ...(me ? await notices(games) : [welcome()]));
   main.append(element("h1", {}, gettext("Games")), top,
-    games.length ? element("ul", { class: "games" }, ...mixed(games).map(card)) : element("p", {}, gettext("There are no games here yet.")));
+    games.length ? shelves(isOrdered ? games : mixed(games), { card, categories, hasSearch: Boolean(brand || categories.length) }) : element("p", {}, gettext("There are no games here yet.")));
   return async (name, data) => {
     if (changesFreeRounds(name, data, me) && await refresh() && !signal.aborted) top.replaceChildren(...await notices(games));
   };
@@ -56,12 +59,12 @@ function dailyCoins() {
 }
 
 function card(game) {
-  const { slug, name, kind, icon, rules, enabled, live_table: hasTable } = game;
+  const { slug, name, kind, icon, rules, stake, enabled, live_table: hasTable } = game;
   const way = (room, text, look) => element("a", { href: `#/${room}/${slug}`, class: look, "aria-label": `${text}: ${name}` }, text);
-  return element("li", { "data-kind": kind, "data-game": slug, class: !enabled && "closed" },
+  return element("li", { "data-kind": kind, "data-game": rules.variant_of ?? slug, class: !enabled && "closed" },
     element("div", { class: "art", "aria-hidden": "true" }, icon),
     element("h2", {}, name),
-    element("p", { class: "muted" }, enabled ? gettext("Stakes of {min} to {max}", { min: amount(rules.stake.min), max: amount(rules.stake.max) }) : gettext("Not taking bets")),
+    element("p", { class: "muted" }, enabled ? gettext("Stakes of {min} to {max}", { min: stakesOf(stake)[0][1], max: stakesOf(stake).at(-1)[1] }) : gettext("Not taking bets")),
     enabled && element("p", { class: "ways" }, way("game", gettext("Play"), "button play"), hasTable && way("table", gettext("Live"), "button live")),
     element("p", { class: "links" }, enabled && !me?.excluded_until && way("practice", gettext("Practice")), rulesLink(game, gettext("Rules"), { "aria-label": `${gettext("Rules")}: ${name}` })));
 }

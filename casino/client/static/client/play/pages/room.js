@@ -46,7 +46,7 @@ async function enter(main, state, slug, query) {
   const isOnlyForThatRound = game !== current || state.currency !== state.player?.currency;
 
   const frame = new Frame(game, state);
-  const view = kind.open(game, frame.forGame(false));
+  const view = kind.open(frame.gameAsOffered, frame.forGame(false));
   const source = isPractice ? practiceRounds(game, () => Boolean(controls.elements.bonus?.checked), () => asked.seeds) : realRounds(game, signal, frame.note);
   const go = element("button", { class: "main" }, kind.VERB);
   if (kind.VERB_KEY) addShortcut(go, kind.VERB_KEY, signal);

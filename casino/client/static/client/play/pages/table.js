@@ -22,7 +22,7 @@ export async function liveTable(main, signal, slug) {
   signal.throwIfAborted();
 
   const frame = new Frame(game, state);
-  const [view, source] = [open(game, frame.forGame(true)), realRounds(game, signal, frame.note)];
+  const [view, source] = [open(frame.gameAsOffered, frame.forGame(true)), realRounds(game, signal, frame.note)];
   const [phase, clock, riding] = [element("h2", { "aria-live": "polite" }), element("span", { role: "timer" }), element("p", { class: "riding", "aria-live": "polite" })];
   const past = element("ol", { class: "past", "aria-label": gettext("Latest spins") });
   const go = element("button", { class: "main" }, gettext("Place bet"));

@@ -31,6 +31,11 @@ export class Frame {
   // This also stays, while the game asks for another move.
   noteRefusal = (error) => complain(this.#note, error);
 
+  // A game's controls offer the stakes in its rules, so they are given rules that have the session's own range.
+  get gameAsOffered() {
+    return { ...this.game, rules: { ...this.game.rules, stake: this.game.stake } };
+  }
+
   // What a game's controls are given.
   forGame(live) {
     const { game, say: tell, state: { signal } } = this;
@@ -45,7 +50,7 @@ export class Frame {
   build(view, { above = [], lead = [], controls, isPractice = false }) {
     const { game } = this;
     const dock = element("div", { class: "dock" }, ...lead, this.#blocker, this.#note, this.#message, view.actions, controls);
-    Object.assign(this.#room.dataset, { kind: game.kind, game: game.slug });
+    Object.assign(this.#room.dataset, { kind: game.kind, game: game.rules.variant_of ?? game.slug });
     this.#room.classList.toggle("practice", isPractice);
     this.#room.append(element("div", { class: "art" }),
       element("div", { class: "title" }, element("h1", {}, game.name), rulesLink(game, gettext("Rules")), soundButton()),

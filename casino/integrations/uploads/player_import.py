@@ -1,0 +1,118 @@
+"""Importing a batch of players, with their self-exclusions and their balances.
+
+A new player and their balances are one transaction. A player who is already here gets no coins, so that no file can
+pay anyone twice, but their self-exclusion is lengthened if the file has a later one.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from uuid import UUID
+
+from django.db import IntegrityError
+
+from casino.core.database import advisory_lock, bounded_transaction, insert_rows
+from casino.core.ids import new_id
+from casino.integrations.uploads.outcomes import Outcome, Remark
+from casino.integrations.uploads.player_files import PlayerRow, named_in
+from casino.players import accounts
+from casino.players.accounts import NewPlayer
+from casino.players.models import SELF_EXCLUDED, Brand, Player, PlayerChange
+from casino.players.wallets import open_new_accounts
+from games.seeds.operations import start_first_pairs
+from ledger import operations as ledger
+from ledger.currencies import wallet_id_of
+from ledger.models import Kind, Transfer
+from ledger.totals import Totals
+
+REASON = "Imported balance"
+MOST_TRIES = 5
+
+
+def apply(brand: Brand, rows: Sequence[PlayerRow], *, dry_run: bool = False, staff: str, now: datetime) -> Outcome:
+    """Import these rows in one transaction, and return what that did. A dry run only returns what it would do."""
+    for _ in range(MOST_TRIES - 1):
+        with suppress(IntegrityError):  # The operator's site has just enrolled one of these players.
+            return _apply(brand, rows, dry_run, staff, now)
+    return _apply(brand, rows, dry_run, staff, now)
+
+
+@bounded_transaction()
+def _apply(brand: Brand, rows: Sequence[PlayerRow], dry_run: bool, staff: str, now: datetime) -> Outcome:
+    if not dry_run:
+        advisory_lock(f"import into {brand.slug}")
+    known = {each.external_id or "": each for each in named_in(rows, brand)}
+    new = [row for row in rows if row.external_id not in known]
+    lengthened = {
+        player.id: row.excluded_until
+        for row in rows
+        if (player := known.get(row.external_id))
+        and row.excluded_until
+        and row.excluded_until > (player.excluded_until or now)
+    }
+    if not dry_run:
+        for player_id, until in sorted(lengthened.items()):
+            accounts.exclude(player_id=player_id, until=until, staff=staff, now=now)
+        _create(brand, new, now)
+    counts = {
+        "New players": len(new),
+        "New players who are self-excluded": sum(row.excluded_until is not None for row in new),
+        "Players who were already here": len(known),
+        "Self-exclusions lengthened for those": len(lengthened),
+    }
+    amounts = {each.code: sum(row.balances.get(each.code, 0) for row in new) for each in brand.all_currencies}
+    return Outcome(counts, amounts, list(_left_as_they_are(brand, rows, known)))
+
+
+def _create(brand: Brand, rows: Sequence[PlayerRow], now: datetime) -> None:
+    by_id = dict(zip(sorted(new_id(now) for _ in rows), rows, strict=True))
+    players = [
+        NewPlayer(
+            id=player_id,
+            external_id=row.external_id,
+            date_of_birth=row.date_of_birth,
+            excluded_until=row.excluded_until,
+        )
+        for player_id, row in by_id.items()
+        if row.date_of_birth
+    ]
+    accounts.open_players(brand, players, now)
+    start_first_pairs(by_id, now)
+    for currency in brand.all_currencies[1:]:
+        open_new_accounts(brand, [each for each, row in by_id.items() if currency.code in row.balances], currency.code)
+    credits = [
+        ledger.Move(wallet_id_of(player_id, code), Kind.CREDIT, amount, reason=REASON)
+        for player_id, row in by_id.items()
+        for code, amount in row.balances.items()
+    ]
+    if credits:  # No other transaction can see the wallets yet, so they need no lock.
+        ledger.post({move.wallet: Totals(move.wallet) for move in credits}, credits, now=now)
+    common = {"at": now, "status": SELF_EXCLUDED, "limits": []}
+    changes = [
+        {"id": new_id(now), "player_id": player.id, "excluded_until": player.excluded_until, **common}
+        for player in players
+        if player.excluded_until
+    ]
+    insert_rows(PlayerChange, changes)  # which the feed reports
+
+
+def _left_as_they_are(brand: Brand, rows: Sequence[PlayerRow], known: dict[str, Player]) -> Iterator[Remark]:
+    """Yield what the file says of players who are already here that is not so, and that an import does not change."""
+    wallet_ids: dict[tuple[str, str], UUID] = {
+        (row.external_id, code): wallet_id_of(known[row.external_id].id, code)
+        for row in rows
+        if row.external_id in known
+        for code in row.balances
+    }
+    first_transfers = Transfer.objects.filter(wallet__in=list(wallet_ids.values()), seq=1, reason=REASON)
+    imported = dict(first_transfers.values_list("wallet", "amount")) if wallet_ids else {}
+    for row in (row for row in rows if row.external_id in known):
+        left = [
+            f"the balance of {brand.currency(code).in_words(amount)} was not added"
+            for code, amount in row.balances.items()
+            if imported.get(wallet_ids[row.external_id, code]) != amount
+        ]
+        if row.date_of_birth != known[row.external_id].date_of_birth:
+            left.append("the date of birth was not changed")
+        if left:
+            yield Remark(row.number, f"The player is already here, so {', and '.join(left)}.", row.external_id)

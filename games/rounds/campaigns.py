@@ -1,0 +1,102 @@
+"""Campaigns of free rounds: starting one, granting it to a batch of players, and adding up how it was played."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from datetime import date, datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F
+from msgspec import Struct, structs
+
+from casino.core.database import advisory_lock, insert_rows
+from casino.core.days import last_second_of
+from casino.core.documents import is_text, quote
+from casino.core.ids import new_id
+from casino.core.notifications import notify, player_channel
+from casino.core.refusals import Invalid
+from casino.players.models import Account, Brand
+from casino.players.wallets import open_new_accounts
+from games.rounds.free_rounds import stake_to_grant
+from games.rounds.models import Campaign, Grant
+from games.rounds.state import Summary
+
+LONGEST_NAME = 100
+
+
+class Terms(Struct, frozen=True, kw_only=True):
+    """What a campaign is called, and what it gives to each player."""
+
+    name: str
+    game: str
+    bet: dict[str, Any]
+    stake: int
+    count: int
+    currency: str
+    expires_at: datetime
+
+    def describe(self, brand: Brand) -> str:
+        rounds, until = f"{self.count:,} free round{'s' * (self.count != 1)}", self.expires_at.astimezone(brand.zone)
+        each = brand.currency(self.currency).in_words(self.stake)
+        return f"{rounds} of {self.game} at {each}, until {until:%Y-%m-%d %H:%M} ({brand.time_zone})"
+
+
+def make_terms(
+    brand: Brand, *, name: str, game: str, bet: dict[str, Any], count: int, currency: str, last_day: date
+) -> Terms:
+    """Return the terms of rounds that last to the end of one of the brand's days. Refuse a bet that it cannot grant."""
+    if not (is_text(name) and name.isprintable() and 0 < len(name) <= LONGEST_NAME):
+        raise Invalid({"campaign": [f"Its name must be 1 to {LONGEST_NAME} printable characters."]})
+    stake, expires_at = stake_to_grant(brand, game, bet, currency), last_second_of(last_day, brand.zone)
+    return Terms(name=name, game=game, bet=bet, stake=stake, count=count, currency=currency, expires_at=expires_at)
+
+
+def terms_of(campaign: Campaign) -> Terms:
+    return Terms(**{name: getattr(campaign, name) for name in Terms.__struct_fields__})
+
+
+def find_or_draft(brand: Brand, terms: Terms, now: datetime) -> Campaign:
+    """Return the brand's campaign of this name, or an unsaved one. Refuse terms that cannot be granted now."""
+    if terms.expires_at <= now:
+        raise Invalid({"expires": ["That day has passed."]})
+    stake_to_grant(brand, terms.game, terms.bet, terms.currency)  # The brand or the rules may have changed since.
+    if not (found := Campaign.objects.filter(brand=brand, name=terms.name).first()):
+        return Campaign(brand=brand, created_at=now, **structs.asdict(terms))
+    if terms_of(found) != terms:
+        given = terms_of(found).describe(brand)
+        raise Invalid({"campaign": [f"{quote(terms.name)} already gives {given}. Use those terms, or another name."]})
+    return found
+
+
+def start(brand: Brand, terms: Terms, now: datetime) -> Campaign:
+    """Return the campaign as `find_or_draft` does, but saved. Call it in a transaction."""
+    advisory_lock(f"campaigns of {brand.slug}")
+    if (campaign := find_or_draft(brand, terms, now)).pk is None:
+        campaign.save()
+    return campaign
+
+
+def grant(campaign: Campaign, player_ids: Collection[UUID], *, staff: str, now: datetime) -> None:
+    """Give the campaign's rounds to these players, none of whom has had them. The caller holds the players' locks."""
+    accounts = Account.objects.filter(player__in=player_ids, currency=campaign.currency)
+    lacking = set(player_ids).difference(accounts.values_list("player", flat=True))
+    open_new_accounts(campaign.brand, lacking, campaign.currency)
+    common = {name: getattr(campaign, name) for name in ("currency", "game", "bet", "stake", "count", "expires_at")}
+    common |= {"campaign_id": campaign.id, "used": 0, "created_at": now, "granted_by": staff, "from_admin": False}
+    insert_rows(Grant, [{"id": new_id(now), "player_id": player_id, **common} for player_id in player_ids])
+    Campaign.objects.filter(id=campaign.id).update(players=F("players") + len(player_ids))
+    notify(*map(player_channel, player_ids))
+
+
+def count_rounds(summaries: Iterable[Summary]) -> None:
+    """Add newly audited rounds to the campaigns that they were played from."""
+    if not (free := [each for each in summaries if each.free_rounds and each.payout is not None]):
+        return
+    grants = Grant.objects.filter(id__any={each.free_rounds for each in free}, campaign__isnull=False)
+    campaign_of, played, won = dict(grants.values_list("id", "campaign")), Counter[int](), Counter[int]()
+    for each in free:
+        if each.free_rounds and (campaign_id := campaign_of.get(each.free_rounds)):
+            played[campaign_id] += 1
+            won[campaign_id] += each.payout or 0
+    for campaign_id, count in sorted(played.items()):
+        Campaign.objects.filter(id=campaign_id).update(played=F("played") + count, won=F("won") + won[campaign_id])
