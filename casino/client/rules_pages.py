@@ -38,7 +38,7 @@ def games(request: HttpRequest) -> HttpResponse:
     offering = brand or Brand.objects.get(slug=DEFAULT_BRAND)
     for version in all_published() if offering.games is None else current_versions(offering.games):
         with suppress(OutOfOrder), calling_engine(version.slug):
-            if offerings.offers(offering, version):
+            if offerings.offers(offering, version) and (brand or not version.variant_of):
                 listed.append((version, version.ruleset))
     return page(request, "client/games.html", {"versions": listed, **links}, brand)
 

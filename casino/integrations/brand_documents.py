@@ -46,7 +46,9 @@ def read(node: Node) -> BrandFile:
     """Read a brand's file, and note its problems on the node. The result means nothing if there are any."""
     if isinstance(node.value, dict):
         node.value = {name: value for name, value in node.value.items() if value is not None or name not in _OPTIONAL}
-    node.fields("slug", "name", "currencies", optional=_OPTIONAL)
+    node.fields("slug", "name", "currencies", optional=(*_OPTIONAL, "jackpots"))
+    if node["jackpots"].items():
+        node["jackpots"].report("Must be empty, because this version has no progressive jackpots.")
     node["theme"].fields(optional=("accent", "logo"))
     for kind in EndpointKind.values:
         node[kind].fields("url")

@@ -86,7 +86,7 @@ def _opening_for(bet: Bet, facts: Facts) -> Opening:
     stakes = offerings.stakes_for(facts.account, bet.currency, bet.game, ruleset.stakes)
     state = playing.start(ruleset, document, stakes)
     offerings.require_may_buy(facts.account, ruleset, state)
-    largest_payout = ruleset.with_stakes(stakes).largest_payout
+    largest_payout = min(ruleset.with_stakes(stakes).largest_payout, int(ruleset.price.most_paid * state.stake))
     ledger.require_room_to_win(facts.wallets[bet.wallet_id], source.cost(state.stake), largest_payout)
     event = RoundOpened(
         player=bet.player_id,

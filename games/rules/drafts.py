@@ -120,8 +120,11 @@ def take_tuned(*, draft_id: int, revision: int, tuning: str, staff: str, now: da
 
 
 def take_if_wanted(tuning: str, now: datetime) -> None:
-    """Save a tuning's result in the draft that waits for it, if the target was reached. Call it in a transaction."""
-    draft = _open().filter(tuning=tuning, takes_tuning=True).select_for_update().first()
+    """Save a tuning's result in the draft that waits for it, if the target was reached. Call it in a transaction.
+
+    A draft that is locked is passed over, because whoever is changing it is about to delete the tuning.
+    """
+    draft = _open().filter(tuning=tuning, takes_tuning=True).select_for_update(skip_locked=True).first()
     if draft and (answer := prices.answer_to(tuning)) and answer.tuned and answer.tuned.is_reached:
         take_tuned(draft_id=draft.id, revision=draft.revision, tuning=tuning, staff=draft.authors[0], now=now)
 

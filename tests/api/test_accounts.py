@@ -110,6 +110,7 @@ def test_the_operator_enrols_funds_and_signs_in_a_player(operator):
         "balance": 0,
         "status": "active",
         "balances": {"COIN": 0},
+        "excluded_until": None,
     }
     credited = operator.post(f"{path}/credits", {"amount": 500, "reason": "promotion"})
     assert (credited.status, credited["amount"], credited["balance"]) == (201, 500, 500)

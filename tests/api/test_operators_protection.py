@@ -89,6 +89,7 @@ def test_a_players_data_is_whole_and_holds_no_secret(acme, monkeypatch, tmp_path
     revealed = player.post("seeds/rotate")["revealed"]["server_seed"]
     player.put("limits/loss/week", {"amount": 5000}), acme.grant(player.id), play_rounds(bystander, 1)
     signed_in("support").post(f"/admin/players/player/{player.id}/note/", {"note": "Rang twice"})
+    signed_in("operator").post(f"/admin/players/player/{player.id}/adjust/", {"amount": 1, "reason": "Rang twice"})
     own, operators = player.get("me/data"), acme.get(f"operator/players/{player.id}/data").body
     assert own.headers["Content-Disposition"].startswith("attachment")
     for data in (own.body, operators):

@@ -111,6 +111,12 @@ def test_a_range_that_cannot_work_on_a_game_is_refused_with_the_games_name(casin
     apply_brand(currencies=[narrow], games=[{"slug": "bingo", "stake": {"SC": {"min": 10, "max": 10}}}])
 
 
+def test_the_widest_range_that_is_allowed_still_takes_small_bets(casino):
+    widest = {"min": 10, "max": published("bingo").ruleset.possible_stakes.allowed[-1]}
+    acme = Operator.of(currencies=[GC | {"stake": widest}], games=["bingo"], jackpots=[])
+    assert acme.player(funds=100_000).bet(10).status == 202
+
+
 def test_a_range_is_refused_if_it_would_pay_part_of_a_coin(casino):
     publish_bingo(stake={"min": 100, "max": 100, "step": 1})
     [problem] = problems_of(currencies=[GC], games=["bingo"])
@@ -137,7 +143,8 @@ def test_a_variant_is_offered_only_to_the_brands_that_list_it(player, anyone):
         assert caller.post("practice", {"game": "bingo-90", "stake": 10}).refusal == (409, "game_disabled")
     refused = [player.bet(game="bingo-90"), others.bet(game="bingo-90"), other.grant(others.id, game="bingo-90")]
     assert {each.refusal for each in [*refused, other.launch(others.id, game="bingo-90")]} == {(409, "game_disabled")}
-    assert "bingo-90" not in Client().get("/rules/").text
+    apply_brand("default", currencies=[{"code": "COIN", "decimals": 0}], games=["bingo-90"])
+    assert ["bingo-90" in Client().get(f"/rules/?back={back}").text for back in ("", "/play/acme/")] == [False, True]
     assert 'data-game="bingo"' in Client().get("/rules/bingo-90/").text
     assert anyone.get("games/bingo-90/versions/1").status == 200, "anyone must be able to check its rounds"
 

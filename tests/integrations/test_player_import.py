@@ -204,3 +204,29 @@ def test_a_campaign_is_granted_once_to_each_player_and_reports_how_it_was_played
     campaign, won = Campaign.objects.get(), sum(each.payout for each in RoundRow.objects.exclude(free_rounds=None))
     assert (campaign.granted, campaign.played, campaign.won, findings()) == (4, 2, won, set())
     assert f"<b>{won / 100:.2f} SC</b>Won" in signed_in("auditor").get(f"/admin/rounds/campaign/{campaign.id}/").text
+
+
+@pytest.mark.parametrize(
+    ("cells", "balances"),
+    [
+        (["250.000", "40.000"], None),
+        (["250.000", "0.000"], [250, 0]),
+        (["25,000", "1,500"], [25_000, 1500]),
+        (["25.000", "1.500"], [25_000, 1500]),
+        (["1,500", "1.500"], None),
+    ],
+)
+def test_an_amount_that_could_be_a_thousand_times_more_is_read_only_if_the_file_shows_which(acme, run, cells, balances):
+    rows = [f"{number};1990-01-01;{cell}" for number, cell in enumerate(cells)]
+    _, printed = run("\n".join(["external_id;date_of_birth;balance_GC", *rows]))
+    assert [held["GC"] for _, (held, _) in sorted(stored(acme).items())] == (balances or [])
+    assert ("could be" in printed) == (balances is None)
+
+
+@pytest.mark.parametrize(
+    "cell", ["2030-01-13 23:00:00 UTC", "2030/01/13 15:00:00.123 -0800", "01/13/2030 11:00 PM UTC", "2030-01-13T23:00Z"]
+)
+def test_an_exclusion_that_ends_at_a_time_in_another_zone_is_never_shortened(casino, run, cell):
+    tokyo = Operator.of(time_zone="Asia/Tokyo")
+    run(f"external_id,date_of_birth,excluded_until\na,1990-01-01,{cell}")
+    assert stored(tokyo)["a"][1] == "2030-01-13T23:00:00Z"

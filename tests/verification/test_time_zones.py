@@ -94,7 +94,9 @@ def test_history_is_counted_again_when_the_time_zone_changes(casino, monkeypatch
         assert calendars.catch_up()
         for route in ("reports/games", "leaderboard"):
             assert acme.get(f"operator/{route}").refusal == (503, "unavailable")
-        assert sum(int(row[2]) for row in report("games")) == len(MOMENTS), "no round is ever missing meanwhile"
+        page = signed_in("auditor").get(f"/admin/verification/playerday/games.csv?book=acme-SC&{ALWAYS}")
+        assert "Nothing was downloaded" in page.text
+        assert page.context["total"][2][0] == str(len(MOMENTS)), "no round is ever missing meanwhile"
         assert "History is being counted" in signed_in("auditor").get("/admin/?book=acme-SC").text
         catch_up()
         assert_counted_in(zone, acme)

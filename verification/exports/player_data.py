@@ -26,11 +26,13 @@ PAGE = 1000
 
 Rows = list[dict[str, Any]]
 
+_TRANSFER = "seq id kind amount into_wallet balance round created_at"
+
 _json = msgspec.json.encode
 
 
 class PlayerData(Struct, frozen=True):
-    """`history` is the export that `casino verify` checks. Only an operator's copy has `notes` and `staff_log`."""
+    """`history` is the export that `casino verify` checks. Only an operator's copy has what staff wrote."""
 
     exported_at: datetime
     player: dict[str, Any]
@@ -85,7 +87,7 @@ def _sections(player: Player) -> dict[str, Iterable[Rows]]:
         "free_rounds": _pages(player.grants.all(), grant),
         "adjustments": _pages(player.adjustments.filter(status="applied"), "id currency amount asked_at"),
         "wallet_debits": _pages(player.wallet_debits.all(), "id game currency stake status refusal created_at"),
-        "transfers": _transfers(player),
+        "transfers": _transfers(player, _TRANSFER),
     }
 
 
@@ -96,16 +98,17 @@ def _staffs_sections(player: Player) -> dict[str, Iterable[Rows]]:
         "adjustments": _pages(
             player.adjustments.all(), "id currency amount asked_at status reason asked_by decided_by"
         ),
+        "transfers": _transfers(player, f"{_TRANSFER} reason"),
         "notes": _pages(player.notes.all(), "id at staff text"),
         "staff_log": _pages(entries, "id at staff action reason before after"),
     }
 
 
-def _transfers(player: Player) -> Iterator[Rows]:
+def _transfers(player: Player, columns: str) -> Iterator[Rows]:
     """Yield each account's transfers in order. `amount` is signed, as it is in the API."""
     for wallet_id, currency in player.accounts.order_by("currency").values_list("wallet", "currency"):
         transfers = Transfer.objects.filter(wallet=wallet_id)
-        for page in _pages(transfers, "seq id kind amount into_wallet balance round reason created_at"):
+        for page in _pages(transfers, columns):
             for row in page:
                 row["amount"], row["currency"] = row["amount"] * (1 if row.pop("into_wallet") else -1), currency
             yield page

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.urls import URLPattern
 
@@ -59,6 +59,9 @@ class Reports(Section):
         if not form.is_valid():
             return self.show(request, name)
         book = books.choice(request)[0]
+        if name != "staff-log" and calendars.share_shifted(book) < 1:  # A file could not say that it is incomplete.
+            messages.error(request, "Nothing was downloaded, because history is still being counted by the new days.")
+            return self.show(request, name)
         since, until = form.days(_today(name, book))
         lines = spreadsheets.as_csv(
             report.columns(book), report.rows(Query(since, until, book, access.confinement(request)))

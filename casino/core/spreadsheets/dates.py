@@ -2,12 +2,15 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum
 
 from casino.core.documents import Unreadable, quote
 
-_TIME = r"(?:[ T]+[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)? ?(?:[AP]M)? ?(?:Z|UTC|[+-][0-9]{2}(?::?[0-9]{2})?)?)?"
+_TIME = (
+    r"(?:[ T]+(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2})(?:\.[0-9]+)?)? ?(?P<half>[AP]M)? ?"
+    r"(?P<zone>Z|UTC|(?P<sign>[+-])(?P<hours_off>[0-9]{2}):?(?P<minutes_off>[0-9]{2})?)?)?"
+)
 _YEAR_FIRST = re.compile(rf"([0-9]{{4}})[-/.]([0-9]{{1,2}})[-/.]([0-9]{{1,2}}){_TIME}", re.IGNORECASE)
 _YEAR_LAST = re.compile(rf"([0-9]{{1,2}})[-/.] ?([0-9]{{1,2}})[-/.] ?([0-9]{{4}}){_TIME}", re.IGNORECASE)
 _SHORT_YEAR = re.compile(rf"[0-9]{{1,2}}[-/. ]\w{{1,9}}[-/. ][0-9]{{2}}{_TIME}", re.IGNORECASE)
@@ -25,9 +28,9 @@ def parse_date(cell: str, order: DateOrder | None) -> date:
     `order` is what the file's owner has said of dates such as 01/02/1990. Without it, such a date is refused.
     """
     if parts := _YEAR_FIRST.fullmatch(cell):
-        readings = _real_dates([tuple(map(int, parts.groups()))])
+        readings = _real_dates([tuple(map(int, parts.group(1, 2, 3)))])
     elif parts := _YEAR_LAST.fullmatch(cell):
-        first, second, year = map(int, parts.groups())
+        first, second, year = map(int, parts.group(1, 2, 3))
         by_order = {DateOrder.DAY_FIRST: (year, second, first), DateOrder.MONTH_FIRST: (year, first, second)}
         readings = _real_dates([by_order[order]] if order else list(by_order.values()))
     else:
@@ -39,6 +42,20 @@ def parse_date(cell: str, order: DateOrder | None) -> date:
         either = " or ".join(f"{each.day} {each:%B}" for each in sorted(readings))
         raise Unreadable(f"{quote(cell)} could be {either}. Write it as YYYY-MM-DD, or say which order the file has.")
     return readings.pop()
+
+
+def moment_in(cell: str, day: date) -> datetime | None:
+    """Return the moment that a cell names, given the date that was read from it. Return None if it has no time zone."""
+    parts = _YEAR_FIRST.fullmatch(cell) or _YEAR_LAST.fullmatch(cell)
+    if not (parts and parts["zone"]):
+        return None
+    hour, minute, second, hours_off, minutes_off = (
+        int(text or 0) for text in parts.group("hour", "minute", "second", "hours_off", "minutes_off")
+    )
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"].upper() == "PM")
+    offset = timedelta(hours=hours_off, minutes=minutes_off) * (-1 if parts["sign"] == "-" else 1)
+    return datetime.combine(day, time.min, UTC) + timedelta(hours=hour, minutes=minute, seconds=second) - offset
 
 
 def _real_dates(candidates: list[tuple[int, ...]]) -> set[date]:

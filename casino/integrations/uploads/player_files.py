@@ -19,7 +19,7 @@ from casino.core.documents import MAX_INTEGER, Unreadable, quote
 from casino.core.refusals import Invalid, Underage
 from casino.core.spreadsheets import open_sheets
 from casino.core.spreadsheets.amounts import names_currency, parse_amount
-from casino.core.spreadsheets.dates import DateOrder, parse_date
+from casino.core.spreadsheets.dates import DateOrder, moment_in, parse_date
 from casino.core.spreadsheets.headings import Column, HeadedTable, letters_of
 from casino.core.spreadsheets.sheets import Limits, Row, StoredNumber
 from casino.integrations.uploads.outcomes import Remark
@@ -82,7 +82,7 @@ def read_players(stream: IO[bytes], brand: Brand, order: DateOrder | None, now: 
     with _open_table(stream, [_ID, _BORN, _EXCLUDED, *balances]) as table:
         _refuse_misnamed_columns(table, [_EXCLUDED, *balances])
         balances = {column: currency for column, currency in balances.items() if column.name in table.places}
-        mark = _decimal_mark(table, list(balances))
+        mark = _decimal_mark(table, balances)
         readers: dict[str, Callable[[str], Any]] = {
             _ID.name: _external_id,
             _BORN.name: lambda cell: _date_of_birth(cell, order, day_of(now, UTC)),
@@ -161,15 +161,22 @@ def _refuse_misnamed_columns(table: HeadedTable, optional: Sequence[Column]) -> 
             )
 
 
-def _decimal_mark(table: HeadedTable, columns: Sequence[Column]) -> str | None:
-    """Return the decimal mark that the file's amounts show it to use, if they show exactly one."""
-    marks = set()
-    for row in islice(table.rows(), MOST_ROWS) if columns else ():
-        for column in columns:
-            if not (cell := table.cell(row, column.name)).isdigit():
-                with suppress(Unreadable):
-                    marks.add(amount.decimal_mark if (amount := parse_amount(cell)) else None)
-    marks.discard(None)
+def _decimal_mark(table: HeadedTable, balances: dict[Column, Currency]) -> str | None:
+    """Return the decimal mark that the file's amounts show it to use, if they show exactly one.
+
+    An amount such as 12.50 shows it. Failing that, 1,500 does in a currency that cannot hold one and a half.
+    """
+    shown, implied = set[str](), set[str]()
+    for row in islice(table.rows(), MOST_ROWS) if balances else ():
+        for column, currency in balances.items():
+            with suppress(Unreadable):
+                if not (cell := table.cell(row, column.name)).isdigit() and (amount := parse_amount(cell)):
+                    whole = [mark for mark, value in amount.readings.items() if value == int(value)]
+                    if amount.decimal_mark:
+                        shown.add(amount.decimal_mark)
+                    elif not currency.decimals and len(whole) == 1:
+                        implied.update(whole)
+    marks = shown or implied
     return marks.pop() if len(marks) == 1 else None
 
 
@@ -213,10 +220,10 @@ def _excluded_until(cell: str, order: DateOrder | None, brand: Brand, now: datet
         raise Unreadable(f"it must be a date, the word permanent, or empty, not {quote(cell)}.")
     if (day := parse_date(cell, order)).year == FOR_GOOD.year:
         return FOR_GOOD
+    if day < EARLIEST_BIRTH:
+        raise Unreadable(f"{quote(cell)} is too long ago to be right.")
     until = last_second_of(day, brand.zone)
-    with suppress(ValueError):  # A time with an offset can lie beyond that day in the brand's zone.
-        if (exact := datetime.fromisoformat(cell)).tzinfo:
-            until = max(until, exact)
+    until = max(until, moment_in(cell, day) or until)  # A time in another zone can lie beyond the brand's day.
     return until if until > now else None
 
 
@@ -227,6 +234,11 @@ def _balance(brand: Brand, currency: Currency, decimal_mark: str | None, cell: s
         raise Unreadable(f"{quote(cell)} is below zero.")
     if written.unit and not names_currency(written.unit, currency.code):
         raise Unreadable(f"{quote(cell)} is not an amount in {currency.code}.")
+    if not decimal_mark and len(readings := set(written.readings.values())) > 1:
+        raise Unreadable(
+            f"{quote(cell)} could be {min(readings).normalize():f} or {max(readings):f}. "
+            "Save the amounts with no thousands separator, or as .xlsx."
+        )
     amount = currency.in_smallest_units(written.value(currency.decimals, decimal_mark))
     if amount is None:
         raise Unreadable(
