@@ -12,6 +12,7 @@ from casino.integrations.brand_documents import document_of
 from casino.integrations.models import EndpointKind
 from casino.players.brands import lock_brands
 from casino.players.models import DEFAULT_BRAND, Brand, Logo
+from games.rounds import campaigns
 from games.sdk.reading import Node, Problem
 from ledger.currencies import COIN
 
@@ -33,6 +34,9 @@ def apply(*, document: Any, staff: str, reason: str = "", now: datetime) -> Bran
         if old and node["currencies"].sound:
             _check_currencies_kept(node["currencies"], old)
         _check_wallet(node, reading.brand, old)
+        if old and not node.problems:
+            for sentence in campaigns.stranded_by(reading.brand, old, now):
+                node["games"].report(sentence)
         if node.problems:
             raise InvalidBrand(node.problems)
         before = document_of(old) if old else {}

@@ -181,6 +181,7 @@ class Campaign(models.Model):
     count = models.IntegerField()  # for each player
     expires_at = models.DateTimeField()
     created_at = models.DateTimeField("started")
+    stopped_at = models.DateTimeField(null=True)
     players = models.BigIntegerField(default=0)  # who have been granted the rounds
     played = models.BigIntegerField(default=0)  # rounds that have settled
     won = models.DecimalField(max_digits=40, decimal_places=0, default=0)

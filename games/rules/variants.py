@@ -27,7 +27,9 @@ def reel_machines() -> list[Published]:
     return found
 
 
-def start_draft(*, game: str, return_percent: Decimal, slug: str = "", staff: str, now: datetime) -> Draft:
+def start_draft(
+    *, game: str, return_percent: Decimal, slug: str = "", name: str = "", staff: str, now: datetime
+) -> Draft:
     """Copy a machine's rules into a draft of a variant, and have an audit worker tune that draft to the return."""
     slug = slug or f"{game}-{return_percent.normalize():f}".replace(".", "-")
     if game not in [version.slug for version in reel_machines()]:
@@ -38,7 +40,8 @@ def start_draft(*, game: str, return_percent: Decimal, slug: str = "", staff: st
         raise Invalid({"Slug": [f"There is already a game {slug}. Give the variant another slug."]})
     with transaction.atomic(), calling_engine(game):
         original = published(game).ruleset
-        text = laid_out(in_order({**original.document, "slug": slug, "variant_of": game}, original.engine))
+        changes = {"slug": slug, "name": name or original.name, "variant_of": game}
+        text = laid_out(in_order({**original.document, **changes}, original.engine))
         draft = drafts.save(draft_id=None, text=text, staff=staff, now=now)
         target = Target(Fraction(return_percent) / 100, None)
         drafts.tune(draft_id=draft.id, revision=draft.revision, target=target, seed=0, take=True, staff=staff, now=now)

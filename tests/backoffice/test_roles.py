@@ -84,6 +84,7 @@ def addresses(casino, superuser):
         f"{of_attempt}retry/": DESK,
         f"{of_attempt}close/": OPERATORS,
         **dict.fromkeys([f"{of_upload}approve/", f"{of_upload}reject/", "rules/draft/variant/"], OPERATORS),
+        f"{of_campaign}stop/": OPERATORS,
         f"{of_player}password-link/": DESK,
         **dict.fromkeys([f"{of_adjustment}approve/", f"{of_adjustment}reject/"], OPERATORS),
         **dict.fromkeys([f"{of_key}approve/", f"{of_key}revoke/"], OPERATORS),

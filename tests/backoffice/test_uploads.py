@@ -1,14 +1,20 @@
 """Importing players and granting a campaign in the admin, which takes two operators."""
 
 from datetime import timedelta
+from uuid import UUID
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
 
 from casino.core import clock
+from casino.core.models import StaffLogEntry
+from casino.core.refusals import Invalid
+from casino.integrations.brand_files import InvalidBrand
 from casino.integrations.models import Upload, UploadBatch
 from casino.integrations.uploads import approvals, outcomes
 from casino.players.brands import confine
+from games.rounds import campaigns
 from games.rounds.models import Campaign, Grant
 from tests.backoffice.test_admin import signed_in
 from tests.integrations.test_player_import import IMPORTED, PLAYERS, stored
@@ -71,18 +77,39 @@ def test_an_upload_that_is_rejected_or_forgotten_loses_its_rows(acme):
     assert ("no longer waiting" in decide(signed_in("operator", "second")), UploadBatch.objects.count()) == (True, 0)
 
 
-def test_a_campaign_takes_two_operators_and_stops_if_its_game_is_withdrawn(acme):
+def test_a_campaign_takes_two_operators_and_can_be_added_to(acme):
     first, second = signed_in("operator", "first"), signed_in("operator", "second")
     for name in "abc":
         acme.enrol(name)
     preview = send(first, "external_id\na\nb\nc\nd", "campaign", **CAMPAIGN).text
     assert ("<b>3</b>Players granted" in preview, "no player with this id" in preview) == (True, True)
     assert not Campaign.objects.exists()
-    decide(second), approvals.apply_next_batch(clock.now()), apply_brand(games=["keno"]), apply_all()
-    assert (Upload.objects.get().why_stopped, Grant.objects.count()) == ("The game bingo is not offered here.", 2)
+    decide(second), apply_brand(games=["keno"]), apply_all()
+    assert (Upload.objects.get().why_stopped, Grant.objects.count()) == ("The game bingo is not offered here.", 0)
     apply_brand(time_zone="America/Sao_Paulo")
+    send(first, "external_id\na\nb", "campaign", **CAMPAIGN), decide(second), apply_all()
     send(first, "external_id\na\nb\nc", "campaign", **CAMPAIGN), decide(second), apply_all()
     assert (Campaign.objects.get().granted, Grant.objects.count()) == (6, 3)
+
+
+def test_a_campaign_keeps_its_game_in_the_brand_until_it_is_stopped(acme, monkeypatch):
+    monkeypatch.setattr(campaigns, "WITHDRAWN_AT_ONCE", 1)
+    first, second = signed_in("operator", "first"), signed_in("operator", "second")
+    player, *_others = (acme.session(acme.enrol(name), "SC") for name in "abc")
+    send(first, "external_id\na\nb\nc", "campaign", **CAMPAIGN), decide(second), approvals.apply_next_batch(clock.now())
+    [offer], campaign = player.get("me")["free_rounds"], Campaign.objects.get()
+    with pytest.raises(InvalidBrand, match="Players still have free rounds of bingo"):
+        apply_brand(games=["keno"])
+    for _ in range(2):
+        page = first.post(f"/admin/rounds/campaign/{campaign.id}/stop/", {"reason": "A mistake"}, follow=True).text
+    assert ("It was stopped on" in page, "Stop the campaign" in page) == (True, False)
+    assert StaffLogEntry.objects.filter(action="Stopped a campaign").count() == 1
+    assert player.post("rounds", {"game": "bingo", "free_rounds": offer["id"]}).refusal == (409, "no_free_rounds")
+    with pytest.raises(Invalid, match="has been stopped"), transaction.atomic():  # as a batch that was under way is
+        campaigns.grant(campaign, [UUID(acme.enrol("c"))], staff="tests", now=clock.now())
+    apply_all(), apply_brand(games=["keno"])
+    assert "has been stopped" in Upload.objects.get().why_stopped
+    assert (Grant.objects.count(), Grant.objects.filter(withdrawn_at=None).count()) == (2, 0)
 
 
 def test_only_an_operator_of_the_brand_can_send_or_approve(acme):

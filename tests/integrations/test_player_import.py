@@ -104,6 +104,11 @@ def test_every_problem_is_listed_by_row_and_nothing_is_changed(acme, run):
         "f,,,,": "date_of_birth: it is empty",
         ",1990-01-01,,,": "external_id: it is empty",
         "1.23457E+11,1990-01-01,,,": "into a number",
+        "123.0,1990-01-01,,,": "into a number",
+        "'008,1990-01-01,,,": "apostrophe",
+        "NULL,1990-01-01,,,": "where it has no value",
+        "n,1990-01-01,,1,000,5": "more cells than the header",
+        '="good",1990-01-01,,,': "is also in row 2",
         "good,1990-01-01,,,": "is also in row 2",
         "g,1990-01-01,yes,,": "the word permanent",
         "h,1990-01-01,,-5,": "below zero",
@@ -121,7 +126,27 @@ def test_every_problem_is_listed_by_row_and_nothing_is_changed(acme, run):
         assert cause in line
 
 
-@pytest.mark.parametrize("heading", ["exluded_until", "self_excluded", "balance", "balance_EUR", "balnce_GC", "SC"])
+def test_a_status_that_bars_a_player_is_not_passed_over(acme, run):
+    rows = ["a,1990-01-01,active,", "b,1990-01-01,Self-excluded,", "c,1990-01-01,banned,permanent"]
+    status, printed = run("\n".join(["user_id,dob,status,excluded_until", *rows]))
+    assert (status, printed.count("  Row "), stored(acme)) == (1, 1, {})
+    assert 'Row 3: Column 3 says "Self-excluded", but is not imported' in printed
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "exluded_until",
+        "self_excluded",
+        "cool_off_until",
+        "is_banned",
+        "balance",
+        "balance_EUR",
+        "balnce_GC",
+        "SC",
+        "Gold Coins",
+    ],
+)
 def test_a_column_that_would_lose_exclusions_or_coins_is_refused(acme, run, heading):
     with pytest.raises(UsageError, match=f'The column "{heading}" would not be imported'):
         run(f"external_id,date_of_birth,{heading}\na,1990-01-01,5")
@@ -134,15 +159,18 @@ def test_the_owner_of_a_file_can_say_in_which_order_its_dates_are():
         parse_date("25/12/1990", DateOrder.MONTH_FIRST)
 
 
-def test_a_player_who_is_already_here_gets_no_coins_but_keeps_the_longer_exclusion(acme, run):
+def test_a_player_who_is_already_here_gets_coins_only_in_an_unused_wallet_and_keeps_the_longer_exclusion(acme, run):
     for name in ("007", "7"):
         acme.player("GC", funds=5, external_id=name)
     acme.post(f"operator/players/{acme.enrol('zoë')}/self-exclusion", {"permanent": True})
+    assert "Balances in SC: 12.51 SC" in run(PLAYERS, "--dry-run")[1]
     status, printed = run(PLAYERS)
     assert 'Row 2 ("007"): The player is already here, so the balance of 1,500 GC was not added' in printed
     assert (status, "Self-exclusions lengthened for those: 1" in printed) == (0, True)
     for_good, held = IMPORTED["7"][1], {"GC": 5, "SC": 0}
-    assert stored(acme) == {"007": (held, None), "7": (held, for_good), "zoë": ({"GC": 0, "SC": 0}, for_good)}
+    expected = {"007": (held | {"SC": 1250}, None), "7": (held, for_good), "zoë": ({"GC": 0, "SC": 1}, for_good)}
+    assert stored(acme) == expected
+    assert ("Balances in SC: 0.00 SC" in run(PLAYERS)[1], stored(acme), findings()) == (True, expected, set())
 
 
 def test_an_import_that_is_cut_short_or_run_twice_at_once_pays_nobody_twice(

@@ -49,7 +49,8 @@ class Reports(Section):
             context |= _table(report, Query(*form.days(_today(name, book)), book, confinement))
         else:
             report_errors(request, form, "There is no report")
-            context |= {"since": request.GET.get("since", ""), "until": request.GET.get("until", "")}
+            context["since"] = request.GET.get("since", "")
+        context["until"] = request.GET.get("until", "")  # Left empty, it is today in whichever brand is chosen next.
         response = self.render(request, "backoffice/report.html", context)
         response.status_code = 200 if form.is_valid() else 400
         return response
@@ -94,7 +95,6 @@ def _table(report: Report, query: Query) -> dict[str, Any]:
 
     return {
         "since": query.first.isoformat(),
-        "until": query.last.isoformat(),
         "columns": cells(columns),
         "rows": list(map(cells, rows[:ROWS_SHOWN])),
         "total": rows and report.total and cells(report.total(query)),

@@ -67,6 +67,7 @@ class ReturnForm(forms.Form):
 class VariantForm(ReturnForm):
     game = forms.CharField(label="Reel machine", max_length=50)
     slug = forms.CharField(max_length=100, required=False)
+    name = forms.CharField(max_length=100, required=False)
 
 
 class TuningForm(ReturnForm):
@@ -102,8 +103,8 @@ def tune(draft: Draft, act: Act) -> HttpResponse:
 
 
 def make_variant(_nothing: None, act: Act) -> HttpResponse:
-    game, rtp, slug = (act.values[name] for name in ("game", "rtp", "slug"))
-    draft = variants.start_draft(game=game, return_percent=rtp, slug=slug, staff=act.staff, now=act.now)
+    game, rtp, slug, name = (act.values[field] for field in ("game", "rtp", "slug", "name"))
+    draft = variants.start_draft(game=game, return_percent=rtp, slug=slug, name=name, staff=act.staff, now=act.now)
     return redirect(page_url(draft))
 
 

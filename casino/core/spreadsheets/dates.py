@@ -40,7 +40,8 @@ def parse_date(cell: str, order: DateOrder | None) -> date:
         raise Unreadable(f"there is no such day as {quote(cell)}{as_said}.")
     if len(readings) > 1:
         either = " or ".join(f"{each.day} {each:%B}" for each in sorted(readings))
-        raise Unreadable(f"{quote(cell)} could be {either}. Write it as YYYY-MM-DD, or say which order the file has.")
+        advice = "Write it as YYYY-MM-DD, or give the file's order of dates, with --dates or in the form."
+        raise Unreadable(f"{quote(cell)} could be {either}. {advice}")
     return readings.pop()
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -53,17 +53,24 @@ class HeadedTable:
         self._unheaded = [index for index, heading in enumerate(self.header.cells) if not heading]
         self._unheaded_examples: dict[int, str] = {}
 
-    def rows(self) -> Iterator[Row]:
-        """Yield every row but the header, titles above it included. The caller uses each one, or passes it over."""
+    def rows(self, on_ragged: Callable[[Row, str], None] | None = None) -> Iterator[Row]:
+        """Yield every row but the header, titles above it included. The caller uses each one, or passes it over.
+
+        A row with more cells than the header goes to `on_ragged`, with its problem. Without that, the file is refused.
+        """
         width = len(self.header.cells)
         for row in self._sheet.rows():
             if row.number == self.header.number:
                 continue
             if row.number > self.header.number and any(row.cells[width:]):
-                raise Unreadable(
-                    f"Line {row.number} has more cells than the header, such as {quote(row.filled[-1])}. "
+                problem = (
+                    f"has more cells than the header, such as {quote(row.filled[-1])}. "
                     f"Put quotes around a cell that holds {quote(self._sheet.separator)}, or head every column."
                 )
+                if not on_ragged:
+                    raise Unreadable(f"Line {row.number} {problem}")
+                on_ragged(row, f"It {problem}")
+                continue
             for index in self._unheaded:
                 if row.number > self.header.number and row.cell(index):
                     self._unheaded_examples.setdefault(index, row.cell(index))

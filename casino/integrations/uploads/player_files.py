@@ -37,7 +37,11 @@ _BORN = Column("date_of_birth", ("dateofbirth", "dob|birthdate|birthday|born"))
 _EXCLUDED = Column("excluded_until", ("excludeduntil", "selfexcludeduntil"), is_required=False)
 
 _PERMANENT = ("permanent", "permanently", "forever")
-_ROUNDED_NUMBER = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]{2}", re.IGNORECASE)
+_MADE_A_NUMBER = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]{2}|[0-9]+\.0", re.IGNORECASE)
+_FORMULA_FOR_TEXT = re.compile(r'="([^"]*)"')  # with which an export keeps leading zeros from Excel
+_NO_VALUE = ("NULL", "null", "\\N", "NaN", "#N/A", "#REF!", "#VALUE!")
+_HEADING_THAT_MATTERS = re.compile("exclu|cool(ing)?off|timeout|banned|blocked|suspend|balance|saldo|coins")
+_BARRED = re.compile(r"(self.?)?exclu(ded|sion)|cool(ing)?.?off|banned|blocked|suspended|closed", re.IGNORECASE)
 
 
 class PlayerRow(Struct, frozen=True, array_like=True):
@@ -90,7 +94,8 @@ def read_players(stream: IO[bytes], brand: Brand, order: DateOrder | None, now: 
             **{column.name: partial(_balance, brand, currency, mark) for column, currency in balances.items()},
         }
         for row in _rows_of_players(table, found):
-            values, external_id = _read_cells(table, row, readers, found), table.cell(row, _ID.name)
+            found.problems.extend(_bars_passed_over(table, row))
+            values, external_id = _read_cells(table, row, readers, found), _as_text(table.cell(row, _ID.name))
             if external_id and (first := first_rows.setdefault(external_id, row.number)) != row.number:
                 found.problems.append(Remark(row.number, f"external_id: {quote(external_id)} is also in row {first}."))
             elif values is not None:
@@ -109,7 +114,7 @@ def _open_table(stream: IO[bytes], columns: Sequence[Column]) -> Iterator[Headed
 def _rows_of_players(table: HeadedTable, found: PlayerFile) -> Iterator[Row]:
     """Yield each row below the header. At the end, record in `found` how the table was read."""
     count, numeric_ids, heading = 0, 0, table.cell(table.header, _ID.name)
-    for row in table.rows():
+    for row in table.rows(on_ragged=lambda row, problem: found.problems.append(Remark(row.number, problem))):
         cell = table.cell(row, _ID.name)
         if row.number < table.header.number or (cell.casefold() == heading.casefold() and table.repeats_header(row)):
             table.pass_over(row)
@@ -118,7 +123,7 @@ def _rows_of_players(table: HeadedTable, found: PlayerFile) -> Iterator[Row]:
             raise Unreadable(f"It may have at most {MOST_ROWS:,} players. Split it into several files.")
         numeric_ids += isinstance(cell, StoredNumber)
         yield row
-    if not count:
+    if not (count or found.problems):
         raise Unreadable("It has no row below its header.")
     found.method = table.describe()
     if numeric_ids:
@@ -154,10 +159,21 @@ def _refuse_misnamed_columns(table: HeadedTable, optional: Sequence[Column]) -> 
     for heading in table.unused_headings():
         letters = letters_of(heading, keeps_brackets=True)
         is_near = get_close_matches(letters, list(map(letters_of, names)), cutoff=0.75)
-        if is_near or letters in codes or re.search("exclu|balance|saldo", letters):
+        if is_near or letters in codes or _HEADING_THAT_MATTERS.search(letters):
             raise Unreadable(
                 f"The column {quote(heading)} would not be imported. This brand's columns are {', '.join(names)}. "
                 "Rename it to one of those, or remove it."
+            )
+
+
+def _bars_passed_over(table: HeadedTable, row: Row) -> Iterator[Remark]:
+    """Yield a problem if a column that is not imported, such as a status, says that the player must not play."""
+    for place, cell in enumerate(row.cells):
+        if _BARRED.fullmatch(cell) and place not in table.places.values() and not table.cell(row, _EXCLUDED.name):
+            yield Remark(
+                row.number,
+                f"Column {place + 1} says {quote(cell)}, but is not imported, so this player would be free to play. "
+                f"Give a day or the word permanent under {_EXCLUDED.name}, or leave the row out.",
             )
 
 
@@ -167,7 +183,7 @@ def _decimal_mark(table: HeadedTable, balances: dict[Column, Currency]) -> str |
     An amount such as 12.50 shows it. Failing that, 1,500 does in a currency that cannot hold one and a half.
     """
     shown, implied = set[str](), set[str]()
-    for row in islice(table.rows(), MOST_ROWS) if balances else ():
+    for row in islice(table.rows(on_ragged=lambda *_: None), MOST_ROWS) if balances else ():
         for column, currency in balances.items():
             with suppress(Unreadable):
                 if not (cell := table.cell(row, column.name)).isdigit() and (amount := parse_amount(cell)):
@@ -180,9 +196,17 @@ def _decimal_mark(table: HeadedTable, balances: dict[Column, Currency]) -> str |
     return marks.pop() if len(marks) == 1 else None
 
 
-def _external_id(cell: str) -> str:
-    if not cell:
+def _as_text(cell: str) -> str:
+    return formula[1] if (formula := _FORMULA_FOR_TEXT.fullmatch(cell)) else cell
+
+
+def _external_id(written: str) -> str:
+    if not (cell := _as_text(written)):
         raise Unreadable("it is empty.")
+    if cell in _NO_VALUE:
+        raise Unreadable(f"{quote(cell)} is what an export writes where it has no value.")
+    if cell[0] == "'" and cell[1:].isdigit():
+        raise Unreadable(f"{quote(cell)} begins with the apostrophe that marks text in a spreadsheet. Remove it.")
     if len(cell) > LONGEST_EXTERNAL_ID:
         raise Unreadable(f"it may have at most {LONGEST_EXTERNAL_ID} characters.")
     if not cell.isprintable() and any(unicodedata.category(each) == "Cc" for each in cell):
@@ -190,7 +214,7 @@ def _external_id(cell: str) -> str:
     if "\ufffd" in cell:
         raise Unreadable(f"{quote(cell)} has a character that could not be read. Save the file as CSV in UTF-8.")
     is_inexact = isinstance(cell, StoredNumber) and not (cell.isdigit() and len(cell) <= MOST_EXACT_DIGITS)
-    if is_inexact or _ROUNDED_NUMBER.fullmatch(cell):
+    if is_inexact or _MADE_A_NUMBER.fullmatch(cell):
         raise Unreadable(
             f"a spreadsheet has turned {quote(cell)} into a number, which may have changed it. "
             "Format the column as text, and fill it in again."

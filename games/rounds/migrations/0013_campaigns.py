@@ -21,6 +21,7 @@ class Migration(migrations.Migration):
                 ("count", models.IntegerField()),
                 ("expires_at", models.DateTimeField()),
                 ("created_at", models.DateTimeField(verbose_name="started")),
+                ("stopped_at", models.DateTimeField(null=True)),
                 ("players", models.BigIntegerField(default=0)),
                 ("played", models.BigIntegerField(default=0)),
                 ("won", models.DecimalField(decimal_places=0, default=0, max_digits=40)),

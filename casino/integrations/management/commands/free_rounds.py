@@ -27,7 +27,7 @@ class Command(UploadCommand):
         grant.add_argument("--campaign", metavar="NAME", type=str.strip, required=True)
         grant.add_argument("--game", metavar="SLUG", required=True)
         bet = grant.add_mutually_exclusive_group(required=True)
-        bet.add_argument("--stake", metavar="N", type=whole_number(1), help="in the currency's smallest unit")
+        bet.add_argument("--stake", metavar="N", type=_stake, help="in the currency's smallest unit")
         bet.add_argument(
             "--bet", metavar="JSON", type=_bet, help="for a game that needs more, as `POST rounds` takes it"
         )
@@ -57,6 +57,13 @@ class Command(UploadCommand):
             found = read_ids(stream)
         self.stdout.write(f"Each player gets {terms.describe(brand)}.")
         self.carry_out(Job(brand, terms, COMMAND_LINE), file, found, dry_run=dry_run)
+
+
+def _stake(text: str) -> int:
+    try:
+        return whole_number(1)(text)
+    except ArgumentTypeError as error:
+        raise ArgumentTypeError(f"{error}. Give it in the currency's smallest unit, so that 0.20 is 20") from None
 
 
 def _day(text: str) -> date:

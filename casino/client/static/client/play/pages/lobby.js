@@ -38,7 +38,8 @@ async function notices(games) {
   const waiting = await Promise.all(me.open_rounds.map(async (round) => notice(gettext("You have a round of {game} open.", { game: await nameOf(round.game) }),
     link(`${round.table_spin ? "table" : "game"}/${round.game}`, gettext("Go back to it"), "button"))));
   if (whyNoBets(me)) return [...waiting, notice(whyNoBets(me))];
-  const free = await Promise.all(me.free_rounds.map(async ({ game, left, stake, expires_at: expiresAt }) => notice(
+  const playable = me.free_rounds.filter(({ game }) => games.some(({ slug }) => slug === game)); // The brand may have dropped a game.
+  const free = await Promise.all(playable.map(async ({ game, left, stake, expires_at: expiresAt }) => notice(
     ngettext("You have {count} free round of {game}, at {stake}, until {time}.", "You have {count} free rounds of {game}, at {stake}, until {time}.",
       left, { game: await nameOf(game), stake: coins(stake), time: when(expiresAt) }),
     link(`game/${game}`, gettext("Play free"), "button"))));
