@@ -167,4 +167,12 @@ def test_a_brand_can_list_five_hundred_games(superuser):
         """,
         slugs,
     )
+    superuser(
+        """
+        INSERT INTO rules_rulesversion (game_id, number, rules_hash, document, published_at)
+        SELECT unnest(%s::text[]), number, rules_hash, document, published_at
+        FROM rules_rulesversion WHERE game_id = 'bingo'
+        """,
+        slugs,
+    )
     assert apply_brand(games=slugs).games == slugs

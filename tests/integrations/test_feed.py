@@ -100,7 +100,9 @@ def test_erasing_a_player_reaches_the_feed():
     acme = Operator.of()
     player = acme.player(external_id="ada")
     player.put("limits/stake/day", {"amount": 777}), play_rounds(player, 1)
-    accounts.exclude(player_id=UUID(player.id), days=1, now=clock.now() - timedelta(days=2))
+    accounts.exclude(
+        player_id=UUID(player.id), until=clock.now() - timedelta(days=1), now=clock.now() - timedelta(days=2)
+    )
     before, _ = acme.feed()
     by = {"player_id": UUID(player.id), "staff": "tests", "reason": "", "now": clock.now()}
     accounts.set_status(status=Status.CLOSED, **by), accounts.erase(**by)
