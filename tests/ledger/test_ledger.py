@@ -14,7 +14,7 @@ NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
 @pytest.fixture
 def wallet(casino):
     wallet_id = uuid4()
-    ledger.open_wallet(wallet_id)
+    ledger.open_wallets([wallet_id])
     move(wallet_id, Kind.CREDIT, 1000)
     return wallet_id
 

@@ -57,7 +57,7 @@ def test_a_brand_is_made_in_the_form_and_saving_it_again_changes_nothing(server,
     saved = document_of(
         apply_brand(**saved | {"currencies": [SC, GC], "games": games, "origins": origins, "bonus_buy": False})
     )
-    page.get_by_role("link", name="Edit").click()
+    page.get_by_role("link", name="Edit", exact=True).click()
     page.get_by_label("Reason").fill("Nothing"), page.get_by_role("button", name="Save brand").click()
     expect(page.get_by_text("Acme is saved.")).to_be_visible()
     assert document_of(Brand.objects.get(slug="acme")) == saved
@@ -68,10 +68,11 @@ def test_a_variant_is_drafted_in_one_step_and_an_import_shows_its_progress(serve
     sign_in(page, server, "operator", "first")
     page.goto(f"{server}/admin/rules/draft/")
     page.get_by_label("Reel machine").select_option("harbour-lights"), page.get_by_label("Return, in %").fill("94")
-    page.get_by_role("button", name="Make a tuned draft").click()
+    page.get_by_label("Name, if").fill("Harbour Nights"), page.get_by_role("button", name="Make a tuned draft").click()
     expect(page.get_by_role("heading", name="Tuning harbour-lights-94")).to_be_visible()
     draft = page.url
-    calculate_next(), calculate_next()
+    while calculate_next():  # the tuning, and the prices of the text before and after it
+        pass
     expect(page.get_by_text("A new variant of harbour-lights")).to_be_visible()
     page.goto(f"{server}/admin/players/brand/acme/")
     page.get_by_role("link", name="Import players").click()
@@ -88,7 +89,7 @@ def test_a_variant_is_drafted_in_one_step_and_an_import_shows_its_progress(serve
     page.get_by_label("Reason").first.fill("Checked"), page.get_by_role("button", name="Approve and publish").click()
     expect(page.get_by_text("Published harbour-lights-94")).to_be_visible()
     variant = published("harbour-lights-94")
-    assert (variant.variant_of, Player.objects.count()) == ("harbour-lights", 3)
+    assert (variant.variant_of, variant.ruleset.name, Player.objects.count()) == ("harbour-lights", "Harbour Nights", 3)
     assert float(variant.ruleset.sheet.bets[0].net_return) == pytest.approx(0.94, abs=0.001)
 
 

@@ -100,6 +100,7 @@ def test_a_releases_data_is_upgraded_reads_the_same_and_plays_on(release, proces
     a_checkpoint_follows_the_old_ones(new, past, rounds)
     exports_verify(new, past, tmp_path)
     the_old_key_has_every_right_and_reads_all_history(new, past, rounds)
+    old_rounds_are_in_the_report_and_the_leaderboard(new, past, rounds)
     for feature in past.features:
         feature.check_at_the_end(new, rounds)
     it_audits_clean(new, past)
@@ -319,6 +320,18 @@ def the_old_key_has_every_right_and_reads_all_history(new, past, rounds):
     assert sorted(settled) == sorted(round_["id"] for name in ours for round_ in rounds[name])
     gifts = {entry["id"] for name in ours for entry in past.entries[name] if not entry["round"]}
     assert gifts < {item["id"] for item in items if item["type"] == "transfer.made"}
+
+
+def old_rounds_are_in_the_report_and_the_leaderboard(new, past, rounds):
+    operator = Operator(past.callers["operator"].token, server=new.url)
+    ours = {past.callers[name].id: rounds[name] for name in past.players if past.operators[name] == "operator"}
+    staked = {player: sum(each["stake"] for each in own if not each["free_rounds"]) for player, own in ours.items()}
+    listed = {each["id"] for each in operator.everything("operator/players") if each["status"] == "active"}
+    leaders = eventually(lambda: operator.get("operator/leaderboard?by=staked").body.get("results"))
+    assert {each["player"]: each["score"] for each in leaders} == {
+        player: total for player, total in staked.items() if total and player in listed
+    }
+    assert sum(each["staked"] for each in operator.everything("operator/reports/games")) == sum(staked.values())
 
 
 def it_audits_clean(new, past):
