@@ -64,7 +64,12 @@ class Games(ReportView):
 
 
 class Leaderboard(ReportView):
-    @route("get_leaderboard", {200: schemas.Page[leaderboard.Leader]}, query=serializers.LeaderboardQuery)
+    @route(
+        "get_leaderboard",
+        {200: schemas.Page[leaderboard.Leader]},
+        query=serializers.LeaderboardQuery,
+        refuses=[NotFound],
+    )
     def get(self, request: Request) -> Response:
         """Your top players over some of your brand's days. Excluded, blocked and closed players are left out."""
         query = self.validated_query
