@@ -44,12 +44,21 @@ ROUTES = {  # the scope that each needs, and a body that it takes
     "GET rounds/round_id": ("read", None),
     "GET rounds/round_id/events": ("read", None),
     "GET feed": ("read", None),
+    "GET players": ("read", None),
+    "GET players/player_id/data": ("read", None),
+    "GET players/player_id/limits": ("read", None),
+    "PUT players/player_id/limits/kind/period": ("players", {"amount": 5}),
+    "PUT players/player_id/status": ("players", {"status": "blocked", "reason": "Tests"}),
+    "POST players/player_id/self-exclusion": ("players", {"days": 1}),
+    "DELETE players/player_id/sessions": ("players", None),
+    "GET reports/games": ("read", None),
+    "GET leaderboard": ("read", None),
 }
 
 
 def test_no_route_of_an_operators_is_left_out():
     served = {
-        f"{method.upper()} {re.sub('<uuid:|>', '', path).removeprefix('operator/')}"
+        f"{method.upper()} {re.sub('<([a-z]+:)?|>', '', path).removeprefix('operator/')}"
         for path, view in ((str(each.pattern), each.callback.view_class) for each in urls.urlpatterns)
         for method in ("get", "post", "put", "patch", "delete")
         if (issubclass(view, OperatorView) or path.startswith("operator/")) and hasattr(view, method)
@@ -62,6 +71,7 @@ def test_a_route_needs_its_scope_keeps_to_its_brand_and_logs_its_changes(route):
     acme, other = Operator.of(), Operator.of("other")
     player, (scope, body), (method, path) = acme.player(), ROUTES[route], route.split()
     ids = {"player_id": player.id, "round_id": play_rounds(player, 1)[0], "grant_id": acme.grant(player.id)["id"]}
+    ids |= {"kind": "loss", "period": "day"}
     path = "operator/" + "/".join(ids.get(part, part) for part in path.split("/"))
 
     if route == "GET totals":
@@ -76,7 +86,9 @@ def test_a_route_needs_its_scope_keeps_to_its_brand_and_logs_its_changes(route):
         assert answer.refusal == (404, "not_found") if is_theirs_alone else player.id not in str(answer.body)
     assert send(Operator.with_key("acme", {"players", "funds", "read"} - {scope})).refusal == (403, "forbidden")
     assert send(player).refusal == (401, "unauthenticated")
-    assert send(Operator.with_key("acme", [scope])).status in (200, 201)
+    assert send(Operator.with_key("acme", [scope])).status in (
+        (204,) if route.endswith("/sessions") and method == "DELETE" else (200, 201)
+    )
     key = OperatorKey.objects.latest("id")
     assert StaffLogEntry.objects.filter(staff=str(key)).count() == (method != "GET")
     assert (key.prefix[:3], len(key.prefix), key.last_used_at is not None) == ("ok_", 9, True)

@@ -238,7 +238,7 @@ def test_details_are_kept_during_a_self_exclusion_which_support_can_see(boss, pl
     act(boss, player, "block"), act(boss, player, "unblock")
     assert player.bet().refusal == (403, "self_excluded")
     act(boss, player, "close")
-    assert "until their self-exclusion ends" in act(boss, player, "erase")
+    assert "must be kept while they are self-excluded, which is until" in act(boss, player, "erase")
 
 
 def test_a_finding_that_a_rebuild_mends_says_so_until_it_is_resolved(boss):

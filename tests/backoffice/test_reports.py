@@ -35,7 +35,7 @@ def test_the_reports_agree_with_the_wallets_and_a_loss_stays_a_number(casino):
     assert rows(auditor, "games")[1] == [today, "bingo", 3, 1020, paid, 1020 - paid, round(100 - paid / 10.2, 2)]
     assert rows(auditor, "players")[1:] == [[today, 1]]
     assert rows(auditor, "coins")[1:] == [[today, 10_000, 2500, 0, 0, -1020, paid, player.balance + 7]]
-    assert auditor.get("/admin/").context["today"] == {"rounds": 3, "staked": 1020, "margin": 1020 - paid, "players": 1}
+    assert auditor.get("/admin/").context["today"] == {"rounds": 3, "staked": 1020, "ggr": 1020 - paid, "players": 1}
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1"])

@@ -7,7 +7,7 @@ import pytest
 import requests
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.contrib.auth.models import User
-from django_otp.oath import totp
+from django_otp.oath import hotp, totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
 from playwright.sync_api import expect
 
@@ -99,7 +99,8 @@ def test_enrolment_sign_in_password_change_and_a_new_key_survive_being_sent_twic
     assert TOTPDevice.objects.get().bin_key == key
 
     page.context.clear_cookies()
-    send_twice(page, fill_in_sign_in(page, server, password, f"{totp(key, drift=1):06}"))
+    next_code = hotp(key, TOTPDevice.objects.get().last_t + 1)  # whichever half minute the first code was checked in
+    send_twice(page, fill_in_sign_in(page, server, password, f"{next_code:06}"))
     expect(page.get_by_text("Latest rounds")).to_be_visible()
     assert (times_logged("Signed in"), times_logged("Failed to sign in")) == (2, 0)
 

@@ -116,7 +116,7 @@ def test_a_refused_setting_shows_what_a_colleague_saved(server, page):
     change_house_settings(changes={"welcome_coins": 2000}, staff="colleague", reason="Sale", now=clock.now())
     form.get_by_role("button").click()
     expect(page.get_by_text("It is now 2000.")).to_be_visible()
-    expect(form.get_by_label("Welcome coins")).to_have_value("500")
+    expect(form.get_by_role("spinbutton", name="Welcome coins")).to_have_value("500")
     form.get_by_label("Send my version anyway").check()
     form.get_by_role("button").click()
     expect(page.get_by_text("The settings are saved.")).to_be_visible()

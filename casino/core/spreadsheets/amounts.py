@@ -26,6 +26,7 @@ _AMOUNT = re.compile(
     r"(?P<digits>(?:(?<![^\W\d])[.,])?[0-9](?:[0-9.,\s'’]*[0-9])?)"  # the dot of a sign such as kr. is no decimal point
     r"(?P<exponent>[Ee][+-]?[0-9]{1,2})?(?P<after>[^0-9]*)"
 )
+_CENTS = re.compile(r"[0-9]+([.,])[0-9]{1,2}")  # No locale groups digits like this, so its mark is the decimal one.
 _NEGATIVE = re.compile(r"(?<![0-9][Ee])[-−–]|\(|\bDR\b")
 _SIGNS = re.compile(r"[-+−–()'\s]|\b(?:CR|DR)\b")
 
@@ -102,6 +103,8 @@ def _is_unit(text: str) -> bool:
 
 def _readings(digits: str, exponent: str) -> dict[str, Decimal]:
     """Return the value that the digits have with each decimal mark that they can be read with."""
+    if cents := _CENTS.fullmatch(digits):  # Most amounts are so, and Babel takes far longer over them.
+        return {cents[1]: Decimal(digits.replace(COMMA, POINT) + exponent)}
     readings = {}
     for mark, (group_mark, locales) in _NOTATIONS.items():
         if group_mark in digits and (_OTHER_GROUP_MARKS.search(digits) or exponent):

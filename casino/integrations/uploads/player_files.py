@@ -12,6 +12,7 @@ from itertools import islice
 from typing import IO, Any
 
 from django.db.models import QuerySet
+from django.db.models.functions import Collate
 from msgspec import Struct
 
 from casino.core.days import day_of, last_second_of
@@ -65,7 +66,9 @@ class PlayerFile:
 
 def named_in(rows: Sequence[PlayerRow], brand: Brand) -> QuerySet[Player]:
     """Return those of the brand's players whom these rows name, with only the columns that an upload looks at."""
-    named = Player.objects.filter(brand=brand, external_id__any=[row.external_id for row in rows])
+    # The collation keeps PostgreSQL off the index by brand. Its statistics do not yet know that a new brand is large.
+    of_brand = Player.objects.alias(slug=Collate("brand_id", "C")).filter(slug=brand.slug)
+    named = of_brand.filter(external_id__any=[row.external_id for row in rows])
     return named.only("external_id", "date_of_birth", "excluded_until", "status")
 
 
