@@ -3,16 +3,13 @@
 Each does one slice of its work, and returns True if there is more, so that nothing long keeps the others waiting.
 """
 
-from datetime import timedelta
-
 import psutil
 
 from casino.celery import app
 from casino.core import clock, partitions
-from casino.core.ids import first_id
 from casino.core.tasks import rest, send_or_run
 from games.rounds import seed_retirement, seed_rotation
-from games.rounds.models import RoundRow
+from games.rounds.traffic import is_play_heavy
 from games.rules import calculations, stored_simulations
 from verification import (
     alerts,
@@ -30,7 +27,6 @@ from verification import (
 from verification.checkpoints import signer
 from verification.clock_recovery import recover_background_work
 
-HEAVY_ROUNDS_PER_SECOND = 100
 BUSY_CPU_PERCENT = 75
 REST_SECONDS = 5
 
@@ -76,9 +72,7 @@ def _yields_to_play(job_name: str) -> bool:
 
     If this host's cores are full too, the job also rests for some seconds.
     """
-    now, cpu_percent = clock.now(), psutil.cpu_percent()  # since the previous slice
-    last_second = RoundRow.objects.filter(id__range=(first_id(now - timedelta(seconds=1)), first_id(now)))
-    is_heavy = last_second[:HEAVY_ROUNDS_PER_SECOND].count() == HEAVY_ROUNDS_PER_SECOND
+    is_heavy, cpu_percent = is_play_heavy(clock.now()), psutil.cpu_percent()  # since the previous slice
     if is_heavy and cpu_percent >= BUSY_CPU_PERCENT:
         rest(job_name, REST_SECONDS)
     return is_heavy

@@ -90,7 +90,8 @@ def test_a_route_needs_its_scope_keeps_to_its_brand_and_logs_its_changes(route):
         (204,) if route.endswith("/sessions") and method == "DELETE" else (200, 201)
     )
     key = OperatorKey.objects.latest("id")
-    assert StaffLogEntry.objects.filter(staff=str(key)).count() == (method != "GET")
+    is_logged = method != "GET" or route.endswith("/data")  # A download of personal data is logged as a change is.
+    assert StaffLogEntry.objects.filter(staff=str(key)).count() == is_logged
     assert (key.prefix[:3], len(key.prefix), key.last_used_at is not None) == ("ok_", 9, True)
 
 

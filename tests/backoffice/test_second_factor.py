@@ -89,7 +89,7 @@ def test_a_second_factor_once_required_must_be_set_up_and_then_given(password):
     assert (lands_on(desk), lands_on(elsewhere)) == (PLAYERS, SIGN_IN)
 
     assert lands_on(sign_in(password)) == lands_on(sign_in(password, used)) == SIGN_IN
-    assert lands_on(sign_in(password, f"{hotp(key, TOTPDevice.objects.get().last_t + 1):06}")) == PLAYERS
+    assert lands_on(sign_in(password, f"{hotp(key, TOTPDevice.objects.get(confirmed=True).last_t + 1):06}")) == PLAYERS
     new_password = command("staff", "desk", "--role=support")[1].split()[-1]
     assert lands_on(sign_in(new_password)) == ENROLMENT
 

@@ -1,14 +1,17 @@
 """`casino players import` and `casino free-rounds grant`."""
 
-from datetime import date
+from datetime import date, timedelta
+from types import SimpleNamespace
 
 import pytest
 
+from casino.core import clock
 from casino.core.documents import Unreadable
 from casino.core.spreadsheets.dates import DateOrder, parse_date
 from casino.core.usage import UsageError
-from casino.integrations.uploads import outcomes, player_import
+from casino.integrations.uploads import jobs, outcomes, player_import
 from casino.players.models import Player
+from games.rounds import traffic
 from games.rounds.models import Campaign, Grant, RoundRow
 from ledger.models import Transfer
 from tests.backoffice.test_admin import signed_in
@@ -188,6 +191,16 @@ def test_an_import_that_is_cut_short_or_run_twice_at_once_pays_nobody_twice(
     assert sorted(stored(acme)) == ["007", "7"]
     again = [lambda: command("players", "import", "acme", str(tmp_path / "players"))[0]] * 3
     assert (at_once(*again), stored(acme)) == ([0, 0, 0], IMPORTED)
+
+
+def test_a_command_rests_between_batches_only_while_play_is_heavy(acme, run, player, monkeypatch):
+    rests, now = [], clock.now()
+    monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=lambda: 0, sleep=rests.append))
+    monkeypatch.setattr(traffic, "HEAVY_ROUNDS_PER_SECOND", 1)
+    monkeypatch.setattr(jobs, "is_play_heavy", lambda _: traffic.is_play_heavy(now))
+    assert (run(PLAYERS)[0], rests) == (0, [])
+    now = RoundRow.objects.get(id=player.bet()["id"]).created_at + timedelta(seconds=0.5)
+    assert (run(PLAYERS)[0], rests) == (0, [2 / jobs.IMPORTS_BESIDE_PLAY, 1 / jobs.IMPORTS_BESIDE_PLAY])
 
 
 def test_a_brand_with_its_own_wallet_takes_players_but_no_balances(casino, run):

@@ -1,5 +1,6 @@
 """The two kinds of work on a file's rows, behind one interface for the commands and the admin."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,6 +14,11 @@ from casino.integrations.uploads.player_files import PlayerRow
 from casino.players.models import Brand
 from games.rounds import campaigns
 from games.rounds.campaigns import Terms
+from games.rounds.traffic import is_play_heavy
+
+# The most rows that a command applies in a second while play is heavy. PostgreSQL does the work, and has no priorities.
+IMPORTS_BESIDE_PLAY = 930
+GRANTS_BESIDE_PLAY = 2200
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +58,10 @@ class Job:
         if not dry_run:
             self.begin(len(rows), by=self.staff, now=clock.now())
         for batch in batches(rows):
+            next_due = time.monotonic() + len(batch) / (GRANTS_BESIDE_PLAY if self.terms else IMPORTS_BESIDE_PLAY)
             outcome.add(self.apply(batch, dry_run=dry_run, now=clock.now()))
+            if not dry_run and is_play_heavy(clock.now()):
+                time.sleep(max(next_due - time.monotonic(), 0))
             progress(done := done + len(batch), len(rows))
         outcome.passed_over.sort(key=lambda remark: remark.row)
         return outcome
