@@ -13,7 +13,7 @@ from django.db.models import Sum
 from casino.core import clock
 from casino.core.models import LogEntry
 from casino.core.usage import UsageError
-from games.rounds import runner, seed_rotation
+from games.rounds import runner, seed_rotation, traffic
 from games.rounds.models import RoundRow
 from ledger import operations as ledger
 from ledger.models import Kind
@@ -215,7 +215,7 @@ def test_long_work_yields_to_heavy_play_and_rests_on_a_full_host(
     for _ in range(rounds_a_second):
         bet_at(player, now - timedelta(seconds=0.5))
     monkeypatch.setattr(clock, "now", lambda: now)
-    monkeypatch.setattr(tasks, "HEAVY_ROUNDS_PER_SECOND", 2)
+    monkeypatch.setattr(traffic, "HEAVY_ROUNDS_PER_SECOND", 2)
     monkeypatch.setattr(tasks.audit, "carry_on", long_work := Mock(return_value=True))
     monkeypatch.setattr("psutil.cpu_percent", lambda: cores_used)
     tasks.check_audit_slice(), tasks.check_audit_slice()
