@@ -1,9 +1,11 @@
 """The days that a report or an export covers."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 from django import forms
+
+from casino.core.days import days_from
 
 DEFAULT_DAYS = 30
 
@@ -21,4 +23,4 @@ class PeriodForm(forms.Form):
     def days(self, today: date) -> tuple[date, date]:
         """The last thirty, where it does not say."""
         since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until") or today
-        return since or until - min(timedelta(days=DEFAULT_DAYS - 1), until - date.min), until
+        return since or days_from(until, 1 - DEFAULT_DAYS), until

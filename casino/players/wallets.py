@@ -31,6 +31,12 @@ def open_account(player_id: UUID, currency: str) -> UUID:
     return wallet_id
 
 
+def open_missing_accounts(brand: Brand, player_ids: Collection[UUID], currency: str) -> None:
+    """Open an account in this currency for each of these players of the brand who has none. Hold their locks."""
+    opened = Account.objects.filter(player__in=player_ids, currency=currency).values_list("player", flat=True)
+    open_new_accounts(brand, set(player_ids).difference(opened), currency)
+
+
 def open_new_accounts(brand: Brand, player_ids: Collection[UUID], currency: str) -> None:
     """Open an account for each of these players of the brand, who have none in this currency. Hold their locks."""
     owners = {wallet_id_of(player_id, currency): player_id for player_id in player_ids}

@@ -18,8 +18,8 @@ from casino.core.ids import new_id
 from casino.core.notifications import notify, player_channel
 from casino.core.refusals import Invalid, Refusal
 from casino.players.locking import lock_players_sql
-from casino.players.models import Account, Brand
-from casino.players.wallets import open_new_accounts
+from casino.players.models import Brand
+from casino.players.wallets import open_missing_accounts
 from games.rounds.free_rounds import stake_to_grant
 from games.rounds.models import Campaign, Grant
 from games.rounds.state import Summary
@@ -84,9 +84,7 @@ def start(brand: Brand, terms: Terms, now: datetime) -> Campaign:
 
 def grant(campaign: Campaign, player_ids: Collection[UUID], *, staff: str, now: datetime) -> None:
     """Give the campaign's rounds to these players, none of whom has had them. The caller holds the players' locks."""
-    accounts = Account.objects.filter(player__in=player_ids, currency=campaign.currency)
-    lacking = set(player_ids).difference(accounts.values_list("player", flat=True))
-    open_new_accounts(campaign.brand, lacking, campaign.currency)
+    open_missing_accounts(campaign.brand, player_ids, campaign.currency)
     common = {name: getattr(campaign, name) for name in ("currency", "game", "bet", "stake", "count", "expires_at")}
     common |= {"campaign_id": campaign.id, "used": 0, "created_at": now, "granted_by": staff, "from_admin": False}
     insert_rows(Grant, [{"id": new_id(now), "player_id": player_id, **common} for player_id in player_ids])

@@ -6,7 +6,10 @@ from verification.models.figures import RoundFigures, coins_field
 
 
 class Calendar(models.Model):
-    """One brand's days in one time zone. The figures below are counted under it, and are deleted with it."""
+    """A calendar stands for one brand's days in one time zone.
+
+    The shifts, scores, visits and counts of players are each kept under a calendar, and are deleted with it.
+    """
 
     brand = models.TextField()
     time_zone = models.TextField()

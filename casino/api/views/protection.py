@@ -80,7 +80,7 @@ class PlayersLimit(BrandView):
         refuses=[PlayerBlocked],
     )
     def put(self, request: Request, player_id: UUID, kind: str, period: str) -> Response:
-        """As on the player's own route: a tighter limit holds at once, and a looser one is `pending` for 24 hours."""
+        """Sets a player's limit. A tighter limit holds at once, and a looser one is `pending` for 24 hours."""
         _require_known(kind, period)
         limit = limits.set_limit(
             player_id=self.player(player_id).id,

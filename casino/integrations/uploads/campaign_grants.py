@@ -32,8 +32,7 @@ def apply(
     campaign: Campaign, rows: Sequence[PlayerRow], *, dry_run: bool = False, staff: str, now: datetime
 ) -> Outcome:
     """Grant the rounds in one transaction, and return what that did. A dry run only returns what it would do."""
-    named = named_in(rows, campaign.brand).order_by("id")
-    players = {each.external_id: each for each in (named if dry_run else named.select_for_update(no_key=True))}
+    players = named_in(rows, campaign.brand, lock=not dry_run)
     earlier = Grant.objects.filter(campaign_id=campaign.pk or 0, player__in=[each.id for each in players.values()])
     have_them = set(earlier.values_list("player", flat=True))
     chosen, passed_over = list[UUID](), []

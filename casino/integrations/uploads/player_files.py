@@ -11,7 +11,6 @@ from functools import partial
 from itertools import islice
 from typing import IO, Any
 
-from django.db.models import QuerySet
 from django.db.models.functions import Collate
 from msgspec import Struct
 
@@ -46,7 +45,7 @@ _BARRED = re.compile(r"(self.?)?exclu(ded|sion)|cool(ing)?.?off|banned|blocked|s
 
 
 class PlayerRow(Struct, frozen=True, array_like=True):
-    """One player of a file. A campaign's file gives only the id."""
+    """This holds what one row of a spreadsheet says about a player. A campaign's row has only the external id."""
 
     number: int
     external_id: str
@@ -64,12 +63,13 @@ class PlayerFile:
     method: list[str] = field(default_factory=list)  # sentences that say what was used, and what was passed over
 
 
-def named_in(rows: Sequence[PlayerRow], brand: Brand) -> QuerySet[Player]:
-    """Return those of the brand's players whom these rows name, with only the columns that an upload looks at."""
+def named_in(rows: Sequence[PlayerRow], brand: Brand, *, lock: bool) -> dict[str, Player]:
+    """Return the brand's players whom these rows name, by external id, with only the columns that an upload needs."""
     # The collation keeps PostgreSQL off the index by brand. Its statistics do not yet know that a new brand is large.
     of_brand = Player.objects.alias(slug=Collate("brand_id", "C")).filter(slug=brand.slug)
     named = of_brand.filter(external_id__any=[row.external_id for row in rows])
-    return named.only("external_id", "date_of_birth", "excluded_until", "status")
+    named = named.only("external_id", "date_of_birth", "excluded_until", "status").order_by("id")
+    return {each.external_id or "": each for each in (named.select_for_update(no_key=True) if lock else named)}
 
 
 def read_ids(stream: IO[bytes]) -> PlayerFile:

@@ -19,8 +19,8 @@ from casino.integrations.uploads.outcomes import Outcome, Remark
 from casino.integrations.uploads.player_files import PlayerRow, named_in
 from casino.players import accounts
 from casino.players.accounts import NewPlayer
-from casino.players.models import SELF_EXCLUDED, Account, Brand, Player, PlayerChange, Status
-from casino.players.wallets import open_new_accounts
+from casino.players.models import SELF_EXCLUDED, Brand, Player, PlayerChange, Status
+from casino.players.wallets import open_missing_accounts, open_new_accounts
 from games.seeds.operations import start_first_pairs
 from ledger import operations as ledger
 from ledger.currencies import wallet_id_of
@@ -51,8 +51,7 @@ def apply(brand: Brand, rows: Sequence[PlayerRow], *, dry_run: bool = False, sta
 def _apply(brand: Brand, rows: Sequence[PlayerRow], dry_run: bool, staff: str, now: datetime) -> Outcome:
     if not dry_run:
         advisory_lock(f"import into {brand.slug}")
-    named = named_in(rows, brand).order_by("id")
-    known = {each.external_id or "": each for each in (named if dry_run else named.select_for_update(no_key=True))}
+    known = named_in(rows, brand, lock=not dry_run)
     new = [row for row in rows if row.external_id not in known]
     lengthened = {
         player.id: row.excluded_until
@@ -139,10 +138,10 @@ def _fill_unused_wallets(
     """Credit each balance whose wallet is unused, and return those. The caller holds the players' locks."""
     if not (due := _for_unused_wallets(balances, known)):
         return {}
-    opened = set(Account.objects.filter(wallet__in=list(due)).values_list("wallet", flat=True))
     for code in {balance.currency for balance in due.values()}:
-        lacking = [each for wallet_id, each in due.items() if wallet_id not in opened and each.currency == code]
-        open_new_accounts(brand, [known[each.external_id].id for each in lacking], code)
+        open_missing_accounts(
+            brand, [known[each.external_id].id for each in due.values() if each.currency == code], code
+        )
     wallets = ledger.lock(due)
     due = {wallet_id: balance for wallet_id, balance in due.items() if not wallets[wallet_id].seq}
     if credits := [ledger.Move(wallet, Kind.CREDIT, each.amount, reason=REASON) for wallet, each in due.items()]:
