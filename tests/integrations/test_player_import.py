@@ -9,7 +9,7 @@ from casino.core import clock
 from casino.core.documents import Unreadable
 from casino.core.spreadsheets.dates import DateOrder, parse_date
 from casino.core.usage import UsageError
-from casino.integrations.uploads import jobs, outcomes, player_import
+from casino.integrations.uploads import jobs, outcomes, player_files, player_import
 from casino.players.models import Player
 from games.rounds import traffic
 from games.rounds.models import Campaign, Grant, RoundRow
@@ -127,6 +127,12 @@ def test_every_problem_is_listed_by_row_and_nothing_is_changed(acme, run):
     for number, (line, cause) in enumerate(zip(listed, rows.values(), strict=True), 3):
         assert line.startswith(f"Row {number}: ")
         assert cause in line
+
+
+def test_rows_with_too_many_cells_count_towards_the_limit_on_rows(acme, run, monkeypatch):
+    monkeypatch.setattr(player_files, "MOST_ROWS", 3)
+    with pytest.raises(UsageError, match="at most 3 players"):
+        run(f"{PLAYERS}a,1990-01-01,,1,000,5\n")
 
 
 def test_a_status_that_bars_a_player_is_not_passed_over(acme, run):

@@ -117,16 +117,25 @@ def _open_table(stream: IO[bytes], columns: Sequence[Column]) -> Iterator[Headed
 def _rows_of_players(table: HeadedTable, found: PlayerFile) -> Iterator[Row]:
     """Yield each row below the header. At the end, record in `found` how the table was read."""
     count, numeric_ids, heading = 0, 0, table.cell(table.header, _ID.name)
-    for row in table.rows(on_ragged=lambda row, problem: found.problems.append(Remark(row.number, problem))):
+
+    def count_row() -> None:
+        nonlocal count
+        if (count := count + 1) > MOST_ROWS:
+            raise Unreadable(f"It may have at most {MOST_ROWS:,} players. Split it into several files.")
+
+    def note_ragged(row: Row, problem: str) -> None:
+        count_row()
+        found.problems.append(Remark(row.number, problem))
+
+    for row in table.rows(on_ragged=note_ragged):
         cell = table.cell(row, _ID.name)
         if row.number < table.header.number or (cell.casefold() == heading.casefold() and table.repeats_header(row)):
             table.pass_over(row)
             continue
-        if (count := count + 1) > MOST_ROWS:
-            raise Unreadable(f"It may have at most {MOST_ROWS:,} players. Split it into several files.")
+        count_row()
         numeric_ids += isinstance(cell, StoredNumber)
         yield row
-    if not (count or found.problems):
+    if not count:
         raise Unreadable("It has no row below its header.")
     found.method = table.describe()
     if numeric_ids:
