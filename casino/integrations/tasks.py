@@ -6,6 +6,7 @@ from casino.core.tasks import send_or_run
 from casino.integrations import outbox, publishing, sending
 from casino.integrations.uploads import approvals
 from games.rounds import wallet_debits
+from games.rounds.traffic import is_play_heavy
 from games.seeds import restores
 
 PAUSE_SECONDS = 0.25
@@ -22,8 +23,11 @@ def deliver(endpoint_id: str) -> None:
 
 @app.task
 def apply_uploads() -> bool:
-    """Import or grant to the next batch of players in an approved spreadsheet. An audit worker runs this."""
-    return approvals.apply_next_batch(clock.now())
+    """Import or grant to the next batch of players in an approved spreadsheet. An audit worker runs this.
+
+    While play is heavy, the batch after it waits until the schedule sends this task again.
+    """
+    return approvals.apply_next_batch(clock.now()) and not is_play_heavy(clock.now())
 
 
 def sweep_outbox() -> float:

@@ -206,7 +206,7 @@ def test_a_command_rests_between_batches_only_while_play_is_heavy(acme, run, pla
     monkeypatch.setattr(jobs, "is_play_heavy", lambda _: traffic.is_play_heavy(now))
     assert (run(PLAYERS)[0], rests) == (0, [])
     now = RoundRow.objects.get(id=player.bet()["id"]).created_at + timedelta(seconds=0.5)
-    assert (run(PLAYERS)[0], rests) == (0, [2 / jobs.IMPORTS_BESIDE_PLAY, 1 / jobs.IMPORTS_BESIDE_PLAY])
+    assert (run(PLAYERS)[0], rests) == (0, pytest.approx([rows / jobs.IMPORTS_BESIDE_PLAY for rows in (2, 3)]))
 
 
 def test_a_brand_with_its_own_wallet_takes_players_but_no_balances(casino, run):

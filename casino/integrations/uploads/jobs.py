@@ -16,9 +16,9 @@ from games.rounds import campaigns
 from games.rounds.campaigns import Terms
 from games.rounds.traffic import is_play_heavy
 
-# The most rows that a command applies in a second while play is heavy. PostgreSQL does the work, and has no priorities.
+# The rows that a command applies in a second while play is heavy. PostgreSQL does the work, and has no priorities.
 IMPORTS_BESIDE_PLAY = 930
-GRANTS_BESIDE_PLAY = 2200
+GRANTS_BESIDE_PLAY = 1950
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,11 +57,14 @@ class Job:
         (rows, outcome), done = self.rows_to_apply(rows), 0
         if not dry_run:
             self.begin(len(rows), by=self.staff, now=clock.now())
+        next_due = time.monotonic()
         for batch in batches(rows):
-            next_due = time.monotonic() + len(batch) / (GRANTS_BESIDE_PLAY if self.terms else IMPORTS_BESIDE_PLAY)
+            next_due += len(batch) / (GRANTS_BESIDE_PLAY if self.terms else IMPORTS_BESIDE_PLAY)
             outcome.add(self.apply(batch, dry_run=dry_run, now=clock.now()))
             if not dry_run and is_play_heavy(clock.now()):
                 time.sleep(max(next_due - time.monotonic(), 0))
+            else:  # Time that was gained while play was light is not given back later.
+                next_due = time.monotonic()
             progress(done := done + len(batch), len(rows))
         outcome.passed_over.sort(key=lambda remark: remark.row)
         return outcome
