@@ -31,7 +31,9 @@ def main() -> None:
         "--beside", metavar="COMMIT", default="4aafcbb", help="to compare with, or to upgrade from (%(default)s)"
     )
     parser.add_argument(
-        "--rounds", type=whole_number(100), help="for storage (10,000), open_snapshot (30,000) and upgrade (1,000,000)"
+        "--rounds",
+        type=whole_number(100),
+        help="for storage, open_snapshot, leaderboard, archive, archive_level and upgrade",
     )
     parser.add_argument("--monitor", action="store_true", help="instead, study the return monitor's alarms")
     options = parser.parse_args()

@@ -28,6 +28,8 @@ PARTS = (
     "first_start",
     "growth",
     "audit_growth",
+    "archive",
+    "archive_level",
     "upgrade",
     "live_spin",
     "beacon",

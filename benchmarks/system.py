@@ -162,18 +162,25 @@ def running(*flags: str, backup: Path | None = None, tree: Tree | None = None) -
     with new_folder(tree) as folder:
         if backup:
             folder.run("restore", str(backup))
-        command = [*CASINO, "up", f"--port={(port := ports.any_free())}", *flags]
-        environment, log = folder.environment, folder.data / "up.log"
-        with (
-            log.open("w") as stderr,
-            subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True) as up,
-        ):
-            try:
-                if not any(line.startswith("Ready") for line in up.stdout or ()):
-                    sys.exit(f"The system did not start.\n{log.read_text()}")
-                yield System(folder.data, port, psutil.Process(up.pid), tree=tree)
-            finally:
-                up.terminate()
+        with up_on(folder, *flags) as system:
+            yield system
+
+
+@contextmanager
+def up_on(folder: Folder, *flags: str) -> Iterator[System]:
+    """Run `casino up` on this folder during the block."""
+    command = [*CASINO, "up", f"--port={(port := ports.any_free())}", *flags]
+    environment, log = folder.environment, folder.data / "up.log"
+    with (
+        log.open("w") as stderr,
+        subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True) as up,
+    ):
+        try:
+            if not any(line.startswith("Ready") for line in up.stdout or ()):
+                sys.exit(f"The system did not start.\n{log.read_text()}")
+            yield System(folder.data, port, psutil.Process(up.pid), tree=folder.tree)
+        finally:
+            up.terminate()
 
 
 @contextmanager

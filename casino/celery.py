@@ -39,11 +39,13 @@ app.conf.beat_schedule = {
     "report late beacons": {"task": "verification.tasks.report_late_beacons", "schedule": 5},
     "recover from a fast clock": {"task": "verification.tasks.recover_from_fast_clock", "schedule": 5},
     "report held-up debts": {"task": "verification.tasks.report_held_up_debts", "schedule": 10},
+    "archive old months": {"task": "verification.tasks.archive_old_months", "schedule": 5},
     "start a full audit": {"task": "verification.tasks.start_full_audit", "schedule": 60},
     "report an overdue audit": {"task": "verification.tasks.report_overdue_audit", "schedule": 60},
     "report missing engines": {"task": "verification.tasks.report_missing_engines", "schedule": 60},
     "add missing totals": {"task": "verification.tasks.add_missing_totals", "schedule": 60},
     "rotate stale seeds": {"task": "verification.tasks.rotate_stale_seeds", "schedule": 3600},
+    "measure the database": {"task": "verification.tasks.measure_database", "schedule": 3600},
     "make partitions": {"task": "verification.tasks.make_partitions", "schedule": 3600},
 }
 

@@ -125,6 +125,17 @@ def database(name: str, **defaults: Any) -> dict[str, Any]:
     return {"ENGINE": "django.db.backends.postgresql", **address, "OPTIONS": options}
 
 
+def archive_url(name: str) -> str:
+    """Return the archive's URL, or an empty string if there is none."""
+    url = os.environ.get(name, "").strip()
+    if url and not re.fullmatch(r"file:///[^?#]+|s3://[a-z0-9][a-z0-9.-]+(/[^?#]*)?", url):
+        raise UsageError(
+            f"{name} must look like file:///var/lib/archive or s3://BUCKET/FOLDER. For S3, give the rest in "
+            "AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL."
+        )
+    return url
+
+
 def redis_url(name: str) -> str:
     url = os.environ.get(name) or "redis://localhost"
     try:

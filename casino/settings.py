@@ -91,6 +91,11 @@ ALERT_EMAILS = env.addresses("CASINO_ALERT_EMAILS")
 EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = env.smtp("CASINO_SMTP_URL")
 EMAIL_TIMEOUT = 5
 
+# The archive
+
+ARCHIVE_URL = env.archive_url("CASINO_ARCHIVE_URL")
+HOT_WINDOW = timedelta(days=env.number("CASINO_HOT_DAYS", 90, least=35, most=36_500))
+
 # PostgreSQL
 
 DATABASES: dict[str, dict[str, Any]] = {
@@ -137,6 +142,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "casino.api",
+    "casino.archive",
     "casino.client",
     "casino.core",
     "casino.integrations",

@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from uuid import UUID
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max
 
 from ledger.models import DAY_OF_BONUS, Kind, Transfer
 
@@ -13,8 +13,3 @@ def last_daily_bonus(wallet_id: UUID, today: date) -> date | None:
     bonuses = Transfer.objects.filter(wallet_id=wallet_id, kind=Kind.DAILY_BONUS).annotate(day=DAY_OF_BONUS)
     day: date | None = bonuses.filter(day__lte=today + timedelta(days=1)).aggregate(last=Max("day"))["last"]
     return day
-
-
-def movements() -> QuerySet[Transfer]:
-    """Return the transfers that changed a balance, leaving out those that only count a minute of play."""
-    return Transfer.objects.exclude(kind=Kind.MINUTE)

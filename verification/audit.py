@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import Q
 
+from casino.archive.models import ClosingNonce, ClosingTransfer, Kind, Month, Part
 from casino.core import clock, leases, staff_log
 from casino.core.database import bounded_snapshot
 from games.rules.models import RulesVersion
@@ -64,6 +65,18 @@ def _check_transfers(ids: Sequence[UUID]) -> Iterator[Finding]:
     return wallets.check_entries(wallets.entries(ids))
 
 
+def _check_months(ids: Sequence[int]) -> Iterator[Finding]:
+    from verification.archiving.checks import check_months  # which loads pyarrow
+
+    return check_months(ids)
+
+
+def _check_parts(ids: Sequence[int]) -> Iterator[Finding]:
+    from verification.archiving.checks import check_parts  # which loads pyarrow
+
+    return check_parts(ids)
+
+
 STAGES = (
     Stage("rules", "rules version", PrimaryKeys(RulesVersion), [_check_rules]),
     Stage("rounds", "round", key_ranges.ROUND_IDS, [_check_rounds, coverage.check_rounds]),
@@ -81,17 +94,19 @@ STAGES = (
     Stage("checkpoints", "checkpoint", PrimaryKeys(Checkpoint), [checks.check_checkpoints], weight=5),
     Stage("signed totals", "signed totals", PrimaryKeys(SignedTotals), [signed_totals.check_checkpoints_of_totals]),
     Stage("reports", "report", report_checks.BRAND_DAYS, [report_checks.check], weight=5),
+    Stage("the archive's manifests", "month", PrimaryKeys(Month), [_check_months], weight=key_ranges.BATCH_SIZE),
+    Stage("the archive's files", "file", PrimaryKeys(Part), [_check_parts], weight=key_ranges.BATCH_SIZE),
 )
 
 
 def audit(run: AuditRun, progress: key_ranges.Progress = key_ranges.no_progress) -> Iterator[Finding]:
     """Carry out a new run in this process. It is saved when it has finished."""
-    of_engines: set[Finding] = set()  # every slice meets them again
+    recurring: set[Finding] = set()  # Many slices meet the same broken engine, or the same damaged file.
     while not run.finished_at:
         found = check_slice(slice_ := next_slice(run))
         _count(slice_, run)
-        found = [each for each in found if each not in of_engines]
-        of_engines.update(each for each in found if each.code.startswith("engine_"))
+        found = [each for each in found if each not in recurring]
+        recurring.update(each for each in found if each.code.startswith(("engine_", "archive_")))
         finding_store.record(found, clock.now())
         run.findings += len(found)
         progress(run.done, run.total)
@@ -100,7 +115,7 @@ def audit(run: AuditRun, progress: key_ranges.Progress = key_ranges.no_progress)
 
 
 def audit_round(round_id: UUID) -> list[Finding]:
-    with bounded_snapshot():
+    with bounded_snapshot(Transfer):
         found = isolating(_check_rounds, [round_id], lambda key: ("round", key))
     finding_store.record(found, clock.now())
     return found
@@ -181,13 +196,19 @@ def check_slice(slice_: AuditSlice) -> list[Finding]:
     if slice_.stage == len(STAGES):
         of_anchor = list(checks.check_anchor())  # a file, which a snapshot would not hold still
         with bounded_snapshot():
-            return [*of_anchor, *report_checks.check_unlisted()]
+            return [*of_anchor, *report_checks.check_unlisted(), *_check_nothing_is_carried_from_no_file()]
     stage, found = STAGES[slice_.stage], []
     keys = list(map(stage.keys.parse, slice_.keys))
-    with bounded_snapshot():
+    with bounded_snapshot(Transfer):
         for check in stage.checks:
             found += isolating(check, keys, lambda key: (stage.row_name, key))
     return list(dict.fromkeys(found))
+
+
+def _check_nothing_is_carried_from_no_file() -> Iterator[Finding]:
+    """Report closing totals in a casino with no archive. Where there are files, the checks of those do this."""
+    if not Part.objects.exists() and (ClosingTransfer.objects.exists() or ClosingNonce.objects.exists()):
+        yield Finding("archive_mismatch", None, "The database has closing totals that come from no archived file.")
 
 
 def _count(slice_: AuditSlice, run: AuditRun) -> None:
@@ -202,3 +223,6 @@ def _count(slice_: AuditSlice, run: AuditRun) -> None:
         run.rounds += rows
     elif stage.name == "wallets":
         run.wallets += rows
+    elif stage.row_name == "file":
+        files = Part.objects.filter(id__in=slice_.keys, kind=Kind.ROUNDS, month__dropped_at__isnull=False)
+        run.archived_rounds += sum(files.values_list("rows", flat=True))

@@ -9,35 +9,44 @@ that were audited before are counted again in the background, newest first.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.db.models import Exists, Max, OuterRef, QuerySet
+import msgspec
+from django.db.models import Exists, Max, Model, OuterRef, QuerySet
 
+from casino.archive import catalogue
+from casino.archive.models import Kind as FileKind
 from casino.core.database import bounded_transaction, id_array, query
 from casino.core.days import day_of
 from casino.players.brands import Book
 from casino.players.models import EVERY_GAME, Brand
-from ledger.models import Kind
+from games.rounds.models import SettledRound
+from ledger.models import Kind, Transfer
 from verification import totals
+from verification.checkpoints import bundles
 from verification.models import Bundle, Calendar, CoinDay, CoinShift, GameDay, GameShift, PlayerDay, Score, Visit
 from verification.totals import ADD_FIGURES, FIGURES
 
 BUNDLES_AT_A_TIME = 200
 ROWS_AT_A_TIME = 5000
+ROWS_IN_AN_ARCHIVED_BUNDLE = 500  # a guess, since its size is known only once its file has been read
 
 # Every time zone's midnight falls on a quarter of an hour, so SQL adds up by quarters and needs to know no zones.
 _QUARTER = "date_bin('15 minutes', {time}, timestamptz '2000-01-01 00:00Z')"
+_HOT_AND_ARCHIVED = """
+    SELECT * FROM {0} WHERE id = ANY(%s) UNION ALL SELECT * FROM json_populate_recordset(NULL::{0}, %s)
+"""
 _OF_ROUNDS = f"""
     SELECT (SELECT brand_id FROM players_player WHERE id = player_id), * FROM (
         SELECT {_QUARTER.format(time="settled_at")}, player_id, currency, game,
             CASE WHEN free_rounds IS NOT NULL THEN {_QUARTER.format(time="created_at")} END AS placed_free,
             count(*), sum(stake), sum(payout), max(payout::float8 / nullif(stake, 0))
-        FROM rounds_settledround WHERE id = ANY(%s) GROUP BY 1, 2, 3, 4, 5
+        FROM ({_HOT_AND_ARCHIVED.format("rounds_settledround")}) AS either GROUP BY 1, 2, 3, 4, 5
     ) AS played
 """
 # A player's minutes are all counted in the wallet that has the player's id, which may belong to no account.
@@ -45,7 +54,7 @@ _OF_TRANSFERS = f"""
     SELECT brand_id, quarter, wallet_id = owner.id, wallet_id, currency, kind, coins FROM (
         SELECT {_QUARTER.format(time="created_at")} AS quarter, wallet_id, kind,
             sum(CASE WHEN into_wallet THEN amount ELSE -amount END) AS coins
-        FROM ledger_transfer WHERE id = ANY(%s) GROUP BY 1, 2, 3
+        FROM ({_HOT_AND_ARCHIVED.format("ledger_transfer")}) AS either GROUP BY 1, 2, 3
     ) AS moved
     LEFT JOIN LATERAL (
         SELECT player_id, currency FROM players_account WHERE wallet_id = moved.wallet_id LIMIT 1
@@ -85,11 +94,28 @@ class Activity:
 
     @classmethod
     def of(cls, round_ids: Collection[UUID], transfer_ids: Collection[UUID]) -> "Activity":
-        return cls(query(_OF_ROUNDS, [id_array(round_ids)]), query(_OF_TRANSFERS, [id_array(transfer_ids)]))
+        """Add up rounds and transfers that are in PostgreSQL, as newly audited ones are."""
+        rounds, transfers = [id_array(round_ids), "[]"], [id_array(transfer_ids), "[]"]
+        return cls(query(_OF_ROUNDS, rounds), query(_OF_TRANSFERS, transfers))
+
+    @classmethod
+    def of_bundles(cls, found: Sequence[Bundle]) -> "Activity":
+        """Add up these bundles' rounds and transfers, wherever they are kept."""
+        bundles.fill(found)
+        rounds = _hot_and_archived(SettledRound, FileKind.ROUNDS, {key for each in found for key in each.rounds})
+        transfers = _hot_and_archived(Transfer, FileKind.TRANSFERS, {key for each in found for key in each.transfers})
+        return cls(query(_OF_ROUNDS, rounds), query(_OF_TRANSFERS, transfers))
 
     @property
     def brands(self) -> set[str]:
         return {row[0] for row in (*self.rounds, *self.transfers) if row[0]}
+
+
+def _hot_and_archived(model: type[Model], kind: FileKind, ids: set[UUID]) -> list[str]:
+    """Return the two parameters of `_HOT_AND_ARCHIVED`: the ids that PostgreSQL has, and the other rows as JSON."""
+    hot = set(model._default_manager.filter(id__any=ids).values_list("id", flat=True))
+    archived = [row | {"events": None} for row in catalogue.by_id(kind, ids - hot).values()]
+    return [id_array(hot), msgspec.json.encode(archived).decode()]
 
 
 def count_new(activity: Activity) -> None:
@@ -158,19 +184,17 @@ def _count_older_bundles(calendars: list[Calendar]) -> None:
     if not others:
         return
     behind = [each for each in calendars if each.uncounted_through == newest]
-    bundles = Bundle.objects.filter(id__gt=others[0], id__lte=newest).order_by("-id")
+    uncounted = Bundle.objects.filter(id__gt=others[0], id__lte=newest).order_by("-id")
     wanted, rows, left = [], 0, others[0]
-    sizes = bundles.values_list("id", "totals", "rounds__len", "transfers__len")[: BUNDLES_AT_A_TIME + 1]
-    for number, (bundle_id, added, rounds, transfers) in enumerate(sizes):
+    sizes = uncounted.values_list("id", "totals", "rounds__len", "transfers__len", "part")[: BUNDLES_AT_A_TIME + 1]
+    for number, (bundle_id, added, rounds, transfers, part) in enumerate(sizes):
         if number == BUNDLES_AT_A_TIME or rows >= ROWS_AT_A_TIME:
             left = bundle_id
             break
         if added is None or any(each.brand in added for each in behind):  # A bundle's totals name its brands.
             wanted.append(bundle_id)
-            rows += rounds + transfers
-    ids = list(Bundle.objects.filter(id__in=wanted).values_list("rounds", "transfers"))
-    round_ids, transfer_ids = ([each for bundle in ids for each in bundle[column]] for column in (0, 1))
-    _count(Activity.of(round_ids, transfer_ids), behind)
+            rows += rounds + transfers if part is None else ROWS_IN_AN_ARCHIVED_BUNDLE
+    _count(Activity.of_bundles(list(Bundle.objects.filter(id__in=wanted).only("rounds", "transfers", "part"))), behind)
     Calendar.objects.filter(id__in=[each.id for each in behind]).update(uncounted_through=left)
 
 

@@ -19,7 +19,7 @@ from casino.core import commit_log
 from casino.core.database import bounded_transaction
 from casino.core.models import LogEntry, LogKind
 from casino.integrations import publishing
-from games.rounds import campaigns, store
+from games.rounds import campaigns, history, store
 from games.rounds.models import RoundRow
 from games.rounds.state import Summary
 from verification import alerts, calendars, finding_store, totals, wallets
@@ -132,7 +132,8 @@ def _check(rounds: Rounds, entries: Sequence[Entry], now: datetime) -> Iterator[
     # A stake comes before its round settles, and a forged payout could come long after.
     others = [(entry.round, entry.kind) for entry in entries if entry.round and entry.round not in rounds.histories]
     ids = [round_id for round_id, _ in others]
-    known, moved = store.summaries(ids), transfers_of(ids)
+    known = history.summaries(ids)
+    moved = transfers_of(ids, known.values())
     for round_id, kind in others:
         if summary := known.get(round_id):
             findings = list(check_transfers(summary, moved[round_id], [kind]))

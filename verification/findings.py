@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db import DataError, transaction
 from django.db import Error as DatabaseError
 
+from casino.archive.errors import ArchiveUnavailable, FileDamaged
 from games.rules.faults import EngineMissing, OutOfOrder
 
 K = TypeVar("K")
@@ -60,11 +61,11 @@ def differing(expected: Any, recorded: Any) -> tuple[str, str]:
 
 
 def unreadable(error: Exception) -> str:
-    """Return the name of an error that came from reading history. Re-raise it if the database itself failed.
+    """Return the name of an error that came from reading history. Re-raise it if the database or store failed.
 
     Altered history can hold anything, so every other error in reading it is a finding.
     """
-    if isinstance(error, DatabaseError):
+    if isinstance(error, DatabaseError | ArchiveUnavailable):
         raise error
     return type(error).__name__
 
@@ -80,9 +81,11 @@ def isolating(
     try:
         with transaction.atomic():
             return list(dict.fromkeys(check(keys)))
-    except (DataError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except (DataError, FileDamaged, ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         if half := len(keys) // 2:
             return isolating(check, keys[:half], named) + isolating(check, keys[half:], named)
+        if isinstance(error, FileDamaged):
+            return [Finding("archive_mismatch", None, error.cause)]
         kind, key = named(keys[0])
         detail = f"The {kind} {key}, or a row that it depends on, cannot be read: {type(error).__name__}."
         return [Finding("row_unreadable", UUID(str(key)) if kind == "round" else None, detail)]

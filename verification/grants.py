@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from django.db.models import Count
-
-from games.rounds.models import Grant, RoundRow
+from games.rounds.free_rounds import played_from
+from games.rounds.models import Grant
 from games.rounds.state import Round
 from verification.findings import Finding
 
@@ -19,8 +18,7 @@ def check_grants(free: Sequence[Round]) -> Iterator[Finding]:
         played = (summary.player_id, summary.currency, summary.game, round_.opened.bet)
         if not grant or played != (grant.player_id, grant.currency, grant.game, grant.bet):
             yield Finding("grant_mismatch", summary.id, "It was free, but no such round was granted to its player.")
-    counts = RoundRow.objects.filter(free_rounds__in=grants).values_list("free_rounds").annotate(Count("id"))
-    for grant_id, count in counts:
+    for grant_id, (count, _) in played_from(list(grants)).items():
         if count > (granted := grants[grant_id].count):
             detail = f"More free rounds were played than grant {grant_id} gave."
             yield Finding("grant_mismatch", None, detail, str(granted), str(count))

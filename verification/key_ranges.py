@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import Model
 
+from casino.archive import catalogue
 from casino.core.database import bounded_transaction, query
 from casino.core.partitions import estimated_rows
 from games.rounds.models import OpenRound, RoundRow, SettledRound
@@ -20,7 +21,7 @@ _IN_RANGE = "{0} > %(after)s AND {0} <= %(through)s ORDER BY {0} LIMIT %(limit)s
 _ROUND_IDS = f"""
     (SELECT id FROM rounds_round WHERE {_IN_RANGE.format("id")})
     UNION (SELECT DISTINCT round FROM rounds_commit WHERE {_IN_RANGE.format("round")})
-    UNION (SELECT DISTINCT round FROM ledger_transfer WHERE {_IN_RANGE.format("round")})
+    UNION (SELECT DISTINCT round FROM ledger_transfer WHERE round >= %(first_hot)s AND {_IN_RANGE.format("round")})
     ORDER BY 1 LIMIT %(limit)s
 """
 _HIGHEST_ROUND_ID = """
@@ -88,7 +89,8 @@ class _RoundIds(PrimaryKeys):
     @bounded_transaction()
     def between(self, after: str | None, through: str | None, limit: int) -> Sequence[Any]:
         bounds = {"after": after or UUID(int=0), "through": through or UUID(int=2**128 - 1), "limit": limit}
-        return [row[0] for row in query(_ROUND_IDS, bounds)]
+        # A hot transfer can pay an archived round. That round is checked with its file.
+        return [row[0] for row in query(_ROUND_IDS, bounds | {"first_hot": catalogue.boundary() or UUID(int=0)})]
 
     def estimate(self) -> int:
         return PrimaryKeys(OpenRound).estimate() + PrimaryKeys(SettledRound).estimate()

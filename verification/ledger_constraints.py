@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterator
 from uuid import UUID
 
+from casino.archive import catalogue
 from casino.core.database import id_array, query
+from ledger import history
 from ledger.models import Kind
 from verification.findings import Finding
 
@@ -22,18 +24,33 @@ _VIOLATIONS = """
         kind
     FROM ledger_transfer AS own WHERE id = ANY(%s)
 """
+# Only a transfer that was made at the turn of a month, dated by a wrong clock, or forged, has a later one archived.
+_BEFORE_AN_ARCHIVED_ONE = """
+    SELECT wallet_id, seq FROM ledger_transfer AS own WHERE id = ANY(%s) AND (
+        SELECT true FROM archive_closingtransfer AS closing
+            JOIN archive_part AS part ON part.id = part_id
+        WHERE wallet_id = own.wallet_id AND closing.seq >= own.seq AND part.highest < %s LIMIT 1
+    )
+"""
 
 
 def check_constraints(transfer_ids: Collection[UUID]) -> Iterator[Finding]:
     """Check that each transfer has a wallet, and shares with no other a value that must be unique."""
-    rows = query(_VIOLATIONS, [id_array(transfer_ids)])
+    rows, repeated = query(_VIOLATIONS, [id_array(transfer_ids)]), _repeated_in_archive(transfer_ids)
     for wallet_id, seq, round_id, number, lacks_wallet, repeats_seq, repeats_number, repeats_bonus, kind in rows:
         if lacks_wallet:
             yield Finding("ledger_mismatch", None, f"Wallet {wallet_id} has transfers, but does not exist.")
-        if repeats_seq:
+        if repeats_seq or (wallet_id, seq) in repeated:
             yield Finding("ledger_mismatch", None, f"Wallet {wallet_id} has more than one transfer {seq}.")
         if repeats_bonus:
             yield Finding("ledger_mismatch", None, f"Transfer {seq} of wallet {wallet_id} repeats a day's daily coins.")
         if repeats_number:
             code = "stake_mismatch" if kind in (Kind.STAKE, Kind.FROM_OPERATOR) else "payout_mismatch"
             yield Finding(code, round_id, f"The round's entry number {number} was posted more than once.")
+
+
+def _repeated_in_archive(transfer_ids: Collection[UUID]) -> set[tuple[UUID, int]]:
+    """Return the wallet and the `seq` of each of these transfers that an archived transfer has too."""
+    below = catalogue.boundary()
+    suspects = query(_BEFORE_AN_ARCHIVED_ONE, [id_array(transfer_ids), below]) if below else []
+    return {(wallet, seq) for wallet, seq in suspects if any(history.archived_of_wallet(wallet, iter([seq])))}

@@ -11,11 +11,11 @@ from django.db import IntegrityError
 from casino.core import clock
 from casino.core.database import bounded_snapshot, bounded_transaction
 from casino.players.locking import lock_player
-from games.rounds import store
+from games.rounds import history, store
 from games.rounds.state import Summary
 from games.seeds.models import CurrentPair
 from ledger import operations as ledger
-from ledger.models import Wallet
+from ledger.models import Transfer, Wallet
 from verification import finding_store, key_ranges, rounds, seeds, wallets
 from verification.checkpoints import report_checks
 from verification.findings import Finding, isolating
@@ -73,7 +73,7 @@ def compare(progress: key_ranges.Progress = key_ranges.no_progress) -> Compariso
 
 def compare_rounds(round_ids: Sequence[UUID]) -> list[Repair]:
     """Return a repair for each of these rounds whose row differs from its events."""
-    with bounded_snapshot():
+    with bounded_snapshot(Transfer):
         findings = isolating(_differences_of_rows, round_ids, lambda key: ("round", key))
     return [Repair([finding], partial(_mend_round, finding)) for finding in findings]
 
@@ -95,8 +95,8 @@ def mend(repairs: Iterable[Repair], *, staff: str, now: datetime) -> Outcome:
 
 def _differences_of_rows(round_ids: Sequence[UUID]) -> Iterator[Finding]:
     """Yield how each row differs from its events or, if those events are in doubt, the reason for the doubt."""
-    rows, now = store.summaries(round_ids), clock.now()
-    for round_id, records in store.histories(round_ids).items():
+    rows, now = history.summaries(round_ids), clock.now()
+    for round_id, records in history.histories(round_ids).items():
         folded = rounds.try_fold(round_id, records)
         if isinstance(folded, Finding):
             yield folded
@@ -106,7 +106,7 @@ def _differences_of_rows(round_ids: Sequence[UUID]) -> Iterator[Finding]:
 
 
 def _compare_wallets(wallet_ids: Collection[UUID]) -> list[Repair]:
-    with bounded_snapshot():
+    with bounded_snapshot(Transfer):
         return [
             Repair([finding], partial(_mend_wallet, wallet.id))
             for wallet in Wallet.objects.filter(id__in=wallet_ids).order_by("id")

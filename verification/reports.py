@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
-from django.db.models import OuterRef, QuerySet, Subquery, Sum
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum, prefetch_related_objects
 
 from casino.core.database import in_pages, in_ranges
 from casino.core.days import span_of_days
@@ -21,6 +21,7 @@ from casino.core.models import StaffLogEntry
 from casino.integrations.staff_log import entries_within
 from casino.players.brands import Book, Confinement
 from casino.players.models import Player
+from games.rounds import history
 from games.rounds.models import LARGE_WIN, RoundRow
 from games.rounds.queries import placed_during
 from ledger.models import MIRRORING, Kind
@@ -151,9 +152,20 @@ def _wins(query: Query) -> Iterator[QuerySet[RoundRow]]:
         yield part.alias(brand=brand).filter(brand=query.book.brand, currency=query.book.currency.code)
 
 
+def _archived_wins(query: Query) -> Iterator[list[RoundRow]]:
+    """Yield pages of the book's archived large wins in the period, newest first."""
+    book = Q(brand=query.book.brand, currency=query.book.currency.code)
+    wanted = LARGE_WIN & placed_during(query.first, query.last, query.book.zone) & book
+    wins = history.archived(wanted, newest_first=True)
+    while page := list(islice(wins, PAGE)):
+        yield page
+
+
 def _large_wins(query: Query) -> Rows:
-    for part in _wins(query):
-        for row in chain.from_iterable(in_pages(part.prefetch_related("player"), PAGE, newest_first=True)):
+    hot = chain.from_iterable(in_pages(part, PAGE, newest_first=True) for part in _wins(query))
+    for page in chain(hot, _archived_wins(query)):
+        prefetch_related_objects(page, "player")
+        for row in page:
             game = f"{row.game} (free round)" if row.free_rounds else row.game
             multiple = _share(row.payout or 0, row.stake)
             placed = row.created_at.astimezone(query.book.zone).replace(tzinfo=None)
@@ -161,7 +173,10 @@ def _large_wins(query: Query) -> Rows:
 
 
 def _large_wins_total(query: Query) -> Row:
-    return "Total", "", "", "", *query.units(*_sums(_wins(query), "stake", "payout")), ""
+    staked, paid = _sums(_wins(query), "stake", "payout")
+    for row in chain.from_iterable(_archived_wins(query)):
+        staked, paid = staked + row.stake, paid + (row.payout or 0)
+    return "Total", "", "", "", *query.units(staked, paid), ""
 
 
 def _staff_log(query: Query) -> Rows:

@@ -2,15 +2,16 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from operator import attrgetter
 from typing import cast
 from uuid import UUID
 
 from msgspec.structs import replace
 
-from games.rounds import funding, store
+from games.rounds import funding, history
 from games.rounds.events import NO_PREVIOUS, Record
 from games.rounds.runner import POSTPONEMENT
 from games.rounds.state import Round, Summary, fold
@@ -54,8 +55,8 @@ class Rounds:
     """
 
     def __init__(self, round_ids: Sequence[UUID]) -> None:
-        self.histories, self.rows = store.histories(round_ids), store.summaries(round_ids)
-        self._moved = transfers_of(round_ids)
+        self.histories, self.rows = history.histories(round_ids), history.summaries(round_ids)
+        self._moved = transfers_of(round_ids, self.rows.values())
         self._faultless = dict(self._fold_the_faultless())
         self._folds = {key: self._faultless.get(key) or try_fold(key, each) for key, each in self.histories.items()}
         self.folded = [each for each in self._folds.values() if isinstance(each, Round)]
@@ -189,11 +190,13 @@ def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
         return Finding("events_unreadable", round_id, f"Its events cannot be read: {unreadable(error)}.")
 
 
-def transfers_of(round_ids: Sequence[UUID]) -> defaultdict[UUID, Moved]:
-    """Return what the ledger moved for each of these rounds."""
+def transfers_of(round_ids: Sequence[UUID], summaries: Iterable[Summary]) -> defaultdict[UUID, Moved]:
+    """Return what the ledger moved for each of these rounds. Their summaries say where to look in the archive."""
     moved: defaultdict[UUID, Moved] = defaultdict(dict)
-    transfers = Transfer.objects.filter(round__any=round_ids)
-    for round_id, kind, wallet, amount in transfers.values_list("round", "kind", "wallet", "amount"):
+    columns = ("round", "kind", "wallet_id", "amount")
+    transfers = list(Transfer.objects.filter(round__any=round_ids).values_list(*columns))
+    transfers += map(attrgetter(*columns), history.archived_transfers(summaries))
+    for round_id, kind, wallet, amount in transfers:
         # Amounts are added up, because whoever can forge a second transfer can also drop the constraint against it.
         of_round = moved[cast(UUID, round_id)]
         of_round[kind] = wallet, amount + of_round.get(kind, (wallet, 0))[1]

@@ -5,10 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import BigIntegerField, F, OuterRef, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import BigIntegerField, F, Model, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce, Greatest
 
+from casino.archive import catalogue
+from casino.archive.models import ClosingNonce
 from casino.core.database import query
+from games.rounds import history
 from games.rounds.models import RoundRow
 from games.rounds.queries import seed_number
 from games.rounds.state import Summary
@@ -21,16 +24,24 @@ ROUNDS_COUNTED_AT_A_TIME = 100_000
 _NEIGHBOURS = """
     SELECT
         (SELECT count(*) FROM rounds_round WHERE seed_id = seed.number AND nonce = used),
-        (SELECT nonce FROM rounds_round WHERE seed_id = seed.number AND nonce < used ORDER BY nonce DESC LIMIT 1)
+        greatest(
+            (SELECT nonce FROM rounds_round WHERE seed_id = seed.number AND nonce < used ORDER BY nonce DESC LIMIT 1),
+            (SELECT max(nonce) FROM archive_closingnonce WHERE seed_id = seed.number AND nonce < used)
+        ),
+        (
+            SELECT true FROM archive_closingnonce JOIN archive_part AS part ON part.id = part_id
+            WHERE seed_id = seed.number AND nonce >= used AND part.highest < %s LIMIT 1
+        )
     FROM unnest(%s::text[], %s::bigint[]) WITH ORDINALITY AS wanted (committed, used, place)
         LEFT JOIN LATERAL (SELECT number FROM seeds_commitment WHERE hash = committed LIMIT 1) AS seed ON true
     ORDER BY place
 """
 _COUNT_ROUNDS = """
-    SELECT seed, counted.* FROM unnest(%s::text[]) AS seed, LATERAL (
+    SELECT seed, counted.* FROM unnest(%s::text[], %s::bigint[]) AS wanted (seed, archived), LATERAL (
         SELECT count(*) FROM rounds_round
         WHERE seed_id = (SELECT number FROM seeds_commitment WHERE hash = seed)
-            AND nonce >= coalesce(%s::bigint, -9223372036854775807) AND nonce < %s
+            AND nonce >= archived + coalesce(%s::bigint, CASE archived WHEN 0 THEN -9223372036854775807 ELSE 0 END)
+            AND nonce < archived + %s
     ) AS counted
 """
 
@@ -54,9 +65,14 @@ def check_nonces(rounds: Sequence[Summary]) -> Iterator[Finding]:
 
     A player's bets commit in order, so the earlier round is there by the time that the later one is.
     """
-    found = query(_NEIGHBOURS, [[each.server_seed_hash for each in rounds], [each.nonce for each in rounds]])
-    for round_, (uses, before) in zip(rounds, found, strict=True):
-        if uses > 1:
+    seeds, nonces = [each.server_seed_hash for each in rounds], [each.nonce for each in rounds]
+    found = query(_NEIGHBOURS, [catalogue.boundary(), seeds, nonces])
+    archived = history.archived_rows([each.id for each, (uses, *_) in zip(rounds, found, strict=True) if not uses])
+    for round_, (uses, before, has_later_one_archived) in zip(rounds, found, strict=True):
+        if round_.id in archived:
+            continue  # Its nonce was checked while it was hot, and its file cannot change unnoticed.
+        same_nonce = Q(player=round_.player_id, seed__hash=round_.server_seed_hash, nonce=round_.nonce)
+        if uses > 1 or (has_later_one_archived and any(history.archived(same_nonce))):
             yield Finding("nonce_mismatch", round_.id, f"Another round has its nonce, {round_.nonce}.")
         if round_.nonce != (expected := 0 if before is None else before + 1):
             detail = f"No round has the nonce before that of round {round_.id}: one was skipped, or a round deleted."
@@ -95,14 +111,21 @@ def check_pairs(commitments: Collection[str]) -> Iterator[Finding]:
 def check_no_round_is_missing(commitments: Collection[str]) -> Iterator[Finding]:
     """Count the rounds of newly revealed pairs, to find one that was deleted after the continuous audit had seen it.
 
-    Each statement counts one range of nonces, so none grows with the length of a seed's history.
+    Each statement counts one range of nonces, so none grows with the length of a seed's history. Archived
+    rounds are not counted again.
     """
-    pairs = SeedPair.objects.filter(pk__in=commitments).annotate(first_unused=_first_unused_nonce("pk"))
-    expected, counts = dict(pairs.values_list("pk", "first_unused")), Counter[str]()
+    pairs = list(
+        SeedPair.objects.filter(pk__in=commitments).values_list(
+            "pk", _first_unused_nonce("pk"), _after_highest_nonce(ClosingNonce, "pk")
+        )
+    )
+    archived = {seed: rounds for seed, _, rounds in pairs}
+    expected, counts = {seed: first_unused - rounds for seed, first_unused, rounds in pairs}, Counter[str]()
     unfinished, start = list(expected), 0
     while unfinished:
         width = max(ROUNDS_COUNTED_AT_A_TIME // len(unfinished), 1)
-        counts.update(dict(query(_COUNT_ROUNDS, [unfinished, start or None, start + width])))
+        parameters = [unfinished, [archived[seed] for seed in unfinished], start or None, start + width]
+        counts.update(dict(query(_COUNT_ROUNDS, parameters)))
         start += width
         unfinished = [seed for seed in unfinished if start <= counts[seed] and start < expected[seed]]
     for seed, rounds in expected.items():
@@ -118,8 +141,13 @@ def counters_behind(player_ids: Collection[UUID]) -> list[CounterBehind]:
     return [CounterBehind(*row) for row in behind]
 
 
-def _first_unused_nonce(seed_field: str) -> Coalesce:
-    """Build an expression for one more than a seed's highest nonce, which takes a single look-up in an index."""
-    rounds = RoundRow.objects.filter(seed=seed_number(OuterRef(OuterRef(seed_field))))
-    nonces = rounds.order_by("-nonce").values("nonce")
+def _first_unused_nonce(seed_field: str) -> Greatest:
+    """Build an expression for one more than a seed's highest nonce, whether that round is hot or archived."""
+    return Greatest(_after_highest_nonce(RoundRow, seed_field), _after_highest_nonce(ClosingNonce, seed_field))
+
+
+def _after_highest_nonce(model: type[Model], seed_field: str) -> Coalesce:
+    """Build an expression for one more than a seed's highest nonce in one table, which is one look-up in an index."""
+    rows = model._default_manager.filter(seed_id=seed_number(OuterRef(OuterRef(seed_field))))
+    nonces = rows.order_by("-nonce").values("nonce")
     return Coalesce(Subquery(nonces[:1]) + 1, 0, output_field=BigIntegerField())

@@ -24,6 +24,7 @@ from verification import (
     rounds,
     spins,
 )
+from verification.archiving import months, status
 from verification.checkpoints import signer
 from verification.clock_recovery import recover_background_work
 
@@ -160,6 +161,22 @@ def rotate_stale_seeds() -> bool:
 def recover_from_fast_clock() -> None:
     """If the clock has been put back, bring forward the background work that it had scheduled."""
     recover_background_work(clock.now())
+
+
+@app.task
+def archive_old_months() -> bool:
+    """Take the next step in moving a month that has left the hot window to the archive."""
+    if not months.next_to_archive(clock.now()):
+        return False
+    from verification.archiving import archiver  # which loads pyarrow
+
+    return archiver.carry_on(clock.now()) and not _yields_to_play(archive_old_months.name)
+
+
+@app.task
+def measure_database() -> None:
+    """Note the database's size, from which the admin works out its growth."""
+    status.note_size(clock.now())
 
 
 @app.task

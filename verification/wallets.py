@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from casino.core.database import bounded_transaction, id_array, query
 from casino.core.ids import last_id
 from casino.players.models import Account
+from ledger import history
 from ledger.currencies import wallet_id_of
 from ledger.models import Kind, Transfer, Wallet
 from ledger.totals import Totals
@@ -43,6 +44,10 @@ class Entry(Struct, frozen=True):
     reason: str
     created_at: datetime
 
+    @classmethod
+    def of(cls, transfer: Transfer) -> "Entry":
+        return cls(*(getattr(transfer, name) for name in cls.__struct_fields__))
+
     @property
     def change(self) -> int:
         return self.amount if self.into_wallet else -self.amount
@@ -66,16 +71,24 @@ class Sum:
     last_read: tuple[int, UUID] = (-(2**63), UUID(int=0))  # that transfer's `seq` and id
 
 
+# The archive leaves behind each wallet's last transfer and last bet, which stand in for all the transfers before them.
+_COLUMNS = "seq, kind, balance, staked, won, minutes, created_at"
+_LATEST_BELOW = f"""
+    SELECT * FROM (
+        (SELECT {_COLUMNS} FROM ledger_transfer
+            WHERE wallet_id = asked.wallet AND seq < asked.below ORDER BY seq DESC LIMIT {{count}})
+        UNION ALL (SELECT {_COLUMNS} FROM archive_closingtransfer
+            WHERE wallet_id = asked.wallet AND seq < asked.below ORDER BY seq DESC LIMIT {{count}})
+    ) AS either ORDER BY seq DESC LIMIT {{count}}
+"""
 # A wallet's totals as its transfers below `asked.below` leave them. The last bet is sought only among the latest few.
-_TOTALS_BELOW = """
+_TOTALS_BELOW = f"""
     LEFT JOIN LATERAL (
-        SELECT balance, seq, staked, won, minutes, (
-            SELECT created_at FROM (
-                SELECT seq, kind, created_at FROM ledger_transfer
-                WHERE wallet_id = asked.wallet AND seq < asked.below ORDER BY seq DESC LIMIT %(look_back)s
-            ) AS latest WHERE kind IN ('stake', 'minute') ORDER BY seq DESC LIMIT 1
-        ), created_at
-        FROM ledger_transfer WHERE wallet_id = asked.wallet AND seq < asked.below ORDER BY seq DESC LIMIT 1
+        SELECT balance, seq, staked, won, minutes, CASE WHEN kind IN ('stake', 'minute') THEN created_at ELSE (
+            SELECT created_at FROM ({_LATEST_BELOW.format(count="%(look_back)s")}) AS latest
+            WHERE kind IN ('stake', 'minute') ORDER BY seq DESC LIMIT 1
+        ) END, created_at
+        FROM ({_LATEST_BELOW.format(count=1)}) AS last
     ) AS totals ON true
 """
 _ENTRIES = f"SELECT {', '.join(Entry.__struct_fields__)} FROM ledger_transfer WHERE id = ANY(%s)"
@@ -117,8 +130,8 @@ def check_wallets(wallet_ids: Collection[UUID]) -> Iterator[Finding]:
 
 
 def add_up(wallet_id: UUID, so_far: Sum | None = None) -> Sum:
-    """Add up all of a wallet's transfers, a batch at a time. Given an earlier result, add only those made since."""
-    so_far = so_far or Sum(Totals(wallet_id))
+    """Add up a wallet's transfers since the archive's closing totals. Given an earlier result, go on from that."""
+    so_far = so_far or _closing_sum(wallet_id)
     totals, first_fault, last_read = so_far.totals, so_far.first_fault, so_far.last_read
     while True:
         batch = _entries_after(wallet_id, *last_read)
@@ -132,6 +145,12 @@ def add_up(wallet_id: UUID, so_far: Sum | None = None) -> Sum:
 def check_row(wallet: Wallet, expected: Totals) -> Iterator[Finding]:
     """Report a wallet whose row differs from the totals that its transfers give."""
     return _compare(expected, Totals(**{name: getattr(wallet, name) for name in Totals.__struct_fields__}))
+
+
+def _closing_sum(wallet_id: UUID) -> Sum:
+    if not (last := history.last_archived_seq(wallet_id)):
+        return Sum(Totals(wallet_id))
+    return Sum(_with_last_bet(_totals_below([(wallet_id, last + 1)])[0]), last_read=(last, UUID(int=2**128 - 1)))
 
 
 @bounded_transaction()

@@ -30,6 +30,7 @@ from games.rounds.queries import STALLED, all_open_rounds
 from games.tables.queries import stalled
 from ledger.currencies import COIN
 from verification import continuous_audit, finding_store, overdue
+from verification.archiving import status
 from verification.models import Checkpoint, GameCounter
 
 _COUNTERS = {
@@ -62,6 +63,7 @@ class _System(Collector):
         yield from _play(now)
         yield from _audit(now)
         yield from _outbox(now)
+        yield from _storage(now)
         yield _histogram("request", "To answer a request.", ["method", "route", "status"])
         yield _histogram("round", "From a solo bet to its first draw.", ["game"])
         roles = roles_needed()
@@ -96,6 +98,13 @@ def _audit(now: datetime) -> Iterator[Metric]:
     yield _by(
         "findings", f"By status, counted up to {finding_store.MOST_COUNTED}.", "status", finding_store.count_by_status()
     )
+
+
+def _storage(now: datetime) -> Iterator[Metric]:
+    month = status.under_way()
+    yield _gauge("database_bytes", "The database's size on disk.", status.database_bytes())
+    age = timings.age(month.started_at if month else None, now)
+    yield _gauge("archive_age_seconds", "How long the month that is being archived has taken so far.", age)
 
 
 def _outbox(now: datetime) -> Iterator[Metric]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
 from rest_framework.pagination import BasePagination
@@ -14,6 +14,8 @@ from casino.api.schemas import Page
 from casino.core.refusals import Invalid
 from games.rounds.models import Commit
 
+M = TypeVar("M")
+
 
 class KeyPagination(BasePagination):
     """Pages by the view's `ordering`, a field that is unique among the rows. The route's query must be a `Paging`."""
@@ -21,12 +23,19 @@ class KeyPagination(BasePagination):
     next_url: str | None = None
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
-        query, key = view.validated_query, view.ordering.removeprefix("-")
-        if (last := _cursor_of(query, queryset.model._meta.get_field(key))) is not None:
-            queryset = queryset.filter(**{f"{key}__{'gt' if key == view.ordering else 'lt'}": last})
-        return self._first_page(
-            list(queryset.order_by(view.ordering)[: query["limit"] + 1]), request, query, attrgetter(key)
-        )
+        key = view.ordering.removeprefix("-")
+
+        def rows_after(last: Any, limit: int) -> list[Any]:
+            beyond = {} if last is None else {f"{key}__{'gt' if key == view.ordering else 'lt'}": last}
+            return list(queryset.filter(**beyond).order_by(view.ordering)[:limit])
+
+        return self.paginate_with(rows_after, queryset.model._meta.get_field(key), view)
+
+    def paginate_with(self, rows_after: Callable[[Any, int], list[M]], field: Any, view: Any) -> list[M]:
+        """Page rows that no one queryset has. `rows_after` takes the last value of `field` shown, and a limit."""
+        query = view.validated_query
+        rows = rows_after(_cursor_of(query, field), query["limit"] + 1)
+        return self._first_page(rows, view.request, query, attrgetter(field.name))
 
     def get_paginated_response(self, data: list[Any]) -> Response:
         return Response(Page(data, self.next_url))

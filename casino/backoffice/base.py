@@ -82,6 +82,13 @@ class Section(ModelAdmin):  # type: ignore[misc]
             messages.info(request, search.advice)
         return rows, False
 
+    def get_paginator(self, request: HttpRequest, queryset: QuerySet[Any], *sizes: Any, **options: Any) -> Any:
+        return super().get_paginator(request, self.rows_to_page(request, queryset), *sizes, **options)
+
+    def rows_to_page(self, request: HttpRequest, hot: QuerySet[Any]) -> Any:
+        """Return what the list's pages are sliced from. A section whose rows get archived adds those."""
+        return hot
+
     def matching(self, search: Search) -> Q:
         return Q()
 

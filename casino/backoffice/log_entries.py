@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db.models import Model, Q, UUIDField
 from django.db.models.functions import Cast
 
+from casino.archive.models import LoggedRound
 from casino.backoffice.links import round_link
 from casino.core.ids import parse_id
 from casino.core.models import StaffLogEntry
@@ -22,13 +23,16 @@ def about(player_ids: Collection[UUID]) -> Q:
     """Those players, and what support did for their rounds."""
     helped = StaffLogEntry.objects.filter(action__in=support.ACTIONS).values_list(Cast("subject", UUIDField()))
     rounds = RoundRow.objects.filter(player__in=player_ids, id__in=helped).values_list("id", flat=True)
-    return Q(subject__in=[str(each) for each in (*player_ids, *rounds)])
+    archived = LoggedRound.objects.filter(player_id__in=player_ids, round__in=helped).values_list("round", flat=True)
+    return Q(subject__in=[str(each) for each in (*player_ids, *rounds, *archived)])
 
 
 def subjects_of(entries: Iterable[StaffLogEntry]) -> dict[str, Model]:
     """Those that are players or rounds."""
     ids = {found for entry in entries if (found := parse_id(entry.subject))}
-    return {str(row.pk): row for rows in (Player.objects, RoundRow.objects) for row in rows.filter(id__in=ids)}
+    archived = [RoundRow(id=each.round) for each in LoggedRound.objects.filter(round__in=ids)]
+    rows: list[Model] = [*Player.objects.filter(id__in=ids), *RoundRow.objects.filter(id__in=ids), *archived]
+    return {str(row.pk): row for row in rows}
 
 
 def round_helped(entry: StaffLogEntry) -> str:

@@ -32,6 +32,7 @@ _GROUPS = {
         "rules.draft": "edit_document",
         "players.adjustment": "tune",
         "players.operatorkey": "key",
+        "archive.month": "database",
         "players.housesettings": "settings",
     },
 }

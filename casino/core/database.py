@@ -121,9 +121,14 @@ def bounded_transaction() -> Iterator[None]:
 
 
 @contextmanager
-def bounded_snapshot() -> Iterator[None]:
-    """Open a snapshot whose statements are bounded as those of `bounded_transaction` are."""
+def bounded_snapshot(partitioned: type[Model] | None = None) -> Iterator[None]:
+    """Open a snapshot whose statements are bounded as those of `bounded_transaction` are.
+
+    A partition that is dropped vanishes even from a snapshot. Name a partitioned model to make the archiver wait.
+    """
     with snapshot():
+        if partitioned:  # The snapshot itself is taken by the first query, and so after this.
+            query(f"LOCK TABLE ONLY {partitioned._meta.db_table} IN ACCESS SHARE MODE")
         _follow_clock(_BOUND_STATEMENTS, [f"{STATEMENT_SECONDS}s"])
         yield
 

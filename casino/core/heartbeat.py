@@ -2,6 +2,7 @@
 
 import os
 import socket
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ HUNG_AFTER_SECONDS = 15
 KEY = "casino:heartbeats"
 
 _next_beat_at: dict[str, float] = {}
-_work_started_at: dict[object, float] = {}
+_work_started_at: dict[tuple[int, object], float] = {}
 
 
 @contextmanager
@@ -29,11 +30,18 @@ def watch_for_hang() -> Iterator[None]:
 
     A worker's sweep sends the heartbeats, and would otherwise vouch for a task or a loop that hangs in another thread.
     """
-    _work_started_at[work := object()] = time.monotonic()
+    _work_started_at[work := (threading.get_ident(), object())] = time.monotonic()
     try:
         yield
     finally:
         del _work_started_at[work]
+
+
+def note_progress() -> None:
+    """Say that this thread's work is long, but has not hung."""
+    for work in list(_work_started_at):
+        if work[0] == threading.get_ident():
+            _work_started_at[work] = time.monotonic()
 
 
 def beat(role: str) -> None:

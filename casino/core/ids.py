@@ -21,6 +21,11 @@ def last_id(moment: datetime) -> UUID:
     return UUID(int=first_id(moment).int | (1 << 62) - 1)
 
 
+def time_of(id_: UUID) -> datetime:
+    """Return the millisecond in which an id was made."""
+    return _EPOCH + timedelta(milliseconds=id_.int >> 80)
+
+
 def parse_id(text: str) -> UUID | None:
     try:
         return UUID(text)

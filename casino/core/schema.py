@@ -7,6 +7,7 @@ from typing import Any
 
 import psycopg
 from django.apps import apps
+from django.conf import settings
 from django.db import connection, connections, transaction
 from django.db.migrations.recorder import MigrationRecorder
 from psycopg import sql
@@ -26,6 +27,8 @@ OLDEST_POSTGRESQL = 15  # before it, Django silently leaves out two of our uniqu
 SETUP_APPLICATION_NAME = "casino setup"  # of the connection that holds, or waits for, the lock below
 
 _SETUP_LOCK = 0x5E7_0B
+# These remove old history, so a casino that keeps no archive does not let its application call them.
+_ARCHIVING_FUNCTIONS = "watch_old_month, forget_old_keys, drop_old_month"
 _END_IDLE_CONNECTIONS = """
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE usename = session_user AND datname = current_database() AND (state = 'idle' OR pid = pg_backend_pid())
@@ -150,12 +153,21 @@ def grant_rights(*, owner_alias: str, role: str, password: str) -> None:
             cursor.execute(sql.SQL("CREATE ROLE {} LOGIN PASSWORD {}").format(name, password or None))
         cursor.execute(sql.SQL("GRANT USAGE ON SCHEMA {} TO {}").format(sql.Identifier(schema), name))
         cursor.execute(sql.SQL("GRANT USAGE ON ALL SEQUENCES IN SCHEMA {} TO {}").format(sql.Identifier(schema), name))
-        cursor.execute("REVOKE ALL ON FUNCTION make_next_partition FROM PUBLIC")
+        cursor.execute(f"REVOKE ALL ON FUNCTION make_next_partition, {_ARCHIVING_FUNCTIONS} FROM PUBLIC")
         cursor.execute(sql.SQL("GRANT EXECUTE ON FUNCTION make_next_partition TO {}").format(name))
         for table, rights in _rights().items():
             target = sql.Identifier(table)
             cursor.execute(sql.SQL("REVOKE ALL ON {} FROM {}").format(target, name))
             cursor.execute(sql.SQL("GRANT {} ON {} TO {}").format(sql.SQL(rights), target, name))
+
+
+def allow_archiving() -> None:
+    """Let the application's role remove old months, if an archive is set and this process can act as the owner."""
+    if settings.ARCHIVE_URL and "owner" in settings.DATABASES:
+        grant = sql.SQL(f"GRANT EXECUTE ON FUNCTION {_ARCHIVING_FUNCTIONS} TO {{}}")
+        with connect("owner") as owner:
+            owner.execute("SELECT pg_advisory_xact_lock(hashtextextended('allowing archiving', 0))")
+            owner.execute(grant.format(sql.Identifier(role_of("default"))))
 
 
 def _rights() -> dict[str, str]:

@@ -3,7 +3,7 @@
 A player's external id is looked up each time, so that erasing the player also removes it from the feed.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Annotated
 from uuid import UUID
@@ -13,10 +13,11 @@ from msgspec import Struct
 
 from casino.core.database import bounded_transaction
 from casino.integrations.models import ItemType
-from casino.integrations.settlements import settlements_of
+from casino.integrations.settlements import Settlement, settlements_of
 from casino.players.limits import Limit
-from casino.players.models import Player, PlayerChange
+from casino.players.models import Account, Player, PlayerChange
 from games.rounds.schemas import PlayerStatus, one_of
+from ledger import history
 from ledger.models import Transfer
 
 
@@ -89,17 +90,15 @@ def render(subjects: Sequence[tuple[str, UUID]]) -> dict[UUID, AnyItem]:
     if not subjects:
         return {}
     ids = {each: [subject for kind, subject in subjects if kind == each] for each in ItemType}
+    # These two may open the archive, which no transaction should wait for.
+    settlements = settlements_of(ids[ItemType.ROUND_SETTLED])
+    transfers = list(history.by_id(ids[ItemType.TRANSFER_MADE]).values())
     with bounded_transaction():
-        found = [
-            *_rounds(ids[ItemType.ROUND_SETTLED]),
-            *_transfers(ids[ItemType.TRANSFER_MADE]),
-            *_changes(ids[ItemType.PLAYER_CHANGED]),
-        ]
+        found = [*_rounds(settlements), *_transfers(transfers), *_changes(ids[ItemType.PLAYER_CHANGED])]
     return {item.id: item for item in found}
 
 
-def _rounds(round_ids: Sequence[UUID]) -> Iterator[AnyItem]:
-    settlements = settlements_of(round_ids)
+def _rounds(settlements: Mapping[UUID, Settlement]) -> Iterator[AnyItem]:
     players = Player.objects.filter(id__in={each.opened.player for each in settlements.values()})
     external_ids = dict(players.values_list("id", "external_id"))
     for round_id, settlement in settlements.items():
@@ -121,10 +120,11 @@ def _rounds(round_ids: Sequence[UUID]) -> Iterator[AnyItem]:
         yield RoundSettledItem(round_id, settlement.settled_at, data)
 
 
-def _transfers(transfer_ids: Sequence[UUID]) -> Iterator[AnyItem]:
-    transfers = Transfer.objects.filter(id__in=transfer_ids, wallet__account__isnull=False)
-    for transfer in transfers.select_related("wallet__account__player"):
-        account = transfer.wallet.account
+def _transfers(transfers: Sequence[Transfer]) -> Iterator[AnyItem]:
+    accounts = Account.objects.select_related("player").in_bulk({each.wallet_id for each in transfers})
+    for transfer in transfers:
+        if not (account := accounts.get(transfer.wallet_id)):
+            continue
         data = MadeTransfer(
             id=transfer.id,
             player=account.player_id,

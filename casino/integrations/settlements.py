@@ -12,7 +12,7 @@ from uuid import UUID
 
 import msgspec
 
-from games.rounds import store
+from games.rounds import history
 from games.rounds.events import RoundOpened, RoundSettled, further_stakes
 
 
@@ -30,7 +30,7 @@ class Settlement:
 def settlements_of(round_ids: Collection[UUID]) -> dict[UUID, Settlement]:
     """Return these rounds' settlements. A round that is still open, or whose events are damaged, is left out."""
     found = {}
-    for round_id, records in store.histories(round_ids).items() if round_ids else ():
+    for round_id, records in history.histories(round_ids).items() if round_ids else ():
         with suppress(LookupError, msgspec.DecodeError):  # no events, one of a game's, or one that does not decode
             opened, settled = records[0].event(), records[-1].event()
             if isinstance(opened, RoundOpened) and isinstance(settled, RoundSettled):

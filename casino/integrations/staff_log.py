@@ -3,6 +3,7 @@
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, UUIDField, When
 from django.db.models.functions import Cast
 
+from casino.archive.models import LoggedRound
 from casino.core.models import StaffLogEntry
 from casino.players.brands import Confinement, brands_in, within
 from casino.players.models import OperatorKey, Player
@@ -19,7 +20,10 @@ def entries_within(confinement: Confinement) -> QuerySet[StaffLogEntry]:
     players = Player.objects.filter(within(confinement), id=OuterRef("subject_id"))
     rounds = RoundRow.objects.filter(within(confinement, "player__brand"), id=OuterRef("subject_id"))
     debits = WalletDebit.objects.filter(within(confinement, "player__brand"), id=OuterRef("subject_id"))
+    archived = LoggedRound.objects.filter(
+        Exists(Player.objects.filter(within(confinement), id=OuterRef("player_id"))), round=OuterRef("subject_id")
+    )
     subject_id = Case(When(subject__regex=_AN_ID, then=Cast("subject", UUIDField())))
     return StaffLogEntry.objects.alias(subject_id=subject_id).filter(
-        Q(subject__in=named) | Exists(players) | Exists(rounds) | Exists(debits)
+        Q(subject__in=named) | Exists(players) | Exists(rounds) | Exists(archived) | Exists(debits)
     )

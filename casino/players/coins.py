@@ -14,6 +14,7 @@ from casino.players.locking import lock_player
 from casino.players.models import Brand, OperatorKey
 from casino.players.queries import daily_bonus_available_at, daily_bonus_of
 from casino.players.wallets import open_account
+from ledger import history
 from ledger import operations as ledger
 from ledger.currencies import COIN
 from ledger.models import Kind, Transfer
@@ -28,22 +29,28 @@ def claim_daily_bonus(
     """
     with transaction.atomic():
         status, transfer_id = lock_player(player_id), new_id(now)
-        if earlier := retry_keys.claim(
+        earlier = retry_keys.claim(
             player_id=player_id, operation="daily bonus", key=key, resource=transfer_id, request=currency
-        ):
-            transfer = Transfer.objects.select_related("wallet").get(id=earlier)
-            return transfer.change, transfer.wallet.balance
-        status.require_active(now)
-        brand = Brand.objects.get(players=player_id)
-        if (amount := daily_bonus_of(brand, currency)) is None:
-            raise Forbidden("There are no daily coins here.")
-        wallets = ledger.lock([wallet_id := open_account(player_id, currency)])
-        now = wallets[wallet_id].time_of_next(now)
-        if (available_at := daily_bonus_available_at(brand, wallet_id, now)) > now:
-            raise AlreadyClaimed(f"Today's coins are claimed. More come at {available_at:%Y-%m-%dT%H:%M:%SZ}.")
-        days_ahead = (day_of(now, brand.zone) - day_of(now, UTC)).days
-        move = ledger.Move(wallet_id, Kind.DAILY_BONUS, amount, id=transfer_id, days_ahead=days_ahead)
-        ledger.post(wallets, [move], now=now)
+        )
+        if not earlier:
+            status.require_active(now)
+            return _give_daily_bonus(player_id, currency, transfer_id, now)
+    transfer = history.by_id([earlier])[earlier]  # It may be archived, so no lock is held for this.
+    return transfer.change, transfer.wallet.balance
+
+
+def _give_daily_bonus(player_id: UUID, currency: str, transfer_id: UUID, now: datetime) -> tuple[int, int]:
+    """Post today's coins, and return the amount and the balance. The caller holds the player's lock."""
+    brand = Brand.objects.get(players=player_id)
+    if (amount := daily_bonus_of(brand, currency)) is None:
+        raise Forbidden("There are no daily coins here.")
+    wallets = ledger.lock([wallet_id := open_account(player_id, currency)])
+    now = wallets[wallet_id].time_of_next(now)
+    if (available_at := daily_bonus_available_at(brand, wallet_id, now)) > now:
+        raise AlreadyClaimed(f"Today's coins are claimed. More come at {available_at:%Y-%m-%dT%H:%M:%SZ}.")
+    days_ahead = (day_of(now, brand.zone) - day_of(now, UTC)).days
+    move = ledger.Move(wallet_id, Kind.DAILY_BONUS, amount, id=transfer_id, days_ahead=days_ahead)
+    ledger.post(wallets, [move], now=now)
     return amount, wallets[wallet_id].balance
 
 
@@ -80,4 +87,5 @@ def credit_or_debit(
                 after={"amount": unit.for_the_log(amount)},
                 now=now,
             )
-        return Transfer.objects.select_related("wallet__account").get(id=earlier or transfer_id)
+            return Transfer.objects.select_related("wallet__account").get(id=transfer_id)
+    return history.by_id([earlier])[earlier]  # It may be archived, so no lock is held for this.

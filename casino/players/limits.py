@@ -44,7 +44,7 @@ _WINDOWS_IN_SQL = " ".join(f"WHEN '{name}' THEN interval '{24 * span.days} hours
 # although others have followed it, so the one that is wanted has no successor that is also dated by then.
 # OFFSET keeps that test outside the partitions. Inside each, it would reject every row of every earlier month in turn.
 # No transfer's id is later than its date, so the bound on ids in $3 leaves out only the partitions of months to come.
-_TOTALS_AT = """
+_HOT_TOTALS_AT = """
     SELECT staked, won, minutes FROM (
         SELECT wallet_id, seq, staked, won, minutes FROM ledger_transfer
         WHERE wallet_id = {wallet} AND created_at <= {moment} AND id <= $3
@@ -55,6 +55,13 @@ _TOTALS_AT = """
         WHERE wallet_id = candidate.wallet_id AND seq = candidate.seq + 1 LIMIT 1
     ), true)
     LIMIT 1
+"""
+# The archive's closing totals are read only if the wallet has no earlier transfer left in PostgreSQL.
+_TOTALS_AT = f"""
+    ({_HOT_TOTALS_AT}) UNION ALL (
+        SELECT staked, won, minutes FROM archive_closingtransfer
+        WHERE wallet_id = {{wallet}} AND created_at <= {{moment}} ORDER BY seq DESC LIMIT 1
+    ) LIMIT 1
 """
 _WINDOW_START = f"$2::timestamptz - CASE asked.period {_WINDOWS_IN_SQL} END"
 _WITH_STARTING_TOTALS = f"""

@@ -19,6 +19,7 @@ from django.core import management
 from django.db import Error as DatabaseError
 from django.db import connections
 
+from casino.archive.errors import ArchiveUnavailable
 from casino.core.database import close_pool
 from casino.core.usage import UsageError
 from casino.runtime import children, embedded
@@ -51,6 +52,7 @@ usage: casino COMMAND [--help]
   verify FILE [--public-key K] check an exported history; needs no server
   witness URL                  follow any server's checkpoints, and raise the alarm if they fork
   rebuild [--check]            rebuild round state and balances from history
+  archive run, archive status  move old months to CASINO_ARCHIVE_URL now; say what has been moved
   backup [FILE], restore FILE  the embedded database and its keys; restore into a new folder
   seeds retire                 replace every seed in use, as when a seed key has leaked
   seeds reencrypt, rotate-keys change the keys that encrypt seeds and sign checkpoints
@@ -81,6 +83,7 @@ OWN_COMMANDS = (
     "checkpoint",
     "verify",
     "witness",
+    "archive",
     "backup",
     "restore",
     "seeds",
@@ -111,6 +114,8 @@ def explaining_failures() -> Iterator[None]:
         yield
     except UsageError as error:
         _fail(str(error))
+    except ArchiveUnavailable as error:
+        _fail(error.cause)
     except (DatabaseError, psycopg.Error) as error:
         reason = str(error).strip().partition("\n")[0]
         _fail(f"The database could not be used: {reason}\nCheck DATABASE_URL, and that `casino setup` has run.")

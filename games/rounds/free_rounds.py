@@ -1,14 +1,16 @@
 """Granting free rounds, withdrawing them, and counting them off as they are played."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, transaction
-from django.db.models import F, QuerySet, Sum
+from django.db.models import Count, F, QuerySet, Sum
 
+from casino.archive.models import GrantTotal
 from casino.core import idempotency, staff_log
 from casino.core.database import id_array
 from casino.core.ids import new_id
@@ -146,11 +148,30 @@ def use_one_of_each_sql(grant_ids: Collection[UUID]) -> Statement[None]:
     return Statement(_USE_ONE, id_array(grant_ids), then=nothing)
 
 
+class Played(NamedTuple):
+    rounds: int = 0
+    won: int = 0
+
+
 def winnings(grants: Sequence[Grant]) -> dict[UUID, int]:
     """Return what the rounds played from each grant have won so far, by the grant's id."""
-    rounds = RoundRow.objects.filter(free_rounds__in=[each.id for each in grants])
-    won = dict(rounds.values_list("free_rounds").annotate(won=Sum("payout", default=0)))
-    return {each.id: int(won.get(each.id, 0)) for each in grants}
+    played = played_from([each.id for each in grants])
+    return {each.id: played[each.id].won for each in grants}
+
+
+def played_from(grant_ids: Collection[UUID]) -> defaultdict[UUID, Played]:
+    """Add up the rounds of each of these grants, including archived ones, without opening the archive."""
+    hot = RoundRow.objects.filter(free_rounds__in=grant_ids).values_list("free_rounds")
+    archived = GrantTotal.objects.filter(grant__in=grant_ids, part__month__dropped_at__isnull=False)
+    with transaction.atomic():  # The first query's lock keeps a month from being dropped before the second.
+        sums: list[tuple[Any, ...]] = [
+            *hot.annotate(Count("id"), Sum("payout")),
+            *archived.values_list("grant", "rounds", "won"),
+        ]
+    played = defaultdict[UUID, Played](Played)
+    for grant_id, rounds, won in sums:
+        played[grant_id] = Played(played[grant_id].rounds + rounds, played[grant_id].won + int(won or 0))
+    return played
 
 
 def _require_small(player_id: UUID, currency: Currency, stakes: int, now: datetime) -> None:

@@ -3,24 +3,28 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
 import msgspec
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery, prefetch_related_objects
 
+from casino.archive import catalogue
+from casino.core import clock
 from casino.core.documents import canonical
+from casino.core.ids import first_id
 from casino.players.brands import Book, books_of
 from casino.players.models import Player
-from games.rounds import store
+from games.rounds import history, store
 from games.rounds.events import RoundOpened
 from games.rounds.models import SOLO, OpenRound, RoundRow
 from games.rounds.queries import seed_number
 from games.rounds.state import BrokenHistory, opening_of
 from games.sdk import playing
 from games.sdk.ruleset import Ruleset
+from games.seeds.models import Commitment
 
 FIRST_BETTORS = 3
 READ_AT_A_TIME = 2000
@@ -34,8 +38,19 @@ def open_bets_on(server_seed_hash: str) -> QuerySet[OpenRound]:
     return OpenRound.objects.filter(~SOLO, seed=seed_number(server_seed_hash))
 
 
+def archived_bets_on(server_seed_hashes: Collection[str]) -> list[RoundRow]:
+    """Return the bets on these spins that have left PostgreSQL. For recent spins, this never opens the archive."""
+    if not (below := catalogue.boundary()):
+        return []
+    committed = Commitment.objects.filter(hash__in=server_seed_hashes).values_list("hash", "created_at")
+    old = {seed_hash: lowest for seed_hash, at in committed if (lowest := first_id(at - clock.JUMP)) < below}
+    return list(history.archived(Q(seed__hash__in=old, id__gte=min(old.values())))) if old else []
+
+
 def first_bets(server_seed_hash: str) -> list[UUID]:
-    return list(bets_on(server_seed_hash).order_by("table_seq").values_list("id", flat=True)[:FIRST_BETTORS])
+    hot = list(bets_on(server_seed_hash).order_by("table_seq").values_list("table_seq", "id")[:FIRST_BETTORS])
+    archived = [(bet.table_seq, bet.id) for bet in archived_bets_on([server_seed_hash])]
+    return [round_id for _, round_id in sorted({*hot, *archived})[:FIRST_BETTORS]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +66,7 @@ class Bettor:
 
 
 def first_bettors(server_seed_hash: str) -> list[Bettor]:
-    histories = store.histories(first_bets(server_seed_hash))
+    histories = history.histories(first_bets(server_seed_hash))
     return [Bettor.of(opening_of(records)) for records in histories.values() if records]
 
 
@@ -86,11 +101,14 @@ def _count_alike_bets(server_seed_hash: str) -> Counter[tuple[str, str, bytes]]:
     """Count a spin's bets by their brand, their currency and their document, as canonical JSON."""
     brand_of_player = Subquery(Player.objects.filter(id=OuterRef("player")).values("brand"))
     bets = list(bets_on(server_seed_hash).values_list("id", brand_of_player, "currency"))
+    prefetch_related_objects(archived := archived_bets_on([server_seed_hash]), "player")
+    bets += [(bet.id, bet.player.brand_id, bet.currency) for bet in archived]
     alike = Counter[tuple[str, str, bytes]]()
     for start in range(0, len(bets), READ_AT_A_TIME):
         page = bets[start : start + READ_AT_A_TIME]
         openings = store.first_commits([round_id for round_id, _, _ in page])
+        openings |= history.histories([round_id for round_id, _, _ in page if round_id not in openings])
         for round_id, brand, currency in page:
-            with suppress(KeyError, BrokenHistory, msgspec.DecodeError):  # the audit reports a damaged history
+            with suppress(LookupError, BrokenHistory, msgspec.DecodeError):  # the audit reports a damaged history
                 alike[brand, currency, canonical(opening_of(openings[round_id]).bet)] += 1
     return alike

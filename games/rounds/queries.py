@@ -15,7 +15,8 @@ from casino.core.days import span_of_days
 from casino.core.ids import first_id, last_id
 from casino.core.refusals import NotFound, Refusal
 from casino.core.sql import Statement, send
-from games.rounds import store
+from casino.players.wallets import balances_sql
+from games.rounds import history, store
 from games.rounds.events import Record
 from games.rounds.models import FREE, OPEN, SOLO, Actor, OpenRound, RoundRow
 from games.rounds.state import RoundHeader, fold, header_of, opening_of
@@ -57,6 +58,17 @@ class RoundView(Struct, frozen=True):
 
 def show(round_ids: Collection[UUID]) -> dict[UUID, RoundView]:
     """Return those of these rounds that exist, in the order given. The caller must check whose they are."""
+    found = show_hot(round_ids)
+    if older := history.archived_rounds(set(round_ids) - found.keys()):
+        balances = balances_sql({summary.wallet_id for summary, _ in older.values()}).run()
+        seeds = revealed_seeds({summary.server_seed_hash for summary, _ in older.values()})
+        for round_id, (summary, records) in older.items():
+            found[round_id] = RoundView(read(records), balances[summary.wallet_id], seeds.get(summary.server_seed_hash))
+    return {each: found[each] for each in round_ids if each in found}
+
+
+def show_hot(round_ids: Collection[UUID]) -> dict[UUID, RoundView]:
+    """Do as `show` does, but leave out archived rounds, so that the caller never waits for the archive."""
     if not round_ids:
         return {}
     # The balance is read after the events, so that a settled round's payout is always in it.
@@ -75,7 +87,7 @@ def read(records: Sequence[Record]) -> RoundHeader:
     round_id = records[0].round
     with suppress(Refusal), calling_engine(opening_of(records).game):
         return fold(records)
-    return header_of(store.summaries([round_id])[round_id], records)
+    return header_of(history.summaries([round_id])[round_id], records)
 
 
 def revealed_seeds(commitments: Collection[str]) -> dict[str, str]:
@@ -104,7 +116,7 @@ def rounds_of(player_id: UUID) -> QuerySet[RoundRow]:
 
 
 def require_own_round(player_id: UUID, round_id: UUID) -> None:
-    if not rounds_of(player_id).filter(id=round_id).exists():
+    if not ((row := history.rows([round_id]).get(round_id)) and row.player_id == player_id):
         raise NotFound(NO_SUCH_ROUND)
 
 

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef
 
+from casino.archive.models import ClosingNonce
 from casino.core import staff_log
 from casino.core.refusals import Invalid, RoundOpen
 from casino.players.locking import lock_player
@@ -47,8 +48,9 @@ def rotate_stale(now: datetime) -> bool:
     long_ago = now - LONGEST_HIDDEN
     first_bet = RoundRow.objects.filter(seed=seed_number(OuterRef(OuterRef("pair"))), nonce=0, created_at__lte=long_ago)
     still_open = OpenRound.objects.filter(SOLO, player=OuterRef("player"))
+    archived_bet = ClosingNonce.objects.filter(seed_id=seed_number(OuterRef(OuterRef("pair"))))
     stale = CurrentPair.objects.filter(
-        Exists(first_bet), ~Exists(still_open), nonce__gt=0, pair__created_at__lte=long_ago
+        Exists(first_bet) | Exists(archived_bet), ~Exists(still_open), nonce__gt=0, pair__created_at__lte=long_ago
     )
     rotated = 0
     for player_id, pair in stale.values_list("player", "pair")[:AT_A_TIME]:

@@ -41,8 +41,13 @@ def announce_results(played: Iterable[RoundView]) -> None:
 
 
 def read(round_ids: Collection[UUID]) -> Mapping[UUID, RoundUpdate]:
-    """Read those of these rounds that exist from the database, and return an update with its response for each."""
-    return {round_id: _with_response(view) for round_id, view in queries.show(round_ids).items()}
+    """Return an update, with its response, for each of these rounds that is in the database."""
+    return {round_id: _with_response(view) for round_id, view in queries.show_hot(round_ids).items()}
+
+
+def read_anywhere(round_id: UUID) -> RoundUpdate | None:
+    """Return an update for a round that may be archived. This can be slow, so it must not be part of a batch."""
+    return next(map(_with_response, queries.show([round_id]).values()), None)
 
 
 def _with_response(view: RoundView) -> RoundUpdate:

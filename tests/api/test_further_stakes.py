@@ -217,7 +217,7 @@ def test_an_expired_round_is_finished_with_no_further_stake():
 @pytest.mark.parametrize("is_guarded", [True, False])
 def test_a_stake_that_commits_between_the_audits_reads_is_no_finding(monkeypatch, is_guarded):
     game, transfers_of = Blackjack(), continuous_audit.transfers_of
-    monkeypatch.setattr(continuous_audit, "transfers_of", lambda ids: (game.send(0, SPLIT), transfers_of(ids))[1])
+    monkeypatch.setattr(continuous_audit, "transfers_of", lambda *of: (game.send(0, SPLIT), transfers_of(*of))[1])
     if not is_guarded:
         monkeypatch.setattr(continuous_audit, "_has_staked_more", lambda _: False)
     assert audit_what_is_new() == (set() if is_guarded else {("stake_mismatch", game.id)})

@@ -72,7 +72,7 @@ def addresses(casino, superuser):
         ),
         **dict.fromkeys(["core/stafflogentry/", "players/housesettings/", "players/housesettings/1/"], OVERSEERS),
         **dict.fromkeys(["verification/findingrow/", of_finding, "verification/checkpoint/"], OVERSEERS),
-        **dict.fromkeys(["verification/auditrun/", "verification/auditrun/export/"], OVERSEERS),
+        **dict.fromkeys(["archive/month/", "verification/auditrun/", "verification/auditrun/export/"], OVERSEERS),
         **dict.fromkeys(["verification/watch/", f"verification/watch/{Watch.objects.get().id}/"], OVERSEERS),
         **dict.fromkeys(["verification/playerday/", *reports], OVERSEERS),
         **dict.fromkeys(["rules/draft/new/", f"{of_draft}edit/"], OPERATORS),

@@ -1,11 +1,14 @@
 """Makes and reads bundles. A bundle holds the Merkle leaves of one audited batch of rounds and transfers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import cast
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from casino.archive import catalogue
+from casino.archive.models import Kind
 from casino.core.database import query
 from verification import totals
 from verification.checkpoints import merkle
@@ -33,6 +36,19 @@ def make(heads: Mapping[UUID, str], entries: Sequence[Entry], added: Totals) -> 
 def holding(round_ids: Collection[UUID]) -> QuerySet[Bundle]:
     """Return the bundles that hold any of these rounds. Call it in a bounded transaction, so that it uses the index."""
     return Bundle.objects.filter(id__in=[row[0] for row in query(_HOLDING, {"ids": list(round_ids)})])
+
+
+def fill(found: Iterable[Bundle]) -> None:
+    """Give those of these bundles that are archived their ids and leaves again, in memory."""
+    by_part = defaultdict[int, dict[int, Bundle]](dict)
+    for bundle in found:
+        if bundle.part is not None:
+            by_part[bundle.part][bundle.id] = bundle
+    for part in catalogue.parts_by_id(by_part):
+        for row in catalogue.in_part(part, by_part[part.id]) if part.kind == Kind.BUNDLES else ():
+            bundle = by_part[part.id][row["id"]]
+            bundle.rounds, bundle.transfers = list(map(UUID, row["rounds"])), list(map(UUID, row["transfers"]))
+            bundle.leaves = row["leaves"]
 
 
 def any_lack_totals() -> bool:

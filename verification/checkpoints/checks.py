@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterator
 from itertools import zip_longest
+from uuid import UUID
 
-from games.rounds import store
+from games.rounds import history, store
+from ledger import history as ledger_history
 from verification import totals, wallets
 from verification.checkpoints import anchor, bundles, merkle, signed_totals
 from verification.checkpoints.signatures import SignedCheckpoint, trusted_keys
@@ -14,11 +16,14 @@ from verification.models import Bundle, Checkpoint
 def check_bundles(ids: Collection[int]) -> Iterator[Finding]:
     """Report each round or transfer that has changed since these bundles took it in, and each altered bundle."""
     found = list(Bundle.objects.filter(id__in=ids))
+    yield from _check_archived([bundle for bundle in found if bundle.part is not None])
+    found = [bundle for bundle in found if bundle.part is None]
+    round_ids = [each for bundle in found for each in bundle.rounds]
+    transfer_ids = [each for bundle in found for each in bundle.transfers]
     # A row's head is compared with its events when the round is replayed.
-    rows = store.summaries([each for bundle in found for each in bundle.rounds])
-    entries = wallets.entries([each for bundle in found for each in bundle.transfers])
-    now = {round_id: merkle.round_leaf(round_id, row.head) for round_id, row in rows.items()}
-    now |= {entry.id: merkle.leaf(entry) for entry in entries}
+    now = {key: merkle.round_leaf(key, row.head) for key, row in store.summaries(round_ids).items()}
+    now |= {entry.id: merkle.leaf(entry) for entry in wallets.entries(transfer_ids)}
+    now |= (archived := _archived_leaves(set(round_ids) - now.keys(), set(transfer_ids) - now.keys()))
     for bundle in found:
         since = f"since checkpoint {bundle.checkpoint}" if bundle.checkpoint else "since it was audited"
         leaves, is_changed = bundles.leaves_of(bundle), False
@@ -29,7 +34,8 @@ def check_bundles(ids: Collection[int]) -> Iterator[Finding]:
                 detail = f"{'It' if is_round else f'Transfer {subject}'} has been {fate} {since}."
                 values = (each.hex() if each else "nothing" for each in (then, now.get(subject)))
                 yield Finding("checkpoint_mismatch", subject if is_round else None, detail, *values)
-        if not (is_changed or _has_right_totals(bundle)):
+        is_partly_archived = not archived.keys().isdisjoint([*bundle.rounds, *bundle.transfers])
+        if not (is_changed or is_partly_archived or _has_right_totals(bundle)):
             detail = f"The totals of bundle {bundle.id} are not those of its rounds' rows and its transfers."
             yield Finding("totals_mismatch", None, detail)
         if merkle.Tree(leaves).root != bytes(bundle.root):
@@ -47,11 +53,14 @@ def check_checkpoints(numbers: Collection[int]) -> Iterator[Finding]:
             yield _missing(row.number - 1, row.previous, "nothing")
         elif before and before.hash != row.previous:
             yield _missing(before.number, row.previous, before.hash)
-        if (root := trees[row.number].tree.root.hex()) != row.root:
-            detail = f"The rounds, transfers and totals under checkpoint {row.number} are not those that were signed."
-            yield Finding("checkpoint_mismatch", None, detail, row.root, root)
-        else:
-            yield from signed_totals.check_signed(row.number)
+        yield from list(check_root(row, trees[row.number].tree)) or signed_totals.check_signed(row.number)
+
+
+def check_root(row: Checkpoint, tree: merkle.Tree) -> Iterator[Finding]:
+    """Report a checkpoint whose root is not that of the tree over its bundles and totals as they are now."""
+    if tree.root.hex() != row.root:
+        detail = f"The rounds, transfers and totals under checkpoint {row.number} are not those that were signed."
+        yield Finding("checkpoint_mismatch", None, detail, row.root, tree.root.hex())
 
 
 def check_signature(row: Checkpoint) -> Iterator[Finding]:
@@ -72,6 +81,20 @@ def check_anchor() -> Iterator[Finding]:
     stored = Checkpoint.objects.filter(number=kept.number).values_list("hash", flat=True).first()
     if kept.number and stored != kept.hash:
         yield _missing(kept.number, kept.hash, stored or "nothing")
+
+
+def _check_archived(emptied: list[Bundle]) -> Iterator[Finding]:
+    """Check that the archive has these bundles' leaves. The checks of its files compare those with the rows."""
+    bundles.fill(emptied)
+    for bundle in emptied:
+        if merkle.Tree(bundles.leaves_of(bundle)).root != bytes(bundle.root):
+            yield Finding("archive_mismatch", None, f"The archive has not the leaves of bundle {bundle.id}.")
+
+
+def _archived_leaves(round_ids: Collection[UUID], transfer_ids: Collection[UUID]) -> dict[UUID, bytes]:
+    rounds, transfers = history.archived_rounds(round_ids), ledger_history.archived_by_id(transfer_ids)
+    leaves = {key: merkle.round_leaf(key, summary.head) for key, (summary, _) in rounds.items()}
+    return leaves | {key: merkle.leaf(wallets.Entry.of(transfer)) for key, transfer in transfers.items()}
 
 
 def _has_right_totals(bundle: Bundle) -> bool:

@@ -12,6 +12,7 @@ from casino.core import commit_log
 from casino.core.database import query
 from casino.core.models import LogKind
 from games.rounds.models import RoundRow
+from ledger.models import Transfer
 from verification.findings import Finding
 
 # A bundle that names a checkpoint which does not exist will never be signed, so it covers nothing.
@@ -31,7 +32,9 @@ def check_rounds(round_ids: Collection[UUID]) -> Iterator[Finding]:
 
 def check_transfers(transfer_ids: Collection[UUID]) -> Iterator[Finding]:
     """Report those of these transfers that are neither in a bundle nor waiting for one."""
-    for transfer_id in _uncovered(LogKind.TRANSFER, "transfers", list(transfer_ids)):
+    uncovered = _uncovered(LogKind.TRANSFER, "transfers", list(transfer_ids))
+    # A transfer that has been archived since it was listed may have taken its bundle with it.
+    for transfer_id in Transfer.objects.filter(id__in=uncovered).order_by("id").values_list("id", flat=True):
         yield Finding("not_covered", None, f"Transfer {transfer_id} is under no checkpoint, and not waiting for one.")
 
 

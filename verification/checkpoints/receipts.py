@@ -4,10 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from uuid import UUID
 
+from casino.archive import catalogue
+from casino.archive.models import Kind
 from casino.core.database import bounded_transaction
 from verification.checkpoints import bundles, merkle, signed_totals
 from verification.checkpoints.signatures import SignedCheckpoint
-from verification.models import Checkpoint
+from verification.models import Bundle, Checkpoint
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,13 +22,17 @@ class Receipt:
     checkpoint: SignedCheckpoint
 
 
-@bounded_transaction()
 def receipts(round_ids: Collection[UUID]) -> dict[UUID, Receipt]:
     """Return a receipt for each of these rounds that is under a checkpoint."""
     found, wanted = {}, set(round_ids)
-    holding = list(bundles.holding(wanted).defer("transfers", "totals"))
-    checkpoints = Checkpoint.objects.in_bulk({bundle.checkpoint for bundle in holding} - {None})
-    tops = signed_totals.trees_of(checkpoints.keys())
+    with bounded_transaction():
+        holding = list(bundles.holding(wanted).defer("transfers", "totals"))
+    archived = catalogue.by_id(Kind.ROUNDS, wanted.difference(*(bundle.rounds for bundle in holding)))
+    with bounded_transaction():
+        holding += Bundle.objects.filter(id__in={row["bundle"] for row in archived.values()}).defer("totals")
+        checkpoints = Checkpoint.objects.in_bulk({bundle.checkpoint for bundle in holding} - {None})
+        tops = signed_totals.trees_of(checkpoints.keys())
+    bundles.fill(holding)
     for bundle in holding:
         if not (checkpoint := checkpoints.get(bundle.checkpoint)):
             continue

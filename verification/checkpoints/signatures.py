@@ -44,12 +44,8 @@ class SignedCheckpoint:
     @property
     def is_intact(self) -> bool:
         """Return whether the key that the checkpoint names signed it. The caller decides whether to trust that key."""
-        try:
-            key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.public_key))
-            key.verify(bytes.fromhex(self.signature), canonical(self.statement))
-        except (InvalidSignature, ValueError):
-            return False
-        return self.hash == digest(self.statement)
+        is_signed = is_signed_by(self.public_key, self.signature, canonical(self.statement))
+        return is_signed and self.hash == digest(self.statement)
 
 
 def as_hashed(moment: datetime) -> datetime:
@@ -60,8 +56,21 @@ def as_hashed(moment: datetime) -> datetime:
 def sign(*, number: int, previous: str, root: str, rounds: int, transfers: int, now: datetime) -> SignedCheckpoint:
     """Return a checkpoint with these fields, signed with this server's key."""
     unsigned = SignedCheckpoint(number, previous, root, rounds, transfers, now, public_key(), "", "")
-    signature = _signing_key().sign(canonical(unsigned.statement))
-    return replace(unsigned, hash=digest(unsigned.statement), signature=signature.hex())
+    return replace(unsigned, hash=digest(unsigned.statement), signature=signature_of(canonical(unsigned.statement)))
+
+
+def signature_of(message: bytes) -> str:
+    """Sign a message with this server's key, and return the signature in hex."""
+    return _signing_key().sign(message).hex()
+
+
+def is_signed_by(public_key: str, signature: str, message: bytes) -> bool:
+    """Return whether a signature is this key's, for this message. The key and the signature are in hex."""
+    try:
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key)).verify(bytes.fromhex(signature), message)
+    except (InvalidSignature, ValueError):
+        return False
+    return True
 
 
 def public_key() -> str:

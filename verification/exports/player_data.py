@@ -7,18 +7,21 @@ no server seed that is still hidden.
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 import msgspec
-from django.db.models import F, Model, QuerySet
+from django.db.models import F, Model, Q, QuerySet
 from django.http import StreamingHttpResponse
 from msgspec import UNSET, Struct, UnsetType
 
+from casino.archive import catalogue
+from casino.archive.models import Kind
 from casino.core import staff_log
 from casino.core.downloads import download
 from casino.core.models import StaffLogEntry
 from casino.players.limits import Limit, limits_of
 from casino.players.models import Player
-from ledger.models import Transfer
+from ledger import history
 from verification.exports import layout, writer
 from verification.exports.selection import pages_of_rounds
 
@@ -26,7 +29,7 @@ PAGE = 1000
 
 Rows = list[dict[str, Any]]
 
-_TRANSFER = "seq id kind amount into_wallet balance round created_at"
+_TRANSFER = "seq id kind amount balance round created_at"
 
 _json = msgspec.json.encode
 
@@ -52,13 +55,15 @@ class PlayerData(Struct, frozen=True):
 
 def as_download(player: Player, *, staff: str | None, reason: str = "", now: datetime) -> StreamingHttpResponse:
     """Return the player's data as a file. `staff` is whoever asked for it, or None if the player did."""
+    rounds = pages_of_rounds(player_id=player.id)
+    catalogue.require_readable(Kind.TRANSFERS, Q(wallet__in=list(player.accounts.values_list("wallet", flat=True))))
     if staff:
         staff_log.record(staff=staff, action="Downloaded a player's data", subject=player.id, reason=reason, now=now)
-    parts = _document(player, is_for_staff=staff is not None, now=now)
+    parts = _document(player, rounds, is_for_staff=staff is not None, now=now)
     return download(parts, name=f"player-{player.id}.json", content_type="application/json")
 
 
-def _document(player: Player, *, is_for_staff: bool, now: datetime) -> Iterator[bytes]:
+def _document(player: Player, rounds: Iterable[list[UUID]], *, is_for_staff: bool, now: datetime) -> Iterator[bytes]:
     names = ("id", "username", "external_id", "date_of_birth", "excluded_until", "created_at")
     details = {name: getattr(player, name) for name in names}
     details |= {"brand": player.brand_id, "status": player.account_status(now)}
@@ -70,7 +75,7 @@ def _document(player: Player, *, is_for_staff: bool, now: datetime) -> Iterator[
             yield b"," * bool(number) + b",".join(b"\n" + _json(row) for row in page)
         yield b"],\n"
     yield b'"history":'
-    yield from writer.export(pages_of_rounds(player_id=player.id), now)
+    yield from writer.export(rounds, now)
     yield b"}\n"
 
 
@@ -107,11 +112,13 @@ def _staffs_sections(player: Player) -> dict[str, Iterable[Rows]]:
 def _transfers(player: Player, columns: str) -> Iterator[Rows]:
     """Yield each account's transfers in order. `amount` is signed, as it is in the API."""
     for wallet_id, currency in player.accounts.order_by("currency").values_list("wallet", "currency"):
-        transfers = Transfer.objects.filter(wallet=wallet_id)
-        for page in _pages(transfers, columns):
-            for row in page:
-                row["amount"], row["currency"] = row["amount"] * (1 if row.pop("into_wallet") else -1), currency
-            yield page
+        last = None
+        while page := history.page_of_wallet(wallet_id, PAGE, after=last, newest_first=False):
+            yield [
+                {name: getattr(each, name) for name in columns.split()} | {"amount": each.change, "currency": currency}
+                for each in page
+            ]
+            last = page[-1].seq
 
 
 def _pages(rows: QuerySet[Model], columns: str, **related: F) -> Iterator[Rows]:

@@ -10,7 +10,7 @@ from uuid import UUID
 import msgspec
 
 from casino.core.refusals import Refusal
-from games.rounds import store
+from games.rounds import history
 from games.rounds.live_bets import first_bettors
 from games.rounds.queries import read, revealed_seeds
 from games.rounds.schemas import Beacon
@@ -47,10 +47,10 @@ def _page(
 ) -> Iterator[ExportedRound]:
     """Yield these rounds as they are exported, and add what they refer to to `rules` and `checkpoints`."""
     # The events are read last, so that a round which has a receipt or a revealed seed also has all of them.
-    proofs, summaries = receipts(ids), store.summaries(ids)
+    proofs, summaries = receipts(ids), history.summaries(ids)
     seeds = revealed_seeds({summary.server_seed_hash for summary in summaries.values()})
     bettors_of = cache(first_bettors)
-    for round_id, records in store.histories(ids).items():
+    for round_id, records in history.histories(ids).items():
         receipt = None
         if proof := proofs.get(round_id):
             checkpoints[proof.checkpoint.number] = proof.checkpoint

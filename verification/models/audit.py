@@ -20,6 +20,7 @@ class AuditRun(models.Model):
     done = models.BigIntegerField(default=0)
     total = models.BigIntegerField(default=0)
     rounds = models.BigIntegerField(default=0)
+    archived_rounds = models.BigIntegerField(default=0)
     wallets = models.BigIntegerField(default=0)
     findings = models.BigIntegerField(default=0)
 

@@ -37,6 +37,7 @@ class Bundle(models.Model):
     root = models.BinaryField()
     totals = models.JSONField(null=True)  # what the bundle adds to the reports; see `verification.backfill`
     totalled_in = models.BigIntegerField(null=True)  # the checkpoint, perhaps a later one, that signed its totals
+    part = models.BigIntegerField(null=True)  # the archive's file, once that holds the ids and leaves in their place
 
     class Meta:
         indexes = [
@@ -49,6 +50,7 @@ class Bundle(models.Model):
             models.Index(name="bundles_of_checkpoint", fields=["checkpoint", "id"]),
             models.Index(name="bundles_totalled_in", fields=["totalled_in", "id"]),
             models.Index(name="bundles_without_totals", fields=["id"], condition=models.Q(totals__isnull=True)),
+            models.Index(name="bundles_not_archived", fields=["id"], condition=models.Q(part__isnull=True)),
         ]
 
     def __str__(self) -> str:

@@ -14,6 +14,7 @@ from casino.core.batches import Batches
 from casino.core.notifications import results_channel
 from casino.core.refusals import Invalid, NotFound
 from casino.core.subscriptions import Subscription
+from casino.core.threads import in_thread
 from games.rounds import updates
 from games.rounds.queries import NO_SUCH_ROUND
 from games.rounds.updates import RoundUpdate
@@ -57,7 +58,7 @@ async def wait_for_worker(view: AsyncView, begin: Callable[[], Awaitable[RoundUp
 
 
 async def read_round(player_id: UUID, round_id: UUID) -> RoundUpdate:
-    found = await _reads.ask(round_id)
+    found = await _reads.ask(round_id) or await in_thread(updates.read_anywhere, round_id)
     if not (found and found.player_id == player_id):
         raise NotFound(NO_SUCH_ROUND)
     return found

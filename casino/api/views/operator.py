@@ -20,7 +20,7 @@ from casino.players import coins, credentials, launching
 from casino.players.models import Player, Scope
 from casino.players.wallets import balances_sql, wallet_ids_of
 from games import onboarding
-from games.rounds import free_rounds
+from games.rounds import free_rounds, history
 from games.rounds.models import RoundRow
 from games.rounds.schemas import Round
 from games.rules import offerings
@@ -36,8 +36,8 @@ class BrandView(OperatorView):
         return player
 
     def round(self, round_id: UUID) -> RoundRow:
-        rounds = RoundRow.objects.filter(player__brand=self.operator_key.brand_id)
-        if not (row := rounds.select_related("player").filter(id=round_id).first()):
+        row = history.rows([round_id]).get(round_id)
+        if not (row and row.player.brand_id == self.operator_key.brand_id):
             raise refusals.NotFound("There is no round with that id.")
         return row
 

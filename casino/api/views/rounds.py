@@ -3,19 +3,20 @@
 import json
 from uuid import UUID
 
+from django.db.models import Q
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from casino.api import schemas, serializers
 from casino.api.base import BaseView, PlayerView
 from casino.api.openapi import IDEMPOTENCY_KEY, route
-from casino.api.pagination import EventPagination
+from casino.api.pagination import EventPagination, KeyPagination
 from casino.api.request_parsing import idempotency_key
 from casino.core import clock, idempotency, rates
-from games.rounds import queries, store
+from games.rounds import history, queries
 from games.rounds.cancellation import cancel_bet
 from games.rounds.events import Record
-from games.rounds.models import OPEN
+from games.rounds.models import RoundRow
 from games.rounds.responses import round_response
 from games.rounds.schemas import Round
 
@@ -50,7 +51,7 @@ class Events(PlayerView):
 
 def page_of_events(view: BaseView, round_id: UUID) -> Response:
     paginator = EventPagination()
-    records = paginator.paginate_queryset(store.histories([round_id])[round_id], view.request, view)
+    records = paginator.paginate_queryset(history.histories([round_id])[round_id], view.request, view)
     return paginator.get_paginated_response(list(map(_event, records)))
 
 
@@ -59,14 +60,19 @@ def _event(row: Record) -> schemas.Event:
 
 
 def page_of_rounds(view: BaseView, player_id: UUID) -> Response:
-    rows, query = queries.rounds_of(player_id).only("id"), view.validated_query
+    wanted, query = Q(player=player_id), view.validated_query
     if "game" in query:
-        rows = rows.filter(game=query["game"])
-    if "open" in query:
-        rows = rows.filter(OPEN if query["open"] else ~OPEN)
+        wanted &= Q(game=query["game"])
     if "key" in query:
-        rows = rows.filter(id__in=idempotency.made_with(scope=player_id, key=query["key"]))
-    return view.get_paginated_response(responses_of([row.id for row in view.paginate(rows, "-id")]))
+        wanted &= Q(id__in=idempotency.made_with(scope=player_id, key=query["key"]))
+
+    def rounds_after(last: UUID | None, limit: int) -> list[RoundRow]:
+        later = wanted & Q(id__lt=last) if last else wanted
+        return history.newest(later, limit, is_open=query.get("open"))
+
+    paginator = KeyPagination()
+    rows = paginator.paginate_with(rounds_after, RoundRow._meta.pk, view)
+    return paginator.get_paginated_response(responses_of([row.id for row in rows]))
 
 
 def responses_of(round_ids: list[UUID]) -> list[Round]:

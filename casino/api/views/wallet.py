@@ -6,21 +6,28 @@ from rest_framework.response import Response
 from casino.api import schemas, serializers
 from casino.api.base import PlayerView
 from casino.api.openapi import OPTIONAL_IDEMPOTENCY_KEY, route
+from casino.api.pagination import KeyPagination
 from casino.api.request_parsing import optional_idempotency_key
 from casino.core import clock
 from casino.core.refusals import AlreadyClaimed, Forbidden, IdempotencyKeyReused, PlayerBlocked, SelfExcluded
 from casino.players.coins import claim_daily_bonus
+from ledger import history
 from ledger.models import MIRRORING, Kind, Transfer
-from ledger.queries import movements
 
 
 class Entries(PlayerView):
     @route("list_entries", {200: schemas.Page[schemas.Entry]}, query=serializers.Paging)
     def get(self, request: Request) -> Response:
         """Every change to your balance, newest first."""
-        transfers = movements().filter(wallet_id=self.identity.wallet_id).exclude(kind__in=MIRRORING)
-        is_kept_here = self.identity.wallet_token is None
-        return self.get_paginated_response([_entry(each, is_kept_here) for each in self.paginate(transfers, "-seq")])
+        wallet_id, is_kept_here = self.identity.wallet_id, self.identity.wallet_token is None
+
+        def transfers_after(seq: int | None, limit: int) -> list[Transfer]:
+            hidden = (Kind.MINUTE, *MIRRORING)
+            return history.page_of_wallet(wallet_id, limit, after=seq, newest_first=True, without=hidden)
+
+        paginator = KeyPagination()
+        transfers = paginator.paginate_with(transfers_after, Transfer._meta.get_field("seq"), self)
+        return paginator.get_paginated_response([_entry(each, is_kept_here) for each in transfers])
 
 
 class DailyBonus(PlayerView):

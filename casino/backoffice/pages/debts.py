@@ -18,7 +18,8 @@ from casino.integrations.settlements import settlements_of
 from casino.integrations.wallets import debts, wire
 from casino.players.brands import books_of, brands_in, within
 from casino.players.models import Brand
-from games.rounds.models import RoundRow, WalletDebit
+from games.rounds import history
+from games.rounds.models import WalletDebit
 from verification.debts import still_unconfirmed
 
 
@@ -84,7 +85,7 @@ class Debts(Section):
     def page_context(self, request: HttpRequest, debit: WalletDebit) -> dict[str, Any]:
         return {
             "debit": debit,
-            "round": RoundRow.objects.filter(id=debit.id).first(),
+            "round": history.rows([debit.id]).get(debit.id),
             "further_debits": WalletDebit.objects.filter(adds_to=debit.id).order_by("id"),
             "debt": debts.waiting().filter(subject=debit.id).first(),
             "transactions": {kind: wire.transaction_id(debit.id, kind) for kind in wire.TRANSACTIONS},

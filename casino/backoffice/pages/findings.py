@@ -2,12 +2,15 @@
 
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.contrib import admin
 from django.db.models import Q
 from django.http import HttpRequest
 
+from casino.archive import catalogue
+from casino.archive.models import Kind
 from casino.backoffice import access
 from casino.backoffice.actions import Act, Action
 from casino.backoffice.base import Section
@@ -60,7 +63,7 @@ class Findings(Section):
             "finding": finding,
             "detail": self.linked_detail(finding),
             "remedy": REMEDY if finding.mendable and finding.status != FindingStatus.RESOLVED else "",
-            "round_exists": finding.round and RoundRow.objects.filter(id=finding.round).exists(),
+            "round_exists": finding.round and _may_exist(finding.round),
             "log": StaffLogEntry.objects.filter(subject=finding_store.subject_of(finding.id)).order_by("-id"),
         }
 
@@ -71,3 +74,9 @@ class Findings(Section):
     @admin.display(description="Round")
     def of_round(self, finding: FindingRow) -> str:
         return round_link(finding.round)
+
+
+def _may_exist(round_id: UUID) -> bool:
+    """Return whether a round's page could be found. This opens no file, since the finding may be about the archive."""
+    is_archived = next(catalogue.parts_for(Kind.ROUNDS, Q(id=round_id)), None) is not None
+    return is_archived or RoundRow.objects.filter(id=round_id).exists()

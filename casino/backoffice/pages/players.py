@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
 from casino.backoffice import access, desk, ledger_rows, log_entries, player_actions
+from casino.backoffice.archived_lists import or_only_hot, with_players
 from casino.backoffice.base import Section
 from casino.backoffice.bet_blockers import can_they_bet
 from casino.backoffice.books import BrandFilter, sees_several_brands
@@ -23,13 +24,13 @@ from casino.players.credentials import live_sessions
 from casino.players.limits import limits_of
 from casino.players.models import SELF_EXCLUDED, Account, AdjustmentStatus, Player, Status
 from casino.players.wallets import wallets_of
-from games.rounds import free_rounds
+from games.rounds import free_rounds, history
 from games.rounds.models import OPEN, DebitStatus, RoundRow
 from games.rounds.queries import balance_and_coins_in_play, rounds_of
 from games.seeds.queries import current_pair
 from ledger.currencies import COINS
-from ledger.models import Wallet
-from ledger.queries import movements
+from ledger.history import page_of_wallet
+from ledger.models import Kind, Transfer, Wallet
 from verification.debts import still_unconfirmed
 
 RECENT = 15
@@ -72,7 +73,7 @@ class Players(Section):
         return super().get_queryset(request).prefetch_related("accounts__wallet")
 
     def matching(self, search: Search) -> Q:
-        of_round = list(RoundRow.objects.filter(id__in=search.rounds).values_list("player", flat=True))
+        of_round = [] if search.players else [row.player_id for row in history.rows(search.rounds).values()]
         return search.name_begins | Q(id__in=[*search.players, *of_round])
 
     def page_context(self, request: HttpRequest, player: Player) -> dict[str, Any]:
@@ -83,7 +84,7 @@ class Players(Section):
         return {
             **_free_rounds(player, now),
             "standstills": desk.standstills(still_open, now),
-            "accounts": [_account(player, code, wallet, now) for code, wallet in wallets_of(player).items()],
+            "accounts": [_account(request, player, code, wallet, now) for code, wallet in wallets_of(player).items()],
             "unplayed": player.wallet_debits.filter(status__in=UNPLAYED).order_by("-id")[:RECENT],
             "unconfirmed": still_unconfirmed(Q(player=player))[:RECENT],
             "grantable_bets": partial(grantable_bets, brand),  # called only if the page shows the form
@@ -97,7 +98,7 @@ class Players(Section):
             "player": player,
             "is_overseer": access.role(request) in access.OVERSEERS,
             "seeds": current_pair(player.id),
-            "rounds": rounds_of(player.id).select_related("player__brand").order_by("-id")[:RECENT],
+            "rounds": _recent_rounds(request, player),
             "log": StaffLogEntry.objects.filter(log_entries.about([player.id])).order_by("-id")[:RECENT],
         }
 
@@ -119,16 +120,26 @@ class Players(Section):
         return _of_each_account(player, "won")
 
 
-def _account(player: Player, currency: str, wallet: Wallet, now: datetime) -> dict[str, Any]:
+def _recent_rounds(request: HttpRequest, player: Player) -> list[RoundRow]:
+    hot, everywhere = rounds_of(player.id).order_by("-id"), partial(history.newest, Q(player=player.id), RECENT)
+    return with_players(or_only_hot(request, everywhere, hot[:RECENT]))
+
+
+def _recent_transfers(request: HttpRequest, wallet: Wallet) -> list[Transfer]:
+    hot = wallet.transfers.exclude(kind=Kind.MINUTE).order_by("-seq")
+    everywhere = partial(page_of_wallet, wallet.id, RECENT, newest_first=True, without=[Kind.MINUTE])
+    return ledger_rows.for_staff(or_only_hot(request, everywhere, hot[:RECENT]))
+
+
+def _account(request: HttpRequest, player: Player, currency: str, wallet: Wallet, now: datetime) -> dict[str, Any]:
     balance, in_play = balance_and_coins_in_play(player.id, currency)
-    transfers = ledger_rows.for_staff(movements().filter(wallet=wallet.id))
     return {
         "unit": player.brand.currency(currency),
         "wallet": wallet,
         "balance": balance,
         "in_play": in_play,
         "verdict": can_they_bet(player, currency, now),
-        "transfers": transfers.order_by("-seq")[:RECENT],
+        "transfers": _recent_transfers(request, wallet),
         **(_own_wallet(player, currency, wallet) if player.brand.has_wallet else {}),
     }
 

@@ -1,5 +1,7 @@
 """Rounds: finding one, seeing what happened in it, replaying it, and helping it on."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -8,21 +10,22 @@ from django.contrib import admin, messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
-from casino.backoffice import access, desk, ledger_rows
+from casino.backoffice import access, archived_lists, desk, ledger_rows
 from casino.backoffice.actions import Act, Action
+from casino.backoffice.archived_lists import HotThenArchived, with_players
 from casino.backoffice.base import Section
 from casino.backoffice.books import BrandFilter
 from casino.backoffice.links import link
 from casino.backoffice.search import Search
 from casino.backoffice.timeline import timeline
 from casino.core import clock, staff_log
-from games.rounds import store
+from casino.core.ids import parse_id
+from games.rounds import history
 from games.rounds.models import OPEN, RoundRow, WalletDebit
 from games.rounds.queries import revealed_seeds
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Game, RulesVersion
 from games.tables.models import Spin
-from ledger.models import Transfer
 from verification.audit import audit_round
 from verification.findings import Finding
 from verification.rounds import try_fold
@@ -74,7 +77,6 @@ class Rounds(Section):
     list_display = ("id", "created_at", "who", "of_brand", "game", "staked", "paid", "state")
     list_filter = (StateFilter, GameFilter, BrandFilter)
     lookups = ("player", "state", "game", "seed__hash", "brand")
-    list_select_related = ("player__brand",)
     ordering = ("-id",)
     search_fields = ("id",)
     search_help_text = "Round id, player, or time (2026-01-31 14:05)"
@@ -82,8 +84,25 @@ class Rounds(Section):
     def matching(self, search: Search) -> Q:
         return Q(id__in=search.rounds) | Q(player__in=search.players) | search.made_then
 
+    def rows_to_page(self, request: HttpRequest, hot: QuerySet[RoundRow]) -> HotThenArchived[RoundRow]:
+        return HotThenArchived(request, hot, partial(self._archived, request), with_players)
+
+    def _archived(self, request: HttpRequest) -> Iterable[RoundRow]:
+        """Return the archived rounds that match the list's filters and search."""
+        if (state := request.GET.get("state", "")) in ("open", "set-aside"):
+            return ()
+        wanted = archived_lists.chosen(request, {name: name for name in self.lookups if name != "state"})
+        if (search := Search(request.GET.get("q", ""), access.confinement(request))).text:
+            wanted &= self.matching(search)
+        return history.archived(wanted & StateFilter.STATES.get(state, Q()), newest_first=True)
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> RoundRow | None:
+        row = history.rows([round_id]).get(round_id) if (round_id := parse_id(object_id)) else None
+        brands = access.confinement(request)
+        return row if row and (brands is None or row.player.brand_id in brands) else None
+
     def page_context(self, request: HttpRequest, row: RoundRow) -> dict[str, Any]:
-        records = store.histories([row.id])[row.id]
+        records = history.histories([row.id])[row.id]
         round_, commitment = try_fold(row.id, records), row.server_seed_hash
         context = {
             "spin": Spin.objects.filter(pk=commitment).first(),
@@ -92,7 +111,7 @@ class Rounds(Section):
                 row.id, records, None if isinstance(round_, Finding) else round_.ruleset.engine, row.unit
             ),
             "standstill": None if row.settled_at else desk.standstills([row], clock.now())[0],
-            "transfers": ledger_rows.for_staff(Transfer.objects.filter(round=row.id)).order_by("seq"),
+            "transfers": ledger_rows.for_staff(history.transfers_of(row.id)),
             "debit": WalletDebit.objects.filter(id=row.id).first() if row.external else None,
             "server_seed": revealed_seeds([commitment]).get(commitment),
             "version": RulesVersion.objects.filter(game=row.game, number=row.rules_version).first(),

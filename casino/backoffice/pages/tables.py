@@ -14,13 +14,14 @@ from django.http import HttpRequest
 
 from casino.backoffice import access
 from casino.backoffice.actions import Act, Action, ReasonForm
+from casino.backoffice.archived_lists import with_players
 from casino.backoffice.base import Section
 from casino.backoffice.pages.games import why_no_bets
 from casino.backoffice.premises import fields_of_row, lock_row, same_restriction
 from casino.core import clock, http
 from casino.core.refusals import Invalid
 from casino.players.brands import books_of
-from games.rounds.live_bets import stakes_by_bet
+from games.rounds.live_bets import archived_bets_on, stakes_by_bet
 from games.rounds.models import RoundRow
 from games.rounds.phase_cuts import cut_overlong_phases
 from games.rounds.queries import STALLED
@@ -190,6 +191,9 @@ def _with_totals(spins: list[Spin]) -> list[dict[str, Any]]:
     sums = {
         row[:3]: row[3:] for row in groups.annotate(n=Count("*"), staked=Sum("stake"), paid=Sum("payout", default=0))
     }
+    for bet in with_players(archived_bets_on(list(seeds))):
+        bets, staked, paid = sums.get(key := (bet.seed_id, bet.player.brand_id, bet.currency), (0, 0, 0))
+        sums[key] = bets + 1, staked + bet.stake, paid + bet.payout
     books = books_of(None)
 
     def totals(spin: Spin) -> list[tuple[Any, ...]]:

@@ -1,19 +1,24 @@
 """The ledger."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
+from uuid import UUID
 
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
-from casino.backoffice import access, ledger_rows
+from casino.backoffice import access, archived_lists, ledger_rows
+from casino.backoffice.archived_lists import HotThenArchived
 from casino.backoffice.base import Section
 from casino.backoffice.books import BrandFilter
 from casino.backoffice.links import link, round_link
 from casino.backoffice.search import Search
 from casino.players.models import Account
+from games.rounds import history as rounds_history
+from ledger import history
 from ledger.models import Kind, Transfer
-from ledger.queries import movements
 
 
 class KindFilter(admin.SimpleListFilter):
@@ -40,14 +45,25 @@ class Transfers(Section):
     search_help_text = "Player, round id, or time (2026-01-31 14:05)"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Transfer]:
-        return ledger_rows.for_staff(super().get_queryset(request) & movements())
+        return super().get_queryset(request).exclude(kind=Kind.MINUTE)
+
+    def rows_to_page(self, request: HttpRequest, hot: QuerySet[Transfer]) -> HotThenArchived[Transfer]:
+        return HotThenArchived(request, hot, partial(self._archived, request), ledger_rows.for_staff)
+
+    def _archived(self, request: HttpRequest) -> Iterator[Transfer]:
+        """Yield the archived transfers that match the list's filters and search."""
+        columns = {"kind__exact": "kind", "wallet": "wallet", "brand": "brand"}
+        wanted = ~Q(kind=Kind.MINUTE) & archived_lists.chosen(request, columns)
+        if (search := Search(request.GET.get("q", ""), access.confinement(request))).text:
+            of_rounds = rounds_history.archived_transfers(rounds_history.summaries(search.rounds).values())
+            wanted &= Q(wallet__in=_wallets_of(search)) | Q(id__in=[each.id for each in of_rounds]) | search.made_then
+        return history.archived(wanted, newest_first=True)
 
     def get_ordering(self, request: HttpRequest) -> tuple[str, ...]:
         return ("wallet_id", "-seq") if "wallet" in request.GET else ("-id",)
 
     def matching(self, search: Search) -> Q:
-        wallets = list(Account.objects.filter(player__in=search.players).values_list("wallet", flat=True))
-        return Q(wallet__in=wallets) | Q(round__in=search.rounds) | search.made_then
+        return Q(wallet__in=_wallets_of(search)) | Q(round__in=search.rounds) | search.made_then
 
     def player(self, transfer: Transfer) -> str:
         return link(transfer.wallet.account.player)
@@ -67,3 +83,7 @@ class Transfers(Section):
     @admin.display(description="Round")
     def of_round(self, transfer: Transfer) -> str:
         return round_link(transfer.round)
+
+
+def _wallets_of(search: Search) -> list[UUID]:
+    return list(Account.objects.filter(player__in=search.players).values_list("wallet", flat=True))

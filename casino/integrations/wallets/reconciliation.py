@@ -24,6 +24,7 @@ from casino.integrations.wallets.differences import Amounts, BookedBet, StatedTr
 from casino.integrations.wallets.statements import Line, naming_the_line, open_statement
 from casino.integrations.wallets.worksheet import Difference, Worksheet
 from casino.players.models import Brand
+from games.rounds import history
 from games.rounds.models import RoundRow, WalletCall, WalletDebit
 from ledger.currencies import Currency
 
@@ -159,7 +160,11 @@ class _Comparison:
             first_calls = WalletCall.objects.filter(attempt=OuterRef("id")).values("kind").alias(first=Min("at"))
             rows = rows.annotate(sent=ArraySubquery(first_calls.filter(first__range=self._days).values("kind")))
             columns.append("sent")
-        for row in rows.values(*columns):
+        found = list(rows.values(*columns))
+        archived = history.archived_rows([row["id"] for row in found if row["payout"] is None])
+        for row in found:
+            if round_ := archived.get(row["id"]):
+                row["payout"] = round_.payout
             row["currency"] = self._currencies[row["currency"]]
             yield BookedBet(**row)
 

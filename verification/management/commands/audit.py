@@ -39,10 +39,11 @@ class Command(CasinoCommand):
                 else:
                     self.stdout.write(printable(finding.with_remedy))
         if json:
-            self.stdout.write(f'], "rounds": {run.rounds}, "wallets": {run.wallets}}}')
+            self.stdout.write(f'], "rounds": {run.rounds + run.archived_rounds}, "wallets": {run.wallets}}}')
         else:
+            archived = f"Archived rounds checked: {run.archived_rounds:,}. " if run.archived_rounds else ""
             self.stdout.write(
-                f"Rounds replayed: {run.rounds:,}. Wallets reconciled: {run.wallets:,}. "
+                f"Rounds replayed: {run.rounds:,}. {archived}Wallets reconciled: {run.wallets:,}. "
                 f"Findings: {run.findings or 'none'}."
             )
         if run.findings:

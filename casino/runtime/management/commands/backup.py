@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandParser
 
+from casino.archive.models import Month
 from casino.core import clock, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
@@ -31,3 +33,8 @@ class Command(CasinoCommand):
             raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
         staff_log.record(staff=staff_log.COMMAND_LINE, action="Made a backup", now=now)
         self.stdout.write(f"Wrote {file}. It holds the keys and the hidden seeds, so keep it as secret as the server.")
+        if months := Month.objects.exclude(dropped_at=None).count():
+            self.stdout.write(
+                f"It does not hold the {months:,} archived month{'s' * (months > 1)}. Keep a copy of the archive too, "
+                f"which is in {settings.ARCHIVE_URL or 'the store that CASINO_ARCHIVE_URL names'}."
+            )

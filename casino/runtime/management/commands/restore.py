@@ -9,6 +9,7 @@ from django.core.management import call_command
 from django.core.management.base import CommandParser
 from django.db import connections
 
+from casino.archive.models import Month
 from casino.core import clock, journal, staff_log
 from casino.core.commands import CasinoCommand
 from casino.core.terminal import progress_bar
@@ -49,6 +50,11 @@ class Command(CasinoCommand):
             staff_log.record(staff=staff_log.COMMAND_LINE, action="Restored a backup", after=after, now=clock.now())
             surroundings.restore_marker.unlink()
         self.stdout.write(f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC into {data}.")
+        if last := Month.objects.exclude(dropped_at=None).order_by("below").last():
+            self.stdout.write(
+                f"Its history up to the end of {last} is in an archive, and not in the backup. Set CASINO_ARCHIVE_URL "
+                "to that archive or a copy of it, and `casino audit` will check every file."
+            )
 
     def _set_up_with_new_seeds(self, made_at: datetime) -> None:
         """Run `setup`, which notices the restore and retires the seeds, unless the backup is too old to show it."""

@@ -39,6 +39,7 @@ class Command(CasinoCommand):
             self._migrate(owner, back_up=back_up)
         if (role := schema.role_of("default")) != schema.role_of(owner):
             schema.grant_rights(owner_alias=owner, role=role, password=settings.DATABASES["default"]["PASSWORD"])
+            schema.allow_archiving()
         schema.require_connection()
         schema.set_role_defaults()
         read_clock()
