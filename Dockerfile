@@ -5,8 +5,8 @@ ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 CASINO_DATA=/data CASINO_ANCHOR_FOLDER
 RUN useradd --system --uid 10001 casino && install -d -o casino -m 700 /data /anchor
 
 WORKDIR /src
-COPY requirements.txt .
-RUN pip install -r requirements.txt
+COPY requirements.txt requirements-dev.txt ./
+RUN pip install -r requirements.txt -c requirements-dev.txt pyarrow sentry-sdk
 COPY pyproject.toml README.md ./
 COPY casino casino
 COPY games games

@@ -31,6 +31,7 @@ from casino.core.ids import first_id
 from casino.players.credentials import start_session
 from casino.runtime.http import call
 from casino.runtime.ports import LOOPBACK
+from verification.tasks import rotate_stale_seeds
 
 ROUNDS_A_MONTH = 100_000
 ROUNDS_ARCHIVED = 10_000_000
@@ -44,6 +45,8 @@ def measure(system: System, options: Namespace) -> None:
     with past_play.casino_since(system, months=6) as players:
         for offset in (-6, -5):
             past_play.play(players, rounds, month_start(offset) + timedelta(days=20))
+        while rotate_stale_seeds.run():  # A worker would otherwise change them under the clients.
+            pass
         first, second = map(_held_back, (-6, -5))
         tokens = [start_session(player_id=each, now=timezone.now()).token for each in players]
         with up_on(Folder(system.data)) as started:

@@ -48,7 +48,7 @@ class BaseBackup(Postgres):
         self._prepare()
 
     def _initialise(self, cluster: Path) -> None:
-        _make_own_folder(cluster)
+        make_own_folder(cluster)
         source = f"--dbname={self.primary.url(self.SUPERUSER, 'postgres')}"
         command = [str(downloads.programs() / "pg_basebackup"), f"--pgdata={cluster}", source, "--checkpoint=fast"]
         subprocess.run([*command, *self.flags], cwd=cluster, check=True, **self._identity())
@@ -61,8 +61,8 @@ class Standby(BaseBackup):
 
     def follow(self) -> None:
         self.ensure_running()
-        _include(self.primary, "primary.conf")
         with self.primary.as_superuser("postgres") as primary:
+            primary.execute("ALTER SYSTEM SET synchronous_standby_names = 'standby'")
             primary.execute("SELECT pg_reload_conf()")
             deadline = time.monotonic() + SYNC_SECONDS
             while not primary.execute("SELECT FROM pg_stat_replication WHERE sync_state = 'sync'").rowcount:
@@ -76,7 +76,9 @@ class Standby(BaseBackup):
 
     def _initialise(self, cluster: Path) -> None:
         super()._initialise(cluster)
-        _include(self, "standby.conf")
+        # The copy has its primary's settings. Once it is promoted, it has no standby of its own to wait for.
+        with (cluster / "postgresql.auto.conf").open("a") as settings:
+            settings.write("cluster_name = 'standby'\nsynchronous_standby_names = ''\n")
 
 
 class PgBouncer(Server):
@@ -97,7 +99,7 @@ class PgBouncer(Server):
             process.send_signal(signal.SIGHUP)
 
     def _prepare(self) -> None:
-        _make_own_folder(home := self.data / self.name)
+        make_own_folder(home := self.data / self.name)
         password = folders.secret(self.data, f"password of {Postgres.APPLICATION}")
         (home / "userlist.txt").write_text(f'"{Postgres.APPLICATION}" "{password}"\n')
 
@@ -108,7 +110,7 @@ class PgBouncer(Server):
 
     def _command(self, port: int) -> list[str]:
         self._configure(port)
-        return [*_pgbouncer(), "pgbouncer.ini"]
+        return [*from_debian("usr/sbin/pgbouncer", "pgbouncer", "libc-ares2", "libevent-2.1-7"), "pgbouncer.ini"]
 
     def _identity(self) -> dict[str, Any]:
         return self._primary._identity()  # it too refuses to run as root
@@ -117,9 +119,9 @@ class PgBouncer(Server):
 class Nginx(Server):
     name, stop_signal = "nginx", signal.SIGTERM
 
-    def __init__(self, data: Path, web_port: int) -> None:
+    def __init__(self, data: Path, *web_ports: int) -> None:
         super().__init__(data)
-        self._web_port, self.certificate = web_port, data / self.name / "certificate.pem"
+        self._web_ports, self.certificate = web_ports, data / self.name / "certificate.pem"
 
     def environment(self) -> dict[str, str]:
         return {"CASINO_PRODUCTION": "on", "CASINO_ALLOWED_HOSTS": HOST, "CASINO_ANCHOR_FOLDER": str(self.data)}
@@ -130,7 +132,8 @@ class Nginx(Server):
 
     def _command(self, port: int) -> list[str]:
         home = self.data / self.name
-        site = deployed("nginx.conf", {"8000": self._web_port, "443": f"{LOOPBACK}:{port}", "/etc/evenhand": home})
+        upstream = {"8000": self._web_ports[0], "8001": self._web_ports[-1]}
+        site = deployed("nginx.conf", {**upstream, "443": f"{LOOPBACK}:{port}", "/etc/evenhand": home})
         scratch = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         main = f"daemon off; master_process off; pid nginx.pid; error_log stderr; include {DEPLOY / 'nginx-main.conf'};"
         main = "user root; " * (os.getuid() == 0) + main  # its default group is not on every system
@@ -139,31 +142,23 @@ class Nginx(Server):
         return [str(program), "-p", str(home), "-e", "stderr", "-c", str(home / "nginx.conf")]
 
 
-def _include(server: Postgres, name: str) -> None:
-    """In place of whichever was included before."""
-    cluster, line = server.data / server.name, "\ninclude 'replication.conf'\n"
-    shutil.copy(DEPLOY / name, cluster / "replication.conf")
-    settings = cluster / "postgresql.conf"
-    settings.write_text(settings.read_text().replace(line, "") + line)
-
-
-def _make_own_folder(folder: Path) -> None:
+def make_own_folder(folder: Path) -> None:
     folder.mkdir(mode=0o700, exist_ok=True)
     if user := folders.database_user():
         os.chown(folder, user.pw_uid, user.pw_gid)
 
 
-def _pgbouncer() -> list[str]:
-    """The one that is installed, or else Debian's, unpacked into the cache. conda-forge has none."""
-    if installed := shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin"):
+def from_debian(program: str, *packages: str) -> list[str]:
+    """Return the command for a program that conda-forge lacks: the installed one, or else Debian's, from the cache."""
+    if installed := shutil.which(name := Path(program).name, path=f"{os.environ['PATH']}:/usr/sbin"):
         return [installed]
-    home = folders.cache_folder() / "pgbouncer"
+    home = folders.cache_folder() / packages[0]
     with files.exclusively(home.with_name("download.lock")):
         if not (home / "finished").exists():
             home.mkdir(exist_ok=True)
-            fetch = "apt-get download pgbouncer libc-ares2 libevent-2.1-7 && for d in *.deb; do dpkg -x $d .; done"
+            fetch = f"apt-get download {' '.join(packages)} && for each in *.deb; do dpkg -x $each .; done"
             if (done := subprocess.run(["sh", "-c", fetch], cwd=home, capture_output=True, text=True)).returncode:
-                raise UsageError(f"Install PgBouncer, so that `pgbouncer` is on PATH. {done.stderr}")
+                raise UsageError(f"Install `{name}`, so that it is on PATH. {done.stderr}")
             (home / "finished").touch()
     libraries = ":".join({str(each.parent) for each in home.rglob("lib*.so.*")})
-    return ["env", f"LD_LIBRARY_PATH={libraries}", str(home / "usr/sbin/pgbouncer")]
+    return ["env", f"LD_LIBRARY_PATH={libraries}", str(home / program)]

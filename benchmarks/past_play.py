@@ -1,5 +1,6 @@
 """Real rounds of bingo, played in this process in months gone by, and audited and signed as they would have been."""
 
+import logging
 import os
 import random
 from collections.abc import Iterator, Sequence
@@ -34,6 +35,7 @@ _random = random.Random(0)
 def casino_since(system: System, months: int) -> Iterator[list[UUID]]:
     """Stop `up`, make the casino so many months old, and give it an archive in S3. Yield its players' ids."""
     Table.objects.update(is_open=False)
+    logging.getLogger(runner.__name__).setLevel(logging.WARNING)  # or each round would print a line
     store = ObjectStore(system.data)
     with shared(system.data, (system.postgres, system.valkey)):  # This keeps the two servers running without `up`.
         system.stop()

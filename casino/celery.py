@@ -15,7 +15,6 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 
 from django.conf import settings
 
-from casino import environment
 from casino.core import redis
 
 QUEUES = ("play", "audit", "outbox")
@@ -49,8 +48,6 @@ app.conf.beat_schedule = {
     "make partitions": {"task": "verification.tasks.make_partitions", "schedule": 3600},
 }
 
-_BROKER_URL, _BROKER_TLS = environment.celery_broker(settings.REDIS_URL)
-
 app.conf.update(
     imports=["games.rounds.tasks", "verification.tasks", "casino.integrations.tasks", "casino.runtime.worker"],
     task_queues=[Queue(name, Exchange(name), name) for name in QUEUES],
@@ -62,14 +59,15 @@ app.conf.update(
     task_ignore_result=True,
     result_expires=None,
     beat_scheduler="celery.beat:Scheduler",  # It keeps its state in memory, so a kill cannot corrupt a file.
-    broker_url=_BROKER_URL,
-    broker_use_ssl=_BROKER_TLS,
-    broker_transport="casino.core.broker:Transport",
+    broker_url=settings.REDIS.celery_url,
+    broker_use_ssl=settings.REDIS.celery_tls,
+    broker_transport=f"casino.core.broker:{'SentinelTransport' if settings.REDIS.sentinels else 'Transport'}",
     # Keep trying for as long as Redis is away, and notice within seconds that it has stopped answering.
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_channel_error_retry=True,
     broker_transport_options={
+        **settings.REDIS.celery_transport_options,
         "socket_timeout": 5,
         "socket_connect_timeout": 2,
         "socket_keepalive": True,

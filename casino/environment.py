@@ -3,16 +3,16 @@
 import hashlib
 import os
 import re
+import sys
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 import limits
-import redis
 from limits import RateLimitItem
 from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict
-from redis.connection import parse_url
 
 from casino.core import origins as web_origins
 from casino.core.usage import UsageError
@@ -121,7 +121,9 @@ def database(name: str, **defaults: Any) -> dict[str, Any]:
         raise UsageError(f"{name} must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE.")
     names = {"NAME": "dbname", "USER": "user", "PASSWORD": "password", "HOST": "host", "PORT": "port"}
     address = {setting: given.pop(parameter, "") for setting, parameter in names.items()}
-    options = {"connect_timeout": 5, **defaults, **given}
+    # Of several hosts, only the leader will do, and a dead one should not keep the others waiting for long.
+    of_several = {"target_session_attrs": "read-write", "connect_timeout": 2} if "," in str(address["HOST"]) else {}
+    options = {"connect_timeout": 5, **of_several, **defaults, **given}
     return {"ENGINE": "django.db.backends.postgresql", **address, "OPTIONS": options}
 
 
@@ -133,33 +135,22 @@ def archive_url(name: str) -> str:
             f"{name} must look like file:///var/lib/archive or s3://BUCKET/FOLDER. For S3, give the rest in "
             "AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL."
         )
+    if url:
+        _require_extra(name, "pyarrow")
     return url
 
 
-def redis_url(name: str) -> str:
-    url = os.environ.get(name) or "redis://localhost"
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("redis", "rediss") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or not re.fullmatch(r"/?[0-9]*", parts.path):
-        raise UsageError(f"{name} must look like redis://:PASSWORD@HOST:6379/0, or rediss://… for TLS.")
-    try:
-        redis.ConnectionPool.from_url(url).make_connection()  # which does not connect
-    except (TypeError, ValueError, redis.RedisError) as error:
-        raise UsageError(f"{name} has an option that cannot be used: {error}") from None
-    return url
+def sentry_dsn(name: str) -> str:
+    """Return where errors are reported to, or an empty string if they are not reported."""
+    if dsn := os.environ.get(name, "").strip():
+        _require_extra(name, "sentry-sdk")
+    return dsn
 
 
-def celery_broker(url: str) -> tuple[str, dict[str, Any] | None]:
-    """Its URL and TLS options. Celery reads a URL in its own way, and would not check a certificate."""
-    given: dict[str, Any] = parse_url(url)  # type: ignore[no-untyped-call]
-    sign_in = ":".join(quote(given.get(part, ""), safe="") for part in ("username", "password"))
-    address = urlsplit(url).netloc.rpartition("@")[2]
-    tls = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
-    tls |= {option: value for option, value in given.items() if option.startswith("ssl_")}
-    return f"redis://{sign_in}@{address}/{given.get('db', 0)}", tls if url.startswith("rediss") else None
+def _require_extra(name: str, package: str) -> None:
+    """Refuse a setting that needs a package which the default install leaves out, unless the package is there."""
+    if not find_spec(package.replace("-", "_")):
+        raise UsageError(f"{name} needs {package}. Install it with: {sys.executable} -m pip install {package}")
 
 
 def cookie_name(prefix: str, secret: str) -> str:

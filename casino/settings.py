@@ -14,6 +14,7 @@ from django.conf import global_settings
 from casino import environment as env
 from casino.core import networks
 from casino.core.connections import Connection
+from casino.core.redis_address import RedisAddress
 
 PRODUCT = "Evenhand"
 
@@ -121,7 +122,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Redis and Celery
 
-REDIS_URL = env.redis_url("REDIS_URL")
+REDIS = RedisAddress.parse(os.environ.get("REDIS_URL") or "redis://localhost")
 
 # Django
 
@@ -214,6 +215,15 @@ LOGIN_REDIRECT_URL = "admin:index"
 TIME_ZONE = "UTC"
 LANGUAGES = [("en", "English"), ("pt-br", "Português (Brasil)")]  # of the client and the rules pages
 FORMAT_MODULE_PATH = "casino.backoffice.formats"
+
+# Logs
+
+SENTRY_DSN = env.sentry_dsn("CASINO_SENTRY_DSN")
+MASKED_IN_LOGS = [
+    *(SECRET_KEY, *SEED_KEYS, SIGNING_KEY, METRICS_TOKEN, EMAIL_HOST_PASSWORD, *REDIS.passwords),
+    *(str(database["PASSWORD"]) for database in DATABASES.values()),
+    os.environ.get("AWS_SECRET_ACCESS_KEY", ""),
+]
 
 _LOG_LEVEL = env.one_of("CASINO_LOG_LEVEL", "info", "warning", "error").upper()
 LOGGING = {

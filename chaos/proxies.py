@@ -27,10 +27,11 @@ class _End(asyncio.Protocol):
 
 
 class Proxy:
-    """Any thread may damage it. New connections always work."""
+    """Any thread may damage it. New connections work, unless it `is_partitioned`."""
 
     def __init__(self, server_port: int) -> None:
         self.port, self.server_port = ports.any_free(), server_port
+        self.is_partitioned = False
         self._pairs: list[tuple[_End, _End]] = []
 
     async def open(self) -> None:
@@ -48,6 +49,7 @@ class Proxy:
                 accepted.close()
                 continue
             _, client = await self._loop.connect_accepted_socket(partial(_End, server), accepted)
+            client.drops_data = server.drops_data = self.is_partitioned
             server.other = client  # in time, since neither server speaks first
             if server.transport.is_closing():
                 client.transport.close()
@@ -68,3 +70,13 @@ class Proxy:
         for client, server in list(self._pairs):
             client.drops_data = server.drops_data = True
             self._loop.call_soon_threadsafe(server.transport.abort)
+
+    def partition(self) -> None:
+        """Let nothing through in either direction, on old connections or new ones, and tell neither side."""
+        self.is_partitioned = True
+        for client, server in list(self._pairs):
+            client.drops_data = server.drops_data = True
+
+    def heal(self) -> None:
+        self.is_partitioned = False
+        self.cut()

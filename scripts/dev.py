@@ -109,7 +109,7 @@ def lock(arguments: list[str]) -> None:
     pin += ["--python-version=3.11", "--custom-compile-command=./dev lock", "--no-annotate", *arguments]
     failure = "The requirements could not be pinned; the reason is above."
     run([*pin, "--output-file=requirements.txt"], failure=failure)
-    run([*pin, "--output-file=requirements-dev.txt", "--extra=dev", "-c", "requirements.txt"], failure=failure)
+    run([*pin, "--output-file=requirements-dev.txt", "--all-extras", "-c", "requirements.txt"], failure=failure)
 
 
 TOOLS = {

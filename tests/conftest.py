@@ -14,6 +14,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from benchmarks.game_packages import ORIGINALS, import_paths
+from casino.core.logs import Plain
 from casino.runtime.embedded import shared
 from casino.runtime.scheduling import calculate_in_one_thread, collect_garbage_less_often
 from casino.runtime.servers import Postgres, Valkey
@@ -31,7 +32,9 @@ hypothesis_settings.load_profile("seeded")
 pytest_plugins = ["tests.support.fixtures"]
 
 ENGINES_TESTS = ("tests/games/engines", "examples/originals/tests")  # which need no server
-LONGEST_TESTS = tuple(f"tests/system/test_{name}.py" for name in ("chaos", "packaging", "schema", "upgrade"))
+LONGEST_TESTS = tuple(
+    f"tests/system/test_{name}.py" for name in ("failover", "chaos", "packaging", "schema", "upgrade")
+)
 
 _SERVERS = pytest.StashKey()
 
@@ -83,6 +86,13 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     collect_garbage_less_often()  # again, to exempt the test modules
+
+
+@pytest.fixture
+def caplog(caplog):
+    """pytest's own fixture, but with the text that the server's log would have."""
+    caplog.handler.setFormatter(Plain())
+    return caplog
 
 
 @pytest.fixture(scope="session")

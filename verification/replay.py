@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 from itertools import zip_longest
 
 from casino.core.refusals import Refusal
+from casino.core.scrubbing import hidden_draw
 from games.rounds.events import NO_PREVIOUS, RUNNER_EVENTS, FurtherStakeTaken, Record, RoundSettled
 from games.rounds.models import Actor
 from games.rounds.state import WAITS, BrokenHistory, FindRules, Round, fold, opening_of
@@ -42,7 +43,7 @@ def replay(records: Sequence[Record], server_seed: str, rules: FindRules = by_ha
     with calling_engine(game, InvalidRules):
         round_ = fold(records[:1], rules)
     events = [(record, record.event(round_.ruleset.engine)) for record in records[1:]]
-    with calling_engine(game, BrokenHistory):
+    with calling_engine(game, BrokenHistory), hidden_draw:
         return (yield from _compare(round_, records[0], events, server_seed))
 
 

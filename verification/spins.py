@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef
 
 from casino.core.documents import canonical
+from casino.core.scrubbing import hidden_draw
 from games.rounds.live_bets import bets_on, client_seed_of, first_bettors, open_bets_on
 from games.rounds.queries import STALLED
 from games.rounds.state import Round
@@ -94,6 +95,7 @@ def _faults(spin: Spin) -> Iterator[str]:
         yield "the seed revealed is not the one committed"
     if spin.server_seed and open_bets_on(spin.pk).exists():
         yield "its seed was revealed while a bet is open"
-    draw = shared_draw(by_hash(spin.rules_hash), Seeds(server_seed, spin.client_seed or "", spin.number))
+    with hidden_draw:
+        draw = shared_draw(by_hash(spin.rules_hash), Seeds(server_seed, spin.client_seed or "", spin.number))
     if spin.outcome != canonical(draw.outcome if spin.phase == Phase.SETTLED else draw.first_outcome).decode():
         yield "the outcome shown does not follow from its seeds"

@@ -20,13 +20,19 @@ def alive(request: HttpRequest) -> HttpResponse:
 
 def ready(request: HttpRequest) -> HttpResponse:
     """Report whether PostgreSQL and Redis work. With `?exclude=redis`, report only whether bets can be taken."""
+    refusal = why_not_ready(needs_redis=request.GET.get("exclude") != "redis")
+    return problems.respond(refusal) if refusal else json_response({"status": "ready"})
+
+
+def why_not_ready(*, needs_redis: bool = True) -> Refusal | None:
+    """Return what keeps the system from being ready, or None if it is."""
     try:
         _require_usable_database()
     except (Refusal, DatabaseError) as error:
-        return problems.respond(failures.refusal_for(error) or Unavailable("The database is not set up."))
-    if request.GET.get("exclude") != "redis" and (problem := redis.problem()):
-        return problems.respond(Unavailable(f"{problem} Bets are still accepted."))
-    return json_response({"status": "ready"})
+        return failures.refusal_for(error) or Unavailable("The database is not set up.")
+    if needs_redis and (problem := redis.problem()):
+        return Unavailable(f"{problem} Bets are still accepted.")
+    return None
 
 
 def _require_usable_database() -> None:

@@ -14,7 +14,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from casino.api import problems
+from casino.api import health, problems
 from casino.api.request_parsing import bearer_token
 from casino.core import clock, heartbeat, timings
 from casino.core.failures import refusal_for
@@ -60,6 +60,7 @@ class _System(Collector):
     def collect(self) -> Iterator[Metric]:
         now = clock.now()
         timings.send()
+        yield _gauge("ready", "Whether /readyz answers 200.", health.why_not_ready() is None)
         yield from _play(now)
         yield from _audit(now)
         yield from _outbox(now)

@@ -16,6 +16,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from casino.archive import conditions
+from casino.archive.errors import require_archive_url
 from casino.archive.models import Part
 from casino.core.database import id_array, query
 
@@ -124,6 +125,8 @@ def _parts() -> QuerySet[Part]:
 
 
 def _reader() -> ModuleType:
+    """Import the reader, which needs pyarrow. A system that has no archive may not have that installed."""
+    require_archive_url()
     from casino.archive import reader
 
     return reader

@@ -1,5 +1,7 @@
 """The ways in which reading or writing the archive can fail. Each is answered with 503."""
 
+from django.conf import settings
+
 from casino.core.refusals import Unavailable
 
 
@@ -15,3 +17,8 @@ class ArchiveUnavailable(Unavailable):
 
 class FileDamaged(ArchiveUnavailable):
     """The store answered, but a file is missing or is not the one that was written."""
+
+
+def require_archive_url() -> None:
+    if not settings.ARCHIVE_URL:
+        raise FileDamaged("History has been archived, but CASINO_ARCHIVE_URL is not set.")

@@ -15,7 +15,7 @@ import pyarrow as pa
 from django.conf import settings
 from pyarrow import fs
 
-from casino.archive.errors import ArchiveUnavailable, FileDamaged
+from casino.archive.errors import ArchiveUnavailable, FileDamaged, require_archive_url
 from casino.core import files
 from casino.core.database import release_connection
 
@@ -65,8 +65,7 @@ def opened(name: str) -> Iterator[Any]:
 @contextmanager
 def _using_store(name: str, verb: str) -> Iterator[tuple[Any, str]]:
     """Yield the file system and a file's path in it, and turn its errors into `ArchiveUnavailable`."""
-    if not settings.ARCHIVE_URL:
-        raise FileDamaged("History has been archived, but CASINO_ARCHIVE_URL is not set.")
+    require_archive_url()
     if time.monotonic() < _outage.until:
         raise ArchiveUnavailable(_outage.cause)
     release_connection()  # A slow store must not keep bets from the pool's few connections.

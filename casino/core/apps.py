@@ -1,6 +1,7 @@
 """The core app."""
 
 from django.apps import AppConfig
+from django.conf import settings
 from django.core import checks
 from django.db.models.signals import post_save
 
@@ -14,3 +15,7 @@ class CoreConfig(AppConfig):
         checks.register(deployment.check_postgresql, checks.Tags.security, deploy=True)
         checks.register(deployment.check_redis, checks.Tags.security, deploy=True)
         post_save.connect(staff.journal_member, sender="auth.User")
+        if settings.SENTRY_DSN:
+            from casino.core import error_reports
+
+            error_reports.start(settings.SENTRY_DSN)

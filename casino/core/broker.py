@@ -36,6 +36,16 @@ class Transport(kombu_redis.Transport):
     Channel = _Channel
 
 
+class _SentinelChannel(_Channel, kombu_redis.SentinelChannel):
+    pass
+
+
+class SentinelTransport(kombu_redis.SentinelTransport):
+    """The same change to Kombu's transport for Sentinel."""
+
+    Channel = _SentinelChannel
+
+
 @contextmanager
 def fail_fast_producer(app: Celery) -> Iterator[Producer]:
     """Lend this process's producer. If Redis fails inside the block, report that and suppress the error.

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 
 from django.http import StreamingHttpResponse
 
-from casino.core import logs
-
 log = logging.getLogger(__name__)
 
 
@@ -17,4 +15,4 @@ def download(parts: Iterable[bytes], *, name: str, content_type: str) -> Streami
 
 
 def log_cut_short(error: BaseException) -> None:
-    log.error("A streamed answer was cut short", extra=logs.fault(error))
+    log.error("A streamed answer was cut short", exc_info=error)

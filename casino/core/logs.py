@@ -1,22 +1,23 @@
-"""What goes into the logs, and what stays out."""
+"""The formats of log lines, and the facts that go on them. `casino.core.scrubbing` keeps secrets out."""
 
 import logging
-import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from types import TracebackType
 
 import msgspec
+
+from casino.core import scrubbing
 
 # No line shows these, and finding them is a large part of what a record costs. See "Optimization" in the logging HOWTO.
 logging._srcfile = None
 logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
 
 facts: ContextVar[dict[str, object] | None] = ContextVar("facts", default=None)
-"""Of the request under way. They go on every line logged during it."""
+"""The facts of the request that is under way. They go on every line that is logged during it."""
 
 
 def note(**more: object) -> None:
+    """Add facts to the remaining lines of the request that is under way, if there is one."""
     if (current := facts.get()) is not None:
         current.update(more)
 
@@ -29,36 +30,30 @@ class FaultsOnly(logging.Filter):
 
 
 class Plain(logging.Formatter):
-    def __init__(self) -> None:
-        super().__init__("{asctime} {levelname} {name}: {message}", style="{")
-
-    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
-        return " ".join(
-            [super().formatMessage(record), *(f"{name}={value}" for name, value in _facts_of(record).items())]
-        )
-
-    def formatException(self, info: tuple[object, BaseException | None, TracebackType | None]) -> str:  # noqa: N802
-        return where(info[1]) if info[1] else ""
+    def format(self, record: logging.LogRecord) -> str:
+        start = f"{self.formatTime(record)} {record.levelname} {record.name}: {message_of(record)}"
+        line = " ".join([start, *(f"{name}={value}" for name, value in facts_of(record).items())])
+        return f"{line}\n{scrubbing.stack_of(error)}" if (error := error_of(record)) else line
 
 
 class Json(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         at = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        line = {"time": at, "level": record.levelname, "logger": record.name, "message": record.getMessage()}
-        stack = {"stack": where(record.exc_info[1])} if record.exc_info and record.exc_info[1] else {}
-        return msgspec.json.encode({**line, **_facts_of(record), **stack}, enc_hook=str).decode()
+        line = {"time": at, "level": record.levelname, "logger": record.name, "message": message_of(record)}
+        error = error_of(record)
+        details = {"error": scrubbing.summary_of(error), "stack": scrubbing.stack_of(error)} if error else {}
+        return msgspec.json.encode({**line, **facts_of(record), **details}, enc_hook=str).decode()
 
 
-def fault(error: BaseException, **more: object) -> dict[str, object]:
-    """`extra` for a line about an error. Unlike `exc_info`, it hands no handler the error's message."""
-    return {"facts": {**more, "stack": where(error)}}
+def message_of(record: logging.LogRecord) -> str:
+    """Return a line's own message, masked."""
+    return scrubbing.mask_line(record.getMessage())
 
 
-def where(error: BaseException) -> str:
-    """An error's type and stack without its message, which could quote a seed or a draw not yet shown."""
-    return "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
+def error_of(record: logging.LogRecord) -> BaseException | None:
+    return record.exc_info[1] if record.exc_info else None
 
 
-def _facts_of(record: logging.LogRecord) -> dict[str, object]:
-    """A single line adds its own with `extra={"facts": …}`."""
+def facts_of(record: logging.LogRecord) -> dict[str, object]:
+    """Return the request's facts, and those that the line adds with `extra={"facts": …}`. They are never secrets."""
     return {**(facts.get() or {}), **getattr(record, "facts", {})}

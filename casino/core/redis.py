@@ -10,6 +10,7 @@ from django.conf import settings
 from redis import Redis, RedisError, exceptions
 from redis.backoff import NoBackoff
 from redis.retry import Retry
+from redis.sentinel import MasterNotFoundError
 
 log = logging.getLogger(__name__)
 
@@ -28,14 +29,14 @@ _outage = _Outage()
 @cache
 def client() -> Redis:
     """Return this process's client, which never retries and gives up after `TIMEOUT_SECONDS`."""
-    return Redis.from_url(
-        settings.REDIS_URL,
+    pool = settings.REDIS.pool(
         socket_timeout=TIMEOUT_SECONDS,
         socket_connect_timeout=TIMEOUT_SECONDS,
         retry=Retry(NoBackoff(), 0),
         max_connections=sys.maxsize,  # a thread holds one at a time, and there can be more than the default 100
         protocol=2,
     )
+    return Redis.from_pool(pool)
 
 
 def channel(name: str) -> str:
@@ -43,12 +44,7 @@ def channel(name: str) -> str:
 
     Redis keeps keys apart by database number, but all its databases share one set of channels.
     """
-    return f"casino:{_database_number()}:{name}"
-
-
-@cache
-def _database_number() -> int:
-    return int(client().get_connection_kwargs().get("db", 0))
+    return f"casino:{settings.REDIS.database}:{name}"
 
 
 def report_failure(cause: str) -> None:
@@ -106,6 +102,8 @@ def cause_of(error: BaseException) -> str:
     while not isinstance(error, RedisError) and (wrapped := error.__cause__):
         error = wrapped
     match error:
+        case MasterNotFoundError():
+            return "No Sentinel names a leader for Redis. They may be electing one, be away, or refuse our password."
         case exceptions.OutOfMemoryError():
             return "Redis is full."
         case exceptions.ReadOnlyError():

@@ -14,7 +14,6 @@ from typing import Any, NoReturn
 import hiredis
 from django.conf import settings
 from redis import RedisError
-from redis.asyncio import ConnectionPool
 from redis.asyncio.connection import AbstractConnection
 
 from casino.core import redis
@@ -129,7 +128,7 @@ class _Subscriber:
         return self._next_ping.released
 
     async def _stay_connected(self) -> NoReturn:
-        pool = ConnectionPool.from_url(settings.REDIS_URL, protocol=2)
+        pool = settings.REDIS.async_pool(protocol=2)
         while True:
             # In a task of its own: a TaskGroup that fails leaves its task marked as cancelled, and in Python 3.11.2
             # the next timeout in that task then cancels it for good.

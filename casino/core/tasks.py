@@ -13,11 +13,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import celery
 
-from casino.core import broker, clock, heartbeat, logs, redis
+from casino.core import broker, clock, heartbeat, redis
 from casino.core.database import read_clock, release_connection
 from casino.core.failures import TIMED_OUT, refusal_for, transient_error
 from casino.core.refusals import Refusal
-from casino.core.usage import UsageError
 
 if TYPE_CHECKING:
     CeleryTask = celery.Task[..., Any]
@@ -39,8 +38,8 @@ def run_unit_of_work(
     """Run a task or one pass of a worker's loop: set the clock, log any error, and release the connection.
 
     Return the work's result, or None after an error. The work is skipped if the clock cannot be set. Errors go no
-    further, because Celery would log their messages, and a message could quote a seed. Work that hangs stops
-    the process's heartbeats, unless it `may_take_minutes`.
+    further, because Celery would quote them in its own line, where a hidden draw could not be withheld. Work
+    that hangs stops the process's heartbeats, unless it `may_take_minutes`.
     """
     try:
         if heartbeat_role:
@@ -51,10 +50,10 @@ def run_unit_of_work(
             return work()
     except Exception as error:
         if refusal := refusal_for(error):
-            stack = logs.fault(error) if refusal.detail == TIMED_OUT else None  # It names the slow statement.
-            log.warning("%s is held up, and will be tried again. %s", name, refusal.detail, extra=stack)
+            stack = error if refusal.detail == TIMED_OUT else None  # It names the slow statement.
+            log.warning("%s is held up, and will be tried again. %s", name, refusal.detail, exc_info=stack)
         else:
-            log.error("%s failed. %s", name, error if isinstance(error, UsageError) else "", extra=logs.fault(error))
+            log.exception("%s failed", name)
         return None
     finally:
         release_connection()

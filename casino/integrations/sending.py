@@ -11,7 +11,7 @@ from collections import deque
 from contextlib import suppress
 from functools import cache
 
-from casino.core import clock, http, logs
+from casino.core import clock, http
 from casino.core.refusals import Refusal
 from casino.core.threads import in_thread
 from casino.integrations import outbox
@@ -72,7 +72,7 @@ async def serve(endpoint_id: str) -> None:
     except Refusal as refusal:
         log.warning("The outbox is held up, and will be tried again. %s", refusal.detail)
     except Exception as error:
-        log.error("A batch of the outbox failed", extra=logs.fault(error, endpoint=endpoint_id))
+        log.error("A batch of the outbox failed", exc_info=error, extra={"facts": {"endpoint": endpoint_id}})
 
 
 def _lease(endpoint_id: str) -> Endpoint | None:

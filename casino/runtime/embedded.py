@@ -41,7 +41,7 @@ class Surroundings:
     def postgres(self) -> Postgres:
         if not self.embeds_database:
             raise UsageError(
-                "This is for the embedded PostgreSQL. With your own, use its tools; see docs/operations.md."
+                "This is for the embedded PostgreSQL. With your own, use its tools; see docs/restores.md."
             )
         return Postgres(self.data)
 

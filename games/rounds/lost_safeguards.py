@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from msgspec import structs
 
-from casino.core import incidents, journal, logs
+from casino.core import incidents, journal
 from casino.core.failures import transient_error
 from casino.core.refusals import WrongState
 from casino.core.staff import StaffChanged
@@ -84,7 +84,7 @@ def _apply_each(
         except Exception as error:
             if transient_error(error):
                 raise
-            log.error("A journalled change could not be applied again", extra=logs.fault(error))
+            log.error("A journalled change could not be applied again", exc_info=error)
             detail = f"The database has lost a change to {entries[-1].subject}, and it could not be applied again."
             incidents.report("commits_lost", detail, now)
     return applied

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from django.conf import settings
 
+from casino.core.scrubbing import hidden_draw
 from games.rounds.events import FinishOrdered, PlayerAwaited, RoundSettled, SpinJoined, TableAwaited
 from games.rounds.models import Actor
 from games.rounds.state import WAITS, Round
@@ -34,6 +35,7 @@ class Dealer(Protocol):
         """Return the events of the round's next draw."""
 
 
+@hidden_draw
 def advance(round_: Round, dealer: Dealer, server_seed: str, now: datetime) -> Round:
     """Play a due round until it settles or must wait, and return it with the new events unsaved."""
     round_ = dealer.take_up(round_, now)

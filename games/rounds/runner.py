@@ -17,7 +17,7 @@ from django.db import Error as DatabaseError
 from django.db import IntegrityError, transaction
 from msgspec.structs import replace
 
-from casino.core import logs, timings
+from casino.core import timings
 from casino.core.failures import transient_error
 from casino.core.refusals import Unavailable
 from casino.core.sql import Statement, run, send
@@ -174,7 +174,8 @@ def _set_aside(summary: Summary, error: Exception, now: datetime) -> None:
     """Schedule a retry, with exponential backoff. Only the summary is used, as the events or rules may be at fault."""
     delay = min(FIRST_RETRY * 2 ** min(summary.failures, 20), SLOWEST_RETRY)
     event = RoundSetAside(error=type(error).__name__, retry_at=now + delay)
-    log.error("Round %s is set aside for %s", summary.id, delay, extra=logs.fault(error, round_id=summary.id))
+    facts = {"round_id": summary.id, "game": summary.game}
+    log.error("Round %s is set aside for %s", summary.id, delay, exc_info=error, extra={"facts": facts})
     try:
         with transaction.atomic():
             updates.announce([store.append(summary, event, Actor.WORKER, now)])

@@ -11,11 +11,12 @@ from typing import TypeVar
 
 from django.db.models import Max, Model, QuerySet
 
-from casino.core import clock, logs
+from casino.core import clock
 from casino.core.documents import canonical
 from casino.core.failures import transient_error
 from casino.core.notifications import notify, table_channel
 from casino.core.refusals import Unavailable
+from casino.core.scrubbing import hidden_draw
 from games.rounds import runner, store
 from games.rounds.events import SpinJoined
 from games.rounds.live_bets import client_seed_of, first_bettors, open_bets_on
@@ -61,7 +62,7 @@ def _attempt(step: Callable[[QuerySet[M], datetime], bool], row: QuerySet[M], no
         if isinstance(transient or error, Unavailable):  # All play is held up, as after a restore, and not this table.
             raise
         if not transient:
-            log.error("The table %s cannot advance, and is tried again", row.get(), extra=logs.fault(error))
+            log.error("The table %s cannot advance, and is tried again", row.get(), exc_info=error)
             due.update(due_at=now + RETRY)
         return False
 
@@ -173,6 +174,7 @@ def _await_beacon(spin: Spin, chain: drand.Chain, now: datetime) -> bool:
     return bool(signature)
 
 
+@hidden_draw
 def _close_betting(spin: Spin, client_seed: str, now: datetime) -> None:
     spin.client_seed = client_seed
     draw = _draw(spin)
@@ -207,5 +209,6 @@ def _begin(spin: Spin, phase: Phase, ends_at: datetime) -> None:
     spin.phase, spin.ends_at, spin.due_at = phase, ends_at, ends_at
 
 
+@hidden_draw
 def _draw(spin: Spin) -> SharedDraw:
     return shared_draw(by_hash(spin.rules_hash), Seeds(read_server_seed(spin.pk), spin.client_seed or "", spin.number))

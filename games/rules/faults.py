@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 from django.db import Error as DatabaseError
 
-from casino.core import logs
 from casino.core.refusals import GameDisabled, Refusal
 from games.sdk.price_storage import FaultyFigure
 
@@ -33,8 +32,8 @@ class EngineMissing(OutOfOrder):
 def calling_engine(game: str, *expected: type[Exception]) -> Iterator[None]:
     """Log an error that the block raises, and raise `OutOfOrder` in its place.
 
-    Refusals, database errors and the `expected` types pass through. An error's message could quote a secret, so it is
-    left out, unless the error is a `FaultyFigure`.
+    Refusals, database errors and the `expected` types pass through. The cause that staff are shown leaves the error's
+    message to the log, unless the error is a `FaultyFigure`.
     """
     try:
         yield
@@ -42,10 +41,10 @@ def calling_engine(game: str, *expected: type[Exception]) -> Iterator[None]:
         if isinstance(error, (Refusal, DatabaseError, *expected)):
             raise
         if isinstance(error, FaultyFigure):
-            cause, facts = f"The sheet of the game {game} is faulty. {error}", {"cause": str(error)}
+            cause = f"The sheet of the game {game} is faulty. {error}"
         else:
-            cause, facts = f"The game {game} failed with {type(error).__name__}. The log has the stack.", {}
+            cause = f"The game {game} failed with {type(error).__name__}. The log has the stack."
         if time.monotonic() >= _next_log.get((game, type(error)), 0):
             _next_log[game, type(error)] = time.monotonic() + SECONDS_BETWEEN_LOGS
-            log.error("The game %s is out of order", game, extra=logs.fault(error, game=game, **facts))
+            log.error("The game %s is out of order", game, exc_info=error, extra={"facts": {"game": game}})
         raise OutOfOrder(cause) from error

@@ -5,6 +5,7 @@ import shutil
 from datetime import timedelta
 from uuid import UUID
 
+import duckdb
 import pytest
 from django.db.models import Q
 from django.test import Client
@@ -13,7 +14,7 @@ from benchmarks.old_months import back_at
 from casino.backoffice.base import Section
 from casino.core import clock
 from casino.core.models import IdempotencyKey
-from casino.integrations.models import Delivery
+from casino.integrations.models import Delivery, Endpoint
 from casino.integrations.staff_log import entries_within
 from games.rounds import history
 from games.rounds.models import LARGE_WIN, Commit, RoundRow
@@ -24,6 +25,7 @@ from tests.integrations.conftest import send_due, wallet  # noqa: F401
 from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.brands import apply_brand
+from tests.support.docs import examples
 from tests.support.play import bet_at, command, play_rounds
 from verification import calendars
 from verification.models import Bundle, Score
@@ -164,7 +166,8 @@ def test_an_operators_wallet_holds_a_month_back_until_it_has_been_paid(archive, 
             won = play_rounds(player, 1)[0]
     status, printed = command("archive", "run")
     assert (status, "is still owed something" in printed, archive_status()["archived_rounds"]) == (1, True, 0)
-    Delivery.objects.update(due_at=SECOND)  # They were queued by PostgreSQL's own clock.
+    for queued_today in (Endpoint, Delivery):
+        queued_today.objects.update(due_at=SECOND)
     with back_at(SECOND + timedelta(days=days)):
         for _ in range(3):
             send_due(1)
@@ -182,3 +185,26 @@ def test_a_condition_selects_the_same_rows_from_the_database_and_from_the_files(
     expected = [list(old.filter(each)) for each in conditions]
     archive_all()
     assert [[row.id for row in history.archived(each)] for each in conditions] == expected
+
+
+def test_the_docs_queries_read_the_files(past, archive):
+    rounds = list(RoundRow.objects.exclude(id__in=past.hot))
+    adas_balance = past.ada.everything("wallet/entries")
+    archive_all()
+    by_game, of_player, events, balances = (
+        duckdb.sql(sql.replace("/var/lib/evenhand/archive", str(archive)).replace("PLAYER_ID", past.ada.id)).fetchall()
+        for sql in examples("archive.md", "sql")
+    )
+    paid_for = [each for each in rounds if not each.free_rounds]
+    assert [sum(row[column] for row in by_game) for column in (-3, -2, -1)] == [
+        len(paid_for),
+        sum(each.stake for each in paid_for),
+        sum(each.payout for each in paid_for),
+    ]
+    assert [row[0] for row in of_player] == sorted(
+        str(each.id) for each in rounds if str(each.player_id) == past.ada.id
+    )
+    oldest = past.ada.get(f"rounds/{past.oldest}/events")["results"]
+    assert [row[1] for row in events if row[0] == past.oldest] == [each["type"] for each in oldest]
+    last_archived = next(each for each in adas_balance if each["round"] not in past.hot and each["round"])
+    assert (past.ada.id, "COIN", last_archived["balance"]) in balances

@@ -56,15 +56,17 @@ def test_a_job_with_more_to_do_is_sent_again(monkeypatch):
     assert (tasks.sign_checkpoint(), waiting("audit")) == (True, [(tasks.sign_checkpoint.name, [])])
 
 
-def test_a_failing_job_rests_hides_its_message_and_holds_up_no_other(monkeypatch, caplog):
-    monkeypatch.setattr(tasks.signer, "keep_up", failing := Mock(side_effect=ValueError("hid" + "den")))
+def test_a_failing_job_rests_is_logged_and_holds_up_no_other(monkeypatch, caplog):
+    monkeypatch.setattr(tasks.signer, "keep_up", failing := Mock(side_effect=ValueError("no such day")))
     monkeypatch.setattr(tasks.alerts, "send", other := Mock())
     for _ in range(2):
         tasks.sign_checkpoint(), tasks.send_alerts()
     [line] = caplog.records
     assert (failing.call_count, other.call_count, connection.connection) == (1, 2, None)
-    assert (line.getMessage(), line.facts["stack"][-10:]) == (f"{tasks.sign_checkpoint.name} failed. ", "ValueError")
-    assert "hidden" not in caplog.text + line.facts["stack"]
+    assert (line.getMessage(), "ValueError: no such day" in caplog.text) == (
+        f"{tasks.sign_checkpoint.name} failed",
+        True,
+    )
 
 
 def test_a_task_goes_by_the_databases_clock_from_its_first_line(monkeypatch):

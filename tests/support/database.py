@@ -22,6 +22,7 @@ class Snapshot:
 
     def __init__(self, postgres):
         self._postgres, self._connection = postgres, connect_as_superuser(postgres)
+        self._connection.execute(f"SET ROLE {postgres.OWNER}")  # so that `casino backup` can read these tables too
         self._connection.execute("CREATE SCHEMA set_up")
         tables = {model._meta.db_table for model in apps.get_models(include_auto_created=True) if model._meta.managed}
         statements = []
@@ -32,6 +33,7 @@ class Snapshot:
                 statements.append(f"INSERT INTO {table} TABLE set_up.{table};")
         body = "\n".join(statements)
         self._connection.execute(f"CREATE PROCEDURE set_up.put_back() LANGUAGE plpgsql AS $$ BEGIN {body} END $$")
+        self._connection.execute("RESET ROLE")
 
     def put_back(self):
         try:

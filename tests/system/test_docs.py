@@ -7,14 +7,10 @@ import subprocess
 import sys
 
 from scripts import hanabi_chart
+from tests.support.docs import examples
 from tests.support.folders import ROOT
 from tests.support.slots import shipped_document
 from tests.support.vectors import vector
-
-
-def examples(page, language):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
 def test_the_fairness_pages_program_gives_the_vector():

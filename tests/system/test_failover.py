@@ -1,145 +1,175 @@
-"""The failover of docs/running.md, carried out: nginx with TLS, PgBouncer, and a primary that is killed under load."""
+"""The set-up of docs/failover.md under load: each leader is killed, one is cut off, and the database is put back."""
 
 import os
 import re
-import secrets
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from itertools import count
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from types import SimpleNamespace
 
+import psycopg
 import pytest
-import requests
 
-from benchmarks.deployment import DEPLOY, Nginx, PgBouncer, Standby
-from casino.runtime import ports
-from casino.runtime.embedded import SECRETS
+from benchmarks.deployment import Nginx
+from casino.runtime import downloads, ports
 from casino.runtime.http import is_ready
-from casino.runtime.servers import Postgres, Valkey
-from casino.runtime.serving import KEEP_ALIVE_SECONDS
-from tests.support.api import ADULT, Caller
-from tests.support.folders import ROOT
-from tests.support.processes import bare_environment, eventually, kill_all, run
-from tests.support.streams import Events
+from tests.support.clusters import PASSWORD, PatroniCluster, SentinelCluster, as_database_user
+from tests.support.docs import examples
+from tests.support.processes import WITH_QUICK_PASSWORDS, eventually, run
+from tests.support.sites import Bettors, production_environment
 
-
-def test_the_docs_show_the_very_files():
-    page = (ROOT / "docs" / "running.md").read_text(encoding="utf-8")
-    assert [file.name for file in DEPLOY.iterdir() if file.read_text() not in page] == []
-
-
-def test_the_web_role_keeps_an_idle_connection_for_longer_than_a_balancer_does():
-    [seconds] = re.findall(r"keepalive_timeout (\d+)s", (DEPLOY / "nginx.conf").read_text())
-    assert 60 <= int(seconds) < KEEP_ALIVE_SECONDS
-
-
-@pytest.mark.parametrize(("asked", "sent"), [("", False), ("on", True)])
-def test_hsts_preload_is_sent_only_if_asked_for(asked, sent):
-    production = dict.fromkeys(SECRETS, secrets.token_hex(32)) | {
-        "CASINO_PRODUCTION": "on",
-        "CASINO_ALLOWED_HOSTS": "a",
-    }
-    ask = "print(Client().get('/', secure=True, headers={'Host': 'a'})['Strict-Transport-Security'])"
-    done = run(
-        "shell",
-        "-v0",
-        "-c",
-        f"from django.test import Client; {ask}",
-        env=os.environ | production | {"CASINO_HSTS_PRELOAD": asked},
-    )
-    assert done.stdout.strip() == "max-age=31536000; includeSubDomains" + "; preload" * sent
+MOST_SECONDS_WITHOUT_PLAY = 30
 
 
 @pytest.fixture
-def site(migrated_folder, processes):
-    folder = migrated_folder
+def site(folder, processes):
     with ExitStack() as stack:
-
-        def running(server):
-            stack.callback(server.stop)
-            server.ensure_running()
-            return server
-
-        primary, valkey = running(Postgres(folder)), running(Valkey(folder))
-        pgbouncer, nginx = running(PgBouncer(primary)), running(Nginx(folder, web_port := ports.any_free()))
-        env = bare_environment(CASINO_DATA=folder, CASINO_WEB_PROCESSES=1, CASINO_RATE_BETS="100000/minute")
-        env |= {name: secrets.token_hex(32) for name in SECRETS}
-        env |= valkey.environment() | pgbouncer.environment() | nginx.environment()
-        assert run("setup", env=env | primary.environment()).returncode == 0
-        standby = running(Standby(primary))
-        assert "casino.W002" in run("check", "--deploy", env=env).stderr
-        standby.follow()
+        valkey = stack.enter_context(SentinelCluster(folder).running())
+        postgres = stack.enter_context(PatroniCluster(folder).running())
+        stack.callback((nginx := Nginx(folder, web_port := ports.any_free())).stop)
+        nginx.ensure_running()
+        env = production_environment(folder, nginx, DATABASE_URL=postgres.url("casino"), REDIS_URL=valkey.url)
+        assert (done := run("setup", env=env | {"DATABASE_OWNER_URL": postgres.url("casino_owner")})).returncode == 0, (
+            done
+        )
         stack.enter_context(processes)
-        started = [processes.start(*role, env=env) for role in (["web", "--port", web_port], ["worker"], ["beat"])]
-        eventually(lambda: is_ready(f"http://{ports.LOOPBACK}:{web_port}"))
-        url = f"https://{ports.LOOPBACK}:{nginx.port}"
+
+        def start():
+            web = processes.start("web", "--port", web_port, env=env, program=WITH_QUICK_PASSWORDS)
+            started = [web, processes.start("worker", env=env)]
+            eventually(lambda: is_ready(f"http://{ports.LOOPBACK}:{web_port}"))
+            return started
+
+        started = start()
+        postgres.synchronous_standby(), eventually(valkey.can_fail_over)
         yield SimpleNamespace(
-            url=url, env=env, primary=primary, standby=standby, pgbouncer=pgbouncer, nginx=nginx, started=started
+            env=env, postgres=postgres, valkey=valkey, start=start, started=started, bettors=Bettors(nginx, 3)
         )
 
 
 @pytest.mark.slow
-def test_no_acknowledged_bet_is_lost_when_the_primary_is_killed(site):
+@pytest.mark.timeout(600)
+def test_play_outlasts_each_leader_and_the_database_can_be_put_back(site):
+    """These are steps of one test, because starting the clusters takes longer than most of the steps do."""
     assert run("check", "--deploy", env=site.env).stderr == ""
-    certificate, players = str(site.nginx.certificate), []
-    for number in range(6):
-        account = {"username": f"player{number}", "password": "a long password", "date_of_birth": ADULT}
-        token = Caller(server=site.url, certificate=certificate).post("players", account)["token"]
-        players.append(Caller(token, server=site.url, certificate=certificate))
-    stream = Events(site.url, players[0].token, certificate=certificate)
-    staff_sign_in_and_links_lead_back(site, players[0])
+    take_base_backup, recover, forget_cluster = docs_steps()
+    take_base_backup(site.postgres.leader())
+    stream = site.bettors.stream()
+    with site.bettors.playing():
+        site.bettors.wait_for_new_rounds(10)
+        kill_the_leader_of_valkey(site)
+        kill_the_leader_of_postgresql(site)
+        cut_off_the_leader_of_postgresql(site)
+    site.bettors.require_nothing_lost_or_doubled()
+    assert stream.until("round", id=max(site.bettors.acknowledged[0]), status="settled")
+    assert [(each.poll(), '"ERROR"' in each.output) for each in site.started] == [(None, False)] * 2
+    assert ask(site.postgres.leader(), "SELECT count(*) FROM seeds_retirement") == 0
 
-    is_over, acknowledged = threading.Event(), [{} for _ in players]
-
-    def play(player, rounds):
-        for number in count():
-            while (answer := player.bet(10, key=str(number), wait=10)).status != 201:
-                assert answer.status in (202, 503), answer.body
-                if answer.status == 202:
-                    rounds[answer["id"]] = None
-            rounds[answer["id"]] = answer["payout"]
-            if is_over.is_set():
-                return
-
-    def await_more_rounds():
-        before = list(map(len, acknowledged))
-        eventually(lambda: all(len(now) > then + 20 for now, then in zip(acknowledged, before, strict=True)))
-
-    with ThreadPoolExecutor(len(players)) as pool:
-        playing = pool.map(play, players, acknowledged)
-        try:
-            await_more_rounds()
-            site.standby.stop()
-            eventually(lambda: "wait for a standby" in players[0].get("/readyz").body.get("detail", ""))
-            site.standby.follow()
-            await_more_rounds()
-            kill_all([postmaster := site.primary.process(), *postmaster.children()])
-            eventually(lambda: players[0].get("/readyz").status == 503)
-            site.standby.promote(), site.pgbouncer.point_at(site.standby)
-            await_more_rounds()
-        finally:
-            is_over.set()
-        list(playing)
-
-    for player, rounds in zip(players, acknowledged, strict=True):
-        assert {each["id"]: each["payout"] for each in player.everything("rounds")} == rounds
-        assert player.balance == 10_000 + sum(rounds.values()) - 10 * len(rounds)
-    assert stream.until("round", id=max(acknowledged[0]), status="settled")
-    assert Events(site.url, players[0].token, certificate=certificate).until("balance", balance=players[0].balance)
-    for command in (["audit"], ["rebuild", "--check"], ["setup"]):
-        done = run(*command, env=site.env)
-        assert done.returncode == 0, done.stdout + done.stderr
-    assert [(each.poll(), '"ERROR"' in each.output) for each in site.started] == [(None, False)] * 3
+    put_the_database_back(site, recover, forget_cluster)
+    site.bettors.require_nothing_lost_or_doubled()
+    assert ask(site.postgres.leader(), "SELECT count(*) FROM seeds_retirement WHERE finished_at IS NOT NULL") == 1
+    assert (done := run("rebuild", "--check", env=site.env)).returncode == 0, done.stdout
+    found = set(re.findall(r"\b[a-z]+_[a-z_]+\b", run("audit", env=site.env).stdout))
+    assert found <= {"commits_lost", "checkpoint_missing"}
 
 
-def staff_sign_in_and_links_lead_back(site, player):
-    password = run("staff", "ada", "--role=operator", env=site.env).stdout.split()[-1]
-    with requests.Session() as browser:
-        browser.trust_env, browser.verify = False, str(site.nginx.certificate)
-        page = browser.get(f"{site.url}/admin/")
-        assert page.headers["Strict-Transport-Security"] == "max-age=31536000; includeSubDomains"
-        form = {"username": "ada", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
-        signed_in = browser.post(page.url, form, headers={"Origin": site.url})
-        assert signed_in.url == f"{site.url}/admin/second-factor/"  # which production has all staff set up first
-    assert player.get("games?limit=1")["next"].startswith(f"{site.url}/api/v1/games?")
+def kill_the_leader_of_valkey(site):
+    leader, replica = site.valkey.nodes
+    leader.stop()
+    killed_at = time.monotonic()
+    site.bettors.wait_for_new_rounds()
+    report("Bets are settled again after Valkey's leader is killed", killed_at)
+
+    def is_followed():
+        workers = sum(client["cmd"] == "brpop" for client in replica.client.client_list())
+        subscribed = replica.client.pubsub_channels("casino:0:player:*")
+        return workers == 2 and subscribed and site.bettors.caller().get("/readyz").status == 200
+
+    eventually(is_followed)
+    report("The web process and both workers follow Valkey's new leader", killed_at)
+    leader.ensure_running()
+
+
+def kill_the_leader_of_postgresql(site):
+    (leader := site.postgres.leader()).stop()
+    killed_at = time.monotonic()
+    site.bettors.wait_for_new_rounds()
+    report("Bets are settled again after PostgreSQL's leader is killed", killed_at)
+    leader.ensure_running()
+    assert site.postgres.synchronous_standby() is leader
+    site.bettors.wait_for_new_rounds(5)
+
+
+def cut_off_the_leader_of_postgresql(site):
+    leader, standby = site.postgres.leader(), site.postgres.synchronous_standby()
+    site.postgres.cut_off(leader)
+    cut_at = time.monotonic()
+    eventually(lambda: ask(leader, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'"), seconds=10)
+    while ask(standby, "SELECT pg_is_in_recovery()") is not False:
+        not_promoted_at = time.monotonic()
+        assert not_promoted_at < cut_at + 60
+        time.sleep(0.3)
+    site.bettors.wait_for_new_rounds()
+    report("Bets are settled again after PostgreSQL's leader is cut off", cut_at)
+    bets = [each for acknowledged in site.bettors.acknowledged for each in list(acknowledged.values())]
+    assert [each for each in bets if each.first_sent_at > cut_at and each.answered_at < not_promoted_at - 1] == []
+    assert ask(leader, "SELECT pg_is_in_recovery()") is not False
+    site.postgres.heal(leader)
+    assert site.postgres.synchronous_standby() is leader
+    site.bettors.wait_for_new_rounds(5)
+
+
+def put_the_database_back(site, recover, forget_cluster):
+    """Recover to a moment after both failovers, from the base backup that was taken before them."""
+    leader, standby = site.postgres.leader(), site.postgres.synchronous_standby()
+    moment, player = ask(leader, "SELECT now()::text"), site.bettors.players[0]
+    seeds, lost = player.get("seeds")["server_seed_hash"], player.bet(10, wait=10)
+    assert lost.status == 201
+    for each in site.started:
+        each.terminate(), each.wait()
+    last_segment = ask(leader, "SELECT pg_walfile_name(pg_switch_wal())")
+    eventually((leader.data / "backups" / "wal" / f"{last_segment}.gz").exists)
+    standby.stop(), leader.stop()
+
+    recover(leader, MOMENT=moment)
+    forget_cluster(leader, LEADER=leader.name)
+    leader.ensure_running()
+    assert site.postgres.leader() is leader
+    (standby.home / "evenhand").rename(standby.home / "evenhand.before")
+    standby.ensure_running()
+    site.start()
+    assert player.get(f"rounds/{lost['id']}").status == 404
+    assert player.get("seeds")["server_seed_hash"] != seeds
+    with site.bettors.playing():
+        assert site.postgres.synchronous_standby() is standby
+        site.bettors.wait_for_new_rounds(3)
+
+
+def docs_steps():
+    """Return a function for each of the scripts under "Point-in-time recovery", which runs it on a database host."""
+
+    def on_host(script):
+        def run_script(node, **variables):
+            places = node.places
+            local = re.sub("|".join(map(re.escape, places)), lambda match: str(places[match[0]]), script)
+            path = os.pathsep.join([str(downloads.programs()), str(Path(sys.executable).parent), os.defpath])
+            env = {"PATH": path, "HOME": str(node.home), "LC_ALL": "C.UTF-8", "PGPASSWORD": PASSWORD, **variables}
+            subprocess.run(as_database_user("bash", "-ec", local), env=env, cwd=node.home, check=True, timeout=150)
+
+        return run_script
+
+    return map(on_host, examples("failover.md", "sh", section="Point-in-time recovery"))
+
+
+def ask(node, sql):
+    """Return a query's one value, or None if the node does not answer."""
+    with suppress(psycopg.OperationalError), psycopg.connect(node.url("postgres"), connect_timeout=2) as connection:
+        return connection.execute(sql).fetchone()[0]
+    return None
+
+
+def report(what, since):
+    print(f"{what}: {(seconds := time.monotonic() - since):.1f} s")
+    assert seconds < MOST_SECONDS_WITHOUT_PLAY

@@ -276,4 +276,4 @@ def test_a_slice_that_times_out_is_logged_as_that_with_the_check_that_was_slow(c
         pass
     [line] = caplog.records
     assert "A database statement timed out" in line.getMessage()
-    assert "coverage.py" in line.facts["stack"]
+    assert "coverage.py" in caplog.text

@@ -144,9 +144,8 @@ def test_a_sheet_that_cannot_be_stored_is_never_published_and_is_logged_with_the
         assert "Published dice" in command("setup")[1]
     with installing(new_game(tmp_path / "upgraded", "dice", *faults)):
         [problem] = price_published(now=clock.now())
-    logged = caplog.records[-1].facts
-    assert (logged["game"], figure in logged["cause"], code in logged["cause"]) == ("dice", True, True), logged
-    assert logged["cause"] in problem
+    game, cause = caplog.records[-1].facts["game"], str(caplog.records[-1].exc_info[1])
+    assert (game, figure in cause, code in cause, cause in problem) == ("dice", True, True, True), cause
 
 
 def test_an_error_in_a_games_code_is_logged_with_its_frame_and_without_its_message(player, tmp_path, caplog):
@@ -154,9 +153,9 @@ def test_an_error_in_a_games_code_is_logged_with_its_frame_and_without_its_messa
         command("setup")
         player.bet(100, "dice")
         play_all()
-    stack = caplog.records[-1].facts["stack"]
+    stack = caplog.text
     assert re.search(r'evenhand_dice/play.py", line \d+, in decide', stack), stack
-    assert (stack.endswith("ValueError"), "secret" in stack) == (True, False)
+    assert ("ValueError: [The message is withheld" in stack, "secret" in stack) == (True, False)
 
 
 def test_no_game_may_take_the_name_of_one_of_the_runners_events(tmp_path):
