@@ -10,6 +10,7 @@ import os
 import django
 from celery import Celery, signals
 from kombu import Exchange, Queue
+from kombu.transport import TRANSPORT_ALIASES
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 
@@ -48,6 +49,9 @@ app.conf.beat_schedule = {
     "make partitions": {"task": "verification.tasks.make_partitions", "schedule": 3600},
 }
 
+# These are named by their URLs' schemes, since Kombu forgets `broker_transport` when it moves on to the next Sentinel.
+TRANSPORT_ALIASES.update(redis="casino.core.broker:Transport", sentinel="casino.core.broker:SentinelTransport")
+
 app.conf.update(
     imports=["games.rounds.tasks", "verification.tasks", "casino.integrations.tasks", "casino.runtime.worker"],
     task_queues=[Queue(name, Exchange(name), name) for name in QUEUES],
@@ -61,7 +65,6 @@ app.conf.update(
     beat_scheduler="celery.beat:Scheduler",  # It keeps its state in memory, so a kill cannot corrupt a file.
     broker_url=settings.REDIS.celery_url,
     broker_use_ssl=settings.REDIS.celery_tls,
-    broker_transport=f"casino.core.broker:{'SentinelTransport' if settings.REDIS.sentinels else 'Transport'}",
     # Keep trying for as long as Redis is away, and notice within seconds that it has stopped answering.
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,

@@ -30,8 +30,9 @@ postgresql:
   basebackup:
     checkpoint: fast
   pg_hba:
-    - host all all samenet scram-sha-256
-    - host replication replicator samenet scram-sha-256
+    - host all,replication all 127.0.0.1/32 scram-sha-256
+    - host all,replication all ::1/128 scram-sha-256
+    - host all,replication all 10.0.0.0/8 scram-sha-256  # your private network, with both databases and Evenhand
   parameters:
     unix_socket_directories: ""
     log_error_verbosity: terse  # An error's detail quotes rows.

@@ -78,6 +78,12 @@ def last_archived_seq(wallet_id: UUID) -> int:
     return int(closings.aggregate(last=Max("seq", default=0))["last"])
 
 
+def with_archived_transfers(wallet_ids: Collection[UUID]) -> set[UUID]:
+    """Return those of these wallets that have a transfer which has left PostgreSQL."""
+    closings = ClosingTransfer.objects.filter(wallet_id__in=wallet_ids, part__month__dropped_at__isnull=False)
+    return set(closings.values_list("wallet_id", flat=True))
+
+
 def archived_of_wallet(wallet_id: UUID, seqs: Iterator[int]) -> Iterator[Transfer]:
     """Yield the wallet's archived transfers that have these numbers, passing over any that no file has.
 

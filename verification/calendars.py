@@ -127,13 +127,13 @@ def catch_up() -> bool:
     """Do one slice of what a new time zone leaves to do, and return whether there may be more."""
     with bounded_transaction():
         has_calendar = Calendar.objects.filter(is_current=True, brand=OuterRef("slug"), time_zone=OuterRef("time_zone"))
-        changed, uncounted = Brand.objects.filter(~Exists(has_calendar)), _current().filter(uncounted_through__gt=0)
-        if changed.exists() or uncounted.exists():
+        if (changed := Brand.objects.filter(~Exists(has_calendar))).exists():
             totals.lock()
             _bring_up_to_date(changed)
-            _count_older_bundles(list(uncounted.all()))
-            return True
-        return _delete_some_old_figures()
+        if not (uncounted := list(_current().filter(uncounted_through__gt=0))):
+            return _delete_some_old_figures()
+    _count_older_bundles(uncounted)
+    return True
 
 
 def calendar_of(book: Book) -> Calendar | None:
@@ -179,23 +179,34 @@ def _bring_up_to_date(brands: QuerySet[Brand]) -> list[Calendar]:
 
 
 def _count_older_bundles(calendars: list[Calendar]) -> None:
-    """Count the newest uncounted bundles. Calendars that have come equally far go on together, as after an upgrade."""
-    newest, *others = sorted({0, *(each.uncounted_through for each in calendars)}, reverse=True)
-    if not others:
-        return
+    """Count the newest uncounted bundles. Calendars that have come equally far go on together, as after an upgrade.
+
+    The bundles are read before the lock on the totals is taken, so that a slow archive does not hold up the audit.
+    """
+    newest, next_newest, *_ = sorted({0, *(each.uncounted_through for each in calendars)}, reverse=True)
     behind = [each for each in calendars if each.uncounted_through == newest]
-    uncounted = Bundle.objects.filter(id__gt=others[0], id__lte=newest).order_by("-id")
-    wanted, rows, left = [], 0, others[0]
+    with bounded_transaction():
+        activity, left = _read_bundles({each.brand for each in behind}, after=next_newest, through=newest)
+    with bounded_transaction():
+        totals.lock()
+        still_behind = _current().filter(id__in=[each.id for each in behind], uncounted_through=newest)
+        _count(activity, list(still_behind))
+        still_behind.update(uncounted_through=left)
+
+
+def _read_bundles(brands: set[str], *, after: int, through: int) -> tuple[Activity, int]:
+    """Add up these brands' newest bundles in a range. Also return the newest bundle that is left for another slice."""
+    uncounted = Bundle.objects.filter(id__gt=after, id__lte=through).order_by("-id")
+    wanted, rows, left = [], 0, after
     sizes = uncounted.values_list("id", "totals", "rounds__len", "transfers__len", "part")[: BUNDLES_AT_A_TIME + 1]
     for number, (bundle_id, added, rounds, transfers, part) in enumerate(sizes):
         if number == BUNDLES_AT_A_TIME or rows >= ROWS_AT_A_TIME:
             left = bundle_id
             break
-        if added is None or any(each.brand in added for each in behind):  # A bundle's totals name its brands.
+        if added is None or not brands.isdisjoint(added):  # A bundle's totals name its brands.
             wanted.append(bundle_id)
             rows += rounds + transfers if part is None else ROWS_IN_AN_ARCHIVED_BUNDLE
-    _count(Activity.of_bundles(list(Bundle.objects.filter(id__in=wanted).only("rounds", "transfers", "part"))), behind)
-    Calendar.objects.filter(id__in=[each.id for each in behind]).update(uncounted_through=left)
+    return Activity.of_bundles(list(Bundle.objects.filter(id__in=wanted).only("rounds", "transfers", "part"))), left
 
 
 def _delete_some_old_figures() -> bool:

@@ -13,8 +13,11 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum, prefetch_related_objects
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum, prefetch_related_objects
 
+from casino.archive import catalogue
+from casino.archive.models import Kind as FileKind
+from casino.archive.models import LargeWinTotal
 from casino.core.database import in_pages, in_ranges
 from casino.core.days import span_of_days
 from casino.core.models import StaffLogEntry
@@ -152,18 +155,43 @@ def _wins(query: Query) -> Iterator[QuerySet[RoundRow]]:
         yield part.alias(brand=brand).filter(brand=query.book.brand, currency=query.book.currency.code)
 
 
-def _archived_wins(query: Query) -> Iterator[list[RoundRow]]:
-    """Yield pages of the book's archived large wins in the period, newest first."""
-    book = Q(brand=query.book.brand, currency=query.book.currency.code)
-    wanted = LARGE_WIN & placed_during(query.first, query.last, query.book.zone) & book
-    wins = history.archived(wanted, newest_first=True)
-    while page := list(islice(wins, PAGE)):
-        yield page
+class _ArchivedWins:
+    """The book's large wins in the period that have left PostgreSQL."""
+
+    def __init__(self, query: Query) -> None:
+        book = Q(brand=query.book.brand, currency=query.book.currency.code)
+        self.wanted = LARGE_WIN & placed_during(query.first, query.last, query.book.zone) & book
+        self._totals = LargeWinTotal.objects.filter(book)
+        has_some = Exists(self._totals.filter(part=OuterRef("id")))
+        self._parts = catalogue.candidates(FileKind.ROUNDS, self.wanted).filter(has_some)
+
+    def pages(self) -> Iterator[list[RoundRow]]:
+        """Yield the wins a page at a time, newest first."""
+        for part in catalogue.in_order(self._parts, newest_first=True):
+            wins = history.in_part(part, self.wanted, newest_first=True)
+            while page := list(islice(wins, PAGE)):
+                yield page
+
+    def sums(self) -> tuple[int, int]:
+        """Return what the wins staked and paid. Only the first and the last file can reach outside the period."""
+        ordered = self._parts.order_by("lowest")
+        ends = {part for part in (ordered.first(), ordered.last()) if part}
+        between = self._totals.filter(part__in=self._parts).exclude(part__in=ends)
+        staked, paid = _sums([between], "staked", "paid")
+        for row in (row for part in ends for row in history.in_part(part, self.wanted)):
+            staked, paid = staked + row.stake, paid + (row.payout or 0)
+        return int(staked), int(paid)
 
 
 def _large_wins(query: Query) -> Rows:
+    archived = _ArchivedWins(query)
+    catalogue.require_readable(FileKind.ROUNDS, archived.wanted)  # now, and not once a download has begun
     hot = chain.from_iterable(in_pages(part, PAGE, newest_first=True) for part in _wins(query))
-    for page in chain(hot, _archived_wins(query)):
+    return _rows_of_wins(chain(hot, archived.pages()), query)
+
+
+def _rows_of_wins(pages: Iterable[list[RoundRow]], query: Query) -> Rows:
+    for page in pages:
         prefetch_related_objects(page, "player")
         for row in page:
             game = f"{row.game} (free round)" if row.free_rounds else row.game
@@ -174,9 +202,8 @@ def _large_wins(query: Query) -> Rows:
 
 def _large_wins_total(query: Query) -> Row:
     staked, paid = _sums(_wins(query), "stake", "payout")
-    for row in chain.from_iterable(_archived_wins(query)):
-        staked, paid = staked + row.stake, paid + (row.payout or 0)
-    return "Total", "", "", "", *query.units(staked, paid), ""
+    archived_staked, archived_paid = _ArchivedWins(query).sums()
+    return "Total", "", "", "", *query.units(staked + archived_staked, paid + archived_paid), ""
 
 
 def _staff_log(query: Query) -> Rows:

@@ -95,7 +95,8 @@ def _faults(spin: Spin) -> Iterator[str]:
         yield "the seed revealed is not the one committed"
     if spin.server_seed and open_bets_on(spin.pk).exists():
         yield "its seed was revealed while a bet is open"
+    ruleset = by_hash(spin.rules_hash)
     with hidden_draw:
-        draw = shared_draw(by_hash(spin.rules_hash), Seeds(server_seed, spin.client_seed or "", spin.number))
+        draw = shared_draw(ruleset, Seeds(server_seed, spin.client_seed or "", spin.number))
     if spin.outcome != canonical(draw.outcome if spin.phase == Phase.SETTLED else draw.first_outcome).decode():
         yield "the outcome shown does not follow from its seeds"

@@ -30,7 +30,7 @@ from games.rounds.queries import STALLED, all_open_rounds
 from games.tables.queries import stalled
 from ledger.currencies import COIN
 from verification import continuous_audit, finding_store, overdue
-from verification.archiving import status
+from verification.archiving import months, status
 from verification.models import Checkpoint, GameCounter
 
 _COUNTERS = {
@@ -102,7 +102,7 @@ def _audit(now: datetime) -> Iterator[Metric]:
 
 
 def _storage(now: datetime) -> Iterator[Metric]:
-    month = status.under_way()
+    month = months.under_way()
     yield _gauge("database_bytes", "The database's size on disk.", status.database_bytes())
     age = timings.age(month.started_at if month else None, now)
     yield _gauge("archive_age_seconds", "How long the month that is being archived has taken so far.", age)

@@ -68,12 +68,23 @@ def matching(part: Part, condition: Q, *, newest_first: bool = False) -> Iterato
     yield from _reader().matching_rows(part, condition, newest_first=newest_first)
 
 
-def parts_for(kind: str, condition: Q, *, newest_first: bool = False) -> Iterator[Part]:
-    """Yield the files of dropped months that could hold a matching row, in order of their ids."""
+def candidates(kind: str, condition: Q) -> QuerySet[Part]:
+    """Select the files of dropped months that could hold a matching row."""
     if not (below := boundary()):
-        return
+        return Part.objects.none()
+    by_pair = conditions.for_pairs(kind, condition)
+    return _parts().filter(conditions.for_parts(kind, condition), by_pair, kind=kind, lowest__lt=below)
+
+
+def parts_for(kind: str, condition: Q, *, newest_first: bool = False) -> Iterator[Part]:
+    """Yield the `candidates`, in order of their ids."""
+    yield from in_order(candidates(kind, condition), newest_first=newest_first)
+
+
+def in_order(parts: QuerySet[Part], *, newest_first: bool) -> Iterator[Part]:
+    """Yield some files of one kind in order of their ids, reading the index a page at a time."""
     order, beyond = ("-lowest", "lowest__lt") if newest_first else ("highest", "highest__gt")
-    parts = _parts().filter(conditions.for_parts(kind, condition), kind=kind, lowest__lt=below).order_by(order)
+    parts = parts.order_by(order)
     page = list(parts[:PARTS_AT_A_TIME])
     while page:
         yield from page
@@ -102,8 +113,8 @@ def page_of_both(
     turn, key_of = first_hot_key(), attrgetter(key)
     if turn is None or (newest_first and len(hot) == limit and key_of(hot[-1]) >= turn):
         return hot
-    in_order = heapq.merge(hot, archived, key=key_of, reverse=newest_first)
-    return [next(same) for _, same in islice(groupby(in_order, key_of), limit)]
+    merged = heapq.merge(hot, archived, key=key_of, reverse=newest_first)
+    return [next(same) for _, same in islice(groupby(merged, key_of), limit)]
 
 
 def require_readable(kind: str, condition: Q) -> None:

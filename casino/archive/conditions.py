@@ -8,6 +8,7 @@ import operator
 import zlib
 from collections.abc import Callable, Iterable
 from functools import reduce
+from itertools import product
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -22,6 +23,8 @@ INDEXED_COLUMNS: dict[str, tuple[str, ...]] = {
     Kind.TRANSFERS: ("wallet_id", "kind", "brand"),
     Kind.BUNDLES: (),
 }
+# Nearly every file has every game, so the index also knows which games each player has in it.
+INDEXED_PAIRS: dict[str, tuple[str, str]] = {Kind.ROUNDS: ("player_id", "game")}
 
 _COLUMNS = {"pk": "id", "player": "player_id", "wallet": "wallet_id", "hash": "server_seed_hash"}
 _COMPARISONS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
@@ -61,6 +64,15 @@ def for_parts(kind: str, condition: Q) -> Q:
     if condition.connector == Q.OR:
         return Q(*parts, _connector=Q.OR) if all(parts) else Q()
     return Q(*filter(None, parts))
+
+
+def for_pairs(kind: str, condition: Q) -> Q:
+    """Return a further condition on `Part`, if the condition limits both columns of the kind's indexed pair."""
+    if kind in INDEXED_PAIRS:
+        firsts, seconds = (values_allowed(column, condition) for column in INDEXED_PAIRS[kind])
+        if firsts is not None and seconds is not None:
+            return Q(mentions__overlap=mentions_of("pair", map(" ".join, product(firsts, seconds))))
+    return Q()
 
 
 def values_allowed(column: str, condition: Q) -> set[Any] | None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from casino.archive import conditions
@@ -58,7 +59,10 @@ def sort_column(kind: str) -> str:
 
 def mentions_in(kind: str, table: Any) -> list[int]:
     """Return a file's entry in the index of files."""
-    hashes = (conditions.mentions_of(name, table[name].unique().to_pylist()) for name in INDEXED_COLUMNS[kind])
+    hashes = [conditions.mentions_of(name, table[name].unique().to_pylist()) for name in INDEXED_COLUMNS[kind]]
+    if pair := conditions.INDEXED_PAIRS.get(kind):
+        joined = pc.binary_join_element_wise(*(table[name] for name in pair), " ")
+        hashes.append(conditions.mentions_of("pair", joined.unique().to_pylist()))
     return sorted(set().union(*hashes))
 
 

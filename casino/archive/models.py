@@ -1,5 +1,7 @@
 """What PostgreSQL keeps of the archive: its months, the index of its files, and the rows that later play needs."""
 
+from uuid import UUID
+
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
@@ -56,6 +58,11 @@ class Month(Leased):
     @property
     def earlier(self) -> "Month | None":
         return Month.objects.filter(below__lt=self.below).order_by("below").last()
+
+    @property
+    def lowest(self) -> UUID:
+        """The lowest id that the month's rows can have."""
+        return earlier.below if (earlier := self.earlier) else UUID(int=0)
 
 
 class Part(models.Model):
@@ -132,6 +139,18 @@ class GrantTotal(Carried):
 
     def __str__(self) -> str:
         return f"{self.rounds} rounds of grant {self.grant}"
+
+
+class LargeWinTotal(Carried):
+    """What one file's large wins of one brand and currency add up to, so that a long report need not open the file."""
+
+    brand = models.TextField()
+    currency = models.TextField()
+    staked = models.DecimalField(max_digits=40, decimal_places=0)
+    paid = models.DecimalField(max_digits=40, decimal_places=0)
+
+    def __str__(self) -> str:
+        return f"Large wins of {self.brand} in {self.currency}"
 
 
 class LoggedRound(Carried):

@@ -9,6 +9,7 @@ from django.db.models import Q, Value
 from django.db.models.functions import Lower
 from django.db.models.lookups import StartsWith
 
+from casino.archive import catalogue
 from casino.core.ids import first_id, parse_id
 from casino.players.brands import Confinement, within
 from casino.players.models import LOWER_EXTERNAL_ID, Player
@@ -62,6 +63,8 @@ class Search:
         found = list((ids.filter(id__gt=too_old) if too_old else ids).filter(id__endswith=short[1]))
         if too_old and not found:
             self.advice = f"A short id is looked for in the latest {SHORT_IDS_AMONG:,} rounds. Give the whole id."
+        elif not found and catalogue.boundary():
+            self.advice = "A short id is not looked for among archived rounds. Give the whole id."
         return found
 
     @cached_property

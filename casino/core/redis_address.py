@@ -34,7 +34,7 @@ class RedisAddress:
     sentinel_options: dict[str, Any] = field(repr=False)
 
     @classmethod
-    def parse(cls, url: str, variable: str = "REDIS_URL") -> "RedisAddress":
+    def parse(cls, url: str) -> "RedisAddress":
         """Read a URL, without connecting. Raise `UsageError` if it cannot be used."""
         hosts, leader_name = list[str](), ""
         if match := _THROUGH_SENTINEL.fullmatch(url):
@@ -46,13 +46,13 @@ class RedisAddress:
         except ValueError:
             is_usable = False
         if not is_usable or not re.fullmatch(r"/?[0-9]*", parts.path):
-            raise UsageError(f"{variable} must look like {_FORMS}.")
+            raise UsageError(f"REDIS_URL must look like {_FORMS}.")
         try:
             options: dict[str, Any] = parse_url(url)  # type: ignore[no-untyped-call]
             sign_in = {name: options.pop(f"sentinel_{name}", None) for name in ("username", "password") if hosts}
             redis.ConnectionPool(**options).make_connection()
         except (TypeError, ValueError, redis.RedisError) as error:
-            raise UsageError(f"{variable} has an option that cannot be used: {error}") from None
+            raise UsageError(f"REDIS_URL has an option that cannot be used: {error}") from None
         uses_tls = bool(options.pop("connection_class", None))
         timeouts = {"socket_timeout": SENTINEL_SECONDS, "socket_connect_timeout": SENTINEL_SECONDS}
         sentinel_options = {**sign_in, **timeouts, **_tls_options(options), "ssl": uses_tls, "protocol": 2}

@@ -27,10 +27,14 @@ _SECRETS = [
         r"(whsec_)[\w+/=]+",
         # A session's token, an operator key, a launch code or a ciphertext. Long names in code have only one case.
         r"(?<![\w-])()(?=[\w-]{43})(?=[\w-]*[A-Z])(?=[\w-]*[a-z])[\w-]+",
-        r"(Bearer |Basic )[\w.~+/=-]{8,}",
+        r"(Bearer )[\w.~+/=-]{8,}",
+        r"(?i)(\b(?:authorization|cookie): )[^\n'\"]+",
         r"(://[^/:@\s]*:)[^/\s]+(?=@)",
-        rf"(?i)({_SECRET_NAME}['\"]?\s?[:=]\s?b?)(?:'[^'\n]*'|\"[^\"\n]*\")",
-        rf"(?i)([?&#]\w*{_SECRET_NAME}=)[^&\s'\"]+",
+        # A quoted value under a secret's name, even if the message was cut off before the closing quote.
+        rf"(?i)({_SECRET_NAME}['\"]?\s?[:=]\s?b?)(['\"])(?:\\+.|(?!\2).)*\2?",
+        r"(?i)((?:[?&#]\w*(?:secret|token)|password)=)[^&\s'\"]+",
+        # The row could hold a draw that was rolled back, and so never shown.
+        r"(Failing row contains ).+",
     )
 ]
 _HELD_HIDDEN_DRAW = "_held_hidden_draw"

@@ -40,9 +40,7 @@ class Surroundings:
 
     def postgres(self) -> Postgres:
         if not self.embeds_database:
-            raise UsageError(
-                "This is for the embedded PostgreSQL. With your own, use its tools; see docs/restores.md."
-            )
+            raise UsageError("This is for the embedded PostgreSQL. With your own, use its tools; see docs/restores.md.")
         return Postgres(self.data)
 
     @contextmanager

@@ -16,7 +16,9 @@ from casino.runtime.scheduling import allow_open_files, collect_garbage_less_oft
 MOST_CONNECTIONS = 50_000  # in each process
 MOST_HEADER_BYTES = 400_000
 KEEP_ALIVE_SECONDS = 75  # longer than a proxy's, or it could send a request as the connection closes
-SHUTDOWN_SECONDS = 3
+SHUTDOWN_SECONDS = 3  # for a request that has no answer yet, which a proxy or its client can send again
+DOWNLOAD_SHUTDOWN_SECONDS = 25  # for an answer that has begun, which they cannot
+STREAM_PATH = "/api/v1/stream"
 
 
 def serve(host: str, port: int) -> None:
@@ -33,7 +35,7 @@ def serve(host: str, port: int) -> None:
         lifespan="on",
         backlog=4096,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=SHUTDOWN_SECONDS + 1,
+        timeout_graceful_shutdown=DOWNLOAD_SHUTDOWN_SECONDS + 1,
         log_config=None,
         log_level="error",
         access_log=False,
@@ -96,7 +98,10 @@ class LimitedHttp(HttpToolsProtocol):
     def shutdown(self) -> None:
         """Shut the connection down, and drop a stream at once, since it would never end. Its client reconnects."""
         super().shutdown()
-        self._drop_after(0 if self.cycle and self.cycle.response_started else SHUTDOWN_SECONDS)
+        if not (self.cycle and self.cycle.response_started):
+            self._drop_after(SHUTDOWN_SECONDS)
+        else:
+            self._drop_after(0 if self.scope["path"].removesuffix("/") == STREAM_PATH else DOWNLOAD_SHUTDOWN_SECONDS)
 
     def _parse(self, data: bytes) -> None:
         """Feed the parser. A request that asks for an upgrade is not started, but is parsed again without asking."""

@@ -1,10 +1,10 @@
 """Keeping child processes running, for both `casino up` and `casino worker`."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import NoReturn
 
 from django.db import Error as DatabaseError
 
@@ -28,6 +28,7 @@ class Supervisor:
         self._inherit = inherit
         self._children: list[Child] = []
         self._awaits_outbox = False
+        self._stopping = threading.Event()
 
     def start(self, *arguments: str, **environment: str) -> Child:
         """Start a command, with these variables added to its environment."""
@@ -47,13 +48,13 @@ class Supervisor:
                 raise UsageError(f"Could not start {name}. Its reason, if it gave one, is above.")
             time.sleep(0.05)
 
-    def watch(self, revive_servers: Callable[[], None] = lambda: None) -> NoReturn:
-        """Keep the children running until this process ends."""
-        while True:
-            time.sleep(0.5)
+    def watch(self, revive_servers: Callable[[], None] = lambda: None) -> None:
+        """Keep the children running, until another thread calls `stop`."""
+        while not self._stopping.wait(0.5):
             revive_servers()
             for child in self._children:
-                if child.has_ended() and time.monotonic() > child.started_at + RESTART_SECONDS:
+                is_due = time.monotonic() > child.started_at + RESTART_SECONDS
+                if child.has_ended() and is_due and not self._stopping.is_set():
                     log.warning("%s has stopped. Starting it again.", child.name)
                     child.finish()
                     child.start()
@@ -65,6 +66,7 @@ class Supervisor:
 
     def stop(self) -> None:
         """Ask all the children to stop, and wait until they have."""
+        self._stopping.set()
         for child in self._children:
             child.ask_to_stop()
         for child in self._children:

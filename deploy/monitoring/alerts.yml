@@ -98,7 +98,8 @@ groups:
         expr: >-
           sum by (job) (
             increase(casino_request_seconds_count{status="500"}[5m]) > 0
-            or casino_request_seconds_count{status="500"} unless casino_request_seconds_count{status="500"} offset 5m
+            or casino_request_seconds_count{status="500"}
+              unless last_over_time(casino_request_seconds_count{status="500"}[1d] offset 5m)
           )
         labels: {severity: warning}
         annotations:

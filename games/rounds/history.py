@@ -13,7 +13,7 @@ from django.db.models import Q
 
 from casino.archive import catalogue
 from casino.archive.catalogue import Row
-from casino.archive.models import Kind
+from casino.archive.models import Kind, Part
 from casino.core.ids import first_id
 from games.rounds import store
 from games.rounds.events import NO_PREVIOUS, Record, hash_of_event
@@ -63,6 +63,11 @@ def newest(condition: Q, limit: int, *, is_open: bool | None = None) -> list[Rou
 def archived(condition: Q, *, newest_first: bool = False) -> Iterator[RoundRow]:
     """Yield the archived rounds that match, in order of id."""
     return map(_model_of, catalogue.select(Kind.ROUNDS, condition, newest_first=newest_first))
+
+
+def in_part(part: Part, condition: Q, *, newest_first: bool = False) -> Iterator[RoundRow]:
+    """Yield the rounds of one file that match, in order of id."""
+    return map(_model_of, catalogue.matching(part, condition, newest_first=newest_first))
 
 
 def archived_rows(round_ids: Collection[UUID]) -> dict[UUID, RoundRow]:

@@ -52,6 +52,7 @@ class Commit(History):
 OPEN = ~Q(status=Status.SETTLED)
 SOLO = Q(table_spin__isnull=True)
 FREE = Q(free_rounds__isnull=False)
+# The archive keeps each file's total of these, so a change would need those totals to be worked out again.
 LARGE_WIN = Q(payout__gte=F("stake") * 50) | Q(payout__gte=100_000)
 
 

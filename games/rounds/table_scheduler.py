@@ -174,7 +174,6 @@ def _await_beacon(spin: Spin, chain: drand.Chain, now: datetime) -> bool:
     return bool(signature)
 
 
-@hidden_draw
 def _close_betting(spin: Spin, client_seed: str, now: datetime) -> None:
     spin.client_seed = client_seed
     draw = _draw(spin)
@@ -209,6 +208,7 @@ def _begin(spin: Spin, phase: Phase, ends_at: datetime) -> None:
     spin.phase, spin.ends_at, spin.due_at = phase, ends_at, ends_at
 
 
-@hidden_draw
 def _draw(spin: Spin) -> SharedDraw:
-    return shared_draw(by_hash(spin.rules_hash), Seeds(read_server_seed(spin.pk), spin.client_seed or "", spin.number))
+    ruleset, server_seed = by_hash(spin.rules_hash), read_server_seed(spin.pk)
+    with hidden_draw:
+        return shared_draw(ruleset, Seeds(server_seed, spin.client_seed or "", spin.number))

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import psycopg
 import pytest
-from django.db import ProgrammingError
+from django.db import DatabaseError, ProgrammingError
 
 from benchmarks.old_months import back_at
 from casino.archive import storage
@@ -24,6 +24,7 @@ from tests.support.slots import Bonus
 from verification import finding_store, tasks
 from verification.archiving import archiver, months
 from verification.findings import Finding
+from verification.models import FindingRow
 
 
 class Killed(BaseException):
@@ -138,6 +139,34 @@ def test_altered_history_is_not_archived(past, superuser):
     assert (archive_status()["archived_rounds"], audit_what_is_new()) == (0, {("checkpoint_mismatch", past.oldest)})
 
 
+@pytest.mark.parametrize("change", ["payout = payout + 1", "game = 'keno'"])
+def test_a_row_that_differs_from_its_events_is_mended_before_it_is_archived(past, superuser, change):
+    before = past.ada.everything("rounds")
+    superuser(f"UPDATE rounds_settledround SET {change} WHERE id = %s", past.oldest)
+    assert "Its row differs from its events" in held_up()
+    command("rebuild"), archive_all()
+    assert past.ada.everything("rounds") == before
+
+
+def test_a_month_is_given_up_only_while_it_is_neither_dropped_nor_leased(past, settings):
+    month, window = steps_until(Stage.DROPPING), settings.HOT_WINDOW
+    Month.objects.update(leased_until=clock.now() + DAY)
+    settings.HOT_WINDOW = 1000 * DAY
+    assert (months.next_to_archive(clock.now()), Month.objects.count()) == (None, 1)
+    settings.HOT_WINDOW = window
+    archiver.take_step(month)
+    assert not months.give_up(Month.objects.all())
+    with pytest.raises(DatabaseError):
+        Month.objects.all().delete()
+    latest = steps_until(Stage.EMPTYING)
+    while latest.id == month.id:
+        archiver.take_step(latest)
+        latest = months.next_to_archive(clock.now())
+    settings.ARCHIVE_URL = ""
+    command("setup")
+    assert [each.id for each in Month.objects.all()] == [month.id]
+
+
 def test_events_that_have_lost_their_row_are_not_dropped(past, superuser):
     superuser("DELETE FROM rounds_settledround WHERE id = %s", past.bonus.id)
     assert "has events, but no settled row" in held_up()
@@ -160,9 +189,13 @@ def test_nothing_is_dropped_while_the_store_is_full_or_loses_files(past, archive
     with monkeypatch.context() as patch:
         patch.setattr(storage.files, "write_durably", lambda *_: open("/dev/full", "wb", 0).write(b"x"))  # noqa: PTH123, SIM115
         assert "No space left" in held_up()
-    steps_until(Stage.CONFIRMING)
-    shutil.rmtree(archive / "transfers")
-    assert "is missing" in held_up()
+    for stage, lost in ((Stage.CONFIRMING, "transfers"), (Stage.DROPPING, "rounds"), (Stage.DROPPING, "manifests")):
+        steps_until(stage)
+        shutil.rmtree(archive / lost)
+        assert "is missing" in held_up()
+    finding_store.record([Finding("archive_mismatch", None, "A file is missing.")], clock.now())
+    assert "the archive is damaged" in held_up()
+    FindingRow.objects.update(status="resolved")
     assert RoundRow.objects.count() == rounds
     archive_all()
     assert findings() == set()

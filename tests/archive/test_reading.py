@@ -3,6 +3,7 @@
 import json
 import shutil
 from datetime import timedelta
+from unittest.mock import Mock
 from uuid import UUID
 
 import duckdb
@@ -11,29 +12,45 @@ from django.db.models import Q
 from django.test import Client
 
 from benchmarks.old_months import back_at
+from casino.archive import reader
 from casino.backoffice.base import Section
 from casino.core import clock
 from casino.core.models import IdempotencyKey
 from casino.integrations.models import Delivery, Endpoint
 from casino.integrations.staff_log import entries_within
+from casino.players.brands import books_of
 from games.rounds import history
 from games.rounds.models import LARGE_WIN, Commit, RoundRow
 from ledger.models import Transfer
-from tests.archive.histories import DAY, FIRST, SECOND, archive_all, archive_status, download, signed_in_again
+from tests.archive.histories import (
+    DAY,
+    FIRST,
+    SECOND,
+    archive_all,
+    archive_status,
+    download,
+    signed_in_again,
+    tables_of,
+)
 from tests.backoffice.test_admin import signed_in
 from tests.integrations.conftest import send_due, wallet  # noqa: F401
 from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.brands import apply_brand
 from tests.support.docs import examples
-from tests.support.play import bet_at, command, play_rounds
-from verification import calendars
+from tests.support.play import bet_at, command, play_all, play_rounds, vector_player
+from verification import calendars, reports
 from verification.models import Bundle, Score
+
+
+def count_as_large_wins(monkeypatch, condition):
+    for module in ("verification.reports", "verification.archiving.carried"):
+        monkeypatch.setattr(f"{module}.LARGE_WIN", condition)
 
 
 def test_the_api_and_the_admin_show_the_same_before_and_after(past, monkeypatch):
     monkeypatch.setattr(Section, "list_per_page", 12)
-    monkeypatch.setattr("verification.reports.LARGE_WIN", Q(payout__gte=150))
+    count_as_large_wins(monkeypatch, Q(payout__gte=150))
     monkeypatch.setattr("verification.exports.selection.PAGE", 5)
     monkeypatch.setattr("verification.exports.player_data.PAGE", 6)
     staff, rounds = signed_in("operator"), RoundRow.objects.count()
@@ -208,3 +225,24 @@ def test_the_docs_queries_read_the_files(past, archive):
     assert [row[1] for row in events if row[0] == past.oldest] == [each["type"] for each in oldest]
     last_archived = next(each for each in adas_balance if each["round"] not in past.hot and each["round"])
     assert (past.ada.id, "COIN", last_archived["balance"]) in balances
+
+
+def test_large_wins_and_a_game_never_played_open_few_files(archive, monkeypatch):
+    count_as_large_wins(monkeypatch, Q(payout__gte=1))
+    with back_at(FIRST + DAY):
+        ada, bob = vector_player(), new_player()
+    for day in range(2, 7):
+        with back_at(FIRST + day * DAY):
+            play_rounds(signed_in_again(ada), 4)
+            signed_in_again(bob).bet(10, "keno", selection={"risk": "low", "numbers": [1]}), play_all()
+    staff, page = signed_in("operator"), f"/admin/verification/playerday/large-wins/?since={FIRST + 3 * DAY:%Y-%m-%d}"
+    before = tables_of(staff.get(page))
+    archive_all()
+    assert (tables_of(staff.get(page)), len(before[1]) > 6) == (before, True)
+    monkeypatch.setattr(reader, "matching_rows", opened := Mock(wraps=reader.matching_rows))
+    reports.REPORTS["large-wins"].total(reports.Query(FIRST.date(), clock.now().date(), books_of(None)[0], None))
+    assert opened.call_count == 2
+    assert (signed_in_again(ada).everything("rounds?game=keno"), opened.call_count) == ([], 2)
+    assert len(signed_in_again(bob).everything("rounds?game=keno")) == 5
+    shutil.rmtree(archive)
+    assert staff.get(page.replace("/?", ".csv?")).status_code == 503

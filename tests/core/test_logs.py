@@ -59,7 +59,12 @@ def test_seeds_tokens_and_passwords_are_masked_wherever_they_are_quoted(player, 
         player.token: f"KeyError({player.token!r})",
         operator.token: f"key={operator.token}",
         (code := secrets.token_urlsafe(32)): f"/play/#code={code}",
-        (ciphertext := encrypt_text("wallet token")): f"Failing row contains (1, {ciphertext})",
+        (ciphertext := encrypt_text("wallet token")): f"cannot decrypt {ciphertext}",
+        "stops on 10": "DETAIL:  Failing row contains (1, stops on 10).",
+        "hunter2": "password=hunter2 host=db",
+        "sessionid": "Cookie: sessionid=abc",
+        "cut-off": '{"token": "cut-off',
+        "after-a-quote": r'{"password": "a\"after-a-quote"}',
         "c2Vj+cmV0/a2V5": "whsec_c2Vj+cmV0/a2V5",
         "operators-own": "{'token': 'operators-own', 'amount': 5}",
         "my horse": '{"new_password":"my horse"}',
@@ -81,7 +86,8 @@ def test_masking_leaves_what_debugging_needs():
     text = (
         'File "/opt/evenhand/lib/python3.13/site-packages/games/rounds/runner.py", line 9, in _pay_and_announce: '
         "round 019f81f8-e400-7c49-b3b7-bd0dc231d5c6 (019f81f8e4007c49b3b7bd0dc231d5c6) violates "
-        "players_account_player_id_currency_0a1b2c3d_uniq at http://wallet.example:8080/bet, token=token"
+        "players_account_player_id_currency_0a1b2c3d_uniq at http://wallet.example:8080/bet, "
+        "token=token, Basic strategy"
     )
     assert scrubbing.mask(text) == text
 

@@ -45,3 +45,4 @@ EvenhandServerFaults:
   - {fires: true, series: {'casino_request_seconds_count{status="500"}': "3x18 4 4"}}
   - {fires: true, series: {'casino_request_seconds_count{status="500"}': "_x19 1 1"}}
   - {fires: false, series: {'casino_request_seconds_count{status="500"}': "3x20", 'casino_request_seconds_count{status="503"}': "0+9x20"}}
+  - {fires: false, series: {'casino_request_seconds_count{status="500"}': "3x13 stale _ 3x4"}}

@@ -18,10 +18,28 @@ from casino.runtime.servers import Postgres, Valkey
 from casino.runtime.serving import KEEP_ALIVE_SECONDS
 from tests.support.clusters import reserve_port
 from tests.support.docs import page_text
-from tests.support.processes import run
+from tests.support.play import play_rounds
+from tests.support.processes import alive, run
 from tests.support.sites import Bettors, production_environment
+from tests.support.streams import ENDED, Events
 
 PLACES = {"/opt/evenhand/bin": Path(sys.executable).parent}
+
+
+WITH_SLOW_EXPORTS = """
+import time
+from casino.core import downloads
+from casino.runtime.cli import main
+
+def slowly(parts):
+    yield next(parts := iter(parts))
+    time.sleep(4)
+    yield from parts
+
+download = downloads.download
+downloads.download = lambda parts, **details: download(slowly(parts), **details)
+main()
+"""
 
 
 def test_the_docs_link_to_every_file():
@@ -73,6 +91,8 @@ class Service:
     def __init__(self, unit, instance, processes, env):
         text = deployed(f"systemd/{unit}.service", PLACES | {"%i": instance})
         self._settings, self._processes, self._env = dict(re.findall(r"^(\w+)=(.*)", text, re.M)), processes, env
+        # The unit hides the user's home, so it must say where the data folder is.
+        assert self._settings["Environment"] == f"CASINO_DATA={self._settings['WorkingDirectory']}"
         self.process = processes.start(env=env, program=shlex.split(self._settings["ExecStart"]))
 
     def wait_until_started(self):
@@ -80,8 +100,10 @@ class Service:
             subprocess.run(shlex.split(check), check=True, capture_output=True)
 
     def restart(self):
+        family = self.process.family()
         self.process.terminate()
         assert self.process.wait(int(self._settings["TimeoutStopSec"])) == 0
+        assert alive(family) == [], "systemd would now kill these"
         assert '"ERROR"' not in self.process.output
         self.process = self._processes.start(env=self._env, program=shlex.split(self._settings["ExecStart"]))
         self.wait_until_started()
@@ -124,3 +146,18 @@ def staff_sign_in_and_links_lead_back(player, env):
         signed_in = browser.post(page.url, form, headers={"Origin": player.server})
         assert signed_in.url == f"{player.server}/admin/second-factor/"  # which production has all staff set up first
     assert player.get("games?limit=1")["next"].startswith(f"{player.server}/api/v1/games?")
+
+
+@pytest.mark.slow
+def test_a_web_process_that_is_stopping_finishes_a_download_and_closes_a_stream(player, processes):
+    play_rounds(player, 3)
+    server = processes.web(program=(sys.executable, "-c", WITH_SLOW_EXPORTS))
+    stream, headers = Events(server, player.token), {"Authorization": f"Bearer {player.token}"}
+    with requests.Session() as session:
+        session.trust_env = False
+        download = session.get(f"{server}/api/v1/rounds/export", headers=headers, stream=True)
+        processes.last.terminate()
+        while stream.next(seconds=3) != ENDED:
+            pass
+        assert len(download.json()["rounds"]) == 3
+    assert processes.last.wait(10) == 0

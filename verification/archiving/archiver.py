@@ -22,7 +22,7 @@ from psycopg.errors import InsufficientPrivilege, LockNotAvailable
 from casino.archive import layout, reader, storage
 from casino.archive.errors import ArchiveUnavailable, FileDamaged
 from casino.archive.models import Kind, Month, Part, Stage
-from casino.core import clock, leases, staff_log
+from casino.core import clock, heartbeat, leases, staff_log
 from casino.core.database import bounded_snapshot, bounded_transaction, query
 from verification import finding_store
 from verification.archiving import carried, checks, manifests, months, sources
@@ -113,7 +113,7 @@ def _begin(month: Month) -> _Step:
 
 
 def _write_rows(kind: Kind, month: Month) -> _Step:
-    whole = Span(earlier.below if (earlier := month.earlier) else UUID(int=0), month.below)
+    whole = Span(month.lowest, month.below)
     last = month.parts.filter(kind=kind).order_by("highest").values_list("highest", flat=True).last()
     table = sources.next_rows(kind, Span(UUID(int=last.int + 1), month.below) if last else whole, whole)
     if table is None:
@@ -159,15 +159,22 @@ def _write_file(month: Month, kind: Kind, table: Any, step: _Step) -> _Step:
 
 
 def _confirm_files(month: Month) -> _Step:
-    """Read the files once more, since days can have passed. If one has been lost, begin the month again."""
+    """Read the files once more, since days can have passed."""
     parts = list(month.parts.filter(id__gt=month.position).order_by("id").defer("mentions")[:FILES_CONFIRMED_AT_A_TIME])
-    try:
+    with _beginning_again_if_damaged(month):
         for part in parts:
             reader.whole_file(part)
+    return _Step(parts[-1].id if parts else None)
+
+
+@contextmanager
+def _beginning_again_if_damaged(month: Month) -> Iterator[None]:
+    """Have the month written afresh if the block finds that one of its files has been lost or changed."""
+    try:
+        yield
     except FileDamaged:
         Month.objects.filter(id=month.id, dropped_at=None).update(is_disturbed=True)
         raise
-    return _Step(parts[-1].id if parts else None)
 
 
 def _sign(month: Month) -> _Step:
@@ -183,9 +190,15 @@ def _forget_keys(month: Month) -> _Step:
 
 
 def _drop(month: Month) -> _Step:
+    """Drop the partitions, after a last look for every file. The month may have been held up since they were read."""
     months.require_finished(month)
-    if finding := next(manifests.check(month), None):
-        raise HeldUp(finding.in_full)
+    months.require_trusted_store()
+    with _beginning_again_if_damaged(month):
+        if finding := next(manifests.check(month), None):
+            raise HeldUp(finding.in_full)
+        for part in list(month.parts.defer("mentions")):
+            reader.require_present(part)
+            heartbeat.note_progress()
     now, after = clock.now(), {"rounds": month.rounds, "transfers": month.transfers, "manifest": month.manifest_hash}
 
     def drop() -> None:

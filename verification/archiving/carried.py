@@ -5,9 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
-from casino.archive.models import Carried, ClosingNonce, ClosingTransfer, GrantTotal, Kind, LoggedRound
+import pyarrow.compute as pc
 
-MODELS: tuple[type[Carried], ...] = (ClosingTransfer, ClosingNonce, GrantTotal, LoggedRound)
+from casino.archive import conditions
+from casino.archive.models import Carried, ClosingNonce, ClosingTransfer, GrantTotal, Kind, LargeWinTotal, LoggedRound
+from games.rounds.models import LARGE_WIN
+
+MODELS: tuple[type[Carried], ...] = (ClosingTransfer, ClosingNonce, GrantTotal, LargeWinTotal, LoggedRound)
 
 
 def rows_of(kind: str, table: Any) -> Iterator[Carried]:
@@ -23,6 +27,17 @@ def rows_of(kind: str, table: Any) -> Iterator[Carried]:
         for row in table.select(["free_rounds", "payout"]).drop_null().to_pylist():
             payouts[row["free_rounds"]].append(row["payout"])
         yield from (GrantTotal(grant=UUID(grant), rounds=len(each), won=sum(each)) for grant, each in payouts.items())
+        yield from _large_wins(table.select(["brand", "currency", "stake", "payout"]))
+
+
+def _large_wins(table: Any) -> Iterator[LargeWinTotal]:
+    totals: dict[tuple[str, str], LargeWinTotal] = {}
+    for row in table.filter(conditions.for_rows(LARGE_WIN, pc.field)).to_pylist():
+        brand, currency = book = row["brand"], row["currency"]
+        total = totals.setdefault(book, LargeWinTotal(brand=brand, currency=currency, staked=0, paid=0))
+        total.staked += row["stake"]
+        total.paid += row["payout"]
+    yield from totals.values()
 
 
 def columns_of(model: type[Carried]) -> list[str]:

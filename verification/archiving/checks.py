@@ -5,7 +5,7 @@ The archiver makes these checks on each file that it has just written, and the f
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 from uuid import UUID
@@ -14,10 +14,12 @@ from casino.archive import catalogue, layout, reader
 from casino.archive.models import Carried, Kind, Month, Part
 from casino.core import clock, heartbeat
 from games.rounds import history
+from games.rounds.events import FinishOrdered, FurtherStakeTaken, Record, RoundSettled
+from games.rounds.state import opening_of
 from ledger import history as ledger_history
 from verification.archiving import carried, manifests
 from verification.checkpoints import bundles, checks, merkle, signed_totals
-from verification.findings import Finding
+from verification.findings import Finding, unreadable
 from verification.models import Bundle, Checkpoint
 from verification.rounds import Rounds
 from verification.wallets import Entry
@@ -25,6 +27,11 @@ from verification.wallets import Entry
 ROUNDS_REPLAYED = 20  # of each file, at random. Every round was replayed while it was hot, and has not changed since.
 ROWS_AT_A_TIME = 2000
 BUNDLES_AT_A_TIME = 100
+
+_COLUMNS_OF_OPENING = (
+    *("game", "rules_version", "currency", "external"),
+    *("server_seed_hash", "nonce", "table_spin", "table_seq"),
+)
 
 
 def check_months(ids: Collection[int]) -> Iterator[Finding]:
@@ -52,8 +59,14 @@ def check_rows(kind: str, table: Any) -> Iterator[Finding]:
         return
     for batch in table.to_batches(ROWS_AT_A_TIME):
         for row in batch.to_pylist():
-            subject, leaf = _leaf_of(kind, row)
-            leaves[row["bundle"]][subject] = leaf
+            if kind == Kind.TRANSFERS:
+                entry = Entry(**ledger_history.fields_of(row, Entry.__struct_fields__))
+                leaves[row["bundle"]][entry.id] = merkle.leaf(entry)
+            else:
+                records, round_id = history.records_of(row), UUID(row["id"])
+                leaves[row["bundle"]][round_id] = merkle.round_leaf(round_id, records[-1].hash if records else "")
+                if not _agrees_with_events(row, records):
+                    yield Finding("round_row_mismatch", round_id, "Its row differs from its events.", mendable=True)
         heartbeat.note_progress()
     ids = sorted(leaves)
     for start in range(0, len(ids), BUNDLES_AT_A_TIME):
@@ -61,12 +74,26 @@ def check_rows(kind: str, table: Any) -> Iterator[Finding]:
         heartbeat.note_progress()
 
 
-def _leaf_of(kind: str, row: dict[str, Any]) -> tuple[UUID, bytes]:
-    if kind == Kind.TRANSFERS:
-        entry = Entry(**ledger_history.fields_of(row, Entry.__struct_fields__))
-        return entry.id, merkle.leaf(entry)
-    records, round_id = history.records_of(row), UUID(row["id"])
-    return round_id, merkle.round_leaf(round_id, records[-1].hash if records else "")
+def _agrees_with_events(row: dict[str, Any], records: Sequence[Record]) -> bool:
+    """Return whether a round's other columns are what its events give. Its leaf covers only the events."""
+    try:
+        opened, settled = opening_of(records), records[-1].event()
+        further = [record.event() for record in records if record.type == FurtherStakeTaken.__name__]
+    except Exception as error:
+        unreadable(error)
+        return True  # Such events do not have their leaf, and that is the finding.
+    finishers = [record.actor for record in records if record.type == FinishOrdered.__name__]
+    expected = {
+        **{name: getattr(opened, name) for name in _COLUMNS_OF_OPENING},
+        "player_id": str(opened.player),
+        "free_rounds": opened.free_rounds and str(opened.free_rounds),
+        "stake": opened.stake + sum(each.amount for each in further if isinstance(each, FurtherStakeTaken)),
+        "payout": settled.payout if isinstance(settled, RoundSettled) else None,
+        "created_at": records[0].at,
+        "settled_at": records[-1].at,
+        "finisher": finishers[-1] if finishers else None,
+    }
+    return expected.items() <= row.items()
 
 
 def _check_leaves(kind: str, expected: Mapping[int, Mapping[UUID, bytes]]) -> Iterator[Finding]:

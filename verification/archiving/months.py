@@ -4,9 +4,11 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
 
 from casino.archive.models import Month, Stage
-from casino.core import partitions
+from casino.core import leases, partitions
 from casino.core.database import query
 from casino.core.ids import first_id, time_of
 from casino.core.incidents import CLOCK_WRONG
@@ -22,6 +24,22 @@ class HeldUp(Exception):
     """Archiving cannot go on for now. The message tells staff why."""
 
 
+def under_way() -> Month | None:
+    return Month.objects.exclude(stage=Stage.DONE).order_by("below").first()
+
+
+def give_up(candidates: QuerySet[Month]) -> bool:
+    """Forget the files of those of these months that are still in PostgreSQL. Return whether there was one.
+
+    The lock keeps another process from dropping a month between this look at it and its deletion.
+    """
+    with transaction.atomic():
+        locked = list(candidates.filter(dropped_at=None).select_for_update())
+        for month in locked:
+            month.delete()
+    return bool(locked)
+
+
 def next_to_archive(now: datetime) -> Month | None:
     """Return the month that is being archived, or else begin the oldest that has left the hot window, if any has.
 
@@ -31,10 +49,13 @@ def next_to_archive(now: datetime) -> Month | None:
     if not settings.ARCHIVE_URL:
         return None
     newest_end = first_id(now - settings.HOT_WINDOW)
-    if month := Month.objects.exclude(stage=Stage.DONE).order_by("below").first():
+    if month := under_way():
         if month.dropped_at or (month.below <= newest_end and not month.is_disturbed):
             return month
-        Month.objects.filter(id=month.id, dropped_at=None).delete()
+        # A process that holds the lease may have been given a shorter window.
+        same = Month.objects.filter(id=month.id)
+        if not give_up(same if month.is_disturbed else leases.available(same, now)):
+            return None
     below: UUID | None = next((row[0] for row in query(_FIRST_END)), None)
     if not (below and below <= newest_end):
         return None
@@ -57,10 +78,16 @@ def require_finished(month: Month) -> None:
     if debit := WalletDebit.objects.filter(id__lt=month.below, status__in=UNFINISHED_STATUSES).first():
         raise HeldUp(f"An operator's wallet is still owed something for bet {debit.id}.")
     unresolved = FindingRow.objects.exclude(status=FindingStatus.RESOLVED)
-    if finding := unresolved.filter(round__lt=month.below, mendable=True).first():
+    if finding := unresolved.filter(round__gte=month.lowest, round__lt=month.below, mendable=True).first():
         raise HeldUp(f"{finding} has not been mended. Run `casino rebuild`.")
     if bundles.any_lack_totals():
         raise HeldUp("The history from before the last upgrade is still being added up.")
+
+
+def require_trusted_store() -> None:
+    """Raise `HeldUp` while the archive is in doubt, since a month's files are about to become its only copy."""
+    if finding := FindingRow.objects.filter(status=FindingStatus.OPEN, code="archive_mismatch").first():
+        raise HeldUp(f"{finding} says that the archive is damaged. Acknowledge it once the store can be trusted.")
 
 
 def require_trusted_clock(now: datetime) -> None:

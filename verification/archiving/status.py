@@ -8,9 +8,10 @@ from django.conf import settings
 from django.db.models import Sum
 from msgspec import Struct
 
-from casino.archive.models import DatabaseSize, Month, Stage
+from casino.archive.models import DatabaseSize, Month
 from casino.core.database import in_ranges, query
 from games.rounds.models import RoundRow
+from verification.archiving.months import under_way
 
 DAYS_KEPT = 400
 DAYS_OF_GROWTH = 7
@@ -45,10 +46,6 @@ def current(now: datetime) -> Status:
         stage=month.get_stage_display() if month else None,
         held_up_by=(month.held_up_by or None) if month else None,
     )
-
-
-def under_way() -> Month | None:
-    return Month.objects.exclude(stage=Stage.DONE).order_by("below").first()
 
 
 def database_bytes() -> int:

@@ -55,15 +55,15 @@ def _page(
         if proof := proofs.get(round_id):
             checkpoints[proof.checkpoint.number] = proof.checkpoint
             receipt = ExportedReceipt(proof.checkpoint.number, proof.path)
-        row, outcome, client_seed, beacon, bettors = summaries[round_id], None, None, None, None
-        first_stake = None
+        row, outcome, client_seed, beacon = summaries[round_id], None, None, None
+        first_stake, has_first_bettors = None, False
         # What is damaged goes out as it is, for `verify` to say so. A game that is out of order has no outcome.
         with suppress(Refusal), calling_engine(row.game):
             round_ = read(records)
             row, client_seed, rules_hash = round_.summary, round_.client_seed, round_.opened.rules_hash
             first_stake = round_.opened.stake
             beacon = Beacon.of(round_.beacon, round_.beacon_signature)
-            bettors = bettors_of(row.server_seed_hash) if round_.joined and not beacon else None
+            has_first_bettors = bool(round_.joined and not beacon)
             rules[rules_hash] = rules.get(rules_hash) or document_of(rules_hash)
             outcome = msgspec.Raw(_json(round_.outcome)) if isinstance(round_, Round) else None
         fairness = ExportedSeeds(row.server_seed_hash, client_seed, row.nonce, seeds.get(row.server_seed_hash), beacon)
@@ -80,6 +80,6 @@ def _page(
             receipt=receipt,
             currency=row.currency,
             free_rounds=row.free_rounds,
-            first_bettors=bettors,
+            first_bettors=bettors_of(row.server_seed_hash) if has_first_bettors else None,
             first_stake=first_stake,
         )

@@ -86,6 +86,21 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="LargeWinTotal",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("brand", models.TextField()),
+                ("currency", models.TextField()),
+                ("staked", models.DecimalField(decimal_places=0, max_digits=40)),
+                ("paid", models.DecimalField(decimal_places=0, max_digits=40)),
+                (
+                    "part",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="archive.part"),
+                ),
+            ],
+            options={"abstract": False},
+        ),
+        migrations.CreateModel(
             name="LoggedRound",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),

@@ -27,6 +27,10 @@ HELPERS = """
         RETURN NULL;
     END $$;
 
+    -- Once a month has been dropped, its row is the only way to its files.
+    CREATE TRIGGER kept_once_dropped BEFORE DELETE ON archive_month FOR EACH ROW WHEN (OLD.dropped_at IS NOT NULL)
+        EXECUTE FUNCTION refuse_change_to_history();
+
     DROP TRIGGER append_only ON core_idempotencykey;
     CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON core_idempotencykey FOR EACH STATEMENT
         WHEN (current_setting('casino.forgetting_keys', true) IS DISTINCT FROM 'on')

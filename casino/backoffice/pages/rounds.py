@@ -33,8 +33,10 @@ from verification.rounds import try_fold
 
 def replay(row: RoundRow, act: Act) -> None:
     findings = audit_round(row.id)
-    after = {"findings": len(findings)}
-    staff_log.record(staff=act.staff, action="Replayed a round", subject=row.id, after=after, now=act.now)
+    subject, after = row.id, dict[str, object](findings=len(findings))
+    if not RoundRow.objects.filter(id=row.id).exists():  # The log could not tell whose an archived round is.
+        subject, after["round"] = row.player_id, str(row.id)
+    staff_log.record(staff=act.staff, action="Replayed a round", subject=subject, after=after, now=act.now)
     for finding in findings:
         messages.error(act.request, f"The replay does not match. {finding.in_full}")
     if not findings:

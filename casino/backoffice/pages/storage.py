@@ -17,7 +17,7 @@ DAYS_CHARTED = 120
 @admin.register(Month)
 class Storage(Section):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        now, month = clock.now(), status.under_way()
+        now, month = clock.now(), months.under_way()
         sizes = status.sizes(now.date(), DAYS_CHARTED)
         series = Series("Size", [each.bytes for each in sizes], "line")
         labels = [f"{each.day.day} {each.day:%b}" for each in sizes]

@@ -8,13 +8,14 @@ from typing import Any
 
 import msgspec
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Count, Model, Sum
 from django.http import HttpRequest
 
+from casino.archive.errors import ArchiveUnavailable
 from casino.backoffice import access
 from casino.backoffice.actions import Act, Action, ReasonForm
-from casino.backoffice.archived_lists import with_players
+from casino.backoffice.archived_lists import LEFT_OUT, with_players
 from casino.backoffice.base import Section
 from casino.backoffice.pages.games import why_no_bets
 from casino.backoffice.premises import fields_of_row, lock_row, same_restriction
@@ -134,6 +135,11 @@ class Tables(Section):
 
     def page_context(self, request: HttpRequest, table: Table) -> dict[str, Any]:
         spins = list(spins_of(table.pk).order_by("-number")[:RECENT])
+        try:
+            of_spins = {"spins": _with_totals(spins), **(_spin_context(spins[0]) if spins else {})}
+        except ArchiveUnavailable:  # The table has long been closed, and its controls must still work.
+            messages.warning(request, LEFT_OUT)
+            of_spins = {}
         return {
             "table": table,
             "is_stalled": table.pk in stalled(clock.now() - STALLED),
@@ -144,8 +150,7 @@ class Tables(Section):
             "timings": [(name, name.removesuffix("_seconds"), getattr(table, name)) for name in _TIMINGS],
             "long_betting": LONG_BETTING_SECONDS,
             "longest": LONGEST_PHASE_SECONDS,
-            "spins": _with_totals(spins),
-            **(_spin_context(spins[0]) if spins else {}),
+            **of_spins,
         }
 
     def current_spin(self, table: Table) -> str:

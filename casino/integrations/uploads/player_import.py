@@ -22,6 +22,7 @@ from casino.players.accounts import NewPlayer
 from casino.players.models import SELF_EXCLUDED, Brand, Player, PlayerChange, Status
 from casino.players.wallets import open_missing_accounts, open_new_accounts
 from games.seeds.operations import start_first_pairs
+from ledger import history as ledger_history
 from ledger import operations as ledger
 from ledger.currencies import wallet_id_of
 from ledger.models import Kind, Transfer, Wallet
@@ -155,9 +156,12 @@ def _left_as_they_are(
     """Yield what the file says of players who are already here that is not so, and that an import does not change."""
     first_transfers = Transfer.objects.filter(wallet__in=list(refused), seq=1, reason=REASON)
     imported, left = dict(first_transfers.values_list("wallet", "amount")), defaultdict[str, list[str]](list)
+    # An import does not wait for the archive, where the first transfer of these wallets is.
+    begun_long_ago = ledger_history.with_archived_transfers(refused.keys() - imported.keys())
     for wallet_id, (external_id, code, amount) in refused.items():
         if imported.get(wallet_id) != amount:
-            left[external_id].append(f"the balance of {brand.currency(code).in_words(amount)} was not added")
+            doubt = " now (their ledger shows whether an earlier import added it)" * (wallet_id in begun_long_ago)
+            left[external_id].append(f"the balance of {brand.currency(code).in_words(amount)} was not added{doubt}")
     for row in (row for row in rows if row.external_id in known):
         if row.date_of_birth != known[row.external_id].date_of_birth:
             left[row.external_id].append("the date of birth was not changed")

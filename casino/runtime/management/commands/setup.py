@@ -7,6 +7,7 @@ from django.core.management import call_command
 from django.core.management.base import CommandParser
 from django.db import connections
 
+from casino.archive.models import Month
 from casino.core import clock, deployment, partitions, schema
 from casino.core.commands import CasinoCommand
 from casino.core.database import close_pool, read_clock
@@ -17,6 +18,7 @@ from games.rules.operations import price_published, publish_shipped
 from games.rules.queries import without_engines
 from games.sdk.registry import installed
 from games.seeds.vault import require_right_keys
+from verification.archiving import months
 
 
 class Command(CasinoCommand):
@@ -44,6 +46,8 @@ class Command(CasinoCommand):
         schema.set_role_defaults()
         read_clock()
         partitions.make_ahead(longest_pause="0")
+        if not settings.ARCHIVE_URL:
+            months.give_up(Month.objects.all())
         require_right_keys()
         retire_seeds_if_restored(self.stdout)
         versions, problems = publish_shipped(now=clock.now())

@@ -5,6 +5,8 @@ import socket
 import sys
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from celery.exceptions import SecurityWarning
@@ -43,15 +45,20 @@ class Command(CasinoCommand):
             without_mingle=True,
             without_heartbeat=True,
         )
-        if only is None:
-            _supervise_other_workers()
-        worker.start()
+        with nullcontext() if only else _other_workers():
+            worker.start()
         sys.exit(worker.exitcode)
 
 
-def _supervise_other_workers() -> None:
+@contextmanager
+def _other_workers() -> Iterator[None]:
+    """Keep an audit worker and the outbox's running during the block, and then wait for them to stop."""
     # The health check's file is left to this process, so that a working audit cannot hide that play is stuck.
     supervisor = Supervisor(embedded.surroundings().given | {"CASINO_HEARTBEAT_FILE": ""})
     auditor = supervisor.start_background_workers()
     lower_priority(auditor.pid, AUDIT_NICENESS)  # If this were left to the child, its imports would delay play.
     threading.Thread(target=supervisor.watch, name="supervisor", daemon=True).start()
+    try:
+        yield
+    finally:
+        supervisor.stop()

@@ -31,7 +31,14 @@ export const pagedRounds = () => paged("rounds?limit=10", gettext("You have not 
 ]);
 
 async function paged(path, whenEmpty, headings, cells) {
-  let page = await api.get(path);
+  let page;
+  try {
+    page = await api.get(path);
+  } catch (error) {
+    // The archive that holds old history can be away by itself, and the rest of the page must still work.
+    if (error.problem?.code !== "unavailable") throw error;
+    return [element("p", {}, gettext("Your history cannot be read just now. Try again later."))];
+  }
   if (!page.results.length) return [element("p", {}, whenEmpty)];
   const list = table(headings, await Promise.all(page.results.map(cells)));
   const more = form(gettext("Show more"), [], async () => {
