@@ -17,6 +17,18 @@ from tests.support.play import command
 from tests.support.processes import eventually, kill_all, run
 from verification.tasks import rotate_stale_seeds
 
+# A backup is made as the owner, who could not read the tables that earlier tests have made as the superuser.
+GIVE_OTHER_TESTS_TABLES_TO_THE_OWNER = """
+    DO $$ DECLARE found record; BEGIN
+        FOR found IN SELECT schemaname, tablename FROM pg_tables
+            WHERE tableowner = 'postgres' AND schemaname NOT IN ('pg_catalog', 'information_schema')
+        LOOP
+            EXECUTE format('ALTER SCHEMA %I OWNER TO casino_owner', found.schemaname);
+            EXECUTE format('ALTER TABLE %I.%I OWNER TO casino_owner', found.schemaname, found.tablename);
+        END LOOP;
+    END $$
+"""
+
 
 @pytest.fixture
 def store(archive, folder, settings, monkeypatch):
@@ -59,6 +71,7 @@ def test_workers_archive_to_s3_through_a_kill_and_play_outlasts_the_store(store,
     send_signal(signal.SIGCONT, server_family(store))
     eventually(lambda: ada.get(f"rounds/{past.oldest}/events").body == seen[f"rounds/{past.oldest}/events"])
 
+    superuser(GIVE_OTHER_TESTS_TABLES_TO_THE_OWNER)
     embedded = {name: value for name, value in os.environ.items() if not name.startswith(("DATABASE_", "REDIS_"))}
     assert "Keep a copy of the archive too" in run("backup", file := folder / "casino.tar", env=embedded).stdout
     (elsewhere := folder / "restored").mkdir(mode=0o711)

@@ -91,7 +91,7 @@ def test_honest_rounds_are_not_called_forged_while_it_raises(broken, tmp_path):
 def test_a_value_that_is_not_json_spoils_no_shared_answer_and_is_logged_once(anyone, monkeypatch):
     mines, logged = Mines(), []
     monkeypatch.setattr(faults, "_next_log", {})
-    monkeypatch.setattr(faults.log, "error", lambda _, game, extra: logged.append(game))
+    monkeypatch.setattr(faults.log, "error", lambda _, game, **_details: logged.append(game))
     with engine_changed("mines", jackpots=lambda *_: {"top": Fraction(5)}, prompt=lambda _: Prompt(Fraction(5))):
         assert [game["slug"] for game in anyone.everything("games") if not game["enabled"]] == ["mines"]
         assert mines.player.get("me")["open_rounds"][0]["next"] is None

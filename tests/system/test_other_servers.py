@@ -279,11 +279,9 @@ def test_play_and_the_audit_go_on_by_polling_and_say_why(casino, processes, star
     assert (cause in deploy_check(), worker.poll(), worker.output.count("\n") < 30) == (True, None, True)
 
 
-def test_an_error_in_mid_download_cuts_it_and_is_logged_without_its_message(processes, player, tmp_path):
+def test_an_error_in_mid_download_cuts_it_and_is_logged(processes, player, tmp_path):
     (tmp_path / "faulty.py").write_text(
-        "from casino.asgi import application\n"
-        "from verification.exports import selection\n"
-        "selection.span_of_days = lambda *_: int('hid' + 'den')\n"
+        "from casino.asgi import application\nfrom verification.exports import writer\nwriter.BeaconChain = None\n"
     )
     url = f"http://{ports.LOOPBACK}:{(port := ports.any_free())}"
     program = [sys.executable, "-m", "uvicorn", "--lifespan=off"]
@@ -293,4 +291,4 @@ def test_an_error_in_mid_download_cuts_it_and_is_logged_without_its_message(proc
     with pytest.raises((requests.RequestException, ValueError)):
         player.get("rounds/export")
     eventually(lambda: '"message":"A streamed answer was cut short"' in server.output)
-    assert "hidden" not in server.output
+    assert '"error":"AttributeError: ' in server.output

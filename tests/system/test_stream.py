@@ -2,11 +2,14 @@
 
 import time
 from unittest.mock import patch
+from uuid import UUID, uuid4
 
 import pytest
 
 from casino.api.realtime.streams import HEARTBEAT_SECONDS, MOST_PER_TOKEN
-from casino.core import redis
+from casino.core import clock, redis
+from casino.core.ids import first_id
+from games.rounds.stream_updates import Cursor
 from tests.support.api import new_player
 from tests.support.brands import Operator
 from tests.support.play import play_all, play_rounds, vector_player
@@ -134,3 +137,14 @@ def test_streams_are_bounded_for_an_address_have_a_heartbeat_and_end_with_the_se
     assert time.monotonic() - started > HEARTBEAT_SECONDS / 2
     (web := processes.last).terminate()
     assert (events.next(), web.wait(20), web.output) == (ENDED, 0, "")
+
+
+def test_a_stream_whose_player_a_restore_has_lost_ends_and_spoils_no_other(player):
+    from casino.api.realtime import streams
+
+    def cursor_of(player_id):
+        return Cursor(player_id, player_id, newest=first_id(clock.now()))
+
+    asked = [("ps_lost", cursor_of(uuid4())), (player.token, cursor_of(UUID(player.id)))]
+    lost, kept = streams._read_changes(asked, clock.now())
+    assert (lost, kept.balance) == (None, 10_000)

@@ -43,6 +43,13 @@ export const tellOfRound = ({ id, game, status, currency, stake, payout, free_ro
 
 export function wayBack() {
   const href = ofThisTab.getItem(place("return"));
-  if (href) return element("a", { href, target: "_top", onclick: () => tell("exit") }, gettext("Back to {name}", brand));
+  const leave = (event) => {
+    if (!isFramed) return;
+    // The tab is sent away only after the message, which could otherwise reach the framing page too late.
+    event.preventDefault();
+    tell("exit");
+    setTimeout(() => (top.location = href), 50);
+  };
+  if (href) return element("a", { href, target: "_top", onclick: leave }, gettext("Back to {name}", brand));
   return isFramed && element("a", { href: "#/", onclick: () => tell("exit") }, gettext("Leave"));
 }
