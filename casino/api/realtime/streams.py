@@ -18,7 +18,7 @@ from casino.core import clock
 from casino.core.batches import Batches
 from casino.core.ids import first_id
 from casino.core.notifications import player_channel, results_channel, table_channel
-from casino.core.refusals import Busy, RateLimited, Unauthenticated, Unavailable
+from casino.core.refusals import Busy, NotFound, RateLimited, Unauthenticated, Unavailable
 from casino.core.subscriptions import Subscription
 from casino.players.credentials import Identity, players_of
 from games.rounds import updates
@@ -99,7 +99,7 @@ class EventStream:
             except (Busy, Unavailable):
                 await asyncio.sleep(POLL_SECONDS)
                 self._subscription.assume_missed()
-            except Unauthenticated:
+            except (Unauthenticated, NotFound):  # The session has ended, or a restore has taken the table away.
                 return
 
     def close(self) -> None:
