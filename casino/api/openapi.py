@@ -16,6 +16,7 @@ from rest_framework.serializers import Serializer
 from casino.api import game_schemas, problems
 from casino.api.request_parsing import MAX_KEY_LENGTH
 from casino.api.serializers import NoBody, NoQuery, StrictSerializer
+from casino.archive.errors import ArchiveUnavailable
 from casino.core import refusals
 from casino.core.refusals import Refusal
 from games.sdk.registry import installed
@@ -106,7 +107,7 @@ def route(
     refused. `refuses` need not list the refusals that follow from the handler's token, body and headers.
     """
     implied: list[type[Refusal]] = [refusals.Invalid, refusals.RateLimited, refusals.Busy, refusals.Unavailable]
-    implied += [refusals.TooLarge, refusals.RequestTimeout] if body else []
+    implied += [refusals.TooLarge, refusals.RequestTimeout] if body else [ArchiveUnavailable]
     if IDEMPOTENCY_KEY in parameters:
         implied += [refusals.IdempotencyKeyRequired, refusals.IdempotencyKeyReused]
     contract: Any = Contract(query or NoQuery, body or NoBody, answers, [*implied, *refuses])

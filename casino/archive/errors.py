@@ -8,7 +8,7 @@ from casino.core.refusals import Unavailable
 class ArchiveUnavailable(Unavailable):
     """The store cannot be used now. `cause` is for staff and logs, because it can name hosts and buckets."""
 
-    retry_after = 5
+    code, retry_after = "archive_unavailable", 5
 
     def __init__(self, cause: str) -> None:
         super().__init__("This is old history, and the archive that holds it cannot be read now. Try again later.")

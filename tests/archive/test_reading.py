@@ -133,7 +133,7 @@ def test_play_limits_and_the_audit_go_on_while_the_store_is_away(past, archive):
     old = [f"rounds/{past.oldest}{end}" for end in ("", "/events", "/receipt")]
     answers = [past.ada.get(path) for path in (*old, "rounds", "wallet/entries", "rounds/export", "me/data")]
     for answer in (*answers, past.operator.get("operator/feed")):
-        assert (answer.refusal, answer.headers["Retry-After"]) == ((503, "unavailable"), "5")
+        assert (answer.refusal, answer.headers["Retry-After"]) == ((503, "archive_unavailable"), "5")
         assert ("archive" in answer["detail"], str(archive) in answer["detail"]) == (True, False)
     staff = signed_in("support")
     assert staff.get(f"/admin/rounds/roundrow/{past.oldest}/").status_code == 503

@@ -65,7 +65,7 @@ def test_workers_archive_to_s3_through_a_kill_and_play_outlasts_the_store(store,
     processes.worker()
     ada = Caller(past.ada.token, server=processes.web())
     send_signal(signal.SIGSTOP, server_family(store))
-    assert (old := ada.get(f"rounds/{past.oldest}")).refusal == (503, "unavailable")
+    assert (old := ada.get(f"rounds/{past.oldest}")).refusal == (503, "archive_unavailable")
     assert ("archive" in old["detail"], "127.0.0.1" in old["detail"]) == (True, False)
     assert ada.bet(wait=10).status == 201
     send_signal(signal.SIGCONT, server_family(store))

@@ -1,8 +1,12 @@
 """What the client does when a request or its answer is lost, in a real browser."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
+from casino.api import problems
+from casino.archive.errors import ArchiveUnavailable
 from casino.players.models import Player
 from games.rounds.models import RoundRow
 from tests.support.api import ADULT
@@ -140,3 +144,15 @@ def test_autoplay_does_not_go_on_after_the_device_has_slept(page, url, player):
     page.clock.fast_forward("10:00")
     expect(page.get_by_role("button", name="Drop")).to_be_enabled()
     assert RoundRow.objects.count() < 5
+
+
+def test_seeds_can_be_rotated_while_the_archive_is_away(page, url, player):
+    problem = problems.respond(ArchiveUnavailable("The store is down.")).text
+    away = f"new Response({json.dumps(problem)}, {{status: 503}})"
+    page.add_init_script(
+        f"const real = fetch; fetch = async (to, how) => to.includes('rounds?') ? {away} : real(to, how)"
+    )
+    enter(page, url, player, "fairness")
+    expect(page.get_by_text("Your history cannot be read just now.")).to_be_visible()
+    page.get_by_role("button", name="Rotate, and reveal the server seed").click()
+    expect(page.get_by_text("Last revealed")).to_be_visible()

@@ -65,7 +65,7 @@ async function send(path, request, signal, deadline) {
       signal.throwIfAborted();
       const { status, content, retryAfter = 0 } = await attempt(ROOT + path, request, signal, Math.min(ATTEMPT_TIMEOUT, deadline - Date.now()));
       const isWalletsRefusal = content?.code === "wallet_unavailable";
-      const isAnswer = status === 429 ? !waitsOutRateLimit : status < 502 || isWalletsRefusal;
+      const isAnswer = status === 429 ? !waitsOutRateLimit : status < 502 || isWalletsRefusal || content?.code === "archive_unavailable";
       mayHaveArrived ||= status >= 500 && !isWalletsRefusal;
       if (isAnswer) retrying.clear();
       if (status < 400) return content;

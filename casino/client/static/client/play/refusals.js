@@ -44,6 +44,7 @@ export const MESSAGES = {
   betting_closed: gettext("Too late for that spin, so your bet was not placed. The next one opens soon."),
   no_free_rounds: gettext("Those free rounds have been played, or have expired."),
   rate_limited: (_, seconds) => ngettext("That was too many tries. Wait {count} second.", "That was too many tries. Wait {count} seconds.", seconds || 1),
+  archive_unavailable: gettext("Your history cannot be read just now. Try again later."),
   wallet_unavailable: gettext("Your wallet is not answering, so the bet was not placed. Try again later."),
   // This code is the client's own, for a request that it has given up sending.
   unanswered: gettext("The server did not answer, so that may not have been done. It is safe to try again."),

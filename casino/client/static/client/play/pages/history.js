@@ -36,8 +36,8 @@ async function paged(path, whenEmpty, headings, cells) {
     page = await api.get(path);
   } catch (error) {
     // The archive that holds old history can be away by itself, and the rest of the page must still work.
-    if (error.problem?.code !== "unavailable") throw error;
-    return [element("p", {}, gettext("Your history cannot be read just now. Try again later."))];
+    if (error.problem?.code !== "archive_unavailable") throw error;
+    return [element("p", {}, error.message)];
   }
   if (!page.results.length) return [element("p", {}, whenEmpty)];
   const list = table(headings, await Promise.all(page.results.map(cells)));
