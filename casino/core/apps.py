@@ -14,6 +14,7 @@ class CoreConfig(AppConfig):
 
         checks.register(deployment.check_postgresql, checks.Tags.security, deploy=True)
         checks.register(deployment.check_redis, checks.Tags.security, deploy=True)
+        checks.register(deployment.check_anchor_folder, checks.Tags.security, deploy=True)
         post_save.connect(staff.journal_member, sender="auth.User")
         if settings.SENTRY_DSN:
             from casino.core import error_reports

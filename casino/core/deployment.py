@@ -1,11 +1,14 @@
-"""The checks of `casino check --deploy`, which report any setting of PostgreSQL or Redis that is unsafe."""
+"""The checks of `casino check --deploy`, which report what is unsafe in PostgreSQL, Redis or the anchor folder."""
 
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
 import psycopg
+from django.conf import settings
 from django.core import checks
 from redis import RedisError, ResponseError
 
@@ -52,6 +55,16 @@ def check_redis(**_options: Any) -> list[checks.CheckMessage]:
     with suppress(RedisError):
         found += _of_redis()
     return found
+
+
+def check_anchor_folder(**_options: Any) -> list[checks.CheckMessage]:
+    try:
+        (folder := Path(settings.ANCHOR_FOLDER)).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        problem = f"CASINO_ANCHOR_FOLDER is not a folder that this user can write to: {error}"
+        return [checks.Warning(problem, "Without it, a restore may go unnoticed.", id="casino.W010")]
+    return []
 
 
 def _of_postgresql(server: psycopg.Connection[Any]) -> Messages:
@@ -101,7 +114,18 @@ def _of_redis() -> Messages:
         if facts.get("maxmemory") and (policy := facts["maxmemory_policy"]) != "noeviction":
             problem = f"Redis evicts keys ({policy}), so under pressure it would forget rate limits without a word."
             yield checks.Warning(problem, "Set maxmemory-policy to noeviction.", id="casino.W005")
+    if settings.REDIS.sentinels and (reason := _why_redis_cannot_fail_over(client)):
+        yield checks.Warning(f"Redis could not fail over now. {reason}", "Start what is missing.", id="casino.W009")
     yield from _of_clock("Redis", lambda: float("{}.{:06}".format(*client.time())))
+
+
+def _why_redis_cannot_fail_over(client: Any) -> str | None:
+    sentinel = client.connection_pool.sentinel_manager.sentinels[0]  # The one that answered last is kept first.
+    try:
+        sentinel.execute_command("SENTINEL", "CKQUORUM", settings.REDIS.leader_name)
+    except ResponseError:
+        return "Too few Sentinels are up to elect a leader."
+    return None if client.info("replication")["connected_slaves"] else "It has no replica."
 
 
 def _of_clock(server: str, read: Callable[[], float]) -> Messages:

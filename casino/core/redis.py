@@ -103,7 +103,10 @@ def cause_of(error: BaseException) -> str:
         error = wrapped
     match error:
         case MasterNotFoundError():
-            return "No Sentinel names a leader for Redis. They may be electing one, be away, or refuse our password."
+            return (
+                f"No Sentinel gives a leader for the name {settings.REDIS.leader_name!r}. Unless the Sentinels are "
+                "away or are electing one, check that name and sentinel_password in REDIS_URL."
+            )
         case exceptions.OutOfMemoryError():
             return "Redis is full."
         case exceptions.ReadOnlyError():

@@ -1,5 +1,6 @@
 """A month leaves PostgreSQL whole or not at all, and the audit notices any change to what has left."""
 
+import io
 import json
 import re
 import shutil
@@ -7,13 +8,16 @@ from datetime import timedelta
 
 import psycopg
 import pytest
+from django.core.management import call_command
 from django.db import DatabaseError, ProgrammingError
 
 from benchmarks.old_months import back_at
 from casino.archive import storage
+from casino.archive.checks import check_store
 from casino.archive.models import DatabaseSize, Month, Part, Stage
 from casino.core import clock, incidents, schema
 from casino.core.database import query
+from casino.core.deployment import check_anchor_folder
 from casino.core.ids import first_id
 from games.rounds.models import RoundRow
 from tests.archive.histories import DAY, FIRST, SECOND, archive_all, archive_status, signed_in_again
@@ -307,3 +311,15 @@ def test_the_admin_shows_the_size_the_growth_and_the_months(past, settings):
     assert [each for each in ("<b>2.0 MB</b>Growth a day", f"<td>{FIRST:%Y-%m}</td>", "<svg") if each not in page] == []
     assert f"<b>{archive_status()['archived_rounds']}</b>Archived rounds" in page
     assert DatabaseSize.objects.get(day=today).bytes > 10**6
+
+
+def test_a_store_or_an_anchor_folder_that_cannot_be_used_is_named_at_set_up(archive, settings):
+    assert (check_store(), check_anchor_folder()) == ([], [])
+    assert archive_status()["next_month_due_on"] == f"{SECOND + 90 * DAY:%Y-%m-%d}"
+    settings.ARCHIVE_URL, settings.ANCHOR_FOLDER = (
+        (inside_a_file := archive / "probe.txt" / "x").as_uri(),
+        inside_a_file,
+    )
+    assert [each.id for each in (*check_store(), *check_anchor_folder())] == ["casino.W008", "casino.W010"]
+    call_command("setup", stdout=io.StringIO(), stderr=(warnings := io.StringIO()))
+    assert "CASINO_ARCHIVE_URL cannot be used" in warnings.getvalue()

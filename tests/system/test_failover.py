@@ -54,7 +54,7 @@ def site(folder, processes):
 def test_play_outlasts_each_leader_and_the_database_can_be_put_back(site):
     """These are steps of one test, because starting the clusters takes longer than most of the steps do."""
     assert run("check", "--deploy", env=site.env).stderr == ""
-    take_base_backup, recover, forget_cluster = docs_steps()
+    take_base_backup, recover, accept = docs_steps()
     take_base_backup(site.postgres.leader())
     stream = site.bettors.stream()
     with site.bettors.playing():
@@ -67,7 +67,7 @@ def test_play_outlasts_each_leader_and_the_database_can_be_put_back(site):
     assert [(each.poll(), '"ERROR"' in each.output) for each in site.started] == [(None, False)] * 2
     assert ask(site.postgres.leader(), "SELECT count(*) FROM seeds_retirement") == 0
 
-    put_the_database_back(site, recover, forget_cluster)
+    put_the_database_back(site, recover, accept)
     site.bettors.require_nothing_lost_or_doubled()
     assert ask(site.postgres.leader(), "SELECT count(*) FROM seeds_retirement WHERE finished_at IS NOT NULL") == 1
     assert (done := run("rebuild", "--check", env=site.env)).returncode == 0, done.stdout
@@ -89,6 +89,7 @@ def kill_the_leader_of_valkey(site):
 
     eventually(is_followed)
     report("The web process and both workers follow Valkey's new leader", killed_at)
+    assert "casino.W009" in run("check", "--deploy", env=site.env).stderr
     leader.ensure_running()
 
 
@@ -121,9 +122,10 @@ def cut_off_the_leader_of_postgresql(site):
     site.bettors.wait_for_new_rounds(5)
 
 
-def put_the_database_back(site, recover, forget_cluster):
-    """Recover to a moment after both failovers, from the base backup that was taken before them."""
+def put_the_database_back(site, recover, accept):
+    """Recover to a moment after both failovers, at the second try, from a base backup that was taken before them."""
     leader, standby = site.postgres.leader(), site.postgres.synchronous_standby()
+    too_early = ask(leader, "SELECT (max(created_at) - interval '30 seconds')::text FROM rounds_settledround")
     moment, player = ask(leader, "SELECT now()::text"), site.bettors.players[0]
     seeds, lost = player.get("seeds")["server_seed_hash"], player.bet(10, wait=10)
     assert lost.status == 201
@@ -133,8 +135,11 @@ def put_the_database_back(site, recover, forget_cluster):
     eventually((leader.data / "backups" / "wal" / f"{last_segment}.gz").exists)
     standby.stop(), leader.stop()
 
+    recover(leader, MOMENT=too_early)
+    fewer = ask(leader, "SELECT count(*) FROM rounds_settledround")
     recover(leader, MOMENT=moment)
-    forget_cluster(leader, LEADER=leader.name)
+    assert ask(leader, "SELECT count(*) FROM rounds_settledround") > fewer
+    accept(leader, LEADER=leader.name)
     leader.ensure_running()
     assert site.postgres.leader() is leader
     (standby.home / "evenhand").rename(standby.home / "evenhand.before")

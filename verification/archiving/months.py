@@ -1,6 +1,6 @@
 """Decides which month is next to be archived, and whether it can begin."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
@@ -56,11 +56,20 @@ def next_to_archive(now: datetime) -> Month | None:
         same = Month.objects.filter(id=month.id)
         if not give_up(same if month.is_disturbed else leases.available(same, now)):
             return None
-    below: UUID | None = next((row[0] for row in query(_FIRST_END)), None)
-    if not (below and below <= newest_end):
+    if not ((below := _end_of_oldest()) and below <= newest_end):
         return None
     name = f"{time_of(below) - timedelta(days=1):%Y-%m}"
     return Month.objects.get_or_create(below=below, defaults={"name": name, "started_at": now})[0]
+
+
+def next_due_on() -> date | None:
+    """Return the day on which the oldest month in PostgreSQL leaves the hot window, if there is an archive."""
+    below = _end_of_oldest() if settings.ARCHIVE_URL else None
+    return (time_of(below) + settings.HOT_WINDOW).date() if below else None
+
+
+def _end_of_oldest() -> UUID | None:
+    return next((row[0] for row in query(_FIRST_END)), None)
 
 
 def estimated_rows(month: Month) -> int:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from casino.archive.models import DatabaseSize, Month
 from casino.core.database import in_ranges, query
 from games.rounds.models import RoundRow
-from verification.archiving.months import under_way
+from verification.archiving.months import next_due_on, under_way
 
 DAYS_KEPT = 400
 DAYS_OF_GROWTH = 7
@@ -30,6 +30,7 @@ class Status(Struct, frozen=True):
     month_under_way: str | None
     stage: str | None
     held_up_by: str | None
+    next_month_due_on: date | None
 
 
 def current(now: datetime) -> Status:
@@ -45,6 +46,7 @@ def current(now: datetime) -> Status:
         month_under_way=month.name if month else None,
         stage=month.get_stage_display() if month else None,
         held_up_by=(month.held_up_by or None) if month else None,
+        next_month_due_on=None if month else next_due_on(),
     )
 
 

@@ -52,7 +52,7 @@ class Command(CasinoCommand):
             except HeldUp as reason:
                 self.stdout.write(f"{month} is held up, and nothing has been lost. {reason}")
                 self.found_something()
-        self.stdout.write(f"No whole month that is older than {settings.HOT_WINDOW.days} days is left in PostgreSQL.")
+        self.stdout.write(f"No month is waiting to be archived. The next is due on {months.next_due_on()}.")
 
     def _sign_what_is_new(self) -> None:
         with progress_bar("Auditing what is new") as progress:
@@ -84,12 +84,14 @@ class Command(CasinoCommand):
         lines = [
             f"Archive: {found.url or 'none, because CASINO_ARCHIVE_URL is not set'}",
             f"Kept in PostgreSQL: {f'at least {found.hot_days} days' if found.url else 'all history'}",
-            f"Hot rounds: {status.count_hot_rounds():,}",
+            f"Rounds in PostgreSQL: {status.count_hot_rounds():,}",
             f"Database: {filesizeformat(found.database_bytes)}"
             + ("" if growth is None else f", growing by {filesizeformat(growth)} a day"),
             f"Archived months: {found.archived_months:,}",
             f"Archived rounds: {found.archived_rounds:,}, in {filesizeformat(found.archived_bytes)}",
         ]
+        if found.next_month_due_on:
+            lines.append(f"The next month is due on {found.next_month_due_on}.")
         if found.month_under_way:
             lines.append(f"Under way: {found.month_under_way}. {found.stage}.")
         if found.held_up_by:

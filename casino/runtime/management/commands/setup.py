@@ -7,6 +7,7 @@ from django.core.management import call_command
 from django.core.management.base import CommandParser
 from django.db import connections
 
+from casino.archive.checks import store_problems
 from casino.archive.models import Month
 from casino.core import clock, deployment, partitions, schema
 from casino.core.commands import CasinoCommand
@@ -58,7 +59,13 @@ class Command(CasinoCommand):
         waiting = (
             f"{game} takes no bets, and its rounds wait: the kind {game.kind} is missing." for game in without_engines()
         )
-        for warning in (*deployment.durability_problems(), *installed().failures, *problems, *waiting):
+        for warning in (
+            *deployment.durability_problems(),
+            *store_problems(),
+            *installed().failures,
+            *problems,
+            *waiting,
+        ):
             self.stderr.write(f"Warning: {warning}")
         stored_simulations.ask_for_missing(clock.now())
         self.stdout.write("The database is up to date")
