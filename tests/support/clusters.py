@@ -120,6 +120,11 @@ class PatroniNode(Node):
             return session.get(f"http://{LOOPBACK}:{self.port}/{role}", timeout=2).ok
         return False
 
+    def shut_down(self):
+        """Stop Patroni in good order. It stops PostgreSQL first."""
+        self.process().terminate()
+        eventually(lambda: not self.process())
+
     def stop(self):
         """Kill Patroni and PostgreSQL at one instant, as when their host loses power."""
         postgres = []

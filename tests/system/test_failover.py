@@ -133,7 +133,7 @@ def put_the_database_back(site, recover, accept):
         each.terminate(), each.wait()
     last_segment = ask(leader, "SELECT pg_walfile_name(pg_switch_wal())")
     eventually((leader.data / "backups" / "wal" / f"{last_segment}.gz").exists)
-    standby.stop(), leader.stop()
+    standby.shut_down(), leader.shut_down()
 
     recover(leader, MOMENT=too_early)
     fewer = ask(leader, "SELECT count(*) FROM rounds_settledround")
