@@ -22,7 +22,11 @@ SYNC_SECONDS = 120
 
 
 def deployed(name: str, places: Mapping[str, object]) -> str:
-    text = (DEPLOY / name).read_text()
+    return with_places((DEPLOY / name).read_text(), places)
+
+
+def with_places(text: str, places: Mapping[str, object]) -> str:
+    """Replace each example address or path in a text with the one that stands for it here."""
     return re.sub("|".join(map(re.escape, places)), lambda match: str(places[match[0]]), text)
 
 

@@ -66,7 +66,10 @@ class Month(Leased):
 
 
 class Part(models.Model):
-    """One file, which holds the rows of one kind whose ids run from `lowest` to `highest`."""
+    """The database's record of one Parquet file in the archive.
+
+    The file holds those of a month's rounds, transfers or bundles whose ids run from `lowest` to `highest`.
+    """
 
     month = models.ForeignKey(Month, models.CASCADE, related_name="parts")
     kind = models.TextField(choices=Kind)

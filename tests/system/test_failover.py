@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import psycopg
 import pytest
 
-from benchmarks.deployment import Nginx
+from benchmarks.deployment import Nginx, with_places
 from casino.runtime import downloads, ports
 from casino.runtime.http import is_ready
 from tests.support.clusters import PASSWORD, PatroniCluster, SentinelCluster, as_database_user
@@ -157,8 +157,7 @@ def docs_steps():
 
     def on_host(script):
         def run_script(node, **variables):
-            places = node.places
-            local = re.sub("|".join(map(re.escape, places)), lambda match: str(places[match[0]]), script)
+            local = with_places(script, node.places)
             path = os.pathsep.join([str(downloads.programs()), str(Path(sys.executable).parent), os.defpath])
             env = {"PATH": path, "HOME": str(node.home), "LC_ALL": "C.UTF-8", "PGPASSWORD": PASSWORD, **variables}
             subprocess.run(as_database_user("bash", "-ec", local), env=env, cwd=node.home, check=True, timeout=150)

@@ -125,8 +125,8 @@ def _check_bundles(table: Any) -> Iterator[Finding]:
     rows = table.to_pylist()
     roots = dict(Bundle.objects.filter(id__in=[row["id"] for row in rows]).values_list("id", "root"))
     for row in rows:
-        if merkle.Tree(bundles.leaves_of(Bundle(leaves=row["leaves"]))).root != bytes(roots.get(row["id"], b"")):
-            yield Finding("archive_mismatch", None, f"The archive has not the leaves of bundle {row['id']}.")
+        bundle = Bundle(id=row["id"], leaves=row["leaves"], root=roots.get(row["id"], b""))
+        yield from checks.check_archived_leaves(bundle)
     for kind in (Kind.ROUNDS, Kind.TRANSFERS):
         heartbeat.note_progress()
         if absent := catalogue.absent(kind, [UUID(key) for row in rows for key in row[kind]]):

@@ -87,8 +87,13 @@ def _check_archived(emptied: list[Bundle]) -> Iterator[Finding]:
     """Check that the archive has these bundles' leaves. The checks of its files compare those with the rows."""
     bundles.fill(emptied)
     for bundle in emptied:
-        if merkle.Tree(bundles.leaves_of(bundle)).root != bytes(bundle.root):
-            yield Finding("archive_mismatch", None, f"The archive has not the leaves of bundle {bundle.id}.")
+        yield from check_archived_leaves(bundle)
+
+
+def check_archived_leaves(bundle: Bundle) -> Iterator[Finding]:
+    """Report a bundle whose leaves, which have been read from the archive, do not give its root."""
+    if merkle.Tree(bundles.leaves_of(bundle)).root != bytes(bundle.root):
+        yield Finding("archive_mismatch", None, f"The archive has not the leaves of bundle {bundle.id}.")
 
 
 def _archived_leaves(round_ids: Collection[UUID], transfer_ids: Collection[UUID]) -> dict[UUID, bytes]:

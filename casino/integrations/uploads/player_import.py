@@ -160,8 +160,10 @@ def _left_as_they_are(
     begun_long_ago = ledger_history.with_archived_transfers(refused.keys() - imported.keys())
     for wallet_id, (external_id, code, amount) in refused.items():
         if imported.get(wallet_id) != amount:
-            doubt = " now (their ledger shows whether an earlier import added it)" * (wallet_id in begun_long_ago)
-            left[external_id].append(f"the balance of {brand.currency(code).in_words(amount)} was not added{doubt}")
+            clause = f"the balance of {brand.currency(code).in_words(amount)} was not added"
+            if wallet_id in begun_long_ago:
+                clause += " now (their ledger shows whether an earlier import added it)"
+            left[external_id].append(clause)
     for row in (row for row in rows if row.external_id in known):
         if row.date_of_birth != known[row.external_id].date_of_birth:
             left[row.external_id].append("the date of birth was not changed")
