@@ -64,7 +64,8 @@ def test_play_outlasts_each_leader_and_the_database_can_be_put_back(site):
         cut_off_the_leader_of_postgresql(site)
     site.bettors.require_nothing_lost_or_doubled()
     assert stream.until("round", id=max(site.bettors.acknowledged[0]), status="settled")
-    assert [(each.poll(), '"ERROR"' in each.output) for each in site.started] == [(None, False)] * 2
+    assert [each.poll() for each in site.started] == [None, None]
+    assert [line for each in site.started for line in each.output.splitlines() if '"ERROR"' in line] == []
     assert ask(site.postgres.leader(), "SELECT count(*) FROM seeds_retirement") == 0
 
     put_the_database_back(site, recover, accept)
