@@ -32,6 +32,8 @@ PARTS = (
     "archive_level",
     "upgrade",
     "live_spin",
+    "crash",
+    "idle",
     "beacon",
     "engines",
     "pricing",

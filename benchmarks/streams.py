@@ -5,6 +5,7 @@ import re
 import time
 from argparse import Namespace
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from itertools import pairwise
 
@@ -24,16 +25,24 @@ TABLE = "money-wheel"
 LEAST_SECONDS = 30  # a whole spin
 MOST_BYTES = 250 * 10**6
 
-_REQUEST = f"GET /api/v1/stream?table={TABLE} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n"
+_REQUEST = "GET /api/v1/stream?table=%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n"
 _PHASE_END = re.compile(rb'"phase_ends_at":"([^"]+)"')
 
 Arrivals = defaultdict[bytes, list[float]]
 """For each phase, known by its end, when each stream heard of it."""
 
 
-class Follower(asyncio.Protocol):
+class Listener(asyncio.Protocol):
+    """The client's end of a stream. A subclass sets `has_begun` when it has received its first event."""
+
+    def __init__(self) -> None:
+        self.has_begun = asyncio.Event()
+
+
+class Follower(Listener):
     def __init__(self, arrivals: Arrivals) -> None:
-        self._arrivals, self._heard, self.has_begun = arrivals, set[bytes](), asyncio.Event()
+        super().__init__()
+        self._arrivals, self._heard = arrivals, set[bytes]()
 
     def data_received(self, data: bytes) -> None:
         for ends_at in set(_PHASE_END.findall(data)) - self._heard:
@@ -62,21 +71,28 @@ def measure(system: System, options: Namespace) -> None:
     target("a phase reaches all within a second", met=max(delays) <= 1)
 
 
+async def open_streams(
+    port: int, tokens: Sequence[str], table: str, new_listener: Callable[[], Listener]
+) -> list[asyncio.Transport]:
+    """Open a stream for each token, and return their transports once each has had its first event."""
+
+    async def follow(token: str) -> asyncio.Transport:
+        transport, listener = await asyncio.get_running_loop().create_connection(new_listener, LOOPBACK, port)
+        transport.write((_REQUEST % (table, token)).encode())
+        await asyncio.wait_for(listener.has_begun.wait(), load.TIMEOUT_SECONDS)
+        return transport
+
+    transports = []
+    for start in range(0, len(tokens), OPENED_AT_ONCE):
+        transports += await asyncio.gather(*map(follow, tokens[start : start + OPENED_AT_ONCE]))
+    return transports
+
+
 async def _play_beside_streams(
     system: System, tokens: list[str], followers: list[str], seconds: int
 ) -> tuple[load.Tally, float, float]:
     arrivals: Arrivals = defaultdict(list)
-
-    async def follow(token: str) -> asyncio.Transport:
-        connecting = asyncio.get_running_loop().create_connection(lambda: Follower(arrivals), LOOPBACK, system.port)
-        transport, follower = await connecting
-        transport.write((_REQUEST % token).encode())
-        await asyncio.wait_for(follower.has_begun.wait(), load.TIMEOUT_SECONDS)
-        return transport
-
-    transports = []
-    for start in range(0, len(followers), OPENED_AT_ONCE):
-        transports += await asyncio.gather(*map(follow, followers[start : start + OPENED_AT_ONCE]))
+    transports = await open_streams(system.port, followers, TABLE, lambda: Follower(arrivals))
     began = time.time()
     tally = await load.playing(system.port, tokens, seconds=seconds)
     ended, size = time.time(), system.resident_bytes()["web"]

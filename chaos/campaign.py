@@ -21,7 +21,7 @@ from benchmarks.system import Folder
 from casino.core.database import close_pool
 from casino.players.credentials import start_session
 from casino.players.models import DEFAULT_BRAND
-from chaos import blackjack, faults, hostile_wallet, plants, restores, verdict, wallet_verdict
+from chaos import blackjack, crash, faults, hostile_wallet, plants, restores, verdict, wallet_verdict
 from chaos.cheat import Cheat
 from chaos.clients import Books, Client, Scene
 from chaos.cluster import Cluster, Stuck
@@ -30,6 +30,7 @@ from games.tables.models import Table
 
 PLAYERS = 32
 AT_TABLES = 12  # This many of the players also bet at the live tables, at the same time.
+AT_CRASH = 4  # So do this many at Crash's table.
 TIMEOUT_SECONDS = 45
 PROBLEMS_SHOWN = 20
 FINDINGS_TIMEOUT_SECONDS = 80  # A refused win is sent again at most a minute later, and is then reported.
@@ -52,6 +53,7 @@ class Recovery:
 def run(folder: Folder, options: Namespace) -> list[str]:
     """Carry out a campaign on a folder that has been set up. Print its problems, and return them."""
     Table.objects.update(betting_seconds=2, spinning_seconds=1, picking_seconds=2, settled_seconds=1)
+    crash.shorten_flights()
     if wallet := HostileWallet(crowd.COINS, options.seed) if options.wallet else None:
         wallet.trust(crowd.with_wallet(hostile_wallet.BRAND, wallet.url))
     cheats_books, *books = (
@@ -100,7 +102,14 @@ class Campaign:
         seed = self._options.seed
         alone = [Client(self.scene, books, f"{seed} {n}") for n, books in enumerate(self.books)]
         live = [Client(self.scene, books, f"{seed} live {n}") for n, books in enumerate(self.books[:AT_TABLES])]
-        playing = asyncio.gather(*(each.play_alone() for each in alone), *(each.play_at_tables() for each in live))
+        flying = [
+            crash.CrashClient(self.scene, books, f"{seed} crash {n}") for n, books in enumerate(self.books[-AT_CRASH:])
+        ]
+        playing = asyncio.gather(
+            *(each.play_alone() for each in alone),
+            *(each.play_at_tables() for each in live),
+            *(each.play_crash() for each in flying),
+        )
         playing.add_done_callback(self._end)  # A client that crashes then ends the campaign at once, not in an hour.
         try:
             await asyncio.to_thread(self._inject)
@@ -139,6 +148,8 @@ class Campaign:
         unplayed += [
             f"blackjack's {kind}" for kind in blackjack.COSTS_IN_HALF_STAKES if kind not in self.scene.further_stakes
         ]
+        if not self.scene.events[crash.CONFIRMED]:
+            unplayed.append("a cash-out by hand")
         if isinstance(wallet := self.cluster.wallet, HostileWallet) and not wallet.further_stakes_rolled_back:
             unplayed.append("a further stake that the wallet takes and is told to roll back")
         return unplayed

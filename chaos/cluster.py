@@ -54,6 +54,7 @@ class Cluster:
 
         environment = os.environ | through(self.to_redis, "REDIS_URL", self.valkey.port)
         environment |= {"DATABASE_OWNER_URL": "", "CASINO_WEB_PROCESSES": "1", "CASINO_CHECKPOINT_SECONDS": "5"}
+        environment["CASINO_HASH_CHAIN_SPINS"] = "20"  # so that chains are used up and begun again during the faults
         self._log_file = self.log.open("ab")
         for port, proxy in zip(self.web_ports, (self.to_pgbouncer, self.to_postgres), strict=True):
             own = environment | through(proxy, "DATABASE_URL", self.postgres.port)

@@ -18,7 +18,7 @@ from benchmarks.wallet import MOODS
 from casino.runtime.http import call
 from casino.runtime.ports import LOOPBACK
 from casino.runtime.servers import Server
-from chaos import disk, hostile_wallet
+from chaos import crash, disk, hostile_wallet
 from chaos.cluster import Cluster, Stuck, family, send_signal, server_family
 from chaos.proxies import Proxy
 from chaos.restores import RESTORES
@@ -200,6 +200,8 @@ def _freeze_a_worker_holding_locks(cluster: Cluster, random: Random) -> Iterator
 
 @contextmanager
 def _kill_everything(cluster: Cluster, random: Random) -> Iterator[float]:
+    """Kill every process and server, while a flight of Crash has bets in it."""
+    crash.await_mid_flight(cluster)
     with (
         _kill_nodes("web", 2, cluster, random),
         _kill_nodes("worker", 2, cluster, random),

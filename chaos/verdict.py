@@ -12,6 +12,7 @@ from benchmarks.system import CASINO
 from chaos.clients import Books, game_label
 from chaos.cluster import Cluster
 from games.rounds import packing
+from games.sdk.registry import installed
 
 _ROUNDS = """
     SELECT id::text, player_id, settled_at IS NOT NULL,
@@ -20,7 +21,7 @@ _ROUNDS = """
     FROM rounds_round
 """
 _COMMITS = "SELECT round, seq, at, head, events, player_id, NULL, NULL FROM rounds_commit"
-_GAMES = "SELECT slug, false FROM rules_game WHERE enabled UNION ALL SELECT game_id, true FROM tables_table"
+_GAMES = "SELECT slug, false, kind FROM rules_game WHERE enabled UNION ALL SELECT game_id, true, NULL FROM tables_table"
 _FINDINGS = """
     SELECT code, round::text, detail FROM verification_findingrow UNION SELECT code, NULL, detail FROM core_incident
 """
@@ -70,8 +71,13 @@ def _rounds_with_events(cluster: Cluster, *types: str) -> list[Counter[str]]:
 def unplayed_games(cluster: Cluster, settled: Collection[str]) -> list[str]:
     """Return the enabled games and the live tables at which no client has seen a round settle."""
     with cluster.sql() as database:
-        offered = [game_label(game, is_live=is_live) for game, is_live in database.execute(_GAMES)]
+        games = database.execute(_GAMES).fetchall()
+    offered = [game_label(game, is_live=is_live) for game, is_live, kind in games if is_live or not _is_live_only(kind)]
     return sorted(set(offered) - set(settled))
+
+
+def _is_live_only(kind: str) -> bool:
+    return installed().engines[kind].timed_table is not None
 
 
 def findings(cluster: Cluster) -> list[Finding]:

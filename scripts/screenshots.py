@@ -1,6 +1,7 @@
 """Makes the pictures in docs/screenshots from a throwaway demo. Run it with `./dev screenshots`."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -30,6 +31,7 @@ def main() -> None:
         page = browser.new_page(base_url=url, viewport=DESKTOP, reduced_motion="reduce")
         admin(page, passwords["demo-operator"])
         client(page, passwords["demo-3"])
+        crash(page)
         phones(page)
         blackjack(page)
         operators_site(page)
@@ -55,6 +57,19 @@ def client(page: Page, password: str) -> None:
     page.get_by_role("button", name="Place bet").click(timeout=60_000)
     expect(page.get_by_text("is on spin")).to_be_visible()
     save(page, "table")
+
+
+def crash(page: Page) -> None:
+    """Bet on each flight until one has lasted long enough to show its curve."""
+    page.goto("/play/#/table/crash")
+    button = page.locator("button.main")
+    while True:
+        expect(button).to_have_accessible_name(re.compile("Place bet"), timeout=200_000)
+        button.click(timeout=200_000)
+        expect(button).to_contain_text("Cash out", timeout=15_000)
+        expect(button).to_contain_text(re.compile(r"Place bet|Cash out 1[89]\d"), timeout=15_000)
+        if "Cash out" in button.inner_text():
+            return save(page, "crash")
 
 
 def phones(page: Page) -> None:

@@ -71,6 +71,7 @@ def pytest_configure(config):
         CASINO_ANCHOR_FOLDER=str(data),
         XDG_STATE_HOME=str(data / "state"),  # for the anchor folders of the other data folders that tests make
         CASINO_CORS_ORIGINS="https://play.example",
+        CASINO_HASH_CHAIN_SPINS="2500",  # or every table that a test opens would take a second of a core
         CASINO_LOG_LEVEL="warning",
         CASINO_RATE_LIMITS="off",
         CASINO_SIMULATED_ROUNDS="1000",  # or every audit worker that a test starts would fill a core

@@ -13,7 +13,7 @@ from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import by_hash
 from games.sdk import playing
 from games.sdk.contract import Turn
-from games.sdk.events import Action, Event
+from games.sdk.events import Action, Event, TimedAction
 from games.sdk.ruleset import InvalidRules
 from verification.findings import Finding, differing, unreadable
 
@@ -116,7 +116,18 @@ def _next_step(round_: Round, record: Record, recorded: Event, server_seed: str)
         can_draw = round_.state.turn is Turn.DRAW and round_.client_seed is not None
         return playing.draw(round_.ruleset, round_.state, round_.seeds(server_seed)) if can_draw else []
     engine = round_.ruleset.engine
-    if record.actor != Actor.PLAYER:  # Only the player chooses. Anyone else takes the default action.
+    if isinstance(recorded, TimedAction):
+        if round_.state.turn is not Turn.DRAW or round_.client_seed is None:
+            return []
+        if not playing.is_in_time(round_.ruleset, round_.state, round_.seeds(server_seed), recorded):
+            return []
+        if record.actor != Actor.PLAYER:
+            return (
+                [recorded]
+                if round_.summary.finisher and playing.is_interruption(engine, round_.state, recorded)
+                else []
+            )
+    elif record.actor != Actor.PLAYER:  # Only the player chooses. Anyone else takes the default action.
         if round_.state.turn not in WAITS:
             return []
         recorded = engine.default_action(round_.state)

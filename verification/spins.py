@@ -1,20 +1,19 @@
-"""Checks live tables' spins: where each client seed came from, and that the outcome shown follows from the seeds."""
+"""Checks live tables' spins: where each seed came from, and that the outcome shown follows from the seeds."""
 
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Subquery
 
 from casino.core.documents import canonical
 from casino.core.scrubbing import hidden_draw
-from games.rounds.live_bets import bets_on, client_seed_of, first_bettors, open_bets_on
+from games.rounds.live_bets import bets_on, client_seed_of, first_bettors
 from games.rounds.queries import STALLED
+from games.rounds.spin_clocks import drawn
 from games.rounds.state import Round
 from games.rules.faults import EngineMissing
-from games.rules.queries import by_hash
-from games.sdk.sharing import shared_draw
-from games.sdk.stream import Seeds
+from games.sdk.tables import END
 from games.seeds.vault import read_server_seed
 from games.tables import drand
 from games.tables.models import Phase, Spin
@@ -24,15 +23,22 @@ from verification.findings import Finding, out_of_order, unreadable
 
 
 def check_spins(commitments: Collection[str]) -> Iterator[Finding]:
-    """Draw each of these spins again, and check its beacon's chain and that the spin before it exists."""
+    """Draw each of these spins again, and check its link in its hash chain, and its beacon's chain."""
     before = Spin.objects.filter(table=OuterRef("table"), number=OuterRef("number") - 1)
-    for spin in Spin.objects.filter(pk__in=commitments).select_related("chain").annotate(follows_one=Exists(before)):
+    spins = Spin.objects.filter(pk__in=commitments).annotate(
+        follows_one=Exists(before),
+        seed_before=Subquery(before.values("server_seed")),
+        chain_before=Subquery(before.values("hash_chain")),
+    )
+    for spin in spins.select_related("chain", "hash_chain", "clock"):
         if spin.chain_id and spin.chain_id not in (drand.QUICKNET.hash, *settings.TRUSTED_CHAINS):
             detail = f"The table {spin.table_id} has used the chain {spin.chain_id}, which is not quicknet."
             yield Finding("beacon_untrusted", None, detail)
         faults = []
         if spin.number > 1 and not spin.follows_one:
             faults.append("the spin before it is missing")
+        else:
+            faults += _link_faults(spin, spin.seed_before, spin.chain_before)
         try:
             faults += _faults(spin) if spin.phase != Phase.BETTING else ()
         except EngineMissing as missing:
@@ -45,12 +51,12 @@ def check_spins(commitments: Collection[str]) -> Iterator[Finding]:
 
 
 def is_bet_on(round_: Round, spin: Spin) -> bool:
-    """Return whether the round's rules, nonce, beacon and client seed are those of this spin."""
+    """Return whether the round's rules, nonce, hash chain, beacon and client seed are those of this spin."""
     opened = round_.opened
     return (
         (opened.game, opened.rules_version, opened.rules_hash) == (spin.table_id, spin.rules_version, spin.rules_hash)
         and opened.table_spin == opened.nonce == spin.number
-        and round_.beacon == spin.beacon
+        and (round_.beacon, round_.hash_chain) == (spin.beacon, spin.chain_start)
         and (
             not round_.joined
             or (round_.client_seed, round_.beacon_signature) == (spin.client_seed, spin.beacon_signature)
@@ -73,6 +79,18 @@ def report_late_beacons(now: datetime) -> None:
     finding_store.record(late, now)
 
 
+def _link_faults(spin: Spin, seed_before: str | None, chain_before: str | None) -> Iterator[str]:
+    """Describe how a spin's commitment fails to follow from its hash chain, given the spin before it."""
+    if not (chain := spin.hash_chain):
+        if chain_before or spin.hash_chain_id:
+            yield "its hash chain is missing"
+    elif spin.number == chain.first_spin:
+        if spin.pk != chain.commitment:
+            yield "its commitment is not that of the hash chain which it begins"
+    elif (spin.pk, chain.pk) != (seed_before, chain_before):
+        yield "its commitment is not the seed of the spin before it in its hash chain"
+
+
 def _beacon_faults(spin: Spin, chain: drand.Chain) -> Iterator[str]:
     """Describe what is wrong with a spin's beacon, or with the timing of its bets against the beacon."""
     if not spin.beacon or chain.hash != spin.chain_id:
@@ -89,14 +107,17 @@ def _faults(spin: Spin) -> Iterator[str]:
     server_seed = read_server_seed(spin.pk)
     if spin.chain:
         yield from _beacon_faults(spin, spin.chain.chain)
+    elif spin.hash_chain_id:
+        if spin.client_seed != spin.hash_chain_id:
+            yield "its client seed is not its hash chain's commitment"
     elif spin.client_seed != client_seed_of(first_bettors(spin.pk)):
         yield "its client seed is not that of its first bettors"
     if spin.server_seed not in (None, server_seed):
         yield "the seed revealed is not the one committed"
-    if spin.server_seed and open_bets_on(spin.pk).exists():
-        yield "its seed was revealed while a bet is open"
-    ruleset = by_hash(spin.rules_hash)
+    if spin.server_seed and spin.phase != Phase.SETTLED:
+        yield "its seed was revealed before it had settled"
     with hidden_draw:
-        draw = shared_draw(ruleset, Seeds(server_seed, spin.client_seed or "", spin.number))
-    if spin.outcome != canonical(draw.outcome if spin.phase == Phase.SETTLED else draw.first_outcome).decode():
+        tick = END if spin.phase == Phase.SETTLED else running.tick if (running := spin.running_clock) else 0
+        outcome = canonical(drawn(spin).outcome(tick)).decode()
+    if spin.shown_outcome != outcome:
         yield "the outcome shown does not follow from its seeds"

@@ -33,17 +33,35 @@ class Page(Struct, Generic[T], frozen=True):
     next: str | None
 
 
+class SpinClock(Struct, frozen=True):
+    """How far a running spin has got. `tick` began at `tick_at`, and a tick lasts `tick_milliseconds`.
+
+    A client may draw later ticks by the time, but none after `drawable_through`. If it has had no news by then, it must
+    stop and say so. `tick_at` is null until the spin starts. If it is after `server_time`, the spin was interrupted,
+    and goes on at that time. `players_in` is how many of the `players` still have an open bet.
+    """
+
+    tick: int
+    tick_at: datetime | None
+    tick_milliseconds: int
+    drawable_through: int
+    is_over: bool
+    players: int
+    players_in: int
+
+
 class TableSpin(Struct, frozen=True):
     """Count down to `phase_ends_at` from `server_time`. Another spin follows only if `table_open`.
 
     While `choosing`, the options of the players who have one are sealed. A spin with a beacon has
     `betting_ends_at`, and stays in `betting` after that time, taking no bets, until the beacon has come.
+    While the phase is `running`, `phase_ends_at` is null, and there is a `clock` instead.
     """
 
     game: str
     spin: int
-    phase: Annotated[str, one_of("betting", "spinning", "picking", "settled")]
-    phase_ends_at: datetime
+    phase: Annotated[str, one_of("betting", "spinning", "picking", "running", "settled")]
+    phase_ends_at: datetime | None
     betting_ends_at: datetime | None
     server_time: datetime
     table_open: bool
@@ -52,10 +70,25 @@ class TableSpin(Struct, frozen=True):
     rules_hash: str
     fairness: Fairness
     outcome: TableOutcome
+    clock: SpinClock | None
+
+
+class HashChain(Struct, frozen=True):
+    """A run of a table's spins, whose server seeds one commitment fixes.
+
+    `last_spin` and `ending` are null while the chain is in use. It has `ended_early` if it ended before its millionth
+    spin.
+    """
+
+    first_spin: int
+    commitment: str
+    last_spin: int | None
+    ending: Annotated[str | None, one_of("used_up", "seeds_retired", "beacon_changed", None)]
+    ended_early: bool
 
 
 class FirstBettors(Struct, frozen=True):
-    """Up to three. Without a beacon, the spin's client seed is their digests, joined by commas."""
+    """Up to three, whose digests, joined by commas, are the client seed of a spin that has no hash chain or beacon."""
 
     results: list[Bettor]
 
@@ -249,7 +282,8 @@ class Game(Struct, frozen=True):
     """A game's current version. A game that is out of order is not `enabled`, and has no jackpots or figures.
 
     `returns` and `bet_families` are null while the game's figures are hidden from players. `stake` holds for the
-    caller's brand and currency, and so may differ from the one in `rules`.
+    caller's brand and currency, and so may differ from the one in `rules`. A game that is `live_only` takes bets only
+    at its live table.
     """
 
     slug: str
@@ -262,6 +296,7 @@ class Game(Struct, frozen=True):
     rules_page: str
     icon: str
     live_table: bool
+    live_only: bool
     enabled: bool
     jackpots: list[Jackpot]
     returns: list[BetFigures] | None

@@ -222,7 +222,13 @@ class BeaconGiven(StrictSerializer):
     signature = Text(96, 96)
 
 
+class HashChainGiven(StrictSerializer):
+    first_spin = Whole(1)
+    commitment = Hex64()
+
+
 class Verify(WholeRound):
+    hash_chain = HashChainGiven(help_text="Its links are not followed here. `casino verify` does that.", **OPTIONAL)
     beacon = BeaconGiven(help_text="Its signature is checked only if it is quicknet's.", **OPTIONAL)
     rules_version = Whole(1)
     server_seed = Hex64()

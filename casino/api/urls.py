@@ -23,6 +23,7 @@ urlpatterns = [
     path("games/<str:slug>", games.OneGame.as_view()),
     path("games/<str:slug>/versions/<int:number>", games.Version.as_view()),
     path("tables/<str:slug>", realtime.CurrentSpin.as_view()),
+    path("tables/<str:slug>/hash-chains", tables.HashChains.as_view()),
     path("tables/<str:slug>/spins", tables.Spins.as_view()),
     path("tables/<str:slug>/spins/<int:number>", realtime.OneSpin.as_view()),
     path("tables/<str:slug>/spins/<int:number>/first-bettors", tables.FirstBettors.as_view()),

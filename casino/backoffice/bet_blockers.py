@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
@@ -9,6 +10,7 @@ from typing import Any
 
 from django.db import Error as DatabaseError
 from django.db import transaction
+from msgspec.structs import replace
 
 from casino.backoffice.simple_bets import SimpleBet, simple_bets
 from casino.backoffice.wallet_objections import Objection, latest_objection
@@ -26,14 +28,16 @@ from games.rounds.bets import Bet
 from games.rounds.checks import check_bet
 from games.rounds.facts import Facts, FactsQuery
 from games.rounds.models import RoundRow
-from games.rules.faults import OutOfOrder
+from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.offerings import offered_games, offers
 from games.rules.queries import published
 from games.seeds.models import Retirement
+from games.tables.cutoff import SpinEntry
 from games.tables.models import Table
 from ledger.currencies import Currency
 
 BY_AN_OPERATOR = "When an operator lifts it"
+_NEXT_SPIN = 2**31 - 1  # stands for a table's next spin, on which the player has no bet yet
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +101,12 @@ def can_they_bet(player: Player, currency: str, now: datetime) -> Verdict:
 
 
 def _trials(player: Player, currency: str, now: datetime) -> list[Trial]:
-    bet_on = partial(Bet, player_id=player.id, key="", currency=currency, wallet_token="")
+    def bet_on(game: str, **details: Any) -> Bet:
+        table_spin = _NEXT_SPIN if _is_live_only(game) else None
+        return Bet(
+            player_id=player.id, key="", currency=currency, wallet_token="", game=game, table_spin=table_spin, **details
+        )
+
     trials = []
     for version in offered_games(player.brand):
         # A game that is out of order has no lowest bet, and the checks say so when they are given an empty one.
@@ -106,6 +115,20 @@ def _trials(player: Player, currency: str, now: datetime) -> list[Trial]:
     for grant in free_rounds.playable(player.id, currency, now).order_by("game", "expires_at").distinct("game"):
         trials.append(Trial(bet_on(game=grant.game, bet={}, free_rounds=grant.id), grant.stake))
     return trials
+
+
+def _is_live_only(game: str) -> bool:
+    with suppress(OutOfOrder), calling_engine(game):
+        return bool(published(game).ruleset.engine.timed_table)
+    return False
+
+
+def _during_betting(bet: Bet, facts: Facts) -> Facts:
+    """Return a live bet's facts as they would be while its table takes bets, unless that table is closed."""
+    if not (bet.table_spin and Table.objects.filter(pk=bet.game, is_open=True).exists()):
+        return facts
+    version = facts.versions[bet.game]
+    return replace(facts, spin_entry=SpinEntry("", version.number, version.rules_hash, 0, None, None))
 
 
 def _refusals_of(trials: list[Trial], player: Player, currency: Currency, now: datetime) -> list[list[Refusal]]:
@@ -119,7 +142,7 @@ def _refusals_of(trials: list[Trial], player: Player, currency: Currency, now: d
             facts = query.result()
             # The trials share their wallets and limits, so the first one's facts serve for all.
             limits_passed = cache(partial(_limits_passed, trials[0].bet, facts[trials[0].bet]))
-            found = [_every_refusal(trial, facts[trial.bet], limits_passed) for trial in trials]
+            found = [_every_refusal(each, _during_betting(each.bet, facts[each.bet]), limits_passed) for each in trials]
             transaction.set_rollback(True)
     except DatabaseError as error:
         if not (failure := transient_error(error)):
@@ -204,6 +227,8 @@ def _in_words(refusal: Refusal, player: Player, currency: Currency, bet: Bet, al
         case refusals.GameDisabled():
             why = "All play is stopped, for everyone." if all_stopped else "The game is disabled for everyone."
             return Blocker(why, BY_AN_OPERATOR)
+        case refusals.BettingClosed():
+            return Blocker("The game is played only at its live table, which is closed.", "When an operator opens it")
         case refusals.RoundOpen():
             expires_at = RoundRow.objects.get(id=facts["round"]).expires_at
             ends = f"When they or support finish it, or {_time(expires_at)}" if expires_at else "When a worker plays it"

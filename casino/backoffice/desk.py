@@ -121,7 +121,7 @@ def _why(row: RoundRow, error: str, now: datetime) -> str:
     if row.failures:
         return f"Playing it failed with {error}. A worker tries again at {row.due_at:%H:%M:%S} UTC."
     if row.table_spin:
-        return f"It is a live bet, and is paid when spin {row.table_spin} of its table ends."
+        return f"It is a live bet, and is settled by the time that spin {row.table_spin} of its table ends."
     if row.due_at and row.due_at < now - STALLED:
         return "No worker has taken it. Workers, beat or Redis may be down."
     if step := _PLAYERS_STEP.get(row.status):

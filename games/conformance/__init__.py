@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-from games.conformance import arithmetic, bets, figures, folder, publishing, rounds, samples, scripts, stakes
+from games.conformance import arithmetic, bets, figures, folder, publishing, rounds, samples, scripts, stakes, tables
 from games.sdk import ruleset
 from games.sdk.contract import EngineError, explained
 from games.sdk.price_storage import FaultyFigure
@@ -27,13 +27,14 @@ STORAGE = "events survive storage"
 ACTIONS = "every open action is accepted, and no other"
 FURTHER_STAKES = "the stake rises only by an action's cost"
 ABSENCE = "an absent player's round ends"
+TABLE = "a live table's spins can be shared, and show nothing early"
 MOST_PAID = "no payout passes most_paid"
 ODDS = "every stake is paid at the same odds"
 SIMULATION = "a simulation agrees with the sheet"
 SCRIPTS = "the scripts load, and recompute.js agrees with the engine"
 CHECKS = (
     *(FOLDER, PUBLISHING, ARITHMETIC, VECTORS, PLAYS, BAD_BETS, DETERMINISM, STORAGE),
-    *(ACTIONS, FURTHER_STAKES, ABSENCE, MOST_PAID, ODDS, SIMULATION, SCRIPTS),
+    *(ACTIONS, FURTHER_STAKES, ABSENCE, TABLE, MOST_PAID, ODDS, SIMULATION, SCRIPTS),
 )
 
 
@@ -115,6 +116,7 @@ def _check_rules(rules: Ruleset, simulated: int, report: Report) -> samples.Samp
         ACTIONS: partial(rounds.check_actions, sample),
         FURTHER_STAKES: partial(stakes.check_further_stakes, sample, report.notes.append),
         ABSENCE: partial(rounds.check_absence, sample, report.notes.append),
+        TABLE: partial(tables.check_table, sample),
         MOST_PAID: partial(figures.check_most_paid, sample, simulation),
         ODDS: partial(stakes.check_odds_at_every_stake, sample),
         SIMULATION: partial(simulation.check, report.notes.append),

@@ -147,12 +147,16 @@ async function whyDenied(claim, round) {
   return `the round staked ${round.stake} in all, but recompute.js${totalStake ? "'s" : ""} ${cause}.`;
 }
 
-async function problemWithRound({ round, seal }) {
+async function problemWithRound({ round, seal, table }) {
   try {
-    const { check } = (await evaluated("/static/client/fairness/check.js")).namespace;
+    const { check, recomputeTable } = (await evaluated("/static/client/fairness/check.js")).namespace;
     const { outcome, checks } = await check(round, input.rules[round.rules_hash], seal);
     const [claim] = checks.find(([, holds]) => !holds) ?? [];
-    if (!claim) return null;
+    if (!claim && table === null) return null;
+    if (!claim) {
+      const recomputed = await recomputeTable(input.rules[round.rules_hash], round.fairness);
+      return difference(recomputed, table, "the table's outcome");
+    }
     return difference(outcome, round.outcome, "outcome") ?? (await whyDenied(claim, round));
   } catch (error) {
     return `recompute.js failed. ${explained(error)}`;

@@ -11,6 +11,7 @@ from games.conformance.publishing import as_published
 from games.conformance.samples import Played, record
 from games.sdk import playing, ruleset
 from games.sdk.contract import EngineError, explained
+from games.sdk.events import Action
 from games.sdk.registry import Package
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds
@@ -59,7 +60,11 @@ def _play(rules: Ruleset, case: Mapping[str, Any]) -> Played:
     bet = {name: case[name] for name in playing.BET_FIELDS if name in case}
     left = deque(playing.read_action(rules.engine, action) for action in case.get("actions", ()))
     absent = playing.absent_player(rules, case.get("choice"))
-    played = record(rules, bet, seeds, lambda state: left.popleft() if left else absent(state))
+
+    def next_action(_state: object) -> Action | None:
+        return left.popleft() if left else None
+
+    played = record(rules, bet, seeds, lambda state: next_action(state) or absent(state), next_action)
     if played.error:
         raise EngineError(f"Nonce {seeds.nonce} cannot be played. {explained(played.error)}")
     return played

@@ -14,7 +14,6 @@ from games.conformance.samples import Played, Sample, any_action
 from games.sdk import playing
 from games.sdk.contract import EndlessRound, Engine, State, Turn, no_requests
 from games.sdk.events import SHARED_ACTIONS, Action, Event, Offer, OptionPicked, SpinsRequested
-from games.sdk.sharing import shared_draw
 from games.sdk.stream import Stream
 
 PROBED_ROUNDS = 200
@@ -43,9 +42,6 @@ def check_shown(sample: Sample) -> Iterator[str]:
         engine.is_bought(played.states[0])
         if engine.has_bonus:
             engine.has_bonus(last)
-        if engine.table:
-            spin = shared_draw(sample.ruleset, played.seeds)
-            canonical([spin.first_outcome, spin.outcome, engine.table.describe(spin.outcome)])
         if not all(event.describe() for event in played.events):
             yield "An event's describe() is empty."
         outcome = engine.outcome(last)
@@ -68,11 +64,6 @@ def check_determinism(sample: Sample) -> Iterator[str]:
     for played in started:
         if sample.play(played.bet, played.seeds, played.states[0]).stored != played.stored:
             yield f"For {played}, a state was changed in place. evolve() must return a new one."
-        if sample.ruleset.engine.table and not played.error:
-            shared = shared_draw(sample.ruleset, played.seeds).steps
-            for state, events in zip(played.states, played.steps, strict=False):
-                if state.turn is Turn.DRAW and list(shared.get(state.cursor, ())) != list(events):
-                    yield f"A live table would draw other events than {played} does."
     if sample.digests_in_another_process() != sample.digests():
         yield "Another process gave other events. Does it depend on the order of a set, or on hash()?"
 
@@ -96,7 +87,9 @@ def check_storage(sample: Sample) -> Iterator[str]:
 
 def check_actions(sample: Sample) -> Iterator[str]:
     engine = sample.ruleset.engine
-    with_actions = [each for each in sample.rounds if each.error or each.waiting_states] or sample.rounds
+    with_actions = [
+        each for each in sample.rounds if each.error or each.waiting_states or each.actions
+    ] or sample.rounds
     probes = _probes(with_actions)
 
     @cache  # Each probe is sent in every state.

@@ -58,12 +58,19 @@ class Played:
         return f"the bet {canonical(self.bet).decode()} at nonce {self.seeds.nonce}"
 
 
-def record(rules: Ruleset, bet: Bet, seeds: Seeds, player: playing.Player, opening: State | None = None) -> Played:
+def record(
+    rules: Ruleset,
+    bet: Bet,
+    seeds: Seeds,
+    player: playing.Player,
+    timed_player: playing.Player,
+    opening: State | None = None,
+) -> Played:
     """Play a round and keep every step. An error is kept too, and not raised, for the checks to explain."""
     played = Played(rules, bet, seeds)
     try:
         played.states.append(opening or playing.start(rules, bet))
-        for events, state in playing.steps(rules, played.states[0], seeds, player):
+        for events, state in playing.steps(rules, played.states[0], seeds, player, timed_player):
             played.steps.append(events)
             played.states.append(state)
             played.stored += [(type(event).__name__, canonical(event)) for event in events]
@@ -104,7 +111,11 @@ class Sample:
                 offers = [offer for offer in offers if offer.cost] or offers
             return any_action(offers[dice.below(len(offers))], dice)
 
-        return record(self.ruleset, bet, seeds, player, opening)
+        def timed_player(state: State) -> Action | None:
+            offers = self.ruleset.engine.offers(state) if next(taken) < RANDOM_ACTIONS and dice.below(4) else ()
+            return any_action(offers[dice.below(len(offers))], dice) if offers else None
+
+        return record(self.ruleset, bet, seeds, player, timed_player, opening)
 
     def digests(self) -> list[str]:
         return [digest(played.stored) for played in self.rounds]

@@ -16,7 +16,9 @@ from casino.core.documents import canonical
 from games.conformance.samples import Played
 from games.sdk.contract import Engine
 from games.sdk.registry import installed
+from games.sdk.spins import draw_spin
 from games.sdk.stream import commitment
+from games.sdk.tables import END
 
 OLDEST_NODE = 18
 SECONDS_PER_DOCUMENT = 30.0  # for all the rounds of one rules document, which usually take under a second
@@ -43,12 +45,15 @@ def check_scripts(engine: Engine[Any, Any], rounds: Sequence[Played]) -> Iterato
         "kind": engine.kind,
         "folders": folders | {"/static/client/": str(files("casino") / "client" / "static" / "client")},
         "exports": {
-            "recompute.js": ["play"],
+            "recompute.js": ["play", "playTable"] if engine.timed_table else ["play"],
             "draw.js": ["draw", "drawPastSpin"] if engine.table else ["draw"],
             "controls.js": ["open"],
         },
         "rules": documents,
-        "rounds": [{"round": _as_the_api_shows(played), "seal": _first_seal(played)} for played in rounds],
+        "rounds": [
+            {"round": _as_the_api_shows(played), "seal": _first_seal(played), "table": _last_table_outcome(played)}
+            for played in rounds
+        ],
     }
     answers, why_it_ended = _run_node(canonical(request), SECONDS_PER_DOCUMENT * max(len(documents), 1))
     for step, played in enumerate([None, *rounds]):  # The first step loads the scripts.
@@ -110,6 +115,11 @@ def _as_the_api_shows(played: Played) -> dict[str, object]:
             "nonce": seeds.nonce,
         },
     }
+
+
+def _last_table_outcome(played: Played) -> object:
+    """Return what `playTable` must give for a round's spin, or None if the game does not count ticks."""
+    return draw_spin(played.ruleset, played.seeds).outcome(END) if played.ruleset.engine.timed_table else None
 
 
 def _first_seal(played: Played) -> object:

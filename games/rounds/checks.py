@@ -7,7 +7,7 @@ the same checks as a real bet. To add a rule, write a function that raises a `Re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, structs
 
 from casino.core.refusals import BettingClosed, Invalid, NoFreeRounds, Refusal, RoundOpen, SeedsChanged
 from casino.players import limits
@@ -104,6 +104,7 @@ def _opening_for(bet: Bet, facts: Facts) -> Opening:
         table_spin=bet.table_spin,
         table_seq=facts.spin_entry.number if facts.spin_entry else None,
         beacon=facts.spin_entry.beacon if facts.spin_entry else None,
+        hash_chain=(facts.spin_entry and facts.spin_entry.hash_chain) or UNSET,
     )
     return Opening(event, state, source)
 
@@ -113,6 +114,8 @@ def _rules_and_seeds(bet: Bet, facts: Facts) -> tuple[Published, SeedSource]:
     game, current, entry = bet.game, facts.versions[bet.game], facts.spin_entry
     offerings.require_offered(facts.account, current)
     if not bet.table_spin:
+        if current.ruleset.engine.timed_table:
+            raise Invalid({"table_spin": [f"This field is required, because {game} is played only at its live table."]})
         return current, facts.seeds
     if not current.ruleset.engine.table:
         raise Invalid({"table_spin": [f"{game} has no live table."]})

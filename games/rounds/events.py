@@ -17,6 +17,7 @@ from casino.core.documents import canonical
 from games.sdk.contract import Engine, decoders_of
 from games.sdk.events import Event
 from games.tables.drand import BeaconChosen
+from games.tables.hash_chains import ChainStart
 from ledger.currencies import COIN, COINS, Currency
 
 NO_PREVIOUS = ""
@@ -27,7 +28,7 @@ NO_PREVIOUS = ""
 class RoundOpened(Event):
     """A bet has been accepted. This is always a round's first event."""
 
-    version = 4
+    version = 5
     player: UUID
     game: str
     rules_version: int
@@ -38,11 +39,12 @@ class RoundOpened(Event):
     free_rounds: UUID | None  # the grant that the round is played from
     external: bool  # whether the round is played from the operator's own wallet
     server_seed_hash: str  # of the player's seed pair or, for a live bet, of the spin
-    client_seed: str  # the player's own. At a table without a beacon, it may go into the spin's client seed
+    client_seed: str  # the player's own, on which a live spin that has a hash chain does not draw
     nonce: int
     table_spin: int | None  # the number of the spin, for a live bet
     table_seq: int | None  # the order in which live bets were accepted
     beacon: BeaconChosen | None  # the public beacon that the spin has committed to
+    hash_chain: ChainStart | msgspec.UnsetType = msgspec.UNSET  # stored only for a bet on a spin that has one
 
     def describe(self, currency: Currency = COINS) -> str:
         return f"{'Began a free round at' if self.free_rounds else 'Bet'} {currency.in_words(self.stake)}"
@@ -79,6 +81,17 @@ class TableAwaited(Event):
 
     def describe(self) -> str:
         return "Began to wait while others at the table chose"
+
+
+@dataclass(frozen=True, slots=True)
+class TickAwaited(Event):
+    """The bet waits for a tick of its spin, or for the spin's end if that comes first. It has no deadline."""
+
+    tick: int  # follows from the bet alone, and says nothing of when the spin will end
+    may_act: bool  # whether its player can take an action meanwhile
+
+    def describe(self) -> str:
+        return "Began to follow its spin"
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +148,7 @@ RUNNER_EVENTS = (
     FurtherStakeTaken,
     SpinJoined,
     TableAwaited,
+    TickAwaited,
     PlayerAwaited,
     FinishOrdered,
     RoundResumed,
@@ -148,6 +162,7 @@ _UPCASTS: dict[tuple[str, int], tuple[type[Event], dict[str, object]]] = {
     ("RoundOpened", 1): (RoundOpened, {"currency": COIN, "free_rounds": None, "external": False, "beacon": None}),
     ("RoundOpened", 2): (RoundOpened, {"beacon": None}),
     ("RoundOpened", 3): (RoundOpened, {}),
+    ("RoundOpened", 4): (RoundOpened, {}),
     ("SpinJoined", 1): (SpinJoined, {"signature": None}),
     ("SpinJoined", 2): (SpinJoined, {}),
 }

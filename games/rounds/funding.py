@@ -11,7 +11,7 @@ To add a source:
 3. Record what selects it, and any share of the stake that it pays, so that `source_of` finds the same source for the
    worker and the audit. That is a field in a new version of `RoundOpened`, with an upcast for the older ones
    (`events.py`); the same field in `Summary` (`state.py`); and a column in `models.py` and `store.py`. The column's
-   migration must also replace the view `rounds_round`, which migration 0011 defines.
+   migration must also replace the view `rounds_round`, which migration 0014 last defined.
 4. If it needs a new kind of transfer, search for `FROM_OPERATOR`, and treat the new kind in each place: the ledger's
    models and house accounts, the audit and the reports. `casino/api/views/wallet.py` decides whether players see it.
 5. Only if it must call another service before the round opens, do so in `casino/api/realtime/betting.py`.

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from uuid import UUID
 
 import msgspec
@@ -71,7 +72,7 @@ def first_bettors(server_seed_hash: str) -> list[Bettor]:
 
 
 def client_seed_of(bettors: Iterable[Bettor]) -> str:
-    """Return the client seed of a spin that has no beacon, which is made from those of its first bettors."""
+    """Return the client seed of a spin that has neither a hash chain nor a beacon, as older spins may not."""
     return ",".join(bettor.digest for bettor in bettors)
 
 
@@ -82,7 +83,10 @@ class Staked:
 
 
 def stakes_by_bet(server_seed_hash: str, ruleset: Ruleset) -> dict[Book, dict[str, Staked]]:
-    """Add up what is staked on each of the PAR sheet's bets, for each brand and currency that has bet on a spin."""
+    """Add up what is staked on each of the PAR sheet's bets, for each brand and currency that has bet on a spin.
+
+    A family of bets has too many members to list, so each is counted with the next listed one, as in the monitor.
+    """
     alike, books = _count_alike_bets(server_seed_hash), {}
     for book in books_of(frozenset(brand for brand, _, _ in alike)):
         totals = {bet.bet: Staked() for bet in ruleset.sheet.bets}
@@ -90,11 +94,16 @@ def stakes_by_bet(server_seed_hash: str, ruleset: Ruleset) -> dict[Book, dict[st
             if (brand, currency) != (book.brand, book.currency.code):
                 continue
             books[book] = totals
-            for name, share in ruleset.engine.split(playing.start_again(ruleset, json.loads(bet))).items():
-                staked = totals.setdefault(name, Staked())  # The sheet lists only some of a family's members.
+            state = playing.start_again(ruleset, json.loads(bet))
+            groups = {member.bet: family.group_of(value) for family, value, member in ruleset.members(state)}
+            for name, share in ruleset.engine.split(state).items():
+                staked = totals.setdefault(groups.get(name, name), Staked())
                 staked.bets += players
                 staked.coins += players * share.stake
-    return books
+    titles: dict[str, str] = {}
+    for family in ruleset.price.families:
+        titles |= family.group_titles(partial(ruleset.engine.bet_in_words, ruleset.rules))
+    return {book: {titles.get(bet, bet): each for bet, each in totals.items()} for book, totals in books.items()}
 
 
 def _count_alike_bets(server_seed_hash: str) -> Counter[tuple[str, str, bytes]]:

@@ -112,6 +112,7 @@ class _ProgressColumns(_SummaryColumns):
     due_at = models.DateTimeField(null=True)  # when a worker should next look at the round
     expires_at = models.DateTimeField(null=True)
     failures = models.IntegerField()
+    due_tick = models.IntegerField(null=True)  # the tick of its spin that a live bet waits for
 
     class Meta:
         abstract = True

@@ -34,7 +34,7 @@ def cut_overlong_phases(now: datetime, *, slack: timedelta = timedelta()) -> set
 def _latest_end(spin: Spin, now: datetime) -> datetime:
     if spin.phase == Phase.BETTING and spin.chain_id:
         return spin.ends_at
-    return min(spin.ends_at, now + timedelta(seconds=getattr(spin.table, f"{spin.phase}_seconds")))
+    return min(spin.ends_at, now + spin.table.length_of(spin.phase))
 
 
 def _latest_choice(spin: Spin, now: datetime) -> datetime:

@@ -4,7 +4,6 @@ Solo rounds and live bets both go through `advance`. They differ only in their *
 says when a round must wait.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -12,13 +11,13 @@ from typing import Protocol
 from django.conf import settings
 
 from casino.core.scrubbing import hidden_draw
-from games.rounds.events import FinishOrdered, PlayerAwaited, RoundSettled, SpinJoined, TableAwaited
+from games.rounds.events import FinishOrdered, PlayerAwaited, RoundSettled, SpinJoined, TableAwaited, TickAwaited
 from games.rounds.models import Actor
 from games.rounds.state import WAITS, Round
 from games.sdk import playing
-from games.sdk.contract import EngineError, Turn
-from games.sdk.events import Event
-from games.sdk.sharing import shared_draw
+from games.sdk.contract import Turn
+from games.sdk.events import TimedAction
+from games.sdk.spins import draw_spin, live_game
 from games.sdk.stream import Seeds
 
 
@@ -28,11 +27,11 @@ class Dealer(Protocol):
     def take_up(self, round_: Round, now: datetime) -> Round:
         """Append whatever has happened to the round since a worker last played it."""
 
-    def wait_until(self, round_: Round, now: datetime) -> datetime | None:
-        """Return the deadline if the round must wait before its next step, or None if it can go on."""
+    def make_wait(self, round_: Round, now: datetime) -> Round | None:
+        """Return the round as it is left waiting, or None if it can take its next step."""
 
-    def draw(self, round_: Round, seeds: Seeds) -> Sequence[Event]:
-        """Return the events of the round's next draw."""
+    def deal(self, round_: Round, seeds: Seeds, now: datetime) -> Round:
+        """Append the events of the round's next draw."""
 
 
 @hidden_draw
@@ -42,14 +41,11 @@ def advance(round_: Round, dealer: Dealer, server_seed: str, now: datetime) -> R
     seeds = round_.seeds(server_seed)
     for _ in playing.bounded():
         round_.require_stake_charged()
-        if deadline := dealer.wait_until(round_, now):
-            return _begin_waiting(round_, deadline, now)
+        if waiting := dealer.make_wait(round_, now):
+            return waiting
         if round_.state.turn is Turn.OVER:
             break
-        if round_.state.turn is Turn.DRAW:
-            round_ = round_.append(dealer.draw(round_, seeds), Actor.WORKER, now)
-        else:
-            round_ = act_for_the_player(round_, now)
+        round_ = dealer.deal(round_, seeds, now) if round_.state.turn is Turn.DRAW else act_for_the_player(round_, now)
     return round_.append([RoundSettled(playing.require_coins(round_.state.payout))], Actor.WORKER, now)
 
 
@@ -80,30 +76,45 @@ class SoloDealer:
         # A round that waits for its player becomes due only by expiring.
         return round_.append([FinishOrdered()], Actor.EXPIRY, now) if round_.summary.awaits_player else round_
 
-    def wait_until(self, round_: Round, now: datetime) -> datetime | None:
-        return now + settings.BONUS_EXPIRY if _needs_its_player(round_) else None
+    def make_wait(self, round_: Round, now: datetime) -> Round | None:
+        return _begin_waiting(round_, now + settings.BONUS_EXPIRY, now) if _needs_its_player(round_) else None
 
-    def draw(self, round_: Round, seeds: Seeds) -> Sequence[Event]:
-        return playing.draw(round_.ruleset, round_.state, seeds)
+    def deal(self, round_: Round, seeds: Seeds, now: datetime) -> Round:
+        return round_.append(playing.draw(round_.ruleset, round_.state, seeds), Actor.WORKER, now)
 
 
 @dataclass(frozen=True, slots=True)
 class ClosedSpin:
-    """Deals the bets on a live spin whose betting has closed. The spin is drawn once, and every bet gets its events."""
+    """Deals the bets on a live spin whose betting has closed. Each bet is told what has happened to it by `tick`."""
 
     server_seed_hash: str
     joined: SpinJoined
-    choose_by: datetime | None  # None if the spin offers no choice, or if the time to choose is over
+    tick: int  # `END` once the spin is over
+    choose_by: datetime | None = None  # while the players of a `TableGame` can choose
+    interrupted_tick: int | None = None  # on which the bets that were ordered to finish lost their players
 
     def take_up(self, round_: Round, now: datetime) -> Round:
         return round_ if round_.joined else round_.append([self.joined], Actor.WORKER, now)
 
-    def wait_until(self, round_: Round, now: datetime) -> datetime | None:
-        # While anyone can choose, every bet stops after the first draw, because the second draw shows the prizes.
-        return self.choose_by if round_.state.cursor else None
+    def make_wait(self, round_: Round, now: datetime) -> Round | None:
+        if (due_tick := live_game(round_.ruleset).next_tick_of(round_.state)) <= self.tick:
+            return None
+        if self.choose_by:  # Even a bet that is over waits, because paying it could give away a sealed prize.
+            return _begin_waiting(round_, self.choose_by, now)
+        if round_.state.turn is Turn.OVER or self._interruption(round_):
+            return None
+        may_act = bool(round_.ruleset.engine.offers(round_.state)) and not round_.summary.finisher
+        return round_.append([TickAwaited(due_tick, may_act)], Actor.WORKER, now)
 
-    def draw(self, round_: Round, seeds: Seeds) -> Sequence[Event]:
-        steps = shared_draw(round_.ruleset, seeds).steps
-        if round_.state.cursor not in steps:
-            raise EngineError("A bet at a table takes one draw, or two with one action between them.")
-        return steps[round_.state.cursor]
+    def deal(self, round_: Round, seeds: Seeds, now: datetime) -> Round:
+        spin = draw_spin(round_.ruleset, seeds)
+        if (action := self._interruption(round_)) and spin.game.is_in_time(spin.drawn, round_.state, action):
+            return round_.append([action], Actor.SUPPORT, now)
+        return round_.append(spin.tell(round_.state), Actor.WORKER, now)
+
+    def _interruption(self, round_: Round) -> TimedAction | None:
+        """Return the action that has yet to be taken for this bet's player, if a retirement of seeds calls for one."""
+        summary = round_.summary
+        if self.interrupted_tick is None or summary.finisher != Actor.SUPPORT or summary.finished_by:
+            return None
+        return live_game(round_.ruleset).interrupt(round_.state, self.interrupted_tick)

@@ -38,11 +38,12 @@ _BALANCES_AND_SEEDS = """
         ),
         coalesce(
             (SELECT server_seed FROM seeds_reveal WHERE commitment_id = seed_hash),
-            (SELECT server_seed FROM tables_spin WHERE commitment_id = seed_hash)
+            (SELECT server_seed FROM tables_spin WHERE commitment_id = seed_hash AND settled_at IS NOT NULL)
         )
     FROM unnest($1::uuid[]) AS wanted (round_id),
         LATERAL (
-            SELECT id, player_id, currency, (SELECT hash FROM seeds_commitment WHERE number = seed_id) AS seed_hash
+            SELECT id, player_id, currency, settled_at,
+                (SELECT hash FROM seeds_commitment WHERE number = seed_id) AS seed_hash
             FROM rounds_round WHERE id = round_id LIMIT 1
         ) AS found
 """
@@ -53,7 +54,7 @@ class RoundView(Struct, frozen=True):
 
     round: RoundHeader
     balance: int
-    server_seed: str | None  # once revealed
+    server_seed: str | None  # once it is revealed, and the round has settled
 
 
 def show(round_ids: Collection[UUID]) -> dict[UUID, RoundView]:

@@ -25,7 +25,10 @@ def round_response(view: RoundView) -> schemas.Round:
             outcome, actions = outcome_of(engine, state), [action.document() for action in round_.actions]
             if summary.awaits_player:
                 waiting = next_of(engine, state, len(actions), summary.expires_at)
-    beacon = schemas.Beacon.of(round_.beacon, round_.beacon_signature) if opened.table_spin else msgspec.UNSET
+    fairness = schemas.Fairness(opened.server_seed_hash, round_.client_seed, opened.nonce, view.server_seed)
+    if opened.table_spin:
+        beacon = schemas.Beacon.of(round_.beacon, round_.beacon_signature)
+        fairness = msgspec.structs.replace(fairness, beacon=beacon, hash_chain=round_.hash_chain)
     return schemas.Round(
         id=summary.id,
         game=opened.game,
@@ -42,7 +45,7 @@ def round_response(view: RoundView) -> schemas.Round:
         balance=view.balance,
         actions=actions,
         next=waiting,
-        fairness=schemas.Fairness(opened.server_seed_hash, round_.client_seed, opened.nonce, view.server_seed, beacon),
+        fairness=fairness,
         outcome=outcome,
         created_at=summary.created_at,
         settled_at=summary.settled_at,

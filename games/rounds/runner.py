@@ -60,7 +60,7 @@ def play_rounds(round_ids: Collection[UUID], *, now: datetime) -> int:
 def play_batch(*, now: datetime, spin: ClosedSpin | None = None) -> int:
     """Play the solo rounds, or a spin's bets, that have been due longest. Return how many were claimed."""
     if spin:
-        claim = store.claim_bets_sql(spin.server_seed_hash, now, BATCH_SIZE, choosing=bool(spin.choose_by))
+        claim = store.claim_bets_sql(spin.server_seed_hash, now, BATCH_SIZE, tick=spin.tick)
         return _claim_and_play(claim, spin, now)
     return _claim_and_play(store.claim_due_sql(now, BATCH_SIZE), SoloDealer(), now)
 

@@ -8,6 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from games.rounds.models import Status
 from games.tables.drand import BeaconChosen
+from games.tables.hash_chains import ChainStart
 
 PLACEHOLDER = "x-of-each-game"
 
@@ -70,7 +71,8 @@ class Fairness(Struct, frozen=True):
     """The seeds and the nonce that a round draws from.
 
     `server_seed` is null until it is revealed. For a live bet, `client_seed` is null until the spin is drawn, and
-    `beacon` is null if the table uses no beacon. A solo round has no `beacon` field.
+    `beacon` is null if the table uses no beacon. `hash_chain` is null for a spin from before tables had hash chains.
+    A solo round has neither of those two fields.
     """
 
     server_seed_hash: str
@@ -78,6 +80,7 @@ class Fairness(Struct, frozen=True):
     nonce: int
     server_seed: str | None
     beacon: Beacon | UnsetType | None = UNSET
+    hash_chain: ChainStart | UnsetType | None = UNSET
 
 
 class Next(Struct, frozen=True):

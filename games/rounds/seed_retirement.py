@@ -16,13 +16,14 @@ from casino.core import clock, incidents, staff_log
 from casino.core.notifications import notify, table_channel
 from casino.players.locking import lock_players_sql
 from casino.players.models import Brand
-from games.rounds import lost_safeguards, store, updates, wallet_debits
+from games.rounds import lost_safeguards, spin_clocks, store, updates, wallet_debits
 from games.rounds.events import FinishOrdered
 from games.rounds.models import Actor, OpenRound
 from games.seeds.models import CurrentPair, RetiredPair, Retirement
 from games.seeds.operations import retire_pairs, reveal
 from games.seeds.vault import SeedUnreadable
-from games.tables.models import Phase, Spin
+from games.tables.models import ChainEnding, Phase, Spin, Table
+from games.tables.spin_seeds import end_chains
 
 AT_A_TIME = 200
 
@@ -38,7 +39,7 @@ def carry_on(now: datetime) -> bool:
             remaining = remaining.filter(player__gt=retirement.last_player)
         else:
             wallet_debits.mark_in_doubt()
-            _close_betting(now)
+            _retire_tables(now)
         if player_ids := list(remaining.values_list("player", flat=True)[:AT_A_TIME]):
             _retire_players(player_ids, now)
             retirement.last_player, retirement.players = player_ids[-1], retirement.players + len(player_ids)
@@ -77,8 +78,10 @@ def reveal_finished(now: datetime) -> bool:
     return revealed > AT_A_TIME // 2
 
 
-def _close_betting(now: datetime) -> None:
-    """End betting now on every live spin that is taking bets."""
+def _retire_tables(now: datetime) -> None:
+    """End every table's hash chain, end betting on the spins that are taking bets, and interrupt the running ones."""
+    spin_clocks.interrupt_all()
+    end_chains(Table.objects.all(), ChainEnding.SEEDS_RETIRED)
     betting = Spin.objects.filter(phase=Phase.BETTING, due_at__isnull=False)
     betting.filter(ends_at__gt=now).update(ends_at=now, due_at=now)
     notify(*map(table_channel, betting.values_list("table", flat=True)))

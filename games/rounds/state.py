@@ -20,6 +20,7 @@ from games.rounds.events import (
     RoundSettled,
     SpinJoined,
     TableAwaited,
+    TickAwaited,
 )
 from games.rounds.models import Actor, Status
 from games.rules.queries import by_hash
@@ -29,6 +30,7 @@ from games.sdk.events import Action, Event
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds
 from games.tables.drand import BeaconChosen
+from games.tables.hash_chains import ChainStart
 from ledger.currencies import COIN, wallet_id_of
 from ledger.models import Kind
 
@@ -70,6 +72,7 @@ class Summary(Struct, frozen=True):
     currency: str = COIN
     free_rounds: UUID | None = None
     external: bool = False
+    due_tick: int | None = None  # the tick of its spin that a live bet waits for
 
     @property
     def wallet_id(self) -> UUID:
@@ -102,6 +105,9 @@ class Summary(Struct, frozen=True):
                 # A round may begin with the player's turn, before any draw.
                 if turn and turn in WAITS and not self.finisher:
                     changes["status"] = WAITS[turn]
+            case TickAwaited():
+                changes = {"status": Status.AWAITING_ACTION if event.may_act else in_play, "due_tick": event.tick}
+                changes |= {"due_at": record.at, "failures": 0}
             case RoundResumed():
                 changes = {"expires_at": event.expires_at or self.expires_at, "failures": 0}
                 changes |= {"due_at": event.expires_at or record.at}
@@ -115,6 +121,8 @@ class Summary(Struct, frozen=True):
                 changes = {"status": in_play, "due_at": self.due_at if self.failures else record.at}
         if isinstance(event, FurtherStakeTaken):
             changes["stake"] = self.stake + event.amount
+        elif self.due_tick is not None and not isinstance(event, TickAwaited):
+            changes["due_tick"] = None  # Whatever has happened, a worker must look at the bet again.
         return replace(self, seq=record.seq, head=record.hash, **changes)
 
 
@@ -144,6 +152,10 @@ class RoundHeader(Struct, frozen=True):
     @property
     def beacon(self) -> BeaconChosen | None:
         return self.opened.beacon
+
+    @property
+    def hash_chain(self) -> ChainStart | None:
+        return self.opened.hash_chain or None
 
     @property
     def beacon_signature(self) -> str | None:

@@ -48,7 +48,13 @@ _SHARED_COLUMNS = {
     "finisher": "text",
     "finished_by": "text",
 }
-_OPEN_COLUMNS = {"status": "text", "due_at": "timestamptz", "expires_at": "timestamptz", "failures": "integer"}
+_OPEN_COLUMNS = {
+    "status": "text",
+    "due_at": "timestamptz",
+    "expires_at": "timestamptz",
+    "failures": "integer",
+    "due_tick": "integer",
+}
 _SETTLED_COLUMNS = {"payout": "bigint", "settled_at": "timestamptz"}
 
 
@@ -70,12 +76,18 @@ def _insert_summaries(table: str, own_columns: dict[str, str], parameter: str) -
 
 _OPEN = _select_summaries("rounds_openround", lacking=_SETTLED_COLUMNS)
 _SOLO_DUE = "due_at <= $1 AND table_spin IS NULL"
-# While a table's players are choosing, only the bets that have yet to be shown the spin have anything to do.
+# A bet that waits for a later tick than $3 has nothing to do. One that waits while players choose waits for tick 1.
 _LIVE_DUE = """
     due_at <= $1 AND table_spin IS NOT NULL AND seed_id = (SELECT number FROM seeds_commitment WHERE hash = $2)
-        AND (expires_at IS NULL OR NOT $3)
+        AND coalesce(due_tick, (expires_at IS NOT NULL)::integer) <= $3
 """
-_LOCK = f"{_OPEN} WHERE id = $1 AND player_id = coalesce($2, player_id) FOR NO KEY UPDATE"
+_LOCK = f"{_OPEN} WHERE id = $1 FOR NO KEY UPDATE"
+_LOCK_OWN = """
+    SELECT locked.id FROM unnest($1::uuid[], $2::uuid[]) AS wanted (round_id, owner), LATERAL (
+        SELECT id FROM rounds_openround WHERE id = round_id AND CASE WHEN player_id = owner THEN true END
+        FOR NO KEY UPDATE SKIP LOCKED
+    ) AS locked
+"""
 _CLAIM = f"{_OPEN} WHERE {_SOLO_DUE} ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED"
 _CLAIM_LIVE = f"{_OPEN} WHERE {_LIVE_DUE} ORDER BY due_at LIMIT $4 FOR NO KEY UPDATE SKIP LOCKED"
 # A claim by id puts its other conditions in a CASE, which no index can serve, so it always goes by the primary key.
@@ -144,9 +156,9 @@ def claim_due_sql(now: datetime, limit: int) -> Statement[list[Summary]]:
     return Statement(_CLAIM, now, limit, then=_as_summaries)
 
 
-def claim_bets_sql(server_seed_hash: str, now: datetime, limit: int, *, choosing: bool) -> Statement[list[Summary]]:
-    """Lock the due bets on one live spin, skipping those that other transactions hold."""
-    return Statement(_CLAIM_LIVE, now, server_seed_hash, choosing, limit, then=_as_summaries)
+def claim_bets_sql(server_seed_hash: str, now: datetime, limit: int, *, tick: int) -> Statement[list[Summary]]:
+    """Lock the bets that are due on this tick of a live spin, skipping those that other transactions hold."""
+    return Statement(_CLAIM_LIVE, now, server_seed_hash, tick, limit, then=_as_summaries)
 
 
 def _as_summaries(rows: Rows) -> list[Summary]:
@@ -164,28 +176,23 @@ def count_due(since: datetime | None, due_by: datetime, most: int) -> tuple[int,
     return count, earliest
 
 
-def any_bet_due(server_seed_hash: str, now: datetime, *, choosing: bool) -> bool:
+def any_bet_due(server_seed_hash: str, now: datetime, *, tick: int) -> bool:
     """Return whether any bet on a live spin is due, including ones that a worker has locked."""
-    return bool(run(_ANY_LIVE_DUE, now, server_seed_hash, choosing))
+    return bool(run(_ANY_LIVE_DUE, now, server_seed_hash, tick))
 
 
-def lock(round_id: UUID, *, player_id: UUID | None = None) -> Summary | None:
-    """Lock a round until the transaction ends, and return its summary. A settled round cannot change, and has no lock.
-
-    If a player is named, another player's round is neither found nor locked.
-    """
-    return lock_open_sql(round_id, player_id).run() or settled_summary(round_id, player_id)
-
-
-def lock_open_sql(round_id: UUID, player_id: UUID | None) -> Statement[Summary | None]:
-    """Lock a round and read its summary, if the round is open and is this player's. None stands for any player."""
-    return Statement(_LOCK, round_id, player_id, then=lambda rows: Summary(*rows[0]) if rows else None)
-
-
-def settled_summary(round_id: UUID, player_id: UUID | None) -> Summary | None:
-    """Return a round's summary, if the round has settled and is this player's. None stands for any player."""
+def lock(round_id: UUID) -> Summary | None:
+    """Lock a round until the transaction ends, and return its summary. A settled round needs no lock."""
+    if locked := _as_summaries(run(_LOCK, round_id)):
+        return locked[0]
     found = summaries([round_id]).get(round_id)
-    return found if found and found.settled_at and player_id in (None, found.player_id) else None
+    return found if found and found.settled_at else None
+
+
+def lock_own_sql(rounds_and_players: Collection[tuple[UUID, UUID]]) -> Statement[set[UUID]]:
+    """Lock those of these rounds that are open and are the given players', skipping any that are held already."""
+    round_ids, player_ids = zip(*rounds_and_players, strict=True)
+    return Statement(_LOCK_OWN, id_array(round_ids), id_array(player_ids), then=lambda rows: {row[0] for row in rows})
 
 
 def summaries(round_ids: Collection[UUID]) -> dict[UUID, Summary]:

@@ -67,8 +67,11 @@ class Cursor:
             del self.seqs[round_id]
 
 
-def changes_since(cursors: Sequence[Cursor], now: datetime) -> list[Changes]:
-    """Return the changes for each of a batch of streams, with the same few queries however many there are."""
+def changes_since(cursors: Sequence[Cursor], now: datetime) -> list[Changes | None]:
+    """Return the changes for each of a batch of streams, with the same few queries however many there are.
+
+    A stream gets None if a restore has taken its wallet away.
+    """
     players, candidates = [cursor.player_id for cursor in cursors], [set(cursor.watched) for cursor in cursors]
     for place, round_id in run(_OPEN_OR_NEW, id_array(players), id_array(cursor.newest for cursor in cursors)):
         candidates[place - 1].add(round_id)
@@ -88,6 +91,8 @@ def changes_since(cursors: Sequence[Cursor], now: datetime) -> list[Changes]:
             balances[at.wallet_id],
             grants[at.wallet_id],
         )
+        if at.wallet_id in balances
+        else None
         for at, found, ids in zip(cursors, own, changed, strict=True)
     ]
 

@@ -1,7 +1,8 @@
 """Advancing the live tables.
 
 Every worker for play runs `keep_time` in a loop. Each step is one transaction under the spin's lock, so any worker may
-take it, and two workers that try at once do no harm.
+take it, and two workers that try at once do no harm. The ticks of a running spin are counted apart from this loop, in
+`games.rounds.spin_clocks`, so that paying a large spin never delays them.
 """
 
 import logging
@@ -17,17 +18,18 @@ from casino.core.failures import transient_error
 from casino.core.notifications import notify, table_channel
 from casino.core.refusals import Unavailable
 from casino.core.scrubbing import hidden_draw
-from games.rounds import runner, store
+from games.rounds import runner, spin_clocks, store
 from games.rounds.events import SpinJoined
 from games.rounds.live_bets import client_seed_of, first_bettors, open_bets_on
 from games.rounds.play import ClosedSpin
-from games.rules.queries import by_hash, published
-from games.sdk.sharing import SharedDraw, shared_draw
-from games.sdk.stream import Seeds
+from games.rounds.spin_clocks import drawn
+from games.rules.queries import published
+from games.sdk.tables import END
 from games.seeds import restores
-from games.seeds.vault import commit_new_seed, read_server_seed
+from games.seeds.vault import read_server_seed
 from games.tables import cutoff, drand, queries, relays
-from games.tables.models import Phase, Spin, Table
+from games.tables.models import Phase, Spin, SpinClock, Table
+from games.tables.spin_seeds import commit_seed_for_spin
 
 M = TypeVar("M", bound=Model)
 
@@ -73,10 +75,16 @@ def _open_spin(due: QuerySet[Table], now: datetime) -> bool:
             return False
         if table.chain and not _is_time_confirmed(table, table.chain.chain, now):
             return False
-        version, ends_at = published(table.pk), now + timedelta(seconds=table.betting_seconds)
+        number = table.spins.aggregate(last=Max("number", default=0))["last"] + 1
+        started_at = clock.now()
+        hash_chain, committed = commit_seed_for_spin(table, number, now)
+        if hash_chain.first_spin == number:  # Making a chain takes a while, which must not shorten the betting.
+            now += clock.now() - started_at
+        version, ends_at = published(table.pk), now + table.length_of(Phase.BETTING)
         table.spins.create(
-            commitment_id=commit_new_seed(now),
-            number=table.spins.aggregate(last=Max("number", default=0))["last"] + 1,
+            commitment_id=committed,
+            hash_chain=hash_chain,
+            number=number,
             rules_version=version.number,
             rules_hash=version.rules_hash,
             opened_at=now,
@@ -98,7 +106,7 @@ def _is_time_confirmed(table: Table, chain: drand.Chain, now: datetime) -> bool:
     unexplained gap since the last spin, the relay must first show a beacon that this clock says is recent.
     """
     last_opened_at = table.spins.order_by("number").values_list("opened_at", flat=True).last()
-    one_spin = timedelta(seconds=sum(getattr(table, f"{phase}_seconds") for phase in Phase.values))
+    one_spin = sum(map(table.length_of, Phase.values), timedelta())
     if last_opened_at is None or now - last_opened_at < one_spin + UNEXPLAINED_GAP:
         return True
     a_minute_ago = now.replace(second=0, microsecond=0) - timedelta(minutes=1)  # so that each poll asks for one round
@@ -113,7 +121,7 @@ def _is_time_confirmed(table: Table, chain: drand.Chain, now: datetime) -> bool:
 def _step(due: QuerySet[Spin], now: datetime) -> bool:
     # Bets are played outside the spin's lock, so that all workers can share them. A spin only moves forward, so
     # what this read allows stays allowed.
-    spin = due.select_related("table").first()
+    spin = due.select_related("table", "clock").first()
     if spin and (closed := _with_bets_to_play(spin, now)) and runner.play_batch(now=now, spin=closed):
         return True
     with restores.play_transaction():
@@ -133,8 +141,13 @@ def _step(due: QuerySet[Spin], now: datetime) -> bool:
 def _with_bets_to_play(spin: Spin, now: datetime) -> ClosedSpin | None:
     if spin.client_seed is None or (spin.choosing and spin.phase == Phase.PICKING):
         return None
-    choose_by = max(spin.ends_at, now) + timedelta(seconds=spin.table.picking_seconds) if spin.choosing else None
-    return ClosedSpin(spin.pk, SpinJoined(spin.client_seed, spin.beacon_signature), choose_by)
+    joined = SpinJoined(spin.client_seed, spin.beacon_signature)
+    if spin.choosing:
+        return ClosedSpin(spin.pk, joined, 0, choose_by=max(spin.ends_at, now) + spin.table.length_of(Phase.PICKING))
+    if running := spin.running_clock:
+        tick = END if running.is_over else running.tick
+        return ClosedSpin(spin.pk, joined, tick, interrupted_tick=running.interrupted_tick)
+    return ClosedSpin(spin.pk, joined, END)
 
 
 def _move_on(spin: Spin, now: datetime) -> bool:
@@ -143,15 +156,31 @@ def _move_on(spin: Spin, now: datetime) -> bool:
             return False
         if spin.chain:
             return _await_beacon(spin, spin.chain.chain, now)
-        _close_betting(spin, client_seed_of(first_bettors(spin.pk)), now)
+        # A spin that was taking bets during the upgrade to hash chains keeps the client seed that it promised.
+        _close_betting(spin, spin.hash_chain_id or client_seed_of(first_bettors(spin.pk)), now)
+    elif (running := spin.running_clock) and not running.is_over:
+        return _attend_running(spin, running, now)
     elif spin.choosing and spin.phase == Phase.PICKING:
         spin.choosing = False
-    elif store.any_bet_due(spin.pk, now, choosing=spin.choosing):  # Another worker is playing it.
+    elif store.any_bet_due(spin.pk, now, tick=0 if spin.choosing else END):  # Another worker is playing it.
         return False
     elif spin.choosing:
         _start_picking(spin, now)
     else:
         _settle(spin, now)
+    return True
+
+
+def _attend_running(spin: Spin, running: SpinClock, now: datetime) -> bool:
+    """Start the spin's clock once every bet has joined. Once no bet is in, leave the spin until its clock ends."""
+    if running.tick_at is None:
+        if store.any_bet_due(spin.pk, now + runner.POSTPONEMENT, tick=0):
+            return False
+        spin_clocks.start(spin, running, now)
+    elif running.players_in:
+        return False
+    if not running.players_in:
+        spin.due_at = None
     return True
 
 
@@ -176,9 +205,15 @@ def _await_beacon(spin: Spin, chain: drand.Chain, now: datetime) -> bool:
 
 def _close_betting(spin: Spin, client_seed: str, now: datetime) -> None:
     spin.client_seed = client_seed
-    draw = _draw(spin)
-    spin.choosing, spin.outcome = draw.offers_choice, canonical(draw.first_outcome).decode()
-    _begin(spin, Phase.SPINNING, now + timedelta(seconds=spin.table.spinning_seconds))
+    with hidden_draw:
+        draw = drawn(spin)
+        spin.outcome = canonical(draw.outcome(0)).decode()
+    if milliseconds := draw.game.tick_milliseconds:
+        SpinClock.objects.create(spin=spin, tick_length=timedelta(milliseconds=milliseconds), outcome=spin.outcome)
+        spin.phase, spin.due_at = Phase.RUNNING, now
+        return
+    spin.choosing = draw.last_tick > 0
+    _begin(spin, Phase.SPINNING, now + spin.table.length_of(Phase.SPINNING))
     if spin.choosing:  # The bets are shown the spin while the wheel turns, so that all are ready for picking.
         spin.due_at = now
 
@@ -189,26 +224,24 @@ def _start_picking(spin: Spin, now: datetime) -> None:
         return
     # Players get the full time, even after an outage, and never less than any bet was promised.
     promised = open_bets_on(spin.pk).aggregate(last=Max("expires_at", default=now))["last"]
-    _begin(spin, Phase.PICKING, max(now + timedelta(seconds=spin.table.picking_seconds), promised))
+    _begin(spin, Phase.PICKING, max(now + spin.table.length_of(Phase.PICKING), promised))
 
 
 def _settle(spin: Spin, now: datetime) -> None:
-    """Settle the spin, and reveal its seed once no bet is open. A bet that is set aside delays only the reveal."""
+    """Settle the spin, and reveal its seed, which is the next spin's commitment.
+
+    A bet that is set aside keeps the spin due, so that it is played later. It can take no further choice.
+    """
     if spin.phase != Phase.SETTLED:
-        spin.outcome = canonical(_draw(spin).outcome).decode()
-        _begin(spin, Phase.SETTLED, now + timedelta(seconds=spin.table.settled_seconds))
+        with hidden_draw:
+            spin.outcome = canonical(drawn(spin).outcome(END)).decode()
+        if running := spin.running_clock:
+            running.delete()
+        _begin(spin, Phase.SETTLED, now + spin.table.length_of(Phase.SETTLED))
         Table.objects.filter(pk=spin.table_id).update(due_at=spin.ends_at)
-    if open_bets_on(spin.pk).exists():
-        spin.due_at = now + RECHECK
-    else:
-        spin.server_seed, spin.due_at = read_server_seed(spin.pk), None
+    spin.server_seed = spin.server_seed or read_server_seed(spin.pk)
+    spin.due_at = now + RECHECK if open_bets_on(spin.pk).exists() else None
 
 
 def _begin(spin: Spin, phase: Phase, ends_at: datetime) -> None:
     spin.phase, spin.ends_at, spin.due_at = phase, ends_at, ends_at
-
-
-def _draw(spin: Spin) -> SharedDraw:
-    ruleset, server_seed = by_hash(spin.rules_hash), read_server_seed(spin.pk)
-    with hidden_draw:
-        return shared_draw(ruleset, Seeds(server_seed, spin.client_seed or "", spin.number))

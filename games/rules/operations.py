@@ -19,6 +19,7 @@ from games.sdk.contract import explained
 from games.sdk.reading import Problem
 from games.sdk.registry import installed
 from games.sdk.ruleset import InvalidRules, Ruleset
+from games.sdk.spins import live_game
 from games.tables.models import Table
 from games.tables.operations import due_from
 
@@ -36,7 +37,9 @@ def publish_checked(*, rules: Ruleset, staff: str, reason: str = "", now: dateti
         lock_brands()
         require_same_game(rules)
         if rules.engine.table:
-            Table.objects.get_or_create(game=game, defaults={"due_at": now})
+            live = live_game(rules)
+            timings = {"betting_seconds": live.betting_seconds, "settled_seconds": live.settled_seconds}
+            Table.objects.get_or_create(game=game, defaults={"due_at": now, **timings})
         current = game.versions.order_by("number").last()
         if current and current.rules_hash == rules.hash:
             return current, False

@@ -7,15 +7,15 @@ from games.sdk.contract import (
     Frequencies,
     Prompt,
     Share,
-    TableGame,
     Turn,
     accept_offered,
     accept_pick,
     accept_spins,
     offer_spins,
 )
-from games.sdk.events import Action, Event, Offer, OptionPicked, SpinsRequested
+from games.sdk.events import Action, Event, Offer, OptionPicked, SpinsRequested, TimedAction
 from games.sdk.families import BetFamily
+from games.sdk.multipliers import Multipliers, times
 from games.sdk.reading import MAX_ITEMS, Node, check_weights, report_repeats
 from games.sdk.sheet import (
     BetReturn,
@@ -34,6 +34,7 @@ from games.sdk.stakes import Stakes, read_single_stake
 from games.sdk.stream import Stream
 from games.sdk.strings import gettext, ngettext, number
 from games.sdk.strips import StripGame, Strips, Target
+from games.sdk.tables import LiveGame, TableGame
 
 __all__ = [
     "MAX_INTEGER",
@@ -47,7 +48,9 @@ __all__ = [
     "Event",
     "Frequencies",
     "Invalid",
+    "LiveGame",
     "Margins",
+    "Multipliers",
     "NoPrice",
     "Node",
     "Offer",
@@ -64,6 +67,7 @@ __all__ = [
     "Strips",
     "TableGame",
     "Target",
+    "TimedAction",
     "TopAward",
     "Topic",
     "Turn",
@@ -80,5 +84,6 @@ __all__ = [
     "quote",
     "read_single_stake",
     "report_repeats",
+    "times",
     "win_bands",
 ]

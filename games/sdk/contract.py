@@ -22,6 +22,7 @@ from games.sdk.stakes import Stakes
 from games.sdk.stream import Stream
 from games.sdk.strings import gettext
 from games.sdk.strips import StripGame
+from games.sdk.tables import LiveGame, TableGame
 
 
 class EngineError(Exception):
@@ -118,6 +119,11 @@ def no_requests(state: State, request: Action) -> NoReturn:
     raise WrongState("This game has nothing to pick, no free spins and no other actions.")
 
 
+def no_solo_draw(rules: object, state: State, stream: Stream) -> NoReturn:
+    """Refuse to draw. This is the `decide` of an engine whose table tells each bet what happens to it."""
+    raise EngineError("The Engine needs a `decide`, unless its `table` is a LiveGame.")
+
+
 def one_stake(rules: object) -> Fraction:
     """Return 1. This is the `most_staked` of an engine whose rounds cannot stake more than their bet."""
     return Fraction(1)
@@ -181,23 +187,6 @@ NO_FREQUENCIES: Frequencies[Any, Any] = Frequencies("", lambda rules: {}, lambda
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableGame(Generic[R, S]):
-    """What a game adds to be played at a live table.
-
-    What it draws depends on the cursor alone, never on a bet or a choice. It takes one step, or two if players may
-    choose: the first then seals the options, and the second shows them.
-    """
-
-    onlooker: Callable[[R], S]
-    """Returns the first state of someone who watches with no bet."""
-    outcome: Callable[[S], object]
-    """Returns what the whole table sees."""
-    outcome_type: type
-    describe: Callable[[Any], str] = lambda outcome: ""
-    """Puts the table's outcome into a few words, for staff's lists."""
-
-
-@dataclass(frozen=True, kw_only=True)
 class Engine(Generic[R, S]):
     """A kind of game, as pure functions over its rules `R` and its state `S`. docs/game-sdk.md describes each field."""
 
@@ -233,7 +222,7 @@ class Engine(Generic[R, S]):
 
     start: Callable[[R, Node], S]
     """Reads a bet, and returns the round's first state."""
-    decide: Callable[[R, S, Stream], Sequence[Event]]
+    decide: Callable[[R, S, Stream], Sequence[Event]] = no_solo_draw
     """Draws one step. It is called only on `Turn.DRAW`, with the stream at the state's cursor."""
     evolve: Callable[[S, Any], S]
     outcome: Callable[[S], object]
@@ -267,8 +256,13 @@ class Engine(Generic[R, S]):
     """Returns each jackpot's value at a stake, highest first."""
     shows_returns: bool = True
     """Whether a new game's percentages are on the players' routes, until an operator says otherwise."""
-    table: TableGame[R, S] | None = None
+    table: TableGame[R, S] | LiveGame[R, S, Any] | None = None
     strips: StripGame[R] | None = None
+
+    @cached_property
+    def timed_table(self) -> LiveGame[R, S, Any] | None:
+        """Return the table of a game that unfolds on ticks. Such a game cannot be played alone."""
+        return self.table if isinstance(self.table, LiveGame) else None
 
     @cached_property
     def actions(self) -> dict[str, type[Action]]:

@@ -9,7 +9,7 @@ import msgspec
 
 RESERVED_NAMES = frozenset(
     {
-        *("RoundOpened", "SpinJoined", "TableAwaited", "PlayerAwaited"),
+        *("RoundOpened", "SpinJoined", "TableAwaited", "TickAwaited", "PlayerAwaited"),
         *("FinishOrdered", "RoundResumed", "RoundSetAside", "RoundSettled", "FurtherStakeTaken"),
     }
 )
@@ -39,6 +39,13 @@ class Action(Event):
     def document(self) -> dict[str, Any]:
         """Return the action as a client sends it."""
         return {"type": self.type, **msgspec.to_builtins(self)}
+
+
+@dataclass(frozen=True, slots=True)
+class TimedAction(Action):
+    """A move in a `LiveGame`. A player sends no `tick`: the server adds the one on which it takes the action."""
+
+    tick: Annotated[int, msgspec.Meta(ge=0)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,8 +96,10 @@ class Offer:
         )
 
     def document(self) -> dict[str, Any]:
-        """Return the offer as the API shows it."""
+        """Return the offer as the API shows it, with the fields that a player sends."""
         values = {name: _listed(allowed) for name, allowed in self.values.items()}
+        if issubclass(self.action_type, TimedAction):
+            del values["tick"]
         return {"type": self.action_type.type} | values | ({"cost": self.cost} if self.cost else {})
 
 

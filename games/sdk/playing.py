@@ -10,7 +10,7 @@ from typing import Any, get_type_hints
 from casino.core.documents import MAX_INTEGER, quote
 from casino.core.refusals import AlreadyChosen, Invalid, InvalidStake, WrongState
 from games.sdk.contract import EndlessRound, Engine, EngineError, State, Turn
-from games.sdk.events import Action, Event, OptionPicked
+from games.sdk.events import Action, Event, OptionPicked, TimedAction
 from games.sdk.reading import Node, Path, place_of
 from games.sdk.ruleset import Ruleset
 from games.sdk.stakes import Stakes
@@ -51,16 +51,37 @@ def start_again(ruleset: Ruleset, bet: Mapping[str, object]) -> State:
 
 
 def draw(ruleset: Ruleset, state: State, seeds: Seeds) -> Sequence[Event]:
+    """Return the events of a round's next draw. In a `LiveGame`, they are what the table next tells the bet."""
+    if table := ruleset.engine.timed_table:
+        return table.tell(table.draw(ruleset.rules, Stream(seeds)), state)
     return ruleset.engine.decide(ruleset.rules, state, Stream(seeds, state.cursor))
 
 
-def read_action(engine: Engine[Any, Any], document: object, path: Path = ("action",)) -> Action:
-    """Read an action from `{"type": …, **fields}`, or raise `Invalid`. `take` decides whether the action is open."""
+def is_in_time(ruleset: Ruleset, state: State, seeds: Seeds, action: TimedAction) -> bool:
+    """Return whether a live table could have taken this action before it next told the bet anything."""
+    table = ruleset.engine.timed_table
+    return table is not None and table.is_in_time(table.draw(ruleset.rules, Stream(seeds)), state, action)
+
+
+def is_interruption(engine: Engine[Any, Any], state: State, action: TimedAction) -> bool:
+    """Return whether this is the action that the server takes for a player if seeds are retired on its tick."""
+    return engine.timed_table is not None and engine.timed_table.interrupt(state, action.tick) == action
+
+
+def read_action(
+    engine: Engine[Any, Any], document: object, path: Path = ("action",), *, on_tick: int | None = None
+) -> Action:
+    """Read an action from `{"type": …, **fields}`, or raise `Invalid`. `take` decides whether the action is open.
+
+    With `on_tick`, a timed action is given that tick, and the document may not name one.
+    """
     node, values = Node(document, path), {}
     if action_type := engine.actions.get(name := node["type"].text()):
         hints = _types_of_fields(action_type)  # type: ignore[arg-type]  # mypy doubts that this class is hashable
-        values = {field: node[field].typed(hint) for field, hint in hints.items()}
+        given = {"tick": on_tick} if on_tick is not None and issubclass(action_type, TimedAction) else {}
+        values = {field: node[field].typed(hint) for field, hint in hints.items() if field not in given}
         node.fields("type", *values)
+        values |= given
     else:
         if name:  # Any game can be sent a pick or free spins, but only the actions that this game lists are named.
             known = ", ".join(each.type for each in engine.action_types)
@@ -122,12 +143,24 @@ def bounded() -> Iterator[int]:
     raise EndlessRound(f"The round had not ended after {MOST_STEPS:,} steps.")
 
 
-def steps(ruleset: Ruleset, state: State, seeds: Seeds, player: Player) -> Iterator[tuple[Sequence[Event], State]]:
-    """Yield each step's events and the state after them, until the round ends or is left waiting. Store nothing."""
+def steps(
+    ruleset: Ruleset, state: State, seeds: Seeds, player: Player, timed_player: Player | None = None
+) -> Iterator[tuple[Sequence[Event], State]]:
+    """Yield each step's events and the state after them, until the round ends or is left waiting. Store nothing.
+
+    A bet in a `LiveGame` never waits for its player. `timed_player` is asked for its next action instead, which is
+    taken when its tick comes, unless the bet is over by then.
+    """
     engine, first = ruleset.engine, (staked := state.stake)
+    planned: Action | None = None
     for _ in bounded():
         if (turn := state.turn) is Turn.DRAW:
-            events = draw(ruleset, state, seeds)
+            if timed_player and engine.timed_table:
+                planned = planned or timed_player(state)
+            if planned and (events := _take_if_in_time(ruleset, state, seeds, planned)):
+                planned = None
+            else:
+                events = draw(ruleset, state, seeds)
         elif turn is not Turn.OVER and (action := player(state)):
             events = take(engine, state, action)
             staked += cost_of(ruleset, state, action)
@@ -139,8 +172,18 @@ def steps(ruleset: Ruleset, state: State, seeds: Seeds, player: Player) -> Itera
         yield events, state
 
 
-def play(ruleset: Ruleset, state: State, seeds: Seeds, player: Player) -> State:
-    for _, reached in steps(ruleset, state, seeds, player):
+def _take_if_in_time(ruleset: Ruleset, state: State, seeds: Seeds, action: Action) -> Sequence[Event]:
+    """Return the events for an action in a `LiveGame`, or none if the table has something to tell the bet first."""
+    if isinstance(action, TimedAction):
+        if not is_in_time(ruleset, state, seeds, action):
+            return []
+        if is_interruption(ruleset.engine, state, action):
+            return [action]
+    return take(ruleset.engine, state, action)
+
+
+def play(ruleset: Ruleset, state: State, seeds: Seeds, player: Player, timed_player: Player | None = None) -> State:
+    for _, reached in steps(ruleset, state, seeds, player, timed_player):
         state = reached
     return state
 
@@ -177,8 +220,12 @@ def play_bet(
     """
     opening = start(ruleset, bet, stakes)
     left = deque(read_action(ruleset.engine, each, ("actions", step)) for step, each in enumerate(actions))
+
+    def next_action(_state: State) -> Action | None:
+        return left.popleft() if left else None
+
     try:
-        state = play(ruleset, opening, seeds, lambda _: left.popleft() if left else None)
+        state = play(ruleset, opening, seeds, next_action, next_action)
     except (Invalid, WrongState) as refusal:
         detail = f"At actions[{len(actions) - len(left) - 1}]: {refusal.detail}"
         raise (Invalid({"actions": [detail]}) if isinstance(refusal, Invalid) else WrongState(detail)) from None

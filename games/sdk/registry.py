@@ -11,8 +11,9 @@ from typing import Any
 
 import msgspec
 
-from games.sdk.contract import Engine, EngineError, explained, one_stake
-from games.sdk.events import RESERVED_NAMES, Action, Event
+from games.sdk.contract import Engine, EngineError, explained, no_solo_draw, one_stake
+from games.sdk.events import RESERVED_NAMES, Action, Event, TimedAction
+from games.sdk.tables import LONGEST_TICK_MILLISECONDS, SHORTEST_TICK_MILLISECONDS
 
 GROUP = "evenhand.games"
 KIND = re.compile(r"[a-z]([a-z0-9_-]{0,38}[a-z0-9])?")
@@ -92,8 +93,7 @@ def _usable(kind: str, engine: object) -> Engine[Any, Any]:
         raise EngineError(f"Its engine's kind is {engine.kind!r}, and its entry point must have the same name.")
     if not KIND.fullmatch(kind):
         raise EngineError(f"A kind has {KIND_IN_WORDS}.")
-    if engine.table and engine.most_staked is not one_stake:
-        raise EngineError("A bet at a live table has one stake, so a game with a `table` cannot have `most_staked`.")
+    _check_table(engine)
     for base, classes in ((Event, engine.event_types), (Action, engine.action_types)):
         for each in classes:
             if not (issubclass(each, base) and "__dataclass_fields__" in vars(each)):
@@ -109,3 +109,17 @@ def _usable(kind: str, engine: object) -> Engine[Any, Any]:
             raise EngineError(f"{described.__name__} must be a dataclass, so that the API's schema can describe it.")
         msgspec.json.schema(described)
     return engine
+
+
+def _check_table(engine: Engine[Any, Any]) -> None:
+    """Raise if the engine's table does not fit its stakes, its draws or its actions."""
+    table = engine.timed_table
+    if engine.table and engine.most_staked is not one_stake:
+        raise EngineError("A bet at a live table has one stake, so a game with a `table` cannot have `most_staked`.")
+    if (engine.decide is no_solo_draw) != bool(table):
+        raise EngineError("An Engine needs either a `decide` or a `table` that is a LiveGame, and cannot have both.")
+    if any(issubclass(action, TimedAction) != bool(table) for action in engine.action_types):
+        raise EngineError("Every action of a LiveGame must extend TimedAction, and no other game's action may.")
+    shortest, longest = SHORTEST_TICK_MILLISECONDS, LONGEST_TICK_MILLISECONDS
+    if table and not shortest <= (table.tick_milliseconds or 0) <= longest:
+        raise EngineError(f"A LiveGame's `tick_milliseconds` must be from {shortest:,} to {longest:,}.")

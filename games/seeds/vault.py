@@ -38,7 +38,12 @@ def commit_new_seed(now: datetime) -> str:
 
 
 def commit_new_seeds(count: int, now: datetime) -> list[str]:
-    seeds = {commitment(seed): seed for seed in (new_server_seed() for _ in range(count))}
+    return commit_seeds([new_server_seed() for _ in range(count)], now)
+
+
+def commit_seeds(secret_seeds: Collection[str], now: datetime) -> list[str]:
+    """Put these seeds, which are hex text, into the vault, and return their commitments."""
+    seeds = {commitment(seed): seed for seed in secret_seeds}
     encrypt = cipher().encrypt
     encrypted = {committed: rf"\x{encrypt(bytes.fromhex(seed)).hex()}" for committed, seed in seeds.items()}
     insert_rows(Commitment, [{"hash": committed, "created_at": now} for committed in seeds])

@@ -3,12 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
+from typing import Any
+
+from django.db import transaction
 
 from casino.core import staff_log
 from casino.core.notifications import notify, table_channel
 from casino.core.refusals import WrongState
 from games.tables import relays
-from games.tables.models import BeaconChain, Table
+from games.tables.models import BeaconChain, ChainEnding, Table
+from games.tables.spin_seeds import end_chains
 
 
 def set_open(*, slug: str, is_open: bool, staff: str, reason: str, now: datetime) -> None:
@@ -46,7 +50,10 @@ def stop_beacon(*, slug: str, staff: str, reason: str, now: datetime) -> None:
     _change(slug, {"chain": None}, "Turned a table's beacon off", staff, reason, now)
 
 
-def _change(slug: str, changes: Mapping[str, object], action: str, staff: str, reason: str, now: datetime) -> None:
+def _change(slug: str, changes: Mapping[str, Any], action: str, staff: str, reason: str, now: datetime) -> None:
     table = Table.objects.filter(game=slug)
-    staff_log.change(table, changes, staff=staff, action=action, subject=slug, reason=reason, now=now)
+    with transaction.atomic():
+        if "chain" in changes:
+            end_chains(table.exclude(chain=changes["chain"]), ChainEnding.BEACON_CHANGED)
+        staff_log.change(table, changes, staff=staff, action=action, subject=slug, reason=reason, now=now)
     notify(table_channel(slug))

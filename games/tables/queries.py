@@ -2,14 +2,14 @@
 
 from datetime import datetime
 
-from django.db.models import Exists, QuerySet
+from django.db.models import Exists, F, QuerySet
 
 from casino.core.documents import quote
 from casino.core.refusals import NotFound
 from casino.core.sql import Statement, send
 from casino.players.models import HouseSettings
 from games.sdk.ruleset import SLUG
-from games.tables.models import Phase, Spin, Table
+from games.tables.models import Phase, Spin, SpinClock, Table
 
 _SPINS_DUE = "SELECT commitment_id FROM tables_spin WHERE due_at <= $1 ORDER BY due_at"
 _TABLES_DUE = """
@@ -20,7 +20,8 @@ _TABLES_DUE = """
 
 
 def spins_of(slug: str) -> QuerySet[Spin]:
-    spins = Spin.objects.filter(table=slug if SLUG.fullmatch(slug) else "").select_related("table__game")
+    spins = Spin.objects.filter(table=slug if SLUG.fullmatch(slug) else "")
+    spins = spins.select_related("table__game", "hash_chain", "clock")
     return spins.annotate(play_stopped=Exists(HouseSettings.objects.filter(play_stopped=True)))
 
 
@@ -52,4 +53,6 @@ def awaiting_beacons(since: datetime) -> list[Spin]:
 def stalled(since: datetime) -> list[str]:
     """Tables whose spin should have moved on by then, or whose next should have opened."""
     late = Spin.objects.filter(due_at__isnull=False, ends_at__lt=since).exclude(phase=Phase.SETTLED)
-    return sorted({*late.values_list("table", flat=True), *due(since)[1]})
+    late_tables = late.filter(clock__tick_at=None).values_list("table", flat=True)
+    stopped = SpinClock.objects.filter(tick_at__lt=since - F("tick_length")).values_list("spin__table", flat=True)
+    return sorted({*late_tables, *stopped, *due(since)[1]})

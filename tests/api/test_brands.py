@@ -161,7 +161,7 @@ def test_a_session_plays_in_one_currency_and_all_of_it_audits(tmp_path):
 
 def test_a_round_in_coins_says_so_as_any_other_does(player):
     [opened] = player.get(f"rounds/{player.bet()['id']}/events")["results"]
-    assert (opened["version"], opened["data"]["currency"]) == (4, "COIN")
+    assert (opened["version"], opened["data"]["currency"]) == (5, "COIN")
 
 
 @pytest.mark.parametrize(
@@ -226,7 +226,7 @@ def test_a_brand_offers_its_own_games_and_daily_coins(anyone):
 def test_brands_share_a_live_spin_and_each_bet_is_paid_in_its_own_currency(player):
     acme = Operator.of()
     players = [player, acme.player("SC"), Operator.of("other").player("GC")]
-    table = LiveTable("1", players)
+    table = LiveTable("1")
     ids = [table.bet(each, {"1": 100})["id"] for each in players]
     table.run_to("settled")
     rounds = [each.get(f"rounds/{round_id}") for each, round_id in zip(players, ids, strict=True)]

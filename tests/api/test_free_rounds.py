@@ -175,7 +175,7 @@ def test_the_audit_sees_a_free_round_that_was_not_granted(site, player):
 
 
 def test_one_can_be_played_at_a_live_table(site, player):
-    table = LiveTable("1", [player])
+    table = LiveTable("1")
     grant = site.grant(player.id, game=GAME, stake=None, bets={"1": 100})
     round_id = play_free(player, grant, table_spin=1)["id"]
     table.run_to("settled")

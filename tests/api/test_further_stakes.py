@@ -191,7 +191,7 @@ def test_racing_actions_are_charged_once(room_for_races, monkeypatch, other, sta
 
 
 def test_without_the_rounds_lock_only_the_database_stops_a_second_charge(room_for_races, monkeypatch):
-    monkeypatch.setattr(store, "_LOCK", store._LOCK.replace("FOR NO KEY UPDATE", ""))
+    monkeypatch.setattr(store, "_LOCK_OWN", store._LOCK_OWN.replace("FOR NO KEY UPDATE SKIP LOCKED", ""))
     monkeypatch.setattr(
         actions, "FactsQuery", lambda bets, now, query=actions.FactsQuery, **_: query(bets, now, skip_busy=False)
     )

@@ -71,7 +71,7 @@ def test_a_player_can_recompute_the_chain_of_events(player):
         "server_seed_hash stake table_seq table_spin"
     )
     assert [(event["type"], event["version"], event["actor"], " ".join(event["data"])) for event in events] == [
-        ("RoundOpened", 4, "player", opened),
+        ("RoundOpened", 5, "player", opened),
         ("CardDealt", 1, "worker", "card cursor"),
         ("BallsCalled", 1, "worker", "balls cursor line_cells pay100 payout"),
         ("RoundSettled", 1, "worker", "payout"),

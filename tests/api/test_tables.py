@@ -34,12 +34,13 @@ def all_that_shows(player, round_id):
 
 def test_a_spin_is_committed_shared_paid_and_revealed():
     players = [new_player() for _ in range(5)]
-    table = LiveTable("flip", players)
+    table = LiveTable("flip")
     betting = table.shown
     assert (betting["spin"], betting["phase"], betting["rules_version"], betting["outcome"]) == (1, "betting", 1, None)
     committed = hashlib.sha256(table.seeds.server_seed.encode()).hexdigest()
+    chain = {"first_spin": 1, "commitment": committed}
     not_yet = dict.fromkeys(["client_seed", "server_seed", "beacon"])
-    assert betting["fairness"] == {"server_seed_hash": committed, "nonce": 1, **not_yet}
+    assert betting["fairness"] == {"server_seed_hash": committed, "nonce": 1, "hash_chain": chain, **not_yet}
 
     bets = [table.bet(player, wait=None) for player in players]
     assert {(bet.status, bet["status"], bet["table_spin"], bet["outcome"]) for bet in bets} == {
@@ -67,20 +68,17 @@ def test_a_spin_is_committed_shared_paid_and_revealed():
     assert command("audit")[0] == command("rebuild", "--check")[0] == 0
 
 
-@pytest.mark.parametrize("bettors", [0, 1, 2, 4])
-def test_the_client_seed_is_made_from_the_first_bettors_seeds_as_they_were_when_they_bet(bettors):
-    players, table = [new_player() for _ in range(bettors)], LiveTable()
-    for number, player in enumerate(reversed(players)):
-        player.post("seeds/rotate", {"client_seed": f"sé{number}"})
-        table.bet(player)
-        assert player.post("seeds/rotate", {"client_seed": "too late"}).status == 200
-    digests = [hashlib.sha256(f"sé{number}".encode()).hexdigest() for number in range(min(bettors, 3))]
-    assert table.end_phase()["fairness"]["client_seed"] == ",".join(digests)
+@pytest.mark.parametrize("bettors", [0, 1, 4])
+def test_the_client_seed_is_the_chains_commitment_whoever_bets(bettors):
+    table = LiveTable()
+    for _ in range(bettors):
+        table.bet(new_player())
+    assert table.end_phase()["fairness"]["client_seed"] == table.shown["fairness"]["hash_chain"]["commitment"]
 
 
 def test_neither_a_second_account_nor_an_early_choice_learns_a_prize():
     early, second_account, late, absent = players = [new_player() for _ in range(4)]
-    table = LiveTable("hunt", players)
+    table = LiveTable("hunt")
     rounds = {each.id: table.bet(each, {"1": 10} if each is second_account else EVERY_SPOT)["id"] for each in players}
     prizes = outcome_of(table.seeds, EVERY_SPOT)["bonus"]["prizes"]
 
@@ -114,7 +112,7 @@ def test_neither_a_second_account_nor_an_early_choice_learns_a_prize():
 
 
 def test_players_get_their_full_time_to_pick_after_an_outage(player):
-    table = LiveTable("big", [player])
+    table = LiveTable("big")
     round_id = table.bet(player)["id"]
     table.end_phase()
     table.turn(3600)

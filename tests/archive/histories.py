@@ -58,8 +58,8 @@ class Past:
             assert audit_what_is_new() == set()
         # Betting closes by PostgreSQL's own clock, which cannot be put back.
         with back_at(FIRST + 3 * DAY), patch.object(cutoff, "_HOLD", cutoff._HOLD.partition("AND ends_at")[0]):
-            self.table = LiveTable(players=[signed_in_again(self.ada), signed_in_again(self.bob)])
-            self.live = [self.table.bet(each)["id"] for each in (self.ada, self.bob)]
+            self.table = LiveTable()
+            self.live = [self.table.bet(signed_in_again(each))["id"] for each in (self.ada, self.bob)]
             self.spin = self.table.row.pk
             self.table.run_to("settled")
             Table.objects.update(is_open=False)

@@ -9,6 +9,7 @@ from casino.core import clock
 from casino.players.models import Player
 from games.rules.operations import set_all_stopped, set_enabled
 from games.seeds.models import Retirement
+from games.tables.models import Table
 from games.tables.operations import set_open
 from tests.backoffice.test_admin import signed_in
 from tests.support.brands import Operator, apply_brand
@@ -168,3 +169,9 @@ def test_the_pause_while_seeds_are_replaced_is_named_here_and_on_the_front_page(
     playable, [(why, games, _)] = told(player)
     assert (playable, games, player.bet().status) == (set(), "Every game", 503)
     assert why.removesuffix(".") in signed_in("auditor").get("/admin/").text
+
+
+def test_a_closed_table_stops_a_game_that_is_played_only_there(player, told):
+    Table.objects.update(is_open=False)
+    why = "The game is played only at its live table, which is closed."
+    assert told(player)[1] == [(why, "crash", "When an operator opens it")]

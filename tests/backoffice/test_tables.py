@@ -17,7 +17,7 @@ PAGE = f"/admin/tables/table/{GAME}/"
 
 def test_a_tables_page_shows_its_phase_stakes_and_past_spins_but_nothing_hidden(casino):
     players, auditor = [new_player() for _ in range(3)], signed_in("auditor")
-    table = LiveTable("hunt", players)
+    table = LiveTable("hunt")
     round_id = table.bet(players[0], {"1": 10, "hunt": 20})["id"]
     table.bet(players[1], {"hunt": 300}), table.bet(players[2], {"hunt": 300})
     table.run_to("picking")
@@ -68,7 +68,7 @@ def test_a_table_is_not_late_for_the_time_that_it_was_stopped(casino, stop, star
 def test_a_waiting_live_bet_stays_out_of_supports_queue(player):
     round_id, support = LiveTable().bet(player)["id"], signed_in("support")
     assert "No round is open" in support.get("/admin/rounds/openround/").text
-    assert "is paid when spin 1" in support.get(f"/admin/players/player/{player.id}/").text
+    assert "is settled by the time that spin 1" in support.get(f"/admin/players/player/{player.id}/").text
     assert "Finish for the player" not in support.get(f"/admin/rounds/roundrow/{round_id}/").text
 
 

@@ -108,7 +108,7 @@ def test_an_error_while_a_round_is_drawn_loses_its_message_and_one_while_it_is_p
 
 def test_an_error_while_a_spin_is_drawn_loses_its_message(casino, monkeypatch, log_text):
     table = LiveTable()
-    monkeypatch.setattr(table_scheduler, "shared_draw", Mock(side_effect=ValueError("it stops on 10")))
+    monkeypatch.setattr(table_scheduler, "drawn", Mock(side_effect=ValueError("it stops on 10")))
     table.turn(60)
     assert ("cannot advance" in log_text(), scrubbing.WITHHELD in log_text(), "stops on" in log_text()) == (
         True,

@@ -155,7 +155,7 @@ def test_no_statement_of_a_bet_reads_a_whole_table_or_index(player, monkeypatch)
     made = Statement.__init__
     monkeypatch.setattr(Statement, "__init__", lambda self, sql, *a, **k: sent.add(sql) or made(self, sql, *a, **k))
     play_rounds(player, 12)
-    table = LiveTable("hunt", [player])
+    table = LiveTable("hunt")
     table.bet(player), table.run_to("settled")
     assert {store._SAVE_OPEN_AND_SETTLED, store._CLAIM_LIVE} <= sent
     close_pool()

@@ -67,13 +67,9 @@ def test_a_spin_commits_to_its_beacon_and_draws_on_nothing_else(relay, player, s
     assert (player.get(f"tables/{GAME}/spins/2")["fairness"]["beacon"], findings()) == (None, set())
 
 
-def test_other_tables_have_no_beacon_and_list_their_first_bettors(player):
-    table = LiveTable("1", [player])
+def test_other_tables_have_no_beacon(player):
+    table = LiveTable("1")
     assert (table.bet(player)["fairness"]["beacon"], table.shown["fairness"]["beacon"]) == (None, None)
-    path = f"tables/{table.row.table_id}/spins/1/first-bettors"
-    assert player.get(path).refusal == (409, "wrong_state")
-    table.end_phase()
-    assert [each["digest"] for each in player.get(path)["results"]] == [table.seeds.client_seed]
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def two_picks_at_once(monkeypatch):
     return bonus, at_once(partial(bonus.pick, 0), partial(bonus.pick, 2))
 
 
-def test_of_two_picks_at_once_one_wins(monkeypatch):
+def test_of_two_picks_at_once_one_wins(room_for_races, monkeypatch):
     bonus, answers = two_picks_at_once(monkeypatch)
     assert sorted(answer.body.get("code", "accepted") for answer in answers) == ["accepted", "already_chosen"]
     bonus.spins(100)
@@ -36,8 +36,8 @@ def test_of_two_picks_at_once_one_wins(monkeypatch):
     bonus.assert_paid_once(0 if answers[0].status == 202 else 2)
 
 
-def test_without_the_rounds_lock_both_are_accepted_and_only_the_events_key_stops_one(monkeypatch):
-    monkeypatch.setattr(store, "_LOCK", store._LOCK.replace("FOR NO KEY UPDATE", ""))
+def test_without_the_rounds_lock_both_are_accepted_and_only_the_events_key_stops_one(room_for_races, monkeypatch):
+    monkeypatch.setattr(store, "_LOCK_OWN", store._LOCK_OWN.replace("FOR NO KEY UPDATE SKIP LOCKED", ""))
     _, answers = two_picks_at_once(monkeypatch)
     assert any(isinstance(answer, IntegrityError) for answer in answers)
 

@@ -63,7 +63,7 @@ def test_a_jump_of_the_databases_clock_is_followed_and_reported(monkeypatch):
 
 
 def test_nothing_is_reported_or_moved_while_the_clock_is_right(player):
-    table = LiveTable("hunt", [player], betting=3000, picking=3000)
+    table = LiveTable("hunt", betting=3000, picking=3000)
     table.bet(player), player.bet()
     ends_at = table.row.ends_at
     incidents.report_clocks(), recover_play(clock.now())
@@ -73,7 +73,7 @@ def test_nothing_is_reported_or_moved_while_the_clock_is_right(player):
 
 @pytest.mark.parametrize("phase", ["betting", "spinning", "picking", "settled"])
 def test_a_table_that_stepped_under_a_fast_clock_turns_again_and_pays(player, phase):
-    table = LiveTable("hunt", [player])
+    table = LiveTable("hunt")
     bet = table.bet(player)["id"]
     table.turn(FAST.total_seconds()), table.run_to("settled" if phase == "betting" else phase)
     if phase == "betting":
@@ -107,7 +107,7 @@ def test_a_table_with_a_beacon_commits_to_none_that_a_fast_clock_chose():
 
 
 def test_correcting_a_mistyped_timing_cuts_the_phase_short_and_pays_its_bets_in_time(player):
-    table = LiveTable("hunt", [player], picking=3000)
+    table = LiveTable("hunt", picking=3000)
     bet = table.bet(player)["id"]
     table.run_to("picking"), Table.objects.update(picking_seconds=10)
     assert cut_overlong_phases(table.now) == {table.row.table_id}

@@ -185,7 +185,7 @@ def test_whatever_is_broken_no_route_page_or_job_fails_and_other_games_go_on(any
 
 
 def test_a_table_whose_engine_is_missing_keeps_its_bets_and_its_pages(player):
-    table, staff = LiveTable("1", [player]), signed_in("operator")
+    table, staff = LiveTable("1"), signed_in("operator")
     round_id = table.bet(player)["id"]
     with engine_changed("wheel"):
         assert table.end_phase()["phase"] == "betting"

@@ -214,7 +214,7 @@ def test_a_commit_that_is_rolled_back_is_not_marked():
 
 
 def test_no_choice_is_left_in_a_round_whose_secret_may_have_been_seen(player):
-    table = LiveTable("hunt", [player])
+    table = LiveTable("hunt")
     live = table.bet(player)["id"]
     table.run_to("picking")
     waiting, unplayed = Mines(), Mines(play=False)
@@ -241,7 +241,7 @@ def test_no_choice_is_left_in_a_round_whose_secret_may_have_been_seen(player):
 
 
 def test_a_live_bet_that_was_not_yet_drawn_gets_no_choice_either(player):
-    table = LiveTable("hunt", [player])
+    table = LiveTable("hunt")
     live = table.bet(player)["id"]
     restores.begin_retirement(started_by="tests"), work()
     table.run_to("picking")

@@ -34,7 +34,7 @@ def test_a_bet_sends_a_task_that_holds_only_its_rounds_id():
 
 
 def test_a_live_bet_sends_no_task(player):
-    assert LiveTable("1", [player]).bet(player)
+    assert LiveTable("1").bet(player)
     assert waiting("play") == []
 
 

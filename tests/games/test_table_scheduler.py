@@ -29,7 +29,7 @@ pytestmark = pytest.mark.usefixtures("room_for_races")
 
 def bet_caught_by_the_close(player, monkeypatch):
     """The bet has found betting open, and has yet to commit, when a worker tries to close it."""
-    table, admitted, tried = LiveTable(players=[player]), threading.Event(), threading.Event()
+    table, admitted, tried = LiveTable(), threading.Event(), threading.Event()
     save_sql = store.save_sql
     monkeypatch.setattr(store, "save_sql", lambda rounds: (admitted.set(), tried.wait(5), save_sql(rounds))[-1])
 
@@ -53,7 +53,6 @@ def test_the_close_waits_for_a_bet_that_is_on_its_way_in(player, monkeypatch):
 def test_without_the_cutoff_lock_a_bet_gets_in_after_the_draw(player, monkeypatch):
     monkeypatch.setattr(cutoff, "try_close", lambda _: True)
     assert bet_caught_by_the_close(player, monkeypatch)[1] == "spinning"
-    assert "not that of its first bettors" in command("audit")[1]
 
 
 def test_a_bet_that_waited_for_the_close_is_refused(player, monkeypatch, superuser):
@@ -96,7 +95,7 @@ def test_bets_racing_the_close_are_each_in_the_spin_or_refused():
 def test_many_workers_at_once_spin_once_and_pay_once(monkeypatch):
     monkeypatch.setattr(runner, "BATCH_SIZE", 2)
     players = [new_player() for _ in range(9)]
-    table = LiveTable("hunt", players)
+    table = LiveTable("hunt")
     for player in players:
         table.bet(player)
     while table.row.number == 1:
@@ -107,13 +106,13 @@ def test_many_workers_at_once_spin_once_and_pay_once(monkeypatch):
     assert command("audit")[0] == 0
 
 
-def test_a_bad_bet_holds_up_only_the_reveal(superuser):
-    bad, good = players = [new_player(), new_player()]
-    table = LiveTable("1", players)
+def test_a_bad_bet_holds_up_neither_the_reveal_nor_the_next_spin(superuser):
+    bad, good = new_player(), new_player()
+    table = LiveTable("1")
     bad_id, good_id = table.bet(bad)["id"], table.bet(good)["id"]
     table.end_phase()
     tamper(superuser, "UPDATE events SET version = version + 9 WHERE round = %s", bad_id)
-    assert table.run_to("settled")["fairness"]["server_seed"] is None
+    assert table.run_to("settled")["fairness"]["server_seed"] == table.seeds.server_seed
     assert good.get(f"rounds/{good_id}")["status"] == "settled"
     assert table.end_phase()["spin"] == 2
 
@@ -134,7 +133,7 @@ def test_a_spin_that_cannot_be_drawn_holds_up_no_other_table(superuser, caplog):
     Table.objects.update(is_open=True)
     assert table.end_phase()["phase"] == "betting"
     assert f"{GAME}, spin 1 cannot advance" in caplog.text
-    table.turn(15)
+    table.turn(17)  # Their betting began once their hash chains had been made.
     assert Spin.objects.filter(phase="spinning").count() == 4
 
 
@@ -149,7 +148,7 @@ def test_a_table_is_neither_blamed_nor_put_off_while_seeds_are_being_retired(cap
 def test_a_solo_round_does_not_wait_for_a_spins_bets(monkeypatch):
     monkeypatch.setattr(runner, "BATCH_SIZE", 2)
     solo, *players = [new_player() for _ in range(7)]
-    table = LiveTable("1", players)
+    table = LiveTable("1")
     for player in players:
         table.bet(player)
     table.end_phase()
@@ -184,7 +183,7 @@ def test_a_table_nobody_bets_on_adds_three_rows_a_spin():
     "change",
     [
         "DELETE FROM tables_spin",
-        "TRUNCATE tables_spin",
+        "TRUNCATE tables_spin CASCADE",
         *(f"UPDATE tables_spin SET {column} = 'other'" for column in ("rules_hash", "client_seed", "server_seed")),
         "UPDATE tables_spin SET outcome = '{}'",
         "UPDATE tables_spin SET number = 7",
@@ -200,7 +199,7 @@ def test_a_spin_only_moves_forward(postgres, change):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ("UPDATE tables_spin SET client_seed = 'steered'", "not that of its first bettors"),
+        ("UPDATE tables_spin SET client_seed = 'steered'", "not its hash chain's commitment"),
         ("UPDATE tables_spin SET outcome = '{}'", "does not follow from its seeds"),
         ("UPDATE tables_spin SET server_seed = 'other'", "not the one committed"),
         ("UPDATE tables_spin SET rules_version = 2", "not those of its table's spin"),

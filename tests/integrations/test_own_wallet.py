@@ -27,6 +27,7 @@ from tests.backoffice.test_admin import signed_in
 from tests.backoffice.test_confinement import confined
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.brands import Operator, apply_brand
+from tests.support.crash import CrashTable, cash_out
 from tests.support.play import at_once, command, play_all
 from tests.support.tables import LiveTable
 from verification.debts import report_held_up
@@ -321,7 +322,7 @@ def test_bonuses_free_rounds_and_live_bets_each_end_in_one_win(wallet, send_due)
     for status in (503, 202):  # the rollback gives it back
         assert player.post("rounds", {"game": "bingo", "free_rounds": grant["id"]}).status == status
     play_all()
-    table = LiveTable("1", [player])
+    table = LiveTable("1")
     table.bet(player, {"1": 100}), table.run_to("settled"), send_due()
     rounds = player.everything("rounds")
     assert [each["finished_by"] for each in rounds] == [None, None, "support", "expiry"]
@@ -391,3 +392,12 @@ def test_the_admin_shows_what_the_wallet_said_and_is_owed_and_not_the_mirror_acc
     assert "Balance after" not in page() + page(f"rounds/roundrow/{won['id']}/")
     ledger = desk.get("/admin/ledger/transfer/").text
     assert set(re.findall(r"field-balance_after[^>]*>([^<]*)<", ledger)) == {"-"}
+
+
+def test_the_wallet_takes_each_crash_bet_and_is_sent_a_cash_out_while_the_flight_goes_on(wallet, send_due):
+    table, leaves, stays, opening = CrashTable(), wallet.player(), wallet.player("bob"), wallet.cents()
+    round_id = table.bet(leaves)["id"]
+    table.bet(stays), table.launch(), table.fly_to(10), cash_out(leaves, round_id), table.turn(), send_due()
+    assert (table.shown["phase"], wallet.wins, wallet.cents()) == ("running", 1, opening - 200 + 212)
+    table.land(), send_due()
+    assert (wallet.kinds_applied(), books_are_clean()) == (["bet", "bet", "win", "win"], True)

@@ -104,7 +104,7 @@ def test_the_rollback_of_a_bet_that_was_played_in_the_lost_commits_is_a_finding(
 
 
 def test_a_live_bet_is_in_doubt_since_other_bets_decide_its_spin(wallet, send_due, backup):
-    table = LiveTable("1", [player := wallet.player()])
+    table, player = LiveTable("1"), wallet.player()
     table.bet(player, {"1": 100})
     restore = backup()
     played(wallet.player("bob"))

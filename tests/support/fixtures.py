@@ -68,7 +68,7 @@ def server(casino, _module_server):
 def room_for_races(casino, settings, monkeypatch):
     """As if each request had a process of its own, so that they meet only in the database."""
     from casino.api import authentication
-    from casino.api.realtime import betting, retries
+    from casino.api.realtime import acting, betting, retries
     from casino.core.database import close_pool
     from casino.core.threads import in_thread
 
@@ -77,7 +77,7 @@ def room_for_races(casino, settings, monkeypatch):
 
     for each in (authentication.PlayerAuthentication, authentication.OperatorAuthentication):
         monkeypatch.setattr(each, "share", 100)
-    for batches in (betting._acceptances, betting._debits):
+    for batches in (betting._acceptances, betting._debits, acting._moves):
         monkeypatch.setattr(batches, "ask", partial(alone, batches))
     monkeypatch.setattr(retries, "LOCK_TIMEOUT_SECONDS", 30)
     close_pool()

@@ -27,8 +27,8 @@ def eventually(condition, seconds=60):
 
 
 def bare_environment(**variables):
-    """Return the environment of a machine where nothing is configured, except that simulations are short."""
-    variables = {"CASINO_SIMULATED_ROUNDS": 1000} | variables
+    """Return the environment of a machine where nothing is configured, but with short simulations and chains."""
+    variables = {"CASINO_SIMULATED_ROUNDS": 1000, "CASINO_HASH_CHAIN_SPINS": 2500} | variables
     ours = ("CASINO_", "DATABASE_", "REDIS_", "DJANGO_", "PYTHONPATH")
     kept = ("CASINO_CACHE", "CASINO_CONDA_CHANNEL")
     inherited = {name: value for name, value in os.environ.items() if name in kept or not name.startswith(ours)}

@@ -1,6 +1,7 @@
 """The beacon and the board wheel, in a browser and with real workers."""
 
 import json
+from itertools import count, pairwise
 from unittest.mock import patch
 from urllib.parse import urlencode
 
@@ -139,3 +140,20 @@ def test_the_token_walks_to_the_square_that_was_paid(server, page):
     assert [float(token.get_attribute(name)) for name in ("cx", "cy")] == [
         float(square.get_attribute(name)) + 14 for name in "xy"
     ]
+
+
+def test_a_walk_names_its_taxes_and_doublings_and_ends_on_its_prize(server, page):
+    bets, rules = {"4-rolls": 10}, shipped(GAME)
+    [squares] = [spot["bonus"]["squares"] for spot in rules.document["spots"] if spot["id"] == "4-rolls"]
+    for nonce in count():
+        outcome = outcome_of(Seeds("1" * 64, "walk", nonce), bets, rules=rules)
+        stops = outcome["bonus"]["stops"] if outcome["spot"] == "4-rolls" else []
+        passes_start = any(after < before and before - after > 27 for before, after in pairwise(stops))
+        if passes_start and any(str(squares[stop]).endswith("%") for stop in stops):
+            break
+    given = {"server_seed": "1" * 64, "client_seed": "walk", "nonce": nonce, "bet": json.dumps({"bets": bets})}
+    page.goto(f"{server}/play/#/practice/{GAME}?{urlencode(given)}")
+    page.get_by_role("button", name="Play these seeds").click()
+    expect(page.locator(".walk .total")).to_have_text([f"Prize {outcome['bonus']['prize']:,}"])
+    for words in ("a tax of", "Passing the start doubled the squares, to ×2"):
+        expect(page.locator(".walk .notes")).to_contain_text(words)

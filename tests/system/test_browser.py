@@ -93,7 +93,7 @@ def test_support_finds_an_interrupted_bonus_and_finishes_it(server, processes, p
 
 @pytest.mark.parametrize("spot", ["flip", "hunt", "drop", "big"])
 def test_a_wheel_rounds_page_draws_the_stop_that_was_paid_and_its_bonus_game(server, page, player, spot):
-    table = LiveTable(spot, [player])
+    table = LiveTable(spot)
     round_id, outcome = table.bet(player)["id"], outcome_of(table.seeds, EVERY_SPOT)
     table.run_to("settled")
     sign_in(page, server, Role.AUDITOR)

@@ -75,6 +75,8 @@ def test_a_short_campaign_finds_nothing():
         assert re.search(f"{game} [1-9]", done.stdout)
     for count in ("limbo", "blackjack", "double", "split", "insure", "actions raced", "checked against their seeds:"):
         assert re.search(f"{count} [1-9]", done.stdout)
+    for count in ("crash, live", "cash-outs confirmed", "flights seen to go on after a warning"):
+        assert re.search(f"{count} [1-9]", done.stdout)
     assert f"tries at using what a restore had lost {len(RESTORES)}" in done.stdout
 
 

@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("casino")]
 
 def test_a_worker_killed_in_every_phase_never_spins_twice_or_skips_a_payment(processes, postgres, superuser):
     chooser, *_ = players = [new_player() for _ in range(4)]
-    table = LiveTable("hunt", players, betting=2, spinning=1, picking=600, settled=1)
+    table = LiveTable("hunt", betting=2, spinning=1, picking=600, settled=1)
     rounds = [table.bet(player)["id"] for player in players]
     processes.start("beat"), processes.start("beat")
 

@@ -1,5 +1,7 @@
 """Rooms catch up after a cut, a refusal or a restart. In a real browser, with tables that are run by hand."""
 
+import re
+
 import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
@@ -7,7 +9,7 @@ from playwright.sync_api import expect
 from casino.runtime import ports
 from games.tables.operations import set_open
 from tests.support import slots
-from tests.support.browser import enter, expect_result, go_to
+from tests.support.browser import enter, expect_result
 from tests.support.processes import Processes, kill_all
 from tests.support.tables import GAME, LiveTable, outcome_of
 
@@ -19,12 +21,8 @@ TOO_MANY = {"status": 429, "headers": {"Retry-After": "1"}, "json": {"code": "ra
 @pytest.fixture
 def table(page, server, player):
     """The player has 20 coins on a spot, and the spin will land there."""
-    enter(page, f"{server}/play/", player, "fairness")
-    with page.expect_response("**/seeds/rotate"):
-        page.get_by_role("button", name="Rotate").click()
-    expect(page.get_by_text("This browser started this pair")).to_be_visible()
-    table = LiveTable("1", [player], betting=120)
-    go_to(page, f"{server}/play/", f"table/{GAME}")
+    table = LiveTable("1", betting=120)
+    enter(page, f"{server}/play/", player, f"table/{GAME}")
     page.locator(".spots button").first.dblclick()
     page.get_by_role("button", name="Place bet").click()
     expect(page.get_by_text("Your bet of 20 coins is on spin 1")).to_be_visible()
@@ -67,7 +65,7 @@ def test_a_live_bet_locks_the_board_across_a_reload_and_a_closed_table_says_so(p
     expect(page.locator(".blocker")).to_have_text("This table is closed.")
 
 
-def test_a_wheel_that_outlasts_its_spin_names_no_stop_and_takes_no_bet_until_it_has_stopped(page, player, table):
+def test_a_wheel_that_outlasts_its_spin_names_no_stop_early_and_holds_up_no_bet(page, player, table):
     page.emulate_media(reduced_motion="no-preference")
     page.clock.install(time=0)
     page.clock.pause_at(60)
@@ -75,9 +73,36 @@ def test_a_wheel_that_outlasts_its_spin_names_no_stop_and_takes_no_bet_until_it_
     expect(page.get_by_role("img", name="Turning")).to_be_visible()
     table.run_to("settled"), table.end_phase()
     expect(page.get_by_role("heading", name="Spin 2. Place your bets")).to_be_visible()
-    expect(page.get_by_role("button", name="Place bet")).to_be_disabled()
+    expect(page.get_by_role("button", name="Place bet")).to_be_enabled()
+    expect(page.get_by_text("You won")).to_have_count(0)
     page.clock.resume()
     expect_result(page, player)
+    table.run_to("spinning")
+    expect(page.get_by_text("You won")).to_have_count(0)  # A result goes once the next spin's betting has closed.
+
+
+def test_a_live_choice_is_marked_outlasts_a_silent_cut_and_its_prizes_show_after_the_table_moves_on(
+    page, server, player
+):
+    table, unanswered = LiveTable("hunt", betting=120, spinning=100, picking=50), []
+    round_id = table.bet(player)["id"]
+    table.run_to("spinning")
+    enter(page, f"{server}/play/", player, f"table/{GAME}")
+    expect(page.get_by_role("timer")).to_have_text(re.compile(r"^2\d\d s"))  # one clock, to the end of picking
+    page.route("**/actions", lambda route: unanswered.append(route), times=1)
+    page.get_by_role("button", name="Tile 2", exact=True).click()
+    expect(page.get_by_text("Sending your choice of number 2")).to_be_visible()
+    assert player.get(f"rounds/{round_id}")["actions"] == []
+    expect(page.get_by_text("You chose number 2")).to_be_visible(timeout=4000)
+    assert player.get(f"rounds/{round_id}")["actions"] == [{"type": "pick", "choice": 1}]
+    page.reload()
+    expect(page.locator(".options li").nth(1)).to_have_class("picked")
+
+    page.context.set_offline(True)
+    table.run_to("settled"), table.end_phase()
+    page.context.set_offline(False)
+    prize = expect_result(page, player)["outcome"]["bonus"]["prize"]
+    expect(page.get_by_text(f"a prize of {prize}")).to_be_visible()
     expect(page.get_by_role("button", name="Place bet")).to_be_enabled()
 
 

@@ -152,7 +152,7 @@ def test_bonuses_and_a_live_table(page, url, inspect):
     expect(page.locator(".dock [role=status] button")).to_have_count(2)
     inspect("free spins")
 
-    table = tables.LiveTable("hunt", [bonus.player], betting=120, picking=120)
+    table = tables.LiveTable("hunt", betting=120, picking=120)
     table.bet(bonus.player)
     go_to(page, url, f"table/{tables.GAME}")
     expect(page.locator(".riding")).not_to_be_empty()

@@ -76,7 +76,7 @@ def test_it_begins_with_the_open_rounds_and_follows_them_to_their_end(server):
 
 
 def test_a_table_needs_no_token_and_its_bettor_hears_of_the_payout(server, player):
-    table = LiveTable("1", [player], betting=600)
+    table = LiveTable("1", betting=600)
     public, own = Events(server, table=GAME), Events(server, player.token, GAME)
     kind, first = public.next()
     assert (kind, first | {"server_time": None}) == ("table", table.shown | {"server_time": None})

@@ -9,19 +9,23 @@ from unittest.mock import patch
 import pytest
 
 from casino.core import clock
-from games.rounds import live_bets, table_scheduler
+from games.engines.crash.play import CashedOut
+from games.rounds import live_bets, spin_clocks, table_scheduler
 from games.rounds.events import RoundSettled
+from games.sdk.spins import draw_spin
 from games.sdk.stream import Stream
 from games.seeds.vault import Vault
-from games.tables import drand, relays
+from games.tables import drand, hash_chains, relays
 from games.tables.models import Spin
 from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings, halve_a_bingo_win, mend_bundles, rewrite_events
 from tests.support.beacons import RECORDED, PastSpin, Relay
+from tests.support.crash import CrashTable, cash_out
 from tests.support.folders import ROOT
 from tests.support.play import command, play_all, play_rounds, publish_bingo, vector_player
 from tests.support.slots import Bonus
-from tests.support.tables import LiveTable
+from tests.support.tables import LiveTable, TableBeforeHashChains
+from tests.support.tampering import tamper
 from tests.support.vectors import bingo_rules
 from verification import totals
 from verification.checkpoints import anchor
@@ -173,9 +177,8 @@ def test_signing_false_totals(winner, since):
     assert "totals_mismatch" in codes()
 
 
-def test_leaving_a_first_bettors_seed_out_of_a_spin(casino, verdict):
-    players = [new_player() for _ in range(4)]
-    table = LiveTable()
+def test_leaving_a_first_bettors_seed_out_of_an_older_spin(casino, verdict):
+    table = TableBeforeHashChains(players := [new_player() for _ in range(4)])
     for player in players:
         table.bet(player, {"1": 10})
 
@@ -188,6 +191,67 @@ def test_leaving_a_first_bettors_seed_out_of_a_spin(casino, verdict):
     assert "not that of its first bettors" in verdict(players[3])
     assert "that was not checked" in verdict(players[0], edit=lambda export: export["rounds"][0].pop("first_bettors"))
     assert codes() == {"spin_mismatch"}
+
+
+def test_betting_first_to_steer_a_spin(player, verdict):
+    table = LiveTable("flip")
+    for houses_own in [new_player() for _ in range(3)]:
+        houses_own.post("seeds/rotate", {"client_seed": "chosen to suit the house"}), table.bet(houses_own)
+    table.bet(player)
+    assert table.run_to("settled")["outcome"]["spot"] == "flip"
+    assert ("verified" in verdict(player), codes()) == (True, set())
+
+
+def test_choosing_a_spins_client_seed_after_the_bets(player, verdict):
+    table, close = LiveTable(), table_scheduler._close_betting
+    table.bet(player)
+    with patch.object(table_scheduler, "_close_betting", lambda spin, _, now: close(spin, "f" * 64, now)):
+        table.run_to("settled")
+    assert ("client seed is not its hash chain's commitment" in verdict(player), codes()) == (True, {"spin_mismatch"})
+
+
+@pytest.mark.parametrize("seed", ["a fresh one", "a later one of the chain"])
+def test_swapping_a_seed_in_a_hash_chain(player, verdict, seed):
+    table, honest = LiveTable(), hash_chains.seed_at
+    table.run_to("settled")
+    swapped = (
+        (lambda *_: "f" * 64) if seed == "a fresh one" else (lambda links, length, at: honest(links, length, at + 1))
+    )
+    with patch.object(hash_chains, "seed_at", swapped):
+        table.end_phase()
+    table.bet(player, spin=2), table.run_to("settled")
+    assert ("not the one that its hash chain committed to" in verdict(player), codes()) == (True, {"spin_mismatch"})
+
+
+@pytest.mark.parametrize("listed", [True, False], ids=["as the export lists it", "hidden from the export's list"])
+def test_abandoning_a_hash_chain(player, verdict, listed):
+    table = LiveTable()
+    table.bet(player), table.run_to("settled"), command("seeds", "retire"), table.end_phase()
+    if not listed:
+        table.bet(player, spin=2)
+    printed = verdict(player, edit=lambda export: listed or export.pop("hash_chain_starts"))
+    assert "from spin 1 ended early, before spin 2" in printed
+
+
+def test_crashing_a_flight_early(player, verdict):
+    table = CrashTable()
+    table.bet(player, target100=200)
+    with patch.object(Stream, "below", lambda stream, n: 0):
+        draw_spin.cache_clear(), spin_clocks._drawn_spin.cache_clear(), table.launch(), table.land()
+    draw_spin.cache_clear(), spin_clocks._drawn_spin.cache_clear()
+    assert ("the rules allow no such event here" in verdict(player), codes() >= {"spin_mismatch"}) == (True, True)
+
+
+@pytest.mark.parametrize("change", ["after the crash", "by someone else"])
+def test_forging_a_cash_out(player, verdict, superuser, change):
+    table = CrashTable()
+    round_id = table.bet(player)["id"]
+    table.launch(), table.fly_to(10), cash_out(player, round_id), table.land()
+    if change == "after the crash":
+        rewrite_events(superuser, round_id, lambda event: CashedOut(141) if isinstance(event, CashedOut) else event)
+    else:
+        tamper(superuser, "UPDATE events SET actor = 'support' WHERE type = 'CashedOut'")
+    assert ("the rules allow no such event here" in verdict(player), "outcome_mismatch" in codes()) == (True, True)
 
 
 @pytest.mark.parametrize("cheat", ["no beacon", "forged", "another round", "mixed in", "late bet"])

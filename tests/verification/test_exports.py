@@ -103,7 +103,7 @@ def test_a_round_rewritten_on_the_server_fails_its_receipt(casino, superuser, ve
 
 def test_bonuses_and_live_bets_verify_and_an_open_bonus_gives_nothing_away(casino, verify):
     bonus = Bonus()
-    player, table = bonus.player, LiveTable("hunt", [bonus.player])
+    player, table = bonus.player, LiveTable("hunt")
     table.bet(player), table.run_to("picking")
     export = player.get("rounds/export").body
     assert [

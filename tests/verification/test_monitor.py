@@ -123,7 +123,7 @@ def test_looking_after_every_round_keeps_to_the_chance_allowed():
 
 def test_many_bets_on_one_spin_count_once(casino):
     players = [new_player() for _ in range(6)]
-    table = LiveTable("1", players)
+    table = LiveTable("1")
     for player in players:
         table.bet(player)
     table.run_to("settled"), audit_what_is_new()

@@ -14,6 +14,7 @@ from games.rounds.events import Record
 from games.rounds.live_bets import Bettor
 from games.rounds.schemas import Beacon
 from games.tables.drand import Chain
+from games.tables.hash_chains import ChainStart
 from ledger.currencies import COIN
 from verification.checkpoints.merkle import Step
 from verification.checkpoints.signatures import SignedCheckpoint, as_hashed
@@ -52,6 +53,7 @@ class ExportedSeeds:
     nonce: int
     server_seed: str | None
     beacon: Beacon | None = None
+    hash_chain: ChainStart | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +66,7 @@ class ExportedReceipt:
 class ExportedRound:
     """A round. Its events are the record, and the other fields repeat what they say for people to read.
 
-    A bet on a spin that was drawn without a beacon also has that spin's `first_bettors`.
+    A bet on a spin that was drawn with neither a hash chain nor a beacon also has that spin's `first_bettors`.
     """
 
     id: UUID
@@ -84,7 +86,10 @@ class ExportedRound:
 
 @dataclass(frozen=True, slots=True)
 class Export:
-    """A whole export. Rounds are oldest first, and `rules` and the beacons' `chains` are keyed by their hashes."""
+    """A whole export. Rounds are oldest first, and `rules` and the beacons' `chains` are keyed by their hashes.
+
+    `hash_chain_starts` has, for each game in the export that has a table, the first spin of each of its hash chains.
+    """
 
     format: str
     exported_at: datetime
@@ -92,3 +97,4 @@ class Export:
     rules: dict[str, dict[str, Any]]
     checkpoints: list[SignedCheckpoint]
     chains: dict[str, Chain] = field(default_factory=dict)
+    hash_chain_starts: dict[str, list[int]] = field(default_factory=dict)

@@ -1,16 +1,43 @@
-"""Checks, from an export alone, where a live spin's client seed came from."""
+"""Checks, from an export alone, where a live spin's seeds came from."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import timedelta
+from itertools import pairwise
 
 from games.rounds.live_bets import FIRST_BETTORS, Bettor, client_seed_of
 from games.rounds.state import Round
 from games.tables.drand import QUICKNET, BeaconChosen, Chain
+from games.tables.hash_chains import SPINS_IN_A_CHAIN, ChainStart, ChainWalker
 from games.tables.models import LONGEST_PHASE_SECONDS
 
 _LONGEST_BETTING = timedelta(seconds=LONGEST_PHASE_SECONDS + 60)  # with room for two hosts' clocks
 _DIGESTS = re.compile(f"[0-9a-f]{{64}}(,[0-9a-f]{{64}}){{0,{FIRST_BETTORS - 1}}}")
+
+
+class HashChains:
+    """Follows the hash chains that an export's bets name, and finds those that ended early."""
+
+    def __init__(self, listed_starts: Mapping[str, Collection[int]]) -> None:
+        self._walker, self._listed_starts = ChainWalker(), listed_starts
+        self._bet_on = defaultdict[str, set[int]](set)  # for each game, the first spins of the chains that bets name
+
+    def faults(self, round_: Round, start: ChainStart) -> Iterator[str]:
+        """Describe how a bet's seeds fail to follow from its spin's hash chain."""
+        opened = round_.opened
+        self._bet_on[opened.game].add(start.first_spin)
+        if not self._walker.is_in_chain(start, opened.nonce, opened.server_seed_hash):
+            yield "Its spin's seed is not the one that its hash chain committed to."
+        if not round_.beacon and round_.client_seed not in (None, start.commitment):
+            yield "Its spin's client seed is not its hash chain's commitment."
+
+    def early_ends(self) -> Iterator[str]:
+        """Describe each chain that was bet on and ended early, by the file's own list or by a later bet's chain."""
+        for game, bet_on in sorted(self._bet_on.items()):
+            for first, following in pairwise(sorted({*bet_on, *self._listed_starts.get(game, ())})):
+                if first in bet_on and following - first < SPINS_IN_A_CHAIN:
+                    yield f"The hash chain of {game} from spin {first:,} ended early, before spin {following:,}."
 
 
 def beacon_faults(

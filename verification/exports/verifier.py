@@ -58,6 +58,7 @@ class Verifier:
     def __init__(self, export: Export, trusted_keys: Collection[str], trusted_chains: Collection[str] = ()) -> None:
         self._export, self._trusted_keys, self._trusted_chains = export, trusted_keys, trusted_chains
         self._checkpoints = {checkpoint.number: checkpoint for checkpoint in export.checkpoints}
+        self.hash_chains = live_spins.HashChains(export.hash_chain_starts)
         self._rules, self._checkpoint_fault = cache(self._read_rules), cache(self._check_checkpoint)
 
     def results(self, rounds: Callable[[], Iterable[ExportedRound]]) -> Iterator[Result]:
@@ -101,11 +102,19 @@ class Verifier:
         with calling_engine(round_.opened.game):
             outcome = None if exported.outcome is None else round_.outcome
         yield from _check_summary(exported, round_, outcome)
-        if (round_.beacon or round_.opened.table_spin) and round_.opened.nonce != round_.opened.table_spin:
+        if (
+            round_.beacon or round_.hash_chain or round_.opened.table_spin
+        ) and round_.opened.nonce != round_.opened.table_spin:
             yield "Its nonce is not its spin's number."
+        if round_.hash_chain:
+            yield from self.hash_chains.faults(round_, round_.hash_chain)
+        elif round_.opened.table_spin and any(
+            first <= round_.opened.table_spin for first in self._export.hash_chain_starts.get(round_.opened.game, ())
+        ):
+            yield "Its spin has no hash chain, although its table had begun to use them."
         if round_.beacon:
             yield from live_spins.beacon_faults(round_, round_.beacon, self._export.chains, self._trusted_chains)
-        elif round_.joined:
+        elif round_.joined and not round_.hash_chain:
             yield from live_spins.bettors_faults(round_, round_.joined.client_seed, exported.first_bettors)
         if server_seed is not None:
             if commitment(server_seed) != round_.opened.server_seed_hash:
@@ -162,6 +171,7 @@ def _check_summary(exported: ExportedRound, round_: Round, outcome: object) -> I
         "client_seed": (seeds.client_seed, round_.client_seed),
         "nonce": (seeds.nonce, summary.nonce),
         "beacon": (seeds.beacon, Beacon.of(round_.beacon, round_.beacon_signature)),
+        "hash_chain": (seeds.hash_chain, round_.hash_chain),
     }
     for name, (claimed, recorded) in claims.items():
         if canonical(claimed) != canonical(recorded):

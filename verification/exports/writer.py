@@ -1,5 +1,6 @@
 """Writes an export, a page of rounds at a time."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -17,7 +18,7 @@ from games.rounds.schemas import Beacon
 from games.rounds.state import Round
 from games.rules.faults import calling_engine
 from games.rules.queries import document_of
-from games.tables.models import BeaconChain
+from games.tables.models import BeaconChain, HashChain
 from verification.checkpoints.receipts import receipts
 from verification.checkpoints.signatures import SignedCheckpoint
 from verification.exports.layout import FORMAT, ExportedEvent, ExportedReceipt, ExportedRound, ExportedSeeds
@@ -39,7 +40,17 @@ def export(pages: Iterable[Sequence[UUID]], now: datetime) -> Iterator[bytes]:
             yield b" "  # so that a proxy keeps the download open while other brands' rounds are passed over
     chains = dict(BeaconChain.objects.values_list("hash", "parameters"))
     yield b'\n],\n"rules":%s,\n"chains":%s,' % (_json(rules), _json(chains))
+    yield b'\n"hash_chain_starts":%s,' % _json(_hash_chain_starts({document["slug"] for document in rules.values()}))
     yield b'\n"checkpoints":%s}\n' % _json(list(checkpoints.values()))
+
+
+def _hash_chain_starts(games: Iterable[str]) -> dict[str, list[int]]:
+    starts = defaultdict(list)
+    for game, first_spin in (
+        HashChain.objects.filter(table__in=games).order_by("first_spin").values_list("table", "first_spin")
+    ):
+        starts[game].append(first_spin)
+    return starts
 
 
 def _page(
@@ -56,17 +67,20 @@ def _page(
             checkpoints[proof.checkpoint.number] = proof.checkpoint
             receipt = ExportedReceipt(proof.checkpoint.number, proof.path)
         row, outcome, client_seed, beacon = summaries[round_id], None, None, None
-        first_stake, has_first_bettors = None, False
+        first_stake, hash_chain, has_first_bettors = None, None, False
         # What is damaged goes out as it is, for `verify` to say so. A game that is out of order has no outcome.
         with suppress(Refusal), calling_engine(row.game):
             round_ = read(records)
             row, client_seed, rules_hash = round_.summary, round_.client_seed, round_.opened.rules_hash
             first_stake = round_.opened.stake
             beacon = Beacon.of(round_.beacon, round_.beacon_signature)
-            has_first_bettors = bool(round_.joined and not beacon)
+            hash_chain = round_.hash_chain
+            has_first_bettors = bool(round_.joined and not (beacon or hash_chain))
             rules[rules_hash] = rules.get(rules_hash) or document_of(rules_hash)
             outcome = msgspec.Raw(_json(round_.outcome)) if isinstance(round_, Round) else None
-        fairness = ExportedSeeds(row.server_seed_hash, client_seed, row.nonce, seeds.get(row.server_seed_hash), beacon)
+        # A spin is revealed even while one of its bets is set aside. That bet can be checked once it has settled.
+        server_seed = None if row.table_spin and not row.settled_at else seeds.get(row.server_seed_hash)
+        fairness = ExportedSeeds(row.server_seed_hash, client_seed, row.nonce, server_seed, beacon, hash_chain)
         events = list(map(ExportedEvent.of, records))
         yield ExportedRound(
             id=round_id,

@@ -5,9 +5,8 @@ from dataclasses import replace
 from uuid import UUID
 
 from casino.api.realtime.retries import retry_while_held_up
-from casino.core import clock
+from casino.core.batches import Batches
 from casino.core.refusals import Refusal, WalletUnavailable
-from casino.core.threads import in_thread
 from casino.integrations.wallets.betting import give_stake_back, take_stake
 from casino.players.credentials import Identity, hash_of
 from games.rounds import actions, wallet_debits
@@ -28,18 +27,20 @@ async def record_action(
 
     If the operator's wallet takes a further stake and the action is not recorded with it, the stake is given back.
     """
-    payer = actions.Payer(token_hash=hash_of(token), currency=identity.currency, wallet_token=identity.wallet_token)
+    move = actions.Move(
+        player_id=identity.player_id,
+        round_id=round_id,
+        request=action,
+        step=step,
+        token_hash=hash_of(token),
+        currency=identity.currency,
+        wallet_token=identity.wallet_token,
+    )
 
     async def attempt() -> Round:
-        return await in_thread(
-            actions.take_action,
-            player_id=identity.player_id,
-            round_id=round_id,
-            request=action,
-            step=step,
-            payer=payer,
-            now=clock.now(),
-        )
+        if isinstance(outcome := await _moves.ask(move), Refusal):
+            raise outcome
+        return outcome
 
     try:
         return await retry_while_held_up(attempt, before_waiting)
@@ -47,7 +48,7 @@ async def record_action(
         request = begun.request
     before_waiting()
     call = await take_stake(request, identity.wallet_id)
-    payer = replace(payer, debit_call=call)
+    move = replace(move, debit_call=call)
     try:
         round_ = await retry_while_held_up(attempt, before_waiting)
     except Refusal as refusal:
@@ -56,3 +57,6 @@ async def record_action(
     if not round_.unposted_entries:  # This debit was abandoned, and a repeat of the action has been recorded since.
         await give_stake_back(call, WalletUnavailable(wallet_debits.UNAVAILABLE), identity.wallet_id)
     return round_
+
+
+_moves = Batches(actions.take_actions)

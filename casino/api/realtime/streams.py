@@ -121,10 +121,8 @@ def _event(name: str, data: bytes) -> bytes:
 def _read_changes(asked: Sequence[tuple[str, Cursor]], now: datetime) -> list[Changes | None]:
     """Return each stream's changes, or None if its session has ended. A stream does not keep its session alive."""
     players = players_of([token for token, _ in asked], now, is_use=False)
-    # A restore can take away a stream's wallet along with its session, so only live sessions are read.
-    live = [cursor for player, (_, cursor) in zip(players, asked, strict=True) if player]
-    changes = iter(changes_since(live, now))
-    return [next(changes) if player else None for player in players]
+    changes = changes_since([cursor for _, cursor in asked], now)
+    return [each if player else None for player, each in zip(players, changes, strict=True)]
 
 
 _reads = Batches(_read_changes)

@@ -26,7 +26,7 @@ class TableCache:
         return await asyncio.shield(self._read)
 
     def _has_expired(self, read: asyncio.Future[Spin], now: datetime) -> bool:
-        """Return whether to read again, in case a notification was lost.
+        """Return whether to read again, in case a notification was lost, or for a tick that is not announced.
 
         The longer a phase has overrun, as on a closed table, the less often the spin is read.
         """
@@ -34,6 +34,8 @@ class TableCache:
             return False
         if read.exception():
             return True
+        if running := read.result().running_clock:
+            return not self._read_at <= now < self._read_at + min(running.tick_length, QUICKEST_RECHECK)
         ends_at = read.result().ends_at
         pause = min(max(self._read_at - ends_at, QUICKEST_RECHECK), SLOWEST_RECHECK)
         return now >= max(ends_at, self._read_at) + pause

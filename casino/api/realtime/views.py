@@ -110,7 +110,8 @@ class Actions(ActionView):
     async def post(self, request: HttpRequest, round_id: UUID) -> HttpResponse:
         """Makes a move in a round that waits for you. The same action at the same step again is harmless.
 
-        An action that is offered with a `cost` stakes that much more, and can be refused as a bet can.
+        An action that is offered with a `cost` stakes that much more, and can be refused as a bet can. At a table
+        that counts ticks, the server adds the tick on which it takes the action, so send none.
         """
         return await self.take_action(round_id, **self.validated_body)
 

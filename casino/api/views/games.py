@@ -62,6 +62,7 @@ class GamesView(PublicView):
                 _as_published(version, dict(ruleset.document), stakes),
                 icon=str(engine.icon(ruleset.rules)),
                 live_table=engine.table is not None,
+                live_only=engine.timed_table is not None,
                 enabled=version.enabled,
                 jackpots=encodable([schemas.Jackpot(*each) for each in jackpots.items()]),
                 returns=encodable(bet_figures(ruleset, pace)) if version.shows_returns else None,
@@ -161,6 +162,8 @@ class Verify(PublicView):
             raise Invalid({"server_seed_hash": [f"The hash of this server seed is {committed}."]})
         if beacon := body.get("beacon"):
             _require_beacon(beacon, body["client_seed"])
+        if chain := body.get("hash_chain"):
+            _require_client_seed_of_chain(chain["commitment"], body)
         seeds = Seeds(body["server_seed"], body["client_seed"], body["nonce"])
         version = published(body["game"], body["rules_version"])
         with calling_engine(version.slug):  # The round may have been played under any brand's range of stakes.
@@ -174,6 +177,11 @@ def _require_beacon(beacon: dict[str, Any], client_seed: str) -> None:
         raise Invalid({"beacon": ["The client seed is not the SHA-256 of its signature."]})
     if beacon["chain"] == drand.QUICKNET.hash and not drand.QUICKNET.has_signed(beacon["round"], signature):
         raise Invalid({"beacon": ["Its signature is not quicknet's for that round."]})
+
+
+def _require_client_seed_of_chain(first_commitment: str, body: dict[str, Any]) -> None:
+    if not body.get("beacon") and body["client_seed"] != first_commitment:
+        raise Invalid({"hash_chain": ["With no beacon, the client seed must be the chain's commitment."]})
 
 
 def _play(ruleset: Ruleset, stakes: Stakes, seeds: Seeds, body: dict[str, Any]) -> dict[str, Any]:
@@ -201,6 +209,7 @@ def _as_published(version: Published, document: dict[str, Any], stakes: Stakes) 
         rules_page=f"/rules/{version.slug}/{version.number}/",
         icon="",
         live_table=False,
+        live_only=False,
         enabled=False,
         jackpots=[],
         returns=None,

@@ -1,6 +1,6 @@
 """The past spins of the live tables. The current spin is served by `casino.api.realtime.views`."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import msgspec
 from rest_framework.request import Request
@@ -13,7 +13,7 @@ from casino.core import clock
 from casino.core.refusals import NotFound, WrongState
 from games.rounds.live_bets import first_bettors
 from games.rounds.schemas import Beacon, Fairness
-from games.tables.models import Phase, Spin
+from games.tables.models import HashChain, Phase, Spin, SpinClock
 from games.tables.queries import require_table, spins_of
 
 
@@ -26,14 +26,28 @@ class Spins(PublicView):
         return self.get_paginated_response([spin_response(spin, now) for spin in spins])
 
 
+class HashChains(PublicView):
+    @route("list_hash_chains", {200: schemas.Page[schemas.HashChain]}, query=serializers.Paging)
+    def get(self, request: Request, slug: str) -> Response:
+        """The hash chains that the table has taken its server seeds from, newest first."""
+        require_table(slug)
+        chains = self.paginate(HashChain.objects.filter(table=slug), "-first_spin")
+        return self.get_paginated_response(
+            [
+                schemas.HashChain(each.first_spin, each.pk, each.last_spin, each.ending, each.ended_early)
+                for each in chains
+            ]
+        )
+
+
 class FirstBettors(PublicView):
     @route("get_first_bettors", {200: schemas.FirstBettors}, refuses=[WrongState])
     def get(self, request: Request, slug: str, number: int) -> Response:
-        """Whose seeds made a spin's, once it has been drawn. A bet's first event has its `table_seq` and seed."""
+        """Whose seeds made the client seed of a spin from before hash chains. It is empty for any other spin."""
         require_table(slug)
         if (spin := require_spin(slug, number)).phase == Phase.BETTING:
             raise WrongState("This spin has not been drawn yet.")
-        return Response(schemas.FirstBettors([] if spin.chain_id else first_bettors(spin.pk)))
+        return Response(schemas.FirstBettors([] if spin.chain_id or spin.hash_chain_id else first_bettors(spin.pk)))
 
 
 def require_spin(slug: str, number: int) -> Spin:
@@ -43,19 +57,31 @@ def require_spin(slug: str, number: int) -> Spin:
 
 
 def spin_response(spin: Spin, now: datetime) -> schemas.TableSpin:
+    beacon, running = Beacon.of(spin.beacon, spin.beacon_signature), spin.running_clock
     return schemas.TableSpin(
         game=spin.table_id,
         spin=spin.number,
         phase=spin.phase,
-        phase_ends_at=spin.ends_at,
+        phase_ends_at=None if spin.phase == Phase.RUNNING else spin.ends_at,
         betting_ends_at=spin.betting_ends_at,
         server_time=now,
         table_open=spin.is_turning,
         choosing=spin.choosing,
         rules_version=spin.rules_version,
         rules_hash=spin.rules_hash,
-        fairness=Fairness(
-            spin.pk, spin.client_seed, spin.number, spin.server_seed, Beacon.of(spin.beacon, spin.beacon_signature)
-        ),
-        outcome=msgspec.Raw(spin.outcome or "null"),
+        fairness=Fairness(spin.pk, spin.client_seed, spin.number, spin.server_seed, beacon, spin.chain_start),
+        outcome=msgspec.Raw(spin.shown_outcome or "null"),
+        clock=_clock_response(running) if running else None,
+    )
+
+
+def _clock_response(running: SpinClock) -> schemas.SpinClock:
+    return schemas.SpinClock(
+        tick=running.tick,
+        tick_at=running.tick_at,
+        tick_milliseconds=running.tick_length // timedelta(milliseconds=1),
+        drawable_through=running.drawable_through,
+        is_over=running.is_over,
+        players=running.players,
+        players_in=running.players_in,
     )

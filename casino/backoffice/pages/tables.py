@@ -28,6 +28,7 @@ from games.rounds.phase_cuts import cut_overlong_phases
 from games.rounds.queries import STALLED
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import by_hash
+from games.sdk.registry import installed
 from games.seeds.models import Commitment
 from games.tables.drand import MARGIN, QUICKNET
 from games.tables.models import LONGEST_PHASE_SECONDS, Spin, Table
@@ -44,8 +45,8 @@ _BEACON_AS_SHOWN = fields_of_row("relay_urls", "chain_id")
 
 class TimingsForm(ReasonForm):
     betting_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
-    spinning_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
-    picking_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
+    spinning_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS, required=False)
+    picking_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS, required=False)
     settled_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
     long_betting_is_meant = forms.BooleanField(required=False)
 
@@ -74,7 +75,7 @@ def set_beacon(table: Table, act: Act) -> None:
 
 def turn_beacon_off(table: Table, act: Act) -> None:
     stop_beacon(slug=table.pk, staff=act.staff, reason=act.reason, now=act.now)
-    act.say("From the next spin, its first bettors give the client seed.")
+    act.say("From the next spin, the table uses a fresh hash chain and no beacon.")
 
 
 def switch(table: Table, act: Act, *, is_open: bool) -> None:
@@ -88,7 +89,9 @@ def switch(table: Table, act: Act, *, is_open: bool) -> None:
 
 
 def save_timings(table: Table, act: Act) -> None:
-    seconds = {name: act.values[name] for name in _TIMINGS}
+    seconds = {name: act.values[name] for name in _timings_of(table)}
+    if missing := [name for name, value in seconds.items() if value is None]:
+        raise Invalid({name.removesuffix("_seconds").capitalize(): ["This field is required."] for name in missing})
     betting = seconds["betting_seconds"]
     is_long = betting > max(LONG_BETTING_SECONDS, table.betting_seconds)
     if table.chain_id and is_long and not act.values["long_betting_is_meant"]:
@@ -100,6 +103,12 @@ def save_timings(table: Table, act: Act) -> None:
         act.say("The timings are saved, and the current phase has been cut short to fit them.")
     else:
         act.say("The timings are saved. They apply from the next phase.")
+
+
+def _timings_of(table: Table) -> tuple[str, ...]:
+    """Return the timings that apply to a table. A game that counts ticks has no spinning or picking."""
+    engine = installed().engines.get(table.game.kind)
+    return ("betting_seconds", "settled_seconds") if engine and engine.timed_table else _TIMINGS
 
 
 def _lock_spins_and_table(table: Table) -> Model:
@@ -147,7 +156,9 @@ class Tables(Section):
             "quicknet": QUICKNET.hash,
             "relay_lines": "\n".join(table.relay_urls),
             "most_relays": MOST_RELAYS,
-            "timings": [(name, name.removesuffix("_seconds"), getattr(table, name)) for name in _TIMINGS],
+            "timings": [(name, name.removesuffix("_seconds"), getattr(table, name)) for name in _timings_of(table)],
+            "is_timed": _timings_of(table) != _TIMINGS,
+            "hash_chains": table.hash_chains.order_by("-first_spin")[:RECENT],
             "long_betting": LONG_BETTING_SECONDS,
             "longest": LONGEST_PHASE_SECONDS,
             **of_spins,
@@ -163,7 +174,7 @@ class Spins(Section):
     page_template = "backoffice/spin.html"
     when_empty = "An open table makes a spin as soon as a worker runs."
 
-    list_display = ("__str__", "opened_at", "phase", "landed_on")
+    list_display = ("__str__", "opened_at", "phase", "result")
     lookups = ("table",)
 
     def get_ordering(self, request: HttpRequest) -> tuple[str, ...]:
@@ -172,7 +183,7 @@ class Spins(Section):
     def page_context(self, request: HttpRequest, spin: Spin) -> dict[str, Any]:
         return _spin_context(spin)
 
-    def landed_on(self, spin: Spin) -> str:
+    def result(self, spin: Spin) -> str:
         return _landed_on(spin)
 
 
@@ -186,7 +197,7 @@ def _spin_context(spin: Spin) -> dict[str, Any]:
     return {
         "spin": spin,
         "stakes": [(book, bets, max(each.coins for each in bets.values())) for book, bets in stakes.items()],
-        "drawing": {"rules": ruleset.document, "outcome": json.loads(spin.outcome or "null")},
+        "drawing": {"rules": ruleset.document, "outcome": json.loads(spin.shown_outcome or "null")},
     }
 
 
@@ -211,6 +222,6 @@ def _with_totals(spins: list[Spin]) -> list[dict[str, Any]]:
 
 def _landed_on(spin: Spin) -> str:
     with suppress(OutOfOrder), calling_engine(spin.table_id):
-        if spin.outcome and (table := by_hash(spin.rules_hash).engine.table):
-            return table.describe(msgspec.json.decode(spin.outcome, type=table.outcome_type))
+        if (outcome := spin.shown_outcome) and (table := by_hash(spin.rules_hash).engine.table):
+            return table.describe(msgspec.json.decode(outcome, type=table.outcome_type))
     return ""

@@ -1,41 +1,21 @@
-import json
-from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
 
 import pytest
-from evenhand_originals.limbo.maths import DRAWS, bet_return, chance_of_reaching, multiplier
 
 from games.sdk import Invalid
 from games.sdk.testing import InvalidRules, assert_conforms, check_rules, play, shipped
 
 LIMBO = shipped("limbo")
-BUSTABIT = json.loads((Path(__file__).parent / "bustabit.json").read_text())["games"]
 
 
 def test_it_keeps_the_contract():
     assert_conforms("limbo", rounds=4_000)
 
 
-def test_the_formula_gives_the_results_that_bustabit_published():
-    uncapped = replace(LIMBO.rules, max100=10**18)
-    assert [multiplier(uncapped, game["r"]) for game in BUSTABIT] == [game["result100"] for game in BUSTABIT]
-
-
-def test_the_multiplier_has_a_floor_and_a_cap():
-    assert [multiplier(LIMBO.rules, drawn) for drawn in (0, DRAWS - 1)] == [100, 1_000_000]
-
-
-@pytest.mark.parametrize("target100", [101, 128, 777, 54_321, 1_000_000])
-def test_a_targets_chance_counts_exactly_the_draws_that_reach_it(target100):
-    first_winner = int(DRAWS * (1 - chance_of_reaching(LIMBO.rules, target100)))
-    assert multiplier(LIMBO.rules, first_winner - 1) < target100 <= multiplier(LIMBO.rules, first_winner)
-
-
 @pytest.mark.parametrize(("return100", "max100"), [(99, 200), (97, 3_001), (76, 1_234)])
 def test_the_extremes_are_those_of_every_target(return100, max100):
     rules = check_rules(LIMBO.document | {"return100": return100, "max100": max100})
-    returns = [bet_return(rules.rules, target100).rtp for target100 in range(101, max100 + 1)]
+    returns = [rules.rules.multipliers.bet_return(target100).rtp for target100 in range(101, max100 + 1)]
     [family] = rules.price.families
     assert (family.lowest.rtp, family.highest.rtp) == (min(returns), max(returns))
     assert (family.highest.rtp, family.top.top_award.pays) == (Fraction(return100, 100), Fraction(max100, 100))

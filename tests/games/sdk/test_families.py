@@ -80,7 +80,7 @@ def test_rules_check_gives_the_family(casino, tmp_path):
 
 def test_a_live_table_adds_up_bets_that_its_sheet_does_not_list(casino):
     player = new_player()
-    LiveTable("1", [player]).bet(player)
+    LiveTable("1").bet(player)
     wheel = published((round_ := RoundRow.objects.get()).game).ruleset
     unlisted = replace(wheel.price, sheet=replace(wheel.sheet, bets=()))
     [totals] = stakes_by_bet(round_.server_seed_hash, replace(wheel, find_price=lambda _: unlisted)).values()
@@ -132,7 +132,8 @@ def test_games_check_catches_a_tenfold_overpayment_on_targets_that_are_not_liste
 
 def test_games_check_catches_an_engine_that_takes_bets_beyond_its_family():
     def start(rules, bet):
-        return replace(LIMBO.start(replace(rules, max100=rules.max100 + 1), bet), rules=rules)
+        wider = replace(rules.multipliers, max100=rules.multipliers.max100 + 1)
+        return replace(LIMBO.start(replace(rules, multipliers=wider), bet), rules=rules)
 
     with engine_changed("limbo", start=start):
         assert "outside its family" in next(Simulation(check(DOCUMENT), 800).check(print))

@@ -32,9 +32,9 @@ class Command(CasinoCommand):
         with TemporaryFile() as spool:
             with files.reading(file) as stream:
                 checker = verifier.Verifier(reader.read(stream, spool), public_key, chain)
-            self._report(checker.results(lambda: reader.rounds_in(spool)), has_key=bool(public_key))
+            self._report(checker, checker.results(lambda: reader.rounds_in(spool)), has_key=bool(public_key))
 
-    def _report(self, results: Iterable[Result], *, has_key: bool) -> None:
+    def _report(self, checker: verifier.Verifier, results: Iterable[Result], *, has_key: bool) -> None:
         counts, unsigned = Counter[Status](), 0
         for result in results:
             counts[result.status] += 1
@@ -49,6 +49,12 @@ class Command(CasinoCommand):
             self.stdout.write(
                 "A round's seed is revealed when its player's seeds are rotated, by the player or by an operator, "
                 "or when its live spin ends. Export again after that."
+            )
+        if early_ends := list(checker.hash_chains.early_ends()):
+            self.stdout.write(documents.printable(" ".join(early_ends)))
+            self.stdout.write(
+                "A house ends a chain when it retires its seeds or changes a table's beacon. It could also do so to "
+                "avoid results that it had foreseen, so ask why if this happens often."
             )
         if unsigned:
             self.stdout.write(f"Rounds with no receipt, which no signature protects: {unsigned:,}.")
@@ -66,6 +72,8 @@ class Command(CasinoCommand):
 def _source_of_seed(round_: ExportedRound) -> str:
     if beacon := round_.fairness.beacon:
         return f"; its spin drew on beacon {beacon.round}"
+    if chain := round_.fairness.hash_chain:
+        return f"; its spin's seed is in the hash chain that began with spin {chain.first_spin:,}"
     if round_.first_bettors is None:
         is_live = round_.events[0].data.get("table_spin")
         return "; the file does not say whose seeds made its spin's, so that was not checked" if is_live else ""

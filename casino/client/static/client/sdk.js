@@ -6,6 +6,7 @@ export { amount, coins, number } from "./sdk/amounts.js";
 export { element, shape } from "./sdk/elements.js";
 export { choose, field, moveWithArrows, select, setTo, stakesOf, table } from "./sdk/fields.js";
 export { freeSpinsPrompt } from "./sdk/free-spins.js";
+export { drawMultiplier, targetField, times } from "./sdk/multipliers.js";
 export { drawReels, lineColour, lineDiagrams, spinReels, tumbleReels } from "./sdk/reels.js";
 export { sound } from "./sdk/sound.js";
 export { gettext, ngettext } from "./sdk/strings.js";

@@ -4,12 +4,12 @@ from games.sdk import BetFamily, Engine, Frequencies
 
 from . import guide, maths, play, rules
 
-TARGETS = BetFamily(
-    values=rules.targets,
+TARGETS = BetFamily[rules.Rules, play.State](
+    values=lambda rules: rules.multipliers.targets,
     bet=play.bet_on,
     value_of=play.target_of,
-    figures=maths.bet_return,
-    extremes=maths.extreme_targets,
+    figures=lambda rules, target100: rules.multipliers.bet_return(target100),
+    extremes=lambda rules: rules.multipliers.extreme_targets(),
 )
 
 ENGINE = Engine(

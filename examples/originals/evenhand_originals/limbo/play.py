@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 from games.sdk import Event, Node, Share, Stream, Turn, read_single_stake
 
-from .maths import DRAWS, multiplier
-from .rules import LOWEST_TARGET, Rules, bands, listed_targets
+from .rules import Rules, bands
 
 
 @dataclass(frozen=True)
@@ -48,12 +47,13 @@ class State:
 
 def start(rules: Rules, bet: Node) -> State:
     bet["selection"].fields("target100")
-    target100 = bet["selection"]["target100"].integer(LOWEST_TARGET, rules.max100)
+    targets = rules.multipliers.targets
+    target100 = bet["selection"]["target100"].integer(targets[0], targets[-1])
     return State(rules, target100, read_single_stake(rules.stakes, bet, "selection"))
 
 
 def decide(rules: Rules, state: State, stream: Stream) -> list[Event]:
-    result100 = multiplier(rules, stream.below(DRAWS))
+    result100 = rules.multipliers.draw(stream)
     return [MultiplierDrawn(result100, stream.cursor)]
 
 
@@ -74,7 +74,7 @@ def target_of(state: State) -> int:
 
 
 def every_bet(rules: Rules, stake: int) -> list[dict[str, object]]:
-    return [bet_on(stake, target100) for target100 in listed_targets(rules)]
+    return [bet_on(stake, target100) for target100 in rules.multipliers.listed_targets]
 
 
 def split(state: State) -> dict[str, Share]:

@@ -93,8 +93,18 @@ export function open({ rules }, { signal, say, live }) {
     say(live ? gettext("Bonus! Choose before the time is up, or you get the first.") : gettext("Bonus! Make your choice."));
     keepBonusInView();
     const choice = await choose(bonusPlace.querySelector(".options"), OPTION_NAMES[spot.bonus.type], until);
-    say(live ? gettext("You chose number {number}. The prizes show when everyone has chosen.", { number: choice + 1 }) : "");
+    markOption(choice);
+    say(live ? gettext("Sending your choice of number {number}…", { number: choice + 1 }) : "");
     return { type: "pick", choice };
+  }
+
+  function markOption(choice) {
+    bonusPlace.querySelectorAll(".options > li").forEach((option, index) => option.classList.toggle("picked", index === choice));
+  }
+
+  function showTaken({ choice }) {
+    markOption(choice);
+    say(gettext("You chose number {number}. The prizes show when everyone has chosen.", { number: choice + 1 }));
   }
 
   // The wheel stays where it last stopped.
@@ -116,5 +126,6 @@ export function open({ rules }, { signal, say, live }) {
     reset,
     show,
     ask,
+    showTaken,
   };
 }

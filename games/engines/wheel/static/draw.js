@@ -101,7 +101,7 @@ export function drawBonus(spot, bonus) {
   const result = !bonus.prizes ? (spot.bonus.type === "walk" ? gettext("rolling") : bonus.stops ? gettext("turning") : gettext("sealed"))
     : bonus.prize === null ? gettext("the prizes") : gettext("a prize of {prize}", bonus);
   const parts = spot.bonus.type === "tiles" ? [options(spot.bonus.count, bonus)]
-    : spot.bonus.type === "walk" ? drawWalk(spot.bonus, bonus.dice ?? []) : board(spot.bonus, bonus);
+    : spot.bonus.type === "walk" ? drawWalk(spot.bonus, bonus.dice ?? [], Boolean(bonus.prizes)) : board(spot.bonus, bonus);
   return element("figure", { class: `bonus ${spot.bonus.type}`, "data-theme": spot.bonus.theme },
     element("figcaption", {}, `${name}: ${result}`), ...parts);
 }

@@ -17,7 +17,7 @@ function ring(count) {
 }
 
 // `at` is a move, and `roll` the dice that are showing, if any.
-export function drawBoard({ squares, jail }, at, roll, visited = []) {
+export function drawBoard({ squares, jail }, at, roll, visited = [], isOver = false) {
   const { width, height, centreOf } = ring(squares.length);
   const places = squares.map((square, index) => {
     const [x, y] = centreOf(index);
@@ -28,12 +28,13 @@ export function drawBoard({ squares, jail }, at, roll, visited = []) {
       shape("text", { x, y, "font-size": face.length > 3 ? 9 : 12 }, face));
   });
   const [cx, cy] = centreOf(at.square);
-  const total = gettext("Total {total}", { total: number(at.total) }) + (at.factor > 1 ? gettext(", at ×{factor}", at) : "");
+  const total = isOver ? gettext("Prize {total}", { total: number(at.total) }) : gettext("Total {total}", { total: number(at.total) });
+  const below = isOver ? [] : [at.factor > 1 && gettext("Squares now pay ×{factor}", at), at.inJail && gettext("In jail")].filter(Boolean);
   const scale = Math.min(width, height) / 330;
   return shape("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": gettext("The token is on square {square}. {total}", { square: at.square, total }) },
     ...places, shape("circle", { class: "token", cx, cy, r: CELL / 2 - 1 }),
     shape("g", { transform: `translate(${width / 2} ${height / 2}) scale(${scale})` },
-      ...(roll ?? []).map(die), shape("text", { class: "total", y: 45 }, total), at.inJail && shape("text", { class: "total", y: 72 }, gettext("In jail"))));
+      ...(roll ?? []).map(die), shape("text", { class: "total", y: 45 }, total), ...below.map((line, index) => shape("text", { class: "total small", y: 72 + 22 * index }, line))));
 }
 
 const die = (face, index) => shape("g", { class: "die", transform: `translate(${index ? 6 : -54} -40)` },
@@ -41,12 +42,16 @@ const die = (face, index) => shape("g", { class: "die", transform: `translate(${
   ...PIPS[face].map((pip) => shape("circle", { cx: 12 + 12 * (pip % 3), cy: 12 + 12 * Math.floor(pip / 3), r: 4 })));
 
 // As it stands after these rolls, which may be none.
-export function drawWalk(game, dice) {
+export function drawWalk(game, dice, isOver) {
   const moves = movesOf(game, dice);
-  const lines = moves.map(({ steps, square, total, inJail }, index) => {
-    const values = { first: dice[index][0], second: dice[index][1], square, total: number(total) };
-    return element("li", {}, !steps ? gettext("{first} and {second}: still in jail", values)
-      : inJail ? gettext("{first} and {second}: sent to jail", values) : gettext("{first} and {second}: square {square}, total {total}", values));
+  const lines = moves.map(({ steps, square, factor, total, inJail }, index) => {
+    const before = moves[index - 1] ?? START;
+    const values = { first: dice[index][0], second: dice[index][1], square, factor, total: number(total), change: number(Math.abs(total - before.total)) };
+    const landing = !steps ? gettext("{first} and {second}: still in jail", values)
+      : inJail ? gettext("{first} and {second}: sent to jail", values)
+        : typeof game.squares[square] === "string" ? gettext("{first} and {second}: a tax of {tax} takes {change}, total {total}", { ...values, tax: game.squares[square].slice(1) })
+          : gettext("{first} and {second}: square {square} adds {change}, total {total}", values);
+    return element("li", {}, landing, factor > before.factor && `. ${gettext("Passing the start doubled the squares, to ×{factor}", values)}`);
   });
-  return [drawBoard(game, moves.at(-1) ?? START, dice.at(-1), moves.map((move) => move.square)), element("ul", { class: "notes" }, ...lines)];
+  return [drawBoard(game, moves.at(-1) ?? START, dice.at(-1), moves.map((move) => move.square), isOver), element("ul", { class: "notes" }, ...lines)];
 }

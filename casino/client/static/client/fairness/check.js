@@ -16,6 +16,12 @@ export async function recompute(rules, bet, seeds, actions) {
   return { outcome, seal: stream.sealed, stake: totalStake ? totalStake(rules, bet, outcome, actions) : firstStake };
 }
 
+// Returns the last outcome of a spin that unfolds on ticks.
+export async function recomputeTable(rules, seeds) {
+  const [{ playTable }, stream] = await Promise.all([load(rules.kind, "recompute"), Stream.open(seeds)]);
+  return playTable(rules, stream);
+}
+
 // `seal` is the one shown before the choice, where there was one. Returns the outcome, and each check with its result.
 export async function check(round, rules, seal) {
   // JSON that was saved without `actions` is of a round that could take only a pick, which its outcome shows.

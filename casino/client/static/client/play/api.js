@@ -10,6 +10,7 @@ export const TOKEN = "evenhand.token";
 
 const WRITE_PATIENCE = 30_000; // milliseconds
 const ATTEMPT_TIMEOUT = 20_000;
+const URGENT_TIMEOUT = 1200; // of a first attempt. Each later one gets a quarter more, so that a slow connection is answered in the end
 const NEVER_ABORTED = new AbortController().signal;
 
 // A tab keeps the token that it has read. It never takes up another tab's in the middle of a page.
@@ -42,13 +43,14 @@ const keysInDoubt = new Map();
 
 // Returns the answer's content, or throws a `Refusal`, whose `mayHaveArrived` says whether the request may have been carried out
 // all the same. Sending stops at `deadline`, and when `signal` aborts. A write gets an idempotency key unless `key` gives one.
-export async function call(method, path, body, { headers, key, signal = NEVER_ABORTED, deadline } = {}) {
+// A request that `isUrgent`, as a move at a live table is, is soon sent again, since a connection can die without a word.
+export async function call(method, path, body, { headers, key, signal = NEVER_ABORTED, deadline, isUrgent } = {}) {
   const request = { method, body: JSON.stringify(body), headers: { ...authorization(), ...headers } };
-  if (method === "GET") return send(path, request, signal, deadline ?? Infinity);
+  if (method === "GET") return send(path, request, signal, deadline ?? Infinity, isUrgent);
   const write = JSON.stringify([path, request]);
   request.headers["Idempotency-Key"] = key ?? keysInDoubt.get(write) ?? randomHex(16);
   try {
-    const content = await send(path, request, signal, deadline ?? deadlineFromNow());
+    const content = await send(path, request, signal, deadline ?? deadlineFromNow(), isUrgent);
     keysInDoubt.delete(write);
     return content;
   } catch (error) {
@@ -57,13 +59,15 @@ export async function call(method, path, body, { headers, key, signal = NEVER_AB
   }
 }
 
-async function send(path, request, signal, deadline) {
+async function send(path, request, signal, deadline, isUrgent) {
   const waitsOutRateLimit = request.method === "GET" || deadline === Infinity;
   let mayHaveArrived = false;
+  let timeout = isUrgent ? URGENT_TIMEOUT : ATTEMPT_TIMEOUT;
   try {
-    for (let pause = 250; Date.now() < deadline; pause = Math.min(2 * pause, 4000)) {
+    for (let pause = 250; Date.now() < deadline; pause = Math.min(2 * pause, isUrgent ? 250 : 4000)) {
       signal.throwIfAborted();
-      const { status, content, retryAfter = 0 } = await attempt(ROOT + path, request, signal, Math.min(ATTEMPT_TIMEOUT, deadline - Date.now()));
+      const { status, content, retryAfter = 0 } = await attempt(ROOT + path, request, signal, Math.min(timeout, deadline - Date.now()));
+      timeout = Math.min(1.25 * timeout, ATTEMPT_TIMEOUT);
       const isWalletsRefusal = content?.code === "wallet_unavailable";
       const isAnswer = status === 429 ? !waitsOutRateLimit : status < 502 || isWalletsRefusal || content?.code === "archive_unavailable";
       mayHaveArrived ||= status >= 500 && !isWalletsRefusal;

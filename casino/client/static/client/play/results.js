@@ -17,6 +17,7 @@ export function resultOf(round) {
 
 // Null for a round that its player finished.
 export function whoFinished({ finished_by: by, table_spin: isLive }) {
+  if (by === "support" && isLive) return gettext("The house had to replace its seeds during this spin, so your bet was finished for you, as the rules say.");
   if (by === "support") return gettext("Support finished this round for you. Any choice that was left was made as the rules say, without seeing the prizes.");
   if (!by) return null;
   return isLive ? gettext("Time was up, so the first option was taken for you.") : gettext("This round waited too long, so it was played out for you as the rules say.");

@@ -1,6 +1,7 @@
 // One round, checked. The server supplies the facts; this browser does the recomputing.
 
-import { betOf, check } from "../fairness/check.js";
+import { betOf, check, recomputeTable } from "../fairness/check.js";
+import { checkHashChain } from "../fairness/hash-chains.js";
 import { checkBeacon, checkBettors, dueAt } from "../fairness/live-spins.js";
 import { load } from "../games.js";
 import { coins, showAmountsIn } from "../sdk/amounts.js";
@@ -8,6 +9,7 @@ import { element } from "../sdk/elements.js";
 import { field } from "../sdk/fields.js";
 import { gettext } from "../sdk/strings.js";
 import * as api from "./api.js";
+import { earlyEndOf } from "./hash-chains.js";
 import { currencyOf, me } from "./player.js";
 import { whoFinished } from "./results.js";
 import { seedFields, seedsIn } from "./seed-fields.js";
@@ -27,14 +29,16 @@ export const rotation = (label, current) => form(label, [
 });
 
 // `seal` and `opened`, the first event, are known only for the player's own rounds.
-export async function report(round, signal, seal, opened) {
+// `waiting` is an element in which to show the progress of a long check.
+export async function report(round, signal, waiting, seal, opened) {
   if (round.status === "settled" && round.outcome === null) {
     return panel(gettext("Not checked"), element("p", {}, gettext("Its game is out of order. The round can be checked once that is mended.")));
   }
   const game = await api.get(`games/${encodeURIComponent(round.game)}/versions/${Number(round.rules_version)}`);
   const { draw } = await load(game.kind, "draw");
   const seeds = round.fairness;
-  const { outcome, verdict } = seeds.server_seed ? await recomputed(round, game.rules, seal, opened) : { outcome: round.outcome, verdict: await hidden(round) };
+  const { outcome, verdict } = seeds.server_seed ? await recomputed(round, game.rules, seal, opened, { signal, waiting }) : { outcome: round.outcome, verdict: await hidden(round) };
+  const ofTable = seeds.server_seed && game.live_only && await recomputeTable(game.rules, seeds);
   signal.throwIfAborted(); // or the next page would show its amounts in this round's currency
   const code = round.currency ?? "COIN";
   showAmountsIn(currencyOf(code) ?? { code: code === "COIN" ? code : gettext("of {code}’s smallest unit", { code }), decimals: 0 });
@@ -42,8 +46,10 @@ export async function report(round, signal, seal, opened) {
   const drawn = (shown) => element("div", { "data-kind": game.kind, "data-game": game.rules.variant_of ?? game.slug }, shown && draw(game.rules, shown, betOf(round)));
   return element("div", {}, verdict,
     panel(round.free_rounds ? gettext("{game}, for {stake}, free", values) : gettext("{game}, for {stake}", values),
-      furtherStakes(round), whoFinished(round) && element("p", {}, whoFinished(round)), drawn(outcome), facts([
+      furtherStakes(round), whoFinished(round) && element("p", {}, whoFinished(round)), drawn(outcome),
+      ofTable && element("div", { "data-kind": game.kind }, element("h3", {}, gettext("The whole spin")), draw(game.rules, ofTable)), facts([
         [gettext("Server seed’s hash"), seeds.server_seed_hash], [gettext("Server seed"), seeds.server_seed], [gettext("Client seed"), seeds.client_seed], [gettext("Nonce"), seeds.nonce],
+        ...seeds.hash_chain ? [[gettext("Hash chain’s commitment"), seeds.hash_chain.commitment]] : [],
         ...seeds.beacon ? [[gettext("Beacon’s round"), seeds.beacon.round], [gettext("Beacon’s signature"), seeds.beacon.signature]] : [],
       ])),
     seeds.server_seed && experiment(round, game.rules, drawn), seeds.server_seed && opened && forOthers(round));
@@ -63,10 +69,13 @@ function verdictOf(checks, right, wrong, ...more) {
   return verdict;
 }
 
-async function recomputed(round, rules, seal, opened) {
+async function recomputed(round, rules, seal, opened, work) {
   if (!crypto.subtle) throw new Error(gettext("A browser can check a round only on a secure (https) address."));
   const { outcome, checks } = await check(round, rules, seal);
-  if (round.table_spin || round.fairness.beacon || opened?.table_spin || (me && firstSaw(round))) checks.push(...await checkSpin(round, opened));
+  const isLive = round.table_spin || round.fairness.beacon || round.fairness.hash_chain || opened?.table_spin || (me && firstSaw(round));
+  const chains = isLive ? await api.everything(`tables/${encodeURIComponent(round.game)}/hash-chains`) : [];
+  const chain = chains.find((each) => each.first_spin <= round.table_spin);
+  if (isLive) checks.push(...await checkSpin(round, opened, chain, work));
   const asPlaced = me ? isAsPlaced(round) : undefined;
   if (asPlaced !== undefined) checks.push([gettext("The bet, rules, seeds and nonce are those that this browser noted before betting"), asPlaced]);
   const asSent = me ? tookMyActions(round) : undefined;
@@ -76,18 +85,33 @@ async function recomputed(round, rules, seal, opened) {
   return {
     outcome,
     verdict: verdictOf(checks, gettext("This round is right"), gettext("This round is wrong"),
-      element("p", {}, gettext("Below is the round as this browser computed it."), " ", caveat), round.fairness.beacon ? whenCommitted(round) : null),
+      element("p", {}, gettext("Below is the round as this browser computed it."), " ", caveat), round.fairness.beacon ? whenCommitted(round) : null,
+      chain?.ended_early && element("p", { class: "warning" }, earlyEndOf(chain))),
   };
 }
 
-async function checkSpin(round, opened) {
+// `chain` is the hash chain that the table lists for the round's spin, if it lists one.
+async function checkSpin(round, opened, chain, work) {
   if (round.table_spin !== round.fairness.nonce) return [[gettext("Its nonce is the number of its spin"), false]];
   const path = `tables/${encodeURIComponent(round.game)}/spins/${Number(round.table_spin)}`;
   const spin = opened ? null : await api.get(path);
   const committed = opened ? opened.beacon : spin.fairness.beacon && { ...spin.fairness.beacon, betting_ends_at: spin.betting_ends_at };
-  if (committed || round.fairness.beacon) return checkBeacon(round, committed);
+  const ofChain = chain || round.fairness.hash_chain ? await checkChain(round, chain, work) : [];
+  if (committed || round.fairness.beacon) return [...ofChain, ...await checkBeacon(round, committed)];
+  if (ofChain.length) return ofChain;
   const own = opened && { table_seq: opened.table_seq, client_seed: sentSeed(round) ?? opened.client_seed };
   return checkBettors(round, (await api.get(`${path}/first-bettors`)).results, own);
+}
+
+async function checkChain(round, listed, { signal, waiting }) {
+  const named = round.fairness.hash_chain;
+  if (named?.commitment !== listed?.commitment || named.first_spin !== listed.first_spin) return [[gettext("Its hash chain is the one that the table lists for its spin"), false]];
+  const bar = element("progress", {});
+  const label = element("label", {}, gettext("Following the hash chain back to its first spin…"), bar);
+  return checkHashChain(round, signal, (done) => {
+    bar.value = done;
+    waiting.append(label);
+  }).finally(() => label.remove());
 }
 
 // It rests on this device's clock, which may be wrong, so it is not among the checks.
@@ -101,7 +125,7 @@ function whenCommitted(round) {
 
 async function hidden(round) {
   const notYet = (...content) => panel(gettext("Not yet revealed"), ...content);
-  if (round.table_spin) return notYet(element("p", {}, gettext("A table reveals its seed once all the spin’s bets are settled.")));
+  if (round.table_spin) return notYet(element("p", {}, gettext("A table reveals its seed once the spin has settled.")));
   if (round.status !== "settled") return panel(gettext("Still open"), link(`game/${round.game}`, gettext("Finish the round"), "button"));
   return notYet(element("p", {}, gettext("Its server seed is hidden until you stop using it.")), rotation(gettext("Rotate my seeds, and check"), await api.get("seeds")));
 }

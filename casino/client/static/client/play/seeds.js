@@ -29,7 +29,7 @@ export async function onOwnPair(send, tell, patience, betAgain, mayRetry = true)
   upcoming.delete(me.id);
   try {
     const round = await send(seeds);
-    upcoming.set(me.id, round.table_spin ? seeds : { ...seeds, nonce: round.fairness.nonce + 1 });
+    upcoming.set(me.id, { ...seeds, nonce: round.fairness.nonce + 1 });
     return round;
   } catch (error) {
     if (error.problem?.code === "seeds_changed" && mayRetry) return onOwnPair(send, tell, patience, betAgain, false);
@@ -75,7 +75,7 @@ function offerToKeep({ server_seed_hash }, error, betAgain) {
 
 const placed = (round, seeds) => canonical([round.rules_hash, round.bets ?? round.stake, round.selection ?? null,
   seeds.server_seed_hash, seeds.nonce, round.table_spin ? null : seeds.client_seed,
-  ...seeds.beacon ? [seeds.beacon.chain, seeds.beacon.round] : []]);
+  ...seeds.beacon ? [seeds.beacon.chain, seeds.beacon.round] : [], ...seeds.hash_chain ? [seeds.hash_chain] : []]);
 
 // The request's `body`, the `rulesHash` and the `seeds` are as they were before the bet was sent, so that an answer on any others shows.
 // A live bet also has its `spin`, with its `fairness` and `seenAt`, the time when this browser first saw its commitment.
@@ -83,7 +83,7 @@ export async function noteBet(round, { body, rulesHash, seeds, spin }) {
   const { nonce } = round.fairness;
   const expected = spin?.fairness ?? (await wereUsed(seeds, nonce) ? { ...seeds, nonce } : seeds);
   note("bets", round.id, placed({ ...body, rules_hash: rulesHash }, expected));
-  if (spin) note("live", round.id, { clientSeed: seeds.client_seed, seenAt: spin.seenAt });
+  if (spin) note("live", round.id, { seenAt: spin.seenAt });
 }
 
 export const sentSeed = ({ id }) => notes("live")[id]?.clientSeed;

@@ -5,7 +5,6 @@ import {
   beat,
   coins,
   element,
-  field,
   gettext,
   number,
   select,
@@ -13,9 +12,10 @@ import {
   share,
   sound,
   stakesOf,
+  targetField,
+  times,
 } from "/static/client/sdk.js";
-import { gauge, verdictOn } from "./draw.js";
-import { asTyped, LOWEST_RESULT, LOWEST_TARGET, readTarget, times } from "./multipliers.js";
+import { gauge, LOWEST_RESULT, verdictOn } from "./draw.js";
 
 export const VERB = gettext("Play");
 export const HAS_AUTOPLAY = true;
@@ -34,30 +34,20 @@ const fact = (name, value) => element("div", {}, element("dt", {}, name), elemen
 
 export function open({ rules }, room) {
   const stake = select(gettext("Stake"), "stake", stakesOf(rules.stake));
-  const target = field(gettext("Target"), {
-    name: "target",
-    class: "limbo-input",
-    inputmode: "decimal",
-    autocomplete: "off",
-    value: asTyped(FIRST_TARGET),
-  });
-  const howToAim = gettext("Enter a target from {lowest} to {highest}, with at most two decimal places.", {
-    lowest: asTyped(LOWEST_TARGET),
-    highest: asTyped(rules.max100),
-  });
-  const chosenTarget = () => readTarget(rules, target.control.value);
+  const target = targetField(gettext("Target"), rules, { class: "limbo-input" });
+  target.write(FIRST_TARGET);
 
   const picture = element("div", {});
   const terms = element("div", { class: "limbo-terms", "aria-live": "polite" });
-  const paint = (result100, verdict) => picture.replaceChildren(gauge(rules, chosenTarget(), result100, verdict));
+  const paint = (result100, verdict) => picture.replaceChildren(gauge(rules, target.read(), result100, verdict));
   let hasClimbed = false;
 
   function showChoice() {
-    const target100 = chosenTarget();
+    const target100 = target.read();
     target.control.ariaInvalid = String(target100 === null);
     paint(LOWEST_RESULT);
     if (target100 === null) {
-      terms.replaceChildren(element("p", {}, howToAim));
+      terms.replaceChildren(element("p", {}, target.advice));
       return;
     }
     const facts = [
@@ -90,14 +80,14 @@ export function open({ rules }, room) {
     stage: element("div", { class: "stage" }, element("div", { class: "limbo-game" }, picture, terms)),
     controls: [stake, target],
     bet() {
-      const target100 = chosenTarget();
-      if (target100 === null) throw new Error(howToAim);
+      const target100 = target.read();
+      if (target100 === null) throw new Error(target.advice);
       return { stake: Number(stake.control.value), selection: { target100 } };
     },
     reset(bet) {
       hasClimbed = false;
       setTo(stake, bet.stake);
-      target.control.value = asTyped(bet.selection.target100);
+      target.write(bet.selection.target100);
       showChoice();
     },
     async show(outcome, { atOnce } = {}) {

@@ -1,7 +1,8 @@
 // An outcome as a picture, for the room, the fairness page and the admin.
 
-import { coins, element, gettext, number } from "/static/client/sdk.js";
-import { LOWEST_RESULT, times } from "./multipliers.js";
+import { coins, element, gettext, number, times } from "/static/client/sdk.js";
+
+export const LOWEST_RESULT = 100;
 
 // The scale is logarithmic, so that ×2 and ×2,000 can both be seen on it.
 function placed(rules, multiplier100, node) {

@@ -11,7 +11,7 @@ import { pagedRounds } from "./history.js";
 
 export async function fairness(main, signal, roundId) {
   main.append(element("h1", {}, gettext("Fairness")));
-  if (/^[0-9a-f-]{36}$/.test(roundId) && me) return main.append(await oneRound(roundId, signal));
+  if (/^[0-9a-f-]{36}$/.test(roundId) && me) return main.append(await oneRound(roundId, signal, main));
   main.append(element("p", {}, gettext("Each round follows from a server seed, committed to beforehand, and a client seed made in this browser. Once the server seed is revealed, this page recomputes the round by itself.")));
   if (me) main.append(element("div", { class: "columns" }, await yourSeeds(), panel(gettext("Your rounds"), ...await pagedRounds())));
   main.append(anyRound(signal));
@@ -31,9 +31,9 @@ async function yourSeeds() {
     ])));
 }
 
-async function oneRound(roundId, signal) {
+async function oneRound(roundId, signal, waiting) {
   const [round, events] = await Promise.all([api.get(`rounds/${roundId}`), api.everything(`rounds/${roundId}/events`)]);
-  return report(round, signal, events.find((event) => event.data.seal)?.data.seal ?? null, events[0].data);
+  return report(round, signal, waiting, events.find((event) => event.data.seal)?.data.seal ?? null, events[0].data);
 }
 
 function anyRound(signal) {
@@ -44,7 +44,7 @@ function anyRound(signal) {
     try {
       const round = JSON.parse(values.text.trim());
       if (!round.fairness.server_seed) throw new TypeError();
-      result.replaceChildren(await report(round, signal));
+      result.replaceChildren(await report(round, signal, result));
     } catch (error) {
       const isMalformed = [SyntaxError, TypeError, RangeError].some((kind) => error instanceof kind);
       throw isMalformed ? new Error(gettext("That is not a whole round with a revealed server seed.")) : error;

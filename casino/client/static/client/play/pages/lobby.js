@@ -60,12 +60,13 @@ function dailyCoins() {
 }
 
 function card(game) {
-  const { slug, name, kind, icon, rules, stake, enabled, live_table: hasTable } = game;
+  const { slug, name, kind, icon, rules, stake, enabled, live_table: hasTable, live_only: isLiveOnly } = game;
   const way = (room, text, look) => element("a", { href: `#/${room}/${slug}`, class: look, "aria-label": `${text}: ${name}` }, text);
   return element("li", { "data-kind": kind, "data-game": rules.variant_of ?? slug, class: !enabled && "closed" },
     element("div", { class: "art", "aria-hidden": "true" }, icon),
     element("h2", {}, name),
     element("p", { class: "muted" }, enabled ? gettext("Stakes of {min} to {max}", { min: stakesOf(stake)[0][1], max: stakesOf(stake).at(-1)[1] }) : gettext("Not taking bets")),
-    enabled && element("p", { class: "ways" }, way("game", gettext("Play"), "button play"), hasTable && way("table", gettext("Live"), "button live")),
-    element("p", { class: "links" }, enabled && !me?.excluded_until && way("practice", gettext("Practice")), rulesLink(game, gettext("Rules"), { "aria-label": `${gettext("Rules")}: ${name}` })));
+    enabled && element("p", { class: "ways" }, isLiveOnly ? way("table", gettext("Play live"), "button play") : way("game", gettext("Play"), "button play"),
+      hasTable && !isLiveOnly && way("table", gettext("Live"), "button live")),
+    element("p", { class: "links" }, enabled && !isLiveOnly && !me?.excluded_until && way("practice", gettext("Practice")), rulesLink(game, gettext("Rules"), { "aria-label": `${gettext("Rules")}: ${name}` })));
 }

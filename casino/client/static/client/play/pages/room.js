@@ -2,7 +2,6 @@
 
 import { betOf } from "../../fairness/check.js";
 import { load } from "../../games.js";
-import { coins } from "../../sdk/amounts.js";
 import { element } from "../../sdk/elements.js";
 import { field, select } from "../../sdk/fields.js";
 import { addShortcut } from "../../sdk/shortcuts.js";
@@ -14,6 +13,7 @@ import { forgetRound, rememberRound, unshownRound } from "../bets.js";
 import { me, playIn } from "../player.js";
 import { reminderAnswered } from "../reminder.js";
 import { Frame } from "../room/frame.js";
+import { FreeRoundsOffer } from "../room/free-rounds.js";
 import { givenSeeds } from "../room/given-seeds.js";
 import { move } from "../room/moves.js";
 import { practiceRounds, realRounds } from "../room/rounds.js";
@@ -35,6 +35,11 @@ async function enter(main, state, slug, query) {
   if (unshown) state.takeRound(unshown);
   // An open round goes on under the rules, and in the currency, that it began with.
   const [first, current] = [unshown || openRound(), await api.get(`games/${slug}`)];
+  if (current.live_only) {
+    signal.throwIfAborted();
+    history.replaceState(null, "", `#/table/${slug}`);
+    return reopen();
+  }
   const game = first && first.rules_version !== current.version ? await api.get(`games/${slug}/versions/${first.rules_version}`) : current;
   const kind = await load(game.kind, "controls");
   signal.throwIfAborted();
@@ -51,11 +56,10 @@ async function enter(main, state, slug, query) {
   const go = element("button", { class: "main" }, kind.VERB);
   if (kind.VERB_KEY) addShortcut(go, kind.VERB_KEY, signal);
   const stop = button(gettext("Stop autoplay"), () => ask(Object.assign(asked, { rounds: 0 })), "quiet");
-  const [offered, free] = [element("span", {}), button(gettext("Play a free round"), () => ask({ rounds: 1, grant: grant() }))];
-  // Free rounds have a button of their own, so that no press that was meant for one can stake anything.
-  const offer = element("p", { class: "offer" }, offered, free);
+  const freeRounds = new FreeRoundsOffer(state, slug, (grant) => ask({ rounds: 1, grant }));
+  const free = freeRounds.button;
   const autoplay = [[1, gettext("Off")], ...[10, 25, 50].map((count) => [count, ngettext("{count} round", "{count} rounds", count)])];
-  const fields = element("fieldset", {}, offer, ...view.controls, kind.HAS_AUTOPLAY && select(gettext("Autoplay"), "rounds", autoplay),
+  const fields = element("fieldset", {}, freeRounds.element, ...view.controls, kind.HAS_AUTOPLAY && select(gettext("Autoplay"), "rounds", autoplay),
     isPractice && kind.hasBonus?.(game.rules) && field(kind.BONUS_HINT ?? gettext("Show me a bonus"), { name: "bonus", type: "checkbox" }), go);
   const controls = element("form", { class: "controls", onsubmit }, fields, stop);
 
@@ -65,7 +69,6 @@ async function enter(main, state, slug, query) {
   let hasOtherButtons = false; // whether the player has had moves to make, or autoplay to stop
 
   const mayTakeFocus = () => document.activeElement === document.body || [controls, view.actions].some((part) => part?.contains(document.activeElement));
-  const grant = () => state.player?.free_rounds.find((each) => each.game === slug && each.left);
 
   function ask(what) {
     asked = what;
@@ -84,7 +87,7 @@ async function enter(main, state, slug, query) {
   }
 
   function draw() {
-    const [isBlocked, { left, stake } = {}] = [frame.showBlocker(), grant()];
+    const isBlocked = frame.showBlocker();
     fields.disabled = Boolean(asked || following || isBlocked || isOnlyForThatRound);
     view.stage.classList.toggle("in-play", fields.disabled);
     stop.hidden = !(asked?.rounds > 0 && controls.elements.rounds?.value > 1 && !asked.grant && !asked.seeds);
@@ -92,8 +95,7 @@ async function enter(main, state, slug, query) {
       hasOtherButtons = true;
       if (mayTakeFocus()) stop.focus({ preventScroll: true });
     }
-    offer.hidden = !left || Boolean(isBlocked);
-    if (left) offered.textContent = ngettext("{count} free round left, at {stake}.", "{count} free rounds left, at {stake}.", left, { stake: coins(stake) });
+    freeRounds.draw(isBlocked);
     const onStage = state.rounds.get(following);
     frame.holdBalanceIf(isSending || (onStage && (onStage.status === "pending" || isSettled(onStage))));
   }
@@ -107,7 +109,7 @@ async function enter(main, state, slug, query) {
       const placedAt = Date.now();
       isSending = true;
       draw();
-      const betAgain = asked.grant ? () => grant() && free.click() : () => go.click();
+      const betAgain = asked.grant ? () => freeRounds.grant && free.click() : () => go.click();
       const round = await source.bet(bet, { grant: asked.grant, betAgain }).finally(() => (isSending = false));
       signal.throwIfAborted();
       if (asked.grant) asked.grant.left -= 1;

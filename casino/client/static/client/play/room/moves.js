@@ -7,7 +7,7 @@ import { refusalOfFurtherStake } from "../refusals.js";
 import { costOf } from "./rounds.js";
 
 // Resolves once the round has moved on, to whether it was by this player's move here.
-export async function move({ id, next }, { state, view, source, frame }) {
+export async function move({ id, next, table_spin }, { state, view, source, frame }) {
   const [overtaken, hasMoved] = [new AbortController(), () => state.rounds.get(id).next?.step !== next.step];
   const stop = state.onChange(() => hasMoved() && overtaken.abort());
   state.signal.addEventListener("abort", () => overtaken.abort(), { signal: overtaken.signal });
@@ -17,7 +17,7 @@ export async function move({ id, next }, { state, view, source, frame }) {
       let action;
       try {
         action = await view.ask(next, overtaken.signal);
-        state.takeRound(await source.act({ id, next }, action));
+        state.takeRound(await source.act({ id, next, table_spin }, action));
         return true;
       } catch (error) {
         state.signal.throwIfAborted();

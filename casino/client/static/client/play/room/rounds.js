@@ -15,8 +15,8 @@ export const realRounds = (game, signal, tell) => ({
     const room = `${spin ? "table" : "game"}/${game.slug}`;
     const asked = { game: game.slug, rules_version: game.version, ...bet, table_spin: spin?.spin, free_rounds: grant?.id };
     const patience = { signal, deadline: api.deadlineFromNow() };
-    const send = (seeds) => sendBet(room, { body: { ...asked, server_seed_hash: seeds.server_seed_hash }, rulesHash: game.rules_hash, seeds, spin }, patience, tell);
-    const round = await onOwnPair(send, tell, patience, betAgain).catch((error) => {
+    const send = (seeds) => sendBet(room, { body: { ...asked, server_seed_hash: seeds?.server_seed_hash }, rulesHash: game.rules_hash, seeds, spin }, patience, tell);
+    const round = await (spin ? send() : onOwnPair(send, tell, patience, betAgain)).catch((error) => {
       if (error.problem?.code === "unanswered") error.message = gettext("The server could not be reached in time, so your bet was not placed.");
       throw error;
     });
@@ -25,10 +25,11 @@ export const realRounds = (game, signal, tell) => ({
   },
   // A move names its step, so it counts once however often it is sent. A free move is sent for as long as the player
   // stays in the room. One that stakes more has a bet's deadline, so that it is not taken long after it was asked for.
-  async act({ id, next }, action) {
+  async act({ id, next, table_spin: isLive }, action) {
     const deadline = costOf(action, next) ? api.deadlineFromNow() : Infinity;
-    const round = await api.post(`rounds/${id}/actions`, { step: next.step, action }, { signal, deadline });
-    noteAction(round, next.step, action);
+    const round = await api.post(`rounds/${id}/actions`, { step: next.step, action }, { signal, deadline, isUrgent: isLive });
+    // The server adds the tick of a timed action, and the note holds it to that.
+    noteAction(round, next.step, { ...round.actions[next.step], ...action });
     return round;
   },
 });

@@ -15,8 +15,9 @@ export const isHeldUp = (round) => !["pending", "awaiting_table"].includes(round
 export class RoomState {
   rounds = new Map();
   spin = null;
+  isCutOff = false; // whether the stream has ended since the last news of the spin
   #listeners = new Set();
-  #spinCameAt = 0;
+  #serversLead = 0;
   #isConnected = false;
   #mayHaveMissed = true;
 
@@ -40,16 +41,23 @@ export class RoomState {
   }
 
   takeSpin(spin) {
-    const place = (each) => [each.spin, ["betting", "spinning", "picking", "settled"].indexOf(each.phase)];
-    const [[number, phase], [knownNumber, knownPhase]] = [place(spin), place(this.spin ?? spin)];
-    if (number < knownNumber || (number === knownNumber && phase < knownPhase)) return;
-    [this.spin, this.#spinCameAt] = [spin, performance.now()];
+    const place = (each) => [each.spin, ["betting", "spinning", "picking", "running", "settled"].indexOf(each.phase), each.clock?.tick ?? 0, each.clock?.tick_at ? 1 : 0];
+    const known = place(this.spin ?? spin);
+    if (place(spin).map((each, index) => each - known[index]).find(Boolean) < 0) return;
+    // The message that was least delayed tells the server's time best. Going by the latest would make a curve jump back.
+    const lead = Date.parse(spin.server_time) - performance.now();
+    this.#serversLead = spin.spin === this.spin?.spin && spin.phase === this.spin.phase ? Math.max(this.#serversLead, lead) : lead;
+    [this.spin, this.isCutOff] = [spin, false];
     this.changed();
   }
 
-  // By the server's clock. It is negative once the phase has overrun.
+  get serverTime() {
+    return performance.now() + this.#serversLead;
+  }
+
+  // By the server's clock. It is negative once the phase has overrun, and not a number while a spin is running.
   get millisecondsLeft() {
-    return Date.parse(this.spin.phase_ends_at) - Date.parse(this.spin.server_time) - (performance.now() - this.#spinCameAt);
+    return Date.parse(this.spin.phase_ends_at) - this.serverTime;
   }
 
   changed() {
@@ -82,7 +90,7 @@ export class RoomState {
       if (name === "table") this.takeSpin(data);
       if (changesFreeRounds(name, data, this.player)) this.catchUp().catch(complain);
     };
-    const onEnd = () => ([this.#isConnected, this.#mayHaveMissed] = [false, true]);
+    const onEnd = () => ([this.#isConnected, this.#mayHaveMissed, this.isCutOff] = [false, true, true]);
     followUpdates(this.signal, { table: this.spin?.game, onEvent, onEnd });
 
     let [isAsking, lateBefore] = [false, false];

@@ -1,0 +1,133 @@
+"""Counting the ticks of running spins.
+
+Every worker for play runs `count_ticks` in a loop of its own, and any of them may store the next tick. Only a worker's
+memory knows when a spin will end. A tick is committed before anyone is told of it, so if the workers stop, the spin
+stops with them, and nothing that was shown is ever taken back.
+"""
+
+import logging
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from django.db.models import F
+
+from casino.core import clock
+from casino.core.documents import canonical
+from casino.core.failures import refusal_for
+from casino.core.notifications import notify, table_channel
+from casino.core.scrubbing import hidden_draw
+from games.rounds.live_bets import open_bets_on
+from games.rules.queries import by_hash
+from games.sdk.spins import DrawnSpin, draw_spin
+from games.sdk.stream import Seeds
+from games.seeds import restores
+from games.seeds.vault import read_server_seed
+from games.tables.models import DRAW_AHEAD, Spin, SpinClock
+
+log = logging.getLogger(__name__)
+
+LONGEST_PAUSE_SECONDS = 0.2  # between looks for a clock that has been started
+SHORTEST_PAUSE_SECONDS = 0.02
+WARNING = timedelta(seconds=5)  # before a spin goes on after an outage
+LATE_START = timedelta(seconds=10)  # after the end of betting. A beacon can take most of that time
+RETRY = timedelta(seconds=5)
+
+_retry_at: dict[str, datetime] = {}  # for each spin that this process could not draw
+
+
+def count_ticks() -> float:
+    """Make one pass of the loop that counts ticks, and return the seconds until the next pass."""
+    if not (next_at := advance_clocks(now=clock.now())):
+        return LONGEST_PAUSE_SECONDS
+    return min(max((next_at - clock.now()).total_seconds(), SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS)
+
+
+def advance_clocks(*, now: datetime) -> datetime | None:
+    """Bring every running spin's tick up to this time, and return when the next tick has to be stored."""
+    next_times = []
+    for running in SpinClock.objects.filter(tick_at__isnull=False, is_over=False):
+        if _retry_at.get(running.pk, now) > now:
+            continue
+        try:
+            with hidden_draw:
+                next_times.append(_advance(running, _drawn_spin(running.pk), now))
+        except Exception as error:  # A spin that cannot be drawn must not stop the other tables' clocks.
+            if refusal_for(error):
+                raise
+            log.error("The clock of %s cannot advance, and is tried again", running.spin, exc_info=error)
+            _retry_at[running.pk] = now + RETRY
+    return min(next_times, default=None)
+
+
+def start(spin: Spin, running: SpinClock, now: datetime) -> None:
+    """Start a spin's clock. If an outage has made the spin late, its players get the same warning as in mid-spin."""
+    running.players = running.players_in = open_bets_on(spin.pk).count()
+    running.tick_at = now + WARNING if running.players and now > spin.ends_at + LATE_START else now
+    running.save(update_fields=["players", "players_in", "tick_at"])
+    notify(table_channel(spin.table_id))
+
+
+def interrupt_all() -> None:
+    """Record the tick that each running spin has reached, as seeds are retired. No clock runs until that is done."""
+    SpinClock.objects.update(interrupted_tick=F("tick"))
+
+
+def drawn(spin: Spin) -> DrawnSpin:
+    """Draw a spin whose client seed is known. The caller must be inside `hidden_draw`."""
+    return draw_spin(by_hash(spin.rules_hash), Seeds(read_server_seed(spin.pk), spin.client_seed or "", spin.number))
+
+
+@lru_cache(maxsize=64)
+def _drawn_spin(commitment: str) -> tuple[str, DrawnSpin]:
+    """Return a running spin's table and its draw, which cannot change."""
+    spin = Spin.objects.get(pk=commitment)
+    return spin.table_id, drawn(spin)
+
+
+def _advance(running: SpinClock, table_and_draw: tuple[str, DrawnSpin], now: datetime) -> datetime:
+    """Store the tick that is due, if one is, and return when the next one will be."""
+    table, draw = table_and_draw
+    if now < (next_at := _next_write_at(running, draw)) and not _is_misdated(running, now):
+        return next_at
+    with restores.play_transaction():
+        same = SpinClock.objects.filter(pk=running.pk, tick=running.tick, tick_at=running.tick_at)
+        is_outage, announced_before = now > next_at + DRAW_AHEAD or _is_misdated(running, now), running.announced_tick
+        _move_tick(running, draw, now, is_outage=is_outage)
+        is_news = is_outage or running.is_over or running.announced_tick > announced_before
+        if is_news and running.players_in:
+            running.players_in = open_bets_on(running.pk).count()
+        changed = ("tick", "tick_at", "outcome", "is_over", "players_in")
+        if not same.update(**{name: getattr(running, name) for name in changed}):
+            return now  # Another worker has stored this tick.
+        if running.is_over:
+            Spin.objects.filter(pk=running.pk).update(due_at=now)
+        restores.commit()
+        if is_news:
+            notify(table_channel(table))
+    return _next_write_at(running, draw)
+
+
+def _move_tick(running: SpinClock, draw: DrawnSpin, now: datetime, *, is_outage: bool) -> None:
+    """Move a clock, unsaved, to the present tick or, after an outage, only as far as clients may have drawn."""
+    assert running.tick_at
+    tick = running.drawable_through if is_outage else running.tick + (now - running.tick_at) // running.tick_length
+    tick = min(tick, draw.last_tick)
+    running.is_over = tick == draw.last_tick
+    if is_outage:
+        running.tick_at = now if running.is_over else now + WARNING
+    else:
+        running.tick_at = running.time_of(tick)
+    running.tick, running.outcome = tick, canonical(draw.outcome(tick)).decode()
+
+
+def _next_write_at(running: SpinClock, draw: DrawnSpin) -> datetime:
+    """Return when the next tick must be stored. While no bet is in, only the ticks that streams are told of are."""
+    tick = running.tick + 1 if running.players_in else running.announced_tick + running.ticks_between_announcements
+    next_at = running.time_of(min(tick, draw.last_tick))
+    assert next_at
+    return next_at
+
+
+def _is_misdated(running: SpinClock, now: datetime) -> bool:
+    """Return whether the tick was dated by a clock that has since been put back."""
+    return running.tick_at is not None and running.tick_at > now + WARNING + DRAW_AHEAD
