@@ -21,7 +21,7 @@ from tests.support.browser import enter, go_to
 from tests.support.play import command
 from tests.support.processes import eventually
 from tests.support.slots import shipped
-from tests.support.tables import LiveTable, outcome_of
+from tests.support.tables import TableBeforeHashChains, outcome_of
 
 pytestmark = pytest.mark.slow
 
@@ -64,9 +64,9 @@ def test_the_fairness_page_checks_a_spins_beacon(server, page, player, superuser
     expect(page.get_by_text("Not so: Its nonce is the number of its spin")).to_be_visible()
 
 
-def test_the_fairness_page_says_whose_seeds_made_a_spin(server, page):
+def test_the_fairness_page_says_whose_seeds_made_a_spin_that_has_no_hash_chain(server, page):
     first, *_, last = players = [new_player() for _ in range(4)]
-    table = LiveTable()
+    table = TableBeforeHashChains(players)
     rounds = [table.bet(player, {"1": 10})["id"] for player in players]
     table.run_to("settled")
     page.add_locator_handler(page.get_by_role("button", name="Switch account"), lambda button: button.click())
@@ -76,9 +76,12 @@ def test_the_fairness_page_says_whose_seeds_made_a_spin(server, page):
     ):
         enter(page, f"{server}/play/", player, f"fairness/{round_id}")
         expect(page.get_by_text(said)).to_be_visible()
-    table.turn(5)
-    round_id = table.bet(last, {"1": 10}, spin=2)["id"]
-    table.bet(first, {"1": 10}, spin=2)
+
+
+def test_the_fairness_page_notices_a_first_bettor_who_was_left_out(server, page):
+    table, last = TableBeforeHashChains(), new_player()
+    round_id = table.bet(last, {"1": 10})["id"]
+    table.bet(new_player(), {"1": 10})
     with patch.object(
         live_bets,
         "first_bets",

@@ -104,7 +104,7 @@ def test_a_cash_out_that_comes_too_late_is_never_shown_as_taken(page, player, ta
     page.route("**/actions", lambda route: (table.count_to(141), route.continue_()), times=1)
     page.get_by_role("button", name="Cash out").click()
     expect(page.get_by_text("That reached the server too late to count.")).to_be_visible()
-    table.land()
+    table.turn(600)  # The bet was last played at the end of betting, which this test has skipped to.
     assert expect_result(page, player)["payout"] == 0
 
 

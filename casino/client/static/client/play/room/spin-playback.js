@@ -27,6 +27,8 @@ export async function playBack(spin, { state, view, source, frame, roundOn, onSh
   }
 
   const ofTable = async () => (isGone() ? await api.get(`tables/${state.spin.game}/spins/${spin}`) : state.spin);
+  // After a lost connection, news of the next spin can come before news of the player's own round.
+  if (roundOn(spin) && !isSettled(roundOn(spin))) state.takeRound(await api.get(`rounds/${roundOn(spin).id}`));
   const own = roundOn(spin);
   const { outcome } = own && isSettled(own) && own.outcome ? own : await ofTable();
   frame.say();
