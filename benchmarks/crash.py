@@ -23,6 +23,7 @@ from benchmarks.report import ratio, say, target
 from benchmarks.streams import STREAMS, Listener, open_streams
 from benchmarks.system import System
 from casino.core.batches import MOST_AT_ONCE
+from casino.core.threads import in_thread
 from casino.players.credentials import start_session
 from casino.runtime.scheduling import allow_open_files
 from games.engines.crash.rules import TICK_MILLISECONDS
@@ -169,7 +170,7 @@ async def _watch(
     solo_tokens: Sequence[str],
 ) -> None:
     streams = await open_streams(system.port, tokens, spin.table_id, lambda: Watcher(flight))
-    flight.began_at, flight.ended_at = await asyncio.to_thread(_launch, spin)
+    flight.began_at, flight.ended_at = await in_thread(_launch, spin)
     servers = [await Connection.to(system.port) for _ in rounds]
     async with asyncio.timeout(flight.ended_at - time.time() + load.TIMEOUT_SECONDS), asyncio.TaskGroup() as tasks:
         tasks.create_task(_rush(flight, servers, rounds))

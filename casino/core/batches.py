@@ -5,11 +5,12 @@ at a time, with all that was asked during the last. A request on an idle system 
 """
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import Context
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from casino.core import clock
 from casino.core.refusals import Busy, Refusal
@@ -20,12 +21,20 @@ A = TypeVar("A")
 
 MOST_AT_ONCE = 100
 TIMEOUT_SECONDS = 1.5  # of waiting behind one batch
+RUSH = 40  # questions that are waiting or being answered
+LONGEST_GIVING_WAY_SECONDS, GIVING_WAY_POLL_SECONDS = 1, 0.02
 
 
 class Batches(Generic[Q, A]):
-    def __init__(self, work: Callable[[Sequence[Q], datetime], Sequence[A]]) -> None:
-        """`work` gives an answer for each question, in order. If it fails, it must be safe to do again."""
-        self._work = work
+    def __init__(
+        self, work: Callable[[Sequence[Q], datetime], Sequence[A]], *, gives_way_to: "Batches[Any, Any] | None" = None
+    ) -> None:
+        """`work` gives an answer for each question, in order. If it fails, it must be safe to do again.
+
+        While the more urgent batches that these give way to have a rush, each of these waits for up to a second.
+        """
+        self._work, self._gives_way_to = work, gives_way_to
+        self._unanswered = 0
         self._waiting: deque[tuple[Q, asyncio.Future[A]]] = deque()
         self._task: asyncio.Task[None] | None = None
 
@@ -33,12 +42,22 @@ class Batches(Generic[Q, A]):
         answer: asyncio.Future[A] = asyncio.Future()
         self._waiting.append((question, answer))
         self._task = self._task or asyncio.create_task(self._serve(), context=Context())
-        return await answer
+        self._unanswered += 1
+        try:
+            return await answer
+        finally:
+            self._unanswered -= 1
 
     async def _serve(self) -> None:
         while self._waiting:
+            await self._give_way()
             await self._answer([self._waiting.popleft() for _ in range(min(len(self._waiting), MOST_AT_ONCE))])
         self._task = None
+
+    async def _give_way(self) -> None:
+        until = time.monotonic() + LONGEST_GIVING_WAY_SECONDS
+        while self._gives_way_to and self._gives_way_to._unanswered >= RUSH and time.monotonic() < until:
+            await asyncio.sleep(GIVING_WAY_POLL_SECONDS)
 
     async def _answer(self, batch: Sequence[tuple[Q, asyncio.Future[A]]]) -> None:
         running = in_thread(self._work, [question for question, _ in batch], clock.now())

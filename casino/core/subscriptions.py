@@ -7,6 +7,7 @@ player's next bet need not wait for Redis before it is placed.
 import asyncio
 import math
 import time
+from collections import OrderedDict
 from contextlib import suppress
 from contextvars import Context
 from typing import Any, NoReturn
@@ -22,13 +23,18 @@ PING_SECONDS = 1
 PONG_TIMEOUT_SECONDS = 1.5
 MOST_UNREAD = 100
 UNSUBSCRIBE_EVERY_SECONDS = 5
+WOKEN_AT_ONCE = 100
 
 
 class Subscription:
-    """Receives pairs of channel and message. An empty message says only that something may have changed."""
+    """Receives pairs of channel and message. An empty message says only that something may have changed.
 
-    def __init__(self, *channels: str) -> None:
-        self.channels = channels
+    Thousands of streams can share one channel. So subscriptions that `take_turns` are given an empty message a few at a
+    time, and after all others, which lets the event loop serve requests in between.
+    """
+
+    def __init__(self, *channels: str, take_turns: bool = False) -> None:
+        self.channels, self.takes_turns = channels, take_turns
         self._unread: list[tuple[str, bytes]] = []
         self._arrival: asyncio.Future[None] | None = None
         _subscriber.add(self)
@@ -105,6 +111,7 @@ class _Subscriber:
         self._subscriptions: dict[str, set[Subscription]] = {}
         self.confirmed: set[str] = set()  # the channels that Redis is known to be sending
         self._added: set[str] = set()
+        self._in_line: OrderedDict[tuple[Subscription, str], None] = OrderedDict()  # for an empty message on a channel
         self._has_request, self._has_pong = asyncio.Event(), asyncio.Event()
         self._next_ping: _Ping | None = None
         self._task: asyncio.Task[NoReturn] | None = None
@@ -157,10 +164,26 @@ class _Subscriber:
         while True:
             match await connection.read_response(timeout=math.inf):
                 case [b"message", name, message]:
-                    for subscription in self._subscriptions.get(channel := name.decode(), ()):
-                        subscription.put(channel, message)
+                    self._deliver(name.decode(), message)
                 case [b"pong", _] | b"PONG":
                     self._has_pong.set()
+
+    def _deliver(self, channel: str, message: bytes) -> None:
+        had_line = bool(self._in_line)
+        for subscription in self._subscriptions.get(channel, ()):
+            if subscription.takes_turns and not message:
+                self._in_line[subscription, channel] = None
+            else:
+                subscription.put(channel, message)
+        if not had_line:
+            self._wake_next_in_line()
+
+    def _wake_next_in_line(self) -> None:
+        for _ in range(min(len(self._in_line), WOKEN_AT_ONCE)):
+            (subscription, channel), _ = self._in_line.popitem(last=False)
+            subscription.put(channel, b"")
+        if self._in_line:
+            asyncio.get_running_loop().call_soon(self._wake_next_in_line)
 
     async def _write(self, connection: AbstractConnection) -> NoReturn:
         self._added, unsubscribe_at = set(self._subscriptions), time.monotonic() + UNSUBSCRIBE_EVERY_SECONDS

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 START_SECONDS = 60
 RESTART_SECONDS = 2
+OUTBOX_CHECK_SECONDS = 2
 
 
 class Supervisor:
@@ -50,6 +51,7 @@ class Supervisor:
 
     def watch(self, revive_servers: Callable[[], None] = lambda: None) -> None:
         """Keep the children running, until another thread calls `stop`."""
+        check_outbox_at = 0.0
         while not self._stopping.wait(0.5):
             revive_servers()
             for child in self._children:
@@ -58,11 +60,16 @@ class Supervisor:
                     log.warning("%s has stopped. Starting it again.", child.name)
                     child.finish()
                     child.start()
-            with suppress(DatabaseError):  # The next pass asks again.
-                if self._awaits_outbox and "outbox" in roles_needed():
-                    self.start("worker", "--only=outbox")
-                    self._awaits_outbox = False
-            release_connection()
+            if self._awaits_outbox and time.monotonic() >= check_outbox_at:
+                check_outbox_at = time.monotonic() + OUTBOX_CHECK_SECONDS
+                self._start_outbox_if_needed()
+
+    def _start_outbox_if_needed(self) -> None:
+        with suppress(DatabaseError):  # A later pass asks again.
+            if "outbox" in roles_needed():
+                self.start("worker", "--only=outbox")
+                self._awaits_outbox = False
+        release_connection()
 
     def stop(self) -> None:
         """Ask all the children to stop, and wait until they have."""

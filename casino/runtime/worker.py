@@ -24,7 +24,7 @@ from casino.integrations import sending
 from casino.integrations.tasks import sweep_outbox
 from casino.runtime import cli, startup
 from casino.runtime.scheduling import collect_garbage_less_often
-from games.rounds.spin_clocks import count_ticks
+from games.rounds.spin_clocks import TickCounter
 from games.rounds.sweep import PlaySweep
 from games.rounds.table_scheduler import keep_time
 
@@ -89,7 +89,7 @@ class Loops(bootsteps.StartStopStep):
         if "play" in queues:
             self._start_thread("The sweep for rounds", PlaySweep(), role="play")
             self._start_thread("The live tables' clock", keep_time)
-            self._start_thread("The count of ticks", count_ticks)
+            self._start_thread("The count of ticks", TickCounter())
         if "audit" in queues:
             self._start_thread("The sweep for periodic tasks", AuditSweep(), role="audit")
         if "outbox" in queues:

@@ -8,7 +8,7 @@ recognised as repeats by their step.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from casino.core import rates
@@ -16,6 +16,7 @@ from casino.core.documents import digest, quote
 from casino.core.refusals import AlreadyChosen, NotFound, Refusal, Unauthenticated, WrongState
 from casino.core.sql import Statement, send
 from casino.players.credentials import SESSION_ENDED, still_live_sql
+from casino.players.wallets import balances_sql
 from games.rounds import funding, queries, store, updates, wallet_debits
 from games.rounds.bets import Bet, DebitBegun, PlayerLocked
 from games.rounds.checks import check_further_stake, require_no_debit_in_progress
@@ -23,8 +24,10 @@ from games.rounds.events import FinishOrdered, FurtherStakeTaken, Record
 from games.rounds.facts import Facts, FactsQuery
 from games.rounds.models import Actor, WalletDebit
 from games.rounds.play import act_for_the_player
+from games.rounds.queries import RoundView
 from games.rounds.state import Round, fold, opening_of
 from games.rounds.tasks import play_after_commit
+from games.rounds.updates import RoundUpdate
 from games.rounds.wallet_debits import Call
 from games.rules.faults import calling_engine
 from games.sdk import playing
@@ -53,7 +56,14 @@ class Move:
     debit_call: Call | None = None  # the call in which that wallet took the action's stake, once it has
 
 
-def take_actions(moves: Sequence[Move], now: datetime) -> list[Round | Refusal]:
+class Recorded(NamedTuple):
+    """A round after a move, and the update with which to answer the move's request."""
+
+    round: Round
+    update: RoundUpdate
+
+
+def take_actions(moves: Sequence[Move], now: datetime) -> list[Recorded | Refusal]:
     """Record a batch of actions in one transaction, and hand their rounds back to the workers.
 
     Return each move's round or refusal. A move whose round is locked is refused with `PlayerLocked`, so that it holds
@@ -64,7 +74,7 @@ def take_actions(moves: Sequence[Move], now: datetime) -> list[Round | Refusal]:
     with restores.play_transaction(*batch.statements):
         outcomes = [batch.decide(move) for move in moves]
         batch.commit()
-    return outcomes
+    return [each if isinstance(each, Refusal) else Recorded(each, batch.update_for(each)) for each in outcomes]
 
 
 class _Batch:
@@ -83,6 +93,7 @@ class _Batch:
         self._staked: dict[Bet, Round] = {}
         self._facts: dict[Bet, Facts] = {}
         self._debits: list[WalletDebit] = []
+        self._balances: Statement[dict[UUID, int]] | None = None
 
     def decide(self, move: Move) -> Round | Refusal:
         """Return the round after a move, unsaved, or the move's refusal."""
@@ -102,10 +113,19 @@ class _Batch:
             writes = [*writes, wallet_debits.begin_sql(self._debits)]
         if self._changed:
             writes = [*writes, store.save_sql(self._changed)]
+        if live := {round_.summary.wallet_id for round_ in self._changed if round_.summary.table_spin}:
+            writes = [*writes, balances := balances_sql(live)]
+            self._balances = balances
         if writes:
             restores.commit(*writes)
             play_after_commit(summaries := [round_.summary for round_ in self._changed])
             updates.announce(summaries)
+
+    def update_for(self, round_: Round) -> RoundUpdate:
+        """Return a committed round's update. No request waits for a live bet, so a changed one's has its response."""
+        if self._balances and round_.unsaved and round_.summary.table_spin:
+            return updates.with_response(RoundView(round_, self._balances.result[round_.summary.wallet_id], None))
+        return RoundUpdate.of(round_.summary)
 
     def _after(self, move: Move) -> Round:
         if move.token_hash not in self._live_tokens.result:

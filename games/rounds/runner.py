@@ -35,6 +35,7 @@ from ledger import operations as ledger
 log = logging.getLogger(__name__)
 
 BATCH_SIZE = 200
+SPIN_BATCH_SIZE = 500  # No request waits for a spin's bets, so their batches can be larger, and cheaper for each bet.
 SECONDS_PER_GAME = 0.5  # of CPU time in one batch. After that, a slow engine's other rounds are postponed
 POSTPONEMENT = timedelta(seconds=1)
 FIRST_RETRY = timedelta(seconds=5)
@@ -60,7 +61,7 @@ def play_rounds(round_ids: Collection[UUID], *, now: datetime) -> int:
 def play_batch(*, now: datetime, spin: ClosedSpin | None = None) -> int:
     """Play the solo rounds, or a spin's bets, that have been due longest. Return how many were claimed."""
     if spin:
-        claim = store.claim_bets_sql(spin.server_seed_hash, now, BATCH_SIZE, tick=spin.tick)
+        claim = store.claim_bets_sql(spin.server_seed_hash, now, SPIN_BATCH_SIZE, tick=spin.tick)
         return _claim_and_play(claim, spin, now)
     return _claim_and_play(store.claim_due_sql(now, BATCH_SIZE), SoloDealer(), now)
 

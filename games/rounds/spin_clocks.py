@@ -1,14 +1,17 @@
 """Counting the ticks of running spins.
 
-Every worker for play runs `count_ticks` in a loop of its own, and any of them may store the next tick. Only a worker's
+Every worker for play runs a `TickCounter` in a thread of its own, and any of them may store the next tick. Only a worker's
 memory knows when a spin will end. A tick is committed before anyone is told of it, so if the workers stop, the spin
 stops with them, and nothing that was shown is ever taken back.
 """
 
 import logging
+import threading
+import time
 from datetime import datetime, timedelta
 from functools import lru_cache
 
+from django.db import transaction
 from django.db.models import F
 
 from casino.core import clock
@@ -26,20 +29,30 @@ from games.tables.models import DRAW_AHEAD, Spin, SpinClock
 
 log = logging.getLogger(__name__)
 
-LONGEST_PAUSE_SECONDS = 0.2  # between looks for a clock that has been started
+LONGEST_PAUSE_SECONDS = 0.2  # between looks for a clock that this process has started
+LOOK_EVERY = timedelta(seconds=1)  # for a clock that another process has started
 SHORTEST_PAUSE_SECONDS = 0.02
 WARNING = timedelta(seconds=5)  # before a spin goes on after an outage
 LATE_START = timedelta(seconds=10)  # after the end of betting. A beacon can take most of that time
 RETRY = timedelta(seconds=5)
 
 _retry_at: dict[str, datetime] = {}  # for each spin that this process could not draw
+_has_started_one = threading.Event()
 
 
-def count_ticks() -> float:
-    """Make one pass of the loop that counts ticks, and return the seconds until the next pass."""
-    if not (next_at := advance_clocks(now=clock.now())):
-        return LONGEST_PAUSE_SECONDS
-    return min(max((next_at - clock.now()).total_seconds(), SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS)
+class TickCounter:
+    """The loop that counts ticks. Call it to make one pass, and then wait for as many seconds as it returns."""
+
+    def __init__(self) -> None:
+        self._due_at = 0.0  # by `time.monotonic`
+
+    def __call__(self) -> float:
+        if time.monotonic() >= self._due_at or _has_started_one.is_set():
+            _has_started_one.clear()
+            next_at = advance_clocks(now=clock.now())
+            wait = min(next_at - clock.now(), LOOK_EVERY) if next_at else LOOK_EVERY
+            self._due_at = time.monotonic() + wait.total_seconds()
+        return min(max(self._due_at - time.monotonic(), SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS)
 
 
 def advance_clocks(*, now: datetime) -> datetime | None:
@@ -64,6 +77,7 @@ def start(spin: Spin, running: SpinClock, now: datetime) -> None:
     running.players = running.players_in = open_bets_on(spin.pk).count()
     running.tick_at = now + WARNING if running.players and now > spin.ends_at + LATE_START else now
     running.save(update_fields=["players", "players_in", "tick_at"])
+    transaction.on_commit(_has_started_one.set)
     notify(table_channel(spin.table_id))
 
 

@@ -37,18 +37,18 @@ def announce(changed: Iterable[Summary]) -> None:
 
 def announce_results(played: Iterable[RoundView]) -> None:
     """Publish the responses for solo rounds that a worker has played, once its transaction has committed."""
-    publish((results_channel(each.player_id), _encode(each)) for each in map(_with_response, played))
+    publish((results_channel(each.player_id), _encode(each)) for each in map(with_response, played))
 
 
 def read(round_ids: Collection[UUID]) -> Mapping[UUID, RoundUpdate]:
     """Return an update, with its response, for each of these rounds that is in the database."""
-    return {round_id: _with_response(view) for round_id, view in queries.show_hot(round_ids).items()}
+    return {round_id: with_response(view) for round_id, view in queries.show_hot(round_ids).items()}
 
 
 def read_anywhere(round_id: UUID) -> RoundUpdate | None:
     """Return an update for a round that may be archived. This can be slow, so it must not be part of a batch."""
-    return next(map(_with_response, queries.show([round_id]).values()), None)
+    return next(map(with_response, queries.show([round_id]).values()), None)
 
 
-def _with_response(view: RoundView) -> RoundUpdate:
+def with_response(view: RoundView) -> RoundUpdate:
     return RoundUpdate.of(view.round.summary, msgspec.json.encode(round_response(view)))

@@ -93,7 +93,7 @@ def test_bets_racing_the_close_are_each_in_the_spin_or_refused():
 
 
 def test_many_workers_at_once_spin_once_and_pay_once(monkeypatch):
-    monkeypatch.setattr(runner, "BATCH_SIZE", 2)
+    monkeypatch.setattr(runner, "SPIN_BATCH_SIZE", 2)
     players = [new_player() for _ in range(9)]
     table = LiveTable("hunt")
     for player in players:
@@ -146,7 +146,7 @@ def test_a_table_is_neither_blamed_nor_put_off_while_seeds_are_being_retired(cap
 
 
 def test_a_solo_round_does_not_wait_for_a_spins_bets(monkeypatch):
-    monkeypatch.setattr(runner, "BATCH_SIZE", 2)
+    monkeypatch.setattr(runner, "SPIN_BATCH_SIZE", 2)
     solo, *players = [new_player() for _ in range(7)]
     table = LiveTable("1")
     for player in players:

@@ -28,8 +28,9 @@ def running_in_real_time():
     is_over = threading.Event()
 
     def run():
+        count_ticks = spin_clocks.TickCounter()
         while not is_over.wait(0.05):
-            spin_clocks.count_ticks(), table_scheduler.keep_time()
+            count_ticks(), table_scheduler.keep_time()
         connection.close()
 
     (thread := threading.Thread(target=run)).start()

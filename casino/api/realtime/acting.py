@@ -10,8 +10,8 @@ from casino.core.refusals import Refusal, WalletUnavailable
 from casino.integrations.wallets.betting import give_stake_back, take_stake
 from casino.players.credentials import Identity, hash_of
 from games.rounds import actions, wallet_debits
+from games.rounds.actions import Recorded
 from games.rounds.bets import DebitBegun
-from games.rounds.state import Round
 from games.sdk.events import Action
 
 
@@ -22,7 +22,7 @@ async def record_action(
     action: Action | Mapping[str, object],
     step: int | None,
     before_waiting: Callable[[], None],
-) -> Round:
+) -> Recorded:
     """Return the round after an action, or raise its refusal. `before_waiting` is called before waiting for a wallet.
 
     If the operator's wallet takes a further stake and the action is not recorded with it, the stake is given back.
@@ -37,8 +37,8 @@ async def record_action(
         wallet_token=identity.wallet_token,
     )
 
-    async def attempt() -> Round:
-        if isinstance(outcome := await _moves.ask(move), Refusal):
+    async def attempt() -> Recorded:
+        if isinstance(outcome := await moves.ask(move), Refusal):
             raise outcome
         return outcome
 
@@ -50,13 +50,14 @@ async def record_action(
     call = await take_stake(request, identity.wallet_id)
     move = replace(move, debit_call=call)
     try:
-        round_ = await retry_while_held_up(attempt, before_waiting)
+        recorded = await retry_while_held_up(attempt, before_waiting)
     except Refusal as refusal:
         await give_stake_back(call, refusal, identity.wallet_id)
         raise
-    if not round_.unposted_entries:  # This debit was abandoned, and a repeat of the action has been recorded since.
+    # If nothing was staked, this debit was abandoned, and a repeat of the action has been recorded since.
+    if not recorded.round.unposted_entries:
         await give_stake_back(call, WalletUnavailable(wallet_debits.UNAVAILABLE), identity.wallet_id)
-    return round_
+    return recorded
 
 
-_moves = Batches(actions.take_actions)
+moves = Batches(actions.take_actions)

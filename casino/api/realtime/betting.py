@@ -11,6 +11,7 @@ from functools import partial
 from typing import TypeVar
 
 from casino.api.admission import Backlog
+from casino.api.realtime import acting
 from casino.api.realtime.retries import retry_while_held_up
 from casino.core import incidents, rates
 from casino.core.batches import Batches
@@ -94,5 +95,5 @@ def _run_batch(
 
 
 _backlog = Backlog()
-_acceptances = Batches(partial(_run_batch, accept_bets))
+_acceptances = Batches(partial(_run_batch, accept_bets), gives_way_to=acting.moves)
 _debits = Batches(partial(_run_batch, begin_debits))

@@ -12,8 +12,8 @@ from datetime import datetime
 import msgspec
 from django.conf import settings
 
+from casino.api.realtime import acting
 from casino.api.realtime.table_cache import TableCache
-from casino.api.views.tables import spin_response
 from casino.core import clock
 from casino.core.batches import Batches
 from casino.core.ids import first_id
@@ -62,9 +62,9 @@ class TableEvents:
         self._sent = b""
 
     async def events_after(self, _messages: Sequence[bytes]) -> bytes:
-        spin = await self._table.spin(now := clock.now())
-        before, self._sent = self._sent, msgspec.json.encode(spin_response(spin, spin.opened_at))
-        return b"" if self._sent == before else _event("table", msgspec.json.encode(spin_response(spin, now)))
+        news = await self._table.news(clock.now())
+        before, self._sent = self._sent, news.timeless
+        return b"" if self._sent == before else _event("table", news.response)
 
 
 class EventStream:
@@ -78,7 +78,8 @@ class EventStream:
         self._owners = [address, player.token] if player else [address]
         _open.update(self._owners)
         self._sources = [source for source in (table, player) if source]
-        self._subscription = Subscription(*(channel for source in self._sources for channel in source.channels))
+        channels = [channel for source in self._sources for channel in source.channels]
+        self._subscription = Subscription(*channels, take_turns=True)
         self._loop = asyncio.get_running_loop()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
@@ -125,4 +126,4 @@ def _read_changes(asked: Sequence[tuple[str, Cursor]], now: datetime) -> list[Ch
     return [each if player else None for player, each in zip(players, changes, strict=True)]
 
 
-_reads = Batches(_read_changes)
+_reads = Batches(_read_changes, gives_way_to=acting.moves)

@@ -2,7 +2,11 @@
 
 import asyncio
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
+import msgspec
+
+from casino.api.views.tables import spin_response
 from casino.core import clock
 from casino.core.notifications import table_channel
 from casino.core.subscriptions import Subscription
@@ -12,6 +16,16 @@ from games.tables.queries import latest_spin, require_table
 
 QUICKEST_RECHECK = timedelta(seconds=1)
 SLOWEST_RECHECK = timedelta(seconds=10)
+FRESH_FOR = timedelta(milliseconds=10)  # how old a response's `server_time` may be
+
+
+class TableNews(NamedTuple):
+    """A spin as JSON, at one moment."""
+
+    spin: Spin
+    at: datetime
+    timeless: bytes  # without the present time, to tell whether anything else has changed
+    response: bytes
 
 
 class TableCache:
@@ -19,11 +33,20 @@ class TableCache:
         self.slug, self.changes = slug, Subscription(table_channel(slug))
         self._read: asyncio.Future[Spin] | None = None
         self._read_at = clock.now()
+        self._news: TableNews | None = None
 
     async def spin(self, now: datetime) -> Spin:
         if self.changes.take() or self._read is None or self._has_expired(self._read, now):
             self._read, self._read_at = in_thread(latest_spin, self.slug), now
-        return await asyncio.shield(self._read)
+        return self._read.result() if self._read.done() else await asyncio.shield(self._read)
+
+    async def news(self, now: datetime) -> TableNews:
+        """Return the current spin for a stream. Thousands of streams ask at once, so they share one encoding of it."""
+        spin = await self.spin(now)
+        if not (self._news and self._news.spin is spin and self._news.at <= now < self._news.at + FRESH_FOR):
+            timeless, response = (msgspec.json.encode(spin_response(spin, at)) for at in (spin.opened_at, now))
+            self._news = TableNews(spin, now, timeless, response)
+        return self._news
 
     def _has_expired(self, read: asyncio.Future[Spin], now: datetime) -> bool:
         """Return whether to read again, in case a notification was lost, or for a tick that is not announced.

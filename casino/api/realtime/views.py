@@ -95,11 +95,11 @@ class ActionView(AsyncView):
         async def record() -> RoundUpdate:
             token = bearer_token(self.request)
             try:
-                round_ = await record_action(self.identity, token, round_id, action, step, self.slot.release)
+                recorded = await record_action(self.identity, token, round_id, action, step, self.slot.release)
             except refusals.NotFound:
                 await read_round(self.identity.player_id, round_id)  # which raises the same, unless it is archived
                 raise refusals.WrongState("This round settled long ago, and takes no action.") from None
-            return RoundUpdate.of(round_.summary)
+            return recorded.update
 
         seconds = preferred_wait_seconds(self.request, POST_WAIT_SECONDS)
         return _round_response(await wait_for_worker(self, record, seconds), 200)
