@@ -231,9 +231,16 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"()": "casino.core.logs.Plain"}, "json": {"()": "casino.core.logs.Json"}},
-    "filters": {"faults": {"()": "casino.core.logs.FaultsOnly"}},
+    "filters": {
+        "faults": {"()": "casino.core.logs.FaultsOnly"},
+        "outages": {"()": "casino.core.logs.BrokerOutageAsWarning"},
+    },
     "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": env.one_of("CASINO_LOG_FORMAT", "json", "plain")}
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": env.one_of("CASINO_LOG_FORMAT", "json", "plain"),
+            "filters": ["outages"],
+        }
     },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

@@ -5,6 +5,8 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 
 import msgspec
+from kombu.exceptions import KombuError
+from redis import RedisError
 
 from casino.core import scrubbing
 
@@ -27,6 +29,17 @@ class FaultsOnly(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         return getattr(record, "status_code", 500) == 500
+
+
+class BrokerOutageAsWarning(logging.Filter):
+    """Lowers the errors that Celery logs when it loses Redis. It reconnects by itself, so no person need act."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno > logging.WARNING and record.name.startswith(("celery.", "kombu.")):
+            causes = [error_of(record), *(record.args or ())]
+            if any(isinstance(each, RedisError | KombuError | ConnectionError | TimeoutError) for each in causes):
+                record.levelno, record.levelname = logging.WARNING, "WARNING"
+        return True
 
 
 class Plain(logging.Formatter):

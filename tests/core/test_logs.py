@@ -11,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from unittest.mock import Mock
 
 import pytest
+from redis import ConnectionError as RedisConnectionError
+from redis import ReadOnlyError
 
 from casino import environment
 from casino.core import logs, scrubbing
@@ -200,3 +202,18 @@ def test_a_setting_that_lacks_its_package_or_is_malformed_is_refused(monkeypatch
     for read, package in ((environment.sentry_dsn, "sentry-sdk"), (environment.archive_url, "pyarrow")):
         with pytest.raises(UsageError, match=f"pip install {package}"):
             read("URL")
+
+
+@pytest.mark.parametrize(
+    ("logger", "error", "level"),
+    [
+        ("celery.worker.consumer.consumer", RedisConnectionError("refused"), "WARNING"),
+        ("kombu.asynchronous.hub", ReadOnlyError("a replica"), "WARNING"),
+        ("kombu.asynchronous.hub", KeyError("a fault"), "ERROR"),
+        ("casino.core.tasks", RedisConnectionError("not handled"), "ERROR"),
+    ],
+)
+def test_only_celerys_errors_about_a_lost_redis_are_lowered_to_warnings(logger, error, level):
+    record = logging.LogRecord(logger, logging.ERROR, "", 0, "Cannot connect: %r", (error,), None)
+    [handler] = [each for each in logging.getLogger().handlers if each.name == "stderr"]
+    assert (bool(handler.filter(record)), record.levelname) == (True, level)
