@@ -108,6 +108,7 @@ class _Batch:
         return round_
 
     def commit(self) -> None:
+        writes: Sequence[Statement[Any]]
         writes = funding.take_stakes_sql(self._staked, self._facts, self._now) if self._staked else []
         if self._debits:
             writes = [*writes, wallet_debits.begin_sql(self._debits)]

@@ -1,8 +1,8 @@
 """Counting the ticks of running spins.
 
-Every worker for play runs a `TickCounter` in a thread of its own, and any of them may store the next tick. Only a worker's
-memory knows when a spin will end. A tick is committed before anyone is told of it, so if the workers stop, the spin
-stops with them, and nothing that was shown is ever taken back.
+Every worker for play runs a `TickCounter` in a thread of its own, and any of them may store the next tick. Only a
+worker's memory knows when a spin will end. A tick is committed before anyone is told of it, so if the workers stop, the
+spin stops with them, and nothing that was shown is ever taken back.
 """
 
 import logging

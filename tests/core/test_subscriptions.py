@@ -40,3 +40,23 @@ def test_only_a_channel_that_the_process_is_not_on_waits_for_redis(casino, monke
     assert run_on_event_loop(twice()) == ((True, True), (False, True))
     eventually(lambda: channel.encode() not in redis.client().pubsub_channels())
     assert run_on_event_loop(hear_a_message(channel)) == (True, True)
+
+
+def test_a_crowd_is_woken_a_few_at_a_time_after_the_others_and_once_for_two_messages(casino, monkeypatch):
+    monkeypatch.setattr(subscriptions, "WOKEN_AT_ONCE", 2)
+
+    async def woken_in_each_turn():
+        channel, turns = str(uuid4()), []
+        everyone = [Subscription(channel), *(Subscription(channel, take_turns=True) for _ in range(5))]
+        subscriptions._subscriber._deliver(channel, b"")
+        turns.append([bool(each.take()) for each in everyone])
+        subscriptions._subscriber._deliver(channel, b"")
+        for _ in range(3):
+            await asyncio.sleep(0)
+            turns.append([len(each.take()) for each in everyone[1:]])
+        for each in everyone:
+            each.close()
+        return turns
+
+    first, *later = run_on_event_loop(woken_in_each_turn())
+    assert (first[0], sum(first[1:]), [sum(turn) for turn in later]) == (True, 2, [2, 2, 1])
