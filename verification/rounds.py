@@ -155,7 +155,9 @@ def _check_sources(rounds: Sequence[Round]) -> Iterator[Finding]:
     """Check that each round was played under published rules, on its player's seeds or its table's."""
     seed_pairs = SeedPair.objects.filter(pk__in={round_.opened.server_seed_hash for round_ in rounds})
     pairs = {row[0]: row[1:] for row in seed_pairs.values_list("pk", "player", "client_seed")}
-    spins = Spin.objects.in_bulk({round_.opened.server_seed_hash for round_ in rounds if round_.opened.table_spin})
+    spins = Spin.objects.select_related("hash_chain").in_bulk(
+        {round_.opened.server_seed_hash for round_ in rounds if round_.opened.table_spin}
+    )
     versions = RulesVersion.objects.filter(game__in={round_.opened.game for round_ in rounds})
     versions = versions.filter(number__in={round_.opened.rules_version for round_ in rounds})
     published = set(versions.values_list("game", "number", "rules_hash"))

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import Context
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from casino.core import clock
 from casino.core.refusals import Busy, Refusal
@@ -21,20 +21,19 @@ A = TypeVar("A")
 
 MOST_AT_ONCE = 100
 TIMEOUT_SECONDS = 1.5  # of waiting behind one batch
-RUSH = 40  # questions that are waiting or being answered
 LONGEST_GIVING_WAY_SECONDS, GIVING_WAY_POLL_SECONDS = 1, 0.02
 
 
 class Batches(Generic[Q, A]):
     def __init__(
-        self, work: Callable[[Sequence[Q], datetime], Sequence[A]], *, gives_way_to: "Batches[Any, Any] | None" = None
+        self, work: Callable[[Sequence[Q], datetime], Sequence[A]], *, gives_way: Callable[[], bool] = lambda: False
     ) -> None:
         """`work` gives an answer for each question, in order. If it fails, it must be safe to do again.
 
-        While the more urgent batches that these give way to have a rush, each of these waits for up to a second.
+        While `gives_way` says that there is more urgent work, each batch waits, for up to a second.
         """
-        self._work, self._gives_way_to = work, gives_way_to
-        self._unanswered = 0
+        self._work, self._gives_way = work, gives_way
+        self.unanswered = 0
         self._waiting: deque[tuple[Q, asyncio.Future[A]]] = deque()
         self._task: asyncio.Task[None] | None = None
 
@@ -42,11 +41,11 @@ class Batches(Generic[Q, A]):
         answer: asyncio.Future[A] = asyncio.Future()
         self._waiting.append((question, answer))
         self._task = self._task or asyncio.create_task(self._serve(), context=Context())
-        self._unanswered += 1
+        self.unanswered += 1
         try:
             return await answer
         finally:
-            self._unanswered -= 1
+            self.unanswered -= 1
 
     async def _serve(self) -> None:
         while self._waiting:
@@ -56,7 +55,7 @@ class Batches(Generic[Q, A]):
 
     async def _give_way(self) -> None:
         until = time.monotonic() + LONGEST_GIVING_WAY_SECONDS
-        while self._gives_way_to and self._gives_way_to._unanswered >= RUSH and time.monotonic() < until:
+        while self._gives_way() and time.monotonic() < until:
             await asyncio.sleep(GIVING_WAY_POLL_SECONDS)
 
     async def _answer(self, batch: Sequence[tuple[Q, asyncio.Future[A]]]) -> None:

@@ -30,7 +30,7 @@ def _resume_misdated_rounds(now: datetime) -> int:
     """Make due now each round that needs a worker and whose last event is dated in the future. Return their number."""
     future = now + clock.JUMP
     last_event = Commit.objects.filter(round=OuterRef("id"), head=OuterRef("head"), at__gt=future)
-    needs_a_worker = Q(status__in=[Status.PENDING, Status.AWAITING_TABLE]) | Q(failures__gt=0)
+    needs_a_worker = Q(status__in=[Status.PENDING, Status.AWAITING_TABLE]) | Q(failures__gt=0) | Q(due_tick__gte=0)
     misdated = OpenRound.objects.filter(needs_a_worker, Exists(last_event), due_at__gt=future)
     ids = misdated.values_list("id", flat=True)
     round_ids = [*ids.filter(SOLO)[:AT_A_TIME], *ids.filter(~SOLO)[:AT_A_TIME]]  # Each kind has its own index.

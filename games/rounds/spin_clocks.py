@@ -83,7 +83,7 @@ def start(spin: Spin, running: SpinClock, now: datetime) -> None:
 
 def interrupt_all() -> None:
     """Record the tick that each running spin has reached, as seeds are retired. No clock runs until that is done."""
-    SpinClock.objects.update(interrupted_tick=F("tick"))
+    SpinClock.objects.filter(interrupted_tick=0).update(interrupted_tick=F("tick"))
 
 
 def drawn(spin: Spin) -> DrawnSpin:

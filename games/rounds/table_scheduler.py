@@ -47,11 +47,12 @@ def keep_time() -> float:
 
 
 def advance_tables(*, now: datetime) -> bool:
-    """Take one step for each due table and spin, playing at most one batch of its bets. Return whether any moved."""
+    """Take one step for each due spin, such as playing a batch of its bets, and open one. Return whether any moved."""
     spins, tables = queries.due(now)
     moved = [_attempt(_step, Spin.objects.filter(pk=each), now) for each in spins]
-    moved += [_attempt(_open_spin, Table.objects.filter(pk=each), now) for each in tables]
-    return any(moved)
+    # Opening a spin can take a second, after which `now` is out of date. So the other tables wait for the next pass.
+    has_opened = any(_attempt(_open_spin, Table.objects.filter(pk=each), now) for each in tables)
+    return has_opened or any(moved)
 
 
 def _attempt(step: Callable[[QuerySet[M], datetime], bool], row: QuerySet[M], now: datetime) -> bool:
@@ -144,9 +145,9 @@ def _with_bets_to_play(spin: Spin, now: datetime) -> ClosedSpin | None:
     joined = SpinJoined(spin.client_seed, spin.beacon_signature)
     if spin.choosing:
         return ClosedSpin(spin.pk, joined, 0, choose_by=max(spin.ends_at, now) + spin.table.length_of(Phase.PICKING))
-    if running := spin.running_clock:
-        tick = END if running.is_over else running.tick
-        return ClosedSpin(spin.pk, joined, tick, interrupted_tick=running.interrupted_tick)
+    if ticks := getattr(spin, "clock", None):
+        tick = END if ticks.is_over else ticks.tick
+        return ClosedSpin(spin.pk, joined, tick, interrupted_tick=ticks.interrupted_tick)
     return ClosedSpin(spin.pk, joined, END)
 
 
@@ -176,7 +177,7 @@ def _attend_running(spin: Spin, running: SpinClock, now: datetime) -> bool:
     if running.tick_at is None:
         if store.any_bet_due(spin.pk, now + runner.POSTPONEMENT, tick=0):
             return False
-        spin_clocks.start(spin, running, now)
+        spin_clocks.start(spin, running, max(now, clock.now()))  # Other tables' steps may have taken a while.
     elif running.players_in:
         return False
     if not running.players_in:
@@ -235,12 +236,12 @@ def _settle(spin: Spin, now: datetime) -> None:
     if spin.phase != Phase.SETTLED:
         with hidden_draw:
             spin.outcome = canonical(drawn(spin).outcome(END)).decode()
-        if running := spin.running_clock:
-            running.delete()
         _begin(spin, Phase.SETTLED, now + spin.table.length_of(Phase.SETTLED))
         Table.objects.filter(pk=spin.table_id).update(due_at=spin.ends_at)
     spin.server_seed = spin.server_seed or read_server_seed(spin.pk)
     spin.due_at = now + RECHECK if open_bets_on(spin.pk).exists() else None
+    if not spin.due_at:  # Until now, a bet may have needed the tick on which it was interrupted.
+        SpinClock.objects.filter(spin=spin).delete()
 
 
 def _begin(spin: Spin, phase: Phase, ends_at: datetime) -> None:

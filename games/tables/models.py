@@ -172,7 +172,7 @@ class Spin(models.Model):
 
 
 class SpinClock(models.Model):
-    """How far a running spin has got. The row lasts only as long as that phase, and holds nothing about its future.
+    """How far a running spin has got. The row goes once its bets have settled, and holds nothing about its future.
 
     The stored tick is the truth: a tick is shown, and an action is taken on it, only after it has been committed here.
     """

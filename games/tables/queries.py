@@ -54,5 +54,6 @@ def stalled(since: datetime) -> list[str]:
     """Tables whose spin should have moved on by then, or whose next should have opened."""
     late = Spin.objects.filter(due_at__isnull=False, ends_at__lt=since).exclude(phase=Phase.SETTLED)
     late_tables = late.filter(clock__tick_at=None).values_list("table", flat=True)
-    stopped = SpinClock.objects.filter(tick_at__lt=since - F("tick_length")).values_list("spin__table", flat=True)
+    running = SpinClock.objects.filter(spin__phase=Phase.RUNNING)
+    stopped = running.filter(tick_at__lt=since - F("tick_length")).values_list("spin__table", flat=True)
     return sorted({*late_tables, *stopped, *due(since)[1]})

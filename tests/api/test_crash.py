@@ -11,6 +11,7 @@ from django.db import ProgrammingError
 
 from casino.core import clock
 from games.rounds import spin_clocks, store
+from games.rounds.clock_recovery import recover_play
 from games.rounds.models import OpenRound
 from games.tables.models import Spin, SpinClock
 from games.tables.queries import stalled
@@ -277,3 +278,24 @@ def test_staff_read_its_rounds_and_the_monitor_counts_one_bet_of_each_flight(pla
     assert "spinning_seconds" not in page
     found = assess(Watch.objects.get())
     assert [(each.bet, each.rounds, each.observed) for each in found.returns if each.rounds] == [("500", 1, 1.06)]
+
+
+def test_a_bet_that_is_held_up_until_after_the_crash_still_leaves_where_seeds_were_retired(player):
+    table = CrashTable()
+    round_id = table.bet(player)["id"]
+    table.launch(), table.count_to(116), command("seeds", "retire")
+    OpenRound.objects.update(due_at=table.now + timedelta(seconds=60))
+    table.stop_for(10), table.land()
+    assert (player.get(f"rounds/{round_id}")["outcome"], stalled(table.now + timedelta(seconds=2))) == (None, [])
+    table.turn(60)
+    assert player.get(f"rounds/{round_id}")["outcome"] == {"cashed_out100": 200, "payout": 400}
+    assert not SpinClock.objects.filter(spin__number=1).exists()
+
+
+def test_a_bet_that_joined_its_flight_under_a_fast_clock_is_paid_its_target(player):
+    table = CrashTable()
+    round_id = table.bet(player, target100=150)["id"]
+    table.turn(3600)
+    table.now = clock.now()
+    recover_play(table.now), spin_clocks.advance_clocks(now=table.now), table.fly_to(80)
+    assert player.get(f"rounds/{round_id}")["outcome"] == {"cashed_out100": 150, "payout": 300}

@@ -75,16 +75,15 @@ def test_one_whose_client_has_gone_does_not_stop_the_rest():
     assert asyncio.run(scenario()) == 0.25
 
 
-@pytest.mark.parametrize(("rush", "longest_seconds", "gives_way"), [(1, 30, True), (2, 30, False), (1, 0, False)])
-def test_batches_give_way_to_a_rush_of_more_urgent_ones_but_not_for_ever(monkeypatch, rush, longest_seconds, gives_way):
-    monkeypatch.setattr(batches, "RUSH", rush)
+@pytest.mark.parametrize(("longest_seconds", "is_urgent"), [(30, True), (30, False), (0, True)])
+def test_a_batch_gives_way_to_urgent_work_but_not_for_ever(monkeypatch, longest_seconds, is_urgent):
     monkeypatch.setattr(batches, "LONGEST_GIVING_WAY_SECONDS", longest_seconds)
+    urgent, must_wait = [True] * is_urgent, is_urgent and longest_seconds > 0
 
     async def is_held_up():
-        await (urgent := Reciprocals()).hold()
-        answer = asyncio.create_task(Batches(lambda asked, now: asked, gives_way_to=urgent.batches).ask("later"))
-        _, pending = await asyncio.wait([answer], timeout=0.2 if gives_way else 10)
-        urgent.go.set()
+        answer = asyncio.create_task(Batches(lambda asked, now: asked, gives_way=lambda: bool(urgent)).ask("later"))
+        _, pending = await asyncio.wait([answer], timeout=0.2 if must_wait else 10)
+        urgent.clear()
         return bool(pending), await answer
 
-    assert asyncio.run(is_held_up()) == (gives_way, "later")
+    assert asyncio.run(is_held_up()) == (must_wait, "later")

@@ -1,5 +1,6 @@
 """A subscription that has started misses no message, whether or not the process was still on its channel."""
 
+import asyncio
 from contextlib import closing
 from uuid import uuid4
 

@@ -77,7 +77,7 @@ def room_for_races(casino, settings, monkeypatch):
 
     for each in (authentication.PlayerAuthentication, authentication.OperatorAuthentication):
         monkeypatch.setattr(each, "share", 100)
-    for batches in (betting._acceptances, betting._debits, acting.moves):
+    for batches in (betting._acceptances, betting._debits, acting._moves):
         monkeypatch.setattr(batches, "ask", partial(alone, batches))
     monkeypatch.setattr(retries, "LOCK_TIMEOUT_SECONDS", 30)
     close_pool()

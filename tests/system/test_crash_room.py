@@ -144,3 +144,11 @@ def test_a_flight_outlasts_its_workers_and_goes_on_within_ten_ticks_of_where_it_
     assert cash_out(player, round_id)["actions"] == [{"type": "cash_out", "tick": resumed.tick}]
     eventually(lambda: player.balance > 10_000)
     assert findings() == set()
+
+
+def test_the_fairness_page_notices_a_flight_that_crashed_early(page, server, player, table, superuser):
+    round_id = table.bet(player)["id"]
+    table.launch(), table.land()
+    superuser("UPDATE tables_spin SET outcome = %s", '{"at100":120,"crash100":120,"tick":32}'), table.end_phase()
+    go_to(page, f"{server}/play/", f"fairness/{round_id}")
+    expect(page.locator(".checks .error")).to_have_text([re.compile("The table showed the result that follows")])

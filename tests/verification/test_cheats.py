@@ -15,7 +15,7 @@ from games.rounds.events import RoundSettled
 from games.sdk.spins import draw_spin
 from games.sdk.stream import Stream
 from games.seeds.vault import Vault
-from games.tables import drand, hash_chains, relays
+from games.tables import drand, hash_chains, relays, spin_seeds
 from games.tables.models import Spin
 from tests.support.api import new_player
 from tests.support.audit import audit_what_is_new, findings, halve_a_bingo_win, mend_bundles, rewrite_events
@@ -221,6 +221,16 @@ def test_swapping_a_seed_in_a_hash_chain(player, verdict, seed):
         table.end_phase()
     table.bet(player, spin=2), table.run_to("settled")
     assert ("not the one that its hash chain committed to" in verdict(player), codes()) == (True, {"spin_mismatch"})
+
+
+def test_swapping_a_whole_hash_chain(player, verdict, superuser):
+    table = LiveTable()
+    table.bet(player), table.run_to("settled"), superuser("DELETE FROM tables_hashchain")
+    begin = spin_seeds._begin_chain
+    with patch.object(spin_seeds, "_begin_chain", lambda table, first_spin, now: begin(table, 1, now)):
+        table.end_phase()
+    table.bet(player, spin=2), table.run_to("settled")
+    assert ("not the one that an earlier bet named" in verdict(player), "spin_mismatch" in codes()) == (True, True)
 
 
 @pytest.mark.parametrize("listed", [True, False], ids=["as the export lists it", "hidden from the export's list"])

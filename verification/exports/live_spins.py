@@ -21,12 +21,16 @@ class HashChains:
 
     def __init__(self, listed_starts: Mapping[str, Collection[int]]) -> None:
         self._walker, self._listed_starts = ChainWalker(), listed_starts
-        self._bet_on = defaultdict[str, set[int]](set)  # for each game, the first spins of the chains that bets name
+        # For each game, the commitment of each chain that a bet names, by the chain's first spin.
+        self._bet_on = defaultdict[str, dict[int, str]](dict)
 
     def faults(self, round_: Round, start: ChainStart) -> Iterator[str]:
         """Describe how a bet's seeds fail to follow from its spin's hash chain."""
         opened = round_.opened
-        self._bet_on[opened.game].add(start.first_spin)
+        if self._bet_on[opened.game].setdefault(start.first_spin, start.commitment) != start.commitment:
+            yield "Its hash chain is not the one that an earlier bet named for the same first spin."
+        if any(start.first_spin < first <= opened.nonce for first in self._listed_starts.get(opened.game, ())):
+            yield "Its hash chain had been replaced before its spin."
         if not self._walker.is_in_chain(start, opened.nonce, opened.server_seed_hash):
             yield "Its spin's seed is not the one that its hash chain committed to."
         if not round_.beacon and round_.client_seed not in (None, start.commitment):

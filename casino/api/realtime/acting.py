@@ -1,7 +1,10 @@
 """An action's path through the web process, with the call to an operator's wallet that a further stake may need."""
 
-from collections.abc import Callable, Mapping
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from uuid import UUID
 
 from casino.api.realtime.retries import retry_while_held_up
@@ -13,6 +16,9 @@ from games.rounds import actions, wallet_debits
 from games.rounds.actions import Recorded
 from games.rounds.bets import DebitBegun
 from games.sdk.events import Action
+
+RUSH = 40  # actions that are waiting or being recorded
+RUSH_SECONDS = 0.5  # for which a rush is put down to the last timed action
 
 
 async def record_action(
@@ -38,7 +44,7 @@ async def record_action(
     )
 
     async def attempt() -> Recorded:
-        if isinstance(outcome := await moves.ask(move), Refusal):
+        if isinstance(outcome := await _moves.ask(move), Refusal):
             raise outcome
         return outcome
 
@@ -60,4 +66,17 @@ async def record_action(
     return recorded
 
 
-moves = Batches(actions.take_actions)
+def has_rush() -> bool:
+    """Return whether a crowd is acting at a live table. Their actions are worth less with each tick that they wait."""
+    return _moves.unanswered >= RUSH and time.monotonic() < _timed_action_at + RUSH_SECONDS
+
+
+def _take_actions(moves: Sequence[actions.Move], now: datetime) -> list[Recorded | Refusal]:
+    global _timed_action_at
+    outcomes = actions.take_actions(moves, now)
+    if any(isinstance(each, Recorded) and each.round.ruleset.engine.timed_table for each in outcomes):
+        _timed_action_at = time.monotonic()
+    return outcomes
+
+
+_moves, _timed_action_at = Batches(_take_actions), -math.inf

@@ -95,5 +95,5 @@ def _run_batch(
 
 
 _backlog = Backlog()
-_acceptances = Batches(partial(_run_batch, accept_bets), gives_way_to=acting.moves)
+_acceptances = Batches(partial(_run_batch, accept_bets), gives_way=acting.has_rush)
 _debits = Batches(partial(_run_batch, begin_debits))

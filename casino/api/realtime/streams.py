@@ -126,4 +126,4 @@ def _read_changes(asked: Sequence[tuple[str, Cursor]], now: datetime) -> list[Ch
     return [each if player else None for player, each in zip(players, changes, strict=True)]
 
 
-_reads = Batches(_read_changes, gives_way_to=acting.moves)
+_reads = Batches(_read_changes, gives_way=acting.has_rush)

@@ -3,6 +3,7 @@
 import { betOf, check, recomputeTable } from "../fairness/check.js";
 import { checkHashChain } from "../fairness/hash-chains.js";
 import { checkBeacon, checkBettors, dueAt } from "../fairness/live-spins.js";
+import { canonical } from "../fairness/stream.js";
 import { load } from "../games.js";
 import { coins, showAmountsIn } from "../sdk/amounts.js";
 import { element } from "../sdk/elements.js";
@@ -37,8 +38,8 @@ export async function report(round, signal, waiting, seal, opened) {
   const game = await api.get(`games/${encodeURIComponent(round.game)}/versions/${Number(round.rules_version)}`);
   const { draw } = await load(game.kind, "draw");
   const seeds = round.fairness;
-  const { outcome, verdict } = seeds.server_seed ? await recomputed(round, game.rules, seal, opened, { signal, waiting }) : { outcome: round.outcome, verdict: await hidden(round) };
-  const ofTable = seeds.server_seed && game.live_only && await recomputeTable(game.rules, seeds);
+  const ofTable = seeds.server_seed && game.live_only && crypto.subtle && await recomputeTable(game.rules, seeds);
+  const { outcome, verdict } = seeds.server_seed ? await recomputed(round, game.rules, seal, opened, ofTable, { signal, waiting }) : { outcome: round.outcome, verdict: await hidden(round) };
   signal.throwIfAborted(); // or the next page would show its amounts in this round's currency
   const code = round.currency ?? "COIN";
   showAmountsIn(currencyOf(code) ?? { code: code === "COIN" ? code : gettext("of {code}’s smallest unit", { code }), decimals: 0 });
@@ -69,13 +70,14 @@ function verdictOf(checks, right, wrong, ...more) {
   return verdict;
 }
 
-async function recomputed(round, rules, seal, opened, work) {
+async function recomputed(round, rules, seal, opened, ofTable, work) {
   if (!crypto.subtle) throw new Error(gettext("A browser can check a round only on a secure (https) address."));
   const { outcome, checks } = await check(round, rules, seal);
   const isLive = round.table_spin || round.fairness.beacon || round.fairness.hash_chain || opened?.table_spin || (me && firstSaw(round));
   const chains = isLive ? await api.everything(`tables/${encodeURIComponent(round.game)}/hash-chains`) : [];
   const chain = chains.find((each) => each.first_spin <= round.table_spin);
   if (isLive) checks.push(...await checkSpin(round, opened, chain, work));
+  if (ofTable) checks.push(await checkTableOutcome(round, ofTable));
   const asPlaced = me ? isAsPlaced(round) : undefined;
   if (asPlaced !== undefined) checks.push([gettext("The bet, rules, seeds and nonce are those that this browser noted before betting"), asPlaced]);
   const asSent = me ? tookMyActions(round) : undefined;
@@ -88,6 +90,12 @@ async function recomputed(round, rules, seal, opened, work) {
       element("p", {}, gettext("Below is the round as this browser computed it."), " ", caveat), round.fairness.beacon ? whenCommitted(round) : null,
       chain?.ended_early && element("p", { class: "warning" }, earlyEndOf(chain))),
   };
+}
+
+// A bet that was lost looks the same however early its spin ended, so the spin's own outcome is checked too.
+async function checkTableOutcome(round, ofTable) {
+  const { outcome } = await api.get(`tables/${encodeURIComponent(round.game)}/spins/${Number(round.table_spin)}`);
+  return [gettext("The table showed the result that follows from the seeds"), canonical(outcome) === canonical(ofTable)];
 }
 
 // `chain` is the hash chain that the table lists for the round's spin, if it lists one.
