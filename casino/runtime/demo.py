@@ -168,11 +168,13 @@ class Demo:
 
 
 def _playable() -> list[tuple[str, list[Mapping[str, Any]]]]:
-    """Return each game, with those of its bets at the lowest stake that a demo player can always afford."""
+    """Return each solo game, with those of its bets at the lowest stake that a demo player can always afford."""
     found = []
     for version in (each for each in all_published() if each.enabled):
         with suppress(OutOfOrder), calling_engine(version.slug):
             rules = version.ruleset
+            if rules.engine.timed_table:
+                continue
             bets = rules.engine.every_bet(rules.rules, rules.stakes.allowed[0])
             if affordable := [bet for bet in bets if playing.start(rules, bet).stake <= LOW_BALANCE]:
                 found.append((version.slug, affordable))
