@@ -151,6 +151,7 @@ INSTALLED_APPS = [
     "casino.runtime",
     "casino.players",
     "games.conformance",
+    "games.jackpots",
     "games.rounds",
     "games.rules",
     "games.seeds",

@@ -19,11 +19,19 @@ class Kind(models.TextChoices):
     FROM_OPERATOR = "from_operator", "Taken by the operator's wallet"
     TO_OPERATOR = "to_operator", "Paid to the operator's wallet"
     CLOSED_DEBT = "closed_debt", "Debt closed by staff"
+    JACKPOT = "jackpot"
+    POT_CONTRIBUTION = "pot_contribution", "Contributions"
+    POT_RESET = "pot_reset", "Reset"
+    POT_AWARD = "pot_award", "Award"
+    POT_MOVE = "pot_move", "Moved from one jackpot to another"
     MINUTE = "minute"  # This moves no coins. It counts a minute in which the player bet, but not from this wallet.
 
 
 MIRRORING = (Kind.FROM_OPERATOR, Kind.TO_OPERATOR, Kind.CLOSED_DEBT)
+OF_POTS = (Kind.POT_CONTRIBUTION, Kind.POT_RESET, Kind.POT_AWARD, Kind.POT_MOVE)
+"""The kinds of transfer that change a progressive jackpot's pot, which is a wallet that belongs to no player."""
 
+ENTRIES_FOR_EACH_STAKE = 4
 ENTRY_NUMBERS = {
     Kind.FROM_OPERATOR: 1,
     Kind.STAKE: 2,
@@ -31,6 +39,7 @@ ENTRY_NUMBERS = {
     Kind.FREE_PAYOUT: 3,
     Kind.TO_OPERATOR: 4,
     Kind.CLOSED_DEBT: 4,
+    Kind.JACKPOT: 7,
 }
 """The number of a round's first transfer of each kind. Kinds that exclude each other share a number."""
 
@@ -47,6 +56,7 @@ class House(models.TextChoices):
     GAMES = "games"
     PROMOTIONS = "promotions"
     ADJUSTMENTS = "adjustments"
+    JACKPOTS = "jackpots"  # funds the pots, and holds an award from when it is won until its round settles
     OPERATORS = "operators"  # the operators' own wallets, which this ledger mirrors
 
 
@@ -120,6 +130,11 @@ class Transfer(History):
                 | Q(kind=Kind.FROM_OPERATOR, house=House.OPERATORS, into_wallet=True, round__isnull=False)
                 | Q(kind=Kind.TO_OPERATOR, house=House.OPERATORS, into_wallet=False, round__isnull=False)
                 | Q(kind=Kind.CLOSED_DEBT, house=House.ADJUSTMENTS, into_wallet=False, round__isnull=False)
+                | Q(kind=Kind.JACKPOT, house=House.JACKPOTS, into_wallet=True, round__isnull=False)
+                | Q(kind=Kind.POT_CONTRIBUTION, house=House.JACKPOTS, into_wallet=True, round__isnull=True)
+                | Q(kind=Kind.POT_RESET, house=House.JACKPOTS, into_wallet=True, round__isnull=True)
+                | Q(kind=Kind.POT_AWARD, house=House.JACKPOTS, into_wallet=False, round__isnull=True)
+                | Q(kind=Kind.POT_MOVE, house=House.JACKPOTS, round__isnull=True)
                 | Q(kind=Kind.MINUTE, house=House.GAMES, amount=0, round__isnull=True)
                 | Q(kind=Kind.DEBIT, house=House.PROMOTIONS, into_wallet=False, round__isnull=True)
                 | Q(kind=Kind.ADJUSTMENT, house=House.ADJUSTMENTS, round__isnull=True)

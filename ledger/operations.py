@@ -13,7 +13,7 @@ from casino.core.notifications import notify, player_channel
 from casino.core.refusals import InsufficientFunds, Invalid, InvalidStake
 from casino.core.sql import Statement, nothing, recordset
 from ledger.currencies import COINS, Currency
-from ledger.models import ENTRY_NUMBERS, House, Kind, Wallet
+from ledger.models import ENTRY_NUMBERS, OF_POTS, House, Kind, Wallet
 from ledger.totals import Totals
 
 Locked = dict[UUID, Totals]
@@ -34,6 +34,8 @@ _HOUSE = {
     Kind.FROM_OPERATOR: House.OPERATORS,
     Kind.TO_OPERATOR: House.OPERATORS,
     Kind.CLOSED_DEBT: House.ADJUSTMENTS,
+    Kind.JACKPOT: House.JACKPOTS,
+    **dict.fromkeys(OF_POTS, House.JACKPOTS),
 }
 
 _LOCK = """

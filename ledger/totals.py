@@ -9,6 +9,7 @@ from casino.core import clock
 from ledger.models import Kind
 
 _BETS = (Kind.STAKE, Kind.MINUTE)
+_WINS = (Kind.PAYOUT, Kind.JACKPOT)
 
 
 class Totals(Struct, frozen=True):
@@ -45,7 +46,7 @@ class Totals(Struct, frozen=True):
             balance=self.balance + change,
             seq=self.seq + 1,
             staked=self.staked - change if is_bet else self.staked,
-            won=self.won + change if kind == Kind.PAYOUT else self.won,
+            won=self.won + change if kind in _WINS else self.won,
             minutes=self.minutes + 1 if is_bet and self.is_new_minute(at) else self.minutes,
             last_bet_at=at if is_bet else self.last_bet_at,
             last_moved_at=at,

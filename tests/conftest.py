@@ -140,7 +140,7 @@ def _snapshot(postgres, _migrated):
 def casino(_snapshot, request):
     """A casino that has just been set up: the shipped games, and nothing else."""
     import casino.asgi  # noqa: F401  # now, or a test's first request would import the views with its patches in place
-    from casino.api.realtime import table_cache
+    from casino.api.realtime import jackpot_cache, table_cache
     from casino.core import redis
     from casino.core.database import close_pool
     from games.rules.queries import by_hash
@@ -152,8 +152,8 @@ def casino(_snapshot, request):
     forget_outages_and_rests()
     by_hash.cache_clear()
     anchor._file().unlink(missing_ok=True)
-    for table in table_cache._caches.values():
-        table._read = None
+    for cache in (*table_cache._caches.values(), *jackpot_cache._caches.values()):
+        cache._read = None
     yield
     if request.node.get_closest_marker("slow"):  # it may have restarted PostgreSQL, leaving dead connections pooled
         close_pool()

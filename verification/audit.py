@@ -13,12 +13,13 @@ from django.db.models import Q
 from casino.archive.models import ClosingNonce, ClosingTransfer, Kind, Month, Part
 from casino.core import clock, leases, staff_log
 from casino.core.database import bounded_snapshot
+from games.jackpots.models import Jackpot, Tally
 from games.rules.models import RulesVersion
 from games.rules.queries import hash_of
 from games.seeds.models import SeedPair
 from games.tables.models import Spin
 from ledger.models import Transfer, Wallet
-from verification import finding_store, key_ranges, wallets
+from verification import finding_store, jackpots, key_ranges, wallets
 from verification.checkpoints import checks, coverage, report_checks, signed_totals
 from verification.findings import Finding, isolating
 from verification.key_ranges import PrimaryKeys
@@ -96,6 +97,8 @@ STAGES = (
     Stage("reports", "report", report_checks.BRAND_DAYS, [report_checks.check], weight=5),
     Stage("the archive's manifests", "month", PrimaryKeys(Month), [_check_months], weight=key_ranges.BATCH_SIZE),
     Stage("the archive's files", "file", PrimaryKeys(Part), [_check_parts], weight=key_ranges.BATCH_SIZE),
+    Stage("tallies", "tally", PrimaryKeys(Tally), [jackpots.check_tallies, jackpots.check_listed_rounds], weight=25),
+    Stage("jackpots", "jackpot", PrimaryKeys(Jackpot), [jackpots.check_pots], weight=5),
 )
 
 

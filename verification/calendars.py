@@ -45,13 +45,15 @@ _OF_ROUNDS = f"""
     SELECT (SELECT brand_id FROM players_player WHERE id = player_id), * FROM (
         SELECT {_QUARTER.format(time="settled_at")}, player_id, currency, game,
             CASE WHEN free_rounds IS NOT NULL THEN {_QUARTER.format(time="created_at")} END AS placed_free,
-            count(*), sum(stake), sum(payout), max(payout::float8 / nullif(stake, 0))
-        FROM ({_HOT_AND_ARCHIVED.format("rounds_settledround")}) AS either GROUP BY 1, 2, 3, 4, 5
+            count(*), sum(stake), sum(paid), max(paid::float8 / nullif(stake, 0))
+        FROM ({_HOT_AND_ARCHIVED.format("rounds_settledround")}) AS either,
+            LATERAL (SELECT {totals.PAID_BY_GAME.format(round="either.id")} AS paid OFFSET 0) AS by_game
+        GROUP BY 1, 2, 3, 4, 5
     ) AS played
 """
 # A player's minutes are all counted in the wallet that has the player's id, which may belong to no account.
 _OF_TRANSFERS = f"""
-    SELECT brand_id, quarter, wallet_id = owner.id, wallet_id, currency, kind, coins FROM (
+    SELECT brand_id, quarter, wallet_id = owner.id, wallet_id, owner.currency, kind, coins FROM (
         SELECT {_QUARTER.format(time="created_at")} AS quarter, wallet_id, kind,
             sum(CASE WHEN into_wallet THEN amount ELSE -amount END) AS coins
         FROM ({_HOT_AND_ARCHIVED.format("ledger_transfer")}) AS either GROUP BY 1, 2, 3
@@ -60,7 +62,9 @@ _OF_TRANSFERS = f"""
         SELECT player_id, currency FROM players_account WHERE wallet_id = moved.wallet_id LIMIT 1
     ) AS account ON true,
     LATERAL (
-        SELECT id, brand_id FROM players_player WHERE id = coalesce(account.player_id, moved.wallet_id) LIMIT 1
+        SELECT id, brand_id, account.currency FROM players_player
+            WHERE id = coalesce(account.player_id, moved.wallet_id)
+        UNION ALL SELECT NULL, brand_id, currency FROM jackpots_jackpot WHERE wallet_id = moved.wallet_id LIMIT 1
     ) AS owner
 """
 _ADD = "INSERT INTO verification_{0} AS old SELECT * FROM json_populate_recordset(NULL::verification_{0}, %s)"

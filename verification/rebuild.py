@@ -11,12 +11,13 @@ from django.db import IntegrityError
 from casino.core import clock
 from casino.core.database import bounded_snapshot, bounded_transaction
 from casino.players.locking import lock_player
+from games.jackpots.models import Jackpot, Tally
 from games.rounds import history, store
 from games.rounds.state import Summary
 from games.seeds.models import CurrentPair
 from ledger import operations as ledger
 from ledger.models import Transfer, Wallet
-from verification import finding_store, key_ranges, rounds, seeds, wallets
+from verification import finding_store, jackpots, key_ranges, rounds, seeds, wallets
 from verification.checkpoints import report_checks
 from verification.findings import Finding, isolating
 
@@ -66,6 +67,7 @@ def compare(progress: key_ranges.Progress = key_ranges.no_progress) -> Compariso
     for batch in key_ranges.batches(key_ranges.PrimaryKeys(CurrentPair)):
         for counter in seeds.counters_behind(batch):
             found.repairs.append(Repair([counter.finding], partial(_mend_counter, counter.player_id)))
+    found.repairs += _compare_jackpots()
     if of_reports := list(report_checks.check_since(None)):
         found.repairs.append(Repair(of_reports, report_checks.mend))
     return found
@@ -112,6 +114,26 @@ def _compare_wallets(wallet_ids: Collection[UUID]) -> list[Repair]:
             for wallet in Wallet.objects.filter(id__in=wallet_ids).order_by("id")
             for finding in wallets.check_row(wallet, wallets.add_up(wallet.id).totals)
         ]
+
+
+def _compare_jackpots() -> Iterator[Repair]:
+    """Check the jackpots' tallies and pots. Those are history, so a difference can only be reported."""
+    for batch in key_ranges.batches(key_ranges.PrimaryKeys(Tally)):
+        with bounded_snapshot(Transfer):
+            findings = isolating(jackpots.check_tallies, batch, lambda key: ("tally", key))
+        yield from (Repair([finding], partial(_leave, finding)) for finding in findings)
+    for jackpot_id in Jackpot.objects.values_list("pk", flat=True):
+        if finding := _check_pot(jackpot_id):  # It is checked again once the pot's own row has been mended.
+            yield Repair([finding], partial(_check_pot, jackpot_id))
+
+
+def _leave(finding: Finding) -> Finding:
+    return finding
+
+
+def _check_pot(jackpot_id: UUID) -> Finding | None:
+    with bounded_snapshot():
+        return next(jackpots.check_pots([jackpot_id]), None)
 
 
 def _mend_round(difference: Finding) -> Finding | None:

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from casino.core.refusals import Refusal
 from casino.core.scrubbing import hidden_draw
+from games.jackpots.terms import slugs_won
 from games.rounds.events import NO_PREVIOUS, RUNNER_EVENTS, FurtherStakeTaken, Record, RoundSettled
 from games.rounds.models import Actor
 from games.rounds.state import WAITS, BrokenHistory, FindRules, Round, fold, opening_of
@@ -80,6 +81,7 @@ def _compare(round_: Round, first: Record, events: Sequence[tuple[Record, Event]
         event = recorded
         if isinstance(recorded, RoundSettled):
             yield from _check_settlement(round_, record, recorded, unfinished=bool(expected))
+            yield from _check_jackpots(round_, record, server_seed)
         elif not isinstance(recorded, RUNNER_EVENTS):
             if not expected:
                 expected = deque(_next_step(round_, record, recorded, server_seed))
@@ -140,10 +142,20 @@ def _next_step(round_: Round, record: Record, recorded: Event, server_seed: str)
 def _check_settlement(round_: Round, record: Record, settled: RoundSettled, *, unfinished: bool) -> Iterator[Finding]:
     if unfinished or round_.state.turn is not Turn.OVER:
         yield _finding("outcome_mismatch", record, "the round was not played to its end")
-    elif settled.payout != round_.state.payout:
-        yield _finding(
-            "payout_mismatch", record, "it is not what the outcome pays", round_.state.payout, settled.payout
-        )
+    elif settled.payout != (due := round_.state.payout + round_.from_jackpots):
+        yield _finding("payout_mismatch", record, "it is not what the outcome pays", due, settled.payout)
+
+
+def _check_jackpots(round_: Round, record: Record, server_seed: str) -> Iterator[Finding]:
+    """Check which jackpots a round won. An amount depends on other rounds, so only its lower bound is known here."""
+    if not (round_.jackpot_terms or round_.jackpots_won):
+        return
+    drawn = slugs_won(round_.jackpot_terms, round_.seeds(server_seed), round_.opened.stake)
+    resets = {terms.slug: terms.reset for terms in round_.jackpot_terms}
+    if drawn != (recorded := [each.slug for each in round_.jackpots_won]):
+        yield _finding("outcome_mismatch", record, "its jackpots are not those that the seeds win", drawn, recorded)
+    elif any(each.amount < resets[each.slug] for each in round_.jackpots_won):
+        yield _finding("payout_mismatch", record, "a jackpot paid less than its reset")
 
 
 def _finding(code: str, record: Record, detail: str, *values: object) -> Finding:

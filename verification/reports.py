@@ -6,7 +6,7 @@ the newest comes first.
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -27,7 +27,7 @@ from casino.players.models import Player
 from games.rounds import history
 from games.rounds.models import LARGE_WIN, RoundRow
 from games.rounds.queries import placed_during
-from ledger.models import MIRRORING, Kind
+from ledger.models import MIRRORING, OF_POTS, Kind
 from verification import daily_figures
 
 PAGE = 100
@@ -45,11 +45,13 @@ _SOURCES: dict[str, str] = {
     Kind.STAKE: "Stakes",
     Kind.PAYOUT: "Payouts",
     Kind.FREE_PAYOUT: "Free rounds' payouts",
+    Kind.JACKPOT: "Jackpots",
     Kind.FROM_OPERATOR: "From the operator's wallet",
     Kind.TO_OPERATOR: "To the operator's wallet",
     Kind.CLOSED_DEBT: "Debts closed",
 }
-_SHOWN_ONCE_USED = (Kind.DEBIT, Kind.FREE_PAYOUT, *MIRRORING)
+_SHOWN_ONCE_USED = (Kind.DEBIT, Kind.FREE_PAYOUT, Kind.JACKPOT, *MIRRORING)
+_OF_JACKPOTS = (*OF_POTS, Kind.JACKPOT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,13 +120,17 @@ def _players(query: Query) -> Rows:
     return daily_figures.players(query.book, query.first, query.last)
 
 
-def _coins_by_day(book: Book, first: date, last: date) -> Iterator[tuple[date, dict[str, int]]]:
+def _coins_by_day(
+    book: Book, first: date, last: date, wanted: Collection[str] = tuple(_SOURCES)
+) -> Iterator[tuple[date, Counter[str]]]:
+    """Yield each day on which transfers of these kinds moved coins, with how many each kind moved."""
     for day, kinds in daily_figures.coins(book, first, last):
-        yield day, {kind: figures["coins"] for kind, figures in kinds.items()}
+        if moved := Counter({kind: figures["coins"] for kind, figures in kinds.items() if kind in wanted}):
+            yield day, moved
 
 
-def _coins_by_kind(book: Book, first: date, last: date) -> Counter[str]:
-    return _added_up(moved for _, moved in _coins_by_day(book, first, last))
+def _coins_by_kind(book: Book, first: date, last: date, wanted: Collection[str] = tuple(_SOURCES)) -> Counter[str]:
+    return _added_up(moved for _, moved in _coins_by_day(book, first, last, wanted))
 
 
 def _sources(book: Book) -> list[str]:
@@ -144,6 +150,23 @@ def _coins(query: Query) -> Rows:
 def _coins_total(query: Query) -> Row:
     moved = _coins_by_kind(query.book, query.first, query.last)
     return "Total", *query.units(*map(moved.get, _sources(query.book))), ""
+
+
+def _jackpots(query: Query) -> Rows:
+    """Yield what jackpots cost and paid on each day, and what their pots held at its end."""
+    held = _coins_by_kind(query.book, date.min, query.last, OF_POTS).total()
+    for day, moved in _coins_by_day(query.book, query.first, query.last, _OF_JACKPOTS):
+        yield day, *_jackpot_figures(query, moved), *query.units(held)
+        held -= sum(moved[kind] for kind in OF_POTS)
+
+
+def _jackpots_total(query: Query) -> Row:
+    return "Total", *_jackpot_figures(query, _coins_by_kind(query.book, query.first, query.last, _OF_JACKPOTS)), ""
+
+
+def _jackpot_figures(query: Query, moved: Counter[str]) -> list[int | Decimal]:
+    contributed, resets = moved[Kind.POT_CONTRIBUTION], moved[Kind.POT_RESET]
+    return query.units(contributed, resets, contributed + resets, -moved[Kind.POT_AWARD], moved[Kind.JACKPOT])
 
 
 def _wins(query: Query) -> Iterator[QuerySet[RoundRow]]:
@@ -242,6 +265,14 @@ REPORTS = {
         lambda _: ("Day", "Game", "Rounds", "Played at", "Cost"),
         _free_rounds,
         _free_rounds_total,
+    ),
+    "jackpots": Report(
+        "Jackpots",
+        "Their cost is the contributions and the resets, and “By day and game” leaves it out. A jackpot that is won is "
+        "paid when its round settles.",
+        lambda _: ("Day", "Contributions", "Resets", "Cost", "Won", "Paid", "Held in pots"),
+        _jackpots,
+        _jackpots_total,
     ),
     "players": Report("Active players", "Those who placed a bet that day.", lambda _: ("Day", "Players"), _players),
     "coins": Report(

@@ -11,6 +11,7 @@ from uuid import UUID
 
 from msgspec.structs import replace
 
+from games.jackpots.counting import awards_of
 from games.rounds import funding, history
 from games.rounds.events import NO_PREVIOUS, Record
 from games.rounds.runner import POSTPONEMENT
@@ -24,7 +25,7 @@ from games.seeds.models import SeedPair
 from games.seeds.vault import SeedUnreadable, read_server_seed, vault_sql
 from games.tables.models import Spin
 from ledger.models import Kind, Transfer
-from verification import finding_store
+from verification import finding_store, jackpots
 from verification.debts import check_further_debits, check_wins
 from verification.findings import Finding, differing, out_of_order, unreadable
 from verification.grants import check_grants
@@ -36,6 +37,7 @@ SIDES: dict[str, str] = {
     Kind.STAKE: "stake",
     Kind.PAYOUT: "payout",
     Kind.FREE_PAYOUT: "payout",
+    Kind.JACKPOT: "payout",
     Kind.FROM_OPERATOR: "stake",
     Kind.TO_OPERATOR: "payout",
     Kind.CLOSED_DEBT: "payout",
@@ -43,8 +45,13 @@ SIDES: dict[str, str] = {
 
 _OF_ALTERED_EVENTS = ("outcome_mismatch", "payout_mismatch", "stake_mismatch")  # when a replay finds them
 
-Moved = dict[str, tuple[UUID, int]]
-"""A round's transfers: for each kind, the wallet and the amount."""
+
+@dataclasses.dataclass(slots=True)
+class Moved:
+    """What a round's transfers moved, and what the jackpots' tallies awarded it."""
+
+    transfers: dict[str, tuple[UUID, int]] = dataclasses.field(default_factory=dict)  # each kind's wallet and amount
+    awarded: int = 0
 
 
 class Rounds:
@@ -66,6 +73,7 @@ class Rounds:
         yield from self.check_histories(now)
         yield from _check_sources(self.folded)
         yield from check_grants([round_ for round_ in self.folded if round_.summary.free_rounds])
+        yield from jackpots.check_rounds([round_ for round_ in self.folded if not round_.summary.table_spin])
         yield from check_wins([row.id for row in self.rows.values() if row.external])
         external = [round_.summary.id for round_ in self.folded if round_.summary.external]
         yield from check_further_debits({round_id: self.histories[round_id] for round_id in external})
@@ -123,8 +131,8 @@ class Rounds:
             while True:
                 faults.append(next(steps))
         except StopIteration as end:
-            state = end.value.state
-            return faults, state.payout if summary.settled_at and state.turn is Turn.OVER else None
+            state, awarded = end.value.state, self._moved[summary.id].awarded
+            return faults, state.payout + awarded if summary.settled_at and state.turn is Turn.OVER else None
         except SeedUnreadable as error:
             faults.append(Finding("seed_mismatch", summary.id, str(error)))
         except OutOfOrder as fault:
@@ -194,26 +202,30 @@ def try_fold(round_id: UUID, records: Sequence[Record]) -> Round | Finding:
 
 def transfers_of(round_ids: Sequence[UUID], summaries: Iterable[Summary]) -> defaultdict[UUID, Moved]:
     """Return what the ledger moved for each of these rounds. Their summaries say where to look in the archive."""
-    moved: defaultdict[UUID, Moved] = defaultdict(dict)
+    moved: defaultdict[UUID, Moved] = defaultdict(Moved)
     columns = ("round", "kind", "wallet_id", "amount")
     transfers = list(Transfer.objects.filter(round__any=round_ids).values_list(*columns))
     transfers += map(attrgetter(*columns), history.archived_transfers(summaries))
     for round_id, kind, wallet, amount in transfers:
         # Amounts are added up, because whoever can forge a second transfer can also drop the constraint against it.
-        of_round = moved[cast(UUID, round_id)]
+        of_round = moved[cast(UUID, round_id)].transfers
         of_round[kind] = wallet, amount + of_round.get(kind, (wallet, 0))[1]
+    for round_id, awards in awards_of(round_ids).items():
+        moved[round_id].awarded = sum(awards.values())
     return moved
 
 
 def check_transfers(summary: Summary, moved: Moved, kinds: Sequence[str] = tuple(SIDES)) -> Iterator[Finding]:
     """Compare a round's transfers of these kinds with what its funding source should have posted."""
     source, payout = funding.source_of(summary), summary.payout or 0
-    due: dict[str, int] = dict((source.stake_transfers(summary.stake) | source.payout_transfers(payout)).items())
+    awarded = moved.awarded if summary.settled_at else 0
+    due: dict[str, int] = {Kind.JACKPOT: awarded}
+    due.update((source.stake_transfers(summary.stake) | source.payout_transfers(payout - awarded)).items())
     if summary.external:  # The debt to the operator's wallet is later paid or closed, for the payout's amount.
-        due |= dict.fromkeys([kind for kind in (Kind.TO_OPERATOR, Kind.CLOSED_DEBT) if kind in moved][:1], payout)
+        due |= dict.fromkeys([kind for kind in history.PAYS_A_DEBT if kind in moved.transfers][:1], payout)
     own = summary.wallet_id
     for kind in kinds:
-        (wallet, amount), expected, side = moved.get(kind, (own, 0)), due.get(kind, 0), SIDES.get(kind, kind)
+        (wallet, amount), expected, side = moved.transfers.get(kind, (own, 0)), due.get(kind, 0), SIDES.get(kind, kind)
         if amount != expected:
             detail = f"The ledger moved another amount than its {side}."
             yield Finding(f"{side}_mismatch", summary.id, detail, str(expected), str(amount))

@@ -30,18 +30,23 @@ class BrandDay(NamedTuple):
         return f"{self.day}/{self.brand}"
 
 
-_OF_ROUNDS = """
+PAID_BY_GAME = "payout - coalesce((SELECT sum(award) FROM jackpots_tally WHERE winner = {round}), 0)"
+"""SQL for what a round's game paid. Jackpots are the brand's cost, so the games' figures leave them out."""
+
+_OF_ROUNDS = f"""
     SELECT brand_id, (settled_at AT TIME ZONE 'UTC')::date::text, currency, game, free_rounds IS NOT NULL,
-        count(*), sum(stake), sum(payout)
+        count(*), sum(stake), sum({PAID_BY_GAME.format(round="rounds_round.id")})
     FROM rounds_round, LATERAL (SELECT brand_id FROM players_player WHERE id = player_id LIMIT 1) AS owner
     WHERE rounds_round.id = ANY(%s) AND settled_at IS NOT NULL GROUP BY 1, 2, 3, 4, 5
 """
 _OF_TRANSFERS = """
     SELECT brand_id, (created_at AT TIME ZONE 'UTC')::date::text, currency, kind,
         sum(CASE WHEN into_wallet THEN amount ELSE -amount END)
-    FROM ledger_transfer AS moved,
-        LATERAL (SELECT player_id, currency FROM players_account WHERE wallet_id = moved.wallet_id LIMIT 1) AS account,
-        LATERAL (SELECT brand_id FROM players_player WHERE id = player_id LIMIT 1) AS owner
+    FROM ledger_transfer AS moved, LATERAL (
+        SELECT (SELECT brand_id FROM players_player WHERE id = player_id), currency
+        FROM players_account WHERE wallet_id = moved.wallet_id
+        UNION ALL SELECT brand_id, currency FROM jackpots_jackpot WHERE wallet_id = moved.wallet_id LIMIT 1
+    ) AS book
     WHERE moved.id = ANY(%s) GROUP BY 1, 2, 3, 4
 """
 ADD_FIGURES = ", ".join(f"{figure} = old.{figure} + excluded.{figure}" for figure in FIGURES)

@@ -331,10 +331,14 @@ class PracticeRound(Struct, frozen=True):
 
 
 class Verified(Struct, frozen=True):
-    """A recomputed round. `stake` is all that it staked. `status` and `next` come only if `finish` was false."""
+    """A recomputed round. `stake` is all that it staked. `status` and `next` come only if `finish` was false.
+
+    `jackpots_won` has the slugs of those of the request's `jackpots` that the round wins.
+    """
 
     server_seed_hash: str
     stake: int
     outcome: Outcome
+    jackpots_won: list[str] | UnsetType = UNSET
     status: RoundStatus | UnsetType = UNSET
     next: Next | UnsetType | None = UNSET

@@ -9,6 +9,7 @@ from rest_framework import serializers
 from casino.api.fields import Day, Flag, Hex64, Id, Line, Locale, Moment, Text, Username, Whole, WholeInQuery
 from casino.core.documents import MAX_INTEGER, quote
 from casino.players.models import LONGEST_EXTERNAL_ID
+from games.jackpots.terms import MOST_JACKPOTS
 from games.rounds.free_rounds import MOST_IN_A_GRANT
 from games.rounds.schemas import of_each_game
 from games.rules.figures import MOST_ROUNDS_PER_HOUR, ROUNDS_PER_HOUR
@@ -227,7 +228,17 @@ class HashChainGiven(StrictSerializer):
     commitment = Hex64()
 
 
+class JackpotGiven(StrictSerializer):
+    slug = Text(1, 50)
+    contribution = Whole(0)
+    reset = Whole(0)
+    one_in = Whole(1)
+
+
 class Verify(WholeRound):
+    jackpots = serializers.ListField(
+        child=JackpotGiven(), max_length=MOST_JACKPOTS, help_text="The answer says which of them are won.", **OPTIONAL
+    )
     hash_chain = HashChainGiven(help_text="Its links are not followed here. `casino verify` does that.", **OPTIONAL)
     beacon = BeaconGiven(help_text="Its signature is checked only if it is quicknet's.", **OPTIONAL)
     rules_version = Whole(1)

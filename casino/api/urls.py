@@ -19,6 +19,7 @@ urlpatterns = [
     path("stream", realtime.Stream.as_view()),
     path("checkpoints", proofs.Checkpoints.as_view()),
     path("lobby", games.Lobby.as_view()),
+    path("jackpots", games.Jackpots.as_view()),
     path("games", games.Games.as_view()),
     path("games/<str:slug>", games.OneGame.as_view()),
     path("games/<str:slug>/versions/<int:number>", games.Version.as_view()),

@@ -9,11 +9,12 @@ from django import forms
 from django.forms import BaseFormSet, formset_factory
 
 from casino.backoffice.actions import Lines, ReasonForm
-from casino.backoffice.amounts import AmountField
+from casino.backoffice.amounts import AmountField, kind_of_number
 from casino.core.documents import Unreadable
 from casino.core.refusals import Invalid
-from casino.integrations import brand_documents, logos
+from casino.integrations import brand_documents, jackpot_documents, logos
 from casino.integrations.brand_files import InvalidBrand
+from games.jackpots.terms import MOST_JACKPOTS
 from games.sdk.reading import Problem
 from ledger.currencies import Currency
 
@@ -26,6 +27,7 @@ _LABELS = {
     "currencies": "Currencies",
     "games": "Games",
     "categories": "Categories",
+    "jackpots": "Jackpots",
     "origins": "Sites",
     "daily_bonus": "Daily coins",
     "theme": "Look",
@@ -66,11 +68,28 @@ class CategoryRow(forms.Form):
     games = Words()
 
 
+class WordsOnOneLine(Words):
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+
+class JackpotRow(forms.Form):
+    slug = forms.CharField(max_length=50)
+    name = forms.CharField(max_length=jackpot_documents.LONGEST_NAME)
+    currency = forms.CharField(max_length=10)
+    games = WordsOnOneLine()
+    contribution = forms.DecimalField(label="Contribution, %", min_value=0, max_value=100, decimal_places=2)
+    reset = AmountField()
+    one_in = AmountField(label="Staked between wins")
+    moved_to = forms.CharField(label="End, and move to", max_length=50, required=False)
+
+
 # Each table's form, how many empty rows it shows, and how many rows it may have.
 _TABLES: dict[str, tuple[type[forms.Form], int, int]] = {
     "currencies": (CurrencyRow, 2, brand_documents.MOST_CURRENCIES),
     "stakes": (GameStakeRow, 3, MOST_GAME_STAKES),
     "categories": (CategoryRow, 3, brand_documents.MOST_CATEGORIES),
+    "jackpots": (JackpotRow, 2, MOST_JACKPOTS),
 }
 
 
@@ -114,6 +133,12 @@ def shown(document: dict[str, Any]) -> dict[str, Any]:
             for code, stake in entry.get("stake", {}).items()
         ],
         "categories": document.get("categories", []),
+        "jackpots": [
+            each
+            | in_units(each["currency"], {name: each[name] for name in ("reset", "one_in")})
+            | {"contribution": Decimal(each["contribution"]).scaleb(-2)}
+            for each in document.get("jackpots", ())
+        ],
     }
     return {
         "document": document,
@@ -155,6 +180,7 @@ def document_from(values: dict[str, Any], sent: Any, old_logo: str | None) -> di
         "currencies": currencies,
         "games": None if values["every_game"] else games,
         "categories": [row for _, row in _filled_rows("categories", "Category", sent)],
+        "jackpots": [_jackpot(label, row, units) for label, row in _filled_rows("jackpots", "Jackpot", sent)],
         "theme": {name: value for name, value in theme.items() if value},
         **{kind: {"url": values[kind]} if values[kind] else None for kind in ("webhook", "wallet")},
     }
@@ -174,6 +200,8 @@ def _label(problem: Problem, document: dict[str, Any]) -> str:
             return f"Currency {document['currencies'][index]['code']}"
         case ("categories", int(index), *_):
             return f"Category {document['categories'][index]['name']}"
+        case ("jackpots", int(index), *_):
+            return f"Jackpot {document['jackpots'][index]['slug']}"
         case ("games", _, "stake", *_):
             return "Stakes for one game"
     return _LABELS.get(str(problem.path[0]), problem.place)
@@ -208,7 +236,18 @@ def _range(label: str, row: dict[str, Decimal | None], currency: Currency) -> di
         if (typed := row[bound]) is None:
             raise Invalid({label: ["Give both the lowest and the highest stake, or neither."]})
         if (amount := currency.in_smallest_units(typed)) is None or amount < 1:
-            number = f"number with up to {currency.decimals} decimals" if currency.decimals else "whole number"
-            raise Invalid({label: [f"A stake in {currency.code} must be a {number}, above zero."]})
+            raise Invalid({label: [f"A stake in {currency.code} must be a {kind_of_number(currency)}, above zero."]})
         bounds[bound] = amount
     return bounds
+
+
+def _jackpot(label: str, row: dict[str, Any], units: dict[str, Currency]) -> dict[str, Any]:
+    if row["moved_to"]:
+        return {"slug": row["slug"], "moved_to": row["moved_to"]}
+    if not (currency := units.get(code := row["currency"].upper())):
+        raise Invalid({label: [f"The brand has no currency {code}."]})
+    amounts = {name: currency.in_smallest_units(row[name]) for name in ("reset", "one_in")}
+    if None in amounts.values():
+        raise Invalid({label: [f"An amount in {code} must be a {kind_of_number(currency)}."]})
+    named = {"slug": row["slug"], "name": row["name"], "currency": code, "games": list(dict.fromkeys(row["games"]))}
+    return named | {"contribution": int(row["contribution"] * 100), **amounts}

@@ -26,6 +26,7 @@ _GROUPS = {
         "players.brand": "storefront",
         "integrations.upload": "upload_file",
         "rounds.campaign": "campaign",
+        "jackpots.jackpot": "trophy",
         "rules.game": "playing_cards",
         "tables.table": "attractions",
         "rules.rulesversion": "gavel",

@@ -15,6 +15,7 @@ from casino.integrations.models import Endpoint, Upload, UploadStatus
 from casino.players.brands import Book, Confinement, within
 from casino.players.house import house_settings, waiting_raise
 from casino.players.models import Adjustment, AdjustmentStatus
+from games.jackpots.models import Proposal
 from games.rounds.models import RoundRow
 from games.rounds.queries import STALLED, all_open_rounds
 from games.rules.queries import without_engines
@@ -51,6 +52,7 @@ def context(request: HttpRequest, now: datetime) -> dict[str, Any]:
         figures |= choosing | _takings(book, day_of(now, book.zone))
         figures["adjustments"] = Adjustment.objects.filter(theirs, status=AdjustmentStatus.WAITING).count()
         figures["uploads"] = Upload.objects.filter(within(confinement), status=UploadStatus.WAITING).order_by("id")
+        figures["jackpot_proposals"] = Proposal.objects.filter(within(confinement)).select_related("brand")
         failing = Endpoint.in_use.filter(within(confinement), failing_since__lt=now - FAILING_FOR)
         figures["failing_endpoints"] = failing.select_related("brand")
         if confinement is None:

@@ -15,6 +15,7 @@ from django.utils.timesince import timeuntil
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_safe
 
+from casino.client import jackpot_odds
 from casino.client.languages import games_language, translated
 from casino.client.play import page
 from casino.core import clock, rates
@@ -67,6 +68,7 @@ def rules(request: HttpRequest, slug: str, number: int | None = None) -> HttpRes
             "default_in_words": engine.default_in_words(ruleset.rules),
             "expiry": _expiry_in_words(),
             "pace_form": form,
+            "jackpots": jackpot_odds.table_for(offering.slug, slug, form.pace()),
             "accuracy": figures.accuracy(ruleset, name_of),
             "returns": figures.returns(ruleset, form.pace(), name_of) if version.shows_returns else None,
         }

@@ -35,6 +35,11 @@ def table_channel(slug: str) -> str:
     return redis.channel(f"table:{slug}")
 
 
+def jackpots_channel(brand: str) -> str:
+    """Return the channel for changes to the amounts or the terms of a brand's jackpots."""
+    return redis.channel(f"jackpots:{brand}")
+
+
 def notify(*channels: str) -> None:
     """Publish an empty message on each channel, after the commit."""
     publish((channel, b"") for channel in channels)

@@ -10,9 +10,11 @@ from typing import Any
 from casino.core import http, origins
 from casino.core.days import zone_names
 from casino.core.documents import Unreadable, quote
-from casino.integrations import logos
+from casino.integrations import jackpot_documents, logos
+from casino.integrations.jackpot_documents import MOST_GAMES
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.players.models import DEFAULT_BRAND, EVERY_GAME, Brand, Logo
+from games.jackpots.changes import Wanted
 from games.rules import offerings
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import Published, all_published
@@ -21,14 +23,24 @@ from games.sdk.ruleset import SLUG
 
 MOST_MEBIBYTES = 1
 MOST_CURRENCIES = 20
-MOST_GAMES = 10_000
 MOST_CATEGORIES = 50
 MOST_ORIGINS = 50
 MOST_DECIMALS = 5
 MOST_URL_LENGTH = 2000
 MOST_CATEGORY_LENGTH = 40
 
-_OPTIONAL = ("time_zone", "games", "categories", "origins", "daily_bonus", "bonus_buy", "theme", "webhook", "wallet")
+_OPTIONAL = (
+    "time_zone",
+    "games",
+    "categories",
+    "origins",
+    "daily_bonus",
+    "bonus_buy",
+    "theme",
+    "webhook",
+    "wallet",
+    "jackpots",
+)
 _CODE = re.compile(r"[A-Z][A-Z0-9]{0,9}")
 _ACCENT = re.compile(r"#[0-9a-fA-F]{6}")
 
@@ -40,15 +52,14 @@ class BrandFile:
     brand: Brand
     logo: Logo | None
     urls: dict[EndpointKind, str]
+    jackpots: Wanted
 
 
 def read(node: Node) -> BrandFile:
     """Read a brand's file, and note its problems on the node. The result means nothing if there are any."""
     if isinstance(node.value, dict):
         node.value = {name: value for name, value in node.value.items() if value is not None or name not in _OPTIONAL}
-    node.fields("slug", "name", "currencies", optional=(*_OPTIONAL, "jackpots"))
-    if node["jackpots"].items():
-        node["jackpots"].report("Must be empty, because this version has no progressive jackpots.")
+    node.fields("slug", "name", "currencies", optional=_OPTIONAL)
     node["theme"].fields(optional=("accent", "logo"))
     for kind in EndpointKind.values:
         node[kind].fields("url")
@@ -70,7 +81,9 @@ def read(node: Node) -> BrandFile:
     _read_stakes(brand, node["currencies"], games, published)
     brand.categories = _categories(node["categories"], brand, published)
     urls = {kind: _url(node[kind.value]["url"], is_a_base=kind == EndpointKind.WALLET) for kind in EndpointKind}
-    return BrandFile(brand, _logo(node["theme"]["logo"]), urls)
+    return BrandFile(
+        brand, _logo(node["theme"]["logo"]), urls, jackpot_documents.read(node["jackpots"], brand, published)
+    )
 
 
 def document_of(brand: Brand) -> dict[str, Any]:
@@ -87,6 +100,7 @@ def document_of(brand: Brand) -> dict[str, Any]:
         ],
         "games": None if brand.games is None else [_entry_of_game(brand, slug) for slug in brand.games],
         "categories": brand.categories or None,
+        "jackpots": jackpot_documents.document_of(brand) or None,
         "origins": brand.origins,
         "daily_bonus": brand.daily_bonus,
         "bonus_buy": None if brand.bonus_buy else False,

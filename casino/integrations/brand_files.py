@@ -12,6 +12,7 @@ from casino.integrations.brand_documents import document_of
 from casino.integrations.models import EndpointKind
 from casino.players.brands import lock_brands
 from casino.players.models import DEFAULT_BRAND, Brand, Logo
+from games.jackpots import changes as jackpots
 from games.rounds import campaigns
 from games.sdk.reading import Node, Problem
 from ledger.currencies import COIN
@@ -29,6 +30,7 @@ def apply(*, document: Any, staff: str, reason: str = "", now: datetime) -> Bran
     """Create the brand, or make it what the document says. A field that is left out goes back to its default."""
     with transaction.atomic():
         lock_brands()
+        jackpots.settle_what_is_waiting(now)
         reading = brand_documents.read(node := Node(document))
         old = Brand.objects.filter(slug=reading.brand.slug).first()
         if old and node["currencies"].sound:
@@ -47,6 +49,7 @@ def apply(*, document: Any, staff: str, reason: str = "", now: datetime) -> Bran
             reading.logo.save(force_insert=True)
         for kind, url in reading.urls.items():
             endpoints.point(brand, kind, url, now)
+        jackpots.save(brand, reading.jackpots, now)
         after = document_of(brand)
         if changed := [name for name in before | after if before.get(name) != after.get(name)]:
             was, now_is = ({name: _for_the_log(name, each.get(name)) for name in changed} for each in (before, after))

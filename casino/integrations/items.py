@@ -16,6 +16,7 @@ from casino.integrations.models import ItemType
 from casino.integrations.settlements import Settlement, settlements_of
 from casino.players.limits import Limit
 from casino.players.models import Account, Player, PlayerChange
+from games.rounds.events import JackpotWon
 from games.rounds.schemas import PlayerStatus, one_of
 from ledger import history
 from ledger.models import Transfer
@@ -24,7 +25,8 @@ from ledger.models import Transfer
 class SettledRound(Struct, frozen=True):
     """A round that has been paid. `stake` is all that it staked, and `first_stake` is the bet that opened it.
 
-    A round with `free_rounds` cost nothing, and its `stake` is the stake that it was played at.
+    A round with `free_rounds` cost nothing, and its `stake` is the stake that it was played at. `payout`
+    includes the progressive `jackpots` that the round won.
     """
 
     id: UUID
@@ -39,6 +41,7 @@ class SettledRound(Struct, frozen=True):
     free_rounds: UUID | None
     table_spin: int | None
     created_at: datetime
+    jackpots: tuple[JackpotWon, ...]
 
 
 class MadeTransfer(Struct, frozen=True):
@@ -116,6 +119,7 @@ def _rounds(settlements: Mapping[UUID, Settlement]) -> Iterator[AnyItem]:
             free_rounds=opened.free_rounds,
             table_spin=opened.table_spin,
             created_at=settlement.opened_at,
+            jackpots=settlement.jackpots,
         )
         yield RoundSettledItem(round_id, settlement.settled_at, data)
 

@@ -13,7 +13,7 @@ from uuid import UUID
 import msgspec
 
 from games.rounds import history
-from games.rounds.events import RoundOpened, RoundSettled, further_stakes
+from games.rounds.events import JackpotWon, RoundOpened, RoundSettled, further_stakes, jackpots_won
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +23,9 @@ class Settlement:
     opened: RoundOpened
     opened_at: datetime
     stake: int  # with any further stakes
-    payout: int
+    payout: int  # with any jackpots
     settled_at: datetime
+    jackpots: tuple[JackpotWon, ...]
 
 
 def settlements_of(round_ids: Collection[UUID]) -> dict[UUID, Settlement]:
@@ -35,5 +36,7 @@ def settlements_of(round_ids: Collection[UUID]) -> dict[UUID, Settlement]:
             opened, settled = records[0].event(), records[-1].event()
             if isinstance(opened, RoundOpened) and isinstance(settled, RoundSettled):
                 stake = opened.stake + sum(each.amount for each in further_stakes(records))
-                found[round_id] = Settlement(opened, records[0].at, stake, settled.payout, records[-1].at)
+                found[round_id] = Settlement(
+                    opened, records[0].at, stake, settled.payout, records[-1].at, jackpots_won(records)
+                )
     return found

@@ -32,7 +32,8 @@ from ledger.models import Wallet
 SESSION_ENDED = "This session has just ended. Sign in again."
 
 _LIVE = "FROM players_session WHERE token_hash = ANY($1) AND expires_at > $2 AND last_used_at > $3"
-_LIVE_SESSIONS = f"SELECT token_hash, last_used_at, player_id, currency, wallet_token {_LIVE}"
+_BRAND = "(SELECT brand_id FROM players_player WHERE id = player_id)"
+_LIVE_SESSIONS = f"SELECT token_hash, last_used_at, player_id, {_BRAND}, currency, wallet_token {_LIVE}"
 _LIVE_HASHES = f"SELECT token_hash {_LIVE}"
 
 
@@ -46,6 +47,7 @@ class Identity(Struct, frozen=True):
     """Whose a token is, and what its session plays in."""
 
     player_id: UUID
+    brand: str
     currency: str
     wallet_token: str | None  # None unless their brand has a wallet of its own
 
@@ -132,10 +134,10 @@ def _live_parameters(token_hashes: Iterable[bytes], now: datetime) -> tuple[str,
     return text_array(rf"\x{each.hex()}" for each in token_hashes), now, now - settings.SESSION_IDLE
 
 
-def _identity(player_id: UUID, currency: str, encrypted_wallet_token: str | None) -> Identity | None:
+def _identity(player_id: UUID, brand: str, currency: str, encrypted_wallet_token: str | None) -> Identity | None:
     """Return None if the wallet token cannot be decrypted, which ends this session and no other in its batch."""
     try:
-        return Identity(player_id, currency, encrypted_wallet_token and decrypt_text(encrypted_wallet_token))
+        return Identity(player_id, brand, currency, encrypted_wallet_token and decrypt_text(encrypted_wallet_token))
     except InvalidToken:
         return None
 

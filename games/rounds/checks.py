@@ -105,6 +105,7 @@ def _opening_for(bet: Bet, facts: Facts) -> Opening:
         table_seq=facts.spin_entry.number if facts.spin_entry else None,
         beacon=facts.spin_entry.beacon if facts.spin_entry else None,
         hash_chain=(facts.spin_entry and facts.spin_entry.hash_chain) or UNSET,
+        jackpots=tuple(facts.jackpots) if facts.jackpots and not (bet.free_rounds or bet.table_spin) else UNSET,
     )
     return Opening(event, state, source)
 

@@ -14,6 +14,7 @@ from uuid import UUID
 import msgspec
 
 from casino.core.documents import canonical
+from games.jackpots.terms import Terms
 from games.sdk.contract import Engine, decoders_of
 from games.sdk.events import Event
 from games.tables.drand import BeaconChosen
@@ -45,6 +46,7 @@ class RoundOpened(Event):
     table_seq: int | None  # the order in which live bets were accepted
     beacon: BeaconChosen | None  # the public beacon that the spin has committed to
     hash_chain: ChainStart | msgspec.UnsetType = msgspec.UNSET  # stored only for a bet on a spin that has one
+    jackpots: tuple[Terms, ...] | msgspec.UnsetType = msgspec.UNSET  # stored only if the round takes part in any
 
     def describe(self, currency: Currency = COINS) -> str:
         return f"{'Began a free round at' if self.free_rounds else 'Bet'} {currency.in_words(self.stake)}"
@@ -59,6 +61,17 @@ class FurtherStakeTaken(Event):
 
     def describe(self, currency: Currency = COINS) -> str:
         return f"Staked {currency.in_words(self.amount)} more"
+
+
+@dataclass(frozen=True, slots=True)
+class JackpotWon(Event):
+    """The round has won a progressive jackpot. The amount is paid when the round settles."""
+
+    slug: str
+    amount: int
+
+    def describe(self, currency: Currency = COINS) -> str:
+        return f"Won {currency.in_words(self.amount)} from the jackpot {self.slug}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +148,7 @@ class RoundSetAside(Event):
 
 @dataclass(frozen=True, slots=True)
 class RoundSettled(Event):
-    """The round is over, and pays this amount. No event can follow."""
+    """The round is over, and pays this amount, which includes any jackpots. No event can follow."""
 
     payout: int
 
@@ -146,6 +159,7 @@ class RoundSettled(Event):
 RUNNER_EVENTS = (
     RoundOpened,
     FurtherStakeTaken,
+    JackpotWon,
     SpinJoined,
     TableAwaited,
     TickAwaited,
@@ -199,6 +213,12 @@ def further_stakes(records: Iterable[Record]) -> list[FurtherStakeTaken]:
     """Return the further stakes among a round's events. This does not need the round's engine."""
     events = (each.event() for each in records if each.type == FurtherStakeTaken.__name__)
     return [event for event in events if isinstance(event, FurtherStakeTaken)]
+
+
+def jackpots_won(records: Iterable[Record]) -> tuple[JackpotWon, ...]:
+    """Return the jackpots among a round's events. This does not need the round's engine."""
+    events = (each.event() for each in records if each.type == JackpotWon.__name__)
+    return tuple(event for event in events if isinstance(event, JackpotWon))
 
 
 def record(event: Event, *, round_id: UUID, seq: int, previous: str, actor: str, at: datetime) -> Record:

@@ -1,6 +1,6 @@
 """Locking the players of a batch of bets, and reading everything that the checks need, in one round trip."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -11,6 +11,8 @@ from casino.core import idempotency
 from casino.core.sql import Statement
 from casino.players import credentials, limits
 from casino.players.locking import AccountStatus, lock_players_sql
+from games.jackpots import entering
+from games.jackpots.terms import Terms
 from games.rounds import free_rounds, store, wallet_debits
 from games.rounds.bets import Bet
 from games.rounds.models import Grant, WalletDebit
@@ -30,6 +32,7 @@ class Facts(Struct, frozen=True):
     limits: dict[UUID, list[limits.InForce]]  # by wallet
     used_keys: idempotency.Uses
     versions: Versions
+    jackpots: Sequence[Terms]  # that the player's brand has on the game, in the bet's currency
     seeds: SeedSource  # the player's current pair, and its next nonce
     open_round: UUID | None  # the player's unfinished round in the same game, or on the same spin
     spin_entry: cutoff.SpinEntry | None  # a live bet's place in its spin, if the spin is still taking bets
@@ -58,6 +61,7 @@ class FactsQuery:
         self._open_rounds = store.open_rounds_sql(player_ids)
         self._seeds = next_seeds_sql(player_ids)
         self._versions = versions_sql({bet.game for bet in bets})
+        self._jackpots = entering.terms_sql(player_ids, {bet.game for bet in bets})
         self._spin_entries = {bet: cutoff.enter_spin_sql(*spin, spins_held[spin]) for bet, spin in spins.items()}
         # Each lock is a statement of its own, ahead of the reads, so that the reads see what its last holder wrote.
         self.statements: list[Statement[Any]] = [
@@ -70,6 +74,7 @@ class FactsQuery:
             self._open_rounds,
             self._seeds,
             self._versions,
+            self._jackpots,
             *self._spin_entries.values(),
         ]
         # The rest is read only if a bet's funding source needs it.
@@ -94,14 +99,16 @@ class FactsQuery:
     def _facts_for(self, bet: Bet) -> Facts:
         debits = {} if bet.wallet_token is None else dict(self._debits.result[bet.player_id])
         own_debit = debits.pop(bet.debit_call.attempt, None) if bet.debit_call else None
+        account = self._accounts.result[bet.player_id]
         return Facts(
             now=self._now,
             is_signed_in=bet.token_hash is None or bet.token_hash in self._live_tokens.result,
-            account=self._accounts.result[bet.player_id],
+            account=account,
             wallets={wallet_id: self._wallets.result[wallet_id] for wallet_id in (bet.player_id, bet.wallet_id)},
             limits=self._limits.result,
             used_keys=self._used_keys.result,
             versions=self._versions.result,
+            jackpots=self._jackpots.result.get((account.brand, bet.currency, bet.game), ()),
             seeds=self._seeds.result[bet.player_id],
             open_round=self._open_rounds.result.get((bet.player_id, bet.game, bet.table_spin)),
             spin_entry=self._spin_entries[bet].result if bet.table_spin else None,

@@ -38,7 +38,7 @@ from games.rounds.facts import Facts
 from games.rounds.state import Entry, Round, Summary
 from games.rounds.wallet_debits import WalletRequest
 from ledger import operations as ledger
-from ledger.models import ENTRY_NUMBERS, Kind
+from ledger.models import ENTRIES_FOR_EACH_STAKE, ENTRY_NUMBERS, Kind
 
 
 @dataclass(frozen=True)
@@ -202,16 +202,21 @@ def moves_for(round_: Round) -> Iterator[ledger.Move]:
     summary = round_.summary
     source = source_of(summary)
     for entry in round_.unposted_entries:
-        transfers_for = source.stake_transfers if entry.kind == Kind.STAKE else source.payout_transfers
-        for kind, amount in transfers_for(entry.amount).items():
+        for kind, amount in _transfers_for(entry, source).items():
             if amount:  # a round that is lost has a payout of nothing, which needs no transfer
                 change = -amount if kind == Kind.STAKE else amount
                 yield ledger.Move(summary.wallet_id, kind, change, summary.id, number=_number_of(kind, entry))
 
 
+def _transfers_for(entry: Entry, source: FundingSource) -> dict[Kind, int]:
+    if entry.kind == Kind.JACKPOT:  # The brand funds its jackpots, however the round was paid for.
+        return {Kind.JACKPOT: entry.amount}
+    return source.stake_transfers(entry.amount) if entry.kind == Kind.STAKE else source.payout_transfers(entry.amount)
+
+
 def _number_of(kind: Kind, entry: Entry) -> int:
     """Return a transfer's number in its round. The ledger takes each number once, so no entry is posted twice.
 
-    The first stake and payout use the numbers 1 to 4, the second stake uses 5 and 6, and so on.
+    The first stake and payout use the numbers 1 to 4, the second stake uses 5 and 6, and so on. Jackpots use 7.
     """
-    return ENTRY_NUMBERS[kind] + (entry.ordinal - 1) * max(ENTRY_NUMBERS.values())
+    return ENTRY_NUMBERS[kind] + (entry.ordinal - 1) * ENTRIES_FOR_EACH_STAKE

@@ -25,7 +25,7 @@ from ledger.models import Transfer
 
 # A round's transfers are made with its events. Only the transfer that pays an operator's wallet comes later.
 _NEAR = timedelta(minutes=1)
-_PAYS_A_DEBT = (TransferKind.TO_OPERATOR, TransferKind.CLOSED_DEBT)
+PAYS_A_DEBT = (TransferKind.TO_OPERATOR, TransferKind.CLOSED_DEBT)
 _PLAIN_COLUMNS = (
     *("game", "currency", "rules_version", "stake", "payout", "created_at", "settled_at"),
     *("nonce", "table_spin", "table_seq", "finisher", "finished_by", "external"),
@@ -110,9 +110,9 @@ def archived_transfers(rounds: Iterable[Summary]) -> Iterator[Transfer]:
             continue
         wanted = Q(wallet=round_.wallet_id, round=round_.id, id__gte=lowest)
         yield from (own := list(ledger_history.archived(wanted & Q(id__lte=first_id(times[1] + _NEAR)))))
-        may_be_paid_later = round_.external and round_.payout and not any(each.kind in _PAYS_A_DEBT for each in own)
-        if may_be_paid_later and not Transfer.objects.filter(round=round_.id, kind__in=_PAYS_A_DEBT).exists():
-            yield from islice(ledger_history.archived(wanted & Q(kind__in=_PAYS_A_DEBT)), 1)
+        may_be_paid_later = round_.external and round_.payout and not any(each.kind in PAYS_A_DEBT for each in own)
+        if may_be_paid_later and not Transfer.objects.filter(round=round_.id, kind__in=PAYS_A_DEBT).exists():
+            yield from islice(ledger_history.archived(wanted & Q(kind__in=PAYS_A_DEBT)), 1)
 
 
 def _model_of(row: Row) -> RoundRow:

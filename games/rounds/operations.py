@@ -13,7 +13,7 @@ from casino.core import idempotency
 from casino.core.ids import new_id
 from casino.core.refusals import Refusal, Unauthenticated
 from casino.players.credentials import SESSION_ENDED
-from games.rounds import funding, queries, store, updates, wallet_debits
+from games.rounds import funding, jackpots, queries, store, updates, wallet_debits
 from games.rounds.bets import Bet, NothingToDebit, PlayerLocked
 from games.rounds.checks import Opening, check_bet, require_no_debit_in_progress
 from games.rounds.facts import Facts, FactsQuery
@@ -47,6 +47,7 @@ def accept_bets(bets: Sequence[Bet], now: datetime, *, skip_busy: bool = True) -
                 idempotency.record_sql({round_.summary.id: bet.keyed for bet, round_ in opened.items()}),
                 use_nonces_sql([bet.player_id for bet in opened if not bet.table_spin]),
                 store.save_sql(list(opened.values())),
+                *jackpots.enter_sql((facts[bet].account.brand, round_) for bet, round_ in opened.items()),
             )
             play_after_commit(summaries := [round_.summary for round_ in opened.values()])
             updates.announce(summaries)

@@ -46,7 +46,8 @@ def advance(round_: Round, dealer: Dealer, server_seed: str, now: datetime) -> R
         if round_.state.turn is Turn.OVER:
             break
         round_ = dealer.deal(round_, seeds, now) if round_.state.turn is Turn.DRAW else act_for_the_player(round_, now)
-    return round_.append([RoundSettled(playing.require_coins(round_.state.payout))], Actor.WORKER, now)
+    payout = playing.require_coins(round_.state.payout) + round_.from_jackpots
+    return round_.append([RoundSettled(payout)], Actor.WORKER, now)
 
 
 def act_for_the_player(round_: Round, now: datetime) -> Round:

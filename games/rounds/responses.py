@@ -25,7 +25,9 @@ def round_response(view: RoundView) -> schemas.Round:
             outcome, actions = outcome_of(engine, state), [action.document() for action in round_.actions]
             if summary.awaits_player:
                 waiting = next_of(engine, state, len(actions), summary.expires_at)
-    fairness = schemas.Fairness(opened.server_seed_hash, round_.client_seed, opened.nonce, view.server_seed)
+    fairness = schemas.Fairness(
+        opened.server_seed_hash, round_.client_seed, opened.nonce, view.server_seed, jackpots=opened.jackpots
+    )
     if opened.table_spin:
         beacon = schemas.Beacon.of(round_.beacon, round_.beacon_signature)
         fairness = msgspec.structs.replace(fairness, beacon=beacon, hash_chain=round_.hash_chain)
@@ -52,6 +54,7 @@ def round_response(view: RoundView) -> schemas.Round:
         finished_by=summary.finished_by,
         currency=summary.currency,
         free_rounds=summary.free_rounds,
+        jackpots=round_.jackpots_won,
     )
 
 

@@ -1,7 +1,7 @@
 """The worker's half of a bet's path: claim a batch of rounds, and play, pay and announce it in one transaction.
 
 One round must never hold up the others. A round that cannot be played is set aside, a round whose wallet is locked is
-postponed, and if the database refuses a batch, its rounds are played one at a time.
+postponed, and if the database refuses a batch, its rounds are played one at a time. So is the winner of a jackpot.
 """
 
 import logging
@@ -22,7 +22,7 @@ from casino.core.failures import transient_error
 from casino.core.refusals import Unavailable
 from casino.core.sql import Statement, run, send
 from casino.players.wallets import balances_sql
-from games.rounds import funding, store, updates
+from games.rounds import funding, jackpots, store, updates
 from games.rounds.events import Record, RoundResumed, RoundSetAside
 from games.rounds.models import Actor, OpenRound
 from games.rounds.play import ClosedSpin, Dealer, SoloDealer, advance
@@ -79,8 +79,8 @@ def _claim_and_play(
             claimed = claim.result
             # A round that has failed before would most likely take the batch down with it.
             left_over = [summary.id for summary in claimed if summary.failures]
-            rounds = _play([summary for summary in claimed if not summary.failures], dealer, now, inputs)
-            left_over += _pay_and_announce(rounds, now, skip_busy=True)
+            rounds, winners = _play([summary for summary in claimed if not summary.failures], dealer, now, inputs)
+            left_over += [*winners, *_pay_and_announce(rounds, now, skip_busy=True)]
     except Exception as error:
         if not claimed or isinstance(transient_error(error), Unavailable):
             raise
@@ -90,14 +90,19 @@ def _claim_and_play(
     return len(claimed)
 
 
-def _play(claimed: Sequence[Summary], dealer: Dealer, now: datetime, inputs: _Inputs | None = None) -> list[Round]:
-    """Advance locked rounds, and return them with their new events unsaved. Postpone or set aside any that cannot."""
+def _play(
+    claimed: Sequence[Summary], dealer: Dealer, now: datetime, inputs: _Inputs | None = None, *, is_alone: bool = False
+) -> tuple[list[Round], list[UUID]]:
+    """Advance locked rounds, and return them with their new events unsaved. Postpone or set aside any that cannot.
+
+    Also return the ids of the rounds that were left unchanged, because the jackpots that they won are not counted yet.
+    """
     if not claimed:
-        return []
+        return [], []
     if inputs is None:
         send(*(inputs := _Inputs.of([summary.id for summary in claimed])))
     histories, vault = inputs
-    rounds, seconds_spent = [], defaultdict[str, float](float)
+    rounds, winners, seconds_spent = [], [], defaultdict[str, float](float)
     for summary in claimed:
         if seconds_spent[summary.game] > SECONDS_PER_GAME:
             _postpone(summary, now)
@@ -105,13 +110,17 @@ def _play(claimed: Sequence[Summary], dealer: Dealer, now: datetime, inputs: _In
         started = time.thread_time()
         try:
             round_ = fold(histories.result[summary.id])
-            rounds.append(advance(round_, dealer, vault.result.server_seed(round_.opened.server_seed_hash), now))
+            server_seed = vault.result.server_seed(round_.opened.server_seed_hash)
+            round_ = jackpots.with_wins_recorded(round_, server_seed, now, may_count=is_alone)
+            rounds.append(advance(round_, dealer, server_seed, now))
+        except jackpots.NotCounted:
+            winners.append(summary.id)
         except DatabaseError:
             raise
         except Exception as error:  # The fault is in this round's engine, seed or history, so the batch goes on.
             _set_aside(summary, error, now)
         seconds_spent[summary.game] += time.thread_time() - started
-    return rounds
+    return rounds, winners
 
 
 def _pay_and_announce(rounds: Sequence[Round], now: datetime, *, skip_busy: bool) -> list[UUID]:
@@ -155,7 +164,10 @@ def _play_alone(round_id: UUID, dealer: Dealer, now: datetime) -> None:
         for summary in store.claim_if_due(round_id, now):
             try:
                 with transaction.atomic():
-                    _pay_and_announce(_play([summary], dealer, now), now, skip_busy=False)
+                    rounds, still_uncounted = _play([summary], dealer, now, is_alone=True)
+                    _pay_and_announce(rounds, now, skip_busy=False)
+                    if still_uncounted:
+                        _postpone(summary, now)
             except Exception as error:
                 transient = transient_error(error)
                 if isinstance(transient, Unavailable):

@@ -6,6 +6,8 @@ from uuid import UUID
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from games.jackpots.terms import Terms
+from games.rounds.events import JackpotWon
 from games.rounds.models import Status
 from games.tables.drand import BeaconChosen
 from games.tables.hash_chains import ChainStart
@@ -72,7 +74,7 @@ class Fairness(Struct, frozen=True):
 
     `server_seed` is null until it is revealed. For a live bet, `client_seed` is null until the spin is drawn, and
     `beacon` is null if the table uses no beacon. `hash_chain` is null for a spin from before tables had hash chains.
-    A solo round has neither of those two fields.
+    A solo round has neither of those two fields. It has `jackpots` if it takes part in any.
     """
 
     server_seed_hash: str
@@ -81,6 +83,7 @@ class Fairness(Struct, frozen=True):
     server_seed: str | None
     beacon: Beacon | UnsetType | None = UNSET
     hash_chain: ChainStart | UnsetType | None = UNSET
+    jackpots: tuple[Terms, ...] | UnsetType = UNSET
 
 
 class Next(Struct, frozen=True):
@@ -106,7 +109,8 @@ class Round(Struct, frozen=True):
     `seq` is the number of the round's last event, and `balance` is the wallet's balance now. `payout` is null until the
     round settles. `actions` lists the actions taken by or for the player, in the form that `POST verify` accepts.
     `stake` is all that the round has staked so far, and `first_stake` is the bet that opened it. A round with
-    `free_rounds` cost nothing, and its `stake` is the stake that it was played at.
+    `free_rounds` cost nothing, and its `stake` is the stake that it was played at. `payout` includes the progressive
+    `jackpots` that the round won, and `outcome.payout` does not.
     """
 
     id: UUID
@@ -131,3 +135,4 @@ class Round(Struct, frozen=True):
     finished_by: Annotated[str | None, one_of("support", "expiry", None)]
     currency: str
     free_rounds: UUID | None
+    jackpots: tuple[JackpotWon, ...]

@@ -8,10 +8,12 @@ from uuid import UUID
 from msgspec import Struct
 from msgspec.structs import replace
 
+from games.jackpots.terms import Terms
 from games.rounds import events
 from games.rounds.events import (
     FinishOrdered,
     FurtherStakeTaken,
+    JackpotWon,
     PlayerAwaited,
     Record,
     RoundOpened,
@@ -111,6 +113,8 @@ class Summary(Struct, frozen=True):
             case RoundResumed():
                 changes = {"expires_at": event.expires_at or self.expires_at, "failures": 0}
                 changes |= {"due_at": event.expires_at or record.at}
+            case JackpotWon():
+                changes = {}
             case FinishOrdered():
                 changes = {"finisher": record.actor, "status": in_play, "due_at": record.at, "failures": 0}
             case Action() if record.actor != Actor.PLAYER:
@@ -129,7 +133,7 @@ class Summary(Struct, frozen=True):
 class Entry(Struct, frozen=True):
     """A stake or a payout, which an event has caused. The round's funding source turns it into transfers."""
 
-    kind: Kind  # STAKE or PAYOUT
+    kind: Kind  # STAKE, PAYOUT or JACKPOT
     ordinal: int  # 1 for the round's first entry of this kind
     amount: int
     seq: int  # of the event that caused it
@@ -141,6 +145,17 @@ class RoundHeader(Struct, frozen=True):
     summary: Summary
     opened: RoundOpened
     joined: SpinJoined | None  # set for a live bet, once betting has closed
+    jackpots_won: tuple[JackpotWon, ...]
+
+    @property
+    def jackpot_terms(self) -> tuple[Terms, ...]:
+        """The terms of each jackpot that the round takes part in."""
+        return self.opened.jackpots or ()
+
+    @property
+    def from_jackpots(self) -> int:
+        """What the round has won from jackpots, which is paid on top of its outcome's payout."""
+        return sum(each.amount for each in self.jackpots_won)
 
     @property
     def client_seed(self) -> str | None:
@@ -215,9 +230,10 @@ class Round(RoundHeader, frozen=True):
         if not isinstance(event, events.RUNNER_EVENTS):
             state = self.ruleset.engine.evolve(state, event)
         summary = self.summary.after(record, event, state.turn)
-        entries = _entries_after(self.entries, record, event)
+        won = (*self.jackpots_won, event) if isinstance(event, JackpotWon) else self.jackpots_won
+        entries = _entries_after(self.entries, record, event, won)
         actions = (*self.actions, event) if isinstance(event, Action) else self.actions
-        return Round(summary, self.opened, joined, self.ruleset, state, entries, actions, unsaved)
+        return Round(summary, self.opened, joined, won, self.ruleset, state, entries, actions, unsaved)
 
 
 def open_round(round_id: UUID, opened: RoundOpened, state: State, at: datetime) -> Round:
@@ -239,7 +255,8 @@ def header_of(summary: Summary, records: Sequence[Record]) -> RoundHeader:
     """Build a round's header from its stored summary and the server's own events, without calling its engine."""
     opened = opening_of(records)
     joined = (record.event() for record in records if record.type == SpinJoined.__name__)
-    return RoundHeader(summary, opened, next((event for event in joined if isinstance(event, SpinJoined)), None))
+    first_joined = next((event for event in joined if isinstance(event, SpinJoined)), None)
+    return RoundHeader(summary, opened, first_joined, events.jackpots_won(records))
 
 
 def opening_of(records: Sequence[Record]) -> RoundOpened:
@@ -273,22 +290,28 @@ def _begin(
         free_rounds=opened.free_rounds,
         external=opened.external,
     )
-    return Round(summary, opened, None, ruleset, state, _entries_after((), record, opened), (), unsaved)
+    return Round(summary, opened, None, (), ruleset, state, _entries_after((), record, opened, ()), (), unsaved)
 
 
-def _entries_after(entries: tuple[Entry, ...], record: Record, event: Event) -> tuple[Entry, ...]:
-    """Add the entry that an event causes, if it causes one. This is the only place where play turns into money."""
+def _entries_after(
+    entries: tuple[Entry, ...], record: Record, event: Event, jackpots: Sequence[JackpotWon]
+) -> tuple[Entry, ...]:
+    """Add the entries that an event causes, if it causes any. This is the only place where play turns into money."""
     match event:
         case RoundOpened():
-            kind, amount = Kind.STAKE, event.stake
+            amounts = {Kind.STAKE: event.stake}
         case FurtherStakeTaken():
-            kind, amount = Kind.STAKE, event.amount
+            amounts = {Kind.STAKE: event.amount}
+        case RoundSettled() if jackpots:
+            from_jackpots = sum(each.amount for each in jackpots)
+            amounts = {Kind.PAYOUT: event.payout - from_jackpots, Kind.JACKPOT: from_jackpots}
         case RoundSettled():
-            kind, amount = Kind.PAYOUT, event.payout
+            amounts = {Kind.PAYOUT: event.payout}
         case _:
             return entries
-    ordinal = 1 + sum(entry.kind == kind for entry in entries)
-    return (*entries, Entry(kind, ordinal, amount, record.seq))
+    for kind, amount in amounts.items():
+        entries = (*entries, Entry(kind, 1 + sum(entry.kind == kind for entry in entries), amount, record.seq))
+    return entries
 
 
 def _status_in_play(table_spin: int | None) -> Status:

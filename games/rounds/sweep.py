@@ -1,13 +1,15 @@
 """The play worker's sweep, which finds the rounds that no message will bring.
 
 Those are the rounds whose message was lost, those that have expired or are due to be tried again, and all rounds while
-Redis is away. The sweep also makes the checks that every host which plays must make for itself.
+Redis is away. The sweep also makes the checks that every host which plays must make for itself, and counts
+rounds into their jackpots.
 """
 
 import time
 from datetime import datetime, timedelta
 
 from casino.core import clock, incidents, redis
+from games.jackpots import counting
 from games.rounds import clock_recovery, lost_safeguards, runner, seed_retirement, store
 from games.seeds import restores
 
@@ -16,6 +18,7 @@ PAUSE_SECONDS = 0.25
 PAUSE_WITHOUT_REDIS_SECONDS = 0.05
 WATCH_SECONDS = 1  # between comparisons of the database with the commit marks
 CLOCK_CHECK_SECONDS = 5
+COUNT_JACKPOTS_SECONDS = 1
 
 LATE_COMMIT = timedelta(seconds=2)  # how long after its due time a round may commit and still be counted at once
 FULL_COUNT_SECONDS = 5
@@ -49,7 +52,7 @@ class PlaySweep:
     def __init__(self) -> None:
         self._due_rounds = DueRounds()
         self._is_first_pass = True
-        self._watch_at = self._check_clocks_at = 0.0
+        self._watch_at = self._check_clocks_at = self._count_jackpots_at = 0.0
 
     def __call__(self) -> float:
         if self._is_first_pass:
@@ -65,6 +68,10 @@ class PlaySweep:
             self._check_clocks_at = time.monotonic() + CLOCK_CHECK_SECONDS
             incidents.report_clocks()
             clock_recovery.recover_play(clock.now())
+        if time.monotonic() >= self._count_jackpots_at:
+            self._count_jackpots_at = time.monotonic() + COUNT_JACKPOTS_SECONDS
+            if counting.count_if_any_wait(clock.now()):
+                self._count_jackpots_at = 0
         return self._play_overdue_rounds(clock.now())
 
     def _play_overdue_rounds(self, now: datetime) -> float:

@@ -215,7 +215,7 @@ def returns(ruleset: Ruleset, pace: Pace, name_of: Callable[[str], str] = str) -
         "Returns, at {rounds} round an hour of {stake}",
         "Returns, at {rounds} rounds an hour of {stake}",
         pace.rounds_per_hour,
-    ).format(rounds=number(pace.rounds_per_hour), stake=_amount(pace.stake, pace.currency))
+    ).format(rounds=number(pace.rounds_per_hour), stake=amount_in_words(pace.stake, pace.currency))
     ignores_cap = any(bet.top_award and bet.cap_cost is None for bet in ruleset.sheet.bets)
     top_award = _("Top award, before the cap") if ignores_cap else _("Top award")
     risk = (_("Hit rate"), _("Standard deviation"), top_award, _("Its chance"))
@@ -227,7 +227,7 @@ def returns(ruleset: Ruleset, pace: Pace, name_of: Callable[[str], str] = str) -
 def stakes_in_words(stakes: Stakes, currency: Currency) -> str:
     least, step = (number(Decimal(currency.in_units(each)), ",f") for each in (stakes.allowed[0], stakes.step))
     text = _("A stake is from {least} to {most}, in steps of {step}.")
-    return text.format(least=least, most=_amount(stakes.allowed[-1], currency), step=step)
+    return text.format(least=least, most=amount_in_words(stakes.allowed[-1], currency), step=step)
 
 
 def exact(value: Fraction) -> str:
@@ -335,7 +335,7 @@ def _bet_cells(name: str, bet: BetReturn, pace: Pace) -> tuple[str, ...]:
         marked(deviation, margins.variance),
         _multiple(top.pays if top else None),
         marked(one_in(top.chance if top else None), margins.top_award_chance),
-        marked(_amount(bet.cost(pace.staked), pace.currency, places=2), margins.rtp),
+        marked(amount_in_words(bet.cost(pace.staked), pace.currency, places=2), margins.rtp),
     )
 
 
@@ -353,7 +353,7 @@ def _cap_cost(bet: BetReturn) -> str:
     return _("under {percent}").format(percent=percent(_LEAST_SHOWN)) if cost and not bet.is_simulated else ""
 
 
-def _amount(smallest_units: Fraction | int, currency: Currency, places: int = 0) -> str:
+def amount_in_words(smallest_units: Fraction | int, currency: Currency, places: int = 0) -> str:
     units = Decimal(smallest_units.numerator) / (smallest_units.denominator * 10**currency.decimals)
     figure = number(units, f",.{max(places, currency.decimals)}f")
     if currency.code != COIN:

@@ -4,11 +4,14 @@ A brand's range replaces the `min` and `max` of a game's rules, and the rules' `
 against the game whenever either of the two changes, so a bet can rely on it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from casino.core.refusals import GameDisabled
 from casino.players.locking import AccountStatus
 from casino.players.models import EVERY_GAME, Brand
+from games.jackpots.models import Jackpot
+from games.jackpots.queries import running
+from games.rules import jackpot_limits
 from games.rules.queries import Published, all_published
 from games.sdk.contract import State
 from games.sdk.reading import Node, Problem
@@ -63,12 +66,26 @@ def unfit_ranges(brand: Brand, ruleset: Ruleset) -> Iterator[tuple[Currency, str
                 yield currency, reason
 
 
+def unfit_jackpots(brand: Brand, ruleset: Ruleset, jackpots: Sequence[Jackpot]) -> Iterator[tuple[Jackpot, str]]:
+    """Yield each of these jackpots of the brand's that is on this game and cannot work there, with the reason."""
+    for currency in brand.all_currencies if _offers(brand, ruleset.slug, ruleset.variant_of) else ():
+        if on_game := [each for each in jackpots if each.currency == currency.code and ruleset.slug in each.games]:
+            stakes = stakes_for(brand, currency.code, ruleset.slug, ruleset.stakes)
+            yield from jackpot_limits.problems(ruleset, stakes, currency, on_game)
+
+
 def require_fit_for_brands(ruleset: Ruleset) -> None:
-    """Refuse rules on which a brand's range could not work. Hold `lock_brands` if the rules are being published."""
+    """Refuse rules on which a brand's range or jackpots could not work. Hold `lock_brands` to publish the rules."""
     problems = [
         Problem(("stake",), f"The brand {brand.slug} has its own stakes in {currency.code}. {reason}")
         for brand in Brand.objects.exclude(stakes={}).order_by("slug")
         for currency, reason in unfit_ranges(brand, ruleset)
+    ]
+    with_jackpots = Brand.objects.filter(jackpots__games__contains=[ruleset.slug]).distinct().order_by("slug")
+    problems = problems or [
+        Problem((), f"The brand {brand.slug} has a jackpot on this game. {reason}")
+        for brand in with_jackpots
+        for _, reason in unfit_jackpots(brand, ruleset, list(running(brand.slug)))
     ]
     if problems:
         raise InvalidRules(problems)

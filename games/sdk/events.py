@@ -9,7 +9,7 @@ import msgspec
 
 RESERVED_NAMES = frozenset(
     {
-        *("RoundOpened", "SpinJoined", "TableAwaited", "TickAwaited", "PlayerAwaited"),
+        *("RoundOpened", "SpinJoined", "TableAwaited", "TickAwaited", "PlayerAwaited", "JackpotWon"),
         *("FinishOrdered", "RoundResumed", "RoundSetAside", "RoundSettled", "FurtherStakeTaken"),
     }
 )

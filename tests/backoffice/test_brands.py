@@ -34,12 +34,13 @@ def test_one_casino_with_one_coin_is_shown_no_brand_or_currency(player):
     assert mentions() == pages
 
 
-def brand_form(currencies=(("GC", 0), ("SC", 2)), stakes=(), categories=(), **fields):
+def brand_form(currencies=(("GC", 0), ("SC", 2)), stakes=(), categories=(), jackpots=(), **fields):
     form = {"slug": "acme", "name": "<b>Acme", "time_zone": "UTC", "every_game": "on", "reason": "New"}
     for table, rows, columns in [
         ("currencies", currencies, ("code", "decimals", "min", "max")),
         ("stakes", stakes, ("game", "code", "min", "max")),
         ("categories", categories, ("name", "games")),
+        ("jackpots", jackpots, ("slug", "name", "currency", "games", "contribution", "reset", "one_in", "moved_to")),
     ]:
         form |= {f"{table}-TOTAL_FORMS": len(rows) + 1, f"{table}-INITIAL_FORMS": 0}
         for number, row in enumerate(rows):

@@ -89,7 +89,8 @@ def save_timings(client, **changes):
 def test_saving_the_right_timing_cuts_short_a_phase_that_was_mistyped(casino):
     operator = signed_in("operator")
     assert "apply from the next phase" in save_timings(operator, betting_seconds=3000)
-    advance_tables(now=clock.now())
+    while advance_tables(now=clock.now()):  # A pass opens one table's spin.
+        pass
     assert Spin.objects.get(table="money-wheel").ends_at > clock.now() + timedelta(seconds=2000)
     assert "the current phase has been cut short" in save_timings(operator)
     advance_tables(now=clock.now() + timedelta(seconds=15))

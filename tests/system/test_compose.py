@@ -29,7 +29,7 @@ ROLES = ("setup", "web", "worker", "beat")
 
 def read_file(*flags, passwords=PASSWORDS):
     compose, environment = downloads.programs(["docker-compose"]) / "docker-compose", bare_environment()
-    del environment["CASINO_SIMULATED_ROUNDS"]
+    del environment["CASINO_SIMULATED_ROUNDS"], environment["CASINO_HASH_CHAIN_SPINS"]
     arguments = ["--file", ROOT / "docker-compose.yml", *flags, "config", "--format=json"]
     return run(*arguments, program=[compose], env=environment | passwords)
 

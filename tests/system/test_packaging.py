@@ -62,6 +62,7 @@ def test_a_wheel_or_a_git_url_gives_a_working_casino_up(repository, tmp_path, fo
         assert kinds == {
             "bingo",
             "blackjack",
+            "crash",
             "keno",
             "reels",
             "slots",

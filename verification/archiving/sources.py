@@ -28,6 +28,8 @@ _BETS = (TransferKind.STAKE, TransferKind.MINUTE)
 _TABLES = {Kind.ROUNDS: "rounds_settledround", Kind.TRANSFERS: "ledger_transfer"}
 _FILLED_IN_LATER = ("is_closing", "bundle", "events")
 _OWNER = "coalesce((SELECT player_id FROM players_account WHERE wallet_id = own.wallet_id), own.wallet_id)"
+_CURRENCY_OF_ACCOUNT = "(SELECT currency FROM players_account WHERE wallet_id = own.wallet_id)"
+_OF_POT = "(SELECT {} FROM jackpots_jackpot WHERE wallet_id = own.wallet_id)"
 # The files' columns that are not simply the table's.
 _EXPRESSIONS = {
     Kind.ROUNDS: {
@@ -39,8 +41,8 @@ _EXPRESSIONS = {
     Kind.TRANSFERS: {
         **{name: f"own.{name}::text" for name in ("id", "wallet_id", "round")},
         "player_id": f"{_OWNER}::text",
-        "brand": f"(SELECT brand_id FROM players_player WHERE id = {_OWNER})",
-        "currency": "(SELECT currency FROM players_account WHERE wallet_id = own.wallet_id)",
+        "brand": f"coalesce((SELECT brand_id FROM players_player WHERE id = {_OWNER}), {_OF_POT.format('brand_id')})",
+        "currency": f"coalesce({_CURRENCY_OF_ACCOUNT}, {_OF_POT.format('currency')})",
     },
 }
 _ROWS = "SELECT {columns} FROM {table} AS own WHERE own.id >= %s AND own.id < %s ORDER BY own.id LIMIT %s"

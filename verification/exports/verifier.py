@@ -166,6 +166,7 @@ def _check_summary(exported: ExportedRound, round_: Round, outcome: object) -> I
         "payout": (exported.payout, summary.payout),
         "currency": (exported.currency, summary.currency),
         "free_rounds": (exported.free_rounds, summary.free_rounds),
+        "jackpots": (exported.jackpots, round_.jackpots_won),
         "outcome": (exported.outcome, outcome),
         "server_seed_hash": (seeds.server_seed_hash, summary.server_seed_hash),
         "client_seed": (seeds.client_seed, round_.client_seed),
@@ -176,8 +177,8 @@ def _check_summary(exported: ExportedRound, round_: Round, outcome: object) -> I
     for name, (claimed, recorded) in claims.items():
         if canonical(claimed) != canonical(recorded):
             yield f"Its {name} is not the one in its events."
-    if summary.payout not in (None, round_.state.payout):
-        yield f"It was paid {summary.payout}, but its outcome pays {round_.state.payout}."
+    if summary.payout not in (None, due := round_.state.payout + round_.from_jackpots):
+        yield f"It was paid {summary.payout}, but its outcome pays {due}."
     if seeds.server_seed is None and summary.stake != round_.state.stake:  # With the seed, the replay reports this.
         yield f"It was charged {summary.stake}, but was played for a stake of {round_.state.stake}."
     if summary.game != round_.ruleset.slug:

@@ -12,6 +12,7 @@ import msgspec
 
 from casino.core.refusals import Refusal
 from games.rounds import history
+from games.rounds.events import JackpotWon
 from games.rounds.live_bets import first_bettors
 from games.rounds.queries import read, revealed_seeds
 from games.rounds.schemas import Beacon
@@ -68,11 +69,12 @@ def _page(
             receipt = ExportedReceipt(proof.checkpoint.number, proof.path)
         row, outcome, client_seed, beacon = summaries[round_id], None, None, None
         first_stake, hash_chain, has_first_bettors = None, None, False
+        jackpots: tuple[JackpotWon, ...] = ()
         # What is damaged goes out as it is, for `verify` to say so. A game that is out of order has no outcome.
         with suppress(Refusal), calling_engine(row.game):
             round_ = read(records)
             row, client_seed, rules_hash = round_.summary, round_.client_seed, round_.opened.rules_hash
-            first_stake = round_.opened.stake
+            first_stake, jackpots = round_.opened.stake, round_.jackpots_won
             beacon = Beacon.of(round_.beacon, round_.beacon_signature)
             hash_chain = round_.hash_chain
             has_first_bettors = bool(round_.joined and not (beacon or hash_chain))
@@ -96,4 +98,5 @@ def _page(
             free_rounds=row.free_rounds,
             first_bettors=bettors_of(row.server_seed_hash) if has_first_bettors else None,
             first_stake=first_stake,
+            jackpots=jackpots,
         )

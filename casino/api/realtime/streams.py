@@ -4,6 +4,7 @@ A stream therefore queues nothing for a slow reader, and a lost notification onl
 """
 
 import asyncio
+import math
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
@@ -12,12 +13,12 @@ from datetime import datetime
 import msgspec
 from django.conf import settings
 
-from casino.api.realtime import acting
+from casino.api.realtime import acting, jackpot_cache
 from casino.api.realtime.table_cache import TableCache
 from casino.core import clock
 from casino.core.batches import Batches
 from casino.core.ids import first_id
-from casino.core.notifications import player_channel, results_channel, table_channel
+from casino.core.notifications import jackpots_channel, player_channel, results_channel, table_channel
 from casino.core.refusals import Busy, NotFound, RateLimited, Unauthenticated, Unavailable
 from casino.core.subscriptions import Subscription
 from casino.players.credentials import Identity, players_of
@@ -27,8 +28,30 @@ from games.rounds.stream_updates import Changes, Cursor, changes_since
 HEARTBEAT_SECONDS = 15
 POLL_SECONDS = 2  # while Redis or the database is away
 MOST_PER_TOKEN = 10
+SECONDS_BETWEEN_JACKPOT_EVENTS = 1
 
 _open: Counter[str] = Counter()  # how many streams each token and each address has open
+
+
+class JackpotEvents:
+    """Sends the amounts that have changed. A change that comes too soon after the last is held until `due_at`."""
+
+    def __init__(self, identity: Identity) -> None:
+        self.channels = (jackpots_channel(identity.brand),)
+        self.due_at = math.inf
+        self._cache = jackpot_cache.cache_of(identity.brand, identity.currency)
+        self._sent: dict[str, bytes] = {}
+        self._quiet_until = 0.0
+
+    async def events_after(self, _messages: Sequence[bytes]) -> bytes:
+        if time.monotonic() < self._quiet_until:
+            self.due_at = self._quiet_until
+            return b""
+        self.due_at = math.inf
+        before, self._sent = self._sent, await self._cache.amounts()
+        if changed := [data for slug, data in self._sent.items() if data != before.get(slug)]:
+            self._quiet_until = time.monotonic() + SECONDS_BETWEEN_JACKPOT_EVENTS
+        return b"".join(_event("jackpot", data) for data in changed)
 
 
 class PlayerEvents:
@@ -36,6 +59,7 @@ class PlayerEvents:
         player_id, wallet_id = identity.player_id, identity.wallet_id
         self.token, self._currency = token, identity.currency
         self.channels = (*map(player_channel, {player_id, wallet_id}), results_channel(player_id))
+        self.jackpots = JackpotEvents(identity)
         self._cursor = Cursor(player_id, wallet_id, newest=first_id(clock.now()))
 
     async def events_after(self, messages: Sequence[bytes]) -> bytes:
@@ -77,7 +101,8 @@ class EventStream:
             raise RateLimited(f"An address may have {most} streams open. Close one.", HEARTBEAT_SECONDS)
         self._owners = [address, player.token] if player else [address]
         _open.update(self._owners)
-        self._sources = [source for source in (table, player) if source]
+        self._jackpots = player.jackpots if player else None
+        self._sources = [source for source in (table, player, self._jackpots) if source]
         channels = [channel for source in self._sources for channel in source.channels]
         self._subscription = Subscription(*channels, take_turns=True)
         self._loop = asyncio.get_running_loop()
@@ -91,7 +116,7 @@ class EventStream:
                 yield b": heartbeat\n\n"
                 heartbeat_at = time.monotonic() + HEARTBEAT_SECONDS
                 self._subscription.assume_missed()
-            received = await self._subscription.receive(heartbeat_at - time.monotonic(), poll=POLL_SECONDS)
+            received = await self._receive(heartbeat_at)
             try:
                 for source in self._sources:
                     messages = [message for channel, message in received if channel in source.channels]
@@ -102,6 +127,14 @@ class EventStream:
                 self._subscription.assume_missed()
             except (Unauthenticated, NotFound):  # The session has ended, or a restore has taken the table away.
                 return
+
+    async def _receive(self, until: float) -> list[tuple[str, bytes]]:
+        """Wait for messages. A change to a jackpot that was held back counts as one when it falls due."""
+        held_until = self._jackpots.due_at if self._jackpots else math.inf
+        received = await self._subscription.receive(min(until, held_until) - time.monotonic(), poll=POLL_SECONDS)
+        if self._jackpots and time.monotonic() >= held_until:
+            received.append((self._jackpots.channels[0], b""))
+        return received
 
     def close(self) -> None:
         """Release the stream. Django calls this when the response ends, and may do so from any thread."""

@@ -201,9 +201,9 @@ class Stream(AsyncView):
 
     @route("stream", {200: EVENT_STREAM}, query=serializers.StreamQuery, refuses=[refusals.NotFound])
     async def get(self, request: HttpRequest) -> StreamingHttpResponse:
-        """Server-sent events: `round`, `balance` and `free_rounds` with a token, and `table` with `table`.
+        """Server-sent events: `round`, `balance`, `free_rounds` and `jackpot` with a token, and `table` with `table`.
 
-        It begins with the present balance, open rounds and spin, and ends when its session does.
+        It begins with the present balance, open rounds, jackpots and spin, and ends when its session does.
         """
         player = PlayerEvents(bearer_token(request), self.identity) if self.request.user else None
         table = None

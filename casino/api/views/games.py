@@ -18,6 +18,8 @@ from casino.core.refusals import GameDisabled, Invalid, InvalidStake, NotFound, 
 from casino.players.brands import logo_path
 from casino.players.models import Brand, Player
 from games import practice
+from games.jackpots import queries as jackpots
+from games.jackpots.terms import Terms, slugs_won
 from games.rounds.models import Status
 from games.rounds.queries import open_rounds
 from games.rounds.responses import encodable, next_of, outcome_of
@@ -42,7 +44,7 @@ class GamesView(PublicView):
 
     @cached_property
     def brand(self) -> Brand | None:
-        return Brand.objects.get(players=self.identity.player_id) if self.identity else None
+        return Brand.objects.get(slug=self.identity.brand) if self.identity else None
 
     def stakes(self, game: str, of_rules: Stakes) -> Stakes:
         if not (self.identity and self.brand):
@@ -57,14 +59,14 @@ class GamesView(PublicView):
             stakes = self.stakes(version.slug, ruleset.stakes)
             pace = Pace(query.get("stake") or stakes.allowed[0], query["rounds_per_hour"])
             has_jackpots = pace.stake in (ruleset.possible_stakes if at_any_stake else stakes).allowed
-            jackpots = engine.jackpots(ruleset.rules, pace.stake) if has_jackpots else {}
+            prizes = engine.jackpots(ruleset.rules, pace.stake) if has_jackpots else {}
             return replace(
                 _as_published(version, dict(ruleset.document), stakes),
                 icon=str(engine.icon(ruleset.rules)),
                 live_table=engine.table is not None,
                 live_only=engine.timed_table is not None,
                 enabled=version.enabled,
-                jackpots=encodable([schemas.Jackpot(*each) for each in jackpots.items()]),
+                jackpots=encodable([schemas.Jackpot(*each) for each in prizes.items()]),
                 returns=encodable(bet_figures(ruleset, pace)) if version.shows_returns else None,
                 bet_families=encodable(family_figures(ruleset)) if version.shows_returns else None,
                 can_stake_more=ruleset.can_stake_more,
@@ -106,10 +108,17 @@ class Lobby(PlayerView):
     @route("get_lobby", {200: schemas.Lobby})
     def get(self, request: Request) -> Response:
         """How your brand arranges the games that `GET games` lists."""
-        brand = Brand.objects.get(players=self.identity.player_id)
+        brand = Brand.objects.get(slug=self.identity.brand)
         categories = [schemas.Category(**each) for each in brand.categories]
         logo = (path := logo_path(brand)) and request.build_absolute_uri(path)
         return Response(schemas.Lobby(brand.name, logo, brand.games is not None, categories))
+
+
+class Jackpots(PlayerView):
+    @route("list_jackpots", {200: schemas.Page[jackpots.ProgressiveJackpot]})
+    def get(self, request: Request) -> Response:
+        """The progressive jackpots of your brand, in your session's currency."""
+        return Response(schemas.Page(jackpots.offered(self.identity.brand, self.identity.currency), None))
 
 
 class OneGame(GamesView):
@@ -168,6 +177,9 @@ class Verify(PublicView):
         version = published(body["game"], body["rules_version"])
         with calling_engine(version.slug):  # The round may have been played under any brand's range of stakes.
             played = _play(version.ruleset, version.ruleset.possible_stakes, seeds, body)
+            if "jackpots" in body:
+                first_stake = playing.start_again(version.ruleset, body["bet"]).stake
+                played["jackpots_won"] = slugs_won((Terms(**each) for each in body["jackpots"]), seeds, first_stake)
         return Response(schemas.Verified(committed, **played))
 
 

@@ -45,6 +45,6 @@ class DailyBonus(PlayerView):
 
 
 def _entry(transfer: Transfer, is_kept_here: bool) -> schemas.Entry:
-    kind = Kind.PAYOUT if transfer.kind == Kind.FREE_PAYOUT else transfer.kind
+    kind = Kind.PAYOUT if transfer.kind in (Kind.FREE_PAYOUT, Kind.JACKPOT) else transfer.kind
     balance = transfer.balance if is_kept_here else None
     return schemas.Entry(transfer.id, kind, transfer.change, balance, transfer.round, transfer.created_at)

@@ -6,13 +6,14 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern
 
-from casino.backoffice import access, brand_form
+from casino.backoffice import access, brand_form, jackpot_display
 from casino.backoffice.actions import Act, Action, ReasonForm
 from casino.backoffice.base import Section
 from casino.backoffice.links import page_url
@@ -21,11 +22,12 @@ from casino.core import clock, heartbeat
 from casino.core.days import zone_names
 from casino.core.models import StaffLogEntry
 from casino.core.refusals import Invalid
-from casino.integrations import brand_files, endpoints, outbox
+from casino.integrations import brand_files, endpoints, jackpot_approvals, outbox
 from casino.integrations.brand_documents import document_of
 from casino.integrations.models import Endpoint, EndpointKind
 from casino.players.brands import books_of, brands_in, lock_brands, logo_path
 from casino.players.models import EVERY_GAME, Brand
+from games.jackpots.models import Proposal
 from games.rules.queries import all_published
 from ledger.currencies import Currency
 
@@ -48,10 +50,10 @@ def save(old: Brand | None, act: Act) -> HttpResponse:
     had_secret = old and endpoints.secret_of(old.slug)
     document = brand_form.document_from(act.values, act.request.POST, before.get("theme", {}).get("logo"))
     try:
-        brand = brand_files.apply(document=document, staff=act.staff, reason=act.reason, now=act.now)
+        brand, waits = jackpot_approvals.save_brand(document=document, staff=act.staff, reason=act.reason, now=act.now)
     except brand_files.InvalidBrand as invalid:
         raise brand_form.in_the_forms_words(invalid, document) from None
-    act.say(f"{brand} is saved.")
+    act.say(f"{brand} is saved." + " The change to its jackpots waits for a second operator." * waits)
     if not had_secret and (secret := endpoints.secret_of(brand.slug)):
         return act.show_once(f"The webhook secret of {brand}", secret, page_url(brand), _SECRET_NOTE)
     return redirect(page_url(brand))
@@ -100,6 +102,21 @@ def send_again(brand: Brand, act: Act, *, kind: EndpointKind) -> None:
     act.say(f"{count:,} failed deliver{'y is' if count == 1 else 'ies are'} being sent again.")
 
 
+def decide_on_jackpots(brand: Brand, act: Act, *, approved: bool) -> None:
+    jackpot_approvals.decide(brand=brand, approved=approved, staff=act.staff, reason=act.reason, now=act.now)
+    act.say("The jackpots are changed." if approved else "The change to the jackpots is rejected.")
+
+
+def _decision_on_jackpots(*, approved: bool) -> Action:
+    """Return the action that decides on the change which the page showed, and on no later one."""
+
+    def waiting_change(brand: Brand) -> dict[str, object]:
+        return {"the change to the jackpots": list(Proposal.objects.filter(brand=brand).values_list("after"))}
+
+    perform, premise = partial(decide_on_jackpots, approved=approved), Premise(waiting_change, _lock_brands)
+    return Action(access.OPERATORS, perform, is_for_the_house=True, premise=premise)
+
+
 # It sets the URLs that our workers call, and the origins that may call us.
 SAVE = Action(access.OPERATORS, save, brand_form.BrandForm, is_for_the_house=True)
 SAME_FILE = Premise(document_of, _lock_brands)
@@ -114,6 +131,8 @@ class Brands(Section):
         "send-again": Action(access.OPERATORS, partial(send_again, kind=EndpointKind.WEBHOOK)),
         "rotate-key": _rotation(EndpointKind.WALLET, "our key"),
         "retry-wallet": Action(access.OPERATORS, partial(send_again, kind=EndpointKind.WALLET)),
+        "approve-jackpots": _decision_on_jackpots(approved=True),
+        "reject-jackpots": _decision_on_jackpots(approved=False),
     }
 
     def is_in_sidebar(self, request: HttpRequest) -> bool:
@@ -153,6 +172,7 @@ class Brands(Section):
             return action.run(request, brand, request.path)
         games = [{"slug": each.slug, "variant_of": each.variant_of} for each in all_published()]
         context |= {"zones": zone_names(), "games": sorted(games, key=lambda game: str(game["slug"]))}
+        context["needs_second_operator"] = settings.SECOND_APPROVAL
         return self.render(request, "backoffice/brand_form.html", context)
 
     def page_context(self, request: HttpRequest, brand: Brand) -> dict[str, Any]:
@@ -163,6 +183,7 @@ class Brands(Section):
             "may_edit": SAVE.is_open_to(request),
             "may_upload": access.role(request) in access.OPERATORS,
             "log": StaffLogEntry.objects.filter(subject=brand.subject).order_by("-id")[:15],
+            **jackpot_display.of_brand(brand),
         }
         if wallet := endpoints.find(brand.slug, EndpointKind.WALLET):
             context |= {

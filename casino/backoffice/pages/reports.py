@@ -20,6 +20,7 @@ from casino.core import clock
 from casino.core.days import day_of
 from casino.core.downloads import download
 from casino.players.brands import Book, within
+from games.jackpots.models import Jackpot
 from games.rounds.models import Grant
 from verification import calendars
 from verification.models import PlayerDay
@@ -41,8 +42,11 @@ class Reports(Section):
     def show(self, request: HttpRequest, name: str) -> HttpResponse:
         report, form, confinement = _report(name), PeriodForm(request.GET), access.confinement(request)
         book, choosing = books.choice(request)
-        has_granted = Grant.objects.filter(within(confinement, "player__brand")).exists()
-        tabs = {each: other for each, other in REPORTS.items() if has_granted or each != "free-rounds"}
+        is_used = {
+            "free-rounds": Grant.objects.filter(within(confinement, "player__brand")).exists(),
+            "jackpots": Jackpot.objects.filter(within(confinement)).exists(),
+        }
+        tabs = {each: other for each, other in REPORTS.items() if is_used.get(each, True)}
         context = {"title": "Reports", "reports": tabs, "name": name, "report": report, **choosing}
         context |= {"zone": _zone(name, book), "share_counted": calendars.share_shifted(book)}
         if form.is_valid():

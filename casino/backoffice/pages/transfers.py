@@ -18,14 +18,16 @@ from casino.backoffice.search import Search
 from casino.players.models import Account
 from games.rounds import history as rounds_history
 from ledger import history
-from ledger.models import Kind, Transfer
+from ledger.models import OF_POTS, Kind, Transfer
+
+_HIDDEN = (Kind.MINUTE, *OF_POTS)  # A jackpot's own page shows its pot.
 
 
 class KindFilter(admin.SimpleListFilter):
     title, parameter_name = "kind", "kind__exact"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(kind, str(label)) for kind, label in Kind.choices if kind != Kind.MINUTE]
+        return [(kind, str(label)) for kind, label in Kind.choices if kind not in _HIDDEN]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Transfer]) -> QuerySet[Transfer]:
         return queryset.filter(kind=self.value()) if self.value() else queryset
@@ -45,7 +47,7 @@ class Transfers(Section):
     search_help_text = "Player, round id, or time (2026-01-31 14:05)"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Transfer]:
-        return super().get_queryset(request).exclude(kind=Kind.MINUTE)
+        return super().get_queryset(request).exclude(kind__in=_HIDDEN)
 
     def rows_to_page(self, request: HttpRequest, hot: QuerySet[Transfer]) -> HotThenArchived[Transfer]:
         return HotThenArchived(request, hot, partial(self._archived, request), ledger_rows.for_staff)
@@ -53,7 +55,7 @@ class Transfers(Section):
     def _archived(self, request: HttpRequest) -> Iterator[Transfer]:
         """Yield the archived transfers that match the list's filters and search."""
         columns = {"kind__exact": "kind", "wallet": "wallet", "brand": "brand"}
-        wanted = ~Q(kind=Kind.MINUTE) & archived_lists.chosen(request, columns)
+        wanted = ~Q(kind__in=_HIDDEN) & archived_lists.chosen(request, columns)
         if (search := Search(request.GET.get("q", ""), access.confinement(request))).text:
             of_rounds = rounds_history.archived_transfers(rounds_history.summaries(search.rounds).values())
             wanted &= Q(wallet__in=_wallets_of(search)) | Q(id__in=[each.id for each in of_rounds]) | search.made_then

@@ -2,6 +2,7 @@
 
 import { load } from "../games.js";
 import { gettext } from "../sdk/strings.js";
+import { checkJackpots } from "./jackpots.js";
 import { Stream, canonical, sha256, sum } from "./stream.js";
 
 // Returns the bet that opened a round. A round's own `stake` includes its further stakes, and JSON that was saved before
@@ -27,11 +28,13 @@ export async function check(round, rules, seal) {
   // JSON that was saved without `actions` is of a round that could take only a pick, which its outcome shows.
   const actions = round.actions ?? [{ type: "pick", choice: round.outcome.bonus?.choice ?? 0 }];
   const { outcome, seal: sealed, stake } = await recompute(rules, betOf(round), round.fairness, actions);
+  const fromJackpots = sum((round.jackpots ?? []).map(({ amount }) => amount));
   const checks = [
     [gettext("The server seed is the one that was committed"), await sha256(round.fairness.server_seed) === round.fairness.server_seed_hash],
     [gettext("The rules are those that the round names"), await sha256(canonical(rules)) === round.rules_hash],
     [gettext("The outcome follows from the seeds"), canonical(outcome) === canonical(round.outcome)],
-    [gettext("The stake and the payout are right"), round.payout === outcome.payout && round.stake === stake],
+    [gettext("The stake and the payout are right"), round.payout === outcome.payout + fromJackpots && round.stake === stake],
+    ...await checkJackpots(round, betOf(round).stake),
   ];
   if (canonical(outcome) !== canonical(round.outcome)) console.warn("Recomputed:", outcome, "The server's:", round.outcome);
   if (seal !== undefined && (seal || sealed)) checks.push([gettext("What was hidden was sealed before any choice"), seal === sealed]);

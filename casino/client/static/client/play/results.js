@@ -2,12 +2,18 @@
 
 import { coins } from "../sdk/amounts.js";
 import { gettext } from "../sdk/strings.js";
+import { nameOfJackpot } from "./jackpots.js";
 import { currencyOf } from "./player.js";
 
 // A payout is a win only if it is more than the player put in.
 export const isWin = ({ payout, stake, free_rounds: isFree }) => payout > (isFree ? 0 : stake);
 
-export function resultOf(round) {
+export const resultOf = (round) => [payoutOf(round), ...jackpotsOf(round)].join(" ");
+
+const jackpotsOf = ({ jackpots = [], currency }) => jackpots.map(({ slug, amount }) =>
+  gettext("That includes {amount} from the jackpot {name}.", { amount: coins(amount, currencyOf(currency)), name: nameOfJackpot(slug) }));
+
+function payoutOf(round) {
   const unit = currencyOf(round.currency);
   const values = { payout: coins(round.payout, unit), stake: coins(round.stake, unit) };
   if (isWin(round)) return gettext("You won {payout}.", values);

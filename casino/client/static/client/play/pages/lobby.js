@@ -8,18 +8,21 @@ import { stakesOf } from "../../sdk/fields.js";
 import { gettext, ngettext } from "../../sdk/strings.js";
 import * as api from "../api.js";
 import { moment, noteBalance } from "../balance.js";
+import { JackpotBoard } from "../jackpots.js";
 import { me, refresh, whyNoBets } from "../player.js";
 import { shelves } from "../shelves.js";
 import { form, link, notice, rulesLink } from "../ui.js";
 import { changesFreeRounds } from "../updates.js";
 
 export async function lobby(main, signal) {
-  const [games, { is_ordered: isOrdered, categories = [] }] = await Promise.all([api.everything("games"), me ? api.get("lobby") : {}]);
+  const [games, { is_ordered: isOrdered, categories = [] }, jackpots] = await Promise.all([api.everything("games"), me ? api.get("lobby") : {}, me ? JackpotBoard.load() : new JackpotBoard([])]);
+  const card = (game) => cardOf(game, jackpots.namesOn(game.slug));
   await Promise.all(games.filter((game) => game.enabled).map((game) => loadStyle(game.kind)));
   const top = element("div", {}, ...(me ? await notices(games) : [welcome()]));
-  main.append(element("h1", {}, gettext("Games")), top,
+  main.append(element("h1", {}, gettext("Games")), top, jackpots.element,
     games.length ? shelves(isOrdered ? games : mixed(games), { card, categories, hasSearch: Boolean(brand || categories.length) }) : element("p", {}, gettext("There are no games here yet.")));
   return async (name, data) => {
+    jackpots.takeEvent(name, data);
     if (changesFreeRounds(name, data, me) && await refresh() && !signal.aborted) top.replaceChildren(...await notices(games));
   };
 }
@@ -59,12 +62,13 @@ function dailyCoins() {
   return offer;
 }
 
-function card(game) {
+function cardOf(game, jackpots) {
   const { slug, name, kind, icon, rules, stake, enabled, live_table: hasTable, live_only: isLiveOnly } = game;
   const way = (room, text, look) => element("a", { href: `#/${room}/${slug}`, class: look, "aria-label": `${text}: ${name}` }, text);
   return element("li", { "data-kind": kind, "data-game": rules.variant_of ?? slug, class: !enabled && "closed" },
     element("div", { class: "art", "aria-hidden": "true" }, icon),
     element("h2", {}, name),
+    jackpots.length > 0 && element("p", { class: "has-jackpots" }, ngettext("Jackpot: {names}", "Jackpots: {names}", jackpots.length, { names: jackpots.join(", ") })),
     element("p", { class: "muted" }, enabled ? gettext("Stakes of {min} to {max}", { min: stakesOf(stake)[0][1], max: stakesOf(stake).at(-1)[1] }) : gettext("Not taking bets")),
     enabled && element("p", { class: "ways" }, isLiveOnly ? way("table", gettext("Play live"), "button play") : way("game", gettext("Play"), "button play"),
       hasTable && !isLiveOnly && way("table", gettext("Live"), "button live")),

@@ -10,6 +10,7 @@ import { pauseToRead } from "../../sdk/timing.js";
 import * as api from "../api.js";
 import { noteBalance } from "../balance.js";
 import { forgetRound, rememberRound, unshownRound } from "../bets.js";
+import { JackpotBoard } from "../jackpots.js";
 import { me, playIn } from "../player.js";
 import { reminderAnswered } from "../reminder.js";
 import { Frame } from "../room/frame.js";
@@ -41,7 +42,7 @@ async function enter(main, state, slug, query) {
     return reopen();
   }
   const game = first && first.rules_version !== current.version ? await api.get(`games/${slug}/versions/${first.rules_version}`) : current;
-  const kind = await load(game.kind, "controls");
+  const [kind, jackpots] = await Promise.all([load(game.kind, "controls"), isPractice ? new JackpotBoard([]) : JackpotBoard.load(slug)]);
   signal.throwIfAborted();
   if (first && first.currency !== state.currency) {
     state.currency = first.currency;
@@ -200,10 +201,10 @@ async function enter(main, state, slug, query) {
     }
   }
 
-  const above = isPractice ? [notice(gettext("Practice room: nothing is staked or won."), link(path, gettext("Leave practice")))] : [];
+  const above = isPractice ? [notice(gettext("Practice room: nothing is staked or won."), link(path, gettext("Leave practice")))] : [jackpots.element];
   main.append(frame.build(view, { above, controls, isPractice }), isPractice ? givenSeeds(query, playGiven) : "");
   state.onChange(draw);
-  if (!isPractice) state.connect(frame.complain);
+  if (!isPractice) state.connect(frame.complain, (name, data) => jackpots.takeEvent(name, data));
   draw();
   run().catch(frame.complain);
 }

@@ -1,5 +1,6 @@
 // What every room has around its game: the title, the notices, the messages and the dock that holds the controls.
 
+import { currency } from "../../sdk/amounts.js";
 import { element } from "../../sdk/elements.js";
 import { hasSound, setSound, sound } from "../../sdk/sound.js";
 import { gettext } from "../../sdk/strings.js";
@@ -53,7 +54,7 @@ export class Frame {
     Object.assign(this.#room.dataset, { kind: game.kind, game: game.rules.variant_of ?? game.slug });
     this.#room.classList.toggle("practice", isPractice);
     this.#room.append(element("div", { class: "art" }),
-      element("div", { class: "title" }, element("h1", {}, game.name), rulesLink(game, gettext("Rules")), soundButton()),
+      element("div", { class: "title" }, element("h1", {}, game.name), rulesAtChosenStake(game, controls), soundButton()),
       element("div", { class: "floor" }, ...above, view.stage), dock, view.aside ?? "");
     // So that what is scrolled or focused into view never lands under the dock.
     const sizes = new ResizeObserver(() => this.#room.style.setProperty("--dock", `${dock.offsetHeight}px`));
@@ -115,6 +116,18 @@ export class Frame {
     if (isWin(round)) sound("win");
     if (isReal) tellOfRound(round);
   }
+}
+
+// The rules page gives its costs and its jackpots' chances at the stake that the link names.
+function rulesAtChosenStake(game, controls) {
+  const rules = rulesLink(game, gettext("Rules"));
+  const noteStake = () => {
+    const [address, stake] = [new URL(rules.href), Number(controls.elements?.stake?.value)];
+    if (stake >= game.stake.min && stake <= game.stake.max) address.searchParams.set("stake", stake / 10 ** currency.decimals);
+    rules.href = address;
+  };
+  for (const name of ["pointerdown", "focus"]) rules.addEventListener(name, noteStake);
+  return rules;
 }
 
 function soundButton() {

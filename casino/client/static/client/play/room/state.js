@@ -83,9 +83,11 @@ export class RoomState {
   }
 
   // Keeps it current until the player leaves. `complain` is told of a refusal, such as that the session has ended.
-  connect(complain) {
+  // `onOtherEvent` is also given each event of the stream.
+  connect(complain, onOtherEvent = () => {}) {
     const onEvent = (name, data) => {
       this.#isConnected = true;
+      onOtherEvent(name, data);
       if (name === "round") this.takeRound(data);
       if (name === "table") this.takeSpin(data);
       if (changesFreeRounds(name, data, this.player)) this.catchUp().catch(complain);
