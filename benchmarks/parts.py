@@ -33,6 +33,8 @@ PARTS = (
     "upgrade",
     "live_spin",
     "crash",
+    "hall",
+    "jackpots",
     "idle",
     "beacon",
     "engines",

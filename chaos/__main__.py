@@ -27,6 +27,7 @@ def main() -> None:
     parser.add_argument("--wallet", action="store_true", help="play from an operator's wallet, which misbehaves too")
     planted = parser.add_argument_group("faults to plant, each of which must make the campaign fail")
     planted.add_argument("--plant-double-payment", action="store_true", help="pay one win twice")
+    planted.add_argument("--plant-double-award", action="store_true", help="pay one jackpot twice")
     planted.add_argument("--plant-double-charge", action="store_true", help="charge one further stake twice")
     planted.add_argument("--plant-lost-win", action="store_true", help="have the operator's wallet lose one win")
     planted.add_argument("--plant-lost-rollback", action="store_true", help="have it keep a further stake that failed")

@@ -21,9 +21,9 @@ from benchmarks.system import Folder
 from casino.core.database import close_pool
 from casino.players.credentials import start_session
 from casino.players.models import DEFAULT_BRAND
-from chaos import blackjack, crash, faults, hostile_wallet, plants, restores, verdict, wallet_verdict
+from chaos import blackjack, crash, faults, hostile_wallet, plants, restores, shared_prizes, verdict, wallet_verdict
 from chaos.cheat import Cheat
-from chaos.clients import Books, Client, Scene
+from chaos.clients import JACKPOTS_WON, Books, Client, Scene
 from chaos.cluster import Cluster, Stuck
 from chaos.hostile_wallet import HostileWallet
 from games.tables.models import Table
@@ -31,6 +31,7 @@ from games.tables.models import Table
 PLAYERS = 32
 AT_TABLES = 12  # This many of the players also bet at the live tables, at the same time.
 AT_CRASH = 4  # So do this many at Crash's table.
+IN_THE_HALL = 3  # So do this many in the bingo hall, which sometimes leaves one of them to be refunded.
 TIMEOUT_SECONDS = 45
 PROBLEMS_SHOWN = 20
 FINDINGS_TIMEOUT_SECONDS = 80  # A refused win is sent again at most a minute later, and is then reported.
@@ -56,9 +57,10 @@ def run(folder: Folder, options: Namespace) -> list[str]:
     crash.shorten_flights()
     if wallet := HostileWallet(crowd.COINS, options.seed) if options.wallet else None:
         wallet.trust(crowd.with_wallet(hostile_wallet.BRAND, wallet.url))
+    shared_prizes.set_up(brand := hostile_wallet.BRAND if wallet else DEFAULT_BRAND)
     cheats_books, *books = (
         Books(player_id, start_session(player_id=player_id, now=timezone.now()).token, crowd.COINS)
-        for player_id in crowd.gather(1 + PLAYERS, hostile_wallet.BRAND if wallet else DEFAULT_BRAND)
+        for player_id in crowd.gather(1 + PLAYERS, brand)
     )
     close_pool()
     # The log is outside the data folder, whose disk one of the faults fills.
@@ -68,6 +70,7 @@ def run(folder: Folder, options: Namespace) -> list[str]:
         campaign.report()
         problems = [*campaign.scene.problems, *verdict.check_rounds(cluster, [*books, cheats_books])]
         problems += [problem for each in books for problem in blackjack.check_deals(each.deals, each.server_seeds)]
+        problems += shared_prizes.check(cluster, books)
         say(f"Deals checked against their seeds: {sum(len(each.deals) for each in books):,}")
         if unplayed := campaign.unplayed():
             problems.append(f"These were never played: {'; '.join(unplayed)}.")
@@ -105,10 +108,15 @@ class Campaign:
         flying = [
             crash.CrashClient(self.scene, books, f"{seed} crash {n}") for n, books in enumerate(self.books[-AT_CRASH:])
         ]
+        in_the_hall = [
+            shared_prizes.HallClient(self.scene, books, f"{seed} hall {n}")
+            for n, books in enumerate(self.books[AT_TABLES : AT_TABLES + IN_THE_HALL])
+        ]
         playing = asyncio.gather(
             *(each.play_alone() for each in alone),
             *(each.play_at_tables() for each in live),
             *(each.play_crash() for each in flying),
+            *(each.play_in_the_hall() for each in in_the_hall),
         )
         playing.add_done_callback(self._end)  # A client that crashes then ends the campaign at once, not in an hour.
         try:
@@ -150,6 +158,8 @@ class Campaign:
         ]
         if not self.scene.events[crash.CONFIRMED]:
             unplayed.append("a cash-out by hand")
+        if not self.scene.events[JACKPOTS_WON]:
+            unplayed.append("a round that wins a jackpot")
         if isinstance(wallet := self.cluster.wallet, HostileWallet) and not wallet.further_stakes_rolled_back:
             unplayed.append("a further stake that the wallet takes and is told to roll back")
         return unplayed
@@ -198,6 +208,8 @@ class Campaign:
             self._await_consumers()
         if options.plant_double_payment:
             plants.pay_a_win_twice(self.cluster, self.books)
+        if options.plant_double_award:
+            plants.award_a_jackpot_twice(self.cluster, self.books)
         if options.plant_double_charge:
             plants.charge_a_further_stake_twice(self.cluster, self.books)
 

@@ -22,6 +22,8 @@ EASED_PAUSE_SECONDS = 1  # While the load is eased, a client pauses for up to th
 COSTLY_WEIGHT = 3  # An action that stakes more is chosen this many times as often as one that is free.
 RACED_SHARE = 0.15  # This share of blackjack's actions is raced, and the same share is repeated once answered.
 
+JACKPOTS_WON = "jackpots won"
+
 Action = Mapping[str, Any]
 
 
@@ -58,8 +60,14 @@ class Books:
     opening_balance: int
     stakes: dict[str, list[int]] = field(default_factory=dict)
     payouts: dict[str, int] = field(default_factory=dict)
+    jackpots: dict[str, dict[str, int]] = field(default_factory=dict)  # This has the part of a payout from each.
     deals: list[blackjack.Deal] = field(default_factory=list)
     server_seeds: dict[str, str] = field(default_factory=dict)  # This has each revealed seed by its hash.
+
+    def transfers_paying(self, round_id: str) -> list[int]:
+        """Return the amounts of the transfers that pay a round: the game's payout and then its jackpots, unless nil."""
+        from_jackpots = sum(self.jackpots.get(round_id, {}).values())
+        return [amount for amount in (self.payouts.get(round_id, 0) - from_jackpots, from_jackpots) if amount]
 
     @property
     def balance(self) -> int:
@@ -176,6 +184,10 @@ class Client:
             if round_["game"] == blackjack.GAME:
                 self._enter_blackjack(round_, candidates)
             self._books.payouts[round_["id"]] = round_["payout"]
+            if awards := {each["slug"]: each["amount"] for each in round_["jackpots"]}:
+                self._books.jackpots[round_["id"]] = awards
+                self._scene.events[JACKPOTS_WON] += len(awards)
+                self._scene.events["rounds that won several jackpots"] += len(awards) > 1
             self._scene.settled[game_label(round_["game"], is_live=is_live)] += 1
 
     async def _act(self, round_: Any, candidates: list[Action]) -> Reply:

@@ -32,11 +32,28 @@ def charge_a_further_stake_twice(cluster: Cluster, all_books: Sequence[Books]) -
 
 def pay_a_win_twice(cluster: Cluster, all_books: Sequence[Books]) -> None:
     """Pay a win again, to the first player who has had one."""
-    round_id = next(round_id for books in all_books for round_id, payout in list(books.payouts.items()) if payout)
+    round_id = next(
+        round_id
+        for books in all_books
+        for round_id, payout in list(books.payouts.items())
+        if payout and round_id not in books.jackpots
+    )
     _allow_repeats(cluster)
     win = Transfer.objects.get(kind=Kind.PAYOUT, round=round_id)
     _post_again(win)
     say(f"Planted: round {win.round} is paid its {win.amount:,} coins twice")
+
+
+def award_a_jackpot_twice(cluster: Cluster, all_books: Sequence[Books]) -> None:
+    """Pay an award again, to a player in the middle of the list, whom the other plants leave alone."""
+    middle = len(all_books) // 2
+    round_id = next(
+        round_id for books in (*all_books[middle:], *all_books[:middle]) for round_id in list(books.jackpots)
+    )
+    _allow_repeats(cluster)
+    award = Transfer.objects.get(kind=Kind.JACKPOT, round=round_id)
+    _post_again(award)
+    say(f"Planted: round {award.round} is paid its jackpot of {award.amount:,} coins twice")
 
 
 def _allow_repeats(cluster: Cluster) -> None:

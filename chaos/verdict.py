@@ -17,7 +17,10 @@ from games.sdk.registry import installed
 _ROUNDS = """
     SELECT id::text, player_id, settled_at IS NOT NULL,
         ARRAY(SELECT amount FROM ledger_transfer WHERE round = rounds_round.id AND kind = 'stake' ORDER BY seq),
-        ARRAY(SELECT amount FROM ledger_transfer WHERE round = rounds_round.id AND kind = 'payout')
+        ARRAY(
+            SELECT amount FROM ledger_transfer WHERE round = rounds_round.id AND kind IN ('payout', 'jackpot')
+            ORDER BY seq
+        )
     FROM rounds_round
 """
 _COMMITS = "SELECT round, seq, at, head, events, player_id, NULL, NULL FROM rounds_commit"
@@ -25,6 +28,7 @@ _GAMES = "SELECT slug, false, kind FROM rules_game WHERE enabled UNION ALL SELEC
 _FINDINGS = """
     SELECT code, round::text, detail FROM verification_findingrow UNION SELECT code, NULL, detail FROM core_incident
 """
+FINDINGS_OF_A_CODE = 2
 _RIGHT_AFTER_A_RESTORE = {"commits_lost", "checkpoint_missing"}
 
 
@@ -37,7 +41,7 @@ class Finding(NamedTuple):
 def check_rounds(cluster: Cluster, all_books: Sequence[Books]) -> Iterator[str]:
     """Check that the database holds exactly the acknowledged bets, with each stake, settlement and payout once."""
     told: dict[str, tuple[UUID, int, list[int], list[int]]] = {
-        round_id: (books.player_id, 1, stakes, [payout] if (payout := books.payouts.get(round_id)) else [])
+        round_id: (books.player_id, 1, stakes, books.transfers_paying(round_id))
         for books in all_books
         for round_id, stakes in books.stakes.items()
     }
@@ -114,8 +118,15 @@ def check_history(cluster: Cluster, restores: int) -> Iterator[str]:
     )
     report = json.loads(audit.communicate()[0])
     say(f"casino audit: {report['rounds']:,} rounds, {len(report['findings']):,} findings")
-    one_of_each_code = {each["code"]: each for each in report["findings"] if not _is_expected(each["code"], restores)}
-    for finding in one_of_each_code.values():
+    # A fault that spoils many rounds would otherwise fill the report, so only a few of each code are named.
+    unexpected = {
+        (each["code"], each["round"]): each for each in report["findings"] if not _is_expected(each["code"], restores)
+    }
+    named = Counter[str]()
+    for (code, _), finding in unexpected.items():
+        named[code] += 1
+        if named[code] > FINDINGS_OF_A_CODE:
+            continue
         described = "{code}: round {round}: {detail}".format_map(finding)
         yield f"`casino audit` exited with {audit.returncode}: {described}"
     first, *_ = lines = rebuild.communicate()[0].splitlines() or [""]

@@ -32,6 +32,7 @@ def main() -> None:
         admin(page, passwords["demo-operator"])
         client(page, passwords["demo-3"])
         crash(page)
+        bingo_hall(page)
         phones(page)
         blackjack(page)
         operators_site(page)
@@ -70,6 +71,16 @@ def crash(page: Page) -> None:
         expect(button).to_contain_text(re.compile(r"Place bet|Cash out 1[89]\d"), timeout=15_000)
         if "Cash out" in button.inner_text():
             return save(page, "crash")
+
+
+def bingo_hall(page: Page) -> None:
+    """Buy cards, and wait until one of them has a single number to go."""
+    page.goto("/play/#/table/bingo-hall")
+    expect(page.get_by_role("button", name="Place bet")).to_be_enabled(timeout=200_000)
+    page.get_by_label("Cards").select_option("1200")
+    page.get_by_role("button", name="Place bet").click()
+    expect(page.locator(".hall-card .wanted").first).to_be_visible(timeout=200_000)
+    save(page, "hall")
 
 
 def phones(page: Page) -> None:

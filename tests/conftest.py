@@ -143,7 +143,9 @@ def casino(_snapshot, request):
     from casino.api.realtime import jackpot_cache, table_cache
     from casino.core import redis
     from casino.core.database import close_pool
+    from games.rounds import table_scheduler
     from games.rules.queries import by_hash
+    from games.tables import pots
     from tests.support.workers import forget_outages_and_rests
     from verification.checkpoints import anchor
 
@@ -151,6 +153,8 @@ def casino(_snapshot, request):
     redis.client().flushall()
     forget_outages_and_rests()
     by_hash.cache_clear()
+    table_scheduler._dealt_at.clear()
+    pots.by_hash.cache_clear()
     anchor._file().unlink(missing_ok=True)
     for cache in (*table_cache._caches.values(), *jackpot_cache._caches.values()):
         cache._read = None

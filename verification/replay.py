@@ -1,7 +1,7 @@
 """Plays a round again from its seeds and rules, and compares the result with what was recorded."""
 
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import zip_longest
 
 from casino.core.refusals import Refusal
@@ -9,16 +9,19 @@ from casino.core.scrubbing import hidden_draw
 from games.jackpots.terms import slugs_won
 from games.rounds.events import NO_PREVIOUS, RUNNER_EVENTS, FurtherStakeTaken, Record, RoundSettled
 from games.rounds.models import Actor
-from games.rounds.state import WAITS, BrokenHistory, FindRules, Round, fold, opening_of
+from games.rounds.state import WAITS, BrokenHistory, FindPot, FindRules, Round, fold, opening_of
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import by_hash
 from games.sdk import playing
 from games.sdk.contract import Turn
 from games.sdk.events import Action, Event, TimedAction
 from games.sdk.ruleset import InvalidRules
+from games.sdk.stream import Seeds
+from games.tables import pots
 from verification.findings import Finding, differing, unreadable
 
 Replay = Generator[Finding, None, Round]
+SeedsOf = Callable[[Round], Seeds]
 
 
 def check_chain(records: Sequence[Record]) -> Iterator[Finding]:
@@ -33,7 +36,9 @@ def check_chain(records: Sequence[Record]) -> Iterator[Finding]:
         previous = record.hash
 
 
-def replay(records: Sequence[Record], server_seed: str, rules: FindRules = by_hash) -> Replay:
+def replay(
+    records: Sequence[Record], server_seed: str, rules: FindRules = by_hash, find_pot: FindPot = pots.by_hash
+) -> Replay:
     """Yield a finding for each event that the seeds and rules do not give, and return the round that they give.
 
     A step is drawn only to compare it with a recorded one, so a replay never runs past the last event. The engine is
@@ -45,7 +50,7 @@ def replay(records: Sequence[Record], server_seed: str, rules: FindRules = by_ha
         round_ = fold(records[:1], rules)
     events = [(record, record.event(round_.ruleset.engine)) for record in records[1:]]
     with calling_engine(game, BrokenHistory), hidden_draw:
-        return (yield from _compare(round_, records[0], events, server_seed))
+        return (yield from _compare(round_, records[0], events, lambda reached: reached.seeds(server_seed, find_pot)))
 
 
 def fold_if_faultless(records: Sequence[Record], server_seed: str) -> Round | None:
@@ -60,10 +65,12 @@ def fold_if_faultless(records: Sequence[Record], server_seed: str) -> Round | No
     return None
 
 
-def engine_fault(records: Sequence[Record], server_seed: str, rules: FindRules = by_hash) -> OutOfOrder | None:
+def engine_fault(
+    records: Sequence[Record], server_seed: str, rules: FindRules = by_hash, find_pot: FindPot = pots.by_hash
+) -> OutOfOrder | None:
     """Return the engine's fault if that is why these events cannot be folded, or None if the events are to blame."""
     try:
-        next(replay(records, server_seed, rules), None)
+        next(replay(records, server_seed, rules, find_pot), None)
     except OutOfOrder as fault:
         return fault
     except Exception as error:
@@ -71,7 +78,7 @@ def engine_fault(records: Sequence[Record], server_seed: str, rules: FindRules =
     return None
 
 
-def _compare(round_: Round, first: Record, events: Sequence[tuple[Record, Event]], server_seed: str) -> Replay:
+def _compare(round_: Round, first: Record, events: Sequence[tuple[Record, Event]], seeds_of: SeedsOf) -> Replay:
     is_stake_right = round_.opened.stake == round_.state.stake
     if not is_stake_right:
         yield _finding("stake_mismatch", first, "the stake is not the bet's", round_.state.stake, round_.opened.stake)
@@ -81,10 +88,10 @@ def _compare(round_: Round, first: Record, events: Sequence[tuple[Record, Event]
         event = recorded
         if isinstance(recorded, RoundSettled):
             yield from _check_settlement(round_, record, recorded, unfinished=bool(expected))
-            yield from _check_jackpots(round_, record, server_seed)
+            yield from _check_jackpots(round_, record, seeds_of)
         elif not isinstance(recorded, RUNNER_EVENTS):
             if not expected:
-                expected = deque(_next_step(round_, record, recorded, server_seed))
+                expected = deque(_next_step(round_, record, recorded, seeds_of))
                 if expected and isinstance(recorded, Action) and record.actor == Actor.PLAYER:
                     due += playing.cost_of(round_.ruleset, round_.state, recorded)
             if not expected or type(event := expected.popleft()) is not type(recorded):
@@ -112,16 +119,16 @@ def _check_stake(round_: Round, record: Record, due: int) -> Finding | None:
     return None
 
 
-def _next_step(round_: Round, record: Record, recorded: Event, server_seed: str) -> Sequence[Event]:
+def _next_step(round_: Round, record: Record, recorded: Event, seeds_of: SeedsOf) -> Sequence[Event]:
     """Return the events that should come next: a draw, or the result of an action. Return none if neither may."""
     if not isinstance(recorded, Action):
-        can_draw = round_.state.turn is Turn.DRAW and round_.client_seed is not None
-        return playing.draw(round_.ruleset, round_.state, round_.seeds(server_seed)) if can_draw else []
+        can_draw = round_.state.turn is Turn.DRAW and round_.can_be_drawn_for
+        return playing.draw(round_.ruleset, round_.state, seeds_of(round_)) if can_draw else []
     engine = round_.ruleset.engine
     if isinstance(recorded, TimedAction):
         if round_.state.turn is not Turn.DRAW or round_.client_seed is None:
             return []
-        if not playing.is_in_time(round_.ruleset, round_.state, round_.seeds(server_seed), recorded):
+        if not playing.is_in_time(round_.ruleset, round_.state, seeds_of(round_), recorded):
             return []
         if record.actor != Actor.PLAYER:
             return (
@@ -146,11 +153,11 @@ def _check_settlement(round_: Round, record: Record, settled: RoundSettled, *, u
         yield _finding("payout_mismatch", record, "it is not what the outcome pays", due, settled.payout)
 
 
-def _check_jackpots(round_: Round, record: Record, server_seed: str) -> Iterator[Finding]:
+def _check_jackpots(round_: Round, record: Record, seeds_of: SeedsOf) -> Iterator[Finding]:
     """Check which jackpots a round won. An amount depends on other rounds, so only its lower bound is known here."""
     if not (round_.jackpot_terms or round_.jackpots_won):
         return
-    drawn = slugs_won(round_.jackpot_terms, round_.seeds(server_seed), round_.opened.stake)
+    drawn = slugs_won(round_.jackpot_terms, seeds_of(round_), round_.opened.stake)
     resets = {terms.slug: terms.reset for terms in round_.jackpot_terms}
     if drawn != (recorded := [each.slug for each in round_.jackpots_won]):
         yield _finding("outcome_mismatch", record, "its jackpots are not those that the seeds win", drawn, recorded)

@@ -9,6 +9,7 @@ from operator import attrgetter
 from typing import cast
 from uuid import UUID
 
+from django.db.models import Prefetch
 from msgspec.structs import replace
 
 from games.jackpots.counting import awards_of
@@ -23,7 +24,7 @@ from games.sdk.contract import Turn
 from games.sdk.registry import installed
 from games.seeds.models import SeedPair
 from games.seeds.vault import SeedUnreadable, read_server_seed, vault_sql
-from games.tables.models import Spin
+from games.tables.models import Spin, SpinPot
 from ledger.models import Kind, Transfer
 from verification import finding_store, jackpots
 from verification.debts import check_further_debits, check_wins
@@ -163,8 +164,10 @@ def _check_sources(rounds: Sequence[Round]) -> Iterator[Finding]:
     """Check that each round was played under published rules, on its player's seeds or its table's."""
     seed_pairs = SeedPair.objects.filter(pk__in={round_.opened.server_seed_hash for round_ in rounds})
     pairs = {row[0]: row[1:] for row in seed_pairs.values_list("pk", "player", "client_seed")}
-    spins = Spin.objects.select_related("hash_chain").in_bulk(
-        {round_.opened.server_seed_hash for round_ in rounds if round_.opened.table_spin}
+    spins = (
+        Spin.objects.select_related("hash_chain")
+        .prefetch_related(Prefetch("pots", SpinPot.objects.defer("entries")))
+        .in_bulk({round_.opened.server_seed_hash for round_ in rounds if round_.opened.table_spin})
     )
     versions = RulesVersion.objects.filter(game__in={round_.opened.game for round_ in rounds})
     versions = versions.filter(number__in={round_.opened.rules_version for round_ in rounds})

@@ -6,16 +6,19 @@ from datetime import datetime
 from django.conf import settings
 from django.db.models import Exists, OuterRef, Subquery
 
+from casino.archive import catalogue
+from casino.core import clock
 from casino.core.documents import canonical
+from casino.core.ids import first_id
 from casino.core.scrubbing import hidden_draw
-from games.rounds.live_bets import bets_on, client_seed_of, first_bettors
+from games.rounds.live_bets import bets_on, client_seed_of, first_bettors, pots_of_bets
 from games.rounds.queries import STALLED
 from games.rounds.spin_clocks import drawn
 from games.rounds.state import Round
 from games.rules.faults import EngineMissing
 from games.sdk.tables import END
 from games.seeds.vault import read_server_seed
-from games.tables import drand
+from games.tables import drand, pots
 from games.tables.models import Phase, Spin
 from games.tables.queries import awaiting_beacons
 from verification import finding_store
@@ -51,12 +54,13 @@ def check_spins(commitments: Collection[str]) -> Iterator[Finding]:
 
 
 def is_bet_on(round_: Round, spin: Spin) -> bool:
-    """Return whether the round's rules, nonce, hash chain, beacon and client seed are those of this spin."""
+    """Return whether the round's rules, nonce, hash chain, beacon, client seed and pot are those of this spin."""
     opened = round_.opened
     return (
         (opened.game, opened.rules_version, opened.rules_hash) == (spin.table_id, spin.rules_version, spin.rules_hash)
         and opened.table_spin == opened.nonce == spin.number
         and (round_.beacon, round_.hash_chain) == (spin.beacon, spin.chain_start)
+        and (not round_.pot_hash or any(round_.pot_hash == pot.hash for pot in spin.pots.all()))
         and (
             not round_.joined
             or (round_.client_seed, round_.beacon_signature) == (spin.client_seed, spin.beacon_signature)
@@ -118,6 +122,14 @@ def _faults(spin: Spin) -> Iterator[str]:
         yield "its seed was revealed before it had settled"
     with hidden_draw:
         tick = END if spin.phase == Phase.SETTLED else running.tick if (running := spin.running_clock) else 0
-        outcome = canonical(drawn(spin).outcome(tick)).decode()
-    if spin.shown_outcome != outcome:
+        draw, its_pots = drawn(spin), pots.of_spin(spin)
+        outcome, of_pots = canonical(draw.outcome(tick)).decode(), pots.shown(its_pots, draw, tick)
+    if spin.shown_outcome != outcome or (spin.shown_pots or {}) != of_pots:
         yield "the outcome shown does not follow from its seeds"
+    if draw.game.pot and not _may_have_archived_bets(spin) and its_pots != pots_of_bets(spin.pk):
+        yield "its pots do not hold just the bets that were placed on it"
+
+
+def _may_have_archived_bets(spin: Spin) -> bool:
+    """Return whether a spin is that old. Its pots were checked before then, and its bets name their hashes."""
+    return bool((below := catalogue.boundary()) and first_id(spin.opened_at - clock.JUMP) < below)

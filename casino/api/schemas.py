@@ -20,12 +20,14 @@ from games.rounds.schemas import (
 )
 from games.rules.figures import BetFigures, FamilyFigures
 from games.sdk.stakes import Stakes
+from games.sdk.tables import PotEntry
 from ledger.currencies import Currency
 
 T = TypeVar("T")
 
 
 TableOutcome = Annotated[Any, described(of_each_game("table outcome", {"type": "null"}))]
+PotOutcome = Annotated[Any, described(of_each_game("pot outcome", {"type": "null"}))]
 
 
 class Page(Struct, Generic[T], frozen=True):
@@ -50,12 +52,21 @@ class SpinClock(Struct, frozen=True):
     players_in: int
 
 
+class SpinPot(Struct, frozen=True):
+    """The pot of one brand and currency: how many players are in it, all that they staked, and what it has shown."""
+
+    players: int
+    stakes: int
+    outcome: PotOutcome
+
+
 class TableSpin(Struct, frozen=True):
     """Count down to `phase_ends_at` from `server_time`. Another spin follows only if `table_open`.
 
     While `choosing`, the options of the players who have one are sealed. A spin with a beacon has
     `betting_ends_at`, and stays in `betting` after that time, taking no bets, until the beacon has come.
     While the phase is `running`, `phase_ends_at` is null, and there is a `clock` instead.
+    If the game's bets share their stakes, a request that has a player's token is also given that session's `pot`.
     """
 
     game: str
@@ -71,6 +82,7 @@ class TableSpin(Struct, frozen=True):
     fairness: Fairness
     outcome: TableOutcome
     clock: SpinClock | None
+    pot: SpinPot | UnsetType = UNSET
 
 
 class HashChain(Struct, frozen=True):
@@ -91,6 +103,12 @@ class FirstBettors(Struct, frozen=True):
     """Up to three, whose digests, joined by commas, are the client seed of a spin that has no hash chain or beacon."""
 
     results: list[Bettor]
+
+
+class PotEntries(Struct, frozen=True):
+    """The bets in a pot, in order. The SHA-256 of this list, as canonical JSON, is the pot's hash."""
+
+    results: tuple[PotEntry, ...]
 
 
 class Event(Struct, frozen=True):

@@ -240,6 +240,8 @@ class Verify(WholeRound):
         child=JackpotGiven(), max_length=MOST_JACKPOTS, help_text="The answer says which of them are won.", **OPTIONAL
     )
     hash_chain = HashChainGiven(help_text="Its links are not followed here. `casino verify` does that.", **OPTIONAL)
+    table_seq = Whole(1, help_text="For a bet that shares a pot.", **OPTIONAL)
+    pot_hash = Hex64(help_text="Of a pot that is small enough. `casino verify` recomputes any.", **OPTIONAL)
     beacon = BeaconGiven(help_text="Its signature is checked only if it is quicknet's.", **OPTIONAL)
     rules_version = Whole(1)
     server_seed = Hex64()

@@ -25,6 +25,7 @@ urlpatterns = [
     path("games/<str:slug>/versions/<int:number>", games.Version.as_view()),
     path("tables/<str:slug>", realtime.CurrentSpin.as_view()),
     path("tables/<str:slug>/hash-chains", tables.HashChains.as_view()),
+    path("tables/<str:slug>/pots/<str:pot_hash>", tables.Pot.as_view()),
     path("tables/<str:slug>/spins", tables.Spins.as_view()),
     path("tables/<str:slug>/spins/<int:number>", realtime.OneSpin.as_view()),
     path("tables/<str:slug>/spins/<int:number>/first-bettors", tables.FirstBettors.as_view()),

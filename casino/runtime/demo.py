@@ -1,4 +1,4 @@
-"""`up --demo`: staff of each role, a player, real rounds for the admin to show, and interrupted bonuses."""
+"""`up --demo`: staff of each role, a player, real rounds for the admin, interrupted bonuses, a jackpot and bots."""
 
 import random
 import secrets
@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -17,13 +16,15 @@ from casino.core.staff import Role, appoint, new_password
 from casino.core.staff_log import COMMAND_LINE
 from casino.core.terminal import progress_bar
 from casino.core.usage import UsageError
-from casino.players.coins import credit_or_debit
-from casino.players.models import Player
+from casino.integrations import brand_documents, brand_files
+from casino.players.models import DEFAULT_BRAND, Brand, Player
+from casino.runtime import demo_hall
+from casino.runtime.demo_coins import LOW_BALANCE, top_up_if_low
 from casino.runtime.http import call
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import all_published
 from games.sdk import playing
-from ledger.models import Kind
+from ledger.currencies import COIN
 
 PLAYERS = ("demo", "demo-2", "demo-3")  # who play the demo's rounds. Visitors sign in as the first
 ROUNDS_EACH = 100
@@ -35,9 +36,17 @@ INTERRUPTIONS: dict[str, tuple[str, dict[str, object]]] = {
     "demo-4": ("fruit-fiesta", {"pick": {"choice": 2}}),
 }
 MOST_SPINS = 3000
-LOW_BALANCE = 1000
 SLOT_STAKE = 50
 BORN = "1990-01-01"
+JACKPOT = {
+    "slug": "demo",
+    "name": "Demo Jackpot",
+    "currency": COIN,
+    "games": ["bingo", "golden-tiger", "hanabi", "keno"],
+    "contribution": 100,
+    "reset": 2000,
+    "one_in": 400_000,
+}
 
 
 class _Refused(Exception):
@@ -71,10 +80,13 @@ class Demo:
         try:
             token = self._sign_in(PLAYERS[0])
             self._show("player", PLAYERS[0], self._kept[PLAYERS[0]])
+            self._add_jackpot()
             for part, run in {"played": self._play, "interrupted": self._abandon_bonuses}.items():
                 if play and not self._kept.get(part):
                     run()
                     self._keep(part, True)
+            if play and demo_hall.announce_bots():
+                demo_hall.start_bots(self._url, list(map(self._session, demo_hall.BOTS)))
         except _Refused as refused:
             self._say(f"The demo stops here, because the API refused it: {refused}")
             return
@@ -112,6 +124,16 @@ class Demo:
         """Sign the player in, and return the headers for their requests."""
         return {"Authorization": f"Bearer {self._sign_in(name)}", "Prefer": "wait=10"}
 
+    def _add_jackpot(self) -> None:
+        """Give the house's own brand a jackpot, unless it has had one, or its games' rules leave no room for it."""
+        brand = Brand.objects.get(slug=DEFAULT_BRAND)
+        if not brand.jackpots.exists():
+            document = brand_documents.document_of(brand) | {"jackpots": [JACKPOT]}
+            try:
+                brand_files.apply(document=document, staff=COMMAND_LINE, reason="Demo", now=clock.now())
+            except brand_files.InvalidBrand as invalid:
+                self._say(f"The demo has no jackpot. {invalid.problems[0].message}")
+
     def _play(self) -> None:
         """Play every game in turn. The keys and bets are the same every time, so an interrupted demo carries on."""
         sessions = [self._session(name) for name in PLAYERS]
@@ -144,17 +166,7 @@ class Demo:
 
     def _bet(self, bet: Mapping[str, object], headers: dict[str, str]) -> Any:
         round_ = self._post("rounds", bet, headers)
-        if round_["balance"] < LOW_BALANCE:
-            player_id = UUID(call("GET", f"{self._url}/api/v1/me", headers=headers).body["id"])
-            credit_or_debit(
-                Kind.CREDIT,
-                player_id=player_id,
-                amount=5000,
-                reason="Demo",
-                key=round_["id"],
-                by=None,
-                now=clock.now(),
-            )
+        top_up_if_low(self._url, round_, headers)
         return round_
 
     def _post(self, path: str, body: object, headers: dict[str, str] | None = None) -> Any:

@@ -154,7 +154,7 @@ async function problemWithRound({ round, seal, table }) {
     const [claim] = checks.find(([, holds]) => !holds) ?? [];
     if (!claim && table === null) return null;
     if (!claim) {
-      const recomputed = await recomputeTable(input.rules[round.rules_hash], round.fairness);
+      const recomputed = await recomputeTable(input.rules[round.rules_hash], round.fairness, table);
       return difference(recomputed, table, "the table's outcome");
     }
     return difference(outcome, round.outcome, "outcome") ?? (await whyDenied(claim, round));

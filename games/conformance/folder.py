@@ -12,9 +12,11 @@ from games.conformance.samples import Played, record
 from games.sdk import playing, ruleset
 from games.sdk.contract import EngineError, explained
 from games.sdk.events import Action
+from games.sdk.pots import Pot, SeedsInPot
 from games.sdk.registry import Package
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds
+from games.sdk.tables import PotEntry
 
 STATIC_FILES = ("draw.js", "recompute.js", "controls.js", "style.css")
 
@@ -57,6 +59,9 @@ def check_vector(file: Traversable, keep: Callable[[Played], None]) -> Iterator[
 def _play(rules: Ruleset, case: Mapping[str, Any]) -> Played:
     """Play one round of a vector. Once its actions run out, it is finished as for an absent player."""
     seeds = Seeds(case["server_seed"], case["client_seed"], case["nonce"])
+    if "pot" in case:
+        pot = Pot.of(PotEntry(**entry) for entry in case["pot"])
+        seeds = SeedsInPot(seeds.server_seed, seeds.client_seed, seeds.nonce, case["table_seq"], pot)
     bet = {name: case[name] for name in playing.BET_FIELDS if name in case}
     left = deque(playing.read_action(rules.engine, action) for action in case.get("actions", ()))
     absent = playing.absent_player(rules, case.get("choice"))

@@ -9,11 +9,12 @@ from functools import cached_property
 from itertools import count, islice
 
 from casino.core.documents import canonical, digest
-from games.sdk import playing, ruleset
+from games.sdk import playing, pots, ruleset
 from games.sdk.contract import EngineError, State, Turn
 from games.sdk.events import Action, Event, Offer
 from games.sdk.families import spread
 from games.sdk.ruleset import Ruleset
+from games.sdk.spins import DrawnSpin, draw_spin
 from games.sdk.stream import Seeds, Stream
 
 Bet = Mapping[str, object]
@@ -53,6 +54,17 @@ class Played:
     @property
     def waiting_states(self) -> list[State]:
         return [state for state in self.states if state.turn not in (Turn.DRAW, Turn.OVER)]
+
+    @property
+    def seeds_in_full(self) -> Seeds:
+        """The seeds, with the pot that the bet was played in if its game has pots."""
+        return pots.with_stand_ins(self.ruleset, self.seeds, self.states[0].stake)
+
+    @property
+    def spin(self) -> DrawnSpin:
+        """The spin that a live table would have made of this round."""
+        its_pots = (seeds.pot,) if isinstance(seeds := self.seeds_in_full, pots.SeedsInPot) and seeds.pot else ()
+        return draw_spin(self.ruleset, pots.of_table(self.seeds), its_pots)
 
     def __str__(self) -> str:
         return f"the bet {canonical(self.bet).decode()} at nonce {self.seeds.nonce}"

@@ -15,8 +15,8 @@ from typing import Any
 from casino.core.documents import canonical
 from games.conformance.samples import Played
 from games.sdk.contract import Engine
+from games.sdk.pots import SeedsInPot
 from games.sdk.registry import installed
-from games.sdk.spins import draw_spin
 from games.sdk.stream import commitment
 from games.sdk.tables import END
 
@@ -45,7 +45,7 @@ def check_scripts(engine: Engine[Any, Any], rounds: Sequence[Played]) -> Iterato
         "kind": engine.kind,
         "folders": folders | {"/static/client/": str(files("casino") / "client" / "static" / "client")},
         "exports": {
-            "recompute.js": ["play", "playTable"] if engine.timed_table else ["play"],
+            "recompute.js": ["play", *["playTable"] * bool(engine.timed_table), *["deal"] * bool(engine.pot)],
             "draw.js": ["draw", "drawPastSpin"] if engine.table else ["draw"],
             "controls.js": ["open"],
         },
@@ -98,7 +98,10 @@ def _run_node(request: bytes, seconds: float) -> tuple[list[str | None], str]:
 
 def _as_the_api_shows(played: Played) -> dict[str, object]:
     """Return the fields of a settled round that the fairness page reads."""
-    first, last, seeds = played.states[0], played.states[-1], played.seeds
+    first, last, seeds = played.states[0], played.states[-1], played.seeds_in_full
+    in_pot = {}
+    if isinstance(seeds, SeedsInPot) and seeds.pot:
+        in_pot = {"table_seq": seeds.table_seq, "pot_hash": seeds.pot.hash, "pot": seeds.pot.entries}
     return {
         "rules_hash": played.ruleset.hash,
         "stake": last.stake,
@@ -113,13 +116,14 @@ def _as_the_api_shows(played: Played) -> dict[str, object]:
             "server_seed_hash": commitment(seeds.server_seed),
             "client_seed": seeds.client_seed,
             "nonce": seeds.nonce,
+            **in_pot,
         },
     }
 
 
 def _last_table_outcome(played: Played) -> object:
     """Return what `playTable` must give for a round's spin, or None if the game does not count ticks."""
-    return draw_spin(played.ruleset, played.seeds).outcome(END) if played.ruleset.engine.timed_table else None
+    return played.spin.outcome(END) if played.ruleset.engine.timed_table else None
 
 
 def _first_seal(played: Played) -> object:

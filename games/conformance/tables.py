@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 
 import msgspec
 
@@ -10,8 +11,9 @@ from games.conformance.samples import Played, Sample
 from games.sdk import playing
 from games.sdk.contract import State, Turn
 from games.sdk.events import TimedAction
+from games.sdk.pots import Pot, SeedsInPot, of_table
 from games.sdk.spins import DrawnSpin, draw_spin
-from games.sdk.tables import END
+from games.sdk.tables import END, PotEntry
 
 MOST_TICKS = 100_000
 COMPARED_SPINS = 200
@@ -24,12 +26,14 @@ def check_table(sample: Sample) -> Iterator[str]:
     if not sample.ruleset.engine.table:
         return
     rounds = [played for played in sample.rounds if not played.error]
-    spins = [draw_spin(sample.ruleset, played.seeds) for played in rounds]
+    spins = [played.spin for played in rounds]
     for played, spin in zip(rounds, spins, strict=True):
         yield from _check_outcomes(played, spin)
         yield from _check_bet(played, spin)
     if sample.ruleset.engine.timed_table:
         yield from _check_secrecy(rounds[:COMPARED_SPINS], spins[:COMPARED_SPINS])
+    if sample.ruleset.engine.pot:
+        yield from _check_pots(sample, rounds[:COMPARED_TICKS])
 
 
 def _check_outcomes(played: Played, spin: DrawnSpin) -> Iterator[str]:
@@ -74,6 +78,27 @@ def _check_interruption(played: Played, spin: DrawnSpin, state: State, before_ti
         )
 
 
+def _check_pots(sample: Sample, rounds: Sequence[Played]) -> Iterator[str]:
+    """Put several of the sample's bets into one pot. It must pay out just its return, and show no winner at first."""
+    ruleset, sharing, at_first = sample.ruleset, sample.ruleset.engine.pot, set()
+    assert sharing
+    bets = list(islice(cycle(rounds), sharing.fewest_bets(ruleset.rules) + 2))
+    pot = Pot.of(PotEntry(place, each.states[0].stake) for place, each in enumerate(bets, 1))
+    due = sum(entry.stake for entry in pot.entries) * ruleset.sheet.bets[0].net_return
+    for played in rounds:
+        seeds, paid = of_table(played.seeds), 0
+        for place, each in enumerate(bets, 1):
+            own = SeedsInPot(seeds.server_seed, seeds.client_seed, seeds.nonce, place, pot)
+            paid += playing.play_out(ruleset, each.states[0], own).payout
+        if paid != due:
+            yield f"At nonce {seeds.nonce}, a pot paid {paid:,} in all. By its stakes and the sheet, it holds {due}."
+        spin = draw_spin(ruleset, seeds, (pot,))
+        msgspec.json.decode(canonical(spin.outcome_of_pot(pot, END)), type=sharing.outcome_type)
+        at_first.add(canonical(spin.outcome_of_pot(pot, 0)))
+    if len(at_first) > 1:
+        yield "A pot's outcome on tick 0 differs from spin to spin, so it gives away something that was drawn."
+
+
 def _check_secrecy(rounds: Sequence[Played], spins: Sequence[DrawnSpin]) -> Iterator[str]:
     """Compare spins that are still running. Neither the table nor a bet may show how they will go on."""
     if len({canonical(spin.outcome(0)) for spin in spins}) > 1:
@@ -85,7 +110,7 @@ def _check_secrecy(rounds: Sequence[Played], spins: Sequence[DrawnSpin]) -> Iter
             yield f"On tick {tick}, only the spins that are about to end look different, so players could foresee that."
     for played in rounds[:COMPARED_TICKS]:
         state, told = played.states[0], defaultdict[bytes, set[bytes]](set)
-        if (tick := spins[0].game.next_tick_of(state)) == END:
+        if (tick := spins[0].game.next_tick_of(state)) == END or spins[0].game.pot:
             continue
         for spin in (each for each in spins if each.last_tick > tick):
             told[canonical(spin.outcome(tick))].add(

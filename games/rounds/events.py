@@ -81,6 +81,7 @@ class SpinJoined(Event):
     version = 3
     client_seed: str
     signature: str | None  # of the spin's beacon, if it has one. The client seed is then that beacon's randomness
+    pot_hash: str | msgspec.UnsetType = msgspec.UNSET  # stored only for a bet that shares a pot
 
     def describe(self) -> str:
         return "Betting closed at the table, and its beacon came" if self.signature else "Betting closed at the table"

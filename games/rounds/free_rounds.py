@@ -92,6 +92,10 @@ def stake_to_grant(brand: Brand, game: str, bet: dict[str, Any], currency: str) 
         ruleset = version.ruleset
         if ruleset.can_stake_more:
             raise Invalid({"game": [f"Free rounds cannot be granted on {game}, because its rounds can stake more."]})
+        if ruleset.engine.pot:
+            raise Invalid(
+                {"game": [f"Free rounds cannot be granted on {game}, because its prizes are made of stakes."]}
+            )
         state = playing.start(ruleset, bet, offerings.stakes_for(brand, currency, game, ruleset.stakes))
         offerings.require_may_buy(brand, ruleset, state)
         return state.stake

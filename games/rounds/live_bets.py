@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,11 +24,16 @@ from games.rounds.models import SOLO, OpenRound, RoundRow
 from games.rounds.queries import seed_number
 from games.rounds.state import BrokenHistory, opening_of
 from games.sdk import playing
+from games.sdk.pots import Pot
 from games.sdk.ruleset import Ruleset
+from games.sdk.tables import PotEntry
 from games.seeds.models import Commitment
+from games.tables import pots
 
 FIRST_BETTORS = 3
 READ_AT_A_TIME = 2000
+
+_BRAND = Subquery(Player.objects.filter(id=OuterRef("player")).values("brand"))
 
 
 def bets_on(server_seed_hash: str) -> QuerySet[RoundRow]:
@@ -46,6 +51,14 @@ def archived_bets_on(server_seed_hashes: Collection[str]) -> list[RoundRow]:
     committed = Commitment.objects.filter(hash__in=server_seed_hashes).values_list("hash", "created_at")
     old = {seed_hash: lowest for seed_hash, at in committed if (lowest := first_id(at - clock.JUMP)) < below}
     return list(history.archived(Q(seed__hash__in=old, id__gte=min(old.values())))) if old else []
+
+
+def pots_of_bets(server_seed_hash: str) -> dict[str, Pot]:
+    """Sort the bets on a spin that is not archived into pots, by the pots' keys."""
+    entries = defaultdict(list)
+    for brand, currency, *entry in bets_on(server_seed_hash).values_list(_BRAND, "currency", "table_seq", "stake"):
+        entries[pots.key_of(brand, currency)].append(PotEntry(*entry))
+    return {key: Pot.of(each) for key, each in sorted(entries.items())}
 
 
 def first_bets(server_seed_hash: str) -> list[UUID]:
@@ -108,8 +121,7 @@ def stakes_by_bet(server_seed_hash: str, ruleset: Ruleset) -> dict[Book, dict[st
 
 def _count_alike_bets(server_seed_hash: str) -> Counter[tuple[str, str, bytes]]:
     """Count a spin's bets by their brand, their currency and their document, as canonical JSON."""
-    brand_of_player = Subquery(Player.objects.filter(id=OuterRef("player")).values("brand"))
-    bets = list(bets_on(server_seed_hash).values_list("id", brand_of_player, "currency"))
+    bets = list(bets_on(server_seed_hash).values_list("id", _BRAND, "currency"))
     prefetch_related_objects(archived := archived_bets_on([server_seed_hash]), "player")
     bets += [(bet.id, bet.player.brand_id, bet.currency) for bet in archived]
     alike = Counter[tuple[str, str, bytes]]()

@@ -4,7 +4,8 @@ Solo rounds and live bets both go through `advance`. They differ only in their *
 says when a round must wait.
 """
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Protocol
 
@@ -13,12 +14,14 @@ from django.conf import settings
 from casino.core.scrubbing import hidden_draw
 from games.rounds.events import FinishOrdered, PlayerAwaited, RoundSettled, SpinJoined, TableAwaited, TickAwaited
 from games.rounds.models import Actor
-from games.rounds.state import WAITS, Round
+from games.rounds.state import WAITS, BrokenHistory, Round
 from games.sdk import playing
 from games.sdk.contract import Turn
 from games.sdk.events import TimedAction
+from games.sdk.pots import Pot
 from games.sdk.spins import draw_spin, live_game
 from games.sdk.stream import Seeds
+from games.sdk.tables import END, PotEntry
 
 
 class Dealer(Protocol):
@@ -85,6 +88,23 @@ class SoloDealer:
 
 
 @dataclass(frozen=True, slots=True)
+class OpenSpin:
+    """Deals to the bets in a spin's pots while betting is still open. Each then waits for the spin's end."""
+
+    server_seed_hash: str
+    tick: int = 0
+
+    def take_up(self, round_: Round, now: datetime) -> Round:
+        return round_
+
+    def make_wait(self, round_: Round, now: datetime) -> Round | None:
+        return round_.append([TickAwaited(END, may_act=False)], Actor.WORKER, now) if round_.state.cursor else None
+
+    def deal(self, round_: Round, seeds: Seeds, now: datetime) -> Round:
+        return round_.append(playing.draw(round_.ruleset, round_.state, seeds), Actor.WORKER, now)
+
+
+@dataclass(frozen=True, slots=True)
 class ClosedSpin:
     """Deals the bets on a live spin whose betting has closed. Each bet is told what has happened to it by `tick`."""
 
@@ -93,9 +113,13 @@ class ClosedSpin:
     tick: int  # `END` once the spin is over
     choose_by: datetime | None = None  # while the players of a `TableGame` can choose
     interrupted_tick: int | None = None  # on which the bets that were ordered to finish lost their players
+    pots: Collection[Pot] = ()
 
     def take_up(self, round_: Round, now: datetime) -> Round:
-        return round_ if round_.joined else round_.append([self.joined], Actor.WORKER, now)
+        if round_.joined:
+            return round_
+        joined = replace(self.joined, pot_hash=self._pot_of(round_).hash) if round_.ruleset.engine.pot else self.joined
+        return round_.append([joined], Actor.WORKER, now)
 
     def make_wait(self, round_: Round, now: datetime) -> Round | None:
         if (due_tick := live_game(round_.ruleset).next_tick_of(round_.state)) <= self.tick:
@@ -108,10 +132,18 @@ class ClosedSpin:
         return round_.append([TickAwaited(due_tick, may_act)], Actor.WORKER, now)
 
     def deal(self, round_: Round, seeds: Seeds, now: datetime) -> Round:
+        if round_.ruleset.engine.pot:
+            return round_.append(playing.draw(round_.ruleset, round_.state, seeds), Actor.WORKER, now)
         spin = draw_spin(round_.ruleset, seeds)
         if (action := self._interruption(round_)) and spin.game.is_in_time(spin.drawn, round_.state, action):
             return round_.append([action], Actor.SUPPORT, now)
         return round_.append(spin.tell(round_.state), Actor.WORKER, now)
+
+    def _pot_of(self, round_: Round) -> Pot:
+        own = PotEntry(round_.opened.table_seq or 0, round_.opened.stake)
+        if not (pot := next((each for each in self.pots if own in each), None)):
+            raise BrokenHistory("The bet is in none of its spin's pots.")
+        return pot
 
     def _interruption(self, round_: Round) -> TimedAction | None:
         """Return the action that has yet to be taken for this bet's player, if a retirement of seeds calls for one."""

@@ -31,6 +31,8 @@ def round_response(view: RoundView) -> schemas.Round:
     if opened.table_spin:
         beacon = schemas.Beacon.of(round_.beacon, round_.beacon_signature)
         fairness = msgspec.structs.replace(fairness, beacon=beacon, hash_chain=round_.hash_chain)
+    if isinstance(round_, Round) and round_.ruleset.engine.pot:
+        fairness = msgspec.structs.replace(fairness, table_seq=opened.table_seq, pot_hash=round_.pot_hash)
     return schemas.Round(
         id=summary.id,
         game=opened.game,

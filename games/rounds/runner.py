@@ -25,7 +25,7 @@ from casino.players.wallets import balances_sql
 from games.rounds import funding, jackpots, store, updates
 from games.rounds.events import Record, RoundResumed, RoundSetAside
 from games.rounds.models import Actor, OpenRound
-from games.rounds.play import ClosedSpin, Dealer, SoloDealer, advance
+from games.rounds.play import ClosedSpin, Dealer, OpenSpin, SoloDealer, advance
 from games.rounds.queries import RoundView
 from games.rounds.state import Round, Summary, fold
 from games.seeds import restores
@@ -58,7 +58,7 @@ def play_rounds(round_ids: Collection[UUID], *, now: datetime) -> int:
     return _claim_and_play(store.claim_sql(round_ids, now), SoloDealer(), now, _Inputs.of(round_ids))
 
 
-def play_batch(*, now: datetime, spin: ClosedSpin | None = None) -> int:
+def play_batch(*, now: datetime, spin: OpenSpin | ClosedSpin | None = None) -> int:
     """Play the solo rounds, or a spin's bets, that have been due longest. Return how many were claimed."""
     if spin:
         claim = store.claim_bets_sql(spin.server_seed_hash, now, SPIN_BATCH_SIZE, tick=spin.tick)

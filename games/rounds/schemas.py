@@ -75,6 +75,8 @@ class Fairness(Struct, frozen=True):
     `server_seed` is null until it is revealed. For a live bet, `client_seed` is null until the spin is drawn, and
     `beacon` is null if the table uses no beacon. `hash_chain` is null for a spin from before tables had hash chains.
     A solo round has neither of those two fields. It has `jackpots` if it takes part in any.
+
+    A bet that shares a pot has its `table_seq`, and the `pot_hash`, which is null until the bet has its result.
     """
 
     server_seed_hash: str
@@ -84,6 +86,8 @@ class Fairness(Struct, frozen=True):
     beacon: Beacon | UnsetType | None = UNSET
     hash_chain: ChainStart | UnsetType | None = UNSET
     jackpots: tuple[Terms, ...] | UnsetType = UNSET
+    table_seq: int | UnsetType | None = UNSET
+    pot_hash: str | UnsetType | None = UNSET
 
 
 class Next(Struct, frozen=True):

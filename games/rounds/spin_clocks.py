@@ -10,6 +10,7 @@ import threading
 import time
 from datetime import datetime, timedelta
 from functools import lru_cache
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F
@@ -21,10 +22,12 @@ from casino.core.notifications import notify, table_channel
 from casino.core.scrubbing import hidden_draw
 from games.rounds.live_bets import open_bets_on
 from games.rules.queries import by_hash
+from games.sdk.pots import Pot
 from games.sdk.spins import DrawnSpin, draw_spin
 from games.sdk.stream import Seeds
 from games.seeds import restores
 from games.seeds.vault import read_server_seed
+from games.tables import pots
 from games.tables.models import DRAW_AHEAD, Spin, SpinClock
 
 log = logging.getLogger(__name__)
@@ -88,19 +91,27 @@ def interrupt_all() -> None:
 
 def drawn(spin: Spin) -> DrawnSpin:
     """Draw a spin whose client seed is known. The caller must be inside `hidden_draw`."""
-    return draw_spin(by_hash(spin.rules_hash), Seeds(read_server_seed(spin.pk), spin.client_seed or "", spin.number))
+    seeds = Seeds(read_server_seed(spin.pk), spin.client_seed or "", spin.number)
+    return draw_spin(by_hash(spin.rules_hash), seeds, tuple(pots.of_spin(spin).values()))
+
+
+class _Unfolding(NamedTuple):
+    """What does not change about a running spin."""
+
+    table: str
+    draw: DrawnSpin
+    pots: dict[str, Pot]
 
 
 @lru_cache(maxsize=64)
-def _drawn_spin(commitment: str) -> tuple[str, DrawnSpin]:
-    """Return a running spin's table and its draw, which cannot change."""
+def _drawn_spin(commitment: str) -> _Unfolding:
     spin = Spin.objects.get(pk=commitment)
-    return spin.table_id, drawn(spin)
+    return _Unfolding(spin.table_id, drawn(spin), pots.of_spin(spin))
 
 
-def _advance(running: SpinClock, table_and_draw: tuple[str, DrawnSpin], now: datetime) -> datetime:
+def _advance(running: SpinClock, unfolding: _Unfolding, now: datetime) -> datetime:
     """Store the tick that is due, if one is, and return when the next one will be."""
-    table, draw = table_and_draw
+    table, draw, its_pots = unfolding
     if now < (next_at := _next_write_at(running, draw)) and not _is_misdated(running, now):
         return next_at
     with restores.play_transaction():
@@ -113,6 +124,9 @@ def _advance(running: SpinClock, table_and_draw: tuple[str, DrawnSpin], now: dat
         changed = ("tick", "tick_at", "outcome", "is_over", "players_in")
         if not same.update(**{name: getattr(running, name) for name in changed}):
             return now  # Another worker has stored this tick.
+        if its_pots:
+            shown = pots.shown(its_pots, draw, running.tick)
+            Spin.objects.filter(pk=running.pk).exclude(shown_pots=shown).update(shown_pots=shown)
         if running.is_over:
             Spin.objects.filter(pk=running.pk).update(due_at=now)
         restores.commit()

@@ -29,8 +29,11 @@ from games.rules.queries import by_hash
 from games.sdk import playing
 from games.sdk.contract import EngineError, State, Turn
 from games.sdk.events import Action, Event
+from games.sdk.pots import Pot, SeedsInPot
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds
+from games.sdk.tables import PotEntry
+from games.tables import pots
 from games.tables.drand import BeaconChosen
 from games.tables.hash_chains import ChainStart
 from ledger.currencies import COIN, wallet_id_of
@@ -38,6 +41,9 @@ from ledger.models import Kind
 
 FindRules = Callable[[str], Ruleset]
 """A function that returns the rules that have a given hash."""
+
+FindPot = Callable[[str], Pot]
+"""A function that returns the pot that has a given hash, or raises `LookupError`."""
 
 WAITS = {Turn.PICK: Status.AWAITING_PICK, Turn.SPINS: Status.AWAITING_SPINS, Turn.ACTION: Status.AWAITING_ACTION}
 """The player's turns, and a round's status in each."""
@@ -173,6 +179,11 @@ class RoundHeader(Struct, frozen=True):
         return self.opened.hash_chain or None
 
     @property
+    def pot_hash(self) -> str | None:
+        """The hash of the pot that the bet shares, once the bet has recorded that betting has closed."""
+        return (self.joined and self.joined.pot_hash) or None
+
+    @property
     def beacon_signature(self) -> str | None:
         return self.joined.signature if self.joined else None
 
@@ -200,10 +211,28 @@ class Round(RoundHeader, frozen=True):
         """Raise `EngineError` if the engine is playing for another stake than the player has been charged."""
         playing.require_stake(self.ruleset, self.state, first=self.opened.stake, staked=self.summary.stake)
 
-    def seeds(self, server_seed: str) -> Seeds:
+    @property
+    def can_be_drawn_for(self) -> bool:
+        """Whether the seeds for the round's next draw are known. A bet in a pot is dealt to before betting closes."""
+        return self.client_seed is not None or bool(self.ruleset.engine.pot and not self.state.cursor)
+
+    def seeds(self, server_seed: str, find_pot: FindPot = pots.by_hash) -> Seeds:
+        """Return what the round draws from, which for a bet in a pot includes the pot."""
+        if self.ruleset.engine.pot:
+            return self._seeds_in_pot(server_seed, find_pot)
         if (client_seed := self.client_seed) is None:
             raise BrokenHistory("Nothing can be drawn before betting has closed.")
         return Seeds(server_seed, client_seed, self.opened.nonce)
+
+    def _seeds_in_pot(self, server_seed: str, find_pot: FindPot) -> Seeds:
+        own = PotEntry(self.opened.table_seq or 0, self.opened.stake)
+        try:
+            pot = find_pot(self.pot_hash or "") if self.joined else None
+        except LookupError:
+            raise BrokenHistory("The pot that the bet names is missing, or has been altered.") from None
+        if pot and own not in pot:
+            raise BrokenHistory("The bet is not in the pot that it names.")
+        return SeedsInPot(server_seed, self.client_seed or "", self.opened.nonce, own.table_seq, pot)
 
     def append(self, new_events: Sequence[Event], actor: str, at: datetime) -> "Round":
         """Return the round with these events added to it, unsaved."""

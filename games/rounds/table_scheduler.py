@@ -10,6 +10,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import TypeVar
 
+from django.db import transaction
 from django.db.models import Max, Model, QuerySet
 
 from casino.core import clock
@@ -20,14 +21,15 @@ from casino.core.refusals import Unavailable
 from casino.core.scrubbing import hidden_draw
 from games.rounds import runner, spin_clocks, store
 from games.rounds.events import SpinJoined
-from games.rounds.live_bets import client_seed_of, first_bettors, open_bets_on
-from games.rounds.play import ClosedSpin
+from games.rounds.live_bets import client_seed_of, first_bettors, open_bets_on, pots_of_bets
+from games.rounds.play import ClosedSpin, OpenSpin
 from games.rounds.spin_clocks import drawn
-from games.rules.queries import published
+from games.rules.queries import by_hash, published
+from games.sdk.registry import installed
 from games.sdk.tables import END
 from games.seeds import restores
 from games.seeds.vault import read_server_seed
-from games.tables import cutoff, drand, queries, relays
+from games.tables import cutoff, drand, pots, queries, relays
 from games.tables.models import Phase, Spin, SpinClock, Table
 from games.tables.spin_seeds import commit_seed_for_spin
 
@@ -39,6 +41,9 @@ PAUSE_SECONDS = 0.2  # how late a phase can begin
 RETRY = timedelta(seconds=5)
 RECHECK = timedelta(seconds=1)
 UNEXPLAINED_GAP = timedelta(minutes=5)
+BETWEEN_DEALS = timedelta(seconds=0.5)  # so that a rush of bets does not flood the table's streams with new totals
+
+_dealt_at: dict[str, datetime] = {}  # when this process last dealt to the bets at each table
 
 
 def keep_time() -> float:
@@ -48,8 +53,9 @@ def keep_time() -> float:
 
 def advance_tables(*, now: datetime) -> bool:
     """Take one step for each due spin, such as playing a batch of its bets, and open one. Return whether any moved."""
-    spins, tables = queries.due(now)
+    spins, deals, tables = queries.due(now)
     moved = [_attempt(_step, Spin.objects.filter(pk=each), now) for each in spins]
+    moved += [_deal(each, now) for each in deals]
     # Opening a spin can take a second, after which `now` is out of date. So the other tables wait for the next pass.
     has_opened = any(_attempt(_open_spin, Table.objects.filter(pk=each), now) for each in tables)
     return has_opened or any(moved)
@@ -70,6 +76,23 @@ def _attempt(step: Callable[[QuerySet[M], datetime], bool], row: QuerySet[M], no
         return False
 
 
+def _deal(commitment: str, now: datetime) -> bool:
+    """Deal to a batch of the bets that a spin has just taken into its pots, and show how the pots have grown."""
+    betting = Spin.objects.filter(pk=commitment, phase=Phase.BETTING)
+    table = betting.values_list("table", flat=True).first()
+    if not table or (table in _dealt_at and _dealt_at[table] <= now < _dealt_at[table] + BETWEEN_DEALS):
+        return False
+    if not (dealt := runner.play_batch(now=now, spin=OpenSpin(commitment))):
+        return False
+    if dealt < runner.SPIN_BATCH_SIZE:
+        _dealt_at[table] = now
+    with transaction.atomic():  # The lock comes first, so that of two workers the later has the later totals.
+        if betting.select_for_update(no_key=True).values_list("pk"):
+            betting.update(shown_pots=pots.shown(pots_of_bets(commitment)))
+            notify(table_channel(table))
+    return True
+
+
 def _open_spin(due: QuerySet[Table], now: datetime) -> bool:
     with restores.play_transaction():
         if not (table := due.filter(is_open=True).select_for_update(no_key=True, skip_locked=True).first()):
@@ -82,6 +105,7 @@ def _open_spin(due: QuerySet[Table], now: datetime) -> bool:
         if hash_chain.first_spin == number:  # Making a chain takes a while, which must not shorten the betting.
             now += clock.now() - started_at
         version, ends_at = published(table.pk), now + table.length_of(Phase.BETTING)
+        engine = installed().engines.get(table.game.kind)
         table.spins.create(
             commitment_id=committed,
             hash_chain=hash_chain,
@@ -94,6 +118,7 @@ def _open_spin(due: QuerySet[Table], now: datetime) -> bool:
             chain=table.chain,
             beacon_round=table.chain.chain.round_after(ends_at) if table.chain else None,
             betting_ends_at=ends_at if table.chain else None,
+            shown_pots={} if engine and engine.pot else None,
         )
         due.update(due_at=None)
         notify(table_channel(table.pk))
@@ -145,10 +170,11 @@ def _with_bets_to_play(spin: Spin, now: datetime) -> ClosedSpin | None:
     joined = SpinJoined(spin.client_seed, spin.beacon_signature)
     if spin.choosing:
         return ClosedSpin(spin.pk, joined, 0, choose_by=max(spin.ends_at, now) + spin.table.length_of(Phase.PICKING))
+    its_pots = pots.of_spin(spin).values()
     if ticks := getattr(spin, "clock", None):
         tick = END if ticks.is_over else ticks.tick
-        return ClosedSpin(spin.pk, joined, tick, interrupted_tick=ticks.interrupted_tick)
-    return ClosedSpin(spin.pk, joined, END)
+        return ClosedSpin(spin.pk, joined, tick, interrupted_tick=ticks.interrupted_tick, pots=its_pots)
+    return ClosedSpin(spin.pk, joined, END, pots=its_pots)
 
 
 def _move_on(spin: Spin, now: datetime) -> bool:
@@ -206,10 +232,16 @@ def _await_beacon(spin: Spin, chain: drand.Chain, now: datetime) -> bool:
 
 def _close_betting(spin: Spin, client_seed: str, now: datetime) -> None:
     spin.client_seed = client_seed
+    if by_hash(spin.rules_hash).engine.pot:
+        pots.save(spin, its_pots := pots_of_bets(spin.pk))
+        spin.shown_pots = pots.shown(its_pots)
     with hidden_draw:
         draw = drawn(spin)
         spin.outcome = canonical(draw.outcome(0)).decode()
-    if milliseconds := draw.game.tick_milliseconds:
+        if draw.game.pot:
+            spin.shown_pots = pots.shown(pots.of_spin(spin), draw)
+    if draw.game.tick_milliseconds:
+        milliseconds = spin.table.tick_milliseconds or draw.game.tick_milliseconds
         SpinClock.objects.create(spin=spin, tick_length=timedelta(milliseconds=milliseconds), outcome=spin.outcome)
         spin.phase, spin.due_at = Phase.RUNNING, now
         return

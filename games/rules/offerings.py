@@ -45,7 +45,7 @@ def stakes_for(brand: Brand | AccountStatus, currency: str, game: str, of_rules:
     """Return the stakes that a game takes in one of the brand's currencies, given those that its rules have."""
     ranges = brand.stakes.get(currency, {})
     own = ranges.get(game) or ranges.get(EVERY_GAME)
-    return Stakes(own["min"], own["max"], of_rules.step) if own else of_rules
+    return of_rules.for_brand(own["min"], own["max"]) if own else of_rules
 
 
 def stakes_to_show(brand: Brand, currency: str, game: str, of_rules: Stakes) -> Stakes:
@@ -97,6 +97,10 @@ def _offers(brand: Brand | AccountStatus, game: str, variant_of: str | None) -> 
 
 def _why_unfit(ruleset: Ruleset, stakes: Stakes, currency: Currency) -> str | None:
     game, words = ruleset.slug, currency.in_words
+    if ruleset.engine.pot:
+        lowest, highest = map(words, (ruleset.stakes.min, ruleset.stakes.max))
+        cause = f"The game {game} takes stakes from {lowest} to {highest}, and a brand can only narrow those."
+        return None if stakes.allowed else f"{cause} Give it a range of its own, or leave it out of the brand's games."
     if not stakes.allowed:
         return (
             f"The game {game} takes stakes in steps of {words(stakes.step)}, "

@@ -29,6 +29,8 @@ _out_of_order: set[str] = set()  # This process cannot play these rules. Mending
 
 def is_needed(rules: Ruleset) -> bool:
     """Return whether the rules' sheet lacks an exact figure that a simulation can estimate."""
+    if rules.engine.pot:  # How often a bet wins, and how much, depends on the other bets.
+        return False
     return any(None in (bet.cap_cost, bet.hit_rate, bet.variance) for bet in rules.sheet.bets)
 
 

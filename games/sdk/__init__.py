@@ -2,6 +2,7 @@
 
 from casino.core.documents import MAX_INTEGER, quote
 from casino.core.refusals import AlreadyChosen, Invalid, WrongState
+from games.sdk.bingo import BINGO_BALLS, BINGO_LINES, FREE_STAR, bingo_line_chances, deal_bingo_card
 from games.sdk.contract import (
     Engine,
     Frequencies,
@@ -34,9 +35,12 @@ from games.sdk.stakes import Stakes, read_single_stake
 from games.sdk.stream import Stream
 from games.sdk.strings import gettext, ngettext, number
 from games.sdk.strips import StripGame, Strips, Target
-from games.sdk.tables import LiveGame, TableGame
+from games.sdk.tables import LiveGame, PotEntry, SharedPot, TableGame
 
 __all__ = [
+    "BINGO_BALLS",
+    "BINGO_LINES",
+    "FREE_STAR",
     "MAX_INTEGER",
     "MAX_ITEMS",
     "Action",
@@ -55,10 +59,12 @@ __all__ = [
     "Node",
     "Offer",
     "OptionPicked",
+    "PotEntry",
     "Prompt",
     "ReturnEstimate",
     "Row",
     "Share",
+    "SharedPot",
     "Sheet",
     "SpinsRequested",
     "Stakes",
@@ -76,7 +82,9 @@ __all__ = [
     "accept_offered",
     "accept_pick",
     "accept_spins",
+    "bingo_line_chances",
     "check_weights",
+    "deal_bingo_card",
     "gettext",
     "ngettext",
     "number",

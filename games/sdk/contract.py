@@ -22,7 +22,7 @@ from games.sdk.stakes import Stakes
 from games.sdk.stream import Stream
 from games.sdk.strings import gettext
 from games.sdk.strips import StripGame
-from games.sdk.tables import LiveGame, TableGame
+from games.sdk.tables import LiveGame, SharedPot, TableGame
 
 
 class EngineError(Exception):
@@ -265,6 +265,11 @@ class Engine(Generic[R, S]):
         return self.table if isinstance(self.table, LiveGame) else None
 
     @cached_property
+    def pot(self) -> SharedPot[R, Any] | None:
+        """Return how the bets of a live game share their stakes, if they do."""
+        return self.timed_table.pot if self.timed_table else None
+
+    @cached_property
     def actions(self) -> dict[str, type[Action]]:
         """Return the classes of the actions that this game can be sent, by their `type`."""
         return {each.type: each for each in (*SHARED_ACTIONS, *self.action_types)}
@@ -277,6 +282,7 @@ class Engine(Generic[R, S]):
             "action": list(self.actions.values()),
             "outcome": [self.outcome_type],
             "table outcome": [self.table.outcome_type] if self.table else [],
+            "pot outcome": [self.pot.outcome_type] if self.pot else [],
         }
 
     @cached_property

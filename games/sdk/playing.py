@@ -9,6 +9,7 @@ from typing import Any, get_type_hints
 
 from casino.core.documents import MAX_INTEGER, quote
 from casino.core.refusals import AlreadyChosen, Invalid, InvalidStake, WrongState
+from games.sdk import pots
 from games.sdk.contract import EndlessRound, Engine, EngineError, State, Turn
 from games.sdk.events import Action, Event, OptionPicked, TimedAction
 from games.sdk.reading import Node, Path, place_of
@@ -52,6 +53,8 @@ def start_again(ruleset: Ruleset, bet: Mapping[str, object]) -> State:
 
 def draw(ruleset: Ruleset, state: State, seeds: Seeds) -> Sequence[Event]:
     """Return the events of a round's next draw. In a `LiveGame`, they are what the table next tells the bet."""
+    if ruleset.engine.pot:
+        return pots.draw(ruleset, state, seeds)
     if table := ruleset.engine.timed_table:
         return table.tell(table.draw(ruleset.rules, Stream(seeds)), state)
     return ruleset.engine.decide(ruleset.rules, state, Stream(seeds, state.cursor))

@@ -120,6 +120,8 @@ def _check_table(engine: Engine[Any, Any]) -> None:
         raise EngineError("An Engine needs either a `decide` or a `table` that is a LiveGame, and cannot have both.")
     if any(issubclass(action, TimedAction) != bool(table) for action in engine.action_types):
         raise EngineError("Every action of a LiveGame must extend TimedAction, and no other game's action may.")
+    if engine.pot and engine.action_types:
+        raise EngineError("A game with a SharedPot has no actions, because its winners are known once betting closes.")
     shortest, longest = SHORTEST_TICK_MILLISECONDS, LONGEST_TICK_MILLISECONDS
     if table and not shortest <= (table.tick_milliseconds or 0) <= longest:
         raise EngineError(f"A LiveGame's `tick_milliseconds` must be from {shortest:,} to {longest:,}.")

@@ -15,7 +15,7 @@ from games.sdk.price_storage import as_stored
 from games.sdk.reading import Node, Problem
 from games.sdk.registry import installed
 from games.sdk.sheet import BetResult, BetReturn, FamilyReturns, NoPrice, Price, Sheet
-from games.sdk.stakes import Stakes, read_stakes
+from games.sdk.stakes import Stakes, StakesInPot, read_stakes
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,49}")
 MOST_MEBIBYTES = 1
@@ -70,6 +70,8 @@ class Ruleset:
     @property
     def possible_stakes(self) -> Stakes:
         """The widest range of stakes that any brand could set, because at a higher stake a round could pass 2^53."""
+        if self.engine.pot:
+            return self.stakes
         most_in_stakes = max(self.price.most_paid, self.engine.most_staked(self.rules))
         return Stakes(1, int(MAX_INTEGER // most_in_stakes), self.stakes.step)
 
@@ -190,7 +192,8 @@ def _read(node: Node, find_price: FindPrice | None) -> Ruleset:
         # With no engine, nothing can be said of the other fields.
         node.fields(*common, optional=tuple(node.value) if isinstance(node.value, dict) else ())
         raise InvalidRules(node.problems)
-    engine = engines[kind]
+    if (engine := engines[kind]).pot:
+        stakes = StakesInPot(**asdict(stakes))
     node.fields(*common, *engine.fields, optional=("variant_of",))
     return Ruleset(node.value, slug, name, stakes, engine, engine.read_rules(node, stakes), find_price)
 

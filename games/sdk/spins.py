@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from games.sdk import playing
+from games.sdk import playing, pots
 from games.sdk.contract import Engine, EngineError, State, Turn
 from games.sdk.events import Event
+from games.sdk.pots import Pot
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import Seeds, Stream
 from games.sdk.tables import LiveGame, TableGame
@@ -21,10 +22,16 @@ class DrawnSpin:
     game: LiveGame[Any, Any, Any]
     drawn: object
     last_tick: int
+    shared: Mapping[Pot, object] = field(default_factory=dict)  # the same state, with each pot's winners
 
     def outcome(self, tick: int) -> object:
         """Return what the table shows on a tick. After the spin's end, it goes on showing the last outcome."""
         return self.game.outcome(self.drawn, min(tick, self.last_tick))
+
+    def outcome_of_pot(self, pot: Pot, tick: int) -> object:
+        """Return what a pot's players are shown on a tick, beside the table's outcome."""
+        assert self.game.pot
+        return self.game.pot.outcome(self.shared[pot], min(tick, self.last_tick))
 
     def tell(self, state: State) -> Sequence[Event]:
         """Return what happens next to a bet."""
@@ -32,10 +39,13 @@ class DrawnSpin:
 
 
 @lru_cache(maxsize=16)
-def draw_spin(ruleset: Ruleset, seeds: Seeds) -> DrawnSpin:
+def draw_spin(ruleset: Ruleset, seeds: Seeds, its_pots: tuple[Pot, ...] = ()) -> DrawnSpin:
     game = live_game(ruleset)
     drawn = game.draw(ruleset.rules, Stream(seeds))
-    return DrawnSpin(game, drawn, game.last_tick(drawn))
+    if not game.pot:
+        return DrawnSpin(game, drawn, game.last_tick(drawn))
+    shared = {pot: pots.shared(ruleset, pots.of_table(seeds), pot) for pot in its_pots}
+    return DrawnSpin(game, drawn, max(map(game.last_tick, shared.values()), default=0), shared)
 
 
 @lru_cache(maxsize=64)

@@ -1,6 +1,6 @@
 """The stakes that a game takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from casino.core.documents import MAX_INTEGER
@@ -19,6 +19,10 @@ class Stakes:
     @property
     def allowed(self) -> range:
         return range(self.min + -self.min % self.step, self.max + 1, self.step)
+
+    def for_brand(self, lowest: int, highest: int) -> "Stakes":
+        """Return the stakes that the game takes in a brand that has a range of its own."""
+        return replace(self, min=lowest, max=highest)
 
     def times(self, factor: int) -> "Stakes":
         """Return the stakes of a bet that costs `factor` times the game's stake, such as a bought bonus."""
@@ -43,6 +47,14 @@ class Stakes:
             if stake := self.fractional(Fraction(pay100.value, 100)):
                 paid = stake * pay100.value / 100
                 pay100.report(f"Every payout must be a whole number, but a stake of {stake} would pay {paid}.")
+
+
+@dataclass(frozen=True, slots=True)
+class StakesInPot(Stakes):
+    """The stakes of a game whose bets share a pot. A stake buys chances, so a brand can only narrow the range."""
+
+    def for_brand(self, lowest: int, highest: int) -> Stakes:
+        return replace(self, min=max(lowest, self.min), max=min(highest, self.max))
 
 
 def read_stakes(node: Node) -> Stakes:

@@ -1,15 +1,19 @@
 """What a game adds to be played at a live table, where many bets share one spin.
 
 `LiveGame` is the contract by which the server runs every table. `TableGame` is a shorter way to describe its simplest
-case, and `games.sdk.spins` translates that into a `LiveGame`.
+case, and `games.sdk.spins` translates that into a `LiveGame`. A `LiveGame` with a `SharedPot` is one whose bets win
+from each other, and not from the house.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from games.sdk.events import Event, TimedAction
 from games.sdk.stream import Stream
+
+if TYPE_CHECKING:
+    from games.sdk.contract import State
 
 R = TypeVar("R")
 S = TypeVar("S")
@@ -19,6 +23,33 @@ END = 2**31 - 1
 """A tick that is later than any other, and so stands for the end of a spin without saying when that is."""
 
 SHORTEST_TICK_MILLISECONDS, LONGEST_TICK_MILLISECONDS = 100, 60_000
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class PotEntry:
+    """A bet in a pot: its place in the order of its table's bets, and its stake."""
+
+    table_seq: int
+    stake: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SharedPot(Generic[R, T]):
+    """What a `LiveGame` adds if its bets compete for their own stakes. Each brand and currency has a pot of its own.
+
+    The game's `last_tick` and `tell` are given the table's state as `share` returns it for the bet's pot. The spin ends
+    on the latest of its pots' last ticks, and every bet is told its result then.
+    """
+
+    deal: Callable[[R, PotEntry, Stream], Event]
+    """Draws what a stake buys, such as cards, while betting is open. The event must move the state's cursor past 0."""
+    share: Callable[[T, Mapping[PotEntry, Any]], T]
+    """Returns the table's state with one pot's winners added, given what was dealt to each of its bets, in order."""
+    outcome: Callable[[T, int], object]
+    """Returns what a pot's players see on a tick, beside the table's outcome. It must give away nothing to come."""
+    outcome_type: type
+    fewest_bets: Callable[[R], int]
+    """Returns how many bets a pot needs to be played. Simulations and practice add stand-ins to make up that number."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +78,7 @@ class LiveGame(Generic[R, S, T]):
     """Returns what happens to a bet on its due tick, or on the last tick if that comes first."""
     interrupt: Callable[[S, int], TimedAction | None] = lambda state, tick: None
     """Returns the action to take for a player if seeds are retired on this tick, after which nobody may act."""
+    pot: SharedPot[R, T] | None = None
 
     tick_milliseconds: int | None
     """The length of a tick. It is None only for a `TableGame`, whose ticks are the phases of its table."""
@@ -55,7 +87,9 @@ class LiveGame(Generic[R, S, T]):
     """How long a new table takes bets, and how long it shows a result. An operator can change both."""
 
     def next_tick_of(self, state: S) -> int:
-        """Return a bet's due tick, or `END` if it has none."""
+        """Return a bet's due tick, or `END` if it has none. A bet in a pot is dealt to on tick 0, or before."""
+        if self.pot:
+            return END if cast("State", state).cursor else 0
         return END if (tick := self.due_tick(state)) is None else tick
 
     def is_in_time(self, drawn: T, state: S, action: TimedAction) -> bool:

@@ -1,4 +1,4 @@
-"""A game's live table, its hash chains, each of its spins, and the clock of a spin that unfolds on ticks."""
+"""A game's live table, its hash chains, each of its spins with any pots, and the clock of a spin that counts ticks."""
 
 from datetime import datetime, timedelta
 
@@ -45,6 +45,7 @@ class Table(models.Model):
     spinning_seconds = models.PositiveIntegerField(default=15)
     picking_seconds = models.PositiveIntegerField(default=10)
     settled_seconds = models.PositiveIntegerField(default=5)
+    tick_milliseconds = models.PositiveIntegerField(null=True)  # if an operator has replaced the game's own
     due_at = models.DateTimeField(null=True, db_index=True)  # when the next spin opens; null while one is under way
     chain = models.ForeignKey(BeaconChain, models.PROTECT, null=True, related_name="+", db_index=False)  # of new spins
     relay_urls = models.JSONField(blank=True, default=list)  # which stay when the beacon is off, for a spin under way
@@ -124,6 +125,7 @@ class Spin(models.Model):
     chain = models.ForeignKey(BeaconChain, models.PROTECT, null=True, related_name="+", db_index=False)
     beacon_round = models.BigIntegerField(null=True)
     beacon_signature = models.TextField(null=True)
+    shown_pots = models.JSONField(null=True)  # what each pot's players see, by `pots.key_of`, if the game has pots
 
     class Meta:
         indexes = [models.Index(name="spins_due", fields=["due_at"], condition=Q(due_at__isnull=False))]
@@ -169,6 +171,21 @@ class Spin(models.Model):
     def is_turning(self) -> bool:
         """Whether its table will open another. Read it with `queries.spins_of`, which adds `play_stopped`."""
         return self.table.is_open and self.table.game.enabled and not vars(self)["play_stopped"]
+
+
+class SpinPot(History):
+    """The bets that one brand placed on a spin in one currency, as they stood when betting closed."""
+
+    hash = models.TextField(primary_key=True)  # of the entries. Each of the bets records it
+    spin = models.ForeignKey(Spin, models.PROTECT, related_name="pots", db_index=False)
+    book = models.TextField()  # as `pots.key_of` gives it
+    entries = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_pot_for_each_book", fields=["spin", "book"])]
+
+    def __str__(self) -> str:
+        return f"The pot of {self.book}"
 
 
 class SpinClock(models.Model):

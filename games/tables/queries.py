@@ -1,6 +1,7 @@
 """Reading tables and spins."""
 
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Exists, F, QuerySet
 
@@ -12,6 +13,14 @@ from games.sdk.ruleset import SLUG
 from games.tables.models import Phase, Spin, SpinClock, Table
 
 _SPINS_DUE = "SELECT commitment_id FROM tables_spin WHERE due_at <= $1 ORDER BY due_at"
+_SPINS_TO_DEAL = """
+    SELECT commitment_id FROM tables_spin WHERE due_at IS NOT NULL
+    AND CASE WHEN phase = 'betting' AND shown_pots IS NOT NULL THEN (
+        SELECT true FROM rounds_openround AS bet
+        WHERE seed_id = (SELECT number FROM seeds_commitment WHERE hash = commitment_id) AND table_spin IS NOT NULL
+            AND bet.due_at <= $1 AND due_tick IS NULL LIMIT 1
+    ) END
+"""
 _TABLES_DUE = """
     SELECT game_id FROM tables_table WHERE due_at <= $1 AND is_open
     AND (SELECT enabled FROM rules_game WHERE slug = game_id)
@@ -37,10 +46,17 @@ def require_table(slug: str) -> None:
         raise NotFound(f"There is no live table {quote(slug)}.")
 
 
-def due(now: datetime) -> tuple[list[str], list[str]]:
-    """The spins that need a worker, by commitment, and the tables that need a spin."""
-    send(spins := Statement(_SPINS_DUE, now, then=list), tables := Statement(_TABLES_DUE, now, then=list))
-    return [row[0] for row in spins.result], [row[0] for row in tables.result]
+class Due(NamedTuple):
+    """What needs a worker. Spins are given by their commitments."""
+
+    spins: list[str]
+    deals: list[str]  # spins that are taking bets into pots, some of which have been dealt nothing yet
+    tables: list[str]  # that need a new spin
+
+
+def due(now: datetime) -> Due:
+    send(*(found := [Statement(sql, now, then=list) for sql in (_SPINS_DUE, _SPINS_TO_DEAL, _TABLES_DUE)]))
+    return Due(*([row[0] for row in each.result] for each in found))
 
 
 def awaiting_beacons(since: datetime) -> list[Spin]:
@@ -56,4 +72,4 @@ def stalled(since: datetime) -> list[str]:
     late_tables = late.filter(clock__tick_at=None).values_list("table", flat=True)
     running = SpinClock.objects.filter(spin__phase=Phase.RUNNING)
     stopped = running.filter(tick_at__lt=since - F("tick_length")).values_list("spin__table", flat=True)
-    return sorted({*late_tables, *stopped, *due(since)[1]})
+    return sorted({*late_tables, *stopped, *due(since).tables})

@@ -8,6 +8,7 @@ from casino.core import clock
 from games.rounds import events, store
 from games.rounds.state import fold
 from games.rules.queries import by_hash
+from games.tables import pots
 from ledger import operations as ledger
 from tests.support.play import command
 from tests.support.tampering import replace_history
@@ -18,7 +19,7 @@ from verification.models import Bundle, FindingRow
 
 def findings():
     """Those of `casino audit`."""
-    by_hash.cache_clear()
+    by_hash.cache_clear(), pots.by_hash.cache_clear()
     status, printed = command("audit", "--json")
     found = json.loads(printed)["findings"]
     assert status == (1 if found else 0)
@@ -27,7 +28,7 @@ def findings():
 
 def audit_what_is_new():
     """All the findings that are then kept."""
-    by_hash.cache_clear()
+    by_hash.cache_clear(), pots.by_hash.cache_clear()
     while continuous_audit.audit_batch(clock.now()):
         pass
     return {(code, round_id and str(round_id)) for code, round_id in FindingRow.objects.values_list("code", "round")}

@@ -75,22 +75,28 @@ def test_a_short_campaign_finds_nothing():
         assert re.search(f"{game} [1-9]", done.stdout)
     for count in ("limbo", "blackjack", "double", "split", "insure", "actions raced", "checked against their seeds:"):
         assert re.search(f"{count} [1-9]", done.stdout)
-    for count in ("crash, live", "cash-outs confirmed", "flights seen to go on after a warning"):
+    for count in (
+        "crash, live",
+        "cash-outs confirmed",
+        "flights seen to go on after a warning",
+        "bingo-hall, live",
+        "jackpots won",
+    ):
         assert re.search(f"{count} [1-9]", done.stdout)
     assert f"tries at using what a restore had lost {len(RESTORES)}" in done.stdout
 
 
 @pytest.mark.slow
-def test_a_wiped_restore_a_double_payment_and_a_double_charge_are_each_caught():
-    """The three faults share one campaign, because starting its system takes most of a small campaign's time."""
-    planted = ["--plant-unseen-restore", "--plant-double-payment", "--plant-double-charge"]
+def test_a_wiped_restore_and_a_double_payment_award_and_charge_are_each_caught():
+    """The four faults share one campaign, because starting its system takes most of a small campaign's time."""
+    planted = ["--plant-unseen-restore", "--plant-double-payment", "--plant-double-award", "--plant-double-charge"]
     done = chaos("--only=restore-a-disk", "--faults=1", "--rounds=100", *planted)
-    paid, charged = re.findall(r"Planted: round (\S+)", done.stdout)
+    paid, awarded, charged = re.findall(r"Planted: round (\S+)", done.stdout)
     problems = done.stdout.partition("Problems:")[2]
-    assert (done.returncode, problems.count("A client's books say")) == (1, 2), done.stdout
+    assert (done.returncode, problems.count("A client's books say")) == (1, 3), done.stdout
     for words in ("A cheat who had seen its mines won", "a seed that it had been shown", "retired 0 times for 1"):
         assert words in problems
-    for round_id, finding in ((paid, "payout_mismatch"), (charged, "stake_mismatch")):
+    for round_id, finding in ((paid, "payout_mismatch"), (awarded, "payout_mismatch"), (charged, "stake_mismatch")):
         assert f"Round {round_id} has the player" in problems
         assert f"`casino audit` exited with 1: {finding}: round {round_id}" in problems
 

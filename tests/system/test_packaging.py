@@ -61,6 +61,7 @@ def test_a_wheel_or_a_git_url_gives_a_working_casino_up(repository, tmp_path, fo
         kinds = {game["kind"] for game in Caller(server=url).everything("games")}
         assert kinds == {
             "bingo",
+            "bingo-hall",
             "blackjack",
             "crash",
             "keno",

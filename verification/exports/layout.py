@@ -13,6 +13,7 @@ from casino.core.documents import canonical
 from games.rounds.events import JackpotWon, Record
 from games.rounds.live_bets import Bettor
 from games.rounds.schemas import Beacon
+from games.sdk.tables import PotEntry
 from games.tables.drand import Chain
 from games.tables.hash_chains import ChainStart
 from ledger.currencies import COIN
@@ -20,6 +21,7 @@ from verification.checkpoints.merkle import Step
 from verification.checkpoints.signatures import SignedCheckpoint, as_hashed
 
 FORMAT = "evenhand-export/1"
+POTS_REMEMBERED = 1000  # by a reader. No page of an export has more rounds than this
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,7 @@ class ExportedRound:
     """A round. Its events are the record, and the other fields repeat what they say for people to read.
 
     A bet on a spin that was drawn with neither a hash chain nor a beacon also has that spin's `first_bettors`.
+    A bet in a pot has the `pot`'s entries, unless one of the thousand rounds before it has listed the same pot.
     """
 
     id: UUID
@@ -83,6 +86,7 @@ class ExportedRound:
     first_bettors: list[Bettor] | None = None
     first_stake: int | None = None  # the bet that opened the round. `stake` includes any further stakes
     jackpots: tuple[JackpotWon, ...] = ()  # that the round won. `payout` includes them
+    pot: tuple[PotEntry, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)

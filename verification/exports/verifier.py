@@ -11,11 +11,12 @@ from games.rounds.schemas import Beacon
 from games.rounds.state import Round, fold
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import RulesAltered, playable
+from games.sdk.pots import Pot
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import commitment
 from verification.checkpoints import merkle
 from verification.exports import live_spins
-from verification.exports.layout import Export, ExportedRound
+from verification.exports.layout import POTS_REMEMBERED, Export, ExportedRound
 from verification.findings import unreadable
 from verification.replay import check_chain, engine_fault, replay
 
@@ -58,6 +59,7 @@ class Verifier:
     def __init__(self, export: Export, trusted_keys: Collection[str], trusted_chains: Collection[str] = ()) -> None:
         self._export, self._trusted_keys, self._trusted_chains = export, trusted_keys, trusted_chains
         self._checkpoints = {checkpoint.number: checkpoint for checkpoint in export.checkpoints}
+        self._pots: dict[str, Pot] = {}  # the latest that the file has listed
         self.hash_chains = live_spins.HashChains(export.hash_chain_starts)
         self._rules, self._checkpoint_fault = cache(self._read_rules), cache(self._check_checkpoint)
 
@@ -92,13 +94,16 @@ class Verifier:
 
     def _faults(self, exported: ExportedRound) -> Iterator[str]:
         """Describe what is wrong with a round's hashes, summary, seeds, outcome or receipt."""
+        self._remember_pot(exported)
         records = [event.record(exported.id) for event in exported.events]
         yield from (finding.in_full for finding in check_chain(records))
         server_seed = exported.fairness.server_seed
         try:
             round_ = fold(records, self._rules)
         except Exception as error:
-            raise (server_seed and engine_fault(records, server_seed, self._rules)) or error from None
+            raise (
+                server_seed and engine_fault(records, server_seed, self._rules, self._pots.__getitem__)
+            ) or error from None
         with calling_engine(round_.opened.game):
             outcome = None if exported.outcome is None else round_.outcome
         yield from _check_summary(exported, round_, outcome)
@@ -119,8 +124,11 @@ class Verifier:
         if server_seed is not None:
             if commitment(server_seed) != round_.opened.server_seed_hash:
                 yield "Its server seed is not the one that was committed."
+            elif round_.pot_hash and round_.pot_hash not in self._pots:
+                yield "The file does not list the pot that it names: its bets were changed or removed."
             else:
-                yield from (finding.in_full for finding in replay(records, server_seed, self._rules))
+                findings = replay(records, server_seed, self._rules, self._pots.__getitem__)
+                yield from (finding.in_full for finding in findings)
             if not round_.summary.settled_at:
                 yield "Its seed is revealed, but its events stop before it has settled."
         if receipt := exported.receipt:
@@ -129,6 +137,13 @@ class Verifier:
                 yield f"Its checkpoint, {receipt.checkpoint}, {fault}."
             elif root.hex() != self._checkpoints[receipt.checkpoint].root:
                 yield f"It is not what checkpoint {receipt.checkpoint} signed."
+
+    def _remember_pot(self, exported: ExportedRound) -> None:
+        if exported.pot:
+            self._pots.pop((pot := Pot.of(exported.pot)).hash, None)
+            self._pots[pot.hash] = pot
+            if len(self._pots) > POTS_REMEMBERED:
+                del self._pots[next(iter(self._pots))]
 
     def _read_rules(self, rules_hash: str) -> Ruleset:
         if digest(document := self._export.rules.get(rules_hash)) != rules_hash:

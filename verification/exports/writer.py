@@ -19,6 +19,8 @@ from games.rounds.schemas import Beacon
 from games.rounds.state import Round
 from games.rules.faults import calling_engine
 from games.rules.queries import document_of
+from games.sdk.tables import PotEntry
+from games.tables import pots
 from games.tables.models import BeaconChain, HashChain
 from verification.checkpoints.receipts import receipts
 from verification.checkpoints.signatures import SignedCheckpoint
@@ -61,14 +63,14 @@ def _page(
     # The events are read last, so that a round which has a receipt or a revealed seed also has all of them.
     proofs, summaries = receipts(ids), history.summaries(ids)
     seeds = revealed_seeds({summary.server_seed_hash for summary in summaries.values()})
-    bettors_of = cache(first_bettors)
+    bettors_of, listed_pots = cache(first_bettors), set[str]()
     for round_id, records in history.histories(ids).items():
         receipt = None
         if proof := proofs.get(round_id):
             checkpoints[proof.checkpoint.number] = proof.checkpoint
             receipt = ExportedReceipt(proof.checkpoint.number, proof.path)
         row, outcome, client_seed, beacon = summaries[round_id], None, None, None
-        first_stake, hash_chain, has_first_bettors = None, None, False
+        first_stake, hash_chain, has_first_bettors, pot_hash = None, None, False, None
         jackpots: tuple[JackpotWon, ...] = ()
         # What is damaged goes out as it is, for `verify` to say so. A game that is out of order has no outcome.
         with suppress(Refusal), calling_engine(row.game):
@@ -76,7 +78,7 @@ def _page(
             row, client_seed, rules_hash = round_.summary, round_.client_seed, round_.opened.rules_hash
             first_stake, jackpots = round_.opened.stake, round_.jackpots_won
             beacon = Beacon.of(round_.beacon, round_.beacon_signature)
-            hash_chain = round_.hash_chain
+            hash_chain, pot_hash = round_.hash_chain, round_.pot_hash
             has_first_bettors = bool(round_.joined and not (beacon or hash_chain))
             rules[rules_hash] = rules.get(rules_hash) or document_of(rules_hash)
             outcome = msgspec.Raw(_json(round_.outcome)) if isinstance(round_, Round) else None
@@ -99,4 +101,14 @@ def _page(
             first_bettors=bettors_of(row.server_seed_hash) if has_first_bettors else None,
             first_stake=first_stake,
             jackpots=jackpots,
+            pot=_entries_unless_listed(pot_hash, listed_pots),
         )
+
+
+def _entries_unless_listed(pot_hash: str | None, listed: set[str]) -> tuple[PotEntry, ...] | None:
+    """Return a pot's entries once in each page, since listing them with each of 2,000 bets would take 140 MB."""
+    if pot_hash and pot_hash not in listed:
+        listed.add(pot_hash)
+        with suppress(pots.PotMissing):
+            return pots.by_hash(pot_hash).entries
+    return None

@@ -84,7 +84,11 @@ def assess(watch: Watch) -> Assessment:
 
 
 def _independent(rounds: Sequence[Round]) -> Iterator[Round]:
-    """Keep only the first bet on each live spin, because a spin's bets all win or lose together."""
+    """Keep only the first bet on each live spin, because a spin's bets all win or lose together.
+
+    Leave out bets that share a pot. A whole pot always returns the same, and one bet's spread has no known bound.
+    """
+    rounds = [round_ for round_ in rounds if not round_.ruleset.engine.pot]
     spins = {round_.summary.server_seed_hash for round_ in rounds if round_.summary.table_spin}
     firsts = {round_id for spin in spins for round_id in first_bets(spin)[:1]}
     return (round_ for round_ in rounds if not round_.summary.table_spin or round_.summary.id in firsts)

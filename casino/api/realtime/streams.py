@@ -81,12 +81,12 @@ class PlayerEvents:
 
 
 class TableEvents:
-    def __init__(self, table: TableCache) -> None:
-        self.channels, self._table = (table_channel(table.slug),), table
+    def __init__(self, table: TableCache, viewer: Identity | None) -> None:
+        self.channels, self._table, self._viewer = (table_channel(table.slug),), table, viewer
         self._sent = b""
 
     async def events_after(self, _messages: Sequence[bytes]) -> bytes:
-        news = await self._table.news(clock.now())
+        news = await self._table.news(clock.now(), self._viewer)
         before, self._sent = self._sent, news.timeless
         return b"" if self._sent == before else _event("table", news.response)
 

@@ -11,6 +11,7 @@ from casino.core import clock
 from casino.core.notifications import table_channel
 from casino.core.subscriptions import Subscription
 from casino.core.threads import in_thread
+from casino.players.credentials import Identity
 from games.tables.models import Spin
 from games.tables.queries import latest_spin, require_table
 
@@ -33,20 +34,21 @@ class TableCache:
         self.slug, self.changes = slug, Subscription(table_channel(slug))
         self._read: asyncio.Future[Spin] | None = None
         self._read_at = clock.now()
-        self._news: TableNews | None = None
+        self._news: dict[tuple[str, str] | None, TableNews] = {}  # for each brand and currency, if the game has pots
 
     async def spin(self, now: datetime) -> Spin:
         if self.changes.take() or self._read is None or self._has_expired(self._read, now):
             self._read, self._read_at = in_thread(latest_spin, self.slug), now
         return self._read.result() if self._read.done() else await asyncio.shield(self._read)
 
-    async def news(self, now: datetime) -> TableNews:
+    async def news(self, now: datetime, viewer: Identity | None) -> TableNews:
         """Return the current spin for a stream. Thousands of streams ask at once, so they share one encoding of it."""
         spin = await self.spin(now)
-        if not (self._news and self._news.spin is spin and self._news.at <= now < self._news.at + FRESH_FOR):
-            timeless, response = (msgspec.json.encode(spin_response(spin, at)) for at in (spin.opened_at, now))
-            self._news = TableNews(spin, now, timeless, response)
-        return self._news
+        book = (viewer.brand, viewer.currency) if viewer and spin.shown_pots is not None else None
+        if not ((news := self._news.get(book)) and news.spin is spin and news.at <= now < news.at + FRESH_FOR):
+            timeless, response = (msgspec.json.encode(spin_response(spin, at, viewer)) for at in (spin.opened_at, now))
+            news = self._news[book] = TableNews(spin, now, timeless, response)
+        return news
 
     def _has_expired(self, read: asyncio.Future[Spin], now: datetime) -> bool:
         """Return whether to read again, in case a notification was lost, or for a tick that is not announced.

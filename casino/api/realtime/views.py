@@ -168,7 +168,7 @@ class CurrentSpin(TableView):
     @route("get_table", {200: schemas.TableSpin})
     async def get(self, request: HttpRequest, slug: str) -> HttpResponse:
         """The current spin, or a closed table's last. It is cheap to poll."""
-        return json_response(spin_response(await current_spin(slug), clock.now()))
+        return json_response(spin_response(await current_spin(slug), clock.now(), self.identity))
 
 
 class OneSpin(TableView):
@@ -177,7 +177,7 @@ class OneSpin(TableView):
         """Any spin, as far as it has got."""
         if (spin := await current_spin(slug)).number != number:
             spin = await in_thread(require_spin, slug, number)
-        return json_response(spin_response(spin, clock.now()))
+        return json_response(spin_response(spin, clock.now(), self.identity))
 
 
 class StreamAuthentication(PlayerAuthentication):
@@ -209,6 +209,6 @@ class Stream(AsyncView):
         table = None
         if slug := self.validated_query.get("table"):
             await current_spin(slug)  # refuses a table that has had no spin
-            table = TableEvents(await cache_of(slug))
+            table = TableEvents(await cache_of(slug), self.identity if player else None)
         events = EventStream(rates.address_of(request), player, table)
         return StreamingHttpResponse(events, content_type=EVENT_STREAM, headers={"X-Accel-Buffering": "no"})

@@ -31,10 +31,14 @@ from games.rules.figures import Pace, bet_figures, family_figures
 from games.rules.models import Game
 from games.rules.queries import Published, RulesAltered, current_versions, document_of, published
 from games.sdk import playing
+from games.sdk.pots import SeedsInPot
 from games.sdk.ruleset import Ruleset
 from games.sdk.stakes import Stakes
 from games.sdk.stream import Seeds, commitment
-from games.tables import drand
+from games.sdk.tables import PotEntry
+from games.tables import drand, pots
+
+LARGEST_POT_VERIFIED = 100  # bets, because anyone may ask, and every bet has to be dealt again
 
 _UNPLAYABLE = [InvalidStake, NotFound, GameDisabled, WrongState]
 
@@ -176,11 +180,31 @@ class Verify(PublicView):
         seeds = Seeds(body["server_seed"], body["client_seed"], body["nonce"])
         version = published(body["game"], body["rules_version"])
         with calling_engine(version.slug):  # The round may have been played under any brand's range of stakes.
+            if version.ruleset.engine.pot:
+                seeds = _in_pot(seeds, playing.start(version.ruleset, body["bet"]).stake, body)
             played = _play(version.ruleset, version.ruleset.possible_stakes, seeds, body)
             if "jackpots" in body:
                 first_stake = playing.start_again(version.ruleset, body["bet"]).stake
                 played["jackpots_won"] = slugs_won((Terms(**each) for each in body["jackpots"]), seeds, first_stake)
         return Response(schemas.Verified(committed, **played))
+
+
+def _in_pot(seeds: Seeds, stake: int, body: dict[str, Any]) -> Seeds:
+    """Add to the seeds the stored pot that the request names."""
+    if missing := [name for name in ("table_seq", "pot_hash") if name not in body]:
+        raise Invalid(
+            {name: ["This field is required, because the bets in this game share a pot."] for name in missing}
+        )
+    try:
+        pot = pots.by_hash(body["pot_hash"])
+    except pots.PotMissing:
+        raise Invalid({"pot_hash": ["No pot has this hash."]}) from None
+    if PotEntry(body["table_seq"], stake) not in pot:
+        raise Invalid({"table_seq": ["The pot has no bet with this `table_seq` and this stake."]})
+    if len(pot.entries) > LARGEST_POT_VERIFIED:
+        advice = "Check it on the fairness page, or with `casino verify`."
+        raise Invalid({"pot_hash": [f"This route recomputes a pot of up to {LARGEST_POT_VERIFIED} bets. {advice}"]})
+    return SeedsInPot(seeds.server_seed, seeds.client_seed, seeds.nonce, body["table_seq"], pot)
 
 
 def _require_beacon(beacon: dict[str, Any], client_seed: str) -> None:

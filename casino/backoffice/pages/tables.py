@@ -29,6 +29,7 @@ from games.rounds.queries import STALLED
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import by_hash
 from games.sdk.registry import installed
+from games.sdk.tables import LONGEST_TICK_MILLISECONDS, SHORTEST_TICK_MILLISECONDS
 from games.seeds.models import Commitment
 from games.tables.drand import MARGIN, QUICKNET
 from games.tables.models import LONGEST_PHASE_SECONDS, Spin, Table
@@ -48,6 +49,9 @@ class TimingsForm(ReasonForm):
     spinning_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS, required=False)
     picking_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS, required=False)
     settled_seconds = forms.IntegerField(min_value=1, max_value=LONGEST_PHASE_SECONDS)
+    tick_milliseconds = forms.IntegerField(
+        min_value=SHORTEST_TICK_MILLISECONDS, max_value=LONGEST_TICK_MILLISECONDS, required=False
+    )
     long_betting_is_meant = forms.BooleanField(required=False)
 
 
@@ -97,6 +101,8 @@ def save_timings(table: Table, act: Act) -> None:
     if table.chain_id and is_long and not act.values["long_betting_is_meant"]:
         warning = "A spin commits to the time of its beacon, so its betting cannot be cut short."
         raise Invalid({"Betting": [f"{warning} Tick the box if you do mean {betting:,} seconds."]})
+    if _adjustable_tick(table):
+        seconds["tick_milliseconds"] = act.values["tick_milliseconds"]
     _lock_spins_and_table(table)
     set_timings(slug=table.pk, seconds=seconds, staff=act.staff, reason=act.reason, now=act.now)
     if table.pk in cut_overlong_phases(act.now):
@@ -109,6 +115,14 @@ def _timings_of(table: Table) -> tuple[str, ...]:
     """Return the timings that apply to a table. A game that counts ticks has no spinning or picking."""
     engine = installed().engines.get(table.game.kind)
     return ("betting_seconds", "settled_seconds") if engine and engine.timed_table else _TIMINGS
+
+
+def _adjustable_tick(table: Table) -> int | None:
+    """Return the length of a table's ticks, if an operator may change it. Where players act on ticks, it is a rule."""
+    engine = installed().engines.get(table.game.kind)
+    if not (engine and engine.timed_table) or engine.action_types:
+        return None
+    return table.tick_milliseconds or engine.timed_table.tick_milliseconds
 
 
 def _lock_spins_and_table(table: Table) -> Model:
@@ -131,7 +145,7 @@ class Tables(Section):
             access.OPERATORS,
             save_timings,
             TimingsForm,
-            premise=replace(fields_of_row(*_TIMINGS), lock=_lock_spins_and_table),
+            premise=replace(fields_of_row(*_TIMINGS, "tick_milliseconds"), lock=_lock_spins_and_table),
         ),
         "beacon": Action(access.OPERATORS, set_beacon, BeaconForm, is_idempotent=True, premise=_BEACON_AS_SHOWN),
         "no-beacon": Action(access.OPERATORS, turn_beacon_off, premise=_BEACON_AS_SHOWN),
@@ -158,6 +172,8 @@ class Tables(Section):
             "most_relays": MOST_RELAYS,
             "timings": [(name, name.removesuffix("_seconds"), getattr(table, name)) for name in _timings_of(table)],
             "is_timed": _timings_of(table) != _TIMINGS,
+            "tick_milliseconds": _adjustable_tick(table),
+            "tick_range": (SHORTEST_TICK_MILLISECONDS, LONGEST_TICK_MILLISECONDS),
             "hash_chains": table.hash_chains.order_by("-first_spin")[:RECENT],
             "long_betting": LONG_BETTING_SECONDS,
             "longest": LONGEST_PHASE_SECONDS,

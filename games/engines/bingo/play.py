@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-from games.engines.bingo.rules import FREE_CELL, LINES, NUMBERS, SIDE, Rules, lines_label
-from games.sdk import Event, Node, Stream, Turn, read_single_stake
-
-FREE_STAR = 0
+from games.engines.bingo.rules import Rules, lines_label
+from games.sdk import BINGO_BALLS, BINGO_LINES, FREE_STAR, Event, Node, Stream, Turn, deal_bingo_card, read_single_stake
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +54,7 @@ def start(rules: Rules, bet: Node) -> State:
 
 
 def decide(rules: Rules, state: State, stream: Stream) -> list[Event]:
-    return [_call_balls(rules, state, stream) if state.card else _deal_card(stream)]
+    return [_call_balls(rules, state, stream) if state.card else CardDealt(deal_bingo_card(stream), stream.cursor)]
 
 
 def evolve(state: State, event: CardDealt | BallsCalled) -> State:
@@ -78,18 +76,10 @@ def lines_seen(state: State) -> list[str]:
     return [lines_label(len(state.called.line_cells))] if state.called else []
 
 
-def _deal_card(stream: Stream) -> CardDealt:
-    span = NUMBERS // SIDE
-    columns = [stream.take(range(first, first + span), SIDE) for first in range(1, NUMBERS, span)]
-    card = [column[row] for row in range(SIDE) for column in columns]
-    card[FREE_CELL] = FREE_STAR
-    return CardDealt(tuple(card), stream.cursor)
-
-
 def _call_balls(rules: Rules, state: State, stream: Stream) -> BallsCalled:
-    balls = stream.take(range(1, NUMBERS + 1), rules.balls)
+    balls = stream.take(range(1, BINGO_BALLS + 1), rules.balls)
     called = {FREE_STAR, *balls}
     marked = {cell for cell, number in enumerate(state.card) if number in called}
-    lines = tuple(line for line in LINES if marked.issuperset(line))
+    lines = tuple(line for line in BINGO_LINES if marked.issuperset(line))
     pay100 = rules.pay100_for(len(lines))
     return BallsCalled(tuple(balls), lines, pay100, state.stake * pay100 // 100, stream.cursor)

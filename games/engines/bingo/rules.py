@@ -1,19 +1,8 @@
-"""The bingo card, and what a bingo rules document says."""
+"""What a bingo rules document says."""
 
 from dataclasses import dataclass
 
-from games.sdk import Node, Stakes
-
-SIDE = 5
-NUMBERS = 75
-FREE_CELL = 12
-
-LINES: tuple[tuple[int, ...], ...] = (
-    *(tuple(range(row * SIDE, (row + 1) * SIDE)) for row in range(SIDE)),
-    *(tuple(range(column, SIDE * SIDE, SIDE)) for column in range(SIDE)),
-    (0, 6, 12, 18, 24),
-    (4, 8, 12, 16, 20),
-)
+from games.sdk import BINGO_BALLS, Node, Stakes
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +20,7 @@ def lines_label(lines: int) -> str:
 
 
 def read(node: Node, stakes: Stakes) -> Rules:
-    balls = node["balls"].integer(1, NUMBERS)
+    balls = node["balls"].integer(1, BINGO_BALLS)
     return Rules(stakes, balls, tuple(entry.integer() for entry in node["pay100"].items(1)))
 
 

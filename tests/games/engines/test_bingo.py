@@ -4,8 +4,7 @@ from math import comb
 import msgspec
 import pytest
 
-from games.engines.bingo.maths import line_count_probabilities
-from games.sdk import playing, ruleset
+from games.sdk import bingo_line_chances, playing, ruleset
 from games.sdk.stream import Seeds
 from tests.support.vectors import bingo_rules, played, vector
 
@@ -27,15 +26,15 @@ def test_rounds_match_the_vectors(case):
 def test_hash_return_and_line_counts_match_the_vectors():
     assert RULES.hash == BINGO["rules_hash"]
     assert {bet.bet: bet.rtp for bet in RULES.sheet.bets} == {"stake": Fraction(BINGO["rtp"]["stake"])}
-    assert list(line_count_probabilities(38)) == list(map(Fraction, BINGO["line_count_probabilities"]))
+    assert list(bingo_line_chances(38)) == list(map(Fraction, BINGO["line_count_probabilities"]))
     assert round(float(RULES.sheet.bets[0].hit_rate), 5) == 0.37179
 
 
 def test_line_counts_at_the_edges():
-    assert line_count_probabilities(3)[0] == 1
-    assert line_count_probabilities(4)[1] == Fraction(4, comb(75, 4))  # the four lines through the star
-    assert line_count_probabilities(75)[12] == 1
-    assert all(sum(line_count_probabilities(balls)) == 1 for balls in range(1, 76))
+    assert bingo_line_chances(3)[0] == 1
+    assert bingo_line_chances(4)[1] == Fraction(4, comb(75, 4))  # the four lines through the star
+    assert bingo_line_chances(75)[12] == 1
+    assert all(sum(bingo_line_chances(balls)) == 1 for balls in range(1, 76))
 
 
 def test_each_step_records_the_cursor_after_it():

@@ -3,6 +3,7 @@
 export { range, repeat, share, sum } from "./fairness/stream.js";
 export { actionButtons } from "./sdk/action-buttons.js";
 export { amount, coins, number } from "./sdk/amounts.js";
+export { BINGO_LINES, dealBingoCard } from "./sdk/bingo.js";
 export { element, shape } from "./sdk/elements.js";
 export { choose, field, moveWithArrows, select, setTo, stakesOf, table } from "./sdk/fields.js";
 export { freeSpinsPrompt } from "./sdk/free-spins.js";

@@ -38,8 +38,12 @@ export async function report(round, signal, waiting, seal, opened) {
   const game = await api.get(`games/${encodeURIComponent(round.game)}/versions/${Number(round.rules_version)}`);
   const { draw } = await load(game.kind, "draw");
   const seeds = round.fairness;
-  const ofTable = seeds.server_seed && game.live_only && crypto.subtle && await recomputeTable(game.rules, seeds);
-  const { outcome, verdict } = seeds.server_seed ? await recomputed(round, game.rules, seal, opened, ofTable, { signal, waiting }) : { outcome: round.outcome, verdict: await hidden(round) };
+  const table = `tables/${encodeURIComponent(round.game)}`;
+  const shown = seeds.server_seed && game.live_only && (await api.get(`${table}/spins/${Number(round.table_spin)}`)).outcome;
+  const ofTable = shown && crypto.subtle && await recomputeTable(game.rules, seeds, shown);
+  const pot = seeds.server_seed && seeds.pot_hash && (await api.get(`${table}/pots/${encodeURIComponent(seeds.pot_hash)}`)).results;
+  const inFull = { ...round, fairness: { ...seeds, pot } };
+  const { outcome, verdict } = seeds.server_seed ? await recomputed(inFull, game.rules, seal, opened, ofTable && { ofTable, shown }, { signal, waiting }) : { outcome: round.outcome, verdict: await hidden(round) };
   signal.throwIfAborted(); // or the next page would show its amounts in this round's currency
   const code = round.currency ?? "COIN";
   showAmountsIn(currencyOf(code) ?? { code: code === "COIN" ? code : gettext("of {code}’s smallest unit", { code }), decimals: 0 });
@@ -53,7 +57,7 @@ export async function report(round, signal, waiting, seal, opened) {
         ...seeds.hash_chain ? [[gettext("Hash chain’s commitment"), seeds.hash_chain.commitment]] : [],
         ...seeds.beacon ? [[gettext("Beacon’s round"), seeds.beacon.round], [gettext("Beacon’s signature"), seeds.beacon.signature]] : [],
       ])),
-    seeds.server_seed && experiment(round, game.rules, drawn), seeds.server_seed && opened && forOthers(round));
+    seeds.server_seed && experiment(inFull, game.rules, drawn), seeds.server_seed && opened && forOthers(round));
 }
 
 function furtherStakes(round) {
@@ -70,14 +74,15 @@ function verdictOf(checks, right, wrong, ...more) {
   return verdict;
 }
 
-async function recomputed(round, rules, seal, opened, ofTable, work) {
+async function recomputed(round, rules, seal, opened, spin, work) {
   if (!crypto.subtle) throw new Error(gettext("A browser can check a round only on a secure (https) address."));
-  const { outcome, checks } = await check(round, rules, seal);
+  const { outcome, checks } = await withProgress(gettext("Dealing to every bet in the pot again…"), work, (onProgress) => check(round, rules, seal, onProgress));
   const isLive = round.table_spin || round.fairness.beacon || round.fairness.hash_chain || opened?.table_spin || (me && firstSaw(round));
   const chains = isLive ? await api.everything(`tables/${encodeURIComponent(round.game)}/hash-chains`) : [];
   const chain = chains.find((each) => each.first_spin <= round.table_spin);
   if (isLive) checks.push(...await checkSpin(round, opened, chain, work));
-  if (ofTable) checks.push(await checkTableOutcome(round, ofTable));
+  // A bet that was lost looks the same however early its spin ended, so the spin's own outcome is checked too.
+  if (spin) checks.push([gettext("The table showed the result that follows from the seeds"), canonical(spin.shown) === canonical(spin.ofTable)]);
   const asPlaced = me ? isAsPlaced(round) : undefined;
   if (asPlaced !== undefined) checks.push([gettext("The bet, rules, seeds and nonce are those that this browser noted before betting"), asPlaced]);
   const asSent = me ? tookMyActions(round) : undefined;
@@ -92,10 +97,15 @@ async function recomputed(round, rules, seal, opened, ofTable, work) {
   };
 }
 
-// A bet that was lost looks the same however early its spin ended, so the spin's own outcome is checked too.
-async function checkTableOutcome(round, ofTable) {
-  const { outcome } = await api.get(`tables/${encodeURIComponent(round.game)}/spins/${Number(round.table_spin)}`);
-  return [gettext("The table showed the result that follows from the seeds"), canonical(outcome) === canonical(ofTable)];
+// Runs a check that may be long. It is given a function to call with the share that it has done.
+function withProgress(text, { signal, waiting }, run) {
+  const bar = element("progress", {});
+  const label = element("label", {}, text, bar);
+  return run((done) => {
+    signal.throwIfAborted();
+    bar.value = done;
+    waiting.append(label);
+  }).finally(() => label.remove());
 }
 
 // `chain` is the hash chain that the table lists for the round's spin, if it lists one.
@@ -111,15 +121,10 @@ async function checkSpin(round, opened, chain, work) {
   return checkBettors(round, (await api.get(`${path}/first-bettors`)).results, own);
 }
 
-async function checkChain(round, listed, { signal, waiting }) {
+async function checkChain(round, listed, work) {
   const named = round.fairness.hash_chain;
   if (named?.commitment !== listed?.commitment || named.first_spin !== listed.first_spin) return [[gettext("Its hash chain is the one that the table lists for its spin"), false]];
-  const bar = element("progress", {});
-  const label = element("label", {}, gettext("Following the hash chain back to its first spin…"), bar);
-  return checkHashChain(round, signal, (done) => {
-    bar.value = done;
-    waiting.append(label);
-  }).finally(() => label.remove());
+  return withProgress(gettext("Following the hash chain back to its first spin…"), work, (onProgress) => checkHashChain(round, work.signal, onProgress));
 }
 
 // It rests on this device's clock, which may be wrong, so it is not among the checks.

@@ -97,7 +97,7 @@ export async function liveTable(main, signal, slug) {
     if (running) {
       offer = running.offer(moment);
       write(crowd, running.playersIn());
-      write(verb, offer?.label ?? (mine && !mine.outcome && !spin.outcome ? gettext("Bet placed") : gettext("Place bet")));
+      write(verb, offer?.label ?? (mine && !spin.outcome ? gettext("Bet placed") : gettext("Place bet")));
       go.ariaDisabled = String(offer ? !offer.action : fields.disabled);
       go.classList.toggle("acting", Boolean(offer));
       freeRounds.draw(isBlocked);

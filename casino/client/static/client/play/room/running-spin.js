@@ -21,14 +21,14 @@ export class RunningSpin {
 
   // Returns what the game's controls need to draw this instant. `tick` has a fraction, so that a picture can be smooth.
   moment(round) {
-    const { outcome, clock } = this.state.spin;
-    if (!clock || clock.is_over) return { outcome, tick: null, round, isStale: false };
+    const { outcome, clock, pot } = this.state.spin;
+    if (!clock || clock.is_over) return { outcome, tick: null, round, pot, isStale: false };
     const elapsed = clock.tick_at ? this.state.serverTime - Date.parse(clock.tick_at) : 0;
     const position = clock.tick + elapsed / clock.tick_milliseconds;
     const limit = Math.max(clock.drawable_through, clock.tick + 1);
     const isLate = (position - limit) * clock.tick_milliseconds > LATE_AFTER_MS;
     const tick = Math.min(Math.max(position - TICKS_BEHIND, clock.tick), clock.drawable_through);
-    return { outcome, tick, round, isStale: isLate || this.state.isCutOff };
+    return { outcome, tick, round, pot, isStale: isLate || this.state.isCutOff };
   }
 
   draw(round) {
@@ -53,7 +53,8 @@ export class RunningSpin {
   }
 
   playersIn() {
-    const { clock } = this.state.spin;
+    const { clock, pot } = this.state.spin;
+    if (pot) return pot.players ? ngettext("{count} player in the pot", "{count} players in the pot", pot.players) : "";
     if (!clock?.players || clock.is_over) return "";
     const values = { still: clock.players_in };
     return ngettext("{still} of {count} player still in", "{still} of {count} players still in", clock.players, values);
