@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from casino.core.models import StaffLogEntry
-from games.rounds.events import FurtherStakeTaken, JackpotWon, Record, RoundOpened, RoundSettled
+from games.rounds.events import FurtherStakeTaken, ProgressiveJackpotWon, Record, RoundOpened, RoundSettled
 from games.rounds.models import WalletCall, WalletDebit
 from games.sdk.contract import Engine
 from games.sdk.events import name_in_words
@@ -51,7 +51,7 @@ def beside_events(round_id: UUID) -> list[Moment]:
 def _words(record: Record, engine: Engine[Any, Any] | None, currency: Currency) -> str:
     try:
         event = record.event(engine)
-        if isinstance(event, RoundOpened | FurtherStakeTaken | JackpotWon | RoundSettled):
+        if isinstance(event, RoundOpened | FurtherStakeTaken | ProgressiveJackpotWon | RoundSettled):
             return event.describe(currency)
         return event.describe()
     except Exception:  # it is damaged, or its game is out of order, and the page says so

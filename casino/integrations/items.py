@@ -16,7 +16,7 @@ from casino.integrations.models import ItemType
 from casino.integrations.settlements import Settlement, settlements_of
 from casino.players.limits import Limit
 from casino.players.models import Account, Player, PlayerChange
-from games.rounds.events import JackpotWon
+from games.rounds.events import ProgressiveJackpotWon
 from games.rounds.schemas import PlayerStatus, one_of
 from ledger import history
 from ledger.models import Transfer
@@ -41,7 +41,7 @@ class SettledRound(Struct, frozen=True):
     free_rounds: UUID | None
     table_spin: int | None
     created_at: datetime
-    jackpots: tuple[JackpotWon, ...]
+    jackpots: tuple[ProgressiveJackpotWon, ...]
 
 
 class MadeTransfer(Struct, frozen=True):

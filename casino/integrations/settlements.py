@@ -13,7 +13,7 @@ from uuid import UUID
 import msgspec
 
 from games.rounds import history
-from games.rounds.events import JackpotWon, RoundOpened, RoundSettled, further_stakes, jackpots_won
+from games.rounds.events import ProgressiveJackpotWon, RoundOpened, RoundSettled, further_stakes, jackpots_won
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ class Settlement:
     stake: int  # with any further stakes
     payout: int  # with any jackpots
     settled_at: datetime
-    jackpots: tuple[JackpotWon, ...]
+    jackpots: tuple[ProgressiveJackpotWon, ...]
 
 
 def settlements_of(round_ids: Collection[UUID]) -> dict[UUID, Settlement]:

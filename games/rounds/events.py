@@ -64,7 +64,7 @@ class FurtherStakeTaken(Event):
 
 
 @dataclass(frozen=True, slots=True)
-class JackpotWon(Event):
+class ProgressiveJackpotWon(Event):
     """The round has won a progressive jackpot. The amount is paid when the round settles."""
 
     slug: str
@@ -160,7 +160,7 @@ class RoundSettled(Event):
 RUNNER_EVENTS = (
     RoundOpened,
     FurtherStakeTaken,
-    JackpotWon,
+    ProgressiveJackpotWon,
     SpinJoined,
     TableAwaited,
     TickAwaited,
@@ -216,10 +216,10 @@ def further_stakes(records: Iterable[Record]) -> list[FurtherStakeTaken]:
     return [event for event in events if isinstance(event, FurtherStakeTaken)]
 
 
-def jackpots_won(records: Iterable[Record]) -> tuple[JackpotWon, ...]:
+def jackpots_won(records: Iterable[Record]) -> tuple[ProgressiveJackpotWon, ...]:
     """Return the jackpots among a round's events. This does not need the round's engine."""
-    events = (each.event() for each in records if each.type == JackpotWon.__name__)
-    return tuple(event for event in events if isinstance(event, JackpotWon))
+    events = (each.event() for each in records if each.type == ProgressiveJackpotWon.__name__)
+    return tuple(event for event in events if isinstance(event, ProgressiveJackpotWon))
 
 
 def record(event: Event, *, round_id: UUID, seq: int, previous: str, actor: str, at: datetime) -> Record:

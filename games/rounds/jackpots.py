@@ -8,7 +8,7 @@ from casino.core.sql import Statement
 from games.jackpots import counting, entering
 from games.jackpots.models import Entrant
 from games.jackpots.terms import slugs_won
-from games.rounds.events import JackpotWon
+from games.rounds.events import ProgressiveJackpotWon
 from games.rounds.models import Actor
 from games.rounds.state import BrokenHistory, Round
 
@@ -52,4 +52,4 @@ def with_wins_recorded(round_: Round, server_seed: str, now: datetime, *, may_co
         raise NotCounted
     if (awards := counting.awards_of([round_id]).get(round_id, {})).keys() != set(slugs):
         raise BrokenHistory("The jackpots that were awarded to the round are not those that its seeds win.")
-    return round_.append([JackpotWon(slug, awards[slug]) for slug in slugs], Actor.WORKER, now)
+    return round_.append([ProgressiveJackpotWon(slug, awards[slug]) for slug in slugs], Actor.WORKER, now)

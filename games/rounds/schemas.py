@@ -7,7 +7,7 @@ from uuid import UUID
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from games.jackpots.terms import Terms
-from games.rounds.events import JackpotWon
+from games.rounds.events import ProgressiveJackpotWon
 from games.rounds.models import Status
 from games.tables.drand import BeaconChosen
 from games.tables.hash_chains import ChainStart
@@ -139,4 +139,4 @@ class Round(Struct, frozen=True):
     finished_by: Annotated[str | None, one_of("support", "expiry", None)]
     currency: str
     free_rounds: UUID | None
-    jackpots: tuple[JackpotWon, ...]
+    jackpots: tuple[ProgressiveJackpotWon, ...]

@@ -13,8 +13,8 @@ from games.rounds import events
 from games.rounds.events import (
     FinishOrdered,
     FurtherStakeTaken,
-    JackpotWon,
     PlayerAwaited,
+    ProgressiveJackpotWon,
     Record,
     RoundOpened,
     RoundResumed,
@@ -119,7 +119,7 @@ class Summary(Struct, frozen=True):
             case RoundResumed():
                 changes = {"expires_at": event.expires_at or self.expires_at, "failures": 0}
                 changes |= {"due_at": event.expires_at or record.at}
-            case JackpotWon():
+            case ProgressiveJackpotWon():
                 changes = {}
             case FinishOrdered():
                 changes = {"finisher": record.actor, "status": in_play, "due_at": record.at, "failures": 0}
@@ -151,7 +151,7 @@ class RoundHeader(Struct, frozen=True):
     summary: Summary
     opened: RoundOpened
     joined: SpinJoined | None  # set for a live bet, once betting has closed
-    jackpots_won: tuple[JackpotWon, ...]
+    jackpots_won: tuple[ProgressiveJackpotWon, ...]
 
     @property
     def jackpot_terms(self) -> tuple[Terms, ...]:
@@ -259,7 +259,7 @@ class Round(RoundHeader, frozen=True):
         if not isinstance(event, events.RUNNER_EVENTS):
             state = self.ruleset.engine.evolve(state, event)
         summary = self.summary.after(record, event, state.turn)
-        won = (*self.jackpots_won, event) if isinstance(event, JackpotWon) else self.jackpots_won
+        won = (*self.jackpots_won, event) if isinstance(event, ProgressiveJackpotWon) else self.jackpots_won
         entries = _entries_after(self.entries, record, event, won)
         actions = (*self.actions, event) if isinstance(event, Action) else self.actions
         return Round(summary, self.opened, joined, won, self.ruleset, state, entries, actions, unsaved)
@@ -323,7 +323,7 @@ def _begin(
 
 
 def _entries_after(
-    entries: tuple[Entry, ...], record: Record, event: Event, jackpots: Sequence[JackpotWon]
+    entries: tuple[Entry, ...], record: Record, event: Event, jackpots: Sequence[ProgressiveJackpotWon]
 ) -> tuple[Entry, ...]:
     """Add the entries that an event causes, if it causes any. This is the only place where play turns into money."""
     match event:

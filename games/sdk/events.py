@@ -9,7 +9,7 @@ import msgspec
 
 RESERVED_NAMES = frozenset(
     {
-        *("RoundOpened", "SpinJoined", "TableAwaited", "TickAwaited", "PlayerAwaited", "JackpotWon"),
+        *("RoundOpened", "SpinJoined", "TableAwaited", "TickAwaited", "PlayerAwaited", "ProgressiveJackpotWon"),
         *("FinishOrdered", "RoundResumed", "RoundSetAside", "RoundSettled", "FurtherStakeTaken"),
     }
 )

@@ -14,7 +14,7 @@ from games.tables.models import Phase, Spin, SpinClock, Table
 
 _SPINS_DUE = "SELECT commitment_id FROM tables_spin WHERE due_at <= $1 ORDER BY due_at"
 _SPINS_TO_DEAL = """
-    SELECT commitment_id FROM tables_spin WHERE due_at IS NOT NULL
+    SELECT commitment_id FROM tables_spin WHERE due_at > '-infinity'
     AND CASE WHEN phase = 'betting' AND shown_pots IS NOT NULL THEN (
         SELECT true FROM rounds_openround AS bet
         WHERE seed_id = (SELECT number FROM seeds_commitment WHERE hash = commitment_id) AND table_spin IS NOT NULL

@@ -21,6 +21,7 @@ def test_a_bet_is_pending_until_a_worker_plays_it(player):
         "id": placed["id"],
         "currency": "COIN",
         "free_rounds": None,
+        "jackpots": [],
         "actions": [],
         "game": "bingo",
         "rules_version": 1,

@@ -33,6 +33,8 @@ def test_every_route_refuses_an_unknown_field_in_its_query_or_body(casino):
         "number": "1",
         "kind": "stake",
         "period": "day",
+        "mode": "base",
+        **dict.fromkeys(["pot_hash", "sha256"], "a" * 64),
     }
     play_all()
     accepted = []

@@ -174,4 +174,4 @@ def test_the_pause_while_seeds_are_replaced_is_named_here_and_on_the_front_page(
 def test_a_closed_table_stops_a_game_that_is_played_only_there(player, told):
     Table.objects.update(is_open=False)
     why = "The game is played only at its live table, which is closed."
-    assert told(player)[1] == [(why, "crash", "When an operator opens it")]
+    assert told(player)[1] == [(why, "bingo-hall, crash", "When an operator opens it")]

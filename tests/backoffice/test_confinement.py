@@ -21,6 +21,7 @@ from tests.backoffice.test_admin import signed_in
 from tests.backoffice.test_roles import addresses  # noqa: F401
 from tests.support.audit import audit_what_is_new
 from tests.support.brands import Operator
+from tests.support.jackpots import unplayed_jackpot
 from tests.support.play import command, play_rounds
 from tests.support.uploads import upload_and_campaign
 from verification.reports import REPORTS
@@ -30,6 +31,7 @@ SECTIONS = (
     *("players/player/", "players/adjustment/", "players/operatorkey/", "players/brand/", "ledger/transfer/"),
     *("rounds/roundrow/", "rounds/openround/", "core/stafflogentry/", "verification/playerday/"),
     *("verification/auditrun/export/", "rounds/attempt/", "integrations/upload/", "rounds/campaign/"),
+    "jackpots/jackpot/",
 )
 
 
@@ -55,7 +57,7 @@ def populate(slug):
     )
     upload, campaign = (address.split("/")[2] for address in upload_and_campaign(slug))
     ids = {"player": player.id, "round": settled, "open": pending, "adjustment": asked.id, "key": key, "slug": slug}
-    return ids | {"upload": upload, "campaign": campaign}
+    return ids | {"upload": upload, "campaign": campaign, "jackpot": unplayed_jackpot(slug)}
 
 
 def everything_readable(client, terms):
@@ -107,7 +109,7 @@ def test_another_brands_rows_cannot_be_found_opened_or_acted_on(casino):
     for url in ("players/player/?brand=zenith", "rounds/roundrow/?player={player}", "ledger/transfer/?brand=zenith"):
         assert "zenith-user" not in client.get(f"/admin/{url}".format(**theirs), follow=True).text
     keys = {"player": "player", "roundrow": "open", "adjustment": "adjustment", "operatorkey": "key", "brand": "slug"}
-    keys |= {"walletdebit": "open", "upload": "upload", "campaign": "campaign"}
+    keys |= {"walletdebit": "open", "upload": "upload", "campaign": "campaign", "jackpot": "jackpot"}
     for model, section in admin.site._registry.items():
         if section.brand_path is not None and section.page_template:
             url = reverse(admin_urlname(model._meta, "change"), args=[theirs[keys[model._meta.model_name]]])
@@ -130,7 +132,7 @@ def test_all_that_is_the_houses_is_closed_to_them(addresses, role):  # noqa: F81
         may = (
             role in roles
             and is_theirs
-            and not re.fullmatch("players/brand/(_new|.*/save)/|rounds/attempt/.*/close/", url)
+            and not re.fullmatch("players/brand/(_new|.*/save|.*-jackpots)/|rounds/attempt/.*/close/", url)
         )
         response = (client.get if url in pages else client.post)(f"/admin/{url}")
         assert response.status_code == ((200 if url in pages else 302) if may else 403), url

@@ -19,6 +19,7 @@ from games.rules.models import RulesVersion
 from tests.backoffice.test_admin import signed_in
 from tests.support.api import new_operator
 from tests.support.audit import findings
+from tests.support.jackpots import unplayed_jackpot
 from tests.support.play import command, play_rounds, vector_player
 from tests.support.tables import GAME, LiveTable
 from tests.support.uploads import upload_and_campaign
@@ -51,7 +52,9 @@ def addresses(casino, superuser):
     asked = {"id": uuid4(), "stake": 1, "currency": "COIN", "created_at": clock.now(), "status": "refused"}
     of_attempt = f"rounds/attempt/{WalletDebit.objects.create(player_id=player.id, **asked).id}/"
     of_upload, of_campaign = upload_and_campaign("default")
+    of_jackpot = f"jackpots/jackpot/{unplayed_jackpot('default')}/"
     pages = {
+        **dict.fromkeys(["jackpots/jackpot/", of_jackpot], EVERYONE),
         **dict.fromkeys(["integrations/upload/", of_upload, "rounds/campaign/", of_campaign], OVERSEERS),
         **dict.fromkeys(["integrations/upload/import/default/", "integrations/upload/campaign/default/"], OPERATORS),
         **dict.fromkeys(["players/brand/_new/", "players/brand/default/save/"], OPERATORS),
@@ -81,6 +84,7 @@ def addresses(casino, superuser):
         **{f"{of_player}{name}/": OPERATORS for name in ("block", "unblock", "rotate", "adjust", "close", "erase")},
         **{f"{of_player}{name}/": OPERATORS for name in ("revoke-sessions", "data", "grant", "withdraw")},
         **{f"{of_brand}{name}/": OPERATORS for name in ("rotate-secret", "send-again", "rotate-key", "retry-wallet")},
+        **{f"{of_brand}{name}-jackpots/": OPERATORS for name in ("approve", "reject")},
         f"{of_attempt}retry/": DESK,
         f"{of_attempt}close/": OPERATORS,
         **dict.fromkeys([f"{of_upload}approve/", f"{of_upload}reject/", "rules/draft/variant/"], OPERATORS),

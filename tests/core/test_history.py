@@ -11,12 +11,16 @@ from casino.core.history import History
 from casino.integrations import publishing
 from games.rounds import wallet_debits
 from games.tables.models import BeaconChain
+from tests.support.brands import Operator
+from tests.support.hall import Hall
+from tests.support.jackpots import MEGA, brand_with, count, played
 from tests.support.play import command, play_rounds
 
 HISTORY = {
     "core_idempotencykey": "resource",
     "core_stafflogentry": "reason",
     "integrations_feedrun": "type",
+    "jackpots_tally": "award",
     "ledger_transfer": "amount",
     "rounds_commit": "events",
     "rounds_walletcall": "answer",
@@ -25,6 +29,7 @@ HISTORY = {
     "seeds_reveal": "server_seed",
     "seeds_seedpair": "client_seed",
     "tables_beaconchain": "parameters",
+    "tables_spinpot": "entries",
     "verification_checkpoint": "root",
     "verification_signedtotals": "salt",
 }
@@ -45,6 +50,8 @@ def test_history_cannot_be_updated_deleted_or_truncated(player, postgres, role, 
     player.post("seeds/rotate")
     wallet_debits.log_sql([wallet_debits.Call(uuid4(), uuid4(), clock.now(), 1, "bet", "RS_OK", None)]).run()
     BeaconChain.objects.create(hash="a chain", parameters={})
+    played(Operator.of(**brand_with(MEGA)).player(funds=1000)), count()
+    (hall := Hall()).buy(player), hall.play_out()
     command("checkpoint"), publishing.catch_up(clock.now())
     with psycopg.connect(postgres.url(role), autocommit=True) as connection:
         for table in HISTORY:

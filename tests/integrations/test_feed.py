@@ -124,7 +124,7 @@ def test_a_round_whose_row_is_missing_is_still_in_the_feed(superuser, is_numbere
     superuser("DELETE FROM rounds_settledround")
     [_credit, item], _ = acme.feed()
     facts = ["id", "game", "rules_version", "currency", "free_rounds", "table_spin", "created_at"]
-    facts += ["stake", "first_stake", "payout"]
+    facts += ["stake", "first_stake", "payout", "jackpots"]
     assert item["data"] == {"player": player.id, "external_id": "ada"} | {name: shown[name] for name in facts}
 
 

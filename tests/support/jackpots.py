@@ -6,7 +6,11 @@ from itertools import product
 from unittest.mock import patch
 
 from casino.core import clock
+from casino.integrations import brand_files
+from casino.integrations.brand_documents import document_of
+from casino.players.models import Brand
 from games.jackpots import counting
+from games.jackpots.models import Jackpot
 from games.jackpots.terms import Terms
 from games.sdk.stream import Seeds
 from tests.support.play import play_all
@@ -74,3 +78,11 @@ def played(player, stake=100, **bet):
 def amounts(player):
     count()
     return {each["slug"]: each["amount"] for each in player.get("jackpots")["results"]}
+
+
+def unplayed_jackpot(slug):
+    """Give a brand a jackpot on a game that the caller does not play, and return the jackpot's id."""
+    brand = Brand.objects.get(slug=slug)
+    jackpot = MEGA | {"currency": brand.currency().code, "games": ["keno"], "one_in": 10**9}
+    brand_files.apply(document=document_of(brand) | {"jackpots": [jackpot]}, staff="tests", now=clock.now())
+    return Jackpot.objects.get(brand=brand).pk

@@ -12,7 +12,7 @@ from casino.core import clock
 from casino.players.brands import book_of
 from casino.players.models import Brand
 from games.jackpots.models import Jackpot
-from games.rounds.events import JackpotWon, RoundOpened, RoundSettled
+from games.rounds.events import ProgressiveJackpotWon, RoundOpened, RoundSettled
 from ledger import operations as ledger
 from ledger.currencies import wallet_id_of
 from ledger.models import Kind
@@ -105,7 +105,7 @@ def test_an_export_proves_each_draw_and_a_checkpoint_signs_the_amount(history, s
     assert (verify(history.winner)[0], verify(history.loser)[0]) == (0, 0)
 
     def with_less(event):
-        if isinstance(event, JackpotWon):
+        if isinstance(event, ProgressiveJackpotWon):
             return replace(event, amount=event.amount - 5)
         return replace(event, payout=event.payout - 5) if isinstance(event, RoundSettled) else event
 

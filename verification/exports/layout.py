@@ -10,7 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from casino.core.documents import canonical
-from games.rounds.events import JackpotWon, Record
+from games.rounds.events import ProgressiveJackpotWon, Record
 from games.rounds.live_bets import Bettor
 from games.rounds.schemas import Beacon
 from games.sdk.tables import PotEntry
@@ -85,7 +85,7 @@ class ExportedRound:
     free_rounds: UUID | None = None
     first_bettors: list[Bettor] | None = None
     first_stake: int | None = None  # the bet that opened the round. `stake` includes any further stakes
-    jackpots: tuple[JackpotWon, ...] = ()  # that the round won. `payout` includes them
+    jackpots: tuple[ProgressiveJackpotWon, ...] = ()  # that the round won. `payout` includes them
     pot: tuple[PotEntry, ...] | None = None
 
 

@@ -12,7 +12,7 @@ import msgspec
 
 from casino.core.refusals import Refusal
 from games.rounds import history
-from games.rounds.events import JackpotWon
+from games.rounds.events import ProgressiveJackpotWon
 from games.rounds.live_bets import first_bettors
 from games.rounds.queries import read, revealed_seeds
 from games.rounds.schemas import Beacon
@@ -71,7 +71,7 @@ def _page(
             receipt = ExportedReceipt(proof.checkpoint.number, proof.path)
         row, outcome, client_seed, beacon = summaries[round_id], None, None, None
         first_stake, hash_chain, has_first_bettors, pot_hash = None, None, False, None
-        jackpots: tuple[JackpotWon, ...] = ()
+        jackpots: tuple[ProgressiveJackpotWon, ...] = ()
         # What is damaged goes out as it is, for `verify` to say so. A game that is out of order has no outcome.
         with suppress(Refusal), calling_engine(row.game):
             round_ = read(records)

@@ -40,7 +40,10 @@ def stakes(low, high, step):
         ({"slug": "b" * 51}, "slug: Must be up to 50"),
         ({"name": "a\0b"}, "name: Must be valid Unicode without NUL."),
         ({"name": "\ud800"}, "name: Must be valid Unicode without NUL."),
-        ({"kind": "poker"}, "kind: Must be one of bingo, blackjack, crash, keno, reels, slots, wheel"),
+        (
+            {"kind": "poker"},
+            "kind: Must be one of bingo, bingo-hall, blackjack, books, crash, keno, reels, slots, wheel",
+        ),
         ({"ball": 1}, 'ball: Unknown field. Did you mean "balls"?'),
     ],
 )

@@ -79,7 +79,7 @@ def test_a_new_game_can_have_another_kind_than_its_folders_name(tmp_path):
 
 
 def test_checking_a_kind_that_is_not_installed_says_so():
-    with pytest.raises(UsageError, match="no kind dice, only bingo, blackjack, crash, keno"):
+    with pytest.raises(UsageError, match="no kind dice, only bingo, bingo-hall, blackjack, books, crash, keno"):
         command("games", "check", "dice")
 
 
