@@ -8,9 +8,9 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from multiprocessing import get_context
 
-from benchmarks import commits, report
+from benchmarks.harness import commits, report
+from benchmarks.harness.report import say
 from benchmarks.parts import ONLY_WHEN_NAMED, PARTS, WITH_ANOTHER_COMMIT, measure_on_a_new_system
-from benchmarks.report import say
 from casino.core.terminal import whole_number
 from casino.core.usage import UsageError
 
@@ -20,7 +20,6 @@ def main() -> None:
     parser.add_argument(
         "--only",
         action="append",
-        type=lambda part: {"pages": "growth", "cpu": "beside"}.get(part, part),
         choices=PARTS,
         help="run only this part; may be repeated. Without it, every part runs except audit_growth",
     )
@@ -33,12 +32,12 @@ def main() -> None:
     parser.add_argument(
         "--rounds",
         type=whole_number(100),
-        help="for storage, open_snapshot, leaderboard, archive, archive_level and upgrade",
+        help="for books, storage, open_snapshot, leaderboard, archive, archive_level and upgrade",
     )
     parser.add_argument("--monitor", action="store_true", help="instead, study the return monitor's alarms")
     options = parser.parse_args()
     if options.monitor:
-        import_module("benchmarks.monitor").study()
+        import_module("benchmarks.maths.monitor").study()
     else:
         parts = [part for part in PARTS if part in (options.only or set(PARTS) - ONLY_WHEN_NAMED)]
         if WITH_ANOTHER_COMMIT & set(parts):

@@ -150,6 +150,7 @@ INSTALLED_APPS = [
     "casino.integrations",
     "casino.runtime",
     "casino.players",
+    "games.books",
     "games.conformance",
     "games.jackpots",
     "games.rounds",

@@ -36,7 +36,7 @@ urlpatterns = [
 
 
 def server_error(request: HttpRequest) -> HttpResponseBase:
-    return problems.fault() if request.path.startswith("/api/") else plain_pages.server_error(request)
+    return problems.fault() if request.path.startswith(("/api/", "/rgs/")) else plain_pages.server_error(request)
 
 
 handler400 = problems.bad_request

@@ -6,9 +6,9 @@ import sys
 from contextlib import ExitStack
 from importlib import import_module
 
-from benchmarks.game_packages import ORIGINALS, import_paths
-from benchmarks.report import say
-from benchmarks.system import new_folder
+from benchmarks.harness.game_packages import ORIGINALS, import_paths
+from benchmarks.harness.report import say
+from benchmarks.harness.system import new_folder
 from casino.core.terminal import whole_number
 from casino.runtime.embedded import shared
 from chaos import disk

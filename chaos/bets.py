@@ -2,8 +2,9 @@
 
 from random import Random
 
-from benchmarks.load import GAMES, Bets
+from benchmarks.harness.load import GAMES, Bets
 
+BOOKS = "three-reels"
 _EACH = 2500  # as many as the benchmarks have of each kind of game, so that the kinds come up about equally often
 _random = Random(0)
 
@@ -39,11 +40,17 @@ def _blackjack() -> dict[str, object]:
     return {"game": "blackjack", "stake": _stake(10)}
 
 
+def _books() -> dict[str, object]:
+    if _random.random() < 0.1:
+        return {"game": BOOKS, "stake": 50 * 10, "selection": {"mode": "bonus"}}
+    return {"game": BOOKS, "stake": _stake(10)}
+
+
 LIVE_BETS: Bets = [*GAMES["wheels"], *(_board_wheel() for _ in range(_EACH // 3))]
 SOLO_BETS: Bets = [
     *LIVE_BETS,
     *(bet for kind, bets in GAMES.items() if kind != "wheels" for bet in bets),
     *(_hanabi_variant() for _ in range(_EACH // 2)),
-    *(make() for make in (_mines, _plinko, _limbo) for _ in range(_EACH)),
+    *(make() for make in (_mines, _plinko, _limbo, _books) for _ in range(_EACH)),
     *(_blackjack() for _ in range(2 * _EACH)),  # Few of its rounds offer a split or insurance, so it comes up more.
 ]

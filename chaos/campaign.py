@@ -15,13 +15,24 @@ from tempfile import NamedTemporaryFile
 import uvloop
 from django.utils import timezone
 
-from benchmarks import crowd
-from benchmarks.report import say
-from benchmarks.system import Folder
+from benchmarks.harness import crowd
+from benchmarks.harness.report import say
+from benchmarks.harness.system import Folder
 from casino.core.database import close_pool
 from casino.players.credentials import start_session
 from casino.players.models import DEFAULT_BRAND
-from chaos import blackjack, crash, faults, hostile_wallet, plants, restores, shared_prizes, verdict, wallet_verdict
+from chaos import (
+    blackjack,
+    crash,
+    example_books,
+    faults,
+    hostile_wallet,
+    plants,
+    restores,
+    shared_prizes,
+    verdict,
+    wallet_verdict,
+)
 from chaos.cheat import Cheat
 from chaos.clients import JACKPOTS_WON, Books, Client, Scene
 from chaos.cluster import Cluster, Stuck
@@ -55,6 +66,7 @@ def run(folder: Folder, options: Namespace) -> list[str]:
     """Carry out a campaign on a folder that has been set up. Print its problems, and return them."""
     Table.objects.update(betting_seconds=2, spinning_seconds=1, picking_seconds=2, settled_seconds=1)
     crash.shorten_flights()
+    example_books.set_up()
     if wallet := HostileWallet(crowd.COINS, options.seed) if options.wallet else None:
         wallet.trust(crowd.with_wallet(hostile_wallet.BRAND, wallet.url))
     shared_prizes.set_up(brand := hostile_wallet.BRAND if wallet else DEFAULT_BRAND)

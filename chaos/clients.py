@@ -11,7 +11,7 @@ from random import Random
 from typing import Any
 from uuid import UUID
 
-from benchmarks.http import Connection, Reply
+from benchmarks.harness.http import Connection, Reply
 from chaos import blackjack
 from chaos.bets import LIVE_BETS, SOLO_BETS
 

@@ -19,9 +19,9 @@ import psutil
 import psycopg
 from redis import Redis, RedisError
 
-from benchmarks.deployment import PgBouncer, Standby
-from benchmarks.system import Folder
-from benchmarks.wallet import Wallet
+from benchmarks.harness.system import Folder
+from benchmarks.stand_ins.deployment import PgBouncer, Standby
+from benchmarks.stand_ins.wallet import Wallet
 from casino.core import heartbeat
 from casino.runtime import ports
 from casino.runtime.children import Child

@@ -13,8 +13,8 @@ from typing import Any
 
 import psutil
 
-from benchmarks.deployment import Standby
-from benchmarks.wallet import MOODS
+from benchmarks.stand_ins.deployment import Standby
+from benchmarks.stand_ins.wallet import MOODS
 from casino.runtime.http import call
 from casino.runtime.ports import LOOPBACK
 from casino.runtime.servers import Server

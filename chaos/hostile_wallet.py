@@ -9,7 +9,7 @@ from itertools import cycle
 from random import Random
 from typing import Any
 
-from benchmarks.wallet import MOODS, Applied, Wallet
+from benchmarks.stand_ins.wallet import MOODS, Applied, Wallet
 from chaos.cluster import Cluster, Stuck
 
 BRAND = "acme"

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from django.db import connection, transaction
 from django.utils import timezone
 
-from benchmarks.report import say
+from benchmarks.harness.report import say
 from casino.core.database import close_pool
 from chaos.clients import Books
 from chaos.cluster import Cluster

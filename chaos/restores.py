@@ -11,8 +11,8 @@ import time
 from abc import ABC, abstractmethod
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.deployment import BaseBackup, Standby
-from benchmarks.system import CASINO
+from benchmarks.harness.system import CASINO
+from benchmarks.stand_ins.deployment import BaseBackup, Standby
 from casino.core import clock
 from casino.runtime import downloads
 from casino.runtime.servers import Postgres

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from benchmarks.report import say
-from benchmarks.system import CASINO
+from benchmarks.harness.report import say
+from benchmarks.harness.system import CASINO
 from chaos.clients import Books, game_label
 from chaos.cluster import Cluster
 from games.rounds import packing

@@ -12,9 +12,9 @@ from datetime import UTC, datetime
 from tempfile import NamedTemporaryFile
 from uuid import UUID
 
-from benchmarks.report import say
-from benchmarks.system import CASINO
-from benchmarks.wallet import Applied
+from benchmarks.harness.report import say
+from benchmarks.harness.system import CASINO
+from benchmarks.stand_ins.wallet import Applied
 from chaos.cheat import STAKE, Cheat
 from chaos.clients import Books
 from chaos.cluster import Cluster

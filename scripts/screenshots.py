@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import Page, ViewportSize, expect, sync_playwright
 
-from benchmarks.system import running
+from benchmarks.harness.system import running
 from casino.runtime import ports
 from scripts import hanabi_chart
 from scripts.dev import BROWSERS

@@ -13,7 +13,7 @@ from django.conf import settings as django_settings
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from benchmarks.game_packages import ORIGINALS, import_paths
+from benchmarks.harness.game_packages import ORIGINALS, import_paths
 from casino.core.logs import Plain
 from casino.runtime.embedded import shared
 from casino.runtime.scheduling import calculate_in_one_thread, collect_garbage_less_often
@@ -143,6 +143,7 @@ def casino(_snapshot, request):
     from casino.api.realtime import jackpot_cache, table_cache
     from casino.core import redis
     from casino.core.database import close_pool
+    from games.books import store
     from games.rounds import table_scheduler
     from games.rules.queries import by_hash
     from games.tables import pots
@@ -155,6 +156,7 @@ def casino(_snapshot, request):
     by_hash.cache_clear()
     table_scheduler._dealt_at.clear()
     pots.by_hash.cache_clear()
+    store.cache.clear()
     anchor._file().unlink(missing_ok=True)
     for cache in (*table_cache._caches.values(), *jackpot_cache._caches.values()):
         cache._read = None

@@ -13,13 +13,14 @@ from django.db.models import Q
 from casino.archive.models import ClosingNonce, ClosingTransfer, Kind, Month, Part
 from casino.core import clock, leases, staff_log
 from casino.core.database import bounded_snapshot
+from games.books.models import BookFile
 from games.jackpots.models import Jackpot, Tally
 from games.rules.models import RulesVersion
 from games.rules.queries import hash_of
 from games.seeds.models import SeedPair
 from games.tables.models import Spin
 from ledger.models import Transfer, Wallet
-from verification import finding_store, jackpots, key_ranges, wallets
+from verification import books, finding_store, jackpots, key_ranges, wallets
 from verification.checkpoints import checks, coverage, report_checks, signed_totals
 from verification.findings import Finding, isolating
 from verification.key_ranges import PrimaryKeys
@@ -79,7 +80,7 @@ def _check_parts(ids: Sequence[int]) -> Iterator[Finding]:
 
 
 STAGES = (
-    Stage("rules", "rules version", PrimaryKeys(RulesVersion), [_check_rules]),
+    Stage("rules", "rules version", PrimaryKeys(RulesVersion), [_check_rules, books.check_versions]),
     Stage("rounds", "round", key_ranges.ROUND_IDS, [_check_rounds, coverage.check_rounds]),
     Stage("transfers", "transfer", PrimaryKeys(Transfer), [_check_transfers, coverage.check_transfers]),
     Stage("wallets", "wallet", PrimaryKeys(Wallet), [wallets.check_wallets]),
@@ -99,6 +100,7 @@ STAGES = (
     Stage("the archive's files", "file", PrimaryKeys(Part), [_check_parts], weight=key_ranges.BATCH_SIZE),
     Stage("tallies", "tally", PrimaryKeys(Tally), [jackpots.check_tallies, jackpots.check_listed_rounds], weight=25),
     Stage("jackpots", "jackpot", PrimaryKeys(Jackpot), [jackpots.check_pots], weight=5),
+    Stage("book files", "book file", PrimaryKeys(BookFile), [books.check_files]),
 )
 
 

@@ -3,13 +3,13 @@
 The API has no cookies or sessions, so it skips Django's middleware.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
 from typing import Any, cast
 
 from django.core.handlers.exception import response_for_exception
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
-from django.urls import ResolverMatch
+from django.urls import ResolverMatch, URLPattern
 from django.views import View
 from rest_framework.response import Response
 
@@ -31,12 +31,26 @@ _cors = Cors()
 
 
 async def respond(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
-    """Return the response to a request, with any error as a problem document, and log the request."""
-    log, is_from_browser = RequestLog(request), "HTTP_ORIGIN" in request.META
-    try:
+    """Return the response to a request under `PREFIX`, with the headers that let a listed origin read it."""
+    is_from_browser = "HTTP_ORIGIN" in request.META
+
+    async def serve() -> HttpResponseBase:
         if is_from_browser and request.META.get("HTTP_SEC_FETCH_SITE") != "same-origin":
             await _cors.refresh()
-        response = (is_from_browser and _cors.check_preflight(request)) or await _route(request, read_body)
+        preflight = is_from_browser and _cors.check_preflight(request)
+        return preflight or await route(request, read_body, PREFIX, urls.urlpatterns)
+
+    response = await answer(request, serve())
+    if is_from_browser:  # nothing is cached, so other responses need no `Vary`
+        _cors.add_response_headers(request, response)
+    return response
+
+
+async def answer(request: HttpRequest, serving: Awaitable[HttpResponseBase]) -> HttpResponseBase:
+    """Return the response that `serving` gives, or its error as a problem document, and log the request."""
+    log = RequestLog(request)
+    try:
+        response = await serving
     except admission.Overloaded as refusal:
         count_shed_request(refusal.status)
         response = problems.respond(refusal)
@@ -46,18 +60,18 @@ async def respond(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase
     else:
         log.record(response.status_code)
     response["Cache-Control"], response["X-Content-Type-Options"] = "no-store", "nosniff"
-    if is_from_browser:  # nothing is cached, so other responses need no `Vary`
-        _cors.add_response_headers(request, response)
     return log.end(response)
 
 
-async def _route(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
+async def route(
+    request: HttpRequest, read_body: ReadBody, prefix: str, patterns: Sequence[URLPattern]
+) -> HttpResponseBase:
     """Call the view that serves the request's path and method. Two views may share a path, as those of `rounds` do."""
     if request.method != "OPTIONS":
         admission.API.shed_if_overloaded()  # routing and reading the body would more than double what a refusal costs
     request.get_host()  # refuses a host name that is not ours
-    path, allowed = request.path_info.removeprefix(PREFIX).removesuffix("/"), list[str]()
-    for pattern in urls.urlpatterns:
+    path, allowed = request.path_info.removeprefix(prefix).removesuffix("/"), list[str]()
+    for pattern in patterns:
         if match := pattern.resolve(path):
             request.resolver_match = match
             view_class = cast(Any, match.func).view_class
@@ -66,7 +80,7 @@ async def _route(request: HttpRequest, read_body: ReadBody) -> HttpResponseBase:
                 await read_body(MAX_BODY_BYTES)
                 return await _call_view(request, match, view_class)
     if not allowed:
-        raise NotFound("There is no such route. /api/docs/ lists them all.")
+        raise NotFound("There is no such route." + " /api/docs/ lists them all." * (prefix == PREFIX))
     allow = ", ".join(each for each in map(str.upper, View.http_method_names) if each in (*allowed, "OPTIONS"))
     refusal = MethodNotAllowed(f"This route takes {allow}.")
     response = HttpResponse(status=204) if request.method == "OPTIONS" else problems.respond(refusal)

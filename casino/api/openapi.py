@@ -23,7 +23,7 @@ from games.sdk.registry import installed
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-EVENT_STREAM = "text/event-stream"
+EVENT_STREAM, CSV = "text/event-stream", "text/csv"
 
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key",
@@ -160,8 +160,8 @@ class Schema(AutoSchema):
         description = {200: "OK", 201: "Created", 202: "Still pending: poll `Location`", 204: "Done"}[status]
         if struct is None:
             return {"description": description}
-        if struct is EVENT_STREAM:
-            return {"description": description, "content": {EVENT_STREAM: {"schema": {"type": "string"}}}}
+        if struct in (EVENT_STREAM, CSV):
+            return {"description": description, "content": {struct: {"schema": {"type": "string"}}}}
         [schema], components = msgspec.json.schema_components([struct], ref_template=game_schemas.REFERENCE)
         for name, component in components.items():
             self._register(name, component)

@@ -111,6 +111,12 @@ class PotEntries(Struct, frozen=True):
     results: tuple[PotEntry, ...]
 
 
+class BookFile(Struct, frozen=True):
+    """The SHA-256 of `text`, in UTF-8, is the file's name."""
+
+    text: str
+
+
 class Event(Struct, frozen=True):
     """`hash` chains it to the event before."""
 

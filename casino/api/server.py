@@ -1,7 +1,8 @@
 """The ASGI application. It reads requests and sends responses on the event loop, so a slow client holds no thread.
 
-API requests go to `casino.api.handler`, and pages go through Django's synchronous handler in a thread. Django's ASGI
-handler is not used, because it costs more than all the rest of a bet's request.
+API requests go to `casino.api.handler`, and those of Stake Engine's front ends go to `casino.api.rgs`. Pages go through
+Django's synchronous handler in a thread. Django's ASGI handler is not used, because it costs more than all the rest
+of a bet's request.
 """
 
 import asyncio
@@ -19,6 +20,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBas
 from casino.api import admission, handler, problems
 from casino.api.middleware import PROBES
 from casino.api.request_log import count_shed_request
+from casino.api.rgs import handler as rgs_handler
 from casino.core import http, rates
 from casino.core.database import read_clock
 from casino.core.downloads import log_cut_short
@@ -49,8 +51,7 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
         "headers": [(name, _without_charset(value) if name == b"content-type" else value) for name, value in headers],
     }
     request = ASGIRequest(scope, body := BytesIO())
-    respond = handler.respond if f"{request.path_info}/".startswith(handler.PREFIX) else _respond_with_page
-    response = await respond(request, partial(_read_body, receive, request, body))
+    response = await _responder_for(f"{request.path_info}/")(request, partial(_read_body, receive, request, body))
     if isinstance(response, HttpResponse) and response.status_code not in (204, 304):
         response.headers.setdefault("Content-Length", len(response.content))
     if response.status_code == RequestTimeout.status:
@@ -68,6 +69,12 @@ async def application(scope: Message, receive: Receive, send: Send) -> None:
             response.close()
         else:
             request.close()  # deletes an upload's temporary file
+
+
+def _responder_for(path: str) -> Callable[[HttpRequest, handler.ReadBody], Awaitable[HttpResponseBase]]:
+    if path.startswith(handler.PREFIX):
+        return handler.respond
+    return rgs_handler.respond if path.startswith(rgs_handler.PREFIX) else _respond_with_page
 
 
 def _without_charset(content_type: bytes) -> bytes:

@@ -3,7 +3,7 @@
 from django.urls import path
 
 from casino.api.realtime import views as realtime
-from casino.api.views import account, games, operator, proofs, protection, reports, rounds, seeds, tables, wallet
+from casino.api.views import account, books, games, operator, proofs, protection, reports, rounds, seeds, tables, wallet
 
 urlpatterns = [
     path("rounds", rounds.Rounds.as_view()),
@@ -23,6 +23,8 @@ urlpatterns = [
     path("games", games.Games.as_view()),
     path("games/<str:slug>", games.OneGame.as_view()),
     path("games/<str:slug>/versions/<int:number>", games.Version.as_view()),
+    path("games/<str:slug>/versions/<int:number>/weights/<str:mode>", books.Weights.as_view()),
+    path("book-files/<str:sha256>", books.BookFile.as_view()),
     path("tables/<str:slug>", realtime.CurrentSpin.as_view()),
     path("tables/<str:slug>/hash-chains", tables.HashChains.as_view()),
     path("tables/<str:slug>/pots/<str:pot_hash>", tables.Pot.as_view()),

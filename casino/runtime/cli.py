@@ -44,6 +44,7 @@ usage: casino COMMAND [--help]
   rules tune FILE --return N   print it with its strips tuned to that return
   rules find FILE --min-win N  find seeds that give a rare round, to replay
   rules publish FILE           publish it as its game's next version
+  books import FOLDER          store a game made for Stake Engine, and print its rules
   games list                   the installed kinds of game
   games new FOLDER             write a small working game to start from
   games check KIND             find out whether a game will work once published
@@ -77,6 +78,7 @@ OWN_COMMANDS = (
     "wallet",
     "operator-key",
     "rules",
+    "books",
     "games",
     "audit",
     "rebuild",

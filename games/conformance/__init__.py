@@ -85,6 +85,8 @@ def check(kind: str, simulated: int = ROUNDS, progress: Callable[[int, int], Non
                 report.run(ARITHMETIC, error.priced.slug, partial(arithmetic.explain_refusal, error.priced, error))
             else:
                 report.add_error(PUBLISHING if isinstance(error, FaultyFigure) else FOLDER, file.name, error)
+    if installed().engines[kind].books:
+        shipped += (publishing.as_published(ruleset.check(each)) for each in folder.rules_with_books(package))
     if not shipped:
         found = {name: report.problems[name] for name in report.failed}
         return Report(found, ["Nothing else can be checked without valid shipped rules."])

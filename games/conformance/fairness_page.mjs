@@ -148,6 +148,7 @@ async function whyDenied(claim, round) {
 }
 
 async function problemWithRound({ round, seal, table }) {
+  round.fairness.fetchBookFile = async (name) => input.bookFiles[name];
   try {
     const { check, recomputeTable } = (await evaluated("/static/client/fairness/check.js")).namespace;
     const { outcome, checks } = await check(round, input.rules[round.rules_hash], seal);

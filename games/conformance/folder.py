@@ -24,8 +24,14 @@ STATIC_FILES = ("draw.js", "recompute.js", "controls.js", "style.css")
 def check_files(package: Package) -> Iterator[str]:
     if missing := [name for name in STATIC_FILES if not (package.folder / "static" / name).is_file()]:
         yield f"{package.folder / 'static'} lacks {', '.join(missing)}."
-    if not package.documents("shipped"):
+    if not (package.documents("shipped") or rules_with_books(package)):
         yield f"{package.folder / 'shipped'} has no rules document."
+
+
+def rules_with_books(package: Package) -> list[object]:
+    """Return the rules of each vector that holds its own books. A game of books ships no rules, so these stand in."""
+    vectors = (parse(file.read_bytes()) for file in package.documents("vectors"))
+    return [vector["rules"] for vector in vectors if "book_files" in vector]
 
 
 def pins_a_return(package: Package) -> bool:

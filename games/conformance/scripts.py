@@ -17,6 +17,7 @@ from games.conformance.samples import Played
 from games.sdk.contract import Engine
 from games.sdk.pots import SeedsInPot
 from games.sdk.registry import installed
+from games.sdk.ruleset import book_files_of_vectors
 from games.sdk.stream import commitment
 from games.sdk.tables import END
 
@@ -50,6 +51,7 @@ def check_scripts(engine: Engine[Any, Any], rounds: Sequence[Played]) -> Iterato
             "controls.js": ["open"],
         },
         "rules": documents,
+        "bookFiles": {name: text.decode() for name, text in book_files_of_vectors(engine.kind).items()},
         "rounds": [
             {"round": _as_the_api_shows(played), "seal": _first_seal(played), "table": _last_table_outcome(played)}
             for played in rounds

@@ -16,7 +16,7 @@ from games.rules import calculator, offerings, prices, stored_simulations, strip
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.figures import percent
 from games.rules.models import Calculation, Draft, DraftStatus, Game, RulesVersion, Simulation
-from games.rules.operations import publish_checked, require_same_game
+from games.rules.operations import publish_checked, require_books_imported, require_same_game
 from games.rules.queries import Published, published
 from games.rules.text import laid_out
 from games.sdk import price_storage, ruleset
@@ -45,6 +45,7 @@ def review(text: str) -> Review:
         document = documents.parse(text.encode())
         with calling_engine("of a draft", InvalidRules):
             require_same_game(checked := ruleset.check(document, prices.stored, with_price=False))
+            require_books_imported(checked)
             unpriced = checked
             with suppress(NotFound):
                 live = published(checked.slug)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from django.db import Error as DatabaseError
 
 from casino.core.refusals import GameDisabled, Refusal
+from games.sdk.books import BookFileMissing
 from games.sdk.price_storage import FaultyFigure
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,8 @@ def calling_engine(game: str, *expected: type[Exception]) -> Iterator[None]:
             raise
         if isinstance(error, FaultyFigure):
             cause = f"The sheet of the game {game} is faulty. {error}"
+        elif isinstance(error, BookFileMissing):
+            cause = f"A book file of the game {game} is missing, or has been changed. Import its books again."
         else:
             cause = f"The game {game} failed with {type(error).__name__}. The log has the stack."
         if time.monotonic() >= _next_log.get((game, type(error)), 0):

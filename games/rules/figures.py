@@ -323,8 +323,8 @@ def _bet_cells(name: str, bet: BetReturn, pace: Pace) -> tuple[str, ...]:
 
     margins, top = bet.simulated, bet.top_award
     deviation = "" if bet.variance is None else _("{stakes} stakes").format(stakes=number(sqrt(bet.variance), ",.2f"))
-    if bet.stakes > 1:
-        name = _("{bet}, at {stakes} stakes").format(bet=name, stakes=number(bet.stakes))
+    if bet.stakes != 1:
+        name = _("{bet}, at {stakes} stakes").format(bet=name, stakes=number(bet.stakes, ",.12g"))
     return (
         name,
         marked(percent(bet.net_return), margins.rtp),

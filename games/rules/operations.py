@@ -10,6 +10,7 @@ from casino.core import documents, staff_log
 from casino.core.notifications import notify, table_channel
 from casino.players.brands import lock_brands
 from casino.players.house import change_house_settings
+from games.books import store
 from games.rules import offerings, prices, stored_simulations
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Calculation, Game, RulesVersion
@@ -36,6 +37,7 @@ def publish_checked(*, rules: Ruleset, staff: str, reason: str = "", now: dateti
         game, _ = games.get_or_create(slug=rules.slug, defaults=new_game)
         lock_brands()
         require_same_game(rules)
+        require_books_imported(rules)
         if rules.engine.table:
             live = live_game(rules)
             timings = {"betting_seconds": live.betting_seconds, "settled_seconds": live.settled_seconds}
@@ -75,6 +77,16 @@ def require_same_game(rules: Ruleset) -> None:
         raise InvalidRules([Problem(("kind",), message)])
     if problem := _problem_as_variant(rules, game):
         raise InvalidRules([Problem(("variant_of",), problem)])
+
+
+def require_books_imported(rules: Ruleset) -> None:
+    """Refuse rules whose figures and hashes are not exactly what importing their books gave."""
+    missing = store.not_imported([mode.content for mode in rules.book_modes])
+    message = (
+        "No books with this content are stored here. Run `casino books import`, and leave `content` as it prints it."
+    )
+    if places := [place for place, mode in enumerate(rules.book_modes) if mode.content in missing]:
+        raise InvalidRules([Problem(("modes", place, "content"), message) for place in places])
 
 
 def _problem_as_variant(rules: Ruleset, game: Game | None) -> str | None:

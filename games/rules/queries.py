@@ -11,11 +11,13 @@ from django.db.models import QuerySet
 from casino.core.documents import quote
 from casino.core.refusals import GameDisabled, NotFound, RulesChanged
 from casino.core.sql import Rows, Statement, text_array
+from games.books import store
 from games.rules import prices
 from games.rules.faults import EngineMissing, OutOfOrder
 from games.rules.models import Game, RulesVersion
 from games.rules.rules_cache import RulesCache
 from games.sdk import ruleset
+from games.sdk.books import ReadBookFile
 from games.sdk.registry import installed
 from games.sdk.ruleset import SLUG, Ruleset
 
@@ -97,10 +99,10 @@ def by_hash(rules_hash: str) -> Ruleset:
     return playable(document_of(rules_hash))
 
 
-def playable(document: Any) -> Ruleset:
+def playable(document: Any, read_book_file: ReadBookFile = store.read_file) -> Ruleset:
     if document["kind"] not in installed().engines:
         raise EngineMissing(installed().why_missing(document["kind"]))
-    return ruleset.read(document, prices.stored)
+    return ruleset.read(document, prices.stored, read_book_file)
 
 
 def document_of(rules_hash: str) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from casino.core.documents import MAX_INTEGER, quote
 from casino.core.refusals import AlreadyChosen, Invalid, WrongState
 from games.sdk.bingo import BINGO_BALLS, BINGO_LINES, FREE_STAR, bingo_line_chances, deal_bingo_card
+from games.sdk.books import BookGame, BookMode, ReadBookFile
 from games.sdk.contract import (
     Engine,
     Frequencies,
@@ -47,6 +48,8 @@ __all__ = [
     "AlreadyChosen",
     "BetFamily",
     "BetReturn",
+    "BookGame",
+    "BookMode",
     "Breakdown",
     "Engine",
     "Event",
@@ -61,6 +64,7 @@ __all__ = [
     "OptionPicked",
     "PotEntry",
     "Prompt",
+    "ReadBookFile",
     "ReturnEstimate",
     "Row",
     "Share",

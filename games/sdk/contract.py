@@ -14,6 +14,7 @@ import msgspec
 
 from casino.core.documents import MAX_INTEGER, quote
 from casino.core.refusals import AlreadyChosen, Invalid, WrongState
+from games.sdk.books import BookGame
 from games.sdk.events import SHARED_ACTIONS, Action, Event, Offer, OptionPicked, SpinsRequested
 from games.sdk.families import BetFamily
 from games.sdk.reading import Node
@@ -258,6 +259,7 @@ class Engine(Generic[R, S]):
     """Whether a new game's percentages are on the players' routes, until an operator says otherwise."""
     table: TableGame[R, S] | LiveGame[R, S, Any] | None = None
     strips: StripGame[R] | None = None
+    books: BookGame[R] | None = None
 
     @cached_property
     def timed_table(self) -> LiveGame[R, S, Any] | None:

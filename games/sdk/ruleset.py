@@ -1,15 +1,16 @@
 """A rules document joined to its engine: reading it, and deciding whether it may be published."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources.abc import Traversable
 from math import floor
 from typing import Any
 
 from casino.core.documents import MAX_INTEGER, digest, parse, quote
+from games.sdk.books import BookMode, ReadBookFile, name_of_file, reader_of
 from games.sdk.contract import Engine, Share, State
 from games.sdk.price_storage import as_stored
 from games.sdk.reading import Node, Problem
@@ -44,6 +45,7 @@ class Ruleset:
     engine: Engine[Any, Any]
     rules: Any
     find_price: FindPrice | None = None
+    read_book_file: ReadBookFile | None = None
 
     @cached_property
     def hash(self) -> str:
@@ -55,6 +57,11 @@ class Ruleset:
         slug: str | None = self.document.get("variant_of")
         return slug
 
+    @property
+    def book_modes(self) -> Sequence[BookMode]:
+        """The game's modes if it plays books, and otherwise none."""
+        return self.engine.books.modes(self.rules) if self.engine.books else ()
+
     def with_stakes(self, stakes: Stakes) -> "Ruleset":
         """Return these rules as they would be with other stakes. The copy has the same price, but not the same hash."""
         return self if stakes == self.stakes else self._read_with_stakes(stakes)
@@ -63,7 +70,9 @@ class Ruleset:
     def _read_with_stakes(self) -> Callable[[Stakes], "Ruleset"]:
         @lru_cache(RANGES_KEPT)
         def read_with(stakes: Stakes) -> Ruleset:
-            return _read(Node({**self.document, "stake": asdict(stakes)}), lambda _hash: self.price)
+            return _read(
+                Node({**self.document, "stake": asdict(stakes)}), lambda _hash: self.price, self.read_book_file
+            )
 
         return read_with
 
@@ -130,10 +139,13 @@ class Ruleset:
                 yield self.price.families[index], value, family.figures(self.rules, value)
 
 
-def read(document: object, find_price: FindPrice | None = None) -> Ruleset:
-    """Read rules so that they can be played, without checking that they may be published."""
+def read(document: object, find_price: FindPrice | None = None, read_book_file: ReadBookFile | None = None) -> Ruleset:
+    """Read rules so that they can be played, without checking that they may be published.
+
+    Without `read_book_file`, a game of books can be priced, but can play only the books that its own vectors hold.
+    """
     node = Node(document)
-    ruleset = _read(node, find_price)
+    ruleset = _read(node, find_price, read_book_file)
     if node.problems:
         raise InvalidRules(node.problems)
     return ruleset
@@ -176,7 +188,7 @@ def returns_too_little(bet: BetReturn) -> bool:
     return bet.net_return < LOWEST_RETURN
 
 
-def _read(node: Node, find_price: FindPrice | None) -> Ruleset:
+def _read(node: Node, find_price: FindPrice | None, read_book_file: ReadBookFile | None = None) -> Ruleset:
     engines = installed().engines
     kind, slug, name = node["kind"].one_of(*engines), node["slug"].text(), node["name"].text()
     for field, text in {"slug": slug, "variant_of": node["variant_of"].text()}.items():
@@ -195,7 +207,18 @@ def _read(node: Node, find_price: FindPrice | None) -> Ruleset:
     if (engine := engines[kind]).pot:
         stakes = StakesInPot(**asdict(stakes))
     node.fields(*common, *engine.fields, optional=("variant_of",))
-    return Ruleset(node.value, slug, name, stakes, engine, engine.read_rules(node, stakes), find_price)
+    rules = engine.read_rules(node, stakes)
+    if engine.books:
+        rules = engine.books.with_files(rules, read_book_file or reader_of(book_files_of_vectors(kind)))
+    return Ruleset(node.value, slug, name, stakes, engine, rules, find_price, read_book_file)
+
+
+@cache
+def book_files_of_vectors(kind: str) -> dict[str, bytes]:
+    """Return the book files that a kind's vectors hold, by their names."""
+    vectors = (parse(file.read_bytes()) for file in installed().packages[kind].documents("vectors"))
+    contents = (text.encode() for vector in vectors for text in vector.get("book_files", ()))
+    return {name_of_file(content): content for content in contents}
 
 
 def _check_price(ruleset: Ruleset, node: Node, *, has_stakes: bool) -> None:

@@ -103,7 +103,7 @@ class BetReturn:
     mean_bonus: Fraction = Fraction()  # what it pays, on average, in a round that stops for its player
     worst_play: WorstPlay | None = None  # where choices matter, and the other figures are for the best of them
     results: tuple[tuple[Fraction, Fraction], ...] = field(default=(), compare=False, repr=False)  # (chance, result)
-    stakes: int = 1  # how many of the game's stakes it costs, as a bought bonus costs many
+    stakes: float = 1  # how many of the game's stakes it costs, as a bought bonus costs many
     free_spin_worth: Fraction = Fraction()  # on average, with those that it wins: for spins that a cap cuts off
     variance_before_cap: Fraction | None = None  # needed only where `cap_cost` is known, and is not 0
     after_cap: ReturnEstimate | None = None  # where `cap_cost` is None. Pricing simulates it if the engine gives none
@@ -162,7 +162,7 @@ class BetReturn:
 
     def cost(self, staked: int) -> Fraction:
         """Return what the bet loses on average, in rounds whose first stakes come to this many coins."""
-        return staked * self.stakes * (1 - self.net_return)
+        return staked * Fraction(self.stakes) * (1 - self.net_return)
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,10 +203,10 @@ class Breakdown:
     is_simulated: bool = False  # then its figures are labelled as estimates, and never given as fractions
 
 
-def win_bands(title: str, weights: Mapping[int, int], stake: int) -> Breakdown:
+def win_bands(title: str, weights: Mapping[int, int] | Mapping[Fraction, int], stake: int) -> Breakdown:
     """Group wins into bands by size. `weights` has each win's weight, in units of which one stake has `stake`."""
     ends, total = [end * stake for end in BANDS], sum(weights.values())
-    chances, wins = [0] * len(BAND_NAMES), [0] * len(BAND_NAMES)
+    chances, wins = [0] * len(BAND_NAMES), list[Fraction | int]([0] * len(BAND_NAMES))
     for win, weight in weights.items():
         chances[band := bisect_left(ends, win)] += weight
         wins[band] += win * weight

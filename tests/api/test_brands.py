@@ -8,7 +8,7 @@ from uuid import UUID
 import pytest
 from django.test import Client
 
-from benchmarks.betting import place_bet
+from benchmarks.harness.betting import place_bet
 from casino.api import handler, urls
 from casino.api.base import OperatorView
 from casino.core import clock

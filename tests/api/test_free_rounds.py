@@ -4,7 +4,7 @@ from uuid import UUID, uuid4
 import pytest
 from django.db import IntegrityError
 
-from benchmarks.betting import place_bet
+from benchmarks.harness.betting import place_bet
 from casino.core import clock
 from casino.core.refusals import NoFreeRounds
 from casino.players import accounts

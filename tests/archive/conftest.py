@@ -1,7 +1,7 @@
 import psycopg
 import pytest
 
-from benchmarks.old_months import begin_months_ago
+from benchmarks.history.old_months import begin_months_ago
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.test import Client
 
-from benchmarks.old_months import back_at, month_start
+from benchmarks.history.old_months import back_at, month_start
 from casino.core import clock
 from casino.players.credentials import start_session
 from games.rounds import support

@@ -11,7 +11,7 @@ import pytest
 from django.core.management import call_command
 from django.db import DatabaseError, ProgrammingError
 
-from benchmarks.old_months import back_at
+from benchmarks.history.old_months import back_at
 from casino.archive import storage
 from casino.archive.checks import check_store
 from casino.archive.models import DatabaseSize, Month, Part, Stage

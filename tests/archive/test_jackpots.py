@@ -1,6 +1,6 @@
 """A jackpot goes on growing, and stays checkable, when its early rounds and transfers have been archived."""
 
-from benchmarks.old_months import back_at
+from benchmarks.history.old_months import back_at
 from tests.archive.histories import DAY, FIRST, archive_all, signed_in_again
 from tests.backoffice.test_admin import signed_in
 from tests.support.audit import audit_what_is_new, findings

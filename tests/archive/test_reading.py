@@ -11,7 +11,7 @@ import pytest
 from django.db.models import Q
 from django.test import Client
 
-from benchmarks.old_months import back_at
+from benchmarks.history.old_months import back_at
 from casino.archive import reader
 from casino.backoffice.base import Section
 from casino.core import clock

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from benchmarks.object_store import ObjectStore
+from benchmarks.stand_ins.object_store import ObjectStore
 from casino.archive.models import Month, Part, Stage
 from chaos.cluster import send_signal, server_family
 from games.rounds.models import RoundRow

@@ -6,7 +6,7 @@ import psycopg
 import pytest
 from django.db import transaction
 
-from benchmarks.bounded_work import cost_of
+from benchmarks.history.bounded_work import cost_of
 from casino.core import clock, commit_log
 from casino.core.models import LogEntry, LogKind, LogStart
 from casino.integrations import publishing

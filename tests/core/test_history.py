@@ -9,6 +9,7 @@ from casino.core import clock
 from casino.core.deployment import check_postgresql
 from casino.core.history import History
 from casino.integrations import publishing
+from games.books.models import ImportedMode
 from games.rounds import wallet_debits
 from games.tables.models import BeaconChain
 from tests.support.brands import Operator
@@ -17,6 +18,7 @@ from tests.support.jackpots import MEGA, brand_with, count, played
 from tests.support.play import command, play_rounds
 
 HISTORY = {
+    "books_importedmode": "digest",
     "core_idempotencykey": "resource",
     "core_stafflogentry": "reason",
     "integrations_feedrun": "type",
@@ -50,6 +52,7 @@ def test_history_cannot_be_updated_deleted_or_truncated(player, postgres, role, 
     player.post("seeds/rotate")
     wallet_debits.log_sql([wallet_debits.Call(uuid4(), uuid4(), clock.now(), 1, "bet", "RS_OK", None)]).run()
     BeaconChain.objects.create(hash="a chain", parameters={})
+    ImportedMode.objects.create(digest="a mode", imported_at=clock.now())
     played(Operator.of(**brand_with(MEGA)).player(funds=1000)), count()
     (hall := Hall()).buy(player), hall.play_out()
     command("checkpoint"), publishing.catch_up(clock.now())

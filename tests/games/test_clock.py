@@ -7,7 +7,7 @@ from uuid import UUID
 
 import pytest
 
-from benchmarks.betting import place_bet
+from benchmarks.harness.betting import place_bet
 from casino.core import clock, incidents, sql
 from casino.core.models import Incident
 from casino.integrations.models import Endpoint

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 from django.db import IntegrityError
 
-from benchmarks.betting import place_bet
+from benchmarks.harness.betting import place_bet
 from casino.core import clock, idempotency
 from casino.core.refusals import InsufficientFunds, RoundOpen
 from casino.core.sql import Statement

@@ -8,8 +8,8 @@ import pytest
 from django.test import Client
 from django.utils.html import strip_tags
 
-from benchmarks import wallet as mock
-from benchmarks.betting import place_bet
+from benchmarks.harness.betting import place_bet
+from benchmarks.stand_ins import wallet as mock
 from casino.core import clock
 from casino.core.refusals import WalletUnavailable, WrongState
 from casino.integrations import brand_files, endpoints

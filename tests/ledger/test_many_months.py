@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 import pytest
 from django.db import transaction
 
-from benchmarks.bounded_work import cost_of
+from benchmarks.history.bounded_work import cost_of
 from casino.core import clock
 from casino.core.database import bounded_transaction
 from casino.players import limits

@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
-from benchmarks.deployment import PgBouncer
+from benchmarks.stand_ins.deployment import PgBouncer
 from casino.core import schema
 from casino.core.usage import UsageError
 from casino.runtime import backups, embedded, upgrades

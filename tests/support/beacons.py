@@ -4,8 +4,8 @@ from concurrent.futures import wait
 from datetime import timedelta
 from uuid import UUID, uuid4
 
-from benchmarks import relay
-from benchmarks.betting import place_bet
+from benchmarks.harness.betting import place_bet
+from benchmarks.stand_ins import relay
 from casino.core import clock
 from games.rounds import table_scheduler
 from games.rounds.bets import Bet

@@ -13,7 +13,7 @@ import psycopg
 import requests
 from redis import Redis, RedisError
 
-from benchmarks.deployment import deployed, make_own_folder
+from benchmarks.stand_ins.deployment import deployed, make_own_folder
 from casino.runtime import downloads, folders, ports
 from casino.runtime.ports import LOOPBACK
 from casino.runtime.servers import Server

@@ -9,7 +9,7 @@ from uuid import UUID, uuid4
 from django.core.management import call_command
 from django.db import connection
 
-from benchmarks.betting import place_bet
+from benchmarks.harness.betting import place_bet
 from casino.core import clock
 from games.rounds import runner
 from games.rounds.bets import Bet

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from unittest.mock import patch
 
-from benchmarks.game_packages import import_paths
+from benchmarks.harness.game_packages import import_paths
 from games import scaffold
 from games.sdk.registry import installed
 from tests.support.folders import ROOT

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 
-from benchmarks.wallet import Wallet
+from benchmarks.stand_ins.wallet import Wallet
 from casino.integrations import endpoints
 from casino.integrations.wallets import betting
 from tests.support.api import Caller

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.wallet import Applied
+from benchmarks.stand_ins.wallet import Applied
 from chaos.blackjack import Deal, check_deals
 from chaos.faults import FAULTS, plan
 from chaos.hostile_wallet import UNIT

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import psycopg
 import pytest
 
-from benchmarks.deployment import Nginx, with_places
+from benchmarks.stand_ins.deployment import Nginx, with_places
 from casino.runtime import downloads, ports
 from casino.runtime.http import is_ready
 from tests.support.clusters import PASSWORD, PatroniCluster, SentinelCluster, as_database_user

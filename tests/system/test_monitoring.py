@@ -12,7 +12,7 @@ import pytest
 import requests
 import yaml
 
-from benchmarks.deployment import DEPLOY, deployed, from_debian
+from benchmarks.stand_ins.deployment import DEPLOY, deployed, from_debian
 from casino.runtime import ports
 from tests.support.api import Caller, new_player
 from tests.support.audit import audit_what_is_new

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from benchmarks.deployment import Nginx
+from benchmarks.stand_ins.deployment import Nginx
 from casino.runtime.ports import LOOPBACK
 from casino.runtime.scheduling import allow_open_files
 from tests.support.api import Caller

@@ -13,7 +13,7 @@ import requests
 from django.db import OperationalError, connection
 from redis import Redis
 
-from benchmarks.deployment import self_signed
+from benchmarks.stand_ins.deployment import self_signed
 from casino.core import connections, deployment, notifications, redis
 from casino.core.failures import refusal_for
 from casino.core.models import LogEntry

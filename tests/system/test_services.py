@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from benchmarks.deployment import DEPLOY, Nginx, PgBouncer, deployed
+from benchmarks.stand_ins.deployment import DEPLOY, Nginx, PgBouncer, deployed
 from casino.runtime.embedded import SECRETS
 from casino.runtime.servers import Postgres, Valkey
 from casino.runtime.serving import KEEP_ALIVE_SECONDS

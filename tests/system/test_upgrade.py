@@ -13,8 +13,8 @@ from itertools import pairwise
 import pytest
 import requests
 
-from benchmarks import commits
-from benchmarks.game_packages import ORIGINALS, import_paths
+from benchmarks.harness import commits
+from benchmarks.harness.game_packages import ORIGINALS, import_paths
 from casino.core.usage import UsageError
 from casino.runtime import ports
 from tests.support.api import ADULT, Caller

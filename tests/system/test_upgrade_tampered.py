@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from benchmarks import commits
+from benchmarks.harness import commits
 from casino.runtime import ports
 from tests.support.api import ADULT, Caller
 from tests.support.upgrade.installation import Installation

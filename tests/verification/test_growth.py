@@ -7,8 +7,8 @@ from uuid import UUID, uuid4
 import pytest
 from django.db import connection, transaction
 
-from benchmarks import bounded_work, long_history
-from benchmarks.copies import Copier
+from benchmarks.history import bounded_work, long_history
+from benchmarks.history.copies import Copier
 from casino.core import clock, commit_log, staff_log
 from casino.core.database import close_pool
 from casino.players.brands import books_of

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from benchmarks.betting import place_bet
+from benchmarks.harness.betting import place_bet
 from casino.core import clock
 from casino.core.days import span_of_days
 from casino.core.refusals import AlreadyClaimed

@@ -22,6 +22,7 @@ from verification.checkpoints.signatures import SignedCheckpoint, as_hashed
 
 FORMAT = "evenhand-export/1"
 POTS_REMEMBERED = 1000  # by a reader. No page of an export has more rounds than this
+BOOK_FILES_REMEMBERED = 5000  # by a reader. No page of an export lists more than this
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +71,7 @@ class ExportedRound:
 
     A bet on a spin that was drawn with neither a hash chain nor a beacon also has that spin's `first_bettors`.
     A bet in a pot has the `pot`'s entries, unless one of the thousand rounds before it has listed the same pot.
+    A round of a game of books has the `book_files` that prove its book, less any that were listed shortly before it.
     """
 
     id: UUID
@@ -87,6 +89,7 @@ class ExportedRound:
     first_stake: int | None = None  # the bet that opened the round. `stake` includes any further stakes
     jackpots: tuple[ProgressiveJackpotWon, ...] = ()  # that the round won. `payout` includes them
     pot: tuple[PotEntry, ...] | None = None
+    book_files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,11 +11,13 @@ from games.rounds.schemas import Beacon
 from games.rounds.state import Round, fold
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.queries import RulesAltered, playable
+from games.sdk.books import BookFileMissing
 from games.sdk.pots import Pot
 from games.sdk.ruleset import Ruleset
 from games.sdk.stream import commitment
 from verification.checkpoints import merkle
 from verification.exports import live_spins
+from verification.exports.book_files import ListedBookFiles
 from verification.exports.layout import POTS_REMEMBERED, Export, ExportedRound
 from verification.findings import unreadable
 from verification.replay import check_chain, engine_fault, replay
@@ -60,6 +62,7 @@ class Verifier:
         self._export, self._trusted_keys, self._trusted_chains = export, trusted_keys, trusted_chains
         self._checkpoints = {checkpoint.number: checkpoint for checkpoint in export.checkpoints}
         self._pots: dict[str, Pot] = {}  # the latest that the file has listed
+        self._book_files = ListedBookFiles()
         self.hash_chains = live_spins.HashChains(export.hash_chain_starts)
         self._rules, self._checkpoint_fault = cache(self._read_rules), cache(self._check_checkpoint)
 
@@ -79,7 +82,10 @@ class Verifier:
             except RulesAltered:
                 faults.append("The file has no rules with the hash that it names: they were changed or removed.")
             except OutOfOrder as fault:
-                unchecked.append(fault.cause)
+                if isinstance(fault.__cause__, BookFileMissing):
+                    faults.append("The file lacks a book file that its rules lead to: that was changed or removed.")
+                else:
+                    unchecked.append(fault.cause)
             except Exception as error:
                 faults.append(f"It cannot be read: {unreadable(error)}.")
             seeds = round_.fairness
@@ -95,6 +101,7 @@ class Verifier:
     def _faults(self, exported: ExportedRound) -> Iterator[str]:
         """Describe what is wrong with a round's hashes, summary, seeds, outcome or receipt."""
         self._remember_pot(exported)
+        self._book_files.remember(exported)
         records = [event.record(exported.id) for event in exported.events]
         yield from (finding.in_full for finding in check_chain(records))
         server_seed = exported.fairness.server_seed
@@ -148,7 +155,7 @@ class Verifier:
     def _read_rules(self, rules_hash: str) -> Ruleset:
         if digest(document := self._export.rules.get(rules_hash)) != rules_hash:
             raise RulesAltered
-        return playable(document)
+        return playable(document, self._book_files.read)
 
     def _check_checkpoint(self, number: int) -> str:
         """Return what is wrong with a checkpoint, as the end of a sentence, or an empty string."""

@@ -16,7 +16,7 @@ from games.rounds.events import ProgressiveJackpotWon
 from games.rounds.live_bets import first_bettors
 from games.rounds.queries import read, revealed_seeds
 from games.rounds.schemas import Beacon
-from games.rounds.state import Round
+from games.rounds.state import Round, RoundHeader
 from games.rules.faults import calling_engine
 from games.rules.queries import document_of
 from games.sdk.tables import PotEntry
@@ -24,6 +24,7 @@ from games.tables import pots
 from games.tables.models import BeaconChain, HashChain
 from verification.checkpoints.receipts import receipts
 from verification.checkpoints.signatures import SignedCheckpoint
+from verification.exports.book_files import BookFilesOfPage
 from verification.exports.layout import FORMAT, ExportedEvent, ExportedReceipt, ExportedRound, ExportedSeeds
 
 _json = msgspec.json.encode
@@ -63,7 +64,7 @@ def _page(
     # The events are read last, so that a round which has a receipt or a revealed seed also has all of them.
     proofs, summaries = receipts(ids), history.summaries(ids)
     seeds = revealed_seeds({summary.server_seed_hash for summary in summaries.values()})
-    bettors_of, listed_pots = cache(first_bettors), set[str]()
+    bettors_of, listed_pots, book_files = cache(first_bettors), set[str](), BookFilesOfPage()
     for round_id, records in history.histories(ids).items():
         receipt = None
         if proof := proofs.get(round_id):
@@ -72,6 +73,7 @@ def _page(
         row, outcome, client_seed, beacon = summaries[round_id], None, None, None
         first_stake, hash_chain, has_first_bettors, pot_hash = None, None, False, None
         jackpots: tuple[ProgressiveJackpotWon, ...] = ()
+        round_: RoundHeader | None = None
         # What is damaged goes out as it is, for `verify` to say so. A game that is out of order has no outcome.
         with suppress(Refusal), calling_engine(row.game):
             round_ = read(records)
@@ -102,6 +104,7 @@ def _page(
             first_stake=first_stake,
             jackpots=jackpots,
             pot=_entries_unless_listed(pot_hash, listed_pots),
+            book_files=book_files.to_list_with(round_, records, server_seed) if isinstance(round_, Round) else (),
         )
 
 

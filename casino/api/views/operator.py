@@ -12,6 +12,7 @@ from casino.api import schemas, serializers
 from casino.api.base import OperatorView
 from casino.api.openapi import IDEMPOTENCY_KEY, route
 from casino.api.request_parsing import idempotency_key
+from casino.api.rgs.sessions import front_end_url
 from casino.api.views.account import grant_responses
 from casino.api.views.rounds import page_of_events, page_of_rounds, responses_of
 from casino.core import clock, refusals
@@ -146,13 +147,19 @@ class Sessions(BrandView):
         refuses=[refusals.PlayerBlocked, refusals.GameDisabled],
     )
     def post(self, request: Request, player_id: UUID) -> Response:
-        """A session in one currency: a token for a client of your own, and a `url` that opens ours."""
+        """A session in one currency: a token for a client of your own, and a `url` that opens ours.
+
+        If the `game` has a front end of its own, the `url` opens that instead.
+        """
         player, body = self.player(player_id), self.validated_body
-        if body.get("game"):
-            offerings.require_offered(player.brand, published(body["game"]))
+        if version := body.get("game") and published(body["game"]):
+            offerings.require_offered(player.brand, version)
         token, code = launching.prepare(player=player, by=self.operator_key, now=clock.now(), **body)
-        url = request.build_absolute_uri(reverse("brands_client", args=[player.brand_id]))
-        return Response(schemas.StartedSession(token.token, token.expires_at, f"{url}#launch={code}"), 201)
+        url = request.build_absolute_uri(reverse("brands_client", args=[player.brand_id])) + f"#launch={code}"
+        if version:
+            currency, host = player.brand.currency(body.get("currency")).code, request.get_host()
+            url = front_end_url(version, token.token, host, currency, body.get("locale")) or url
+        return Response(schemas.StartedSession(token.token, token.expires_at, url), 201)
 
     @route("end_sessions_of_player", {204: None})
     def delete(self, request: Request, player_id: UUID) -> Response:

@@ -23,6 +23,7 @@ from casino.core.ids import parse_id
 from games.rounds import history
 from games.rounds.models import OPEN, RoundRow, WalletDebit
 from games.rounds.queries import revealed_seeds
+from games.rounds.responses import encoded
 from games.rules.faults import OutOfOrder, calling_engine
 from games.rules.models import Game, RulesVersion
 from games.tables.models import Spin
@@ -123,7 +124,7 @@ class Rounds(Section):
             return context | {"unreadable": round_.detail}
         try:
             with calling_engine(row.game):
-                engine, outcome = round_.ruleset.engine, msgspec.to_builtins(round_.outcome)
+                engine, outcome = round_.ruleset.engine, msgspec.json.decode(encoded(round_.outcome))
                 shares = [
                     (engine.bet_in_words(round_.ruleset.rules, bet), share)
                     for bet, share in engine.split(round_.state).items()

@@ -244,7 +244,7 @@ def without_node(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
 
 
-@pytest.mark.parametrize("kind", ["bingo", "bingo-hall", "blackjack", "keno", "reels", "slots", "wheel"])
+@pytest.mark.parametrize("kind", ["bingo", "bingo-hall", "blackjack", "books", "keno", "reels", "slots", "wheel"])
 def test_the_built_in_kinds_conform(kind):
     assert_conforms(kind, rounds=2000)
 

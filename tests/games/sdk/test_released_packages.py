@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from benchmarks import commits
-from benchmarks.game_packages import import_paths
+from benchmarks.harness import commits
+from benchmarks.harness.game_packages import import_paths
 from tests.support.audit import findings
 from tests.support.play import command, play_all
 from tests.support.plugins import installing

@@ -8,7 +8,7 @@ import psycopg
 import requests
 from psycopg import sql
 
-from benchmarks.commits import CASINO
+from benchmarks.harness.commits import CASINO
 from casino.runtime.servers import Postgres
 from tests.support.processes import alive, bare_environment, command_of, eventually, run
 

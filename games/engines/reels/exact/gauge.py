@@ -61,7 +61,7 @@ class Gauge:
         if base.results and free.results:
             self.work += _WORK_OF_A_CAP
             first, later = cap.first_spin(rules, bet, base.results), cap.free_spin(rules, free.results)
-            rtp -= fmean(cap.taken(rules, first, later, self._bets[bet].stakes, enough=_NEGLIGIBLE_CAP_COST))
+            rtp -= fmean(cap.taken(rules, first, later, int(self._bets[bet].stakes), enough=_NEGLIGIBLE_CAP_COST))
         return rtp
 
     def hit_rate(self, strips: Strips, counts: Counts) -> float:

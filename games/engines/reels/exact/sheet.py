@@ -83,7 +83,7 @@ def _with_cap(rules: Rules, bet: BetReturn, base: Results, free: Results) -> Bet
     if bet.bet == "stake" and not any(spins for _, spins in base.combinations):
         return _capped(rules, bet, base)
     first, later = cap.first_spin(rules, bet.bet, base), cap.free_spin(rules, free)
-    least, most = cap.taken(rules, first, later, bet.stakes, variance=bet.variance)
+    least, most = cap.taken(rules, first, later, int(bet.stakes), variance=bet.variance)
     low, high = max(float(bet.rtp) - most, 0), float(bet.rtp) - least
     return replace(bet, after_cap=ReturnEstimate((low + high) / 2, low, high))
 

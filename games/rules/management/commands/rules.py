@@ -111,6 +111,7 @@ class Command(CasinoCommand):
         tallies = {}
         pace = figures.Pace.of(rules, options["stake"], options["rounds_per_hour"])
         if options["simulate"]:
+            _require_no_books(rules)
             with progress_bar("Simulating") as progress:
                 tallies = simulation_report.on_all_cores(rules, options["simulate"], progress)
         if options["xlsx"]:
@@ -156,6 +157,7 @@ class Command(CasinoCommand):
 
     def _find(self, document: object, options: dict[str, Any]) -> None:
         rules, least, rounds = ruleset.check(document), options["min_win"] or Fraction(), options["rounds"]
+        _require_no_books(rules)
         if options["min_win"] is None and not options["bonus"]:
             raise UsageError("Say what to find: --min-win STAKES, --bonus, or both.")
         name = options["bet"] or rules.sheet.bets[0].bet
@@ -194,6 +196,14 @@ class Command(CasinoCommand):
             self.stdout.write(json.dumps({"problems": problems}, indent=2))
         else:
             self.report_problems(file, invalid.problems)
+
+
+def _require_no_books(rules: Ruleset) -> None:
+    if rules.engine.books:
+        raise UsageError(
+            "This command cannot play a game of books, because it uses no database. "
+            "The sheet is exact, and the game's weights list what every book pays."
+        )
 
 
 def _bet(rules: Ruleset, name: str, stake: int) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Live tables: one whose spin awaits a player's pick, and one whose spin awaits its beacon."""
 
-from benchmarks.relay import Relay
+from benchmarks.stand_ins.relay import Relay
 from tests.support.upgrade.features import Feature
 from tests.support.upgrade.playing import CHOICE, HOUR, REASON, ask, bet_live, reaching
 

@@ -5,7 +5,7 @@ import json
 import threading
 from collections import Counter
 
-from benchmarks.wallet import Wallet
+from benchmarks.stand_ins.wallet import Wallet
 from tests.support.brands import Operator, tomorrow
 from tests.support.processes import eventually
 from tests.support.upgrade.features import Feature

@@ -2,6 +2,7 @@
 
 import { load } from "../games.js";
 import { gettext } from "../sdk/strings.js";
+import { bookFileReader } from "./books.js";
 import { checkJackpots } from "./jackpots.js";
 import { checkPot, dealPot } from "./pots.js";
 import { Stream, canonical, sha256, sum } from "./stream.js";
@@ -13,7 +14,7 @@ export const betOf = (round) => ({ ...round, stake: round.first_stake ?? round.s
 // `stake` is all that the round staked. A game that can stake more says how much that is.
 export async function recompute(rules, bet, seeds, actions, onProgress) {
   const [{ deal, play, totalStake }, stream] = await Promise.all([load(rules.kind, "recompute"), Stream.open(seeds)]);
-  const outcome = await play(rules, bet, stream, actions, seeds.pot && await dealPot(deal, rules, seeds, onProgress));
+  const outcome = await play(rules, bet, stream, actions, seeds.pot ? await dealPot(deal, rules, seeds, onProgress) : bookFileReader(seeds.fetchBookFile));
   const firstStake = bet.bets ? sum(Object.values(bet.bets)) : bet.stake;
   return { outcome, seal: stream.sealed, stake: totalStake ? totalStake(rules, bet, outcome, actions) : firstStake };
 }

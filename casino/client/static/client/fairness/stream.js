@@ -36,7 +36,7 @@ export class Stream {
   async below(n) {
     for (;;) {
       const product = (await this.word()) * BigInt(n);
-      if (product % WORDS >= WORDS % BigInt(n)) return Number(product / WORDS);
+      if (product % WORDS >= WORDS % BigInt(n)) return typeof n === "bigint" ? product / WORDS : Number(product / WORDS);
     }
   }
 

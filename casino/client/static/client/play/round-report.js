@@ -42,7 +42,8 @@ export async function report(round, signal, waiting, seal, opened) {
   const shown = seeds.server_seed && game.live_only && (await api.get(`${table}/spins/${Number(round.table_spin)}`)).outcome;
   const ofTable = shown && crypto.subtle && await recomputeTable(game.rules, seeds, shown);
   const pot = seeds.server_seed && seeds.pot_hash && (await api.get(`${table}/pots/${encodeURIComponent(seeds.pot_hash)}`)).results;
-  const inFull = { ...round, fairness: { ...seeds, pot } };
+  const fetchBookFile = async (name) => (await api.get(`book-files/${encodeURIComponent(name)}`)).text;
+  const inFull = { ...round, fairness: { ...seeds, pot, fetchBookFile } };
   const { outcome, verdict } = seeds.server_seed ? await recomputed(inFull, game.rules, seal, opened, ofTable && { ofTable, shown }, { signal, waiting }) : { outcome: round.outcome, verdict: await hidden(round) };
   signal.throwIfAborted(); // or the next page would show its amounts in this round's currency
   const code = round.currency ?? "COIN";

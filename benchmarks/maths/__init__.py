@@ -1,0 +1,1 @@
+"""The parts that measure pricing, simulation and the return monitor."""

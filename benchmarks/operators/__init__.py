@@ -1,0 +1,1 @@
+"""The parts that measure what operators use: wallets, webhooks, imports and reports."""
