@@ -26,9 +26,9 @@ def catalogues() -> Iterator[tuple[Path, list[Source]]]:
         *(ROOT / name for name in shared),
     ]
     sources = {(CLIENT, "django"): pages, (CLIENT, "djangojs"): list(CLIENT.rglob("*.js"))}
-    for shipped in [*ROOT.glob("games/engines/*/shipped"), *ROOT.glob("examples/originals/*/*/shipped")]:
-        game = shipped.parent
-        sources[game, "game"] = [*game.glob("*.py"), *game.glob("static/*.js"), *shipped.glob("*.json")]
+    for static in [*ROOT.glob("games/engines/*/static"), *ROOT.glob("examples/originals/*/*/static")]:
+        game = static.parent
+        sources[game, "game"] = [*game.glob("*.py"), *static.glob("*.js"), *game.glob("shipped/*.json")]
     for (folder, domain), files in sources.items():
         messages = list(dict.fromkeys(message for file in sorted(files) for message in _messages_in(file)))
         for locale in LOCALES:

@@ -4,9 +4,11 @@ import json
 import os
 import re
 import subprocess
+from urllib.parse import parse_qs
 import sys
 
 from scripts import hanabi_chart
+from tests.support.api import Caller
 from tests.support.docs import examples
 from tests.support.folders import ROOT
 from tests.support.slots import shipped_document
@@ -70,3 +72,13 @@ def test_every_setting_is_documented():
     sources = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "casino").rglob("*.py"))
     documented = set(re.findall(r"CASINO_[A-Z_]+", (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")))
     assert set(re.findall(r"CASINO_[A-Z_]+", sources)) - {"CASINO_LIFELINE"} == documented
+
+
+def test_the_guide_to_books_publishes_the_example_and_opens_its_front_end(casino, processes):
+    script = 'curl() { command curl --noproxy "*" --fail -w "\\n" "$@"; }\n' + "".join(examples("books.md", "sh"))
+    environment = os.environ | {"API": f"{(server := processes.web())}/api/v1"}
+    printed = subprocess.check_output(["sh", "-ec", script], env=environment, cwd=ROOT, text=True)
+    front_end, _, query = printed.splitlines()[-1].partition("?")
+    session = {"sessionID": parse_qs(query)["sessionID"][0]}
+    balance = Caller(server=server).send("POST", "/rgs/wallet/balance", session)["balance"]
+    assert (front_end, balance) == ("http://127.0.0.1:8002/", {"amount": 5_000_000_000, "currency": "COIN"})
