@@ -77,6 +77,7 @@ def bingo_hall(page: Page) -> None:
     """Buy cards, and wait until one of them has a single number to go."""
     page.goto("/play/#/table/bingo-hall")
     expect(page.get_by_role("button", name="Place bet")).to_be_enabled(timeout=200_000)
+    page.reload()  # which clears the notice that the demo has renamed the hall
     page.get_by_label("Cards").select_option("1200")
     page.get_by_role("button", name="Place bet").click()
     expect(page.locator(".hall-card .wanted").first).to_be_visible(timeout=200_000)

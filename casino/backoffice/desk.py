@@ -63,7 +63,7 @@ def _with_details(standstill: Standstill, round_: Round, now: datetime) -> Stand
         return replace(
             standstill,
             spins_left=engine.prompt(state).spins_left,
-            coins_waiting=state.payout,
+            coins_waiting=_won_so_far(round_),
             tell_the_player=_advice(round_, standstill.row.unit, now),
             default_action=engine.default_action(state).describe() if state.turn in WAITS else "",
         )
@@ -129,6 +129,10 @@ def _why(row: RoundRow, error: str, now: datetime) -> str:
     return "A worker is about to play it."
 
 
+def _won_so_far(round_: Round) -> int:
+    return round_.state.payout + round_.from_jackpots
+
+
 def _advice(round_: Round, currency: Currency, now: datetime) -> str:
     if round_.summary.table_spin or not round_.summary.player_has_time(now):
         return ""
@@ -138,7 +142,7 @@ def _advice(round_: Round, currency: Currency, now: datetime) -> str:
     if not default and round_.ruleset.engine.strategy:
         default = "Any move that is left is made by a fixed rule, which may not be the best play."
     return (
-        f"Your {what} {round_.ruleset.name} is saved, with {currency.in_words(round_.state.payout)} won so far. "
+        f"Your {what} {round_.ruleset.name} is saved, with {currency.in_words(_won_so_far(round_))} won so far. "
         f"Open the game again and {step}. If you have not by {expires_at:%Y-%m-%d %H:%M} UTC, "
         f"it will be finished for you, and you will be paid whatever it wins. {default}"
     ).rstrip()

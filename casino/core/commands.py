@@ -1,5 +1,7 @@
 """What all commands share: a database that is set up, and their exit statuses."""
 
+import json
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,6 +27,12 @@ class CasinoCommand(BaseCommand):
         if self.needs_schema:
             schema.require_current()
         return super().execute(*args, **options)
+
+    def print_json(self, text: str) -> None:
+        """Print a JSON document. Where the output is not UTF-8, whatever is not ASCII is written as JSON's escapes."""
+        if (self.stdout.encoding or "utf-8").lower() != "utf-8":
+            text = re.sub(r"[^\0-~]+", lambda found: json.dumps(found[0])[1:-1], text)
+        self.stdout.write(text)
 
     def found_something(self) -> NoReturn:
         sys.exit(1)

@@ -1,7 +1,6 @@
 """The `jackpots` of a brand's file: reading them against those that the brand has, and writing those as a file."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from casino.core.documents import quote
@@ -40,9 +39,13 @@ def read(node: Node, brand: Brand, published: Mapping[str, Published]) -> Wanted
         )
     if not node.problems:  # which are those of the whole file
         for game in dict.fromkeys(game for jackpot in running for game in jackpot.games):
-            with suppress(OutOfOrder), calling_engine(game):
-                for jackpot, reason in offerings.unfit_jackpots(brand, published[game].ruleset, running):
-                    places[jackpot.slug].report(reason)
+            try:
+                with calling_engine(game):
+                    for jackpot, reason in offerings.unfit_jackpots(brand, published[game].ruleset, running):
+                        places[jackpot.slug].report(reason)
+            except OutOfOrder as fault:
+                if _changes_jackpots_of(game, brand, running):
+                    node.report(f"The jackpots on {game} cannot be checked while it is out of order. {fault.cause}")
     return Wanted(running, heirs)
 
 
@@ -53,6 +56,17 @@ def document_of(brand: Brand) -> list[dict[str, Any]]:
         | {name: getattr(jackpot.latest_terms, name) for name in TERMS}
         for jackpot in queries.running(brand.slug)
     ]
+
+
+def _changes_jackpots_of(game: str, brand: Brand, wanted: Sequence[Jackpot]) -> bool:
+    """Return whether saving would change anything on which the checks of this game's jackpots depend."""
+
+    def facts(of_brand: Brand, jackpots: Iterable[Jackpot]) -> object:
+        terms = {(each.currency, each.latest_terms) for each in jackpots if game in each.games}
+        return terms, of_brand.stakes, of_brand.games is None or game in of_brand.games
+
+    saved = Brand.objects.filter(slug=brand.slug).first()
+    return not saved or facts(saved, queries.running(brand.slug)) != facts(brand, wanted)
 
 
 def _jackpot(node: Node, brand: Brand, saved: Mapping[str, Jackpot], published: Mapping[str, Published]) -> Jackpot:

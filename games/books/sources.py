@@ -90,7 +90,8 @@ def read_index(folder: Path) -> list[Source]:
     sources, modes = [], node["modes"].items(1, MOST_MODES)
     for mode, name in zip(modes, read_mode_names(modes), strict=True):
         _require_fields(mode, "cost", "events", "name", "weights")
-        given = mode["cost"].value
+        if isinstance(given := mode["cost"].value, str):
+            mode["cost"].report(f"Must be a number with no quotes, such as 1.0, not {quote(given)}.")
         read_cost(mode["cost"], cost := f"{Decimal(str(given)).normalize():f}" if type(given) in (int, float) else "")
         sources.append(Source(name, cost, _file_in(folder, mode["weights"]), _file_in(folder, mode["events"])))
     if node.problems:
@@ -165,11 +166,11 @@ def _file_in(folder: Path, node: Node) -> Path:
 
 def _add_row(rows: Rows, row: Row) -> str | None:
     """Add a row, or return its problem."""
-    cells = row.filled
+    cells = row.cells[:3] + [cell for cell in row.cells[3:] if cell]  # A spreadsheet may add empty columns.
     if len(cells) != 3:
         return f"A row must be `id,weight,pay100`, but this has {len(cells)} value{'s' * (len(cells) != 1)}."
-    if not ((digits := "".join(cells)).isascii() and digits.isdigit() and max(map(len, cells)) <= 40):
-        hint = " The file takes no header." if row.number == 1 else ""
+    if not ((digits := "".join(cells)).isascii() and digits.isdigit() and all(cells) and max(map(len, cells)) <= 40):
+        hint = " The file takes no header." if row.number == 1 and all(cells) and cells[0][0].isalpha() else ""
         return f"Its three values must be whole numbers in plain digits, not {quote(','.join(cells))}.{hint}"
     book_id, weight, pay100 = map(int, cells)
     if book_id >= 2**64 or weight >= 2**64:

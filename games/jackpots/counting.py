@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from operator import itemgetter
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -98,11 +99,11 @@ def awards_of(round_ids: Collection[UUID]) -> dict[UUID, dict[str, int]]:
 def _draw_waiting_rounds() -> list[tuple[str, _Draw]]:
     """Return the brand and the draw for each jackpot of each waiting round. One whose seed is lost keeps waiting."""
     waiting = Entrant.objects.order_by("round").annotate(terms=Cast("jackpots", TextField()))
-    columns = ("server_seed_hash", "client_seed", "nonce", "round", "brand", "stake", "terms")
-    rows, found = list(waiting.values_list(*columns)[:BATCH_SIZE]), []
+    columns = ("server_seed_hash", "client_seed", "nonce", "round", "brand", "stake", "terms", "accepted_at")
+    rows, found = sorted(waiting.values_list(*columns)[:BATCH_SIZE], key=itemgetter(-1)), []
     vault = vault_sql({row[0] for row in rows}).run()
     with hidden_draw:
-        for committed, client_seed, nonce, round_id, brand, stake, jackpots in rows:
+        for committed, client_seed, nonce, round_id, brand, stake, jackpots, _ in rows:
             with suppress(SeedUnreadable):
                 seeds = Seeds(vault.server_seed(committed), client_seed, nonce)
                 for terms in _decode_terms(jackpots):

@@ -70,6 +70,7 @@ class Entrant(models.Model):
     client_seed = models.TextField()
     nonce = models.BigIntegerField()
     jackpots = models.JSONField()  # the `Terms` of each
+    accepted_at = models.DateTimeField()  # which is later than its id says, if an operator's wallet took the stake
 
     def __str__(self) -> str:
         return str(self.round)

@@ -28,6 +28,7 @@ def enter_sql(opened: Iterable[tuple[str, Round]]) -> list[Statement[None]]:
             "client_seed": round_.opened.client_seed,
             "nonce": round_.opened.nonce,
             "jackpots": round_.jackpot_terms,
+            "accepted_at": round_.summary.created_at,
         }
         for brand, round_ in opened
         if round_.jackpot_terms

@@ -140,8 +140,8 @@ def read_mode_names(modes: Sequence[Node]) -> list[str]:
     names: list[str] = []
     for mode in modes:
         name = mode["name"].text(LONGEST_MODE_NAME)
-        if "/" in name or not name.isprintable() or name in (".", ".."):
-            mode["name"].report(f"Must be printable text with no slash, not {quote(name)}.")
+        if "/" in name or not name.isprintable() or name in (".", "..") or name != name.strip():
+            mode["name"].report(f"Must be printable text with no slash, and no space at either end, not {quote(name)}.")
         elif name and name.casefold() in map(str.casefold, names):
             mode["name"].report(f"Another mode is named {quote(name)}. Letter case makes no difference.")
         names.append(name)

@@ -7,6 +7,8 @@ import pytest
 
 from casino.api import admission
 from casino.core import clock
+from games.books import store
+from games.books.models import BookFile
 from games.rules.operations import set_enabled
 from tests.support.audit import findings
 from tests.support.books import ANTE, BASE, BONUS, GAME, MODES, FrontEnd, publish_books, worker_in_a_thread
@@ -176,3 +178,10 @@ def test_any_book_can_be_replayed_with_no_session(operator, anyone):
         "bingo/1/base/1",
     ):
         assert error_of(anyone.get(f"/rgs/bet/replay/{path}")) == (400, "ERR_VAL")
+
+
+def test_a_last_round_whose_book_is_lost_does_not_keep_its_player_out(front):
+    front.play(), front.call("wallet/end-round")
+    BookFile.objects.all().delete(), store.cache.clear()
+    answer = front.call("wallet/authenticate")
+    assert (answer.status, answer["round"]) == (200, None)

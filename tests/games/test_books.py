@@ -11,9 +11,11 @@ import zstandard
 from django.test import Client
 
 from casino.core import clock
+from casino.core.documents import canonical
 from games.books import store
 from games.books.models import BookFile
 from games.rounds import support
+from games.rounds.models import OpenRound
 from games.sdk.books import name_of_file
 from tests.backoffice.test_admin import signed_in
 from tests.backoffice.test_workshop import approve, save
@@ -198,3 +200,12 @@ def test_a_process_keeps_only_so_much_of_the_books(document, player, monkeypatch
     monkeypatch.setattr(store, "CACHED_BYTES", 5000)
     rounds = [finished(player) for _ in range(10)]
     assert (all(each["outcome"] for each in rounds), sum(map(len, store.cache._files.values())) <= 5000) == (True, True)
+
+
+def test_a_round_that_draws_a_changed_book_waits_until_it_is_mended(document, player, tmp_path):
+    books = [store.id_of(name_of_file(canonical(each.events))) for each in BONUS]
+    assert BookFile.objects.filter(id__in=books).update(packed=zstandard.compress(b"[]")) == 2
+    round_ = played(player, 2000, "bonus")
+    assert (round_["status"], OpenRound.objects.get().failures) == ("pending", 1)
+    run_import(tmp_path), play_all(clock.now() + timedelta(seconds=10))
+    assert player.get(f"rounds/{round_['id']}")["status"] == "awaiting_action"

@@ -1,11 +1,13 @@
 """`casino books import`: what it stores and prints, and each way in which a folder can be wrong."""
 
 import hashlib
+import io
 import json
 from fractions import Fraction
 
 import pytest
 import zstandard
+from django.core.management import call_command
 
 from casino.core import clock
 from casino.core.usage import UsageError
@@ -126,7 +128,14 @@ BREAKS = {
     "an absolute path": ("index.json", BOOKS.encode(), b"/etc/hostname", "is outside the folder"),
     "a missing file": ("index.json", BOOKS.encode(), b"gone", 'modes[0].events: The folder has no file "gone".'),
     "a cost of nothing": ("index.json", b"1.0", b"0", "modes[0].cost: Must be a decimal above 0"),
-    "a cost in words": ("index.json", b"1.0", b'"one"', "modes[0].cost: Must be a decimal above 0"),
+    "a cost in quotes": ("index.json", b"1.0", b'"1.0"', "modes[0].cost: Must be a number with no quotes"),
+    "a name with spaces": ("index.json", b'"base"', b'" base "', "modes[0].name: Must be printable text"),
+    "an empty id": (
+        WEIGHTS,
+        b"2,3,",
+        b",3,",
+        'line 2: Its three values must be whole numbers in plain digits, not ",3',
+    ),
     "no cost": ("index.json", b'"cost"', b'"price"', "modes[0].cost: This field is required."),
 }
 
@@ -222,3 +231,20 @@ def test_rules_that_are_not_true_of_the_stored_books_are_refused(tmp_path, chang
     change(document := imported(tmp_path))
     with pytest.raises(InvalidRules, match=message):
         publish(document=document, staff="tests", now=clock.now())
+
+
+def test_importing_a_published_game_again_keeps_what_was_set_for_it(tmp_path):
+    first = imported(tmp_path, MODES, "--front-end=https://games.example/") | {
+        "stake": {"min": 40, "max": 80, "step": 40}
+    }
+    publish(document=first, staff="tests", now=clock.now())
+    again = imported(tmp_path, {"Ante": MODES["Ante"]})
+    assert again == first | {"modes": first["modes"][1:2]}
+    assert imported(tmp_path, {"base": (1.0, [book(0, 1, 97)])})["stake"]["step"] == 100
+
+
+def test_the_document_is_json_on_a_terminal_that_has_only_ascii(tmp_path):
+    write_folder(tmp_path, SMALL)
+    output = io.TextIOWrapper(io.BytesIO(), "ascii", errors="backslashreplace", write_through=True)
+    call_command("books", "import", str(tmp_path), "--slug=studio", "--name=Maë 🎰", stdout=output)
+    assert json.loads(output.buffer.getvalue())["name"] == "Maë 🎰"

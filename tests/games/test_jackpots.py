@@ -16,10 +16,13 @@ from games.jackpots.models import Entrant, Jackpot, Tally
 from games.jackpots.terms import Pot, Terms, after_move, after_stakes
 from games.rounds import runner
 from games.rounds.models import OpenRound
+from games.rules.models import Calculation
+from games.rules.queries import by_hash
 from games.sdk import playing
 from games.sdk.ruleset import InvalidRules
 from games.sdk.stream import Seeds
 from ledger.models import OF_POTS, Transfer
+from tests.backoffice.test_admin import signed_in
 from tests.support.api import Caller
 from tests.support.audit import audit_what_is_new, findings
 from tests.support.brands import Operator, apply_brand
@@ -224,6 +227,9 @@ def test_a_bonus_keeps_its_award_until_it_settles_days_later(acme):
     waiting = played(winner, 1000, game="golden-tiger")
     assert (waiting["status"], waiting["jackpots"]) == ("awaiting_pick", [{"slug": "mega", "amount": 17}])
     assert (winner.balance, books_are_clean()) == (99_000, True)
+    standstill = signed_in("support").get(f"/admin/rounds/roundrow/{waiting['id']}/").context["standstill"]
+    won = waiting["next"]["won_so_far"] + 17
+    assert (standstill.coins_waiting, f"{won:,} GC won so far" in standstill.tell_the_player) == (won, True)
 
     played(player_winning_on(acme, stake=1000), 1000)
     assert amounts(winner) == {"mega": 18}
@@ -301,3 +307,17 @@ def test_the_limits_are_checked_again_when_the_brand_or_the_rules_change(acme):
     apply_brand("plain", jackpots=[MEGA | {"games": ["bingo"], "reset": 0, "one_in": 10**6}])
     with pytest.raises(InvalidRules, match=r"The brand plain has a jackpot on this game\. The odds of mega"):
         publish_bingo(stake=shipped_document("bingo")["stake"] | {"max": 10**6})
+
+
+def test_a_jackpot_cannot_be_changed_unchecked_while_its_game_is_out_of_order(acme):
+    Calculation.objects.all().delete(), by_hash.cache_clear()
+    with pytest.raises(InvalidBrand, match="The jackpots on bingo cannot be checked while it is out of order"):
+        apply_brand(**brand_with(MEGA | {"contribution": 9000}))
+    assert apply_brand(**brand_with(MEGA | {"name": "Giant"}), name="Renamed").name == "Renamed"
+
+
+def test_the_order_is_that_of_acceptance_even_if_a_wallet_held_the_first_bet_up(acme):
+    held_up, prompt = (player_winning_on(acme, 0).bet(1000)["id"] for _ in range(2))
+    Entrant.objects.filter(round=held_up).update(accepted_at=clock.now())
+    count()
+    assert [str(each.winner) for each in Tally.objects.order_by("seq")] == [prompt, held_up]

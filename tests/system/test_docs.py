@@ -4,8 +4,8 @@ import json
 import os
 import re
 import subprocess
-from urllib.parse import parse_qs
 import sys
+from urllib.parse import parse_qs
 
 from scripts import hanabi_chart
 from tests.support.api import Caller

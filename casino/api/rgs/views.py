@@ -78,7 +78,9 @@ class Authenticate(SessionView):
             round_id = None
         shown = None
         if round_id := round_id or await in_thread(session.last_round):
-            shown = await in_thread(session.shown, await self.read(round_id))
+            played = await self.read(round_id)
+            if played.outcome or played.status != Status.SETTLED:  # An old book that cannot be read must not stop play.
+                shown = await in_thread(session.shown, played)
         return json_response({"balance": await self.balance(session), "config": session.config(), "round": shown})
 
 

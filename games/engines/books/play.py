@@ -96,7 +96,9 @@ def start(rules: Rules, bet: Node) -> State:
 
 
 def decide(rules: Rules, state: State, stream: Stream) -> list[Event]:
-    return [BookDrawn(*state.mode.draw(stream, rules.read_file), stream.cursor)]
+    book = state.mode.draw(stream, rules.read_file)
+    rules.read_file(book.sha256)  # If the book cannot be shown, the round must wait until it can.
+    return [BookDrawn(*book, stream.cursor)]
 
 
 def evolve(state: State, event: BookDrawn | WinCollected) -> State:

@@ -24,6 +24,7 @@ class Migration(migrations.Migration):
                 ("client_seed", models.TextField()),
                 ("nonce", models.BigIntegerField()),
                 ("jackpots", models.JSONField()),
+                ("accepted_at", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(

@@ -11,6 +11,8 @@ from casino.core.terminal import progress_bar
 from casino.core.usage import UsageError
 from games.books import importing
 from games.books.sources import MOST_PROBLEMS, InvalidBooks
+from games.rules.models import Game
+from games.rules.queries import document_of, published
 from games.rules.text import laid_out
 from games.sdk import ruleset
 from games.sdk.ruleset import InvalidRules
@@ -41,11 +43,23 @@ class Command(CasinoCommand):
             self.stdout.write(f"Nothing was stored.{more}")
             self.found_something()
         document = named | {"stake": importing.stakes_for(modes), "front_end": front_end, "modes": modes}
-        self.stdout.write(laid_out(document))
+        self.print_json(laid_out(document := _keeping_what_is_published(document)))
         try:
             ruleset.check(document)
         except InvalidRules as invalid:
             self.stderr.write(f"The books are stored, but these rules cannot be published.\n{invalid}")
+
+
+def _keeping_what_is_published(document: dict[str, Any]) -> dict[str, Any]:
+    """Keep a published game's front end unless another is given, its stakes if they still fit, and its `variant_of`."""
+    if not Game.objects.filter(slug=document["slug"], kind="books").exists():
+        return document
+    live = document_of(published(document["slug"]).rules_hash)
+    kept: dict[str, Any]
+    kept = {name: live[name] for name in ("front_end", "variant_of") if name in live and not document.get(name)}
+    if live["stake"]["step"] % document["stake"]["step"] == 0:
+        kept["stake"] = live["stake"]
+    return document | kept
 
 
 def _require_good_flags(document: dict[str, Any]) -> None:

@@ -139,7 +139,7 @@ class Command(CasinoCommand):
         with reading(options["sheet"]) as stream:
             loaded, read = strips.load(document, options["which"], stream.read((strips.MOST_MEBIBYTES << 20) + 1))
         self._note(read)
-        self.stdout.write(laid_out(loaded))
+        self.print_json(laid_out(loaded))
 
     def _tune(self, document: object, options: dict[str, Any]) -> None:
         if not (rules := ruleset.check(document, with_price=False)).engine.strips:
@@ -153,7 +153,7 @@ class Command(CasinoCommand):
         self._note(tuned.summary)
         if not tuned.is_reached:
             self.found_something()
-        self.stdout.write(laid_out(tuned.document))
+        self.print_json(laid_out(tuned.document))
 
     def _find(self, document: object, options: dict[str, Any]) -> None:
         rules, least, rounds = ruleset.check(document), options["min_win"] or Fraction(), options["rounds"]
