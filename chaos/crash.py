@@ -1,38 +1,23 @@
-"""Crash in the campaign: clients that cash out and remember what they were told, and a wait for a flight to kill."""
+"""Crash in the campaign: clients that cash out and remember what they were told."""
 
 import asyncio
-import time
 from typing import Any
 
 from django.utils import timezone
 
 from chaos.clients import Client, game_label
-from chaos.cluster import Cluster, Stuck
 from games.rules.operations import publish
 from games.rules.queries import published
 
 GAME = "crash"
 CONFIRMED, WARNED = "cash-outs confirmed", "flights seen to go on after a warning"
 POLL_SECONDS = 0.25
-FLIGHT_TIMEOUT_SECONDS = 90
-
-_IN_MID_FLIGHT = "SELECT FROM tables_spinclock WHERE players_in > 0 AND tick >= 2 AND NOT is_over"
 
 
 def shorten_flights() -> None:
     """Publish rules under which a flight lasts at most eight seconds, so that a campaign sees many."""
     rules = {**published(GAME).ruleset.document, "growth": 20_000, "max100": 500}
     publish(document=rules, staff="campaign", now=timezone.now())
-
-
-def await_mid_flight(cluster: Cluster) -> None:
-    """Wait until a flight is under way with a bet still in it."""
-    deadline = time.monotonic() + FLIGHT_TIMEOUT_SECONDS
-    with cluster.sql() as database:
-        while not database.execute(_IN_MID_FLIGHT).fetchall():
-            if time.monotonic() > deadline:
-                raise Stuck("No flight with a bet in it came.")
-            time.sleep(0.02)
 
 
 class CrashClient(Client):

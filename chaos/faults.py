@@ -18,7 +18,7 @@ from benchmarks.stand_ins.wallet import MOODS
 from casino.runtime.http import call
 from casino.runtime.ports import LOOPBACK
 from casino.runtime.servers import Server
-from chaos import crash, disk, hostile_wallet
+from chaos import disk, hostile_wallet
 from chaos.cluster import Cluster, Stuck, family, send_signal, server_family
 from chaos.proxies import Proxy
 from chaos.restores import RESTORES
@@ -27,6 +27,12 @@ Fault = Callable[[Cluster, Random], AbstractContextManager[float]]
 
 PAST_REDIS_TIMEOUTS = 7
 PAST_POSTGRES_TIMEOUTS = 17
+
+FLIGHT_TIMEOUT_SECONDS = 90
+_IN_MID_FLIGHT = """
+    SELECT FROM tables_spinclock JOIN tables_spin ON commitment_id = spin_id
+    WHERE table_id = 'crash' AND players_in > 0 AND tick >= 2 AND NOT is_over
+"""
 
 
 @contextmanager
@@ -198,10 +204,20 @@ def _freeze_a_worker_holding_locks(cluster: Cluster, random: Random) -> Iterator
     raise Stuck("No worker could be caught holding a round.")
 
 
+def _await_mid_flight(cluster: Cluster) -> None:
+    """Wait until a flight of Crash is under way with a bet still in it."""
+    deadline = time.monotonic() + FLIGHT_TIMEOUT_SECONDS
+    with cluster.sql() as database:
+        while not database.execute(_IN_MID_FLIGHT).fetchall():
+            if time.monotonic() > deadline:
+                raise Stuck("No flight with a bet in it came.")
+            time.sleep(0.02)
+
+
 @contextmanager
 def _kill_everything(cluster: Cluster, random: Random) -> Iterator[float]:
     """Kill every process and server, while a flight of Crash has bets in it."""
-    crash.await_mid_flight(cluster)
+    _await_mid_flight(cluster)
     with (
         _kill_nodes("web", 2, cluster, random),
         _kill_nodes("worker", 2, cluster, random),
