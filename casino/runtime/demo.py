@@ -4,7 +4,7 @@ import random
 import secrets
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +73,8 @@ class Demo:
         self._file = data / "demo.json"
         self._kept = files.read_json(self._file)
 
-    def run(self, *, play: bool) -> None:
+    def run(self, on_exit: ExitStack, *, play: bool) -> None:
+        """Print the sign-ins and, with `play`, make a history and start the bots, which `on_exit` stops."""
         self._say("\nDemo sign-ins")
         for role in Role:
             self._show(role, f"demo-{role}", self._staff_password(f"demo-{role}", role))
@@ -86,7 +87,7 @@ class Demo:
                     run()
                     self._keep(part, True)
             if play and demo_hall.announce_bots():
-                demo_hall.start_bots(self._url, list(map(self._session, demo_hall.BOTS)))
+                on_exit.enter_context(demo_hall.bots_playing(self._url, list(map(self._session, demo_hall.BOTS))))
         except _Refused as refused:
             self._say(f"The demo stops here, because the API refused it: {refused}")
             return

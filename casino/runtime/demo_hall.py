@@ -2,10 +2,10 @@
 
 import random
 import threading
-import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import cycle
 
 from casino.core import clock
 from casino.core.staff_log import COMMAND_LINE
@@ -32,21 +32,29 @@ def announce_bots() -> bool:
     return True
 
 
-def start_bots(url: str, sessions: Sequence[dict[str, str]]) -> None:
-    """Have the bots take turns to bet, each with its own request headers, until this process ends."""
+@contextmanager
+def bots_playing(url: str, sessions: Sequence[dict[str, str]]) -> Iterator[None]:
+    """Have the bots take turns to bet, each with its own request headers, until the block ends."""
+    must_stop = threading.Event()
 
     def take_turns() -> None:
-        while True:
-            for headers in sessions:
-                run_unit_of_work("The demo's bots", partial(_buy_cards, url, headers))
-                time.sleep(SECONDS_BETWEEN_BETS)
+        for headers in cycle(sessions):
+            run_unit_of_work("The demo's bots", partial(_buy_cards, url, headers))
+            if must_stop.wait(SECONDS_BETWEEN_BETS):
+                return
 
-    threading.Thread(target=take_turns, name="The demo's bots", daemon=True).start()
+    thread = threading.Thread(target=take_turns, name="The demo's bots", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        must_stop.set()
+        thread.join()
 
 
 def _buy_cards(url: str, headers: dict[str, str]) -> None:
     """Bet on the current game if it is taking bets. The key is the game's own, so a bot bets on each only once."""
-    with suppress(OSError):  # The web server is being restarted, or stopped.
+    with suppress(OSError):  # The web server is being restarted.
         table = call("GET", f"{url}/api/v1/tables/{HALL}")
         if table.status != 200 or table.body["phase"] != "betting":
             return

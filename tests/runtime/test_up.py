@@ -20,6 +20,13 @@ def port_of(url):
     return int(url.rpartition(":")[2])
 
 
+def rounds_outside_the_hall(environment):
+    """Count the rounds of every other game, because the demo's bots go on betting in the hall."""
+    return int(
+        run("shell", "-v0", "-c", "print(RoundRow.objects.exclude(game='bingo-hall').count())", env=environment).stdout
+    )
+
+
 @pytest.mark.slow
 def test_one_command_runs_a_demo_and_ctrl_c_stops_it_keeping_everything(processes, folder):
     environment = bare_environment(CASINO_DATA=folder / "a folder, with spaces")
@@ -38,7 +45,7 @@ def test_one_command_runs_a_demo_and_ctrl_c_stops_it_keeping_everything(processe
     assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
     assert (folder / "a folder, with spaces" / "secrets.json").stat().st_mode & 0o777 == 0o600
     assert re.fullmatch(r"ok_\S+\n", run("operator-key", "crm", env=environment).stdout)
-    rounds = json.loads(run("audit", "--json", env=environment).stdout)["rounds"]
+    rounds = rounds_outside_the_hall(environment)
     assert "already running" in run("up", "--port=1", env=environment).stderr
     heard = "from casino.core.heartbeat import alive; print(alive())"
     assert run("shell", "-v0", "-c", heard, env=environment).stdout == "{'play': 1, 'audit': 1, 'beat': 1}\n"
@@ -52,8 +59,12 @@ def test_one_command_runs_a_demo_and_ctrl_c_stops_it_keeping_everything(processe
     again, _ = processes.up("--demo", env=environment, port=port_of(url))
     assert "with the password" not in again.output
     assert all(password in again.output for _, _, password in sign_ins)
-    assert json.loads(run("audit", "--json", env=environment).stdout)["rounds"] == rounds > 301
-    statuses = "print(*sorted(OpenRound.objects.exclude(status='settled').values_list('status', flat=True)))"
+    assert rounds_outside_the_hall(environment) == rounds > 301
+    audited = json.loads(run("audit", "--json", env=environment).stdout)
+    assert audited["rounds"] > rounds
+    assert audited["findings"] == []
+    waiting = "OpenRound.objects.exclude(status='settled').exclude(game='bingo-hall')"
+    statuses = f"print(*sorted({waiting}.values_list('status', flat=True)))"
     assert run("shell", "-v0", "-c", statuses, env=environment).stdout.split() == [
         "awaiting_pick",
         *["awaiting_spins"] * 2,

@@ -48,8 +48,10 @@ def test_its_own_arithmetic_matches_every_vector(page, url):
     script = """async (case_) => {
         const { recompute } = await import("/static/client/fairness/check.js");
         const { canonical, sha256 } = await import("/static/client/fairness/stream.js");
+        const files = await Promise.all((case_.book_files ?? []).map(async (text) => [await sha256(text), text]));
+        const fetchBookFile = async (name) => new Map(files).get(name);
         const play = async (round) => {
-            const all = { ...case_, ...round };
+            const all = { ...case_, ...round, fetchBookFile };
             const actions = all.actions ?? [{ type: "pick", choice: all.choice }];
             return (await recompute(case_.rules, all, all, actions)).outcome;
         };

@@ -29,7 +29,7 @@ def test_a_brand_is_made_in_the_form_and_saving_it_again_changes_nothing(server,
     typed = {"Name": "Acme", "Currency 1: code": "SC", "Currency 1: decimals": "2", "Name of category 1": "Numbers"}
     for label, text in (typed | {"Currency 1: lowest stake": "0.11", "Currency 1: highest stake": "0.12"}).items():
         page.get_by_label(label, exact=True).fill(text)
-    page.get_by_label("Slug").fill("acme"), page.get_by_label("Reason").fill("Launch")
+    page.locator("[name=slug]").fill("acme"), page.get_by_label("Reason").fill("Launch")
     page.get_by_label("Offer every game").uncheck()
     for slug in ("bingo", "hanabi", "keno"):
         page.get_by_label("Add a game: The games").select_option(slug)

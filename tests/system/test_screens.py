@@ -110,7 +110,8 @@ def test_every_shipped_game_is_played_to_the_end_in_its_own_pictures(page, url, 
     documents = [json.loads(file.read_bytes()) for file in installed().shipped()]
     cards = page.locator(".games .art").evaluate_all("all => all.map((art) => getComputedStyle(art).backgroundImage)")
     assert len({re.search(r"[-\w/]+\.svg", card)[0] for card in cards}) == len(documents)
-    for document in (each for each in documents if each["kind"] != "crash"):  # test_crash_room.py plays that one.
+    # test_crash_room.py and test_bingo_hall.py play the two games that exist only at live tables.
+    for document in (each for each in documents if each["kind"] not in ("crash", "bingo-hall")):
         go_to(page, url, f"game/{document['slug']}")
         result = play_to_the_end(page)
         round_ = player.get("rounds?limit=1")["results"][0]

@@ -68,7 +68,7 @@ class Command(CasinoCommand):
             _start_processes(supervisor, host, port, 0 if no_workers else workers)
             on_exit.callback(_start_beat().stop)  # Otherwise beat would outlive Redis, and warn of that.
             if demo:
-                Demo(url, data, self.say).run(play=not no_workers)
+                Demo(url, data, self.say).run(on_exit, play=not no_workers)
             close_pool()
             self.say("\nReady. Ctrl-C stops everything.")
             supervisor.watch(_revive_servers)
