@@ -1,8 +1,10 @@
 """The fault campaign: a short one must find nothing, and one with a planted fault must find it."""
 
+import fcntl
 import re
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -15,9 +17,14 @@ from chaos.wallet_verdict import check_round
 from tests.support.folders import ROOT
 from tests.support.processes import bare_environment, run
 
+pytestmark = pytest.mark.timeout(900)  # A campaign may have to wait for the other two.
+
 
 def chaos(*arguments):
-    return run(*arguments, program=(sys.executable, "-m", "chaos"), env=bare_environment(), cwd=ROOT)
+    """Run one campaign at a time. Several would starve each other, so that no bet could settle within a second."""
+    with Path(__file__).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return run(*arguments, program=(sys.executable, "-m", "chaos"), env=bare_environment(), cwd=ROOT)
 
 
 def test_a_seed_plans_the_same_faults_and_every_kind_in_turn():
@@ -66,7 +73,6 @@ def test_a_round_in_the_wallet_must_have_each_stake_once_and_one_win(changes, wo
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(600)
 def test_a_short_campaign_finds_nothing():
     done = chaos("--short")
     assert done.returncode == 0, done.stdout
