@@ -267,9 +267,16 @@ def test_the_reminder_comes_and_an_ended_session_asks_to_sign_in(page, url, play
     enter(page, url, player, "game/bingo")
     expect(page.get_by_role("dialog")).to_contain_text("31 minutesYou have staked 100 coins")
     page.get_by_role("button", name="Keep playing").click()
-    superuser("DELETE FROM players_session")
+
+    def end_the_session_first(route):
+        """If it ended before the click, one of the room's own requests could find that out, and close the room."""
+        superuser("DELETE FROM players_session")
+        route.continue_()
+
+    page.route("**/api/v1/rounds", end_the_session_first)
     page.get_by_role("button", name="Buy a card").click()
     expect(page.get_by_role("heading", name="Welcome")).to_be_visible()
+    expect(page.get_by_text("You have been signed out. Sign in again to go on.")).to_be_visible()
 
 
 def test_free_spins_are_bought_reopened_played_and_checked(page, url, player):
