@@ -120,6 +120,7 @@ def test_up_starts_again_whatever_dies(processes, migrated_folder):
 
 
 @pytest.mark.slow
+@pytest.mark.outside_ci
 def test_two_data_folders_run_side_by_side(processes, folder):
     first = register(processes.up(env=bare_environment(CASINO_DATA=folder / "first"))[1])
     environment = bare_environment(CASINO_DATA=folder / "second")

@@ -73,6 +73,7 @@ def test_a_round_in_the_wallet_must_have_each_stake_once_and_one_win(changes, wo
 
 
 @pytest.mark.slow
+@pytest.mark.outside_ci
 def test_a_short_campaign_finds_nothing():
     done = chaos("--short")
     assert done.returncode == 0, done.stdout
@@ -93,6 +94,7 @@ def test_a_short_campaign_finds_nothing():
 
 
 @pytest.mark.slow
+@pytest.mark.outside_ci
 def test_a_wiped_restore_and_a_double_payment_award_and_charge_are_each_caught():
     """The four faults share one campaign, because starting its system takes most of a small campaign's time."""
     planted = ["--plant-unseen-restore", "--plant-double-payment", "--plant-double-award", "--plant-double-charge"]
@@ -108,6 +110,7 @@ def test_a_wiped_restore_and_a_double_payment_award_and_charge_are_each_caught()
 
 
 @pytest.mark.slow
+@pytest.mark.outside_ci
 def test_a_hostile_wallet_leaves_only_the_win_and_the_rollback_that_it_was_told_to_lose():
     faults = ["--only=kill-a-web-and-wallet-at-random", "--only=wallet-down", "--only=restore-a-disk", "--faults=3"]
     done = chaos("--wallet", *faults, "--rounds=300", "--plant-lost-win", "--plant-lost-rollback")

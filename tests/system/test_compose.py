@@ -95,6 +95,7 @@ def test_the_image_copies_what_exists_and_runs_the_web_role_as_a_user(services):
     assert json.loads(dict(instructions)["CMD"]) == services["web"]["command"]
 
 
+@pytest.mark.outside_ci
 def test_its_commands_and_environment_play_a_round(services, folder, processes):
     postgres, web_port, redis_port = Postgres(folder / "postgres"), ports.any_free(), ports.any_free()
 

@@ -9,7 +9,7 @@ import pytest
 from tests.support.node import INSTALL, printed_by
 from tests.support.processes import run
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.outside_ci]
 
 
 @pytest.fixture

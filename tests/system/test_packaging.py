@@ -9,7 +9,7 @@ from tests.support.api import ADULT, Caller
 from tests.support.folders import ROOT
 from tests.support.processes import bare_environment
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.outside_ci]
 
 
 def sh(*command, **options):
