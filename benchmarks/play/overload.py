@@ -107,7 +107,9 @@ def _long_work(system: System, tokens: list[str], options: Namespace) -> None:
         audit.start(staff="benchmark", now=timezone.now())
         Simulation.objects.update(rounds=10**9)
         full_beside, half_beside = under_load(half.rate)
-        with system.sql() as database:
+        with system.sql() as database, database.transaction():
+            # A worker adds a slice only while it holds the run's row, so none can appear during the deletion.
+            database.execute("SELECT FROM verification_auditrun FOR UPDATE")
             if not database.execute(_END_THE_AUDIT).rowcount:
                 raise SystemExit("The full audit was not under way throughout.")
             database.execute("UPDATE rules_simulation SET rounds = done")
